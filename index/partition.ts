@@ -1,0 +1,114 @@
+import { hash } from 'node:crypto';
+
+export const PARTITIONS = 256;
+/** A host's pages lie in at most this many partitions. */
+const HOST_SPREAD = 16;
+const IDS_PER_PARTITION = 2 ** 45;
+
+/** 53 bits, so that it is an exact number: the home partition, then 45 bits of the URL's hash. */
+export type PageId = number;
+
+/** A fast 32-bit hash (FNV-1a, then Murmur3's finaliser) for spreading load. Not for anything a stranger gains by. */
+export function spread(text: string): number {
+  let state = 0x811c9dc5;
+  for (let i = 0; i < text.length; i++) state = Math.imul(state ^ text.charCodeAt(i), 0x01000193);
+  return mix(state);
+}
+
+export function mix(value: number): number {
+  let state = Math.imul(value ^ (value >>> 16), 0x85ebca6b);
+  state = Math.imul(state ^ (state >>> 13), 0xc2b2ae35);
+  return (state ^ (state >>> 16)) >>> 0;
+}
+
+function hostPartition(host: string, slot: number): number {
+  return mix(spread(host) + slot) % PARTITIONS;
+}
+
+/** `url` must be normalised. */
+export function pageId(url: string): PageId {
+  const digest = hash('sha256', url, 'buffer');
+  const hostStart = url.indexOf('//') + 2;
+  const host = url.slice(hostStart, url.indexOf('/', hostStart));
+  const partition = hostPartition(host, digest[6] % HOST_SPREAD);
+  return firstId(partition) + (digest.readUIntBE(0, 6) % IDS_PER_PARTITION);
+}
+
+export function firstId(partition: number): PageId {
+  return partition * IDS_PER_PARTITION;
+}
+
+export function homeOf(id: PageId): number {
+  return Math.floor(id / IDS_PER_PARTITION);
+}
+
+/** The partitions that can hold pages of one `URL.host`. */
+export function homesOfHost(host: string): PartitionSet {
+  return PartitionSet.of(Array.from({ length: HOST_SPREAD }, (_, slot) => hostPartition(host, slot)));
+}
+
+export function termPartition(term: string): number {
+  return spread(term) % PARTITIONS;
+}
+
+/** An immutable set of partitions. */
+export class PartitionSet implements Iterable<number> {
+  static readonly NONE: PartitionSet = PartitionSet.of([]);
+  static readonly ALL: PartitionSet = PartitionSet.where(() => true);
+
+  private constructor(private readonly bits: Uint8Array) {}
+
+  static of(partitions: Iterable<number>): PartitionSet {
+    const bits = new Uint8Array(PARTITIONS / 8);
+    for (const partition of partitions) bits[partition >> 3] |= 1 << (partition & 7);
+    return new PartitionSet(bits);
+  }
+
+  static where(test: (partition: number) => boolean): PartitionSet {
+    return PartitionSet.of(Array.from({ length: PARTITIONS }, (_, partition) => partition).filter((p) => test(p)));
+  }
+
+  /** Reads `encode`'s output: a bit mask of 32 bytes, or fewer bytes that each name a partition. */
+  static decode(bytes: Uint8Array): PartitionSet {
+    if (bytes.length > PARTITIONS / 8) throw new RangeError('a partition set has at most 32 bytes');
+    return bytes.length === PARTITIONS / 8 ? new PartitionSet(Uint8Array.from(bytes)) : PartitionSet.of(bytes);
+  }
+
+  encode(): Uint8Array<ArrayBuffer> {
+    return Uint8Array.from(this.size < PARTITIONS / 8 ? this : this.bits);
+  }
+
+  has(partition: number): boolean {
+    return (this.bits[partition >> 3] & (1 << (partition & 7))) !== 0;
+  }
+
+  get size(): number {
+    let size = 0;
+    for (let byte of this.bits) for (; byte !== 0; byte &= byte - 1) size++;
+    return size;
+  }
+
+  union(other: PartitionSet): PartitionSet {
+    return new PartitionSet(this.bits.map((byte, i) => byte | other.bits[i]));
+  }
+
+  intersect(other: PartitionSet): PartitionSet {
+    return new PartitionSet(this.bits.map((byte, i) => byte & other.bits[i]));
+  }
+
+  without(other: PartitionSet): PartitionSet {
+    return new PartitionSet(this.bits.map((byte, i) => byte & ~other.bits[i]));
+  }
+
+  contains(other: PartitionSet): boolean {
+    return other.bits.every((byte, i) => (byte & ~this.bits[i]) === 0);
+  }
+
+  equals(other: PartitionSet): boolean {
+    return other.bits.every((byte, i) => byte === this.bits[i]);
+  }
+
+  *[Symbol.iterator](): Iterator<number> {
+    for (let partition = 0; partition < PARTITIONS; partition++) if (this.has(partition)) yield partition;
+  }
+}

@@ -1,0 +1,84 @@
+import { FIELDS } from './document.js';
+import type { PageId } from './partition.js';
+
+/** Pinned in the manifest. It changes with anything that changes a score. */
+export const SCORING_VERSION = 1;
+
+/** Fielded BM25's parameters, in the order of `FIELDS`. */
+export const FIELD_WEIGHTS: readonly number[] = [4, 2, 4, 1, 32];
+export const LENGTH_DAMPING: readonly number[] = [0.75, 0, 0.5, 0.5, 0.25];
+export const SATURATION = 1.2;
+
+/** Scores are integers, so the order of a sum cannot change it. */
+export const MAX_IMPACT = 0xffff;
+const MULTIPLIER_UNIT = 4096;
+/** A score over this is the usual BM25 figure. */
+export const SCORE_UNIT: number = MAX_IMPACT * MULTIPLIER_UNIT;
+
+/** Sums over live pages. Those of disjoint partitions add up. */
+export interface Totals {
+  pages: number;
+  /** By field: its summed length, and the pages in which it is not empty. */
+  lengths: number[];
+  filled: number[];
+  /** A bit for each stemmer that some page uses. */
+  stemmers: number;
+}
+
+export interface Hit {
+  id: PageId;
+  score: number;
+  /** The page's day under `order: 'date'`, else 0. */
+  day: number;
+}
+
+/** The one order of hits. */
+export function compareHits(a: Hit, b: Hit): number {
+  return b.day - a.day || b.score - a.score || a.id - b.id;
+}
+
+export function sumTotals(parts: readonly Totals[]): Totals {
+  const sum = (pick: (totals: Totals) => number): number => parts.reduce((total, part) => total + pick(part), 0);
+  return {
+    pages: sum((part) => part.pages),
+    lengths: FIELDS.map((_, field) => sum((part) => part.lengths[field])),
+    filled: FIELDS.map((_, field) => sum((part) => part.filled[field])),
+    stemmers: parts.reduce((bits, part) => (bits | part.stemmers) >>> 0, 0),
+  };
+}
+
+/** Written out, because `**` may round differently from one engine to the next. */
+const QUARTER_OCTAVES = [1, 1.189207115002721, 1.4142135623730951, 1.681792830507429];
+
+/**
+ * Each field's average length as a step number n, which stands for 2^(n/4) words. Steps are rare as the corpus grows,
+ * so lists sorted by impact stay valid for long.
+ */
+export function averageLengths(totals: Totals): number[] {
+  return totals.lengths.map((sum, field) =>
+    totals.filled[field] === 0 ? 0 : Math.round(4 * Math.log2(sum / totals.filled[field])),
+  );
+}
+
+export function stepLength(step: number): number {
+  return QUARTER_OCTAVES[step & 3] * (1 << (step >> 2));
+}
+
+/** What one occurrence in a field adds. A word's x is the sum of `count * fieldFactor`, in the order of `FIELDS`. */
+export function fieldFactor(field: number, length: number, averageStep: number): number {
+  const damping = LENGTH_DAMPING[field];
+  return FIELD_WEIGHTS[field] / (1 - damping + (damping * length) / stepLength(averageStep));
+}
+
+/** At least 1, so that 0 can mean "the page lacks the word". A filter term, whose x is 0, has impact 1. */
+export function impact(x: number): number {
+  return Math.max(1, Math.round((MAX_IMPACT * x) / (SATURATION + x)));
+}
+
+export function idf(frequency: number, pages: number): number {
+  return Math.log(1 + (Math.max(0, pages - frequency) + 0.5) / (frequency + 0.5));
+}
+
+export function multiplier(weight: number, frequency: number, pages: number): number {
+  return Math.ceil(weight * idf(frequency, pages) * MULTIPLIER_UNIT);
+}

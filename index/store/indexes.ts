@@ -1,0 +1,48 @@
+import type { AbstractLevel } from 'abstract-level';
+import type { AnalysedPage, TermCounts } from '../document.js';
+import type { PageId, PartitionSet } from '../partition.js';
+import type { PageSource, TermSource } from '../shard.js';
+
+/** A LevelDB, a sublevel of one, or a memory store, with `buffer` keys and values. The index owns all its keys. */
+export type IndexStore = AbstractLevel<string | Buffer | Uint8Array, Buffer, Buffer>;
+
+/**
+ * Changes take effect at once, in memory. An index is derived data: after a crash it opens as of its last `flush`,
+ * and its owner replays what came after that flush's checkpoint. Replaying a change twice does no harm.
+ */
+export interface Updatable {
+  readonly checkpoint: Uint8Array | undefined;
+  /** Whether the memory buffer has reached its bound. The owner must flush before it adds more. */
+  readonly full: boolean;
+  /** Removes a page and its anchors. */
+  remove(id: PageId): void;
+  /** Stores the changes made before this call, with the checkpoint, all or nothing. Merges follow in the background. */
+  flush(checkpoint: Uint8Array): Promise<void>;
+  /** Resolves when no merge is running or due. */
+  merged(): Promise<void>;
+  /** Waits for a running flush and abandons a merge. It does not flush, and leaves the store open. */
+  close(): Promise<void>;
+}
+
+/** Called with one live page that has `term`, and the term's impact there. */
+export type PostingVisitor = (term: string, id: PageId, stemmer: number, impact: number) => void;
+
+export interface PageIndex extends PageSource, Updatable {
+  /** Adds or replaces a page's own fields. Its anchors stay. */
+  put(id: PageId, page: AnalysedPage): void;
+  /** Replaces a page's anchor field. Anchors may come before their page, and count only while it is there. */
+  putAnchors(id: PageId, anchors: TermCounts): void;
+  removePartitions(partitions: PartitionSet): void;
+  ids(partitions: PartitionSet): PageId[];
+  /** Visits every posting of these partitions, one term after another, and yields to other work as it goes. */
+  scan(partitions: PartitionSet, averages: number[], visit: PostingVisitor): Promise<void>;
+}
+
+/** Takes the slices that `slicePage` and `sliceAnchors` cut. It knows every page, even one with no term here. */
+export interface TermIndex extends TermSource, Updatable {
+  /** Throws a RangeError for a malformed slice, and then changes nothing. */
+  put(id: PageId, slice: Uint8Array): void;
+  putAnchors(id: PageId, slice: Uint8Array): void;
+  /** Terms of other partitions may be dropped from now on. */
+  retain(termPartitions: PartitionSet): void;
+}

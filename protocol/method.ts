@@ -1,0 +1,49 @@
+import type { PeerId } from './transport.js';
+
+/** The generated protobuf messages have this shape. `decode` throws on malformed input. */
+export interface Codec<Message> {
+  encode(message: Message): Uint8Array;
+  decode(bytes: Uint8Array): Message;
+}
+
+/**
+ * A kind of request. Ids are for good: 1-19 membership and pages, 20-39 shards, 40-59 crawling, 60-79 results and
+ * links.
+ */
+export interface Method<Request, Response> {
+  id: number;
+  request: Codec<Request>;
+  response: Codec<Response>;
+}
+
+/** Calls methods of one peer. */
+export type Caller = <Request, Response>(method: Method<Request, Response>, request: Request) => Promise<Response>;
+
+/** A handler that throws a `Refusal` passes it to the caller. */
+export type Handler<Request, Response> = (request: Request, from: PeerId) => Response | Promise<Response>;
+
+export interface Server {
+  handle<Request, Response>(method: Method<Request, Response>, handler: Handler<Request, Response>): void;
+}
+
+export const REFUSALS = [
+  'failed',
+  'unknown-method',
+  'not-ready',
+  'over-limit',
+  'busy',
+  'forbidden',
+  'other-swarm',
+] as const;
+
+/** A peer understood a request and said no. */
+export class Refusal extends Error {
+  override readonly name = 'Refusal';
+
+  constructor(
+    readonly code: (typeof REFUSALS)[number],
+    message: string,
+  ) {
+    super(message);
+  }
+}
