@@ -1,0 +1,40 @@
+import type { PartitionSet } from '../partition.js';
+import type { PageShard, Ranking, Scatter } from '../shard.js';
+import type { RouteShard } from './route-shard.js';
+import type { TermShard } from './term-shard.js';
+
+export const PLAN_NAMES = ['broadcast', 'fagin', 'threshold', 'routed'] as const;
+export type PlanName = (typeof PLAN_NAMES)[number];
+
+/** The deepest ranking that a plan gives, and that a peer may ask for. */
+export const MAX_HITS = 1000;
+
+/** Scatters that are started together are one round. */
+export interface Shards {
+  pages: Scatter<PageShard>;
+  /** Under IFG. */
+  terms?: Scatter<TermShard>;
+  /** In a swarm with routing. */
+  routes?: Scatter<RouteShard>;
+}
+
+export interface PlanOptions {
+  /** Only pages of these home partitions match. */
+  homes?: PartitionSet;
+}
+
+export interface PlanResult {
+  ranking: Ranking;
+  /** The plan that gave the ranking: `broadcast` after a handover. */
+  plan: PlanName;
+  /** One line for each round. */
+  steps: string[];
+}
+
+/** A plan either ranks, or says why `broadcast` must. */
+export type Outcome =
+  { kind: 'ranked'; ranking: Ranking; steps: string[] } | { kind: 'handover'; reason: string; steps: string[] };
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,54 @@
+import type { PartitionSet } from '../partition.js';
+import type { Term } from '../query/query.js';
+import { MAX_IMPACT, SATURATION, stepLength, type Totals } from '../scoring.js';
+
+/** Where one term's pages lie. */
+export interface Route {
+  frequency: number;
+  homes: PartitionSet;
+  /** For each of `homes` in turn, a ceiling that no page's impact there exceeds. */
+  ceilings: Uint8Array;
+}
+
+export interface Routes {
+  /** The ceilings hold under the average lengths of these totals. */
+  totals: Totals;
+  routes: Route[];
+  /** Homes that have not reported on these terms yet. They may hold anything. */
+  unreported: PartitionSet;
+}
+
+export interface RouteShard {
+  routes(terms: Term[]): Promise<Routes>;
+}
+
+export function routeShard(index: RouteShard): RouteShard {
+  return { routes: (terms) => index.routes(terms) };
+}
+
+/** A ceiling is an impact rounded up to one byte. */
+const CEILING_UNIT = MAX_IMPACT / 0xff;
+
+export function ceilingOf(impact: number): number {
+  return Math.ceil(impact / CEILING_UNIT);
+}
+
+export function impactUnder(ceiling: number): number {
+  return ceiling * CEILING_UNIT;
+}
+
+/**
+ * Carries a ceiling over to other average lengths. When a field's average grows r times, what an occurrence there adds
+ * to x grows at most r times, so the largest ratio keeps the ceiling safe.
+ */
+export function rescaleCeiling(ceiling: number, from: readonly number[], to: readonly number[]): number {
+  let ratio = 1;
+  for (let field = 0; field < to.length; field++) {
+    if (to[field] > from[field]) ratio = Math.max(ratio, stepLength(to[field]) / stepLength(from[field]));
+  }
+  if (ratio === 1 || ceiling === 0xff) return ceiling;
+  // Impacts are rounded, so the true value may lie a little higher.
+  const unrounded = impactUnder(ceiling) + 1;
+  const x = (ratio * SATURATION * unrounded) / (MAX_IMPACT - unrounded);
+  return Math.min(0xff, ceilingOf((MAX_IMPACT * x) / (SATURATION + x)));
+}

@@ -1,0 +1,121 @@
+import { PartitionSet } from '../partition.js';
+import type { Query, Term, WeightedQuery, Word } from '../query/query.js';
+import { averageLengths, multiplier, sumTotals, type Totals } from '../scoring.js';
+import type { PageShard, Scatter } from '../shard.js';
+import { scatterByTerm } from './by-term.js';
+import type { PlanName, Shards } from './plan.js';
+import type { Route, RouteShard } from './route-shard.js';
+import type { TermShard } from './term-shard.js';
+
+export interface TermStatistics {
+  frequency: number;
+  /** Under `routed`: the term's route, the average lengths that it holds under, and the homes that it says nothing of. */
+  routing?: { route: Route; averages: number[]; unreported: PartitionSet };
+}
+
+/** They serve any query over these words or some of them, in any order. */
+export interface SwarmStatistics {
+  totals: Totals;
+  /** For each word asked about, the pages that have it. */
+  frequencies: number[];
+  /** By `termKey`. */
+  terms: ReadonlyMap<string, TermStatistics>;
+}
+
+interface Gathered {
+  totals: Totals;
+  terms: TermStatistics[];
+}
+
+export function termKey(term: Term): string {
+  return `${term.stemmers} ${term.text}`;
+}
+
+export function termFrequency(statistics: Pick<SwarmStatistics, 'terms'>, term: Term): number {
+  return statistics.terms.get(termKey(term))?.frequency ?? 0;
+}
+
+function wordFrequency(statistics: Pick<SwarmStatistics, 'terms'>, word: Word): number {
+  return word.terms.reduce((sum, term) => sum + termFrequency(statistics, term), 0);
+}
+
+/**
+ * One round. Where the swarm has term partitions it asks only the terms' own, whatever the plan. If one of those does
+ * not answer, a second round asks the homes, which know the same.
+ */
+export async function gatherStatistics(plan: PlanName, words: Word[], shards: Shards): Promise<SwarmStatistics> {
+  const distinct = new Map(words.flatMap((word) => word.terms).map((term) => [termKey(term), term]));
+  const asked = [...distinct.values()];
+  let gathered: Gathered | undefined;
+  if (plan === 'routed' && shards.routes) gathered = await fromRoutes(shards.routes, asked);
+  else if (shards.terms) gathered = await fromTerms(shards.terms, asked);
+  const { totals, terms: answers } = gathered ?? (await fromHomes(shards.pages, asked));
+
+  const terms = new Map([...distinct.keys()].map((key, i) => [key, answers[i]]));
+  return { totals, terms, frequencies: words.map((word) => wordFrequency({ terms }, word)) };
+}
+
+/** Word indexes stay as they are. A word that no page has keeps no term. */
+export function weigh(query: Query, statistics: SwarmStatistics): WeightedQuery {
+  return {
+    words: query.words.map((word) => {
+      const frequency = wordFrequency(statistics, word);
+      return {
+        terms: word.terms.filter((term) => termFrequency(statistics, term) > 0),
+        multiplier: frequency === 0 ? 0 : multiplier(word.weight, frequency, statistics.totals.pages),
+      };
+    }),
+    clause: query.clause,
+    order: query.order,
+    averages: averageLengths(statistics.totals),
+  };
+}
+
+async function fromHomes(scatter: Scatter<PageShard>, terms: Term[]): Promise<Gathered> {
+  const answers = await scatter(PartitionSet.ALL, (shard, share) => shard.statistics(share, terms));
+  return {
+    totals: sumTotals(answers.map((answer) => answer.totals)),
+    terms: terms.map((_, i) => ({ frequency: answers.reduce((sum, answer) => sum + answer.frequencies[i], 0) })),
+  };
+}
+
+function fromTerms(scatter: Scatter<TermShard>, terms: Term[]): Promise<Gathered | undefined> {
+  return fromTermPartitions(scatter, terms, async (shard, mine) => {
+    const { totals, frequencies } = await shard.statistics(mine);
+    return { totals, terms: frequencies.map((frequency) => ({ frequency })) };
+  });
+}
+
+function fromRoutes(scatter: Scatter<RouteShard>, terms: Term[]): Promise<Gathered | undefined> {
+  return fromTermPartitions(scatter, terms, async (shard, mine) => {
+    const { totals, routes, unreported } = await shard.routes(mine);
+    const averages = averageLengths(totals);
+    return {
+      totals,
+      terms: routes.map((route) => ({
+        // With homes unreported a count of 0 proves nothing, and the term must not be dropped.
+        frequency: Math.max(route.frequency, unreported.size > 0 ? 1 : 0),
+        routing: { route, averages, unreported },
+      })),
+    };
+  });
+}
+
+async function fromTermPartitions<Shard>(
+  scatter: Scatter<Shard>,
+  terms: Term[],
+  ask: (shard: Shard, terms: Term[]) => Promise<Gathered>,
+): Promise<Gathered | undefined> {
+  const items = terms.map((term) => ({ term }));
+  const answers = await scatterByTerm(scatter, items, async (shard, mine) => {
+    const answer = await ask(
+      shard,
+      mine.map((item) => item.term),
+    );
+    return answer.terms.map((term) => ({ term, totals: answer.totals }));
+  });
+  if (answers === undefined || answers.length === 0) return undefined;
+  // Every holder has the whole swarm's totals. The median is proof against one that lags or lies.
+  const totals = [...new Set(answers.map((answer) => answer.totals))].sort((a, b) => a.pages - b.pages);
+  return { totals: totals[totals.length >> 1], terms: answers.map((answer) => answer.term) };
+}
