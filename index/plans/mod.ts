@@ -3,3 +3,6 @@ export { routeShard, type Route, type Routes, type RouteShard } from './route-sh
 export { runPlan } from './run.js';
 export { gatherStatistics, weigh, type SwarmStatistics } from './statistics.js';
 export { MAX_ACCESSES, termShard, type ListAnswer, type ListRequest, type TermShard } from './term-shard.js';
+export { pack, unpack, type Packer, type Unpacker } from './packing.js';
+export { openRouteIndex, type RouteIndex } from './route-index.js';
+export { summariseRoutes, type RouteSummary } from './route-summary.js';

@@ -1,0 +1,76 @@
+import { FIELDS, pack, unpack, type Evidence, type Packer, type Unpacker } from '../../index/mod.js';
+import type { Codec } from '../method.js';
+import * as wire from '../wire/shard.js';
+import { translate } from './codec.js';
+
+const NOTHING = new Uint8Array(0);
+const ABSENT: wire.PageEvidence = {
+  url: '',
+  title: '',
+  sketch: NOTHING,
+  keyTerms: NOTHING,
+  keyCounts: NOTHING,
+  occurrences: NOTHING,
+};
+
+export const evidenceCodec: Codec<(Evidence | undefined)[]> = translate(
+  wire.EvidenceResponse,
+  (pages) => ({ pages: pages.map((page) => (page ? evidenceToWire(page) : ABSENT)) }),
+  ({ pages }) => pages.map((page) => (page.occurrences.length > 0 ? evidenceFromWire(page) : undefined)),
+);
+
+function evidenceToWire({ summary, lengths, counts, titlePositions, bodyPositions }: Evidence): wire.PageEvidence {
+  const keyTerms = Buffer.alloc(4 * summary.keyTerms.length);
+  summary.keyTerms.forEach((hash, i) => keyTerms.writeUInt32LE(hash, 4 * i));
+  return {
+    url: summary.url,
+    title: summary.title,
+    sketch: Uint8Array.from(summary.sketch),
+    keyTerms,
+    keyCounts: Uint8Array.from(summary.keyCounts),
+    occurrences: pack((packer) => {
+      packer.varints(lengths);
+      counts.forEach((byField, word) => {
+        packer.varints(byField);
+        packPositions(packer, titlePositions[word]);
+        packPositions(packer, bodyPositions[word]);
+      });
+    }),
+  };
+}
+
+function evidenceFromWire({ url, title, sketch, keyTerms, keyCounts, occurrences }: wire.PageEvidence): Evidence {
+  if (keyTerms.length !== 4 * keyCounts.length) throw new RangeError('key terms and their counts differ in number');
+  const hashes = new DataView(keyTerms.buffer, keyTerms.byteOffset, keyTerms.length);
+  return unpack(occurrences, (input) => {
+    const lengths = FIELDS.map(() => input.varint());
+    const words = input.untilEnd(() => ({
+      counts: FIELDS.map(() => input.varint()),
+      title: unpackPositions(input),
+      body: unpackPositions(input),
+    }));
+    return {
+      summary: {
+        url,
+        title,
+        sketch: Uint8Array.from(sketch),
+        keyTerms: Uint32Array.from(keyCounts, (_, i) => hashes.getUint32(4 * i, true)),
+        keyCounts: Uint8Array.from(keyCounts),
+      },
+      lengths,
+      counts: words.map((word) => word.counts),
+      titlePositions: words.map((word) => word.title),
+      bodyPositions: words.map((word) => word.body),
+    };
+  });
+}
+
+function packPositions(packer: Packer, positions: number[]): void {
+  packer.varint(positions.length);
+  positions.forEach((position, i) => packer.varint(position - (i === 0 ? 0 : positions[i - 1])));
+}
+
+function unpackPositions(input: Unpacker): number[] {
+  let position = 0;
+  return input.repeat(input.varint(), () => (position += input.varint(0xffffffff)));
+}

@@ -1,0 +1,23 @@
+import { pack, PartitionSet, unpack, type Statistics, type Term } from '../../index/mod.js';
+import type { Codec } from '../method.js';
+import * as wire from '../wire/shard.js';
+import { translate } from './codec.js';
+import { termFromWire, termToWire } from './query-codec.js';
+
+export const termsCodec: Codec<{ partitions: PartitionSet; terms: Term[] }> = translate(
+  wire.TermsRequest,
+  ({ partitions, terms }) => ({ partitions: partitions.encode(), terms: terms.map(termToWire) }),
+  ({ partitions, terms }) => ({ partitions: PartitionSet.decode(partitions), terms: terms.map(termFromWire) }),
+);
+
+export const statisticsCodec: Codec<Statistics> = translate(
+  wire.StatisticsResponse,
+  ({ totals, frequencies }) => ({
+    totals: pack((packer) => packer.totals(totals)),
+    frequencies: pack((packer) => packer.varints(frequencies)),
+  }),
+  (message) => ({
+    totals: unpack(message.totals, (input) => input.totals()),
+    frequencies: unpack(message.frequencies, (input) => input.untilEnd(() => input.varint())),
+  }),
+);

@@ -1,0 +1,154 @@
+import {
+  MAX_ACCESSES,
+  MAX_IMPACT,
+  pack,
+  PartitionSet,
+  termPartition,
+  termShard,
+  unpack,
+  type ImpactList,
+  type ListAnswer,
+  type ListRequest,
+  type Statistics,
+  type Term,
+  type TermShard,
+  type TermSource,
+  type Unpacker,
+} from '../../index/mod.js';
+import type { Caller, Method, Server } from '../method.js';
+import * as wire from '../wire/shard.js';
+import { expectAnswer, translate } from './codec.js';
+import { limitTerms, refuseOver } from './limits.js';
+import { packIds, termFromWire, termToWire, unpackAverages, unpackIds } from './query-codec.js';
+import { statisticsCodec, termsCodec } from './statistics-codec.js';
+
+/** Each list read may have to be sorted first. */
+const MAX_LISTS = 1024;
+/** Enough for a list of 2^33 postings. */
+const MAX_OUTLINE_POINTS = 64;
+
+const STATISTICS: Method<{ partitions: PartitionSet; terms: Term[] }, Statistics> = {
+  id: 25,
+  request: termsCodec,
+  response: statisticsCodec,
+};
+
+const ACCESS: Method<{ averages: number[]; lists: ListRequest[] }, ListAnswer[]> = {
+  id: 26,
+  request: translate(
+    wire.AccessRequest,
+    ({ averages, lists }) => ({
+      averages: Uint8Array.from(averages),
+      lists: lists.map((list) => ({ ...list, term: termToWire(list.term), probes: packIds(list.probes) })),
+    }),
+    ({ averages, lists }) => ({
+      averages: unpackAverages(averages),
+      lists: lists.map((list) => ({ ...list, term: termFromWire(list.term), probes: unpackIds(list.probes) })),
+    }),
+  ),
+  response: translate(
+    wire.AccessResponse,
+    (lists) => ({ lists: lists.map(answerToWire) }),
+    ({ lists }) => lists.map(answerFromWire),
+  ),
+};
+
+function answerToWire({ postings, next, probed, outline }: ListAnswer): wire.ListPart {
+  const falls = differences(postings.impacts);
+  return {
+    postings: pack((packer) => {
+      postings.ids.forEach((id, i) => {
+        packer.id(id);
+        packer.varint(falls[i]);
+      });
+    }),
+    next,
+    probed: packProbed(probed),
+    outline: pack((packer) => packer.varints(differences(outline))),
+  };
+}
+
+function answerFromWire(part: wire.ListPart): ListAnswer {
+  const postings = unpack(part.postings, unpackPostings);
+  if (part.next > (postings.impacts.at(-1) ?? MAX_IMPACT)) throw new RangeError('a list rises');
+  const outline = unpack(part.outline, (input) => input.untilEnd(fallingImpacts(input)));
+  if (outline.length > MAX_OUTLINE_POINTS) throw new RangeError('an outline is too long');
+  return { postings, next: part.next, probed: unpack(part.probed, unpackProbed), outline: Uint16Array.from(outline) };
+}
+
+/** Impacts in a sorted list go as the fall from the one before, which is small, and cannot express a rise. */
+function differences(impacts: Uint16Array): Uint16Array {
+  return impacts.map((impact, i) => (i === 0 ? MAX_IMPACT : impacts[i - 1]) - impact);
+}
+
+function fallingImpacts(input: Unpacker): () => number {
+  let impact = MAX_IMPACT;
+  return () => (impact -= input.varint(impact - 1));
+}
+
+function unpackPostings(input: Unpacker): ImpactList {
+  const nextImpact = fallingImpacts(input);
+  const impacts: number[] = [];
+  const ids = input.untilEnd(() => {
+    const id = input.id();
+    impacts.push(nextImpact());
+    return id;
+  });
+  return { ids: Float64Array.from(ids), impacts: Uint16Array.from(impacts) };
+}
+
+/** Most probes miss: their number, a bit for each, and two bytes for each that hit. */
+function packProbed(probed: Uint16Array): Uint8Array<ArrayBuffer> {
+  if (probed.length === 0) return new Uint8Array(0);
+  const bits = new Uint8Array(Math.ceil(probed.length / 8));
+  probed.forEach((impact, i) => (bits[i >> 3] |= Math.sign(impact) << (i & 7)));
+  return pack((packer) => {
+    packer.varint(probed.length);
+    packer.bytes(bits);
+    for (const impact of probed) if (impact > 0) packer.bytes([impact & 0xff, impact >> 8]);
+  });
+}
+
+function unpackProbed(input: Unpacker): Uint16Array {
+  const count = input.done ? 0 : input.varint(MAX_ACCESSES);
+  const bits = input.bytes(Math.ceil(count / 8));
+  return new Uint16Array(count).map((_, i) => ((bits[i >> 3] >> (i & 7)) & 1 ? input.byte() | (input.byte() << 8) : 0));
+}
+
+export function partitionsOfTerms(terms: Term[]): PartitionSet {
+  return PartitionSet.of(terms.map((term) => termPartition(term.text)));
+}
+
+export function remoteTermShard(call: Caller): TermShard {
+  return {
+    async statistics(terms) {
+      const answer = await call(STATISTICS, { partitions: PartitionSet.NONE, terms });
+      expectAnswer(answer.frequencies.length === terms.length, 'the wrong number of frequencies');
+      return answer;
+    },
+    async access(averages, lists) {
+      const answers = await call(ACCESS, { averages, lists });
+      expectAnswer(answers.length === lists.length, 'the wrong number of lists');
+      answers.forEach(({ postings, probed }, i) => {
+        expectAnswer(postings.ids.length <= lists[i].count, 'too many postings');
+        expectAnswer(probed.length === lists[i].probes.length, 'the wrong number of impacts');
+      });
+      return answers;
+    },
+  };
+}
+
+export function serveTerms(server: Server, source: (termPartitions: PartitionSet) => TermSource): void {
+  server.handle(STATISTICS, ({ terms }) => {
+    limitTerms(terms);
+    return source(partitionsOfTerms(terms)).statistics(terms);
+  });
+  server.handle(ACCESS, ({ averages, lists }) => {
+    const terms = lists.map((list) => list.term);
+    const accesses = lists.reduce((sum, list) => sum + list.count + list.probes.length, 0);
+    refuseOver(lists.length, MAX_LISTS, 'lists');
+    refuseOver(accesses, MAX_ACCESSES, 'postings and probes');
+    limitTerms(terms);
+    return termShard(source(partitionsOfTerms(terms))).access(averages, lists);
+  });
+}
