@@ -1,1 +1,14 @@
-export {};
+import type { Transport } from '../transport.js';
+import type { TransportOptions } from './options.js';
+
+export { checkAddress, isLoopbackAddress } from './address.js';
+export { createSigner, generateKey } from './identity.js';
+export type { TransportOptions } from './options.js';
+export { checkSwarmKey, generateSwarmKey } from './swarm-key.js';
+
+/** Starts listening. libp2p is loaded only here, so that commands which need no network start quickly. */
+export async function createTransport(options: TransportOptions): Promise<Transport> {
+  await import('./polyfill.js');
+  const { startTransport } = await import('./transport.js');
+  return startTransport(options);
+}

@@ -1,0 +1,98 @@
+import { noise } from '@chainsafe/libp2p-noise';
+import { yamux } from '@chainsafe/libp2p-yamux';
+import { circuitRelayServer, circuitRelayTransport } from '@libp2p/circuit-relay-v2';
+import { privateKeyFromProtobuf } from '@libp2p/crypto/keys';
+import { gossipsub, type GossipSub } from '@libp2p/gossipsub';
+import { identify, identifyPush } from '@libp2p/identify';
+import type { Libp2p } from '@libp2p/interface';
+import { kadDHT, passthroughMapper, type KadDHT } from '@libp2p/kad-dht';
+import { ping } from '@libp2p/ping';
+import { tcp } from '@libp2p/tcp';
+import { createLibp2p } from 'libp2p';
+import { MAX_GOSSIP_BYTES } from '../transport.js';
+import type { TransportOptions } from './options.js';
+
+export const REQUEST_PROTOCOL = '/rookery/request/1';
+const DHT_PROTOCOL = '/rookery/kad/1';
+
+/** A peer's addresses are tried one after another, so this is what a dead one delays the next. */
+const ADDRESS_TIMEOUT_MS = 4000;
+const MAX_RESERVATIONS = 128;
+const MIB = 1024 * 1024;
+
+export type Host = Libp2p<{ dht: KadDHT; gossip: GossipSub }>;
+
+/** A libp2p node that is not started yet. */
+export async function createHost(options: TransportOptions, psk: Uint8Array | undefined): Promise<Host> {
+  const { listen, announce = [], relay = false, client = false } = options;
+  // A node cannot know that others can dial it, unless its operator says so.
+  const wantsRelay = !relay && !client && announce.length === 0;
+  return createLibp2p({
+    start: false,
+    privateKey: privateKeyFromProtobuf(options.key),
+    addresses: { listen: wantsRelay ? [...listen, '/p2p-circuit'] : listen, announce },
+    transports: [tcp(), relayTransport()],
+    connectionProtector: psk && (await import('@libp2p/pnet')).preSharedKey({ psk }),
+    connectionEncrypters: [noise()],
+    // A paused stream still receives one window, which must fit its read buffer of 4 MiB.
+    streamMuxers: [yamux({ streamOptions: { maxStreamWindowSize: 2 * MIB } })],
+    peerDiscovery: options.lan ? [(await import('@libp2p/mdns')).mdns({ serviceTag: '_rookery._udp.local' })] : [],
+    connectionManager: {
+      // Many nodes may share loopback. Every other address keeps the limit on new connections a second.
+      allow: ['/ip4/127.0.0.0/ipcidr/8', '/ip6/::1'],
+      addressDialTimeout: ADDRESS_TIMEOUT_MS,
+      addressSorter: (a, b) => Number(isRelayed(a.multiaddr.toString())) - Number(isRelayed(b.multiaddr.toString())),
+    },
+    // Its pings collide with the DHT's and cost idle CPU. yamux keeps connections open, and the dialer probes silent ones.
+    connectionMonitor: { enabled: false },
+    services: {
+      identify: identify(),
+      identifyPush: identifyPush(),
+      ping: ping({ maxInboundStreams: 8, maxOutboundStreams: 8 }),
+      dht: kadDHT({
+        protocol: DHT_PROTOCOL,
+        clientMode: client,
+        // The default drops private addresses, and with them every peer of a swarm on one network.
+        peerInfoMapper: passthroughMapper,
+        // Every lookup waits for this first one.
+        initialQuerySelfInterval: 0,
+      }),
+      gossip: gossipService(),
+      ...(relay && {
+        relay: circuitRelayServer({
+          // The default cuts a connection at 128 KiB or two minutes, and the DHT and gossip then shun it.
+          reservations: { applyDefaultLimit: false, maxReservations: MAX_RESERVATIONS },
+        }),
+      }),
+    },
+  });
+}
+
+function isRelayed(address: string): boolean {
+  return address.includes('/p2p-circuit');
+}
+
+/**
+ * While it has no relay, the stock transport walks the DHT without a pause, which in a swarm with no relay is for
+ * ever. Without the walk it still reserves on any relay that the node meets.
+ */
+function relayTransport(): ReturnType<typeof circuitRelayTransport> {
+  const randomWalk = { async *walk(): AsyncGenerator<never> {} };
+  return (components) =>
+    circuitRelayTransport()(Object.create(components, { randomWalk: { value: randomWalk } }) as typeof components);
+}
+
+function gossipService(): ReturnType<typeof gossipsub> {
+  return gossipsub({
+    allowPublishToZeroTopicPeers: true,
+    fallbackToFloodsub: false,
+    floodPublish: false,
+    // Spares checking the signature of each further copy. Only a message that passed the check is remembered.
+    fastMsgIdFn: ({ from, signature }) =>
+      Buffer.concat([from, signature].filter((part) => part !== undefined)).toString('latin1'),
+    // One frame can answer a request for several missed messages.
+    maxInboundDataLength: 16 * MAX_GOSSIP_BYTES,
+    maxOutboundBufferSize: 8 * MIB,
+    scoreParams: { IPColocationFactorWhitelist: new Set(['127.0.0.1', '::1']) },
+  });
+}

@@ -1,0 +1,21 @@
+import { randomBytes } from 'node:crypto';
+
+const HEADER = '/key/swarm/psk/1.0.0/\n/base16/\n';
+
+/** The text of a libp2p `swarm.key` file. */
+export function generateSwarmKey(): string {
+  return `${HEADER}${randomBytes(32).toString('hex')}\n`;
+}
+
+/** The key as libp2p reads it, whatever line ends, BOM or blank lines an editor added. Undefined if it is no key. */
+export function parseSwarmKey(text: string): Uint8Array | undefined {
+  const lines = text.trim().toLowerCase().split(/\s+/).join('\n');
+  const valid = lines.startsWith(HEADER) && /^[0-9a-f]{64}$/.test(lines.slice(HEADER.length));
+  return valid ? Buffer.from(lines) : undefined;
+}
+
+/** Why the text is no swarm key, or undefined if it is one. */
+export function checkSwarmKey(text: string): string | undefined {
+  if (parseSwarmKey(text)) return undefined;
+  return 'a swarm key has three lines: /key/swarm/psk/1.0.0/, /base16/ and 64 hex digits';
+}

@@ -1,0 +1,149 @@
+import { TopicValidatorResult } from '@libp2p/gossipsub';
+import type { Stream, StreamMessageEvent } from '@libp2p/interface';
+import {
+  MAX_GOSSIP_BYTES,
+  MAX_MESSAGE_BYTES,
+  TransportError,
+  type GossipHandler,
+  type PeerId,
+  type RequestHandler,
+  type Transport,
+} from '../transport.js';
+import { checkAddress } from './address.js';
+import { Dialer } from './dialer.js';
+import { listenFailure } from './failures.js';
+import { tooLarge } from './frames.js';
+import { createHost, REQUEST_PROTOCOL, type Host } from './host.js';
+import type { Log, TransportOptions } from './options.js';
+import { aborted, Requester } from './requester.js';
+import { Responder } from './responder.js';
+import { checkSwarmKey, parseSwarmKey } from './swarm-key.js';
+
+const GOODBYE_MS = 200;
+
+export async function startTransport(options: TransportOptions): Promise<Transport> {
+  checkOptions(options);
+  const host = await createHost(options, options.swarmKey === undefined ? undefined : parseSwarmKey(options.swarmKey));
+  const transport = new Libp2pTransport(host, options.log);
+  await host.handle(REQUEST_PROTOCOL, (stream, { remotePeer }) => transport.accept(remotePeer.toString(), stream));
+  // mDNS only reports a peer. Failing to connect is no fault: it may have another swarm key.
+  if (options.lan) host.addEventListener('peer:discovery', ({ detail }) => void host.dial(detail.id).catch(() => {}));
+  try {
+    await host.start();
+  } catch (error) {
+    throw (error as Error).name === 'UnsupportedListenAddressesError' ? listenFailure(options.listen, error) : error;
+  }
+  return transport;
+}
+
+function checkOptions({ listen, announce = [], swarmKey }: TransportOptions): void {
+  const refuse = (what: string, reason: string | undefined): void => {
+    if (reason) throw new TransportError('bad-address', `Cannot ${what}: ${reason}`);
+  };
+  for (const address of listen) refuse(`listen on ${JSON.stringify(address)}`, checkAddress(address, 'listen'));
+  for (const address of announce) refuse(`announce ${JSON.stringify(address)}`, checkAddress(address, 'dial'));
+  if (swarmKey !== undefined) refuse('use the swarm key', checkSwarmKey(swarmKey));
+}
+
+const stopped = (): TransportError => new TransportError('unreachable', 'This node has stopped');
+
+class Libp2pTransport implements Transport {
+  readonly self: PeerId;
+  private readonly dialer: Dialer;
+  private readonly requesters = new Map<PeerId, Requester>();
+  private readonly responders = new Map<PeerId, Responder>();
+  private handler: RequestHandler = () => Promise.reject(new Error('This node serves no requests yet'));
+  private closing: Promise<void> | undefined;
+
+  constructor(
+    private readonly host: Host,
+    private readonly log: Log | undefined,
+  ) {
+    this.self = host.peerId.toString();
+    this.dialer = new Dialer(host);
+  }
+
+  addresses(): string[] {
+    return this.host.getMultiaddrs().map(String);
+  }
+
+  dial(address: string, signal: AbortSignal): Promise<PeerId> {
+    return this.closing ? Promise.reject(stopped()) : this.dialer.dial(address, signal);
+  }
+
+  remember(peer: PeerId, addresses: string[]): void {
+    this.dialer.remember(peer, addresses);
+  }
+
+  request(peer: PeerId, request: Uint8Array, signal: AbortSignal): Promise<Uint8Array> {
+    if (request.length > MAX_MESSAGE_BYTES)
+      return Promise.reject(tooLarge('request', request.length, MAX_MESSAGE_BYTES));
+    if (signal.aborted) return Promise.reject(aborted(peer));
+    if (this.closing) return Promise.reject(stopped());
+    let requester = this.requesters.get(peer);
+    if (!requester) {
+      requester = new Requester(peer, this.dialer.open(peer), {
+        onSilence: (connection) => this.dialer.probe(connection),
+        onEnd: () => this.requesters.delete(peer),
+      });
+      this.requesters.set(peer, requester);
+    }
+    return requester.request(request, signal);
+  }
+
+  serve(handler: RequestHandler): void {
+    this.handler = handler;
+  }
+
+  /** A stream counts from its first bytes: `dial` opens one only to check the version, which must not displace another. */
+  accept(peer: PeerId, stream: Stream): void {
+    const adopt = ({ data }: StreamMessageEvent): void => this.responderFor(peer).accept(stream, data);
+    stream.addEventListener('message', adopt, { once: true });
+  }
+
+  private responderFor(peer: PeerId): Responder {
+    const known = this.responders.get(peer);
+    if (known) return known;
+    const responder: Responder = new Responder(
+      peer,
+      (from, request) => this.handler(from, request),
+      (err) => this.log?.debug({ peer, err }, 'closed a stream after a bad request'),
+      () => this.responders.get(peer) === responder && this.responders.delete(peer),
+    );
+    this.responders.set(peer, responder);
+    return responder;
+  }
+
+  subscribe(topic: string, handler: GossipHandler): void {
+    if (this.closing) return;
+    const { gossip } = this.host.services;
+    // gossipsub calls a validator once for each message, before it forwards it.
+    gossip.topicValidators.set(topic, (_from, { data }) =>
+      data.length <= MAX_GOSSIP_BYTES && handler(data) ? TopicValidatorResult.Accept : TopicValidatorResult.Reject,
+    );
+    gossip.subscribe(topic);
+  }
+
+  publish(topic: string, message: Uint8Array): void {
+    if (message.length > MAX_GOSSIP_BYTES) throw tooLarge('gossiped message', message.length, MAX_GOSSIP_BYTES);
+    if (this.closing) return;
+    this.host.services.gossip
+      .publish(topic, message)
+      .catch((err: unknown) => this.log?.debug({ topic, err }, 'could not publish'));
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= this.stop());
+  }
+
+  private async stop(): Promise<void> {
+    for (const requester of this.requesters.values()) requester.end(stopped());
+    this.dialer.stop();
+    // A polite goodbye waits for each peer, and one that stalls never replies.
+    const cut = setTimeout(() => {
+      for (const connection of this.host.getConnections()) connection.abort(stopped());
+    }, GOODBYE_MS);
+    await this.host.stop();
+    clearTimeout(cut);
+  }
+}
