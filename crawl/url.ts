@@ -1,1 +1,89 @@
-export {};
+import { createRequire } from 'node:module';
+import type * as Tldts from 'tldts';
+
+export const MAX_URL_LENGTH = 2048;
+
+const TRACKING_PARAMETER =
+  /^(?:utm_\w+|[gd]clid|gclsrc|[gw]braid|gad_source|srsltid|fbclid|msclkid|yclid|twclid|ttclid|igshid|li_fat_id|mc_[ce]id|mkt_tok|_g[al]|_hsenc|_hsmi|__hs(?:tc|sc|fp)|[mp][tk]m?_(?:campaign|kwd))(?:=|$)/i;
+const SESSION_PARAMETER = /^(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)(?:=|$)/i;
+/** These names also select content (`sid=12` may be a story), so they go only when the value looks like a token. */
+const SESSION_TOKEN = /^(?:sid|sessid|session_?id)=(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{24,}$/i;
+const SESSION_IN_PATH = /;(?:jsessionid|phpsessid)=[^/;]*|\/\(S\([a-z\d]{24}\)\)(?=\/)/gi;
+/** A parsed URL without any of these is normal already, which is the usual case. */
+const MAY_CHANGE = /[?;%(]|\.[:/]/;
+
+/**
+ * The one spelling of an http or https URL, or undefined for anything else and for one that is too long. The order of
+ * parameters, the case of the path and a trailing slash all stay, since a server may tell them apart.
+ */
+export function normaliseUrl(text: string, base?: string): string | undefined {
+  const url = parse(text, base);
+  if (url === undefined) return undefined;
+  let { href } = url;
+  const fragment = href.indexOf('#');
+  if (fragment >= 0) href = href.slice(0, fragment);
+  // Session ids may bring a longer URL under the limit, but the work spent on one is bounded.
+  if (href.length > 4 * MAX_URL_LENGTH) return undefined;
+  if (MAY_CHANGE.test(href)) {
+    const tidied = tidy(url);
+    // A removal can uncover more to do, such as a dot segment, so repeat until nothing changes.
+    if (tidied !== href) return normaliseUrl(tidied);
+  }
+  return href.length <= MAX_URL_LENGTH ? href : undefined;
+}
+
+function parse(text: string, base: string | undefined): URL | undefined {
+  try {
+    const url = new URL(text, base);
+    return url.protocol === 'http:' || url.protocol === 'https:' ? url : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function tidy(url: URL): string {
+  const { href, pathname, search } = url;
+  const authority = href
+    .slice(0, href.indexOf('/', url.protocol.length + 2))
+    .replace(/(?<=[^./@])\.(?=(?::\d+)?$)/, '');
+  const query = normaliseEscapes(search.slice(1))
+    .split('&')
+    .filter((pair) => !TRACKING_PARAMETER.test(pair) && !SESSION_PARAMETER.test(pair) && !SESSION_TOKEN.test(pair))
+    .join('&');
+  return authority + normaliseEscapes(pathname).replace(SESSION_IN_PATH, '') + (query === '' ? '' : `?${query}`);
+}
+
+/** RFC 3986, 6.2.2. Beside a stray `%`, decoding could make a new escape, so such text stays as it is. */
+function normaliseEscapes(text: string): string {
+  if (!text.includes('%') || /%(?![\da-f]{2})/i.test(text)) return text;
+  return text.replace(/%../g, (escape) => {
+    const character = String.fromCharCode(parseInt(escape.slice(1), 16));
+    return /[\w.~-]/.test(character) ? character : escape.toUpperCase();
+  });
+}
+
+function authorityOf(url: string): string {
+  const start = url.indexOf('//') + 2;
+  const end = url.indexOf('/', start);
+  return end < 0 ? url.slice(start) : url.slice(start, end);
+}
+
+/** `URL.host` of a normalised URL. */
+export function hostOf(url: string): string {
+  const authority = authorityOf(url);
+  return authority.slice(authority.indexOf('@') + 1);
+}
+
+/** Whether a normalised URL holds a user name or a password. */
+export function hasCredentials(url: string): boolean {
+  return url.includes('@') && authorityOf(url).includes('@');
+}
+
+/** The suffix list is large and reading workers never need it, so it loads on first use. */
+let tldts: typeof Tldts | undefined;
+
+/** The registrable domain: `a.github.io` and `b.github.io` differ. An address or a bare name is its own domain. */
+export function domainOf(hostname: string): string {
+  tldts ??= createRequire(import.meta.url)('tldts') as typeof Tldts;
+  return tldts.getDomain(hostname, { allowPrivateDomains: true }) ?? hostname;
+}

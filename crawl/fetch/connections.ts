@@ -1,0 +1,88 @@
+import { isIPv6, type Socket } from 'node:net';
+import { rootCertificates, createSecureContext } from 'node:tls';
+import { LRUCache } from 'lru-cache';
+import { buildConnector, Pool } from 'undici';
+import { basicAuthorization, portOf } from './request-headers.js';
+
+const MAX_POOLS = 512;
+const CONNECT_TIMEOUT_MS = 10_000;
+const POOL_OPTIONS: Pool.Options = {
+  maxHeaderSize: 64 * 1024,
+  keepAliveTimeout: 15_000,
+  keepAliveMaxTimeout: 60_000,
+  // One limit covers the whole fetch instead.
+  headersTimeout: 0,
+  bodyTimeout: 0,
+};
+
+/**
+ * Keep-alive connections, by origin and address. Nothing here resolves a site's name: a pool only ever connects to the
+ * address in its key, so a request cannot ride on a connection to an address that the guard did not pass for it.
+ */
+export class Connections {
+  readonly #pools = new LRUCache<string, Pool>({
+    max: MAX_POOLS,
+    dispose: (pool, _, reason) => {
+      // Closing lets the requests that are under way finish.
+      if (reason === 'evict') pool.close(() => {});
+    },
+  });
+  readonly #connect: buildConnector.connector;
+  readonly #proxy?: { pool: Pool; headers: Record<string, string> };
+
+  constructor(proxy: URL | undefined, ca: string | undefined) {
+    this.#connect = buildConnector({
+      timeout: CONNECT_TIMEOUT_MS,
+      // Naming a CA replaces the built-in ones, and the public web still needs those.
+      ...(ca === undefined ? {} : { secureContext: createSecureContext({ ca: [...rootCertificates, ca] }) }),
+    });
+    if (proxy !== undefined) {
+      const authorization = basicAuthorization(proxy);
+      this.#proxy = {
+        pool: new Pool(proxy.origin, { connect: this.#connect, headersTimeout: CONNECT_TIMEOUT_MS }),
+        headers: authorization === undefined ? {} : { 'proxy-authorization': authorization },
+      };
+    }
+  }
+
+  poolFor(url: URL, address: string): Pool {
+    const key = `${url.origin} ${address}`;
+    let pool = this.#pools.get(key);
+    if (pool === undefined) {
+      pool = new Pool(url.origin, { ...POOL_OPTIONS, connect: this.#connectorTo(address, portOf(url)) });
+      this.#pools.set(key, pool);
+    }
+    return pool;
+  }
+
+  async close(): Promise<void> {
+    const pools = [...this.#pools.values(), ...(this.#proxy === undefined ? [] : [this.#proxy.pool])];
+    this.#pools.clear();
+    await Promise.all(pools.map((pool) => pool.destroy()));
+  }
+
+  /** `host` stays the site's name, so the certificate is checked against that. */
+  #connectorTo(address: string, port: number): buildConnector.connector {
+    const proxy = this.#proxy;
+    if (proxy === undefined) return (options, callback) => this.#connect({ ...options, hostname: address }, callback);
+    // A proxy that was given the name would resolve it again, out of the guard's sight. So plain HTTP is tunnelled too.
+    const target = `${isIPv6(address) ? `[${address}]` : address}:${port}`;
+    return (options, callback) => {
+      // The new error has no code, since undici would redial for ever on some of its own.
+      const fail = (cause: string): void =>
+        callback(new Error(`the proxy gave no tunnel to ${target} (${cause})`), null);
+      const request = { origin: '', path: target, headers: { ...proxy.headers, host: target } };
+      proxy.pool.connect(request).then(
+        ({ statusCode, socket }) => {
+          if (statusCode < 200 || statusCode > 299) {
+            socket.on('error', () => {}).destroy();
+            fail(`status ${statusCode}`);
+          } else if (options.protocol === 'https:') {
+            this.#connect({ ...options, hostname: address, httpSocket: socket as Socket }, callback);
+          } else callback(null, socket as Socket);
+        },
+        (error: Error) => fail(error.message),
+      );
+    };
+  }
+}

@@ -1,0 +1,74 @@
+import { lookup } from 'node:dns/promises';
+import { isIP } from 'node:net';
+import { LRUCache } from 'lru-cache';
+import type { AddressGuard, Zone } from './address-guard.js';
+
+/** All the addresses of a name. Rejects if there are none. */
+export type Lookup = (hostname: string) => Promise<string[]>;
+
+export interface Destination {
+  address: string;
+  zone: Zone;
+}
+
+/** At least one destination, best first, and either all internal or none. */
+export type Answer = { kind: 'found'; destinations: Destination[] } | { kind: 'failed'; reason: string };
+
+const MAX_NAMES = 10_000;
+const MAX_DESTINATIONS = 3;
+/** The system's resolver does not tell a record's own lifetime. */
+const ANSWER_TTL_MS = 5 * 60_000;
+
+export const systemLookup: Lookup = async (hostname) =>
+  (await lookup(hostname, { all: true })).map(({ address }) => address);
+
+export class DnsCache {
+  readonly #answers = new LRUCache<string, Promise<Answer>>({ max: MAX_NAMES, ttl: ANSWER_TTL_MS });
+
+  constructor(
+    private readonly lookup: Lookup,
+    private readonly guard: AddressGuard,
+    private readonly timeoutMs: number,
+  ) {}
+
+  /** Takes `URL.hostname`. Requests for one name share a lookup. A failure is not kept: the crawler backs off itself. */
+  resolve(hostname: string): Promise<Answer> {
+    let answer = this.#answers.get(hostname);
+    if (answer === undefined) {
+      answer = this.#find(hostname).then(
+        (destinations): Answer => ({ kind: 'found', destinations }),
+        (error: NodeJS.ErrnoException): Answer => {
+          this.#answers.delete(hostname);
+          return { kind: 'failed', reason: `the name ${hostname} did not resolve (${error.code ?? error.message})` };
+        },
+      );
+      this.#answers.set(hostname, answer);
+    }
+    return answer;
+  }
+
+  async #find(hostname: string): Promise<Destination[]> {
+    const literal = hostname.replace(/^\[|\]$/g, '');
+    const addresses = isIP(literal) === 0 ? await this.#lookUpInTime(hostname) : [literal];
+    // IPv4 goes first, since many networks have IPv6 addresses but no route for them.
+    const all = addresses
+      .filter((address) => isIP(address) !== 0)
+      .sort((a, b) => isIP(a) - isIP(b))
+      .map((address) => ({ address, zone: this.guard.zoneOf(address) }));
+    if (all.length === 0) throw new Error('no address');
+    const shareable = all.filter(({ zone }) => zone !== 'internal');
+    return (shareable.length > 0 ? shareable : all).slice(0, MAX_DESTINATIONS);
+  }
+
+  async #lookUpInTime(hostname: string): Promise<string[]> {
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => reject(new Error('timed out')), this.timeoutMs).unref();
+    });
+    try {
+      return await Promise.race([this.lookup(hostname), late]);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

@@ -1,0 +1,157 @@
+import type { Dispatcher } from 'undici';
+import { formatOf, MAX_BYTES, mediaTypeOf, sizeInWords } from '../read/format.js';
+import { codingsOf, decode, type Bytes } from './content-coding.js';
+import type { FetchOutcome, FetchRequest } from './fetcher.js';
+
+/** An error page up to this size is read and thrown away, which keeps its connection usable. */
+const MAX_DISCARDED_BYTES = 64 * 1024;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+
+const CAUSES: Record<string, string> = {
+  ECONNREFUSED: 'the connection was refused',
+  ECONNRESET: 'the server reset the connection',
+  EHOSTUNREACH: 'there is no route to the host',
+  ENETUNREACH: 'there is no route to the host',
+  UND_ERR_CONNECT_TIMEOUT: 'connecting timed out',
+  UND_ERR_HEADERS_OVERFLOW: 'the response headers are too large',
+  UND_ERR_SOCKET: 'the server closed the connection',
+  UND_ERR_RES_CONTENT_LENGTH_MISMATCH: 'it is shorter than its Content-Length',
+};
+
+/** One request and its response, as a handler of undici's `dispatch`, which spares a stream for each body. */
+export class Exchange implements Dispatcher.DispatchHandler {
+  readonly outcome: Promise<FetchOutcome>;
+  /** Whether a connection was made. Until then, another address may be tried. */
+  connected = false;
+
+  #resolve!: (outcome: FetchOutcome | Promise<FetchOutcome>) => void;
+  #settled = false;
+  #controller?: Dispatcher.DispatchController;
+  #status = 0;
+  #headers: Record<string, string> = {};
+  #codings: string[] = [];
+  #limit = MAX_DISCARDED_BYTES;
+  #received = 0;
+  readonly #chunks: Buffer[] = [];
+
+  constructor(
+    private readonly request: FetchRequest,
+    private readonly isPrivate: boolean,
+  ) {
+    this.outcome = new Promise((resolve) => (this.#resolve = resolve));
+  }
+
+  /** Ends the exchange from outside. A redirect or an error status is an answer even if its body never ends. */
+  fail(reason: string): void {
+    if (this.#settled) return;
+    const answered = this.#status >= 300;
+    this.#abandon(answered ? this.#response(new Uint8Array()) : { kind: 'failed', reason });
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    this.connected = true;
+    this.#controller = controller;
+    if (this.#settled) controller.abort(new Error('abandoned'));
+  }
+
+  onResponseStart(_: unknown, status: number, headers: Record<string, string | string[] | undefined>): void {
+    if (status < 200) return;
+    this.#status = status;
+    for (const [name, value = ''] of Object.entries(headers)) {
+      this.#headers[name] = typeof value === 'string' ? value : value.join('\n');
+    }
+    if (status < 300) this.#prepareForBody();
+  }
+
+  onResponseData(_: unknown, chunk: Buffer): void {
+    if (this.#settled) return;
+    if (this.#status < 300) this.#chunks.push(chunk);
+    this.#received += chunk.length;
+    if (this.#received > this.#limit) this.#abandon(this.#finish(true));
+  }
+
+  onResponseEnd(): void {
+    if (this.#settled) return;
+    this.#settled = true;
+    this.#resolve(this.#finish(false));
+  }
+
+  onResponseError(_: unknown, error: NodeJS.ErrnoException): void {
+    this.#controller = undefined;
+    const code = error.code ?? '';
+    const cause = CAUSES[code] ?? error.message.split('\n')[0];
+    if (/CERT|^UNABLE_TO_/.test(code)) this.fail(`the TLS certificate was not accepted: ${cause}`);
+    else if (/^ERR_SSL|^EPROTO/.test(code)) this.fail(`the TLS handshake failed (${code})`);
+    else this.fail(this.#status === 0 ? cause : `the body was cut off: ${cause}`);
+  }
+
+  /** Skips what the headers alone rule out, before any of the body is read. */
+  #prepareForBody(): void {
+    const { url, anyType, maxBytes, truncate } = this.request;
+    const headers = this.#headers;
+    const format = formatOf(url, headers);
+    const codings = codingsOf(headers['content-encoding']);
+    if (format === undefined && !anyType) {
+      return this.#abandon({ kind: 'skipped', reason: `its type, ${mediaTypeOf(headers)}, is not read` });
+    }
+    if (codings === undefined) {
+      const reason = `its content encoding, ${headers['content-encoding'].slice(0, 50)}, is not read`;
+      return this.#abandon({ kind: 'skipped', reason });
+    }
+    this.#codings = codings;
+    this.#limit = maxBytes ?? MAX_BYTES[anyType || format === undefined ? 'xml' : format];
+    if (!truncate && Number(headers['content-length']) > this.#limit) this.#abandon(this.#tooLarge());
+  }
+
+  async #finish(more: boolean): Promise<FetchOutcome> {
+    if (this.#status >= 300) return this.#response(new Uint8Array());
+    if (more && !this.request.truncate) return this.#tooLarge();
+    let bytes: Bytes = { chunks: this.#chunks, more };
+    for (const coding of this.#codings) {
+      try {
+        bytes = await decode(coding, bytes, this.#limit);
+      } catch (error) {
+        return { kind: 'failed', reason: `the ${coding} body is cut off or broken: ${(error as Error).message}` };
+      }
+    }
+    if (bytes.more && !this.request.truncate) return this.#tooLarge();
+    return this.#response(join(bytes.chunks, this.#limit));
+  }
+
+  #abandon(outcome: FetchOutcome | Promise<FetchOutcome>): void {
+    this.#settled = true;
+    this.#resolve(outcome);
+    this.#controller?.abort(new Error('abandoned'));
+  }
+
+  #tooLarge(): FetchOutcome {
+    return { kind: 'skipped', reason: `it is larger than the limit of ${sizeInWords(this.#limit)}` };
+  }
+
+  #response(body: Uint8Array): FetchOutcome {
+    const status = this.#status;
+    const location = REDIRECTS.has(status) ? locationOf(this.#headers.location, this.request.url) : undefined;
+    const response = { kind: 'response', status, headers: this.#headers, body, private: this.isPrivate } as const;
+    return location === undefined ? response : { ...response, location };
+  }
+}
+
+/** The body owns its memory, so handing it to a worker thread takes nothing else along. */
+function join(chunks: Buffer[], limit: number): Uint8Array {
+  const length = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+  const body = Buffer.allocUnsafeSlow(Math.min(length, limit));
+  let offset = 0;
+  for (const chunk of chunks) offset += chunk.copy(body, offset);
+  return body;
+}
+
+function locationOf(header: string | undefined, base: string): string | undefined {
+  if (!header) return undefined;
+  // Headers arrive as Latin-1, a character to a byte. Escaping those bytes sends the server back just what it sent.
+  const target = header.split('\n')[0].replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`);
+  try {
+    return new URL(target, base).href;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,99 @@
+import type { Image, Link } from '../page.js';
+import { hasCredentials, normaliseUrl } from '../url.js';
+import { label } from './text.js';
+
+export const MAX_LINKS = 20_000;
+export const MAX_IMAGES = 500;
+/** URLs and anchor texts together. A long `<base>` would otherwise turn a small page into a huge record. */
+const MAX_LINK_CHARACTERS = 2_000_000;
+const MAX_ANCHOR_TEXT = 200;
+const MAX_IMAGE_TEXT = 300;
+
+/** A link as the document spells it. */
+export interface Anchor {
+  href: string;
+  text: string;
+  endorsed: boolean;
+}
+
+export interface Picture {
+  src: string;
+  alt: string;
+  caption: string;
+}
+
+/** A URL that may be stored and shared: normalised, and with no user name or password. */
+export function shareableUrl(href: string, base: string): string | undefined {
+  const url = normaliseUrl(href, base);
+  return url === undefined || hasCredentials(url) ? undefined : url;
+}
+
+/** Resolves the references of one document. All the links to parts of one target cost a single parse. */
+export class References {
+  readonly #urls = new Map<string, string | undefined>();
+  readonly #base: string;
+
+  constructor(
+    private readonly pageUrl: string,
+    base: string | undefined,
+  ) {
+    const url = new URL((base === undefined ? undefined : normaliseUrl(base, pageUrl)) ?? pageUrl);
+    // The page's own password is no part of the links that its author wrote.
+    url.username = url.password = '';
+    this.#base = url.href;
+  }
+
+  resolve(href: string): string | undefined {
+    const fragment = href.indexOf('#');
+    const target = fragment < 0 ? href : href.slice(0, fragment + 1);
+    if (this.#urls.has(target)) return this.#urls.get(target);
+    const url = shareableUrl(target, this.#base);
+    this.#urls.set(target, url);
+    return url;
+  }
+
+  resolveAll(hrefs: string[]): string[] {
+    return [...new Set(hrefs.flatMap((href) => this.resolve(href) ?? []))];
+  }
+
+  /** One link for each target and anchor text, and none to the page itself. */
+  links(anchors: Anchor[], nofollow: boolean): { links: Link[]; cut?: string } {
+    const links: Link[] = [];
+    const seen = new Map<string, Map<string, Link>>();
+    let characters = 0;
+    for (const anchor of anchors) {
+      const url = this.resolve(anchor.href);
+      if (url === undefined || url === this.pageUrl) continue;
+      const text = label(anchor.text, MAX_ANCHOR_TEXT);
+      const endorsed = anchor.endorsed && !nofollow;
+      let byText = seen.get(url);
+      if (byText === undefined) seen.set(url, (byText = new Map<string, Link>()));
+      const earlier = byText.get(text);
+      if (earlier !== undefined) {
+        earlier.endorsed ||= endorsed;
+        continue;
+      }
+      characters += url.length + text.length;
+      if (links.length === MAX_LINKS || characters > MAX_LINK_CHARACTERS) {
+        return { links, cut: `only the first ${links.length} links were read` };
+      }
+      const link = { url, text, endorsed };
+      byText.set(text, link);
+      links.push(link);
+    }
+    return { links };
+  }
+
+  images(pictures: Picture[]): Image[] {
+    const images = new Map<string, Image>();
+    for (const { src, alt, caption } of pictures) {
+      const url = this.resolve(src);
+      if (url === undefined || url === this.pageUrl) continue;
+      const image = images.get(url) ?? { url, alt: '', caption: '' };
+      image.alt ||= label(alt, MAX_IMAGE_TEXT);
+      image.caption ||= label(caption, MAX_IMAGE_TEXT);
+      if (images.set(url, image).size === MAX_IMAGES) break;
+    }
+    return [...images.values()];
+  }
+}

@@ -1,0 +1,35 @@
+/** Characters of a page's text. */
+export const MAX_TEXT = 2_000_000;
+export const TEXT_CUT = `only the first ${MAX_TEXT} characters were read`;
+
+/** White space and control characters, except a lone space, which needs no replacing. */
+// oxlint-disable-next-line no-control-regex
+const GAP = /[\s\x00-\x1f\x7f-\x9f]{2,}|[^\S ]|[\x00-\x1f\x7f-\x9f]/g;
+
+export function oneLine(text: string): string {
+  return text.replace(GAP, ' ').trim();
+}
+
+/** At most `limit` characters, with no half of a surrogate pair at the end. */
+export function clip(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  return text.slice(0, (text.charCodeAt(limit - 1) & 0xfc00) === 0xd800 ? limit - 1 : limit).trimEnd();
+}
+
+/** V8 keeps a substring as a view of its parent, so a title could pin a whole page. Slicing a join makes a copy. */
+export function detach(text: string): string {
+  return ` ${text}`.slice(1);
+}
+
+/** A short text on one line that is safe to keep. */
+export function label(text: string, limit: number): string {
+  return detach(clip(oneLine(text), limit));
+}
+
+/** The lines of plain text that are not empty. */
+export function linesOf(text: string): string[] {
+  return text
+    .split(/[\r\n\f\u2028\u2029]+/)
+    .map(oneLine)
+    .filter((line) => line !== '');
+}
