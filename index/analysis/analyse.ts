@@ -1,0 +1,142 @@
+import type { AnalysedPage, Anchor, Document, Summary, TermCounts } from '../document.js';
+import { FIELDS } from '../document.js';
+import { spread } from '../partition.js';
+import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
+import { sketchOf } from './sketch.js';
+import { primaryLanguage, stemmerOf } from './stemmer.js';
+import { IntList, Occurrences, TermTable } from './term-table.js';
+
+/** Pinned in the manifest. It changes with anything that changes a page's terms, positions or summary. */
+export const ANALYSER_VERSION = 1;
+
+/** How many words of each field are indexed. */
+export const MAX_BODY_WORDS = 200_000;
+const MAX_HEADING_WORDS = 20_000;
+const MAX_LINE_WORDS = 128;
+const KEY_TERMS = 64;
+/** Positions left empty between texts that share a field, so that no phrase runs from one into the next. */
+const GAP = 8;
+const DAY = 86_400_000;
+/** Dates outside 1970 to 2149 count as the nearest day within. */
+export const LAST_DAY = 0xffff;
+
+const TITLE = FIELDS.indexOf('title');
+const HEADINGS = FIELDS.indexOf('headings');
+const URL_PATH = FIELDS.indexOf('url');
+const BODY = FIELDS.indexOf('body');
+const ANCHORS = FIELDS.indexOf('anchors');
+
+/** Scratch space by field, kept from one page to the next. The limits above bound it. */
+const found = FIELDS.map(() => new Occurrences());
+const hashes = new IntList();
+
+export function analysePage(document: Document): AnalysedPage {
+  const url = new URL(document.url);
+  const stemmer = stemmerOf(document.language);
+  const table = new TermTable(stemmer);
+  const lengths = FIELDS.map(() => 0);
+  for (const occurrences of found) occurrences.clear();
+  hashes.length = 0;
+
+  lengths[TITLE] = table.read(document.title, 0, MAX_LINE_WORDS, found[TITLE], hashes);
+  let position = table.read(document.text, 0, MAX_BODY_WORDS, found[BODY], hashes);
+  lengths[BODY] = position;
+  for (const text of sideTexts(document)) {
+    const first = position + GAP;
+    position = table.read(text, first, Math.min(first + MAX_LINE_WORDS, MAX_BODY_WORDS), found[BODY]);
+    lengths[BODY] += position - first;
+  }
+  // Taken now, because the vocabulary holds the words of title and body alone.
+  const words = [...table.words.keys()];
+  const wordTerms = new Uint32Array([...table.words.values()]);
+  for (const heading of document.headings) {
+    lengths[HEADINGS] = table.read(heading, lengths[HEADINGS], MAX_HEADING_WORDS, found[HEADINGS]);
+  }
+  lengths[URL_PATH] = table.read(pathText(url.pathname + url.search), 0, MAX_LINE_WORDS, found[URL_PATH]);
+  for (const term of addressTerms(url)) table.number(term);
+  table.number(typeTerm(document.type));
+  if (primaryLanguage(document.language) !== '') table.number(languageTerm(document.language));
+
+  const counts = new Uint32Array(table.terms.length * FIELDS.length);
+  found.forEach(({ terms }, field) => {
+    for (let i = 0; i < terms.length; i++) counts[terms.values[i] * FIELDS.length + field]++;
+  });
+  const sketch = sketchOf(hashes.values.subarray(0, hashes.length));
+  return {
+    terms: table.terms,
+    counts,
+    lengths,
+    stemmer,
+    day: dayOf(document.date),
+    positions: positionsByTerm(counts),
+    words,
+    wordTerms,
+    summary: { url: document.url, title: document.title, sketch, ...keyTerms(table, counts) },
+  };
+}
+
+/** What describes the page or its pictures and is not in its text already. */
+function sideTexts({ description, images, text }: Document): string[] {
+  const fileName = (url: string): string =>
+    pathText(/([^/]*?)(\.\w+)?$/.exec(url.split(/[?#]/)[0].slice(-200))?.[1] ?? '');
+  const ofImages = images.flatMap(({ url, alt, caption }) => [alt, caption, fileName(url)]);
+  return [...new Set([description, ...ofImages])].filter((side) => side !== '' && !holdsWords(text, side));
+}
+
+function holdsWords(text: string, words: string): boolean {
+  const start = text.indexOf(words);
+  return start >= 0 && (text[start - 1] ?? ' ').trim() === '' && (text[start + words.length] ?? ' ').trim() === '';
+}
+
+function dayOf(date: number | undefined): number {
+  return date === undefined || Number.isNaN(date) ? 0 : Math.min(LAST_DAY, Math.max(1, Math.floor(date / DAY)));
+}
+
+/** A counting sort of the occurrences by term. */
+function positionsByTerm(counts: Uint32Array): Uint32Array {
+  const next = new Uint32Array(counts.length / FIELDS.length);
+  let total = 0;
+  for (let term = 0, row = 0; term < next.length; term++, row += FIELDS.length) {
+    next[term] = total;
+    total += counts[row + TITLE] + counts[row + URL_PATH] + counts[row + BODY];
+  }
+  const sorted = new Uint32Array(total);
+  for (const { terms, positions } of [found[TITLE], found[URL_PATH], found[BODY]]) {
+    for (let i = 0; i < terms.length; i++) sorted[next[terms.values[i]]++] = positions.values[i];
+  }
+  return sorted;
+}
+
+/** Among equally frequent terms, those that come first in the page are kept. */
+function keyTerms(table: TermTable, counts: Uint32Array): Pick<Summary, 'keyTerms' | 'keyCounts'> {
+  // Each candidate is one integer, so that the sort needs no comparator: 8 bits of rarity above 24 of term number.
+  const keys = new Uint32Array(table.terms.length);
+  let candidates = 0;
+  for (let term = 0; term < keys.length; term++) {
+    const count = counts[term * FIELDS.length + TITLE] + counts[term * FIELDS.length + BODY];
+    if (count > 0 && table.topical[term]) keys[candidates++] = ((255 - Math.min(255, count)) << 24) | term;
+  }
+  const best = keys.subarray(0, candidates).sort().subarray(0, KEY_TERMS);
+  return {
+    keyTerms: best.map((key) => spread(table.terms[key & 0xffffff])),
+    keyCounts: new Uint8Array(best.map((key) => 255 - (key >>> 24))),
+  };
+}
+
+/** The anchors field of a page in `language`. The other fields are empty. */
+export function analyseAnchors(anchors: Anchor[], language: string): TermCounts {
+  const table = new TermTable(stemmerOf(language));
+  const occurrences = found[ANCHORS];
+  const lengths = FIELDS.map(() => 0);
+  const totals: number[] = [];
+  for (const { text, count } of anchors) {
+    if (count <= 0) continue;
+    occurrences.clear();
+    lengths[ANCHORS] += count * table.read(text, 0, MAX_LINE_WORDS, occurrences);
+    while (totals.length < table.terms.length) totals.push(0);
+    for (let i = 0; i < occurrences.terms.length; i++) totals[occurrences.terms.values[i]] += count;
+  }
+  const counts = new Uint32Array(table.terms.length * FIELDS.length);
+  totals.forEach((total, term) => (counts[term * FIELDS.length + ANCHORS] = total));
+  return { terms: table.terms, counts, lengths };
+}

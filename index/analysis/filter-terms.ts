@@ -1,0 +1,86 @@
+import { hash } from 'node:crypto';
+import { isIP } from 'node:net';
+import { unescape } from 'node:querystring';
+import { domainToUnicode } from 'node:url';
+import { fold } from './fold.js';
+import { primaryLanguage } from './stemmer.js';
+
+/** No term, of a word or a filter, has more UTF-16 units. */
+export const MAX_TERM_LENGTH = 80;
+/** `site:` tells paths apart down to this depth. */
+export const MAX_SITE_SEGMENTS = 16;
+
+/** Labels that say which part of a site this is, not whose site. */
+const SECTION_LABEL = /^(www\d*|docs?|blog|wiki|news|help|support|forum|dev|developer|api|app|mail|web|.{1,2})$/;
+/** As in `co.uk`. The Public Suffix List would do better, but it changes, and peers must agree on terms. */
+const SECOND_LEVEL = /\.(co|com|org|net|ac|edu|gov|ne|or)\.[a-z]{2}$/;
+
+/** No word holds a colon, so none can spell a filter term. */
+function filterTerm(name: string, value: string): string {
+  const term = `${name}:${value}`;
+  const isPlain = term.length <= MAX_TERM_LENGTH && /^[!-~]*$/.test(term);
+  return isPlain ? term : `${name}:#${hash('sha256', value, 'base64url').slice(0, 22)}`;
+}
+
+export function languageTerm(language: string): string {
+  return filterTerm('lang', primaryLanguage(language));
+}
+
+export function typeTerm(type: string): string {
+  return filterTerm('filetype', type);
+}
+
+/** Root pages carry this. Spaces and punctuation do not count, so `rust lang` names rust-lang.org. */
+export function homeTerm(name: string): string {
+  return filterTerm('home', fold(name).replace(/[\s._-]+/g, ''));
+}
+
+export function pathSegments(url: URL): string[] {
+  return url.pathname.split('/').filter((segment) => segment !== '');
+}
+
+function hostOf(url: URL): string {
+  return url.hostname.replace(/\.$/, '');
+}
+
+function pathTerm(segments: string[]): string {
+  return filterTerm('path', segments.map((segment) => `/${unescape(segment)}`).join(''));
+}
+
+function portTerms(url: URL): string[] {
+  return ['', '80', '443'].includes(url.port) ? [] : [filterTerm('port', url.port)];
+}
+
+/** A page is within `site` if it has all of these. Kept apart, host, port and path add up instead of multiplying. */
+export function siteTerms(site: URL): string[] {
+  const segments = pathSegments(site);
+  return [filterTerm('site', hostOf(site)), ...portTerms(site), ...(segments.length > 0 ? [pathTerm(segments)] : [])];
+}
+
+/** The filter terms that a page has by its address. */
+export function addressTerms(url: URL): string[] {
+  const host = hostOf(url);
+  const isNamed = isIP(host) === 0 && !host.startsWith('[');
+  const domains = isNamed ? host.split('.').map((_, first, labels) => labels.slice(first).join('.')) : [host];
+  const segments = pathSegments(url).slice(0, MAX_SITE_SEGMENTS);
+  const isRoot = url.search === '' && /^\/(index\.\w+)?$/.test(url.pathname);
+  return [
+    ...domains.map((domain) => filterTerm('site', domain)),
+    ...portTerms(url),
+    ...segments.map((_, last) => pathTerm(segments.slice(0, last + 1))),
+    ...(isRoot && isNamed ? siteNames(host).map(homeTerm) : []),
+  ];
+}
+
+/** For docs.python.org: that, `docs.python` and `python`. */
+function siteNames(host: string): string[] {
+  const full = domainToUnicode(host).replace(/^www\./, '');
+  const bare = full.replace(SECOND_LEVEL.test(full) ? SECOND_LEVEL : /\.[^.]+$/, '');
+  const labels = bare.split('.');
+  return [full, bare, labels.find((label) => !SECTION_LABEL.test(label)) ?? labels[labels.length - 1]];
+}
+
+/** The text of the URL field. An extension that says nothing of the page is left out, or every page would be about HTML. */
+export function pathText(path: string): string {
+  return unescape(path.replace(/\.(html?|xhtml|shtml|php|aspx?|jsp)(?=$|\?)/i, ''));
+}

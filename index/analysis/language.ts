@@ -1,0 +1,90 @@
+import { primaryLanguage } from './stemmer.js';
+
+const SAMPLE_PIECES = 6;
+const PIECE_LENGTH = 400;
+/** Fewer words than this say too little to overrule a declaration. */
+const MIN_WORDS = 8;
+
+/** Frequent words of each language that are rare in the others here. */
+const TELLING_WORDS: Record<string, string> = {
+  en: 'the and of that with this are be from which it not or you can if when by',
+  de: 'der und das ist nicht mit von für auf werden wird eine sie oder den',
+  fr: 'les et est une dans pour qui sur pas avec sont vous cette être au',
+  es: 'el los las y más pero sus puede cuando también hay muy',
+  pt: 'não uma com são ao em você pelo pela também é',
+  it: 'che di della per sono gli è nel più delle questo',
+  nl: 'het een van niet voor zijn wordt worden ook naar',
+  tr: 've bir bu için ile olarak veya daha gibi',
+};
+const LANGUAGE_OF_WORD = new Map(
+  Object.entries(TELLING_WORDS).flatMap(([language, words]) =>
+    words.split(' ').map((word) => [word, language] as const),
+  ),
+);
+
+/** Scripts that give the language away, then scripts that can only confirm a declared one. Kana goes before Han. */
+const SCRIPTS: readonly { letters: RegExp; only?: string; declared?: string[] }[] = [
+  { letters: /[\u3041-\u30ff]/g, only: 'ja' },
+  { letters: /[\uac00-\ud7a3]/g, only: 'ko' },
+  { letters: /[\u4e00-\u9fff]/g, only: 'zh', declared: ['ja'] },
+  { letters: /[\u0e01-\u0e5b]/g, only: 'th' },
+  { letters: /[\u0386-\u03ce]{3}/g, only: 'el' },
+  { letters: /[\u0400-\u04ff]/g, declared: ['ru', 'uk', 'bg', 'sr', 'be', 'mk', 'kk'] },
+  { letters: /[\u0620-\u06d3]/g, declared: ['ar', 'fa', 'ur'] },
+  { letters: /[\u05d0-\u05ea]/g, only: 'he', declared: ['yi'] },
+  { letters: /[\u0904-\u0939]/g, declared: ['hi', 'mr', 'ne'] },
+];
+/** Technical pages are full of Latin code, so this share of another script is enough. */
+const SCRIPT_SHARE = 0.08;
+
+/** Pieces from all over the text, since its start is mostly navigation. */
+function sampleOf(text: string): string {
+  if (text.length <= SAMPLE_PIECES * PIECE_LENGTH) return text;
+  const starts = Array.from({ length: SAMPLE_PIECES }, (_, i) => Math.floor(((i + 0.5) * text.length) / SAMPLE_PIECES));
+  return starts.map((middle) => text.slice(middle - PIECE_LENGTH / 2, middle + PIECE_LENGTH / 2)).join(' ');
+}
+
+/** The language, where that is plain without the detector and its 70 MB. */
+export function evidentLanguage(sample: string, declared: string): string | undefined {
+  const foreignLetters = sample.match(/[\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff\u3041-\ud7ff]/g)?.length ?? 0;
+  if (foreignLetters >= SCRIPT_SHARE * sample.length) {
+    const script = SCRIPTS.find(({ letters }) => (sample.match(letters)?.length ?? 0) >= foreignLetters / 5);
+    if (script) return script.declared?.includes(declared) ? declared : script.only;
+  }
+
+  const words = sample.toLowerCase().match(/[a-z\u00df-\u024f]+/g) ?? [];
+  const isMostlyAscii = foreignLetters <= sample.length / 200;
+  const votes = new Map<string, number>();
+  for (const word of words) {
+    const language = LANGUAGE_OF_WORD.get(word);
+    if (language !== undefined) votes.set(language, (votes.get(language) ?? 0) + 1);
+  }
+  const [[leader, most] = ['', 0], [, second] = ['', 0]] = [...votes].sort((a, b) => b[1] - a[1]);
+  if (most >= 2 && most >= 0.03 * words.length && most >= 2 * second) {
+    if (leader === declared || (leader === 'en' && (isMostlyAscii || most >= 0.06 * words.length))) return leader;
+  }
+  if (words.length < MIN_WORDS && foreignLetters < MIN_WORDS) return declared;
+  // Lists and code, with no sign of another language.
+  const isOnlyEnglish = isMostlyAscii && (most === 0 || (leader === 'en' && most >= 2 * second));
+  return isOnlyEnglish && declared === 'en' ? 'en' : undefined;
+}
+
+/**
+ * A page's language as an ISO 639 code, or ''. The text overrules `declared` (a tag such as `pt-BR`, or ''), which
+ * templates often get wrong.
+ */
+export async function detectLanguage(text: string, declared: string | undefined): Promise<string> {
+  const sample = sampleOf(text);
+  const claimed = primaryLanguage(declared ?? '');
+  const evident = evidentLanguage(sample, claimed);
+  if (evident !== undefined) return evident;
+
+  const { eld } = await import('eld/extrasmall');
+  const result = eld.detect(sample);
+  if (!result.isReliable()) return claimed;
+  // The detector cannot speak against a language that it does not know, nor by a hair against one that it does.
+  const scores = result.getScores();
+  const isKnown = Object.values(eld.info().Languages).includes(claimed);
+  const stands = claimed !== '' && (!isKnown || (scores[claimed] ?? 0) >= 0.9 * scores[result.language]);
+  return stands ? claimed : result.language;
+}

@@ -1,0 +1,78 @@
+import type { Word } from '../query/query.js';
+import type { Match } from './word-finder.js';
+import { WordFinder } from './word-finder.js';
+import { stemmerOf } from './stemmer.js';
+
+export interface Snippet {
+  /** One line, with `…` where it was cut from more. */
+  text: string;
+  /** Start and end of each query word in `text`, in UTF-16 units: ascending, and not overlapping. */
+  highlights: [start: number, end: number][];
+}
+
+const ELLIPSIS = '…';
+/** How far a cut may move to fall between words. */
+const CUT_SLACK = 24;
+/** White space, control characters, and those that would reorder the text around the snippet. */
+const BLANK = /[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu;
+
+/** The passage of `text`, at most `maxChars` long, where most of `words` stand closest. With none, the text's start. */
+export function snippet(text: string, language: string, words: Word[], maxChars = 240): Snippet {
+  const finder = new WordFinder(words, stemmerOf(language));
+  const room = Math.max(0, maxChars - 2 * ELLIPSIS.length);
+  const [first, last] = text.length <= maxChars ? [0, 0] : bestSpan(finder.search(text, room), words, room);
+  const [start, end] = text.length <= maxChars ? [0, text.length] : surround(text, first, last, room);
+  const line = text.slice(start, end).toWellFormed().replace(BLANK, ' ').trim();
+  const shown = line === '' ? '' : (start > 0 ? ELLIPSIS : '') + line + (end < text.length ? ELLIPSIS : '');
+
+  const highlights: [number, number][] = [];
+  for (const match of finder.within(shown, 0, shown.length)) {
+    const previous = highlights.at(-1);
+    if (previous && match.start <= previous[1]) previous[1] = Math.max(previous[1], match.end);
+    else highlights.push([match.start, match.end]);
+  }
+  return { text: shown, highlights };
+}
+
+/** The span of at most `room` with the most weight of distinct words; of those the shortest, then the first. */
+function bestSpan(matches: Match[], words: Word[], room: number): [number, number] {
+  const weightOf = (match: Match): number => Math.ceil(100 * words[match.word].weight);
+  const inSpan = new Uint32Array(words.length);
+  let best = { weight: 0, start: 0, end: 0 };
+  let weight = 0;
+  let left = 0;
+  matches.forEach((match, right) => {
+    if (inSpan[match.word]++ === 0) weight += weightOf(match);
+    while (left < right && (inSpan[matches[left].word] > 1 || match.end - matches[left].start > room)) {
+      if (--inSpan[matches[left].word] === 0) weight -= weightOf(matches[left]);
+      left++;
+    }
+    const { start } = matches[left];
+    // Spans that differ by a few characters, such as a plural's, are equally close.
+    if (weight > best.weight || (weight === best.weight && match.end - start < best.end - best.start - 4)) {
+      best = { weight, start, end: match.end };
+    }
+  });
+  return [best.start, Math.min(best.end, best.start + room)];
+}
+
+/** Widens a span to `room`, from the start of its sentence if that is near, and cuts between words. */
+function surround(text: string, first: number, last: number, room: number): [number, number] {
+  const spare = room - (last - first);
+  let start = Math.max(0, Math.min(first - Math.floor(spare / 3), text.length - room));
+  if (start > 0) {
+    const lead = text.slice(start - 1, first);
+    const sentence = /[.!?]\s|[\n。]/.exec(lead);
+    const space = lead.slice(0, CUT_SLACK).search(/\s/);
+    if (sentence) start += sentence.index + sentence[0].length - 1;
+    else if (space >= 0) start += space;
+  }
+  let end = Math.min(text.length, start + room);
+  if (end < text.length) {
+    const from = Math.max(last, end - CUT_SLACK);
+    const space = text.slice(from, end + 1).search(/\s\S*$/);
+    if (space >= 0) end = from + space;
+  }
+  const splitsPair = (index: number): boolean => (text.charCodeAt(index) & 0xfc00) === 0xdc00;
+  return [splitsPair(start) ? start + 1 : start, splitsPair(end) ? end - 1 : end];
+}

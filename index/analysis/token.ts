@@ -1,0 +1,75 @@
+import { LRUCache } from 'lru-cache';
+import { INVISIBLE } from './characters.js';
+import { fold, isAscii } from './fold.js';
+
+/** In UTF-16 units. A longer word is known by its start, in pages and queries alike. */
+export const MAX_WORD_LENGTH = 64;
+/** Beyond this a token is data, such as Base64, and its rest is not read. */
+const MAX_TOKEN_LENGTH = 256;
+const MAX_HUMPS = 8;
+
+export interface Part {
+  word: string;
+  /** Positions after the token's first. */
+  offset: number;
+}
+
+/** The folded words that one token stands for. */
+export interface Token {
+  /** '' for a token with nothing to search for, such as `___`. */
+  word: string;
+  /** An identifier's parts, by rising offset. None for a plain word. */
+  parts: readonly Part[];
+  /**
+   * The positions it takes: one for each piece between underscores or dots. Humps share their piece's position, so that
+   * case never moves a word and "javascript engine" matches "JavaScript engine".
+   */
+  width: number;
+}
+
+const NO_PARTS: readonly Part[] = [];
+const NOTHING: Token = { word: '', parts: NO_PARTS, width: 0 };
+/** Between `camel|Case`, `XML|Parser` (but not `UR|Ls`), `utf8|Decode` and `sha|256` (but not `x|86`). */
+const HUMP = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z](?!s(?![a-z]))[a-z])|(?<=[A-Za-z]{3})(?=\d)/;
+
+const tokens = new LRUCache<string, Token>({ max: 30_000 });
+
+/** Reads a token that `Scanner` cut. */
+export function readToken(written: string): Token {
+  const head = written.length > MAX_TOKEN_LENGTH ? written.slice(0, MAX_TOKEN_LENGTH) : written;
+  let token = tokens.get(head);
+  if (token === undefined) {
+    // A slice keeps the whole page alive. The copy also mends a surrogate pair that was cut.
+    const copy = Buffer.from(head).toString();
+    token = split(copy);
+    tokens.set(copy, token);
+  }
+  return token;
+}
+
+function clip(word: string): string {
+  return word.length <= MAX_WORD_LENGTH ? word : word.slice(0, MAX_WORD_LENGTH).replace(/[\ud800-\udbff]$/, '');
+}
+
+function split(written: string): Token {
+  const text = isAscii(written) ? written : written.replace(INVISIBLE, '').normalize('NFKC');
+  const word = clip(fold(text));
+  // C is not a part of C++ or C#: it is another language.
+  if (/^.(\+\+|#)$/.test(word)) return { word, parts: NO_PARTS, width: 1 };
+
+  const parts: Part[] = [];
+  let width = 0;
+  for (const piece of text.split(/[_.$+]+/)) {
+    const whole = clip(fold(piece));
+    if (whole === '') continue;
+    for (const part of new Set([whole, ...humps(piece)])) if (part !== word) parts.push({ word: part, offset: width });
+    width++;
+  }
+  return width === 0 ? NOTHING : { word, parts: parts.length === 0 ? NO_PARTS : parts, width };
+}
+
+function humps(piece: string): string[] {
+  const isData = piece.length > MAX_WORD_LENGTH || /\d\D+\d+\D+\d/.test(piece);
+  const found = isData ? [] : piece.split(HUMP);
+  return found.length < 2 || found.length > MAX_HUMPS ? [] : found.map((hump) => clip(fold(hump)));
+}

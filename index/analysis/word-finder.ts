@@ -1,0 +1,159 @@
+import { LRUCache } from 'lru-cache';
+import type { Word } from '../query/query.js';
+import { kindAt, SEPARATOR, UNSPACED } from './characters.js';
+import { Scanner } from './scanner.js';
+import { stem } from './stemmer.js';
+import { isStopWord } from './stop-words.js';
+import { MAX_WORD_LENGTH, readToken } from './token.js';
+
+export interface Match {
+  start: number;
+  end: number;
+  /** An index into the query's words. */
+  word: number;
+}
+
+/** What one page may cost: words looked for, places checked, and passages read in full. */
+const MAX_SOUGHT = 32;
+const MAX_PLACES = 400;
+const MAX_PASSAGES = 16;
+const MAX_FOLDED_PLACES = 3000;
+/** Letters and invisible characters outside ASCII: a word that holds one may be spelt unlike its folded form. */
+const FOLDED_AWAY = /[\u00ad\u00c0-\u1fff\u200b-\u200d\u2060\ufb00-\uffdc]/g;
+
+const patterns = new LRUCache<string, RegExp>({ max: 64 });
+
+interface Sought {
+  word: number;
+  /** How the word's forms begin, as a pattern. */
+  beginning: string;
+}
+
+/**
+ * Finds a query's words in a text without analysing all of it. A regular expression finds the places where one might
+ * stand, and the analyser checks only those.
+ */
+export class WordFinder {
+  private readonly wordOfStem = new Map<string, number>();
+  private readonly wordsOfToken = new Map<string, number[]>();
+  private readonly sought: Sought[];
+
+  constructor(
+    words: Word[],
+    private readonly stemmer: number,
+  ) {
+    const scoring: Sought[] = [];
+    words.forEach(({ text, terms, weight }, word) => {
+      const term = terms.find(({ stemmers }) => (stemmers >>> stemmer) & 1);
+      if (weight === 0 || term === undefined || this.wordOfStem.has(term.text)) return;
+      this.wordOfStem.set(term.text, word);
+      scoring.push({ word, beginning: beginningOf(text, term.text) });
+    });
+    const telling = scoring.filter(({ word }) => !isStopWord(words[word].text));
+    this.sought = (telling.length > 0 ? telling : scoring)
+      .sort((a, b) => words[b.word].weight - words[a.word].weight)
+      .slice(0, MAX_SOUGHT);
+  }
+
+  /** Every match in the tokens that start from `from` up to `to`. */
+  within(text: string, from: number, to: number): Match[] {
+    const matches: Match[] = [];
+    this.read(text, from, to, matches);
+    return matches;
+  }
+
+  /** Matches from all over `text`, by rising start: enough of them to choose a passage of length `reach`. */
+  search(text: string, reach: number): Match[] {
+    if (this.sought.length === 0) return [];
+    const matches: Match[] = [];
+    const count = ({ word }: Sought): number => matches.reduce((sum, match) => sum + Number(match.word === word), 0);
+    const stopped = this.visit(text, patternOf(this.sought), 0, MAX_PLACES, 0, matches);
+    if (stopped < text.length) {
+      // Some word is common here. A better passage, if there is one, holds the rarest word too.
+      const [rarest] = this.sought.map((sought) => ({ sought, seen: count(sought) })).sort((a, b) => a.seen - b.seen);
+      const places = rarest.seen === 0 ? MAX_PLACES : MAX_PASSAGES;
+      this.visit(text, patternOf([rarest.sought]), stopped, places, reach / 2, matches);
+    }
+    if (this.sought.some((sought) => count(sought) === 0)) {
+      this.visit(text, FOLDED_AWAY, 0, matches.length === 0 ? MAX_FOLDED_PLACES : MAX_PLACES, 0, matches);
+    }
+    return matches.sort((a, b) => a.start - b.start);
+  }
+
+  /** Checks the places that `pattern` finds, and `margin` around the first true ones. Returns where it stopped. */
+  private visit(text: string, pattern: RegExp, from: number, places: number, margin: number, into: Match[]): number {
+    let done = from;
+    for (let place = 0, passages = 0; place < places && passages < MAX_PASSAGES; place++) {
+      pattern.lastIndex = done;
+      const index = pattern.exec(text)?.index;
+      if (index === undefined) return text.length;
+      const before = into.length;
+      const start = tokenStart(text, index, done);
+      let end = this.read(text, start, index + 1, into);
+      if (margin > 0 && into.length > before) {
+        this.read(text, tokenStart(text, Math.max(done, Math.floor(start - margin)), done), start, into);
+        end = this.read(text, end, end + margin, into);
+        passages++;
+      }
+      done = Math.max(end, index + 1);
+    }
+    return done;
+  }
+
+  /** Returns where the last token read ends. */
+  private read(text: string, from: number, to: number, into: Match[]): number {
+    const scanner = new Scanner(text, from);
+    let done = from;
+    while (done < to && scanner.next() && scanner.start < to) {
+      const { start, end, pairEnd } = scanner;
+      for (const word of this.wordsOf(text.slice(start, end))) into.push({ start, end, word });
+      if (pairEnd > end)
+        for (const word of this.wordsOf(text.slice(start, pairEnd))) into.push({ start, end: pairEnd, word });
+      done = end;
+    }
+    return done;
+  }
+
+  private wordsOf(written: string): number[] {
+    let words = this.wordsOfToken.get(written);
+    if (words === undefined) {
+      const token = readToken(written);
+      words = [];
+      for (const form of [token, ...token.parts]) {
+        const word = this.wordOfStem.get(stem(form.word, this.stemmer));
+        if (word !== undefined) words.push(word);
+      }
+      this.wordsOfToken.set(written, words);
+    }
+    return words;
+  }
+}
+
+/** What a word shares with its stem, less a last letter that stemming may have changed (`copi` for copy, copies). */
+function beginningOf(word: string, stemmed: string): string {
+  let shared = 0;
+  while (shared < stemmed.length && word[shared] === stemmed[shared]) shared++;
+  const beginning = shared < 2 ? word : word.slice(0, shared).replace(/(?<=[a-z]{3})[eiy]$/, '');
+  const escaped = beginning.replace(/[$.*+?^()[\]{}|\\]/g, '\\$&');
+  // One or two letters stand inside too many other words.
+  return /^[a-z]{1,2}$/.test(word) ? `(?<![a-z])${escaped}(?![a-z])` : escaped;
+}
+
+function patternOf(sought: Sought[]): RegExp {
+  const source = sought.map(({ beginning }) => beginning).join('|');
+  let pattern = patterns.get(source);
+  if (pattern === undefined) patterns.set(source, (pattern = new RegExp(source, 'gi')));
+  return pattern;
+}
+
+function tokenStart(text: string, index: number, least: number): number {
+  if (kindAt(text, index) === UNSPACED) return index;
+  const floor = Math.max(least, index - MAX_WORD_LENGTH);
+  const continues = (at: number): boolean => {
+    const kind = kindAt(text, at);
+    return kind === SEPARATOR ? "$.'’".includes(text[at]) : kind !== UNSPACED;
+  };
+  let start = index;
+  while (start > floor && continues(start - 1)) start--;
+  return start;
+}
