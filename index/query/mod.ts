@@ -1,1 +1,16 @@
+export { compileQuery, type CompileOptions } from './compile.js';
+export { chooseSplit, splitCandidates, splittable, type Split } from './compounds.js';
+export { describeQuery } from './describe.js';
+export type { LinkQuestion } from './filters.js';
+export { checkQuery, QUERY_LIMITS, QueryLimitError } from './limits.js';
+export { parseQuery, type ParsedQuery } from './parse.js';
 export * from './query.js';
+export {
+  applyCorrections,
+  chooseCorrection,
+  correctable,
+  lastWord,
+  type Correctable,
+  type PlacedWord,
+} from './spelling.js';
+export { wordOf } from './typed-words.js';

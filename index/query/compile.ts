@@ -1,0 +1,236 @@
+import { termsOf } from '../analysis/stemmer.js';
+import { isStopWord } from '../analysis/stop-words.js';
+import type { PageId } from '../partition.js';
+import type { Split } from './compounds.js';
+import { joinedWord, MAX_COMPOUND_QUERY_WORDS } from './compounds.js';
+import { checkClause, QUERY_LIMITS } from './limits.js';
+import type { Expression, ParsedQuery } from './parse.js';
+import { leavesOf } from './parse.js';
+import type { Clause, Query, Term, Word } from './query.js';
+import { ANY_STEMMER } from './query.js';
+import type { TypedWord } from './typed-words.js';
+
+export interface CompileOptions {
+  /** `any` relaxes bare words only. Both give the same `words`, and `any` matches whatever `all` does. */
+  match: 'all' | 'any';
+  /** The words that each of `parsed.prefixes` stands for, most frequent first. */
+  expansions?: ReadonlyMap<string, readonly string[]>;
+  /** For a bare word, the two words that may stand for it. */
+  splits?: ReadonlyMap<string, Split>;
+  /** The pages of each of `parsed.links`, in that order. */
+  linked?: readonly PageId[][];
+}
+
+const STOP_WEIGHT = 0.1;
+const PART_WEIGHT = 0.3;
+const JOINED_WEIGHT = 0.5;
+/** In a query of more words than this, which is prose, a repeated word is what the text is about and weighs more. */
+const PROSE_WORDS = 8;
+const MAX_REPEATS = 4;
+
+type Field = 'title' | 'url' | undefined;
+
+/** An expression under both matches. */
+interface Compiled {
+  all: Clause;
+  any: Clause;
+  /** Whether `any` must hold even if other words of the query match. */
+  binds: boolean;
+  /** Words of its phrases and field searches. A page that has one has met the demand for "any word". */
+  witnesses: Clause[];
+}
+
+/** Flattens, drops repeats, and unwraps a group of one. */
+function combine(kind: 'and' | 'or', members: Clause[]): Clause {
+  const flat = members.flatMap((member) => (member.kind === kind ? member.clauses : [member]));
+  const clauses = [...new Map(flat.map((clause) => [JSON.stringify(clause), clause])).values()];
+  return clauses.length === 1 ? clauses[0] : { kind, clauses };
+}
+
+function binding(clause: Clause, witnesses: Clause[] = []): Compiled {
+  return { all: clause, any: clause, binds: true, witnesses };
+}
+
+class Compiler {
+  readonly words: Word[] = [];
+  private readonly numbers = new Map<string, number>();
+  private readonly typed: TypedWord[];
+  private readonly hasOnlyStopWords: boolean;
+  /** Inside an exclusion, words score nothing and stand only for themselves. */
+  private excluding = false;
+
+  constructor(
+    private readonly parsed: ParsedQuery,
+    private readonly options: CompileOptions,
+  ) {
+    const leaves = leavesOf(parsed.expression, 'without excluded');
+    this.typed = leaves.flatMap((leaf) =>
+      leaf.kind === 'word' ? [leaf.word] : leaf.kind === 'phrase' ? leaf.words : [],
+    );
+    this.hasOnlyStopWords = parsed.prefixes.length === 0 && this.typed.every(({ forms }) => isStopWord(forms[0]));
+  }
+
+  compile(expression: Expression, joined: string[] = []): Compiled {
+    switch (expression.kind) {
+      case 'word':
+        return this.typedWord(expression.word, expression.field, joined);
+      case 'phrase':
+        return this.phrase(expression.words, expression.field);
+      case 'prefix':
+        return this.prefix(expression.prefix, expression.field);
+      case 'and':
+        return this.sequence(expression.children);
+      case 'or': {
+        const choices = expression.children.map((child) => this.compile(child));
+        return {
+          all: combine(
+            'or',
+            choices.map(({ all }) => all),
+          ),
+          any: combine(
+            'or',
+            choices.map(({ any }) => any),
+          ),
+          binds: choices.every(({ binds }) => binds),
+          witnesses: choices.flatMap(({ witnesses }) => witnesses),
+        };
+      }
+      case 'not': {
+        const outer = this.excluding;
+        this.excluding = true;
+        const clause = this.compile(expression.child).all;
+        this.excluding = outer;
+        return binding({ kind: 'not', clause });
+      }
+      case 'terms': {
+        const numbers = expression.terms.map((text) => this.number(text, 0, [{ text, stemmers: ANY_STEMMER }]));
+        return binding(
+          combine(
+            'and',
+            numbers.map((word) => wordClause(word)),
+          ),
+        );
+      }
+      case 'dated':
+        return binding({ kind: 'dated', from: expression.from, to: expression.to });
+      case 'linked': {
+        const ids = this.options.linked?.[this.parsed.links.indexOf(expression.link)] ?? [];
+        return binding({ kind: 'among', ids: [...new Set(ids)].sort((a, b) => a - b) });
+      }
+    }
+  }
+
+  /** Gives the words typed more than once in prose their weight. */
+  weighRepeats(): void {
+    if (this.typed.length <= PROSE_WORDS) return;
+    const repeats = new Map<string, number>();
+    for (const form of this.typed.flatMap(({ forms }) => forms)) repeats.set(form, (repeats.get(form) ?? 0) + 1);
+    for (const word of this.words) {
+      if (!isStopWord(word.text)) word.weight *= Math.min(MAX_REPEATS, repeats.get(word.text) ?? 1);
+    }
+  }
+
+  private sequence(children: Expression[]): Compiled {
+    const joins = children.map((child, i) => this.join(child, children.at(i + 1)));
+    const members = children.map((child, i) => this.compile(child, [joins[i - 1] ?? [], joins[i] ?? []].flat()));
+    const bound = members.filter(({ binds }) => binds);
+    const loose = members.filter(({ binds }) => !binds).map(({ any }) => any);
+    const witnesses = bound.flatMap((member) => member.witnesses);
+    const anyWord = loose.length > 0 ? [combine('or', [...loose, ...witnesses])] : [];
+    return {
+      all: combine(
+        'and',
+        members.map(({ all }) => all),
+      ),
+      any: combine('and', [...anyWord, ...bound.map(({ any }) => any)]),
+      binds: bound.length > 0,
+      witnesses,
+    };
+  }
+
+  private join(left: Expression, right: Expression | undefined): string | undefined {
+    if (this.excluding || this.typed.length > MAX_COMPOUND_QUERY_WORDS) return undefined;
+    if (left.kind !== 'word' || right?.kind !== 'word' || left.field || right.field) return undefined;
+    return joinedWord(this.parsed.text, left.word, right.word);
+  }
+
+  private typedWord({ forms, parts }: TypedWord, field: Field, joined: string[]): Compiled {
+    const wholes = forms.map((form) => this.word(form, 1, field));
+    const pieces = this.excluding ? [] : parts.map(({ word }) => this.word(word, PART_WEIGHT, field));
+    const split = this.excluding ? undefined : this.options.splits?.get(forms[0]);
+    const others = joined.map((word) => this.word(word, JOINED_WEIGHT, field));
+    if (split)
+      others.push(
+        combine(
+          'and',
+          split.map(({ text }) => this.word(text, PART_WEIGHT, field)),
+        ),
+      );
+    const asParts = pieces.length > 0 ? [combine('and', pieces)] : [];
+    const all = combine('or', [combine('and', wholes), ...asParts, ...others]);
+    if (field) return binding(all, [all]);
+    return { all, any: combine('or', [...wholes, ...pieces, ...others]), binds: false, witnesses: [] };
+  }
+
+  private phrase(typed: TypedWord[], field: Field): Compiled {
+    const words: number[] = [];
+    const offsets: number[] = [];
+    let position = 0;
+    for (const { forms, width } of typed) {
+      forms.forEach((form, i) => {
+        words.push(this.number(form, this.weightOf(form, 1), termsOf(form)));
+        offsets.push(position + i);
+      });
+      position += width;
+    }
+    const clause: Clause =
+      words.length === 1 ? wordClause(words[0], field) : { kind: 'phrase', words, offsets, ...(field && { field }) };
+    return binding(clause, [wordClause(words[0])]);
+  }
+
+  private prefix(prefix: string, field: Field): Compiled {
+    // Forms of one word share a stem, which must score once.
+    const covered = new Map<string, number>();
+    const choices: Clause[] = [];
+    for (const text of (this.options.expansions?.get(prefix) ?? []).slice(0, QUERY_LIMITS.expansions)) {
+      const terms = termsOf(text)
+        .map((term) => ({ text: term.text, stemmers: (term.stemmers & ~(covered.get(term.text) ?? 0)) >>> 0 }))
+        .filter(({ stemmers }) => stemmers !== 0);
+      for (const term of terms) covered.set(term.text, (covered.get(term.text) ?? 0) | term.stemmers);
+      if (terms.length > 0) choices.push(wordClause(this.number(text, this.weightOf(text, 1), terms), field));
+    }
+    const clause = combine('or', choices);
+    return field ? binding(clause, [clause]) : { all: clause, any: clause, binds: false, witnesses: [] };
+  }
+
+  private word(text: string, weight: number, field: Field): Clause {
+    return wordClause(this.number(text, this.weightOf(text, weight), termsOf(text)), field);
+  }
+
+  private weightOf(text: string, weight: number): number {
+    if (this.excluding) return 0;
+    return isStopWord(text) && !this.hasOnlyStopWords ? STOP_WEIGHT : weight;
+  }
+
+  /** Words with the same terms are one word, of the highest weight that any of them has. */
+  private number(text: string, weight: number, terms: Term[]): number {
+    const key = terms.map((term) => `${term.stemmers} ${term.text}`).join(' ');
+    let number = this.numbers.get(key);
+    if (number === undefined) this.numbers.set(key, (number = this.words.push({ text, terms, weight }) - 1));
+    this.words[number].weight = Math.max(this.words[number].weight, weight);
+    return number;
+  }
+}
+
+function wordClause(word: number, field?: Field): Clause {
+  return field ? { kind: 'word', word, field } : { kind: 'word', word };
+}
+
+/** Throws `QueryLimitError` if analysis makes more of the query than peers accept, under either match. */
+export function compileQuery(parsed: ParsedQuery, options: CompileOptions): Query {
+  const compiler = new Compiler(parsed, options);
+  const compiled = compiler.compile(parsed.expression);
+  compiler.weighRepeats();
+  for (const clause of [compiled.all, compiled.any]) checkClause(clause, compiler.words.length);
+  return { words: compiler.words, clause: compiled[options.match], order: parsed.order };
+}

@@ -1,0 +1,62 @@
+import { stem } from '../analysis/stemmer.js';
+import { isStopWord } from '../analysis/stop-words.js';
+import { MAX_WORD_LENGTH } from '../analysis/token.js';
+import type { ParsedQuery } from './parse.js';
+import { leavesOf } from './parse.js';
+import type { Word } from './query.js';
+import type { TypedWord } from './typed-words.js';
+import { isPlain, wordOf } from './typed-words.js';
+
+/** The two words that a compound may also be written as. */
+export type Split = [Word, Word];
+
+/** Longer queries have words enough, and each compound is another list to read. */
+export const MAX_COMPOUND_QUERY_WORDS = 6;
+const MIN_HALF_LENGTH = 3;
+const MAX_SPLIT_LENGTH = 24;
+/** The stop words that end compounds: login, setup, timeout. */
+const PARTICLES = new Set(['in', 'on', 'up', 'out', 'off', 'over', 'down']);
+
+function canCompound(first: string, second: string): boolean {
+  return !isStopWord(first) && (!isStopWord(second) || PARTICLES.has(second));
+}
+
+/** `hostname` for `host name` and `email` for `e-mail`, if the two could be one word. */
+export function joinedWord(text: string, left: TypedWord, right: TypedWord): string | undefined {
+  const between = text.slice(left.end, right.start);
+  if (!isPlain(left) || !isPlain(right) || !/^(\s+|-)$/.test(between)) return undefined;
+  const [first, second] = [left.forms[0], right.forms[0]];
+  const joined = first + second;
+  if (between !== '-' && (first.length < 2 || second.length < 2 || !canCompound(first, second))) return undefined;
+  const isAnotherWord = first !== second && !isStopWord(joined) && stem(joined, 0) !== stem(first, 0);
+  return isAnotherWord && joined.length <= MAX_WORD_LENGTH ? joined : undefined;
+}
+
+/** The bare words of a query that `compileQuery` would accept a split for. */
+export function splittable(parsed: ParsedQuery): string[] {
+  const leaves = leavesOf(parsed.expression, 'without excluded');
+  const words = leaves.flatMap((leaf) => (leaf.kind === 'word' ? [leaf.word] : []));
+  if (words.length > MAX_COMPOUND_QUERY_WORDS) return [];
+  return [...new Set(words.filter(isPlain).map(({ forms }) => forms[0]))];
+}
+
+/** Each way to read a folded word as two. */
+export function splitCandidates(word: string): Split[] {
+  if (word.length > MAX_SPLIT_LENGTH || !/^[a-z\u0370-\u052f]+$/.test(word) || isStopWord(word)) return [];
+  const splits: Split[] = [];
+  for (let cut = MIN_HALF_LENGTH; cut < word.length; cut++) {
+    const [first, second] = [word.slice(0, cut), word.slice(cut)];
+    const isLongEnough = second.length >= MIN_HALF_LENGTH || PARTICLES.has(second);
+    if (isLongEnough && canCompound(first, second) && stem(first, 0) !== stem(word, 0)) {
+      splits.push([wordOf(first), wordOf(second)]);
+    }
+  }
+  return splits;
+}
+
+/** The split whose rarer half is most frequent, if pages have both halves. The first wins a tie. */
+export function chooseSplit(candidates: Split[], pagesWith: (word: Word) => number): Split | undefined {
+  const support = candidates.map((halves) => Math.min(...halves.map(pagesWith)));
+  const most = Math.max(0, ...support);
+  return most > 0 ? candidates[support.indexOf(most)] : undefined;
+}

@@ -1,0 +1,77 @@
+import { LAST_DAY } from '../analysis/analyse.js';
+import { languageTerm, MAX_SITE_SEGMENTS, pathSegments, siteTerms, typeTerm } from '../analysis/filter-terms.js';
+import { primaryLanguage } from '../analysis/stemmer.js';
+import { checkLimit } from './limits.js';
+
+/** A `link:` or `related:` that the node must turn into pages. */
+export interface LinkQuestion {
+  kind: 'link' | 'related';
+  /** Absolute and without a fragment, but not normalised as the crawler would. */
+  url: string;
+}
+
+export type Filter =
+  | { kind: 'terms'; terms: string[]; isSite: boolean }
+  | { kind: 'dated'; from: number; to: number }
+  | { kind: 'linked'; link: LinkQuestion };
+
+const DAY = 86_400_000;
+const TYPE_ALIASES = new Map([
+  ['htm', 'html'],
+  ['text', 'txt'],
+  ['markdown', 'md'],
+]);
+
+/** A web address, with or without its scheme. */
+export function readUrl(text: string): URL | undefined {
+  const absolute = /^[a-z]+:\/\//i.test(text) ? text : `https://${text}`;
+  if (!/^https?:\/\/[^/]/i.test(absolute) || !URL.canParse(absolute)) return undefined;
+  const url = new URL(absolute);
+  url.hash = '';
+  return url;
+}
+
+/** The first day of a year, month or day such as `2024-03`, and the first day after it. */
+function readPeriod(text: string): [first: number, next: number] | undefined {
+  const match = /^([1-9]\d{3})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?$/.exec(text);
+  if (!match) return undefined;
+  const [year, month, day] = [match[1], match[2] ?? 1, match[3] ?? 1].map(Number);
+  const first = new Date(Date.UTC(year, month - 1, day));
+  if (first.getUTCMonth() !== month - 1) return undefined;
+  const next = match[3] ? first.getTime() + DAY : Date.UTC(year, match[2] ? month : 12);
+  return [first.getTime() / DAY, next / DAY];
+}
+
+/** Nothing if the value makes no sense for the operator, so that the caller can search for it as text. */
+export function readFilter(
+  operator: 'site' | 'lang' | 'filetype' | 'before' | 'after' | 'link' | 'related',
+  value: string,
+): Filter | undefined {
+  switch (operator) {
+    case 'site': {
+      const site = readUrl(value.replace(/^\*?\./, '').replace(/\/\*$/, ''));
+      if (!site) return undefined;
+      checkLimit('QUERY_TOO_DEEP', 'path segments after site:', pathSegments(site).length, MAX_SITE_SEGMENTS);
+      return { kind: 'terms', terms: siteTerms(site), isSite: true };
+    }
+    case 'lang':
+      return primaryLanguage(value) === '' ? undefined : { kind: 'terms', terms: [languageTerm(value)], isSite: false };
+    case 'filetype': {
+      const type = /^\.?([a-z\d]+)$/i.exec(value)?.[1].toLowerCase();
+      return type ? { kind: 'terms', terms: [typeTerm(TYPE_ALIASES.get(type) ?? type)], isSite: false } : undefined;
+    }
+    case 'before': {
+      const period = readPeriod(value);
+      return period && { kind: 'dated', from: 1, to: Math.min(LAST_DAY, Math.max(0, period[0] - 1)) };
+    }
+    case 'after': {
+      const period = readPeriod(value);
+      return period && { kind: 'dated', from: Math.max(1, period[1]), to: LAST_DAY };
+    }
+    case 'link':
+    case 'related': {
+      const url = /[./]/.test(value) ? readUrl(value) : undefined;
+      return url && { kind: 'linked', link: { kind: operator, url: url.href } };
+    }
+  }
+}

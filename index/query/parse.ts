@@ -1,0 +1,202 @@
+import { homeTerm, pathText } from '../analysis/filter-terms.js';
+import type { Filter, LinkQuestion } from './filters.js';
+import { readFilter, readUrl } from './filters.js';
+import type { Lexeme, Operand, Span } from './lexer.js';
+import { lex } from './lexer.js';
+import { checkLimit, QUERY_LIMITS } from './limits.js';
+import type { Query, Word } from './query.js';
+import { ANY_STEMMER } from './query.js';
+import type { TypedWord } from './typed-words.js';
+import { typedWords } from './typed-words.js';
+
+export type Expression =
+  | { kind: 'word'; word: TypedWord; field?: 'title' | 'url' }
+  | { kind: 'phrase'; words: TypedWord[]; field?: 'title' | 'url' }
+  | { kind: 'prefix'; prefix: string; field?: 'title' | 'url' }
+  | { kind: 'and' | 'or'; children: Expression[] }
+  | { kind: 'not'; child: Expression }
+  | Filter;
+
+export interface ParsedQuery {
+  text: string;
+  expression: Expression;
+  order: Query['order'];
+  /** Folded and distinct. `compileQuery` needs each one's most frequent words as `expansions`. */
+  prefixes: string[];
+  /** `compileQuery` needs each one's pages as `linked`. */
+  links: LinkQuestion[];
+  /** Whether every match lies within some `site:`. */
+  sites: boolean;
+  /** If the query is one pasted address: that, absolute and without its fragment. */
+  url?: string;
+  /** If the query could be a site's name: the filter word that root pages of that name have. */
+  hostName?: Word;
+}
+
+/** A shorter prefix stands for too much to mean anything, and is read as a word. */
+const MIN_PREFIX_LENGTH = 2;
+const MAX_NAME_WORDS = 5;
+
+/** Flattens groups of the same kind. A group with nothing in it is nothing. */
+function group(kind: 'and' | 'or', members: (Expression | undefined)[]): Expression | undefined {
+  const children = members.flatMap((member) => (member?.kind === kind ? member.children : (member ?? [])));
+  return children.length > 1 ? { kind, children } : children[0];
+}
+
+/** sequence = choice*; choice = unit ('OR' unit)*; unit = operand | '(' sequence ')'. */
+class Parser {
+  order: Query['order'] = 'score';
+  private next = 0;
+  private wordCount = 0;
+
+  constructor(
+    private readonly text: string,
+    private readonly lexemes: Lexeme[],
+  ) {}
+
+  sequence(depth: number): Expression | undefined {
+    checkLimit('QUERY_TOO_DEEP', 'levels of brackets', depth, QUERY_LIMITS.nesting);
+    const choices: (Expression | undefined)[] = [];
+    while (this.hasUnit(this.next)) {
+      const units = [this.unit(depth)];
+      while (this.lexemes[this.next]?.kind === 'or' && this.hasUnit(this.next + 1)) {
+        this.next++;
+        units.push(this.unit(depth));
+      }
+      choices.push(group('or', units));
+    }
+    return group('and', choices);
+  }
+
+  private hasUnit(index: number): boolean {
+    return index < this.lexemes.length && this.lexemes[index].kind !== 'close';
+  }
+
+  private unit(depth: number): Expression | undefined {
+    const lexeme = this.lexemes[this.next++];
+    if (lexeme.kind === 'close') return undefined;
+    // An OR that lacks a side is a word.
+    if (lexeme.kind === 'or') return this.words(lexeme, false);
+    const child = lexeme.kind === 'open' ? this.sequence(depth + 1) : this.operand(lexeme);
+    if (lexeme.kind === 'open') this.next++;
+    return child && lexeme.negated ? { kind: 'not', child } : child;
+  }
+
+  private operand(operand: Operand): Expression | undefined {
+    const { operator, quoted, negated, value } = operand;
+    const written = this.text.slice(value.start, value.end);
+    if (operator === undefined || operator === 'intitle') {
+      const field = operator && 'title';
+      return quoted ? this.phrase(this.read(value), field) : this.words(value, negated, field);
+    }
+    if (operator === 'inurl') {
+      const path = pathText(written);
+      const words = typedWords(path, { start: 0, end: path.length });
+      this.count(words.length);
+      return (!quoted && words.length === 1 && prefixOf(path, words[0], 'url')) || this.phrase(words, 'url');
+    }
+    if (operator === 'sort') {
+      if (negated || !/^(date|score)$/i.test(written)) return this.words(operand, negated);
+      this.order = written.toLowerCase() === 'date' ? 'date' : 'score';
+      return undefined;
+    }
+    const filter = readFilter(operator, written);
+    if (filter) this.count(1);
+    return filter ?? this.words(operand, negated);
+  }
+
+  /** Unquoted text. `-read-only` must exclude those words in a row, not every page that has both. */
+  private words(span: Span, negated: boolean, field?: 'title'): Expression | undefined {
+    const words = this.read(span);
+    const last = words.at(-1);
+    const prefix = last && prefixOf(this.text.slice(0, span.end), last, field);
+    if (negated && !prefix) return this.phrase(words, field);
+    return group(
+      'and',
+      words.map((word) => (word === last && prefix) || { kind: 'word', word, field }),
+    );
+  }
+
+  private phrase(words: TypedWord[], field?: 'title' | 'url'): Expression | undefined {
+    return words.length === 0 ? undefined : { kind: 'phrase', words, field };
+  }
+
+  private read(span: Span): TypedWord[] {
+    const words = typedWords(this.text, span);
+    this.count(words.length);
+    return words;
+  }
+
+  private count(words: number): void {
+    this.wordCount += words;
+    checkLimit('QUERY_TOO_MANY_WORDS', 'words', this.wordCount, QUERY_LIMITS.words);
+  }
+}
+
+/** `word*` at the end of `text`, but not `*word*`, which is emphasis. */
+function prefixOf(text: string, word: TypedWord, field?: 'title' | 'url'): Expression | undefined {
+  const [prefix] = word.forms;
+  const isStarred = text.slice(word.end) === '*' && text[word.start - 1] !== '*';
+  return isStarred && !word.unspaced && prefix.length >= MIN_PREFIX_LENGTH
+    ? { kind: 'prefix', prefix, field }
+    : undefined;
+}
+
+/** The leaves of an expression, from left to right. */
+export function leavesOf(expression: Expression, excluded: 'with excluded' | 'without excluded'): Expression[] {
+  if (expression.kind === 'not') return excluded === 'with excluded' ? leavesOf(expression.child, excluded) : [];
+  return 'children' in expression ? expression.children.flatMap((child) => leavesOf(child, excluded)) : [expression];
+}
+
+function isWithinSites(expression: Expression): boolean {
+  if (expression.kind === 'and') return expression.children.some(isWithinSites);
+  if (expression.kind === 'or') return expression.children.length > 0 && expression.children.every(isWithinSites);
+  return expression.kind === 'terms' && expression.isSite;
+}
+
+function pastedUrl(text: string): URL | undefined {
+  return /^(https?:\/\/\S+|([\w-]+\.)+[\w-]+(:\d+)?\/\S*)$/i.test(text) ? readUrl(text) : undefined;
+}
+
+function hostNameOf(text: string, leaves: Expression[]): Word | undefined {
+  const isBare = leaves.every((leaf) => leaf.kind === 'word' && leaf.field === undefined);
+  if (!isBare || leaves.length === 0 || leaves.length > MAX_NAME_WORDS || /[:/()+#]|\sOR\s/.test(text))
+    return undefined;
+  const term = homeTerm(text.replace(/^www\./i, ''));
+  return { text: term, terms: [{ text: term, stemmers: ANY_STEMMER }], weight: 0 };
+}
+
+/** Any text is a query: what is not syntax is searched for. Throws `QueryLimitError` past `QUERY_LIMITS`. */
+export function parseQuery(text: string): ParsedQuery {
+  checkLimit('QUERY_TOO_LONG', 'characters', text.length, QUERY_LIMITS.characters);
+  const lexemes = lex(text);
+  const parser = new Parser(text, lexemes);
+  let expression = parser.sequence(0);
+  if (expression && leavesOf(expression, 'without excluded').length === 0) {
+    // Nothing but exclusions, such as `-Wall -Werror`, is text.
+    const asText = lexemes.map((lexeme): Lexeme => {
+      if (lexeme.kind === 'open') return { kind: 'open', negated: false };
+      if (lexeme.kind !== 'operand' || !lexeme.negated) return lexeme;
+      const plain = { ...lexeme, negated: false };
+      return lexeme.operator ? { ...plain, operator: undefined, quoted: false, value: lexeme } : plain;
+    });
+    expression = new Parser(text, asText).sequence(0);
+  }
+  expression ??= { kind: 'or', children: [] };
+
+  const leaves = leavesOf(expression, 'with excluded');
+  const prefixes = leaves.flatMap((leaf) => (leaf.kind === 'prefix' ? [leaf.prefix] : []));
+  const links = leaves.flatMap((leaf) => (leaf.kind === 'linked' ? [leaf.link] : []));
+  checkLimit('QUERY_TOO_MANY_PREFIXES', 'prefixes (word*)', prefixes.length, QUERY_LIMITS.prefixes);
+  checkLimit('QUERY_TOO_MANY_LINKS', 'link: and related: filters', links.length, QUERY_LIMITS.links);
+  return {
+    text,
+    expression,
+    order: parser.order,
+    prefixes: [...new Set(prefixes)],
+    links,
+    sites: isWithinSites(expression),
+    url: pastedUrl(text.trim())?.href,
+    hostName: hostNameOf(text.trim(), leaves),
+  };
+}

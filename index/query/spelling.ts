@@ -1,0 +1,108 @@
+import { stem } from '../analysis/stemmer.js';
+import { isStopWord } from '../analysis/stop-words.js';
+import type { VocabularyEntry } from '../shard.js';
+import type { Span } from './lexer.js';
+import { lex } from './lexer.js';
+import { checkLimit, QUERY_LIMITS } from './limits.js';
+import type { ParsedQuery } from './parse.js';
+import { leavesOf } from './parse.js';
+import { typedWords } from './typed-words.js';
+
+/** A folded word, and where it stands in the query's text. */
+export interface PlacedWord extends Span {
+  word: string;
+}
+
+export interface Correctable extends PlacedWord {
+  /** How many edits away to look in the vocabulary. */
+  distance: 1 | 2;
+}
+
+const MIN_LENGTH = 3;
+/** Two edits turn a shorter word into too many others. */
+const MIN_LENGTH_FOR_TWO_EDITS = 6;
+const MAX_CORRECTABLE = 12;
+/** A word that pages have is taken for a slip only if it is this rare, and a neighbour is this many times as common. */
+const MAX_PAGES_OF_SLIP = 2;
+const SLIP_RATIO = 100;
+/** How much less likely each kind of slip is than a dropped or swapped letter, which can go wrong in only one way. */
+const ODDS = { wrongLetter: 8, firstLetter: 3, secondEdit: 1000 };
+
+function reachOf(word: string): 1 | 2 {
+  return word.length >= MIN_LENGTH_FOR_TWO_EDITS ? 2 : 1;
+}
+
+/** The first words of a query that could be misspelt: not numbers, identifiers, stop words, exclusions or addresses. */
+export function correctable(parsed: ParsedQuery): Correctable[] {
+  if (parsed.url !== undefined) return [];
+  return leavesOf(parsed.expression, 'without excluded')
+    .flatMap((leaf) =>
+      leaf.kind === 'word' ? [leaf.word] : leaf.kind === 'phrase' && leaf.field !== 'url' ? leaf.words : [],
+    )
+    .filter(
+      ({ unspaced, forms: [word] }) =>
+        !unspaced && word.length >= MIN_LENGTH && !/[\d_$+#.]/.test(word) && !isStopWord(word),
+    )
+    .slice(0, MAX_CORRECTABLE)
+    .map(({ forms: [word], start, end }) => ({ word, start, end, distance: reachOf(word) }));
+}
+
+/** Insertions, deletions, changes and swaps of neighbours. */
+function editDistance(a: string, b: string): number {
+  const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
+  for (let i = 1; i <= a.length; i++) {
+    const row = [i];
+    for (let j = 1; j <= b.length; j++) {
+      row[j] = Math.min(rows[i - 1][j] + 1, row[j - 1] + 1, rows[i - 1][j - 1] + Number(a[i - 1] !== b[j - 1]));
+      if (i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1])
+        row[j] = Math.min(row[j], rows[i - 2][j - 2] + 1);
+    }
+    rows.push(row);
+  }
+  return rows[a.length][b.length];
+}
+
+function likelihood(typed: string, { word, pages }: VocabularyEntry, edits: number): number {
+  const isSwap = typed.split('').sort().join('') === word.split('').sort().join('');
+  let odds = word.length > typed.length || isSwap ? 1 : ODDS.wrongLetter;
+  if (word[0] !== typed[0]) odds *= ODDS.firstLetter;
+  if (edits > 1) odds *= ODDS.secondEdit;
+  return pages / odds;
+}
+
+/** The word most likely meant by `word`, which `ownPages` pages have, or nothing if it seems right as it is. */
+export function chooseCorrection(word: string, ownPages: number, candidates: VocabularyEntry[]): string | undefined {
+  if (ownPages > MAX_PAGES_OF_SLIP) return undefined;
+  const isKnown = ownPages > 0;
+  if (isKnown && reachOf(word) === 1) return undefined;
+  let best: { word: string; likelihood: number } | undefined;
+  for (const candidate of candidates) {
+    if (candidate.pages <= SLIP_RATIO * ownPages) continue;
+    const edits = editDistance(word, candidate.word);
+    if (edits === 0 || edits > (isKnown ? 1 : reachOf(word))) continue;
+    // A rare form of a common word finds the same pages already.
+    if (isKnown && stem(candidate.word, 0) === stem(word, 0)) continue;
+    const next = { word: candidate.word, likelihood: likelihood(word, candidate, edits) };
+    if (!best || next.likelihood > best.likelihood || (next.likelihood === best.likelihood && next.word < best.word))
+      best = next;
+  }
+  return best?.word;
+}
+
+/** `text` with each span replaced by its word. Operators and all else stay as typed. Spans must not overlap. */
+export function applyCorrections(text: string, corrections: PlacedWord[]): string {
+  return corrections
+    .toSorted((a, b) => b.start - a.start)
+    .reduce((result, { start, end, word }) => result.slice(0, start) + word + result.slice(end), text);
+}
+
+/** The word still being typed at the end of `text`, if the vocabulary could complete it. */
+export function lastWord(text: string): PlacedWord | undefined {
+  checkLimit('QUERY_TOO_LONG', 'characters', text.length, QUERY_LIMITS.characters);
+  const last = lex(text).at(-1);
+  if (last?.kind !== 'operand' || (last.operator !== undefined && last.operator !== 'intitle')) return undefined;
+  const word = typedWords(text, last.value).at(-1);
+  return word?.end === text.length && !word.unspaced
+    ? { word: word.forms[0], start: word.start, end: word.end }
+    : undefined;
+}

@@ -1,0 +1,50 @@
+import { Scanner } from '../analysis/scanner.js';
+import { termsOf } from '../analysis/stemmer.js';
+import type { Part } from '../analysis/token.js';
+import { readToken } from '../analysis/token.js';
+import type { Span } from './lexer.js';
+import type { Word } from './query.js';
+
+/** A word or identifier of the query, or a run of an unspaced script. */
+export interface TypedWord extends Span {
+  /** What a page must have in a row to hold it: the folded word, or each pair of characters of a run. */
+  forms: string[];
+  unspaced: boolean;
+  parts: readonly Part[];
+  /** The positions that it takes in a page. */
+  width: number;
+}
+
+/** Cuts a stretch of the query just as the analyser cuts a page. */
+export function typedWords(query: string, span: Span): TypedWord[] {
+  const text = query.slice(span.start, span.end);
+  const words: TypedWord[] = [];
+  const scanner = new Scanner(text);
+  let run: TypedWord | undefined;
+  while (scanner.next()) {
+    const { word, parts, width } = readToken(text.slice(scanner.start, scanner.pairEnd));
+    const start = span.start + scanner.start;
+    const end = span.start + scanner.end;
+    const hasNext = scanner.pairEnd > scanner.end;
+    if (run) {
+      if (hasNext) run.forms.push(word);
+      run.end = end;
+      run.width++;
+    } else if (width > 0) {
+      run = { start, end, forms: [word], unspaced: scanner.unspaced, parts, width };
+      words.push(run);
+    }
+    if (!hasNext) run = undefined;
+  }
+  return words;
+}
+
+/** Whether it is a word of letters alone, which can be joined, split or misspelt. */
+export function isPlain({ forms, unspaced, parts }: TypedWord): boolean {
+  return !unspaced && parts.length === 0 && !/[\d_$+#.]/.test(forms[0]);
+}
+
+/** The query word for a folded word, such as one of the vocabulary. */
+export function wordOf(text: string): Word {
+  return { text, terms: termsOf(text), weight: 1 };
+}
