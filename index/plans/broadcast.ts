@@ -1,16 +1,9 @@
-import type { PartitionSet } from '../partition.js';
-import type { WeightedQuery } from '../query/query.js';
 import type { PageShard, Scatter } from '../shard.js';
 import { Merge } from './merge.js';
-import { counted, type PlanResult } from './plan.js';
+import { counted, type PlanResult, type Task } from './plan.js';
 
 /** Asks every home: one round, and a second for the peers that hold more than their share of the top k. */
-export async function broadcast(
-  scatter: Scatter<PageShard>,
-  query: WeightedQuery,
-  k: number,
-  homes: PartitionSet,
-): Promise<PlanResult> {
+export async function broadcast(scatter: Scatter<PageShard>, { query, k, homes }: Task): Promise<PlanResult> {
   const merge = new Merge(scatter, query, k);
   const steps = [`asked ${counted(homes.size, 'partition')}: ${counted(await merge.open(homes), 'hit')}`];
   if (merge.unfinished) steps.push(`read on where the best hits lie: ${counted(await merge.deepen(), 'hit')}`);

@@ -1,7 +1,15 @@
-export { MAX_HITS, PLAN_NAMES, type PlanName, type PlanOptions, type PlanResult, type Shards } from './plan.js';
+export {
+  MAX_HITS,
+  PLAN_NAMES,
+  type PlanName,
+  type PlanOptions,
+  type PlanResult,
+  type Shards,
+  type SwarmStatistics,
+} from './plan.js';
 export { routeShard, type Route, type Routes, type RouteShard } from './route-shard.js';
 export { runPlan } from './run.js';
-export { gatherStatistics, weigh, type SwarmStatistics } from './statistics.js';
+export { gatherStatistics, weigh } from './statistics.js';
 export { MAX_ACCESSES, termShard, type ListAnswer, type ListRequest, type TermShard } from './term-shard.js';
 export { pack, unpack, type Packer, type Unpacker } from './packing.js';
 export { openRouteIndex, type RouteIndex } from './route-index.js';

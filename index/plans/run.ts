@@ -1,16 +1,52 @@
 import { PartitionSet } from '../partition.js';
 import type { WeightedQuery } from '../query/query.js';
 import { broadcast } from './broadcast.js';
-import type { PlanName, PlanOptions, PlanResult, Shards } from './plan.js';
-import type { SwarmStatistics } from './statistics.js';
+import { fagin } from './fagin.js';
+import { ListScan } from './list-scan.js';
+import {
+  MAX_HITS,
+  type Outcome,
+  type PlanName,
+  type PlanOptions,
+  type PlanResult,
+  type Shards,
+  type SwarmStatistics,
+  type Task,
+} from './plan.js';
+import { routed } from './routed.js';
+import { threshold } from './threshold.js';
 
-export function runPlan(
-  _plan: PlanName,
+/**
+ * The best `k` pages, the same under every plan. `query` comes from `weigh` with these statistics. What the plan cannot
+ * serve goes to `broadcast`: the result then names that plan, and a step gives the reason.
+ */
+export async function runPlan(
+  plan: PlanName,
   query: WeightedQuery,
-  _statistics: SwarmStatistics,
+  statistics: SwarmStatistics,
   k: number,
   shards: Shards,
   { homes = PartitionSet.ALL }: PlanOptions = {},
 ): Promise<PlanResult> {
-  return broadcast(shards.pages, query, k, homes);
+  if (!Number.isInteger(k) || k < 1 || k > MAX_HITS) throw new RangeError(`k must be 1 to ${MAX_HITS}, not ${k}`);
+  const task = { query, statistics, k, homes };
+  if (plan === 'broadcast') return broadcast(shards.pages, task);
+
+  const outcome = await attempt(plan, task, shards);
+  if (outcome.kind === 'ranked') return { ranking: outcome.ranking, plan, steps: outcome.steps };
+  const result = await broadcast(shards.pages, task);
+  const [first, ...rest] = result.steps;
+  return {
+    ...result,
+    steps: [...outcome.steps, `${plan} handed over to broadcast (${outcome.reason}), ${first}`, ...rest],
+  };
+}
+
+async function attempt(plan: Exclude<PlanName, 'broadcast'>, task: Task, shards: Shards): Promise<Outcome> {
+  if (plan === 'routed') return routed(shards.pages, task);
+  if (!shards.terms) return { kind: 'handover', reason: 'the swarm keeps no term lists', steps: [] };
+  const scan = new ListScan(shards.terms, shards.pages, task);
+  const { obstacle } = scan;
+  if (obstacle) return scan.handover(obstacle);
+  return plan === 'fagin' ? fagin(scan) : threshold(scan);
 }

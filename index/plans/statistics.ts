@@ -3,24 +3,9 @@ import type { Query, Term, WeightedQuery, Word } from '../query/query.js';
 import { averageLengths, multiplier, sumTotals, type Totals } from '../scoring.js';
 import type { PageShard, Scatter } from '../shard.js';
 import { scatterByTerm } from './by-term.js';
-import type { PlanName, Shards } from './plan.js';
-import type { Route, RouteShard } from './route-shard.js';
+import type { PlanName, Shards, SwarmStatistics, TermStatistics } from './plan.js';
+import type { RouteShard } from './route-shard.js';
 import type { TermShard } from './term-shard.js';
-
-export interface TermStatistics {
-  frequency: number;
-  /** Under `routed`: the term's route, the average lengths that it holds under, and the homes that it says nothing of. */
-  routing?: { route: Route; averages: number[]; unreported: PartitionSet };
-}
-
-/** They serve any query over these words or some of them, in any order. */
-export interface SwarmStatistics {
-  totals: Totals;
-  /** For each word asked about, the pages that have it. */
-  frequencies: number[];
-  /** By `termKey`. */
-  terms: ReadonlyMap<string, TermStatistics>;
-}
 
 interface Gathered {
   totals: Totals;

@@ -12,7 +12,7 @@ export interface ListRequest {
   from: number;
   count: number;
   floor: number;
-  /** Random access. Ascending and distinct. */
+  /** Random access. */
   probes: PageId[];
   outline: boolean;
 }

@@ -2,7 +2,7 @@ import type { Codec } from '../method.js';
 
 /** A codec for the index's own types, by way of a protobuf message. What `fromWire` rejects is malformed. */
 export function translate<Value, Message>(
-  codec: Codec<Message>,
+  codec: { encode(message: NoInfer<Message>): Uint8Array; decode(bytes: Uint8Array): Message },
   toWire: (value: Value) => NoInfer<Message>,
   fromWire: (message: NoInfer<Message>) => Value,
 ): Codec<Value> {

@@ -1,0 +1,58 @@
+import type { WordLists } from './list.js';
+
+/** For some words the impact down to which their lists are to be read, and about how many postings that takes. */
+export interface Cut {
+  levels: Map<WordLists, number>;
+  postings: number;
+}
+
+/** Reading these words to the end. */
+export function cutAtEnds(words: WordLists[]): Cut {
+  return {
+    levels: new Map(words.map((word) => [word, 0])),
+    postings: words.reduce((sum, word) => sum + word.unread, 0),
+  };
+}
+
+interface Stop {
+  level: number;
+  postings: number;
+}
+
+/**
+ * Cheap levels under which a page's scores sum to less than `threshold`, which must be positive. Greedy: it always
+ * takes the stretch of a word's outline that lowers the sum most for each posting.
+ */
+export function cutBelow(words: WordLists[], threshold: number): Cut {
+  const curves = words
+    .filter((word) => word.multiplier > 0)
+    .map((word) => ({ word, at: { level: word.next, postings: 0 }, stops: stopsOf(word) }));
+  let excess = curves.reduce((sum, { word }) => sum + word.multiplier * word.next, 0) - threshold + 1;
+
+  while (excess > 0) {
+    let best: { curve: (typeof curves)[number]; stop: Stop; rate: number } | undefined;
+    for (const curve of curves) {
+      const { word, at } = curve;
+      const enough = Math.max(0, at.level - Math.ceil(excess / word.multiplier));
+      const last = { level: enough, postings: word.estimateAbove(enough) };
+      for (const stop of [...curve.stops.filter(({ level }) => level > enough), last]) {
+        if (stop.level >= at.level) continue;
+        const rate = Math.min(excess, word.multiplier * (at.level - stop.level)) / (stop.postings - at.postings + 1);
+        if (best === undefined || rate > best.rate) best = { curve, stop, rate };
+      }
+    }
+    if (best === undefined) break;
+    excess -= best.curve.word.multiplier * (best.curve.at.level - best.stop.level);
+    best.curve.at = best.stop;
+  }
+  return {
+    levels: new Map(curves.map(({ word, at }) => [word, at.level])),
+    postings: curves.reduce((sum, { at }) => sum + at.postings, 0),
+  };
+}
+
+/** The outline of a word's longest list stands for them all. */
+function stopsOf(word: WordLists): Stop[] {
+  const longest = word.lists.toSorted((a, b) => b.unread - a.unread).at(0);
+  return [...new Set(longest?.outline)].map((level) => ({ level, postings: word.estimateAbove(level) }));
+}

@@ -1,0 +1,52 @@
+import { NO } from './formula.js';
+import type { ListScan, Round } from './list-scan.js';
+import type { Outcome } from './plan.js';
+
+/** Batches double, so honest lists end long before this. */
+const MAX_ROUNDS = 24;
+
+/**
+ * Fagin's algorithm (Combining fuzzy information from multiple systems, 1996): sorted access to all lists in parallel
+ * until k pages have been met in every one, then random access for the other pages met. If exclusions or phrases then
+ * leave fewer than k, it reads on.
+ */
+export async function fagin(scan: ListScan): Promise<Outcome> {
+  let batch = scan.k + 1;
+  let checks = 2 * scan.k;
+  while (!scan.closed || scan.pending.length > 0) {
+    if (scan.rounds === MAX_ROUNDS) return scan.handover(`no answer within ${MAX_ROUNDS} rounds`);
+    let failure: string | undefined;
+    if (scan.pending.length > 0 && (scan.allMatchesMet || metInEveryList(scan) >= scan.k)) {
+      const round = randomAccess(scan, checks);
+      if (round.checks.length > 0) checks *= 2;
+      failure = await scan.run('random access', round);
+    } else {
+      failure = await scan.run('sorted access', sortedAccess(scan, batch));
+      batch *= 2;
+    }
+    if (failure) return scan.handover(failure);
+  }
+  return scan.finish();
+}
+
+/** A list that has ended counts as having shown every page. A page that only ties with the unmet does not count. */
+function metInEveryList(scan: ListScan): number {
+  const bound = scan.unmetBound;
+  return scan.count(({ matches, lower, upper }) => matches !== NO && lower === upper && lower > bound);
+}
+
+function sortedAccess(scan: ListScan, count: number): Round {
+  const { cover } = scan;
+  const reads = scan.words
+    .filter((word) => word.multiplier > 0 || cover.includes(word))
+    .flatMap((word) => word.lists)
+    .filter((list) => list.next > 0)
+    .map((list) => ({ list, count: Math.min(count, list.readDownTo(0).count), floor: 0, outline: false }));
+  return { reads, probes: [], checks: [] };
+}
+
+function randomAccess(scan: ListScan, checks: number): Round {
+  const probes = scan.pending.map((candidate) => ({ candidate, words: scan.unknownWords(candidate) }));
+  const forHomes = probes.filter(({ words }) => words.length === 0).map(({ candidate }) => candidate);
+  return { reads: [], probes, checks: forHomes.slice(0, checks) };
+}

@@ -1,0 +1,228 @@
+import { homeOf, PartitionSet, type PageId } from '../partition.js';
+import type { WeightedQuery } from '../query/query.js';
+import { compareHits } from '../scoring.js';
+import type { PageShard, Ranking, Scatter } from '../shard.js';
+import { scatterByTerm } from './by-term.js';
+import { Candidate } from './candidate.js';
+import { findCover, matchRange, MAYBE, NO, YES } from './formula.js';
+import { List, WordLists, type Read } from './list.js';
+import { counted, type Outcome, type Task } from './plan.js';
+import { termFrequency } from './statistics.js';
+import { MAX_ACCESSES, readsList, type ListAnswer, type ListRequest, type TermShard } from './term-shard.js';
+
+/** Past these, `broadcast` is cheaper, and the asker's memory would have no bound. */
+const MAX_LISTS = 128;
+const MAX_CELLS = 2 ** 21;
+
+/** Random access for some of a page's words. */
+export interface Probe {
+  candidate: Candidate;
+  words: WordLists[];
+}
+
+/** All that one round asks. `checks` go to the pages' homes. */
+export interface Round {
+  reads: Read[];
+  probes: Probe[];
+  checks: Candidate[];
+}
+
+interface Access extends ListRequest {
+  list: List;
+}
+
+/** The state that Fagin's two algorithms share: how far each list is read, and what is known of the pages met. */
+export class ListScan {
+  readonly words: WordLists[];
+  /** The k-th best score that is certain, or -1. */
+  threshold = -1;
+  /** The pages met that may still be among the top k and are not resolved, by falling upper bound. */
+  pending: Candidate[] = [];
+  private readonly lists: List[] = [];
+  private readonly candidates = new Map<PageId, Candidate>();
+  private readonly steps: string[] = [];
+
+  constructor(
+    private readonly terms: Scatter<TermShard>,
+    private readonly pages: Scatter<PageShard>,
+    private readonly task: Task,
+  ) {
+    this.words = task.query.words.map(({ terms: ofWord, multiplier }) => {
+      const lists = ofWord.map(
+        (term, i) => new List(this.lists.length + i, term, termFrequency(task.statistics, term)),
+      );
+      this.lists.push(...lists);
+      return new WordLists(lists, multiplier);
+    });
+  }
+
+  get query(): WeightedQuery {
+    return this.task.query;
+  }
+
+  get k(): number {
+    return this.task.k;
+  }
+
+  get rounds(): number {
+    return this.steps.length;
+  }
+
+  get postingsRead(): number {
+    return this.lists.reduce((sum, list) => sum + list.depth, 0);
+  }
+
+  /** Why term lists cannot serve this query, if they cannot. */
+  get obstacle(): string | undefined {
+    if (this.query.order === 'date') return 'term lists hold no dates to sort by';
+    if (this.lists.length > MAX_LISTS) return `the query has over ${MAX_LISTS} terms`;
+    if (!findCover(this.query.clause, () => 0)) return 'a page can match with none of the words';
+    if (this.words.every((word) => word.multiplier === 0) && !this.allMatchesMet) return 'the query only filters';
+    return undefined;
+  }
+
+  /** The words that are cheapest to read to the end so as to meet every matching page. */
+  get cover(): WordLists[] {
+    const words = findCover(this.query.clause, (word) => this.words[word].unread) ?? [];
+    return words.map((word) => this.words[word]);
+  }
+
+  /** The most that a page not met yet can score. */
+  get unmetBound(): number {
+    return this.words.reduce((sum, word) => sum + word.multiplier * word.next, 0);
+  }
+
+  get allMatchesMet(): boolean {
+    return this.cover.every((word) => word.next === 0);
+  }
+
+  /** Whether the top k are all among the pages met. An unmet page that ties could win by its id, hence `<`. */
+  get closed(): boolean {
+    return this.allMatchesMet || this.unmetBound < this.threshold;
+  }
+
+  count(test: (candidate: Candidate) => boolean): number {
+    let count = 0;
+    for (const candidate of this.candidates.values()) if (test(candidate)) count++;
+    return count;
+  }
+
+  /** The words whose random access would tell something about a page. With none left, only its home can tell more. */
+  unknownWords(candidate: Candidate): WordLists[] {
+    const matters = (word: WordLists): boolean => word.multiplier > 0 || candidate.matches === MAYBE;
+    return this.words.filter((word) => matters(word) && candidate.openLists(word).length > 0);
+  }
+
+  /** Runs one round. Returns why the scan cannot go on, if it cannot. */
+  async run(label: string, round: Round): Promise<string | undefined> {
+    const accesses = this.accessesOf(round);
+    const probes = accesses.reduce((sum, access) => sum + access.probes.length, 0);
+    const wanted = accesses.reduce((sum, access) => sum + access.count, 0);
+    const cells = (this.candidates.size + wanted) * this.lists.length;
+    if (probes + wanted + round.checks.length > MAX_ACCESSES || cells > MAX_CELLS) return 'the lists are too long';
+
+    const before = this.postingsRead;
+    const [answers] = await Promise.all([
+      scatterByTerm(this.terms, accesses, (shard, mine) => shard.access(this.query.averages, mine)),
+      this.check(round.checks),
+    ]);
+    answers?.forEach((answer, i) => this.absorb(accesses[i], answer));
+    this.review();
+
+    const parts = [
+      wanted > 0 && `read ${counted(this.postingsRead - before, 'posting')} in score order`,
+      probes > 0 && `made ${counted(probes, 'random access', 'random accesses')}`,
+      round.checks.length > 0 && `checked ${counted(round.checks.length, 'page')} at their homes`,
+    ];
+    this.steps.push(`${label}: ${parts.filter(Boolean).join(', ')}; ${counted(this.pending.length, 'page')} undecided`);
+    return answers ? undefined : "a term's partition did not answer";
+  }
+
+  handover(reason: string): Outcome {
+    return { kind: 'handover', reason, steps: this.steps };
+  }
+
+  /** The scan must be closed, with nothing pending. */
+  finish(): Outcome {
+    return { kind: 'ranked', ranking: this.ranking(), steps: this.steps };
+  }
+
+  private ranking(): Ranking {
+    const matching = [...this.candidates.values()].filter((candidate) => candidate.matches === YES);
+    const hits = matching
+      .map(({ id, lower }) => ({ id, score: lower, day: 0 }))
+      .sort(compareHits)
+      .slice(0, this.k);
+    const decided = this.allMatchesMet && this.count((candidate) => candidate.matches === MAYBE) === 0;
+    if (hits.length < this.k || decided) return { hits, matches: matching.length, exact: true };
+    if (!this.task.homes.equals(PartitionSet.ALL)) return { hits, matches: matching.length, exact: false };
+
+    const { statistics } = this.task;
+    const frequencies = this.query.words.map(({ terms }) =>
+      terms.reduce((sum, term) => sum + termFrequency(statistics, term), 0),
+    );
+    const [least, most] = matchRange(this.query.clause, frequencies, statistics.totals.pages);
+    return { hits, matches: Math.max(least, matching.length), exact: least === most && least >= matching.length };
+  }
+
+  private accessesOf({ reads, probes }: Round): Access[] {
+    const probed = this.lists.map((): PageId[] => []);
+    for (const { candidate, words } of probes) {
+      for (const word of words) for (const list of candidate.openLists(word)) probed[list.index].push(candidate.id);
+    }
+    return this.lists.flatMap((list) => {
+      let read = reads.find((planned) => planned.list === list);
+      let ids = probed[list.index];
+      // A posting costs about what a probe does, and the end of a list answers every probe.
+      if (ids.length > 0 && list.unread <= ids.length) read = list.readDownTo(0);
+      if (read && read.floor === 0 && read.count > list.unread) ids = [];
+      if (!read && ids.length === 0) return [];
+      const { count = 0, floor = 0, outline = false } = read ?? {};
+      return [{ list, term: list.term, from: read ? list.depth : 0, count, floor, outline, probes: ids }];
+    });
+  }
+
+  private absorb(access: Access, { postings, next, probed, outline }: ListAnswer): void {
+    const { list } = access;
+    access.probes.forEach((id, i) => this.candidates.get(id)?.note(list, probed[i]));
+    if (!readsList(access)) return;
+    postings.ids.forEach((id, i) => {
+      if (!this.task.homes.has(homeOf(id))) return;
+      const candidate = this.candidates.get(id) ?? new Candidate(id, this.lists.length);
+      this.candidates.set(id, candidate);
+      candidate.note(list, postings.impacts[i]);
+    });
+    list.depth += postings.ids.length;
+    list.next = Math.min(list.next, next);
+    if (access.outline) list.outline = outline;
+  }
+
+  /** A page whose home does not answer counts as no match. */
+  private async check(candidates: Candidate[]): Promise<void> {
+    if (candidates.length === 0) return;
+    const ids = candidates.map((candidate) => candidate.id);
+    const answers = await this.pages(PartitionSet.of(ids.map(homeOf)), (shard, share) =>
+      shard.probe(
+        ids.filter((id) => share.has(homeOf(id))),
+        this.query,
+      ),
+    );
+    const scores = new Map(answers.flat().map((hit) => [hit.id, hit.score]));
+    for (const candidate of candidates) candidate.settle(scores.get(candidate.id));
+  }
+
+  private review(): void {
+    const certain: number[] = [];
+    const unresolved: Candidate[] = [];
+    for (const candidate of this.candidates.values()) {
+      candidate.review(this.words, this.query.clause);
+      if (candidate.matches === NO) continue;
+      if (candidate.matches === YES) certain.push(candidate.lower);
+      if (!candidate.resolved) unresolved.push(candidate);
+    }
+    this.threshold = certain.length < this.k ? -1 : Float64Array.from(certain).sort()[certain.length - this.k];
+    this.pending = unresolved
+      .filter((candidate) => candidate.upper >= this.threshold)
+      .sort((a, b) => b.upper - a.upper || a.id - b.id);
+  }
+}

@@ -1,0 +1,76 @@
+import { PARTITIONS, PartitionSet } from '../partition.js';
+import { MAX_IMPACT } from '../scoring.js';
+import type { PageShard, Scatter } from '../shard.js';
+import { evaluate, MAYBE, NO } from './formula.js';
+import { Merge } from './merge.js';
+import { counted, type Outcome, type Task } from './plan.js';
+import { impactUnder, rescaleCeiling } from './route-shard.js';
+import { termKey } from './statistics.js';
+
+/** The most partitions in each round but the last, which asks all that are still in the running. */
+const WAVES = [8, 24];
+
+interface Prospect {
+  home: number;
+  /** No page of this home scores more. */
+  bound: number;
+}
+
+/** Asks the most promising homes first, then only those whose bound reaches the k-th score. */
+export async function routed(scatter: Scatter<PageShard>, task: Task): Promise<Outcome> {
+  const prospects = findProspects(task);
+  if (prospects === undefined) return { kind: 'handover', reason: "a term's routes are not known", steps: [] };
+
+  const merge = new Merge(scatter, task.query, task.k);
+  const steps: string[] = [];
+  let asked = 0;
+  for (const size of [...WAVES, PARTITIONS]) {
+    // Bounds say nothing of dates. A tie may be won by id, so a bound that equals the k-th score is asked too.
+    const byScore = task.query.order === 'score';
+    const toBeat = byScore ? (merge.last?.score ?? 0) : 0;
+    const running = prospects.slice(asked).filter(({ bound }) => bound >= toBeat);
+    if (running.length === 0) break;
+    const wave = byScore && running.length > 1.5 * size ? running.slice(0, size) : running;
+    const [deeper, first] = await Promise.all([merge.deepen(), merge.open(PartitionSet.of(wave.map((p) => p.home)))]);
+    asked += wave.length;
+    steps.push(
+      `asked ${wave.length} of ${counted(running.length, 'partition')} in the running: ${counted(first + deeper, 'hit')}`,
+    );
+  }
+  if (merge.unfinished) steps.push(`read on where the best hits lie: ${counted(await merge.deepen(), 'hit')}`);
+  return { kind: 'ranked', ranking: merge.ranking(asked === prospects.length), steps };
+}
+
+/** The homes in which a page can match, by falling bound. */
+function findProspects(task: Task): Prospect[] | undefined {
+  const { query, homes } = task;
+  const impacts = highestImpacts(task);
+  return (
+    impacts &&
+    [...homes]
+      .filter((home) => evaluate(query.clause, (word) => (impacts[word][home] > 0 ? MAYBE : NO)) !== NO)
+      .map((home) => ({
+        home,
+        bound: query.words.reduce((sum, word, i) => sum + word.multiplier * impacts[i][home], 0),
+      }))
+      .sort((a, b) => b.bound - a.bound || a.home - b.home)
+  );
+}
+
+/** By word, then home: an impact that no page there exceeds, or 0 if none has the word. */
+function highestImpacts({ query, statistics }: Task): Uint16Array[] | undefined {
+  const byWord = query.words.map(() => new Uint16Array(PARTITIONS));
+  for (const [word, { terms }] of query.words.entries()) {
+    const impacts = byWord[word];
+    for (const term of terms) {
+      const routing = statistics.terms.get(termKey(term))?.routing;
+      if (routing === undefined) return undefined;
+      [...routing.route.homes].forEach((home, i) => {
+        const ceiling = rescaleCeiling(routing.route.ceilings[i], routing.averages, query.averages);
+        impacts[home] = Math.max(impacts[home], impactUnder(ceiling));
+      });
+      for (const home of routing.unreported) impacts[home] = MAX_IMPACT;
+    }
+  }
+  return byWord;
+}

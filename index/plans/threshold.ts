@@ -1,0 +1,117 @@
+import { cutAtEnds, cutBelow, type Cut } from './cut.js';
+import { MAYBE, needsHome } from './formula.js';
+import type { ListScan, Probe, Round } from './list-scan.js';
+import type { Read, WordLists } from './list.js';
+import type { Outcome } from './plan.js';
+
+const MAX_ROUNDS = 5;
+/** A round reads this many times what was read before it. */
+const GROWTH = 3;
+/** The cut is taken early when it costs at most this many times what was read before it. */
+const EARLY_CUT = 3;
+/** Lists that hold every match in at most this many times k postings are read to the end at once. */
+const SEMI_JOIN = 3;
+/** Fewer random accesses than this cost less than the wait for another round. */
+const WORTH_A_ROUND = 200;
+/** Beyond these, asking every home is cheaper. */
+const MAX_CUT = 16_384;
+const MAX_CHECKS = 4096;
+/** Read beyond a list's share, for ties and for a word whose best pages are in its shorter lists. */
+const SPARE = 4;
+
+/**
+ * The threshold algorithm (Fagin, Lotem and Naor, 2001) in at most five rounds. The first reads short heads and the
+ * lists' outlines. Each later one makes the random accesses that are due and reads deeper, until by the fourth it cuts
+ * the lists where no unmet page can reach the top k. The last resolves the pages met.
+ */
+export async function threshold(scan: ListScan): Promise<Outcome> {
+  while (!scan.closed || scan.pending.length > 0) {
+    const step = nextStep(scan, MAX_ROUNDS - scan.rounds);
+    if (step === undefined) return scan.handover(`no cheap answer within ${MAX_ROUNDS} rounds`);
+    const failure = await scan.run(step.label, step);
+    if (failure) return scan.handover(failure);
+  }
+  return scan.finish();
+}
+
+type Step = Round & { label: string };
+
+function nextStep(scan: ListScan, roundsLeft: number): Step | undefined {
+  if (roundsLeft === MAX_ROUNDS) return { ...heads(scan), probes: [], checks: [] };
+  if (roundsLeft === 0) return undefined;
+  const lookups = randomAccess(scan, roundsLeft);
+  if (lookups.checks.length > MAX_CHECKS) return undefined;
+  if (scan.closed) return { label: 'resolve', reads: [], ...lookups };
+  if (roundsLeft === 1) return undefined;
+
+  const semiJoin = cutAtEnds(scan.cover);
+  const byScore = scan.threshold > 0 ? cutBelow(scan.words, scan.threshold) : undefined;
+  const cut = byScore && byScore.postings < semiJoin.postings ? byScore : semiJoin;
+  const read = Math.max(scan.k, scan.postingsRead);
+  if (roundsLeft > 2 && cut.postings > EARLY_CUT * read) {
+    return { label: 'deeper', reads: towards(cut, GROWTH * read), ...lookups };
+  }
+  if (cut.postings > (needsHome(scan.query.clause) ? MAX_CHECKS : MAX_CUT)) return undefined;
+  return { label: cut === semiJoin ? 'semi-join' : 'cut', reads: readsOf(cut), ...lookups };
+}
+
+/** Heads come from the words that every match has one of, the weightier ones deeper. The others give outlines only. */
+function heads(scan: ListScan): { label: string; reads: Read[] } {
+  const { cover, k } = scan;
+  const semiJoin = cutAtEnds(cover);
+  if (semiJoin.postings <= SEMI_JOIN * k && cover.length < scan.words.length) {
+    return { label: 'semi-join', reads: readsOf(semiJoin) };
+  }
+  const weightiest = Math.max(0, ...cover.filter((word) => word.unread >= k).map((word) => word.multiplier));
+  const depthOf = (word: WordLists): number => {
+    if (!cover.includes(word)) return 0;
+    return word.multiplier >= weightiest ? k : (k * word.multiplier) / weightiest;
+  };
+  const reads = scan.words
+    .filter((word) => word.multiplier > 0 || cover.includes(word))
+    .flatMap((word) =>
+      word.lists.map((list) => {
+        const share = (depthOf(word) * list.unread) / word.unread;
+        return { list, count: share > 0 ? Math.ceil(share) + SPARE : 0, floor: 0, outline: true };
+      }),
+    );
+  return { label: 'heads', reads };
+}
+
+function readsOf(cut: Cut): Read[] {
+  return [...cut.levels].flatMap(([word, level]) =>
+    word.lists.filter((list) => list.next > level).map((list) => list.readDownTo(level)),
+  );
+}
+
+/** The first `postings` of a cut. They raise the threshold, which makes the rest of the cut cheaper. */
+function towards(cut: Cut, postings: number): Read[] {
+  return readsOf(cut).map((read) => ({
+    ...read,
+    count: Math.ceil((read.list.estimateAbove(read.floor) * postings) / cut.postings),
+  }));
+}
+
+function randomAccess(scan: ListScan, roundsLeft: number): Pick<Round, 'probes' | 'checks'> {
+  const atHomes = needsHome(scan.query.clause);
+  const all = scan.pending.map((candidate) => ({ candidate, words: scan.unknownWords(candidate) }));
+  // A home tells all about a page at once, which the last round needs.
+  const forHome = ({ candidate, words }: Probe): boolean =>
+    words.length === 0 || (roundsLeft === 1 && atHomes && candidate.matches === MAYBE);
+  const checks = all.filter(forHome).map(({ candidate }) => candidate);
+  const probes = all.filter((probe) => !forHome(probe));
+  if (roundsLeft === 1) return { probes, checks };
+
+  const stages = roundsLeft - (atHomes ? 1 : 0);
+  const staged = scan.closed && probes.reduce((sum, { words }) => sum + words.length, 0) > WORTH_A_ROUND;
+  return {
+    probes: staged ? probes.map((probe) => firstStage(probe, stages)) : probes,
+    checks: checks.slice(0, Math.min(MAX_CHECKS, scan.k * 2 ** (MAX_ROUNDS - roundsLeft))),
+  };
+}
+
+/** The words that can add most come first: a page that lacks one mostly drops out, and needs no more probes. */
+function firstStage({ candidate, words }: Probe, stages: number): Probe {
+  const byWeight = words.toSorted((a, b) => b.multiplier * b.next - a.multiplier * a.next);
+  return { candidate, words: byWeight.slice(0, Math.ceil(words.length / stages)) };
+}
