@@ -167,9 +167,7 @@ export class SimNetwork {
       if (!to.handler) return reply(unreachable(peer, 'it serves no requests yet'));
       to.handler(from.id, request).then(
         (response) => {
-          if (response.length > MAX_MESSAGE_BYTES) {
-            return reply(new TransportError('too-large', `A response of ${response.length} bytes is too large`));
-          }
+          if (response.length > MAX_MESSAGE_BYTES) return reply(unreachable(peer, 'its response is too large'));
           if (to.alive) count(this.requests, 1, response);
           reply(response);
         },
