@@ -29,13 +29,16 @@ export class Dialer {
   private readonly remembered = new LRUCache<PeerId, string[]>({ max: MAX_PEERS });
   private readonly slowFailures = new LRUCache<PeerId, TransportError>({ max: MAX_PEERS, ttl: FAILURE_MEMORY_MS });
   private readonly lookedUp = new LRUCache<PeerId, true>({ max: MAX_PEERS, ttl: LOOKUP_INTERVAL_MS });
+  private readonly awaited = new Map<PeerId, (connection: Connection) => void>();
   private readonly probing = new WeakSet<Connection>();
   private readonly tasks = new Set<AbortController>();
   private joining = false;
 
   constructor(private readonly host: Host) {
     host.addEventListener('connection:open', ({ detail: connection }) => {
-      this.slowFailures.delete(connection.remotePeer.toString());
+      const peer = connection.remotePeer.toString();
+      this.slowFailures.delete(peer);
+      this.awaited.get(peer)?.(connection);
       // A peer that lost power or changed networks comes back while its old connection still looks open.
       for (const older of host.getConnections(connection.remotePeer)) if (older !== connection) this.probe(older);
     });
@@ -121,25 +124,36 @@ export class Dialer {
     (await connection.newStream(REQUEST_PROTOCOL, { signal })).abort(new Error('Checked'));
   }
 
-  private async connect(id: Libp2pPeerId): Promise<Connection> {
+  /** Ends as soon as there is a connection, whichever side made it. */
+  private connect(id: Libp2pPeerId): Promise<Connection> {
+    const peer = id.toString();
+    return new Promise<Connection>((resolve, reject) => {
+      this.awaited.set(peer, resolve);
+      this.reach(id).then(resolve, reject);
+    }).finally(() => this.awaited.delete(peer));
+  }
+
+  private async reach(id: Libp2pPeerId): Promise<Connection> {
     const peer = id.toString();
     const recent = this.slowFailures.get(peer);
     if (recent) throw recent;
     const known = await this.knownAddresses(id);
-    const started = performance.now();
-    let failure = new TransportError('unreachable', `Cannot reach ${peer}: no address is known; check that it runs`);
-    try {
-      if (known.length > 0) return await this.within(DIAL_TIMEOUT_MS, (signal) => this.host.dial(known, { signal }));
-    } catch (error) {
-      failure = dialFailure(peer, error);
+    if (known.length === 0) {
+      await this.lookUp(id, known);
+      throw new TransportError('unreachable', `Cannot reach ${peer}: no address is known; check that it runs`);
     }
-    const slow = performance.now() - started > SLOW_FAILURE_MS;
-    const lookup = this.lookUp(id, known);
-    await (known.length > 0 ? Promise.race([lookup, delay(LOOKUP_PATIENCE_MS, undefined, { ref: false })]) : lookup);
-    const connection = this.newestConnection(id);
-    if (connection) return connection;
-    if (slow) this.slowFailures.set(peer, failure);
-    throw failure;
+    const dial = (): Promise<Connection> => this.within(DIAL_TIMEOUT_MS, (signal) => this.host.dial(known, { signal }));
+    const started = performance.now();
+    try {
+      return await dial();
+    } catch (error) {
+      const slow = performance.now() - started > SLOW_FAILURE_MS;
+      if (slow && !this.newestConnection(id)) this.slowFailures.set(peer, dialFailure(peer, error));
+      await Promise.race([this.lookUp(id, known), delay(LOOKUP_PATIENCE_MS, undefined, { ref: false })]);
+      if (slow) throw error;
+      // Dials of one peer are shared, so the one that failed may be older than this request, and than a restart.
+      return dial();
+    }
   }
 
   /** What the member announced, then what libp2p has heard. */

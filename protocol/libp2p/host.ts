@@ -4,7 +4,7 @@ import { circuitRelayServer, circuitRelayTransport } from '@libp2p/circuit-relay
 import { privateKeyFromProtobuf } from '@libp2p/crypto/keys';
 import { gossipsub, type GossipSub } from '@libp2p/gossipsub';
 import { identify, identifyPush } from '@libp2p/identify';
-import type { Libp2p } from '@libp2p/interface';
+import type { Address, Libp2p } from '@libp2p/interface';
 import { kadDHT, passthroughMapper, type KadDHT } from '@libp2p/kad-dht';
 import { ping } from '@libp2p/ping';
 import { tcp } from '@libp2p/tcp';
@@ -17,6 +17,7 @@ const DHT_PROTOCOL = '/rookery/kad/1';
 
 /** A peer's addresses are tried one after another, so this is what a dead one delays the next. */
 const ADDRESS_TIMEOUT_MS = 4000;
+const GOODBYE_MS = 200;
 const MAX_RESERVATIONS = 128;
 const MIB = 1024 * 1024;
 
@@ -41,13 +42,14 @@ export async function createHost(options: TransportOptions, psk: Uint8Array | un
       // Many nodes may share loopback. Every other address keeps the limit on new connections a second.
       allow: ['/ip4/127.0.0.0/ipcidr/8', '/ip6/::1'],
       addressDialTimeout: ADDRESS_TIMEOUT_MS,
-      addressSorter: (a, b) => Number(isRelayed(a.multiaddr.toString())) - Number(isRelayed(b.multiaddr.toString())),
+      addressSorter: directFirst,
     },
     // Its pings collide with the DHT's and cost idle CPU. yamux keeps connections open, and the dialer probes silent ones.
     connectionMonitor: { enabled: false },
     services: {
       identify: identify(),
-      identifyPush: identifyPush(),
+      // Its debounce timer would outlive `stop`, and address changes come debounced already.
+      identifyPush: identifyPush({ debounce: 0 }),
       ping: ping({ maxInboundStreams: 8, maxOutboundStreams: 8 }),
       dht: kadDHT({
         protocol: DHT_PROTOCOL,
@@ -68,8 +70,30 @@ export async function createHost(options: TransportOptions, psk: Uint8Array | un
   });
 }
 
-function isRelayed(address: string): boolean {
-  return address.includes('/p2p-circuit');
+/** Two timers that libp2p's `stop` forgets, and that would hold the process for a second. Neither is public. */
+interface ForgottenTimers {
+  services: { gossip: { status?: { heartbeatTimeout?: NodeJS.Timeout } } };
+  components?: { addressManager?: { _updatePeerStoreAddresses?: { stop?: () => void } } };
+}
+
+export async function stopHost(host: Host): Promise<void> {
+  const { services, components } = host as unknown as ForgottenTimers;
+  const { status } = services.gossip;
+  // A polite goodbye waits for each peer, and one that stalls never replies.
+  const connections = host.getConnections();
+  const cut = setTimeout(() => {
+    for (const connection of connections) connection.abort(new Error('This node has stopped'));
+  }, GOODBYE_MS);
+  await host.stop();
+  clearTimeout(cut);
+  clearTimeout(status?.heartbeatTimeout);
+  components?.addressManager?._updatePeerStoreAddresses?.stop?.();
+}
+
+function directFirst(a: Address, b: Address): -1 | 0 | 1 {
+  const relayed = ({ multiaddr }: Address): boolean => multiaddr.toString().includes('/p2p-circuit');
+  if (relayed(a) === relayed(b)) return 0;
+  return relayed(a) ? 1 : -1;
 }
 
 /**
@@ -91,7 +115,7 @@ function gossipService(): ReturnType<typeof gossipsub> {
     fastMsgIdFn: ({ from, signature }) =>
       Buffer.concat([from, signature].filter((part) => part !== undefined)).toString('latin1'),
     // One frame can answer a request for several missed messages.
-    maxInboundDataLength: 16 * MAX_GOSSIP_BYTES,
+    maxInboundDataLength: 32 * MAX_GOSSIP_BYTES,
     maxOutboundBufferSize: 8 * MIB,
     scoreParams: { IPColocationFactorWhitelist: new Set(['127.0.0.1', '::1']) },
   });

@@ -1,5 +1,4 @@
-// libp2p calls Promise.withResolvers, which came with Node 22.
-Promise.withResolvers ??= <T>(): PromiseWithResolvers<T> => {
+function withResolvers<T>(): PromiseWithResolvers<T> {
   let resolve!: PromiseWithResolvers<T>['resolve'];
   let reject!: PromiseWithResolvers<T>['reject'];
   const promise = new Promise<T>((onValue, onError) => {
@@ -7,4 +6,7 @@ Promise.withResolvers ??= <T>(): PromiseWithResolvers<T> => {
     reject = onError;
   });
   return { promise, resolve, reject };
-};
+}
+
+// libp2p calls it, and it came with Node 22.
+if (!Object.hasOwn(Promise, 'withResolvers')) Promise.withResolvers = withResolvers;

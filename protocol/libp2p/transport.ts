@@ -13,13 +13,11 @@ import { checkAddress } from './address.js';
 import { Dialer } from './dialer.js';
 import { listenFailure } from './failures.js';
 import { tooLarge } from './frames.js';
-import { createHost, REQUEST_PROTOCOL, type Host } from './host.js';
+import { createHost, REQUEST_PROTOCOL, stopHost, type Host } from './host.js';
 import type { Log, TransportOptions } from './options.js';
 import { aborted, Requester } from './requester.js';
 import { Responder } from './responder.js';
 import { checkSwarmKey, parseSwarmKey } from './swarm-key.js';
-
-const GOODBYE_MS = 200;
 
 export async function startTransport(options: TransportOptions): Promise<Transport> {
   checkOptions(options);
@@ -139,11 +137,6 @@ class Libp2pTransport implements Transport {
   private async stop(): Promise<void> {
     for (const requester of this.requesters.values()) requester.end(stopped());
     this.dialer.stop();
-    // A polite goodbye waits for each peer, and one that stalls never replies.
-    const cut = setTimeout(() => {
-      for (const connection of this.host.getConnections()) connection.abort(stopped());
-    }, GOODBYE_MS);
-    await this.host.stop();
-    clearTimeout(cut);
+    await stopHost(this.host);
   }
 }
