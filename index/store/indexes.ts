@@ -6,6 +6,13 @@ import type { PageSource, TermSource } from '../shard.js';
 /** A LevelDB, a sublevel of one, or a memory store, with `buffer` keys and values. The index owns all its keys. */
 export type IndexStore = AbstractLevel<string | Buffer | Uint8Array, Buffer, Buffer>;
 
+export interface IndexOptions {
+  /** The index is `full` once its memory buffer holds this much. 16 MiB by default. */
+  bufferBytes?: number;
+  /** The bound on all its caches together. 32 MiB by default. */
+  cacheBytes?: number;
+}
+
 /**
  * Changes take effect at once, in memory. An index is derived data: after a crash it opens as of its last `flush`,
  * and its owner replays what came after that flush's checkpoint. Replaying a change twice does no harm.

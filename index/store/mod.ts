@@ -1,1 +1,4 @@
 export type * from './indexes.js';
+export { openPageIndex } from './page-index.js';
+export { sliceAnchors, slicePage } from './slices.js';
+export { openTermIndex } from './term-index.js';

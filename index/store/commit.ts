@@ -1,0 +1,72 @@
+import { ByteReader, ByteWriter } from './bytes.js';
+import type { IndexStore } from './indexes.js';
+import { chunkKey, COMMIT_KEY, damaged, put, SEGMENT_LIMIT, segmentKey, type Put } from './keys.js';
+import type { SegmentInfo } from './stored-segment.js';
+
+const FORMAT_VERSION = 1;
+
+/** The one record that says what the index is. */
+export interface Commit {
+  checkpoint: Uint8Array;
+  segments: SegmentInfo[];
+}
+
+export async function readCommit(store: IndexStore): Promise<Commit | undefined> {
+  const stored = await store.get(COMMIT_KEY);
+  if (stored === undefined) return undefined;
+  const reader = new ByteReader(new Uint8Array(stored));
+  const version = reader.varint();
+  if (version !== FORMAT_VERSION) {
+    const message = `the index has format ${version}, and this release reads format ${FORMAT_VERSION}`;
+    throw Object.assign(new Error(message), { code: 'INDEX_FORMAT' });
+  }
+  const checkpoint = reader.take(reader.varint()).slice();
+  const segments = Array.from({ length: reader.varint() }, () => ({
+    number: reader.varint(),
+    entries: reader.varint(),
+    bytes: reader.varint(),
+    entryBytes: reader.varint(),
+    headBytes: reader.varint(),
+  }));
+  return { checkpoint, segments };
+}
+
+/** `deletions` has a bit for each dead entry of the segments, by number, where that has changed. */
+export async function writeCommit(
+  store: IndexStore,
+  commit: Commit,
+  deletions: Map<number, Uint8Array>,
+): Promise<void> {
+  const out = new ByteWriter();
+  out.varint(FORMAT_VERSION);
+  out.varint(commit.checkpoint.length);
+  out.append(commit.checkpoint);
+  out.varint(commit.segments.length);
+  for (const { number, entries, bytes, entryBytes, headBytes } of commit.segments) {
+    for (const value of [number, entries, bytes, entryBytes, headBytes]) out.varint(value);
+  }
+  const puts: Put[] = [put(COMMIT_KEY, out.view())];
+  for (const [segment, bits] of deletions) puts.push(put(chunkKey(segment, 'deletions', 0), bits));
+  // LevelDB's own option, which the abstract store passes on but does not declare.
+  const durably: object = { sync: true };
+  await store.batch(puts, durably);
+}
+
+export async function readDeletions(store: IndexStore, segment: number): Promise<Uint8Array> {
+  const bits = await store.get(chunkKey(segment, 'deletions', 0));
+  if (bits === undefined) throw damaged(`segment ${segment} lacks its deletions`);
+  return bits;
+}
+
+export function eraseSegment(store: IndexStore, segment: number): Promise<void> {
+  return store.clear({ gte: segmentKey(segment), lt: segmentKey(segment + 1) });
+}
+
+/** Erases what a crash left behind: segments half written, and those merged but not yet erased. */
+export async function eraseSegmentsExcept(store: IndexStore, kept: number[]): Promise<void> {
+  let from = 1;
+  for (const segment of [...kept.toSorted((a, b) => a - b), SEGMENT_LIMIT]) {
+    if (from < segment) await store.clear({ gte: segmentKey(from), lt: segmentKey(segment) });
+    from = segment + 1;
+  }
+}

@@ -1,0 +1,130 @@
+import type { Clause } from '../query/query.js';
+import { NO_SLOT, type PageTable } from './page-table.js';
+import { POSITIONED_FIELDS, TITLE, URL_PATH } from './posting.js';
+import { ABSENT, type ScoredList } from './scored-list.js';
+import { addSlot, type SlotSet } from './slot-set.js';
+import type { WordReader } from './word-reader.js';
+
+type Of<Kind> = Extract<Clause, { kind: Kind }>;
+const FIELD_NUMBERS = { title: TITLE, url: URL_PATH };
+
+/** Decides which pages match a clause: many at once as far as that needs no positions, and then one by one. */
+export class Matcher {
+  private readonly readers: WordReader[] = [];
+  private readonly idSets = new Map<Clause, Set<number>>();
+
+  constructor(
+    private readonly table: PageTable,
+    private readonly lists: ScoredList[],
+    private readonly openReader: (word: number) => WordReader,
+  ) {}
+
+  /** The pages of `scope` that may match, and those among them that only positions can decide. */
+  candidates(clause: Clause, scope: SlotSet): { possible: SlotSet; doubtful?: SlotSet } {
+    const possible = this.bound(clause, true);
+    for (let i = 0; i < scope.length; i++) possible[i] &= scope[i];
+    if (!hasPhrase(clause)) return { possible };
+    return { possible, doubtful: this.bound(clause, false).map((certain, i) => possible[i] & ~certain) };
+  }
+
+  matches(clause: Clause, slot: number): boolean {
+    switch (clause.kind) {
+      case 'word':
+        return this.hasWord(clause.word, clause.field, slot);
+      case 'phrase':
+        return this.hasPhraseAt(clause, slot);
+      case 'and':
+        return clause.clauses.every((part) => this.matches(part, slot));
+      case 'or':
+        return clause.clauses.some((part) => this.matches(part, slot));
+      case 'not':
+        return !this.matches(clause.clause, slot);
+      case 'dated':
+        return isDated(clause, this.table.days[slot]);
+      case 'among':
+        if (!this.idSets.has(clause)) this.idSets.set(clause, new Set(clause.ids));
+        return this.idSets.get(clause)!.has(this.table.ids[slot]);
+    }
+  }
+
+  /** A superset of the matching slots if `upper`, else a subset. It says nothing true of slots that are not live. */
+  private bound(clause: Clause, upper: boolean): SlotSet {
+    const set = new Int32Array(this.table.windows);
+    this.addBound(set, clause, upper);
+    return set;
+  }
+
+  private addBound(set: SlotSet, clause: Clause, upper: boolean): void {
+    switch (clause.kind) {
+      case 'word':
+        return this.lists[clause.word].addTo(set, clause.field && FIELD_NUMBERS[clause.field]);
+      case 'phrase': {
+        const clauses = clause.words.map((word): Clause => ({ kind: 'word', word, field: clause.field }));
+        return upper ? this.addBound(set, { kind: 'and', clauses }, upper) : undefined;
+      }
+      case 'and': {
+        const all = new Int32Array(set.length).fill(-1);
+        const one = new Int32Array(set.length);
+        for (const part of clause.clauses) {
+          this.addBound(one.fill(0), part, upper);
+          for (let i = 0; i < all.length; i++) all[i] &= one[i];
+        }
+        for (let i = 0; i < set.length; i++) set[i] |= all[i];
+        return;
+      }
+      case 'or':
+        for (const part of clause.clauses) this.addBound(set, part, upper);
+        return;
+      case 'not': {
+        const excluded = this.bound(clause.clause, !upper);
+        for (let i = 0; i < set.length; i++) set[i] |= ~excluded[i];
+        return;
+      }
+      case 'dated':
+        for (let slot = 0; slot < 32 * set.length; slot++)
+          if (isDated(clause, this.table.days[slot])) addSlot(set, slot);
+        return;
+      case 'among':
+        for (const id of clause.ids) {
+          const slot = this.table.slotOf(id);
+          if (slot !== NO_SLOT) addSlot(set, slot);
+        }
+    }
+  }
+
+  private hasWord(word: number, field: Of<'word'>['field'], slot: number): boolean {
+    const list = this.lists[word];
+    const index = list.indexOf(slot);
+    return index !== ABSENT && (field === undefined || (list.fields[index] & (1 << FIELD_NUMBERS[field])) !== 0);
+  }
+
+  private hasPhraseAt({ words, offsets, field }: Of<'phrase'>, slot: number): boolean {
+    if (!words.every((word) => this.hasWord(word, field, slot))) return false;
+    return (field === undefined ? POSITIONED_FIELDS : [FIELD_NUMBERS[field]]).some((within) => {
+      let starts: number[] | undefined;
+      for (let i = 0; i < words.length && starts?.length !== 0; i++) {
+        const positions = (this.readers[words[i]] ??= this.openReader(words[i])).own(slot).positions[within];
+        starts = starts === undefined ? positions : followedBy(starts, positions, offsets[i] - offsets[0]);
+      }
+      return starts === undefined || starts.length > 0;
+    });
+  }
+}
+
+/** The starts that have one of `positions` at `offset` after them. Both ascend. */
+function followedBy(starts: number[], positions: number[], offset: number): number[] {
+  let at = 0;
+  return starts.filter((start) => {
+    while (at < positions.length && positions[at] < start + offset) at++;
+    return at < positions.length && positions[at] === start + offset;
+  });
+}
+
+function isDated({ from, to }: Of<'dated'>, day: number): boolean {
+  return day !== 0 && day >= from && day <= to;
+}
+
+function hasPhrase(clause: Clause): boolean {
+  if (clause.kind === 'and' || clause.kind === 'or') return clause.clauses.some(hasPhrase);
+  return clause.kind === 'not' ? hasPhrase(clause.clause) : clause.kind === 'phrase';
+}

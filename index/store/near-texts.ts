@@ -1,0 +1,85 @@
+import type { TermCursor } from './segment.js';
+
+/**
+ * The cursor's texts within `distance` edits of `word`: insertions, deletions, changes and swaps of neighbours, counted
+ * in code points. Texts with a common prefix share that prefix's rows of the edit-distance table, and a prefix that is
+ * already too far is skipped with all its texts.
+ */
+export function nearTexts(cursor: TermCursor, word: string, distance: number): string[] {
+  const table = new DistanceTable(word, distance);
+  const found: string[] = [];
+  /** For a prefix of so many UTF-16 units, its number of whole code points. */
+  const depths = [0];
+  while (!cursor.done) {
+    const { units, length } = cursor;
+    let at = cursor.shared;
+    let reachable = true;
+    for (; reachable && at < length; at++) {
+      const unit = units[at];
+      const opensPair = unit >> 10 === 0xd800 >> 10;
+      depths[at + 1] = depths[at] + (opensPair ? 0 : 1);
+      if (opensPair) continue;
+      const closesPair = unit >> 10 === 0xdc00 >> 10 && at > 0;
+      const point = closesPair ? 0x10000 + ((units[at - 1] & 0x3ff) << 10) + (unit & 0x3ff) : unit;
+      reachable = table.extend(depths[at + 1], point);
+    }
+    if (reachable && table.accepts(depths[length])) found.push(cursor.text);
+    if (reachable) cursor.next();
+    else cursor.skipPrefix(at);
+  }
+  return found;
+}
+
+/** Row `depth` holds the distances from a prefix of that length to the word's prefixes, near the diagonal only. */
+class DistanceTable {
+  private readonly word: Int32Array;
+  private readonly prefix: Int32Array;
+  private readonly width: number;
+  private readonly cells: Uint8Array;
+
+  constructor(
+    word: string,
+    private readonly distance: number,
+  ) {
+    this.word = Int32Array.from(word, (character) => character.codePointAt(0)!);
+    // A cell on either side of the band stays "too far".
+    this.width = 2 * distance + 3;
+    this.prefix = new Int32Array(this.word.length + distance + 2);
+    this.cells = new Uint8Array(this.prefix.length * this.width).fill(distance + 1);
+    for (let column = 0; column <= distance; column++) this.cells[this.cell(0, column)] = column;
+  }
+
+  /** Sets the prefix's last code point, and tells whether some text that starts so can be near enough. */
+  extend(depth: number, point: number): boolean {
+    const { word, prefix, cells, width, distance } = this;
+    prefix[depth] = point;
+    let least = distance + 1;
+    const last = Math.min(word.length, depth + distance);
+    for (let column = Math.max(0, depth - distance); column <= last; column++) {
+      const at = this.cell(depth, column);
+      let cost = depth;
+      if (column > 0) {
+        cost = Math.min(
+          cells[at - width] + (word[column - 1] === point ? 0 : 1),
+          cells[at - 1] + 1,
+          cells[at - width + 1] + 1,
+        );
+        if (column > 1 && depth > 1 && word[column - 2] === point && word[column - 1] === prefix[depth - 1]) {
+          cost = Math.min(cost, cells[at - 2 * width] + 1);
+        }
+      }
+      cells[at] = cost;
+      if (cost < least) least = cost;
+    }
+    return least <= distance;
+  }
+
+  accepts(depth: number): boolean {
+    const { word, distance } = this;
+    return Math.abs(depth - word.length) <= distance && this.cells[this.cell(depth, word.length)] <= distance;
+  }
+
+  private cell(depth: number, column: number): number {
+    return depth * this.width + column - depth + this.distance + 1;
+  }
+}

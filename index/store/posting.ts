@@ -1,0 +1,78 @@
+import { FIELDS } from '../document.js';
+import type { ByteReader, ByteWriter } from './bytes.js';
+
+export const FIELD_COUNT: number = FIELDS.length;
+export const TITLE: number = FIELDS.indexOf('title');
+export const URL_PATH: number = FIELDS.indexOf('url');
+export const BODY: number = FIELDS.indexOf('body');
+export const ANCHORS: number = FIELDS.indexOf('anchors');
+/** A bit for each field. */
+export const ANCHOR_FIELDS: number = 1 << ANCHORS;
+export const OWN_FIELDS: number = (1 << FIELD_COUNT) - 1 - ANCHOR_FIELDS;
+/** In the order in which a posting's positions are stored. */
+export const POSITIONED_FIELDS: readonly number[] = [TITLE, URL_PATH, BODY];
+
+/** Stems and unstemmed words share one dictionary, so a word that is its own stem costs one bit. */
+export const AS_TERM = 1;
+export const AS_WORD = 2;
+const BEYOND_BODY = 4;
+const BODY_UNIT = 8;
+
+/** Writes the roles, and those counts from `counts[at]` on whose bit is in `fields`. Most postings take one byte. */
+export function writeCounts(
+  out: ByteWriter,
+  roles: number,
+  counts: ArrayLike<number>,
+  at: number,
+  fields: number,
+): void {
+  let others = 0;
+  for (let field = 0; field < FIELD_COUNT; field++) if (counts[at + field] > 0) others |= 1 << field;
+  others &= fields & ~(1 << BODY);
+  const body = fields & (1 << BODY) ? counts[at + BODY] : 0;
+  out.varint(body * BODY_UNIT + (others === 0 ? roles : roles | BEYOND_BODY));
+  if (others === 0) return;
+  out.varint(others);
+  for (let field = 0; field < FIELD_COUNT; field++) if (others & (1 << field)) out.varint(counts[at + field]);
+}
+
+/** What a text is to one entry. */
+export class Posting {
+  roles = 0;
+  /** A bit for each field whose count is not 0. */
+  fields = 0;
+  readonly counts: number[] = [0, 0, 0, 0, 0];
+
+  get positionCount(): number {
+    return this.counts[TITLE] + this.counts[URL_PATH] + this.counts[BODY];
+  }
+
+  /** Reads what `writeCounts` wrote. */
+  readCounts(reader: ByteReader): void {
+    const { counts } = this;
+    const head = reader.varint();
+    const others = head & BEYOND_BODY ? reader.varint() : 0;
+    if (((others | this.fields) & ~(1 << BODY)) !== 0) {
+      for (let field = 0; field < FIELD_COUNT; field++) counts[field] = others & (1 << field) ? reader.varint() : 0;
+    }
+    counts[BODY] = Math.floor(head / BODY_UNIT);
+    this.roles = head & (AS_TERM | AS_WORD);
+    this.fields = head >= BODY_UNIT ? others | (1 << BODY) : others;
+  }
+}
+
+/** One text's postings in one segment, by rising ordinal. It starts before the first. */
+export abstract class PostingCursor extends Posting {
+  ordinal = -1;
+
+  abstract next(): boolean;
+
+  /** A reader at this posting's positions: gaps, which start anew in each field. Call it once, and read them all. */
+  abstract positions(): ByteReader;
+
+  /** Moves to the first posting at or after `ordinal`, and tells whether it is that entry's. */
+  advance(ordinal: number): boolean {
+    while (this.ordinal < ordinal) if (!this.next()) return false;
+    return this.ordinal === ordinal;
+  }
+}

@@ -1,0 +1,241 @@
+import { LRUCache } from 'lru-cache';
+import type { PageId } from '../partition.js';
+import { BufferSegment, type Content } from './buffer-segment.js';
+import { eraseSegment, eraseSegmentsExcept, readCommit, readDeletions, writeCommit } from './commit.js';
+import type { IndexOptions, IndexStore, Updatable } from './indexes.js';
+import { chooseMerge } from './merge-policy.js';
+import { NO_SEGMENT, NO_SLOT, PageTable } from './page-table.js';
+import type { ChunkCache } from './paged-file.js';
+import { ANCHORS } from './posting.js';
+import { writeSegment, type Rewritten } from './segment-writer.js';
+import { ANCHOR_PART, OWN_PART, type Entry, type Part, type Segment } from './segment.js';
+import { StoredSegment } from './stored-segment.js';
+import { TermLists } from './term-lists.js';
+
+const DEFAULT_BUFFER_BYTES = 16 * 2 ** 20;
+const DEFAULT_CACHE_BYTES = 32 * 2 ** 20;
+const CACHED_CHUNK_OVERHEAD = 256;
+/** The epoch of whatever happened before the index was opened. */
+const FIRST_EPOCH = 1;
+const NO_SUMMARY = new Uint8Array(0);
+
+/** What both kinds of index are made of: segments, the table of their pages, and the flushes and merges between them. */
+export abstract class SegmentSet implements Updatable {
+  checkpoint: Uint8Array | undefined;
+  protected readonly table: PageTable = new PageTable();
+  /** Stored segments, buffers that wait for their flush, and the buffer that takes writes, by number. */
+  protected readonly segments: Map<number, Segment> = new Map();
+  protected readonly lists: TermLists;
+  protected abstract readonly positional: boolean;
+  private readonly chunks: ChunkCache;
+  private readonly bufferBytes: number;
+  private buffer: BufferSegment | undefined;
+  private lastNumber = 0;
+  private epoch = FIRST_EPOCH + 1;
+  private storedEpoch = FIRST_EPOCH;
+  /** Flushes, and the commits of merges, run one at a time. */
+  private commits: Promise<unknown> = Promise.resolve();
+  private merging: Promise<void> | undefined;
+  private readonly closing = new AbortController();
+
+  constructor(
+    private readonly store: IndexStore,
+    { bufferBytes = DEFAULT_BUFFER_BYTES, cacheBytes = DEFAULT_CACHE_BYTES }: IndexOptions,
+  ) {
+    const share = Math.max(1, Math.floor(cacheBytes / 2));
+    this.bufferBytes = bufferBytes;
+    this.chunks = new LRUCache({ maxSize: share, sizeCalculation: (chunk) => chunk.length + CACHED_CHUNK_OVERHEAD });
+    this.lists = new TermLists(this.table, this.segments, share);
+  }
+
+  get full(): boolean {
+    return this.buffer !== undefined && this.buffer.bytes >= this.bufferBytes;
+  }
+
+  async load(): Promise<this> {
+    await this.store.open({ passive: true });
+    const commit = await readCommit(this.store);
+    this.checkpoint = commit?.checkpoint;
+    for (const info of commit?.segments ?? []) {
+      this.adopt(new StoredSegment(this.store, info, this.chunks), await readDeletions(this.store, info.number));
+    }
+    await eraseSegmentsExcept(this.store, [...this.segments.keys()]);
+    return this;
+  }
+
+  remove(id: PageId): void {
+    this.removePart(id, OWN_PART);
+    this.removePart(id, ANCHOR_PART);
+  }
+
+  async flush(checkpoint: Uint8Array): Promise<void> {
+    if (this.closing.signal.aborted) throw Object.assign(new Error('the index is closed'), { code: 'INDEX_CLOSED' });
+    const epoch = this.epoch++;
+    const lastNumber = this.lastNumber;
+    const copy = Uint8Array.from(checkpoint);
+    this.buffer = undefined;
+    await this.inTurn(async () => {
+      // Buffers whose own flush failed are among them.
+      const sources = [...this.segments.values()].filter((s) => s instanceof BufferSegment && s.number <= lastNumber);
+      await this.commit(sources, await this.rewrite(sources, epoch), epoch, copy);
+    });
+    // A merge that fails loses nothing: the next flush tries it again, and `merged` reports the cause.
+    this.mergeWhileDue().catch(() => undefined);
+  }
+
+  async merged(): Promise<void> {
+    await this.commits;
+    await this.mergeWhileDue();
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await Promise.allSettled([this.merging, this.commits]);
+  }
+
+  /** Whether flushes and merges keep a text's postings. */
+  protected abstract keeps(text: string): boolean;
+
+  protected putPart(entry: Entry, content: Content, summary: Uint8Array = NO_SUMMARY): void {
+    if (this.buffer === undefined) {
+      this.buffer = new BufferSegment(++this.lastNumber);
+      this.segments.set(this.buffer.number, this.buffer);
+    }
+    const slot = this.table.claim(entry.id);
+    this.kill(slot, entry.part);
+    this.table.setPart(slot, entry, this.buffer.number, this.buffer.add(entry, slot, content, summary));
+  }
+
+  protected putAnchorPart(id: PageId, { terms, counts, lengths }: Content): void {
+    if (terms.length === 0 && lengths[ANCHORS] === 0) this.removePart(id, ANCHOR_PART);
+    else this.putPart({ id, part: ANCHOR_PART, stemmer: 0, day: 0, lengths: [...lengths] }, { terms, counts, lengths });
+  }
+
+  private removePart(id: PageId, part: Part): void {
+    const slot = this.table.slotOf(id);
+    if (slot !== NO_SLOT && this.kill(slot, part)) this.table.clearPart(slot, part);
+  }
+
+  /** Tells whether the page had that part. */
+  private kill(slot: number, part: Part): boolean {
+    const segment = this.table.segmentOf(slot, part);
+    if (segment === NO_SEGMENT) return false;
+    this.segments.get(segment)!.kill(this.table.ordinalOf(slot, part), this.epoch);
+    return true;
+  }
+
+  private adopt(segment: StoredSegment, deletions: Uint8Array): void {
+    let ordinal = 0;
+    for (const entry of segment.reader.entries()) {
+      if (deletions[ordinal >> 3] & (1 << (ordinal & 7))) {
+        segment.kill(ordinal, FIRST_EPOCH);
+        segment.deleted++;
+      } else {
+        segment.slots[ordinal] = this.table.claim(entry.id);
+        this.table.setPart(segment.slots[ordinal], entry, segment.number, ordinal);
+      }
+      ordinal++;
+    }
+    this.segments.set(segment.number, segment);
+    this.lastNumber = Math.max(this.lastNumber, segment.number);
+  }
+
+  private get stored(): StoredSegment[] {
+    return [...this.segments.values()].filter((segment) => segment instanceof StoredSegment);
+  }
+
+  private inTurn(task: () => Promise<void>): Promise<void> {
+    const done = this.commits.then(task);
+    this.commits = done.catch(() => undefined);
+    return done;
+  }
+
+  private mergeWhileDue(): Promise<void> {
+    if (this.merging !== undefined) return this.merging;
+    const sources = this.closing.signal.aborted ? [] : chooseMerge(this.stored);
+    if (sources.length === 0) return Promise.resolve();
+    this.merging = this.merge(sources).then(
+      () => {
+        this.merging = undefined;
+        return this.mergeWhileDue();
+      },
+      (error: unknown) => {
+        this.merging = undefined;
+        if (error !== this.closing.signal.reason) throw error;
+      },
+    );
+    return this.merging;
+  }
+
+  private async merge(sources: StoredSegment[]): Promise<void> {
+    const rewritten = await this.rewrite(sources, this.storedEpoch, this.closing.signal);
+    await this.inTurn(() => this.commit(sources, rewritten, this.storedEpoch, this.checkpoint!));
+    for (const source of sources) await eraseSegment(this.store, source.number);
+  }
+
+  private async rewrite(sources: Segment[], epoch: number, signal?: AbortSignal): Promise<Rewritten> {
+    const number = ++this.lastNumber;
+    const keeps = (text: string): boolean => this.keeps(text);
+    try {
+      return await writeSegment(this.store, { number, sources, epoch, positional: this.positional, keeps, signal });
+    } catch (error) {
+      // If the store cannot erase either, the next start does it.
+      await eraseSegment(this.store, number).catch(() => undefined);
+      throw error;
+    }
+  }
+
+  /** Replaces `sources` by what they were rewritten to: on disk as of `epoch`, then in memory. */
+  private async commit(sources: Segment[], rewritten: Rewritten, epoch: number, checkpoint: Uint8Array): Promise<void> {
+    const target = new StoredSegment(this.store, rewritten.info, this.chunks);
+    copySlots(sources, rewritten, target);
+    const kept = this.stored.filter((segment) => !sources.includes(segment));
+    if (target.size > 0) kept.push(target);
+    const changed = kept
+      .filter((segment) => segment === target || (epoch > this.storedEpoch && segment.lastDeath > this.storedEpoch))
+      .map((segment) => ({ segment, ...deletionsOf(segment, epoch) }));
+    const deletions = new Map(changed.map(({ segment, bits }) => [segment.number, bits]));
+    await writeCommit(this.store, { checkpoint, segments: kept.map(({ info }) => info) }, deletions);
+
+    for (const { segment, count } of changed) segment.deleted = count;
+    this.storedEpoch = epoch;
+    this.checkpoint = checkpoint;
+    // More entries may have died during the write.
+    copySlots(sources, rewritten, target);
+    this.moveParts(sources, rewritten, target);
+    for (const source of sources) this.segments.delete(source.number);
+    if (target.size > 0) this.segments.set(target.number, target);
+  }
+
+  private moveParts(sources: Segment[], { ordinals }: Rewritten, target: Segment): void {
+    const { table } = this;
+    sources.forEach((source, i) => {
+      for (let ordinal = 0; ordinal < source.size; ordinal++) {
+        const slot = source.slots[ordinal];
+        if (slot < 0) continue;
+        const isOwn = table.segmentOf(slot, OWN_PART) === source.number && table.ordinalOf(slot, OWN_PART) === ordinal;
+        table.movePart(slot, isOwn ? OWN_PART : ANCHOR_PART, target.number, ordinals[i][ordinal]);
+      }
+    });
+  }
+}
+
+function copySlots(sources: Segment[], { ordinals }: Rewritten, target: Segment): void {
+  sources.forEach((source, i) => {
+    ordinals[i].forEach((renumbered, ordinal) => {
+      if (renumbered >= 0) target.slots[renumbered] = source.slots[ordinal];
+    });
+    target.lastDeath = Math.max(target.lastDeath, source.lastDeath);
+  });
+}
+
+function deletionsOf(segment: Segment, epoch: number): { bits: Uint8Array; count: number } {
+  const bits = new Uint8Array(Math.ceil(segment.size / 8));
+  let count = 0;
+  for (let ordinal = 0; ordinal < segment.size; ordinal++) {
+    if (!segment.deadBy(ordinal, epoch)) continue;
+    bits[ordinal >> 3] |= 1 << (ordinal & 7);
+    count++;
+  }
+  return { bits, count };
+}

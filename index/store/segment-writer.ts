@@ -1,0 +1,120 @@
+import { setImmediate } from 'node:timers/promises';
+import { DictionaryWriter } from './dictionary.js';
+import type { IndexStore } from './indexes.js';
+import type { FileName } from './keys.js';
+import { FileWriter } from './paged-file.js';
+import { PostingBlockWriter } from './posting-blocks.js';
+import type { Segment, SegmentReader } from './segment.js';
+import { writeEntry, type SegmentInfo } from './stored-segment.js';
+import { unionOfTerms } from './term-union.js';
+
+/** Work between two turns of the event loop, counted in postings: a few milliseconds. */
+const WORK_PER_TURN = 30_000;
+const TEXT_WORK = 12;
+const ENTRY_WORK = 40;
+const DROPPED = -1;
+
+export interface Rewrite {
+  number: number;
+  sources: Segment[];
+  /** Entries that were dead by this epoch are left out. */
+  epoch: number;
+  positional: boolean;
+  keeps: (text: string) => boolean;
+  signal?: AbortSignal;
+}
+
+export interface Rewritten {
+  info: SegmentInfo;
+  /** For each source, its entries' new ordinals. Negative for those left out. */
+  ordinals: Int32Array[];
+}
+
+/** Streams segments into one new segment, for a flush or a merge. It counts for nothing until a commit names it. */
+export async function writeSegment(store: IndexStore, rewrite: Rewrite): Promise<Rewritten> {
+  const writer = new SegmentWriter(store, rewrite);
+  const readers = rewrite.sources.map((source) => source.sequentialReader());
+  const ordinals = await writer.copyEntries(readers);
+  await writer.copyLists(readers, ordinals);
+  return { info: await writer.finish(), ordinals };
+}
+
+class SegmentWriter {
+  private readonly files: FileWriter[] = [];
+  private readonly entries: FileWriter;
+  private readonly head: FileWriter;
+  private count = 0;
+  private work = 0;
+
+  constructor(
+    private readonly store: IndexStore,
+    private readonly rewrite: Rewrite,
+  ) {
+    this.entries = this.file('entries');
+    this.head = this.file('head');
+  }
+
+  async copyEntries(readers: SegmentReader[]): Promise<Int32Array[]> {
+    const { sources, epoch } = this.rewrite;
+    const summaries = this.file('summaries');
+    const ordinals = sources.map((source) => new Int32Array(source.size).fill(DROPPED));
+    for (const [i, reader] of readers.entries()) {
+      let ordinal = -1;
+      for (const entry of reader.entries()) {
+        if (sources[i].deadBy(++ordinal, epoch)) continue;
+        const summary = reader.summary(ordinal);
+        writeEntry(this.entries, entry, summary.length);
+        summaries.append(summary);
+        ordinals[i][ordinal] = this.count++;
+        if ((this.work += ENTRY_WORK) > WORK_PER_TURN) await this.pause();
+      }
+    }
+    return ordinals;
+  }
+
+  async copyLists(readers: SegmentReader[], ordinals: Int32Array[]): Promise<void> {
+    const postings = this.file('postings');
+    const positions = this.file('positions');
+    const dictionary = new DictionaryWriter(this.file('terms'));
+    const list = new PostingBlockWriter(postings, this.rewrite.positional ? positions : undefined);
+    const cursors = readers.map((reader) => reader.terms(''));
+    for (const [text, holders] of unionOfTerms(cursors)) {
+      for (const holder of this.rewrite.keeps(text) ? holders : []) {
+        const source = cursors[holder].postings();
+        const renumbered = ordinals[holder];
+        for (; source.next(); this.work++) {
+          if (renumbered[source.ordinal] !== DROPPED) list.add(renumbered[source.ordinal], source);
+        }
+      }
+      if (list.endList()) dictionary.add(text, postings.size, positions.size);
+      if ((this.work += TEXT_WORK * holders.length) > WORK_PER_TURN) await this.pause();
+    }
+    dictionary.writeHead(this.head);
+  }
+
+  async finish(): Promise<SegmentInfo> {
+    const info = {
+      number: this.rewrite.number,
+      entries: this.count,
+      bytes: this.files.reduce((sum, file) => sum + file.size, 0),
+      entryBytes: this.entries.size,
+      headBytes: this.head.size,
+    };
+    if (this.count > 0) await this.store.batch(this.files.flatMap((file) => file.drain(true)));
+    return info;
+  }
+
+  private file(name: FileName): FileWriter {
+    const file = new FileWriter(this.rewrite.number, name);
+    this.files.push(file);
+    return file;
+  }
+
+  private async pause(): Promise<void> {
+    this.work = 0;
+    await this.store.batch(this.files.flatMap((file) => file.drain(false)));
+    // A memory store, or an empty batch, answers without a turn of the event loop.
+    await setImmediate();
+    this.rewrite.signal?.throwIfAborted();
+  }
+}

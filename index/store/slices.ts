@@ -1,0 +1,84 @@
+import type { AnalysedPage, TermCounts } from '../document.js';
+import { termPartition, type PartitionSet } from '../partition.js';
+import { ByteReader, ByteWriter } from './bytes.js';
+import { ANCHOR_FIELDS, AS_TERM, FIELD_COUNT, OWN_FIELDS, Posting, writeCounts } from './posting.js';
+import { ANCHOR_PART, OWN_PART, type Part } from './segment.js';
+
+const MAX_COUNT = 0xffffffff;
+const MAX_STEMMER = 31;
+const FIELDS_OF_PART = { [OWN_PART]: OWN_FIELDS, [ANCHOR_PART]: ANCHOR_FIELDS };
+
+/** What the holder of some term partitions needs of a page's own fields. */
+export function slicePage(page: AnalysedPage, termPartitions: PartitionSet): Uint8Array {
+  return writeSlice(OWN_PART, page.stemmer, page, termPartitions);
+}
+
+/** What the holder of some term partitions needs of a page's anchors. */
+export function sliceAnchors(anchors: TermCounts, termPartitions: PartitionSet): Uint8Array {
+  return writeSlice(ANCHOR_PART, 0, anchors, termPartitions);
+}
+
+function writeSlice(
+  part: Part,
+  stemmer: number,
+  { terms, counts, lengths }: TermCounts,
+  wanted: PartitionSet,
+): Uint8Array {
+  const fields = FIELDS_OF_PART[part];
+  const chosen: number[] = [];
+  for (let term = 0; term < terms.length; term++) if (wanted.has(termPartition(terms[term]))) chosen.push(term);
+  const out = new ByteWriter();
+  out.varint(2 * stemmer + part);
+  for (let field = 0; field < FIELD_COUNT; field++) if (fields & (1 << field)) out.varint(lengths[field]);
+  out.varint(chosen.length);
+  for (const term of chosen) {
+    out.text(terms[term]);
+    writeCounts(out, AS_TERM, counts, term * FIELD_COUNT, fields);
+  }
+  return out.copy();
+}
+
+/** A slice comes from a peer. Throws a RangeError that names what is wrong with it. */
+export function readSlice(slice: Uint8Array, part: Part): TermCounts & { stemmer: number } {
+  try {
+    return parse(new ByteReader(slice), part);
+  } catch (cause) {
+    if (!(cause instanceof RangeError)) throw cause;
+    throw Object.assign(new RangeError(`malformed slice: ${cause.message}`, { cause }), { code: 'MALFORMED_SLICE' });
+  }
+}
+
+function parse(reader: ByteReader, part: Part): TermCounts & { stemmer: number } {
+  const fields = FIELDS_OF_PART[part];
+  const kind = reader.varint();
+  check(kind % 2 === part, part === OWN_PART ? 'it holds anchors, not a page' : 'it holds a page, not anchors');
+  const stemmer = Math.floor(kind / 2);
+  check(stemmer <= MAX_STEMMER, 'its stemmer is unknown');
+  const lengths = Array.from({ length: FIELD_COUNT }, (_, field) => (fields & (1 << field) ? reader.varint() : 0));
+  check(Math.max(...lengths) <= MAX_COUNT, 'a field is too long');
+  const size = reader.varint();
+  check(2 * size <= reader.bytes.length - reader.at, 'the data ends too early');
+
+  const terms: string[] = [];
+  const counts = new Uint32Array(size * FIELD_COUNT);
+  const posting = new Posting();
+  for (let term = 0; term < size; term++) {
+    terms.push(reader.text());
+    posting.readCounts(reader);
+    check(
+      posting.roles === AS_TERM && (posting.fields & ~fields) === 0,
+      'a term stands in a field that is not its own',
+    );
+    for (let field = 0; field < FIELD_COUNT; field++) {
+      check(posting.counts[field] <= MAX_COUNT, 'a count is too large');
+      counts[term * FIELD_COUNT + field] = posting.counts[field];
+    }
+  }
+  check(reader.done, 'bytes follow its last term');
+  check(new Set(terms).size === size, 'a term is repeated');
+  return { stemmer, terms, counts, lengths };
+}
+
+function check(condition: boolean, fault: string): void {
+  if (!condition) throw new RangeError(fault);
+}

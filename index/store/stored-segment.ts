@@ -1,0 +1,110 @@
+import { mayHold } from './bloom-filter.js';
+import type { ByteReader, ByteWriter } from './bytes.js';
+import { DictionaryCursor, readHead, type DictionaryHead } from './dictionary.js';
+import type { IndexStore } from './indexes.js';
+import type { FileName } from './keys.js';
+import { FileReader, type ChunkCache } from './paged-file.js';
+import { FIELD_COUNT } from './posting.js';
+import { ANCHOR_PART, OWN_PART, Segment, type Entry, type SegmentReader } from './segment.js';
+
+/** What the commit record says of a segment. */
+export interface SegmentInfo {
+  number: number;
+  entries: number;
+  /** Of all its files. */
+  bytes: number;
+  entryBytes: number;
+  headBytes: number;
+}
+
+export function writeEntry(out: ByteWriter, entry: Entry, summaryBytes: number): void {
+  out.varint(entry.id);
+  out.varint(2 * entry.stemmer + entry.part);
+  out.varint(entry.day >>> 0);
+  for (let field = 0; field < FIELD_COUNT; field++) out.varint(entry.lengths[field]);
+  out.varint(summaryBytes);
+}
+
+function readEntry(reader: ByteReader): Entry & { summaryBytes: number } {
+  const id = reader.varint();
+  const kind = reader.varint();
+  const day = reader.varint() | 0;
+  const lengths: number[] = [];
+  for (let field = 0; field < FIELD_COUNT; field++) lengths.push(reader.varint());
+  return {
+    id,
+    part: kind & 1 ? ANCHOR_PART : OWN_PART,
+    stemmer: kind >> 1,
+    day,
+    lengths,
+    summaryBytes: reader.varint(),
+  };
+}
+
+/** A segment on disk. Only its deletions ever change. It reads nothing until it is asked. */
+export class StoredSegment extends Segment {
+  readonly slots: Int32Array;
+  readonly size: number;
+  readonly reader: SegmentReader;
+  /** Entries whose death is on disk. */
+  deleted = 0;
+  private loadedHead: DictionaryHead | undefined;
+  private loadedSummaryStarts: Float64Array | undefined;
+
+  constructor(
+    private readonly store: IndexStore,
+    readonly info: SegmentInfo,
+    cache: ChunkCache,
+  ) {
+    super(info.number);
+    this.size = info.entries;
+    this.slots = new Int32Array(info.entries);
+    this.reader = this.readerWith(cache);
+  }
+
+  sequentialReader(): SegmentReader {
+    return this.readerWith(undefined);
+  }
+
+  private readerWith(cache: ChunkCache | undefined): SegmentReader {
+    const file = (name: FileName): FileReader => new FileReader(this.store, this.number, name, cache);
+    const files = { terms: file('terms'), postings: file('postings'), positions: file('positions') };
+    const summaries = file('summaries');
+    return {
+      entries: () => this.entries(),
+      summary: (ordinal) => {
+        const [start, end] = this.summaryStarts.subarray(ordinal, ordinal + 2);
+        return summaries.read(start, end).take(end - start);
+      },
+      terms: (from) => new DictionaryCursor(this.head, files, from),
+      find: (text, hash) => {
+        if (!mayHold(this.head.filter, hash)) return undefined;
+        const cursor = new DictionaryCursor(this.head, files, text);
+        return !cursor.done && cursor.compareTo(text) === 0 ? cursor.postings() : undefined;
+      },
+    };
+  }
+
+  private *entries(): Generator<Entry> {
+    const reader = this.readFile('entries', this.info.entryBytes);
+    for (let ordinal = 0; ordinal < this.size; ordinal++) yield readEntry(reader);
+  }
+
+  private get summaryStarts(): Float64Array {
+    if (this.loadedSummaryStarts === undefined) {
+      const reader = this.readFile('entries', this.info.entryBytes);
+      const starts = new Float64Array(this.size + 1);
+      for (let i = 0; i < this.size; i++) starts[i + 1] = starts[i] + readEntry(reader).summaryBytes;
+      this.loadedSummaryStarts = starts;
+    }
+    return this.loadedSummaryStarts;
+  }
+
+  private get head(): DictionaryHead {
+    return (this.loadedHead ??= readHead(this.readFile('head', this.info.headBytes)));
+  }
+
+  private readFile(name: FileName, bytes: number): ByteReader {
+    return new FileReader(this.store, this.number, name).read(0, bytes);
+  }
+}

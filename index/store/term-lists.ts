@@ -1,0 +1,146 @@
+import { LRUCache } from 'lru-cache';
+import { PartitionSet, spread } from '../partition.js';
+import type { Term } from '../query/query.js';
+import { averageLengths, type Totals } from '../scoring.js';
+import type { ImpactList, Statistics } from '../shard.js';
+import type { PageTable } from './page-table.js';
+import { ScoredList, ScoredListBuilder, type ListSource } from './scored-list.js';
+import type { Segment } from './segment.js';
+import type { SlotSet } from './slot-set.js';
+
+/** What a cached value's objects and arrays cost beyond their contents. */
+const OVERHEAD_BYTES = 768;
+
+/** Each is valid for one version of the page table. */
+type Cached = { version: number; bytes: number } & (
+  | { kind: 'scope'; scope: Scope }
+  | { kind: 'list'; averages: number[]; list: ScoredList }
+  | { kind: 'sorted'; averages: number[]; sorted: ImpactList }
+);
+
+/** The live pages of some partitions. */
+interface Scope {
+  slots: SlotSet;
+  totals?: Totals;
+}
+
+/** Turns terms into scored lists, and caches them. After a write they are decoded again, from cached chunks. */
+export class TermLists {
+  private readonly builder: ScoredListBuilder;
+  private readonly cache: LRUCache<string, Cached>;
+  /** Statistics come before the query that brings the averages. They seldom change, so the last ones are a good bet. */
+  private lastAverages: number[] | undefined;
+
+  constructor(
+    private readonly table: PageTable,
+    private readonly segments: ReadonlyMap<number, Segment>,
+    cacheBytes: number,
+  ) {
+    this.builder = new ScoredListBuilder(table);
+    this.cache = new LRUCache({
+      maxSize: cacheBytes,
+      sizeCalculation: ({ bytes }, key) => OVERHEAD_BYTES + 2 * key.length + bytes,
+    });
+  }
+
+  /** Read-only. */
+  liveIn(partitions: PartitionSet): SlotSet {
+    return this.scope(partitions).slots;
+  }
+
+  statistics(partitions: PartitionSet, terms: Term[]): Statistics {
+    const scope = this.scope(partitions);
+    const totals = (scope.totals ??= this.table.totals(partitions));
+    const averages = this.lastAverages ?? averageLengths(totals);
+    return {
+      totals: { ...totals, lengths: [...totals.lengths], filled: [...totals.filled] },
+      frequencies: terms.map((term) => this.list([term], averages).countIn(scope.slots)),
+    };
+  }
+
+  /** The pages that have one of a word's terms. */
+  ofWord(terms: Term[], averages: number[]): ScoredList {
+    if (this.lastAverages === undefined || !sameNumbers(this.lastAverages, averages)) this.lastAverages = [...averages];
+    const present: Term[] = [];
+    let list = ScoredList.EMPTY;
+    for (const term of terms) {
+      const own = this.list([term], this.lastAverages);
+      if (own.size === 0) continue;
+      present.push(term);
+      list = own;
+    }
+    return present.length > 1 ? this.list(present, this.lastAverages) : list;
+  }
+
+  sorted(term: Term, averages: number[]): ImpactList {
+    const key = `sorted ${keyOf(term)}`;
+    const cached = this.current(key);
+    if (cached?.kind === 'sorted' && sameNumbers(cached.averages, averages)) return cached.sorted;
+    const sorted = sortByImpact(this.ofWord([term], averages), this.table.ids);
+    const bytes = sorted.ids.byteLength + sorted.impacts.byteLength;
+    this.cache.set(key, { kind: 'sorted', version: this.table.version, bytes, averages: [...averages], sorted });
+    return sorted;
+  }
+
+  /** For a pass over all terms, which would only churn the cache. */
+  uncached(sources: ListSource[], averages: number[]): ScoredList {
+    return this.builder.build(sources, averages);
+  }
+
+  private scope(partitions: PartitionSet): Scope {
+    const key = partitions.equals(PartitionSet.ALL) ? 'scope' : `scope ${partitions.encode().join()}`;
+    const cached = this.current(key);
+    if (cached?.kind === 'scope') return cached.scope;
+    const scope = { slots: this.table.liveIn(partitions) };
+    this.cache.set(key, { kind: 'scope', version: this.table.version, bytes: scope.slots.byteLength, scope });
+    return scope;
+  }
+
+  private list(terms: Term[], averages: number[]): ScoredList {
+    const key = terms.length === 1 ? keyOf(terms[0]) : terms.map(keyOf).join('');
+    const cached = this.current(key);
+    if (cached?.kind === 'list' && sameNumbers(cached.averages, averages)) return cached.list;
+    const sources: ListSource[] = [];
+    for (const { text, stemmers } of terms) {
+      const hash = spread(text);
+      for (const { reader, slots } of this.segments.values()) {
+        const postings = reader.find(text, hash);
+        if (postings !== undefined) sources.push({ postings, slots, stemmers });
+      }
+    }
+    const list = this.builder.build(sources, averages);
+    this.cache.set(key, { kind: 'list', version: this.table.version, bytes: list.bytes, averages, list });
+    return list;
+  }
+
+  private current(key: string): Cached | undefined {
+    const cached = this.cache.get(key);
+    return cached?.version === this.table.version ? cached : undefined;
+  }
+}
+
+/** It holds the text's length, so that keys cannot be confused when joined. */
+function keyOf({ text, stemmers }: Term): string {
+  return `${stemmers | 0} ${text.length} ${text}`;
+}
+
+function sameNumbers(a: number[], b: number[]): boolean {
+  return a === b || a.every((value, i) => value === b[i]);
+}
+
+function sortByImpact(list: ScoredList, idsBySlot: Float64Array): ImpactList {
+  // Typed arrays sort quickly only as plain numbers: first by impact with the slot packed in, then each tie by id.
+  const ids = new Float64Array(list.size);
+  list.forEach((slot, index) => (ids[index] = list.impacts[index] * 2 ** 32 + slot));
+  ids.sort().reverse();
+  const impacts = new Uint16Array(list.size);
+  for (let i = 0; i < ids.length; i++) {
+    impacts[i] = ids[i] / 2 ** 32;
+    ids[i] = idsBySlot[ids[i] >>> 0];
+  }
+  for (let start = 0, end = 1; start < ids.length; start = end++) {
+    while (end < ids.length && impacts[end] === impacts[start]) end++;
+    if (end - start > 1) ids.subarray(start, end).sort();
+  }
+  return { ids, impacts };
+}

@@ -1,0 +1,30 @@
+/** Moves surrogates above all other UTF-16 units, where the code points that they spell belong. */
+export function unitRank(unit: number): number {
+  if (unit < 0xd800) return unit;
+  return unit < 0xe000 ? unit + 0x2000 : unit - 0x800;
+}
+
+export function sharedPrefix(a: string, b: string): number {
+  const most = Math.min(a.length, b.length);
+  let shared = 0;
+  while (shared < most && a.charCodeAt(shared) === b.charCodeAt(shared)) shared++;
+  return shared;
+}
+
+/** The order of code points, which is that of UTF-8 bytes. */
+export function compareText(a: string, b: string): number {
+  const shared = sharedPrefix(a, b);
+  if (shared === a.length || shared === b.length) return a.length - b.length;
+  return unitRank(a.charCodeAt(shared)) - unitRank(b.charCodeAt(shared));
+}
+
+/** How many of the sorted texts come before `text`. */
+export function countBefore(sorted: readonly string[], text: string): number {
+  let low = 0;
+  for (let high = sorted.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    if (compareText(sorted[middle], text) < 0) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

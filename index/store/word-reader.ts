@@ -1,0 +1,61 @@
+import { spread } from '../partition.js';
+import type { Term } from '../query/query.js';
+import type { PageTable } from './page-table.js';
+import { ANCHORS, FIELD_COUNT, POSITIONED_FIELDS, type PostingCursor } from './posting.js';
+import { ANCHOR_PART, OWN_PART, type Part, type Segment } from './segment.js';
+
+/** By field. Those without positions have none. */
+export type Occurrences = { counts: number[]; positions: number[][] };
+
+/** Random access to one word's postings, quickest by rising slot. Valid until the index changes. */
+export class WordReader {
+  /** For each term, its cursor in each segment asked so far, with the last ordinal asked. */
+  private readonly cursors: Map<number, { postings: PostingCursor | undefined; asked: number }>[];
+  private lastSlot = -1;
+  private last: Occurrences = { counts: [], positions: [] };
+
+  constructor(
+    private readonly table: PageTable,
+    private readonly segments: ReadonlyMap<number, Segment>,
+    private readonly terms: Term[],
+  ) {
+    this.cursors = terms.map(() => new Map());
+  }
+
+  /** In the page's own fields. */
+  own(slot: number): Occurrences {
+    if (slot === this.lastSlot) return this.last;
+    const postings = this.seek(slot, OWN_PART);
+    const counts = postings === undefined ? Array<number>(FIELD_COUNT).fill(0) : [...postings.counts];
+    const positions = counts.map((): number[] => []);
+    if (postings !== undefined && postings.positionCount > 0) {
+      const reader = postings.positions();
+      for (const field of POSITIONED_FIELDS) {
+        for (let i = 0, position = 0; i < counts[field]; i++) positions[field].push((position += reader.varint()));
+      }
+    }
+    this.lastSlot = slot;
+    return (this.last = { counts, positions });
+  }
+
+  anchorCount(slot: number): number {
+    return this.seek(slot, ANCHOR_PART)?.counts[ANCHORS] ?? 0;
+  }
+
+  private seek(slot: number, part: Part): PostingCursor | undefined {
+    const stemmer = this.table.stemmers[slot];
+    const term = this.terms.findIndex(({ stemmers }) => (stemmers >>> stemmer) & 1);
+    const segment = this.segments.get(this.table.segmentOf(slot, part));
+    if (term === -1 || segment === undefined) return undefined;
+    const ordinal = this.table.ordinalOf(slot, part);
+    const key = 2 * segment.number + part;
+    let cursor = this.cursors[term].get(key);
+    if (cursor === undefined || cursor.asked >= ordinal) {
+      const { text } = this.terms[term];
+      cursor = { postings: segment.reader.find(text, spread(text)), asked: ordinal };
+      this.cursors[term].set(key, cursor);
+    }
+    cursor.asked = ordinal;
+    return cursor.postings?.advance(ordinal) ? cursor.postings : undefined;
+  }
+}
