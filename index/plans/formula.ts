@@ -38,8 +38,17 @@ export function evaluate(clause: Clause, has: (word: number) => Truth, id?: Page
       return MAYBE;
     case 'among':
       if (id === undefined) return clause.ids.length > 0 ? MAYBE : NO;
-      return clause.ids.includes(id) ? YES : NO;
+      return setOf(clause.ids).has(id) ? YES : NO;
   }
+}
+
+/** A clause is evaluated for every page met, and `link:` can stand for thousands of pages. */
+const idSets = new WeakMap<PageId[], Set<PageId>>();
+
+function setOf(ids: PageId[]): Set<PageId> {
+  const set = idSets.get(ids) ?? new Set(ids);
+  idSets.set(ids, set);
+  return set;
 }
 
 /** Whether knowing a page's words may leave the clause undecided. */

@@ -1,38 +1,24 @@
 import type { PageId } from '../partition.js';
 import { FIELDS } from '../document.js';
 import type { Totals } from '../scoring.js';
+import { ByteReader, ByteWriter } from '../store/bytes.js';
 
 const ID_BYTES = 7;
+const ONE_BYTE = new Uint8Array(1);
 /** No field averages 2^29 words, and soon after that `stepLength` would overflow. */
 const MAX_AVERAGE_OCTAVES = 29;
 
-/** Writes non-negative integers of up to 53 bits compactly. */
-export class Packer {
-  private buffer = new Uint8Array(64);
-  private length = 0;
-
+/** Writes what plans exchange with peers. */
+export class Packer extends ByteWriter {
   byte(value: number): void {
-    this.reserve(1);
-    this.buffer[this.length++] = value;
-  }
-
-  bytes(values: ArrayLike<number>): void {
-    this.reserve(values.length);
-    this.buffer.set(values, this.length);
-    this.length += values.length;
+    ONE_BYTE[0] = value;
+    this.append(ONE_BYTE);
   }
 
   /** Bytes, after their number. */
   run(values: Uint8Array): void {
     this.varint(values.length);
-    this.bytes(values);
-  }
-
-  /** Seven bits a byte, lowest first. */
-  varint(value: number): void {
-    let rest = value;
-    for (; rest >= 0x80; rest = Math.floor(rest / 0x80)) this.byte((rest % 0x80) | 0x80);
-    this.byte(rest);
+    this.append(values);
   }
 
   varints(values: Iterable<number>): void {
@@ -47,61 +33,31 @@ export class Packer {
   totals(totals: Totals): void {
     this.varints([totals.pages, ...totals.lengths, ...totals.filled, totals.stemmers]);
   }
-
-  finish(): Uint8Array<ArrayBuffer> {
-    return this.buffer.slice(0, this.length);
-  }
-
-  private reserve(more: number): void {
-    if (this.length + more <= this.buffer.length) return;
-    const larger = new Uint8Array(2 * (this.length + more));
-    larger.set(this.buffer);
-    this.buffer = larger;
-  }
 }
 
 /** Reads what a `Packer` wrote. Input that is cut short or out of range gives a RangeError. */
-export class Unpacker {
-  private at = 0;
-
-  constructor(private readonly source: Uint8Array) {}
-
-  get done(): boolean {
-    return this.at === this.source.length;
-  }
-
+export class Unpacker extends ByteReader {
   byte(): number {
-    if (this.done) throw new RangeError('packed data ends too soon');
-    return this.source[this.at++];
-  }
-
-  bytes(length: number): Uint8Array {
-    if (length > this.source.length - this.at) throw new RangeError('packed data ends too soon');
-    return this.source.subarray(this.at, (this.at += length));
+    if (this.done) throw new RangeError('the data ends too early');
+    return this.bytes[this.at++];
   }
 
   run(): Uint8Array {
-    return this.bytes(this.varint());
+    return this.take(this.varint());
   }
 
-  /** Reads a run without making a view of it. */
+  /** Reads a run, and makes a view of it only if its length is right. */
   runEquals(other: Uint8Array): boolean {
-    const length = this.varint();
-    if (length > this.source.length - this.at) throw new RangeError('packed data ends too soon');
-    const start = this.at;
+    const length = this.varint(this.bytes.length - this.at);
+    if (length === other.length) return Buffer.compare(this.take(length), other) === 0;
     this.at += length;
-    return length === other.length && other.every((byte, i) => byte === this.source[start + i]);
+    return false;
   }
 
-  varint(max: number = Number.MAX_SAFE_INTEGER): number {
-    let value = 0;
-    for (let scale = 1; scale <= 2 ** 49; scale *= 0x80) {
-      const byte = this.byte();
-      value += (byte & 0x7f) * scale;
-      if (value > max) break;
-      if (byte < 0x80) return value;
-    }
-    throw new RangeError(`a packed number is over ${max}`);
+  override varint(max: number = Number.MAX_SAFE_INTEGER): number {
+    const value = super.varint();
+    if (value > max) throw new RangeError(`a packed number is over ${max}`);
+    return value;
   }
 
   id(): PageId {
@@ -144,7 +100,7 @@ export class Unpacker {
 export function pack(write: (packer: Packer) => void): Uint8Array<ArrayBuffer> {
   const packer = new Packer();
   write(packer);
-  return packer.finish();
+  return packer.bytes.slice(0, packer.length);
 }
 
 /** `read` must take every byte. */

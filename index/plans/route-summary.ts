@@ -66,7 +66,7 @@ export async function summariseRoutes(
 
 function summaryOf(totals: Totals, averages: number[], packers: Map<number, Packer>): RouteSummary {
   // One buffer and its offsets take far less memory than a buffer for each block.
-  const blocks = Array.from({ length: PARTITIONS }, (_, partition) => packers.get(partition)?.finish() ?? NO_ENTRIES);
+  const blocks = Array.from({ length: PARTITIONS }, (_, partition) => packers.get(partition)?.view() ?? NO_ENTRIES);
   const starts = new Uint32Array(PARTITIONS + 1);
   blocks.forEach((block, partition) => (starts[partition + 1] = starts[partition] + block.length));
   return new PackedSummary(totals, averages, Buffer.concat(blocks), starts);

@@ -1,4 +1,4 @@
-import type { Codec } from '../method.js';
+import { Refusal, type Codec } from '../method.js';
 
 /** A codec for the index's own types, by way of a protobuf message. What `fromWire` rejects is malformed. */
 export function translate<Value, Message>(
@@ -12,12 +12,7 @@ export function translate<Value, Message>(
   };
 }
 
-/** A peer's answer that does not fit the question. The caller turns to another replica. */
-export class BadAnswer extends Error {
-  override readonly name = 'BadAnswer';
-  readonly code = 'bad-answer';
-}
-
+/** An answer that does not fit its question counts as the peer's failure, so the caller turns to another replica. */
 export function expectAnswer(holds: boolean, fault: string): void {
-  if (!holds) throw new BadAnswer(`a peer's answer has ${fault}`);
+  if (!holds) throw new Refusal('failed', `a peer's answer has ${fault}`);
 }

@@ -1,7 +1,10 @@
-import type { Term, WeightedQuery } from '../../index/mod.js';
+import { checkQuery, QueryLimitError, type Term, type WeightedQuery } from '../../index/mod.js';
 import { Refusal } from '../method.js';
 
-const MAX_TERMS = 32_768;
+/** The most words of a query, with a good many stems each. */
+const MAX_TERMS = 65_536;
+/** No analyser makes a longer term or word. */
+export const MAX_TEXT_LENGTH = 256;
 
 export function refuseOver(count: number, limit: number, what: string): void {
   if (count > limit) throw new Refusal('over-limit', `a request has ${count} ${what}; the limit is ${limit}`);
@@ -9,8 +12,14 @@ export function refuseOver(count: number, limit: number, what: string): void {
 
 export function limitTerms(terms: Term[]): void {
   refuseOver(terms.length, MAX_TERMS, 'terms');
+  for (const { text } of terms) refuseOver(text.length, MAX_TEXT_LENGTH, 'characters in a term');
 }
 
 export function limitQuery(query: WeightedQuery): void {
+  try {
+    checkQuery(query);
+  } catch (error) {
+    throw error instanceof QueryLimitError ? new Refusal('over-limit', error.message) : error;
+  }
   limitTerms(query.words.flatMap((word) => word.terms));
 }

@@ -22,36 +22,26 @@ import type { Caller, Codec, Method, Server } from '../method.js';
 import * as wire from '../wire/shard.js';
 import { expectAnswer, translate } from './codec.js';
 import { evidenceCodec } from './evidence-codec.js';
-import { limitQuery, limitTerms, refuseOver } from './limits.js';
-import {
-  packIds,
-  queryFromWire,
-  queryToWire,
-  termFromWire,
-  termToWire,
-  unpackIds,
-  unzigzag,
-  zigzag,
-} from './query-codec.js';
+import { limitQuery, limitTerms, MAX_TEXT_LENGTH, refuseOver } from './limits.js';
+import { packIds, queryFromWire, queryToWire, termFromWire, termToWire, unpackIds } from './query-codec.js';
 import { statisticsCodec, termsCodec } from './statistics-codec.js';
 
 /** Pages times words in one request for evidence. */
 const MAX_EVIDENCE = 200_000;
 const MAX_VOCABULARY_WORDS = 10_000;
-const MAX_VOCABULARY_TEXT = 256;
 
 function packHits(hits: Hit[]): Uint8Array<ArrayBuffer> {
   return pack((packer) => {
     for (const { id, score, day } of hits) {
       packer.id(id);
-      packer.varints([score, zigzag(day)]);
+      packer.varints([score, day]);
     }
   });
 }
 
 function unpackHits(bytes: Uint8Array): Hit[] {
   return unpack(bytes, (input) =>
-    input.untilEnd(() => ({ id: input.id(), score: input.varint(), day: unzigzag(input.varint()) })),
+    input.untilEnd(() => ({ id: input.id(), score: input.varint(), day: input.varint() })),
   );
 }
 
@@ -175,7 +165,7 @@ export function remotePageShard(call: Caller): PageShard {
     },
     async vocabulary(partitions, question, limit) {
       const words = await call(VOCABULARY, { partitions, question, limit });
-      const short = words.every(({ word }) => word.length <= MAX_VOCABULARY_TEXT);
+      const short = words.every(({ word }) => word.length <= MAX_TEXT_LENGTH);
       expectAnswer(words.length <= limit && short, 'too many words, or too long a word');
       return words;
     },
@@ -207,7 +197,7 @@ export function servePages(server: Server, source: (partitions: PartitionSet) =>
   });
   server.handle(VOCABULARY, ({ partitions, question, limit }) => {
     refuseOver(limit, MAX_VOCABULARY_WORDS, 'words');
-    refuseOver(('prefix' in question ? question.prefix : question.near).length, MAX_VOCABULARY_TEXT, 'characters');
+    refuseOver(('prefix' in question ? question.prefix : question.near).length, MAX_TEXT_LENGTH, 'characters');
     return source(partitions).vocabulary(partitions, question, limit);
   });
 }

@@ -12,7 +12,7 @@ import type * as wire from '../wire/shard.js';
 
 /** These only guard the decoder's stack and memory. A query's real limits are lower. */
 const MAX_DECODED_DEPTH = 256;
-const MAX_CLAUSE_BYTES = 256 * 1024;
+const MAX_CLAUSE_BYTES = 512 * 1024;
 
 /** A clause starts with one byte: its kind's index here, plus 8 times its field's. */
 const KINDS = ['word', 'phrase', 'and', 'or', 'not', 'dated', 'among'] as const;
@@ -74,7 +74,7 @@ function packClause(packer: Packer, clause: Clause): void {
     case 'not':
       return packClause(packer, clause.clause);
     case 'dated':
-      return packer.varints([zigzag(clause.from), zigzag(clause.to)]);
+      return packer.varints([clause.from, clause.to]);
     case 'among':
       packer.varint(clause.ids.length);
       return clause.ids.forEach((id) => packer.id(id));
@@ -102,20 +102,8 @@ function unpackClause(input: Unpacker, words: number, depth: number): Clause {
     case 'not':
       return { kind, clause: child() };
     case 'dated':
-      return { kind, from: unzigzag(input.varint()), to: unzigzag(input.varint()) };
+      return { kind, from: input.varint(), to: input.varint() };
     case 'among':
       return { kind, ids: input.repeat(input.varint(), () => input.id()) };
   }
-}
-
-/** No date lies this many days from the epoch, so an open end can be cut off there. */
-const FARTHEST_DAY = 2 ** 40;
-
-/** Days before the epoch are negative, and a varint is not. */
-export function zigzag(day: number): number {
-  return 2 * Math.min(Math.abs(day), FARTHEST_DAY) - (day < 0 ? 1 : 0);
-}
-
-export function unzigzag(value: number): number {
-  return value % 2 === 0 ? value / 2 : -(value + 1) / 2;
 }

@@ -104,14 +104,18 @@ function packProbed(probed: Uint16Array): Uint8Array<ArrayBuffer> {
   probed.forEach((impact, i) => (bits[i >> 3] |= Math.sign(impact) << (i & 7)));
   return pack((packer) => {
     packer.varint(probed.length);
-    packer.bytes(bits);
-    for (const impact of probed) if (impact > 0) packer.bytes([impact & 0xff, impact >> 8]);
+    packer.append(bits);
+    for (const impact of probed) {
+      if (impact === 0) continue;
+      packer.byte(impact & 0xff);
+      packer.byte(impact >> 8);
+    }
   });
 }
 
 function unpackProbed(input: Unpacker): Uint16Array {
   const count = input.done ? 0 : input.varint(MAX_ACCESSES);
-  const bits = input.bytes(Math.ceil(count / 8));
+  const bits = input.take(Math.ceil(count / 8));
   return new Uint16Array(count).map((_, i) => ((bits[i >> 3] >> (i & 7)) & 1 ? input.byte() | (input.byte() << 8) : 0));
 }
 
