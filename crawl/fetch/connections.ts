@@ -1,12 +1,12 @@
 import { isIPv6, type Socket } from 'node:net';
 import { rootCertificates, createSecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
-import { buildConnector, Pool } from 'undici';
+import { buildConnector, Client, Pool } from 'undici';
 import { basicAuthorization, portOf } from './request-headers.js';
 
-const MAX_POOLS = 512;
+const MAX_CLIENTS = 512;
 const CONNECT_TIMEOUT_MS = 10_000;
-const POOL_OPTIONS: Pool.Options = {
+const CLIENT_OPTIONS: Client.Options = {
   maxHeaderSize: 64 * 1024,
   keepAliveTimeout: 15_000,
   keepAliveMaxTimeout: 60_000,
@@ -16,15 +16,15 @@ const POOL_OPTIONS: Pool.Options = {
 };
 
 /**
- * Keep-alive connections, by origin and address. Nothing here resolves a site's name: a pool only ever connects to the
- * address in its key, so a request cannot ride on a connection to an address that the guard did not pass for it.
+ * One keep-alive connection for each origin and address. Nothing here resolves a site's name: a client connects only to
+ * the address in its key, so a request cannot ride on a connection to an address that the guard did not pass for it.
  */
 export class Connections {
-  readonly #pools = new LRUCache<string, Pool>({
-    max: MAX_POOLS,
-    dispose: (pool, _, reason) => {
+  readonly #clients = new LRUCache<string, Client>({
+    max: MAX_CLIENTS,
+    dispose: (client, _, reason) => {
       // Closing lets the requests that are under way finish.
-      if (reason === 'evict') pool.close(() => {});
+      if (reason === 'evict') client.close(() => {});
     },
   });
   readonly #connect: buildConnector.connector;
@@ -45,20 +45,20 @@ export class Connections {
     }
   }
 
-  poolFor(url: URL, address: string): Pool {
+  clientFor(url: URL, address: string): Client {
     const key = `${url.origin} ${address}`;
-    let pool = this.#pools.get(key);
-    if (pool === undefined) {
-      pool = new Pool(url.origin, { ...POOL_OPTIONS, connect: this.#connectorTo(address, portOf(url)) });
-      this.#pools.set(key, pool);
+    let client = this.#clients.get(key);
+    if (client === undefined) {
+      client = new Client(url.origin, { ...CLIENT_OPTIONS, connect: this.#connectorTo(address, portOf(url)) });
+      this.#clients.set(key, client);
     }
-    return pool;
+    return client;
   }
 
   async close(): Promise<void> {
-    const pools = [...this.#pools.values(), ...(this.#proxy === undefined ? [] : [this.#proxy.pool])];
-    this.#pools.clear();
-    await Promise.all(pools.map((pool) => pool.destroy()));
+    const clients = [...this.#clients.values(), ...(this.#proxy === undefined ? [] : [this.#proxy.pool])];
+    this.#clients.clear();
+    await Promise.all(clients.map((client) => client.destroy()));
   }
 
   /** `host` stays the site's name, so the certificate is checked against that. */

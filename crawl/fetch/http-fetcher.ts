@@ -128,7 +128,7 @@ class HttpFetcher implements Fetcher {
       const exchange = new Exchange(request, destination.zone === 'internal' || authorization !== undefined);
       attempt.exchange = exchange;
       connections
-        .poolFor(url, destination.address)
+        .clientFor(url, destination.address)
         .dispatch({ method: 'GET', path: url.pathname + url.search, headers }, exchange);
       outcome = await exchange.outcome;
       if (exchange.connected) break;

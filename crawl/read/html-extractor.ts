@@ -16,7 +16,7 @@ const MAX_SCRIPT_NOTICE = 300;
 const UNENDORSED = /(?:^|[\s,])(?:nofollow|ugc|sponsored)(?:[\s,]|$)/i;
 const CONTROLS = ['aria-controls', 'data-target', 'data-bs-target'];
 
-// What an open element has changed, beside its traits. The first five are inherited by its descendants.
+// What an open element has changed, beside its traits.
 const FAINT = 32;
 const NOSCRIPT = 64;
 const FOREIGN = 128;
@@ -124,7 +124,9 @@ export class HtmlExtractor {
         return CAPTION;
       case 'frame':
       case 'iframe':
-        if (attributes.src && draft.frames.length < MAX_FRAMES) draft.frames.push(attributes.src);
+        // A frame for visitors without scripts only counts them.
+        if (attributes.src && !(state & NOSCRIPT) && draft.frames.length < MAX_FRAMES)
+          draft.frames.push(attributes.src);
         return 0;
       case 'script':
         if (attributes.type?.includes('ld+json')) return JSON_LD;

@@ -31,6 +31,11 @@ export function listingFormat(root: string): 'sitemap' | 'feed' | undefined {
   return FORMATS.get(root);
 }
 
+/** Where a listing starts that follows some other output, such as the warnings of the script that wrote it. */
+export function listingStart(text: string): number {
+  return text.slice(0, 16_384).search(/<(?:urlset|sitemapindex|rss|feed)[\s>]/);
+}
+
 class Entries {
   readonly #byUrl = new Map<string, ListingEntry>();
   #candidates = 0;
@@ -136,7 +141,6 @@ export function readXmlListing(xml: string, url: string, format: 'sitemap' | 'fe
 function openField(entry: OpenEntry, prefix: string, name: string, attributes: Attributes): string | undefined {
   // Extensions have a `loc` and a `link` of their own, for images and translations.
   if (entry.fields.has(name) || (prefix !== entry.prefix && !DATE_NAMES.includes(name))) return undefined;
-  if (name === 'guid' && attributes.isPermaLink === 'false') return undefined;
   if (name !== 'link' || attributes.href === undefined) return name;
   if ((attributes.rel ?? 'alternate') === 'alternate') entry.fields.set(name, attributes.href);
   return undefined;

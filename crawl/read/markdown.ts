@@ -9,7 +9,7 @@ const markdown = new MarkdownIt({ html: true });
 const FRONT_MATTER = /^\s*(---|\+\+\+)[ \t]*\n+([\w-]+[ \t]*[:=][^]{0,10000}?)\n\1[ \t]*(?:\n|$)/;
 
 export function readMarkdown(source: string): Draft {
-  const text = source.replace(/\r\n?/g, '\n');
+  const text = source.replace(/\r\n?/g, '\n').replaceAll('\0', ' ');
   const [whole = '', , fields = ''] = FRONT_MATTER.exec(text) ?? [];
   const field = (name: string): string | undefined =>
     new RegExp(`^${name}[ \\t]*[:=](.*)`, 'im')

@@ -1,17 +1,12 @@
 import { gunzipSync } from 'node:zlib';
-import { decodeBuffer } from 'encoding-sniffer';
+import { decodeMarkup, decodeText } from './charset.js';
 import { finishDraft } from './draft.js';
 import { formatOf, MAX_BYTES, mediaTypeOf, sizeInWords, type Format } from './format.js';
 import { MAX_OPEN_ELEMENTS, readHtml } from './html.js';
-import { listingFormat, readTextSitemap, readXmlListing, rootElement } from './listing.js';
+import { listingFormat, listingStart, readTextSitemap, readXmlListing, rootElement } from './listing.js';
 import { readPlainText } from './plain-text.js';
 import type { Reader, Reading, Resource } from './reading.js';
 import { select } from './selectors.js';
-
-/** How far into markup a charset declaration is looked for. */
-const DECLARATION_BYTES = 65_536;
-/** Only a byte order mark can declare the charset of plain text: a `<meta>` there is an example. */
-const MARK_BYTES = 3;
 
 export const readResource: Reader = async (resource) => {
   try {
@@ -33,7 +28,7 @@ async function read(resource: Resource): Promise<Reading> {
     return typeof draft === 'string' ? unreadable(draft) : finishDraft(draft, 'pdf', resource);
   }
 
-  const text = decode(body, headers, format === 'txt' || format === 'md' ? MARK_BYTES : DECLARATION_BYTES);
+  const text = (format === 'txt' || format === 'md' ? decodeText : decodeMarkup)(body, headers['content-type']);
   if (isBinary(text)) return unreadable('it is binary data, or text in a charset that it does not declare');
   if (format === 'md') return finishDraft((await import('./markdown.js')).readMarkdown(text), 'md', resource);
   const root = rootElement(text);
@@ -56,10 +51,11 @@ function readXml(resource: Resource): Reading {
       return code === 'ERR_BUFFER_TOO_LARGE' ? tooLarge('xml') : unreadable(`its gzip stream is broken: ${message}`);
     }
   }
-  const text = decode(body, resource.headers, DECLARATION_BYTES);
+  const text = decodeMarkup(body, resource.headers['content-type']);
   const root = rootElement(text);
-  const listing = listingFormat(root);
-  if (listing !== undefined) return readXmlListing(text, resource.url, listing);
+  const xml = root === 'html' || listingFormat(root) !== undefined ? text : text.slice(Math.max(0, listingStart(text)));
+  const listing = listingFormat(rootElement(xml));
+  if (listing !== undefined) return readXmlListing(xml, resource.url, listing);
   if (root === '') return readTextSitemap(text, resource.url);
   if (root !== 'html' || resource.listing) return unreadable(`it is neither a sitemap nor a feed, but <${root}>`);
   return body.length > MAX_BYTES.html ? tooLarge('html') : readHtmlPage(text, true, resource);
@@ -79,11 +75,6 @@ function readHtmlPage(html: string, xhtml: boolean, resource: Resource): Reading
   const whole = draft.refresh === undefined ? undefined : finishDraft(draft, 'html', resource);
   if (whole?.kind === 'redirect') return whole;
   return finishDraft({ ...draft, blocks, headings, pictures, cut, refresh: undefined }, 'html', resource);
-}
-
-function decode(body: Uint8Array, headers: Record<string, string>, maxBytes: number): string {
-  const transportLayerEncodingLabel = /charset\s*=\s*["']?([\w.:-]+)/i.exec(headers['content-type'] ?? '')?.[1];
-  return decodeBuffer(body, { transportLayerEncodingLabel, defaultEncoding: 'utf-8', maxBytes });
 }
 
 /** A stray NUL occurs in real pages; several near the start do not. */

@@ -1,5 +1,6 @@
-import { decodeBuffer } from 'encoding-sniffer';
 import { normaliseUrl } from '../url.js';
+import { decodeText } from './charset.js';
+import { detach } from './text.js';
 
 /** RFC 9309 asks that at least this much be read. */
 export const MAX_ROBOTS_BYTES = 500 * 1024;
@@ -46,7 +47,7 @@ export function parseRobots(body: Uint8Array, agent: string): Robots {
       if (hasRules) addressed.clear();
       hasRules = false;
       if (/^\*(?:\s|$)/.test(value)) addressed.add(anyone);
-      else if (/^[\w-]*/.exec(value)?.[0].toLowerCase() === token) addressed.add(ours);
+      else if (/^[a-z_-]*/i.exec(value)?.[0].toLowerCase() === token) addressed.add(ours);
       named ||= addressed.has(ours);
     } else if (field.startsWith('site')) {
       const url = value.startsWith('/') ? value : normaliseUrl(value);
@@ -68,7 +69,7 @@ export function parseRobots(body: Uint8Array, agent: string): Robots {
 }
 
 function linesOf(body: Uint8Array): string[] {
-  const text = decodeBuffer(body.subarray(0, MAX_ROBOTS_BYTES), { defaultEncoding: 'utf-8', maxBytes: 3 });
+  const text = decodeText(body.subarray(0, MAX_ROBOTS_BYTES));
   const lines = text.split(/\r\n?|\n/);
   // Half a rule says something else than the whole.
   if (body.length >= MAX_ROBOTS_BYTES) lines.pop();
@@ -89,7 +90,7 @@ export function robotsVerdict(robots: Robots, url: string): { allowed: boolean; 
 }
 
 function patternOf(value: string): string {
-  return comparable(value).replace(/\$(?!$)/g, '%24');
+  return detach(comparable(value).replace(/\$(?!$)/g, '%24'));
 }
 
 /** One spelling for rules and paths: unreserved characters bare, and escaped whatever a URL may or must escape. */

@@ -21,9 +21,9 @@ export function detach(text: string): string {
   return ` ${text}`.slice(1);
 }
 
-/** A short text on one line that is safe to keep. */
+/** A short text on one line that is safe to keep. The first clip bounds the work, and leaves room for indentation. */
 export function label(text: string, limit: number): string {
-  return detach(clip(oneLine(text), limit));
+  return detach(clip(oneLine(clip(text, 20 * limit)), limit));
 }
 
 /** The lines of plain text that are not empty. */
