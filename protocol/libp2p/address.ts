@@ -1,23 +1,35 @@
-import { multiaddr, type Component } from '@multiformats/multiaddr';
+import { isIPv4, isIPv6 } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { publicKeyBytes } from './identity.js';
 
-const MAX_ADDRESS_LENGTH = 512;
-const EXAMPLE = '/ip4/192.0.2.7/tcp/4747';
-const DIALABLE = /^(ip[46]|dns[46]?) tcp( p2p( p2p-circuit p2p)?)?$/;
-const LISTENABLE = /^ip[46] tcp$/;
+// The few multiaddr forms that the transport uses. Loading the general parser would slow every command's start.
+const ADDRESS = /^\/(ip[46]|dns[46]?)\/([^/]+)\/tcp\/([^/]+)(?:\/p2p\/([^/]+)(?:\/p2p-circuit\/p2p\/([^/]+))?)?$/;
+const HOST_NAME = /^[\w.-]{1,253}$/;
+const PORT = /^(0|[1-9]\d{0,4})$/;
+const MAX_PORT = 65_535;
 
-function parse(text: string): Component[] | undefined {
-  if (text.length > MAX_ADDRESS_LENGTH || /\s/.test(text)) return undefined;
-  try {
-    const address = multiaddr(text);
-    // The parser takes some values, such as the port `80x`, that only encoding refuses or changes.
-    const parts = address.getComponents();
-    const port = parts.find((part) => part.name === 'tcp')?.value ?? '0';
-    return address.bytes.length > 0 && /^\d+$/.test(port) ? parts : undefined;
-  } catch {
-    return undefined;
-  }
+interface Address {
+  family: string;
+  host: string;
+  port: string;
+  /** None, the node's, or its relay's and then the node's. */
+  ids: string[];
+}
+
+function parse(text: string): Address | undefined {
+  const match = ADDRESS.exec(text);
+  if (!match) return undefined;
+  const [, family, host, port, ...ids] = match;
+  return { family, host, port, ids: ids.filter(Boolean) };
+}
+
+function hasValidHost({ family, host }: Address): boolean {
+  if (family === 'ip4') return isIPv4(host);
+  return family === 'ip6' ? isIPv6(host) && !host.includes('%') : HOST_NAME.test(host);
+}
+
+function rangeOf(host: string): string | undefined {
+  return ipaddr.isValid(host) ? ipaddr.process(host).range() : undefined;
 }
 
 /**
@@ -25,30 +37,26 @@ function parse(text: string): Component[] | undefined {
  * listened on.
  */
 export function checkAddress(text: string, use?: 'dial' | 'listen'): string | undefined {
-  const parts = parse(text);
-  if (!parts) return `it is not a multiaddr; write it like ${EXAMPLE}`;
-  const shape = parts.map((part) => part.name).join(' ');
-  if (!DIALABLE.test(shape)) return `only a host and a TCP port are supported; write it like ${EXAMPLE}`;
-  if (parts.some((part) => part.name === 'p2p' && !publicKeyBytes(part.value ?? ''))) {
+  const address = parse(text);
+  if (!address) return 'it is not a multiaddr with a host and a TCP port; write it like /ip4/192.0.2.7/tcp/4747';
+  const { family, host, port, ids } = address;
+  if (!hasValidHost(address)) return `its host is not a valid ${family} address; check its spelling`;
+  if (!PORT.test(port) || Number(port) > MAX_PORT) return `its port is not a number up to ${MAX_PORT}; correct it`;
+  if (!ids.every(publicKeyBytes)) {
     return 'its peer id is malformed; copy the whole id, 52 characters that start with 12D3KooW';
   }
-  if (use === 'listen' && !LISTENABLE.test(shape)) {
+  if (use === 'listen' && (family.startsWith('dns') || ids.length > 0)) {
     return 'listening takes an IP address and a port alone; write it like /ip4/0.0.0.0/tcp/4747';
   }
-  if (use === 'dial' && (Number(parts[1].value) === 0 || rangeOf(parts[0]) === 'unspecified')) {
+  if (use === 'dial' && (port === '0' || rangeOf(host) === 'unspecified')) {
     return 'port 0 and the addresses 0.0.0.0 and :: are for listening; use an address that the node printed';
   }
   return undefined;
 }
 
-function rangeOf({ name, value = '' }: Component): string | undefined {
-  return (name === 'ip4' || name === 'ip6') && ipaddr.isValid(value) ? ipaddr.process(value).range() : undefined;
-}
-
 /** Whether only this machine can use the address. Never true through a relay, which may listen elsewhere too. */
 export function isLoopbackAddress(text: string): boolean {
-  const parts = parse(text);
-  if (!parts || parts.some((part) => part.name === 'p2p-circuit')) return false;
-  const [host] = parts;
-  return host.name.startsWith('dns') ? host.value?.toLowerCase() === 'localhost' : rangeOf(host) === 'loopback';
+  const address = parse(text);
+  if (!address || address.ids.length > 1) return false;
+  return address.host.toLowerCase() === 'localhost' || rangeOf(address.host) === 'loopback';
 }

@@ -4,7 +4,7 @@ import { circuitRelayServer, circuitRelayTransport } from '@libp2p/circuit-relay
 import { privateKeyFromProtobuf } from '@libp2p/crypto/keys';
 import { gossipsub, type GossipSub } from '@libp2p/gossipsub';
 import { identify, identifyPush } from '@libp2p/identify';
-import type { Address, Libp2p } from '@libp2p/interface';
+import type { Address, Connection, Libp2p } from '@libp2p/interface';
 import { kadDHT, passthroughMapper, type KadDHT } from '@libp2p/kad-dht';
 import { ping } from '@libp2p/ping';
 import { tcp } from '@libp2p/tcp';
@@ -15,10 +15,9 @@ import type { TransportOptions } from './options.js';
 export const REQUEST_PROTOCOL = '/rookery/request/1';
 const DHT_PROTOCOL = '/rookery/kad/1';
 
-/** A peer's addresses are tried one after another, so this is what a dead one delays the next. */
-const ADDRESS_TIMEOUT_MS = 4000;
 const GOODBYE_MS = 200;
 const MAX_RESERVATIONS = 128;
+const LOOPBACK_IPS = ['127.0.0.1', '::1'];
 const MIB = 1024 * 1024;
 
 export type Host = Libp2p<{ dht: KadDHT; gossip: GossipSub }>;
@@ -28,7 +27,8 @@ export async function createHost(options: TransportOptions, psk: Uint8Array | un
   const { listen, announce = [], relay = false, client = false } = options;
   // A node cannot know that others can dial it, unless its operator says so.
   const wantsRelay = !relay && !client && announce.length === 0;
-  return createLibp2p({
+  const sharedIps = new Set(LOOPBACK_IPS);
+  const host = await createLibp2p({
     start: false,
     privateKey: privateKeyFromProtobuf(options.key),
     addresses: { listen: wantsRelay ? [...listen, '/p2p-circuit'] : listen, announce },
@@ -41,7 +41,6 @@ export async function createHost(options: TransportOptions, psk: Uint8Array | un
     connectionManager: {
       // Many nodes may share loopback. Every other address keeps the limit on new connections a second.
       allow: ['/ip4/127.0.0.0/ipcidr/8', '/ip6/::1'],
-      addressDialTimeout: ADDRESS_TIMEOUT_MS,
       addressSorter: directFirst,
     },
     // Its pings collide with the DHT's and cost idle CPU. yamux keeps connections open, and the dialer probes silent ones.
@@ -59,15 +58,32 @@ export async function createHost(options: TransportOptions, psk: Uint8Array | un
         // Every lookup waits for this first one.
         initialQuerySelfInterval: 0,
       }),
-      gossip: gossipService(),
+      gossip: gossipService(sharedIps),
       ...(relay && {
         relay: circuitRelayServer({
           // The default cuts a connection at 128 KiB or two minutes, and the DHT and gossip then shun it.
           reservations: { applyDefaultLimit: false, maxReservations: MAX_RESERVATIONS },
+          // Each relayed connection is a stream, and a member may want one to every other.
+          maxInboundHopStreams: MAX_RESERVATIONS,
         }),
       }),
     },
   });
+  exemptRelays(host, sharedIps);
+  return host;
+}
+
+/** gossipsub shuns peers once more than ten share an IP address, and takes a relayed peer's to be its relay's. */
+function exemptRelays(host: Host, sharedIps: Set<string>): void {
+  const update = ({ detail }: CustomEvent<Connection>): void => {
+    if (detail.direct) return;
+    const relayed = [detail, ...host.getConnections()].filter(({ direct, status }) => !direct && status === 'open');
+    const relayIps = relayed.flatMap(({ remoteAddr }) => remoteAddr.getComponents()[0].value ?? []);
+    sharedIps.clear();
+    for (const ip of [...LOOPBACK_IPS, ...relayIps]) sharedIps.add(ip);
+  };
+  host.addEventListener('connection:open', update);
+  host.addEventListener('connection:close', update);
 }
 
 /** Two timers that libp2p's `stop` forgets, and that would hold the process for a second. Neither is public. */
@@ -106,7 +122,7 @@ function relayTransport(): ReturnType<typeof circuitRelayTransport> {
     circuitRelayTransport()(Object.create(components, { randomWalk: { value: randomWalk } }) as typeof components);
 }
 
-function gossipService(): ReturnType<typeof gossipsub> {
+function gossipService(sharedIps: Set<string>): ReturnType<typeof gossipsub> {
   return gossipsub({
     allowPublishToZeroTopicPeers: true,
     fallbackToFloodsub: false,
@@ -117,6 +133,6 @@ function gossipService(): ReturnType<typeof gossipsub> {
     // One frame can answer a request for several missed messages.
     maxInboundDataLength: 32 * MAX_GOSSIP_BYTES,
     maxOutboundBufferSize: 8 * MIB,
-    scoreParams: { IPColocationFactorWhitelist: new Set(['127.0.0.1', '::1']) },
+    scoreParams: { IPColocationFactorWhitelist: sharedIps },
   });
 }

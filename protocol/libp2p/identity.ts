@@ -1,6 +1,6 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, sign, verify, type KeyObject } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { fromString, toString } from 'uint8arrays';
+import { base58btc } from 'multiformats/bases/base58';
 import type { PeerId, Signer } from '../transport.js';
 
 // libp2p's encodings of an Ed25519 key are fixed prefixes and raw bytes, so signing need not load libp2p.
@@ -27,7 +27,7 @@ function after(prefix: Buffer, bytes: Uint8Array, length: number): Buffer | unde
 
 /** The public key that an Ed25519 peer id spells out. Undefined for any other text. */
 export function publicKeyBytes(id: PeerId): Buffer | undefined {
-  return PEER_ID_TEXT.test(id) ? after(PEER_ID_PREFIX, fromString(id, 'base58btc'), KEY_BYTES) : undefined;
+  return PEER_ID_TEXT.test(id) ? after(PEER_ID_PREFIX, base58btc.baseDecode(id), KEY_BYTES) : undefined;
 }
 
 export function createSigner(key: Uint8Array): Signer {
@@ -51,7 +51,7 @@ export function createSigner(key: Uint8Array): Signer {
   }
 
   return {
-    id: toString(Buffer.concat([PEER_ID_PREFIX, pair.subarray(KEY_BYTES)]), 'base58btc'),
+    id: base58btc.baseEncode(Buffer.concat([PEER_ID_PREFIX, pair.subarray(KEY_BYTES)])),
     sign: (message) => sign(null, message, privateKey),
     verify(signer, message, signature) {
       const publicKey = publicKeyOf(signer);

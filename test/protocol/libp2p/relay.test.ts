@@ -1,7 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import type { GossipSub } from '@libp2p/gossipsub';
+import type { PeerScoreParams } from '@libp2p/gossipsub/score';
+import { multiaddr } from '@multiformats/multiaddr';
 import { expect, test } from 'vitest';
 import { generateKey, generateSwarmKey } from '../../../protocol/libp2p/mod.js';
-import { ask, bytes, eventually, patient, startNode, withoutId } from './nodes.js';
+import { ask, bytes, eventually, patient, startBareHost, startNode, withoutId } from './nodes.js';
 
 test.each([
   ['an open swarm', undefined],
@@ -40,4 +43,19 @@ test('a node reserves again when it meets its restarted relay', async () => {
   const restarted = await startNode({ key, relay: true, listen: [withoutId(address)] });
   await ask(node, restarted, 'hello');
   await eventually(() => expect(node.addresses()).toHaveLength(1));
+});
+
+test('nodes behind one relay are not penalised for sharing its address', async () => {
+  // Unlike 127.0.0.1, this address is not exempt by itself.
+  const relay = await startNode({ relay: true, listen: ['/ip4/127.0.0.2/tcp/0'] });
+  const node = await startNode({ listen: [] });
+  await node.dial(relay.addresses()[0], patient());
+  await eventually(() => expect(node.addresses()).toHaveLength(1));
+  const host = await startBareHost();
+  const gossip = host.services.gossip as GossipSub & { score: { params: PeerScoreParams; score(id: string): number } };
+  // One peer on an address now counts as too many, which spares starting eleven.
+  gossip.score.params.IPColocationFactorThreshold = 0;
+  await host.dial(multiaddr(node.addresses()[0]));
+  await eventually(() => expect(gossip.getPeers().map(String)).toContain(node.self));
+  expect(gossip.score.score(node.self)).toBe(0);
 });
