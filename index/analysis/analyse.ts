@@ -2,9 +2,10 @@ import type { AnalysedPage, Anchor, Document, Summary, TermCounts } from '../doc
 import { FIELDS } from '../document.js';
 import { spread } from '../partition.js';
 import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
+import { IntList } from './int-list.js';
 import { sketchOf } from './sketch.js';
 import { primaryLanguage, stemmerOf } from './stemmer.js';
-import { IntList, Occurrences, TermTable } from './term-table.js';
+import { Occurrences, TermTable } from './term-table.js';
 
 /** Pinned in the manifest. It changes with anything that changes a page's terms, positions or summary. */
 export const ANALYSER_VERSION = 1;
@@ -13,6 +14,7 @@ export const ANALYSER_VERSION = 1;
 export const MAX_BODY_WORDS = 200_000;
 const MAX_HEADING_WORDS = 20_000;
 const MAX_LINE_WORDS = 128;
+const MAX_IMAGES = 200;
 const KEY_TERMS = 64;
 /** Positions left empty between texts that share a field, so that no phrase runs from one into the next. */
 const GAP = 8;
@@ -47,15 +49,15 @@ export function analysePage(document: Document): AnalysedPage {
     lengths[BODY] += position - first;
   }
   // Taken now, because the vocabulary holds the words of title and body alone.
-  const words = [...table.words.keys()];
-  const wordTerms = new Uint32Array([...table.words.values()]);
+  const words = table.words.slice();
+  const wordTerms = new Uint32Array(table.wordTerms);
   for (const heading of document.headings) {
     lengths[HEADINGS] = table.read(heading, lengths[HEADINGS], MAX_HEADING_WORDS, found[HEADINGS]);
   }
   lengths[URL_PATH] = table.read(pathText(url.pathname + url.search), 0, MAX_LINE_WORDS, found[URL_PATH]);
-  for (const term of addressTerms(url)) table.number(term);
-  table.number(typeTerm(document.type));
-  if (primaryLanguage(document.language) !== '') table.number(languageTerm(document.language));
+  const filters = [...addressTerms(url), typeTerm(document.type)];
+  if (primaryLanguage(document.language) !== '') filters.push(languageTerm(document.language));
+  table.terms.push(...new Set(filters));
 
   const counts = new Uint32Array(table.terms.length * FIELDS.length);
   found.forEach(({ terms }, field) => {
@@ -79,7 +81,7 @@ export function analysePage(document: Document): AnalysedPage {
 function sideTexts({ description, images, text }: Document): string[] {
   const fileName = (url: string): string =>
     pathText(/([^/]*?)(\.\w+)?$/.exec(url.split(/[?#]/)[0].slice(-200))?.[1] ?? '');
-  const ofImages = images.flatMap(({ url, alt, caption }) => [alt, caption, fileName(url)]);
+  const ofImages = images.slice(0, MAX_IMAGES).flatMap(({ url, alt, caption }) => [alt, caption, fileName(url)]);
   return [...new Set([description, ...ofImages])].filter((side) => side !== '' && !holdsWords(text, side));
 }
 

@@ -45,9 +45,9 @@ function sampleOf(text: string): string {
 }
 
 /** The language, where that is plain without the detector and its 70 MB. */
-export function evidentLanguage(sample: string, declared: string): string | undefined {
+function evidentLanguage(sample: string, declared: string): string | undefined {
   const foreignLetters = sample.match(/[\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff\u3041-\ud7ff]/g)?.length ?? 0;
-  if (foreignLetters >= SCRIPT_SHARE * sample.length) {
+  if (foreignLetters > SCRIPT_SHARE * sample.length) {
     const script = SCRIPTS.find(({ letters }) => (sample.match(letters)?.length ?? 0) >= foreignLetters / 5);
     if (script) return script.declared?.includes(declared) ? declared : script.only;
   }
@@ -66,7 +66,7 @@ export function evidentLanguage(sample: string, declared: string): string | unde
   if (words.length < MIN_WORDS && foreignLetters < MIN_WORDS) return declared;
   // Lists and code, with no sign of another language.
   const isOnlyEnglish = isMostlyAscii && (most === 0 || (leader === 'en' && most >= 2 * second));
-  return isOnlyEnglish && declared === 'en' ? 'en' : undefined;
+  return isOnlyEnglish && (declared === 'en' || (declared === '' && most > 0)) ? 'en' : undefined;
 }
 
 /**

@@ -4,7 +4,7 @@ import { WordFinder } from './word-finder.js';
 import { stemmerOf } from './stemmer.js';
 
 export interface Snippet {
-  /** One line, with `…` where it was cut from more. */
+  /** One line, with `…` where it starts late or stops within a sentence. */
   text: string;
   /** Start and end of each query word in `text`, in UTF-16 units: ascending, and not overlapping. */
   highlights: [start: number, end: number][];
@@ -23,7 +23,8 @@ export function snippet(text: string, language: string, words: Word[], maxChars 
   const [first, last] = text.length <= maxChars ? [0, 0] : bestSpan(finder.search(text, room), words, room);
   const [start, end] = text.length <= maxChars ? [0, text.length] : surround(text, first, last, room);
   const line = text.slice(start, end).toWellFormed().replace(BLANK, ' ').trim();
-  const shown = line === '' ? '' : (start > 0 ? ELLIPSIS : '') + line + (end < text.length ? ELLIPSIS : '');
+  const stopsShort = end < text.length && !/[.!?。]$/.test(line);
+  const shown = line === '' ? '' : (start > 0 ? ELLIPSIS : '') + line + (stopsShort ? ELLIPSIS : '');
 
   const highlights: [number, number][] = [];
   for (const match of finder.within(shown, 0, shown.length)) {

@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Term } from '../query/query.js';
 import { ANY_STEMMER } from '../query/query.js';
 import { fold } from './fold.js';
+import { ownCopy } from './token.js';
 
 interface Algorithm {
   stem(word: string): string;
@@ -58,8 +59,9 @@ const ACCENTED_ENDINGS: Record<string, string[]> = {
 };
 
 const LATIN_WORD = /^[a-z]{3,}$/;
+/** Every suffix that the English algorithm knows ends in one of these. It need not be run on other words. */
+const ENGLISH_ENDING = /(?:[seiy]|ed|ing|[al]l|ful|er|ator|ion|ism|[ae]nt|ic)$/;
 const algorithms = new Map<string, (word: string) => string>();
-const stems = new LRUCache<string, string>({ max: 50_000 });
 const queryTerms = new LRUCache<string, Term[]>({ max: 5_000 });
 
 function load(name: string): (word: string) => string {
@@ -72,11 +74,12 @@ function load(name: string): (word: string) => string {
   };
 }
 
-function compute(word: string, stemmer: number): string {
+/** `word` must be folded. Identifiers and numbers are their own stems. Slow: callers keep what they need again. */
+export function stem(word: string, stemmer: number): string {
   const name = LATIN_WORD.test(word)
     ? LATIN_STEMMERS[stemmer][0]
     : SCRIPT_STEMMERS.find(([script]) => script.test(word))?.[1];
-  if (name === undefined) return word;
+  if (name === undefined || (name === 'english' && !ENGLISH_ENDING.test(word))) return word;
   let algorithm = algorithms.get(name);
   if (algorithm === undefined) algorithms.set(name, (algorithm = load(name)));
   const result = algorithm(word);
@@ -99,22 +102,15 @@ export function stemmerOf(language: string): number {
   );
 }
 
-/** `word` must be folded. Identifiers and numbers are their own stems. */
-export function stem(word: string, stemmer: number): string {
-  const key = stemmer === 0 ? word : `${stemmer} ${word}`;
-  let result = stems.get(key);
-  if (result === undefined) stems.set(key, (result = compute(word, stemmer)));
-  return result;
-}
-
 /** A folded word's stem under every stemmer, English first. The result is shared: do not change it. */
-export function termsOf(word: string): Term[] {
-  if (!LATIN_WORD.test(word)) return [{ text: stem(word, 0), stemmers: ANY_STEMMER }];
-  let terms = queryTerms.get(word);
+export function termsOf(folded: string): Term[] {
+  let terms = queryTerms.get(folded);
   if (terms === undefined) {
+    const word = ownCopy(folded);
+    const stemmerCount = LATIN_WORD.test(word) ? LATIN_STEMMERS.length : 1;
     const bits = new Map<string, number>();
-    for (let stemmer = 0; stemmer < LATIN_STEMMERS.length; stemmer++) {
-      const text = compute(word, stemmer);
+    for (let stemmer = 0; stemmer < stemmerCount; stemmer++) {
+      const text = stem(word, stemmer);
       bits.set(text, (bits.get(text) ?? 0) | (1 << stemmer));
     }
     terms = Array.from(bits, ([text, stemmers]) => ({ text, stemmers: bits.size === 1 ? ANY_STEMMER : stemmers }));

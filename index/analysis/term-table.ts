@@ -1,23 +1,21 @@
-import { spread } from '../partition.js';
+import { IntList } from './int-list.js';
+import {
+  END,
+  HASH,
+  Lexicon,
+  LISTED,
+  TERM_IN_PAGE,
+  TERM_PAGE,
+  TERM_SLOTS,
+  TOPICAL,
+  WIDTH,
+  WORD_FLAGS,
+  WORD_PAGE,
+  WORD_SLOTS,
+  WORD_TERM,
+  WORDS,
+} from './lexicon.js';
 import { Scanner } from './scanner.js';
-import { stem } from './stemmer.js';
-import { isStopWord } from './stop-words.js';
-import { readToken } from './token.js';
-
-/** A growing list of integers. */
-export class IntList {
-  values: Int32Array = new Int32Array(1024);
-  length = 0;
-
-  push(value: number): void {
-    if (this.length === this.values.length) {
-      const larger = new Int32Array(4 * this.length);
-      larger.set(this.values);
-      this.values = larger;
-    }
-    this.values[this.length++] = value;
-  }
-}
 
 /** The terms of one field in order, and in parallel their positions. */
 export class Occurrences {
@@ -27,94 +25,80 @@ export class Occurrences {
   clear(): void {
     this.terms.length = this.positions.length = 0;
   }
+
+  /** A term stands at a position once, even if two parts of a token share their stem. */
+  addOnce(term: number, position: number): void {
+    for (let i = this.terms.length - 1; i >= 0 && this.positions.values[i] === position; i--) {
+      if (this.terms.values[i] === term) return;
+    }
+    this.terms.push(term);
+    this.positions.push(position);
+  }
 }
 
-/** A token's record in `TermTable.records`: these slots, then a term and its offset for each of its words. */
-const HASH = 0;
-const WIDTH = 1;
-const END = 2;
-const WORDS = 3;
-
-/** Numbers the terms of one page. Each distinct token is folded, split and stemmed once. */
+/** Numbers the terms of one page as they are met. Only the newest table may be used: they share their lexicon. */
 export class TermTable {
   readonly terms: string[] = [];
   /** By term: whether it can tell what the page is about. */
   readonly topical: boolean[] = [];
-  /** The folded words, each with its term. Characters of unspaced scripts are not words. */
-  readonly words: Map<string, number> = new Map();
-  private readonly termNumbers = new Map<string, number>();
-  private readonly recordOfToken = new Map<string, number>();
-  private readonly records: number[] = [];
+  /** The distinct folded words, and in parallel their terms. */
+  readonly words: string[] = [];
+  readonly wordTerms: number[] = [];
+  private readonly lexicon: Lexicon;
+  private readonly page: number;
 
-  constructor(private readonly stemmer: number) {}
-
-  number(term: string): number {
-    let number = this.termNumbers.get(term);
-    if (number === undefined) {
-      number = this.terms.push(term) - 1;
-      this.topical.push(false);
-      this.termNumbers.set(term, number);
-    }
-    return number;
+  constructor(stemmer: number) {
+    this.lexicon = Lexicon.of(stemmer);
+    this.page = this.lexicon.nextPage();
   }
 
   /**
-   * Appends the terms of `text`, from position `first` until position `limit`, and to `hashes` a hash of each
-   * token. Returns the next position.
+   * Appends the terms of `text`, from position `first` until position `limit`, and to `hashes` a hash of each token.
+   * Returns the next position.
    */
   read(text: string, first: number, limit: number, into: Occurrences, hashes?: IntList): number {
-    const { records } = this;
+    const { lexicon } = this;
     const scanner = new Scanner(text);
     let position = first;
     while (position < limit && scanner.next()) {
-      const record = this.record(text.slice(scanner.start, scanner.end), scanner.unspaced);
+      const { start, end, pairEnd, unspaced } = scanner;
+      const pair = pairEnd > end ? lexicon.record(text.slice(start, pairEnd), unspaced) : undefined;
+      const record = lexicon.record(text.slice(start, end), unspaced);
+      const records = lexicon.records.values;
       if (records[record + WIDTH] === 0) continue;
       for (let slot = record + WORDS; slot < records[record + END]; slot += 2) {
-        into.terms.push(records[slot]);
-        into.positions.push(position + records[slot + 1]);
+        into.addOnce(this.termOf(records[slot]), position + records[slot + 1]);
       }
-      if (scanner.pairEnd > scanner.end) {
-        into.terms.push(records[this.record(text.slice(scanner.start, scanner.pairEnd), true) + WORDS]);
-        into.positions.push(position);
-      }
+      if (pair !== undefined) into.addOnce(this.termOf(records[pair + WORDS]), position);
       hashes?.push(records[record + HASH]);
       position += records[record + WIDTH];
     }
     return position;
   }
 
-  private record(written: string, unspaced: boolean): number {
-    const known = this.recordOfToken.get(written);
-    if (known !== undefined) return known;
-    const { records } = this;
-    const record = records.length;
-    const { word, parts, width } = readToken(written);
-    records.push(spread(word) | 0, width, 0);
-    if (width > 0) records.push(this.termOfWord(word, unspaced), 0);
-    for (const part of parts) {
-      const term = this.termOfWord(part.word, unspaced);
-      if (!this.holds(record, term, part.offset)) records.push(term, part.offset);
-    }
-    records[record + END] = records.length;
-    this.recordOfToken.set(written, record);
-    return record;
-  }
+  /** The page's number for the term of one of the lexicon's words. */
+  private termOf(word: number): number {
+    const { lexicon, page } = this;
+    const wordEntries = lexicon.wordEntries.values;
+    const termEntries = lexicon.termEntries.values;
+    const wordEntry = word * WORD_SLOTS;
+    const term = wordEntries[wordEntry + WORD_TERM];
+    const termEntry = term * TERM_SLOTS;
+    if (wordEntries[wordEntry + WORD_PAGE] === page) return termEntries[termEntry + TERM_IN_PAGE];
 
-  /** A term stands at a position once, even if two parts of a token share their stem. */
-  private holds(record: number, term: number, offset: number): boolean {
-    for (let slot = record + WORDS; slot < this.records.length; slot += 2) {
-      if (this.records[slot] === term && this.records[slot + 1] === offset) return true;
+    wordEntries[wordEntry + WORD_PAGE] = page;
+    if (termEntries[termEntry + TERM_PAGE] !== page) {
+      termEntries[termEntry + TERM_PAGE] = page;
+      termEntries[termEntry + TERM_IN_PAGE] = this.terms.push(lexicon.terms[term]) - 1;
+      this.topical.push(false);
     }
-    return false;
-  }
-
-  private termOfWord(word: string, unspaced: boolean): number {
-    let term = this.words.get(word);
-    if (term === undefined) {
-      term = this.number(unspaced ? word : stem(word, this.stemmer));
-      if (!unspaced) this.words.set(word, term);
-      if (word.length > 1 && !isStopWord(word)) this.topical[term] = true;
+    const inPage = termEntries[termEntry + TERM_IN_PAGE];
+    const flags = wordEntries[wordEntry + WORD_FLAGS];
+    if (flags & TOPICAL) this.topical[inPage] = true;
+    if (flags & LISTED) {
+      this.words.push(lexicon.words[word]);
+      this.wordTerms.push(inPage);
     }
-    return term;
+    return inPage;
   }
 }

@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { INVISIBLE } from './characters.js';
 import { fold, isAscii } from './fold.js';
 
@@ -32,27 +31,20 @@ const NOTHING: Token = { word: '', parts: NO_PARTS, width: 0 };
 /** Between `camel|Case`, `XML|Parser` (but not `UR|Ls`), `utf8|Decode` and `sha|256` (but not `x|86`). */
 const HUMP = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z](?!s(?![a-z]))[a-z])|(?<=[A-Za-z]{3})(?=\d)/;
 
-const tokens = new LRUCache<string, Token>({ max: 30_000 });
-
-/** Reads a token that `Scanner` cut. */
-export function readToken(written: string): Token {
-  const head = written.length > MAX_TOKEN_LENGTH ? written.slice(0, MAX_TOKEN_LENGTH) : written;
-  let token = tokens.get(head);
-  if (token === undefined) {
-    // A slice keeps the whole page alive. The copy also mends a surrogate pair that was cut.
-    const copy = Buffer.from(head).toString();
-    token = split(copy);
-    tokens.set(copy, token);
-  }
-  return token;
+/** As much of a token as is read, in a string of its own: a slice would keep its whole page alive in a cache. */
+export function ownCopy(written: string): string {
+  return Buffer.from(written.slice(0, MAX_TOKEN_LENGTH)).toString();
 }
 
 function clip(word: string): string {
   return word.length <= MAX_WORD_LENGTH ? word : word.slice(0, MAX_WORD_LENGTH).replace(/[\ud800-\udbff]$/, '');
 }
 
-function split(written: string): Token {
-  const text = isAscii(written) ? written : written.replace(INVISIBLE, '').normalize('NFKC');
+/** Reads a token that `Scanner` cut. */
+export function readToken(written: string): Token {
+  const head = written.slice(0, MAX_TOKEN_LENGTH);
+  if (/^[A-Z]?[a-z]+$/.test(head)) return { word: clip(head.toLowerCase()), parts: NO_PARTS, width: 1 };
+  const text = isAscii(head) ? head : head.toWellFormed().replace(INVISIBLE, '').normalize('NFKC');
   const word = clip(fold(text));
   // C is not a part of C++ or C#: it is another language.
   if (/^.(\+\+|#)$/.test(word)) return { word, parts: NO_PARTS, width: 1 };

@@ -1,10 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import type { Word } from '../query/query.js';
 import { kindAt, SEPARATOR, UNSPACED } from './characters.js';
+import { isAscii } from './fold.js';
 import { Scanner } from './scanner.js';
 import { stem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
-import { MAX_WORD_LENGTH, readToken } from './token.js';
+import { MAX_WORD_LENGTH, ownCopy, readToken } from './token.js';
 
 export interface Match {
   start: number;
@@ -22,6 +23,7 @@ const MAX_FOLDED_PLACES = 3000;
 const FOLDED_AWAY = /[\u00ad\u00c0-\u1fff\u200b-\u200d\u2060\ufb00-\uffdc]/g;
 
 const patterns = new LRUCache<string, RegExp>({ max: 64 });
+const stems = new LRUCache<string, string>({ max: 10_000 });
 
 interface Sought {
   word: number;
@@ -36,6 +38,8 @@ interface Sought {
 export class WordFinder {
   private readonly wordOfStem = new Map<string, number>();
   private readonly wordsOfToken = new Map<string, number[]>();
+  /** Latin stemmers work on a word's end, so a word that starts unlike all the query's need not be stemmed. */
+  private readonly starts = new Set<string>();
   private readonly sought: Sought[];
 
   constructor(
@@ -47,6 +51,7 @@ export class WordFinder {
       const term = terms.find(({ stemmers }) => (stemmers >>> stemmer) & 1);
       if (weight === 0 || term === undefined || this.wordOfStem.has(term.text)) return;
       this.wordOfStem.set(term.text, word);
+      this.starts.add(text.slice(0, 2)).add(term.text.slice(0, 2));
       scoring.push({ word, beginning: beginningOf(text, term.text) });
     });
     const telling = scoring.filter(({ word }) => !isStopWord(words[word].text));
@@ -120,13 +125,23 @@ export class WordFinder {
       const token = readToken(written);
       words = [];
       for (const form of [token, ...token.parts]) {
-        const word = this.wordOfStem.get(stem(form.word, this.stemmer));
+        if (isAscii(form.word) && !this.starts.has(form.word.slice(0, 2))) continue;
+        const word = this.wordOfStem.get(cachedStem(form.word, this.stemmer));
         if (word !== undefined) words.push(word);
       }
       this.wordsOfToken.set(written, words);
     }
     return words;
   }
+}
+
+function cachedStem(word: string, stemmer: number): string {
+  let result = stems.get(`${stemmer} ${word}`);
+  if (result === undefined) {
+    const copy = ownCopy(word);
+    stems.set(`${stemmer} ${copy}`, (result = stem(copy, stemmer)));
+  }
+  return result;
 }
 
 /** What a word shares with its stem, less a last letter that stemming may have changed (`copi` for copy, copies). */

@@ -1,6 +1,5 @@
-import { stem } from '../analysis/stemmer.js';
+import { stem, termsOf } from '../analysis/stemmer.js';
 import { isStopWord } from '../analysis/stop-words.js';
-import { MAX_WORD_LENGTH } from '../analysis/token.js';
 import type { ParsedQuery } from './parse.js';
 import { leavesOf } from './parse.js';
 import type { Word } from './query.js';
@@ -14,6 +13,8 @@ export type Split = [Word, Word];
 export const MAX_COMPOUND_QUERY_WORDS = 6;
 const MIN_HALF_LENGTH = 3;
 const MAX_SPLIT_LENGTH = 24;
+/** Words that are longer together are hardly ever written as one, unless a hyphen says so. */
+const MAX_JOINED_LENGTH = 14;
 /** The stop words that end compounds: login, setup, timeout. */
 const PARTICLES = new Set(['in', 'on', 'up', 'out', 'off', 'over', 'down']);
 
@@ -28,8 +29,10 @@ export function joinedWord(text: string, left: TypedWord, right: TypedWord): str
   const [first, second] = [left.forms[0], right.forms[0]];
   const joined = first + second;
   if (between !== '-' && (first.length < 2 || second.length < 2 || !canCompound(first, second))) return undefined;
-  const isAnotherWord = first !== second && !isStopWord(joined) && stem(joined, 0) !== stem(first, 0);
-  return isAnotherWord && joined.length <= MAX_WORD_LENGTH ? joined : undefined;
+  const isAnotherWord = first !== second && !isStopWord(joined) && stem(joined, 0) !== termsOf(first)[0].text;
+  return isAnotherWord && joined.length <= (between === '-' ? MAX_SPLIT_LENGTH : MAX_JOINED_LENGTH)
+    ? joined
+    : undefined;
 }
 
 /** The bare words of a query that `compileQuery` would accept a split for. */

@@ -1,0 +1,107 @@
+import { spread } from '../partition.js';
+import { IntList } from './int-list.js';
+import { stem } from './stemmer.js';
+import { isStopWord } from './stop-words.js';
+import { ownCopy, readToken } from './token.js';
+
+/** A token's record: these slots, then a word and its offset for each of its words, the whole token first. */
+export const HASH = 0;
+export const WIDTH = 1;
+export const END = 2;
+export const WORDS = 3;
+
+/** A word's entry. The slots that end in `PAGE` hold the number of the last page to have it. */
+export const WORD_TERM = 0;
+export const WORD_FLAGS = 1;
+export const WORD_PAGE = 2;
+export const WORD_SLOTS = 3;
+
+/** A term's entry. */
+export const TERM_PAGE = 0;
+export const TERM_IN_PAGE = 1;
+export const TERM_SLOTS = 2;
+
+/** It belongs in the vocabulary, as characters of unspaced scripts do not. */
+export const LISTED = 1;
+/** It can tell what a page is about. */
+export const TOPICAL = 2;
+
+/** About 15 MB. */
+const MAX_ENTRIES = 250_000;
+
+/**
+ * The tokens that one stemmer has met, analysed and numbered, so that a known token costs one look-up and no allocation
+ * beyond its slice. It is a cache: nothing in a page's analysis depends on these numbers.
+ */
+export class Lexicon {
+  private static readonly byStemmer = new Map<number, Lexicon>();
+
+  readonly records: IntList = new IntList();
+  readonly words: string[] = [];
+  readonly wordEntries: IntList = new IntList();
+  readonly terms: string[] = [];
+  readonly termEntries: IntList = new IntList();
+  private pages = 0;
+  private readonly recordOfToken = new Map<string, number>();
+  private readonly wordNumbers = new Map<string, number>();
+  private readonly termNumbers = new Map<string, number>();
+
+  private constructor(private readonly stemmer: number) {}
+
+  /** Full lexicons are dropped whole, and between pages: tracking each entry's use costs more than it saves. */
+  static of(stemmer: number): Lexicon {
+    let entries = 0;
+    for (const lexicon of Lexicon.byStemmer.values()) entries += lexicon.size;
+    if (entries > MAX_ENTRIES) Lexicon.byStemmer.clear();
+    let lexicon = Lexicon.byStemmer.get(stemmer);
+    if (lexicon === undefined) Lexicon.byStemmer.set(stemmer, (lexicon = new Lexicon(stemmer)));
+    return lexicon;
+  }
+
+  /** Pages count too, so that their numbers never overflow. */
+  private get size(): number {
+    return this.recordOfToken.size + this.words.length + this.terms.length + (this.pages >> 8);
+  }
+
+  nextPage(): number {
+    return ++this.pages;
+  }
+
+  /** Where the token's record starts in `records`. */
+  record(written: string, unspaced: boolean): number {
+    return this.recordOfToken.get(written) ?? this.addRecord(ownCopy(written), unspaced);
+  }
+
+  private addRecord(written: string, unspaced: boolean): number {
+    // A long token is read, and so known, by its start.
+    const known = this.recordOfToken.get(written);
+    if (known !== undefined) return known;
+    const { word, parts, width } = readToken(written);
+    const slots: number[] = width > 0 ? [this.wordNumber(word, unspaced), 0] : [];
+    for (const part of parts) slots.push(this.wordNumber(part.word, unspaced), part.offset);
+    const record = this.records.length;
+    for (const slot of [spread(word), width, record + WORDS + slots.length, ...slots]) this.records.push(slot);
+    this.recordOfToken.set(written, record);
+    return record;
+  }
+
+  private wordNumber(word: string, unspaced: boolean): number {
+    let number = this.wordNumbers.get(word);
+    if (number === undefined) {
+      this.wordNumbers.set(word, (number = this.words.push(word) - 1));
+      this.wordEntries.push(this.termNumber(stem(word, this.stemmer)));
+      this.wordEntries.push((unspaced ? 0 : LISTED) | (word.length > 1 && !isStopWord(word) ? TOPICAL : 0));
+      this.wordEntries.push(0);
+    }
+    return number;
+  }
+
+  private termNumber(term: string): number {
+    let number = this.termNumbers.get(term);
+    if (number === undefined) {
+      this.termNumbers.set(term, (number = this.terms.push(term) - 1));
+      for (let slot = 0; slot < TERM_SLOTS; slot++) this.termEntries.push(0);
+    }
+    return number;
+  }
+}
