@@ -1,1 +1,8 @@
-export {};
+export { Crawler, type Progress, type Selection } from './crawler.js';
+export { MAX_JAR_LENGTH } from './cookies.js';
+export type { Explanation, Wait } from './explain.js';
+export { type Bounds, type Job, type Lead, type Scope, SCOPES, seedLead } from './job.js';
+export type { Peers, Policy, Result } from './ports.js';
+export type { Counts } from './records.js';
+export { rootFor, rootOf } from './scope.js';
+export type { RobotsAnswer } from './site-rules.js';

@@ -1,0 +1,274 @@
+import { hostOf } from '../url.js';
+import { explain, type Explanation, type Wait, waitOf } from './explain.js';
+import { isLive, type Job, type Lead, PRIVATE, PUBLIC, realmOf } from './job.js';
+import { Parts } from './parts.js';
+import { BACKING_OFF } from './politeness.js';
+import type { CrawlerWorld, CrawlSettings } from './ports.js';
+import { claimOf, type Counts, emptyTally, KEYS, type Tally } from './records.js';
+import { DAY_MS } from './refresh-policy.js';
+import { Scheduler } from './scheduler.js';
+import { rootFor } from './scope.js';
+import type { RobotsAnswer } from './site-rules.js';
+
+const MAX_LANDINGS = 100;
+const MAX_WAITS = 20;
+
+/** One crawler's part of a job's present round. */
+export interface Progress extends Counts {
+  /** URLs in the frontier, and those of them that lie at hosts with a long wait. */
+  queued: number;
+  resting: number;
+  /** Visits, results and leads that are under way. */
+  busy: number;
+  /** Rises with every lead that comes from elsewhere, so that two equal polls prove that none was in between. */
+  received: number;
+  /** Where seeds have redirected to, outside the job's roots. */
+  landings: string[];
+}
+
+export type Selection = { urls: string[] } | { host: string } | { job: string };
+
+/** URLs in, pages out. Everything that it knows is in its store, so it goes on where it was stopped or killed. */
+export class Crawler {
+  private readonly stopping = new AbortController();
+  private readonly parts: Parts;
+  private readonly scheduler: Scheduler;
+  private readonly received = new Map<string, number>();
+  private readonly chores = new Set<Promise<void>>();
+
+  private constructor(world: CrawlerWorld, settings: CrawlSettings) {
+    this.parts = new Parts(world, settings, this.stopping.signal);
+    this.scheduler = new Scheduler(this.parts);
+    this.parts.frontier.onWork = (host) => this.scheduler.wake(host);
+    this.parts.budget.onRoom = (job) => this.inBackground(this.wakeHostsOf(job));
+  }
+
+  static async open(world: CrawlerWorld, settings: CrawlSettings): Promise<Crawler> {
+    await world.store.open({ passive: true });
+    const crawler = new Crawler(world, settings);
+    await crawler.parts.records.load();
+    await crawler.parts.outbox.load();
+    return crawler;
+  }
+
+  /** Takes up the work that is on disk. */
+  start(): void {
+    this.parts.outbox.send();
+    this.parts.refresher.start();
+    this.scheduler.fill();
+    for (const { job, queued } of this.parts.records.jobs.values()) {
+      if (queued > 0 && job.state === 'cancelled') this.inBackground(this.emptyQueues(job));
+      else if (queued > 0 && job.maxPages !== undefined) this.inBackground(this.wakeHostsOf(job.id));
+    }
+  }
+
+  async close(): Promise<void> {
+    this.stopping.abort();
+    const { records, refresher, outbox } = this.parts;
+    await Promise.allSettled([this.scheduler.stop(), refresher.stop(), outbox.stopped(), ...this.chores]);
+    // If results could not be emitted, their URLs are still queued on disk.
+    await records.journal.close().catch(this.parts.world.onError);
+  }
+
+  /** Adds a job, or brings it up to date. */
+  setJob(job: Job): void {
+    const { records, world } = this.parts;
+    const now = world.clock.now();
+    const old = records.jobs.get(job.id);
+    const before = old?.job;
+    const record = old ?? {
+      job,
+      began: now,
+      ended: 0,
+      since: now,
+      tally: emptyTally(job.round),
+      queued: 0,
+      resting: 0,
+      landed: 0,
+    };
+    if (before?.round !== job.round) {
+      // What a job that is still running has fetched belongs to the same crawl, and is not fetched again.
+      const running = [...records.jobs.values()].filter((other) => other !== old && other.job.state === 'running');
+      const overlap = Math.min(now, ...running.map(({ began }) => began));
+      record.since = Math.max(overlap, now - DAY_MS, before?.state === 'running' ? now : record.ended);
+      record.began = now;
+      record.tally = emptyTally(job.round);
+    }
+    if (before?.state === 'running' && job.state !== 'running') record.ended = now;
+    record.job = job;
+    records.saveJob(record);
+    if (!before || record.queued === 0) return;
+    if (job.state === 'cancelled') this.inBackground(this.emptyQueues(job));
+    else if (isLive(job) && (!isLive(before) || before.round !== job.round))
+      this.inBackground(this.wakeHostsOf(job.id));
+  }
+
+  /** Sends each lead to its host's crawler, this one included. Resolves once they are on disk here. */
+  submit(id: string, leads: Lead[]): Promise<void> {
+    return this.enter(id, leads, (job, lead) => this.parts.admission.route(job, lead));
+  }
+
+  /** Takes leads whose hosts have fallen to this crawler. Resolves once they are on disk. */
+  accept(id: string, leads: Lead[]): Promise<void> {
+    return this.enter(id, leads, (job, lead) => this.parts.admission.take(job, lead));
+  }
+
+  async progress(id: string): Promise<Progress> {
+    const { records, results, outbox, budget } = this.parts;
+    const landings = await this.landings(id);
+    const record = records.jobs.get(id);
+    const { round: _, ...counts } = record?.tally ?? emptyTally(0);
+    const { queued = 0, resting = 0 } = record ?? {};
+    const busy = this.scheduler.visitsFor(id) + results.pendingFor(id) + outbox.pendingFor(id);
+    if (record && isLive(record.job)) budget.review(record.job, queued === resting && busy === 0);
+    return { ...counts, queued, resting, busy, received: this.received.get(id) ?? 0, landings };
+  }
+
+  /** Whether anything is being fetched, emitted or forwarded, for a job or for a refresh. */
+  isBusy(): boolean {
+    const { records, results, outbox } = this.parts;
+    const pending = [...records.jobs.keys()].some((id) => results.pendingFor(id) + outbox.pendingFor(id) > 0);
+    return pending || this.scheduler.isBusy() || this.chores.size > 0;
+  }
+
+  /** Some of the hosts that have URLs queued and a long wait. */
+  async waits(): Promise<Wait[]> {
+    const { records } = this.parts;
+    const hosts = await records.journal.keys(KEYS.resting(''), MAX_WAITS);
+    return hosts.map((host) => waitOf(host, records.host(host)));
+  }
+
+  /** What the job's last round did at each host that it reached here. */
+  async *work(id: string): AsyncGenerator<Counts & { host: string; queued: number }> {
+    const { records } = this.parts;
+    for await (const host of records.journal.scan(KEYS.work(id, ''))) {
+      const { round: _, ...counts } = records.journal.get<Tally>(KEYS.work(id, host)) ?? emptyTally(0);
+      const queued = records.host(host).queued[id] ?? 0;
+      if (queued > 0 || Object.values(counts).some(Boolean)) yield { host, queued, ...counts };
+    }
+  }
+
+  explain(url: string, isPrivate: boolean): Explanation | undefined {
+    return explain(this.parts.records, isPrivate ? PRIVATE : PUBLIC, url);
+  }
+
+  /** One hop of another crawler's robots.txt, which was redirected to a host of this one. */
+  async fetchRobots(id: string, url: string): Promise<RobotsAnswer> {
+    const { records, rules, world } = this.parts;
+    const job = records.jobs.get(id)?.job;
+    const refusal = job ? world.policy.refusal(job, hostOf(url)) : 'the job is not known';
+    if (!job || refusal !== undefined) return { kind: 'refused', reason: refusal ?? '' };
+    return (await rules.ask(job, url)) ?? { kind: 'failed', reason: 'the crawler is stopping' };
+  }
+
+  /** Gives public URLs their PageRank, by which they are then fetched and refreshed. */
+  async rank(ranks: Iterable<[url: string, rank: number]>): Promise<void> {
+    const { records, frontier, refresher } = this.parts;
+    for (const [url, rank] of ranks) {
+      const record = records.url(PUBLIC, url);
+      if (record.claims.length === 0 || record.rank === rank) continue;
+      record.rank = rank;
+      frontier.reorder(hostOf(url), url, record);
+      if (record.refresh) refresher.schedule(PUBLIC, url, record);
+      records.saveUrl(PUBLIC, url, record);
+      await records.journal.room();
+    }
+  }
+
+  /** Withdraws the claims of the given jobs. A page that no other job has reached is removed, and not refreshed. */
+  async withdraw(selection: Selection, jobs: Set<string>): Promise<{ removed: number; kept: number }> {
+    const { records, ledger, results, copies } = this.parts;
+    const counts = { removed: 0, kept: 0 };
+    const realms = new Set([...jobs].flatMap((id) => records.jobs.get(id)?.job ?? []).map(realmOf));
+    let hosts: Iterable<string> | AsyncIterable<string>;
+    if ('job' in selection) hosts = records.journal.scan(KEYS.work(selection.job, ''));
+    else hosts = 'host' in selection ? [selection.host] : new Set(selection.urls.map(hostOf));
+    for await (const host of hosts) {
+      if (!records.journal.get(KEYS.host(host))) continue;
+      await this.scheduler.without(host, async () => {
+        for (const realm of realms) {
+          const urls =
+            'urls' in selection ? selection.urls.filter((url) => hostOf(url) === host) : records.urls(realm, host);
+          for await (const url of urls) {
+            if ('job' in selection && !claimOf(records.url(realm, url), selection.job)) continue;
+            const fate = ledger.withdraw(realm, url, (job) => jobs.has(job));
+            if (fate) counts[fate]++;
+            await results.room();
+          }
+        }
+        await copies.settle(host);
+      });
+    }
+    await records.journal.flush();
+    return counts;
+  }
+
+  private async enter(id: string, leads: Lead[], admit: (job: Job, lead: Lead) => void): Promise<void> {
+    const { records } = this.parts;
+    for (const lead of leads) {
+      const job = records.jobs.get(id)?.job;
+      if (!job || job.state === 'cancelled') return;
+      this.received.set(id, (this.received.get(id) ?? 0) + 1);
+      if (lead.seed) this.forgive(hostOf(lead.url), records.jobs.get(id)?.began ?? 0);
+      admit(job, lead);
+      await records.journal.room();
+    }
+    await records.journal.flush();
+  }
+
+  /** Naming a seed again is a reason to try a failing host at once. A wait that the host asked for stands. */
+  private forgive(host: string, began: number): void {
+    const { records, world } = this.parts;
+    const site = records.host(host);
+    if (!site.resting || site.reason !== BACKING_OFF || (site.failedAt ?? 0) >= began) return;
+    site.failures = 0;
+    site.readyAt = Math.min(
+      site.readyAt,
+      world.clock.now() + Math.max(site.crawlDelayMs ?? 0, this.parts.settings.delayMs),
+    );
+    records.saveHost(host, site);
+    this.scheduler.wake(host);
+  }
+
+  private async landings(id: string): Promise<string[]> {
+    const { records } = this.parts;
+    if (!records.jobs.get(id)?.landed) return [];
+    const urls = await records.journal.keys(KEYS.landing(id, ''), MAX_LANDINGS);
+    const record = records.jobs.get(id);
+    if (!record) return [];
+    for (const url of urls.filter((each) => rootFor(record.job, each) !== undefined)) {
+      records.journal.delete(KEYS.landing(id, url));
+      record.landed--;
+      records.saveJob(record);
+    }
+    return urls;
+  }
+
+  private async wakeHostsOf(id: string): Promise<void> {
+    const { records, signal } = this.parts;
+    for await (const host of records.journal.scan(KEYS.work(id, ''))) {
+      if (signal.aborted) return;
+      if (records.host(host).queued[id] > 0) this.scheduler.wake(host);
+    }
+  }
+
+  private async emptyQueues(job: Job): Promise<void> {
+    const { records, frontier, ledger, signal } = this.parts;
+    const goesOn = (): boolean => !signal.aborted && records.jobs.get(job.id)?.job.state === 'cancelled';
+    for await (const host of records.journal.scan(KEYS.work(job.id, ''))) {
+      if (!records.host(host).queued[job.id]) continue;
+      await this.scheduler.without(host, async () => {
+        for (let url; (url = await frontier.first(host, job.id)) !== undefined && goesOn();) {
+          ledger.exclude(job, url, 'its job was cancelled');
+        }
+        frontier.release(host);
+      });
+      if (!goesOn()) return;
+    }
+  }
+
+  private inBackground(work: Promise<void>): void {
+    const chore = work.catch(this.parts.world.onError).then(() => void this.chores.delete(chore));
+    this.chores.add(chore);
+  }
+}

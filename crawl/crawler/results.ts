@@ -1,0 +1,55 @@
+import type { Journal } from './journal.js';
+import { type CrawlerWorld, pause, type Result } from './ports.js';
+
+const MAX_PENDING = 64;
+const RETRY_MS = 5000;
+
+/**
+ * Emits results without making the crawl wait for each. The journal waits instead, so it never records as done what
+ * is not yet durable.
+ */
+export class Results {
+  /** The last unfinished emit of each URL. */
+  private readonly pending = new Map<string, Promise<void>>();
+  private readonly byJob = new Map<string, number>();
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly world: CrawlerWorld,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  emit(result: Result): void {
+    const { url, job } = result;
+    const before = this.pending.get(url);
+    const work = before ? before.then(() => this.deliver(result)) : this.deliver(result);
+    const done = (): void => {
+      if (this.pending.get(url) === work) this.pending.delete(url);
+      this.byJob.set(job, this.pendingFor(job) - 1);
+    };
+    this.pending.set(url, work);
+    this.byJob.set(job, this.pendingFor(job) + 1);
+    work.then(done, done);
+    this.journal.dependOn(work);
+  }
+
+  pendingFor(job: string): number {
+    return this.byJob.get(job) ?? 0;
+  }
+
+  async room(): Promise<void> {
+    while (this.pending.size >= MAX_PENDING) await this.pending.values().next().value;
+  }
+
+  private async deliver(result: Result): Promise<void> {
+    for (;;) {
+      try {
+        return await this.world.emit(result);
+      } catch (error) {
+        if (this.signal.aborted) throw error;
+        this.world.onError(error);
+        await pause(this.world.clock, RETRY_MS, this.signal);
+      }
+    }
+  }
+}
