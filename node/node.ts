@@ -1,0 +1,65 @@
+import { type Core, openCore, startCore, stopCore } from './core.js';
+import type { Crawling } from './crawling/contract.js';
+import { openCrawling } from './crawling/mod.js';
+import { Searcher } from './search/searcher.js';
+import type { NodeSettings } from './settings.js';
+import { Observer } from './status.js';
+import type { Worker } from './swarm/settling.js';
+import type { World } from './world.js';
+
+/** A running node. A daemon, a test and the simulator differ only in the world that they hand it. */
+export interface Node {
+  core: Core;
+  crawling: Crawling;
+  searcher: Searcher;
+  observer: Observer;
+  /** Leaves the world open. */
+  stop(): Promise<void>;
+}
+
+/** Resolves once the node has joined its swarm and answers. Expected failures are `NodeError`s. */
+export async function startNode(world: World, settings: NodeSettings): Promise<Node> {
+  const { core, contact } = await openCore(world, settings);
+  let crawling: Crawling | undefined;
+  let stopped: Promise<void> | undefined;
+  const stop = async (): Promise<void> => {
+    core.publisher.interrupt();
+    core.swarm.rpc.close();
+    try {
+      await crawling?.stop();
+    } finally {
+      await stopCore(core);
+    }
+  };
+  try {
+    const opened = (crawling = await openCrawling(core));
+    const searcher = new Searcher(core, (url) => opened.hides(url));
+    const observer = new Observer(core, opened, { crawling: opened, ...workersOf(core) });
+    await startCore(core, contact);
+    opened.start();
+    return { core, crawling: opened, searcher, observer, stop: () => (stopped ??= stop()) };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+function workersOf({ publisher, repair, shared, own, terms }: Core): Record<string, Worker> {
+  return {
+    publishing: publisher,
+    repair,
+    indexing: together(shared, own),
+    ...(terms && { postings: together(terms.follower, terms.source) }),
+  };
+}
+
+function together(...parts: (Pick<Worker, 'busy'> & Partial<Worker>)[]): Worker {
+  return {
+    get busy() {
+      return parts.some(({ busy }) => busy);
+    },
+    get changes() {
+      return parts.reduce((sum, { changes }) => sum + (changes ?? 0), 0);
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import { LRUCache } from 'lru-cache';
+import { type AnalysedPage, analyseAnchors, type PageId, type TermCounts } from '../../index/mod.js';
+import { Part, unpackContent } from '../../protocol/mod.js';
+import type { Work } from '../work/work.js';
+import type { PageStore, StoredVersion } from './page-store.js';
+
+/** A rough cost of one term, with its string and counts. */
+const TERM_BYTES = 100;
+
+/** Analyses stored pages. Under IFG each one is wanted by the index here and by every holder of term partitions. */
+export class Analyses {
+  private readonly recent: LRUCache<number, AnalysedPage> | undefined;
+  private readonly running = new Map<number, Promise<AnalysedPage | undefined>>();
+
+  constructor(
+    private readonly pages: PageStore,
+    private readonly work: Work,
+    cacheBytes: number,
+  ) {
+    if (cacheBytes === 0) return;
+    this.recent = new LRUCache({
+      maxSize: cacheBytes,
+      sizeCalculation: (page) => (page.terms.length + page.words.length + 10) * TERM_BYTES + page.positions.byteLength,
+    });
+  }
+
+  /** Undefined unless the version is a live, readable page. Call it before awaiting, while the version is current. */
+  page({ id, stamp, live }: StoredVersion): Promise<AnalysedPage | undefined> {
+    const known = this.recent?.get(stamp) ?? this.running.get(stamp);
+    const bytes = live && known === undefined ? this.pages.bytes(id, Part.record) : undefined;
+    if (bytes === undefined) return Promise.resolve(known);
+    const analysis = this.work
+      .analyse(bytes)
+      .then((page) => {
+        if (page !== undefined) this.recent?.set(stamp, page);
+        return page;
+      })
+      .finally(() => this.running.delete(stamp));
+    this.running.set(stamp, analysis);
+    return analysis;
+  }
+
+  /** The anchor field of a live page, stemmed as the page is. Undefined if it never had anchors. */
+  anchors(id: PageId): TermCounts | undefined {
+    const profile = this.pages.profile(id);
+    const record = profile && this.pages.record(id);
+    const content = record && unpackContent(record);
+    return profile && content && analyseAnchors(profile.anchors, content.language);
+  }
+}

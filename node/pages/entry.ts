@@ -1,0 +1,126 @@
+import { normaliseUrl } from '../../crawl/mod.js';
+import { firstId, homeOf, type PageId, PARTITIONS } from '../../index/mod.js';
+import {
+  digestOf,
+  type Entries,
+  isAuthentic,
+  isIntact,
+  LinkProfile,
+  MAX_BODY_BYTES,
+  MAX_TITLE_LENGTH,
+  type Notary,
+  openRecord,
+  type OpenRecord,
+  Part,
+  RecordKind,
+  type Version,
+} from '../../protocol/mod.js';
+
+/** Counters are stored in six bytes. */
+const MAX_COUNTER = 2 ** 47;
+const MAX_PROFILE_BYTES = 256 * 1024;
+const MAX_ENTRIES_PER_MESSAGE = 1024;
+
+/** One version of one part of a page: what replicas store, compare and hand on. */
+export interface Entry extends Version {
+  bytes: Uint8Array;
+  /** Whether it is a page that can be found, and not an alias, a removal or a profile. */
+  live: boolean;
+}
+
+/** The one order of an entry's versions. It owes nothing to clocks or to arrival. */
+export function isNewer(a: Version, b: Version | undefined): boolean {
+  return b === undefined || (a.counter - b.counter || a.stamp - b.stamp) > 0;
+}
+
+export function recordEntry(record: OpenRecord, bytes: Uint8Array): Entry {
+  const { counter, kind } = record.header;
+  const stamp = digestOf(record.wire.signature);
+  return { id: record.id, part: Part.record, counter, stamp, bytes, live: kind === RecordKind.page };
+}
+
+export function profileEntry({ id, counter }: LinkProfile, bytes: Uint8Array): Entry {
+  return { id, part: Part.profile, counter, stamp: digestOf(bytes), bytes, live: false };
+}
+
+export function isPageId(id: number): boolean {
+  return Number.isSafeInteger(id) && id >= 0 && homeOf(id) < PARTITIONS;
+}
+
+/** Decodes a record from a peer. Undefined unless it is well formed, signed for this swarm, and whole. */
+export function checkRecord(notary: Notary, bytes: Uint8Array): OpenRecord | undefined {
+  const record = checkHeader(notary, bytes);
+  return record !== undefined && isIntact(record) ? record : undefined;
+}
+
+/** As `checkRecord`, for a record that came without its body. */
+export function checkHeader(notary: Notary, bytes: Uint8Array): OpenRecord | undefined {
+  let record: OpenRecord;
+  try {
+    record = openRecord(bytes);
+  } catch {
+    return undefined;
+  }
+  const { url, counter, title, kind, target } = record.header;
+  const sound =
+    counter <= MAX_COUNTER &&
+    title.length <= MAX_TITLE_LENGTH &&
+    normaliseUrl(url) === url &&
+    (kind !== RecordKind.alias || normaliseUrl(target) === target);
+  return sound && isAuthentic(notary, record) ? record : undefined;
+}
+
+function checkProfile(bytes: Uint8Array): Entry | undefined {
+  try {
+    const profile = LinkProfile.decode(bytes);
+    const sound = bytes.length <= MAX_PROFILE_BYTES && isPageId(profile.id) && profile.counter <= MAX_COUNTER;
+    return sound ? profileEntry(profile, bytes) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A peer's entries, or undefined if any of them is malformed or forged. */
+export function checkEntries(notary: Notary, { records, profiles }: Entries): Entry[] | undefined {
+  const entries = [
+    ...records.map((bytes) => {
+      const record = checkRecord(notary, bytes);
+      return record && recordEntry(record, bytes);
+    }),
+    ...profiles.map(checkProfile),
+  ];
+  return entries.every((entry) => entry !== undefined) ? entries : undefined;
+}
+
+/** Takes entries from the front of `versions` until a message is full. `taken` counts the versions dealt with. */
+export function fillMessage(
+  versions: readonly Version[],
+  read: (version: Version) => Uint8Array | undefined,
+): { entries: Entries; taken: number } {
+  const entries: Entries = { records: [], profiles: [] };
+  let size = 0;
+  let taken = 0;
+  for (const version of versions.slice(0, MAX_ENTRIES_PER_MESSAGE)) {
+    const bytes = read(version);
+    size += bytes?.length ?? 0;
+    if (taken > 0 && size > MAX_BODY_BYTES / 3) break;
+    taken++;
+    if (bytes !== undefined) {
+      (version.part === Part.record ? entries.records : entries.profiles).push(bytes as Uint8Array<ArrayBuffer>);
+    }
+  }
+  return { entries, taken };
+}
+
+export const ID_BYTES = 7;
+
+/** An id as a key: its partition, then the rest, so that keys sort as ids do. */
+export function writeId(key: Buffer, offset: number, id: PageId): void {
+  const home = homeOf(id);
+  key[offset] = home;
+  key.writeUIntBE(id - firstId(home), offset + 1, ID_BYTES - 1);
+}
+
+export function readId(key: Buffer, offset: number): PageId {
+  return firstId(key[offset]) + key.readUIntBE(offset + 1, ID_BYTES - 1);
+}

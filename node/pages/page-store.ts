@@ -1,0 +1,224 @@
+import { homeOf, type PageId, PARTITIONS, PartitionSet } from '../../index/mod.js';
+import { addDigests, LinkProfile, openRecord, type OpenRecord, Part, type Version } from '../../protocol/mod.js';
+import { Turns } from '../turns.js';
+import { DURABLY, type Store } from '../world.js';
+import { type Entry, ID_BYTES, isNewer, readId, writeId } from './entry.js';
+
+/** Every key is one of these, then a partition. */
+const BYTES = 0x62;
+const LEDGER = 0x63;
+const LOG = 0x6c;
+const VERSION = 0x76;
+const NUMBER_BYTES = 6;
+/** The most log positions that one call of `changes` looks at. */
+const LOG_STRIDE = 4096;
+
+/** The running sums of one partition. */
+export interface Ledger {
+  pageDigest: number;
+  linkDigest: number;
+  pages: number;
+  entries: number;
+  /** The position of the latest change in the partition's log. It never goes back. */
+  head: number;
+}
+
+export interface StoredVersion extends Version {
+  live: boolean;
+  /** Where the log holds this change. */
+  position: number;
+}
+
+type Operation = { type: 'put'; key: Buffer; value: Buffer } | { type: 'del'; key: Buffer };
+
+const EMPTY: Ledger = { pageDigest: 0, linkDigest: 0, pages: 0, entries: 0, head: 0 };
+const LEDGER_FIELDS = ['pageDigest', 'linkDigest', 'pages', 'entries', 'head'] as const;
+
+/**
+ * The source of truth: the newest version of each entry, by partition. Each partition has a log that names every entry
+ * once, at its latest change; indexes follow it.
+ */
+export class PageStore {
+  private readonly listeners: ((partitions: PartitionSet) => void)[] = [];
+  private readonly writes = new Turns();
+
+  private constructor(
+    private readonly store: Store,
+    private readonly ledgers: Ledger[],
+  ) {}
+
+  static async open(store: Store): Promise<PageStore> {
+    const ledgers = Array.from({ length: PARTITIONS }, () => EMPTY);
+    for (const [key, value] of await store.iterator({ gte: Buffer.of(LEDGER), lt: Buffer.of(LEDGER + 1) }).all()) {
+      const [pageDigest, linkDigest, pages, entries, head] = unpack(value);
+      ledgers[key[1]] = { pageDigest, linkDigest, pages, entries, head };
+    }
+    return new PageStore(store, ledgers);
+  }
+
+  ledger(partition: number): Readonly<Ledger> {
+    return this.ledgers[partition];
+  }
+
+  /** Equal on two replicas exactly when they hold the same entries. */
+  digest(partition: number): number {
+    const { pageDigest, linkDigest } = this.ledgers[partition];
+    return addDigests(pageDigest, linkDigest);
+  }
+
+  get pages(): number {
+    return this.ledgers.reduce((sum, { pages }) => sum + pages, 0);
+  }
+
+  get occupied(): PartitionSet {
+    return PartitionSet.where((partition) => this.ledgers[partition].entries > 0);
+  }
+
+  onChange(listener: (partitions: PartitionSet) => void): void {
+    this.listeners.push(listener);
+  }
+
+  version(id: PageId, part: Part): StoredVersion | undefined {
+    const key = entryKey(VERSION, id, part);
+    const value = this.store.getSync(key);
+    return value && readVersion(key, value);
+  }
+
+  bytes(id: PageId, part: Part): Uint8Array | undefined {
+    return this.store.getSync(entryKey(BYTES, id, part));
+  }
+
+  record(id: PageId): OpenRecord | undefined {
+    const bytes = this.bytes(id, Part.record);
+    return bytes && openRecord(bytes);
+  }
+
+  profile(id: PageId): LinkProfile | undefined {
+    const bytes = this.bytes(id, Part.profile);
+    return bytes && LinkProfile.decode(bytes);
+  }
+
+  /** A partition's versions in the order of id, then part. */
+  async versions(partition: number, after?: Pick<Version, 'id' | 'part'>, limit = Infinity): Promise<StoredVersion[]> {
+    const { gte, lt } = range(VERSION, partition);
+    const start = after === undefined ? { gte } : { gt: entryKey(VERSION, after.id, after.part) };
+    const rows = await this.store.iterator({ ...start, lt, limit }).all();
+    return rows.map(([key, value]) => readVersion(key, value));
+  }
+
+  /** The entries changed after a log position, oldest first, and the position that they bring a reader to. */
+  changes(partition: number, after: number, limit: number): { changes: StoredVersion[]; position: number } {
+    const end = Math.min(this.ledgers[partition].head, after + LOG_STRIDE);
+    const changes: StoredVersion[] = [];
+    let position = after;
+    while (position < end && changes.length < limit) {
+      const key = this.store.getSync(logKey(partition, ++position));
+      const value = key && this.store.getSync(key);
+      if (key !== undefined && value !== undefined) changes.push(readVersion(key, value));
+    }
+    return { changes, position };
+  }
+
+  /** Keeps those entries that are newer than what is held. They are on disk when this resolves. */
+  write(entries: readonly Entry[]): Promise<void> {
+    return this.writes.take(async () => {
+      const operations: Operation[] = [];
+      const ledgers = new Map<number, Ledger>();
+      const written = new Map<string, StoredVersion>();
+      for (const entry of entries) {
+        const name = `${entry.id}${entry.part}`;
+        const old = written.get(name) ?? this.version(entry.id, entry.part);
+        if (!isNewer(entry, old)) continue;
+        const home = homeOf(entry.id);
+        const ledger = advance(ledgers.get(home) ?? this.ledgers[home], old, entry);
+        ledgers.set(home, ledger);
+        written.set(name, { ...entry, position: ledger.head });
+        const key = entryKey(VERSION, entry.id, entry.part);
+        const bytes = Buffer.from(entry.bytes.buffer, entry.bytes.byteOffset, entry.bytes.length);
+        if (old !== undefined) operations.push({ type: 'del', key: logKey(home, old.position) });
+        operations.push(
+          { type: 'put', key: entryKey(BYTES, entry.id, entry.part), value: bytes },
+          { type: 'put', key, value: pack([entry.counter, entry.stamp, ledger.head, Number(entry.live)]) },
+          { type: 'put', key: logKey(home, ledger.head), value: key },
+        );
+      }
+      await this.commit(operations, ledgers);
+    });
+  }
+
+  /** Deletes a partition's entries, unless `stillSafe` says no once the writes under way have ended. */
+  drop(partition: number, stillSafe: () => boolean): Promise<boolean> {
+    return this.writes.take(async () => {
+      if (!stillSafe()) return false;
+      const operations: Operation[] = [];
+      for (const table of [BYTES, LOG, VERSION]) {
+        for (const key of await this.store.keys(range(table, partition)).all()) operations.push({ type: 'del', key });
+      }
+      await this.commit(operations, new Map([[partition, { ...EMPTY, head: this.ledgers[partition].head }]]));
+      return true;
+    });
+  }
+
+  /** Resolves when the writes asked for so far have ended. */
+  async written(): Promise<void> {
+    await this.writes.done();
+  }
+
+  private async commit(operations: Operation[], ledgers: Map<number, Ledger>): Promise<void> {
+    if (ledgers.size === 0) return;
+    for (const [partition, ledger] of ledgers) {
+      const value = pack(LEDGER_FIELDS.map((field) => ledger[field]));
+      operations.push({ type: 'put', key: Buffer.of(LEDGER, partition), value });
+    }
+    await this.store.batch(operations, DURABLY);
+    for (const [partition, ledger] of ledgers) this.ledgers[partition] = ledger;
+    const changed = PartitionSet.of(ledgers.keys());
+    for (const listener of this.listeners) listener(changed);
+  }
+}
+
+function advance(ledger: Ledger, old: StoredVersion | undefined, entry: Entry): Ledger {
+  const digest = entry.part === Part.record ? 'pageDigest' : 'linkDigest';
+  return {
+    ...ledger,
+    [digest]: addDigests(ledger[digest], entry.stamp - (old?.stamp ?? 0)),
+    pages: ledger.pages + Number(entry.live) - Number(old?.live ?? false),
+    entries: ledger.entries + Number(old === undefined),
+    head: ledger.head + 1,
+  };
+}
+
+function entryKey(table: number, id: PageId, part: Part): Buffer {
+  const key = Buffer.allocUnsafe(ID_BYTES + 2);
+  key[0] = table;
+  writeId(key, 1, id);
+  key[ID_BYTES + 1] = part === Part.record ? 0 : 1;
+  return key;
+}
+
+function logKey(partition: number, position: number): Buffer {
+  return Buffer.concat([Buffer.of(LOG, partition), pack([position])]);
+}
+
+function range(table: number, partition: number): { gte: Buffer; lt: Buffer } {
+  // What follows the partition in a key never starts with 0xff.
+  return { gte: Buffer.of(table, partition), lt: Buffer.of(table, partition, 0xff) };
+}
+
+function readVersion(key: Buffer, value: Buffer): StoredVersion {
+  const [counter, stamp, position, live] = unpack(value);
+  const part = key[ID_BYTES + 1] === 0 ? Part.record : Part.profile;
+  return { id: readId(key, 1), part, counter, stamp, position, live: live === 1 };
+}
+
+function pack(numbers: number[]): Buffer {
+  const bytes = Buffer.allocUnsafe(numbers.length * NUMBER_BYTES);
+  numbers.forEach((number, i) => bytes.writeUIntBE(number, i * NUMBER_BYTES, NUMBER_BYTES));
+  return bytes;
+}
+
+function unpack(bytes: Buffer): number[] {
+  return Array.from({ length: bytes.length / NUMBER_BYTES }, (_, i) =>
+    bytes.readUIntBE(i * NUMBER_BYTES, NUMBER_BYTES),
+  );
+}

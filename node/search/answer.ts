@@ -1,0 +1,62 @@
+import type { PlanName } from '../../index/mod.js';
+
+export const MATCHES = ['auto', 'all', 'any'] as const;
+/** The list of results ends here. */
+export const MAX_RESULTS = 1000;
+export const MAX_LIMIT = 100;
+
+export interface SearchRequest {
+  query: string;
+  limit?: number;
+  offset?: number;
+  match?: (typeof MATCHES)[number];
+  plan?: PlanName;
+  explain?: boolean;
+  /** Asks no peer. */
+  local?: boolean;
+  /** Whether the asker may see this node's private pages. */
+  private?: boolean;
+}
+
+export interface WordScore {
+  word: string;
+  score: number;
+  /** The word's count in each field that has it, and that field's share of its score. */
+  fields: Record<string, { count: number; score: number }>;
+}
+
+export interface SearchResult {
+  url: string;
+  title: string;
+  /** Plain text. */
+  snippet: string;
+  /** Start and end of each query word in the snippet, in UTF-16 units. */
+  highlights: [number, number][];
+  score: number;
+  /** ISO 8601, if the page has a date. */
+  date?: string;
+  private?: true;
+  /** The score is the sum of its words' scores and its adjustments. */
+  explain?: { words: WordScore[]; adjustments: { name: string; score: number }[] };
+}
+
+export interface SearchAnswer {
+  query: string;
+  total: number;
+  totalIsExact: boolean;
+  /** Whether pages with only some of the words follow those with all. */
+  relaxed: boolean;
+  /** Did you mean. */
+  suggestion?: string;
+  results: SearchResult[];
+  /** Partitions. */
+  coverage: { answered: number; of: number };
+  cost: { plan: PlanName; rounds: number; peers: number; bytes: number; ms: number };
+  explain?: {
+    query: string;
+    /** The plan's own rounds. */
+    steps: string[];
+    /** What each part of the search cost. */
+    phases: { name: string; rounds: number; peers: number; bytes: number }[];
+  };
+}

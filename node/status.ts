@@ -1,0 +1,158 @@
+import { PARTITIONS, PartitionSet } from '../index/mod.js';
+import { type Activity, GET_ACTIVITY, sleep } from '../protocol/mod.js';
+import type { Core } from './core.js';
+import type { Crawling, CrawlerStatus } from './crawling/contract.js';
+import { hasten, isUnchanged, type Poll, poll, type Worker } from './swarm/settling.js';
+
+const FIRST_POLL_GAP_MS = 50;
+const LONGEST_POLL_GAP_MS = 500;
+/** Differences that nothing is working on, so that only a member's next audit would mend them. */
+const DIFFERENCES = new Set(['membership', 'replication', 'postings']);
+
+export interface Status {
+  peerId: string;
+  addresses: string[];
+  layout: string;
+  replicas: number;
+  routing: boolean;
+  /** This node and all on which partitions are placed. */
+  members: number;
+  /** Whether every member answers, and nothing is left to crawl, publish, repair or rank. */
+  settled: boolean;
+  /** The kinds of work that are left anywhere in the swarm. */
+  pending: string[];
+  unreachable: string[];
+  pages: { local: number; swarm: number; private: number };
+  /** `lacking` have fewer reachable copies than they should, and `lost` have none. */
+  partitions: { held: number; copying: number; lacking: number; lost: number; of: number };
+  crawler: CrawlerStatus;
+}
+
+export interface PeerStatus {
+  peerId: string;
+  self: boolean;
+  addresses: string[];
+  state: 'up' | 'unreachable' | 'leaving' | 'gone';
+  /** The hosts that it has crawled, and the partitions and pages that it holds. Unknown if it does not answer. */
+  hosts?: number;
+  partitions: number;
+  pages?: number;
+}
+
+/** Tells how the swarm stands, by asking its members. */
+export class Observer {
+  constructor(
+    private readonly core: Core,
+    private readonly crawling: Crawling,
+    private readonly workers: Record<string, Worker>,
+  ) {
+    core.swarm.rpc.handle(GET_ACTIVITY, () => this.activity());
+  }
+
+  async status(): Promise<Status> {
+    const first = await poll(this.core.swarm);
+    const quiet = first.outstanding.size === 0 && isUnchanged(first, await poll(this.core.swarm));
+    return this.describe(first, quiet);
+  }
+
+  /**
+   * Waits until the swarm has `settled`, or only until what was published so far is `searchable`, which unreachable
+   * members and further crawling do not hold up. If the signal fires first, the status says how far it got.
+   */
+  async wait(goal: 'settled' | 'searchable', signal?: AbortSignal): Promise<Status & { reached: boolean }> {
+    const { swarm, world } = this.core;
+    let before: Poll | undefined;
+    for (let gap = FIRST_POLL_GAP_MS; ; gap = Math.min(LONGEST_POLL_GAP_MS, gap * 1.5)) {
+      const now = await poll(swarm);
+      const unchanged = before !== undefined && isUnchanged(before, now);
+      const status = this.describe(now, unchanged && before?.outstanding.size === 0 && now.outstanding.size === 0);
+      const reached = status.settled || (goal === 'searchable' && before !== undefined && isSearchable(before, now));
+      if (reached || signal?.aborted === true) return { ...status, reached };
+      if (unchanged && [...now.outstanding].some((kind) => DIFFERENCES.has(kind))) await hasten(swarm, now);
+      before = now;
+      await sleep(world.clock, now.outstanding.size === 0 && !unchanged ? 0 : gap, signal);
+    }
+  }
+
+  async peers(): Promise<PeerStatus[]> {
+    const { roster, self } = this.core.swarm;
+    const { activities, unreachable } = await poll(this.core.swarm);
+    const listed = roster.all().filter(({ id, serves, pages }) => id === self || serves || pages.size > 0);
+    return listed
+      .sort((a, b) => (a.id < b.id ? -1 : 1))
+      .map(({ id, addresses, absence, serves, pages }): PeerStatus => {
+        const activity = activities.get(id);
+        const present = serves || pages.size === 0 ? 'up' : 'leaving';
+        return {
+          peerId: id,
+          self: id === self,
+          addresses,
+          state: absence !== undefined ? 'gone' : unreachable.includes(id) ? 'unreachable' : present,
+          hosts: activity?.hosts,
+          partitions: pages.size,
+          pages: activity?.held.reduce((sum, held) => sum + held.pages, 0),
+        };
+      });
+  }
+
+  private activity(): Activity {
+    const { swarm, shared, holdings, terms } = this.core;
+    const workers = Object.entries(this.workers);
+    return {
+      busy: workers.flatMap(([kind, worker]) => (worker.busy ? kind : [])),
+      changes: workers.reduce((sum, [, worker]) => sum + worker.changes, 0),
+      roster: swarm.roster.digest,
+      // A visitor's copies are no part of the swarm unless it offers them.
+      held: [...holdings.whole.intersect(swarm.roster.get(swarm.self)?.pages ?? PartitionSet.NONE)].map(
+        (partition) => ({
+          ...shared.pages.ledger(partition),
+          partition,
+        }),
+      ),
+      followed: terms?.follower.followed,
+      hosts: this.crawling.status().hostCount,
+    };
+  }
+
+  private describe(found: Poll, quiet: boolean): Status {
+    const { swarm, world, shared, own, holdings } = this.core;
+    const { manifest, roster, self } = swarm;
+    const copies = new Uint16Array(PARTITIONS);
+    for (const { held } of found.activities.values()) for (const { partition } of held) copies[partition]++;
+    const wanted = Math.min(manifest.replicas, roster.placement.members.length);
+    return {
+      peerId: self,
+      addresses: world.transport.addresses(),
+      layout: manifest.layout,
+      replicas: manifest.replicas,
+      routing: manifest.routing,
+      members: new Set([self, ...roster.placement.members]).size,
+      settled: quiet && found.unreachable.length === 0,
+      pending: [...found.outstanding].sort(),
+      unreachable: found.unreachable,
+      pages: {
+        local: shared.pages.pages + own.pages.pages,
+        swarm: found.partitions.reduce((sum, state) => sum + (state?.pages ?? 0), 0),
+        private: own.pages.pages,
+      },
+      partitions: {
+        held: holdings.whole.size,
+        copying: holdings.assigned.without(holdings.whole).size,
+        lacking: copies.filter((count) => count < wanted).length,
+        lost: copies.filter((count) => count === 0).length,
+        of: PARTITIONS,
+      },
+      crawler: this.crawling.status(),
+    };
+  }
+}
+
+/**
+ * With nothing else going on, that is when all has come to rest. While some crawl keeps the swarm busy for hours, it
+ * is enough that two polls in a row find no page on its way.
+ */
+function isSearchable(before: Poll, now: Poll): boolean {
+  const inTheWay = (kind: string): boolean => kind !== 'crawling' && kind !== 'repair' && kind !== 'membership';
+  const clear = [before, now].every(({ outstanding }) => ![...outstanding].some(inTheWay));
+  return clear && (isUnchanged(before, now) || now.outstanding.has('crawling'));
+}

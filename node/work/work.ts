@@ -1,0 +1,22 @@
+import { type Page, type Reader, readResource } from '../../crawl/mod.js';
+import { type AnalysedPage, analysePage, detectLanguage } from '../../index/mod.js';
+import { openRecord, packBody, type PageBody, unpackContent } from '../../protocol/mod.js';
+
+/** The tasks that take much CPU. Arguments and results are plain data, so that worker threads can run them. */
+export interface Work {
+  read: Reader;
+  /** Settles the page's language and compresses it. A string is the limit that the page is past. */
+  pack: (page: Page) => Promise<PageBody | string>;
+  /** Takes an encoded page record. Undefined if its body is unreadable. */
+  analyse: (record: Uint8Array) => Promise<AnalysedPage | undefined>;
+}
+
+/** Runs the tasks on the calling thread. */
+export const inlineWork: Work = {
+  read: readResource,
+  pack: async (page) => packBody({ ...page, language: await detectLanguage(page.text, page.language) }),
+  analyse: (record) => {
+    const document = unpackContent(openRecord(record));
+    return Promise.resolve(document && analysePage(document));
+  },
+};

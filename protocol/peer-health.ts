@@ -1,0 +1,81 @@
+import { LRUCache } from 'lru-cache';
+import type { Clock } from './clock.js';
+import type { PeerId } from './transport.js';
+
+const SLOW_FOR_MS = 30_000;
+const DISTRUSTED_FOR_MS = 3_600_000;
+
+interface Health {
+  /** A moving average of the round trip. */
+  latency?: number;
+  failingSince?: number;
+  slowUntil?: number;
+  distrustedUntil?: number;
+}
+
+/** What this node has seen of its peers' answers. It steers requests, and is shared with nobody. */
+export class PeerHealth {
+  private readonly peers = new LRUCache<PeerId, Health>({ max: 4096 });
+  private readonly recoveryListeners: ((peer: PeerId) => void)[] = [];
+
+  constructor(private readonly clock: Clock) {}
+
+  /** Any sign of life: an answer, a refusal, or a request of its own. */
+  heard(peer: PeerId): void {
+    const health = this.peers.get(peer);
+    if (health?.failingSince === undefined) return;
+    health.failingSince = undefined;
+    for (const listener of this.recoveryListeners) listener(peer);
+  }
+
+  timed(peer: PeerId, ms: number): void {
+    const health = this.of(peer);
+    health.latency = 0.8 * (health.latency ?? ms) + 0.2 * ms;
+  }
+
+  failed(peer: PeerId): void {
+    this.of(peer).failingSince ??= this.clock.now();
+  }
+
+  late(peer: PeerId): void {
+    this.of(peer).slowUntil = this.clock.now() + SLOW_FOR_MS;
+  }
+
+  /** For a peer that was caught lying. */
+  distrust(peer: PeerId): void {
+    this.of(peer).distrustedUntil = this.clock.now() + DISTRUSTED_FOR_MS;
+  }
+
+  onRecovery(listener: (peer: PeerId) => void): void {
+    this.recoveryListeners.push(listener);
+  }
+
+  latency(peer: PeerId): number | undefined {
+    return this.peers.get(peer)?.latency;
+  }
+
+  failingSince(peer: PeerId): number | undefined {
+    return this.peers.get(peer)?.failingSince;
+  }
+
+  isFailing(peer: PeerId): boolean {
+    return this.failingSince(peer) !== undefined;
+  }
+
+  isDistrusted(peer: PeerId): boolean {
+    return (this.peers.get(peer)?.distrustedUntil ?? -Infinity) > this.clock.now();
+  }
+
+  /** 0 for a peer in good standing; the higher, the later it is asked. */
+  penalty(peer: PeerId): number {
+    const health = this.peers.get(peer);
+    if (health?.failingSince !== undefined) return 2;
+    return health?.slowUntil !== undefined && health.slowUntil > this.clock.now() ? 1 : 0;
+  }
+
+  private of(peer: PeerId): Health {
+    let health = this.peers.get(peer);
+    if (health === undefined) this.peers.set(peer, (health = {}));
+    return health;
+  }
+}
