@@ -2,6 +2,8 @@ import { createRequire } from 'node:module';
 import type * as Tldts from 'tldts';
 
 export const MAX_URL_LENGTH = 2048;
+/** Dropping parameters may bring a longer URL under the limit, but parsing a host name takes quadratic time. */
+const MAX_INPUT_LENGTH = 2 * MAX_URL_LENGTH;
 
 const TRACKING_PARAMETER =
   /^(?:utm_\w+|[gd]clid|gclsrc|[gw]braid|gad_source|srsltid|fbclid|msclkid|yclid|twclid|ttclid|igshid|li_fat_id|mc_[ce]id|mkt_tok|_g[al]|_hsenc|_hsmi|__hs(?:tc|sc|fp)|[mp][tk]m?_(?:campaign|kwd))(?:=|$)/i;
@@ -17,13 +19,14 @@ const MAY_CHANGE = /[?;%(]|\.[:/]/;
  * parameters, the case of the path and a trailing slash all stay, since a server may tell them apart.
  */
 export function normaliseUrl(text: string, base?: string): string | undefined {
-  const url = parse(text, base);
+  const hash = text.indexOf('#');
+  // The `#` stays, or a space before it would be trimmed.
+  const target = hash < 0 ? text : text.slice(0, hash + 1);
+  const url = target.length > MAX_INPUT_LENGTH ? undefined : parse(target, base);
   if (url === undefined) return undefined;
   let { href } = url;
   const fragment = href.indexOf('#');
   if (fragment >= 0) href = href.slice(0, fragment);
-  // Session ids may bring a longer URL under the limit, but the work spent on one is bounded.
-  if (href.length > 4 * MAX_URL_LENGTH) return undefined;
   if (MAY_CHANGE.test(href)) {
     const tidied = tidy(url);
     // A removal can uncover more to do, such as a dot segment, so repeat until nothing changes.

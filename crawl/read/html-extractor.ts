@@ -2,12 +2,13 @@ import { emptyDraft, type Draft } from './draft.js';
 import { BLOCK, HEADING, imageSource, PREFORMATTED, SPACED, TRAITS, UNSEEN } from './html-elements.js';
 import { HtmlHead } from './html-head.js';
 import { MAX_IMAGES, MAX_LINKS, type Anchor } from './references.js';
-import { linesOf, oneLine } from './text.js';
+import { linesOf, MAX_TEXT, oneLine, TEXT_CUT } from './text.js';
 import { mayRestore, visibilityOf, type Attributes } from './visibility.js';
 
-/** Repeats are dropped later, so more are gathered than a page keeps. */
+/** Repeats and white space are dropped later, so more are gathered than a page keeps. */
 const MAX_ANCHORS = 5 * MAX_LINKS;
 const MAX_PICTURES = 10 * MAX_IMAGES;
+const MAX_GATHERED_TEXT = 2 * MAX_TEXT;
 const MAX_FRAMES = 100;
 /** Enough raw characters for any anchor text, heading or caption, however it is indented. */
 const MAX_GATHERED = 4000;
@@ -38,6 +39,8 @@ export class HtmlExtractor {
   readonly #figures: { firstPicture: number; caption: string }[] = [];
   #state = 0;
   #line = '';
+  /** Characters in the finished lines, with their ends. */
+  #length = 0;
   #anchor?: Anchor;
   #heading?: string;
   #caption?: string;
@@ -80,7 +83,8 @@ export class HtmlExtractor {
   text(text: string): void {
     const state = this.#state;
     if (!(state & (UNSEEN | FAINT))) {
-      this.#line += text;
+      if (this.#length + this.#line.length < MAX_GATHERED_TEXT) this.#line += text;
+      else this.#draft.cut ??= TEXT_CUT;
       this.#gather(text);
     } else if (state & TITLE) this.#draft.title += text;
     else if (state & JSON_LD) this.#json += text;
@@ -239,6 +243,7 @@ export class HtmlExtractor {
     const line = this.#line.trim();
     this.#line = '';
     if (line === '') return;
+    this.#length += line.length + 1;
     const { blocks } = this.#draft;
     const before = blocks.length;
     if (this.#state & PREFORMATTED) for (const row of linesOf(line)) blocks.push(row);

@@ -4,6 +4,8 @@ import type { Draft } from './draft.js';
 import type { Attributes } from './visibility.js';
 
 const MAX_LISTINGS = 20;
+const MAX_ROBOTS_TAGS = 100;
+const MAX_ROBOTS_TAG_LENGTH = 1000;
 const FEED_TYPE = /^\s*application\/(?:rss|atom|rdf)\+xml/i;
 /** Best first: a page's date is that of its last change, where it tells both. */
 const DATE_NAMES = [
@@ -42,7 +44,7 @@ export class HtmlHead {
     if (content === undefined) return;
     const key = attributes['http-equiv'] ?? attributes.name ?? attributes.property ?? attributes.itemprop ?? '';
     const name = key.trim().toLowerCase();
-    if (name === 'robots' || name === 'x-robots-tag' || name === AGENT) this.draft.robots.push(content);
+    if (name === 'robots' || name === 'x-robots-tag' || name === AGENT) this.#noteRobots(content);
     else if (name !== 'refresh') this.#note(name, content);
     else if (this.draft.refresh?.withoutScriptsOnly ?? true) {
       this.draft.refresh = { content, withoutScriptsOnly: inNoscript };
@@ -79,6 +81,10 @@ export class HtmlHead {
       values.get('description') ?? values.get('og:description') ?? values.get('twitter:description') ?? '';
     draft.language ||= values.get('content-language') ?? values.get('og:locale');
     for (const name of DATE_NAMES) draft.date ??= parseDate(values.get(name));
+  }
+
+  #noteRobots(content: string): void {
+    if (this.draft.robots.length < MAX_ROBOTS_TAGS) this.draft.robots.push(content.slice(0, MAX_ROBOTS_TAG_LENGTH));
   }
 
   #note(name: string, value: string): void {

@@ -29,6 +29,11 @@ describe('normaliseUrl', () => {
     (text) => expect(normaliseUrl(text, H)).toBeUndefined(),
   );
 
+  test('counts neither a fragment nor a dropped parameter against the length limit', () => {
+    expect(normaliseUrl(`/a #${'x'.repeat(9000)}`, H)).toBe(`${H}/a%20`);
+    expect(normaliseUrl(`/a?gclid=${'x'.repeat(3000)}`, H)).toBe(`${H}/a`);
+  });
+
   const urls = (pieces: string[]) => fc.array(fc.constantFrom(...pieces), { maxLength: 14 }).map((p) => p.join(''));
   const PLAIN = ['/', '?', '&', '=', '%', '%41', '%2f', '%25', '%3F', '4', 'a', 'č', ' ', '+', ';', "'", '|'];
   const ANY = [...PLAIN, '.', '..', '%2e', '#', '\\', '@', ':', ';jsessionid=1', 'utm_a=1', 'utm%5Fa', '%6A', '['];
