@@ -26,7 +26,7 @@ export const LISTED = 1;
 /** It can tell what a page is about. */
 export const TOPICAL = 2;
 
-/** About 15 MB. */
+/** Tokens, words and terms of all stemmers together: about 25 MB. */
 const MAX_ENTRIES = 250_000;
 
 /**
@@ -59,7 +59,7 @@ export class Lexicon {
   }
 
   /** Pages count too, so that their numbers never overflow. */
-  private get size(): number {
+  get size(): number {
     return this.recordOfToken.size + this.words.length + this.terms.length + (this.pages >> 8);
   }
 

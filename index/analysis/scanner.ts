@@ -16,16 +16,19 @@ export class Scanner {
   constructor(
     private readonly text: string,
     from = 0,
+    /** No token is looked for from here on, though the last may run past it. */
+    private readonly to: number = text.length,
   ) {
     this.resume = from;
   }
 
   next(): boolean {
-    const { text } = this;
+    const { text, to } = this;
     let index = this.resume;
+    if (index >= to) return false;
     let kind = kindAt(text, index);
     while (kind === SEPARATOR || kind === MARK) {
-      if (++index >= text.length) return false;
+      if (++index >= to) return false;
       kind = kindAt(text, index);
     }
     this.unspaced = kind === UNSPACED;

@@ -94,7 +94,8 @@ export class WordFinder {
       if (index === undefined) return text.length;
       const before = into.length;
       const start = tokenStart(text, index, done);
-      let end = this.read(text, start, index + 1, into);
+      // A place may be the `$` before a token's first letter.
+      let end = this.read(text, start, index + (text[index] === '$' ? 2 : 1), into);
       if (margin > 0 && into.length > before) {
         this.read(text, tokenStart(text, Math.max(done, Math.floor(start - margin)), done), start, into);
         end = this.read(text, end, end + margin, into);
@@ -107,9 +108,9 @@ export class WordFinder {
 
   /** Returns where the last token read ends. */
   private read(text: string, from: number, to: number, into: Match[]): number {
-    const scanner = new Scanner(text, from);
+    const scanner = new Scanner(text, from, to);
     let done = from;
-    while (done < to && scanner.next() && scanner.start < to) {
+    while (scanner.next()) {
       const { start, end, pairEnd } = scanner;
       for (const word of this.wordsOf(text.slice(start, end))) into.push({ start, end, word });
       if (pairEnd > end)
@@ -144,12 +145,13 @@ function cachedStem(word: string, stemmer: number): string {
   return result;
 }
 
-/** What a word shares with its stem, less a last letter that stemming may have changed (`copi` for copy, copies). */
+/** What a word shares with its stem, with a choice for a last vowel that endings change (copy, copies; use, using). */
 function beginningOf(word: string, stemmed: string): string {
   let shared = 0;
   while (shared < stemmed.length && word[shared] === stemmed[shared]) shared++;
-  const beginning = shared < 2 ? word : word.slice(0, shared).replace(/(?<=[a-z]{3})[eiy]$/, '');
+  const beginning = shared < 2 ? word : word.slice(0, shared);
   const escaped = beginning.replace(/[$.*+?^()[\]{}|\\]/g, '\\$&');
+  if (/^[a-z]{2,}[eiy]$/.test(beginning)) return `${beginning.slice(0, -1)}[eiy]`;
   // One or two letters stand inside too many other words.
   return /^[a-z]{1,2}$/.test(word) ? `(?<![a-z])${escaped}(?![a-z])` : escaped;
 }

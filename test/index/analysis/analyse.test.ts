@@ -11,7 +11,14 @@ import { stem } from '../../../index/analysis/stemmer.js';
 import { spread } from '../../../index/partition.js';
 import { finds, page, positionsOf, weightIn } from './pages.js';
 
-const PIECES = [..."aAbZ19_.$+#' -é\u0301\u00adßİ北京は서ก้ё𠮷\ud800ｶﾞ", 'Host', 'names', 'running', "'s", '++'];
+const PIECES = [
+  ...Array.from("aAbZ19_.$+#' -é\u0301\u00adßİ北京は서ก้ё𠮷\ud800ｶﾞ"),
+  'Host',
+  'names',
+  'running',
+  "'s",
+  '++',
+];
 const anyText = fc.oneof(
   fc.string({ unit: 'binary', maxLength: 60 }),
   fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 120, size: 'max' }),

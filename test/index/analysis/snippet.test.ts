@@ -16,6 +16,9 @@ test('shows the passage where most words stand closest, from the start of its se
 });
 
 test.each([
+  ['by using it', 'use', ['using']],
+  ['echo $HOME', '$home', ['$HOME']],
+  ['echo $__x__', '$__x__', ['$__x__']],
   ['two copies', 'copy', ['copies']],
   ['set max_open_files high', 'files', ['max_open_files']],
   ['C, C# and C++.', 'c++', ['C++']],
@@ -33,6 +36,10 @@ test.each([
 
 test('finds a rare word beside a common one at the end of a huge page', () => {
   expect(marked(`${'barn door. '.repeat(90_000)}${FILLER}barn owl. ${FILLER}`, 'barn owl')).toEqual(['barn', 'owl']);
+});
+
+test('a huge page of symbols is not read again for each of them', () => {
+  expect(marked('×'.repeat(1_000_000), 'owl')).toEqual([]);
 });
 
 test('shows the start of a page that lacks the words', () => {
