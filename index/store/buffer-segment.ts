@@ -11,7 +11,7 @@ import {
   writeCounts,
 } from './posting.js';
 import { OWN_PART, Segment, type Entry, type SegmentReader, type TermCursor } from './segment.js';
-import { compareText, countBefore, sharedPrefix } from './text-order.js';
+import { compareText, continuesBelow, countBefore, sharedPrefix } from './text-order.js';
 
 /** An entry's terms. Only a page index has the rest, and only for a page's own fields. */
 export type Content = TermCounts & Partial<Pick<AnalysedPage, 'positions' | 'words' | 'wordTerms'>>;
@@ -22,6 +22,10 @@ const ENTRY_BYTES = 320;
 const LINK_BYTES = 4;
 /** No link leads to the first record. */
 const END_OF_CHAIN = 0;
+/** New texts are sorted in this many at a time, so that a flush does not hold up the event loop to sort them all. */
+const MAX_UNSORTED = 8192;
+/** A power of 4. */
+const SKIP_STRIDE = 64;
 const NO_COUNTS = new Uint32Array(FIELD_COUNT);
 
 /** The segment that takes writes. Its postings lie in one array of bytes, those of each text linked in a chain. */
@@ -63,6 +67,7 @@ export class BufferSegment extends Segment implements SegmentReader {
       content,
       this.addTerms(ordinal, content, entry.part === OWN_PART ? OWN_FIELDS : ANCHOR_FIELDS),
     );
+    if (this.unsorted.length >= MAX_UNSORTED) this.sortTexts();
     return ordinal;
   }
 
@@ -79,17 +84,19 @@ export class BufferSegment extends Segment implements SegmentReader {
   }
 
   terms(from: string): TermCursor {
-    if (this.unsorted.length > 0) {
-      // The native order is quicker and all but right, and the second sort only has to join two runs.
-      this.sorted = this.sorted.concat(this.unsorted.sort()).sort(compareText);
-      this.unsorted = [];
-    }
+    if (this.unsorted.length > 0) this.sortTexts();
     return new SortedTextCursor(this.sorted, countBefore(this.sorted, from), (text) => this.find(text)!);
   }
 
   find(text: string): PostingCursor | undefined {
     const chain = this.chains.get(text);
     return chain === undefined ? undefined : new ChainCursor(new ByteReader(this.records.bytes), this.heads[chain]);
+  }
+
+  private sortTexts(): void {
+    // The native order is quicker and all but right, which leaves the second sort two runs to join.
+    this.sorted = this.sorted.concat(this.unsorted.sort()).sort(compareText);
+    this.unsorted = [];
   }
 
   /** Returns where each term's record starts. */
@@ -164,8 +171,13 @@ class ChainCursor extends PostingCursor {
     return true;
   }
 
-  positions(): ByteReader {
-    return this.reader;
+  advance(ordinal: number): boolean {
+    while (this.ordinal < ordinal) if (!this.next()) return false;
+    return this.ordinal === ordinal;
+  }
+
+  readPositionGaps(gaps: number[]): void {
+    for (let at = 0, end = this.positionCount; at < end; at++) gaps[at] = this.reader.varint();
   }
 }
 
@@ -205,9 +217,12 @@ class SortedTextCursor implements TermCursor {
     this.previous = this.sorted[this.at++];
   }
 
-  skipPrefix(length: number): void {
+  skipTo(length: number, rank: number): void {
+    const { sorted, units } = this;
     this.next();
-    while (!this.done && this.shared >= length) this.at++;
+    for (let stride = SKIP_STRIDE; stride > 0; stride >>= 2) {
+      while (continuesBelow(sorted.at(this.at + stride - 1), units, length, rank)) this.at += stride;
+    }
   }
 
   postings(): PostingCursor {

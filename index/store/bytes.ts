@@ -51,7 +51,7 @@ export class ByteWriter {
     return this.bytes.slice(0, this.length);
   }
 
-  private reserve(more: number): void {
+  protected reserve(more: number): void {
     if (this.length + more <= this.bytes.length) return;
     const grown = new Uint8Array(Math.max(64, this.length + more, 2 * this.bytes.length));
     grown.set(this.bytes);
@@ -75,13 +75,6 @@ export class ByteReader {
     return first < 128 ? first : this.longVarint();
   }
 
-  skipVarints(count: number): void {
-    const { bytes } = this;
-    let { at } = this;
-    while (count > 0 && at < bytes.length) count -= 1 - (bytes[at++] >> 7);
-    this.at = at;
-  }
-
   uint32(): number {
     const { bytes, at } = this;
     this.need(4);
@@ -93,7 +86,10 @@ export class ByteReader {
     const length = this.varint();
     this.need(length);
     const units: number[] = [];
-    for (let i = 0; i < length; i++) units.push(this.varint());
+    for (let i = 0; i < length; i++) {
+      units.push(this.varint());
+      if (units[i] > 0xffff) throw new RangeError('a string is not text');
+    }
     return textOf(units, length);
   }
 

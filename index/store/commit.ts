@@ -1,6 +1,6 @@
 import { ByteReader, ByteWriter } from './bytes.js';
 import type { IndexStore } from './indexes.js';
-import { chunkKey, COMMIT_KEY, damaged, put, SEGMENT_LIMIT, segmentKey, type Put } from './keys.js';
+import { COMMIT_KEY, damaged, deletionsKey, put, SEGMENT_LIMIT, segmentKey } from './keys.js';
 import type { SegmentInfo } from './stored-segment.js';
 
 const FORMAT_VERSION = 1;
@@ -31,11 +31,12 @@ export async function readCommit(store: IndexStore): Promise<Commit | undefined>
   return { checkpoint, segments };
 }
 
-/** `deletions` has a bit for each dead entry of the segments, by number, where that has changed. */
+/** `deletions` has a bit for each dead entry of the segments, by number, where that has changed. `gone` have left. */
 export async function writeCommit(
   store: IndexStore,
   commit: Commit,
   deletions: Map<number, Uint8Array>,
+  gone: number[],
 ): Promise<void> {
   const out = new ByteWriter();
   out.varint(FORMAT_VERSION);
@@ -45,15 +46,18 @@ export async function writeCommit(
   for (const { number, entries, bytes, entryBytes, headBytes } of commit.segments) {
     for (const value of [number, entries, bytes, entryBytes, headBytes]) out.varint(value);
   }
-  const puts: Put[] = [put(COMMIT_KEY, out.view())];
-  for (const [segment, bits] of deletions) puts.push(put(chunkKey(segment, 'deletions', 0), bits));
+  const puts = [put(COMMIT_KEY, out.view())];
+  for (const [segment, bits] of deletions) puts.push(put(deletionsKey(segment), bits));
   // LevelDB's own option, which the abstract store passes on but does not declare.
   const durably: object = { sync: true };
-  await store.batch(puts, durably);
+  await store.batch(
+    [...puts, ...gone.map((segment) => ({ type: 'del' as const, key: deletionsKey(segment) }))],
+    durably,
+  );
 }
 
 export async function readDeletions(store: IndexStore, segment: number): Promise<Uint8Array> {
-  const bits = await store.get(chunkKey(segment, 'deletions', 0));
+  const bits = await store.get(deletionsKey(segment));
   if (bits === undefined) throw damaged(`segment ${segment} lacks its deletions`);
   return bits;
 }

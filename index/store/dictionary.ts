@@ -2,10 +2,10 @@ import { spread } from '../partition.js';
 import { bloomFilter } from './bloom-filter.js';
 import { ByteReader, ByteWriter, textOf } from './bytes.js';
 import type { FileReader, FileWriter } from './paged-file.js';
-import { PostingBlockCursor } from './posting-blocks.js';
+import { PostingBlockCursor, type ListExtent, type ListFiles } from './posting-blocks.js';
 import type { PostingCursor } from './posting.js';
 import type { TermCursor } from './segment.js';
-import { countBefore, sharedPrefix, unitRank } from './text-order.js';
+import { continuesBelow, countBefore, sharedPrefix, unitRank } from './text-order.js';
 
 const BLOCK_TEXTS = 48;
 
@@ -73,29 +73,23 @@ export class DictionaryWriter {
   }
 }
 
-export interface ListFiles {
-  terms: FileReader;
-  postings: FileReader;
-  positions: FileReader;
-}
-
-export class DictionaryCursor implements TermCursor {
+export class DictionaryCursor implements TermCursor, ListExtent {
   done = false;
   readonly units: number[] = [];
   length = 0;
   shared = 0;
+  postingsStart = 0;
+  postingsEnd = 0;
+  positionsStart = 0;
+  positionsEnd = 0;
   private block = 0;
   private reader = new ByteReader();
   private blockEnd = 0;
   private decoded: string | undefined;
-  private postingsStart = 0;
-  private postingsEnd = 0;
-  private positionsStart = 0;
-  private positionsEnd = 0;
 
   constructor(
     private readonly head: DictionaryHead,
-    private readonly files: ListFiles,
+    private readonly files: ListFiles & { terms: FileReader },
     from: string,
   ) {
     const before = countBefore(head.firsts, from);
@@ -121,37 +115,20 @@ export class DictionaryCursor implements TermCursor {
     else this.readText();
   }
 
-  skipPrefix(length: number): void {
-    for (;;) {
-      while (this.reader.at < this.blockEnd) {
-        this.readText();
-        if (this.shared < length) return;
-      }
-      let block = this.block + 1;
-      if (!this.blockStartsWith(block, length)) return this.enterBlock(block);
-      while (this.blockStartsWith(block + 1, length)) block++;
-      this.enterBlock(block);
+  skipTo(length: number, rank: number): void {
+    const { units } = this;
+    let { block } = this;
+    while (continuesBelow(this.head.firsts.at(block + 1), units, length, rank)) block++;
+    if (block !== this.block) this.enterBlock(block);
+    while (this.reader.at < this.blockEnd) {
+      this.readText();
+      if (this.shared < length || (this.shared === length && unitRank(units[length]) >= rank)) return;
     }
+    this.enterBlock(block + 1);
   }
 
   postings(): PostingCursor {
-    const { postings, positions } = this.files;
-    return new PostingBlockCursor(
-      postings,
-      this.postingsStart,
-      this.postingsEnd,
-      positions,
-      this.positionsStart,
-      this.positionsEnd,
-    );
-  }
-
-  /** Whether a block's first text starts with this text's first `length` units. */
-  private blockStartsWith(block: number, length: number): boolean {
-    if (block >= this.head.firsts.length) return false;
-    const first = this.head.firsts[block];
-    for (let i = 0; i < length; i++) if (first.charCodeAt(i) !== this.units[i]) return false;
-    return true;
+    return new PostingBlockCursor(this.files, this);
   }
 
   private enterBlock(block: number): void {

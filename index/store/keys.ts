@@ -1,10 +1,15 @@
 /** A segment's files. */
-export const FILES = { entries: 0, summaries: 1, terms: 2, postings: 3, positions: 4, head: 5, deletions: 6 } as const;
+export const FILES = { entries: 0, summaries: 1, terms: 2, postings: 3, positions: 4, head: 5 } as const;
 export type FileName = keyof typeof FILES;
 
-/** Segments are numbered from 1, so the commit record sorts before them all. */
-export const COMMIT_KEY: Buffer = Buffer.of(0);
-export const SEGMENT_LIMIT = 0xffffffff;
+/** Segments are numbered from 1 to below this. */
+export const SEGMENT_LIMIT = 0xff000000;
+/** What is rewritten sorts after all segments, so that LevelDB need not compact old segments with each commit. */
+export const COMMIT_KEY: Buffer = Buffer.of(0xff, 1);
+
+export function deletionsKey(segment: number): Buffer {
+  return Buffer.concat([Buffer.of(0xff, 2), segmentKey(segment)]);
+}
 
 /** Sorts before every key of this segment, and after those of earlier ones. */
 export function segmentKey(segment: number): Buffer {

@@ -1,4 +1,9 @@
 import type { TermCursor } from './segment.js';
+import { unitRank } from './text-order.js';
+
+const FIRST_SURROGATE = 0xd800;
+const FIRST_LOW_SURROGATE = 0xdc00;
+const PAST_ALL_UNITS = 0x10000;
 
 /**
  * The cursor's texts within `distance` edits of `word`: insertions, deletions, changes and swaps of neighbours, counted
@@ -16,18 +21,24 @@ export function nearTexts(cursor: TermCursor, word: string, distance: number): s
     let reachable = true;
     for (; reachable && at < length; at++) {
       const unit = units[at];
-      const opensPair = unit >> 10 === 0xd800 >> 10;
+      const opensPair = unit >> 10 === FIRST_SURROGATE >> 10;
       depths[at + 1] = depths[at] + (opensPair ? 0 : 1);
       if (opensPair) continue;
-      const closesPair = unit >> 10 === 0xdc00 >> 10 && at > 0;
-      const point = closesPair ? 0x10000 + ((units[at - 1] & 0x3ff) << 10) + (unit & 0x3ff) : unit;
+      const closesPair = unit >> 10 === FIRST_LOW_SURROGATE >> 10 && at > 0;
+      const point = closesPair ? PAST_ALL_UNITS + ((units[at - 1] & 0x3ff) << 10) + (unit & 0x3ff) : unit;
       reachable = table.extend(depths[at + 1], point);
     }
     if (reachable && table.accepts(depths[length])) found.push(cursor.text);
     if (reachable) cursor.next();
-    else cursor.skipPrefix(at);
+    else cursor.skipTo(at - 1, nextHope(table, depths[at], units[at - 1]));
   }
   return found;
+}
+
+/** The rank of the next unit to try in place of one that led too far. Only the word's own characters can do better. */
+function nextHope(table: DistanceTable, depth: number, unit: number): number {
+  // From the surrogates on, units and code points are ordered differently.
+  return unit >= FIRST_SURROGATE ? unitRank(unit) + 1 : table.nextInBand(depth, unit);
 }
 
 /** Row `depth` holds the distances from a prefix of that length to the word's prefixes, near the diagonal only. */
@@ -72,6 +83,16 @@ class DistanceTable {
       if (cost < least) least = cost;
     }
     return least <= distance;
+  }
+
+  /** The least rank above `unit` at which one of the characters that row `depth` is compared with can start. */
+  nextInBand(depth: number, unit: number): number {
+    const { word, distance } = this;
+    let next = PAST_ALL_UNITS;
+    for (let i = Math.max(0, depth - distance - 1); i < Math.min(word.length, depth + distance); i++) {
+      if (word[i] > unit) next = Math.min(next, word[i], FIRST_SURROGATE);
+    }
+    return next;
   }
 
   accepts(depth: number): boolean {

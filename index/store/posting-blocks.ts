@@ -1,129 +1,267 @@
-import { ByteReader, ByteWriter } from './bytes.js';
+import { BitReader, BitWriter, codeOrder } from './bits.js';
+import type { ByteReader, ByteWriter } from './bytes.js';
 import type { FileReader } from './paged-file.js';
-import { ANCHOR_FIELDS, OWN_FIELDS, PostingCursor, writeCounts } from './posting.js';
+import { AS_TERM, AS_WORD, BODY, FIELD_COUNT, POSITIONED_FIELDS, PostingCursor } from './posting.js';
 
-/** Random access decodes half a block on average. */
-const BLOCK_POSTINGS = 64;
-/** In place of a block's length: the block runs to the end of the list, and needs no header to skip it by. */
-const LAST_BLOCK = 0;
+/** A block ends at either bound, since random access decodes half of its postings and positions on average. */
+const BLOCK_POSTINGS = 128;
+const BLOCK_POSITIONS = 384;
+
+/** A posting's flags are its roles and this: a term that stands in other fields than just the body. */
+const LISTS_FIELDS = 4;
+const FLAG_BITS = 3;
+const ALL_FLAGS = (1 << FLAG_BITS) - 1;
+/** The code order of a block's gap order. */
+const ORDER_ORDER = 2;
+/** The lowest bit of a block's first byte. A list's last block has no skip header, as nothing follows it. */
+const HAS_SKIP_HEADER = 1;
+const PAST_ALL_ORDINALS = 2 ** 30 - 1;
+
+/** Gaps in a body follow from its length. Titles and URLs are short. */
+function positionOrder(field: number, count: number, bodyLength: number): number {
+  return field === BODY ? codeOrder(bodyLength, count) : 1;
+}
 
 /** Writes one list after another. `positions` is undefined in an index that has none. */
 export class PostingBlockWriter {
-  private readonly block = new ByteWriter();
-  private count = 0;
-  private positionBytes = 0;
-  private ordinal = 0;
-  private blockBase = 0;
+  private readonly block = new BitWriter();
+  private readonly blockPositions = new BitWriter();
+  private readonly gaps: number[] = [];
+  private readonly flags: number[] = [];
+  private readonly fields: number[] = [];
+  private readonly counts: number[] = [];
+  private readonly positionGaps: number[] = [];
+  private size = 0;
+  private positionCount = 0;
+  private ordinal = -1;
+  private blockBase = -1;
 
+  /** `bodyLengths` is by the ordinals of the segment being written. */
   constructor(
     private readonly postings: ByteWriter,
     private readonly positions: ByteWriter | undefined,
+    private readonly bodyLengths: number[],
   ) {}
 
   add(ordinal: number, source: PostingCursor): void {
-    if (this.count === BLOCK_POSTINGS) {
-      this.postings.varint(this.block.length);
-      this.postings.varint(this.ordinal - this.blockBase);
-      this.postings.varint(this.positionBytes);
-      this.endBlock();
-    }
-    this.block.varint(ordinal - this.ordinal);
-    writeCounts(this.block, source.roles, source.counts, 0, OWN_FIELDS | ANCHOR_FIELDS);
+    if (this.size === BLOCK_POSTINGS || this.positionCount >= BLOCK_POSITIONS) this.endBlock(true);
+    const at = this.size++;
+    const { roles, fields, counts } = source;
+    this.gaps[at] = ordinal - this.ordinal - 1;
+    this.flags[at] = roles & AS_TERM && fields !== 1 << BODY ? roles | LISTS_FIELDS : roles;
+    this.fields[at] = fields;
+    for (let field = 0; field < FIELD_COUNT; field++) this.counts[at * FIELD_COUNT + field] = counts[field];
     this.ordinal = ordinal;
-    this.count++;
-    if (this.positions === undefined || source.positionCount === 0) return;
-    const reader = source.positions();
-    const start = reader.at;
-    reader.skipVarints(source.positionCount);
-    this.positions.append(reader.bytes, start, reader.at);
-    this.positionBytes += reader.at - start;
+    if (this.positions !== undefined && source.positionCount > 0) this.addPositions(source, this.bodyLengths[ordinal]);
   }
 
   /** Tells whether the list had any posting. */
   endList(): boolean {
-    if (this.count === 0) return false;
-    this.postings.varint(LAST_BLOCK);
-    this.ordinal = 0;
-    this.endBlock();
+    if (this.size === 0) return false;
+    this.endBlock(false);
+    this.ordinal = this.blockBase = -1;
     return true;
   }
 
-  private endBlock(): void {
-    this.postings.append(this.block.bytes, 0, this.block.length);
-    this.block.length = this.count = this.positionBytes = 0;
+  private addPositions(source: PostingCursor, bodyLength: number): void {
+    const { positionGaps, blockPositions } = this;
+    source.readPositionGaps(positionGaps);
+    let at = 0;
+    for (const field of POSITIONED_FIELDS) {
+      const count = source.counts[field];
+      if (count === 0) continue;
+      const order = positionOrder(field, count, bodyLength);
+      for (const end = at + count; at < end; at++) blockPositions.code(positionGaps[at], order);
+    }
+    this.positionCount += at;
+  }
+
+  private endBlock(moreFollow: boolean): void {
+    const { block, blockPositions, postings } = this;
+    this.encodeBlock();
+    block.align();
+    blockPositions.align();
+    if (moreFollow) {
+      postings.varint(2 * block.length + HAS_SKIP_HEADER);
+      postings.varint(this.ordinal - this.blockBase);
+      postings.varint(blockPositions.length);
+    }
+    postings.append(block.bytes, 0, block.length);
+    this.positions?.append(blockPositions.bytes, 0, blockPositions.length);
+    block.length = blockPositions.length = this.size = this.positionCount = 0;
     this.blockBase = this.ordinal;
+  }
+
+  private encodeBlock(): void {
+    const { block, size, gaps, flags, fields, counts } = this;
+    let inAll = ALL_FLAGS;
+    let inAny = 0;
+    let bodyCounts = 0;
+    for (let at = 0; at < size; at++) {
+      inAll &= flags[at];
+      inAny |= flags[at];
+      bodyCounts += counts[at * FIELD_COUNT + BODY];
+    }
+    const varying = inAny & ~inAll;
+    const gapOrder = codeOrder(2 * (this.ordinal - this.blockBase), size);
+    const countOrder = codeOrder(bodyCounts, size);
+    block.bits(0, 1);
+    block.code(size - 1, 0);
+    block.bits(inAll, FLAG_BITS);
+    if (size > 1) block.bits(varying, FLAG_BITS);
+    block.code(gapOrder, ORDER_ORDER);
+    block.code(countOrder, 0);
+    for (let at = 0; at < size; at++) {
+      block.code(gaps[at], gapOrder);
+      for (let rest = varying; rest !== 0; rest &= rest - 1) block.bits(flags[at] & rest & -rest ? 1 : 0, 1);
+      if (flags[at] & LISTS_FIELDS) {
+        block.bits(fields[at], FIELD_COUNT);
+        for (let field = 0; field < FIELD_COUNT; field++) {
+          if (fields[at] & (1 << field))
+            block.code(counts[at * FIELD_COUNT + field] - 1, field === BODY ? countOrder : 0);
+        }
+      } else if (flags[at] & AS_TERM) block.code(counts[at * FIELD_COUNT + BODY] - 1, countOrder);
+    }
   }
 }
 
+/** Where a segment's lists are read from. */
+export interface ListFiles {
+  postings: FileReader;
+  positions: FileReader;
+  /** By ordinal. */
+  bodyLengths(): Uint32Array;
+}
+
+/** The bytes of one list in the two files. */
+export interface ListExtent {
+  postingsStart: number;
+  postingsEnd: number;
+  positionsStart: number;
+  positionsEnd: number;
+}
+
 export class PostingBlockCursor extends PostingCursor {
-  private readonly reader: ByteReader;
+  /** At the start of the next block. */
+  private readonly blocks: ByteReader;
+  private readonly bits: BitReader;
   private readonly listEnd: number;
-  private blockEnd: number;
-  private blockLast = 0;
-  /** The ordinal that the next gap is added to. */
-  private base = 0;
+  private readonly listPositionsEnd: number;
+  /** Of the current block. */
+  private left = 0;
+  private lastOrdinal = -1;
+  private inAll = 0;
+  private varying = 0;
+  private gapOrder = 0;
+  private countOrder = 0;
   private positionsStart = 0;
   private positionsEnd: number;
-  private positionReader: ByteReader | undefined;
-  /** Positions of this block up to the end of this posting, and how many of them `positionReader` has passed. */
-  private positionsSeen = 0;
-  private positionsRead = 0;
+  private positionBits: BitReader | undefined;
+  /** Ordinal, field and count of each run of positions that `advance` has passed and `positionBits` has not. */
+  private readonly passed: number[] = [];
+  private positionsRead = true;
 
   constructor(
-    postingFile: FileReader,
-    start: number,
-    end: number,
-    private readonly positionFile: FileReader,
-    listPositionsStart: number,
-    private readonly listPositionsEnd: number,
+    private readonly files: ListFiles,
+    { postingsStart, postingsEnd, positionsStart, positionsEnd }: ListExtent,
   ) {
     super();
-    this.reader = postingFile.read(start, end);
-    this.blockEnd = this.reader.at;
-    this.listEnd = this.reader.at + end - start;
-    this.positionsEnd = listPositionsStart;
+    this.blocks = files.postings.read(postingsStart, postingsEnd);
+    this.bits = new BitReader(this.blocks.bytes, 0);
+    this.listEnd = this.blocks.at + postingsEnd - postingsStart;
+    this.positionsEnd = positionsStart;
+    this.listPositionsEnd = positionsEnd;
   }
 
   next(): boolean {
-    if (this.reader.at === this.blockEnd && !this.enterBlock()) return false;
-    this.ordinal = this.base += this.reader.varint();
-    this.readCounts(this.reader);
-    this.positionsSeen += this.positionCount;
+    if (this.left === 0 && !this.enterBlock()) return false;
+    const { bits, counts } = this;
+    this.left--;
+    this.ordinal += bits.code(this.gapOrder) + 1;
+    let flags = this.inAll;
+    for (let rest = this.varying; rest !== 0; rest &= rest - 1) flags |= bits.bits(1) * (rest & -rest);
+    const fields = flags & LISTS_FIELDS ? bits.bits(FIELD_COUNT) : flags & AS_TERM ? 1 << BODY : 0;
+    if (((fields | this.fields) & ~(1 << BODY)) === 0) counts[BODY] = fields === 0 ? 0 : bits.code(this.countOrder) + 1;
+    else {
+      for (let field = 0; field < FIELD_COUNT; field++) {
+        counts[field] = fields & (1 << field) ? bits.code(field === BODY ? this.countOrder : 0) + 1 : 0;
+      }
+    }
+    this.roles = flags & (AS_TERM | AS_WORD);
+    this.fields = fields;
+    this.positionsRead = false;
     return true;
   }
 
-  override advance(ordinal: number): boolean {
-    while (this.blockLast < ordinal) {
-      this.reader.at = this.blockEnd;
-      this.base = this.blockLast;
+  advance(ordinal: number): boolean {
+    while (this.lastOrdinal < ordinal) {
+      this.ordinal = this.lastOrdinal;
       if (!this.enterBlock()) return false;
     }
-    return super.advance(ordinal);
+    while (this.ordinal < ordinal) {
+      if (!this.positionsRead) this.passPositions();
+      if (!this.next()) return false;
+    }
+    return this.ordinal === ordinal;
   }
 
-  positions(): ByteReader {
-    this.positionReader ??= this.positionFile.read(this.positionsStart, this.positionsEnd);
-    this.positionReader.skipVarints(this.positionsSeen - this.positionCount - this.positionsRead);
-    this.positionsRead = this.positionsSeen;
-    return this.positionReader;
+  readPositionGaps(gaps: number[]): void {
+    const bodyLengths = this.files.bodyLengths();
+    const bits = (this.positionBits ??= this.openPositions());
+    const { passed } = this;
+    if (passed.length > 0) {
+      for (let run = 0; run < passed.length; run += 3) {
+        const order = positionOrder(passed[run + 1], passed[run + 2], bodyLengths[passed[run]]);
+        for (let left = passed[run + 2]; left > 0; left--) bits.code(order);
+      }
+      passed.length = 0;
+    }
+    let at = 0;
+    for (const field of POSITIONED_FIELDS) {
+      const count = this.counts[field];
+      if (count === 0) continue;
+      const order = positionOrder(field, count, bodyLengths[this.ordinal]);
+      for (const end = at + count; at < end; at++) gaps[at] = bits.code(order);
+    }
+    this.positionsRead = true;
+  }
+
+  private passPositions(): void {
+    for (const field of POSITIONED_FIELDS)
+      if (this.counts[field] > 0) this.passed.push(this.ordinal, field, this.counts[field]);
+    this.positionsRead = true;
+  }
+
+  private openPositions(): BitReader {
+    const { bytes, at } = this.files.positions.read(this.positionsStart, this.positionsEnd);
+    return new BitReader(bytes, at);
   }
 
   private enterBlock(): boolean {
-    const { reader } = this;
-    if (reader.at === this.listEnd) return false;
-    const length = reader.varint();
+    const { blocks, bits } = this;
+    if (blocks.at === this.listEnd) return false;
     this.positionsStart = this.positionsEnd;
-    if (length === LAST_BLOCK) {
-      this.blockLast = 2 ** 30 - 1;
-      this.positionsEnd = this.listPositionsEnd;
-      this.blockEnd = this.listEnd;
+    if (blocks.bytes[blocks.at] & HAS_SKIP_HEADER) {
+      const length = blocks.varint() >> 1;
+      this.lastOrdinal += blocks.varint();
+      this.positionsEnd += blocks.varint();
+      bits.seek(blocks.at);
+      blocks.at += length;
     } else {
-      this.blockLast += reader.varint();
-      this.positionsEnd += reader.varint();
-      this.blockEnd = reader.at + length;
+      this.lastOrdinal = PAST_ALL_ORDINALS;
+      this.positionsEnd = this.listPositionsEnd;
+      bits.seek(blocks.at);
+      blocks.at = this.listEnd;
     }
-    this.positionReader = undefined;
-    this.positionsSeen = this.positionsRead = 0;
+    bits.bits(1);
+    this.left = bits.code(0) + 1;
+    this.inAll = bits.bits(FLAG_BITS);
+    this.varying = this.left > 1 ? bits.bits(FLAG_BITS) : 0;
+    this.gapOrder = bits.code(ORDER_ORDER);
+    this.countOrder = bits.code(0);
+    this.positionBits = undefined;
+    this.positionsRead = true;
+    if (this.passed.length > 0) this.passed.length = 0;
     return true;
   }
 }

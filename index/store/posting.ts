@@ -16,6 +16,7 @@ export const POSITIONED_FIELDS: readonly number[] = [TITLE, URL_PATH, BODY];
 export const AS_TERM = 1;
 export const AS_WORD = 2;
 const BEYOND_BODY = 4;
+const OTHER_FIELDS = (OWN_FIELDS | ANCHOR_FIELDS) & ~(1 << BODY);
 const BODY_UNIT = 8;
 
 /** Writes the roles, and those counts from `counts[at]` on whose bit is in `fields`. Most postings take one byte. */
@@ -28,7 +29,7 @@ export function writeCounts(
 ): void {
   let others = 0;
   for (let field = 0; field < FIELD_COUNT; field++) if (counts[at + field] > 0) others |= 1 << field;
-  others &= fields & ~(1 << BODY);
+  others &= fields & OTHER_FIELDS;
   const body = fields & (1 << BODY) ? counts[at + BODY] : 0;
   out.varint(body * BODY_UNIT + (others === 0 ? roles : roles | BEYOND_BODY));
   if (others === 0) return;
@@ -52,7 +53,8 @@ export class Posting {
     const { counts } = this;
     const head = reader.varint();
     const others = head & BEYOND_BODY ? reader.varint() : 0;
-    if (((others | this.fields) & ~(1 << BODY)) !== 0) {
+    if (others !== (others & OTHER_FIELDS)) throw new RangeError('a term stands in a field that is not its own');
+    if (((others | this.fields) & OTHER_FIELDS) !== 0) {
       for (let field = 0; field < FIELD_COUNT; field++) counts[field] = others & (1 << field) ? reader.varint() : 0;
     }
     counts[BODY] = Math.floor(head / BODY_UNIT);
@@ -67,12 +69,12 @@ export abstract class PostingCursor extends Posting {
 
   abstract next(): boolean;
 
-  /** A reader at this posting's positions: gaps, which start anew in each field. Call it once, and read them all. */
-  abstract positions(): ByteReader;
-
   /** Moves to the first posting at or after `ordinal`, and tells whether it is that entry's. */
-  advance(ordinal: number): boolean {
-    while (this.ordinal < ordinal) if (!this.next()) return false;
-    return this.ordinal === ordinal;
-  }
+  abstract advance(ordinal: number): boolean;
+
+  /**
+   * Sets the first `positionCount` of `gaps`, which start anew in each field. Call it at most once for a posting. Only
+   * `advance` may leave a posting whose positions are unread, if those of a later one are wanted.
+   */
+  abstract readPositionGaps(gaps: number[]): void;
 }

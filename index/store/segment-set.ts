@@ -195,7 +195,8 @@ export abstract class SegmentSet implements Updatable {
       .filter((segment) => segment === target || (epoch > this.storedEpoch && segment.lastDeath > this.storedEpoch))
       .map((segment) => ({ segment, ...deletionsOf(segment, epoch) }));
     const deletions = new Map(changed.map(({ segment, bits }) => [segment.number, bits]));
-    await writeCommit(this.store, { checkpoint, segments: kept.map(({ info }) => info) }, deletions);
+    const gone = sources.map(({ number }) => number);
+    await writeCommit(this.store, { checkpoint, segments: kept.map(({ info }) => info) }, deletions, gone);
 
     for (const { segment, count } of changed) segment.deleted = count;
     this.storedEpoch = epoch;
@@ -203,7 +204,7 @@ export abstract class SegmentSet implements Updatable {
     // More entries may have died during the write.
     copySlots(sources, rewritten, target);
     this.moveParts(sources, rewritten, target);
-    for (const source of sources) this.segments.delete(source.number);
+    for (const number of gone) this.segments.delete(number);
     if (target.size > 0) this.segments.set(target.number, target);
   }
 

@@ -4,6 +4,7 @@ import type { IndexStore } from './indexes.js';
 import type { FileName } from './keys.js';
 import { FileWriter } from './paged-file.js';
 import { PostingBlockWriter } from './posting-blocks.js';
+import { BODY, type PostingCursor } from './posting.js';
 import type { Segment, SegmentReader } from './segment.js';
 import { writeEntry, type SegmentInfo } from './stored-segment.js';
 import { unionOfTerms } from './term-union.js';
@@ -43,7 +44,8 @@ class SegmentWriter {
   private readonly files: FileWriter[] = [];
   private readonly entries: FileWriter;
   private readonly head: FileWriter;
-  private count = 0;
+  /** Of each entry written. */
+  private readonly bodyLengths: number[] = [];
   private work = 0;
 
   constructor(
@@ -65,7 +67,7 @@ class SegmentWriter {
         const summary = reader.summary(ordinal);
         writeEntry(this.entries, entry, summary.length);
         summaries.append(summary);
-        ordinals[i][ordinal] = this.count++;
+        ordinals[i][ordinal] = this.bodyLengths.push(entry.lengths[BODY]) - 1;
         if ((this.work += ENTRY_WORK) > WORK_PER_TURN) await this.pause();
       }
     }
@@ -76,15 +78,11 @@ class SegmentWriter {
     const postings = this.file('postings');
     const positions = this.file('positions');
     const dictionary = new DictionaryWriter(this.file('terms'));
-    const list = new PostingBlockWriter(postings, this.rewrite.positional ? positions : undefined);
+    const list = new PostingBlockWriter(postings, this.rewrite.positional ? positions : undefined, this.bodyLengths);
     const cursors = readers.map((reader) => reader.terms(''));
     for (const [text, holders] of unionOfTerms(cursors)) {
       for (const holder of this.rewrite.keeps(text) ? holders : []) {
-        const source = cursors[holder].postings();
-        const renumbered = ordinals[holder];
-        for (; source.next(); this.work++) {
-          if (renumbered[source.ordinal] !== DROPPED) list.add(renumbered[source.ordinal], source);
-        }
+        this.copyList(cursors[holder].postings(), ordinals[holder], list);
       }
       if (list.endList()) dictionary.add(text, postings.size, positions.size);
       if ((this.work += TEXT_WORK * holders.length) > WORK_PER_TURN) await this.pause();
@@ -95,13 +93,28 @@ class SegmentWriter {
   async finish(): Promise<SegmentInfo> {
     const info = {
       number: this.rewrite.number,
-      entries: this.count,
+      entries: this.bodyLengths.length,
       bytes: this.files.reduce((sum, file) => sum + file.size, 0),
       entryBytes: this.entries.size,
       headBytes: this.head.size,
     };
-    if (this.count > 0) await this.store.batch(this.files.flatMap((file) => file.drain(true)));
+    if (info.entries > 0) await this.store.batch(this.files.flatMap((file) => file.drain(true)));
     return info;
+  }
+
+  private copyList(source: PostingCursor, renumbered: Int32Array, list: PostingBlockWriter): void {
+    for (let more = source.next(); more; this.work++) {
+      if (renumbered[source.ordinal] === DROPPED) {
+        // Unlike `next`, this steps over the posting's positions.
+        const dropped = source.ordinal;
+        source.advance(dropped + 1);
+        more = source.ordinal > dropped;
+      } else {
+        list.add(renumbered[source.ordinal], source);
+        this.work += source.positionCount >> 3;
+        more = source.next();
+      }
+    }
   }
 
   private file(name: FileName): FileWriter {

@@ -26,8 +26,8 @@ export interface TermCursor {
   /** At least this many units are those of the text that the cursor was on before. */
   readonly shared: number;
   next(): void;
-  /** Moves past every text that starts with this one's first `length` units. */
-  skipPrefix(length: number): void;
+  /** Moves past this text, and all that share its first `length` units and go on with one ranked below `rank`. */
+  skipTo(length: number, rank: number): void;
   postings(): PostingCursor;
 }
 

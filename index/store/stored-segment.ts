@@ -4,7 +4,7 @@ import { DictionaryCursor, readHead, type DictionaryHead } from './dictionary.js
 import type { IndexStore } from './indexes.js';
 import type { FileName } from './keys.js';
 import { FileReader, type ChunkCache } from './paged-file.js';
-import { FIELD_COUNT } from './posting.js';
+import { BODY, FIELD_COUNT } from './posting.js';
 import { ANCHOR_PART, OWN_PART, Segment, type Entry, type SegmentReader } from './segment.js';
 
 /** What the commit record says of a segment. */
@@ -17,6 +17,10 @@ export interface SegmentInfo {
   headBytes: number;
 }
 
+interface StoredEntry extends Entry {
+  summaryBytes: number;
+}
+
 export function writeEntry(out: ByteWriter, entry: Entry, summaryBytes: number): void {
   out.varint(entry.id);
   out.varint(2 * entry.stemmer + entry.part);
@@ -25,7 +29,7 @@ export function writeEntry(out: ByteWriter, entry: Entry, summaryBytes: number):
   out.varint(summaryBytes);
 }
 
-function readEntry(reader: ByteReader): Entry & { summaryBytes: number } {
+function readEntry(reader: ByteReader): StoredEntry {
   const id = reader.varint();
   const kind = reader.varint();
   const day = reader.varint() | 0;
@@ -41,6 +45,12 @@ function readEntry(reader: ByteReader): Entry & { summaryBytes: number } {
   };
 }
 
+/** By ordinal. */
+interface Columns {
+  summaryStarts: Float64Array;
+  bodyLengths: Uint32Array;
+}
+
 /** A segment on disk. Only its deletions ever change. It reads nothing until it is asked. */
 export class StoredSegment extends Segment {
   readonly slots: Int32Array;
@@ -49,7 +59,7 @@ export class StoredSegment extends Segment {
   /** Entries whose death is on disk. */
   deleted = 0;
   private loadedHead: DictionaryHead | undefined;
-  private loadedSummaryStarts: Float64Array | undefined;
+  private loadedColumns: Columns | undefined;
 
   constructor(
     private readonly store: IndexStore,
@@ -68,12 +78,17 @@ export class StoredSegment extends Segment {
 
   private readerWith(cache: ChunkCache | undefined): SegmentReader {
     const file = (name: FileName): FileReader => new FileReader(this.store, this.number, name, cache);
-    const files = { terms: file('terms'), postings: file('postings'), positions: file('positions') };
+    const files = {
+      terms: file('terms'),
+      postings: file('postings'),
+      positions: file('positions'),
+      bodyLengths: () => this.columns.bodyLengths,
+    };
     const summaries = file('summaries');
     return {
       entries: () => this.entries(),
       summary: (ordinal) => {
-        const [start, end] = this.summaryStarts.subarray(ordinal, ordinal + 2);
+        const [start, end] = this.columns.summaryStarts.subarray(ordinal, ordinal + 2);
         return summaries.read(start, end).take(end - start);
       },
       terms: (from) => new DictionaryCursor(this.head, files, from),
@@ -85,19 +100,23 @@ export class StoredSegment extends Segment {
     };
   }
 
-  private *entries(): Generator<Entry> {
+  private *entries(): Generator<StoredEntry> {
     const reader = this.readFile('entries', this.info.entryBytes);
     for (let ordinal = 0; ordinal < this.size; ordinal++) yield readEntry(reader);
   }
 
-  private get summaryStarts(): Float64Array {
-    if (this.loadedSummaryStarts === undefined) {
-      const reader = this.readFile('entries', this.info.entryBytes);
-      const starts = new Float64Array(this.size + 1);
-      for (let i = 0; i < this.size; i++) starts[i + 1] = starts[i] + readEntry(reader).summaryBytes;
-      this.loadedSummaryStarts = starts;
+  private get columns(): Columns {
+    if (this.loadedColumns === undefined) {
+      const summaryStarts = new Float64Array(this.size + 1);
+      const bodyLengths = new Uint32Array(this.size);
+      let ordinal = 0;
+      for (const { summaryBytes, lengths } of this.entries()) {
+        bodyLengths[ordinal] = lengths[BODY];
+        summaryStarts[ordinal + 1] = summaryStarts[ordinal++] + summaryBytes;
+      }
+      this.loadedColumns = { summaryStarts, bodyLengths };
     }
-    return this.loadedSummaryStarts;
+    return this.loadedColumns;
   }
 
   private get head(): DictionaryHead {

@@ -7,10 +7,16 @@ import { ANCHOR_PART, OWN_PART, type Part, type Segment } from './segment.js';
 /** By field. Those without positions have none. */
 export type Occurrences = { counts: number[]; positions: number[][] };
 
+interface OpenCursor {
+  postings: PostingCursor | undefined;
+  /** The last ordinal asked for. */
+  asked: number;
+}
+
 /** Random access to one word's postings, quickest by rising slot. Valid until the index changes. */
 export class WordReader {
-  /** For each term, its cursor in each segment asked so far, with the last ordinal asked. */
-  private readonly cursors: Map<number, { postings: PostingCursor | undefined; asked: number }>[];
+  /** For each term, its cursor in each segment asked so far. */
+  private readonly cursors: Map<number, OpenCursor>[];
   private lastSlot = -1;
   private last: Occurrences = { counts: [], positions: [] };
 
@@ -19,7 +25,7 @@ export class WordReader {
     private readonly segments: ReadonlyMap<number, Segment>,
     private readonly terms: Term[],
   ) {
-    this.cursors = terms.map(() => new Map());
+    this.cursors = terms.map(() => new Map<number, OpenCursor>());
   }
 
   /** In the page's own fields. */
@@ -29,9 +35,11 @@ export class WordReader {
     const counts = postings === undefined ? Array<number>(FIELD_COUNT).fill(0) : [...postings.counts];
     const positions = counts.map((): number[] => []);
     if (postings !== undefined && postings.positionCount > 0) {
-      const reader = postings.positions();
+      const gaps: number[] = [];
+      postings.readPositionGaps(gaps);
+      let at = 0;
       for (const field of POSITIONED_FIELDS) {
-        for (let i = 0, position = 0; i < counts[field]; i++) positions[field].push((position += reader.varint()));
+        for (let i = 0, position = 0; i < counts[field]; i++) positions[field].push((position += gaps[at++]));
       }
     }
     this.lastSlot = slot;

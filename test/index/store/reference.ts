@@ -200,3 +200,14 @@ export class Reference {
     }
   }
 }
+
+export const pageOf = (fields: Partial<Page>): Page => ({
+  title: [],
+  headings: [],
+  url: [],
+  body: [],
+  filters: [],
+  stemmer: 0,
+  day: 0,
+  ...fields,
+});

@@ -1,0 +1,45 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { BitReader, BitWriter } from '../../../index/store/bits.js';
+import { ByteReader, ByteWriter } from '../../../index/store/bytes.js';
+import { compareText } from '../../../index/store/text-order.js';
+
+/** Numbers around the powers of two, where codes change their length. */
+const edge = (maxBits: number) =>
+  fc
+    .tuple(fc.nat(maxBits), fc.integer({ min: -2, max: 1 }))
+    .map(([bits, off]) => Math.min(2 ** maxBits - 1, Math.max(0, 2 ** bits + off)));
+
+test('bit codes of any order give back any 32-bit number', () => {
+  const property = fc.property(fc.array(fc.tuple(fc.oneof(edge(32), fc.nat()), fc.nat(24))), (pairs) => {
+    const out = new BitWriter();
+    for (const [value, order] of pairs) out.code(value, order);
+    out.align();
+    const reader = new BitReader(out.copy(), 0);
+    expect(pairs.map(([, order]) => [reader.code(order), order])).toEqual(pairs);
+  });
+  fc.assert(property, { numRuns: 1000 });
+});
+
+test('varints and texts come back as they were written', () => {
+  const text = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('\ud800', 'x'.repeat(200_000)));
+  const property = fc.property(fc.array(fc.tuple(edge(53), text), { maxLength: 4 }), (pairs) => {
+    const out = new ByteWriter();
+    for (const [value, each] of pairs) {
+      out.varint(value);
+      out.text(each);
+    }
+    const reader = new ByteReader(out.copy());
+    expect(pairs.map(() => [reader.varint(), reader.text()])).toEqual(pairs);
+    expect(() => reader.varint()).toThrow('ends too early');
+  });
+  fc.assert(property);
+});
+
+test('texts are ordered as their UTF-8 bytes are', () => {
+  const text = fc.string({ unit: fc.constantFrom('a', 'é', '\ud7ff', '\ue000', '\uffff', '\u{10000}', '\u{10ffff}') });
+  const property = fc.property(text, text, (a, b) => {
+    expect(Math.sign(compareText(a, b))).toBe(Buffer.compare(Buffer.from(a), Buffer.from(b)));
+  });
+  fc.assert(property);
+});

@@ -1,0 +1,176 @@
+import { setImmediate } from 'node:timers/promises';
+import fc from 'fast-check';
+import { MemoryLevel } from 'memory-level';
+import { expect, test } from 'vitest';
+import { PartitionSet } from '../../../index/partition.js';
+import { ANY_STEMMER } from '../../../index/query/query.js';
+import { chunkKey, COMMIT_KEY } from '../../../index/store/keys.js';
+import { openPageIndex, type IndexStore, type PageIndex } from '../../../index/store/mod.js';
+import * as random from './arbitraries.js';
+import { expectPageAnswers } from './expectations.js';
+import { analyse, countAnchors, pageOf, Reference } from './reference.js';
+import { failing, levelStores, storedBytes } from './stores.js';
+
+const newStore = levelStores();
+const { ALL } = PartitionSet;
+const { idOf } = random;
+const CHECKPOINT = Uint8Array.of(1);
+const oak = pageOf({ body: ['oak'] });
+const frequency = (index: PageIndex, text: string) =>
+  index.statistics(ALL, [{ text, stemmers: ANY_STEMMER }]).frequencies[0];
+
+/** Pages with so many terms that a merge takes several turns of the event loop. */
+const PAGES = 36;
+const large = fc.sample(random.page, PAGES).map((page, n) => ({
+  ...page,
+  filters: Array.from({ length: 200 }, (_, i) => `filter:${n}:${i}`),
+}));
+const analysed = large.map(analyse);
+const questions = fc.sample(random.question(PAGES), 4);
+
+/** Ends with the flush that makes a merge due. */
+async function fill(index: PageIndex) {
+  const reference = new Reference();
+  for (let n = 0; n < PAGES; n++) {
+    index.put(idOf(n), analysed[n]);
+    reference.pages.set(idOf(n), large[n]);
+    if (n % 6 === 5) await index.flush(CHECKPOINT);
+  }
+  return reference;
+}
+
+const segmentsIn = async (store: IndexStore) =>
+  new Set((await store.keys({ lt: COMMIT_KEY }).all()).map((key) => key.readUInt32BE())).size;
+
+test('a crash at any write of a merge loses nothing and leaves nothing behind', async () => {
+  let crashes = 0;
+  for (let finished = false; !finished; crashes++) {
+    const store = newStore();
+    const { view, power } = failing(store);
+    const index = await openPageIndex(view);
+    const reference = await fill(index);
+    power.writesLeft = crashes;
+    index.removePartitions(ALL);
+    finished = await index.merged().then(
+      () => true,
+      () => false,
+    );
+    await index.close();
+
+    const reopened = await openPageIndex(store);
+    expect([1, 6]).toContain(await segmentsIn(store));
+    await reopened.merged();
+    expect(await segmentsIn(store)).toBe(1);
+    for (const question of questions) expectPageAnswers(reopened, reference, question);
+  }
+  expect(crashes).toBeGreaterThan(8);
+});
+
+test('changes and flushes go on during a merge, even in a store that never yields', async () => {
+  const store = new MemoryLevel<Buffer, Buffer>({ keyEncoding: 'buffer', valueEncoding: 'buffer' });
+  const index = await openPageIndex(store);
+  const reference = await fill(index);
+  const merge = { running: true };
+  const merged = index.merged().then(() => (merge.running = false));
+  let turns = 0;
+  for (; merge.running; turns++) {
+    index.remove(idOf(turns));
+    reference.remove(idOf(turns));
+    index.putAnchors(idOf(20 + turns), countAnchors(['a', 'b']));
+    reference.anchors.set(idOf(20 + turns), ['a', 'b']);
+    await index.flush(CHECKPOINT);
+    expectPageAnswers(index, reference, questions[turns % questions.length]);
+    await setImmediate();
+  }
+  await merged;
+  expect(turns).toBeGreaterThan(1);
+  await index.close();
+  const reopened = await openPageIndex(store);
+  for (const question of questions) expectPageAnswers(reopened, reference, question);
+});
+
+test('closing abandons a merge, and refuses later flushes', async () => {
+  const store = newStore();
+  const index = await openPageIndex(store);
+  await fill(index);
+  await index.close();
+  expect(await segmentsIn(store)).toBe(6);
+  await expect(index.flush(CHECKPOINT)).rejects.toMatchObject({ code: 'INDEX_CLOSED' });
+});
+
+test('a scan visits each posting once, though a merge replaces the segments meanwhile', async () => {
+  const index = await openPageIndex(newStore());
+  const reference = await fill(index);
+  const visited: string[] = [];
+  const averages = [4, 4, 4, 4, 4];
+  await Promise.all([index.merged(), index.scan(ALL, averages, (...posting) => visited.push(posting.join(' ')))]);
+  expect(visited.sort()).toEqual(reference.postings(ALL, averages).sort());
+});
+
+test('the changes of a flush that failed are stored by the next', async () => {
+  const store = newStore();
+  const { view, power } = failing(store);
+  const index = await openPageIndex(view);
+  index.put(1, analyse(oak));
+  power.writesLeft = 1;
+  await expect(index.flush(CHECKPOINT)).rejects.toThrow('the disk has gone');
+  power.writesLeft = Infinity;
+  index.put(2, analyse(oak));
+  await index.flush(Uint8Array.of(2));
+  const reopened = await openPageIndex(store);
+  expect(reopened.checkpoint).toEqual(Uint8Array.of(2));
+  expect(frequency(reopened, 'oak')).toBe(2);
+});
+
+test('many small flushes leave few segments, and removed pages give their space back', async () => {
+  const store = newStore();
+  const index = await openPageIndex(store);
+  for (let n = 0; n < 60; n++) {
+    index.put(n, analyse(oak));
+    await index.flush(CHECKPOINT);
+  }
+  await index.merged();
+  expect(await segmentsIn(store)).toBeLessThan(6);
+  expect(frequency(index, 'oak')).toBe(60);
+  index.removePartitions(ALL);
+  await index.flush(CHECKPOINT);
+  await index.merged();
+  expect(await storedBytes(store)).toBeLessThan(10);
+});
+
+test('the index is full at its bound, and no longer once a flush has begun', async () => {
+  const index = await openPageIndex(newStore(), { bufferBytes: 5000 });
+  index.put(1, analyse(oak));
+  expect(index.full).toBe(false);
+  index.put(2, analysed[0]);
+  expect(index.full).toBe(true);
+  const flushed = index.flush(CHECKPOINT);
+  expect(index.full).toBe(false);
+  await flushed;
+});
+
+test('long pages keep their positions across blocks and chunks', async () => {
+  const index = await openPageIndex(newStore(), { cacheBytes: 0 });
+  const reference = new Reference();
+  for (const [n, body] of fc.sample(fc.array(random.word, { maxLength: 4000, size: 'max' }), PAGES).entries()) {
+    index.put(idOf(n), analyse(pageOf({ body })));
+    reference.pages.set(idOf(n), pageOf({ body }));
+    if (n % 6 === 5) await index.flush(CHECKPOINT);
+  }
+  await index.merged();
+  const ids = reference.ids(ALL).filter((_, i) => i % 3 > 0);
+  const words = random.WORDS.map((text) => [{ text, stemmers: ANY_STEMMER }]);
+  expect(index.evidence(ids, words)).toEqual(ids.map((id) => reference.evidence(id, words)));
+});
+
+test('a newer format and a missing chunk are reported by name', async () => {
+  const store = newStore();
+  const index = await openPageIndex(store);
+  index.put(1, analyse(oak));
+  await index.flush(CHECKPOINT);
+  const [first] = await store.keys({ limit: 1 }).all();
+  await store.del(chunkKey(first.readUInt32BE(), 'postings', 0));
+  expect(() => frequency(index, 'oak')).toThrow(expect.objectContaining({ code: 'INDEX_DAMAGED' }));
+  await store.put(COMMIT_KEY, Buffer.of(2));
+  await expect(openPageIndex(store)).rejects.toMatchObject({ code: 'INDEX_FORMAT' });
+});
