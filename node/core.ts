@@ -59,7 +59,7 @@ export async function startCore({ swarm, holdings, repair, own, terms }: Core, c
   swarm.rpc.listen();
   await swarm.membership.start({ pages: holdings.whole, terms: PartitionSet.NONE }, contact);
   await Promise.all([repair.start(), own.indexed()]);
-  terms?.follower.start();
+  await terms?.follower.start();
 }
 
 export async function stopCore({ swarm, repair, publisher, terms, shared, own }: Core): Promise<void> {

@@ -11,6 +11,7 @@ import {
   Versions,
   VersionsRequest,
 } from './wire/page.js';
+import { ShowRequest, ShowResponse } from './wire/results.js';
 import { Activity, Digest, Empty, Notices, Partitions } from './wire/swarm.js';
 
 /** Asks for a member's roster digest, which also shows that it lives. */
@@ -34,3 +35,5 @@ export const CATCH_UP: Method<Partitions, Empty> = { id: 11, request: Partitions
 export const READ_FEED: Method<FeedRequest, FeedResponse> = { id: 12, request: FeedRequest, response: FeedResponse };
 /** Tells a holder of term partitions that these home partitions have changed since it read them. */
 export const FEED_CHANGED: Method<Partitions, Empty> = { id: 13, request: Partitions, response: Empty };
+
+export const SHOW: Method<ShowRequest, ShowResponse> = { id: 60, request: ShowRequest, response: ShowResponse };

@@ -14,4 +14,5 @@ export * from './rpc.js';
 export * from './shards.js';
 export * from './transport.js';
 export * from './wire/page.js';
+export * from './wire/results.js';
 export * from './wire/swarm.js';

@@ -6,6 +6,7 @@ import {
   type PeerId,
   READ_FEED,
   Refusal,
+  sleep,
   unanswered,
 } from '../../protocol/mod.js';
 import { Backoff, Chore } from '../chore.js';
@@ -19,6 +20,7 @@ import type { World } from '../world.js';
 import type { Lists } from './feed.js';
 
 const AFTER_CHANGE_MS = 300;
+const FIRST_PASS_MS = 1000;
 const FLUSH_AFTER_MS = 20_000;
 /** Every source is asked again now and then, in case its word was lost or it has died; less often if there are many. */
 const RECHECK_MS = 30_000;
@@ -55,6 +57,7 @@ export class FeedFollower {
   private stale = true;
   /** A source that has restarted has forgotten its followers. */
   private readonly boots = new Map<PeerId, number | undefined>();
+  private readonly firstPass = new AbortController();
   private recheckAt = 0;
   private applied = 0;
 
@@ -69,7 +72,7 @@ export class FeedFollower {
     this.complete = PartitionSet.of(saved?.complete ?? []);
     this.cursors = saved?.cursors ?? fromTheStart();
     lists.retain(this.terms);
-    this.chore = new Chore(world, 'following the homes', () => this.step());
+    this.chore = new Chore(world, 'following the homes', () => this.step().finally(() => this.firstPass.abort()));
     this.flushing = new Chore(world, 'flushing the term lists', () => this.updates.take(() => this.flush()));
     swarm.membership.onChange(() => this.chore.wake(AFTER_CHANGE_MS));
     swarm.membership.onReturn(() => {
@@ -102,8 +105,10 @@ export class FeedFollower {
     return this.following ? this.cursors.reduce((sum, { digest }) => addDigests(sum, digest ?? 0), 0) : undefined;
   }
 
-  start(): void {
+  /** Resolves when the first pass has ended, or after a short while if that takes long. */
+  async start(): Promise<void> {
     this.chore.wake();
+    await sleep(this.world.clock, FIRST_PASS_MS, this.firstPass.signal);
   }
 
   requireReady(partitions: PartitionSet): void {

@@ -1,0 +1,52 @@
+import { isNearDuplicate } from '../analysis/mod.js';
+import { compareHits, type Hit } from '../scoring.js';
+import type { Evidence } from '../shard.js';
+
+/** The best pages of the first stage, which the asker puts in their final order. The rest follow as they are. */
+export const WINDOW = 50;
+/** In the window, a host's results after this many count half. */
+export const HOST_QUOTA = 3;
+
+export interface Candidate extends Hit {
+  /** Lower tiers come first, whatever the scores: a page that the query names, pages with all words, then the rest. */
+  tier: number;
+  host: string;
+  evidence: Evidence;
+  /** What was added to the first stage's score, in order. `score` includes them. */
+  adjustments: { name: string; score: number }[];
+}
+
+export function compareCandidates(a: Hit & { tier: number }, b: Hit & { tier: number }): number {
+  return a.tier - b.tier || compareHits(a, b);
+}
+
+export function adjusted<Item extends Candidate>(candidate: Item, name: string, score: number): Item {
+  const adjustments = [...candidate.adjustments, { name, score: score - candidate.score }];
+  return score === candidate.score ? candidate : { ...candidate, score, adjustments };
+}
+
+/** Of each group of near-duplicates the first stays. `kept` are results that stand before all of these. */
+export function withoutDuplicates<Item extends Candidate>(
+  ordered: readonly Item[],
+  kept: readonly Item[] = [],
+): Item[] {
+  const all = [...kept];
+  for (const candidate of ordered) {
+    const { sketch } = candidate.evidence.summary;
+    if (!all.some(({ id, evidence }) => id === candidate.id || isNearDuplicate(evidence.summary.sketch, sketch))) {
+      all.push(candidate);
+    }
+  }
+  return all.slice(kept.length);
+}
+
+/** Lets other hosts' good matches in among the many of one host. */
+export function spreadHosts<Item extends Candidate>(ordered: readonly Item[]): Item[] {
+  const seen = new Map<string, number>();
+  const spread = ordered.map((candidate) => {
+    const place = (seen.get(candidate.host) ?? 0) + 1;
+    seen.set(candidate.host, place);
+    return place > HOST_QUOTA ? adjusted(candidate, 'same host', candidate.score / 2) : candidate;
+  });
+  return spread.sort(compareCandidates);
+}

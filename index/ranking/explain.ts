@@ -1,0 +1,23 @@
+import { FIELDS } from '../document.js';
+import type { WeightedQuery } from '../query/query.js';
+import { fieldFactor, impact } from '../scoring.js';
+import type { Evidence } from '../shard.js';
+
+export interface ExplainedWord {
+  /** An index into the query's words. */
+  word: number;
+  score: number;
+  fields: { field: string; count: number; score: number }[];
+}
+
+/** The first stage's score by word. Fields are summed before they saturate, so each gets its share of that sum. */
+export function explainScore(query: WeightedQuery, { counts, lengths }: Evidence): ExplainedWord[] {
+  return query.words.flatMap(({ multiplier }, word) => {
+    const parts = FIELDS.map((_, f) => counts[word][f] * fieldFactor(f, lengths[f], query.averages[f]));
+    const x = parts.reduce((sum, part) => sum + part, 0);
+    if (x === 0 || multiplier === 0) return [];
+    const score = multiplier * impact(x);
+    const fields = FIELDS.map((field, f) => ({ field, count: counts[word][f], score: (score * parts[f]) / x }));
+    return { word, score, fields: fields.filter(({ count }) => count > 0) };
+  });
+}

@@ -1,0 +1,2 @@
+export * from './arrange.js';
+export * from './explain.js';

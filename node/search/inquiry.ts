@@ -1,0 +1,190 @@
+import { type PageShard, PartitionSet, type Scatter, type Shards } from '../../index/mod.js';
+import {
+  type Caller,
+  type PeerId,
+  remotePageShard,
+  remoteRouteShard,
+  remoteTermShard,
+  TransportError,
+  unanswered,
+} from '../../protocol/mod.js';
+import type { Core } from '../core.js';
+import { cover } from './cover.js';
+import { type Home, localHome, remoteHome } from './homes.js';
+
+/** After this, a search asks no more peers. */
+const DEADLINE_MS = 10_000;
+const CALL_TIMEOUT_MS = 3000;
+/** A peer that failed before is asked only when no other holds the partition, and gets less time. */
+const FAILING_TIMEOUT_MS = 700;
+/** A peer is late after this long and four of its usual round trips. Other replicas are then asked as well. */
+const LATE_AFTER_MS = 250;
+
+/** What a search, or one phase of it, has cost. */
+export class Tally {
+  /** The longest chain of round trips. */
+  rounds = 0;
+  bytes = 0;
+  readonly peers = new Set<PeerId>();
+}
+
+interface Gathered<Answer> {
+  answers: Answer[];
+  missing: PartitionSet;
+}
+
+/** The pages that a search runs over. `phase` names the part of the search that the cost goes to. */
+export interface Corpus {
+  shards(phase: string): Shards;
+  homes(phase: string): Scatter<Home>;
+}
+
+/** One search's dealings with the swarm: whom it asks, what that costs, and which partitions went unanswered. */
+export class Inquiry implements Corpus {
+  readonly total = new Tally();
+  readonly phases = new Map<string, Tally>();
+  unanswered = PartitionSet.NONE;
+  private readonly deadline: number;
+  private readonly lost = new Set<PeerId>();
+
+  constructor(
+    private readonly core: Core,
+    private readonly reach: 'swarm' | 'local',
+  ) {
+    this.deadline = core.world.clock.now() + DEADLINE_MS;
+  }
+
+  shards(phase: string): Shards {
+    const pages = this.scatterPages<PageShard>(phase, remotePageShard);
+    const { terms } = this.core;
+    // A term partition speaks of all the swarm's pages, of which a local search wants only those held here.
+    if (this.reach === 'local' || terms === undefined) return { pages };
+    return terms.routes
+      ? { pages, routes: this.scatterTerms(phase, remoteRouteShard) }
+      : { pages, terms: this.scatterTerms(phase, remoteTermShard) };
+  }
+
+  homes(phase: string): Scatter<Home> {
+    return this.scatterPages(phase, (call, peer) => remoteHome(this.core.swarm, call, peer));
+  }
+
+  /** The plans fall back on the homes when a term partition is missing, so that takes nothing from the coverage. */
+  private scatterTerms<Shard>(phase: string, connect: (call: Caller) => Shard): Scatter<Shard> {
+    return async (partitions, ask) => {
+      const askPeer = (peer: PeerId, share: PartitionSet): ReturnType<typeof ask> =>
+        ask(connect(this.caller(peer, phase)), share);
+      return (await this.gather('terms', partitions, [], askPeer)).answers;
+    };
+  }
+
+  private scatterPages<Shard>(
+    phase: string,
+    connect: (call: Caller, peer: PeerId) => Shard,
+  ): Scatter<Shard | ReturnType<typeof localHome>> {
+    return async (partitions, ask) => {
+      const askPeer = (peer: PeerId, share: PartitionSet): ReturnType<typeof ask> =>
+        ask(connect(this.caller(peer, phase), peer), share);
+      const { answers, missing } = await this.gather('pages', partitions, [], askPeer);
+      this.unanswered = this.unanswered.union(missing);
+      // A copy here that may lack writes is better than none, but the answer still says that it is partial.
+      const stale = missing.intersect(this.core.holdings.whole);
+      return stale.size === 0 ? answers : [...answers, await ask(localHome(this.core.shared), stale)];
+    };
+  }
+
+  private async gather<Answer>(
+    kind: 'pages' | 'terms',
+    partitions: PartitionSet,
+    tried: PeerId[],
+    ask: (peer: PeerId, share: PartitionSet) => Promise<Answer>,
+  ): Promise<Gathered<Answer>> {
+    const shares = this.choose(kind, partitions, tried);
+    const parts = await Promise.all(
+      [...shares].map(([peer, share]) =>
+        this.hedged(
+          peer,
+          ask(peer, share).then((answer) => ({ answers: [answer], missing: PartitionSet.NONE }), unanswered),
+          () => this.gather(kind, share, [...tried, peer], ask),
+        ),
+      ),
+    );
+    const unheld = [...shares.values()].reduce((rest, share) => rest.without(share), partitions);
+    return {
+      answers: parts.flatMap(({ answers }) => answers),
+      missing: parts.reduce((all, { missing }) => all.union(missing), unheld),
+    };
+  }
+
+  /** A peer's answer or its stand-ins', never some of each: a partition must be counted exactly once. */
+  private async hedged<Answer>(
+    peer: PeerId,
+    first: Promise<Gathered<Answer> | undefined>,
+    askOthers: () => Promise<Gathered<Answer>>,
+  ): Promise<Gathered<Answer>> {
+    const { swarm, world } = this.core;
+    if (peer === swarm.self) return (await first) ?? askOthers();
+    let cancel: (() => void) | undefined;
+    const patience = LATE_AFTER_MS + 4 * (swarm.rpc.health.latency(peer) ?? 0);
+    const late = new Promise<'late'>((resolve) => (cancel = world.clock.after(patience, () => resolve('late'))));
+    const early = await Promise.race([first, late]).finally(cancel);
+    if (early !== 'late') return early ?? askOthers();
+    swarm.rpc.health.late(peer);
+    const second = askOthers();
+    return Promise.race([
+      first.then((answer) => answer ?? second),
+      second.then(async (answer) => (answer.missing.size === 0 ? answer : ((await first) ?? answer))),
+    ]);
+  }
+
+  private choose(kind: 'pages' | 'terms', partitions: PartitionSet, tried: PeerId[]): Map<PeerId, PartitionSet> {
+    const { swarm, world, holdings, terms } = this.core;
+    const { roster, rpc, self } = swarm;
+    const ready = kind === 'pages' ? holdings.ready : terms?.follower.ready;
+    const offered = roster.get(self)?.[kind];
+    const here =
+      ready && offered && !tried.includes(self) ? partitions.intersect(ready).intersect(offered) : PartitionSet.NONE;
+    const rest = partitions.without(here);
+    const usable = (peer: PeerId): boolean =>
+      peer !== self && !tried.includes(peer) && !this.lost.has(peer) && !rpc.health.isDistrusted(peer);
+    const shares =
+      rest.size === 0 || this.reach === 'local' || world.clock.now() > this.deadline
+        ? new Map<PeerId, PartitionSet>()
+        : cover(
+            rest,
+            (partition) => roster.holders(kind, partition).filter(usable),
+            (peer) => rpc.health.penalty(peer),
+          );
+    // This node's own share comes last, so that the peers work on theirs meanwhile.
+    return here.size === 0 ? shares : shares.set(self, here);
+  }
+
+  private caller(peer: PeerId, phase: string): Caller {
+    const { rpc, self } = this.core.swarm;
+    if (peer === self) return rpc.caller(self);
+    const tallies = [this.total, this.phases.get(phase) ?? new Tally()];
+    this.phases.set(phase, tallies[1]);
+    return async (method, request) => {
+      const rounds = tallies.map((tally) => tally.rounds + 1);
+      for (const tally of tallies) tally.peers.add(peer);
+      try {
+        return await rpc.call(peer, method, request, {
+          timeoutMs: rpc.health.isFailing(peer) ? FAILING_TIMEOUT_MS : CALL_TIMEOUT_MS,
+          meter: (bytes) => tallies.forEach((tally) => (tally.bytes += bytes)),
+        });
+      } catch (error) {
+        if (error instanceof TransportError) this.lost.add(peer);
+        throw error;
+      } finally {
+        tallies.forEach((tally, i) => (tally.rounds = Math.max(tally.rounds, rounds[i])));
+      }
+    };
+  }
+}
+
+/** This node's private pages. Nothing about them is ever sent. */
+export function privateCorpus({ own }: Core): Corpus {
+  const scatter: Scatter<ReturnType<typeof localHome>> = async (partitions, ask) => [
+    await ask(localHome(own), partitions),
+  ];
+  return { shards: () => ({ pages: scatter }), homes: () => scatter };
+}

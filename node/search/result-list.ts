@@ -1,0 +1,151 @@
+import { hostOf } from '../../crawl/mod.js';
+import {
+  adjusted,
+  type Candidate,
+  compareCandidates,
+  type Hit,
+  HOST_QUOTA,
+  MAX_HITS,
+  type ParsedQuery,
+  type PlanResult,
+  spreadHosts,
+  WINDOW,
+  withoutDuplicates,
+} from '../../index/mod.js';
+import type { SearchRequest } from './answer.js';
+import type { Match, Retrieval } from './retrieval.js';
+
+/** Under `auto`, pages with any word follow if fewer than this have all. It is also the usual page of results. */
+const FIRST_PAGE = 10;
+const [NAMED, STRICT, RELAXED] = [0, 1, 2];
+
+interface Found extends Hit {
+  tier: number;
+  from: Retrieval;
+}
+
+export type Result = Found & Candidate;
+
+export interface ResultList {
+  /** At least as many as were wanted, unless that is all. */
+  results: Result[];
+  complete: boolean;
+  /** About how many more there are. */
+  beyond: number;
+  relaxed: boolean;
+  /** The runs of the plan, in order. */
+  runs: PlanResult[];
+}
+
+interface FirstStage {
+  found: Found[];
+  exhausted: boolean;
+  matches: number;
+  match: Match;
+}
+
+/** A query has one list of results. This makes as much of it as is wanted, and its start never depends on how much. */
+export class ResultLister {
+  private readonly runs: PlanResult[] = [];
+  /** By corpus and id. Null for a page that is hidden here, or gone. */
+  private readonly seen = new Map<Retrieval, Map<number, Pick<Candidate, 'evidence' | 'host'> | null>>();
+
+  constructor(
+    private readonly retrievals: Retrieval[],
+    private readonly parsed: ParsedQuery,
+    private readonly match: NonNullable<SearchRequest['match']>,
+    private readonly hides: (url: string) => boolean,
+  ) {
+    for (const retrieval of retrievals) this.seen.set(retrieval, new Map());
+  }
+
+  async list(wanted: number): Promise<ResultList> {
+    // Some of the window will drop out as duplicates.
+    let depth = wanted <= WINDOW / 2 ? WINDOW : Math.min(MAX_HITS, wanted + WINDOW / 2);
+    const [first, named] = await Promise.all([this.firstStage(depth), this.named()]);
+    const head = await this.window(first, named);
+    for (let stage = first; ; stage = await this.firstStage(depth)) {
+      const results = [...head, ...withoutDuplicates(await this.candidates(stage.found.slice(WINDOW)), head)];
+      if (results.length >= wanted || stage.exhausted || depth === MAX_HITS) {
+        const relaxed = this.match === 'auto' && stage.found.some(({ tier }) => tier === RELAXED);
+        const beyond = stage.exhausted ? 0 : Math.max(0, stage.matches - stage.found.length);
+        return { results, complete: stage.exhausted, beyond, relaxed, runs: this.runs };
+      }
+      depth = Math.min(MAX_HITS, depth * 3);
+    }
+  }
+
+  private async firstStage(depth: number): Promise<FirstStage> {
+    const strict = await this.top(this.match === 'any' ? 'any' : 'all', depth, STRICT);
+    if (this.match !== 'auto' || strict.found.length >= FIRST_PAGE || !this.canRelax()) return strict;
+    const loose = await this.top('any', depth, RELAXED);
+    const rest = loose.found.filter((hit) => !strict.found.some(({ id, from }) => id === hit.id && from === hit.from));
+    return { ...loose, found: [...strict.found, ...rest].slice(0, depth) };
+  }
+
+  private canRelax(): boolean {
+    return this.retrievals.some((from) => JSON.stringify(from.query('all')) !== JSON.stringify(from.query('any')));
+  }
+
+  private async top(match: Match, depth: number, tier: number): Promise<FirstStage> {
+    const runs = await Promise.all(this.retrievals.map((from) => from.top(match, depth)));
+    this.runs.push(runs[0]);
+    const found = runs.flatMap(({ ranking }, i) => ranking.hits.map((hit) => foundIn(this.retrievals[i], hit, tier)));
+    return {
+      found: found.sort(compareCandidates).slice(0, depth),
+      exhausted: found.length < depth,
+      matches: runs.reduce((sum, { ranking }) => sum + ranking.matches, 0),
+      match,
+    };
+  }
+
+  private async named(): Promise<Found[]> {
+    const hits = await Promise.all(this.retrievals.map((from) => from.named()));
+    const found = hits.flatMap((hit, i) => (hit ? foundIn(this.retrievals[i], hit, NAMED) : []));
+    return found.sort(compareCandidates).slice(0, 1);
+  }
+
+  private async window(stage: FirstStage, named: Found[]): Promise<Result[]> {
+    let window = await this.candidates([...named, ...stage.found.slice(0, WINDOW)]);
+    const spreads = this.parsed.order === 'score' && !this.parsed.sites;
+    if (spreads && stage.found.length >= WINDOW) window = [...window, ...(await this.otherHosts(stage, window))];
+    const distinct = withoutDuplicates(window.sort(compareCandidates));
+    const arranged = spreads ? spreadHosts(distinct) : distinct;
+    const best = Math.max(...arranged.map(({ score }) => score));
+    return arranged.map((result) => (result.tier === NAMED ? adjusted(result, 'named by the query', best) : result));
+  }
+
+  /** When one host has nearly the whole window, the best pages of the others join it, enough to fill a first page. */
+  private async otherHosts({ match, found }: FirstStage, window: Result[]): Promise<Result[]> {
+    const room = FIRST_PAGE - HOST_QUOTA;
+    const host = window.find((one) => window.filter((other) => other.host !== one.host).length < room)?.host;
+    if (host === undefined || window.length < 2 * room) return [];
+    const { tier } = found[WINDOW - 1];
+    const hits = await Promise.all(this.retrievals.map((from) => from.topElsewhere(match, host, room)));
+    const others = hits.flatMap((some, i) => some.map((hit) => foundIn(this.retrievals[i], hit, tier)));
+    return this.candidates(others.filter((other) => !window.some(({ id }) => id === other.id)));
+  }
+
+  /** Asks the homes what the pages are, and leaves out those that this node hides. */
+  private async candidates(found: Found[]): Promise<Result[]> {
+    await Promise.all(
+      [...this.seen].map(async ([from, seen]) => {
+        const ids = [...new Set(found.flatMap((hit) => (hit.from === from && !seen.has(hit.id) ? hit.id : [])))];
+        const answers = await from.evidence(ids);
+        for (const id of ids) {
+          const evidence = answers.get(id);
+          const shown = evidence !== undefined && !this.hides(evidence.summary.url);
+          seen.set(id, shown ? { evidence, host: hostOf(evidence.summary.url) } : null);
+        }
+      }),
+    );
+    return found.flatMap((hit) => {
+      const page = this.seen.get(hit.from)?.get(hit.id);
+      return page ? { ...hit, ...page, adjustments: [] } : [];
+    });
+  }
+}
+
+function foundIn(from: Retrieval, hit: Hit, tier: number): Found {
+  return { ...hit, score: hit.score * from.scale, tier, from };
+}

@@ -1,0 +1,105 @@
+import { MemoryLevel } from 'memory-level';
+import type { Fetcher } from '../../crawl/mod.js';
+import { type Node, startNode } from '../../node/node.js';
+import { DEFAULT_SETTINGS, type NodeSettings } from '../../node/settings.js';
+import { inlineWork } from '../../node/work/work.js';
+import type { Store, World } from '../../node/world.js';
+import type { Random } from '../../protocol/mod.js';
+import { failingLog } from '../support/log.js';
+import { SimClock } from './clock.js';
+import { SimNetwork, type SimNetworkOptions } from './network.js';
+import { seededRandom } from './random.js';
+import { cheapSigner } from './signer.js';
+
+const NO_WEB: Fetcher = {
+  fetch: async () => ({ kind: 'failed', reason: 'the simulation has no web' }),
+  resolve: async () => ({ kind: 'failed', reason: 'the simulation has no web' }),
+  close: async () => {},
+};
+
+export interface SimOptions extends Partial<SimNetworkOptions> {
+  seed?: number;
+  settings?: Partial<NodeSettings>;
+  /** Changes each node's world before it starts. */
+  world?: (world: World) => World;
+}
+
+/** The real node code over a simulated network and clock. Whatever waits on a node goes through `run`. */
+export class SimSwarm {
+  readonly clock = new SimClock();
+  readonly random: Random;
+  readonly network: SimNetwork;
+  /** The running nodes. */
+  readonly nodes: Node[] = [];
+  private readonly faults = failingLog();
+  private readonly stores = new Map<string, Store>();
+
+  constructor(private readonly options: SimOptions = {}) {
+    this.random = seededRandom(options.seed ?? 1);
+    this.network = new SimNetwork(this.clock, this.random, { latencyMs: 25, ...options });
+  }
+
+  static async of(size: number, options: SimOptions = {}): Promise<SimSwarm> {
+    const swarm = new SimSwarm(options);
+    while (swarm.nodes.length < size) await swarm.add();
+    await swarm.settle();
+    return swarm;
+  }
+
+  /** Fails if a node has logged an error meanwhile. */
+  async run<Result>(promise: Promise<Result>, limitMs?: number): Promise<Result> {
+    const result = await this.clock.run(promise, limitMs);
+    if (this.faults.errors.length > 0) throw this.faults.errors[0];
+    return result;
+  }
+
+  /** Starts a new node, which joins through the first running one. */
+  add(settings: Partial<NodeSettings> = {}): Promise<Node> {
+    // As long as a real peer id, so that sizes are realistic.
+    const id = `node${this.stores.size}-${Math.floor(this.random() * 2 ** 32).toString(36)}`.padEnd(52, '_');
+    return this.start(id, settings);
+  }
+
+  /** Starts a node on the store that it had before, if it had one. */
+  async start(id: string, settings: Partial<NodeSettings> = {}): Promise<Node> {
+    const store = this.stores.get(id) ?? memoryStore();
+    this.stores.set(id, store);
+    const world: World = {
+      clock: this.clock,
+      random: seededRandom(Math.floor(this.random() * 2 ** 32)),
+      store,
+      signer: cheapSigner(id),
+      transport: this.network.join(id),
+      fetcher: NO_WEB,
+      work: inlineWork,
+      log: this.faults.log,
+      disk: async () => ({ used: 0, free: Infinity }),
+    };
+    const bootstrap = this.nodes.at(0)?.core.world.transport.addresses() ?? [];
+    const all = { ...DEFAULT_SETTINGS, bootstrap, ...this.options.settings, ...settings };
+    const node = await this.run(store.open().then(() => startNode(this.options.world?.(world) ?? world, all)));
+    this.nodes.push(node);
+    return node;
+  }
+
+  /** Cuts a node off without a word to its peers, and stops it. Returns its id, for `start`. */
+  async stop(node: Node): Promise<string> {
+    const { self } = node.core.swarm;
+    this.network.crash(self);
+    this.nodes.splice(this.nodes.indexOf(node), 1);
+    await this.run(node.stop());
+    return self;
+  }
+
+  async settle(limitMs = 3_600_000): Promise<void> {
+    const timeout = new AbortController();
+    const cancel = this.clock.after(limitMs, () => timeout.abort());
+    const status = await this.run(this.nodes[0].observer.wait('settled', timeout.signal));
+    cancel();
+    if (!status.settled) throw new Error(`the swarm did not settle: ${JSON.stringify(status)}`);
+  }
+}
+
+function memoryStore(): Store {
+  return new MemoryLevel<Buffer, Buffer>({ keyEncoding: 'buffer', valueEncoding: 'buffer' }) as unknown as Store;
+}
