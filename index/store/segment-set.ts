@@ -1,7 +1,14 @@
 import { LRUCache } from 'lru-cache';
 import type { PageId } from '../partition.js';
 import { BufferSegment, type Content } from './buffer-segment.js';
-import { eraseSegment, eraseSegmentsExcept, readCommit, readDeletions, writeCommit } from './commit.js';
+import {
+  eraseAndCompact,
+  eraseSegment,
+  eraseSegmentsExcept,
+  readCommit,
+  readDeletions,
+  writeCommit,
+} from './commit.js';
 import type { IndexOptions, IndexStore, Updatable } from './indexes.js';
 import { chooseMerge } from './merge-policy.js';
 import { NO_SEGMENT, NO_SLOT, PageTable } from './page-table.js';
@@ -14,6 +21,8 @@ import { TermLists } from './term-lists.js';
 
 const DEFAULT_BUFFER_BYTES = 16 * 2 ** 20;
 const DEFAULT_CACHE_BYTES = 32 * 2 ** 20;
+/** Smaller merges leave too little behind to be worth a compaction. A later, larger one takes it along. */
+const RECLAIM_BYTES = 2 ** 20;
 const CACHED_CHUNK_OVERHEAD = 256;
 /** The epoch of whatever happened before the index was opened. */
 const FIRST_EPOCH = 1;
@@ -170,7 +179,13 @@ export abstract class SegmentSet implements Updatable {
   private async merge(sources: StoredSegment[]): Promise<void> {
     const rewritten = await this.rewrite(sources, this.storedEpoch, this.closing.signal);
     await this.inTurn(() => this.commit(sources, rewritten, this.storedEpoch, this.checkpoint!));
-    for (const source of sources) await eraseSegment(this.store, source.number);
+    const numbers = sources.map(({ number }) => number);
+    if (sources.reduce((bytes, { info }) => bytes + info.bytes, 0) < RECLAIM_BYTES) {
+      for (const number of numbers) await eraseSegment(this.store, number);
+    } else {
+      const earlier = [...this.segments.keys()].filter((number) => number < Math.min(...numbers));
+      await eraseAndCompact(this.store, numbers, Math.max(0, ...earlier) + 1);
+    }
   }
 
   private async rewrite(sources: Segment[], epoch: number, signal?: AbortSignal): Promise<Rewritten> {
