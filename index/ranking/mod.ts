@@ -1,2 +1,3 @@
 export * from './arrange.js';
 export * from './explain.js';
+export * from './rerank.js';
