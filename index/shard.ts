@@ -25,6 +25,8 @@ export interface Evidence {
   lengths: number[];
   titlePositions: number[][];
   bodyPositions: number[][];
+  /** The page's PageRank, 1 on average. An index does not know it; the page's home adds it. */
+  rank?: number;
 }
 
 /** Unstemmed words that start with `prefix`, or lie within `distance` edits (a swap is one) of `near`. */

@@ -31,6 +31,12 @@ export function speedQueries(set: SiteSet = 'small'): string[] {
   return linesOf(derivedFile('queries', set));
 }
 
+/** The fixed sample if the test data is at hand. A sample made anew drifts as Debian updates its packages. */
+export function knownItemsFile(): string {
+  const fixed = join(process.env.ROOKERY_TEST_DATA ?? '', 'offline-web', 'known-items.jsonl');
+  return process.env.ROOKERY_TEST_DATA && existsSync(fixed) ? fixed : derivedFile('known-items', 'small');
+}
+
 export function knownItems(): { query: string; site: string; paths: string[] }[] {
-  return linesOf(derivedFile('known-items', 'small')).map((line) => JSON.parse(line));
+  return linesOf(knownItemsFile()).map((line) => JSON.parse(line));
 }

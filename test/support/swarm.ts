@@ -55,19 +55,18 @@ export async function startTestNode(options: TestNodeOptions = {}): Promise<Test
       log,
       disk: async () => ({ used: 0, free: Infinity }),
     };
-    let node: Node | undefined;
+    const close = async () => {
+      await Promise.all([transport.close(), fetcher.close()]);
+      await level.close();
+    };
+    stop = close;
+    const node = await startNode(change?.(world) ?? world, { ...DEFAULT_SETTINGS, crawlDelayMs: 0, ...settings });
     let stopped: Promise<void> | undefined;
-    const stopThis = (stop = () =>
-      (stopped ??= (async () => {
-        await node?.stop();
-        await Promise.all([transport.close(), fetcher.close()]);
-        await level.close();
-      })()));
-    node = await startNode(change?.(world) ?? world, { ...DEFAULT_SETTINGS, crawlDelayMs: 0, ...settings });
+    stop = () => (stopped ??= node.stop().then(close));
     return {
       ...node,
       address,
-      stop: stopThis,
+      stop,
       restart: async (changes) => {
         await stop();
         return start({ ...options, ...changes });

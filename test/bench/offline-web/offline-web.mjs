@@ -41,7 +41,8 @@ const COMMANDS = {
   fetch: fetchSet,
   async serve(set, options) {
     const { sites, close } = await serve(set, options);
-    process.once('SIGTERM', close).once('SIGINT', close);
+    const stop = () => void close();
+    process.once('SIGTERM', stop).once('SIGINT', stop);
     console.log(JSON.stringify({ sites }));
   },
   text: (set, options) => extract('text', set, options),

@@ -141,7 +141,8 @@ test('a write waits in the outbox, across a restart, until a replica is back', a
   const swarm = await SimSwarm.of(1);
   const client = await swarm.add({ role: 'client' });
   const holder = await swarm.stop(swarm.nodes[0]);
-  await swarm.run(client.core.publisher.publish([{ kind: 'page', page: page('http://a.test/', 'walnut') }], 'shared'));
+  const write = { kind: 'page' as const, page: page('http://a.test/', 'walnut') };
+  expect(await swarm.run(client.core.publisher.publish([write], 'shared'))).toHaveLength(1);
   const writer = await swarm.stop(client);
   await swarm.start(holder);
   await swarm.start(writer, { role: 'client' });

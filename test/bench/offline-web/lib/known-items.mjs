@@ -115,7 +115,7 @@ function indexEntries(site) {
       ...entry,
       site: site.name,
       decorated: Boolean(entry.owner) || repeats(entry.sub) >= DECORATION_REPEATS,
-      paths: [...new Set(hrefs.map((href) => resolve(site, href, page)))].sort(),
+      paths: [...new Set(hrefs.map((href) => resolve(site, href, page)))].sort((a, b) => (a < b ? -1 : 1)),
     }));
 }
 
