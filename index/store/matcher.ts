@@ -1,7 +1,7 @@
 import type { Clause } from '../query/query.js';
 import { NO_SLOT, type PageTable } from './page-table.js';
 import { POSITIONED_FIELDS, TITLE, URL_PATH } from './posting.js';
-import { ABSENT, type ScoredList } from './scored-list.js';
+import type { ScoredList } from './scored-list.js';
 import { addSlot, type SlotSet } from './slot-set.js';
 import type { WordReader } from './word-reader.js';
 
@@ -11,11 +11,13 @@ const FIELD_NUMBERS = { title: TITLE, url: URL_PATH };
 /** Decides which pages match a clause: many at once as far as that needs no positions, and then one by one. */
 export class Matcher {
   private readonly readers: WordReader[] = [];
+  private readonly fieldLists = { title: [] as ScoredList[], url: [] as ScoredList[] };
   private readonly idSets = new Map<Clause, Set<number>>();
 
   constructor(
     private readonly table: PageTable,
     private readonly lists: ScoredList[],
+    private readonly openFieldList: (word: number, field: number) => ScoredList,
     private readonly openReader: (word: number) => WordReader,
   ) {}
 
@@ -57,7 +59,7 @@ export class Matcher {
   private addBound(set: SlotSet, clause: Clause, upper: boolean): void {
     switch (clause.kind) {
       case 'word':
-        return this.lists[clause.word].addTo(set, clause.field && FIELD_NUMBERS[clause.field]);
+        return this.listOf(clause.word, clause.field).addTo(set);
       case 'phrase': {
         const clauses = clause.words.map((word): Clause => ({ kind: 'word', word, field: clause.field }));
         return upper ? this.addBound(set, { kind: 'and', clauses }, upper) : undefined;
@@ -93,9 +95,12 @@ export class Matcher {
   }
 
   private hasWord(word: number, field: Of<'word'>['field'], slot: number): boolean {
-    const list = this.lists[word];
-    const index = list.indexOf(slot);
-    return index !== ABSENT && (field === undefined || (list.fields[index] & (1 << FIELD_NUMBERS[field])) !== 0);
+    return this.listOf(word, field).impactOf(slot) > 0;
+  }
+
+  private listOf(word: number, field: Of<'word'>['field']): ScoredList {
+    if (field === undefined) return this.lists[word];
+    return (this.fieldLists[field][word] ??= this.openFieldList(word, FIELD_NUMBERS[field]));
   }
 
   private hasPhraseAt({ words, offsets, field }: Of<'phrase'>, slot: number): boolean {

@@ -126,7 +126,12 @@ class SegmentedPageIndex extends SegmentSet implements PageIndex {
   private bind(query: WeightedQuery): BoundQuery {
     const { table, segments } = this;
     const lists = query.words.map(({ terms }) => this.lists.ofWord(terms, query.averages));
-    const matcher = new Matcher(table, lists, (word) => new WordReader(table, segments, query.words[word].terms));
+    const matcher = new Matcher(
+      table,
+      lists,
+      (word, field) => this.lists.ofWord(query.words[word].terms, query.averages, field),
+      (word) => new WordReader(table, segments, query.words[word].terms),
+    );
     return { query, lists, matcher };
   }
 

@@ -6,22 +6,18 @@ import { addSlot, bitCount, hasSlot, lowestBit, type SlotSet } from './slot-set.
 /** A block is a word's pages in one window of 32 slots, and takes these four numbers of `ScoredList.blocks`. */
 export const WINDOW = 0;
 export const BITS = 1;
-/** Where the block's pages start in `impacts` and `fields`. */
+/** Where the block's pages start in `impacts`. */
 export const START = 2;
 export const MAX = 3;
 export const BLOCK = 4;
 
-export const ABSENT = -1;
-
 /** A word's live pages by rising slot, with own fields and anchors joined. */
 export class ScoredList {
-  static readonly EMPTY: ScoredList = new ScoredList(new Int32Array(0), new Uint16Array(0), new Uint8Array(0));
+  static readonly EMPTY: ScoredList = new ScoredList(new Int32Array(0), new Uint16Array(0));
 
   constructor(
     readonly blocks: Int32Array,
     readonly impacts: Uint16Array,
-    /** For each page, a bit for each field that has the word. */
-    readonly fields: Uint8Array,
   ) {}
 
   get size(): number {
@@ -29,11 +25,11 @@ export class ScoredList {
   }
 
   get bytes(): number {
-    return this.blocks.byteLength + this.impacts.byteLength + this.fields.byteLength;
+    return this.blocks.byteLength + this.impacts.byteLength;
   }
 
-  /** The page's place in `impacts` and `fields`, or `ABSENT`. */
-  indexOf(slot: number): number {
+  /** 0 if the page lacks the word. */
+  impactOf(slot: number): number {
     const { blocks } = this;
     for (let low = 0, high = blocks.length / BLOCK; low < high;) {
       const middle = (low + high) >>> 1;
@@ -42,17 +38,11 @@ export class ScoredList {
       else if (blocks[block + WINDOW] > slot >> 5) high = middle;
       else {
         const bit = 1 << (slot & 31);
-        return blocks[block + BITS] & bit
-          ? blocks[block + START] + bitCount(blocks[block + BITS] & ((bit - 1) | 0))
-          : ABSENT;
+        if ((blocks[block + BITS] & bit) === 0) return 0;
+        return this.impacts[blocks[block + START] + bitCount(blocks[block + BITS] & ~-bit)];
       }
     }
-    return ABSENT;
-  }
-
-  impactOf(slot: number): number {
-    const index = this.indexOf(slot);
-    return index === ABSENT ? 0 : this.impacts[index];
+    return 0;
   }
 
   countIn(set: SlotSet): number {
@@ -62,16 +52,9 @@ export class ScoredList {
     return count;
   }
 
-  /** Adds the pages that have the word to `set`; with a field, only those that have it there. */
-  addTo(set: SlotSet, field: number | undefined): void {
-    const { blocks, fields } = this;
-    if (field === undefined) {
-      for (let at = 0; at < blocks.length; at += BLOCK) set[blocks[at + WINDOW]] |= blocks[at + BITS];
-    } else {
-      this.forEach((slot, index) => {
-        if (fields[index] & (1 << field)) addSlot(set, slot);
-      });
-    }
+  addTo(set: SlotSet): void {
+    const { blocks } = this;
+    for (let at = 0; at < blocks.length; at += BLOCK) set[blocks[at + WINDOW]] |= blocks[at + BITS];
   }
 
   forEach(visit: (slot: number, index: number) => void): void {
@@ -93,25 +76,24 @@ export interface ListSource {
 /** Gathers postings by slot, in arrays that are all 0 between two lists. */
 export class ScoredListBuilder {
   private xs = new Float64Array(0);
-  private fields = new Uint8Array(0);
   private seen: SlotSet = new Int32Array(0);
   private firstWindow = 0;
   private lastWindow = 0;
 
   constructor(private readonly table: PageTable) {}
 
-  build(sources: ListSource[], averages: number[]): ScoredList {
+  /** With a field, only of the pages that have the word there, and without their anchors. */
+  build(sources: ListSource[], averages: number[], within?: number): ScoredList {
     if (sources.length === 0) return ScoredList.EMPTY;
     const capacity = this.table.ids.length;
     if (this.xs.length < capacity) {
       this.xs = new Float64Array(capacity);
-      this.fields = new Uint8Array(capacity);
       this.seen = new Int32Array(capacity / 32);
     }
     this.firstWindow = this.seen.length;
     this.lastWindow = -1;
     try {
-      for (const source of sources) this.gather(source, averages);
+      for (const source of sources) this.gather(source, averages, within === undefined ? 0 : 1 << within);
     } catch (error) {
       this.drain();
       throw error;
@@ -119,14 +101,14 @@ export class ScoredListBuilder {
     return this.drain();
   }
 
-  private gather({ postings, slots, stemmers }: ListSource, averages: number[]): void {
-    const { xs, fields, seen } = this;
+  private gather({ postings, slots, stemmers }: ListSource, averages: number[], required: number): void {
+    const { xs, seen } = this;
     const { live, lengths, stemmers: pageStemmers } = this.table;
     const { counts } = postings;
     while (postings.next()) {
       const slot = slots[postings.ordinal];
       if (slot < 0 || !(postings.roles & AS_TERM) || !hasSlot(live, slot)) continue;
-      if (!((stemmers >>> pageStemmers[slot]) & 1)) continue;
+      if (!((stemmers >>> pageStemmers[slot]) & 1) || (postings.fields & required) !== required) continue;
       let x = 0;
       if (postings.fields === 1 << BODY) {
         x = counts[BODY] * fieldFactor(BODY, lengths[slot * FIELD_COUNT + BODY], averages[BODY]);
@@ -138,7 +120,6 @@ export class ScoredListBuilder {
       }
       // Anchors are the last field, and a sum of two is the same either way round, so either part may come first.
       xs[slot] += x;
-      fields[slot] |= postings.fields;
       addSlot(seen, slot);
       if (slot >> 5 < this.firstWindow) this.firstWindow = slot >> 5;
       if (slot >> 5 > this.lastWindow) this.lastWindow = slot >> 5;
@@ -146,7 +127,7 @@ export class ScoredListBuilder {
   }
 
   private drain(): ScoredList {
-    const { xs, fields, seen, firstWindow, lastWindow } = this;
+    const { xs, seen, firstWindow, lastWindow } = this;
     let windows = 0;
     let pages = 0;
     for (let window = firstWindow; window <= lastWindow; window++) {
@@ -155,7 +136,7 @@ export class ScoredListBuilder {
       pages += bitCount(seen[window]);
     }
     if (pages === 0) return ScoredList.EMPTY;
-    const list = new ScoredList(new Int32Array(windows * BLOCK), new Uint16Array(pages), new Uint8Array(pages));
+    const list = new ScoredList(new Int32Array(windows * BLOCK), new Uint16Array(pages));
     for (let window = firstWindow, at = 0, index = 0; window <= lastWindow; window++) {
       if (seen[window] === 0) continue;
       list.blocks[at + WINDOW] = window;
@@ -165,9 +146,8 @@ export class ScoredListBuilder {
       for (let bits = seen[window]; bits !== 0; bits &= bits - 1, index++) {
         const slot = 32 * window + lowestBit(bits);
         list.impacts[index] = impact(xs[slot]);
-        list.fields[index] = fields[slot];
         max = Math.max(max, list.impacts[index]);
-        xs[slot] = fields[slot] = 0;
+        xs[slot] = 0;
       }
       list.blocks[at + MAX] = max;
       seen[window] = 0;

@@ -51,10 +51,11 @@ export abstract class SegmentSet implements Updatable {
     private readonly store: IndexStore,
     { bufferBytes = DEFAULT_BUFFER_BYTES, cacheBytes = DEFAULT_CACHE_BYTES }: IndexOptions,
   ) {
-    const share = Math.max(1, Math.floor(cacheBytes / 2));
+    // A list costs far more to decode again than a chunk to read again.
+    const quarter = Math.max(1, Math.floor(cacheBytes / 4));
     this.bufferBytes = bufferBytes;
-    this.chunks = new LRUCache({ maxSize: share, sizeCalculation: (chunk) => chunk.length + CACHED_CHUNK_OVERHEAD });
-    this.lists = new TermLists(this.table, this.segments, share);
+    this.chunks = new LRUCache({ maxSize: quarter, sizeCalculation: (chunk) => chunk.length + CACHED_CHUNK_OVERHEAD });
+    this.lists = new TermLists(this.table, this.segments, 3 * quarter);
   }
 
   get full(): boolean {

@@ -9,7 +9,7 @@ import type { Segment } from './segment.js';
 import type { SlotSet } from './slot-set.js';
 
 /** What a cached value's objects and arrays cost beyond their contents. */
-const OVERHEAD_BYTES = 768;
+const OVERHEAD_BYTES = 640;
 
 /** Each is valid for one version of the page table. */
 type Cached = { version: number; bytes: number } & (
@@ -58,18 +58,18 @@ export class TermLists {
     };
   }
 
-  /** The pages that have one of a word's terms. */
-  ofWord(terms: Term[], averages: number[]): ScoredList {
+  /** The pages that have one of a word's terms. The impacts are the word's only if no field is given. */
+  ofWord(terms: Term[], averages: number[], field?: number): ScoredList {
     if (this.lastAverages === undefined || !sameNumbers(this.lastAverages, averages)) this.lastAverages = [...averages];
     const present: Term[] = [];
     let list = ScoredList.EMPTY;
     for (const term of terms) {
-      const own = this.list([term], this.lastAverages);
+      const own = this.list([term], this.lastAverages, field);
       if (own.size === 0) continue;
       present.push(term);
       list = own;
     }
-    return present.length > 1 ? this.list(present, this.lastAverages) : list;
+    return present.length > 1 ? this.list(present, this.lastAverages, field) : list;
   }
 
   sorted(term: Term, averages: number[]): ImpactList {
@@ -96,8 +96,8 @@ export class TermLists {
     return scope;
   }
 
-  private list(terms: Term[], averages: number[]): ScoredList {
-    const key = terms.length === 1 ? keyOf(terms[0]) : terms.map(keyOf).join('');
+  private list(terms: Term[], averages: number[], field?: number): ScoredList {
+    const key = terms.reduce((joined, term) => joined + keyOf(term), field === undefined ? '' : `in ${field} `);
     const cached = this.current(key);
     if (cached?.kind === 'list' && sameNumbers(cached.averages, averages)) return cached.list;
     const sources: ListSource[] = [];
@@ -108,7 +108,7 @@ export class TermLists {
         if (postings !== undefined) sources.push({ postings, slots, stemmers });
       }
     }
-    const list = this.builder.build(sources, averages);
+    const list = this.builder.build(sources, averages, field);
     this.cache.set(key, { kind: 'list', version: this.table.version, bytes: list.bytes, averages, list });
     return list;
   }
