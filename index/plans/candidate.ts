@@ -12,7 +12,7 @@ export class Candidate {
   lower = 0;
   upper = Infinity;
   /** By list: the impact, 0 if the page is not there, or UNKNOWN. */
-  private readonly impacts: number[];
+  private readonly impacts: Int32Array;
   /** The stemmers that the page can have. Lists for other stemmers need no probe. */
   private stemmers = ANY_STEMMER;
 
@@ -20,7 +20,7 @@ export class Candidate {
     readonly id: PageId,
     lists: number,
   ) {
-    this.impacts = new Array<number>(lists).fill(UNKNOWN);
+    this.impacts = new Int32Array(lists).fill(UNKNOWN);
   }
 
   /** Whether there is nothing more to learn. */

@@ -55,7 +55,7 @@ class StoredRouteIndex implements RouteIndex {
     const partitions = terms.map((term) => termPartition(term.text));
     const touched = PartitionSet.of(partitions);
     const unreported = this.unreported(touched);
-    const routes = new Array<Route>(terms.length);
+    const routes: Route[] = [];
     for (const partition of touched) {
       const range = { gte: Buffer.of(BLOCK, partition, 0), lte: Buffer.of(BLOCK, partition, PARTITIONS - 1) };
       const rows = await this.store.iterator(range).all();
