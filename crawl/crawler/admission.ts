@@ -30,6 +30,12 @@ export class Admission {
     const host = hostOf(lead.url);
     const refusal = this.world.policy.refusal(job, host);
     if (refusal !== undefined && this.passOn(job, lead)) return;
+    const site = this.records.host(host);
+    if (lead.passed > 0 && !site.guest) {
+      site.guest = true;
+      this.records.saveHost(host, site);
+      this.frontier.onWork(host);
+    }
     const record = this.records.url(realmOf(job), lead.url);
     if (!lead.seed && !claimOf(record, job.id)?.counted) {
       record.cited = (record.cited ?? 0) + 1;

@@ -4,7 +4,7 @@ import type { Records } from './records.js';
 
 interface Lease {
   round: number;
-  /** How many pages this crawler may use in all. It is asked for again after a restart. */
+  /** How many pages this crawler may use in all, or -1 if that is not known, as after a restart. */
   allowed: number;
   /** Fetches under way, each of which may become a page. */
   reserved: number;
@@ -50,8 +50,7 @@ export class Budget {
   review(job: Job, idle: boolean): void {
     if (job.maxPages === undefined) return;
     const lease = this.leaseOf(job);
-    if (lease.renewing || (!idle && !lease.wanted)) return;
-    if (idle) lease.allowed = 0;
+    if (lease.renewing || (idle ? lease.allowed === this.used(job) : !lease.wanted)) return;
     this.renew(job, lease, (lease.wanted = !idle));
   }
 
@@ -62,7 +61,7 @@ export class Budget {
   private leaseOf(job: Job): Lease {
     let lease = this.leases.get(job.id);
     if (!lease || lease.round < job.round) {
-      this.leases.set(job.id, (lease = { round: job.round, allowed: 0, reserved: 0, wanted: false }));
+      this.leases.set(job.id, (lease = { round: job.round, allowed: -1, reserved: 0, wanted: false }));
     }
     return lease;
   }
@@ -81,7 +80,7 @@ export class Budget {
       .lease(job, lease.allowed, wantsMore)
       .then((allowed) => void (lease.allowed = allowed))
       // The next review asks again.
-      .catch(() => {})
+      .catch(() => void (lease.allowed = -1))
       .then(() => {
         lease.renewing = undefined;
         this.offer(job, lease);

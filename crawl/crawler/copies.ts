@@ -30,6 +30,8 @@ function byLength(a: string, b: string): number {
   return a.length - b.length || (a < b ? -1 : 1);
 }
 
+type Source = NonNullable<Group['source']> & { body: Uint8Array };
+
 /** One member must be emitted anew: as `AS_PAGE`, or as an alias of the URL in `emit`. */
 interface Correction {
   realm: Realm;
@@ -54,23 +56,33 @@ export class Copies {
     return this.records.journal.get<Group>(KEYS.group(realm, hostOf(url), group))?.members ?? [];
   }
 
-  /** Takes a page whose outcome has just been set. The caller saves the record, as for `leave` and `emit`. */
+  /** Takes a page whose outcome has just been set. The caller saves the record, here and below. */
   join(realm: Realm, record: UrlRecord, resource: Resource, page: Page): void {
-    if (record.outcome?.kind !== 'page') return;
+    const { url, body, selectors } = resource;
+    if (!this.adopt(realm, url, record, { headers: tellingHeaders(resource), selectors, body })) {
+      this.emit(realm, url, record, page);
+    } else if (record.emitted === AS_PAGE) {
+      record.emitted = OUTDATED;
+    }
+  }
+
+  /** Adds a page to its group. Returns whether it is in doubt, and so waits for its host to be settled. */
+  adopt(realm: Realm, url: string, record: UrlRecord, source?: Source): boolean {
+    if (record.outcome?.kind !== 'page') return false;
     const { journal } = this.records;
-    const { url } = resource;
     const host = hostOf(url);
     const { group: hash, canonical } = record.outcome;
     const group = journal.get<Group>(KEYS.group(realm, host, hash)) ?? { members: [] };
     group.members.push(url);
     journal.set(KEYS.group(realm, host, hash), group);
-    if (group.members.length === 1 && canonical === undefined) return this.emit(realm, url, record, page);
+    // A former crawler's alias may be the first of its group to arrive here.
+    const wasAlias = record.contested === true;
+    if (group.members.length === 1 && canonical === undefined && !wasAlias) return false;
 
-    if (record.emitted === AS_PAGE) record.emitted = OUTDATED;
     record.contested = true;
-    if (!group.source) {
-      group.source = { headers: tellingHeaders(resource), selectors: resource.selectors };
-      journal.setRaw(KEYS.body(realm, host, hash), resource.body);
+    if (source && !group.source) {
+      group.source = { headers: source.headers, selectors: source.selectors };
+      journal.setRaw(KEYS.body(realm, host, hash), source.body);
     }
     if (group.members.length === 2) {
       const first = this.records.url(realm, group.members[0]);
@@ -78,26 +90,29 @@ export class Copies {
       this.records.saveUrl(realm, group.members[0], first);
     }
     this.unsettle(realm, host, hash);
+    return true;
   }
 
   /** Takes a URL out of its group, before its outcome changes. */
   leave(realm: Realm, url: string, record: UrlRecord): void {
-    const { journal } = this.records;
     const host = hostOf(url);
     if (record.watched) this.unsettle(realm, host, url);
-    if (record.outcome?.kind !== 'page') return;
-    const hash = record.outcome.group;
-    const group = journal.get<Group>(KEYS.group(realm, host, hash));
+    if (this.drop(realm, url, record) && record.outcome?.kind === 'page')
+      this.unsettle(realm, host, record.outcome.group);
+  }
+
+  /** As `leave`, with no new choice to follow. Returns whether other members remain. */
+  drop(realm: Realm, url: string, record: UrlRecord): boolean {
+    if (record.outcome?.kind !== 'page') return false;
+    const { journal } = this.records;
+    const key = KEYS.group(realm, hostOf(url), record.outcome.group);
+    const group = journal.get<Group>(key) ?? { members: [] };
     record.contested = undefined;
-    if (!group) return;
     group.members = group.members.filter((member) => member !== url);
-    if (group.members.length > 0) {
-      journal.set(KEYS.group(realm, host, hash), group);
-      this.unsettle(realm, host, hash);
-    } else {
-      journal.delete(KEYS.group(realm, host, hash));
-      if (group.source) journal.delete(KEYS.body(realm, host, hash));
-    }
+    if (group.members.length > 0) journal.set(key, group);
+    else journal.delete(key);
+    if (group.members.length === 0 && group.source) journal.delete(KEYS.body(realm, hostOf(url), record.outcome.group));
+    return group.members.length > 0;
   }
 
   /** The links to a URL have changed. */
@@ -111,7 +126,7 @@ export class Copies {
     const common = { url, job: claim?.job ?? '', private: realm === PRIVATE };
     let result: Result = { ...common, kind: 'removal' };
     if (typeof what === 'string') result = { ...common, kind: 'alias', target: what };
-    else if (what) result = { ...common, kind: 'page', page: what, fetched: record.checked ?? 0 };
+    else if (what) result = { ...common, kind: 'page', page: what };
     record.emitted = typeof what === 'object' ? AS_PAGE : what;
     this.results.emit(result);
   }

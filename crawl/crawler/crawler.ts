@@ -1,17 +1,18 @@
 import { hostOf } from '../url.js';
 import { explain, type Explanation, type Wait, waitOf } from './explain.js';
-import { isLive, type Job, type Lead, PRIVATE, PUBLIC, realmOf } from './job.js';
+import { forget, pack, type Packed } from './handover.js';
+import { isLive, type Job, type Lead, PRIVATE, PUBLIC } from './job.js';
 import { Parts } from './parts.js';
 import { BACKING_OFF } from './politeness.js';
 import type { CrawlerWorld, CrawlSettings } from './ports.js';
-import { claimOf, type Counts, emptyTally, KEYS, type Tally } from './records.js';
+import { type Counts, emptyTally, type HostCensus, KEYS, type Tally } from './records.js';
 import { DAY_MS } from './refresh-policy.js';
 import { Scheduler } from './scheduler.js';
 import { rootFor } from './scope.js';
 import type { RobotsAnswer } from './site-rules.js';
+import { type Fate, type Selection, withdraw } from './withdrawal.js';
 
 const MAX_LANDINGS = 100;
-const MAX_WAITS = 20;
 
 /** One crawler's part of a job's present round. */
 export interface Progress extends Counts {
@@ -25,8 +26,6 @@ export interface Progress extends Counts {
   /** Where seeds have redirected to, outside the job's roots. */
   landings: string[];
 }
-
-export type Selection = { urls: string[] } | { host: string } | { job: string };
 
 /** URLs in, pages out. Everything that it knows is in its store, so it goes on where it was stopped or killed. */
 export class Crawler {
@@ -48,7 +47,13 @@ export class Crawler {
     const crawler = new Crawler(world, settings);
     await crawler.parts.records.load();
     await crawler.parts.outbox.load();
+    await crawler.scheduler.load();
     return crawler;
+  }
+
+  /** How many leads have come from outside since the crawler was opened. */
+  get leadsReceived(): number {
+    return [...this.received.values()].reduce((sum, count) => sum + count, 0);
   }
 
   /** Takes up the work that is on disk. */
@@ -131,11 +136,51 @@ export class Crawler {
     return pending || this.scheduler.isBusy() || this.chores.size > 0;
   }
 
-  /** Some of the hosts that have URLs queued and a long wait. */
-  async waits(): Promise<Wait[]> {
+  /** Some of the hosts that have URLs queued and must wait. */
+  waits(): Wait[] {
+    return [...this.scheduler.waiting].map((host) => waitOf(host, this.parts.records.host(host)));
+  }
+
+  /** What shared jobs have done here, and have left to do. */
+  census(): HostCensus & { queued: number } {
+    const shared = [...this.parts.records.jobs.values()].filter(({ job }) => !job.private);
+    return { ...this.parts.records.census(), queued: shared.reduce((sum, { queued }) => sum + queued, 0) };
+  }
+
+  /** The hosts whose shared state lies here by right of ownership. Those that have work take it up again. */
+  async *placedHosts(): AsyncGenerator<string> {
     const { records } = this.parts;
-    const hosts = await records.journal.keys(KEYS.resting(''), MAX_WAITS);
-    return hosts.map((host) => waitOf(host, records.host(host)));
+    for await (const host of records.journal.scan(KEYS.host(''))) {
+      const { contacted, leaving, guest, queued } = records.host(host);
+      const jobs = Object.keys(queued).flatMap((id) => records.jobs.get(id)?.job ?? []);
+      const hasWork = jobs.some((job) => !job.private);
+      if (hasWork) this.scheduler.wake(host);
+      if (!guest && (contacted || leaving || hasWork)) yield host;
+    }
+  }
+
+  /** A former crawler has parcels for the host. */
+  expect(host: string): void {
+    const { records } = this.parts;
+    const site = records.host(host);
+    site.offered = true;
+    records.saveHost(host, site);
+    this.scheduler.wake(host);
+  }
+
+  /** Forgets the URLs that the host's new crawler has `taken`, and packs the next parcel for it. */
+  async handOver(host: string, taken: string[]): Promise<Packed | undefined> {
+    const { records } = this.parts;
+    if (!records.journal.get(KEYS.host(host)) || records.host(host).guest) return undefined;
+    return this.scheduler.without(host, async () => {
+      if (taken.length > 0) forget(this.parts, host, taken);
+      const parcel = await pack(this.parts, host);
+      if (parcel) return parcel;
+      const site = records.host(host);
+      site.contacted = site.leaving = undefined;
+      records.saveHost(host, site);
+      return undefined;
+    });
   }
 
   /** What the job's last round did at each host that it reached here. */
@@ -176,31 +221,8 @@ export class Crawler {
   }
 
   /** Withdraws the claims of the given jobs. A page that no other job has reached is removed, and not refreshed. */
-  async withdraw(selection: Selection, jobs: Set<string>): Promise<{ removed: number; kept: number }> {
-    const { records, ledger, results, copies } = this.parts;
-    const counts = { removed: 0, kept: 0 };
-    const realms = new Set([...jobs].flatMap((id) => records.jobs.get(id)?.job ?? []).map(realmOf));
-    let hosts: Iterable<string> | AsyncIterable<string>;
-    if ('job' in selection) hosts = records.journal.scan(KEYS.work(selection.job, ''));
-    else hosts = 'host' in selection ? [selection.host] : new Set(selection.urls.map(hostOf));
-    for await (const host of hosts) {
-      if (!records.journal.get(KEYS.host(host))) continue;
-      await this.scheduler.without(host, async () => {
-        for (const realm of realms) {
-          const urls =
-            'urls' in selection ? selection.urls.filter((url) => hostOf(url) === host) : records.urls(realm, host);
-          for await (const url of urls) {
-            if ('job' in selection && !claimOf(records.url(realm, url), selection.job)) continue;
-            const fate = ledger.withdraw(realm, url, (job) => jobs.has(job));
-            if (fate) counts[fate]++;
-            await results.room();
-          }
-        }
-        await copies.settle(host);
-      });
-    }
-    await records.journal.flush();
-    return counts;
+  async withdraw(selection: Selection, jobs: Set<string>, onPage: (url: string, fate: Fate) => void): Promise<void> {
+    await withdraw(this.parts, this.scheduler, selection, jobs, onPage);
   }
 
   private async enter(id: string, leads: Lead[], admit: (job: Job, lead: Lead) => void): Promise<void> {

@@ -1,17 +1,21 @@
 import { hostOf } from '../url.js';
 import type { Realm } from './job.js';
-import { AS_PAGE, type HostRecord, OUTDATED, type Records } from './records.js';
+import { BACKING_OFF } from './politeness.js';
+import { AS_PAGE, type HostRecord, KEYS, OUTDATED, type Records } from './records.js';
 
 /** What a crawler knows of one URL. */
 export interface Explanation {
-  state: 'indexed' | 'alias' | 'queued' | 'listing' | 'skipped' | 'failed';
+  state: 'indexed' | 'alias' | 'redirect' | 'queued' | 'listing' | 'skipped' | 'failed';
   reason: string;
   /** What an alias stands for. */
   target?: string;
   /** Epoch milliseconds of the last fetch, and of the next. */
   checked?: number;
   nextCheck?: number;
-  jobs: string[];
+  /** Why the last try failed, whatever an earlier one gave. */
+  failure?: string;
+  /** Whether it gave links to go on from. */
+  followed: boolean;
 }
 
 /** A host that is being left alone. */
@@ -21,19 +25,39 @@ export interface Wait {
   reason: string;
   /** Whether the host is failing, as opposed to asking for patience. */
   failing: boolean;
+  /** The jobs that have URLs there. */
+  jobs: string[];
 }
 
-export function waitOf(host: string, { readyAt, reason = '', failure }: HostRecord): Wait {
-  return { host, until: readyAt, reason: failure ? `${reason} after ${failure}` : reason, failing: !!failure };
+export function waitOf(host: string, { readyAt, reason = '', failure, queued }: HostRecord): Wait {
+  const failing = failure !== undefined && reason === BACKING_OFF;
+  return {
+    host,
+    until: readyAt,
+    reason: failing ? `${failure}; ${reason}` : reason,
+    failing,
+    jobs: Object.keys(queued),
+  };
 }
 
 export function explain(records: Records, realm: Realm, url: string): Explanation | undefined {
   const { outcome, failure, emitted, excluded, claims, checked, refresh } = records.url(realm, url);
-  const jobs = claims.filter(({ removed }) => removed === undefined).map(({ job }) => job);
-  const say = (state: Explanation['state'], reason: string, target?: string): Explanation => {
-    return { state, reason, target, checked, nextCheck: refresh?.at, jobs };
-  };
+  const followed = records.journal.getText(KEYS.links(realm, url)) !== undefined;
   const waiting = claims.filter(({ place }) => place !== undefined);
+  const site = records.host(hostOf(url));
+  const wait = waitOf(hostOf(url), site);
+  const stuck = waiting.length > 0 && site.resting && wait.failing ? wait.reason : undefined;
+  const say = (state: Explanation['state'], reason: string, target?: string): Explanation => {
+    return {
+      state,
+      reason,
+      target,
+      checked,
+      nextCheck: refresh?.at,
+      failure: waiting.length > 0 ? stuck : failure,
+      followed,
+    };
+  };
 
   if (outcome?.kind === 'page' && emitted !== undefined && emitted !== OUTDATED) {
     if (emitted !== AS_PAGE)
@@ -43,15 +67,12 @@ export function explain(records: Records, realm: Realm, url: string): Explanatio
   }
   if (outcome?.kind === 'page') return say('queued', 'fetched; its copies and canonical are yet to be compared');
   if (waiting.length > 0) {
-    const host = hostOf(url);
-    const site = records.host(host);
-    const wait = waitOf(host, site);
     if (site.resting) return say(wait.failing ? 'failed' : 'queued', wait.reason);
     const paused = waiting.every(({ job }) => records.jobs.get(job)?.job.state === 'paused');
     return say('queued', paused ? 'its job is paused' : failure ? `to be tried again after ${failure}` : '');
   }
   if (failure !== undefined) return say('failed', failure);
-  if (outcome?.kind === 'redirect') return say('alias', 'a redirect', outcome.to);
+  if (outcome?.kind === 'redirect') return say('redirect', '', outcome.to);
   if (outcome?.kind === 'listing') {
     return say('listing', [`a sitemap or feed of ${outcome.entries} URLs`, outcome.note].filter(Boolean).join('; '));
   }

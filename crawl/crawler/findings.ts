@@ -13,8 +13,11 @@ export type Finding =
   | { kind: 'listing'; links: OutLinks; modified: Map<string, number>; note?: string }
   | { kind: 'redirect'; to: string; setCookie?: string }
   | { kind: 'unchanged' }
-  /** The site says that there is no page here, or none to index. One that was indexed is removed. */
-  | { kind: 'gone'; reason: string; links?: OutLinks }
+  /**
+   * There is no page here, or none to index. One that this crawler emitted is removed. If the site itself has
+   * `disowned` it, so is one that was imported or that a lost crawler emitted.
+   */
+  | { kind: 'gone'; reason: string; links?: OutLinks; disowned?: boolean }
   /** It gave nothing to index, and trying again would not help. One that was indexed stays. */
   | { kind: 'unusable'; reason: string }
   | { kind: 'failed'; reason: string; retry: boolean };
@@ -49,7 +52,7 @@ function fromPage(resource: Resource, reading: PageReading): Finding {
   const { url } = resource;
   const { page } = reading;
   const links = linksOf(url, reading);
-  if (reading.noindex) return { kind: 'gone', reason: 'it is marked noindex', links };
+  if (reading.noindex) return { kind: 'gone', reason: 'it is marked noindex', links, disowned: true };
   if (reading.needsScripts) return { kind: 'gone', reason: 'it has no text: the page needs scripts', links };
   if (page.text === '' && page.title === '' && page.images.length === 0) {
     return { kind: 'gone', reason: 'it has no text', links };
@@ -82,7 +85,7 @@ export async function findingOf(
   const failure = passingFailure(answer);
   if (failure !== undefined) return { kind: 'failed', reason: failure, retry: true };
   if (status === 304) return { kind: 'unchanged' };
-  if (status === 404 || status === 410) return { kind: 'gone', reason: `status ${status}` };
+  if (status === 404 || status === 410) return { kind: 'gone', reason: `status ${status}`, disowned: true };
   if (location !== undefined) {
     const to = normaliseUrl(location);
     if (to === undefined || (hasCredentials(to) && !hasCredentials(request.url))) {

@@ -13,6 +13,7 @@ import {
   type Counts,
   KEYS,
   type Outcome,
+  OUTDATED,
   type Records,
   type UrlRecord,
 } from './records.js';
@@ -152,6 +153,7 @@ export class Ledger {
       case 'unchanged':
         return outcome ? false : skip('status 304, though nothing was on record');
       case 'gone':
+        if (finding.disowned && !outcome) record.emitted ??= OUTDATED;
         return skip(finding.reason, finding.links);
       case 'unusable':
       case 'failed':

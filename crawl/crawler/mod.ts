@@ -1,4 +1,4 @@
-export { Crawler, type Progress, type Selection } from './crawler.js';
+export { Crawler, type Progress } from './crawler.js';
 export { MAX_JAR_LENGTH } from './cookies.js';
 export type { Explanation, Wait } from './explain.js';
 export { type Bounds, type Job, type Lead, type Scope, SCOPES, seedLead } from './job.js';
@@ -6,3 +6,4 @@ export type { Peers, Policy, Result } from './ports.js';
 export type { Counts } from './records.js';
 export { rootFor, rootOf } from './scope.js';
 export type { RobotsAnswer } from './site-rules.js';
+export { type Selection, siteHolds } from './withdrawal.js';

@@ -103,7 +103,7 @@ export class Outbox {
     const leads = this.read(entry);
     const left = job && job.state !== 'cancelled' ? await this.world.peers.forward(job, leads) : [];
     if (left.length === 0) this.records.journal.delete(KEYS.outbox(entry));
-    else if (left.length < leads.length) this.records.journal.setRaw(KEYS.outbox(entry), JSON.stringify(left));
+    else this.records.journal.setRaw(KEYS.outbox(entry), JSON.stringify(left));
     this.count(id, left.length - leads.length);
     return left.length === 0;
   }

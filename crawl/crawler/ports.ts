@@ -13,7 +13,7 @@ export interface Clock {
 }
 
 export type Result = (
-  | { kind: 'page'; page: Page; fetched: number }
+  | { kind: 'page'; page: Page }
   /** A redirect, or a page that a canonical or an exact copy stands for. The target may be an alias too. */
   | { kind: 'alias'; target: string }
   | { kind: 'removal' }
@@ -31,8 +31,11 @@ export interface Peers {
   lease(job: Job, used: number, wantsMore: boolean): Promise<number>;
   /** Has the owner of another host fetch a URL that a robots.txt redirected to. Never rejects. */
   fetchRobots(job: Job, url: string): Promise<RobotsAnswer>;
-  /** Takes a host over from whoever crawled it before. Called before the first request to it. Never rejects. */
-  takeOver(host: string): Promise<void>;
+  /**
+   * The parcels that a host's former crawlers have for it. It is read before the first request to the host. Asking
+   * for the next parcel says that the last is on disk.
+   */
+  takeOver(host: string): AsyncIterable<Uint8Array>;
 }
 
 /** The operator's say. */
@@ -42,7 +45,7 @@ export interface Policy {
   /** Why nothing may be fetched just now. */
   hold(): string | undefined;
   /** Told of each request that a job caused. */
-  spent(job: Job, bytes: number): void;
+  spent(job: Job): void;
 }
 
 export interface CrawlSettings {
@@ -52,7 +55,7 @@ export interface CrawlSettings {
   hostBudget: number;
   /** The most rechecks in a day. */
   refreshesPerDay: number;
-  bytesPerSecond?: number;
+  bytesPerSecond: number;
 }
 
 export interface CrawlerWorld {

@@ -80,8 +80,15 @@ export interface HostRecord {
   failure?: string;
   failedAt?: number;
   crawlDelayMs?: number;
-  /** Whether any request has gone to it. */
+  /** Requests that shared jobs have sent to it. */
+  fetched?: number;
+  /** Its former crawlers have been asked for it. */
   contacted?: boolean;
+  /** A former crawler has offered it, or this one is handing it over. */
+  offered?: boolean;
+  leaving?: boolean;
+  /** It came here because its owner declined it. */
+  guest?: boolean;
   /** When its copies are settled at the latest, should it not go quiet. */
   settleAt?: number;
   /** How often something was marked as unsettled since then. */
@@ -122,6 +129,14 @@ export interface JobRecord {
   landed: number;
 }
 
+/** How many hosts shared jobs have fetched from, and the requests to the busiest. */
+export interface HostCensus {
+  count: number;
+  busiest: [host: string, fetched: number][];
+}
+
+const BUSIEST_HOSTS = 1000;
+
 export function emptyTally(round: number): Tally {
   return { round, fetched: 0, bytes: 0, pages: 0, aliases: 0, skipped: 0, failed: 0 };
 }
@@ -152,6 +167,7 @@ export const KEYS = {
   outbox: (entry: string): string => `o${entry}`,
   refresh: (entry: string): string => `r${entry}`,
   refreshPlan: 'R',
+  census: 'H',
 } as const;
 
 /** Typed access to the journal. Whoever changes a record saves it. */
@@ -205,9 +221,25 @@ export class Records {
     this.saveJob(record);
   }
 
-  /** The URLs on record for a host, or for all hosts. */
-  async *urls(realm: Realm, host?: string): AsyncGenerator<string> {
-    for (const start of host === undefined ? ['http'] : [`http://${host}/`, `https://${host}/`]) {
+  census(): HostCensus {
+    return this.journal.get<HostCensus>(KEYS.census) ?? { count: 0, busiest: [] };
+  }
+
+  countRequest(host: string, site: HostRecord): void {
+    const census = this.census();
+    const fetched = (site.fetched = (site.fetched ?? 0) + 1);
+    if (fetched === 1) census.count++;
+    const { busiest } = census;
+    let at = busiest.findIndex(([name]) => name === host);
+    if (at < 0) at = busiest.length;
+    for (; at > 0 && busiest[at - 1][1] < fetched; at--) busiest[at] = busiest[at - 1];
+    busiest[at] = [host, fetched];
+    busiest.length = Math.min(busiest.length, BUSIEST_HOSTS);
+    this.journal.set(KEYS.census, census);
+  }
+
+  async *urls(realm: Realm, host: string): AsyncGenerator<string> {
+    for (const start of [`http://${host}/`, `https://${host}/`]) {
       const home = this.journal.get(KEYS.url(realm, start));
       if (home) yield start;
       for await (const rest of this.journal.scan(KEYS.url(realm, start))) yield start + rest;

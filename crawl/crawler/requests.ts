@@ -36,7 +36,7 @@ export class Requests {
   /** Milliseconds until the host may be asked. */
   waitFor(host: string): number {
     const record = this.records.host(host);
-    if (record.contacted && record.readyAt < this.openedAt) {
+    if (record.readyAt > 0 && record.readyAt < this.openedAt) {
       // The last requests before a crash may not be on record.
       holdOff(record, this.openedAt, this.settings.delayMs, 'the delay between requests');
       obeyCrawlDelay(record, this.openedAt);
@@ -77,12 +77,13 @@ export class Requests {
     const end = this.world.clock.now();
     const record = records.host(host);
     afterRequest(record, outcome, { start, end }, settings.delayMs);
+    if (!job.private) records.countRequest(host, record);
     records.saveHost(host, record);
     const bytes = outcome.kind === 'response' ? outcome.body.length : 0;
-    if (settings.bytesPerSecond) this.paidAt = Math.max(this.paidAt, start) + (1000 * bytes) / settings.bytesPerSecond;
+    this.paidAt = Math.max(this.paidAt, start) + (1000 * bytes) / settings.bytesPerSecond;
     records.count(job, host, 'fetched');
     records.count(job, host, 'bytes', bytes);
-    this.world.policy.spent(job, bytes);
+    this.world.policy.spent(job);
     const leaked = outcome.kind === 'response' && outcome.private && !job.private;
     return leaked ? { kind: 'refused', reason: NOT_SHAREABLE } : outcome;
   }

@@ -7,6 +7,7 @@ import { Visit } from './visit.js';
 const MAX_VISITS = 256;
 /** A job does not wait for a host that is to be left alone for longer. */
 const LONG_WAIT_MS = 2 * 60_000;
+const MAX_WAITING = 1000;
 const AFTER_FAULT_MS = 5000;
 const TIME_DIGITS = 12;
 
@@ -15,6 +16,8 @@ export class Scheduler {
   private readonly visits = new Map<string, { visit: Visit; done: Promise<void> }>();
   /** Hosts that must not be visited just now, and how many callers say so. */
   private readonly held = new Map<string, number>();
+  /** Some of the hosts that have work and must wait. */
+  readonly waiting: Set<string> = new Set();
   private readonly tasks = new Slots(1);
   /** Whether a host that is ready may be waiting on disk. */
   private crowded = false;
@@ -23,6 +26,10 @@ export class Scheduler {
   private fillAgain = false;
 
   constructor(private readonly parts: Parts) {}
+
+  async load(): Promise<void> {
+    for (const host of await this.parts.records.journal.keys(KEYS.resting(''), MAX_WAITING)) this.waiting.add(host);
+  }
 
   /** Starts visits for the hosts whose time has come. */
   fill(): void {
@@ -56,7 +63,8 @@ export class Scheduler {
   }
 
   isBusy(): boolean {
-    return this.visits.size > 0 || this.crowded || this.filling !== undefined;
+    const soon = [...this.waiting].some((host) => !this.parts.records.host(host).resting);
+    return soon || this.visits.size + this.held.size > 0 || this.crowded || this.filling !== undefined;
   }
 
   /** Runs `task` while the host has no visit. */
@@ -123,6 +131,7 @@ export class Scheduler {
       },
     );
     this.visits.set(host, { visit, done });
+    this.waiting.delete(host);
     this.rest(host, this.parts.records.host(host), false);
   }
 
@@ -133,11 +142,12 @@ export class Scheduler {
     if (signal.aborted) return;
     const site = records.host(host);
     const now = world.clock.now();
-    const unsettled = site.settleAt !== undefined || Object.values(site.queued).includes(0);
+    const unsettled = site.offered || site.settleAt !== undefined || Object.values(site.queued).includes(0);
     if (unsettled || visit.runnableJobs().length > 0) {
       const at = Math.max(now + faultMs, unsettled ? 0 : site.readyAt);
       this.schedule(host, site, at);
       this.rest(host, site, at - now > LONG_WAIT_MS);
+      if (at > now && this.waiting.size < MAX_WAITING) this.waiting.add(host);
       this.fillAt(at);
     } else {
       this.schedule(host, site, undefined);

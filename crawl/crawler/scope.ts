@@ -34,7 +34,7 @@ function matches(pattern: string, url: string): boolean {
 const rootSets = new WeakMap<string[], Set<string>>();
 
 /** The widest of the job's roots that holds the URL. */
-export function rootFor({ scope, roots }: Bounds, url: string): string | undefined {
+export function rootFor({ scope, roots }: Pick<Bounds, 'scope' | 'roots'>, url: string): string | undefined {
   if (scope === 'web') return '';
   let set = rootSets.get(roots);
   if (!set) rootSets.set(roots, (set = new Set(roots)));

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { cookiesFor } from './cookies.js';
 import { type Finding, findingOf } from './findings.js';
+import { unpack } from './handover.js';
 import { isLive, type Job, realmOf } from './job.js';
 import type { Parts } from './parts.js';
 import { pause } from './ports.js';
@@ -38,6 +39,7 @@ export class Visit {
     for (; !this.signal.aborted && (this.steps < TURN || !this.othersWait()); this.steps++) {
       await records.journal.room();
       await results.room();
+      if (records.host(host).offered) await this.takeOver();
       const jobs = this.runnableJobs();
       if (this.mustSettle(jobs)) {
         await this.settle();
@@ -57,11 +59,14 @@ export class Visit {
 
   /** The jobs that have URLs at the host and may take one now. */
   runnableJobs(): Job[] {
-    const { records, budget } = this.parts;
+    const { records, budget, world } = this.parts;
+    const { queued, guest } = records.host(this.host);
     const jobs: Job[] = [];
-    for (const [id, count] of Object.entries(records.host(this.host).queued)) {
+    for (const [id, count] of Object.entries(queued)) {
       const job = records.jobs.get(id)?.job;
-      if (count > 0 && job && isLive(job) && (!this.starved.has(id) || budget.hasRoom(job))) jobs.push(job);
+      if (count === 0 || !job || !isLive(job) || (this.starved.has(id) && !budget.hasRoom(job))) continue;
+      // A host that has fallen to another crawler waits to be handed over.
+      if (job.private || guest || world.peers.owns(job, this.host, 0)) jobs.push(job);
     }
     return jobs;
   }
@@ -117,13 +122,23 @@ export class Visit {
   }
 
   private async takeOver(): Promise<void> {
+    const { host } = this;
     const { records, world } = this.parts;
-    await world.peers.takeOver(this.host);
-    const site = records.host(this.host);
+    for await (const parcel of world.peers.takeOver(host)) {
+      try {
+        unpack(this.parts, host, parcel);
+      } catch {
+        // A malformed parcel costs only the fetches that it would have saved.
+        break;
+      }
+      await records.journal.flush();
+    }
+    const site = records.host(host);
     site.contacted = true;
-    // No request of ours can have gone unrecorded, and this must be known before one can.
+    site.offered = site.leaving = undefined;
+    // After a crash this shows that requests may have gone out which are not on record.
     site.readyAt = Math.max(site.readyAt, world.clock.now());
-    records.saveHost(this.host, site);
+    records.saveHost(host, site);
     await records.journal.flush();
   }
 

@@ -1,6 +1,7 @@
+import { SCOPES } from '../../crawl/mod.js';
 import type { Worker } from '../swarm/settling.js';
 
-export const SCOPES = ['path', 'host', 'domain', 'web'] as const;
+export { SCOPES };
 
 export interface CrawlRequest {
   /** As typed. A malformed one is a `bad-request`. */
@@ -67,6 +68,18 @@ export interface Explanation {
   private?: boolean;
 }
 
+/** What this node has done at one host in the last round of one shared job. It is sent as JSON. */
+export interface HostWork {
+  host: string;
+  job: string;
+  /** The peer id of the node that it was done for. */
+  owner: string;
+  fetched: number;
+  bytes: number;
+  pages: number;
+  queued: number;
+}
+
 export interface RemoveRequest {
   urls?: string[];
   site?: string;
@@ -97,6 +110,12 @@ export interface Crawling extends Worker {
   blocked(): string[];
   /** Whether this node's searches leave out a URL, because it was removed or its host is blocked. Must be cheap. */
   hides(url: string): boolean;
+  /** Shows removed URLs again, as an import of them must. */
+  reveal(urls: string[]): Promise<void>;
+  /** Orders crawl and refresh by PageRank, where the mean page has 1. URLs that this node does not crawl are ignored. */
+  rank(ranks: Iterable<[url: string, rank: number]>): Promise<void>;
+  /** Which hosts this node has crawled, and for whom. At most 10,000 rows. */
+  work(): Promise<HostWork[]>;
   /** Cheap, since every poll of the swarm reads it. */
   status(): CrawlerStatus;
   /** Called once the node has joined. */

@@ -219,7 +219,7 @@ describe('robots.txt', () => {
       ...pagesBehind,
       '/robots.txt': plain('User-agent: *\nCrawl-delay: 900'),
     });
-    expect(await crawler.waits()).toMatchObject([{ host: site.host, reason: 'Crawl-delay: 900', failing: false }]);
+    expect(crawler.waits()).toMatchObject([{ host: site.host, reason: 'Crawl-delay: 900', failing: false }]);
     clock.skip(800_000);
     await until(() => !crawler.isBusy());
     expect(site.log).toHaveLength(1);

@@ -64,14 +64,19 @@ export function loneWorld(world: Partial<CrawlerWorld> & Pick<CrawlerWorld, 'emi
       forward: unused,
       fetchRobots: unused,
       lease: (job) => Promise.resolve(job.maxPages ?? 0),
-      takeOver: () => Promise.resolve(),
+      takeOver: async function* () {},
     },
     policy: { refusal: () => undefined, hold: () => undefined, spent: () => {} },
     ...world,
   };
 }
 
-export const SETTINGS: CrawlSettings = { delayMs: 0, hostBudget: 100_000, refreshesPerDay: 5000 };
+export const SETTINGS: CrawlSettings = {
+  delayMs: 0,
+  hostBudget: 100_000,
+  refreshesPerDay: 5000,
+  bytesPerSecond: Infinity,
+};
 
 export async function isIdle(crawler: Crawler, job: string) {
   const { queued, resting, busy, pages } = await crawler.progress(job);

@@ -1,0 +1,121 @@
+import { LRUCache } from 'lru-cache';
+import type { Crawler } from '../../crawl/mod.js';
+import { OFFER_HOSTS, type PeerId, Refusal, TAKE_HOST, unanswered } from '../../protocol/mod.js';
+import { Backoff, Chore } from '../chore.js';
+import type { Core } from '../core.js';
+import type { JobBook } from './job-book.js';
+import { candidatesFor, groupBy } from './routing.js';
+
+const HOSTS_AT_ONCE = 256;
+const MAX_JOBS_IN_PARCEL = 256;
+/** For so long after the members change, a new host may be one whose offer has not arrived yet. */
+const UNSURE_MS = 10 * 60_000;
+/** The former crawler first lets its request under way end. */
+const TAKE_TIMEOUT_MS = 60_000;
+
+/**
+ * Moves a host's frontier, history and politeness to its new crawler when the members change. The former crawler stops
+ * and offers it. The new one pulls it a parcel at a time, before its own first request, so the two never overlap.
+ */
+export class Handover {
+  private readonly offers = new LRUCache<string, PeerId>({ max: 16 * HOSTS_AT_ONCE });
+  /** The URLs in the last parcel that was sent for each host. */
+  private readonly sent = new LRUCache<string, string[]>({ max: HOSTS_AT_ONCE });
+  private readonly backoff = new Backoff();
+  private offering?: Chore;
+  private placement = 0;
+  private changedAt = 0;
+  private unoffered = false;
+
+  constructor(
+    private readonly core: Core,
+    private readonly book: JobBook,
+  ) {}
+
+  /** Whether hosts are still to go to a member that answers. */
+  get busy(): boolean {
+    return this.unoffered;
+  }
+
+  serve(crawler: Crawler): void {
+    const { rpc, roster, membership, self } = this.core.swarm;
+    this.offering = new Chore(this.core.world, 'handing hosts over', () => this.offer(crawler));
+    rpc.handle(OFFER_HOSTS, async ({ hosts }, from) => {
+      if (!roster.get(from) || hosts.some((host) => roster.placement.crawlerOf(host) !== self)) {
+        await membership.syncWith(from);
+      }
+      for (const host of hosts.filter((each) => /^[^\s/]{1,300}$/.test(each))) {
+        if (!roster.get(from) || roster.placement.crawlerOf(host) !== self) continue;
+        this.offers.set(host, from);
+        crawler.expect(host);
+      }
+      return {};
+    });
+    rpc.handle(TAKE_HOST, async ({ host, acknowledged }, from) => {
+      if (roster.placement.crawlerOf(host) !== from) await membership.syncWith(from);
+      if (roster.placement.crawlerOf(host) !== from) throw new Refusal('forbidden', 'that host is not yours');
+      const parcel = await crawler.handOver(host, (acknowledged && this.sent.get(host)) || []);
+      this.sent.set(host, parcel?.urls);
+      const jobs = parcel?.jobs.flatMap((id) => this.book.get(id)?.bytes ?? []).slice(0, MAX_JOBS_IN_PARCEL) ?? [];
+      return { contents: Uint8Array.from(parcel?.contents ?? []), jobs };
+    });
+  }
+
+  start(): void {
+    const { membership, roster } = this.core.swarm;
+    const check = (): void => {
+      if (roster.placement.digest === this.placement) return;
+      this.placement = roster.placement.digest;
+      this.changedAt = this.core.world.clock.now();
+      this.unoffered = true;
+      this.backoff.reset();
+      this.offering?.wake();
+    };
+    membership.onChange(check);
+    check();
+  }
+
+  async stop(): Promise<void> {
+    await this.offering?.stop();
+  }
+
+  async *parcels(host: string): AsyncGenerator<Uint8Array> {
+    const { swarm, world } = this.core;
+    const { rpc, roster, self } = swarm;
+    if (roster.placement.crawlerOf(host) !== self) return;
+    const leavers = roster.active().flatMap(({ id, serves }) => (serves ? [] : id));
+    const unsure = world.clock.now() - this.changedAt < UNSURE_MS ? [...candidatesFor(swarm, host), ...leavers] : [];
+    const peers = new Set([this.offers.get(host) ?? self, ...unsure.filter((peer) => !rpc.health.isFailing(peer))]);
+    this.offers.delete(host);
+    peers.delete(self);
+    const take = async (peer: PeerId, acknowledged: boolean): Promise<Uint8Array | undefined> => {
+      const options = { timeoutMs: TAKE_TIMEOUT_MS };
+      const parcel = await rpc.call(peer, TAKE_HOST, { host, acknowledged }, options).catch(unanswered);
+      for (const job of parcel?.jobs ?? []) this.book.tryToLearn(job);
+      return parcel?.contents.length ? parcel.contents : undefined;
+    };
+    const firsts = await Promise.all([...peers].map(async (peer) => ({ peer, first: await take(peer, false) })));
+    for (const { peer, first } of firsts) {
+      for (let parcel = first; parcel; parcel = await take(peer, true)) yield parcel;
+    }
+  }
+
+  private async offer(crawler: Crawler): Promise<number | undefined> {
+    const { rpc, roster, self } = this.core.swarm;
+    const placement = this.placement;
+    const strays: string[] = [];
+    for await (const host of crawler.placedHosts()) {
+      if (this.offering?.stopped) return undefined;
+      const owner = roster.placement.crawlerOf(host) ?? self;
+      if (owner !== self && strays.length < HOSTS_AT_ONCE) strays.push(host);
+    }
+    const answers = await Promise.all(
+      [...groupBy(strays, (host) => roster.placement.crawlerOf(host) ?? self)].map(async ([peer, hosts]) => {
+        return peer === self ? undefined : rpc.call(peer, OFFER_HOSTS, { hosts }).catch(unanswered);
+      }),
+    );
+    this.unoffered = answers.some(Boolean) || placement !== this.placement;
+    if (strays.length === HOSTS_AT_ONCE && this.unoffered) this.backoff.reset();
+    return strays.length > 0 ? this.backoff.next() : undefined;
+  }
+}

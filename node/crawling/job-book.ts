@@ -1,0 +1,164 @@
+import { hash } from 'node:crypto';
+import { checkSelectors, type Job, type Scope, SCOPES } from '../../crawl/mod.js';
+import { JobRecord, LIST_JOBS, type PeerId, Refusal, Signed, unanswered } from '../../protocol/mod.js';
+import type { Core } from '../core.js';
+import { Turns } from '../turns.js';
+import { DURABLY, type Store } from '../world.js';
+
+/** Well within a gossiped message. */
+export const MAX_JOB_BYTES: number = 96 * 1024;
+const MAX_JOBS_OF_A_PEER = 1000;
+const MAX_BYTES_OF_PEERS: number = 32 * 1024 * 1024;
+/** What a job costs in memory beside its record. */
+const ENTRY_BYTES = 2048;
+const LIST_JOBS_AT_ONCE = 32;
+
+export interface Entry {
+  id: string;
+  owner: PeerId;
+  record: JobRecord;
+  /** The encoded `Signed`. */
+  bytes: Uint8Array<ArrayBuffer>;
+}
+
+export function jobId(owner: PeerId, key: string): string {
+  return hash('sha256', `${owner} ${key}`).slice(0, 16);
+}
+
+/** A record as the crawler takes it. */
+export function jobOf(id: string, record: JobRecord, own: boolean): Job {
+  const { round, pass, state, roots, depth, maxPages, include, exclude, keep, drop } = record;
+  const selectors = keep.length + drop.length > 0 ? { keep, drop } : undefined;
+  const scope = record.scope as Scope;
+  return {
+    id,
+    round,
+    pass,
+    state,
+    scope,
+    roots,
+    depth,
+    maxPages,
+    include,
+    exclude,
+    selectors,
+    own,
+    private: false,
+    typed: [],
+  };
+}
+
+/** The swarm's signed jobs: stored, gossiped, and fetched by a node that was away. */
+export class JobBook {
+  private readonly entries = new Map<string, Entry>();
+  private readonly writes = new Turns();
+  private readonly topic: string;
+
+  constructor(
+    private readonly core: Core,
+    private readonly store: Store,
+    private readonly onJob: (job: Job) => void,
+  ) {
+    this.topic = `rookery/${core.swarm.manifest.id}/jobs`;
+    core.swarm.rpc.handle(LIST_JOBS, ({ after }) => {
+      const ids = [...this.entries.keys()].filter((id) => id > after).sort();
+      return { jobs: ids.slice(0, LIST_JOBS_AT_ONCE).flatMap((id) => this.entries.get(id)?.bytes ?? []) };
+    });
+  }
+
+  async load(): Promise<void> {
+    for await (const bytes of this.store.values()) {
+      const entry = read(bytes);
+      if (entry) this.enter(entry);
+    }
+  }
+
+  listen(): void {
+    this.core.world.transport.subscribe(this.topic, (bytes) => this.tryToLearn(bytes) !== undefined);
+  }
+
+  get(id: string): Entry | undefined {
+    return this.entries.get(id);
+  }
+
+  all(): Entry[] {
+    return [...this.entries.values()];
+  }
+
+  /** Signs a new version of one of this node's jobs, and tells the swarm. */
+  issue(record: JobRecord): void {
+    const bytes = Signed.encode(this.core.swarm.notary.sign('job', JobRecord.encode(record)));
+    this.keep({ id: jobId(this.core.swarm.self, record.key), owner: this.core.swarm.self, record, bytes });
+    this.core.world.transport.publish(this.topic, bytes);
+  }
+
+  /** Takes a job from a peer, and gives the newest version known. Throws a `Refusal`. */
+  learn(bytes: Uint8Array): Entry {
+    const entry = read(bytes);
+    if (!entry) throw new Refusal('forbidden', 'the job is malformed');
+    const known = this.entries.get(entry.id);
+    if (known && known.record.version >= entry.record.version) return known;
+    if (!this.core.swarm.notary.verify('job', Signed.decode(bytes))) {
+      throw new Refusal('forbidden', "the job's signature does not hold");
+    }
+    const others = this.all().filter((other) => other !== known && other.owner !== this.core.swarm.self);
+    const size = others.reduce((sum, other) => sum + other.bytes.length + ENTRY_BYTES, bytes.length);
+    if (size > MAX_BYTES_OF_PEERS || others.filter(({ owner }) => owner === entry.owner).length >= MAX_JOBS_OF_A_PEER) {
+      throw new Refusal('over-limit', 'this node takes no more jobs');
+    }
+    const { keep, drop } = entry.record;
+    if (keep.length + drop.length > 0 && checkSelectors({ keep, drop }) !== undefined) {
+      throw new Refusal('over-limit', "this node cannot use the job's selectors");
+    }
+    this.keep(entry);
+    return entry;
+  }
+
+  tryToLearn(bytes: Uint8Array): Entry | undefined {
+    try {
+      return this.learn(bytes);
+    } catch (error) {
+      return unanswered(error);
+    }
+  }
+
+  /** Reads a peer's jobs. False if it did not answer. */
+  async catchUp(peer: PeerId): Promise<boolean> {
+    for (let after = ''; ;) {
+      const answer = await this.core.swarm.rpc.call(peer, LIST_JOBS, { after }).catch(unanswered);
+      if (!answer) return false;
+      const last = answer.jobs.map((bytes) => this.tryToLearn(bytes)).findLast(Boolean);
+      if (!last || last.id <= after || answer.jobs.length < LIST_JOBS_AT_ONCE) return true;
+      after = last.id;
+    }
+  }
+
+  /** Resolves when every job known so far is on disk. */
+  written(): Promise<void> {
+    return this.writes.done();
+  }
+
+  private keep(entry: Entry): void {
+    this.enter(entry);
+    this.writes
+      .take(() => this.store.put(Buffer.from(entry.id), Buffer.from(entry.bytes), DURABLY))
+      .catch((err: unknown) => this.core.world.log.error({ err }, 'a crawl job could not be stored'));
+  }
+
+  private enter(entry: Entry): void {
+    this.entries.set(entry.id, entry);
+    this.onJob(jobOf(entry.id, entry.record, entry.owner === this.core.swarm.self));
+  }
+}
+
+function read(bytes: Uint8Array): Entry | undefined {
+  if (bytes.length > MAX_JOB_BYTES + 1024) return undefined;
+  try {
+    const { signer, payload } = Signed.decode(bytes);
+    const record = JobRecord.decode(payload);
+    if (!SCOPES.includes(record.scope as Scope)) return undefined;
+    return { id: jobId(signer, record.key), owner: signer, record, bytes: Uint8Array.from(bytes) };
+  } catch {
+    return undefined;
+  }
+}

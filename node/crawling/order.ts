@@ -1,0 +1,316 @@
+import { type Crawler, hostOf, rootFor, seedLead } from '../../crawl/mod.js';
+import {
+  type JobProgress,
+  JobState,
+  type JobTotals,
+  type LeaseRequest,
+  type PeerId,
+  Refusal,
+} from '../../protocol/mod.js';
+import { Chore } from '../chore.js';
+import type { Core } from '../core.js';
+import { Turns } from '../turns.js';
+import { DURABLY, type Store } from '../world.js';
+import type { JobStatus, SeedStatus } from './contract.js';
+import type { Fates } from './fates.js';
+import { type JobBook, jobOf } from './job-book.js';
+import { type Reports, sum } from './progress.js';
+import { type Checked, rootsFit, rootsOf } from './request.js';
+import { describeScope } from './wording.js';
+
+const FIRST_POLL_MS = 50;
+const POLL_MS = 300;
+/** A finished job that has URLs at hosts with a long wait. */
+const SLOW_POLL_MS = 60_000;
+const MAX_LEASE = 64;
+const SEEDS_IN_A_POLL = 200;
+/** Stands for this node's private part among the members that work on a job. */
+const PRIVATE_PART = 'private';
+
+/** The shared and the private seeds of one command are two jobs to the crawler, and one to the operator. */
+export interface Part {
+  seeds: string[];
+  roots: string[];
+}
+
+/** One of this node's own jobs, as it is stored. */
+export interface OrderRecord {
+  id: string;
+  key: string;
+  request: Omit<Checked, 'seeds'>;
+  shared: Part;
+  private: Part & { typed: string[] };
+  state: JobState;
+  version: number;
+  round: number;
+  pass: number;
+  /** The pass for which the seeds have been sent out. */
+  seeded: number;
+  /** By member: the pages of `maxPages` that it holds, and what it last reported, if that was anything. */
+  leases: Record<PeerId, number>;
+  totals: Record<PeerId, JobTotals>;
+  /** What was last seen of the seeds that are not plainly fetched. Missing until they have all been looked up. */
+  unfetched?: SeedStatus[];
+  waiting?: string;
+}
+
+export interface Office {
+  core: Core;
+  store: Store;
+  book: JobBook;
+  crawler: Crawler;
+  reports: Reports;
+  fates: Fates;
+}
+
+export function privateId(id: string): string {
+  return `${id}p`;
+}
+
+/** Leads one of this node's jobs: signs its versions, deals out its pages, widens its scope, and sees it end. */
+export class Order {
+  private readonly watching: Chore;
+  private readonly turns = new Turns();
+  private readonly saves = new Turns();
+  private readonly seeds = new Map<string, SeedStatus>();
+  private lastPoll = '';
+  private polls = 0;
+  /** Whether it waits for something that may take long: a member, or room on a disk. */
+  private stalled = false;
+
+  constructor(
+    private readonly office: Office,
+    readonly record: OrderRecord,
+  ) {
+    this.watching = new Chore(office.core.world, 'watching a crawl job', () => this.turns.take(() => this.watch()));
+    for (const status of record.unfetched ?? []) this.seeds.set(status.url, status);
+  }
+
+  get busy(): boolean {
+    return this.record.state === JobState.running && !this.stalled;
+  }
+
+  /** Picks up after a restart, which may have come between saving the order and signing it. */
+  resume(): void {
+    const { id, version, shared } = this.record;
+    if (shared.seeds.length === 0 || this.office.book.get(id)?.record.version !== version) this.announce();
+    this.watching.wake();
+  }
+
+  async stop(): Promise<void> {
+    await this.watching.stop();
+    await Promise.all([this.turns.done(), this.saves.done()]);
+  }
+
+  /** The same command again: a job that has ended starts a new round, and any other goes on. */
+  run(parts: Pick<OrderRecord, 'shared' | 'private'>): Promise<void> {
+    return this.turns.take(async () => {
+      const { record } = this;
+      if (record.state === JobState.running && record.round > 0) return;
+      if (record.state !== JobState.paused) {
+        Object.assign(record, parts, { round: record.round + 1, pass: record.pass + 1, leases: {}, totals: {} });
+        record.unfetched = record.waiting = undefined;
+        this.seeds.clear();
+      }
+      await this.change(JobState.running);
+    });
+  }
+
+  /** Does nothing unless the job is in one of the states `from`. */
+  move(from: JobState[], to: JobState): Promise<void> {
+    return this.turns.take(async () => {
+      if (!from.includes(this.record.state)) return;
+      await this.change(to);
+      // Gossip is only best effort, and the operator expects the requests to have stopped.
+      if (to !== JobState.running) await this.poll();
+      await this.save();
+    });
+  }
+
+  /** A member that was given up took its frontier with it. A new pass leads its successors back there. */
+  mend(): void {
+    if (this.lostWorkers().length > 0) this.watching.wake();
+  }
+
+  async lease(holder: PeerId | undefined, { round, used, wantsMore }: LeaseRequest): Promise<number> {
+    const { leases, request } = this.record;
+    if (round !== this.record.round) throw new Refusal('not-ready', 'that round of the job is over');
+    const name = holder ?? PRIVATE_PART;
+    leases[name] = used;
+    const left = Math.max(0, (request.maxPages ?? 0) - Object.values(leases).reduce((a, b) => a + b));
+    // Shares shrink towards the end, so that one slow host does not sit on the last pages.
+    const share = Math.ceil(left / (2 * Math.max(1, this.office.core.swarm.roster.placement.members.length)));
+    const allowed = (leases[name] = used + (wantsMore ? Math.min(share, MAX_LEASE) : 0));
+    if (allowed > used) await this.save();
+    return allowed;
+  }
+
+  status(): JobStatus {
+    const { id, state, request, shared, private: own, totals, waiting, unfetched } = this.record;
+    const otherwise = unfetched ? 'fetched' : 'pending';
+    const seeds = [...shared.seeds, ...own.seeds].map(
+      (url): SeedStatus => this.seeds.get(url) ?? { url, state: otherwise },
+    );
+    const covers = [
+      ...(shared.seeds.length > 0 ? describeScope({ ...request, roots: shared.roots }) : []),
+      ...(own.seeds.length > 0 ? describeScope({ ...request, ...this.privateBounds() }) : []),
+    ];
+    const sharing = own.seeds.length === 0 ? 'shared' : shared.seeds.length === 0 ? 'private' : 'mixed';
+    const owner = this.office.core.swarm.self;
+    return { id, owner, seeds, covers: [...new Set(covers)], sharing, state, ...sum(Object.values(totals)), waiting };
+  }
+
+  /** Seeds that are private only because of their address are crawled on that origin alone. */
+  private privateBounds(): Pick<Checked, 'scope'> & { roots: string[] } {
+    return { scope: privateScope(this.record.request), roots: this.record.private.roots };
+  }
+
+  private async change(state: JobState): Promise<void> {
+    this.record.state = state;
+    this.record.version++;
+    this.lastPoll = '';
+    this.polls = 0;
+    await this.save();
+    this.announce();
+    this.watching.wake();
+  }
+
+  private announce(): void {
+    const { book, crawler } = this.office;
+    const { id, key, version, round, pass, state, request, shared, private: own, totals } = this.record;
+    const { private: _, ...bounds } = request;
+    const record = { ...bounds, key, version, round, pass, state };
+    if (shared.seeds.length > 0) {
+      const reported = Object.entries(totals).flatMap(([name, each]) => (name === PRIVATE_PART ? [] : each));
+      book.issue({ ...record, roots: shared.roots, totals: sum(reported) });
+    }
+    if (own.seeds.length > 0) {
+      const job = jobOf(privateId(id), { ...record, ...this.privateBounds() }, true);
+      crawler.setJob({ ...job, private: true, typed: own.typed });
+    }
+  }
+
+  private save(): Promise<void> {
+    const { id } = this.record;
+    return this.saves.take(() =>
+      this.office.store.put(Buffer.from(id), Buffer.from(JSON.stringify(this.record)), DURABLY),
+    );
+  }
+
+  private lostWorkers(): PeerId[] {
+    const { roster } = this.office.core.swarm;
+    return Object.keys(this.record.totals).filter((peer) => roster.get(peer)?.absence !== undefined);
+  }
+
+  private async watch(): Promise<number | undefined> {
+    const { record } = this;
+    const { crawler } = this.office;
+    if (record.state === JobState.paused || record.state === JobState.cancelled) return undefined;
+    const lost = this.lostWorkers();
+    if (lost.length > 0) {
+      for (const peer of lost) {
+        delete record.totals[peer];
+        delete record.leases[peer];
+      }
+      record.pass++;
+      await this.change(JobState.running);
+    }
+    if (record.seeded < record.pass) {
+      await crawler.submit(record.id, record.shared.seeds.map(seedLead));
+      await crawler.submit(privateId(record.id), record.private.seeds.map(seedLead));
+      record.seeded = record.pass;
+      await this.save();
+    }
+    if (record.state === JobState.finished && !this.hasLeftovers()) return undefined;
+
+    const { reports, missing } = await this.poll();
+    if (this.widen(reports)) {
+      record.pass++;
+      await this.change(JobState.running);
+      return 0;
+    }
+    const all = [...reports.values()];
+    const due = all.some(({ totals, resting }) => (totals?.queued ?? 0) > resting);
+    const idle = missing.length === 0 && all.every(({ busy }) => busy === 0) && (!due || this.isFull());
+    const poll = JSON.stringify([...reports]);
+    const ended = idle && poll === this.lastPoll;
+    this.stalled = missing.length > 0 && poll === this.lastPoll;
+    this.lastPoll = poll;
+    if (record.state === JobState.finished) return this.hasLeftovers() ? SLOW_POLL_MS : undefined;
+
+    await this.lookUpSeeds(ended);
+    if (ended) await this.change(JobState.finished);
+    // A small job should be over at once, and a long one should not cost much to watch.
+    return idle ? FIRST_POLL_MS / 5 : Math.min(POLL_MS, FIRST_POLL_MS * ++this.polls);
+  }
+
+  private isFull(): boolean {
+    return sum(Object.values(this.record.totals)).pages >= (this.record.request.maxPages ?? Infinity);
+  }
+
+  private hasLeftovers(): boolean {
+    return sum(Object.values(this.record.totals)).queued > 0 && !this.isFull();
+  }
+
+  /** `missing` are the members that may have a part in the job and do not answer. */
+  private async poll(): Promise<{ reports: Map<PeerId, JobProgress>; missing: PeerId[] }> {
+    const { record } = this;
+    const { book, reports: source } = this.office;
+    const entry = record.shared.seeds.length > 0 ? book.get(record.id) : undefined;
+    const answers = entry ? await source.everywhere(entry) : new Map<PeerId, JobProgress | undefined>();
+    if (record.private.seeds.length > 0) answers.set(PRIVATE_PART, await source.here(privateId(record.id)));
+    const reports = new Map<PeerId, JobProgress>();
+    const missing: PeerId[] = [];
+    for (const [peer, report] of answers) {
+      if (report) reports.set(peer, report);
+      else if (this.mayInvolve(peer)) missing.push(peer);
+      if (report?.totals && (report.received > 0 || Object.values(report.totals).some(Boolean))) {
+        record.totals[peer] = report.totals;
+      }
+    }
+    // Should it be given up, the job must be mended.
+    for (const peer of missing) record.totals[peer] ??= sum([]);
+    const silence = missing.length > 0 ? `the member ${missing[0]} does not answer; its hosts wait for it` : undefined;
+    record.waiting = silence ?? [...reports.values()].find(({ waiting }) => waiting)?.waiting?.slice(0, 500);
+    return { reports, missing };
+  }
+
+  private mayInvolve(peer: PeerId): boolean {
+    const { request, shared, totals } = this.record;
+    if (peer in totals || request.scope === 'domain' || request.scope === 'web') return true;
+    const hosts = [...shared.seeds.map(hostOf), ...shared.roots.map((root) => root.split('/', 1)[0])];
+    return hosts.some((host) => this.office.core.swarm.roster.placement.crawlerOf(host) === peer);
+  }
+
+  /** Takes in the places that seeds have redirected to. Returns whether the scope has grown. */
+  private widen(reports: Map<PeerId, JobProgress>): boolean {
+    const { request, shared, private: own } = this.record;
+    let grown = false;
+    for (const [peer, { landings }] of reports) {
+      const [part, scope] = peer === PRIVATE_PART ? [own, privateScope(request)] : [shared, request.scope];
+      const outside = landings.filter((url) => rootFor({ scope, roots: part.roots }, url) === undefined);
+      const roots = [...part.roots, ...rootsOf({ ...request, scope }, outside)];
+      if (roots.length === part.roots.length || !rootsFit(roots)) continue;
+      part.roots = roots;
+      grown = true;
+    }
+    return grown;
+  }
+
+  private async lookUpSeeds(all: boolean): Promise<void> {
+    const { record } = this;
+    for (const part of [record.shared, record.private]) {
+      const isOpen = (url: string): boolean => (this.seeds.get(url)?.state ?? 'pending') === 'pending';
+      const urls = all ? part.seeds : part.seeds.filter(isOpen).slice(0, SEEDS_IN_A_POLL);
+      for (const status of await this.office.fates.ofSeeds(urls, part === record.private)) {
+        // Until the job has ended, a failure on record may be an earlier round's.
+        if (all || status.state !== 'failed' || record.round === 1) this.seeds.set(status.url, status);
+      }
+    }
+    if (all) record.unfetched = [...this.seeds.values()].filter(({ state, reason }) => state !== 'fetched' || reason);
+  }
+}
+
+export function privateScope({ scope, private: asked }: Pick<Checked, 'scope' | 'private'>): Checked['scope'] {
+  return asked || scope === 'path' ? scope : 'host';
+}

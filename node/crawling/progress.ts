@@ -1,0 +1,52 @@
+import type { Crawler, Policy, Wait } from '../../crawl/mod.js';
+import { GET_PROGRESS, type JobProgress, type JobTotals, type PeerId, unanswered } from '../../protocol/mod.js';
+import type { Swarm } from '../swarm/swarm.js';
+import type { Entry, JobBook } from './job-book.js';
+
+const TIMEOUT_MS = 3000;
+
+export const NO_TOTALS: JobTotals = { fetched: 0, pages: 0, queued: 0, skipped: 0, failed: 0 };
+
+export function sum(all: Iterable<JobTotals | undefined>): JobTotals {
+  const totals = { ...NO_TOTALS };
+  for (const each of all) for (const key of Object.keys(totals) as (keyof JobTotals)[]) totals[key] += each?.[key] ?? 0;
+  return totals;
+}
+
+export function describeWaits(waits: Wait[]): string | undefined {
+  const [first, ...others] = waits.toSorted((a, b) => a.until - b.until);
+  if (first === undefined) return undefined;
+  const more = others.length > 0 ? `, and ${others.length} more hosts wait longer` : '';
+  return `${first.host} waits until ${new Date(first.until).toISOString().slice(0, 19)}Z (${first.reason})${more}`;
+}
+
+/** Each member's part in a job. */
+export class Reports {
+  constructor(
+    private readonly swarm: Swarm,
+    book: JobBook,
+    private readonly crawler: Crawler,
+    private readonly policy: Policy,
+  ) {
+    swarm.rpc.handle(GET_PROGRESS, ({ job }) => this.here(book.learn(job).id));
+  }
+
+  async here(id: string): Promise<JobProgress> {
+    const { fetched, pages, queued, skipped, failed, resting, busy, received, landings } =
+      await this.crawler.progress(id);
+    const waits = this.crawler.waits().filter(({ jobs }) => jobs.includes(id));
+    const waiting = queued > 0 ? (this.policy.hold() ?? describeWaits(waits)) : undefined;
+    return { totals: { fetched, pages, queued, skipped, failed }, resting, busy, received, landings, waiting };
+  }
+
+  /** A member that does not answer has `undefined`. The request carries the job, so none can have missed it. */
+  async everywhere({ bytes, owner }: Entry): Promise<Map<PeerId, JobProgress | undefined>> {
+    const { rpc, roster, self } = this.swarm;
+    const peers = [...new Set([self, owner, ...roster.active().map(({ id }) => id)])];
+    const reports = peers.map(async (peer): Promise<[PeerId, JobProgress | undefined]> => {
+      if (rpc.health.isFailing(peer)) return [peer, undefined];
+      return [peer, await rpc.call(peer, GET_PROGRESS, { job: bytes }, { timeoutMs: TIMEOUT_MS }).catch(unanswered)];
+    });
+    return new Map(await Promise.all(reports));
+  }
+}

@@ -1,0 +1,162 @@
+import { type Crawler, hasCredentials, type Selection } from '../../crawl/mod.js';
+import { JobState, type OpenRecord, type PeerId, RecordKind, unanswered, WITHDRAW } from '../../protocol/mod.js';
+import type { Withdrawal, Withdrawn } from '../../protocol/mod.js';
+import type { Core } from '../core.js';
+import type { Removal, RemoveRequest } from './contract.js';
+import { privateHeader, sharedHeader, siteHeaders } from './headers.js';
+import type { Hidden } from './hidden.js';
+import type { JobBook } from './job-book.js';
+import type { Jobs } from './jobs.js';
+import { privateId } from './order.js';
+import { badRequest, typedHost, typedSite, typedUrl } from './request.js';
+import { isShareable } from './routing.js';
+import { pages } from './wording.js';
+
+const URLS_AT_ONCE = 500;
+const MAX_REPORTED_URLS = 50_000;
+const MAX_REPORTED_BYTES = 3 * 1024 * 1024;
+const TIMEOUT_MS = 300_000;
+
+type Held = { record: OpenRecord; private: boolean };
+
+/** `remove` and `block`. A node gives up only what its own jobs and imports brought, so none can erase another's. */
+export class Remover {
+  constructor(
+    private readonly core: Core,
+    private readonly crawler: Crawler,
+    book: JobBook,
+    private readonly jobs: Jobs,
+    private readonly hidden: Hidden,
+  ) {
+    core.swarm.rpc.handle(WITHDRAW, ({ urls, site, id }, from) => {
+      const theirs = book
+        .all()
+        .flatMap((entry) => (entry.owner === from && (id ?? entry.id) === entry.id ? entry.id : []));
+      if (id !== undefined) return this.withdrawHere({ job: id }, theirs);
+      return this.withdrawHere(site === undefined ? { urls: urls.filter(isShareable) } : { site }, theirs);
+    });
+  }
+
+  async remove({ urls = [], site, job }: RemoveRequest): Promise<Removal> {
+    if ([urls.length > 0, site !== undefined, job !== undefined].filter(Boolean).length !== 1) {
+      throw badRequest('name what to remove: some URLs, one site or one job');
+    }
+    const silent = new Set<PeerId>();
+    let counts: Omit<Removal, 'message'>;
+    if (job !== undefined) counts = await this.removeJob(job, silent);
+    else if (site !== undefined) counts = await this.removeSite(typedSite(site), silent);
+    else counts = await this.removeUrls([...new Set(urls.map(typedUrl))], silent);
+
+    const sentences = [`Deleted ${pages(counts.deleted)} that only this node had brought.`];
+    if (counts.hidden > 0)
+      sentences.push(`Hid ${pages(counts.hidden)} here that others brought; the swarm keeps those.`);
+    if (silent.size > 0) sentences.push(`Not every member answered (${silent.size} did not); run this again later.`);
+    return { ...counts, message: sentences.join(' ') };
+  }
+
+  async block(typed: string[]): Promise<Removal> {
+    if (typed.length === 0) throw badRequest('name at least one host to block');
+    const hosts = [...new Set(typed.map(typedHost))];
+    await this.hidden.setBlocked(hosts, true);
+    let hidden = 0;
+    // Counting reads whole partitions, which is too slow for a long list.
+    for (const host of hosts.length <= 16 ? hosts : []) {
+      for await (const { record } of siteHeaders(this.core, `${host}/`)) hidden += Number(isPage(record));
+    }
+    const what = hosts.length === 1 ? hosts[0] : `these ${hosts.length} hosts`;
+    const message = `This node no longer shows or crawls ${what}. Nothing is deleted from the swarm, and other nodes still may.`;
+    return { deleted: 0, hidden, message };
+  }
+
+  private async removeJob(prefix: string, silent: Set<PeerId>): Promise<Omit<Removal, 'message'>> {
+    const order = this.jobs.own(prefix);
+    const { id, shared } = order.record;
+    await order.move([JobState.running, JobState.paused, JobState.finished], JobState.cancelled);
+    const answers = [await this.withdrawHere({ job: privateId(id) }, [privateId(id)])];
+    if (shared.seeds.length > 0) answers.push(...(await this.withdrawEverywhere({ urls: [], id }, silent)));
+    await this.hidden.hideUrls(answers.flatMap(({ urls }) => urls.filter((url) => url.startsWith('http'))));
+    return { deleted: total(answers, 'removed'), hidden: total(answers, 'kept') };
+  }
+
+  private async removeSite(site: string, silent: Set<PeerId>): Promise<Omit<Removal, 'message'>> {
+    await this.hidden.hideSite(site);
+    const held: Held[] = [];
+    for await (const each of siteHeaders(this.core, site)) held.push(each);
+    const isShared = held.some((each) => !each.private) || !held.some((each) => each.private);
+    return this.erase(held, { site }, isShared ? [{ urls: [], site }] : [], silent);
+  }
+
+  private async removeUrls(urls: string[], silent: Set<PeerId>): Promise<Omit<Removal, 'message'>> {
+    await this.hidden.hideUrls(urls);
+    const held: Held[] = [];
+    const told: string[] = [];
+    for (const url of urls) {
+      const own = privateHeader(this.core, url);
+      const shared = hasCredentials(url) ? undefined : await sharedHeader(this.core, url);
+      if (own) held.push({ record: own, private: true });
+      if (shared) held.push({ record: shared, private: false });
+      // The swarm is not told of a URL that only a private job knows.
+      if (shared ?? (!own && !hasCredentials(url) && !this.crawler.explain(url, true))) told.push(url);
+    }
+    const withdrawals: Withdrawal[] = [];
+    for (let from = 0; from < told.length; from += URLS_AT_ONCE)
+      withdrawals.push({ urls: told.slice(from, from + URLS_AT_ONCE) });
+    return this.erase(held, { urls }, withdrawals, silent);
+  }
+
+  private async erase(
+    held: Held[],
+    selection: Selection,
+    withdrawals: Withdrawal[],
+    silent: Set<PeerId>,
+  ): Promise<Omit<Removal, 'message'>> {
+    const { publisher, swarm } = this.core;
+    const answers = [
+      await this.withdrawHere(
+        selection,
+        this.jobs.ownIds().filter((id) => id.endsWith(privateId(''))),
+      ),
+    ];
+    for (const withdrawal of withdrawals) answers.push(...(await this.withdrawEverywhere(withdrawal, silent)));
+    const present = held.filter(({ record }) => isPage(record));
+    const imports = present.filter(({ record }) => record.header.imported && record.signer === swarm.self);
+    for (const { record, private: isPrivate } of imports) {
+      await publisher.publish([{ kind: 'removed', url: record.header.url }], isPrivate ? 'private' : 'shared');
+    }
+    const deleted = total(answers, 'removed') + imports.length;
+    return { deleted, hidden: Math.max(0, present.length - deleted) };
+  }
+
+  private async withdrawEverywhere(withdrawal: Withdrawal, silent: Set<PeerId>): Promise<Withdrawn[]> {
+    const { rpc, roster, self } = this.core.swarm;
+    const answers = [...new Set([self, ...roster.active().map(({ id }) => id)])].map(async (peer) => {
+      const call = rpc.health.isFailing(peer)
+        ? undefined
+        : rpc.call(peer, WITHDRAW, withdrawal, { timeoutMs: TIMEOUT_MS });
+      const answer = await call?.catch(unanswered);
+      if (!answer) silent.add(peer);
+      return answer ?? [];
+    });
+    return (await Promise.all(answers)).flat();
+  }
+
+  private async withdrawHere(selection: Selection, jobs: string[]): Promise<Withdrawn> {
+    const result: Withdrawn = { removed: 0, kept: 0, urls: [] };
+    let bytes = 0;
+    if (jobs.length === 0) return result;
+    await this.crawler.withdraw(selection, new Set(jobs), (url, fate) => {
+      result[fate]++;
+      if (result.urls.length < MAX_REPORTED_URLS && (bytes += url.length + 4) < MAX_REPORTED_BYTES)
+        result.urls.push(url);
+    });
+    return result;
+  }
+}
+
+function isPage({ header }: OpenRecord): boolean {
+  return header.kind === RecordKind.page;
+}
+
+function total(answers: Withdrawn[], what: 'removed' | 'kept'): number {
+  return answers.reduce((sum, answer) => sum + answer[what], 0);
+}

@@ -1,0 +1,125 @@
+import {
+  type Crawler,
+  hasCredentials,
+  hostOf,
+  type Job,
+  type Lead,
+  MAX_JAR_LENGTH,
+  normaliseUrl,
+  type RobotsAnswer,
+} from '../../crawl/mod.js';
+import { FETCH_ROBOTS, FORWARD_LEADS, type PeerId, Refusal, unanswered } from '../../protocol/mod.js';
+import type { Swarm } from '../swarm/swarm.js';
+import type { JobBook } from './job-book.js';
+
+/** So many members are offered a host before it goes back to whoever asked. */
+const MAX_OFFERS = 8;
+/** The other host's politeness comes first. */
+const ROBOTS_TIMEOUT_MS = 60_000;
+
+/** The members that may crawl a host, in the order in which it is offered to them. */
+export function candidatesFor({ roster }: Swarm, host: string): PeerId[] {
+  return roster.placement.crawlersOf(host).slice(0, MAX_OFFERS);
+}
+
+export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export function isShareable(url: string): boolean {
+  return normaliseUrl(url) === url && !hasCredentials(url);
+}
+
+/** Gets each lead to the one member that crawls its host. */
+export class Routing {
+  constructor(
+    private readonly swarm: Swarm,
+    private readonly book: JobBook,
+  ) {}
+
+  serve(crawler: Crawler): void {
+    const { rpc, self } = this.swarm;
+    rpc.handle(FORWARD_LEADS, async ({ job, leads }) => {
+      const { id } = this.book.learn(job);
+      const sound = leads.filter(({ url, cookies = '' }) => isShareable(url) && cookies.length <= MAX_JAR_LENGTH);
+      const mine = groupBy(sound, ({ url, passed }) => this.crawlerOf(id, hostOf(url), passed) === self);
+      await crawler.accept(id, mine.get(true) ?? []);
+      await this.book.written();
+      return { strays: [...new Set(mine.get(false)?.map(({ url }) => hostOf(url)))] };
+    });
+    rpc.handle(FETCH_ROBOTS, async ({ job, url }) => {
+      const { id } = this.book.learn(job);
+      const asked = isShareable(url) && [...candidatesFor(this.swarm, hostOf(url)), this.book.get(id)?.owner];
+      if (!asked || !asked.includes(self)) throw new Refusal('forbidden', 'this node does not crawl that host');
+      const answer = await crawler.fetchRobots(id, url);
+      if (answer.kind === 'refused') throw new Refusal('forbidden', answer.reason);
+      if (answer.kind === 'body') return { body: Uint8Array.from(answer.body) };
+      return {
+        body: new Uint8Array(),
+        ...(answer.kind === 'redirect' ? { redirect: answer.to } : { failure: answer.reason }),
+      };
+    });
+  }
+
+  owns(job: Job, host: string, passed: number): boolean {
+    return this.crawlerOf(job.id, host, passed) === this.swarm.self;
+  }
+
+  canPass(host: string, passed: number): boolean {
+    return passed < candidatesFor(this.swarm, host).length;
+  }
+
+  async forward({ id }: Job, leads: Lead[]): Promise<Lead[]> {
+    const shares = groupBy(leads, ({ url, passed }) => this.crawlerOf(id, hostOf(url), passed));
+    return (await Promise.all([...shares].map(([peer, share]) => this.send(id, peer, share)))).flat();
+  }
+
+  async fetchRobots({ id }: Job, url: string): Promise<RobotsAnswer> {
+    const entry = this.book.get(id);
+    let reason = 'no member would fetch it';
+    for (const peer of entry && isShareable(url) ? [...candidatesFor(this.swarm, hostOf(url)), entry.owner] : []) {
+      try {
+        const request = { job: entry?.bytes ?? new Uint8Array(), url };
+        const hop = await this.swarm.rpc.call(peer, FETCH_ROBOTS, request, { timeoutMs: ROBOTS_TIMEOUT_MS });
+        if (hop.failure !== undefined) return { kind: 'failed', reason: hop.failure.slice(0, 200) };
+        const to = hop.redirect === undefined ? undefined : normaliseUrl(hop.redirect);
+        return to === undefined ? { kind: 'body', body: hop.body } : { kind: 'redirect', to };
+      } catch (error) {
+        reason = (error as Error).message;
+        // A member that is silent may still be fetching it.
+        if (!(error instanceof Refusal)) break;
+      }
+    }
+    return { kind: 'failed', reason: `it redirects to ${hostOf(url)}: ${reason}` };
+  }
+
+  private crawlerOf(id: string, host: string, passed: number): PeerId | undefined {
+    const member =
+      passed === 0 ? this.swarm.roster.placement.crawlerOf(host) : candidatesFor(this.swarm, host).at(passed);
+    return member ?? this.book.get(id)?.owner;
+  }
+
+  /** Resolves with the leads that are still to be delivered. */
+  private async send(id: string, peer: PeerId | undefined, leads: Lead[]): Promise<Lead[]> {
+    const { rpc, membership } = this.swarm;
+    const job = this.book.get(id)?.bytes;
+    // Membership goes on probing a failing peer. Waiting for it here would hold up the leads for the others.
+    if (peer === undefined || job === undefined || rpc.health.isFailing(peer)) return leads;
+    try {
+      const strays = new Set((await rpc.call(peer, FORWARD_LEADS, { job, leads })).strays);
+      if (strays.size > 0) await membership.syncWith(peer);
+      return leads.filter(({ url }) => strays.has(hostOf(url)));
+    } catch (error) {
+      unanswered(error);
+      const declined = error instanceof Refusal && (error.code === 'over-limit' || error.code === 'forbidden');
+      return declined ? leads.map((lead) => ({ ...lead, passed: lead.passed + 1 })) : leads;
+    }
+  }
+}

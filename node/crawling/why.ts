@@ -1,0 +1,87 @@
+import { hasCredentials, hostOf } from '../../crawl/mod.js';
+import { type OpenRecord, type PeerId, RecordKind } from '../../protocol/mod.js';
+import type { Core } from '../core.js';
+import type { Explanation } from './contract.js';
+import type { Fate, Fates } from './fates.js';
+import { privateHeader, sharedHeader } from './headers.js';
+import type { Hidden } from './hidden.js';
+import type { JobBook } from './job-book.js';
+import { typedUrl } from './request.js';
+
+const MAX_OWNERS_ASKED = 16;
+
+function iso(ms: number): string | undefined {
+  const date = new Date(ms);
+  return Number.isNaN(date.getTime()) ? undefined : date.toISOString().replace(/\.\d+Z$/, 'Z');
+}
+
+/** The stored record says whether a URL is indexed, and its host's crawler says why not. */
+export async function why(
+  core: Core,
+  book: JobBook,
+  fates: Fates,
+  hidden: Hidden,
+  typed: string,
+): Promise<Explanation> {
+  const url = typedUrl(typed);
+  const { self } = core.swarm;
+  let record = privateHeader(core, url);
+  let fate = (await fates.of([url], true, [])).get(url);
+  let isPrivate = record !== undefined || fate !== undefined;
+  // Asking about a private page would give its URL away.
+  if ((record === undefined || record.header.kind === RecordKind.removed) && !hasCredentials(url)) {
+    const place = isPrivate ? await core.world.fetcher.resolve(url) : undefined;
+    if (place === undefined || (place.kind === 'address' && place.shareable)) {
+      const owners = [...new Set([self, ...book.all().map(({ owner }) => owner)])].slice(0, MAX_OWNERS_ASKED);
+      const [header, found] = await Promise.all([sharedHeader(core, url), fates.of([url], false, owners)]);
+      if (header ?? found.has(url)) [record, fate, isPrivate] = [header, found.get(url), false];
+    }
+  }
+
+  const explanation = { url, ...describe(record, fate, self), ...(isPrivate && { private: true }) };
+  const stays = explanation.indexed ? ' Other nodes may still show it.' : '';
+  if (hidden.isBlocked(hostOf(url))) {
+    return { ...explanation, indexed: false, reason: `Its host is blocked on this node.${stays}` };
+  }
+  if (hidden.isRemoved(url)) {
+    return {
+      ...explanation,
+      indexed: false,
+      reason: `It was removed on this node; crawl it to bring it back.${stays}`,
+    };
+  }
+  return explanation;
+}
+
+function describe(record: OpenRecord | undefined, fate: Fate | undefined, self: PeerId): Omit<Explanation, 'url'> {
+  const by = record?.signer ?? fate?.by;
+  const time = record ? record.header.time * 1000 : fate?.checked;
+  const at = time === undefined ? undefined : iso(time);
+  if (record?.header.kind === RecordKind.page) {
+    const how = `${record.header.imported ? 'Imported' : 'Fetched'} by ${by === self ? 'this node' : by} at ${at}`;
+    const notes =
+      fate?.state === 'indexed' ? [fate.reason, fate.nextCheck && `next check at ${iso(fate.nextCheck)}`] : [];
+    return { indexed: true, reason: `${[how, ...notes].filter(Boolean).join('; ')}.`, by, at };
+  }
+  const aliasOf = record?.header.kind === RecordKind.alias ? record.header.target : fate?.target;
+  if (aliasOf !== undefined) {
+    const reason = fate?.state === 'alias' ? `${aliasOf} stands for it (${fate.reason}).` : `${aliasOf} stands for it.`;
+    return {
+      indexed: false,
+      reason: fate?.state === 'redirect' ? `It redirects to ${aliasOf}.` : reason,
+      by,
+      at,
+      aliasOf,
+    };
+  }
+  if (fate === undefined) {
+    return { indexed: false, reason: record ? 'It was removed.' : 'No crawl job has reached it.', by, at };
+  }
+  const starts: Record<string, string> = {
+    indexed: 'Fetched, and on its way into the index',
+    queued: 'Waiting to be crawled',
+    failed: 'It could not be fetched',
+  };
+  const start = Object.hasOwn(starts, fate.state) ? starts[fate.state] : 'Not indexed';
+  return { indexed: false, reason: `${[start, fate.reason].filter(Boolean).join(': ')}.`, by, at };
+}

@@ -1,0 +1,23 @@
+import type { Bounds } from '../../crawl/mod.js';
+
+const ROOTS_NAMED = 20;
+
+export function pages(count: number): string {
+  return `${count} ${count === 1 ? 'page' : 'pages'}`;
+}
+
+/** What a job covers, a phrase to a line. */
+export function describeScope(job: Bounds & { maxPages?: number }): string[] {
+  const { scope, roots, depth, maxPages, include, exclude } = job;
+  const named = roots.slice(0, ROOTS_NAMED).map((root) => {
+    if (scope === 'path') return `pages under ${root}`;
+    if (scope === 'host') return `all of ${root}`;
+    return scope === 'domain' ? `all of ${root} and its subdomains` : 'every site that links lead to';
+  });
+  if (roots.length > ROOTS_NAMED) named.push(`and ${roots.length - ROOTS_NAMED} more`);
+  if (depth !== undefined) named.push(depth === 0 ? 'only the URLs given' : `to a depth of ${depth}`);
+  if (include.length > 0) named.push(`only URLs that match ${include.join(' or ')}`);
+  if (exclude.length > 0) named.push(`no URLs that match ${exclude.join(' or ')}`);
+  if (maxPages !== undefined) named.push(`at most ${pages(maxPages)}`);
+  return named;
+}

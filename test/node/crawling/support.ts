@@ -1,0 +1,50 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { CrawlRequest } from '../../../node/crawling/contract.js';
+import { PARTITIONS } from '../../../index/mod.js';
+import type { Shelf } from '../../../node/pages/shelf.js';
+import { Part, RecordKind } from '../../../protocol/mod.js';
+import { html, type Route } from '../../support/site.js';
+import { settle, type TestNode } from '../../support/swarm.js';
+
+export { serve, until } from '../../crawl/crawler/harness.js';
+
+export async function finished(node: TestNode, id: string) {
+  while ((await node.crawling.job(id)).state === 'running') await delay(10);
+  await settle(node);
+  return node.crawling.job(id);
+}
+
+export async function crawl(node: TestNode, request: CrawlRequest) {
+  return finished(node, (await node.crawling.crawl(request)).id);
+}
+
+/** What the shelves hold: each URL's title, or `-> target` for an alias. */
+export async function contents(...shelves: Shelf[]) {
+  const found: Record<string, string> = {};
+  for (const { pages } of shelves) {
+    for (let partition = 0; partition < PARTITIONS; partition++) {
+      if (!pages.occupied.has(partition)) continue;
+      for (const { id, part } of await pages.versions(partition)) {
+        const header = part === Part.record ? pages.record(id)?.header : undefined;
+        if (header && header.kind !== RecordKind.removed) {
+          found[header.url] = header.kind === RecordKind.page ? header.title : `-> ${header.target}`;
+        }
+      }
+    }
+  }
+  return found;
+}
+
+export const shared = (...nodes: TestNode[]) => contents(...nodes.map(({ core }) => core.shared));
+
+/** A front page and `size - 1` more, as a binary tree. */
+export function tree(name: string, size: number): Record<string, Route> {
+  const path = (i: number) => (i === 0 ? '/' : `/p${i}`);
+  const page = (i: number) => html(`${name} ${i}`, ...[2 * i + 1, 2 * i + 2].filter((n) => n < size).map(path));
+  return Object.fromEntries(Array.from({ length: size }, (_, i) => [path(i), page(i)]));
+}
+
+export function ownerOf(nodes: TestNode[], host: string) {
+  const id = nodes[0].core.swarm.roster.placement.crawlerOf(host);
+  return nodes.find(({ core }) => core.swarm.self === id)!;
+}
