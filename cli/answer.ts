@@ -1,0 +1,72 @@
+import type { SearchAnswer, SearchResult } from '../node/mod.js';
+import { bold, clean, count, dim, green, table, yellow } from './terminal.js';
+
+const INDENT = '    ';
+
+/** A search's answer, for people. */
+export function answerLines(answer: SearchAnswer, offset: number): string[] {
+  const { results, suggestion, explain } = answer;
+  return [
+    ...results.flatMap((result, i) => [...resultLines(result, offset + i + 1), '']),
+    ...(explain ? [...planLines(explain), ''] : []),
+    ...(answer.relaxed && results.length > 0
+      ? ['Few pages have all the words, so pages with some of them follow.']
+      : []),
+    summary(answer),
+    ...(suggestion === undefined ? [] : [`Did you mean: ${bold(clean(suggestion))}`]),
+  ];
+}
+
+function summary({ results, total, totalIsExact, cost }: SearchAnswer): string {
+  if (total === 0) return 'No page matches.';
+  const traffic =
+    cost.peers > 0
+      ? `, ${count(cost.peers, 'peer')}, ${count(cost.rounds, 'round')}, ${count(cost.bytes, 'byte')}`
+      : '';
+  const found = `${totalIsExact ? '' : 'About '}${count(total, 'page')} in ${cost.ms.toFixed(1)} ms (${cost.plan}${traffic})`;
+  return dim(results.length === 0 ? `${found}, and none this far down the list` : found);
+}
+
+function resultLines(result: SearchResult, rank: number): string[] {
+  const { title, url, snippet, date, explain } = result;
+  const marks = [date?.slice(0, 10), result.private && 'private'].filter(Boolean).join(', ');
+  return [
+    `${`${rank}.`.padEnd(INDENT.length - 1)} ${bold(clean(title || url))}`,
+    `${INDENT}${green(clean(url))}${marks && dim(` (${clean(marks)})`)}`,
+    ...(snippet === '' ? [] : [INDENT + highlighted(result)]),
+    ...(explain ? scoreLines(result.score, explain).map((line) => INDENT + dim(line)) : []),
+  ];
+}
+
+function highlighted({ snippet, highlights }: SearchResult): string {
+  const text = clean(snippet);
+  const marked = highlights.map(
+    ([start, end], i) => text.slice(highlights[i - 1]?.[1] ?? 0, start) + yellow(text.slice(start, end)),
+  );
+  return marked.join('') + text.slice(highlights.at(-1)?.[1] ?? 0);
+}
+
+function scoreLines(total: number, { words, adjustments }: NonNullable<SearchResult['explain']>): string[] {
+  return table([
+    ['score', total.toFixed(3), ''],
+    ...words.map(({ word, score, fields }) => [
+      `  ${word}`,
+      score.toFixed(3),
+      Object.entries(fields)
+        .map(([field, share]) => `${field} ×${share.count} ${share.score.toFixed(3)}`)
+        .join(', '),
+    ]),
+    ...adjustments.map(({ name, score }) => [`  (${name})`, score.toFixed(3), '']),
+  ]);
+}
+
+export function planLines({ query, steps, phases }: NonNullable<SearchAnswer['explain']>): string[] {
+  return [
+    `Parsed as: ${clean(query)}`,
+    ...steps.map((step) => `  ${clean(step)}`),
+    ...table([
+      ['PHASE', 'ROUNDS', 'PEERS', 'BYTES'],
+      ...phases.map(({ name, rounds, peers, bytes }) => [name, ...[rounds, peers, bytes].map(String)]),
+    ]),
+  ];
+}

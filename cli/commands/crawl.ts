@@ -1,0 +1,66 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { type Client, type CrawlRequest, findNode, type JobStatus, NodeError } from '../../node/mod.js';
+import { type Invocation, withNode } from '../connect.js';
+import { FAILED } from '../failure.js';
+import { interrupted } from '../interruption.js';
+import { clean, count, figure, note, print, printJson, progress } from '../terminal.js';
+import { untilSearchable } from '../waiting.js';
+
+const FIRST_POLL_MS = 50;
+const LONGEST_POLL_MS = 400;
+const SHARING: Record<JobStatus['sharing'], string> = {
+  shared: 'The pages are shared with the swarm.',
+  private: 'The pages are private: they stay on this node.',
+  mixed: 'Pages from non-public addresses stay private on this node, and the others are shared with the swarm.',
+};
+
+export async function crawl(
+  invocation: Invocation,
+  seeds: string[],
+  options: Omit<CrawlRequest, 'seeds'> & { detach?: true },
+): Promise<void> {
+  const { scope, depth, maxPages, include, exclude, keep, drop, detach } = options;
+  const request = { seeds, scope, depth, maxPages, include, exclude, keep, drop, private: options.private };
+  if (detach && (await findNode(invocation.folder))?.visitor !== false) {
+    throw new NodeError(
+      'not-running',
+      '--detach needs a running node; start one with "rookery start", or drop the flag',
+    );
+  }
+  await withNode(invocation, 'work', async (client) => {
+    interrupted();
+    const started = await client.crawl(request);
+    note(clean(`Job ${started.id} covers ${started.covers.join('; ')}.`));
+    note(SHARING[started.sharing]);
+    const job = detach ? started : await followJob(client, started);
+    if (job.sharing !== started.sharing) note(SHARING[job.sharing]);
+    if (invocation.json) printJson(job);
+    else print(detach ? `Started job ${clean(job.id)}. "rookery jobs" shows its progress.` : outcome(job));
+    const failed = job.seeds.filter(({ state }) => state === 'failed');
+    for (const { url, reason } of failed)
+      note(clean(`rookery: cannot crawl ${url}: ${reason}; check the URL, and crawl it again`));
+    if (failed.length > 0 || (!detach && job.state !== 'finished')) process.exitCode = FAILED;
+  });
+}
+
+/** Shows a job's progress until its pages are searchable or it stops running. An interruption pauses it. */
+export async function followJob(client: Client, started: JobStatus): Promise<JobStatus> {
+  let job = started;
+  for (let gap = FIRST_POLL_MS; job.state === 'running'; gap = Math.min(LONGEST_POLL_MS, gap * 1.5)) {
+    await delay(gap);
+    job = await (interrupted().aborted ? client.control(job.id, 'pause') : client.job(job.id));
+    progress(`${tally(job)}, ${figure(job.queued)} queued${job.waiting === undefined ? '' : `; ${job.waiting}`}`);
+  }
+  if (job.state === 'finished') await untilSearchable(client);
+  return job;
+}
+
+function tally({ pages, fetched, skipped, failed }: JobStatus): string {
+  return `${count(pages, 'page')} (${figure(fetched)} fetched, ${figure(skipped)} skipped, ${figure(failed)} failed)`;
+}
+
+function outcome(job: JobStatus): string {
+  if (job.state === 'paused') return `Paused at ${tally(job)}. The same command resumes it.`;
+  if (job.state === 'cancelled') return `The job was cancelled at ${tally(job)}.`;
+  return `Indexed ${tally(job)}.${job.pages === 0 ? ' "rookery why URL" says what kept a page out.' : ''}`;
+}

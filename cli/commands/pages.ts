@@ -1,0 +1,52 @@
+import { type Invocation, withNode } from '../connect.js';
+import { wrongUsage } from '../failure.js';
+import { clean, print, printJson } from '../terminal.js';
+
+/** Deletions get this long to reach their replicas before a one-shot node ends. The rest stay queued on disk. */
+const DELIVERY_MS = 10_000;
+
+export function why(invocation: Invocation, url: string): Promise<void> {
+  return withNode(invocation, 'read', async (client) => {
+    const found = await client.why(url);
+    const verdict = found.indexed ? `is indexed${found.private ? ', privately' : ''}` : 'is not indexed';
+    show(invocation, found, [`${found.url} ${verdict}.`, found.reason]);
+  });
+}
+
+export async function remove(
+  invocation: Invocation,
+  urls: string[],
+  { site, job }: { site?: string; job?: string },
+): Promise<void> {
+  if (urls.length === 0 && site === undefined && job === undefined) {
+    throw wrongUsage('nothing is named to remove; give URLs, --site or --job');
+  }
+  await withNode(invocation, 'change', async (client) => {
+    const removal = await client.remove({ urls: urls.length > 0 ? urls : undefined, site, job });
+    await client.wait('searchable', DELIVERY_MS);
+    show(invocation, removal, [removal.message]);
+  });
+}
+
+export function block(invocation: Invocation, hosts: string[]): Promise<void> {
+  return withNode(invocation, hosts.length === 0 ? 'read' : 'change', async (client) => {
+    if (hosts.length === 0) {
+      const answer = await client.blocked();
+      return show(invocation, answer, answer.blocked.length > 0 ? answer.blocked : ['No host is blocked.']);
+    }
+    const removal = await client.block(hosts);
+    await client.wait('searchable', DELIVERY_MS);
+    show(invocation, removal, [removal.message]);
+  });
+}
+
+export function unblock(invocation: Invocation, hosts: string[]): Promise<void> {
+  return withNode(invocation, 'change', async (client) => {
+    show(invocation, await client.unblock(hosts), [`This node may show and crawl ${hosts.join(', ')}.`]);
+  });
+}
+
+function show({ json }: Invocation, answer: object, lines: string[]): void {
+  if (json) printJson(answer);
+  else print(...lines.map(clean));
+}

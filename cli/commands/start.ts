@@ -1,0 +1,44 @@
+import { type Daemon, settingFlags, startDaemon } from '../../node/mod.js';
+import type { Invocation } from '../connect.js';
+import { interrupted, whenInterrupted } from '../interruption.js';
+import { createLog } from '../log.js';
+import { bold, clean, count, print, printJson, table } from '../terminal.js';
+
+export async function start({ folder, settings, forget, json }: Invocation): Promise<void> {
+  const signal = interrupted();
+  const log = await createLog(json);
+  const daemon = await startDaemon({ folder, settings, forget, log, signal }).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+  });
+  if (daemon === undefined) return;
+  if (!signal.aborted) {
+    const { peerId, addresses, http } = daemon;
+    const remarks = await remarksOn(daemon);
+    if (json) {
+      if (['debug', 'info'].includes(daemon.settings.logLevel)) for (const remark of remarks) log.info({}, remark);
+      printJson({ event: 'ready', peerId, addresses, http });
+    } else {
+      const rows = [['Search', http], ...addresses.map((address) => ['Address', address]), ['Data', folder]];
+      print(bold('rookery is running. Ctrl-C stops it.'), ...table(rows), '', ...remarks.map(clean));
+    }
+  }
+  await Promise.race([whenInterrupted(), daemon.stopped]);
+  await daemon.stop();
+}
+
+async function remarksOn({ settings, loopbackOnly, remembered }: Daemon): Promise<string[]> {
+  const flags = (await settingFlags()).filter(({ name }) => remembered.includes(name)).map(({ flag }) => flag);
+  const remarks: string[] = [];
+  if (flags.length > 0) remarks.push(`Remembered from before: ${flags.join(', ')}. --forget NAME drops one.`);
+  if (settings.client) return [...remarks, 'As a client, this node holds and crawls nothing.'];
+  remarks.push(
+    loopbackOnly
+      ? 'Only this machine can connect. To let others join, start with --listen /ip4/0.0.0.0/tcp/4747.'
+      : 'Others join with: rookery start --bootstrap ADDRESS',
+    settings.crawlFor === 'all'
+      ? `This node fetches up to ${count(settings.peerQuota, 'page')} a day for each other member (--peer-quota, --crawl-for).`
+      : 'This node fetches only for its own jobs.',
+    `It stores up to ${settings.maxDisk} (--max-disk).`,
+  );
+  return remarks;
+}

@@ -1,0 +1,67 @@
+import { NodeError, type PeerStatus, type Status } from '../../node/mod.js';
+import { type Invocation, runningNode } from '../connect.js';
+import { FAILED, reportFailure, wrongUsage } from '../failure.js';
+import { count, figure, print, printJson, table } from '../terminal.js';
+import { outstanding, untilSettled } from '../waiting.js';
+
+export async function status(
+  invocation: Invocation,
+  { wait, timeout }: { wait?: true; timeout?: number },
+): Promise<void> {
+  if (timeout !== undefined && !wait) throw wrongUsage('--timeout limits --wait; add that flag');
+  const { client, http } = await runningNode(invocation);
+  const found = await (wait ? untilSettled(client, (timeout ?? Infinity) * 1000) : client.status());
+  if (invocation.json) printJson(found);
+  else print(...table(statusRows(found, http)));
+  if (!wait || found.settled) return;
+  const message = `the swarm has not settled in ${timeout} s (${outstanding(found)}); wait longer, or see "rookery peers"`;
+  reportFailure(new NodeError('not-settled', message), []);
+  process.exitCode = FAILED;
+}
+
+export async function peers(invocation: Invocation): Promise<void> {
+  const answer = await (await runningNode(invocation)).client.peers();
+  if (invocation.json) printJson(answer);
+  else print(...peerTable(answer.peers));
+}
+
+export function peerTable(members: PeerStatus[]): string[] {
+  const known = (amount: number | undefined): string => (amount === undefined ? '?' : figure(amount));
+  return table([
+    ['PEER', 'STATE', 'HOSTS', 'PARTITIONS', 'PAGES', 'ADDRESS'],
+    ...members.map(({ peerId, self, state, hosts, partitions, pages, addresses }) => [
+      `…${peerId.slice(-8)}`,
+      self ? `${state}, this node` : state,
+      known(hosts),
+      known(partitions),
+      known(pages),
+      addresses[0]?.replace(/\/p2p\/\w+$/, '') ?? '',
+    ]),
+  ]);
+}
+
+function statusRows(found: Status, http: string): string[][] {
+  const { pages, partitions, crawler } = found;
+  const troubles = [
+    partitions.copying > 0 && `${partitions.copying} being copied here`,
+    partitions.lacking > 0 && `${partitions.lacking} short of replicas`,
+    partitions.lost > 0 && `${partitions.lost} with no reachable copy`,
+  ].filter(Boolean);
+  const crawling = `${count(crawler.hostCount, 'host')}, ${count(crawler.queued, 'URL')} queued`;
+  return [
+    ['Node', found.peerId],
+    ['Search', http],
+    ...found.addresses.map((address) => ['Address', address]),
+    [
+      'Swarm',
+      `${count(found.members, 'member')}, ${found.layout}${found.routing ? ' with routing' : ''}, ${count(found.replicas, 'replica')}`,
+    ],
+    ['State', found.settled ? 'settled' : `waiting for: ${outstanding(found)}`],
+    [
+      'Pages',
+      `${figure(pages.swarm)} in the swarm; ${figure(pages.local)} here, ${figure(pages.private)} of them private`,
+    ],
+    ['Partitions', [`${partitions.held} of ${partitions.of} held here`, ...troubles].join(', ')],
+    ['Crawler', crawler.waiting === undefined ? crawling : `${crawling}; ${crawler.waiting}`],
+  ];
+}

@@ -1,0 +1,75 @@
+import { createTransport, isLoopbackAddress, type Transport, TransportError } from '../../protocol/mod.js';
+import { NodeError } from '../errors.js';
+import type { Log } from '../world.js';
+import type { Memory } from './memory.js';
+import type { Settings } from './settings.js';
+
+const USUAL_PORT = 4747;
+const LOOPBACK = '/ip4/127.0.0.1/tcp/0';
+const ANY_PORT = /\/tcp\/0$/;
+
+/** Listens for peers. Where the port is left open, it is the last start's if that is free, so addresses stay valid. */
+export async function openNetwork(
+  settings: Settings,
+  { key, port: lastPort }: Memory,
+  swarmKey: string | undefined,
+  log: Log,
+): Promise<{ transport: Transport; port?: number }> {
+  const { announce, relay, lan, client } = settings;
+  const wanted = settings.listen.length > 0 ? settings.listen : [LOOPBACK];
+  const open = (port: number): Promise<Transport> => {
+    const listen = wanted.map((address) => address.replace(ANY_PORT, `/tcp/${port}`));
+    return createTransport({ key, listen, announce, swarmKey, relay, lan, client, log });
+  };
+  const picks = wanted.some((address) => ANY_PORT.test(address));
+  const preferred = picks ? (lastPort ?? (settings.listen.length === 0 ? USUAL_PORT : 0)) : 0;
+  try {
+    const transport = await open(preferred).catch((error: unknown) => {
+      if (preferred === 0 || !(error instanceof TransportError) || error.code !== 'address-in-use') throw error;
+      if (lastPort !== undefined) log.warn({}, `the peer port ${lastPort} is in use, so this node moves to another`);
+      return open(0);
+    });
+    const picked = picks && announce.length === 0 ? pickedPort(transport, wanted) : undefined;
+    return { transport, port: picked ?? lastPort };
+  } catch (cause) {
+    if (!(cause instanceof TransportError)) throw cause;
+    throw new NodeError(cause.code, cause.message.replace(/^C/, 'c'), { cause });
+  }
+}
+
+function pickedPort(transport: Transport, wanted: string[]): number | undefined {
+  const portOf = (address: string): number => Number(address.split('/')[4]);
+  const fixed = wanted.map(portOf);
+  return transport
+    .addresses()
+    .map(portOf)
+    .find((port) => !fixed.includes(port));
+}
+
+/** Any member can start a job, and so read what this node may fetch. `addresses` are where it can be reached. */
+export function checkAllowNet(settings: Settings, addresses: string[]): void {
+  if (settings.allowNet.length === 0 || settings.swarmKey !== undefined || settings.allowNetForStrangers) return;
+  // Connections carry jobs both ways, so one that this node dials lets strangers in too.
+  const door = [...addresses, ...settings.listen, ...settings.bootstrap].find((address) => !isLoopbackAddress(address));
+  if (door === undefined && !settings.lan) return;
+  throw new NodeError(
+    'bad-request',
+    `--allow-net would let strangers read ${settings.allowNet.join(', ')} through ${door ?? '--lan'}; ` +
+      'use --swarm-key, drop it with --forget allow-net, or accept that with --allow-net-for-strangers',
+  );
+}
+
+/** Joining tries again after a `TransportError`, so once the signal fires, dialling fails with another. */
+export function interruptible(transport: Transport, signal: AbortSignal): Transport {
+  return {
+    self: transport.self,
+    addresses: () => transport.addresses(),
+    dial: (address, timeout) => transport.dial(address, timeout).finally(() => signal.throwIfAborted()),
+    remember: (peer, addresses) => transport.remember(peer, addresses),
+    request: (peer, request, timeout) => transport.request(peer, request, timeout),
+    serve: (handler) => transport.serve(handler),
+    subscribe: (topic, handler) => transport.subscribe(topic, handler),
+    publish: (topic, message) => transport.publish(topic, message),
+    close: () => transport.close(),
+  };
+}

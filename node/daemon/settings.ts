@@ -1,0 +1,199 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { checkCidr } from '../../crawl/mod.js';
+import { checkAddress, LAYOUTS, MAX_REPLICAS } from '../../protocol/mod.js';
+import { NodeError } from '../errors.js';
+import { parseEndpoint } from '../http/endpoint.js';
+import { describeFault, oneOf, wholeNumber } from '../http/values.js';
+import { DEFAULT_SETTINGS, type NodeSettings } from '../settings.js';
+
+export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
+const SIZE = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?b?$/i;
+/** The swarm's manifest keeps these. */
+const SHAPE = ['layout', 'replicas', 'routing'];
+
+const documents = z.registry<{ value?: string; help: string }>();
+
+/** `value` names what the flag takes; a switch has none. */
+function setting<T extends z.ZodType>(value: string | undefined, help: string, schema: T): T {
+  documents.add(schema, { value, help });
+  return schema;
+}
+
+function checked(faultOf: (text: string) => string | undefined): z.ZodString {
+  return z.string().superRefine((text, context) => {
+    const message = faultOf(text);
+    if (message !== undefined) context.addIssue({ code: 'custom', message, input: text });
+  });
+}
+
+const toggle = (help: string): z.ZodDefault<z.ZodBoolean> => setting(undefined, help, z.boolean().default(false));
+const addresses = (use: 'dial' | 'listen'): z.ZodDefault<z.ZodArray<z.ZodString>> =>
+  z.array(checked((text) => checkAddress(text, use))).default([]);
+const size = checked((text) => (bytesIn(text) >= 1 ? undefined : 'write a size like 500MB or 20GiB'));
+const endpoint = checked((text) =>
+  parseEndpoint(text) ? undefined : 'write an IP address and a port, like 127.0.0.1:8090',
+);
+/** Absolute, since the next start may be in another folder. */
+const file = z.string().min(1, 'name a file').overwrite(resolve);
+
+const SETTINGS = z.strictObject({
+  http: setting(
+    'HOST:PORT',
+    'API and web page; port 0 picks one (default: 127.0.0.1:8090, or the next free port)',
+    endpoint.optional(),
+  ),
+  publicHttp: toggle('let --http serve beyond loopback, where anyone can search the shared pages'),
+  listen: setting(
+    'MULTIADDR',
+    'where peers connect (default: loopback, on a port that stays the same)',
+    addresses('listen'),
+  ),
+  announce: setting('MULTIADDR', 'the address to tell others', addresses('dial')),
+  bootstrap: setting('MULTIADDR', 'any member of the swarm to join (default: make a new swarm)', addresses('dial')),
+  relay: toggle('relay for members behind NAT'),
+  lan: toggle('find members on the local network by mDNS'),
+  swarmKey: setting('FILE', 'the pre-shared key of an invite-only swarm', file.optional()),
+  layout: setting('ifl|ifg', "split a new swarm's index by page or by term (default: ifl)", oneOf(LAYOUTS).optional()),
+  replicas: setting('N', 'copies of each page in a new swarm (default: 3)', wholeNumber(1, MAX_REPLICAS).optional()),
+  routing: setting(undefined, 'let a new ifl swarm ask only the promising partitions', z.boolean().optional()),
+  client: toggle('search the swarm, but hold and crawl nothing'),
+  grace: setting(
+    'S',
+    'seconds that a member may be away before others take over its share',
+    wholeNumber(1).default(DEFAULT_SETTINGS.graceMs / 1000),
+  ),
+  crawlFor: setting(
+    'all|self',
+    'whose jobs this node fetches for',
+    oneOf(['all', 'self']).default(DEFAULT_SETTINGS.crawlFor),
+  ),
+  crawlDelay: setting(
+    'MS',
+    'least time between two requests to a host; 0 also switches off the adaptive delay',
+    wholeNumber(0).default(DEFAULT_SETTINGS.crawlDelayMs),
+  ),
+  allowNet: setting(
+    'CIDR',
+    'a non-public range that this node may fetch and publish from',
+    z.array(checked(checkCidr)).default([]),
+  ),
+  allowNetForStrangers: toggle('keep --allow-net although strangers can join, and so read those ranges'),
+  maxDisk: setting(
+    'SIZE',
+    'crawls pause and imports stop while the store is larger',
+    size.default(`${DEFAULT_SETTINGS.maxDiskBytes / 1024 ** 3}GiB`),
+  ),
+  maxBandwidth: setting('SIZE', 'the most that the crawler fetches in a second (default: no limit)', size.optional()),
+  peerQuota: setting(
+    'N',
+    "fetches a day for each other member's jobs",
+    wholeNumber(0).default(DEFAULT_SETTINGS.peerPagesPerDay),
+  ),
+  refreshQuota: setting(
+    'N',
+    'fetches a day to keep pages fresh',
+    wholeNumber(0).default(DEFAULT_SETTINGS.refreshPagesPerDay),
+  ),
+  contact: setting(
+    'TEXT',
+    'a URL or mail address for webmasters, sent in the User-Agent',
+    z.string().max(200, 'keep it to 200 characters').optional(),
+  ),
+  proxy: setting(
+    'URL',
+    'an HTTP proxy for the crawler',
+    z.url({ protocol: /^https?$/, error: 'write it like http://HOST:PORT' }).optional(),
+  ),
+  caFile: setting('FILE', 'PEM certificates to trust beside the built-in ones', file.optional()),
+  credentials: setting(
+    'FILE',
+    'a JSON object from origin to Authorization header; those pages stay private',
+    file.optional(),
+  ),
+  logLevel: setting('LEVEL', LOG_LEVELS.join(', '), oneOf(LOG_LEVELS).default('info')),
+});
+
+export type Settings = z.output<typeof SETTINGS>;
+export type GivenSettings = z.input<typeof SETTINGS>;
+
+export interface SettingFlag {
+  name: string;
+  flag: string;
+  value?: string;
+  repeatable: boolean;
+  help: string;
+}
+
+export function settingFlags(): SettingFlag[] {
+  const defaults: Record<string, unknown> = SETTINGS.parse({});
+  return Object.entries(SETTINGS.shape).map(([name, schema]) => {
+    const { value, help } = documents.get(schema)!;
+    const fallback = defaults[name];
+    const shown = typeof fallback === 'string' || typeof fallback === 'number' ? ` (default: ${fallback})` : '';
+    const repeatable = Array.isArray(fallback);
+    return { name, flag: flagOf(name), value, repeatable, help: `${repeatable ? 'repeatable; ' : ''}${help}${shown}` };
+  });
+}
+
+export function parseSettings(given: object): Settings {
+  const parsed = SETTINGS.safeParse(given, { reportInput: true });
+  if (!parsed.success) throw new NodeError('bad-request', describeFault(parsed.error, flagOf));
+  return parsed.data;
+}
+
+/** The settings behind the names that `--forget` was given, which may be spelt as flags. */
+export function settingsNamed(names: string[]): string[] {
+  const known = Object.keys(SETTINGS.shape).filter((name) => !SHAPE.includes(name));
+  return names.flatMap((text) => {
+    const found = text === 'all' ? known : known.filter((name) => [text, `--${text}`].includes(flagOf(name)));
+    if (found.length > 0) return found;
+    throw new NodeError(
+      'bad-request',
+      `--forget knows no remembered setting "${text}"; name a flag, like allow-net, or all`,
+    );
+  });
+}
+
+/** What is given goes before what is remembered. `kept` is to be remembered from now on. */
+export function mergeSettings(
+  remembered: Record<string, unknown>,
+  given: object,
+  forgotten: string[],
+): { settings: Settings; kept: Record<string, unknown> } {
+  const chosen = Object.fromEntries([
+    ...Object.entries(remembered).filter(([name]) => !forgotten.includes(name)),
+    ...Object.entries(given).filter(([, value]) => value !== undefined),
+  ]) as Record<string, unknown>;
+  const settings = parseSettings(chosen);
+  const kept = Object.entries(settings).filter(([name]) => name in chosen && !SHAPE.includes(name));
+  return { settings, kept: Object.fromEntries(kept) };
+}
+
+export function nodeSettings(settings: Settings, visitor: boolean): NodeSettings {
+  const { layout, replicas, routing, bootstrap, crawlFor } = settings;
+  return {
+    ...DEFAULT_SETTINGS,
+    shape: { layout, replicas, routing },
+    bootstrap,
+    role: settings.client ? 'client' : visitor ? 'visitor' : 'member',
+    graceMs: settings.grace * 1000,
+    crawlFor,
+    crawlDelayMs: settings.crawlDelay,
+    maxDiskBytes: bytesIn(settings.maxDisk),
+    maxBandwidth: settings.maxBandwidth === undefined ? Infinity : bytesIn(settings.maxBandwidth),
+    peerPagesPerDay: settings.peerQuota,
+    refreshPagesPerDay: settings.refreshQuota,
+  };
+}
+
+export function flagOf(name: string): string {
+  return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
+/** NaN if the text is no size. */
+function bytesIn(text: string): number {
+  const [, amount, prefix, binary] = SIZE.exec(text) ?? [];
+  const power = prefix === undefined ? 0 : 'kmgt'.indexOf(prefix.toLowerCase()) + 1;
+  return Math.floor(Number(amount) * (binary ? 1024 : 1000) ** power);
+}

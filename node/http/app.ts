@@ -1,0 +1,160 @@
+import type { HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import { type Context, Hono } from 'hono';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { NodeError } from '../errors.js';
+import type { Node } from '../node.js';
+import type { Log } from '../world.js';
+import { checkSender, isOperator, SearchBound } from './guards.js';
+import { type Call, parseInput, type Route } from './route.js';
+import { ROUTES } from './routes.js';
+import { SEARCH_INPUT } from './schemas.js';
+import { PAGE_POLICY, searchPage } from './search-page.js';
+
+const MAX_BODY_BYTES = 1024 * 1024;
+const STATUS_OF: Record<string, ContentfulStatusCode | undefined> = {
+  unauthorized: 401,
+  'bad-host': 403,
+  'bad-origin': 403,
+  'not-found': 404,
+  'too-large': 413,
+  internal: 500,
+  busy: 503,
+  stopping: 503,
+};
+
+type Environment = { Bindings: HttpBindings; Variables: { operator: boolean } };
+export type App = Hono<Environment>;
+
+export interface AppOptions {
+  node: Node;
+  token: string;
+  /** Whether it may be reached under any name. */
+  anyHost: boolean;
+  stop: () => void;
+}
+
+export function createApp({ node, token, anyHost, stop }: AppOptions): App {
+  const app: App = new Hono();
+  const bound = new SearchBound();
+  const { log } = node.core.world;
+
+  app.use((c, next) => {
+    const { incoming, outgoing } = c.env;
+    outgoing.setHeader('x-content-type-options', 'nosniff');
+    outgoing.setHeader('referrer-policy', 'no-referrer');
+    outgoing.setHeader('cache-control', 'no-store');
+    checkSender(incoming.headers.host, incoming.headers.origin, anyHost);
+    c.set('operator', isOperator(incoming.headers.authorization, token));
+    return next();
+  });
+
+  for (const route of ROUTES) {
+    app.on(route.method, `/api/v1${route.path}`, async (c) => {
+      const operator = c.get('operator');
+      if (route.access === 'operator' && !operator) {
+        throw new NodeError(
+          'unauthorized',
+          'this needs the token in the data folder\'s node.json; send "Authorization: Bearer TOKEN"',
+        );
+      }
+      const input = parseInput(route.input, { ...(await fieldsOf(route, c)), ...c.req.param() });
+      const call = callOf(c, { node, operator, stop });
+      if ('upload' in route) return answerInLines(c, log, (emit) => route.upload(input, call, emit));
+      const answer = route.bounded ? bound.admit(() => route.handle(input, call)) : route.handle(input, call);
+      return c.json((await answer) as object);
+    });
+  }
+
+  app.get('/', async (c) => {
+    const query = c.req.query('q') ?? '';
+    c.header('content-security-policy', PAGE_POLICY);
+    if (query.trim() === '') return c.html(searchPage({ query }));
+    try {
+      const { offset } = parseInput(SEARCH_INPUT, queryOf(c));
+      const answer = await bound.admit(() => node.searcher.search({ query, offset, private: c.get('operator') }));
+      return c.html(searchPage({ query, offset, answer }));
+    } catch (error) {
+      const failure = explain(error, c, log);
+      return c.html(searchPage({ query, failure: failure.message }), statusOf(failure));
+    }
+  });
+
+  app.notFound(() => {
+    throw new NodeError('not-found', 'there is no such route for this method; docs/api.md lists them');
+  });
+  app.onError((error, c) => {
+    const failure = explain(error, c, log);
+    if (failure.code === 'busy') c.header('retry-after', '1');
+    if (failure.code === 'unauthorized') c.header('www-authenticate', 'Bearer');
+    return c.json(bodyOf(failure), statusOf(failure));
+  });
+  return app;
+}
+
+function callOf(c: Context<Environment>, known: Pick<Call, 'node' | 'operator' | 'stop'>): Call {
+  return {
+    ...known,
+    // Both are made on demand, since most routes need neither.
+    get signal() {
+      const gone = new AbortController();
+      c.env.outgoing.once('close', () => gone.abort());
+      return gone.signal;
+    },
+    // A reader that stops early must not close the connection, on which it is still to say why.
+    get body() {
+      return c.env.incoming.iterator({ destroyOnReturn: false });
+    },
+  };
+}
+
+/** A parameter that is left empty, as forms do, is not given. */
+function queryOf(c: Context<Environment>): object {
+  return Object.fromEntries(Object.entries(c.req.query()).filter(([name, value]) => value !== '' || name === 'q'));
+}
+
+async function fieldsOf(route: Route, c: Context<Environment>): Promise<object> {
+  if (route.method === 'GET' || 'upload' in route) return queryOf(c);
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of c.env.incoming.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    bytes += chunk.length;
+    if (bytes > MAX_BODY_BYTES) throw new NodeError('too-large', 'the body is over 1 MiB; send less at a time');
+    chunks.push(chunk);
+  }
+  try {
+    const fields: unknown = bytes === 0 ? {} : JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)));
+    if (typeof fields === 'object' && fields !== null && !Array.isArray(fields)) return fields;
+  } catch {
+    // Refused below, like any other body that is no object.
+  }
+  throw new NodeError('bad-request', 'the body is no JSON object; send one');
+}
+
+async function answerInLines(
+  c: Context<Environment>,
+  log: Log,
+  produce: (emit: (value: unknown) => void) => Promise<void>,
+): Promise<Response> {
+  const { outgoing } = c.env;
+  const emit = (value: unknown): void => void outgoing.write(`${JSON.stringify(value)}\n`);
+  outgoing.writeHead(200, { 'content-type': 'application/x-ndjson' }).flushHeaders();
+  await produce(emit).catch((error: unknown) => emit(bodyOf(explain(error, c, log))));
+  outgoing.end();
+  return RESPONSE_ALREADY_SENT;
+}
+
+function explain(error: unknown, c: Context<Environment>, log: Log): NodeError {
+  if (error instanceof NodeError) return error;
+  // The path is logged without its query. A request that was cut off fails through no fault of the node.
+  if (!c.env.outgoing.destroyed) log.error({ err: error, path: c.req.path }, 'a request failed');
+  return new NodeError('internal', 'the node failed at this; its log says why');
+}
+
+function statusOf(failure: NodeError): ContentfulStatusCode {
+  return failure.isUsage ? 400 : (STATUS_OF[failure.code] ?? 409);
+}
+
+function bodyOf({ code, message }: NodeError): object {
+  return { error: { code, message } };
+}

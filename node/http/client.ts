@@ -1,0 +1,155 @@
+import { type ClientRequest, type IncomingMessage, request } from 'node:http';
+import type { Readable } from 'node:stream';
+import type { CrawlRequest, Explanation, JobStatus, Removal, RemoveRequest } from '../crawling/contract.js';
+import { NodeError } from '../errors.js';
+import type { ImportEvent } from '../import/importer.js';
+import type { SearchAnswer, SearchRequest } from '../search/answer.js';
+import type { PeerStatus, Status } from '../status.js';
+
+type Query = Record<string, string | number | boolean | undefined>;
+
+/** Calls a node's API as its operator. It uses `node:http`, since loading `fetch` would slow every command. */
+export class Client {
+  constructor(
+    private readonly origin: string,
+    private readonly token: string,
+  ) {}
+
+  health(signal: AbortSignal): Promise<{ peerId: string }> {
+    return this.get('/health', {}, signal);
+  }
+
+  search({ query, ...options }: Omit<SearchRequest, 'private'>): Promise<SearchAnswer> {
+    return this.get('/search', { q: query, ...options });
+  }
+
+  status(): Promise<Status> {
+    return this.get('/status');
+  }
+
+  wait(
+    until: 'settled' | 'searchable',
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Promise<Status & { reached: boolean }> {
+    return this.get('/wait', { until, timeoutMs }, signal);
+  }
+
+  peers(): Promise<{ peers: PeerStatus[] }> {
+    return this.get('/peers');
+  }
+
+  crawl(job: CrawlRequest): Promise<JobStatus> {
+    return this.post('/jobs', job);
+  }
+
+  jobs(): Promise<{ jobs: JobStatus[] }> {
+    return this.get('/jobs');
+  }
+
+  job(id: string): Promise<JobStatus> {
+    return this.get(`/jobs/${encodeURIComponent(id)}`);
+  }
+
+  control(id: string, action: 'pause' | 'resume' | 'cancel'): Promise<JobStatus> {
+    return this.post(`/jobs/${encodeURIComponent(id)}/${action}`);
+  }
+
+  why(url: string): Promise<Explanation> {
+    return this.get('/why', { url });
+  }
+
+  remove(what: RemoveRequest): Promise<Removal> {
+    return this.post('/remove', what);
+  }
+
+  blocked(): Promise<{ blocked: string[] }> {
+    return this.get('/blocked');
+  }
+
+  block(hosts: string[]): Promise<Removal> {
+    return this.post('/block', { hosts });
+  }
+
+  unblock(hosts: string[]): Promise<{ blocked: string[] }> {
+    return this.post('/unblock', { hosts });
+  }
+
+  stop(): Promise<{ stopping: true }> {
+    return this.post('/stop');
+  }
+
+  /** Sends a file, and yields what the node says of it meanwhile. The last event is `done`. */
+  async *import(file: Readable, options: { private: boolean }, signal?: AbortSignal): AsyncGenerator<ImportEvent> {
+    const upload = this.open('POST', '/import', options, signal);
+    let unreadable: Error | undefined;
+    file.on('error', (error) => upload.destroy((unreadable = error))).pipe(upload);
+    try {
+      let rest = '';
+      for await (const chunk of await responseTo(upload)) {
+        const lines = (rest + chunk).split('\n');
+        rest = lines.pop()!;
+        for (const event of lines.map(decode<ImportEvent>)) {
+          yield event;
+          if (event.event === 'done') return;
+        }
+      }
+      decode(rest);
+    } catch (error) {
+      throw unreadable ?? this.failure(error, signal);
+    } finally {
+      file.destroy();
+      upload.destroy();
+    }
+  }
+
+  private get<T>(path: string, query: Query = {}, signal?: AbortSignal): Promise<T> {
+    return this.answer(this.open('GET', path, query, signal).end(), signal);
+  }
+
+  private post<T>(path: string, body: object = {}): Promise<T> {
+    return this.answer(
+      this.open('POST', path, {}).setHeader('content-type', 'application/json').end(JSON.stringify(body)),
+    );
+  }
+
+  private open(method: string, path: string, query: Query, signal?: AbortSignal): ClientRequest {
+    const url = new URL(`/api/v1${path}`, this.origin);
+    for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, `${value}`);
+    // A connection of its own: a kept one may be closing just as the next request takes it.
+    return request(url, { method, signal, agent: false, headers: { authorization: `Bearer ${this.token}` } });
+  }
+
+  private async answer<T>(sent: ClientRequest, signal?: AbortSignal): Promise<T> {
+    try {
+      let text = '';
+      for await (const chunk of await responseTo(sent)) text += chunk;
+      return decode(text);
+    } catch (error) {
+      throw this.failure(error, signal);
+    }
+  }
+
+  private failure(cause: unknown, signal?: AbortSignal): unknown {
+    if (cause instanceof NodeError) return cause;
+    if (signal?.aborted) return signal.reason;
+    return new NodeError('node-gone', `the node at ${this.origin} stopped answering; start it and try again`, {
+      cause,
+    });
+  }
+}
+
+function responseTo(sent: ClientRequest): Promise<AsyncIterable<string>> {
+  return new Promise((resolve, reject) => {
+    sent.on('error', reject).on('response', (response: IncomingMessage) => {
+      if (response.statusCode !== 431) resolve(response.setEncoding('utf8'));
+      else reject(new NodeError('query-limit', 'the query is far too long; shorten it'));
+    });
+  });
+}
+
+function decode<T>(text: string): T {
+  const value = JSON.parse(text) as T & { error?: { code: string; message: string } };
+  if (value.error !== undefined) throw new NodeError(value.error.code, value.error.message);
+  return value;
+}

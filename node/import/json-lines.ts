@@ -1,0 +1,107 @@
+import { z } from 'zod';
+import { MAX_URL_LENGTH, normaliseUrl, type Page } from '../../crawl/mod.js';
+import type { Entry } from './importer.js';
+import { readLines } from './lines.js';
+
+const text = z.string({ error: 'must be a string' });
+const flag = z.boolean({ error: 'must be true or false' }).nullish();
+const DATE_FORM = { error: 'must be an ISO 8601 date, like 2024-03-01 or 2024-03-01T12:00:00Z' };
+const list = <T extends z.ZodType>(item: T): z.ZodOptional<z.ZodNullable<z.ZodArray<T>>> =>
+  z.array(item, { error: 'must be an array' }).nullish();
+
+/** Tables are often written with null for what they lack. Other fields are ignored. */
+const RECORD = z.object({
+  url: text,
+  text,
+  title: text.nullish(),
+  description: text.nullish(),
+  language: text.nullish(),
+  date: z
+    .union(
+      [z.iso.date(DATE_FORM), z.iso.datetime({ offset: true, local: true, ...DATE_FORM }), z.literal('')],
+      DATE_FORM,
+    )
+    .nullish(),
+  headings: list(text),
+  links: list(
+    z.union([text, z.object({ url: text, text: text.nullish(), endorsed: flag })], {
+      error: 'must be a URL, or an object with a url',
+    }),
+  ),
+  images: list(
+    z.object({ url: text, alt: text.nullish(), caption: text.nullish() }, { error: 'must be an object with a url' }),
+  ),
+  private: flag,
+});
+
+export async function* readJsonLines(file: AsyncIterable<Buffer>): AsyncGenerator<Entry> {
+  for await (const line of readLines(file)) {
+    if ('fault' in line) yield { line: line.number, fault: line.fault };
+    else if (line.text.trim() !== '') yield { line: line.number, ...parse(line.text, line.ended) };
+  }
+}
+
+function parse(line: string, ended: boolean): { page: Page; private: boolean } | { fault: string } {
+  let value: unknown;
+  try {
+    value = JSON.parse(line);
+  } catch (error) {
+    if (!ended && line.trimStart().startsWith('{') && !line.endsWith('}')) {
+      return { fault: 'the file is cut off within this line; get a whole copy and import it again' };
+    }
+    return { fault: `the line is not JSON (${(error as Error).message}); write one object a line` };
+  }
+  const parsed = RECORD.safeParse(value, { reportInput: true });
+  if (!parsed.success) return { fault: describe(parsed.error.issues[0]) };
+  const record = parsed.data;
+  const url = normaliseUrl(record.url);
+  if (url === undefined) {
+    return { fault: `"url" must be an http or https URL of at most ${MAX_URL_LENGTH} characters; correct it` };
+  }
+  // A mark that was passed over for its spelling would publish the page.
+  const mark = Object.keys(value as object).find((name) => name !== 'private' && /^\s*private\s*$/i.test(name));
+  if (mark !== undefined) return { fault: `${JSON.stringify(mark)} is no field; write "private"` };
+  return { page: pageOf(url, record), private: record.private === true };
+}
+
+function describe({ path, input, message }: z.core.$ZodIssue): string {
+  if (path.length === 0)
+    return 'the line is no JSON object; write one like {"url":"https://…","text":"…"} on each line';
+  const field = `"${z.core.toDotPath(path)}"`;
+  return input === undefined ? `${field} is missing; add it` : `${field} ${message}; correct it`;
+}
+
+/** As on a crawled page, links and images that lead to no web address are left out. */
+function pageOf(url: string, record: z.output<typeof RECORD>): Page {
+  const resolved = <T extends { url: string }>(item: T): T[] => {
+    const target = normaliseUrl(item.url, url);
+    return target === undefined ? [] : [{ ...item, url: target }];
+  };
+  return {
+    url,
+    type: 'html',
+    title: record.title ?? '',
+    description: record.description ?? '',
+    headings: record.headings ?? [],
+    text: record.text,
+    language: (record.language ?? '').trim().toLowerCase().split(/[-_]/)[0],
+    date: record.date ? timeOf(record.date) : undefined,
+    links: (record.links ?? []).flatMap((link) =>
+      resolved(
+        typeof link === 'string'
+          ? { url: link, text: '', endorsed: true }
+          : { url: link.url, text: link.text ?? '', endorsed: link.endorsed ?? true },
+      ),
+    ),
+    images: (record.images ?? []).flatMap(({ url, alt, caption }) =>
+      resolved({ url, alt: alt ?? '', caption: caption ?? '' }),
+    ),
+    noarchive: false,
+    nosnippet: false,
+  };
+}
+
+/** A time with no zone is UTC, so that a file means the same on every machine. */
+function timeOf(date: string): number {
+  return Date.parse(/T[\d:.]+$/.test(date) ? `${date}Z` : date);
+}

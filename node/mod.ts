@@ -1,0 +1,23 @@
+// A command that only asks a running node must start fast, so whatever is heavy is loaded on first use.
+import type { Daemon, DaemonOptions } from './daemon/daemon.js';
+import type { SettingFlag } from './daemon/settings.js';
+
+export { type CrawlRequest, type JobStatus, SCOPES } from './crawling/contract.js';
+export { defaultFolder, isUnused } from './daemon/folder.js';
+export { findNode, hasStopped } from './daemon/run-file.js';
+export { VERSION } from './daemon/version.js';
+export { NodeError } from './errors.js';
+export { Client } from './http/client.js';
+export type { ImportCounts, ImportEvent } from './import/importer.js';
+export type { SearchAnswer, SearchRequest, SearchResult } from './search/answer.js';
+export type { PeerStatus, Status } from './status.js';
+export type { Log } from './world.js';
+export type { Daemon, DaemonOptions, SettingFlag };
+
+export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
+  return (await import('./daemon/daemon.js')).startDaemon(options);
+}
+
+export async function settingFlags(): Promise<SettingFlag[]> {
+  return (await import('./daemon/settings.js')).settingFlags();
+}

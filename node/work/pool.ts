@@ -1,0 +1,156 @@
+import { availableParallelism } from 'node:os';
+import { Tinypool } from 'tinypool';
+import type { Reading, Resource } from '../../crawl/mod.js';
+import type { Work } from './work.js';
+import type { Task } from './worker.js';
+
+/** Past this size, in bytes or characters, a task is expected to be slow. */
+const LARGE = 1024 * 1024;
+
+interface LaneLimits {
+  threads: number;
+  batch: number;
+  heapMb: number;
+  /** For a batch that reads. The other tasks are linear in input of bounded size, so they only need their turn. */
+  readMs: number;
+}
+
+export interface PoolLimits {
+  quick: LaneLimits;
+  slow: LaneLimits;
+  /** A thread that had no task for this long ends, and its memory is returned. */
+  idleMs: number;
+}
+
+export const POOL_LIMITS: PoolLimits = {
+  // One core is left to the main thread, which keeps up with no more than two workers.
+  quick: { threads: Math.max(1, Math.min(2, availableParallelism() - 1)), batch: 16, heapMb: 192, readMs: 5000 },
+  slow: { threads: 1, batch: 1, heapMb: 512, readMs: 60_000 },
+  idleMs: 5000,
+};
+
+export interface WorkPool extends Work {
+  close(): Promise<void>;
+}
+
+/**
+ * `Work` on threads, in two lanes. PDFs and large inputs take the slow one, so that they hold up no other page. So
+ * does each task of a quick batch that crashed or overran: only a task that fails there, alone, is given up.
+ */
+export function createWorkPool({ quick: quickLimits, slow: slowLimits, idleMs }: PoolLimits = POOL_LIMITS): WorkPool {
+  const quick = new Lane(quickLimits, idleMs);
+  const slow = new Lane(slowLimits, idleMs);
+  const run = <T>(task: Task, isSlow: boolean): Promise<T> =>
+    (isSlow ? slow.run(task) : quick.run(task).catch(() => slow.run(task))) as Promise<T>;
+  return {
+    read: (resource) =>
+      run<Reading>(
+        { name: 'read', input: { ...resource, body: compact(resource.body) } },
+        isSlowToRead(resource),
+      ).catch((error: NodeJS.ErrnoException) => {
+        // The page is not at fault when the node stops.
+        if (slow.closed) throw error;
+        return { kind: 'unreadable', reason: reasonFor(error, slowLimits) };
+      }),
+    pack: (page) => run({ name: 'pack', input: page }, page.text.length > LARGE),
+    analyse: (record) => run({ name: 'analyse', input: compact(record) }, record.length > LARGE / 4),
+    close: async () => void (await Promise.all([quick.close(), slow.close()])),
+  };
+}
+
+function isSlowToRead({ body }: Resource): boolean {
+  const magic = String.fromCharCode(...body.subarray(0, 5));
+  return body.length > LARGE || magic === '%PDF-' || magic.startsWith('\x1f\x8b');
+}
+
+function reasonFor(error: NodeJS.ErrnoException, { readMs, heapMb }: LaneLimits): string {
+  if (error.name === 'AbortError') return `reading it took more than ${readMs / 1000} seconds`;
+  if (error.code === 'ERR_WORKER_OUT_OF_MEMORY') return `reading it took more than ${heapMb} MB of memory`;
+  return `its reader crashed: ${error.message}`;
+}
+
+/** A view crosses to a thread with all of the buffer behind it. */
+function compact(bytes: Uint8Array): Uint8Array {
+  return bytes.byteLength === bytes.buffer.byteLength ? bytes : new Uint8Array(bytes);
+}
+
+interface Waiting {
+  task: Task;
+  resolve: (result: unknown) => void;
+  reject: (error: unknown) => void;
+}
+
+/** Hands a thread its next batch only when it is free, so that the time limit never counts time in the queue. */
+class Lane {
+  closed = false;
+  /** As long as callers let it grow: each awaits its results. */
+  private readonly queue: Waiting[] = [];
+  private running = 0;
+  private pool: Tinypool | undefined;
+  private idle: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly limits: LaneLimits,
+    private readonly idleMs: number,
+  ) {}
+
+  run(task: Task): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      if (this.closed) return reject(new Error('the worker pool is closed'));
+      // Tasks that come in the same turn share a batch.
+      if (this.queue.push({ task, resolve, reject }) === 1) queueMicrotask(() => this.dispatch());
+    });
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    for (const { reject } of this.queue.splice(0)) reject(new Error('the worker pool is closed'));
+    await this.endThreads();
+  }
+
+  private dispatch(): void {
+    clearTimeout(this.idle);
+    while (this.queue.length > 0 && this.running < this.limits.threads) {
+      void this.runBatch(this.queue.splice(0, this.limits.batch));
+    }
+    if (this.running === 0) this.idle = setTimeout(() => void this.endThreads(), this.idleMs).unref();
+  }
+
+  private async runBatch(batch: Waiting[]): Promise<void> {
+    const tasks = batch.map(({ task }) => task);
+    const overrun = new AbortController();
+    const reads = tasks.some(({ name }) => name === 'read');
+    const timer = reads ? setTimeout(() => overrun.abort(), this.limits.readMs) : undefined;
+    this.running++;
+    try {
+      const results = (await this.threads().run(tasks, { signal: overrun.signal })) as unknown[];
+      batch.forEach(({ resolve }, i) => resolve(results[i]));
+    } catch (error) {
+      for (const { reject } of batch) reject(error);
+    } finally {
+      clearTimeout(timer);
+      this.running--;
+      this.dispatch();
+    }
+  }
+
+  private threads(): Tinypool {
+    return (this.pool ??= new Tinypool({
+      filename: new URL('./worker.js', import.meta.url).href,
+      minThreads: 0,
+      maxThreads: this.limits.threads,
+      idleTimeout: this.idleMs,
+      // A thread that waits in Atomics runs no timers and collects no garbage.
+      useAtomics: false,
+      resourceLimits: { maxOldGenerationSizeMb: this.limits.heapMb, maxYoungGenerationSizeMb: 24 },
+      // A thread that fails between tasks is replaced, and has nobody to tell.
+    }).on('error', () => {}));
+  }
+
+  private async endThreads(): Promise<void> {
+    const { pool } = this;
+    this.pool = undefined;
+    clearTimeout(this.idle);
+    await pool?.destroy();
+  }
+}
