@@ -7,3 +7,4 @@ export * from './ranking/mod.js';
 export * from './scoring.js';
 export type * from './shard.js';
 export * from './store/mod.js';
+export * from './views/mod.js';

@@ -33,7 +33,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
   };
   try {
     const opened = (crawling = await openCrawling(core));
-    const searcher = new Searcher(core, (url) => opened.hides(url));
+    const searcher = await Searcher.open(core, (url) => opened.hides(url));
     const observer = new Observer(core, opened, { crawling: opened, ...workersOf(core) });
     await startCore(core, contact);
     opened.start();

@@ -7,8 +7,8 @@ export interface Codec<Message> {
 }
 
 /**
- * A kind of request. Ids are for good: 1-19 membership and pages, 20-39 shards, 40-59 crawling, 60-79 results and
- * links.
+ * A kind of request. Ids are for good: 1-19 membership and pages, 20-39 shards, 40-59 crawling, 60-61 and 80-99
+ * results, 62-79 link analysis.
  */
 export interface Method<Request, Response> {
   id: number;

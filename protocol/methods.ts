@@ -11,7 +11,15 @@ import {
   Versions,
   VersionsRequest,
 } from './wire/page.js';
-import { ShowRequest, ShowResponse } from './wire/results.js';
+import {
+  KeywordsRequest,
+  KeywordsResponse,
+  LinkageRequest,
+  LinkageResponse,
+  PicturesResponse,
+  ShowRequest,
+  ShowResponse,
+} from './wire/results.js';
 import { Activity, Digest, Empty, Notices, Partitions } from './wire/swarm.js';
 
 /** Asks for a member's roster digest, which also shows that it lives. */
@@ -37,3 +45,18 @@ export const READ_FEED: Method<FeedRequest, FeedResponse> = { id: 12, request: F
 export const FEED_CHANGED: Method<Partitions, Empty> = { id: 13, request: Partitions, response: Empty };
 
 export const SHOW: Method<ShowRequest, ShowResponse> = { id: 60, request: ShowRequest, response: ShowResponse };
+export const GET_LINKAGE: Method<LinkageRequest, LinkageResponse> = {
+  id: 80,
+  request: LinkageRequest,
+  response: LinkageResponse,
+};
+export const GET_KEYWORDS: Method<KeywordsRequest, KeywordsResponse> = {
+  id: 81,
+  request: KeywordsRequest,
+  response: KeywordsResponse,
+};
+export const GET_PICTURES: Method<ShowRequest, PicturesResponse> = {
+  id: 82,
+  request: ShowRequest,
+  response: PicturesResponse,
+};

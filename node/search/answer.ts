@@ -1,6 +1,7 @@
-import type { PlanName } from '../../index/mod.js';
+import type { PlanName, Signal } from '../../index/mod.js';
 
 export const MATCHES = ['auto', 'all', 'any'] as const;
+export const VIEWS = ['pages', 'images', 'authorities', 'hubs'] as const;
 /** The list of results ends here. */
 export const MAX_RESULTS = 1000;
 export const MAX_LIMIT = 100;
@@ -10,12 +11,15 @@ export interface SearchRequest {
   limit?: number;
   offset?: number;
   match?: (typeof MATCHES)[number];
+  view?: (typeof VIEWS)[number];
   plan?: PlanName;
   explain?: boolean;
   /** Asks no peer. */
   local?: boolean;
   /** Whether the asker may see this node's private pages. */
   private?: boolean;
+  /** For benchmarks: the second stage's signals to use, if not all. */
+  signals?: ReadonlySet<Signal>;
 }
 
 export interface WordScore {
@@ -33,6 +37,8 @@ export interface SearchResult {
   /** Start and end of each query word in the snippet, in UTF-16 units. */
   highlights: [number, number][];
   score: number;
+  /** In the images view: the picture's URL. The other fields are its page's, and the snippet is its caption. */
+  image?: string;
   /** ISO 8601, if the page has a date. */
   date?: string;
   private?: true;

@@ -1,15 +1,13 @@
-import {
-  homeOf,
-  type PageId,
-  type PageShard,
-  PartitionSet,
-  type Snippet,
-  snippet,
-  type Word,
-} from '../../index/mod.js';
+import { normaliseUrl } from '../../crawl/mod.js';
+import { homeOf, type PageId, pageId, PartitionSet, type Scatter, type Snippet, type Word } from '../../index/mod.js';
 import {
   type Caller,
-  headerOf,
+  GET_KEYWORDS,
+  GET_LINKAGE,
+  GET_PICTURES,
+  type Keyword,
+  type Linkage,
+  type LinkageRequest,
   openRecord,
   type OpenRecord,
   type PeerId,
@@ -17,20 +15,17 @@ import {
   Refusal,
   SHOW,
   type Shown,
-  unpackContent,
+  type ShownPicture,
 } from '../../protocol/mod.js';
-import type { Core } from '../core.js';
 import { checkHeader, isPageId } from '../pages/entry.js';
-import type { PageStore } from '../pages/page-store.js';
-import type { Shelf } from '../pages/shelf.js';
 import type { Swarm } from '../swarm/swarm.js';
+import { MAX_DATE } from './shelf-server.js';
 
-/** The limit of a ShowRequest. */
+/** The limits of a ShowRequest. */
 const MAX_SHOWN_WORDS = 128;
-const MAX_WORD_LENGTH = 256;
+export const MAX_SHOWN_PAGES = 100;
 const MAX_SNIPPET_LENGTH = 1000;
-/** The span of a JavaScript date. */
-const MAX_DATE = 8.64e15;
+const MAX_ALIAS_HOPS = 5;
 
 /** What a list of results shows of a page. The record has no body. */
 export interface Showing {
@@ -39,75 +34,91 @@ export interface Showing {
   date?: number;
 }
 
-/** A holder of home partitions, as far as showing its pages goes. */
-export interface Home {
-  show(ids: PageId[], words: Word[]): Promise<Showing[]>;
+/** A holder of home partitions, as far as its stored pages go. Pages that it does not hold are left out. */
+export class Home {
+  constructor(
+    private readonly swarm: Swarm,
+    private readonly call: Caller,
+    private readonly peer: PeerId,
+  ) {}
+
+  async show(ids: PageId[], words: Word[]): Promise<Showing[]> {
+    const { pages } = await this.call(SHOW, { ids, words: words.slice(0, MAX_SHOWN_WORDS) });
+    return pages.map((shown) => {
+      if (!isSound(shown)) throw this.caught();
+      const { snippet: text, highlights: ends, date } = shown;
+      const highlights = ends.flatMap((start, i): [number, number][] => (i % 2 === 0 ? [[start, ends[i + 1]]] : []));
+      return { record: this.vouchedFor(shown.header, ids), snippet: { text, highlights }, date };
+    });
+  }
+
+  async pictures(ids: PageId[], words: Word[]): Promise<{ record: OpenRecord; pictures: ShownPicture[] }[]> {
+    const { pages } = await this.call(GET_PICTURES, { ids, words: words.slice(0, MAX_SHOWN_WORDS) });
+    return pages.map(({ header, pictures }) => ({
+      record: this.vouchedFor(header, ids),
+      pictures: pictures.filter(({ url, share }) => normaliseUrl(url) === url && share > 0 && share <= 1),
+    }));
+  }
+
+  async linkage(ids: PageId[], limits: Partial<Omit<LinkageRequest, 'ids'>>): Promise<Linkage[]> {
+    const request = { ids, inLinks: 0, outLinks: 0, among: [], ...limits };
+    const { pages } = await this.call(GET_LINKAGE, request);
+    const asked = new Set(ids);
+    const sound = ({ id, target = 0, inLinks, outLinks, rank }: Linkage): boolean =>
+      asked.delete(id) &&
+      Number.isFinite(rank) &&
+      inLinks.length <= request.inLinks &&
+      outLinks.length <= request.outLinks &&
+      [target, ...inLinks, ...outLinks].every(isPageId);
+    if (!pages.every(sound)) throw this.caught();
+    return pages;
+  }
+
+  async keywords(id: PageId): Promise<Keyword[]> {
+    return (await this.call(GET_KEYWORDS, { id })).keywords.filter(({ word }) => word.length > 0 && word.length <= 64);
+  }
+
+  /** Checks a page's signed header. A peer that forges one is avoided, and another replica is asked. */
+  private vouchedFor(header: Uint8Array, ids: PageId[]): OpenRecord {
+    const record = this.peer === this.swarm.self ? openRecord(header) : checkHeader(this.swarm.notary, header);
+    if (record === undefined || !ids.includes(record.id)) throw this.caught();
+    return record;
+  }
+
+  private caught(): Refusal {
+    this.swarm.rpc.health.distrust(this.peer);
+    return new Refusal('forbidden', `${this.peer} sent a forged answer`);
+  }
 }
 
-export function serveHome({ swarm, shared, holdings }: Core): void {
-  swarm.rpc.handle(SHOW, ({ ids, words }) => {
-    const texts = words.flatMap((word) => [word, ...word.terms]);
-    const sound = ids.every(isPageId) && texts.every(({ text }) => text.length > 0 && text.length <= MAX_WORD_LENGTH);
-    if (!sound) throw new Refusal('over-limit', 'a page id or a word is out of range');
-    holdings.requireReady(PartitionSet.of(ids.map(homeOf)));
-    return { pages: show(shared.pages, ids, words) };
-  });
+function isSound({ snippet, highlights, date = 0 }: Shown): boolean {
+  const ordered = highlights.every((offset, i) => offset >= (highlights[i - 1] ?? 0) && offset <= snippet.length);
+  return snippet.length <= MAX_SNIPPET_LENGTH && highlights.length % 2 === 0 && ordered && Math.abs(date) <= MAX_DATE;
 }
 
-/** Checks the signed header of each page. A peer that forges one is avoided, and another replica is asked. */
-export function remoteHome({ notary, rpc, self }: Swarm, call: Caller, peer: PeerId): Home {
-  return {
-    async show(ids, words) {
-      const { pages } = await call(SHOW, { ids, words: words.slice(0, MAX_SHOWN_WORDS) });
-      return pages.map((shown) => {
-        const record = peer === self ? openRecord(shown.header) : checkHeader(notary, shown.header);
-        if (record !== undefined && ids.includes(record.id) && isSound(shown)) return showing(record, shown);
-        rpc.health.distrust(peer);
-        throw new Refusal('forbidden', `${peer} sent a forged page`);
-      });
-    },
-  };
+/** One round, in which each page's home is asked about it. */
+export async function askHomes<Shard, Item>(
+  scatter: Scatter<Shard>,
+  ids: PageId[],
+  ask: (shard: Shard, ids: PageId[]) => Promise<Item[]>,
+): Promise<Item[]> {
+  if (ids.length === 0) return [];
+  const answers = await scatter(PartitionSet.of(ids.map(homeOf)), (shard, share) =>
+    ask(
+      shard,
+      ids.filter((id) => share.has(homeOf(id))),
+    ),
+  );
+  return answers.flat();
 }
 
-/** A shelf of this node, whether or not it is ready. */
-export function localHome({ index, pages }: Shelf): Home & PageShard {
-  return {
-    statistics: (...question) => Promise.resolve(index.statistics(...question)),
-    top: (...question) => Promise.resolve(index.top(...question)),
-    probe: (...question) => Promise.resolve(index.probe(...question)),
-    evidence: (...question) => Promise.resolve(index.evidence(...question)),
-    vocabulary: (...question) => Promise.resolve(index.vocabulary(...question)),
-    show: (ids, words) =>
-      Promise.resolve(
-        show(pages, ids, words.slice(0, MAX_SHOWN_WORDS)).map((shown) => showing(openRecord(shown.header), shown)),
-      ),
-  };
-}
-
-function show(pages: PageStore, ids: PageId[], words: Word[]): Shown[] {
-  return ids.flatMap((id) => {
-    const record = pages.record(id);
-    if (record === undefined) return [];
-    const content = record.header.kind === RecordKind.page ? unpackContent(record) : undefined;
-    const passage = content && !content.nosnippet ? passageOf(content, words) : { text: '', highlights: [] };
-    const date = content?.date !== undefined && Math.abs(content.date) <= MAX_DATE ? content.date : undefined;
-    return { header: headerOf(record), snippet: passage.text, highlights: passage.highlights.flat(), date };
-  });
-}
-
-/** A page that was found by its title or its anchors says more in its description than in its first lines. */
-function passageOf(content: { text: string; description: string; language: string }, words: Word[]): Snippet {
-  const passage = snippet(content.text, content.language, words);
-  const useful = passage.highlights.length > 0 || content.description.trim() === '';
-  return useful ? passage : snippet(content.description, content.language, words);
-}
-
-function isSound({ snippet: text, highlights, date = 0 }: Shown): boolean {
-  const ordered = highlights.every((offset, i) => offset >= (highlights[i - 1] ?? 0) && offset <= text.length);
-  return text.length <= MAX_SNIPPET_LENGTH && highlights.length % 2 === 0 && ordered && Math.abs(date) <= MAX_DATE;
-}
-
-function showing(record: OpenRecord, { snippet: text, highlights, date }: Shown): Showing {
-  const pairs = highlights.flatMap((start, i): [number, number][] => (i % 2 === 0 ? [[start, highlights[i + 1]]] : []));
-  return { record, snippet: { text, highlights: pairs }, date };
+/** The page at an address, or the one that it redirects to or is a copy of. */
+export async function resolve(homes: Scatter<Home>, address: string): Promise<PageId | undefined> {
+  let url = normaliseUrl(address);
+  for (let hops = 0; url !== undefined && hops <= MAX_ALIAS_HOPS; hops++) {
+    const record = (await askHomes(homes, [pageId(url)], (home, ids) => home.show(ids, []))).at(0)?.record;
+    if (record?.header.kind === RecordKind.page) return record.id;
+    url = record?.header.kind === RecordKind.alias ? record.header.target : undefined;
+  }
+  return undefined;
 }

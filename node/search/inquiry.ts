@@ -1,4 +1,4 @@
-import { type PageShard, PartitionSet, type Scatter, type Shards } from '../../index/mod.js';
+import { PartitionSet, type Scatter, type Shards } from '../../index/mod.js';
 import {
   type Caller,
   type PeerId,
@@ -10,7 +10,8 @@ import {
 } from '../../protocol/mod.js';
 import type { Core } from '../core.js';
 import { cover } from './cover.js';
-import { type Home, localHome, remoteHome } from './homes.js';
+import { Home } from './homes.js';
+import { shelfCaller } from './shelf-server.js';
 
 /** After this, a search asks no more peers. */
 const DEADLINE_MS = 10_000;
@@ -35,12 +36,14 @@ interface Gathered<Answer> {
 
 /** The pages that a search runs over. `phase` names the part of the search that the cost goes to. */
 export interface Corpus {
+  readonly private: boolean;
   shards(phase: string): Shards;
   homes(phase: string): Scatter<Home>;
 }
 
 /** One search's dealings with the swarm: whom it asks, what that costs, and which partitions went unanswered. */
 export class Inquiry implements Corpus {
+  readonly private = false;
   readonly total = new Tally();
   readonly phases = new Map<string, Tally>();
   unanswered = PartitionSet.NONE;
@@ -55,7 +58,7 @@ export class Inquiry implements Corpus {
   }
 
   shards(phase: string): Shards {
-    const pages = this.scatterPages<PageShard>(phase, remotePageShard);
+    const pages = this.scatterPages(phase, remotePageShard);
     const { terms } = this.core;
     // A term partition speaks of all the swarm's pages, of which a local search wants only those held here.
     if (this.reach === 'local' || terms === undefined) return { pages };
@@ -65,7 +68,7 @@ export class Inquiry implements Corpus {
   }
 
   homes(phase: string): Scatter<Home> {
-    return this.scatterPages(phase, (call, peer) => remoteHome(this.core.swarm, call, peer));
+    return this.scatterPages(phase, (call, peer) => new Home(this.core.swarm, call, peer));
   }
 
   /** The plans fall back on the homes when a term partition is missing, so that takes nothing from the coverage. */
@@ -77,10 +80,7 @@ export class Inquiry implements Corpus {
     };
   }
 
-  private scatterPages<Shard>(
-    phase: string,
-    connect: (call: Caller, peer: PeerId) => Shard,
-  ): Scatter<Shard | ReturnType<typeof localHome>> {
+  private scatterPages<Shard>(phase: string, connect: (call: Caller, peer: PeerId) => Shard): Scatter<Shard> {
     return async (partitions, ask) => {
       const askPeer = (peer: PeerId, share: PartitionSet): ReturnType<typeof ask> =>
         ask(connect(this.caller(peer, phase), peer), share);
@@ -88,7 +88,8 @@ export class Inquiry implements Corpus {
       this.unanswered = this.unanswered.union(missing);
       // A copy here that may lack writes is better than none, but the answer still says that it is partial.
       const stale = missing.intersect(this.core.holdings.whole);
-      return stale.size === 0 ? answers : [...answers, await ask(localHome(this.core.shared), stale)];
+      if (stale.size === 0) return answers;
+      return [...answers, await ask(connect(shelfCaller(this.core.shared), this.core.swarm.self), stale)];
     };
   }
 
@@ -182,9 +183,14 @@ export class Inquiry implements Corpus {
 }
 
 /** This node's private pages. Nothing about them is ever sent. */
-export function privateCorpus({ own }: Core): Corpus {
-  const scatter: Scatter<ReturnType<typeof localHome>> = async (partitions, ask) => [
-    await ask(localHome(own), partitions),
-  ];
-  return { shards: () => ({ pages: scatter }), homes: () => scatter };
+export function privateCorpus({ own, swarm }: Core): Corpus {
+  const call = shelfCaller(own);
+  const only =
+    <Shard>(shard: Shard): Scatter<Shard> =>
+    async (partitions, ask) => [await ask(shard, partitions)];
+  return {
+    private: true,
+    shards: () => ({ pages: only(remotePageShard(call)) }),
+    homes: () => only(new Home(swarm, call, swarm.self)),
+  };
 }

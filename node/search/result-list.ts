@@ -8,15 +8,20 @@ import {
   MAX_HITS,
   type ParsedQuery,
   type PlanResult,
+  rerank,
+  SCORE_UNIT,
   spreadHosts,
   WINDOW,
   withoutDuplicates,
 } from '../../index/mod.js';
 import type { SearchRequest } from './answer.js';
+import { neighbourhood } from './graph.js';
 import type { Match, Retrieval } from './retrieval.js';
 
 /** Under `auto`, pages with any word follow if fewer than this have all. It is also the usual page of results. */
 const FIRST_PAGE = 10;
+/** Pages outside the leading community fade towards 0 without reaching it. */
+const LEAST_IN_VIEW = SCORE_UNIT / 1000;
 const [NAMED, STRICT, RELAXED] = [0, 1, 2];
 
 interface Found extends Hit {
@@ -44,6 +49,12 @@ interface FirstStage {
   match: Match;
 }
 
+/** What only this node's operator has said. */
+export interface Taste {
+  hides(url: string): boolean;
+  weightOf(host: string): number;
+}
+
 /** A query has one list of results. This makes as much of it as is wanted, and its start never depends on how much. */
 export class ResultLister {
   private readonly runs: PlanResult[] = [];
@@ -53,8 +64,8 @@ export class ResultLister {
   constructor(
     private readonly retrievals: Retrieval[],
     private readonly parsed: ParsedQuery,
-    private readonly match: NonNullable<SearchRequest['match']>,
-    private readonly hides: (url: string) => boolean,
+    private readonly request: Pick<SearchRequest, 'match' | 'signals'>,
+    private readonly taste: Taste,
   ) {
     for (const retrieval of retrievals) this.seen.set(retrieval, new Map());
   }
@@ -73,6 +84,37 @@ export class ResultLister {
       }
       depth = Math.min(MAX_HITS, depth * 3);
     }
+  }
+
+  /** The hubs or authorities around the window, the best first. They need not have the query's words. */
+  async around(role: 'hubs' | 'authorities'): Promise<ResultList> {
+    const { found } = await this.firstStage(WINDOW);
+    const scored = await Promise.all(
+      this.retrievals.map(async (from) => {
+        const graph = await neighbourhood(
+          from.corpus,
+          found.flatMap((hit) => (hit.from === from ? hit.id : [])),
+        );
+        return [...graph[role]].map(([id, score]) => ({
+          id,
+          score: Math.round(score * SCORE_UNIT),
+          day: 0,
+          tier: STRICT,
+          from,
+        }));
+      }),
+    );
+    const best = scored
+      .flat()
+      .filter(({ score }) => score >= LEAST_IN_VIEW)
+      .sort(compareCandidates)
+      .slice(0, 2 * WINDOW);
+    const results = withoutDuplicates(await this.candidates(best));
+    return { results, complete: true, beyond: 0, relaxed: false, runs: this.runs };
+  }
+
+  private get match(): NonNullable<SearchRequest['match']> {
+    return this.request.match ?? 'auto';
   }
 
   private async firstStage(depth: number): Promise<FirstStage> {
@@ -109,10 +151,25 @@ export class ResultLister {
     let window = await this.candidates([...named, ...stage.found.slice(0, WINDOW)]);
     const spreads = this.parsed.order === 'score' && !this.parsed.sites;
     if (spreads && stage.found.length >= WINDOW) window = [...window, ...(await this.otherHosts(stage, window))];
-    const distinct = withoutDuplicates(window.sort(compareCandidates));
+    const distinct = withoutDuplicates(this.rescored(window).sort(compareCandidates));
     const arranged = spreads ? spreadHosts(distinct) : distinct;
     const best = Math.max(...arranged.map(({ score }) => score));
     return arranged.map((result) => (result.tier === NAMED ? adjusted(result, 'named by the query', best) : result));
+  }
+
+  private rescored(window: Result[]): Result[] {
+    if (this.parsed.order === 'date') return window;
+    const best = Math.max(SCORE_UNIT, ...window.map(({ score }) => score));
+    return this.retrievals.flatMap((from) => {
+      const weighted = from.weighted('all').words;
+      const words = from.query('all').words.map((word, i) => ({ ...word, ...weighted[i] }));
+      const own = window
+        .filter((result) => result.from === from)
+        .map((result) => adjusted(result, 'related', result.score + Math.round(best * from.likeness(result.id))));
+      return rerank(own, { words, text: this.parsed.text, signals: this.request.signals }).map((result) =>
+        adjusted(result, 'your host weight', result.score * this.taste.weightOf(result.host)),
+      );
+    });
   }
 
   /** When one host has nearly the whole window, the best pages of the others join it, enough to fill a first page. */
@@ -134,7 +191,7 @@ export class ResultLister {
         const answers = await from.evidence(ids);
         for (const id of ids) {
           const evidence = answers.get(id);
-          const shown = evidence !== undefined && !this.hides(evidence.summary.url);
+          const shown = evidence !== undefined && !this.taste.hides(evidence.summary.url);
           seen.set(id, shown ? { evidence, host: hostOf(evidence.summary.url) } : null);
         }
       }),

@@ -8,6 +8,7 @@ import {
   gatherStatistics,
   type Hit,
   homeOf,
+  ofPictures,
   type PageId,
   pageId,
   type ParsedQuery,
@@ -18,7 +19,6 @@ import {
   type Query,
   QUERY_LIMITS,
   runPlan,
-  type Scatter,
   type Split,
   splitCandidates,
   splittable,
@@ -29,16 +29,21 @@ import {
   type Word,
   wordOf,
 } from '../../index/mod.js';
-import { RecordKind } from '../../protocol/mod.js';
-import type { Showing } from './homes.js';
+import { linkedPages } from './graph.js';
+import { askHomes, type Home, resolve, type Showing } from './homes.js';
 import type { Corpus } from './inquiry.js';
 import { lookUp } from './vocabulary.js';
 
 /** A word that fewer pages have may be a compound, or a slip. */
 export const RARE = 10;
-const MAX_ALIAS_HOPS = 5;
 
 export type Match = CompileOptions['match'];
+
+export interface Question {
+  parsed: ParsedQuery;
+  /** Whether the words must stand in a page's pictures. */
+  pictures: boolean;
+}
 
 /** The first stage of one query over one corpus: the swarm's pages, or this node's private ones. */
 export class Retrieval {
@@ -49,14 +54,18 @@ export class Retrieval {
   private constructor(
     readonly corpus: Corpus,
     private readonly plan: PlanName,
-    private readonly parsed: ParsedQuery,
+    private readonly question: Question,
     private readonly options: Omit<CompileOptions, 'match'>,
     private statistics: SwarmStatistics,
     private readonly frequencies: ReadonlyMap<string, number>,
+    /** For each `link:` and `related:`, its pages and how alike each is. */
+    private readonly linked: Map<PageId, number>[],
   ) {}
 
   /** Expands the query's prefixes and compounds, and gathers the statistics that every shard will score by. */
-  static async prepare(corpus: Corpus, plan: PlanName, parsed: ParsedQuery): Promise<Retrieval> {
+  static async prepare(corpus: Corpus, plan: PlanName, question: Question): Promise<Retrieval> {
+    const { parsed } = question;
+    const linked = await Promise.all(parsed.links.map((link) => linkedPages(corpus, plan, link)));
     const expansions = new Map(
       await Promise.all(
         parsed.prefixes.map(async (prefix) => {
@@ -65,7 +74,7 @@ export class Retrieval {
         }),
       ),
     );
-    const { words } = compileQuery(parsed, { match: 'all', expansions });
+    const { words } = compile(question, { match: 'all', expansions });
     const shards = corpus.shards('statistics');
     const frequencies = new Map<string, number>();
     const gather = async (asked: Word[]): Promise<SwarmStatistics> => {
@@ -77,7 +86,7 @@ export class Retrieval {
     const typed = [...splittable(parsed), ...correctable(parsed).map(({ word }) => word)].map(wordOf);
     let statistics = await gather([...words, ...typed, ...(parsed.hostName ? [parsed.hostName] : [])]);
 
-    const rare = splittable(parsed).filter((word) => (frequencies.get(word) ?? 0) < RARE);
+    const rare = question.pictures ? [] : splittable(parsed).filter((word) => (frequencies.get(word) ?? 0) < RARE);
     const candidates = rare.map((word) => ({ word, choices: splitCandidates(word) }));
     const halves = candidates.flatMap(({ choices }) => choices.flat());
     if (halves.length > 0) statistics = extended(statistics, await gather(halves));
@@ -86,7 +95,8 @@ export class Retrieval {
       const split = chooseSplit(choices, ({ text }) => frequencies.get(text) ?? 0);
       if (split !== undefined) splits.set(word, split);
     }
-    return new Retrieval(corpus, plan, parsed, { expansions, splits }, statistics, frequencies);
+    const options = { expansions, splits, linked: linked.map((pages) => [...pages.keys()]) };
+    return new Retrieval(corpus, plan, question, options, statistics, frequencies, linked);
   }
 
   /**
@@ -107,7 +117,7 @@ export class Retrieval {
   }
 
   query(match: Match): Query {
-    return (this.compiled[match] ??= compileQuery(this.parsed, { ...this.options, match }));
+    return (this.compiled[match] ??= compile(this.question, { ...this.options, match }));
   }
 
   weighted(match: Match): WeightedQuery {
@@ -116,6 +126,11 @@ export class Retrieval {
 
   pagesWith(word: string): number {
     return this.frequencies.get(word) ?? 0;
+  }
+
+  /** From 0 to 1: how much a page is like those that `related:` names. */
+  likeness(id: PageId): number {
+    return Math.max(0, ...this.linked.map((pages) => pages.get(id) ?? 0));
   }
 
   top(match: Match, k: number): Promise<PlanResult> {
@@ -142,9 +157,9 @@ export class Retrieval {
 
   /** The page whose address the query is, or the home page of the site whose name it is. */
   async named(): Promise<Hit | undefined> {
-    const { url, hostName } = this.parsed;
+    const { url, hostName } = this.question.parsed;
     const shards = this.corpus.shards('named page');
-    const id = url === undefined ? undefined : await this.resolve(url);
+    const id = url === undefined ? undefined : await resolve(this.corpus.homes('named page'), url);
     if (id !== undefined) {
       const query: WeightedQuery = { ...this.weighted('all'), clause: { kind: 'and', clauses: [] } };
       return (await shards.pages(PartitionSet.of([homeOf(id)]), (shard) => shard.probe([id], query))).flat().at(0);
@@ -167,23 +182,23 @@ export class Retrieval {
   }
 
   show(ids: PageId[]): Promise<Showing[]> {
-    const weighted = this.weighted('all').words;
-    const words = this.query('all').words.map((word, i): Word => ({ ...word, terms: weighted[i].terms }));
-    const shown = words.filter(({ weight, terms }) => weight > 0 && terms.length > 0);
-    return askHomes(this.corpus.homes('snippets'), ids, (home, mine) => home.show(mine, shown));
+    return askHomes(this.corpus.homes('snippets'), ids, (home, mine) => home.show(mine, this.scoringWords()));
   }
 
-  /** The page at an address, or the one that it redirects to or is a copy of. */
-  private async resolve(address: string): Promise<PageId | undefined> {
-    let url = normaliseUrl(address);
-    for (let hops = 0; url !== undefined && hops <= MAX_ALIAS_HOPS; hops++) {
-      const found = await askHomes(this.corpus.homes('named page'), [pageId(url)], (home, ids) => home.show(ids, []));
-      const record = found.at(0)?.record;
-      if (record?.header.kind === RecordKind.page) return record.id;
-      url = record?.header.kind === RecordKind.alias ? record.header.target : undefined;
-    }
-    return undefined;
+  pictures(ids: PageId[]): ReturnType<Home['pictures']> {
+    return askHomes(this.corpus.homes('pictures'), ids, (home, mine) => home.pictures(mine, this.scoringWords()));
   }
+
+  private scoringWords(): Word[] {
+    const weighted = this.weighted('all').words;
+    const words = this.query('all').words.map((word, i): Word => ({ ...word, terms: weighted[i].terms }));
+    return words.filter(({ weight, terms }) => weight > 0 && terms.length > 0);
+  }
+}
+
+function compile({ parsed, pictures }: Question, options: CompileOptions): Query {
+  const query = compileQuery(parsed, options);
+  return pictures ? ofPictures(query) : query;
 }
 
 function extended(statistics: SwarmStatistics, more: SwarmStatistics): SwarmStatistics {
@@ -192,20 +207,4 @@ function extended(statistics: SwarmStatistics, more: SwarmStatistics): SwarmStat
 
 function isAddressOf(url: string, id: PageId): boolean {
   return pageId(url) === id && normaliseUrl(url) === url;
-}
-
-/** One round, in which each page's home is asked about it. */
-export async function askHomes<Shard, Item>(
-  scatter: Scatter<Shard>,
-  ids: PageId[],
-  ask: (shard: Shard, ids: PageId[]) => Promise<Item[]>,
-): Promise<Item[]> {
-  if (ids.length === 0) return [];
-  const answers = await scatter(PartitionSet.of(ids.map(homeOf)), (shard, share) =>
-    ask(
-      shard,
-      ids.filter((id) => share.has(homeOf(id))),
-    ),
-  );
-  return answers.flat();
 }

@@ -1,48 +1,49 @@
 import {
   applyCorrections,
   describeQuery,
-  explainScore,
   lastWord,
   parseQuery,
   PARTITIONS,
   type PlanName,
   QueryLimitError,
-  SCORE_UNIT,
 } from '../../index/mod.js';
-import { type Manifest, RecordKind, Refusal, serveShards } from '../../protocol/mod.js';
+import type { Manifest } from '../../protocol/mod.js';
 import type { Core } from '../core.js';
 import { NodeError } from '../errors.js';
-import { MAX_LIMIT, MAX_RESULTS, type SearchAnswer, type SearchRequest, type SearchResult } from './answer.js';
-import { serveHome, type Showing } from './homes.js';
+import { section } from '../world.js';
+import { MAX_LIMIT, MAX_RESULTS, type SearchAnswer, type SearchRequest } from './answer.js';
+import { type Standing, standing } from './graph.js';
+import { HostWeights } from './host-weights.js';
 import { type Corpus, Inquiry, privateCorpus } from './inquiry.js';
-import { type Result, ResultLister } from './result-list.js';
+import { ResultLister } from './result-list.js';
 import { RARE, Retrieval } from './retrieval.js';
+import { noLists, serveShelf } from './shelf-server.js';
+import { showView } from './views.js';
 import { didYouMean, lookUp } from './vocabulary.js';
 
 const COMPLETIONS = 10;
 
 /** Answers this node's users, and serves its shards to the members that answer theirs. */
 export class Searcher {
-  constructor(
+  private constructor(
     private readonly core: Core,
     private readonly hides: (url: string) => boolean,
-  ) {
-    const { swarm, shared, holdings, terms } = core;
-    serveHome(core);
-    serveShards(swarm.rpc, {
-      pages: (homes) => {
-        holdings.requireReady(homes);
-        return shared.index;
-      },
+    readonly weights: HostWeights,
+  ) {}
+
+  static async open(core: Core, hides: (url: string) => boolean): Promise<Searcher> {
+    const { swarm, shared, holdings, terms, world } = core;
+    serveShelf(swarm.rpc, shared, (homes) => holdings.requireReady(homes), {
       terms: (partitions) => {
         terms?.follower.requireReady(partitions);
-        return terms?.postings ?? absent();
+        return terms?.postings ?? noLists();
       },
       routes: (partitions) => {
         terms?.follower.requireReady(partitions);
-        return terms?.routes ?? absent();
+        return terms?.routes ?? noLists();
       },
     });
+    return new Searcher(core, hides, await HostWeights.open(await section(world.store, 'w')));
   }
 
   search(request: SearchRequest): Promise<SearchAnswer> {
@@ -60,6 +61,12 @@ export class Searcher {
     });
   }
 
+  /** A page's rank and best in-links, or undefined if it is not indexed. */
+  async standing(url: string, options: Pick<SearchRequest, 'private'> = {}): Promise<Standing | undefined> {
+    const corpora = this.corpora(new Inquiry(this.core, 'swarm'), options);
+    return (await Promise.all(corpora.map((corpus) => standing(corpus, url, this.hides)))).findLast(Boolean);
+  }
+
   private async answer(request: SearchRequest): Promise<SearchAnswer> {
     const { clock } = this.core.world;
     const started = clock.now();
@@ -67,35 +74,28 @@ export class Searcher {
     checkRange(limit, offset);
     const plan = choosePlan(this.core.swarm.manifest, request);
     const parsed = parseQuery(query);
+    const question = { parsed, pictures: request.view === 'images' };
 
     const inquiry = new Inquiry(this.core, request.local ? 'local' : 'swarm');
     const corpora = this.corpora(inquiry, request);
     const retrievals = await Promise.all(
-      corpora.map((corpus) => Retrieval.prepare(corpus, corpus === inquiry ? plan : 'broadcast', parsed)),
+      corpora.map((corpus) => Retrieval.prepare(corpus, corpus.private ? 'broadcast' : plan, question)),
     );
     if (retrievals.length > 1) Retrieval.align(retrievals[1], retrievals[0]);
     const isRare = (word: string): boolean => retrievals.every((retrieval) => retrieval.pagesWith(word) < RARE);
     const spelling = offset === 0 ? didYouMean(corpora, parsed, isRare) : undefined;
-    const end = Math.min(MAX_RESULTS, offset + limit);
-    const [list, suggestion] = await Promise.all([
-      new ResultLister(retrievals, parsed, match, this.hides).list(end),
+    const taste = { hides: this.hides, weightOf: (host: string) => this.weights.of(host) };
+    const lister = new ResultLister(retrievals, parsed, request, taste);
+    const range = { start: offset, end: Math.min(MAX_RESULTS, offset + limit) };
+    const [{ list, results, total }, suggestion] = await Promise.all([
+      showView(lister, request, range, this.hides),
       spelling,
     ]);
-
-    const page = list.results.slice(offset, end);
-    const shown = await Promise.all(
-      retrievals.map((retrieval) => retrieval.show(page.flatMap(({ id, from }) => (from === retrieval ? id : [])))),
-    );
-    const results = page.flatMap((result) => {
-      const showing = shown[retrievals.indexOf(result.from)].find(({ record }) => record.id === result.id);
-      if (showing?.record.header.kind !== RecordKind.page) return [];
-      return present(result, showing, result.from.corpus !== inquiry, request.explain === true);
-    });
 
     const { rounds, peers, bytes } = inquiry.total;
     return {
       query,
-      total: list.results.length + list.beyond,
+      total,
       totalIsExact: list.complete,
       relaxed: list.relaxed,
       ...(suggestion !== undefined && { suggestion }),
@@ -128,10 +128,6 @@ export class Searcher {
   }
 }
 
-function absent(): never {
-  throw new Refusal('not-ready', 'this swarm keeps no such lists');
-}
-
 async function withinLimits<Answer>(task: () => Promise<Answer>): Promise<Answer> {
   try {
     return await task();
@@ -156,40 +152,4 @@ function choosePlan({ layout, routing }: Manifest, { plan, local }: SearchReques
   const needs = plan === 'routed' ? 'a swarm made with --routing' : 'a swarm made with --layout ifg';
   const cause = swarmPlans.includes(plan) ? 'peers, so it cannot be local' : needs;
   throw new NodeError('plan-unavailable', `the ${plan} plan needs ${cause}; use ${plans.join(' or ')}`);
-}
-
-function present(
-  result: Result,
-  { record, snippet, date }: Showing,
-  isPrivate: boolean,
-  explain: boolean,
-): SearchResult {
-  return {
-    url: record.header.url,
-    title: record.header.title,
-    snippet: snippet.text,
-    highlights: snippet.highlights,
-    score: shownScore(result.score),
-    ...(date !== undefined && { date: new Date(date).toISOString() }),
-    ...(isPrivate && { private: true }),
-    ...(explain && { explain: explanation(result) }),
-  };
-}
-
-function explanation({ from, evidence, adjustments }: Result): SearchResult['explain'] {
-  const { words } = from.query('all');
-  return {
-    words: explainScore(from.weighted('all'), evidence).map(({ word, score, fields }) => ({
-      word: words[word].text,
-      score: shownScore(score * from.scale),
-      fields: Object.fromEntries(
-        fields.map(({ field, count, score: part }) => [field, { count, score: shownScore(part * from.scale) }]),
-      ),
-    })),
-    adjustments: adjustments.map(({ name, score }) => ({ name, score: shownScore(score) })),
-  };
-}
-
-function shownScore(score: number): number {
-  return Math.round((score / SCORE_UNIT) * 10_000) / 10_000;
 }

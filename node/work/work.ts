@@ -1,5 +1,5 @@
 import { type Page, type Reader, readResource } from '../../crawl/mod.js';
-import { type AnalysedPage, analysePage, detectLanguage } from '../../index/mod.js';
+import { type AnalysedPage, analysePage, detectLanguage, withPictureTerms } from '../../index/mod.js';
 import { openRecord, packBody, type PageBody, unpackContent } from '../../protocol/mod.js';
 
 /** The tasks that take much CPU. Arguments and results are plain data, so that worker threads can run them. */
@@ -17,6 +17,6 @@ export const inlineWork: Work = {
   pack: async (page) => packBody({ ...page, language: await detectLanguage(page.text, page.language) }),
   analyse: (record) => {
     const document = unpackContent(openRecord(record));
-    return Promise.resolve(document && analysePage(document));
+    return Promise.resolve(document && withPictureTerms(analysePage(document), document));
   },
 };

@@ -1,0 +1,15 @@
+import type { AnalysedPage } from '../document.js';
+import { spread } from '../partition.js';
+
+/** A page's key terms, each as one of the words that the page writes it with, the most frequent first. */
+export function keywordsOf({ summary, terms, words, wordTerms }: AnalysedPage): { word: string; count: number }[] {
+  const spelling = new Map<number, string>();
+  words.forEach((word, i) => {
+    const hash = spread(terms[wordTerms[i]]);
+    if (!spelling.has(hash)) spelling.set(hash, word);
+  });
+  return [...summary.keyTerms].flatMap((hash, i) => {
+    const word = spelling.get(hash);
+    return word === undefined ? [] : { word, count: summary.keyCounts[i] };
+  });
+}

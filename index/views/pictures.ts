@@ -1,0 +1,81 @@
+import { analyseAnchors } from '../analysis/mod.js';
+import { MAX_TERM_LENGTH, pathText } from '../analysis/filter-terms.js';
+import { stemmerOf } from '../analysis/stemmer.js';
+import { type AnalysedPage, type Document, FIELDS } from '../document.js';
+import type { Clause, Query, Word } from '../query/query.js';
+
+/** No word can spell a term that starts like this. */
+const PICTURE_MARK = 'img:';
+const MAX_PICTURES = 200;
+
+export type Picture = Document['images'][number];
+
+/** Adds a filter term for each word of the page's pictures, so that a search can ask for words that stand there. */
+export function withPictureTerms(page: AnalysedPage, { images, language }: Document): AnalysedPage {
+  if (images.length === 0) return page;
+  const marked = new Set(stemsOf(images.slice(0, MAX_PICTURES), language).map(pictureTerm));
+  const counts = new Uint32Array(page.counts.length + marked.size * FIELDS.length);
+  counts.set(page.counts);
+  return { ...page, terms: [...page.terms, ...marked], counts };
+}
+
+/** The same query, for pages whose pictures have its words. Filters and exclusions go on speaking of the page. */
+export function ofPictures({ words, clause, order }: Query): Query {
+  // Every word gets its twin, so that the list of words is the same under `all` and `any`.
+  const all = [...words];
+  const twins = words.map(({ text, terms, weight }, word) => {
+    const marked = terms.map((term) => ({ ...term, text: pictureTerm(term.text) }));
+    return weight === 0 ? word : all.push({ text: pictureTerm(text), terms: marked, weight: 0 }) - 1;
+  });
+  const inPicture = (word: number): Clause => ({ kind: 'word', word: twins[word] });
+  const rewrite = (part: Clause): Clause => {
+    if (part.kind === 'word' && part.field === undefined) return inPicture(part.word);
+    if (part.kind === 'phrase' && part.field === undefined)
+      return { kind: 'and', clauses: [part, ...part.words.map(inPicture)] };
+    return part.kind === 'and' || part.kind === 'or' ? { ...part, clauses: part.clauses.map(rewrite) } : part;
+  };
+  return { clause: rewrite(clause), words: all, order };
+}
+
+/** Which of the words a picture has in its alt text, caption or file name. */
+function wordsInPicture(picture: Picture, language: string, words: readonly Word[]): boolean[] {
+  const stems = new Set(stemsOf([picture], language));
+  const stemmer = stemmerOf(language);
+  return words.map(({ terms }) => terms.some(({ text, stemmers }) => (stemmers >>> stemmer) & 1 && stems.has(text)));
+}
+
+/** The pictures that have any of the words, the best first, each with the share of the words' weight that it has. */
+export function bestPictures(
+  { images, language }: Pick<Document, 'images' | 'language'>,
+  words: readonly Word[],
+): { picture: Picture; share: number }[] {
+  const whole = words.reduce((sum, { weight }) => sum + weight, 0);
+  return images
+    .slice(0, MAX_PICTURES)
+    .map((picture) => {
+      const has = wordsInPicture(picture, language, words);
+      return {
+        picture,
+        share: whole === 0 ? 1 : words.reduce((sum, { weight }, i) => sum + (has[i] ? weight : 0), 0) / whole,
+      };
+    })
+    .filter(({ share }) => share > 0)
+    .sort((a, b) => b.share - a.share);
+}
+
+function stemsOf(pictures: Picture[], language: string): string[] {
+  const texts = pictures.flatMap(({ url, alt, caption }) => [alt, caption, fileName(url)]);
+  return analyseAnchors(
+    [...new Set(texts)].map((text) => ({ text, count: 1 })),
+    language,
+  ).terms;
+}
+
+function fileName(url: string): string {
+  const name = url.split(/[?#]/)[0].split('/').at(-1) ?? '';
+  return pathText(name.slice(-200).replace(/\.\w+$/, ''));
+}
+
+function pictureTerm(stem: string): string {
+  return (PICTURE_MARK + stem).slice(0, MAX_TERM_LENGTH);
+}

@@ -1,0 +1,185 @@
+import { hostOf } from '../../crawl/mod.js';
+import {
+  bestPictures,
+  homeOf,
+  keywordsOf,
+  type PageId,
+  pageId,
+  type PageSource,
+  PartitionSet,
+  type Snippet,
+  snippet,
+  type Word,
+} from '../../index/mod.js';
+import {
+  type Caller,
+  GET_KEYWORDS,
+  GET_LINKAGE,
+  GET_PICTURES,
+  type Handler,
+  headerOf,
+  type Linkage,
+  type LinkageRequest,
+  type OpenRecord,
+  type PagePictures,
+  Part,
+  RecordKind,
+  Refusal,
+  type Server,
+  serveShards,
+  type ShardSources,
+  SHOW,
+  type Shown,
+  unpackContent,
+  unpackLinks,
+} from '../../protocol/mod.js';
+import { inLinksOf, rankOf } from '../links/profile.js';
+import { isPageId } from '../pages/entry.js';
+import type { PageStore } from '../pages/page-store.js';
+import type { Shelf } from '../pages/shelf.js';
+
+const MAX_WORD_LENGTH = 256;
+/** The span of a JavaScript date. */
+export const MAX_DATE = 8.64e15;
+/** The limits of the wire messages, and a bound on what one request may cost. */
+const MAX_PICTURES = 20;
+const MAX_PICTURE_TEXT = 300;
+const MAX_LINKS_PER_PAGE = 10_000;
+const MAX_LINKS_PER_ANSWER = 400_000;
+const MAX_PAGES_WITH_OUT_LINKS = 100;
+
+type TermSources = Pick<ShardSources, 'terms' | 'routes'>;
+
+export function noLists(): never {
+  throw new Refusal('not-ready', 'this swarm keeps no such lists');
+}
+
+/** Answers all that a search asks of a shelf. `requireReady` refuses the partitions that it cannot speak for. */
+export function serveShelf(
+  server: Server,
+  shelf: Shelf,
+  requireReady: (homes: PartitionSet) => void,
+  lists: TermSources,
+): void {
+  const { pages, analyses } = shelf;
+  const source = withRanks(shelf);
+  const admit = (ids: PageId[], words: Word[] = []): void => {
+    const texts = words.flatMap((word) => [word, ...word.terms]);
+    const sound = ids.every(isPageId) && texts.every(({ text }) => text.length > 0 && text.length <= MAX_WORD_LENGTH);
+    if (!sound) throw new Refusal('over-limit', 'a page id or a word is out of range');
+    requireReady(PartitionSet.of(ids.map(homeOf)));
+  };
+  const records = (ids: PageId[]): OpenRecord[] => ids.flatMap((id) => pages.record(id) ?? []);
+
+  serveShards(server, {
+    ...lists,
+    pages: (homes) => {
+      requireReady(homes);
+      return source;
+    },
+  });
+  server.handle(SHOW, ({ ids, words }) => {
+    admit(ids, words);
+    return { pages: records(ids).map((record) => show(record, words)) };
+  });
+  server.handle(GET_PICTURES, ({ ids, words }) => {
+    admit(ids, words);
+    return { pages: records(ids).map((record) => pictures(record, words)) };
+  });
+  server.handle(GET_LINKAGE, (request) => {
+    const { ids, inLinks, outLinks } = request;
+    admit(ids);
+    const modest =
+      Math.max(inLinks, outLinks) <= MAX_LINKS_PER_PAGE && ids.length * (inLinks + outLinks) <= MAX_LINKS_PER_ANSWER;
+    if (!modest || (outLinks > 0 && ids.length > MAX_PAGES_WITH_OUT_LINKS))
+      throw new Refusal('over-limit', 'too many links');
+    const among = request.among.length > 0 ? new Set(request.among) : undefined;
+    return { pages: ids.flatMap((id) => linkage(pages, id, request, among) ?? []) };
+  });
+  server.handle(GET_KEYWORDS, async ({ id }) => {
+    admit([id]);
+    const version = pages.version(id, Part.record);
+    const page = version && (await analyses.page(version));
+    return { keywords: page ? keywordsOf(page) : [] };
+  });
+}
+
+/** Calls a shelf of this node, whether or not it is ready, just as a peer's would be called. */
+export function shelfCaller(shelf: Shelf): Caller {
+  const handlers = new Map<number, Handler<unknown, unknown>>();
+  const server: Server = {
+    handle: (method, handler) => void handlers.set(method.id, handler as Handler<unknown, unknown>),
+  };
+  serveShelf(server, shelf, () => {}, { terms: noLists, routes: noLists });
+  return async <Response>({ id }: { id: number }, request: unknown) =>
+    (await handlers.get(id)?.(request, '')) as Response;
+}
+
+function withRanks({ index, pages }: Shelf): PageSource {
+  return {
+    statistics: (...question) => index.statistics(...question),
+    top: (...question) => index.top(...question),
+    probe: (...question) => index.probe(...question),
+    vocabulary: (...question) => index.vocabulary(...question),
+    evidence: (ids, words) =>
+      index.evidence(ids, words).map((page, i) => page && { ...page, rank: rankOf(pages, ids[i]) }),
+  };
+}
+
+function show(record: OpenRecord, words: Word[]): Shown {
+  const content = record.header.kind === RecordKind.page ? unpackContent(record) : undefined;
+  const passage = content && !content.nosnippet ? passageOf(content, words) : { text: '', highlights: [] };
+  const date = content?.date !== undefined && Math.abs(content.date) <= MAX_DATE ? content.date : undefined;
+  return { header: headerOf(record), snippet: passage.text, highlights: passage.highlights.flat(), date };
+}
+
+/** A page that was found by its title or its anchors says more in its description than in its first lines. */
+function passageOf(content: { text: string; description: string; language: string }, words: Word[]): Snippet {
+  const passage = snippet(content.text, content.language, words);
+  const useful = passage.highlights.length > 0 || content.description.trim() === '';
+  return useful ? passage : snippet(content.description, content.language, words);
+}
+
+function pictures(record: OpenRecord, words: Word[]): PagePictures {
+  const content = record.header.kind === RecordKind.page ? unpackContent(record) : undefined;
+  const cut = (text: string): string => text.slice(0, MAX_PICTURE_TEXT).toWellFormed();
+  return {
+    header: headerOf(record),
+    pictures: (content ? bestPictures(content, words) : [])
+      .slice(0, MAX_PICTURES)
+      .map(({ picture: { url, alt, caption }, share }) => ({
+        url,
+        alt: cut(alt),
+        caption: cut(caption),
+        share: Math.fround(share),
+      })),
+  };
+}
+
+function linkage(
+  pages: PageStore,
+  id: PageId,
+  limits: LinkageRequest,
+  among: Set<PageId> | undefined,
+): Linkage | undefined {
+  const record = pages.record(id);
+  if (record === undefined || record.header.kind === RecordKind.removed) return undefined;
+  const { url, kind, target } = record.header;
+  const host = hostOf(url);
+  const bare = { id, host, rank: 0, inCount: 0, inLinks: [], outLinks: [] };
+  if (kind === RecordKind.alias) return { ...bare, target: pageId(target) };
+  const { ids, count } = inLinksOf(pages, id);
+  const inLinks = (among ? ids.filter((from) => among.has(from)) : ids).slice(0, limits.inLinks);
+  const links = limits.outLinks === 0 ? [] : unpackLinks(record).filter(({ endorsed }) => endorsed);
+  // Links that leave the host say most, so they come first.
+  const urls = [...new Set(links.map((link) => link.url))].sort(
+    (a, b) => Number(hostOf(a) === host) - Number(hostOf(b) === host),
+  );
+  return {
+    ...bare,
+    rank: rankOf(pages, id),
+    inCount: count,
+    inLinks,
+    outLinks: urls.slice(0, limits.outLinks).map(pageId),
+  };
+}
