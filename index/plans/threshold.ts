@@ -6,13 +6,15 @@ import type { Outcome } from './plan.js';
 
 const MAX_ROUNDS = 5;
 /** A round reads this many times what was read before it. */
-const GROWTH = 3;
+const GROWTH = 2;
 /** The cut is taken early when it costs at most this many times what was read before it. */
 const EARLY_CUT = 3;
 /** Lists that hold every match in at most this many times k postings are read to the end at once. */
-const SEMI_JOIN = 3;
+const SEMI_JOIN = 6;
 /** Fewer random accesses than this cost less than the wait for another round. */
 const WORTH_A_ROUND = 200;
+/** While lists are still being read, this many times k of the best pages are resolved at once to raise the threshold. */
+const EAGER = 2;
 /** Beyond these, asking every home is cheaper. */
 const MAX_CUT = 16_384;
 const MAX_CHECKS = 4096;
@@ -103,11 +105,17 @@ function randomAccess(scan: ListScan, roundsLeft: number): Pick<Round, 'probes' 
   if (roundsLeft === 1) return { probes, checks };
 
   const stages = roundsLeft - (atHomes ? 1 : 0);
-  const staged = scan.closed && probes.reduce((sum, { words }) => sum + words.length, 0) > WORTH_A_ROUND;
+  const eager = eagerCount(scan, probes);
   return {
-    probes: staged ? probes.map((probe) => firstStage(probe, stages)) : probes,
+    probes: probes.map((probe, i) => (i < eager ? probe : firstStage(probe, stages))),
     checks: checks.slice(0, Math.min(MAX_CHECKS, scan.k * 2 ** (MAX_ROUNDS - roundsLeft))),
   };
+}
+
+/** How many of the best pages get all their probes now. The others get theirs in stages. */
+function eagerCount(scan: ListScan, probes: Probe[]): number {
+  if (!scan.closed) return scan.threshold > 0 ? EAGER * scan.k : probes.length;
+  return probes.reduce((sum, { words }) => sum + words.length, 0) > WORTH_A_ROUND ? 0 : probes.length;
 }
 
 /** The words that can add most come first: a page that lacks one mostly drops out, and needs no more probes. */
