@@ -112,13 +112,17 @@ export async function askHomes<Shard, Item>(
   return answers.flat();
 }
 
-/** The page at an address, or the one that it redirects to or is a copy of. */
+/** The page at an address, or the one that it redirects to or is a copy of. People leave the scheme out, so either does. */
 export async function resolve(homes: Scatter<Home>, address: string): Promise<PageId | undefined> {
-  let url = normaliseUrl(address);
-  for (let hops = 0; url !== undefined && hops <= MAX_ALIAS_HOPS; hops++) {
-    const record = (await askHomes(homes, [pageId(url)], (home, ids) => home.show(ids, []))).at(0)?.record;
-    if (record?.header.kind === RecordKind.page) return record.id;
-    url = record?.header.kind === RecordKind.alias ? record.header.target : undefined;
+  const twin = address.replace(/^https?:/, (scheme) => (scheme === 'http:' ? 'https:' : 'http:'));
+  let ids = [address, twin].flatMap((text) => normaliseUrl(text) ?? []).map(pageId);
+  for (let hops = 0; hops <= MAX_ALIAS_HOPS; hops++) {
+    const shown = await askHomes(homes, ids, (home, mine) => home.show(mine, []));
+    const record = ids
+      .flatMap((id) => shown.find((page) => page.record.id === id)?.record ?? [])
+      .find(({ header }) => header.kind !== RecordKind.removed);
+    if (record?.header.kind !== RecordKind.alias) return record?.id;
+    ids = [pageId(record.header.target)];
   }
   return undefined;
 }
