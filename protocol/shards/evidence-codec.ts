@@ -19,12 +19,14 @@ export const evidenceCodec: Codec<(Evidence | undefined)[]> = translate(
   ({ pages }) => pages.map((page) => (page.occurrences.length > 0 ? evidenceFromWire(page) : undefined)),
 );
 
-function evidenceToWire({ summary, lengths, counts, titlePositions, bodyPositions }: Evidence): wire.PageEvidence {
+function evidenceToWire(evidence: Evidence): wire.PageEvidence {
+  const { summary, lengths, counts, titlePositions, bodyPositions, rank } = evidence;
   const keyTerms = Buffer.alloc(4 * summary.keyTerms.length);
   summary.keyTerms.forEach((hash, i) => keyTerms.writeUInt32LE(hash, 4 * i));
   return {
     url: summary.url,
     title: summary.title,
+    rank,
     sketch: Uint8Array.from(summary.sketch),
     keyTerms,
     keyCounts: Uint8Array.from(summary.keyCounts),
@@ -39,7 +41,9 @@ function evidenceToWire({ summary, lengths, counts, titlePositions, bodyPosition
   };
 }
 
-function evidenceFromWire({ url, title, sketch, keyTerms, keyCounts, occurrences }: wire.PageEvidence): Evidence {
+function evidenceFromWire(page: wire.PageEvidence): Evidence {
+  const { url, title, sketch, keyTerms, keyCounts, occurrences, rank } = page;
+  if (rank !== undefined && !(rank > 0 && rank < Infinity)) throw new RangeError('a rank is a positive number');
   if (keyTerms.length !== 4 * keyCounts.length) throw new RangeError('key terms and their counts differ in number');
   const hashes = new DataView(keyTerms.buffer, keyTerms.byteOffset, keyTerms.length);
   return unpack(occurrences, (input) => {
@@ -57,6 +61,7 @@ function evidenceFromWire({ url, title, sketch, keyTerms, keyCounts, occurrences
         keyTerms: Uint32Array.from(keyCounts, (_, i) => hashes.getUint32(4 * i, true)),
         keyCounts: Uint8Array.from(keyCounts),
       },
+      rank,
       lengths,
       counts: words.map((word) => word.counts),
       titlePositions: words.map((word) => word.title),
