@@ -31,7 +31,7 @@ export class Admission {
     const refusal = this.world.policy.refusal(job, host);
     if (refusal !== undefined && this.passOn(job, lead)) return;
     const site = this.records.host(host);
-    if (lead.passed > 0 && !site.guest) {
+    if (lead.passed > 0 && !site.guest && !this.world.peers.owns(job, host, 0)) {
       site.guest = true;
       this.records.saveHost(host, site);
       this.frontier.onWork(host);
@@ -47,7 +47,7 @@ export class Admission {
 
   /** Offers the lead to the next member. False if there is none. */
   passOn(job: Job, lead: Lead): boolean {
-    if (job.private || !this.world.peers.canPass(job, hostOf(lead.url), lead.passed)) return false;
+    if (job.private || !this.world.peers.canPass(hostOf(lead.url), lead.passed)) return false;
     this.outbox.add(job, { ...lead, passed: lead.passed + 1 });
     return true;
   }

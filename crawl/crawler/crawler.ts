@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { hostOf } from '../url.js';
 import { explain, type Explanation, type Wait, waitOf } from './explain.js';
 import { forget, pack, type Packed } from './handover.js';
@@ -36,6 +37,8 @@ export class Crawler {
   private readonly chores = new Set<Promise<void>>();
 
   private constructor(world: CrawlerWorld, settings: CrawlSettings) {
+    // Every request and every wait listens to it.
+    setMaxListeners(0, this.stopping.signal);
     this.parts = new Parts(world, settings, this.stopping.signal);
     this.scheduler = new Scheduler(this.parts);
     this.parts.frontier.onWork = (host) => this.scheduler.wake(host);

@@ -1,4 +1,4 @@
-import type { AbstractBatchOperation, AbstractLevel } from 'abstract-level';
+import type { AbstractLevel } from 'abstract-level';
 import { LRUCache } from 'lru-cache';
 import type { Clock } from './ports.js';
 
@@ -38,18 +38,26 @@ export class Journal {
   /** Runs just before a batch is cut. */
   beforeFlush: () => void = () => {};
 
+  private readonly store: Store;
+  private readonly prefix: string;
+
   constructor(
-    private readonly store: Store,
+    section: Store,
     private readonly clock: Clock,
     private readonly onError: (error: unknown) => void,
-  ) {}
+  ) {
+    // A sublevel copies every operation twice on its way down, which costs more than the write itself.
+    const { db = section, prefix = '' } = section as { db?: Store; prefix?: string };
+    this.store = prefix === '' ? section : db;
+    this.prefix = prefix;
+  }
 
   get<Shape extends object>(key: string): Shape | undefined {
     const cached = this.cache.get(key);
     if (cached) return cached as Shape;
     const buffer = this.bufferOf(key);
     if (buffer) return buffer.get(key) as Shape | undefined;
-    const text = this.store.getSync<string, string>(key, TEXT);
+    const text = this.store.getSync<string, string>(this.prefix + key, TEXT);
     if (text === undefined) return undefined;
     const value = JSON.parse(text) as Shape;
     this.cache.set(key, value);
@@ -58,12 +66,16 @@ export class Journal {
 
   getText(key: string): string | undefined {
     const buffer = this.bufferOf(key);
-    return buffer ? (buffer.get(key) as string | undefined) : this.store.getSync<string, string>(key, TEXT);
+    return buffer
+      ? (buffer.get(key) as string | undefined)
+      : this.store.getSync<string, string>(this.prefix + key, TEXT);
   }
 
   getBytes(key: string): Uint8Array | undefined {
     const buffer = this.bufferOf(key);
-    return buffer ? (buffer.get(key) as Uint8Array | undefined) : this.store.getSync<string, Uint8Array>(key, BYTES);
+    return buffer
+      ? (buffer.get(key) as Uint8Array | undefined)
+      : this.store.getSync<string, Uint8Array>(this.prefix + key, BYTES);
   }
 
   set(key: string, value: object): void {
@@ -109,8 +121,9 @@ export class Journal {
   /** What follows the prefix, for the first keys after `prefix + after`. */
   async keys(prefix: string, limit: number, after = ''): Promise<string[]> {
     await this.flush();
-    const keys = await this.store.keys<string>({ gt: prefix + after, lt: endOf(prefix), limit, ...TEXT }).all();
-    return keys.map((key) => key.slice(prefix.length));
+    const start = this.prefix + prefix;
+    const keys = await this.store.keys<string>({ gt: start + after, lt: endOf(start), limit, ...TEXT }).all();
+    return keys.map((key) => key.slice(start.length));
   }
 
   /** All of `keys`, a batch at a time, so that the caller may change them meanwhile. */
@@ -128,8 +141,7 @@ export class Journal {
     await this.flush();
   }
 
-  /** Makes sure that a batch is cut soon. */
-  touch(): void {
+  private touch(): void {
     if (this.closed) return;
     this.cancelTimer ??= this.clock.after(FLUSH_MS, () => void this.flush().catch(this.onError));
   }
@@ -152,21 +164,23 @@ export class Journal {
     this.writing = this.changes;
     this.changes = new Map();
     this.bytes = 0;
-    const batch: AbstractBatchOperation<Store, string, string | Uint8Array>[] = [];
-    for (const [key, value] of this.writing) {
-      if (value === undefined) batch.push({ type: 'del', key });
-      else if (value instanceof Uint8Array) batch.push({ type: 'put', key, value, valueEncoding: 'view' });
-      else batch.push({ type: 'put', key, value: typeof value === 'string' ? value : JSON.stringify(value) });
-    }
+    let batch: ReturnType<Store['batch']> | undefined;
     try {
+      batch = this.store.batch();
+      for (const [key, value] of this.writing) {
+        if (value === undefined) batch.del(this.prefix + key, TEXT);
+        else if (value instanceof Uint8Array) batch.put(this.prefix + key, value, BYTES);
+        else batch.put(this.prefix + key, typeof value === 'string' ? value : JSON.stringify(value), TEXT);
+      }
       await Promise.all(this.conditions);
-      await this.store.batch(batch, TEXT);
+      await batch.write();
     } catch (error) {
       this.changes = new Map([...this.writing, ...this.changes]);
       this.touch();
       throw error;
     } finally {
       this.writing = new Map();
+      await batch?.close();
     }
   }
 }

@@ -24,7 +24,7 @@ export interface Peers {
   /** Whether the host falls to this crawler, once `passed` members have declined it. */
   owns(job: Job, host: string, passed: number): boolean;
   /** Whether there is anyone left to ask after the member that the host fell to at `passed`. */
-  canPass(job: Job, host: string, passed: number): boolean;
+  canPass(host: string, passed: number): boolean;
   /** Hands leads to their hosts' owners, and resolves with those that could not be delivered. Never rejects. */
   forward(job: Job, leads: Lead[]): Promise<Lead[]>;
   /** Says how many pages of `maxPages` this crawler has used, and resolves with how many it may use in all. */

@@ -34,7 +34,7 @@ export async function openCrawling(core: Core): Promise<Crawling> {
   const handover = new Handover(core, book);
   const peers: Peers = {
     owns: (job, host, passed) => routing.owns(job, host, passed),
-    canPass: (_, host, passed) => routing.canPass(host, passed),
+    canPass: (host, passed) => routing.canPass(host, passed),
     forward: (job, leads) => routing.forward(job, leads),
     fetchRobots: (job, url) => routing.fetchRobots(job, url),
     lease: (job, used, wantsMore) => jobs.lease(job, used, wantsMore),
@@ -111,7 +111,8 @@ async function publish({ publisher }: Core, result: Result): Promise<void> {
   let write: Write = { kind: 'removed', url };
   if (result.kind === 'page') write = { kind: 'page', page: result.page };
   else if (result.kind === 'alias') write = { kind: 'alias', url, target: result.target };
-  await publisher.publish([write], result.private ? 'private' : 'shared');
+  // The publisher sees it through from here, and logs a refusal.
+  void (await publisher.publish([write], result.private ? 'private' : 'shared'));
 }
 
 function catchUpChore({ world, swarm }: Core, book: JobBook): Chore {

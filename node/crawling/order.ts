@@ -239,7 +239,11 @@ export class Order {
     if (record.state === JobState.finished) return this.hasLeftovers() ? SLOW_POLL_MS : undefined;
 
     await this.lookUpSeeds(ended);
-    if (ended) await this.change(JobState.finished);
+    if (ended) {
+      await this.change(JobState.finished);
+      // A member that missed the gossip would take the next job for a part of this crawl, and not fetch anew.
+      await this.poll();
+    }
     // A small job should be over at once, and a long one should not cost much to watch.
     return idle ? FIRST_POLL_MS / 5 : Math.min(POLL_MS, FIRST_POLL_MS * ++this.polls);
   }

@@ -9,7 +9,7 @@ import type { JobBook } from './job-book.js';
 import type { Jobs } from './jobs.js';
 import { privateId } from './order.js';
 import { badRequest, typedHost, typedSite, typedUrl } from './request.js';
-import { isShareable } from './routing.js';
+import { groupBy, isShareable } from './routing.js';
 import { pages } from './wording.js';
 
 const URLS_AT_ONCE = 500;
@@ -120,8 +120,14 @@ export class Remover {
     for (const withdrawal of withdrawals) answers.push(...(await this.withdrawEverywhere(withdrawal, silent)));
     const present = held.filter(({ record }) => isPage(record));
     const imports = present.filter(({ record }) => record.header.imported && record.signer === swarm.self);
-    for (const { record, private: isPrivate } of imports) {
-      await publisher.publish([{ kind: 'removed', url: record.header.url }], isPrivate ? 'private' : 'shared');
+    for (const [isPrivate, share] of groupBy(imports, (each) => each.private)) {
+      for (let from = 0; from < share.length; from += URLS_AT_ONCE) {
+        const urls = share.slice(from, from + URLS_AT_ONCE).map(({ record }) => record.header.url);
+        void (await publisher.publish(
+          urls.map((url) => ({ kind: 'removed', url })),
+          isPrivate ? 'private' : 'shared',
+        ));
+      }
     }
     const deleted = total(answers, 'removed') + imports.length;
     return { deleted, hidden: Math.max(0, present.length - deleted) };

@@ -1,12 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { MemoryLevel } from 'memory-level';
 import { expect, onTestFinished } from 'vitest';
-import type { Store } from '../../../crawl/crawler/journal.js';
 import type { CrawlerWorld, CrawlSettings } from '../../../crawl/crawler/ports.js';
-import { Crawler, createFetcher, type Job, type Page, readResource, type Result } from '../../../crawl/mod.js';
-import { rootOf, seedLead } from '../../../crawl/mod.js';
+import { Crawler, type Job, type Page, type Result, seedLead } from '../../../crawl/mod.js';
 import { systemClock } from '../../../protocol/clock.js';
 import { type Route, startSite } from '../../support/site.js';
+import { jobFor, loneWorld, SETTINGS } from './lone.js';
 
 export async function serve(routes: Record<string, Route>, options?: { latencyMs: number }) {
   const site = await startSite(routes, options);
@@ -42,47 +40,6 @@ export function skippingClock() {
   };
 }
 
-export function jobFor(seeds: string[], options: Partial<Job> = {}): Job {
-  const scope = options.scope ?? 'host';
-  const roots = seeds.map((seed) => rootOf(scope, seed));
-  const plain = { include: [], exclude: [], private: false, own: true, typed: [] };
-  return { id: 'a', round: 1, pass: 1, state: 'running', scope, roots, ...plain, ...options };
-}
-
-/** The world of a crawler that has no peers. */
-export function loneWorld(world: Partial<CrawlerWorld> & Pick<CrawlerWorld, 'emit' | 'onError'>): CrawlerWorld {
-  const unused = () => Promise.reject(new Error('a lone crawler has no peers'));
-  return {
-    store: new MemoryLevel({ keyEncoding: 'buffer', valueEncoding: 'buffer' }) as unknown as Store,
-    clock: systemClock,
-    random: Math.random,
-    fetcher: world.fetcher ?? createFetcher({ version: '0.0.0', allowNet: ['127.0.0.0/8'] }),
-    read: readResource,
-    peers: {
-      owns: () => true,
-      canPass: () => false,
-      forward: unused,
-      fetchRobots: unused,
-      lease: (job) => Promise.resolve(job.maxPages ?? 0),
-      takeOver: async function* () {},
-    },
-    policy: { refusal: () => undefined, hold: () => undefined, spent: () => {} },
-    ...world,
-  };
-}
-
-export const SETTINGS: CrawlSettings = {
-  delayMs: 0,
-  hostBudget: 100_000,
-  refreshesPerDay: 5000,
-  bytesPerSecond: Infinity,
-};
-
-export async function isIdle(crawler: Crawler, job: string) {
-  const { queued, resting, busy, pages } = await crawler.progress(job);
-  return { idle: queued === resting && busy === 0, pages, busy };
-}
-
 /** A lone crawler, with what it has emitted so far. */
 export async function startCrawler(settings: Partial<CrawlSettings> = {}, overrides: Partial<CrawlerWorld> = {}) {
   const clock = skippingClock();
@@ -108,8 +65,8 @@ export async function startCrawler(settings: Partial<CrawlSettings> = {}, overri
   };
   const finish = async (job: Job) => {
     await until(async () => {
-      const { idle, pages, busy } = await isIdle(crawler, job.id);
-      return idle || (busy === 0 && pages === job.maxPages);
+      const { queued, resting, pages, busy } = await crawler.progress(job.id);
+      return busy === 0 && (queued === resting || pages === job.maxPages);
     });
     crawler.setJob({ ...job, state: 'finished' });
     return crawler.progress(job.id);

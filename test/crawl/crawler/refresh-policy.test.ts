@@ -1,0 +1,25 @@
+import { expect, test } from 'vitest';
+import { changeRate, type History, intervalDays, observed, priceFor } from '../../../crawl/crawler/refresh-policy.js';
+
+const demands = [1, 2, 3, 4, 5].map((rate) => ({ rate, weight: 1, maxDays: 1000, pages: 1 }));
+const freshness = (checks: number[]) =>
+  demands.reduce((sum, { rate }, i) => sum + (checks[i] / rate) * (1 - Math.exp(-rate / checks[i])), 0);
+
+test('a budget is used up, beats uniform and proportional, and gives up on the fastest page', () => {
+  const price = priceFor(demands, 5);
+  const checks = demands.map((demand) => 1 / intervalDays(demand, price));
+  expect(checks.reduce((a, b) => a + b)).toBeCloseTo(5, 1);
+  expect(freshness(checks)).toBeGreaterThan(freshness([1, 1, 1, 1, 1]));
+  expect(freshness(checks)).toBeGreaterThan(freshness(demands.map(({ rate }) => rate / 3)));
+  expect(checks[4]).toBe(1 / 1000);
+});
+
+test('an important page is checked sooner', () => {
+  expect(intervalDays({ ...demands[0], weight: 8 }, 0.3)).toBeLessThan(intervalDays(demands[0], 0.3));
+});
+
+test('the rate allows for changes that a check misses', () => {
+  let history: History | undefined;
+  for (let day = 0; day < 100; day++) history = observed(history, 1, day % 2 === 0);
+  expect(changeRate(history)).toBeCloseTo(Math.LN2, 1);
+});

@@ -1,0 +1,133 @@
+import { expect, test } from 'vitest';
+import type { CrawlRequest } from '../../../node/crawling/contract.js';
+import { FORWARD_LEADS, JobRecord, JobState, Signed } from '../../../protocol/mod.js';
+import { html, plain, redirect, repeats } from '../../support/site.js';
+import { settle, startSwarm, startTestNode } from '../../support/swarm.js';
+import { contents, crawl, finished, serve, shared, tree, until } from './support.js';
+
+test('a typed seed on a non-public address is crawled privately, on that origin alone', async () => {
+  const [site, neighbour] = await Promise.all([serve(tree('intranet', 3)), serve(tree('neighbour', 2))]);
+  site.routes['/p2'] = html('links out', neighbour.url('/'), '/away');
+  site.routes['/away'] = redirect(neighbour.url('/p1'));
+  site.routes['/start'] = redirect(neighbour.url('/'));
+  const node = await startTestNode({ fetcher: { allowNet: [] } });
+  const job = await crawl(node, { seeds: [site.url('/'), site.url('/start')], scope: 'web' });
+  expect(job).toMatchObject({ sharing: 'private', pages: 3 });
+  expect(job.seeds[1]).toMatchObject({ state: 'failed', reason: expect.stringMatching(/redirects to .*refused/) });
+  expect([neighbour.log, await shared(node), node.crawling.status().hostCount]).toEqual([[], {}, 0]);
+  expect((await contents(node.core.own))[site.url('/p1')]).toBe('intranet 1');
+});
+
+test('each seed that failed gives its reason', async () => {
+  const site = await serve({
+    '/robots.txt': plain('User-agent: *\nDisallow: /no'),
+    '/good': html('good'),
+    '/loop': redirect('/pool'),
+    '/pool': redirect('/loop'),
+    '/app': '<div id=app></div><script src=app.js></script>',
+  });
+  const down = await serve({ '*': (request) => void request.destroy() });
+  const seeds = [...['/good', '/missing', '/no', '/loop', '/app'].map((path) => site.url(path)), down.url('/')];
+  const job = await crawl(await startTestNode(), { seeds, depth: 0 });
+  const reasons = [/404/, /robots.txt forbids/, /never end/, /needs scripts/, /robots.txt could not be fetched/];
+  expect(job.seeds).toMatchObject([
+    { state: 'fetched' },
+    ...reasons.map((reason) => ({ state: 'failed', reason: expect.stringMatching(reason) })),
+  ]);
+});
+
+test('a paused job survives a restart, the same command resumes it, and once more rechecks it', async () => {
+  const site = await serve(tree('site', 15));
+  let release = () => {};
+  const held = new Promise<void>((resolve) => (release = resolve));
+  const page = site.routes['/p1'] as string;
+  site.routes['/p1'] = () => held.then(() => ({ headers: { etag: '"x"' }, body: page }));
+  const request = { seeds: [site.url('/')] };
+  let node = await startTestNode();
+  const { id } = await node.crawling.crawl(request);
+  await until(() => site.hits('/p1') === 1);
+  expect((await node.crawling.control(id, 'pause')).state).toBe('paused');
+  release();
+  await settle(node);
+  node = await node.restart();
+  await settle(node);
+  expect([site.log.at(-1)?.path, node.crawling.status().waiting]).toEqual(['/p1', expect.stringMatching(/paused/)]);
+
+  expect(await crawl(node, request)).toMatchObject({ id, pages: 15 });
+  expect(repeats(site)).toEqual([]);
+  site.routes['/p14'] = html('edited');
+  expect(await crawl(node, request)).toMatchObject({ id, pages: 15 });
+  expect(site.log.findLast(({ path }) => path === '/p1')?.headers['if-none-match']).toBe('"x"');
+  expect((await shared(node))[site.url('/p14')]).toBe('edited');
+
+  expect(await node.crawling.remove({ job: id })).toMatchObject({ deleted: 15 });
+  expect(node.crawling.hides(site.url('/p3'))).toBe(true);
+  await settle(node);
+  expect(await shared(node)).toEqual({});
+  await crawl(node, request);
+  expect([Object.keys(await shared(node)).length, node.crawling.hides(site.url('/p3'))]).toEqual([15, false]);
+});
+
+test('a blocked host is neither shown nor crawled', async () => {
+  const [site, other] = await Promise.all([serve(tree('site', 3)), serve({})]);
+  other.routes['/'] = html('other', site.url('/'));
+  let node = await startTestNode();
+  await node.crawling.block([site.url('/'), 'Example.ORG']);
+  node = await node.restart();
+  await crawl(node, { seeds: [other.url('/')], scope: 'web' });
+  expect([site.log, node.crawling.hides('https://www.example.org:8443/a')]).toEqual([[], true]);
+  await expect(node.crawling.crawl({ seeds: [site.url('/')] })).rejects.toMatchObject({ code: 'blocked' });
+  await node.crawling.unblock([site.host]);
+  expect((await crawl(node, { seeds: [site.url('/')] })).pages).toBe(3);
+});
+
+test('a full disk pauses the crawl and is named, and the crawl resumes by itself', async () => {
+  const site = await serve(tree('site', 3));
+  let used = 100;
+  const disk = async () => ({ used, free: Infinity });
+  const node = await startTestNode({ maxDiskBytes: 100, world: (world) => ({ ...world, disk }) });
+  const { id } = await node.crawling.crawl({ seeds: [site.url('/')] });
+  await until(async () => (await node.crawling.job(id)).waiting !== undefined);
+  expect([node.crawling.status().waiting, site.log]).toEqual([expect.stringMatching(/disk quota/), []]);
+  used = 0;
+  expect((await finished(node, id)).pages).toBe(3);
+});
+
+test('status names a long Crawl-delay', async () => {
+  const site = await serve({ '/robots.txt': plain('User-agent: *\nCrawl-delay: 900') });
+  const node = await startTestNode();
+  const job = await crawl(node, { seeds: [site.url('/')] });
+  for (const waiting of [job.waiting, node.crawling.status().waiting]) expect(waiting).toMatch(/Crawl-delay: 900/);
+});
+
+test('a bad request is refused with its cause', async () => {
+  const { crawling } = await startTestNode();
+  const seeds = ['http://127.0.0.1:1/'];
+  const cases: [CrawlRequest, RegExp][] = [
+    [{ seeds: [] }, /from 1 to/],
+    [{ seeds: ['ftp://127.0.0.1/'] }, /not an http/],
+    [{ seeds, depth: -1 }, /depth/],
+    [{ seeds, maxPages: 0.5 }, /most pages/],
+    [{ seeds, keep: ['p >>> ['] }, /not a CSS selector/],
+    [{ seeds: Array.from({ length: 2001 }, (_, i) => `${seeds[0]}${i}/`) }, /depth of 0/],
+  ];
+  for (const [request, message] of cases) {
+    await expect(crawling.crawl(request)).rejects.toMatchObject({
+      code: 'bad-request',
+      message: expect.stringMatching(message),
+    });
+  }
+  expect(await crawling.jobs()).toEqual([]);
+});
+
+test('a job with a wrong signature is not crawled', async () => {
+  const site = await serve(tree('site', 1));
+  const [a, b] = await startSwarm(2);
+  const payload = JobRecord.encode({ key: 'k', version: 1, round: 1, pass: 1, state: JobState.running, scope: 'web' });
+  const job = Signed.encode({ ...a.core.swarm.notary.sign('job', payload), signer: b.core.swarm.self });
+  const leads = [{ url: site.url('/'), depth: 0, drift: 0, hops: 0, passed: 0 }];
+  await expect(a.core.swarm.rpc.call(b.core.swarm.self, FORWARD_LEADS, { job, leads })).rejects.toMatchObject({
+    code: 'forbidden',
+  });
+  expect([await b.crawling.jobs(), site.log]).toEqual([[], []]);
+});
