@@ -1,5 +1,6 @@
 export * from './analysis/mod.js';
 export * from './document.js';
+export * from './links/mod.js';
 export * from './partition.js';
 export * from './plans/mod.js';
 export * from './query/mod.js';

@@ -1,6 +1,7 @@
 import { type Core, openCore, startCore, stopCore } from './core.js';
 import type { Crawling } from './crawling/contract.js';
 import { openCrawling } from './crawling/mod.js';
+import { Links } from './links/links.js';
 import { Searcher } from './search/searcher.js';
 import type { NodeSettings } from './settings.js';
 import { Observer } from './status.js';
@@ -11,6 +12,7 @@ import type { World } from './world.js';
 export interface Node {
   core: Core;
   crawling: Crawling;
+  links: Links;
   searcher: Searcher;
   observer: Observer;
   /** Leaves the world open. */
@@ -21,23 +23,26 @@ export interface Node {
 export async function startNode(world: World, settings: NodeSettings): Promise<Node> {
   const { core, contact } = await openCore(world, settings);
   let crawling: Crawling | undefined;
+  let links: Links | undefined;
   let stopped: Promise<void> | undefined;
   const stop = async (): Promise<void> => {
     core.publisher.interrupt();
     core.swarm.rpc.close();
     try {
-      await crawling?.stop();
+      await Promise.all([links?.stop(), crawling?.stop()]);
     } finally {
       await stopCore(core);
     }
   };
   try {
+    links = await Links.open(core);
     const opened = (crawling = await openCrawling(core));
     const searcher = await Searcher.open(core, (url) => opened.hides(url));
-    const observer = new Observer(core, opened, { crawling: opened, ...workersOf(core) });
+    const observer = new Observer(core, opened, links, { crawling: opened, ranking: links, ...workersOf(core) });
     await startCore(core, contact);
     opened.start();
-    return { core, crawling: opened, searcher, observer, stop: () => (stopped ??= stop()) };
+    links.start(() => opened.busy);
+    return { core, crawling: opened, links, searcher, observer, stop: () => (stopped ??= stop()) };
   } catch (error) {
     await stop();
     throw error;

@@ -2,12 +2,15 @@ import { PARTITIONS, PartitionSet } from '../index/mod.js';
 import { type Activity, GET_ACTIVITY, sleep } from '../protocol/mod.js';
 import type { Core } from './core.js';
 import type { Crawling, CrawlerStatus } from './crawling/contract.js';
-import { hasten, isUnchanged, type Poll, poll, type Worker } from './swarm/settling.js';
+import type { Links } from './links/links.js';
+import { hasten, hastenRanking, isUnchanged, type Poll, poll, type Worker } from './swarm/settling.js';
 
 const FIRST_POLL_GAP_MS = 50;
 const LONGEST_POLL_GAP_MS = 500;
 /** Differences that nothing is working on, so that only a member's next audit would mend them. */
 const DIFFERENCES = new Set(['membership', 'replication', 'postings']);
+/** After this many, as when two members cannot reach each other, pages count as searchable without their ranks. */
+const FAILED_EPOCHS_TO_WAIT = 3;
 
 export interface Status {
   peerId: string;
@@ -44,6 +47,7 @@ export class Observer {
   constructor(
     private readonly core: Core,
     private readonly crawling: Crawling,
+    private readonly links: Links,
     private readonly workers: Record<string, Worker>,
   ) {
     core.swarm.rpc.handle(GET_ACTIVITY, () => this.activity());
@@ -69,6 +73,10 @@ export class Observer {
       const reached = status.settled || (goal === 'searchable' && before !== undefined && isSearchable(before, now));
       if (reached || signal?.aborted === true) return { ...status, reached };
       if (unchanged && [...now.outstanding].some((kind) => DIFFERENCES.has(kind))) await hasten(swarm, now);
+      if (unchanged && now.outstanding.has('ranking') && !now.outstanding.has('crawling')) {
+        this.links.hurry();
+        await hastenRanking(swarm, now);
+      }
       before = now;
       await sleep(world.clock, now.outstanding.size === 0 && !unchanged ? 0 : gap, signal);
     }
@@ -109,6 +117,8 @@ export class Observer {
           partition,
         }),
       ),
+      seal: this.links.seal,
+      failedEpochs: this.links.failedEpochs,
       followed: terms?.follower.followed,
       hosts: this.crawling.status().hostCount,
     };
@@ -149,10 +159,13 @@ export class Observer {
 
 /**
  * With nothing else going on, that is when all has come to rest. While some crawl keeps the swarm busy for hours, it
- * is enough that two polls in a row find no page on its way.
+ * is enough that two polls in a row find no page on its way, and ranks come later.
  */
 function isSearchable(before: Poll, now: Poll): boolean {
-  const inTheWay = (kind: string): boolean => kind !== 'crawling' && kind !== 'repair' && kind !== 'membership';
+  const stalled = [...now.activities.values()].some(({ failedEpochs }) => failedEpochs >= FAILED_EPOCHS_TO_WAIT);
+  const later = stalled || now.outstanding.has('crawling') ? ['ranking'] : [];
+  const harmless = ['crawling', 'repair', 'membership', ...later];
+  const inTheWay = (kind: string): boolean => !harmless.includes(kind);
   const clear = [before, now].every(({ outstanding }) => ![...outstanding].some(inTheWay));
   return clear && (isUnchanged(before, now) || now.outstanding.has('crawling'));
 }

@@ -2,6 +2,7 @@ export * from './clock.js';
 export * from './crawling.js';
 export * from './digest.js';
 export * from './libp2p/mod.js';
+export * from './links.js';
 export * from './manifest.js';
 export * from './method.js';
 export * from './methods.js';

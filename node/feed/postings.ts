@@ -40,8 +40,8 @@ async function readPostings(shelf: Shelf, terms: PartitionSet, cursors: FeedCurs
     const { home } = asked;
     const { head } = pages.ledger(home);
     // A follower that has the same entries by way of another replica goes on from here.
-    let position = asked.digest === pages.digest(home) ? head : asked.position > head ? 0 : asked.position;
-    let digest = position === head ? pages.digest(home) : undefined;
+    let position = asked.digest === pages.logDigest(home) ? head : asked.position > head ? 0 : asked.position;
+    let digest = position === head ? pages.logDigest(home) : undefined;
     while (digest === undefined) {
       if (bytes >= RESPONSE_BYTES || read >= RESPONSE_PAGES) {
         response.cursors.push({ home, position });
@@ -49,7 +49,7 @@ async function readPostings(shelf: Shelf, terms: PartitionSet, cursors: FeedCurs
       }
       const next = pages.changes(home, position, PAGES_AT_ONCE);
       position = next.position;
-      if (position === pages.ledger(home).head) digest = pages.digest(home);
+      if (position === pages.ledger(home).head) digest = pages.logDigest(home);
       const changes = (await Promise.all(next.changes.map((change) => cut(shelf, change, terms)))).flat();
       for (const { slice } of changes) bytes += slice?.length ?? 0;
       response.changes.push(...changes);

@@ -40,7 +40,7 @@ export class RouteReader implements Reader {
   async read(terms: PartitionSet, cursors: FeedCursor[]): Promise<FeedResponse> {
     const position = digestOf(this.averages().join());
     const due = cursors.filter(
-      (asked) => asked.position !== position || asked.digest !== this.shelf.pages.digest(asked.home),
+      (asked) => asked.position !== position || asked.digest !== this.shelf.pages.logDigest(asked.home),
     );
     if (due.length > 0) await this.scans.take(() => this.summarise());
     const response: FeedResponse = { changes: [], cursors: [], more: false };
@@ -69,7 +69,7 @@ export class RouteReader implements Reader {
     const { pages, index } = this.shelf;
     const held = this.held();
     for (const home of this.summaries.keys()) if (!held.has(home)) this.summaries.delete(home);
-    const digests = new Map([...held].map((home) => [home, pages.digest(home)]));
+    const digests = new Map([...held].map((home) => [home, pages.logDigest(home)]));
     await this.shelf.indexed();
     const averages = this.averages();
     const position = digestOf(averages.join());

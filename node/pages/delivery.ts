@@ -48,7 +48,7 @@ export async function deliver(swarm: Swarm, drafts: readonly Draft[]): Promise<D
     [...shares].map(async ([peer, share]) => {
       const sent = share.filter((draft) => held.get(draft)?.has(peer) && records.get(draft) !== undefined);
       if (sent.length === 0) return;
-      const entries = { records: sent.flatMap((draft) => records.get(draft) ?? []), profiles: [] };
+      const entries = { records: sent.flatMap((draft) => records.get(draft) ?? []), profiles: [], standings: [] };
       const receipt = await rpc.call(peer, WRITE_RECORDS, entries).catch(unanswered);
       if (receipt === undefined) return;
       if (receipt.placement !== placement) {

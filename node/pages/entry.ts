@@ -1,11 +1,12 @@
 import { normaliseUrl } from '../../crawl/mod.js';
-import { firstId, homeOf, type PageId, PARTITIONS } from '../../index/mod.js';
+import { firstId, homeOf, type PageId, PARTITIONS, unpackAscending } from '../../index/mod.js';
 import {
   digestOf,
   type Entries,
   isAuthentic,
   isIntact,
   LinkProfile,
+  LinkStanding,
   MAX_BODY_BYTES,
   MAX_TITLE_LENGTH,
   type Notary,
@@ -26,6 +27,8 @@ export interface Entry extends Version {
   bytes: Uint8Array;
   /** Whether it is a page that can be found, and not an alias, a removal or a profile. */
   live: boolean;
+  /** A record's `graphStamp`, and 0 for the other parts. */
+  graph: number;
 }
 
 /** The one order of an entry's versions. It owes nothing to clocks or to arrival. */
@@ -36,11 +39,25 @@ export function isNewer(a: Version, b: Version | undefined): boolean {
 export function recordEntry(record: OpenRecord, bytes: Uint8Array): Entry {
   const { counter, kind } = record.header;
   const stamp = digestOf(record.wire.signature);
-  return { id: record.id, part: Part.record, counter, stamp, bytes, live: kind === RecordKind.page };
+  return {
+    id: record.id,
+    part: Part.record,
+    counter,
+    stamp,
+    bytes,
+    live: kind === RecordKind.page,
+    graph: graphStamp(record),
+  };
 }
 
-export function profileEntry({ id, counter }: LinkProfile, bytes: Uint8Array): Entry {
-  return { id, part: Part.profile, counter, stamp: digestOf(bytes), bytes, live: false };
+/** A hash of all that link analysis reads in a record, so that a change of text alone starts no epoch. */
+export function graphStamp({ header, links }: OpenRecord): number {
+  return digestOf(`${header.kind} ${header.url} ${header.target} ${digestOf(links)}`);
+}
+
+/** A profile or a standing. */
+export function derivedEntry(part: Part, { id, counter }: Pick<Version, 'id' | 'counter'>, bytes: Uint8Array): Entry {
+  return { id, part, counter, stamp: digestOf(bytes), bytes, live: false, graph: 0 };
 }
 
 export function isPageId(id: number): boolean {
@@ -70,34 +87,37 @@ export function checkHeader(notary: Notary, bytes: Uint8Array): OpenRecord | und
   return sound && isAuthentic(notary, record) ? record : undefined;
 }
 
-function checkProfile(bytes: Uint8Array): Entry | undefined {
+function checkDerived(part: Part, bytes: Uint8Array): Entry | undefined {
   try {
-    const profile = LinkProfile.decode(bytes);
+    const profile = part === Part.profile ? LinkProfile.decode(bytes) : LinkStanding.decode(bytes);
+    if ('inLinks' in profile && !unpackAscending(profile.inLinks).every(isPageId)) return undefined;
     const sound = bytes.length <= MAX_PROFILE_BYTES && isPageId(profile.id) && profile.counter <= MAX_COUNTER;
-    return sound ? profileEntry(profile, bytes) : undefined;
+    return sound ? derivedEntry(part, profile, bytes) : undefined;
   } catch {
     return undefined;
   }
 }
 
 /** A peer's entries, or undefined if any of them is malformed or forged. */
-export function checkEntries(notary: Notary, { records, profiles }: Entries): Entry[] | undefined {
+export function checkEntries(notary: Notary, { records, profiles, standings }: Entries): Entry[] | undefined {
   const entries = [
     ...records.map((bytes) => {
       const record = checkRecord(notary, bytes);
       return record && recordEntry(record, bytes);
     }),
-    ...profiles.map(checkProfile),
+    ...profiles.map((bytes) => checkDerived(Part.profile, bytes)),
+    ...standings.map((bytes) => checkDerived(Part.standing, bytes)),
   ];
   return entries.every((entry) => entry !== undefined) ? entries : undefined;
 }
 
 /** Takes entries from the front of `versions` until a message is full. `taken` counts the versions dealt with. */
-export function fillMessage(
-  versions: readonly Version[],
-  read: (version: Version) => Uint8Array | undefined,
+export function fillMessage<Named extends Version>(
+  versions: readonly Named[],
+  read: (version: Named) => Uint8Array | undefined,
 ): { entries: Entries; taken: number } {
-  const entries: Entries = { records: [], profiles: [] };
+  const entries: Entries = { records: [], profiles: [], standings: [] };
+  const lists = { record: entries.records, profile: entries.profiles, standing: entries.standings };
   let size = 0;
   let taken = 0;
   for (const version of versions.slice(0, MAX_ENTRIES_PER_MESSAGE)) {
@@ -105,9 +125,7 @@ export function fillMessage(
     size += bytes?.length ?? 0;
     if (taken > 0 && size > MAX_BODY_BYTES / 3) break;
     taken++;
-    if (bytes !== undefined) {
-      (version.part === Part.record ? entries.records : entries.profiles).push(bytes as Uint8Array<ArrayBuffer>);
-    }
+    if (bytes !== undefined) lists[version.part].push(bytes as Uint8Array<ArrayBuffer>);
   }
   return { entries, taken };
 }

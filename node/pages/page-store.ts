@@ -1,5 +1,13 @@
 import { homeOf, type PageId, PARTITIONS, PartitionSet } from '../../index/mod.js';
-import { addDigests, LinkProfile, openRecord, type OpenRecord, Part, type Version } from '../../protocol/mod.js';
+import {
+  addDigests,
+  LinkProfile,
+  LinkStanding,
+  openRecord,
+  type OpenRecord,
+  Part,
+  type Version,
+} from '../../protocol/mod.js';
 import { Turns } from '../turns.js';
 import { DURABLY, type Store } from '../world.js';
 import { type Entry, ID_BYTES, isNewer, readId, writeId } from './entry.js';
@@ -17,6 +25,9 @@ const LOG_STRIDE = 4096;
 export interface Ledger {
   pageDigest: number;
   linkDigest: number;
+  rankDigest: number;
+  /** Of what link analysis reads in the records. */
+  graphDigest: number;
   pages: number;
   entries: number;
   /** The position of the latest change in the partition's log. It never goes back. */
@@ -25,21 +36,25 @@ export interface Ledger {
 
 export interface StoredVersion extends Version {
   live: boolean;
-  /** Where the log holds this change. */
+  graph: number;
+  /** Where the log holds this change, or 0 for a standing, which no index follows. */
   position: number;
 }
 
 type Operation = { type: 'put'; key: Buffer; value: Buffer } | { type: 'del'; key: Buffer };
 
-const EMPTY: Ledger = { pageDigest: 0, linkDigest: 0, pages: 0, entries: 0, head: 0 };
-const LEDGER_FIELDS = ['pageDigest', 'linkDigest', 'pages', 'entries', 'head'] as const;
+const EMPTY: Ledger = { pageDigest: 0, linkDigest: 0, rankDigest: 0, graphDigest: 0, pages: 0, entries: 0, head: 0 };
+const LEDGER_FIELDS = ['pageDigest', 'linkDigest', 'pages', 'entries', 'head', 'rankDigest', 'graphDigest'] as const;
+const PARTS = [Part.record, Part.profile, Part.standing];
+const DIGESTS = { record: 'pageDigest', profile: 'linkDigest', standing: 'rankDigest' } as const;
 
 /**
- * The source of truth: the newest version of each entry, by partition. Each partition has a log that names every entry
- * once, at its latest change; indexes follow it.
+ * The source of truth: the newest version of each entry, by partition. Each partition has a log that names every record
+ * and profile once, at its latest change; indexes follow it.
  */
 export class PageStore {
   private readonly listeners: ((partitions: PartitionSet) => void)[] = [];
+  private readonly graphListeners: (() => void)[] = [];
   private readonly writes = new Turns();
 
   private constructor(
@@ -50,8 +65,8 @@ export class PageStore {
   static async open(store: Store): Promise<PageStore> {
     const ledgers = Array.from({ length: PARTITIONS }, () => EMPTY);
     for (const [key, value] of await store.iterator({ gte: Buffer.of(LEDGER), lt: Buffer.of(LEDGER + 1) }).all()) {
-      const [pageDigest, linkDigest, pages, entries, head] = unpack(value);
-      ledgers[key[1]] = { pageDigest, linkDigest, pages, entries, head };
+      const [pageDigest, linkDigest, pages, entries, head, rankDigest, graphDigest] = unpack(value);
+      ledgers[key[1]] = { pageDigest, linkDigest, pages, entries, head, rankDigest, graphDigest };
     }
     return new PageStore(store, ledgers);
   }
@@ -62,6 +77,11 @@ export class PageStore {
 
   /** Equal on two replicas exactly when they hold the same entries. */
   digest(partition: number): number {
+    return addDigests(this.logDigest(partition), this.ledgers[partition].rankDigest);
+  }
+
+  /** Of the entries that the log names. */
+  logDigest(partition: number): number {
     const { pageDigest, linkDigest } = this.ledgers[partition];
     return addDigests(pageDigest, linkDigest);
   }
@@ -76,6 +96,11 @@ export class PageStore {
 
   onChange(listener: (partitions: PartitionSet) => void): void {
     this.listeners.push(listener);
+  }
+
+  /** Called when links, or the set of pages, have changed. */
+  onGraphChange(listener: () => void): void {
+    this.graphListeners.push(listener);
   }
 
   version(id: PageId, part: Part): StoredVersion | undefined {
@@ -96,6 +121,11 @@ export class PageStore {
   profile(id: PageId): LinkProfile | undefined {
     const bytes = this.bytes(id, Part.profile);
     return bytes && LinkProfile.decode(bytes);
+  }
+
+  standing(id: PageId): LinkStanding | undefined {
+    const bytes = this.bytes(id, Part.standing);
+    return bytes && LinkStanding.decode(bytes);
   }
 
   /** A partition's versions in the order of id, then part. */
@@ -132,15 +162,17 @@ export class PageStore {
         const home = homeOf(entry.id);
         const ledger = advance(ledgers.get(home) ?? this.ledgers[home], old, entry);
         ledgers.set(home, ledger);
-        written.set(name, { ...entry, position: ledger.head });
+        const position = entry.part === Part.standing ? 0 : ledger.head;
+        written.set(name, { ...entry, position });
         const key = entryKey(VERSION, entry.id, entry.part);
         const bytes = Buffer.from(entry.bytes.buffer, entry.bytes.byteOffset, entry.bytes.length);
-        if (old !== undefined) operations.push({ type: 'del', key: logKey(home, old.position) });
         operations.push(
           { type: 'put', key: entryKey(BYTES, entry.id, entry.part), value: bytes },
-          { type: 'put', key, value: pack([entry.counter, entry.stamp, ledger.head, Number(entry.live)]) },
-          { type: 'put', key: logKey(home, ledger.head), value: key },
+          { type: 'put', key, value: pack([entry.counter, entry.stamp, position, Number(entry.live), entry.graph]) },
         );
+        if (position === 0) continue;
+        if (old !== undefined) operations.push({ type: 'del', key: logKey(home, old.position) });
+        operations.push({ type: 'put', key: logKey(home, position), value: key });
       }
       await this.commit(operations, ledgers);
     });
@@ -171,20 +203,27 @@ export class PageStore {
       operations.push({ type: 'put', key: Buffer.of(LEDGER, partition), value });
     }
     await this.store.batch(operations, DURABLY);
+    const differing = (...fields: (keyof Ledger)[]): PartitionSet =>
+      PartitionSet.of(
+        [...ledgers].flatMap(([at, ledger]) => (fields.some((f) => ledger[f] !== this.ledgers[at][f]) ? at : [])),
+      );
+    const changed = differing('pageDigest', 'linkDigest');
+    const relinked = differing('graphDigest');
     for (const [partition, ledger] of ledgers) this.ledgers[partition] = ledger;
-    const changed = PartitionSet.of(ledgers.keys());
-    for (const listener of this.listeners) listener(changed);
+    if (changed.size > 0) for (const listener of this.listeners) listener(changed);
+    if (relinked.size > 0) for (const listener of this.graphListeners) listener();
   }
 }
 
 function advance(ledger: Ledger, old: StoredVersion | undefined, entry: Entry): Ledger {
-  const digest = entry.part === Part.record ? 'pageDigest' : 'linkDigest';
+  const digest = DIGESTS[entry.part];
   return {
     ...ledger,
     [digest]: addDigests(ledger[digest], entry.stamp - (old?.stamp ?? 0)),
     pages: ledger.pages + Number(entry.live) - Number(old?.live ?? false),
     entries: ledger.entries + Number(old === undefined),
-    head: ledger.head + 1,
+    graphDigest: addDigests(ledger.graphDigest, entry.graph - (old?.graph ?? 0)),
+    head: ledger.head + Number(entry.part !== Part.standing),
   };
 }
 
@@ -192,7 +231,7 @@ function entryKey(table: number, id: PageId, part: Part): Buffer {
   const key = Buffer.allocUnsafe(ID_BYTES + 2);
   key[0] = table;
   writeId(key, 1, id);
-  key[ID_BYTES + 1] = part === Part.record ? 0 : 1;
+  key[ID_BYTES + 1] = PARTS.indexOf(part);
   return key;
 }
 
@@ -206,9 +245,9 @@ function range(table: number, partition: number): { gte: Buffer; lt: Buffer } {
 }
 
 function readVersion(key: Buffer, value: Buffer): StoredVersion {
-  const [counter, stamp, position, live] = unpack(value);
-  const part = key[ID_BYTES + 1] === 0 ? Part.record : Part.profile;
-  return { id: readId(key, 1), part, counter, stamp, position, live: live === 1 };
+  const [counter, stamp, position, live, graph] = unpack(value);
+  const part = PARTS[key[ID_BYTES + 1]];
+  return { id: readId(key, 1), part, counter, stamp, position, live: live === 1, graph };
 }
 
 function pack(numbers: number[]): Buffer {

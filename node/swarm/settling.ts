@@ -5,6 +5,7 @@ import {
   CATCH_UP,
   FEED_CHANGED,
   GET_ACTIVITY,
+  NUDGE_DRIVER,
   type PartitionState,
   type PeerId,
   unanswered,
@@ -31,12 +32,13 @@ export interface Poll {
   outstanding: Set<string>;
 }
 
-export async function poll(swarm: Swarm): Promise<Poll> {
-  const { roster, rpc, self } = swarm;
+export async function poll(
+  swarm: Swarm,
+  ask = (peer: PeerId): Promise<Activity> => swarm.rpc.call(peer, GET_ACTIVITY, {}, { timeoutMs: POLL_TIMEOUT_MS }),
+): Promise<Poll> {
+  const { roster, self } = swarm;
   const peers = [...new Set([self, ...roster.active().map(({ id }) => id)])];
-  const answers = await Promise.all(
-    peers.map((peer) => rpc.call(peer, GET_ACTIVITY, {}, { timeoutMs: POLL_TIMEOUT_MS }).catch(unanswered)),
-  );
+  const answers = await Promise.all(peers.map((peer) => ask(peer).catch(unanswered)));
   const activities = new Map<PeerId, Activity>();
   answers.forEach((answer, i) => answer && activities.set(peers[i], answer));
 
@@ -52,7 +54,28 @@ export async function poll(swarm: Swarm): Promise<Poll> {
   }
   const result = { activities, unreachable: peers.filter((peer) => !activities.has(peer)), partitions, outstanding };
   if (lagging(result).length > 0) outstanding.add('postings');
+  if (linkState(swarm, result)?.sealed === false) outstanding.add('ranking');
   return result;
+}
+
+/**
+ * The digest of all links and of what was derived from them, and whether an epoch left it so. Undefined while all the
+ * holders of some partition are away but not yet gone: an epoch would strip its links only to bring them back.
+ */
+export function linkState({ roster }: Swarm, found: Poll): { digest: number; sealed: boolean } | undefined {
+  const { partitions, activities } = found;
+  if (partitions.some((state, at) => state === undefined && roster.holders('pages', at).length > 0)) return undefined;
+  const digest = partitions.map((state) => (state ? linkDigestOf(state) : 0)).reduce(addDigests, 0);
+  return { digest, sealed: digest === 0 || [...activities.values()].some(({ seal }) => seal === digest) };
+}
+
+export function linkDigestOf(state: Pick<PartitionState, 'graphDigest' | 'linkDigest' | 'rankDigest'>): number {
+  return addDigests(state.graphDigest, addDigests(state.linkDigest, state.rankDigest));
+}
+
+/** The member that drives link analysis. */
+export function driverOf({ activities }: Poll): PeerId | undefined {
+  return [...activities].flatMap(([peer, { held }]) => (held.length > 0 ? peer : [])).sort()[0];
 }
 
 /** Two polls in a row that show no work and no change prove that no message was on its way between them either. */
@@ -82,12 +105,24 @@ export async function hasten(swarm: Swarm, found: Poll): Promise<void> {
   await Promise.all(calls);
 }
 
+/** Has an epoch that is due start without waiting for further changes. */
+export async function hastenRanking(swarm: Swarm, found: Poll): Promise<void> {
+  const driver = driverOf(found);
+  if (driver === undefined || linkState(swarm, found)?.sealed !== false) return;
+  if (found.activities.get(driver)?.busy.includes('ranking') === true) return;
+  await swarm.rpc.call(driver, NUDGE_DRIVER, { urgent: true }, { timeoutMs: POLL_TIMEOUT_MS }).catch(unanswered);
+}
+
 function lagging({ activities, partitions }: Poll): PeerId[] {
   if (partitions.includes(undefined)) return [];
-  const all = partitions.map(digestOfState).reduce(addDigests, 0);
+  const all = partitions.map(followedDigest).reduce(addDigests, 0);
   return [...activities].flatMap(([peer, { followed }]) => (followed !== undefined && followed !== all ? peer : []));
 }
 
 function digestOfState(state: PartitionState | undefined): number {
+  return addDigests(followedDigest(state), state?.rankDigest ?? 0);
+}
+
+function followedDigest(state: PartitionState | undefined): number {
   return state === undefined ? 0 : addDigests(state.pageDigest, state.linkDigest);
 }

@@ -1,0 +1,43 @@
+import type { Anchor } from '../document.js';
+
+export const MAX_ANCHORS = 256;
+const MAX_WORDING_LENGTH = 100;
+
+/** How many wordings one host may give a page, and how many times each may count. */
+const FROM_ANOTHER_HOST = { wordings: 16, count: 4 };
+/** Most of what describes a page of a manual stands elsewhere in that manual. It still leaves room for others. */
+const FROM_ITS_OWN_HOST = { wordings: 256, count: 32 };
+
+/** A link's text as it is counted: on one line, and cut to length. */
+export function wordingOf(text: string): string {
+  if (text.length <= MAX_WORDING_LENGTH && !text.includes('\n')) return text;
+  return text.slice(0, MAX_WORDING_LENGTH).replaceAll('\n', ' ').toWellFormed().trim();
+}
+
+/** What the pages of one host call a page: each wording, and how many of them use it. */
+export interface HostWordings {
+  own: boolean;
+  anchors: Anchor[];
+}
+
+/** A page's anchors, most used first. If there are too many, those that more other hosts use stay. */
+export function chooseAnchors(hosts: readonly HostWordings[]): Anchor[] {
+  const merged = new Map<string, Anchor & { others: number }>();
+  for (const { own, anchors } of hosts) {
+    const limit = own ? FROM_ITS_OWN_HOST : FROM_ANOTHER_HOST;
+    const heard = anchors.length > limit.wordings ? anchors.toSorted(byUse).slice(0, limit.wordings) : anchors;
+    for (const { text, count } of heard) {
+      let sum = merged.get(text);
+      if (sum === undefined) merged.set(text, (sum = { text, count: 0, others: 0 }));
+      sum.count += Math.min(count, limit.count);
+      if (!own) sum.others++;
+    }
+  }
+  const all = [...merged.values()];
+  if (all.length > MAX_ANCHORS) all.sort((a, b) => b.others - a.others || byUse(a, b)).length = MAX_ANCHORS;
+  return all.sort(byUse).map(({ text, count }) => ({ text, count }));
+}
+
+function byUse(a: Anchor, b: Anchor): number {
+  return b.count - a.count || (a.text < b.text ? -1 : 1);
+}

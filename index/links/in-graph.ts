@@ -1,0 +1,176 @@
+import type { Anchor } from '../document.js';
+import type { PageId } from '../partition.js';
+import { ByteReader, ByteWriter } from '../store/bytes.js';
+import { chooseAnchors, type HostWordings, wordingOf } from './anchors.js';
+import { Numbering } from './numbers.js';
+import { BASE_RANK, hostVote, MAX_RANK } from './pagerank.js';
+import { type Parcel, ParcelReader } from './parcel.js';
+
+/** The most links that one worker takes in. Each costs it about 13 bytes. */
+export const MAX_WORKER_LINKS: number = 2 ** 26;
+/** Long work yields after about this many links. */
+const STRIDE = 500_000;
+
+/** A page's links from one parcel, as they wait to be sorted. */
+interface Slot {
+  id: PageId;
+  host: number;
+  /** Varints: each link's page and text. */
+  links: Uint8Array;
+  /** The linking page's number, once all have come. */
+  source: number;
+}
+
+/** The receiving half of a worker's graph: the links to its own pages. It is filled, sorted once, and then read. */
+export class InGraph {
+  readonly ranks: Float64Array;
+  /** By sending worker, in the order in which it sent them. */
+  private readonly slots = new Map<number, Slot[]>();
+  private readonly wordings = new Numbering<string>();
+  private size = 0;
+  /** The links to page p are at `starts[p]` up to `starts[p + 1]`, ordered by the host and id of their source. */
+  private readonly starts: Uint32Array;
+  private sources = new Uint32Array();
+  private texts = new Uint32Array();
+  /** By source. */
+  private readonly sourceIds: PageId[] = [];
+  private readonly sourceHosts: number[] = [];
+  private shares = new Float64Array();
+  private stale = false;
+
+  /** `pages` numbers this worker's pages, and `hosts` has the host of each. */
+  constructor(
+    private readonly pages: ReadonlyMap<PageId, number>,
+    private readonly hosts: readonly number[],
+  ) {
+    this.ranks = new Float64Array(pages.size).fill(BASE_RANK);
+    this.starts = new Uint32Array(pages.size + 1);
+  }
+
+  /** Throws a RangeError if the parcel is malformed or too much. The graph is of no use after that. */
+  add(worker: number, parcel: Parcel): void {
+    const reader = new ParcelReader(parcel);
+    const pages = reader.targets.map((id) => this.pages.get(id));
+    const texts = reader.texts.map((text) => this.wordings.of(wordingOf(text)));
+    const slots = this.slots.get(worker) ?? [];
+    this.slots.set(worker, slots);
+    const writer = new ByteWriter();
+    while (reader.nextPage()) {
+      writer.length = 0;
+      while (reader.nextLink()) {
+        const page = pages[reader.target];
+        if (page === undefined) throw new RangeError('a link leads to no page here');
+        writer.varint(page);
+        writer.varint(texts[reader.text]);
+        this.starts[page + 1]++;
+        this.size++;
+      }
+      if (writer.length === 0) throw new RangeError('a parcel names a page with no links');
+      slots.push({ id: reader.source, host: reader.host, links: writer.copy(), source: 0 });
+    }
+    if (this.size > MAX_WORKER_LINKS) throw new RangeError(`one node ranks at most ${MAX_WORKER_LINKS} links`);
+  }
+
+  /** Orders the links by target. It yields now and then, so that the caller can let other work in. */
+  *sort(): Generator<void> {
+    const { starts, sourceIds, sourceHosts } = this;
+    for (let page = 1; page < starts.length; page++) starts[page] += starts[page - 1];
+    const next = starts.slice();
+    const sources = (this.sources = new Uint32Array(this.size));
+    const texts = (this.texts = new Uint32Array(this.size));
+    let done = 0;
+    for (const slot of [...this.slots.values()].flat().sort((a, b) => a.host - b.host || a.id - b.id)) {
+      if (sourceIds.at(-1) !== slot.id) {
+        sourceIds.push(slot.id);
+        sourceHosts.push(slot.host);
+      }
+      slot.source = sourceIds.length - 1;
+      for (const reader = new ByteReader(slot.links); !reader.done; done++) {
+        const at = next[reader.varint()]++;
+        sources[at] = slot.source;
+        texts[at] = reader.varint();
+      }
+      slot.links = NO_LINKS;
+      if (done < STRIDE) continue;
+      done = 0;
+      yield;
+    }
+    this.shares = new Float64Array(sourceIds.length);
+  }
+
+  /** Takes what `OutGraph.risen` made. The highest share counts, so a late or repeated message changes nothing. */
+  raise(worker: number, message: Uint8Array): void {
+    const slots = this.slots.get(worker) ?? [];
+    const reader = new ByteReader(message);
+    for (let slot = 0; !reader.done;) {
+      slot += reader.varint();
+      const share = reader.varint();
+      if (slot >= slots.length || share > MAX_RANK) throw new RangeError('malformed shares');
+      const { source } = slots[slot];
+      this.shares[source] = Math.max(this.shares[source], share);
+    }
+    this.stale = true;
+  }
+
+  /** Brings the ranks up to the shares that have come. It yields as `sort` does. */
+  *sweep(): Generator<void> {
+    if (!this.stale) return;
+    this.stale = false;
+    const { ranks, starts } = this;
+    for (let page = 0, pause = STRIDE; page < ranks.length; page++) {
+      ranks[page] = this.rankOf(page);
+      if (starts[page] < pause) continue;
+      pause = starts[page] + STRIDE;
+      yield;
+    }
+  }
+
+  /** The distinct pages that link to a page, in ascending order. */
+  inLinks(page: number): Float64Array {
+    const { sources, starts } = this;
+    const ids: PageId[] = [];
+    for (let at = starts[page]; at < starts[page + 1]; at++) {
+      if (at === starts[page] || sources[at] !== sources[at - 1]) ids.push(this.sourceIds[sources[at]]);
+    }
+    return Float64Array.from(ids).sort();
+  }
+
+  /** A linking page counts once for each of its wordings. */
+  anchors(page: number): Anchor[] {
+    const { sources, sourceHosts, starts } = this;
+    const hosts: HostWordings[] = [];
+    for (let at = starts[page]; at < starts[page + 1];) {
+      const host = sourceHosts[sources[at]];
+      const used = new Map<number, Anchor & { lastSource: number }>();
+      for (; at < starts[page + 1] && sourceHosts[sources[at]] === host; at++) {
+        const anchor = used.get(this.texts[at]);
+        const text = this.wordings.values[this.texts[at]];
+        if (anchor === undefined) {
+          if (text !== '') used.set(this.texts[at], { text, count: 1, lastSource: sources[at] });
+        } else if (anchor.lastSource !== sources[at]) {
+          anchor.lastSource = sources[at];
+          anchor.count++;
+        }
+      }
+      hosts.push({ own: host === this.hosts[page], anchors: [...used.values()] });
+    }
+    return chooseAnchors(hosts);
+  }
+
+  private rankOf(page: number): number {
+    const { sources, sourceHosts, shares } = this;
+    const end = this.starts[page + 1];
+    let rank = BASE_RANK;
+    for (let at = this.starts[page], last = -1; at < end;) {
+      const host = sourceHosts[sources[at]];
+      let sum = 0;
+      for (; at < end && sourceHosts[sources[at]] === host; last = sources[at++]) {
+        if (sources[at] !== last) sum += shares[sources[at]];
+      }
+      rank += hostVote(sum, host === this.hosts[page]);
+    }
+    return Math.min(rank, MAX_RANK);
+  }
+}
+
+const NO_LINKS = new Uint8Array();

@@ -1,0 +1,7 @@
+export * from './anchors.js';
+export * from './in-graph.js';
+export * from './numbers.js';
+export * from './out-graph.js';
+export * from './out-links.js';
+export * from './pagerank.js';
+export type { Parcel } from './parcel.js';

@@ -1,0 +1,89 @@
+import type { PageId } from '../partition.js';
+import { ByteWriter } from '../store/bytes.js';
+import { shareOf } from './pagerank.js';
+import { type Parcel, ParcelReader, ParcelWriter } from './parcel.js';
+
+/** Either bound keeps a message well under the transport's limit, whatever is in it. */
+const PARCEL_LINKS = 8192;
+const MESSAGE_SHARES = 131_072;
+
+/** What goes to one other worker. Each page that a parcel names takes the next slot, by which its share is sent. */
+interface Channel {
+  writer: ParcelWriter;
+  slots: number[];
+}
+
+/** The sending half of a worker's graph. It sorts links by the worker of their target, and keeps none of them. */
+export class OutGraph {
+  private readonly channels = new Map<number, Channel>();
+  private readonly degrees: Uint32Array;
+  private readonly shares: Float64Array;
+
+  /** `pages` numbers this worker's pages. */
+  constructor(
+    private readonly pages: ReadonlyMap<PageId, number>,
+    private readonly workerOf: (id: PageId) => number,
+  ) {
+    this.degrees = new Uint32Array(pages.size);
+    this.shares = new Float64Array(pages.size);
+  }
+
+  /** Yields parcels as they fill, each with its worker. `resolve` gives the page that a link leads to, if any. */
+  *route(outLinks: Parcel, resolve: (target: PageId) => PageId | undefined): Generator<[number, Parcel]> {
+    const reader = new ParcelReader(outLinks);
+    const targets = reader.targets.map(resolve);
+    while (reader.nextPage()) {
+      const { source, host } = reader;
+      const page = this.pages.get(source);
+      const linked = new Set<PageId>();
+      while (reader.nextLink()) {
+        const target = targets[reader.target];
+        if (page === undefined || target === undefined || target === source) continue;
+        linked.add(target);
+        const worker = this.workerOf(target);
+        let channel = this.channels.get(worker);
+        if (channel === undefined) this.channels.set(worker, (channel = { writer: new ParcelWriter(), slots: [] }));
+        if (channel.writer.add(source, host, target, reader.texts[reader.text])) channel.slots.push(page);
+        if (channel.writer.size === PARCEL_LINKS) yield [worker, take(channel)];
+      }
+      if (page !== undefined) this.degrees[page] = linked.size;
+    }
+  }
+
+  /** The parcels that did not fill. */
+  rest(): [number, Parcel][] {
+    return [...this.channels].filter(([, { writer }]) => writer.size > 0).map(([to, channel]) => [to, take(channel)]);
+  }
+
+  /** The shares that rose since the last call, for each worker that needs them: gaps between slots, and values. */
+  risen(ranks: Float64Array): [number, Uint8Array<ArrayBuffer>][] {
+    const { degrees, shares } = this;
+    const rose = new Uint8Array(ranks.length);
+    for (let page = 0; page < ranks.length; page++) {
+      const share = degrees[page] === 0 ? 0 : shareOf(ranks[page], degrees[page]);
+      rose[page] = Number(share > shares[page]);
+      shares[page] = share;
+    }
+    const messages: [number, Uint8Array<ArrayBuffer>][] = [];
+    for (const [worker, { slots }] of this.channels) {
+      for (let start = 0; start < slots.length; start += MESSAGE_SHARES) {
+        const writer = new ByteWriter();
+        const end = Math.min(slots.length, start + MESSAGE_SHARES);
+        for (let slot = start, last = 0; slot < end; slot++) {
+          if (rose[slots[slot]] === 0) continue;
+          writer.varint(slot - last);
+          writer.varint(shares[slots[slot]]);
+          last = slot;
+        }
+        if (writer.length > 0) messages.push([worker, writer.copy() as Uint8Array<ArrayBuffer>]);
+      }
+    }
+    return messages;
+  }
+}
+
+function take(channel: Channel): Parcel {
+  const parcel = channel.writer.finish();
+  channel.writer = new ParcelWriter();
+  return parcel;
+}

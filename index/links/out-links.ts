@@ -1,0 +1,36 @@
+import { hash } from 'node:crypto';
+import { type PageId, pageId } from '../partition.js';
+import { wordingOf } from './anchors.js';
+import { type Parcel, ParcelWriter } from './parcel.js';
+
+const REMEMBERED_URLS = 100_000;
+
+/** 48 bits of SHA-256, so that nobody can pass for another host. `url` must be normalised. */
+export function hostNumber(url: string): number {
+  const start = url.indexOf('//') + 2;
+  return hash('sha256', url.slice(start, url.indexOf('/', start)), 'buffer').readUIntBE(0, 6);
+}
+
+/** Boils pages' links down to what link analysis reads. */
+export class OutLinkWriter {
+  private writer = new ParcelWriter();
+  /** A site links to the same few URLs over and over, and hashing them is most of the work. */
+  private readonly ids = new Map<string, PageId>();
+
+  add(id: PageId, host: number, links: readonly { url: string; text: string; endorsed: boolean }[]): void {
+    if (this.ids.size > REMEMBERED_URLS) this.ids.clear();
+    for (const { url, text, endorsed } of links) {
+      if (!endorsed) continue;
+      let target = this.ids.get(url);
+      if (target === undefined) this.ids.set(url, (target = pageId(url)));
+      if (target !== id) this.writer.add(id, host, target, wordingOf(text));
+    }
+  }
+
+  /** The links that were added since the last call. */
+  take(): Parcel {
+    const parcel = this.writer.finish();
+    this.writer = new ParcelWriter();
+    return parcel;
+  }
+}

@@ -1,0 +1,80 @@
+import type { PageId } from '../partition.js';
+import { ByteReader, ByteWriter } from '../store/bytes.js';
+import { Numbering, packNumbers, unpackNumbers } from './numbers.js';
+
+/** The links of some pages, with each target and each wording spelt once. */
+export interface Parcel {
+  /** Page ids, as varints. */
+  targets: Uint8Array<ArrayBuffer>;
+  /** UTF-8 lines. */
+  texts: Uint8Array<ArrayBuffer>;
+  /** Varints. For each page: its id, its host, then each link's target (from 1) and text (from 0), then a 0. */
+  links: Uint8Array<ArrayBuffer>;
+}
+
+export class ParcelWriter {
+  /** The number of links so far. */
+  size = 0;
+  private readonly targets = new Numbering<PageId>();
+  private readonly texts = new Numbering<string>();
+  private readonly links = new ByteWriter();
+  private source: PageId | undefined;
+
+  /** A page's links come together. Returns whether this one is its first here. */
+  add(source: PageId, host: number, target: PageId, text: string): boolean {
+    const first = source !== this.source;
+    if (first) {
+      if (this.source !== undefined) this.links.varint(0);
+      this.source = source;
+      this.links.varint(source);
+      this.links.varint(host);
+    }
+    this.links.varint(this.targets.of(target) + 1);
+    this.links.varint(this.texts.of(text));
+    this.size++;
+    return first;
+  }
+
+  finish(): Parcel {
+    if (this.source !== undefined) this.links.varint(0);
+    return {
+      targets: packNumbers(this.targets.values),
+      texts: Buffer.from(this.texts.values.join('\n')),
+      links: this.links.copy() as Uint8Array<ArrayBuffer>,
+    };
+  }
+}
+
+/** Throws a RangeError on reaching what is malformed. */
+export class ParcelReader {
+  readonly targets: PageId[];
+  readonly texts: string[];
+  /** The current page. */
+  source: PageId = 0;
+  host = 0;
+  /** The current link, as indexes in `targets` and `texts`. */
+  target = 0;
+  text = 0;
+  private readonly links: ByteReader;
+
+  constructor({ targets, texts, links }: Parcel) {
+    this.targets = unpackNumbers(targets);
+    this.texts = Buffer.from(texts.buffer, texts.byteOffset, texts.length).toString().split('\n');
+    this.links = new ByteReader(links);
+  }
+
+  nextPage(): boolean {
+    if (this.links.done) return false;
+    this.source = this.links.varint();
+    this.host = this.links.varint();
+    return true;
+  }
+
+  nextLink(): boolean {
+    this.target = this.links.varint() - 1;
+    if (this.target < 0) return false;
+    this.text = this.links.varint();
+    if (this.target >= this.targets.length || this.text >= this.texts.length) throw new RangeError('malformed parcel');
+    return true;
+  }
+}

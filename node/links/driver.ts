@@ -1,0 +1,134 @@
+import { mix, spread } from '../../index/mod.js';
+import {
+  type Caller,
+  GET_ACTIVITY,
+  NUDGE_DRIVER,
+  type PeerId,
+  RUN_STEP,
+  SEAL_EPOCH,
+  unanswered,
+} from '../../protocol/mod.js';
+import { Backoff, Chore } from '../chore.js';
+import { driverOf, hasten, linkState, type Poll, poll } from '../swarm/settling.js';
+import type { Swarm } from '../swarm/swarm.js';
+import type { World } from '../world.js';
+import { type EpochResult, runEpoch } from './epoch.js';
+import { Pace, STILL_MS } from './pace.js';
+
+/** In case the news of a change never came. */
+const CHECK_EVERY_MS = 15 * 60_000;
+const NOT_QUIET = ['crawling', 'publishing', 'replication'];
+
+/** Starts the swarm's epochs while this node is the reachable holder of lowest id, and else passes news to that one. */
+export class Driver {
+  /** The last epoch that this node drove. */
+  last: EpochResult | undefined;
+  /** Whether it is driving one now. */
+  busy = false;
+  /** The epochs in a row that were cut short. */
+  failures = 0;
+  private readonly chore: Chore;
+  private readonly pace: Pace;
+  private readonly backoff = new Backoff();
+  /** Whether something may have changed that the driver has not seen. */
+  private news = false;
+  /** Whether it knows that something is left to do, and has planned its next look. */
+  private watching = false;
+
+  constructor(
+    private readonly world: World,
+    private readonly swarm: Swarm,
+    private readonly caller: (peer: PeerId) => Caller,
+  ) {
+    this.chore = new Chore(world, 'ranking', () => this.step());
+    this.pace = new Pace(world.clock);
+    swarm.membership.onChange(() => this.chore.wake(STILL_MS));
+    swarm.rpc.handle(NUDGE_DRIVER, ({ urgent }) => {
+      if (urgent) this.pace.hurry();
+      this.news = true;
+      // While it is watching a change it looks again by itself, however many members report one.
+      if ((urgent && this.failures === 0) || !this.watching) this.chore.wake();
+      return {};
+    });
+  }
+
+  /** The links or profiles here may have changed. */
+  notice(): void {
+    this.news = true;
+    if (!this.watching) this.chore.wake(STILL_MS);
+  }
+
+  stop(): Promise<void> {
+    return this.chore.stop();
+  }
+
+  private async step(): Promise<number | undefined> {
+    const { roster, self } = this.swarm;
+    const { news } = this;
+    this.news = this.watching = false;
+    const holders = roster.active().flatMap(({ id, pages }) => (pages.size > 0 ? id : []));
+    for (const peer of holders.filter((id) => id < self).sort()) {
+      // With no news of its own, a member leaves it to those before it even if they are away, until they are gone.
+      if (!news || (await this.caller(peer)(NUDGE_DRIVER, { urgent: false }).catch(unanswered))) return undefined;
+    }
+    if (!holders.includes(self)) return undefined;
+    const wait = await this.drive();
+    if (wait === undefined) return CHECK_EVERY_MS;
+    this.news = this.watching = true;
+    return wait;
+  }
+
+  /** Returns when to look again, if anything is left to do. */
+  private async drive(): Promise<number | undefined> {
+    const { swarm, world } = this;
+    const found = await poll(swarm, (peer) => this.caller(peer)(GET_ACTIVITY, {}));
+    const state = linkState(swarm, found);
+    if (state === undefined || driverOf(found) !== swarm.self) return this.backoff.next();
+    if (state.sealed && !found.outstanding.has('replication')) {
+      await this.announce(found, state.digest);
+      this.pace.clear();
+      this.failures = 0;
+      this.backoff.reset();
+      return undefined;
+    }
+    const hindrances = NOT_QUIET.filter((kind) => found.outstanding.has(kind));
+    if (hindrances.join() === 'replication') await hasten(swarm, found);
+    const wait = this.pace.wait(state.digest, hindrances.length === 0);
+    if (wait > 0) return wait;
+    this.busy = true;
+    try {
+      const epoch = (): Promise<EpochResult> =>
+        runEpoch(workersOf(found), world.random, (worker, step) => this.caller(worker)(RUN_STEP, step));
+      this.last = await this.pace.run(epoch);
+      await this.announce(found, this.last.seal);
+      this.failures = 0;
+      this.backoff.reset();
+      return STILL_MS;
+    } catch (error) {
+      this.failures++;
+      unanswered(error);
+      if (!this.chore.stopped) world.log.info({ err: error }, 'link analysis was cut short and will be tried again');
+      return this.backoff.next();
+    } finally {
+      this.busy = false;
+    }
+  }
+
+  private async announce({ activities }: Poll, digest: number): Promise<void> {
+    const unaware = [...activities].filter(([, { seal }]) => seal !== digest);
+    await Promise.all(unaware.map(([peer]) => this.caller(peer)(SEAL_EPOCH, { digest }).catch(unanswered)));
+  }
+}
+
+/** By rendezvous among the holders that answered, so that the work spreads and a partition's extract is used again. */
+function workersOf({ activities, partitions }: Poll): PeerId[] {
+  const best = partitions.map(() => ({ peer: '', weight: -1 }));
+  for (const [peer, { held }] of activities) {
+    const seed = spread(peer);
+    for (const { partition } of held.filter((state) => state.partition < best.length)) {
+      const weight = mix(seed + partition);
+      if (weight > best[partition].weight) best[partition] = { peer, weight };
+    }
+  }
+  return best.map(({ peer }) => peer);
+}

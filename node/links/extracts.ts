@@ -1,0 +1,65 @@
+import { setImmediate } from 'node:timers/promises';
+import { hostNumber, OutLinkWriter, packNumbers, pageId } from '../../index/mod.js';
+import { addDigests, Extract, Part, RecordKind, unpackLinks } from '../../protocol/mod.js';
+import { graphStamp } from '../pages/entry.js';
+import type { PageStore } from '../pages/page-store.js';
+import type { Store } from '../world.js';
+
+const LINKS_AT_ONCE = 5000;
+
+/** Keeps each partition's links in the form that an epoch reads, so that it opens only the partitions that changed. */
+export class Extracts {
+  constructor(
+    private readonly pages: PageStore,
+    private readonly store: Store,
+  ) {}
+
+  /** As `refresh` left it. */
+  get(partition: number): Extract {
+    return Extract.decode(this.store.getSync(Buffer.of(partition)) ?? new Uint8Array());
+  }
+
+  async refresh(partition: number, writer: OutLinkWriter): Promise<Extract> {
+    const kept = this.get(partition);
+    if (kept.digest === this.pages.ledger(partition).graphDigest) return kept;
+    const extract = await this.extract(partition, writer);
+    await this.store.put(Buffer.of(partition), Buffer.from(Extract.encode(extract)));
+    return extract;
+  }
+
+  /** Deletes the extracts of partitions that have left this node. */
+  async prune(): Promise<void> {
+    const gone = (await this.store.keys().all()).filter((key) => this.pages.ledger(key[0]).entries === 0);
+    await this.store.batch(gone.map((key) => ({ type: 'del', key })));
+  }
+
+  private async extract(partition: number, writer: OutLinkWriter): Promise<Extract> {
+    const pages: number[] = [];
+    const aliases: number[] = [];
+    const removed: number[] = [];
+    // Summed over what is read, since a crawl may be writing to the partition meanwhile.
+    let digest = 0;
+    let work = 0;
+    for (const { id, part } of await this.pages.versions(partition)) {
+      const record = part === Part.record ? this.pages.record(id) : undefined;
+      if (record === undefined) continue;
+      digest = addDigests(digest, graphStamp(record));
+      const { kind, url, target } = record.header;
+      if (kind === RecordKind.alias) aliases.push(id, pageId(target));
+      else if (kind === RecordKind.removed) removed.push(id);
+      else {
+        const host = hostNumber(url);
+        const links = unpackLinks(record);
+        pages.push(id, host);
+        writer.add(id, host, links);
+        work += links.length;
+      }
+      work += 20;
+      if (work < LINKS_AT_ONCE) continue;
+      work = 0;
+      await setImmediate();
+    }
+    const links = writer.take();
+    return { digest, pages: packNumbers(pages), aliases: packNumbers(aliases), removed: packNumbers(removed), links };
+  }
+}

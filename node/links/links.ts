@@ -1,0 +1,203 @@
+import { homeOf, type PageId, pageId, PartitionSet, RANK_UNIT } from '../../index/mod.js';
+import {
+  type Caller,
+  DELIVER_LINKS,
+  DELIVER_SHARES,
+  GET_RANKS,
+  isActive,
+  LOOK_UP_TARGETS,
+  MEND,
+  type PeerId,
+  Refusal,
+  RUN_STEP,
+  SEAL_EPOCH,
+  unanswered,
+} from '../../protocol/mod.js';
+import type { Core } from '../core.js';
+import { type Entry, fillMessage, isPageId } from '../pages/entry.js';
+import { section } from '../world.js';
+import { Analyst } from './analyst.js';
+import { Driver } from './driver.js';
+import type { EpochResult } from './epoch.js';
+import { Extracts } from './extracts.js';
+import { insisting } from './insist.js';
+import { PrivateLinks } from './private-links.js';
+import { rankOf } from './profile.js';
+import { Seal } from './seal.js';
+
+const IDS_PER_REQUEST = 1024;
+/** A replica that has not answered for this long gets no new entries. It compares with the others when it is back. */
+const AWAY_AFTER_MS = 1000;
+
+type Stores = Record<'shared' | 'own', { seal: Seal; extracts: Extracts }>;
+
+/** A node's link analysis: anchors, in-links and PageRank, for the swarm's pages and for its private ones. */
+export class Links {
+  private readonly analyst: Analyst;
+  private readonly driver: Driver;
+  private readonly own: PrivateLinks;
+  private isCrawling = (): boolean => false;
+  private stopped = false;
+
+  private constructor(
+    private readonly core: Core,
+    private readonly stores: Stores,
+  ) {
+    const { world, swarm, shared, holdings, publisher } = core;
+    this.analyst = new Analyst({
+      self: swarm.self,
+      clock: world.clock,
+      pages: shared.pages,
+      extracts: stores.shared.extracts,
+      holds: (partition) => holdings.whole.has(partition),
+      colleague: (peer) => ({
+        lookUp: (request) => this.ask(peer, (call) => call(LOOK_UP_TARGETS, request)),
+        deliverLinks: (request) => this.ask(peer, (call) => call(DELIVER_LINKS, request)),
+        deliverShares: (request) => this.ask(peer, (call) => call(DELIVER_SHARES, request)),
+      }),
+      write: (entries) => this.write(entries),
+    });
+    this.driver = new Driver(world, swarm, (peer) => this.caller(peer));
+    const isQuiet = (): boolean => !publisher.busy && !this.isCrawling();
+    this.own = new PrivateLinks(world, core.own.pages, stores.own.extracts, stores.own.seal, isQuiet);
+    this.serve();
+  }
+
+  /** Registers its request handlers. */
+  static async open(core: Core): Promise<Links> {
+    const store = await section(core.world.store, 'l');
+    const open = async (name: 'shared' | 'own'): Promise<Stores['own']> => ({
+      seal: await Seal.open(await section(store, name)),
+      extracts: new Extracts(core[name].pages, await section(store, `${name}-extracts`)),
+    });
+    return new Links(core, { shared: await open('shared'), own: await open('own') });
+  }
+
+  /** That an epoch of the swarm is due shows in no single node. A poll finds it, from the members' seals. */
+  get busy(): boolean {
+    return this.driver.busy || this.own.busy;
+  }
+
+  get changes(): number {
+    return this.stores.shared.seal.changes + this.stores.own.seal.changes;
+  }
+
+  get seal(): number {
+    return this.stores.shared.seal.digest;
+  }
+
+  get failedEpochs(): number {
+    return this.driver.failures;
+  }
+
+  /** The last epoch that this node drove. */
+  get lastEpoch(): EpochResult | undefined {
+    return this.driver.last;
+  }
+
+  start(isCrawling: () => boolean): void {
+    this.isCrawling = isCrawling;
+    this.core.shared.pages.onGraphChange(() => this.driver.notice());
+    this.core.own.pages.onGraphChange(() => this.own.notice());
+    this.driver.notice();
+    this.own.notice();
+  }
+
+  /** Somebody is waiting for the private pages' ranks. */
+  hurry(): void {
+    this.own.hurry();
+  }
+
+  /** Called after each epoch, shared or private. */
+  onRanked(listener: () => void): void {
+    this.stores.shared.seal.onChange(listener);
+    this.stores.own.seal.onChange(listener);
+  }
+
+  /** The rank of each normalised URL, as `rankOf` gives it, or undefined where no replica answered. */
+  async ranks(urls: readonly string[]): Promise<(number | undefined)[]> {
+    const { swarm, own } = this.core;
+    const ids = urls.map(pageId);
+    const ranks = new Map<PageId, number>();
+    for (const id of ids) if (own.pages.standing(id) !== undefined) ranks.set(id, rankOf(own.pages, id));
+    const homes = PartitionSet.of(ids.map(homeOf));
+    const peers = new Set([swarm.self, ...[...homes].flatMap((home) => swarm.roster.holders('pages', home))]);
+    for (const peer of peers) {
+      const held = swarm.roster.get(peer)?.pages;
+      const wanted = ids.filter((id) => !ranks.has(id) && held?.has(homeOf(id)) === true);
+      while (wanted.length > 0 && !swarm.rpc.health.isFailing(peer)) {
+        const asked = wanted.splice(0, IDS_PER_REQUEST);
+        const answer = await swarm.rpc.call(peer, GET_RANKS, { ids: asked }).catch(unanswered);
+        answer?.ranks.forEach((rank, i) => ranks.set(asked[i], Math.max(0.15, rank / RANK_UNIT)));
+      }
+    }
+    return ids.map((id) => ranks.get(id));
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    await Promise.all([this.driver.stop(), this.analyst.stop(), this.own.stop()]);
+  }
+
+  private serve(): void {
+    const { swarm, shared, holdings } = this.core;
+    const { rpc, roster } = swarm;
+    const requireMember = (peer: PeerId): void => {
+      const member = roster.get(peer);
+      if (member === undefined || !isActive(member)) throw new Refusal('not-ready', 'this node knows no such member');
+    };
+    rpc.handle(RUN_STEP, (step, from) => {
+      requireMember(from);
+      return this.analyst.step(step);
+    });
+    rpc.handle(LOOK_UP_TARGETS, (request) => this.analyst.lookUp(request));
+    rpc.handle(DELIVER_LINKS, (request, from) => this.analyst.takeLinks(request, from));
+    rpc.handle(DELIVER_SHARES, (request, from) => this.analyst.takeShares(request, from));
+    rpc.handle(SEAL_EPOCH, async ({ digest }, from) => {
+      requireMember(from);
+      await this.stores.shared.seal.set(digest);
+      return {};
+    });
+    rpc.handle(GET_RANKS, ({ ids }) => {
+      if (!ids.every(isPageId)) throw new Refusal('failed', 'no such page');
+      holdings.requireReady(PartitionSet.of(ids.map(homeOf)));
+      return { ranks: ids.map((id) => shared.pages.standing(id)?.rank ?? 0) };
+    });
+  }
+
+  private caller(peer: PeerId): Caller {
+    return insisting(this.core.swarm.rpc, this.core.world.clock, peer, () => this.stopped);
+  }
+
+  /** Another worker's failure is no fault of this node, and reaches the driver as a refusal. */
+  private async ask<Answer>(peer: PeerId, task: (call: Caller) => Promise<Answer>): Promise<Answer> {
+    try {
+      return await task(this.caller(peer));
+    } catch (error) {
+      unanswered(error);
+      throw new Refusal('failed', `${peer} dropped out of the epoch: ${(error as Error).message}`);
+    }
+  }
+
+  private async write(entries: Entry[]): Promise<void> {
+    const { swarm, shared, world } = this.core;
+    const shares = new Map<PeerId, Entry[]>();
+    for (const entry of entries) {
+      for (const peer of swarm.roster.writers(homeOf(entry.id))) {
+        if (peer !== swarm.self && shares.get(peer)?.push(entry) === undefined) shares.set(peer, [entry]);
+      }
+    }
+    await shared.pages.write(entries);
+    await Promise.all(
+      [...shares].map(async ([peer, share]) => {
+        const isAway = (): boolean =>
+          (swarm.rpc.health.failingSince(peer) ?? Infinity) < world.clock.now() - AWAY_AFTER_MS;
+        while (share.length > 0 && !isAway()) {
+          const { entries: message, taken } = fillMessage(share, ({ bytes }) => bytes);
+          await this.caller(peer)(MEND, message).catch(unanswered);
+          share.splice(0, taken);
+        }
+      }),
+    );
+  }
+}

@@ -1,0 +1,76 @@
+import { PARTITIONS, PartitionSet } from '../../index/mod.js';
+import { addDigests } from '../../protocol/mod.js';
+import { Chore } from '../chore.js';
+import type { PageStore } from '../pages/page-store.js';
+import { linkDigestOf } from '../swarm/settling.js';
+import type { World } from '../world.js';
+import { Analyst } from './analyst.js';
+import { runEpoch } from './epoch.js';
+import type { Extracts } from './extracts.js';
+import { Pace } from './pace.js';
+import type { Seal } from './seal.js';
+
+const SELF = 'private';
+
+/** Ranks the private pages by their own links alone: the same epochs, with one worker and no network. */
+export class PrivateLinks {
+  private readonly analyst: Analyst;
+  private readonly chore: Chore;
+  private readonly pace: Pace;
+
+  constructor(
+    private readonly world: World,
+    private readonly pages: PageStore,
+    extracts: Extracts,
+    private readonly seal: Seal,
+    private readonly isQuiet: () => boolean,
+  ) {
+    this.analyst = new Analyst({
+      self: SELF,
+      clock: world.clock,
+      pages,
+      extracts,
+      holds: () => true,
+      colleague: () => ({
+        lookUp: (request) => Promise.resolve(this.analyst.lookUp(request)),
+        deliverLinks: (request) => Promise.resolve(this.analyst.takeLinks(request, SELF)),
+        deliverShares: (request) => Promise.resolve(this.analyst.takeShares(request, SELF)),
+      }),
+      write: (entries) => pages.write(entries),
+    });
+    this.pace = new Pace(world.clock);
+    this.chore = new Chore(world, 'ranking private pages', () => this.step());
+  }
+
+  get busy(): boolean {
+    return this.digest !== this.seal.digest;
+  }
+
+  notice(): void {
+    if (!this.chore.pending || this.chore.running) this.chore.wake();
+  }
+
+  hurry(): void {
+    if (!this.busy) return;
+    this.pace.hurry();
+    this.chore.wake();
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.chore.stop(), this.analyst.stop()]);
+  }
+
+  private get digest(): number {
+    return [...PartitionSet.ALL].map((partition) => linkDigestOf(this.pages.ledger(partition))).reduce(addDigests, 0);
+  }
+
+  private async step(): Promise<number | undefined> {
+    if (!this.busy) return undefined;
+    const wait = this.pace.wait(this.digest, this.isQuiet());
+    if (wait > 0) return wait;
+    const workers = Array.from({ length: PARTITIONS }, () => SELF);
+    const { seal } = await this.pace.run(() => runEpoch(workers, this.world.random, (_, s) => this.analyst.step(s)));
+    await this.seal.set(seal);
+    return 0;
+  }
+}
