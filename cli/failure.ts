@@ -1,5 +1,5 @@
 import { NodeError } from '../node/mod.js';
-import { clean, note, printJson } from './terminal.js';
+import { clean, escapeJson, note } from './terminal.js';
 
 export const FAILED = 1;
 const WRONG_USAGE = 2;
@@ -9,10 +9,10 @@ export function wrongUsage(message: string): NodeError {
 }
 
 /** Says what went wrong in one line, and returns the exit code. */
-export function reportFailure(error: unknown, args: string[]): number {
+export function reportFailure(error: unknown, json: boolean): number {
   const failure = error instanceof NodeError ? error : unexpected(error);
-  if (args.includes('--json')) printJson({ error: { code: failure.code, message: failure.message } });
-  note(`rookery: ${clean(failure.message)}`);
+  const { code, message } = failure;
+  note(json ? escapeJson(JSON.stringify({ error: { code, message } })) : `rookery: ${clean(message)}`);
   if (process.env.ROOKERY_DEBUG) console.error(error);
   return failure.isUsage ? WRONG_USAGE : FAILED;
 }

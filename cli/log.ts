@@ -2,7 +2,7 @@ import type { Log } from '../node/mod.js';
 import { clean, escapeJson, note } from './terminal.js';
 
 /** Logs to stderr. The daemon applies the log level. */
-export async function createLog(json: boolean | undefined): Promise<Log> {
+export async function createLog(json: boolean): Promise<Log> {
   if (!json) return { debug: lines('debug'), info: lines('info'), warn: lines('warning'), error: lines('error') };
   const { pino } = await import('pino');
   const log: Log = pino({ level: 'debug', base: undefined }, { write: (line) => note(escapeJson(line.trimEnd())) });

@@ -1,5 +1,4 @@
-import type { Client, Status } from '../node/mod.js';
-import { NodeError } from '../node/mod.js';
+import { type Client, NodeError, type Status } from '../node/mod.js';
 import { interrupted } from './interruption.js';
 import { count, progress } from './terminal.js';
 
@@ -20,7 +19,7 @@ export async function untilSettled(client: Client, timeoutMs: number): Promise<S
     const slice = Math.ceil(Math.max(0, Math.min(SLICE_MS, deadline - Date.now())));
     const { reached, ...status } = await client.wait('settled', slice);
     if (reached) return status;
-    if (Date.now() >= deadline) return client.status();
+    if (Date.now() >= deadline) return slice === 0 ? client.status() : status;
     progress(`Waiting for: ${outstanding(status)}`);
   }
 }
@@ -34,7 +33,7 @@ export async function untilSearchable(client: Client): Promise<void> {
     if (stuck < MAX_STUCK_SLICES) continue;
     throw new NodeError(
       'no-replica',
-      `${count(status.partitions.lost, 'partition')} have no reachable replica, so some pages wait on disk; ` +
+      `no replica of ${count(status.partitions.lost, 'partition')} is reachable, so some pages wait on disk; ` +
         'keep a node running, and they are sent when a member is back',
     );
   }

@@ -1,6 +1,6 @@
 import { NodeError, type PeerStatus, type Status } from '../../node/mod.js';
 import { type Invocation, runningNode } from '../connect.js';
-import { FAILED, reportFailure, wrongUsage } from '../failure.js';
+import { wrongUsage } from '../failure.js';
 import { count, figure, print, printJson, table } from '../terminal.js';
 import { outstanding, untilSettled } from '../waiting.js';
 
@@ -15,8 +15,7 @@ export async function status(
   else print(...table(statusRows(found, http)));
   if (!wait || found.settled) return;
   const message = `the swarm has not settled in ${timeout} s (${outstanding(found)}); wait longer, or see "rookery peers"`;
-  reportFailure(new NodeError('not-settled', message), []);
-  process.exitCode = FAILED;
+  throw new NodeError('not-settled', message);
 }
 
 export async function peers(invocation: Invocation): Promise<void> {

@@ -17,6 +17,7 @@ const STATUS_OF: Record<string, ContentfulStatusCode | undefined> = {
   'bad-host': 403,
   'bad-origin': 403,
   'not-found': 404,
+  'no-such-job': 404,
   'too-large': 413,
   internal: 500,
   busy: 503,

@@ -19,7 +19,7 @@ export class Client {
     return this.get('/health', {}, signal);
   }
 
-  search({ query, ...options }: Omit<SearchRequest, 'private'>): Promise<SearchAnswer> {
+  search({ query, ...options }: Omit<SearchRequest, 'private' | 'signals' | 'view'>): Promise<SearchAnswer> {
     return this.get('/search', { q: query, ...options });
   }
 

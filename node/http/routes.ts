@@ -189,6 +189,6 @@ export const ROUTES: Route[] = [
 ];
 
 /** The crawler's hosts and the count of private pages are the operator's business. */
-function publicPart({ crawler: _, pages, ...status }: Status): z.output<typeof schemas.STATUS> {
-  return { ...status, pages: { local: pages.local - pages.private, swarm: pages.swarm } };
+function publicPart({ pages, ...status }: Status): z.output<typeof schemas.STATUS> {
+  return { ...status, crawler: undefined, pages: { local: pages.local - pages.private, swarm: pages.swarm } };
 }

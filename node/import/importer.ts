@@ -89,7 +89,7 @@ class Import {
     for await (const entry of entries) {
       if ('fault' in entry) this.refuse(entry.line, entry.fault);
       else if (this.node.crawling.hides(entry.page.url)) {
-        this.refuse(entry.line, 'the page was removed here, or its host is blocked; "rookery why" says which');
+        this.refuse(entry.line, 'the page was removed here or its host is blocked; crawl it again or unblock it');
       } else {
         batch.push(entry);
         characters += entry.page.text.length + entry.page.description.length + 100 * entry.page.links.length;

@@ -6,8 +6,14 @@ import { readLines } from './lines.js';
 const text = z.string({ error: 'must be a string' });
 const flag = z.boolean({ error: 'must be true or false' }).nullish();
 const DATE_FORM = { error: 'must be an ISO 8601 date, like 2024-03-01 or 2024-03-01T12:00:00Z' };
-const list = <T extends z.ZodType>(item: T): z.ZodOptional<z.ZodNullable<z.ZodArray<T>>> =>
-  z.array(item, { error: 'must be an array' }).nullish();
+const MAX_ITEMS = 50_000;
+/** The length is checked first, since each bad item of an endless list would make an error of its own. */
+const list = <T>(item: z.ZodType<T>): z.ZodType<T[] | null | undefined> =>
+  z
+    .array(z.unknown(), { error: 'must be an array' })
+    .max(MAX_ITEMS, { error: `must have at most ${MAX_ITEMS} items`, abort: true })
+    .pipe(z.array(item))
+    .nullish();
 
 /** Tables are often written with null for what they lack. Other fields are ignored. */
 const RECORD = z.object({

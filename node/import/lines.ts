@@ -7,7 +7,7 @@ const LINE_FEED = 0x0a;
 /** Deflate expands about a thousandfold at most, which bounds what one piece can become. */
 const GZIP_PIECE_BYTES = 16 * 1024;
 
-type Bytes = AsyncIterable<Buffer>;
+type Bytes = AsyncIterable<Buffer, void>;
 
 /** `ended` is false for a last line with no line break, as a file that was cut off has. */
 export type Line = { number: number } & ({ text: string; ended: boolean } | { fault: string });

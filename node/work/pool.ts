@@ -54,7 +54,9 @@ export function createWorkPool({ quick: quickLimits, slow: slowLimits, idleMs }:
       }),
     pack: (page) => run({ name: 'pack', input: page }, page.text.length > LARGE),
     analyse: (record) => run({ name: 'analyse', input: compact(record) }, record.length > LARGE / 4),
-    close: async () => void (await Promise.all([quick.close(), slow.close()])),
+    async close() {
+      await Promise.all([quick.close(), slow.close()]);
+    },
   };
 }
 
