@@ -68,7 +68,7 @@ export class Admission {
       return this.records.saveUrl(realm, url, record);
     }
     record.excluded = undefined;
-    if (tellsMore(lead, record)) absorb(lead, record);
+    absorb(lead, record);
     if (!claim) record.claims.push((claim = { job: job.id, pass: job.pass, depth, drift, hops, passed }));
     if (seed && !claim.seed) this.copies.recount(realm, host, record);
     claim.pass = job.pass;
@@ -95,7 +95,8 @@ function improves(job: Job, lead: Lead, claim: Claim): boolean {
 }
 
 function bringsCookies(lead: Lead, record: UrlRecord): boolean {
-  return lead.cookies !== undefined && record.outcome?.kind !== 'page' && lead.cookies !== record.chain?.cookies;
+  const satisfied = record.outcome?.kind === 'page' && record.failure === undefined;
+  return lead.cookies !== undefined && !satisfied && lead.cookies !== record.chain?.cookies;
 }
 
 /** Whether the lead gives reason to expect another answer than the one on record. */
@@ -113,8 +114,6 @@ function absorb(lead: Lead, record: UrlRecord): void {
     record.listing = true;
     if (record.outcome?.kind === 'skipped') record.stale = true;
   }
-  if (lead.cookies !== undefined && bringsCookies(lead, record)) {
-    record.chain = { cookies: lead.cookies, hops: lead.hops };
-    record.stale = true;
-  }
+  if (bringsCookies(lead, record)) record.stale = true;
+  if (lead.cookies !== undefined) record.chain = { cookies: lead.cookies, hops: lead.hops };
 }

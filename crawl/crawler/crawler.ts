@@ -238,7 +238,8 @@ export class Crawler {
       admit(job, lead);
       await records.journal.room();
     }
-    await records.journal.flush();
+    // Whoever sent them now forgets them.
+    await records.journal.sync();
   }
 
   /** Naming a seed again is a reason to try a failing host at once. A wait that the host asked for stands. */

@@ -35,6 +35,7 @@ export class Journal {
   private next?: Promise<void>;
   private cancelTimer?: () => void;
   private closed = false;
+  private mustSync = false;
   /** Runs just before a batch is cut. */
   beforeFlush: () => void = () => {};
 
@@ -118,6 +119,12 @@ export class Journal {
     return this.next;
   }
 
+  /** As `flush`, and the changes survive a power cut too. */
+  sync(): Promise<void> {
+    this.mustSync = true;
+    return this.flush();
+  }
+
   /** What follows the prefix, for the first keys after `prefix + after`. */
   async keys(prefix: string, limit: number, after = ''): Promise<string[]> {
     await this.flush();
@@ -161,6 +168,8 @@ export class Journal {
     this.cancelTimer?.();
     this.cancelTimer = undefined;
     if (this.changes.size === 0) return;
+    const options: object = { sync: this.mustSync };
+    this.mustSync = false;
     this.writing = this.changes;
     this.changes = new Map();
     this.bytes = 0;
@@ -173,7 +182,7 @@ export class Journal {
         else batch.put(this.prefix + key, typeof value === 'string' ? value : JSON.stringify(value), TEXT);
       }
       await Promise.all(this.conditions);
-      await batch.write();
+      await batch.write(options);
     } catch (error) {
       this.changes = new Map([...this.writing, ...this.changes]);
       this.touch();

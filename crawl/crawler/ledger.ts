@@ -99,6 +99,8 @@ export class Ledger {
     if (!claim) return;
     this.close(job, url, record, claim);
     const { outcome } = record;
+    // A chain that ends at a page which needed no fetch is over too.
+    if (outcome?.kind === 'page') record.chain = undefined;
     if (outcome?.kind === 'redirect') return this.redirect(job, url, claim, { url: outcome.to, hops: claim.hops + 1 });
     this.links.follow(job, url, claim, links ?? this.links.stored(realm, url), modified);
     if (job.depth === undefined) {

@@ -131,7 +131,7 @@ export class Visit {
         // A malformed parcel costs only the fetches that it would have saved.
         break;
       }
-      await records.journal.flush();
+      await records.journal.sync();
     }
     const site = records.host(host);
     site.contacted = true;

@@ -16,6 +16,7 @@ import type { Fates } from './fates.js';
 import { type JobBook, jobOf } from './job-book.js';
 import { type Reports, sum } from './progress.js';
 import { type Checked, rootsFit, rootsOf } from './request.js';
+import { isShareable } from './routing.js';
 import { describeScope } from './wording.js';
 
 const FIRST_POLL_MS = 50;
@@ -292,7 +293,8 @@ export class Order {
     let grown = false;
     for (const [peer, { landings }] of reports) {
       const [part, scope] = peer === PRIVATE_PART ? [own, privateScope(request)] : [shared, request.scope];
-      const outside = landings.filter((url) => rootFor({ scope, roots: part.roots }, url) === undefined);
+      const sound = part === own ? landings : landings.filter(isShareable);
+      const outside = sound.filter((url) => rootFor({ scope, roots: part.roots }, url) === undefined);
       const roots = [...part.roots, ...rootsOf({ ...request, scope }, outside)];
       if (roots.length === part.roots.length || !rootsFit(roots)) continue;
       part.roots = roots;

@@ -101,6 +101,13 @@ describe('redirects', () => {
     expect(site.log.find(({ path }) => path === '/z')?.headers.cookie).toBeUndefined();
   });
 
+  test('a page behind a cookie is fetched with it again in the next round', async () => {
+    const { site, page, crawl: again } = await crawl({ '/': setting('/in'), '/in': gate('old', { status: 403 }) });
+    site.routes['/in'] = gate('new', { status: 403 });
+    await again([site.url('/')], { round: 2, pass: 2 });
+    expect([page(site.url('/in'))?.title, site.hits('/in')]).toEqual(['new', 2]);
+  });
+
   test('loops and endless chains end', async () => {
     let serial = 0;
     const { site, pages, why } = await crawl({
