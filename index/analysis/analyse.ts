@@ -16,6 +16,8 @@ const MAX_HEADING_WORDS = 20_000;
 const MAX_LINE_WORDS = 128;
 const MAX_IMAGES = 200;
 const KEY_TERMS = 64;
+/** A link counts once for each of its words, and not at all for one that it has more often than this. */
+const MAX_ANCHOR_REPEATS = 2;
 /** Positions left empty between texts that share a field, so that no phrase runs from one into the next. */
 const GAP = 8;
 const DAY = 86_400_000;
@@ -130,15 +132,20 @@ export function analyseAnchors(anchors: Anchor[], language: string): TermCounts 
   const table = new TermTable(stemmerOf(language));
   const occurrences = found[ANCHORS];
   const lengths = FIELDS.map(() => 0);
-  const totals: number[] = [];
+  const totals = new Map<string, number>();
   for (const { text, count } of anchors) {
     if (count <= 0) continue;
     occurrences.clear();
     lengths[ANCHORS] += count * table.read(text, 0, MAX_LINE_WORDS, occurrences);
-    while (totals.length < table.terms.length) totals.push(0);
-    for (let i = 0; i < occurrences.terms.length; i++) totals[occurrences.terms.values[i]] += count;
+    const repeats = new Map<number, number>();
+    for (const term of occurrences.terms.values.subarray(0, occurrences.terms.length)) {
+      repeats.set(term, (repeats.get(term) ?? 0) + 1);
+    }
+    for (const [term, times] of repeats) {
+      if (times <= MAX_ANCHOR_REPEATS) totals.set(table.terms[term], (totals.get(table.terms[term]) ?? 0) + count);
+    }
   }
-  const counts = new Uint32Array(table.terms.length * FIELDS.length);
-  totals.forEach((total, term) => (counts[term * FIELDS.length + ANCHORS] = total));
-  return { terms: table.terms, counts, lengths };
+  const counts = new Uint32Array(totals.size * FIELDS.length);
+  [...totals.values()].forEach((total, term) => (counts[term * FIELDS.length + ANCHORS] = total));
+  return { terms: [...totals.keys()], counts, lengths };
 }

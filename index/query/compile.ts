@@ -11,7 +11,7 @@ import { ANY_STEMMER } from './query.js';
 import type { TypedWord } from './typed-words.js';
 
 export interface CompileOptions {
-  /** `any` relaxes bare words only. Both give the same `words`, and `any` matches whatever `all` does. */
+  /** `any` relaxes bare words, and the phrases of a pasted passage. Both give the same `words`, and `any` matches whatever `all` does. */
   match: 'all' | 'any';
   /** The words that each of `parsed.prefixes` stands for, most frequent first. */
   expansions?: ReadonlyMap<string, readonly string[]>;
@@ -23,10 +23,12 @@ export interface CompileOptions {
 
 const STOP_WEIGHT = 0.1;
 const PART_WEIGHT = 0.3;
-const JOINED_WEIGHT = 0.5;
+export const JOINED_WEIGHT = 0.5;
 /** In a query of more words than this, which is prose, a repeated word is what the text is about and weighs more. */
 const PROSE_WORDS = 8;
 const MAX_REPEATS = 4;
+/** More bare words than this are a pasted passage. Its quotation marks are its author's, so `any` relaxes them too. */
+const PASSAGE_WORDS = 32;
 
 type Field = 'title' | 'url' | undefined;
 
@@ -56,6 +58,7 @@ class Compiler {
   private readonly numbers = new Map<string, number>();
   private readonly typed: TypedWord[];
   private readonly hasOnlyStopWords: boolean;
+  private readonly isPassage: boolean;
   /** Inside an exclusion, words score nothing and stand only for themselves. */
   private excluding = false;
 
@@ -68,6 +71,7 @@ class Compiler {
       leaf.kind === 'word' ? [leaf.word] : leaf.kind === 'phrase' ? leaf.words : [],
     );
     this.hasOnlyStopWords = parsed.prefixes.length === 0 && this.typed.every(({ forms }) => isStopWord(forms[0]));
+    this.isPassage = leaves.filter((leaf) => leaf.kind === 'word' && !leaf.field).length > PASSAGE_WORDS;
   }
 
   compile(expression: Expression, joined: string[] = []): Compiled {
@@ -185,7 +189,9 @@ class Compiler {
     }
     const clause: Clause =
       words.length === 1 ? wordClause(words[0], field) : { kind: 'phrase', words, offsets, ...(field && { field }) };
-    return binding(clause, [wordClause(words[0])]);
+    if (field || !this.isPassage) return binding(clause, [wordClause(words[0])]);
+    const anyWord = words.map((word) => wordClause(word));
+    return { all: clause, any: combine('or', anyWord), binds: false, witnesses: [] };
   }
 
   private prefix(prefix: string, field: Field): Compiled {

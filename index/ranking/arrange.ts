@@ -21,8 +21,8 @@ export function compareCandidates(a: Hit & { tier: number }, b: Hit & { tier: nu
 }
 
 export function adjusted<Item extends Candidate>(candidate: Item, name: string, score: number): Item {
-  const adjustments = [...candidate.adjustments, { name, score: score - candidate.score }];
-  return score === candidate.score ? candidate : { ...candidate, score, adjustments };
+  if (score === candidate.score) return candidate;
+  return { ...candidate, score, adjustments: [...candidate.adjustments, { name, score: score - candidate.score }] };
 }
 
 /** Of each group of near-duplicates the first stays. `kept` are results that stand before all of these. */

@@ -145,6 +145,11 @@ describe('an analysed page', () => {
     expect([...counts]).toEqual([0, 0, 0, 0, 3, 0, 0, 0, 0, 5]);
     expect(lengths).toEqual([0, 0, 0, 0, 8]);
   });
+
+  test('an anchor gains nothing by repeating a word, and loses a word that it stuffs', () => {
+    const { terms, counts } = analyseAnchors([{ text: 'owl barn owls barn owl', count: 3 }], 'en');
+    expect([terms, [...counts]]).toEqual([['barn'], [0, 0, 0, 0, 3]]);
+  });
 });
 
 test('the English shortcut skips no word that Snowball changes', () => {

@@ -1,0 +1,37 @@
+import { FIELDS } from '../document.js';
+import type { Evidence } from '../shard.js';
+import type { WordShare } from './wording.js';
+
+const TITLE = FIELDS.indexOf('title');
+const BODY = FIELDS.indexOf('body');
+
+/** Fewer occurrences in the body are never stuffing. */
+const MIN_REPEATS = 6;
+/** Terse reference pages reach one word in eight. */
+const MAX_DENSITY = 1 / 6;
+/** The longest phrase whose repetition is noticed among other text. */
+const MAX_PERIOD = 12;
+const MIN_TITLE_REPEATS = 3;
+const MAX_TITLE_DENSITY = 1 / 3;
+
+/** From 0 to 1: the share of the query that the page repeats as no writer would. */
+export function stuffing(evidence: Evidence, words: readonly WordShare[]): number {
+  return words.reduce((sum, { word, share }) => sum + (isStuffed(evidence, word) ? share : 0), 0);
+}
+
+function isStuffed({ counts, lengths, bodyPositions }: Evidence, word: number): boolean {
+  const inTitle = counts[word][TITLE];
+  const inBody = counts[word][BODY];
+  if (inTitle >= MIN_TITLE_REPEATS && inTitle > MAX_TITLE_DENSITY * lengths[TITLE]) return true;
+  return inBody >= MIN_REPEATS && (inBody > MAX_DENSITY * lengths[BODY] || isPeriodic(bodyPositions[word]));
+}
+
+/** Whether most occurrences come at the same short distance as the one before, as in a phrase pasted over and over. */
+function isPeriodic(positions: number[]): boolean {
+  let beats = 0;
+  for (let i = 2; i < positions.length; i++) {
+    const gap = positions[i] - positions[i - 1];
+    if (gap <= MAX_PERIOD && gap === positions[i - 1] - positions[i - 2]) beats++;
+  }
+  return beats >= MIN_REPEATS && beats > (2 / 3) * positions.length;
+}
