@@ -206,11 +206,9 @@ function usageMessage({ code, message }: CommanderError, command: Command | unde
     .split('\n(Did you mean ');
   const help = `see "rookery ${command ? `${command.name()} ` : ''}--help"`;
   if (code === 'commander.help') return `no command is given; ${help}`;
-  if (suggestion !== undefined) return `${cause}; did you mean ${suggestion.replace(/\)$/, '')}`;
-  if (code === 'commander.unknownOption' && command?.name() === 'search') {
-    return `${cause}; to search for it, put -- before the query, or ${help}`;
-  }
-  return `${cause.replace(/\.$/, '')}; ${help}`;
+  const mend = suggestion === undefined ? help : `did you mean ${suggestion.replace(/\)$/, '')}`;
+  const asText = code === 'commander.unknownOption' && command?.name() === 'search';
+  return `${cause.replace(/\.$/, '')}; ${mend}${asText ? ' (to search for it, put -- before the query)' : ''}`;
 }
 
 function examplesOf(name: string): string {

@@ -145,8 +145,10 @@ class Lane {
       // A thread that waits in Atomics runs no timers and collects no garbage.
       useAtomics: false,
       resourceLimits: { maxOldGenerationSizeMb: this.limits.heapMb, maxYoungGenerationSizeMb: 24 },
-      // A thread that fails between tasks is replaced, and has nobody to tell.
-    }).on('error', () => {}));
+      // The host program's own flags, such as --input-type, could keep a thread from starting.
+      execArgv: [],
+      // A thread that fails before it has a task would leave that task waiting. Ending the pool rejects it.
+    }).on('error', () => void this.endThreads()));
   }
 
   private async endThreads(): Promise<void> {
