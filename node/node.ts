@@ -1,6 +1,8 @@
+import type { Chore } from './chore.js';
 import { type Core, openCore, startCore, stopCore } from './core.js';
 import type { Crawling } from './crawling/contract.js';
 import { openCrawling } from './crawling/mod.js';
+import { feedRanks } from './links/crawl-ranks.js';
 import { Links } from './links/links.js';
 import { Searcher } from './search/searcher.js';
 import type { NodeSettings } from './settings.js';
@@ -24,12 +26,13 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
   const { core, contact } = await openCore(world, settings);
   let crawling: Crawling | undefined;
   let links: Links | undefined;
+  let crawlRanks: Chore | undefined;
   let stopped: Promise<void> | undefined;
   const stop = async (): Promise<void> => {
     core.publisher.interrupt();
     core.swarm.rpc.close();
     try {
-      await Promise.all([links?.stop(), crawling?.stop()]);
+      await Promise.all([links?.stop(), crawlRanks?.stop()]).finally(() => crawling?.stop());
     } finally {
       await stopCore(core);
     }
@@ -39,9 +42,11 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
     const opened = (crawling = await openCrawling(core));
     const searcher = await Searcher.open(core, (url) => opened.hides(url));
     const observer = new Observer(core, opened, links, { crawling: opened, ranking: links, ...workersOf(core) });
+    crawlRanks = await feedRanks(world, links, opened);
     await startCore(core, contact);
     opened.start();
     links.start(() => opened.busy);
+    crawlRanks.wake();
     return { core, crawling: opened, links, searcher, observer, stop: () => (stopped ??= stop()) };
   } catch (error) {
     await stop();

@@ -132,7 +132,9 @@ export class Roster {
     if (old !== undefined && isActive(old)) this.sum = addDigests(this.sum, -old.stamp);
     if (isActive(member)) this.sum = addDigests(this.sum, member.stamp);
     if ((old !== undefined && isPlaced(old)) !== isPlaced(member)) this.cachedPlacement = undefined;
-    this.cachedHolders = {};
+    for (const kind of ['pages', 'terms'] as const) {
+      if (!offered(old, kind).equals(offered(member, kind))) this.cachedHolders[kind] = undefined;
+    }
     return member;
   }
 
@@ -141,6 +143,10 @@ export class Roster {
     const spare = this.all().find((member) => !isActive(member) && member.id !== this.notary.id);
     return spare !== undefined && this.known.delete(spare.id);
   }
+}
+
+function offered(member: Member | undefined, kind: 'pages' | 'terms'): PartitionSet {
+  return member !== undefined && isActive(member) ? member[kind] : PartitionSet.NONE;
 }
 
 function isPlaced(member: Member): boolean {

@@ -6,7 +6,7 @@ import { isLive, type Job, type Lead, PRIVATE, PUBLIC } from './job.js';
 import { Parts } from './parts.js';
 import { BACKING_OFF } from './politeness.js';
 import type { CrawlerWorld, CrawlSettings } from './ports.js';
-import { type Counts, emptyTally, type HostCensus, KEYS, type Tally } from './records.js';
+import { AS_PAGE, type Counts, emptyTally, type HostCensus, KEYS, type Tally } from './records.js';
 import { DAY_MS } from './refresh-policy.js';
 import { Scheduler } from './scheduler.js';
 import { rootFor } from './scope.js';
@@ -207,6 +207,14 @@ export class Crawler {
     const refusal = job ? world.policy.refusal(job, hostOf(url)) : 'the job is not known';
     if (!job || refusal !== undefined) return { kind: 'refused', reason: refusal ?? '' };
     return (await rules.ask(job, url)) ?? { kind: 'failed', reason: 'the crawler is stopping' };
+  }
+
+  /** The public URLs that are indexed as pages. */
+  async *pages(): AsyncGenerator<string> {
+    const { records } = this.parts;
+    for await (const url of records.journal.scan(KEYS.url(PUBLIC, ''))) {
+      if (records.url(PUBLIC, url).emitted === AS_PAGE) yield url;
+    }
   }
 
   /** Gives public URLs their PageRank, by which they are then fetched and refreshed. */

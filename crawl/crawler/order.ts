@@ -4,7 +4,7 @@ export interface Standing {
   inlinks: number;
   /** Links to it from other hosts. */
   cited?: number;
-  /** Its PageRank, on the scale where the mean page has 1. */
+  /** Its PageRank, from 0.15 for a page that nothing links to. */
   rank?: number;
 }
 

@@ -4,18 +4,28 @@ import type { Word } from '../query/query.js';
 import { adjusted, type Candidate, compareCandidates } from './arrange.js';
 import { feedback, neighbourScores } from './consensus.js';
 import { similarities } from './similarity.js';
-import { stuffing } from './stuffing.js';
+import { hearsay, stuffing } from './stuffing.js';
 import { headingMatch, proximity, titleMatch, type WordShare } from './wording.js';
 
-export const SIGNALS = ['proximity', 'title', 'headings', 'prior', 'stuffing', 'feedback', 'neighbours'] as const;
+export const SIGNALS = [
+  'proximity',
+  'title',
+  'headings',
+  'prior',
+  'hearsay',
+  'stuffing',
+  'feedback',
+  'neighbours',
+] as const;
 export type Signal = (typeof SIGNALS)[number];
 
-/** `stuffing` and `neighbours` are shares of the page's own score, the others of the window's best. */
+/** `hearsay`, `stuffing` and `neighbours` are shares of the page's own score, the others of the window's best. */
 const WEIGHTS: Record<Signal, number> = {
   proximity: 0.3,
   title: 0.25,
   headings: 0.1,
   prior: 0.05,
+  hearsay: 0.3,
   stuffing: 0.8,
   feedback: 1,
   neighbours: 0.5,
@@ -51,6 +61,7 @@ export function rerank<Item extends Candidate>(window: Item[], query: RerankQuer
     item = raised(item, 'title', best * weightOf('title') * titleMatch(evidence, withParts));
     item = raised(item, 'headings', best * weightOf('headings') * headingMatch(evidence, wholes));
     item = raised(item, 'prior', best * weightOf('prior') * prior(evidence.rank));
+    item = raised(item, 'hearsay', -item.score * weightOf('hearsay') * hearsay(evidence, wholes));
     return raised(item, 'stuffing', -item.score * weightOf('stuffing') * stuffing(evidence, wholes));
   });
   judged.sort(compareCandidates);

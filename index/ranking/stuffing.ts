@@ -4,6 +4,8 @@ import type { WordShare } from './wording.js';
 
 const TITLE = FIELDS.indexOf('title');
 const BODY = FIELDS.indexOf('body');
+const URL_PATH = FIELDS.indexOf('url');
+const ANCHORS = FIELDS.indexOf('anchors');
 
 /** Fewer occurrences in the body are never stuffing. */
 const MIN_REPEATS = 6;
@@ -17,6 +19,13 @@ const MAX_TITLE_DENSITY = 1 / 3;
 /** From 0 to 1: the share of the query that the page repeats as no writer would. */
 export function stuffing(evidence: Evidence, words: readonly WordShare[]): number {
   return words.reduce((sum, { word, share }) => sum + (isStuffed(evidence, word) ? share : 0), 0);
+}
+
+/** From 0 to 1: the share of the query that links say of the page, and the page does not. */
+export function hearsay({ counts }: Evidence, words: readonly WordShare[]): number {
+  const isHearsay = (count: number[]): boolean =>
+    count[ANCHORS] > 0 && count[TITLE] + count[URL_PATH] + count[BODY] === 0;
+  return words.reduce((sum, { word, share }) => sum + (isHearsay(counts[word]) ? share : 0), 0);
 }
 
 function isStuffed({ counts, lengths, bodyPositions }: Evidence, word: number): boolean {

@@ -112,7 +112,9 @@ export interface Crawling extends Worker {
   hides(url: string): boolean;
   /** Shows removed URLs again, as an import of them must. */
   reveal(urls: string[]): Promise<void>;
-  /** Orders crawl and refresh by PageRank, where the mean page has 1. URLs that this node does not crawl are ignored. */
+  /** The shared pages that this node crawls. */
+  pages(): AsyncIterable<string>;
+  /** Orders crawl and refresh by PageRank. URLs that this node does not crawl are ignored. */
   rank(ranks: Iterable<[url: string, rank: number]>): Promise<void>;
   /** Which hosts this node has crawled, and for whom. At most 10,000 rows. */
   work(): Promise<HostWork[]>;

@@ -88,6 +88,7 @@ export async function openCrawling(core: Core): Promise<Crawling> {
     blocked: () => hidden.blockedHosts(),
     hides: (url) => hidden.hides(url),
     reveal: (urls) => hidden.reveal(urls, () => false),
+    pages: () => crawler.pages(),
     rank: (ranks) => crawler.rank(ranks),
     work: () => listWork(crawler, book),
     status: () => statusOf(crawler, book, consent.hold(), jobs.standstill()),

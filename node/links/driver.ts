@@ -17,6 +17,9 @@ import { Pace, STILL_MS } from './pace.js';
 
 /** In case the news of a change never came. */
 const CHECK_EVERY_MS = 15 * 60_000;
+/** Members often come several at once, and each look costs a request to all of them. */
+const AFTER_MEMBERS_CHANGE_MS = 10_000;
+const SHORT_CALL_MS = 3000;
 const NOT_QUIET = ['crawling', 'publishing', 'replication'];
 
 /** Starts the swarm's epochs while this node is the reachable holder of lowest id, and else passes news to that one. */
@@ -32,22 +35,21 @@ export class Driver {
   private readonly backoff = new Backoff();
   /** Whether something may have changed that the driver has not seen. */
   private news = false;
-  /** Whether it knows that something is left to do, and has planned its next look. */
+  /** Whether it knows that something is left to do, and so looks again by itself, however many members report it. */
   private watching = false;
 
   constructor(
     private readonly world: World,
     private readonly swarm: Swarm,
-    private readonly caller: (peer: PeerId) => Caller,
+    private readonly caller: (peer: PeerId, patienceMs?: number) => Caller,
   ) {
     this.chore = new Chore(world, 'ranking', () => this.step());
     this.pace = new Pace(world.clock);
-    swarm.membership.onChange(() => this.chore.wake(STILL_MS));
+    swarm.membership.onChange(() => this.chore.wake(AFTER_MEMBERS_CHANGE_MS));
     swarm.rpc.handle(NUDGE_DRIVER, ({ urgent }) => {
       if (urgent) this.pace.hurry();
-      this.news = true;
-      // While it is watching a change it looks again by itself, however many members report one.
-      if ((urgent && this.failures === 0) || !this.watching) this.chore.wake();
+      if (urgent && this.failures === 0) this.chore.wake();
+      this.notice();
       return {};
     });
   }
@@ -69,19 +71,21 @@ export class Driver {
     const holders = roster.active().flatMap(({ id, pages }) => (pages.size > 0 ? id : []));
     for (const peer of holders.filter((id) => id < self).sort()) {
       // With no news of its own, a member leaves it to those before it even if they are away, until they are gone.
-      if (!news || (await this.caller(peer)(NUDGE_DRIVER, { urgent: false }).catch(unanswered))) return undefined;
+      if (!news || (await this.caller(peer, SHORT_CALL_MS)(NUDGE_DRIVER, { urgent: false }).catch(unanswered)))
+        return undefined;
     }
     if (!holders.includes(self)) return undefined;
+    this.watching = true;
     const wait = await this.drive();
-    if (wait === undefined) return CHECK_EVERY_MS;
-    this.news = this.watching = true;
-    return wait;
+    this.news ||= wait !== undefined;
+    this.watching = this.news;
+    return wait ?? (this.news ? STILL_MS : CHECK_EVERY_MS);
   }
 
   /** Returns when to look again, if anything is left to do. */
   private async drive(): Promise<number | undefined> {
     const { swarm, world } = this;
-    const found = await poll(swarm, (peer) => this.caller(peer)(GET_ACTIVITY, {}));
+    const found = await poll(swarm, (peer) => this.caller(peer, SHORT_CALL_MS)(GET_ACTIVITY, {}));
     const state = linkState(swarm, found);
     if (state === undefined || driverOf(found) !== swarm.self) return this.backoff.next();
     if (state.sealed && !found.outstanding.has('replication')) {
@@ -116,7 +120,9 @@ export class Driver {
 
   private async announce({ activities }: Poll, digest: number): Promise<void> {
     const unaware = [...activities].filter(([, { seal }]) => seal !== digest);
-    await Promise.all(unaware.map(([peer]) => this.caller(peer)(SEAL_EPOCH, { digest }).catch(unanswered)));
+    await Promise.all(
+      unaware.map(([peer]) => this.caller(peer, SHORT_CALL_MS)(SEAL_EPOCH, { digest }).catch(unanswered)),
+    );
   }
 }
 

@@ -2,15 +2,14 @@ import { type Caller, type Clock, type PeerId, type Rpc, sleep, TransportError }
 
 const TRIES = 20;
 const BETWEEN_TRIES_MS = 50;
-const TIMEOUT_MS = 15_000;
 
 /** Calls that are tried again when a message is lost, which is far cheaper than a new epoch. They must be idempotent. */
-export function insisting(rpc: Rpc, clock: Clock, peer: PeerId, stopped: () => boolean): Caller {
+export function insisting(rpc: Rpc, clock: Clock, peer: PeerId, patienceMs: number, stopped: () => boolean): Caller {
   return async (method, request) => {
-    const deadline = clock.now() + TIMEOUT_MS;
+    const deadline = clock.now() + patienceMs;
     for (let tries = 1; ; tries++) {
       try {
-        return await rpc.call(peer, method, request, { timeoutMs: TIMEOUT_MS });
+        return await rpc.call(peer, method, request, { timeoutMs: patienceMs });
       } catch (error) {
         if (!(error instanceof TransportError) || tries === TRIES || clock.now() >= deadline || stopped()) throw error;
       }

@@ -26,6 +26,7 @@ import { rankOf } from './profile.js';
 import { Seal } from './seal.js';
 
 const IDS_PER_REQUEST = 1024;
+const PATIENCE_MS = 15_000;
 /** A replica that has not answered for this long gets no new entries. It compares with the others when it is back. */
 const AWAY_AFTER_MS = 1000;
 
@@ -57,7 +58,7 @@ export class Links {
       }),
       write: (entries) => this.write(entries),
     });
-    this.driver = new Driver(world, swarm, (peer) => this.caller(peer));
+    this.driver = new Driver(world, swarm, (peer, patienceMs) => this.caller(peer, patienceMs));
     const isQuiet = (): boolean => !publisher.busy && !this.isCrawling();
     this.own = new PrivateLinks(world, core.own.pages, stores.own.extracts, stores.own.seal, isQuiet);
     this.serve();
@@ -165,8 +166,8 @@ export class Links {
     });
   }
 
-  private caller(peer: PeerId): Caller {
-    return insisting(this.core.swarm.rpc, this.core.world.clock, peer, () => this.stopped);
+  private caller(peer: PeerId, patienceMs = PATIENCE_MS): Caller {
+    return insisting(this.core.swarm.rpc, this.core.world.clock, peer, patienceMs, () => this.stopped);
   }
 
   /** Another worker's failure is no fault of this node, and reaches the driver as a refusal. */

@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { type AnalysedPage, analyseAnchors, type PageId, type TermCounts } from '../../index/mod.js';
-import { Part, unpackContent } from '../../protocol/mod.js';
+import { Part, RecordKind } from '../../protocol/mod.js';
 import type { Work } from '../work/work.js';
+import { languageOf } from './language.js';
 import type { PageStore, StoredVersion } from './page-store.js';
 
 /** A rough cost of one term, with its string and counts. */
@@ -44,7 +45,7 @@ export class Analyses {
   anchors(id: PageId): TermCounts | undefined {
     const profile = this.pages.profile(id);
     const record = profile && this.pages.record(id);
-    const content = record && unpackContent(record);
-    return profile && content && analyseAnchors(profile.anchors, content.language);
+    const live = profile && record?.header.kind === RecordKind.page;
+    return live ? analyseAnchors(profile.anchors, languageOf(record)) : undefined;
   }
 }

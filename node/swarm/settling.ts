@@ -92,6 +92,8 @@ export function isUnchanged(first: Poll, second: Poll): boolean {
  */
 export async function hasten(swarm: Swarm, found: Poll): Promise<void> {
   const { membership, roster, rpc } = swarm;
+  // Replicas differ while an epoch writes to them.
+  if ([...found.activities.values()].some(({ busy }) => busy.includes('ranking'))) return;
   const calls: Promise<unknown>[] = [];
   for (const [peer, { roster: digest, held, busy }] of found.activities) {
     if (digest !== roster.digest) calls.push(membership.syncWith(peer));

@@ -17,6 +17,9 @@ const NO_WEB: Fetcher = {
   close: async () => {},
 };
 
+const ONE_BY_ONE = 16;
+const WAVE = 16;
+
 export interface SimOptions extends Partial<SimNetworkOptions> {
   seed?: number;
   settings?: Partial<NodeSettings>;
@@ -41,7 +44,8 @@ export class SimSwarm {
 
   static async of(size: number, options: SimOptions = {}): Promise<SimSwarm> {
     const swarm = new SimSwarm(options);
-    while (swarm.nodes.length < size) await swarm.add();
+    await swarm.add();
+    await swarm.grow(size - 1);
     await swarm.settle();
     return swarm;
   }
@@ -58,6 +62,15 @@ export class SimSwarm {
     // As long as a real peer id, so that sizes are realistic.
     const id = `node${this.stores.size}-${Math.floor(this.random() * 2 ** 32).toString(36)}`.padEnd(52, '_');
     return this.start(id, settings);
+  }
+
+  /** Adds nodes, in a large swarm several at once: every member works out a new placement for each wave. */
+  async grow(count: number): Promise<void> {
+    const size = this.nodes.length + count;
+    while (this.nodes.length < size) {
+      const wave = this.nodes.length < ONE_BY_ONE ? 1 : Math.min(WAVE, size - this.nodes.length);
+      await Promise.all(Array.from({ length: wave }, () => this.add()));
+    }
   }
 
   /** Starts a node on the store that it had before, if it had one. */

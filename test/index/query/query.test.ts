@@ -29,6 +29,13 @@ function refusal(act: () => unknown) {
   }
 }
 
+test('under any, a pasted passage relaxes its phrases, but not its fields or exclusions', () => {
+  const matches = (words: number, rest: string) =>
+    holds(compile(`${'owl '.repeat(words)}${rest}`, { match: 'any' }), page('owl on the roof'));
+  expect([matches(32, '"barn door"'), matches(33, '"barn door"')]).toEqual([false, true]);
+  expect([matches(33, 'intitle:"barn door"'), matches(33, '-"the roof"')]).toEqual([false, false]);
+});
+
 describe('syntax', () => {
   test.each([
     ['x y OR z', 'x AND (y OR z)'],

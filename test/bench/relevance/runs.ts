@@ -1,0 +1,52 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { SIGNALS } from '../../../index/mod.js';
+import type { SearchRequest } from '../../../node/search/answer.js';
+
+/** A figure for each query, by the name of the engine or setting that answered. */
+export type Runs = Map<string, number[]>;
+export type Setting = [name: string, request: Omit<SearchRequest, 'query'>];
+
+const LUCENE = fileURLToPath(new URL('../peers/lucene', import.meta.url));
+
+/** The second stage switched off, then each of its signals left out in turn. */
+export function ablations(match: SearchRequest['match']): Setting[] {
+  return [
+    [`${match}, first stage alone`, { match, signals: new Set() }],
+    ...SIGNALS.map((absent): Setting => {
+      const signals = new Set(SIGNALS.filter((signal) => signal !== absent));
+      return [`${match}, without ${absent}`, { match, signals }];
+    }),
+  ];
+}
+
+/** Lucene's top 10 by query id, or by text for queries that have none. */
+export function luceneRun(corpus: string, queries: string, scratch: string): Record<string, string[]> {
+  const run = join(scratch, 'lucene.json');
+  execFileSync(LUCENE, [corpus, queries, '--run', run, '--passes', '1'], { stdio: ['ignore', 'ignore', 2] });
+  return JSON.parse(readFileSync(run, 'utf8'));
+}
+
+export function mean(values: number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
+
+/** Weights are chosen on the first, third, fifth query and so on. */
+export function halves(values: number[]): { tuning: number; heldOut: number } {
+  return { tuning: mean(values.filter((_, i) => i % 2 === 0)), heldOut: mean(values.filter((_, i) => i % 2 === 1)) };
+}
+
+export function printTable(title: string, header: string[], rows: (string | number)[][]): void {
+  const cells = [header, ...rows].map((row) => row.map((cell) => (typeof cell === 'number' ? cell.toFixed(3) : cell)));
+  const widths = header.map((_, column) => Math.max(...cells.map((row) => row[column].length)));
+  const line = (row: string[]) => row.map((cell, i) => (i === 0 ? cell.padEnd(widths[i]) : cell.padStart(widths[i])));
+  console.log(`\n${title}\n${cells.map((row) => line(row).join('  ')).join('\n')}`);
+}
+
+/** Prints whether a target is met. One that is missed fails the benchmark. */
+export function target(claim: string, isMet: boolean): void {
+  console.log(`${isMet ? 'met   ' : 'MISSED'} ${claim}`);
+  if (!isMet) process.exitCode = 1;
+}

@@ -1,0 +1,61 @@
+import { type Candidate, parseQuery, rerank, type RerankQuery, WINDOW } from '../../../index/mod.js';
+import type { Node } from '../../../node/node.js';
+import { Inquiry } from '../../../node/search/inquiry.js';
+import { Retrieval } from '../../../node/search/retrieval.js';
+import { withNode } from './node.js';
+import { mean, printTable, target } from './runs.js';
+
+const PASSES = 5;
+
+/** What the first stage hands to the second. */
+export async function windowOf(node: Node, text: string, match: 'all' | 'any'): Promise<[Candidate[], RerankQuery]> {
+  const retrieval = await Retrieval.prepare(new Inquiry(node.core, 'swarm'), 'broadcast', parseQuery(text));
+  const { hits } = (await retrieval.top(match, WINDOW)).ranking;
+  const found = await retrieval.evidence(hits.map(({ id }) => id));
+  const window = hits.map((hit) => {
+    const evidence = found.get(hit.id)!;
+    return { ...hit, tier: 0, host: new URL(evidence.summary.url).host, evidence, adjustments: [] };
+  });
+  const weighted = retrieval.weighted(match).words;
+  return [window, { text, words: retrieval.query(match).words.map((word, i) => ({ ...word, ...weighted[i] })) }];
+}
+
+/** Traffic is counted at a client that joins the node, since a lone node sends nothing. */
+export async function benchCost(node: Node, queries: string[], clientFolder: string): Promise<void> {
+  const windows: [Candidate[], RerankQuery][] = [];
+  for (const query of queries) windows.push(await windowOf(node, query, 'any'));
+  const full = windows.filter(([window]) => window.length === WINDOW);
+  const passes = Array.from({ length: PASSES }, () => {
+    const before = process.cpuUsage();
+    for (const [window, query] of full) rerank(window, query);
+    const { user, system } = process.cpuUsage(before);
+    return (user + system) / 1000 / full.length;
+  });
+
+  const costs = await withNode(
+    clientFolder,
+    async (client) => {
+      const all = [];
+      for (const query of queries) {
+        const { cost, explain } = await client.searcher.search({ query, explain: true });
+        const { rounds = 0, bytes = 0 } = explain!.phases.find(({ name }) => name === 'window') ?? {};
+        all.push({ rounds, bytes, total: cost.bytes });
+      }
+      return all;
+    },
+    { role: 'client', bootstrap: node.core.world.transport.addresses() },
+  );
+  const rounds = costs.map((cost) => cost.rounds);
+  printTable(
+    `The second stage's cost over ${queries.length} speed queries`,
+    ['', 'mean'],
+    [
+      [`CPU ms to rerank ${WINDOW} pages, best of ${PASSES} passes`, Math.min(...passes)],
+      ["KB for the window's evidence", mean(costs.map(({ bytes }) => bytes / 1000))],
+      ['KB for the whole search', mean(costs.map(({ total }) => total / 1000))],
+      ["round trips for the window's evidence", mean(rounds)],
+    ],
+  );
+  const slow = rounds.filter((count) => count > 1).length;
+  target(`the window's evidence takes one round trip (more for ${slow} queries)`, slow === 0);
+}

@@ -1,0 +1,100 @@
+import { Readable } from 'node:stream';
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import type { Entry } from '../../../node/import/importer.js';
+import { readJsonLines } from '../../../node/import/json-lines.js';
+import { MAX_LINE_BYTES } from '../../../node/import/lines.js';
+
+async function read(content: string | Buffer, chunkBytes = 65_536) {
+  const bytes = Buffer.from(content);
+  const chunks = [];
+  for (let at = 0; at < bytes.length; at += chunkBytes) chunks.push(bytes.subarray(at, at + chunkBytes));
+  const entries: Entry[] = [];
+  for await (const entry of readJsonLines(Readable.from(chunks))) entries.push(entry);
+  return entries;
+}
+
+const line = (fields: object) => JSON.stringify({ url: 'https://example.org/', text: 'plain', ...fields });
+const TEXTS = ['<meta charset=koi8-r> ёлка', 'Zoë 🐦 \u2028 北京 \ufffd'];
+const LINES = TEXTS.map((text) => line({ text }));
+const CLEAN = `${LINES.join('\n')}\n`;
+
+test.each(
+  Object.entries({
+    clean: CLEAN,
+    'with a BOM and CRLF': `\ufeff${LINES.join('\r\n')}\r\n`,
+    'with CR alone': LINES.join('\r'),
+    'with blank lines and no last break': `\n \t\n${LINES.join('\n\n')}`,
+    'joined from files with BOMs': LINES.map((text) => `\ufeff${text}\n`).join(''),
+    'as UTF-16LE': Buffer.from(`\ufeff${CLEAN}`, 'utf16le'),
+    'as UTF-16BE': Buffer.from(`\ufeff${CLEAN}`, 'utf16le').swap16(),
+    'as gzipped UTF-16': gzipSync(Buffer.from(`\ufeff${CLEAN}`, 'utf16le')),
+    'as gzip members': Buffer.concat(LINES.map((text) => gzipSync(`${text}\n`))),
+  }),
+)('a file saved %s reads the same, however it arrives', async (_, content) => {
+  for (const chunkBytes of [1, 7, 65_536]) {
+    expect(await read(content, chunkBytes)).toMatchObject(TEXTS.map((text) => ({ page: { text } })));
+  }
+});
+
+test('optional fields are read, and null is as good as absent', async () => {
+  const fields = {
+    title: null,
+    language: 'pt-BR',
+    date: '2024-03-01T12:00:00',
+    links: ['/a', { url: 'b', text: 'bee', endorsed: false }, 'javascript:void(0)'],
+    images: [{ url: '/i.png', alt: 'eye' }],
+    private: true,
+  };
+  expect(await read(line(fields))).toMatchObject([
+    {
+      private: true,
+      page: {
+        title: '',
+        language: 'pt',
+        date: Date.UTC(2024, 2, 1, 12),
+        links: [
+          { url: 'https://example.org/a', endorsed: true },
+          { url: 'https://example.org/b', text: 'bee', endorsed: false },
+        ],
+        images: [{ url: 'https://example.org/i.png', alt: 'eye', caption: '' }],
+      },
+    },
+  ]);
+});
+
+test.each([
+  ['{"url"}', /not JSON/],
+  ['[1]', /no JSON object/],
+  ['{"url":"https://example.org/"}', /"text" is missing/],
+  [line({ url: 'ftp://example.org/' }), /http or https/],
+  [line({ date: '01/02/2024' }), /"date" must be an ISO 8601 date/],
+  [line({ private: 'yes' }), /"private" must be true or false/],
+  [line({ Private: true }), /write "private"/],
+  [line({ headings: ['a', 2] }), /"headings\[1\]" must be a string/],
+  [line({ links: Array.from({ length: 50_001 }, () => 0) }), /at most 50000/],
+  [Buffer.from(line({ text: 'Zoë' }), 'latin1'), /not UTF-8/],
+  [Buffer.alloc(MAX_LINE_BYTES + 1, 'x'), /over 16 MiB/],
+])('bad line %# is named, and its neighbours come in', async (bad, fault) => {
+  const content = Buffer.concat([Buffer.from(`${LINES[0]}\r\n\r\n`), Buffer.from(bad), Buffer.from(`\n${LINES[1]}`)]);
+  expect(await read(content)).toMatchObject([
+    { line: 1, page: {} },
+    { line: 3, fault: expect.stringMatching(fault) },
+    { line: 4, page: {} },
+  ]);
+});
+
+test('a file that is cut off within a line, or anywhere in its gzip stream, is reported', async () => {
+  const zipped = gzipSync(CLEAN);
+  const cut = { fault: expect.stringMatching(/cut off/) };
+  await fc.assert(
+    fc.asyncProperty(fc.integer({ min: 2, max: zipped.length - 1 }), async (length) => {
+      expect((await read(zipped.subarray(0, length))).at(-1)).toMatchObject(cut);
+    }),
+  );
+  expect(await read(zipped.subarray(0, -4))).toMatchObject([{ page: {} }, { page: {} }, cut]);
+  expect(await read(CLEAN.slice(0, -5))).toMatchObject([{ page: {} }, cut]);
+  const damaged = Buffer.concat([zipped.subarray(0, -8), Buffer.alloc(8)]);
+  expect((await read(damaged, 16)).at(-1)).toMatchObject({ fault: expect.stringMatching(/damaged/) });
+});
