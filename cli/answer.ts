@@ -28,11 +28,12 @@ function summary({ results, total, totalIsExact, cost }: SearchAnswer): string {
 }
 
 function resultLines(result: SearchResult, rank: number): string[] {
-  const { title, url, snippet, date, explain } = result;
+  const { title, url, snippet, image, date, explain } = result;
   const marks = [date?.slice(0, 10), result.private && 'private'].filter(Boolean).join(', ');
   return [
     `${`${rank}.`.padEnd(INDENT.length - 1)} ${bold(clean(title || url))}`,
     `${INDENT}${green(clean(url))}${marks && dim(` (${clean(marks)})`)}`,
+    ...(image === undefined ? [] : [`${INDENT}${dim('image:')} ${clean(image)}`]),
     ...(snippet === '' ? [] : [INDENT + highlighted(result)]),
     ...(explain ? scoreLines(result.score, explain).map((line) => INDENT + dim(line)) : []),
   ];

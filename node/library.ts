@@ -8,7 +8,7 @@ import type { Status } from './status.js';
 import type { Log } from './world.js';
 
 export type { CrawlRequest, ImportEvent, JobStatus, SearchAnswer, SearchResult, Status };
-export type SearchOptions = Pick<SearchRequest, 'limit' | 'offset' | 'match' | 'plan' | 'explain' | 'local'>;
+export type SearchOptions = Pick<SearchRequest, 'limit' | 'offset' | 'match' | 'view' | 'plan' | 'explain' | 'local'>;
 
 /** The flags of `rookery start`, in camel case. */
 export interface NodeOptions extends GivenSettings {

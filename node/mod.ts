@@ -10,6 +10,7 @@ export { NodeError } from './errors.js';
 export { Client } from './http/client.js';
 export type { ImportCounts, ImportEvent } from './import/importer.js';
 export type { SearchAnswer, SearchRequest, SearchResult } from './search/answer.js';
+export type { Standing } from './search/graph.js';
 export type { PeerStatus, Status } from './status.js';
 export type { Log } from './world.js';
 export type { Daemon, DaemonOptions, SettingFlag };

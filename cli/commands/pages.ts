@@ -1,6 +1,7 @@
+import type { Standing } from '../../node/mod.js';
 import { type Invocation, withNode } from '../connect.js';
 import { wrongUsage } from '../failure.js';
-import { clean, print, printJson } from '../terminal.js';
+import { clean, count, print, printJson } from '../terminal.js';
 
 /** Deletions get this long to reach their replicas before a one-shot node ends. The rest stay queued on disk. */
 const DELIVERY_MS = 10_000;
@@ -9,8 +10,17 @@ export function why(invocation: Invocation, url: string): Promise<void> {
   return withNode(invocation, 'read', async (client) => {
     const found = await client.why(url);
     const verdict = found.indexed ? `is indexed${found.private ? ', privately' : ''}` : 'is not indexed';
-    show(invocation, found, [`${found.url} ${verdict}.`, found.reason]);
+    show(invocation, found, [`${found.url} ${verdict}.`, found.reason, ...standingLines(found.standing)]);
   });
+}
+
+function standingLines(standing: Standing | undefined): string[] {
+  if (standing === undefined) return [];
+  const { rank, inLinks, best } = standing;
+  return [
+    `Its PageRank is ${rank.toFixed(2)}, from ${count(inLinks, 'in-link')}${best.length > 0 ? '. The best:' : '.'}`,
+    ...best.map((link) => `  ${link.rank.toFixed(2)}  ${link.url}`),
+  ];
 }
 
 export async function remove(

@@ -4,9 +4,9 @@ import { type Invocation, withNode } from '../connect.js';
 import { note, print, printJson } from '../terminal.js';
 
 export function search(invocation: Invocation, query: string, options: Omit<SearchRequest, 'query'>): Promise<void> {
-  const { limit, offset, match, plan, explain, local } = options;
+  const { limit, offset, match, view, plan, explain, local } = options;
   return withNode(invocation, 'read', async (client) => {
-    const answer = await client.search({ query, limit, offset, match, plan, explain, local });
+    const answer = await client.search({ query, limit, offset, match, view, plan, explain, local });
     if (invocation.json) printJson(answer);
     else print(...answerLines(answer, offset ?? 0));
     const { answered, of } = answer.coverage;

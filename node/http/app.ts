@@ -7,8 +7,8 @@ import type { Node } from '../node.js';
 import type { Log } from '../world.js';
 import { checkSender, isOperator, SearchBound } from './guards.js';
 import { type Call, parseInput, type Route } from './route.js';
-import { ROUTES } from './routes.js';
-import { SEARCH_INPUT } from './schemas.js';
+import { ROUTES } from './routes/mod.js';
+import { SEARCH_INPUT } from './routes/search.js';
 import { PAGE_POLICY, searchPage } from './search-page.js';
 
 const MAX_BODY_BYTES = 1024 * 1024;

@@ -4,6 +4,7 @@ import type { CrawlRequest, Explanation, JobStatus, Removal, RemoveRequest } fro
 import { NodeError } from '../errors.js';
 import type { ImportEvent } from '../import/importer.js';
 import type { SearchAnswer, SearchRequest } from '../search/answer.js';
+import type { Standing } from '../search/graph.js';
 import type { PeerStatus, Status } from '../status.js';
 
 type Query = Record<string, string | number | boolean | undefined>;
@@ -19,7 +20,7 @@ export class Client {
     return this.get('/health', {}, signal);
   }
 
-  search({ query, ...options }: Omit<SearchRequest, 'private' | 'signals' | 'view'>): Promise<SearchAnswer> {
+  search({ query, ...options }: Omit<SearchRequest, 'private' | 'signals'>): Promise<SearchAnswer> {
     return this.get('/search', { q: query, ...options });
   }
 
@@ -55,7 +56,7 @@ export class Client {
     return this.post(`/jobs/${encodeURIComponent(id)}/${action}`);
   }
 
-  why(url: string): Promise<Explanation> {
+  why(url: string): Promise<Explanation & { standing?: Standing }> {
     return this.get('/why', { url });
   }
 
@@ -103,11 +104,11 @@ export class Client {
     }
   }
 
-  private get<T>(path: string, query: Query = {}, signal?: AbortSignal): Promise<T> {
+  get<T>(path: string, query: Query = {}, signal?: AbortSignal): Promise<T> {
     return this.answer(this.open('GET', path, query, signal).end(), signal);
   }
 
-  private post<T>(path: string, body: object = {}): Promise<T> {
+  post<T>(path: string, body: object = {}): Promise<T> {
     return this.answer(
       this.open('POST', path, {}).setHeader('content-type', 'application/json').end(JSON.stringify(body)),
     );

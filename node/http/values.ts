@@ -27,3 +27,11 @@ export function describeFault({ issues: [issue] }: z.ZodError, label: (name: str
   if (issue.input === undefined) return `${name} is missing; give it`;
   return `${name} cannot be ${JSON.stringify(issue.input).slice(0, 200)}: ${issue.message}`;
 }
+
+const MAX_LIST = 10_000;
+
+export const NOTHING = z.object({});
+export const count = z.int();
+export const texts = z.array(z.string());
+export const list = texts.max(MAX_LIST, `give at most ${MAX_LIST} at a time`);
+export const filledList = list.min(1, 'give at least one');

@@ -27,7 +27,7 @@ const IN_LINKS_SHOWN = 5;
 
 /** A page's place in the link graph. It is sent as JSON. */
 export interface Standing {
-  /** PageRank, 1 on average. */
+  /** PageRank, from 0.15 for a page that nothing links to. */
   rank: number;
   inLinks: number;
   /** The linking pages of highest rank. */

@@ -61,10 +61,9 @@ export class Searcher {
     });
   }
 
-  /** A page's rank and best in-links, or undefined if it is not indexed. */
-  async standing(url: string, options: Pick<SearchRequest, 'private'> = {}): Promise<Standing | undefined> {
-    const corpora = this.corpora(new Inquiry(this.core, 'swarm'), options);
-    return (await Promise.all(corpora.map((corpus) => standing(corpus, url, this.hides)))).findLast(Boolean);
+  /** A page's rank and best in-links, or undefined if it is not indexed. No peer hears of a private one. */
+  standing(url: string, among: 'shared' | 'private' = 'shared'): Promise<Standing | undefined> {
+    return standing(among === 'private' ? privateCorpus(this.core) : new Inquiry(this.core, 'swarm'), url, this.hides);
   }
 
   private async answer(request: SearchRequest): Promise<SearchAnswer> {

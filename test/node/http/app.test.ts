@@ -3,7 +3,7 @@ import { request } from 'undici';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createApp } from '../../../node/http/app.js';
 import { MAX_SEARCHES } from '../../../node/http/guards.js';
-import { ROUTES } from '../../../node/http/routes.js';
+import { ROUTES } from '../../../node/http/routes/mod.js';
 import { listenHttp } from '../../../node/http/server.js';
 import { settle, startTestNode, type TestNodeOptions } from '../../support/swarm.js';
 

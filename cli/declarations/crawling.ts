@@ -1,0 +1,55 @@
+import { Argument, type Command, Option } from 'commander';
+import { SCOPES } from '../../node/mod.js';
+import { act, addCommand, collect, wholeNumber, withSettings } from '../declare.js';
+
+export function declareCrawling(program: Command): void {
+  const crawl = addCommand(program, 'crawl', 'crawl sites until their pages are searchable; Ctrl-C pauses', [
+    'crawl https://example.org/docs/',
+    'crawl --scope host --max-pages 500 --private https://example.org/',
+  ])
+    .argument('<URL...>')
+    .addOption(
+      new Option('--scope <SCOPE>', "how far links are followed (default: path, the seed's folder)").choices(SCOPES),
+    )
+    .option('--depth <N>', 'the most links from a seed', wholeNumber)
+    .option('--max-pages <N>', 'the most pages', wholeNumber)
+    .option('--private', 'keep the pages on this node')
+    .option('--include <PATTERN>', 'repeatable; crawl only URLs that match', collect)
+    .option('--exclude <PATTERN>', 'repeatable; skip URLs that match', collect)
+    .option('--keep <SELECTOR>', 'repeatable; index only the content that this CSS selector matches', collect)
+    .option('--drop <SELECTOR>', 'repeatable; leave out the content that it matches', collect)
+    .option('--detach', 'leave the job to the running node, and return');
+  act(withSettings(crawl), async (call) =>
+    (await import('../commands/crawl.js')).crawl(call, crawl.args, crawl.opts()),
+  );
+
+  const jobs = addCommand(program, 'jobs', 'list, pause, resume or cancel crawl jobs', ['jobs', 'jobs pause 3f9a'])
+    .addArgument(new Argument('[ACTION]').choices(['list', 'pause', 'resume', 'cancel']))
+    .argument('[ID]', "a job's id, or its first characters");
+  act(jobs, async (call) => (await import('../commands/jobs.js')).jobs(call, jobs.args));
+
+  const why = addCommand(program, 'why', 'say when and by whom a URL was indexed, or what kept it out', [
+    'why https://example.org/docs/faq',
+  ]).argument('<URL>');
+  act(why, async (call) => (await import('../commands/pages.js')).why(call, why.args[0]));
+
+  const remove = addCommand(
+    program,
+    'remove',
+    'hide pages here, and delete from the swarm those that only this node brought',
+    ['remove https://example.org/old', 'remove --site example.org', 'remove --job 3f9a'],
+  )
+    .argument('[URL...]')
+    .option('--site <HOST>', 'all pages of a site')
+    .option('--job <ID>', 'all pages of a job');
+  act(remove, async (call) => (await import('../commands/pages.js')).remove(call, remove.args, remove.opts()));
+
+  const block = addCommand(program, 'block', 'neither show, crawl nor hold a host; with none, list the blocked', [
+    'block spam.example',
+    'block',
+  ]).argument('[HOST...]');
+  act(block, async (call) => (await import('../commands/pages.js')).block(call, block.args));
+
+  const unblock = addCommand(program, 'unblock', 'lift blocks', ['unblock spam.example']).argument('<HOST...>');
+  act(unblock, async (call) => (await import('../commands/pages.js')).unblock(call, unblock.args));
+}

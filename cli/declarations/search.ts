@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { act, addCommand, AS_TEXT, decimal, wholeNumber, withSettings } from '../declare.js';
+
+export function declareSearch(program: Command): void {
+  const search = addCommand(program, 'search', 'search the swarm', [
+    'search rook nest -crow',
+    `search '"on the roof"' site:example.org`,
+    'search --explain -- --force',
+  ])
+    .argument('<QUERY...>', 'words, "phrases", OR, -word, prefix*, site:, intitle:, lang: and more')
+    .option('--limit <N>', 'how many results (default: 10)', wholeNumber)
+    .option('--offset <N>', 'how many to skip', wholeNumber)
+    .option('--match <MODE>', 'all words, any word, or auto: all, then any if few pages have all (default: auto)')
+    .option('--view <VIEW>', 'pages, images, authorities or hubs (default: pages)')
+    .option('--plan <PLAN>', "broadcast, fagin, threshold or routed (default: the swarm's)")
+    .option('--explain', "show the parsed query, the plan's rounds and each score")
+    .option('--local', 'ask no peer');
+  act(withSettings(search), async (call) =>
+    (await import('../commands/search.js')).search(call, search.args.join(' ').replaceAll(AS_TEXT, ''), search.opts()),
+  );
+
+  const weight = addCommand(program, 'weight', "raise or lower a host in this node's results; with none, list them", [
+    'weight docs.example.org 2',
+    'weight ads.example 0.1',
+    'weight',
+  ])
+    .argument('[HOST]', 'with its subdomains')
+    .argument('[FACTOR]', 'on its scores, from 0.01 to 100; 1 forgets the host', decimal);
+  act(weight, async (call) =>
+    (await import('../commands/weight.js')).weight(call, ...(weight.processedArgs as [string?, number?])),
+  );
+}
