@@ -4,6 +4,9 @@ import { declareCrawling } from './declarations/crawling.js';
 import { declareExchange } from './declarations/exchange.js';
 import { declareRunning } from './declarations/running.js';
 import { declareSearch } from './declarations/search.js';
+import { declareTrust } from './declarations/trust.js';
+import { declareStorage } from './declarations/storage.js';
+import { declareMembership } from './declarations/membership.js';
 import { addSharedOptions, AS_TEXT, collect, examplesText, SettingOption, startsNode } from './declare.js';
 import { wrongUsage } from './failure.js';
 
@@ -24,7 +27,16 @@ export async function run(args: string[]): Promise<void> {
     .configureOutput({ outputError: () => {} })
     .exitOverride();
   addSharedOptions(program);
-  for (const declare of [declareRunning, declareSearch, declareCrawling, declareExchange]) declare(program);
+  for (const declare of [
+    declareRunning,
+    declareSearch,
+    declareCrawling,
+    declareExchange,
+    declareMembership,
+    declareStorage,
+    declareTrust,
+  ])
+    declare(program);
   const named = program.commands.find((command) => command.name() === commandName(args));
   if (needsSettings(named, args)) {
     const flags = await settingFlags();

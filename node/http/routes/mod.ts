@@ -3,5 +3,16 @@ import { CRAWLING_ROUTES } from './crawling.js';
 import { EXCHANGE_ROUTES } from './exchange.js';
 import { SEARCH_ROUTES } from './search.js';
 import { STATUS_ROUTES } from './status.js';
+import { TRUST_ROUTES } from './trust.js';
+import { STORAGE_ROUTES } from './storage.js';
+import { MEMBERSHIP_ROUTES } from './membership.js';
 
-export const ROUTES: Route[] = [...SEARCH_ROUTES, ...STATUS_ROUTES, ...CRAWLING_ROUTES, ...EXCHANGE_ROUTES];
+export const ROUTES: Route[] = [
+  ...SEARCH_ROUTES,
+  ...STATUS_ROUTES,
+  ...CRAWLING_ROUTES,
+  ...EXCHANGE_ROUTES,
+  ...MEMBERSHIP_ROUTES,
+  ...STORAGE_ROUTES,
+  ...TRUST_ROUTES,
+];
