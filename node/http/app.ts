@@ -6,6 +6,7 @@ import { NodeError } from '../errors.js';
 import type { Node } from '../node.js';
 import type { Log } from '../world.js';
 import { checkSender, isOperator, SearchBound } from './guards.js';
+import { addIntegrations } from './integrations.js';
 import { type Call, parseInput, type Route } from './route.js';
 import { ROUTES } from './routes/mod.js';
 import { SEARCH_INPUT } from './routes/search.js';
@@ -24,7 +25,7 @@ const STATUS_OF: Record<string, ContentfulStatusCode | undefined> = {
   stopping: 503,
 };
 
-type Environment = { Bindings: HttpBindings; Variables: { operator: boolean } };
+export type Environment = { Bindings: HttpBindings; Variables: { operator: boolean } };
 export type App = Hono<Environment>;
 
 export interface AppOptions {
@@ -33,6 +34,12 @@ export interface AppOptions {
   /** Whether it may be reached under any name. */
   anyHost: boolean;
   stop: () => void;
+}
+
+/** What the routes outside the table share with those in it. */
+export interface AppContext {
+  node: Node;
+  bound: SearchBound;
 }
 
 export function createApp({ node, token, anyHost, stop }: AppOptions): App {
@@ -49,6 +56,9 @@ export function createApp({ node, token, anyHost, stop }: AppOptions): App {
     c.set('operator', isOperator(incoming.headers.authorization, token));
     return next();
   });
+
+  // First, so that its middleware sees every route.
+  addIntegrations(app, { node, bound });
 
   for (const route of ROUTES) {
     app.on(route.method, `/api/v1${route.path}`, async (c) => {
