@@ -6,6 +6,7 @@ import type { ImportEvent } from '../import/importer.js';
 import type { SearchAnswer, SearchRequest } from '../search/answer.js';
 import type { Standing } from '../search/graph.js';
 import type { PeerStatus, Status } from '../status.js';
+import { ERROR_TRAILER } from './download.js';
 
 type Query = Record<string, string | number | boolean | undefined>;
 
@@ -87,7 +88,7 @@ export class Client {
     file.on('error', (error) => upload.destroy((unreadable = error))).pipe(upload);
     try {
       let rest = '';
-      for await (const chunk of await responseTo(upload)) {
+      for await (const chunk of (await responseTo(upload)).setEncoding('utf8')) {
         const lines = (rest + chunk).split('\n');
         rest = lines.pop()!;
         for (const event of lines.map(decode<ImportEvent>)) {
@@ -101,6 +102,22 @@ export class Client {
     } finally {
       file.destroy();
       upload.destroy();
+    }
+  }
+
+  /** Yields a file's bytes as they come, and throws unless it came whole. */
+  async *download(path: string, query: Query = {}, signal?: AbortSignal): AsyncGenerator<Buffer> {
+    const sent = this.open('GET', path, query, signal).setHeader('te', 'trailers').end();
+    try {
+      const response = await responseTo(sent);
+      if (response.statusCode !== 200) decode(await textOf(response));
+      yield* response;
+      const failure = response.trailers[ERROR_TRAILER];
+      if (failure !== undefined) decode(decodeURIComponent(failure));
+    } catch (error) {
+      throw this.failure(error, signal);
+    } finally {
+      sent.destroy();
     }
   }
 
@@ -123,9 +140,7 @@ export class Client {
 
   private async answer<T>(sent: ClientRequest, signal?: AbortSignal): Promise<T> {
     try {
-      let text = '';
-      for await (const chunk of await responseTo(sent)) text += chunk;
-      return decode(text);
+      return decode(await textOf(await responseTo(sent)));
     } catch (error) {
       throw this.failure(error, signal);
     }
@@ -140,13 +155,19 @@ export class Client {
   }
 }
 
-function responseTo(sent: ClientRequest): Promise<AsyncIterable<string>> {
+function responseTo(sent: ClientRequest): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     sent.on('error', reject).on('response', (response: IncomingMessage) => {
-      if (response.statusCode !== 431) resolve(response.setEncoding('utf8'));
+      if (response.statusCode !== 431) resolve(response);
       else reject(new NodeError('query-limit', 'the query is far too long; shorten it'));
     });
   });
+}
+
+async function textOf(response: IncomingMessage): Promise<string> {
+  let text = '';
+  for await (const chunk of response.setEncoding('utf8')) text += chunk;
+  return text;
 }
 
 function decode<T>(text: string): T {

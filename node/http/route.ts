@@ -1,6 +1,7 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { NodeError } from '../errors.js';
 import type { Node } from '../node.js';
+import { type Chunks, Download } from './download.js';
 import { describeFault } from './values.js';
 
 /** What a handler knows beside its input. */
@@ -26,6 +27,8 @@ interface Declaration<Input, Output> {
   /** Path parameters, with the query string of a GET or an upload, or the JSON body of any other POST. */
   input: z.ZodType<Input>;
   output: z.ZodType<Output>;
+  /** Set for a download, whose output is no JSON. */
+  mediaType?: string;
 }
 
 type Handler<Input, Output> =
@@ -38,6 +41,21 @@ export type Route<Input = unknown, Output = unknown> = Declaration<Input, Output
 /** Checks a handler against its schemas. */
 export function route<Input, Output>(declared: Route<Input, Output>): Route {
   return declared as Route;
+}
+
+/** A route that answers with a file. What fails before the first chunk is an ordinary error. */
+export function download<Input>({
+  chunks,
+  ...declared
+}: Omit<Declaration<Input, Download>, 'output' | 'bounded'> & {
+  mediaType: string;
+  chunks: (input: Input, call: Call) => Chunks;
+}): Route {
+  return route({
+    ...declared,
+    output: z.instanceof(Download),
+    handle: (input, call) => new Download(declared.mediaType, chunks(input, call)),
+  });
 }
 
 export function parseInput<Input>(schema: z.ZodType<Input>, input: unknown): Input {
