@@ -8,6 +8,7 @@ import { Repair } from './pages/repair.js';
 import { serveReplica } from './pages/replica.js';
 import { Shelf } from './pages/shelf.js';
 import type { NodeSettings } from './settings.js';
+import { Departure } from './swarm/departure.js';
 import { findSwarm } from './swarm/join.js';
 import { Membership } from './swarm/membership.js';
 import type { Swarm } from './swarm/swarm.js';
@@ -29,6 +30,7 @@ export interface Core {
   terms: TermPartitions | undefined;
   publisher: Publisher;
   repair: Repair;
+  departure: Departure;
 }
 
 /** Opens the stores and finds the swarm, but announces nothing and answers nobody yet. */
@@ -51,7 +53,10 @@ export async function openCore(world: World, settings: NodeSettings): Promise<{ 
   const terms = await openTermPartitions(world, swarm, shared, holdings);
   const publisher = new Publisher(world, swarm, await Outbox.open(await section(world.store, 'x')), own.pages);
   const repair = new Repair(world, settings, swarm, shared, holdings);
-  return { core: { world, settings, swarm, shared, holdings, own, terms, publisher, repair }, contact };
+  const departure = new Departure(world, swarm);
+  departure.track('partitions', () => holdings.whole.union(shared.pages.occupied).size);
+  departure.track('writes', () => publisher.backlog);
+  return { core: { world, settings, swarm, shared, holdings, own, terms, publisher, repair, departure }, contact };
 }
 
 /** Every handler must be in place by now. */

@@ -40,6 +40,11 @@ export class Handover {
   serve(crawler: Crawler): void {
     const { rpc, roster, membership, self } = this.core.swarm;
     this.offering = new Chore(this.core.world, 'handing hosts over', () => this.offer(crawler));
+    this.core.departure.track('hosts', async () => (await this.strays(crawler)).length);
+    this.core.departure.track('leads', async () => {
+      const jobs = await Promise.all(this.book.all().map(({ id }) => crawler.progress(id)));
+      return jobs.reduce((sum, { busy }) => sum + busy, 0);
+    });
     rpc.handle(OFFER_HOSTS, async ({ hosts }, from) => {
       if (!roster.get(from) || hosts.some((host) => roster.placement.crawlerOf(host) !== self)) {
         await membership.syncWith(from);
@@ -100,15 +105,22 @@ export class Handover {
     }
   }
 
-  private async offer(crawler: Crawler): Promise<number | undefined> {
-    const { rpc, roster, self } = this.core.swarm;
-    const placement = this.placement;
+  /** Some of the hosts whose state lies here, though they are another member's now. */
+  private async strays(crawler: Crawler): Promise<string[]> {
+    const { roster, self } = this.core.swarm;
     const strays: string[] = [];
     for await (const host of crawler.placedHosts()) {
-      if (this.offering?.stopped) return undefined;
+      if (this.offering?.stopped) return [];
       const owner = roster.placement.crawlerOf(host) ?? self;
       if (owner !== self && strays.length < HOSTS_AT_ONCE) strays.push(host);
     }
+    return strays;
+  }
+
+  private async offer(crawler: Crawler): Promise<number | undefined> {
+    const { rpc, roster, self } = this.core.swarm;
+    const placement = this.placement;
+    const strays = await this.strays(crawler);
     const answers = await Promise.all(
       [...groupBy(strays, (host) => roster.placement.crawlerOf(host) ?? self)].map(async ([peer, hosts]) => {
         return peer === self ? undefined : rpc.call(peer, OFFER_HOSTS, { hosts }).catch(unanswered);

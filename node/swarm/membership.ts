@@ -25,6 +25,7 @@ const PROBE_TIMEOUT_MS = 3000;
 /** Each round also looks for a bootstrap peer or a lost member this often, so that the halves of a split meet again. */
 const SEEK_EVERY_ROUNDS = 3;
 const SAVE_AFTER_MS = 1000;
+const TOLD_DIRECTLY = 8;
 /** Gives an accused member the time to answer by gossip, before everyone asks it. */
 const CHECK_ACCUSED_AFTER_MS = 250;
 
@@ -41,6 +42,7 @@ export class Membership {
   private readonly topic: string;
   private holding: Holding = { pages: PartitionSet.NONE, terms: PartitionSet.NONE };
   private serves = false;
+  private retired = false;
   private boot: number | undefined;
   private rounds = 0;
   private readonly returnListeners: (() => void)[] = [];
@@ -86,7 +88,7 @@ export class Membership {
     await this.save();
     await Promise.all(contacts.filter((peer) => !rpc.health.isFailing(peer)).map((peer) => this.syncWith(peer)));
     // Gossip needs a moment to form its mesh, and until then these members would not hear of this node.
-    for (const { id } of this.shuffled(this.others()).slice(0, 8)) void this.syncWith(id);
+    void this.tellSome();
     this.watching.wake(this.interval());
   }
 
@@ -117,8 +119,24 @@ export class Membership {
 
   /** Asks for this node's hosts and partitions to go to others. */
   retire(): void {
+    if (!this.serves) return;
     this.serves = false;
+    this.retired = true;
     this.announce();
+  }
+
+  /** Takes `retire` back. */
+  stay(): void {
+    if (!this.retired) return;
+    this.serves = true;
+    this.retired = false;
+    this.announce();
+  }
+
+  /** Makes the rosters of a few members the same as this one, without relying on gossip. False if none answered. */
+  async tellSome(): Promise<boolean> {
+    const chosen = this.shuffled(this.others()).slice(0, TOLD_DIRECTLY);
+    return (await Promise.all(chosen.map(({ id }) => this.syncWith(id)))).includes(true);
   }
 
   /** Makes both rosters the same. False if the peer did not answer. */
