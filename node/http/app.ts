@@ -5,6 +5,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { NodeError } from '../errors.js';
 import type { Node } from '../node.js';
 import type { Log } from '../world.js';
+import { Download } from './download.js';
 import { checkSender, isOperator, SearchBound } from './guards.js';
 import { addIntegrations } from './integrations.js';
 import { type Call, parseInput, type Route } from './route.js';
@@ -73,7 +74,10 @@ export function createApp({ node, token, anyHost, stop }: AppOptions): App {
       const call = callOf(c, { node, operator, stop });
       if ('upload' in route) return answerInLines(c, log, (emit) => route.upload(input, call, emit));
       const answer = route.bounded ? bound.admit(() => route.handle(input, call)) : route.handle(input, call);
-      return c.json((await answer) as object);
+      const output = await answer;
+      if (!(output instanceof Download)) return c.json(output as object);
+      await output.send(c.env.outgoing, (error) => explain(error, c, log));
+      return RESPONSE_ALREADY_SENT;
     });
   }
 
