@@ -5,6 +5,8 @@ export interface NodeSettings {
   /** For a new swarm. A joiner takes the swarm's. */
   shape: Partial<SwarmShape>;
   bootstrap: string[];
+  /** The text of the key that the transport uses, for invitations. */
+  swarmKey?: string;
   /**
    * - `member` takes its share of hosts and partitions.
    * - `client` searches, and holds and crawls nothing.

@@ -110,7 +110,7 @@ async function assemble(
     log,
     disk: diskGauge(folder),
   };
-  const node = await join(world, nodeSettings(settings, visitor !== undefined), signal);
+  const node = await join(world, { ...nodeSettings(settings, visitor !== undefined), swarmKey }, signal);
   closers.push(() => node.stop());
   await memory.save({ settings: kept, port });
 

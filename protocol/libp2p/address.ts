@@ -60,3 +60,10 @@ export function isLoopbackAddress(text: string): boolean {
   if (!address || address.ids.length > 1) return false;
   return address.host.toLowerCase() === 'localhost' || rangeOf(address.host) === 'loopback';
 }
+
+/** Whether the internet at large may reach the address, or its relay. A name is taken to be public. */
+export function isPublicAddress(text: string): boolean {
+  const host = parse(text)?.host;
+  if (host === undefined || /(^|\.)(localhost|local)$/i.test(host)) return false;
+  return (rangeOf(host) ?? 'unicast') === 'unicast';
+}

@@ -1,10 +1,10 @@
 import type { Transport } from '../transport.js';
 import type { TransportOptions } from './options.js';
 
-export { checkAddress, isLoopbackAddress } from './address.js';
+export { checkAddress, isLoopbackAddress, isPublicAddress } from './address.js';
 export { createSigner, generateKey } from './identity.js';
 export type { TransportOptions } from './options.js';
-export { checkSwarmKey, generateSwarmKey } from './swarm-key.js';
+export { checkSwarmKey, generateSwarmKey, swarmKeyOf, swarmKeySecret } from './swarm-key.js';
 
 /** Starts listening. libp2p is loaded only here, so that commands which need no network start quickly. */
 export async function createTransport(options: TransportOptions): Promise<Transport> {

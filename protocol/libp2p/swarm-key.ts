@@ -4,7 +4,16 @@ const HEADER = '/key/swarm/psk/1.0.0/\n/base16/\n';
 
 /** The text of a libp2p `swarm.key` file. */
 export function generateSwarmKey(): string {
-  return `${HEADER}${randomBytes(32).toString('hex')}\n`;
+  return swarmKeyOf(randomBytes(32).toString('hex'));
+}
+
+export function swarmKeyOf(secret: string): string {
+  return `${HEADER}${secret}\n`;
+}
+
+/** The 64 hex digits of a valid key. */
+export function swarmKeySecret(key: string): string {
+  return key.trim().slice(-64).toLowerCase();
 }
 
 /** The key as libp2p reads it, whatever line ends, BOM or blank lines an editor added. Undefined if it is no key. */
