@@ -12,11 +12,13 @@ import {
   VersionsRequest,
 } from './wire/page.js';
 import {
-  KeywordsRequest,
+  Exhibit,
   KeywordsResponse,
   LinkageRequest,
   LinkageResponse,
+  PageRequest,
   PicturesResponse,
+  RecordResponse,
   ShowRequest,
   ShowResponse,
 } from './wire/results.js';
@@ -50,9 +52,9 @@ export const GET_LINKAGE: Method<LinkageRequest, LinkageResponse> = {
   request: LinkageRequest,
   response: LinkageResponse,
 };
-export const GET_KEYWORDS: Method<KeywordsRequest, KeywordsResponse> = {
+export const GET_KEYWORDS: Method<PageRequest, KeywordsResponse> = {
   id: 81,
-  request: KeywordsRequest,
+  request: PageRequest,
   response: KeywordsResponse,
 };
 export const GET_PICTURES: Method<ShowRequest, PicturesResponse> = {
@@ -60,3 +62,9 @@ export const GET_PICTURES: Method<ShowRequest, PicturesResponse> = {
   request: ShowRequest,
   response: PicturesResponse,
 };
+export const GET_RECORD: Method<PageRequest, RecordResponse> = {
+  id: 83,
+  request: PageRequest,
+  response: RecordResponse,
+};
+export const GET_EXHIBIT: Method<PageRequest, Exhibit> = { id: 84, request: PageRequest, response: Exhibit };

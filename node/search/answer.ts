@@ -66,3 +66,15 @@ export interface SearchAnswer {
     phases: { name: string; rounds: number; peers: number; bytes: number }[];
   };
 }
+
+/** The stored copy of a page. */
+export interface PageCopy {
+  url: string;
+  title: string;
+  /** Plain text. */
+  text: string;
+  /** ISO 8601. */
+  date?: string;
+  language?: string;
+  private?: true;
+}

@@ -5,6 +5,7 @@ import {
   GET_KEYWORDS,
   GET_LINKAGE,
   GET_PICTURES,
+  GET_RECORD,
   type Keyword,
   type Linkage,
   type LinkageRequest,
@@ -17,7 +18,7 @@ import {
   type Shown,
   type ShownPicture,
 } from '../../protocol/mod.js';
-import { checkHeader, isPageId } from '../pages/entry.js';
+import { checkHeader, checkRecord, isPageId } from '../pages/entry.js';
 import type { Swarm } from '../swarm/swarm.js';
 import { MAX_DATE } from './shelf-server.js';
 
@@ -76,6 +77,15 @@ export class Home {
 
   async keywords(id: PageId): Promise<Keyword[]> {
     return (await this.call(GET_KEYWORDS, { id })).keywords.filter(({ word }) => word.length > 0 && word.length <= 64);
+  }
+
+  /** The whole record, checked against its signature. */
+  async record(id: PageId): Promise<OpenRecord[]> {
+    const { record: bytes } = await this.call(GET_RECORD, { id });
+    if (bytes.length === 0) return [];
+    const record = this.peer === this.swarm.self ? openRecord(bytes) : checkRecord(this.swarm.notary, bytes);
+    if (record?.id !== id) throw this.caught();
+    return [record];
   }
 
   /** Checks a page's signed header. A peer that forges one is avoided, and another replica is asked. */

@@ -11,7 +11,8 @@ import type { Manifest } from '../../protocol/mod.js';
 import type { Core } from '../core.js';
 import { NodeError } from '../errors.js';
 import { section } from '../world.js';
-import { MAX_LIMIT, MAX_RESULTS, type SearchAnswer, type SearchRequest } from './answer.js';
+import { MAX_LIMIT, MAX_RESULTS, type PageCopy, type SearchAnswer, type SearchRequest } from './answer.js';
+import { storedCopy } from './copy.js';
 import { type Standing, standing } from './graph.js';
 import { HostWeights } from './host-weights.js';
 import { type Corpus, Inquiry, privateCorpus } from './inquiry.js';
@@ -64,6 +65,13 @@ export class Searcher {
   /** A page's rank and best in-links, or undefined if it is not indexed. No peer hears of a private one. */
   standing(url: string, among: 'shared' | 'private' = 'shared'): Promise<Standing | undefined> {
     return standing(among === 'private' ? privateCorpus(this.core) : new Inquiry(this.core, 'swarm'), url, this.hides);
+  }
+
+  /** The stored copy of a page, through its redirects. Rejects with `not-found` if there is none to show. */
+  page(url: string, options: Pick<SearchRequest, 'private'> = {}): Promise<PageCopy> {
+    // The private pages come first, so that no peer is asked about one.
+    const corpora = this.corpora(new Inquiry(this.core, 'swarm'), options).toReversed();
+    return storedCopy(corpora, url, ({ header }) => this.hides(header.url));
   }
 
   private async answer(request: SearchRequest): Promise<SearchAnswer> {

@@ -16,6 +16,7 @@ import {
   GET_KEYWORDS,
   GET_LINKAGE,
   GET_PICTURES,
+  GET_RECORD,
   type Handler,
   headerOf,
   type Linkage,
@@ -96,6 +97,10 @@ export function serveShelf(
     const among = request.among.length > 0 ? new Set(request.among) : undefined;
     return { pages: ids.flatMap((id) => linkage(pages, id, request, among) ?? []) };
   });
+  server.handle(GET_RECORD, ({ id }) => {
+    admit([id]);
+    return { record: Uint8Array.from(pages.bytes(id, Part.record) ?? []) };
+  });
   server.handle(GET_KEYWORDS, async ({ id }) => {
     admit([id]);
     const version = pages.version(id, Part.record);
@@ -129,8 +134,12 @@ function withRanks({ index, pages }: Shelf): PageSource {
 function show(record: OpenRecord, words: Word[]): Shown {
   const content = record.header.kind === RecordKind.page ? unpackContent(record) : undefined;
   const passage = content && !content.nosnippet ? passageOf(content, words) : { text: '', highlights: [] };
-  const date = content?.date !== undefined && Math.abs(content.date) <= MAX_DATE ? content.date : undefined;
+  const date = content && dateOf(content);
   return { header: headerOf(record), snippet: passage.text, highlights: passage.highlights.flat(), date };
+}
+
+export function dateOf({ date }: { date?: number }): number | undefined {
+  return date !== undefined && Math.abs(date) <= MAX_DATE ? date : undefined;
 }
 
 /** A page that was found by its title or its anchors says more in its description than in its first lines. */

@@ -79,6 +79,23 @@ export const SEARCH_ROUTES: Route[] = [
   }),
   route({
     method: 'GET',
+    path: '/page',
+    summary: 'Gives the stored copy of a page as text, and with the token also of a private one',
+    access: 'anyone',
+    bounded: true,
+    input: z.object({ url: z.string() }),
+    output: z.object({
+      url: z.string(),
+      title: z.string(),
+      text: z.string(),
+      date: z.string().optional(),
+      language: z.string().optional(),
+      private: z.literal(true).optional(),
+    }),
+    handle: ({ url }, { node, operator }) => node.searcher.page(url, { private: operator }),
+  }),
+  route({
+    method: 'GET',
     path: '/weights',
     summary: 'Lists the hosts that are raised or lowered on this node',
     access: 'operator',

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { PARTITIONS } from '../../../index/mod.js';
 import type { SearchRequest } from '../../../node/search/answer.js';
+import { PROBE } from '../../../protocol/mod.js';
 import { seededRandom } from '../../sim/random.js';
 import { SimSwarm, type SimOptions } from '../../sim/swarm.js';
 import { page, publish, randomPages, randomQueries, randomWords, ranking, urls } from '../../support/corpus.js';
@@ -162,14 +163,26 @@ test('--explain adds up to the score', async () => {
 });
 
 test('cost counts what crossed the network, and a local search sends nothing', async () => {
-  const { swarm, node, search } = await swarmWith(randomPages(seededRandom(8), 80), 4, {
+  let crossed = 0;
+  const { node, search } = await swarmWith(randomPages(seededRandom(8), 80), 4, {
     settings: { shape: { replicas: 1 } },
+    world: (world) => {
+      const { transport } = world;
+      const request: typeof transport.request = async (peer, bytes, signal) => {
+        const response = await transport.request(peer, bytes, signal);
+        // Members probe each other on a timer, whether or not anyone searches. All else counts.
+        if (bytes[0] !== PROBE.id) crossed += bytes.length + response.length;
+        return response;
+      };
+      return { ...world, transport: Object.create(transport, { request: { value: request } }) };
+    },
   });
-  swarm.network.resetCounters();
+  crossed = 0;
   const { cost } = await search('rook');
-  expect(cost).toMatchObject({ bytes: swarm.network.requests.bytes, peers: 3, ms: 50 * cost.rounds });
+  expect(cost).toMatchObject({ bytes: crossed, peers: 3, ms: 50 * cost.rounds });
   const local = await search('rook', { local: true });
   expect(local.cost).toMatchObject({ bytes: 0, rounds: 0, peers: 0 });
+  expect(crossed).toBe(cost.bytes);
   expect(local.coverage.answered).toBe(node.core.holdings.whole.size);
 });
 
