@@ -1,6 +1,7 @@
 import { PartitionSet } from '../index/mod.js';
 import { GET_MANIFEST, Notary, type PeerId, Roster, Rpc } from '../protocol/mod.js';
 import { openTermPartitions, type TermPartitions } from './feed/term-partitions.js';
+import { Counters } from './pages/counters.js';
 import { Holdings } from './pages/holdings.js';
 import { Outbox } from './pages/outbox.js';
 import { Publisher } from './pages/publisher.js';
@@ -51,7 +52,8 @@ export async function openCore(world: World, settings: NodeSettings): Promise<{ 
   const holdings = await Holdings.open(swarm, meta);
   serveReplica(swarm, shared.pages, holdings);
   const terms = await openTermPartitions(world, swarm, shared, holdings);
-  const publisher = new Publisher(world, swarm, await Outbox.open(await section(world.store, 'x')), own.pages);
+  const outbox = await Outbox.open(await section(world.store, 'x'));
+  const publisher = new Publisher(world, swarm, outbox, new Counters(await section(world.store, 'xc')), own.pages);
   const repair = new Repair(world, settings, swarm, shared, holdings);
   const departure = new Departure(world, swarm);
   departure.track('partitions', () => holdings.whole.union(shared.pages.occupied).size);

@@ -28,6 +28,11 @@ export interface Status {
   pages: { local: number; swarm: number; private: number };
   /** `lacking` have fewer reachable copies than they should, and `lost` have none. */
   partitions: { held: number; copying: number; lacking: number; lost: number; of: number };
+  /**
+   * The copies of partitions that members that answer have yet to make, and the pages in those. `graceSeconds` is how
+   * much longer the swarm waits for an unreachable member before it makes more.
+   */
+  repair: { copies: number; pages: number; graceSeconds?: number };
   crawler: CrawlerStatus;
 }
 
@@ -35,7 +40,7 @@ export interface PeerStatus {
   peerId: string;
   self: boolean;
   addresses: string[];
-  state: 'up' | 'unreachable' | 'leaving' | 'gone';
+  state: 'up' | 'unreachable' | 'leaving' | 'gone' | 'banned' | 'distrusted';
   /** The hosts that it has crawled, and the partitions and pages that it holds. Unknown if it does not answer. */
   hosts?: number;
   partitions: number;
@@ -83,14 +88,15 @@ export class Observer {
   }
 
   async peers(): Promise<PeerStatus[]> {
-    const { roster, self } = this.core.swarm;
+    const { roster, rpc, self } = this.core.swarm;
     const { activities, unreachable } = await poll(this.core.swarm);
     const listed = roster.all().filter(({ id, serves, pages }) => id === self || serves || pages.size > 0);
     return listed
       .sort((a, b) => (a.id < b.id ? -1 : 1))
       .map(({ id, addresses, absence, serves, pages }): PeerStatus => {
         const activity = activities.get(id);
-        const present = serves || pages.size === 0 ? 'up' : 'leaving';
+        const trusted = serves || pages.size === 0 ? 'up' : 'leaving';
+        const present = rpc.health.banned.has(id) ? 'banned' : rpc.health.isDistrusted(id) ? 'distrusted' : trusted;
         return {
           peerId: id,
           self: id === self,
@@ -152,8 +158,25 @@ export class Observer {
         lost: copies.filter((count) => count === 0).length,
         of: PARTITIONS,
       },
+      repair: this.repairLeft(found),
       crawler: this.crawling.status(),
     };
+  }
+
+  private repairLeft({ activities, partitions, unreachable }: Poll): Status['repair'] {
+    const { swarm, world, settings } = this.core;
+    const left: Status['repair'] = { copies: 0, pages: 0 };
+    for (const [peer, { held }] of activities) {
+      const whole = PartitionSet.of(held.map(({ partition }) => partition));
+      for (const partition of swarm.roster.placement.partitionsOf(peer).without(whole)) {
+        left.copies += Number(partitions[partition] !== undefined);
+        left.pages += partitions[partition]?.pages ?? 0;
+      }
+    }
+    if (unreachable.length === 0) return left;
+    const now = world.clock.now();
+    const since = Math.min(...unreachable.map((peer) => swarm.rpc.health.failingSince(peer) ?? now));
+    return { ...left, graceSeconds: Math.max(0, Math.ceil((since + settings.graceMs - now) / 1000)) };
   }
 }
 

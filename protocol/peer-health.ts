@@ -15,6 +15,8 @@ interface Health {
 
 /** What this node has seen of its peers' answers. It steers requests, and is shared with nobody. */
 export class PeerHealth {
+  /** The peers that the operator has banned. */
+  readonly banned: Set<PeerId> = new Set();
   private readonly peers = new LRUCache<PeerId, Health>({ max: 4096 });
   private readonly recoveryListeners: ((peer: PeerId) => void)[] = [];
 
@@ -46,6 +48,11 @@ export class PeerHealth {
     this.of(peer).distrustedUntil = this.clock.now() + DISTRUSTED_FOR_MS;
   }
 
+  /** Forgets that a peer was caught. */
+  pardon(peer: PeerId): void {
+    this.of(peer).distrustedUntil = undefined;
+  }
+
   onRecovery(listener: (peer: PeerId) => void): void {
     this.recoveryListeners.push(listener);
   }
@@ -63,7 +70,7 @@ export class PeerHealth {
   }
 
   isDistrusted(peer: PeerId): boolean {
-    return (this.peers.get(peer)?.distrustedUntil ?? -Infinity) > this.clock.now();
+    return this.banned.has(peer) || (this.peers.get(peer)?.distrustedUntil ?? -Infinity) > this.clock.now();
   }
 
   /** 0 for a peer in good standing; the higher, the later it is asked. */

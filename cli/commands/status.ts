@@ -24,6 +24,18 @@ export async function peers(invocation: Invocation): Promise<void> {
   else print(...peerTable(answer.peers));
 }
 
+export async function giveUp(invocation: Invocation): Promise<void> {
+  const { client } = await runningNode(invocation);
+  const answer = await client.post<{ members: string[]; partitions: number }>('/give-up');
+  const { members, partitions } = answer;
+  if (invocation.json) return printJson(answer);
+  if (members.length + partitions === 0) return print('Every member answers and every partition has a copy.');
+  if (members.length > 0) print(`Gave up ${count(members.length, 'member')}; the others take over now.`);
+  if (partitions > 0) {
+    print(`Gave up ${count(partitions, 'partition')}. Their pages come back if a holder does, or with a new crawl.`);
+  }
+}
+
 export function peerTable(members: PeerStatus[]): string[] {
   const known = (amount: number | undefined): string => (amount === undefined ? '?' : figure(amount));
   return table([
@@ -37,6 +49,15 @@ export function peerTable(members: PeerStatus[]): string[] {
       addresses[0]?.replace(/\/p2p\/\w+$/, '') ?? '',
     ]),
   ]);
+}
+
+function repairSteps({ repair, partitions }: Status): string[] {
+  const { copies, pages, graceSeconds } = repair;
+  return [
+    copies > 0 && `${count(copies, 'partition')} still to copy in the swarm, with ${count(pages, 'page')}`,
+    graceSeconds !== undefined && `a silent member's share goes to the others in about ${graceSeconds} s`,
+    partitions.lost > 0 && 'answers are partial until a holder returns, or you run "rookery give-up"',
+  ].filter((step) => step !== false);
 }
 
 function statusRows(found: Status, http: string): string[][] {
@@ -61,6 +82,7 @@ function statusRows(found: Status, http: string): string[][] {
       `${figure(pages.swarm)} in the swarm; ${figure(pages.local)} here, ${figure(pages.private)} of them private`,
     ],
     ['Partitions', [`${partitions.held} of ${partitions.of} held here`, ...troubles].join(', ')],
+    ...repairSteps(found).map((step, i) => [i === 0 ? 'Repair' : '', step]),
     ['Crawler', crawler.waiting === undefined ? crawling : `${crawling}; ${crawler.waiting}`],
   ];
 }

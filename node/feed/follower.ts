@@ -105,6 +105,11 @@ export class FeedFollower {
     return this.following ? this.cursors.reduce((sum, { digest }) => addDigests(sum, digest ?? 0), 0) : undefined;
   }
 
+  /** The digest of a home's log that the lists here stand at, if they have read it to its end. */
+  digestOf(home: number): number | undefined {
+    return this.cursors[home].digest;
+  }
+
   /** Resolves when the first pass has ended, or after a short while if that takes long. */
   async start(): Promise<void> {
     this.chore.wake();

@@ -11,10 +11,13 @@ import {
   WRITE_RECORDS,
 } from '../../protocol/mod.js';
 import type { Swarm } from '../swarm/swarm.js';
+import type { Counters } from './counters.js';
 import { checkHeader, isNewer, recordEntry } from './entry.js';
 import type { Draft } from './outbox.js';
 
 const HEADERS_TIMEOUT_MS = 5000;
+/** A write that no holder of its partition could be asked about leaps this far, to pass the versions that they have. */
+const BLIND_LEAP = 1024;
 
 export interface Delivery {
   /** The drafts that are dealt with, each with the reason if the replicas refused it. */
@@ -24,7 +27,7 @@ export interface Delivery {
 }
 
 /** Gives a batch of drafts their versions, and writes them to every reachable replica. It must fit in one message. */
-export async function deliver(swarm: Swarm, drafts: readonly Draft[]): Promise<Delivery> {
+export async function deliver(swarm: Swarm, counters: Counters, drafts: readonly Draft[]): Promise<Delivery> {
   const { rpc, roster } = swarm;
   const placement = roster.placement.digest;
   const writers = new Map(drafts.map((draft) => [draft, roster.writers(homeOf(draft.id))]));
@@ -39,7 +42,8 @@ export async function deliver(swarm: Swarm, drafts: readonly Draft[]): Promise<D
 
   const held = await readHeld(swarm, shares);
   const records = new Map<Draft, Uint8Array<ArrayBuffer> | undefined>();
-  for (const [draft, byPeer] of held) records.set(draft, version(swarm, draft, [...byPeer.values()]));
+  for (const [draft, byPeer] of held) records.set(draft, version(swarm, draft, byPeer, counters.get(draft.id)));
+  await counters.set(drafts.flatMap(({ id, counter }) => (counter === undefined ? [] : [[id, counter]])));
 
   const accepted = new Map<Draft, PeerId[]>(drafts.map((draft) => [draft, []]));
   const refusals = new Map<PageId, string>();
@@ -76,6 +80,8 @@ export async function deliver(swarm: Swarm, drafts: readonly Draft[]): Promise<D
       for (const peer of missing) delivery.missed.push([peer, homeOf(draft.id)]);
     } else if (refusals.has(draft.id)) delivery.done.set(draft, refusals.get(draft.id));
   }
+  // A refused write is nowhere, so no later one has to pass it.
+  await counters.set([...delivery.done].flatMap(([{ id }, refusal]) => (refusal === undefined ? [] : [[id, 0]])));
   return delivery;
 }
 
@@ -101,21 +107,31 @@ async function readHeld({ rpc, notary }: Swarm, shares: Map<PeerId, Draft[]>): P
 }
 
 /** The record to write, or undefined if there is nothing to change. */
-function version(swarm: Swarm, draft: Draft, held: (OpenRecord | undefined)[]): Uint8Array<ArrayBuffer> | undefined {
+function version(
+  swarm: Swarm,
+  draft: Draft,
+  byPeer: Map<PeerId, OpenRecord | undefined>,
+  lastSigned: number,
+): Uint8Array<ArrayBuffer> | undefined {
+  const held = [...byPeer.values()];
   const versions = held.flatMap((record) =>
     record?.id === draft.id ? { record, ...recordEntry(record, new Uint8Array()) } : [],
   );
   const newest = versions.reduce<(typeof versions)[number] | undefined>((a, b) => (isNewer(b, a) ? b : a), undefined);
   if (
     newest === undefined &&
+    lastSigned === 0 &&
     draft.header.kind === RecordKind.removed &&
     held.length > 0 &&
     isEveryone(swarm, draft, held)
   ) {
     return undefined;
   }
-  if (newest === undefined || !saysTheSame(newest.record, draft)) {
-    return signRecord(swarm.notary, { ...draft.header, counter: (newest?.counter ?? 0) + 1 }, draft.body);
+  if (newest === undefined || newest.counter < lastSigned || !saysTheSame(newest.record, draft)) {
+    const seen = newest?.counter ?? 0;
+    const blind = !swarm.roster.holders('pages', homeOf(draft.id)).some((peer) => byPeer.has(peer));
+    draft.counter = Math.max(seen + (blind ? BLIND_LEAP : 1), draft.counter ?? lastSigned + 1);
+    return signRecord(swarm.notary, { ...draft.header, counter: draft.counter }, draft.body);
   }
   const everywhere = versions.length === held.length && versions.every(({ stamp }) => stamp === newest.stamp);
   // An earlier try may have reached only some replicas. The others get the same version, not a further one.

@@ -1,7 +1,7 @@
 import { type PageId, pageId } from '../../index/mod.js';
 import { type PageBody, PageHeader, PageRecord } from '../../protocol/mod.js';
 import { DURABLY, type Store } from '../world.js';
-import { ID_BYTES, writeId } from './entry.js';
+import { idKey } from './counters.js';
 
 const MAX_DRAFTS = 4096;
 const MAX_BYTES = 16 * 1024 * 1024;
@@ -11,6 +11,8 @@ export interface Draft {
   id: PageId;
   header: PageHeader;
   body: PageBody;
+  /** The counter that it was last sent with, which a further try uses again. */
+  counter?: number;
   /** Told whether the replicas took it. It is not stored, so it does not outlive the process. */
   settle?: (refusal?: string) => void;
 }
@@ -54,7 +56,7 @@ export class Outbox {
           content: body.content,
           links: body.links,
         });
-        return { type: 'put' as const, key: keyOf(id), value: Buffer.from(record) };
+        return { type: 'put' as const, key: idKey(id), value: Buffer.from(record) };
       }),
     );
     for (const draft of drafts) this.remember(draft);
@@ -68,7 +70,7 @@ export class Outbox {
   /** Passes over a draft that a later one has replaced. */
   async remove(drafts: readonly Draft[]): Promise<void> {
     const current = drafts.filter((draft) => this.drafts.get(draft.id) === draft);
-    await this.store.batch(current.map(({ id }) => ({ type: 'del' as const, key: keyOf(id) })));
+    await this.store.batch(current.map(({ id }) => ({ type: 'del' as const, key: idKey(id) })));
     for (const draft of current) this.forget(draft);
   }
 
@@ -93,10 +95,4 @@ export function sizeOf({ header, body }: Draft): number {
   return (
     body.content.length + body.links.length + 3 * (header.url.length + header.title.length + header.target.length) + 200
   );
-}
-
-function keyOf(id: PageId): Buffer {
-  const key = Buffer.allocUnsafe(ID_BYTES);
-  writeId(key, 0, id);
-  return key;
 }

@@ -18,6 +18,7 @@ import { NodeError } from '../errors.js';
 import type { Swarm } from '../swarm/swarm.js';
 import { Turns } from '../turns.js';
 import type { World } from '../world.js';
+import type { Counters } from './counters.js';
 import { deliver } from './delivery.js';
 import { recordEntry } from './entry.js';
 import { type Draft, type Outbox, sizeOf } from './outbox.js';
@@ -53,6 +54,7 @@ export class Publisher {
     private readonly world: World,
     private readonly swarm: Swarm,
     private readonly outbox: Outbox,
+    private readonly counters: Counters,
     private readonly privatePages: PageStore,
   ) {
     this.sending = new Chore(world, 'publishing', () => this.send());
@@ -155,7 +157,7 @@ export class Publisher {
     let stuck = false;
     for (const batch of batches(this.outbox.all())) {
       if (this.sending.stopped) return undefined;
-      const { done, missed } = await deliver(this.swarm, batch);
+      const { done, missed } = await deliver(this.swarm, this.counters, batch);
       for (const [peer, partition] of missed) {
         this.missed.set(peer, PartitionSet.of([partition, ...(this.missed.get(peer) ?? [])]));
       }

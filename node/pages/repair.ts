@@ -98,11 +98,18 @@ export class Repair {
     const { behind } = this.holdings;
     if (behind.size === 0) return;
     this.missedMeanwhile = PartitionSet.NONE;
-    let checked = PartitionSet.where((partition) => this.otherHolders(partition).length === 0);
+    let checked = PartitionSet.NONE;
+    let unheard = PartitionSet.NONE;
     const shares = sharesByPeer(behind, (partition) => this.otherHolders(partition));
-    for (const { done } of await Promise.all([...shares].map(([peer, share]) => this.mendWith(peer, share)))) {
-      checked = checked.union(done);
-    }
+    await Promise.all(
+      [...shares].map(async ([peer, share]) => {
+        const { done, current } = await this.mendWith(peer, share);
+        checked = checked.union(current);
+        unheard = unheard.union(share.without(done));
+      }),
+    );
+    // A replica that is behind too proves nothing, unless there is none left that could know more.
+    checked = checked.union(behind.without(unheard));
     await this.shelf.indexed();
     this.holdings.behind = this.holdings.behind.without(checked.intersect(behind).without(this.missedMeanwhile));
     this.mended++;

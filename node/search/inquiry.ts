@@ -1,4 +1,4 @@
-import { PartitionSet, type Scatter, type Shards } from '../../index/mod.js';
+import { type PageShard, PartitionSet, type Scatter, type Shards, type TermShard } from '../../index/mod.js';
 import {
   type Caller,
   type PeerId,
@@ -41,11 +41,22 @@ export interface Corpus {
   homes(phase: string): Scatter<Home>;
 }
 
+/** Sees each shard before it is asked, with the peer behind it. */
+export interface Witness {
+  pages(shard: PageShard, peer: PeerId): PageShard;
+  terms(shard: TermShard, peer: PeerId): TermShard;
+  home(home: Home, peer: PeerId): Home;
+}
+
+const NO_WITNESS: Witness = { pages: (shard) => shard, terms: (shard) => shard, home: (home) => home };
+
 /** One search's dealings with the swarm: whom it asks, what that costs, and which partitions went unanswered. */
 export class Inquiry implements Corpus {
   readonly private = false;
   readonly total = new Tally();
   readonly phases = new Map<string, Tally>();
+  /** The peers that have answered at least once. */
+  readonly answered = new Set<PeerId>();
   unanswered = PartitionSet.NONE;
   private readonly deadline: number;
   private readonly lost = new Set<PeerId>();
@@ -53,29 +64,30 @@ export class Inquiry implements Corpus {
   constructor(
     private readonly core: Core,
     private readonly reach: 'swarm' | 'local',
+    private readonly witness: Witness = NO_WITNESS,
   ) {
     this.deadline = core.world.clock.now() + DEADLINE_MS;
   }
 
   shards(phase: string): Shards {
-    const pages = this.scatterPages(phase, remotePageShard);
+    const pages = this.scatterPages(phase, (call, peer) => this.witness.pages(remotePageShard(call), peer));
     const { terms } = this.core;
     // A term partition speaks of all the swarm's pages, of which a local search wants only those held here.
     if (this.reach === 'local' || terms === undefined) return { pages };
     return terms.routes
       ? { pages, routes: this.scatterTerms(phase, remoteRouteShard) }
-      : { pages, terms: this.scatterTerms(phase, remoteTermShard) };
+      : { pages, terms: this.scatterTerms(phase, (call, peer) => this.witness.terms(remoteTermShard(call), peer)) };
   }
 
   homes(phase: string): Scatter<Home> {
-    return this.scatterPages(phase, (call, peer) => new Home(this.core.swarm, call, peer));
+    return this.scatterPages(phase, (call, peer) => this.witness.home(new Home(this.core.swarm, call, peer), peer));
   }
 
   /** The plans fall back on the homes when a term partition is missing, so that takes nothing from the coverage. */
-  private scatterTerms<Shard>(phase: string, connect: (call: Caller) => Shard): Scatter<Shard> {
+  private scatterTerms<Shard>(phase: string, connect: (call: Caller, peer: PeerId) => Shard): Scatter<Shard> {
     return async (partitions, ask) => {
       const askPeer = (peer: PeerId, share: PartitionSet): ReturnType<typeof ask> =>
-        ask(connect(this.caller(peer, phase)), share);
+        ask(connect(this.caller(peer, phase), peer), share);
       return (await this.gather('terms', partitions, [], askPeer)).answers;
     };
   }
@@ -159,7 +171,7 @@ export class Inquiry implements Corpus {
     return here.size === 0 ? shares : shares.set(self, here);
   }
 
-  private caller(peer: PeerId, phase: string): Caller {
+  caller(peer: PeerId, phase: string): Caller {
     const { rpc, self } = this.core.swarm;
     if (peer === self) return rpc.caller(self);
     const tallies = [this.total, this.phases.get(phase) ?? new Tally()];
@@ -168,10 +180,12 @@ export class Inquiry implements Corpus {
       const rounds = tallies.map((tally) => tally.rounds + 1);
       for (const tally of tallies) tally.peers.add(peer);
       try {
-        return await rpc.call(peer, method, request, {
+        const response = await rpc.call(peer, method, request, {
           timeoutMs: rpc.health.isFailing(peer) ? FAILING_TIMEOUT_MS : CALL_TIMEOUT_MS,
           meter: (bytes) => tallies.forEach((tally) => (tally.bytes += bytes)),
         });
+        this.answered.add(peer);
+        return response;
       } catch (error) {
         if (error instanceof TransportError) this.lost.add(peer);
         throw error;

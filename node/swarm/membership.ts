@@ -133,6 +133,14 @@ export class Membership {
     this.announce();
   }
 
+  /** Takes a member that does not answer to be gone. The others ask it themselves before they agree. */
+  giveUp(member: Member): void {
+    const record = AbsenceRecord.encode({ peer: member.id, sequence: member.sequence });
+    const absence = this.peers.notary.sign('absence', record);
+    this.world.transport.publish(this.topic, Notices.encode({ members: [], absences: [absence] }));
+    this.markAbsent(member, absence);
+  }
+
   /** Makes the rosters of a few members the same as this one, without relying on gossip. False if none answered. */
   async tellSome(): Promise<boolean> {
     const chosen = this.shuffled(this.others()).slice(0, TOLD_DIRECTLY);
@@ -245,16 +253,16 @@ export class Membership {
   }
 
   private async check(member: Member): Promise<void> {
-    const { notary, roster, rpc } = this.peers;
+    const { rpc } = this.peers;
     if ((await this.syncWith(member.id)) || this.stopping.signal.aborted) return;
     const away = this.world.clock.now() - (rpc.health.failingSince(member.id) ?? Infinity);
     const accusation = this.accused.get(member.id);
-    let absence = accusation?.member === member ? accusation.absence : undefined;
-    if (absence === undefined && away >= this.settings.graceMs) {
-      absence = notary.sign('absence', AbsenceRecord.encode({ peer: member.id, sequence: member.sequence }));
-      this.world.transport.publish(this.topic, Notices.encode({ members: [], absences: [absence] }));
-    }
-    if (absence === undefined || !roster.markAbsent(member, absence)) return;
+    if (accusation?.member === member) this.markAbsent(member, accusation.absence);
+    else if (away >= this.settings.graceMs) this.giveUp(member);
+  }
+
+  private markAbsent(member: Member, absence: Signed): void {
+    if (!this.peers.roster.markAbsent(member, absence)) return;
     this.world.log.info({ peer: member.id }, 'a member is gone, and the others take over its share');
     this.changed();
   }

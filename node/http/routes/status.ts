@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { PeerStatus, Status } from '../../status.js';
+import { giveUp } from '../../swarm/give-up.js';
 import { type Route, route } from '../route.js';
 import { count, NOTHING, oneOf, texts, wholeNumber } from '../values.js';
 
@@ -17,6 +18,7 @@ const STATUS = z.object({
   unreachable: texts,
   pages: z.object({ local: count, swarm: count, private: count.optional() }),
   partitions: z.object({ held: count, copying: count, lacking: count, lost: count, of: count }),
+  repair: z.object({ copies: count, pages: count, graceSeconds: count.optional() }),
   crawler: z
     .object({
       hosts: z.array(z.object({ host: z.string(), fetched: count })),
@@ -31,7 +33,7 @@ const PEER: z.ZodType<PeerStatus> = z.object({
   peerId: z.string(),
   self: z.boolean(),
   addresses: texts,
-  state: z.enum(['up', 'unreachable', 'leaving', 'gone']),
+  state: z.enum(['up', 'unreachable', 'leaving', 'gone', 'banned', 'distrusted']),
   hosts: count.optional(),
   partitions: count,
   pages: count.optional(),
@@ -85,6 +87,15 @@ export const STATUS_ROUTES: Route[] = [
     input: NOTHING,
     output: z.object({ peers: z.array(PEER) }),
     handle: async (_, { node }) => ({ peers: await node.observer.peers() }),
+  }),
+  route({
+    method: 'POST',
+    path: '/give-up',
+    summary: 'Stops waiting for members that do not answer, and for partitions that only they hold',
+    access: 'operator',
+    input: NOTHING,
+    output: z.object({ members: texts, partitions: count }),
+    handle: (_, { node }) => giveUp(node.core),
   }),
   route({
     method: 'POST',

@@ -1,0 +1,33 @@
+import type { PageId } from '../../index/mod.js';
+import type { Store } from '../world.js';
+import { ID_BYTES, writeId } from './entry.js';
+
+const COUNTER_BYTES = 6;
+
+/**
+ * The last counter that this node signed for each URL. The replicas that it can reach now may not be those that took
+ * that write, and without this its next one could lose to it.
+ */
+export class Counters {
+  constructor(private readonly store: Store) {}
+
+  get(id: PageId): number {
+    return this.store.getSync(idKey(id))?.readUIntBE(0, COUNTER_BYTES) ?? 0;
+  }
+
+  async set(counters: [PageId, number][]): Promise<void> {
+    await this.store.batch(
+      counters.map(([id, counter]) => {
+        const value = Buffer.allocUnsafe(COUNTER_BYTES);
+        value.writeUIntBE(counter, 0, COUNTER_BYTES);
+        return { type: 'put' as const, key: idKey(id), value };
+      }),
+    );
+  }
+}
+
+export function idKey(id: PageId): Buffer {
+  const key = Buffer.allocUnsafe(ID_BYTES);
+  writeId(key, 0, id);
+  return key;
+}
