@@ -1,0 +1,73 @@
+import type { Page } from '../../../crawl/mod.js';
+import { pageId } from '../../../index/mod.js';
+import type { Node } from '../../../node/node.js';
+import { isNewer } from '../../../node/pages/entry.js';
+import { Part, unpackContent, type Version } from '../../../protocol/mod.js';
+
+/** What one disk holds for each URL. The text is undefined after a removal. */
+export type Copies = Map<string, { version: Version; text: string | undefined }>;
+
+interface Attempt {
+  /** Undefined for a removal. */
+  page: Page | undefined;
+  acknowledged: boolean;
+}
+
+/** Every write that a crawler or an importer has made, in order, and whether the swarm acknowledged it. */
+export class History {
+  readonly writes = new Map<string, Attempt[]>();
+  acknowledged = 0;
+  /** By stamp. */
+  private readonly texts = new Map<number, string | undefined>();
+
+  watch({ core: { publisher } }: Node, isAlive: () => boolean): void {
+    const publish = publisher.publish.bind(publisher);
+    publisher.publish = async (writes, scope) => {
+      const attempts = writes.map((write) => {
+        const attempt: Attempt = { page: write.kind === 'page' ? write.page : undefined, acknowledged: false };
+        const url = write.kind === 'page' ? write.page.url : write.url;
+        if (isAlive()) this.writes.set(url, [...(this.writes.get(url) ?? []), attempt]);
+        return attempt;
+      });
+      const outcomes = await publish(writes, scope);
+      outcomes.forEach(async (outcome, i) => {
+        attempts[i].acknowledged = (await outcome) === undefined && isAlive();
+        this.acknowledged += Number(attempts[i].acknowledged);
+      });
+      return outcomes;
+    };
+  }
+
+  copiesOn({ core }: Node): Copies {
+    const copies: Copies = new Map();
+    for (const url of this.writes.keys()) {
+      const version = core.shared.pages.version(pageId(url), Part.record);
+      if (!version) continue;
+      if (version.live && !this.texts.has(version.stamp)) {
+        this.texts.set(version.stamp, unpackContent(core.shared.pages.record(version.id)!)?.text);
+      }
+      copies.set(url, { version, text: this.texts.get(version.stamp) });
+    }
+    return copies;
+  }
+
+  /** For each URL, the version that wins when these disks have met must be its last acknowledged write, or a later one. */
+  losses(disks: Copies[]): string[] {
+    return [...this.writes].flatMap(([url, attempts]) => {
+      const last = attempts.findLastIndex(({ acknowledged }) => acknowledged);
+      const copies = disks.flatMap((disk) => disk.get(url) ?? []);
+      const { text } = copies.find((a) => !copies.some((b) => isNewer(b.version, a.version))) ?? {};
+      if (last < 0 || attempts.slice(last).some(({ page }) => page?.text === text)) return [];
+      const wanted = attempts[last].page?.text;
+      return wanted === undefined ? `${url} was removed, and is back` : `${url} is "${text}", not "${wanted}"`;
+    });
+  }
+
+  /** The pages that were written with the texts that these disks hold. */
+  pagesOn(disks: Copies[]): Page[] {
+    return [...this.writes].flatMap(([url, attempts]) => {
+      const text = disks.find((disk) => disk.has(url))?.get(url)?.text;
+      return attempts.find(({ page }) => page && page.text === text)?.page ?? [];
+    });
+  }
+}
