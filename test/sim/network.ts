@@ -24,6 +24,15 @@ export interface Traffic {
   bytes: number;
 }
 
+/** A message as it is sent. Gossip goes `to` a topic, and a response names the request that it answers. */
+export interface Sent {
+  kind: 'request' | 'response' | 'gossip';
+  from: PeerId;
+  to: string;
+  bytes: Uint8Array;
+  request?: Uint8Array;
+}
+
 /** gossipsub's default `D`. */
 const MESH_DEGREE = 6;
 /** How long a peer beyond a split stays silent before the transport gives up on it. */
@@ -69,6 +78,8 @@ export class SimNetwork {
   readonly gossip: Traffic = { messages: 0, bytes: 0 };
   /** May be changed at any time. */
   loss: number;
+  /** Sees every message. May be changed at any time. */
+  tap: ((message: Sent) => void) | undefined;
   private readonly endpoints = new Map<PeerId, Endpoint>();
   private sides = new Map<PeerId, number>();
 
@@ -162,18 +173,23 @@ export class SimNetwork {
     if (request.length > MAX_MESSAGE_BYTES) {
       return Promise.reject(new TransportError('too-large', `A request of ${request.length} bytes is too large`));
     }
-    if (from.alive && !signal.aborted) count(this.requests, 1, request);
+    if (from.alive && !signal.aborted) this.note({ kind: 'request', from: from.id, to: peer, bytes: request });
     return this.call(from, peer, signal, (to, reply) => {
       if (!to.handler) return reply(unreachable(peer, 'it serves no requests yet'));
       to.handler(from.id, request).then(
         (response) => {
           if (response.length > MAX_MESSAGE_BYTES) return reply(unreachable(peer, 'its response is too large'));
-          if (to.alive) count(this.requests, 1, response);
+          if (to.alive) this.note({ kind: 'response', from: peer, to: from.id, bytes: response, request });
           reply(response);
         },
         (cause: unknown) => reply(new TransportError('unreachable', `${peer} closed the stream`, { cause })),
       );
     });
+  }
+
+  private note(message: Sent): void {
+    count(this.requests, 1, message.bytes);
+    this.tap?.(message);
   }
 
   /** One round trip. `answer` runs at the peer. */
@@ -221,6 +237,7 @@ export class SimNetwork {
       throw new TransportError('too-large', `A gossiped message of ${message.length} bytes is too large`);
     }
     from.whenAwake(() => {
+      this.tap?.({ kind: 'gossip', from: from.id, to: topic, bytes: message });
       const audience: Endpoint[] = [];
       for (const to of this.endpoints.values()) {
         if (to === from || !to.topics.has(topic) || this.apart(from.id, to.id)) continue;

@@ -1,6 +1,24 @@
-import { type AnalysedPage, FIELDS } from '../../../index/mod.js';
+import {
+  type AnalysedPage,
+  compileQuery,
+  FIELDS,
+  parseQuery,
+  splitCandidates,
+  splittable,
+} from '../../../index/mod.js';
 
 const POSITIONAL = (['title', 'url', 'body'] as const).map((field) => FIELDS.indexOf(field));
+
+/** Every term that these queries can stand for, whichever way their rare words are split. */
+export function termsAsked(queries: string[]): Set<string> {
+  const words = queries
+    .map((query) => parseQuery(query))
+    .flatMap((parsed) => [
+      ...compileQuery(parsed, { match: 'all' }).words,
+      ...splittable(parsed).flatMap((word) => splitCandidates(word).flat()),
+    ]);
+  return new Set(words.flatMap(({ terms }) => terms.map(({ text }) => text)));
+}
 
 /** The page without the terms that no query asks for. Its lengths stay, so the other terms' lists are as ever. */
 export function narrowed(page: AnalysedPage, wanted: ReadonlySet<string>): AnalysedPage {
