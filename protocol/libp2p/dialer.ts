@@ -65,6 +65,20 @@ export class Dialer {
     }
   }
 
+  async knock(peer: PeerId, signal: AbortSignal): Promise<void> {
+    const remembered = this.remembered.get(peer) ?? [];
+    const known = publicKeyBytes(peer) ? addressesOf(peerIdFromString(peer), remembered) : [];
+    if (known.length === 0) throw new TransportError('unreachable', `Cannot reach ${peer}: it announces no address`);
+    try {
+      const before = this.host.getConnections();
+      const connection = await this.host.dial(known, { signal, force: true });
+      // The only connection may be in use by now, and closing it would fail the requests on it.
+      if (before.some(({ remotePeer }) => remotePeer.equals(connection.remotePeer))) await connection.close({ signal });
+    } catch (error) {
+      throw signal.aborted ? aborted(peer) : dialFailure(peer, error);
+    }
+  }
+
   /** Opens a stream for requests. Rejects only with a `TransportError`. */
   async open(peer: PeerId): Promise<Outbound> {
     if (!publicKeyBytes(peer)) throw new TransportError('bad-address', `${JSON.stringify(peer)} is not a peer id`);

@@ -69,6 +69,10 @@ class Libp2pTransport implements Transport {
     return this.closing ? Promise.reject(stopped()) : this.dialer.dial(address, signal);
   }
 
+  knock(peer: PeerId, signal: AbortSignal): Promise<void> {
+    return this.closing ? Promise.reject(stopped()) : this.dialer.knock(peer, signal);
+  }
+
   remember(peer: PeerId, addresses: string[]): void {
     this.dialer.remember(peer, addresses);
   }
