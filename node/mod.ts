@@ -22,3 +22,7 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
 export async function settingFlags(): Promise<SettingFlag[]> {
   return (await import('./daemon/settings.js')).settingFlags();
 }
+
+export function storageTools(): Promise<typeof import('./storage/mod.js')> {
+  return import('./storage/mod.js');
+}

@@ -6,6 +6,7 @@ import type { ImportEvent } from '../import/importer.js';
 import type { SearchAnswer, SearchRequest } from '../search/answer.js';
 import type { Standing } from '../search/graph.js';
 import type { PeerStatus, Status } from '../status.js';
+import { signInLink } from '../web/sign-in-link.js';
 import { ERROR_TRAILER } from './download.js';
 
 type Query = Record<string, string | number | boolean | undefined>;
@@ -81,9 +82,23 @@ export class Client {
     return this.post('/stop');
   }
 
+  /** A link that signs one browser in as the operator. It belongs in neither JSON output nor logs. */
+  signInLink(): string {
+    return signInLink(this.origin, this.token);
+  }
+
+  import(file: Readable, options: { private: boolean }, signal?: AbortSignal): AsyncGenerator<ImportEvent> {
+    return this.upload('/import', file, options, signal);
+  }
+
   /** Sends a file, and yields what the node says of it meanwhile. The last event is `done`. */
-  async *import(file: Readable, options: { private: boolean }, signal?: AbortSignal): AsyncGenerator<ImportEvent> {
-    const upload = this.open('POST', '/import', options, signal);
+  async *upload<Event extends { event: string }>(
+    path: string,
+    file: Readable,
+    query: Query = {},
+    signal?: AbortSignal,
+  ): AsyncGenerator<Event> {
+    const upload = this.open('POST', path, query, signal);
     let unreadable: Error | undefined;
     file.on('error', (error) => upload.destroy((unreadable = error))).pipe(upload);
     try {
@@ -91,7 +106,7 @@ export class Client {
       for await (const chunk of (await responseTo(upload)).setEncoding('utf8')) {
         const lines = (rest + chunk).split('\n');
         rest = lines.pop()!;
-        for (const event of lines.map(decode<ImportEvent>)) {
+        for (const event of lines.map(decode<Event>)) {
           yield event;
           if (event.event === 'done') return;
         }
