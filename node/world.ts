@@ -1,6 +1,7 @@
 import type { Fetcher } from '../crawl/mod.js';
 import type { IndexStore } from '../index/mod.js';
 import type { Clock, Random, Signer, Transport } from '../protocol/mod.js';
+import type { Keeper } from './keeper.js';
 import type { Work } from './work/work.js';
 
 /** A LevelDB or a memory store, with `buffer` keys and values. */
@@ -21,6 +22,8 @@ export interface World {
   log: Log;
   /** The bytes that the store takes on disk, and those still free there. */
   disk: () => Promise<{ used: number; free: number }>;
+  /** Absent where no daemon runs the node. */
+  keeper?: Keeper;
 }
 
 /** A part of the store with keys of its own. */

@@ -1,11 +1,11 @@
-import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, open, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { NodeError } from '../errors.js';
 
-const FORMAT = 1;
+export const FORMAT = 1;
 const FORMAT_FILE = 'rookery.json';
-/** What file systems and file browsers leave in a folder that is otherwise empty. */
-const LITTER = /^(\..*|lost\+found|desktop\.ini|thumbs\.db)$/i;
+/** What file systems and file browsers leave in an unused folder, and what its user prepares for the first start. */
+const LITTER = /^(\..*|lost\+found|desktop\.ini|thumbs\.db|config\.toml.*|swarm\.key)$/i;
 
 export async function defaultFolder(): Promise<string> {
   const { default: envPaths } = await import('env-paths');
@@ -36,6 +36,7 @@ export async function prepareFolder(folder: string): Promise<void> {
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await writePrivately(join(folder, FORMAT_FILE), { format: FORMAT });
+    await syncFolder(folder);
   } catch (error) {
     throw unusable(folder, error as NodeJS.ErrnoException);
   }
@@ -46,6 +47,13 @@ export async function writePrivately(path: string, value: object): Promise<void>
   const draft = join(dirname(path), `.${basename(path)}.${process.pid}`);
   await writeFile(draft, `${JSON.stringify(value)}\n`, { mode: 0o600, flush: true });
   await rename(draft, path);
+}
+
+/** Puts the names in a folder on disk. Windows has no call for that. */
+export async function syncFolder(folder: string): Promise<void> {
+  if (process.platform === 'win32') return;
+  const handle = await open(folder, 'r');
+  await handle.sync().finally(() => handle.close());
 }
 
 export function unusable(folder: string, cause: NodeJS.ErrnoException): NodeError {

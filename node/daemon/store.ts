@@ -1,12 +1,14 @@
-import { mkdir, readdir, stat, statfs } from 'node:fs/promises';
+import { statfsSync } from 'node:fs';
+import { mkdir, open, readdir, stat, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Level } from 'level';
 import { LRUCache } from 'lru-cache';
 import { NodeError } from '../errors.js';
+import { type Disk, GuardedStore } from '../storage/guarded-store.js';
 import type { Store, World } from '../world.js';
 import { unusable } from './folder.js';
 
-const STORE_FOLDER = 'store';
+export const STORE_FOLDER = 'store';
 const MIB = 1024 * 1024;
 const DISK_READING_MS = 1000;
 
@@ -38,9 +40,35 @@ export async function openStore(folder: string): Promise<Store> {
       );
     }
     if (cause.code !== 'LEVEL_CORRUPTION') throw unusable(folder, cause);
-    throw new NodeError('damaged-store', `the store in ${folder} is damaged (${cause.message}); restore a backup`);
+    throw new NodeError(
+      'damaged-store',
+      `the store in ${folder} is damaged (${cause.message}); restore a backup into a new --data folder`,
+    );
   }
-  return level as unknown as Store;
+  const store = new GuardedStore(level as unknown as Store, diskUnder(path));
+  await store.open();
+  return store;
+}
+
+function diskUnder(path: string): Disk {
+  return {
+    free() {
+      const { bavail, bsize } = statfsSync(path);
+      return bavail * bsize;
+    },
+    async syncLogs() {
+      const logs = (await readdir(path)).filter((name) => name.endsWith('.log'));
+      await Promise.all(logs.map((name) => syncLog(join(path, name))));
+    },
+  };
+}
+
+async function syncLog(path: string): Promise<void> {
+  // LevelDB deletes a log only once its contents are on disk in a table.
+  const log = await open(path, 'r+').catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT') throw error;
+  });
+  await log?.datasync().finally(() => log.close());
 }
 
 /** Writers ask before each batch, so a reading is kept for a moment. */
