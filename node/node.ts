@@ -2,11 +2,14 @@ import type { Chore } from './chore.js';
 import { type Core, openCore, startCore, stopCore } from './core.js';
 import type { Crawling } from './crawling/contract.js';
 import { openCrawling } from './crawling/mod.js';
+import { NodeError } from './errors.js';
 import { feedRanks } from './links/crawl-ranks.js';
 import { Links } from './links/links.js';
 import { Searcher } from './search/searcher.js';
 import type { NodeSettings } from './settings.js';
 import { Observer } from './status.js';
+import { serveKnocks } from './storage/check-reach.js';
+import { blameIndex, rebuildIfAsked } from './storage/rebuild.js';
 import type { Worker } from './swarm/settling.js';
 import type { World } from './world.js';
 
@@ -23,7 +26,10 @@ export interface Node {
 
 /** Resolves once the node has joined its swarm and answers. Expected failures are `NodeError`s. */
 export async function startNode(world: World, settings: NodeSettings): Promise<Node> {
-  const { core, contact } = await openCore(world, settings);
+  await rebuildIfAsked(world);
+  const { core, contact } = await openCore(world, settings).catch(async (error: unknown) => {
+    throw error instanceof NodeError ? error : ((await blameIndex(world.store)) ?? error);
+  });
   let crawling: Crawling | undefined;
   let links: Links | undefined;
   let crawlRanks: Chore | undefined;
@@ -43,6 +49,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
     const searcher = await Searcher.open(core, (url) => opened.hides(url));
     const observer = new Observer(core, opened, links, { crawling: opened, ranking: links, ...workersOf(core) });
     crawlRanks = await feedRanks(world, links, opened);
+    serveKnocks(core);
     await startCore(core, contact);
     opened.start();
     links.start(() => opened.busy);

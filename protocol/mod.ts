@@ -1,6 +1,7 @@
 export * from './clock.js';
 export * from './crawling.js';
 export * from './digest.js';
+export * from './doctor.js';
 export * from './libp2p/mod.js';
 export * from './links.js';
 export * from './manifest.js';

@@ -12,6 +12,8 @@ const SMALL_RESERVE_BYTES = MIB;
 /** Opening writes the buffers out, and a store that fails to open cannot even be read. */
 const ROOM_TO_REOPEN_BYTES = 64 * MIB;
 const REOPEN_EVERY_MS = 2000;
+/** Iterators are LevelDB's own, so they decode only these encodings. */
+const SUPPORTS = { encodings: { buffer: true, utf8: true, view: true }, getSync: true, explicitSnapshots: true };
 
 export interface Disk {
   free(): number;
@@ -44,10 +46,7 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
     private readonly level: Store,
     private readonly disk: Disk,
   ) {
-    super(
-      { encodings: { buffer: true, utf8: true, view: true }, getSync: true, explicitSnapshots: true },
-      { keyEncoding: 'buffer', valueEncoding: 'buffer' },
-    );
+    super(SUPPORTS, { keyEncoding: 'buffer', valueEncoding: 'buffer' });
   }
 
   async compactRange(start: Buffer, end: Buffer, options: object): Promise<void> {
