@@ -2,6 +2,7 @@ import { Command, CommanderError, Option } from 'commander';
 import { type SettingFlag, settingFlags, VERSION } from '../node/mod.js';
 import { declareCrawling } from './declarations/crawling.js';
 import { declareExchange } from './declarations/exchange.js';
+import { declareRepair } from './declarations/repair.js';
 import { declareRunning } from './declarations/running.js';
 import { declareSearch } from './declarations/search.js';
 import { declareTrust } from './declarations/trust.js';
@@ -33,6 +34,7 @@ export async function run(args: string[]): Promise<void> {
     declareCrawling,
     declareExchange,
     declareMembership,
+    declareRepair,
     declareStorage,
     declareTrust,
   ])
