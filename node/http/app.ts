@@ -1,33 +1,24 @@
 import type { HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { type Context, Hono } from 'hono';
-import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { NodeError } from '../errors.js';
 import type { Node } from '../node.js';
+import { PageHistory } from '../web/history.js';
+import type { Pages } from '../web/pages.js';
 import type { Log } from '../world.js';
+import { readBody } from './body.js';
 import { Download } from './download.js';
+import { explain, statusOf } from './failures.js';
 import { checkSender, isOperator, SearchBound } from './guards.js';
 import { addIntegrations } from './integrations.js';
 import { type Call, parseInput, type Route } from './route.js';
 import { ROUTES } from './routes/mod.js';
-import { SEARCH_INPUT } from './routes/search.js';
-import { PAGE_POLICY, searchPage } from './search-page.js';
-
-const MAX_BODY_BYTES = 1024 * 1024;
-const STATUS_OF: Record<string, ContentfulStatusCode | undefined> = {
-  unauthorized: 401,
-  'bad-host': 403,
-  'bad-origin': 403,
-  'not-found': 404,
-  'no-such-job': 404,
-  'too-large': 413,
-  internal: 500,
-  busy: 503,
-  stopping: 503,
-};
 
 export type Environment = { Bindings: HttpBindings; Variables: { operator: boolean } };
-export type App = Hono<Environment>;
+export type App = Hono<Environment> & {
+  /** Runs while the app is served. */
+  history: PageHistory;
+};
 
 export interface AppOptions {
   node: Node;
@@ -44,7 +35,8 @@ export interface AppContext {
 }
 
 export function createApp({ node, token, anyHost, stop }: AppOptions): App {
-  const app: App = new Hono();
+  const history = new PageHistory(node);
+  const app: App = Object.assign(new Hono<Environment>(), { history });
   const bound = new SearchBound();
   const { log } = node.core.world;
 
@@ -53,7 +45,9 @@ export function createApp({ node, token, anyHost, stop }: AppOptions): App {
     outgoing.setHeader('x-content-type-options', 'nosniff');
     outgoing.setHeader('referrer-policy', 'no-referrer');
     outgoing.setHeader('cache-control', 'no-store');
-    checkSender(incoming.headers.host, incoming.headers.origin, anyHost);
+    // Without a referrer, browsers post the page's own forms with no origin. Those carry a token of their own.
+    const isForm = incoming.headers.origin === 'null' && c.req.path.startsWith('/operator/');
+    checkSender(incoming.headers.host, isForm ? undefined : incoming.headers.origin, anyHost);
     c.set('operator', isOperator(incoming.headers.authorization, token));
     return next();
   });
@@ -81,22 +75,13 @@ export function createApp({ node, token, anyHost, stop }: AppOptions): App {
     });
   }
 
-  app.get('/', async (c) => {
-    const query = c.req.query('q') ?? '';
-    c.header('content-security-policy', PAGE_POLICY);
-    if (query.trim() === '') return c.html(searchPage({ query }));
-    try {
-      const { offset } = parseInput(SEARCH_INPUT, queryOf(c));
-      const answer = await bound.admit(() => node.searcher.search({ query, offset, private: c.get('operator') }));
-      return c.html(searchPage({ query, offset, answer }));
-    } catch (error) {
-      const failure = explain(error, c, log);
-      return c.html(searchPage({ query, failure: failure.message }), statusOf(failure));
+  let pages: Promise<Pages> | undefined;
+  app.all('*', async (c) => {
+    if (c.req.path.startsWith('/api/')) {
+      throw new NodeError('not-found', 'there is no such route for this method; docs/api.md lists them');
     }
-  });
-
-  app.notFound(() => {
-    throw new NodeError('not-found', 'there is no such route for this method; docs/api.md lists them');
+    pages ??= import('../web/pages.js').then(({ createPages }) => createPages({ node, bound, history, token }));
+    return (await pages).fetch(c.req.raw, { ...c.env, hasToken: c.get('operator') });
   });
   app.onError((error, c) => {
     const failure = explain(error, c, log);
@@ -130,15 +115,9 @@ function queryOf(c: Context<Environment>): object {
 
 async function fieldsOf(route: Route, c: Context<Environment>): Promise<object> {
   if (route.method === 'GET' || 'upload' in route) return queryOf(c);
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of c.env.incoming.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes > MAX_BODY_BYTES) throw new NodeError('too-large', 'the body is over 1 MiB; send less at a time');
-    chunks.push(chunk);
-  }
+  const body = await readBody(c.env.incoming);
   try {
-    const fields: unknown = bytes === 0 ? {} : JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)));
+    const fields: unknown = body === '' ? {} : JSON.parse(body);
     if (typeof fields === 'object' && fields !== null && !Array.isArray(fields)) return fields;
   } catch {
     // Refused below, like any other body that is no object.
@@ -157,17 +136,6 @@ async function answerInLines(
   await produce(emit).catch((error: unknown) => emit(bodyOf(explain(error, c, log))));
   outgoing.end();
   return RESPONSE_ALREADY_SENT;
-}
-
-function explain(error: unknown, c: Context<Environment>, log: Log): NodeError {
-  if (error instanceof NodeError) return error;
-  // The path is logged without its query. A request that was cut off fails through no fault of the node.
-  if (!c.env.outgoing.destroyed) log.error({ err: error, path: c.req.path }, 'a request failed');
-  return new NodeError('internal', 'the node failed at this; its log says why');
-}
-
-function statusOf(failure: NodeError): ContentfulStatusCode {
-  return failure.isUsage ? 400 : (STATUS_OF[failure.code] ?? 409);
 }
 
 function bodyOf({ code, message }: NodeError): object {

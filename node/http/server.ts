@@ -38,14 +38,19 @@ export async function listenHttp(wanted: string | undefined, beyondLoopback: boo
   );
   server.maxConnections = MAX_CONNECTIONS;
   await bind(server, endpoint, wanted === undefined ? PORTS_TRIED : 1);
+  let served: App | undefined;
   let closed: Promise<void> | undefined;
   return {
     url: urlOf(server.address() as AddressInfo),
     serve(app) {
       const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
       listener = (request, response) => void handle(request, response);
+      // A node that changes its swarm is served anew.
+      void served?.history.stop();
+      served = app;
+      app.history.start();
     },
-    close: () => (closed ??= drain(server)),
+    close: () => (closed ??= drain(server).then(() => served?.history.stop())),
   };
 }
 

@@ -1,0 +1,139 @@
+// Every page works without this. It adds completion, live progress, copying, and "/" to reach the search box.
+
+const COMPLETE_AFTER_MS = 80;
+
+/** @param {HTMLInputElement} input */
+function addCompletion(input) {
+  const list = Object.assign(document.createElement('ul'), { id: 'completions', role: 'listbox', hidden: true });
+  list.ariaLabel = 'Completions';
+  input.after(list);
+  Object.assign(input, { role: 'combobox', ariaAutoComplete: 'list', ariaExpanded: 'false' });
+  input.setAttribute('aria-controls', list.id);
+  let typed = '';
+  let chosen = -1;
+  let timer = 0;
+  let asking = new AbortController();
+
+  /** @param {string[]} completions */
+  function show(completions) {
+    const options = completions.map((textContent, i) =>
+      Object.assign(document.createElement('li'), { id: `completion-${i}`, role: 'option', dir: 'auto', textContent }),
+    );
+    list.replaceChildren(...options);
+    list.hidden = options.length === 0;
+    input.ariaExpanded = String(!list.hidden);
+    input.removeAttribute('aria-activedescendant');
+    chosen = -1;
+  }
+
+  function stopAsking() {
+    clearTimeout(timer);
+    asking.abort();
+  }
+
+  async function ask() {
+    asking = new AbortController();
+    try {
+      const response = await fetch(`/complete?${new URLSearchParams({ q: typed })}`, { signal: asking.signal });
+      const [, completions] = /** @type {[string, string[]]} */ (await response.json());
+      show(completions.filter((completion) => completion !== typed));
+    } catch (error) {
+      if (error.name !== 'AbortError') show([]);
+    }
+  }
+
+  /** Moves through the completions, and from either end back to what was typed. */
+  function step(by) {
+    stopAsking();
+    const options = [...list.children];
+    chosen = ((chosen + 1 + by + options.length + 1) % (options.length + 1)) - 1;
+    options.forEach((option, i) => (option.ariaSelected = String(i === chosen)));
+    input.value = options[chosen]?.textContent ?? typed;
+    input.setAttribute('aria-activedescendant', options[chosen]?.id ?? '');
+  }
+
+  function close() {
+    stopAsking();
+    show([]);
+  }
+
+  input.addEventListener('input', () => {
+    stopAsking();
+    typed = input.value;
+    if (typed.trim() === '') show([]);
+    else timer = setTimeout(() => void ask(), COMPLETE_AFTER_MS);
+  });
+  input.addEventListener('keydown', (event) => {
+    if (list.hidden || event.isComposing || !['ArrowDown', 'ArrowUp', 'Escape'].includes(event.key)) return;
+    event.preventDefault();
+    if (event.key === 'Escape') close();
+    else step(event.key === 'ArrowDown' ? 1 : -1);
+  });
+  input.addEventListener('blur', close);
+  // The box keeps the focus, or the list would close before the click.
+  list.addEventListener('mousedown', (event) => event.preventDefault());
+  list.addEventListener('click', ({ target }) => {
+    if (!(target instanceof HTMLLIElement)) return;
+    input.value = target.textContent;
+    input.form.requestSubmit();
+  });
+  document.addEventListener('keydown', (event) => {
+    if (event.key !== '/' || event.ctrlKey || event.metaKey || event.target.matches('input, select, textarea')) return;
+    event.preventDefault();
+    input.focus();
+    input.select();
+  });
+}
+
+/**
+ * Changes only what differs, so that focus and a click under way survive.
+ * @param {Element} shown
+ * @param {Element} fresh
+ */
+function renew(shown, fresh) {
+  if (shown.isEqualNode(fresh)) return;
+  const isSame = shown.nodeName === fresh.nodeName && shown.nodeType === Node.ELEMENT_NODE;
+  if (!isSame || shown.getAttribute('id') !== fresh.getAttribute('id')) return shown.replaceWith(fresh);
+  for (const name of shown.getAttributeNames()) if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) shown.setAttribute(name, value);
+  const [before, after] = [[...shown.childNodes], [...fresh.childNodes]];
+  after.forEach((child, i) => (i < before.length ? renew(before[i], child) : shown.append(child)));
+  for (const child of before.slice(after.length)) child.remove();
+}
+
+async function keepLive() {
+  const stale = document.getElementById('stale');
+  let { source, after } = document.body.dataset;
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, Number(after)));
+    if (document.hidden) continue;
+    const text = await fetch(source)
+      .then((response) => (response.ok ? response.text() : undefined))
+      .catch(() => undefined);
+    const fresh = new DOMParser().parseFromString(text ?? '', 'text/html');
+    stale.hidden = fresh.body.dataset.source !== undefined;
+    if (!stale.hidden) {
+      const cause = text === undefined ? 'The node does not answer' : 'This browser is signed out';
+      stale.textContent = `${cause}, so this page is out of date.`;
+      continue;
+    }
+    ({ source, after } = fresh.body.dataset);
+    for (const part of document.querySelectorAll('[data-live]')) renew(part, fresh.getElementById(part.id));
+  }
+}
+
+/** @param {HTMLButtonElement} button */
+function addCopying(button) {
+  // Browsers give the clipboard only to localhost and to https.
+  button.hidden = navigator.clipboard === undefined;
+  button.addEventListener('click', () => {
+    navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent).then(
+      () => (button.textContent = 'Copied'),
+      () => (button.textContent = 'Copy it by hand'),
+    );
+  });
+}
+
+document.querySelectorAll('.search [name=q]').forEach(addCompletion);
+document.querySelectorAll('[data-copy]').forEach(addCopying);
+if (document.body.dataset.source !== undefined) void keepLive();

@@ -1,0 +1,89 @@
+import { assetPath } from './assets.js';
+import { type Html, html, type Part, sentence } from './markup.js';
+import type { Viewer } from './visit.js';
+
+interface Frame {
+  title?: string;
+  viewer: Viewer;
+  /** Stands in the header, beside the name. */
+  search?: Html;
+  /** Where the script reads the page again, and after how many milliseconds, to renew its `data-live` parts. */
+  live?: { path: string; ms: number };
+  kind?: 'home' | 'wide';
+}
+
+export function layout({ title, viewer, search, live, kind }: Frame, content: Part): Html {
+  return html`<!doctype html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <meta name="color-scheme" content="light dark" />
+        <title>${title && `${title} · `}rookery</title>
+        <link rel="stylesheet" href="${assetPath('style.css')}" />
+        <link rel="icon" type="image/svg+xml" href="${assetPath('icon.svg')}" />
+        <link rel="search" type="application/opensearchdescription+xml" title="rookery" href="/opensearch.xml" />
+        <script type="module" src="${assetPath('page.js')}"></script>
+      </head>
+      <body class="${kind}" ${live && html`data-source="${live.path}" data-after="${live.ms}"`}>
+        <a class="skip" href="#content">Skip to the content</a>
+        <header>
+          ${kind !== 'home' && html`<a class="name" href="/">${emblem(28)}rookery</a>`} ${search}
+          <a class="corner" href="/operator">${viewer.operator ? 'Operator' : 'Sign in'}</a>
+        </header>
+        <main id="content">${content}</main>
+      </body>
+    </html>`;
+}
+
+export function emblem(size: number): Html {
+  return html`<img src="${assetPath('icon.svg')}" alt="" width="${size}" height="${size}" />`;
+}
+
+/** `kept` are the parameters that a new search takes over. */
+export function searchBox(query: string, kept: Record<string, string | undefined> = {}, focus = false): Html {
+  return html`<form class="search" role="search" action="/">
+    <input
+      type="search"
+      name="q"
+      value="${query}"
+      aria-label="Search words"
+      dir="auto"
+      autocomplete="off"
+      autocapitalize="none"
+      spellcheck="false"
+      ${focus && 'autofocus'}
+    />
+    ${hiddenFields(kept)}
+    <button class="primary">Search</button>
+  </form>`;
+}
+
+export function hiddenFields(fields: Record<string, string | undefined>): Part {
+  return Object.entries(fields).map(
+    ([name, value]) => value && html`<input type="hidden" name="${name}" value="${value}" />`,
+  );
+}
+
+/** A form that changes something. */
+export function operatorForm({ session }: Viewer, action: string, content: Html, style = ''): Html {
+  return html`<form class="${style}" method="post" action="/operator/${action}">
+    ${hiddenFields({ token: session?.formToken })}${content}
+  </form>`;
+}
+
+export function tabs(label: string, links: { href: string; text: string; current: boolean }[]): Html {
+  return html`<nav class="tabs" aria-label="${label}">
+    ${links.map(({ href, text, current }) => html`<a href="${href}" ${current && html`aria-current="page"`}>${text}</a>`)}
+  </nav>`;
+}
+
+export function warning(message: string): Html {
+  return html`<p class="warning" role="alert">${sentence(message)}</p>`;
+}
+
+export function signInHelp(): Html {
+  return html`<p>On the machine that runs this node, this prints a link that signs you in:</p>
+    <pre><code>rookery status</code></pre>
+    <p class="quiet">A link works once, and the browser stays signed in for 30 days.</p>`;
+}

@@ -1,0 +1,65 @@
+import { html as escaped } from 'hono/html';
+
+export type Html = ReturnType<typeof escaped>;
+/** What a template leaves out, or shows. */
+export type Part = Html | string | false | undefined | Part[];
+
+/** Control characters, and those that reverse the text around them. */
+const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Escapes every string that is put into it, and makes its control characters spaces. */
+export function html(strings: TemplateStringsArray, ...values: (Part | number)[]): Html {
+  return escaped(strings, ...values.map(cleaned));
+}
+
+function cleaned(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(cleaned);
+  return typeof value === 'string' ? value.replace(UNSAFE, ' ') : value;
+}
+
+/** A peer chooses the URL, and a link with another scheme could run a script. */
+export function outLink(url: string, content: Part): Html {
+  return /^https?:\/\//.test(url) ? html`<a href="${url}" rel="noreferrer">${content}</a>` : html`${content}`;
+}
+
+/** A link within the node. Empty parameters are left out. */
+export function pathTo(path: string, parameters: Record<string, string | number | undefined>): string {
+  const given = Object.entries(parameters).filter(([, value]) => value !== undefined && value !== '');
+  const query = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])).toString();
+  return query === '' ? path : `${path}?${query}`;
+}
+
+/** A URL for reading: no scheme and no password, the host as DNS has it, and the path in its own letters. */
+export function readable(url: string): string {
+  if (!URL.canParse(url) || !url.startsWith('http')) return url;
+  const { host, pathname, search } = new URL(url);
+  const rest = pathname === '/' && search === '' ? '' : pathname + search;
+  try {
+    return host + decodeURI(rest);
+  } catch {
+    return host + rest;
+  }
+}
+
+export function figure(amount: number): string {
+  return amount.toLocaleString('en');
+}
+
+export function count(amount: number, noun: string): string {
+  return `${figure(amount)} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function shortId(peerId: string): string {
+  return `…${peerId.slice(-8)}`;
+}
+
+/** The node's messages are written to follow a colon. */
+export function sentence(message: string): string {
+  return message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/(?<![./])$/, '.');
+}
+
+export function options(choices: Record<string, string>, chosen: string | undefined): Html[] {
+  return Object.entries(choices).map(
+    ([value, label]) => html`<option value="${value}" ${value === chosen && 'selected'}>${label}</option>`,
+  );
+}

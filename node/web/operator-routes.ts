@@ -1,0 +1,123 @@
+import { hash } from 'node:crypto';
+import { z } from 'zod';
+import { SCOPES } from '../crawling/contract.js';
+import { NodeError } from '../errors.js';
+import { readBody } from '../http/body.js';
+import { orRefusal, statusOf } from '../http/failures.js';
+import { parseInput } from '../http/route.js';
+import { oneOf, wholeNumber } from '../http/values.js';
+import { layout, operatorForm, signInHelp, tabs, warning } from './layout.js';
+import { type Html, html, type Part } from './markup.js';
+import { queryView } from './query-view.js';
+import { type Fields, lookUp, sitesView } from './sites-view.js';
+import { surveySwarm, swarmView } from './swarm-view.js';
+import type { Pages, PagesContext, Visit } from './visit.js';
+
+const SECTIONS = { '/operator': 'Sites', '/operator/swarm': 'Swarm', '/operator/query': 'Query rounds' };
+/** Each reading polls the swarm, so the page hurries only while something moves. */
+const [BUSY_MS, IDLE_MS] = [1000, 5000];
+
+const CRAWL_FORM = z.object({
+  seeds: z.string().default(''),
+  scope: oneOf(SCOPES).optional(),
+  limit: wholeNumber(1).optional(),
+  private: z.string().optional(),
+});
+const JOB_FORM = z.object({ id: z.string(), action: oneOf(['pause', 'resume', 'cancel']) });
+const HOST_FORM = z.object({ host: z.string() });
+
+export function addOperatorRoutes(pages: Pages, { node, bound, history }: PagesContext): void {
+  const { crawling } = node;
+
+  pages.get('/operator/*', async (c, next) => {
+    if (c.var.viewer.operator) return next();
+    const help = html`<h1>Sign in</h1>
+      <p>The operator adds sites, watches the swarm and finds private pages.</p>
+      ${signInHelp()}`;
+    return c.html(layout({ title: 'Sign in', viewer: c.var.viewer }, help));
+  });
+
+  async function sitesPage(c: Visit, fields: Fields, failure?: NodeError): Promise<Html> {
+    const [jobs, samples, explanation] = await Promise.all([
+      crawling.jobs(),
+      history.take(),
+      fields.url === undefined ? undefined : lookUp(node, fields.url),
+    ]);
+    const content = sitesView(c.var.viewer, { jobs, samples, blocked: crawling.blocked(), explanation, fields });
+    const ms = jobs.some(({ state }) => state === 'running') ? BUSY_MS : IDLE_MS;
+    return frame(c, '/operator', [failure && warning(failure.message), content], ms);
+  }
+
+  pages.get('/operator', async (c) => c.html(await sitesPage(c, { url: c.req.query('url')?.trim() || undefined })));
+
+  pages.get('/operator/swarm', async (c) =>
+    c.html(frame(c, '/operator/swarm', swarmView(await surveySwarm(node)), IDLE_MS)),
+  );
+
+  pages.get('/operator/query', async (c) => {
+    const query = c.req.query('q')?.trim() ?? '';
+    const answer =
+      query === '' ? undefined : await bound.admit(() => node.searcher.search({ query, explain: true, private: true }));
+    return c.html(frame(c, '/operator/query', queryView(query, answer)));
+  });
+
+  /** `act` says what it did. A refused form comes back as it was filled in. */
+  function onForm<Input>(name: string, schema: z.ZodType<Input>, act: (input: Input) => Promise<string>): void {
+    pages.post(`/operator/${name}`, async (c) => {
+      const fields = await readForm(c);
+      const outcome = await orRefusal(() => act(parseInput(schema, fields)));
+      if (outcome instanceof NodeError) return c.html(await sitesPage(c, fields, outcome), statusOf(outcome));
+      c.var.viewer.session!.notice = outcome;
+      return c.redirect('/operator', 303);
+    });
+    // The address bar shows this path after a refusal.
+    pages.get(`/operator/${name}`, (c) => c.redirect('/operator', 303));
+  }
+
+  onForm('crawl', CRAWL_FORM, async ({ seeds, scope, limit, private: kept }) => {
+    // So that the picture starts from before the crawl.
+    await history.take();
+    const job = await crawling.crawl({
+      seeds: seeds.split(/\s+/),
+      scope,
+      maxPages: limit,
+      private: kept !== undefined,
+    });
+    return `The job covers ${job.covers.join('; ')}.`;
+  });
+  onForm('job', JOB_FORM, async ({ id, action }) => `The job is ${(await crawling.control(id, action)).state}.`);
+  onForm('block', HOST_FORM, async ({ host }) => (await crawling.block([host])).message);
+  onForm('unblock', HOST_FORM, async ({ host }) => {
+    await crawling.unblock([host]);
+    return `${host} is no longer blocked.`;
+  });
+}
+
+/** The filled fields of a form that one of this session's own pages sent. */
+export async function readForm(c: Visit): Promise<Fields> {
+  const { session } = c.var.viewer;
+  if (session === undefined) throw new NodeError('unauthorized', 'this browser is not signed in, so nothing was done');
+  const given = [...new URLSearchParams(await readBody(c.env.incoming))].map(([name, value]) => [name, value.trim()]);
+  const fields = Object.fromEntries(given.filter(([, value]) => value !== '')) as Fields;
+  // Comparing hashes takes a time that tells nothing of the token.
+  if (hash('sha256', fields.token ?? '') === hash('sha256', session.formToken)) return fields;
+  throw new NodeError('bad-origin', "that form is not from this node's page, or is out of date; load the page again");
+}
+
+function frame(c: Visit, path: keyof typeof SECTIONS, content: Part, ms?: number): Html {
+  const { viewer } = c.var;
+  const notice = viewer.session?.notice;
+  // The script's readings show no notice, so they must leave it for the page that will.
+  if (viewer.session !== undefined && c.req.query('live') === undefined) viewer.session.notice = undefined;
+  const links = Object.entries(SECTIONS).map(([href, text]) => ({ href, text, current: href === path }));
+  return layout(
+    { title: SECTIONS[path], viewer, kind: 'wide', live: ms === undefined ? ms : { path: `${path}?live`, ms } },
+    html`<h1 class="unseen">Operator: ${SECTIONS[path]}</h1>
+      <div class="toolbar">
+        ${tabs('Operator', links)}
+        ${viewer.session && operatorForm(viewer, 'sign-out', html`<button class="link">Sign out</button>`)}
+      </div>
+      <p id="stale" class="warning" role="alert" hidden></p>
+      ${notice && html`<p class="notice" role="status">${notice}</p>`} ${content}`,
+  );
+}

@@ -1,0 +1,95 @@
+import type { SearchResult } from '../search/answer.js';
+import { bar } from './charts.js';
+import { type Html, html, outLink, type Part, pathTo, readable } from './markup.js';
+import { type SearchForm, searchPath, similarQuery } from './search-form.js';
+
+const ADJUSTMENTS = new Map([
+  ['proximity', 'the words stand close together'],
+  ['title', 'the title is much like the query'],
+  ['headings', 'the words are in its title or headings'],
+  ['prior', 'its PageRank'],
+  ['hearsay', 'only links to it have some of the words'],
+  ['stuffing', 'it repeats the words unnaturally'],
+  ['feedback', 'it is like the other best results'],
+  ['neighbours', 'how similar pages scored'],
+  ['best match', 'it matches the words best'],
+  ['same host', 'its host has better results'],
+]);
+
+export function resultView(result: SearchResult, form: SearchForm): Html {
+  const { url, title, date, explain } = result;
+  const { host, username, password } = URL.parse(url) ?? {};
+  // Peers are asked about the page that `related:` names, and must not hear of a private one.
+  const hasSimilar = !result.private && !username && !password;
+  return html`<li>
+    <h2 dir="auto">${outLink(url, title.trim() || readable(url))}</h2>
+    <p class="source">
+      <cite dir="ltr">${readable(url)}</cite>
+      ${date && html`<time>${date.slice(0, 10)}</time>`} ${result.private && html`<span class="tag">private</span>`}
+    </p>
+    <p class="snippet" dir="auto">${highlighted(result)}</p>
+    <div class="actions">
+      <a href="${pathTo('/copy', { url, q: form.q })}">Stored copy</a>
+      ${hasSimilar && html`<a href="${searchPath({ q: similarQuery(url) }, {})}">Similar</a>`}
+      ${host && form.site === undefined && html`<a href="${searchPath(form, { site: host })}">This site</a>`}
+      ${explain && scoreView(result.score, explain)}
+    </div>
+  </li>`;
+}
+
+/** The picture stays with its host: showing it would tell that host of the search, and proxying it would fetch for anyone. */
+export function pictureView(result: SearchResult): Html {
+  const { url, title, snippet, image = '' } = result;
+  return html`<li class="card">
+    <h2 dir="auto">${outLink(image, snippet === '' ? readable(image) : highlighted(result))}</h2>
+    <p class="source"><cite dir="ltr">${readable(image)}</cite></p>
+    <p class="quiet">
+      On <bdi>${outLink(url, title.trim() || readable(url))}</bdi>
+      ${result.private && html`<span class="tag">private</span>`}
+    </p>
+  </li>`;
+}
+
+/** The ranges come from a peer, so any that overlap or run backwards are passed over. */
+export function highlighted({ snippet, highlights }: Pick<SearchResult, 'snippet' | 'highlights'>): Part {
+  const parts: Part[] = [];
+  let done = 0;
+  for (const [start, end] of highlights) {
+    if (start < done || end <= start) continue;
+    parts.push(snippet.slice(done, start), html`<mark>${snippet.slice(start, end)}</mark>`);
+    done = end;
+  }
+  return [...parts, snippet.slice(done)];
+}
+
+function scoreView(total: number, { words, adjustments }: NonNullable<SearchResult['explain']>): Html {
+  const rows = [
+    ...words.map(({ word, score, fields }) => ({
+      name: html`<b>${word}</b>`,
+      cause: Object.entries(fields)
+        .map(([field, { count }]) => `${field} ×${count}`)
+        .join(', '),
+      score,
+    })),
+    ...adjustments.map(({ name, score }) => ({ name, cause: ADJUSTMENTS.get(name), score })),
+  ];
+  const most = Math.max(...rows.map(({ score }) => Math.abs(score)));
+  return html`<details>
+    <summary>Why this result</summary>
+    <table class="scores">
+      ${rows.map(
+        ({ name, cause, score }) =>
+          html`<tr>
+            <th scope="row">${name}</th>
+            <td>${cause}</td>
+            <td>${bar(Math.abs(score), most, score < 0 ? 'short' : 'plain')}</td>
+            <td class="number">${score < 0 ? '−' : '+'}${Math.abs(score).toFixed(3)}</td>
+          </tr>`,
+      )}
+      <tr>
+        <th scope="row" colspan="3">Score</th>
+        <td class="number"><b>${total.toFixed(3)}</b></td>
+      </tr>
+    </table>
+  </details>`;
+}

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { oneOf, wholeNumber } from '../http/values.js';
+import { MAX_RESULTS, VIEWS } from '../search/answer.js';
+import { pathTo } from './markup.js';
+
+export const PAGE_SIZE = 10;
+export const LAST_PAGE: number = MAX_RESULTS / PAGE_SIZE;
+export const ANY_LANGUAGE = 'any';
+export const LANGUAGE_CODE = /^[a-z]{2,3}$/;
+const DAY_MS = 86_400_000;
+const PERIOD_DAYS = { day: 1, week: 7, month: 31, year: 366 };
+
+/** A filter becomes an operator of the query, so it must be one that cannot be read as anything else. */
+function isSite(text: string): boolean {
+  const url = /^https?:\/\//i.test(text) ? text : `https://${text.replace(/^\*?\./, '')}`;
+  return /^[^\s"“„”＂():/][^\s"“„”＂()]*$/.test(text) && /^https?:\/\/[^/]/i.test(url) && URL.canParse(url);
+}
+
+export const SEARCH_FORM = z.object({
+  q: z.string().default(''),
+  view: oneOf(VIEWS).optional(),
+  site: z.string().refine(isSite, 'write it like example.org or example.org/docs/').optional(),
+  lang: z.string().regex(LANGUAGE_CODE, 'it must be a language code such as de, or any').optional(),
+  type: oneOf(['html', 'pdf', 'txt', 'md']).optional(),
+  period: oneOf(['day', 'week', 'month', 'year']).optional(),
+  sort: oneOf(['date']).optional(),
+  page: wholeNumber(1, LAST_PAGE).optional(),
+});
+
+/** A search as the page's address has it. */
+export type SearchForm = z.output<typeof SEARCH_FORM>;
+
+/** The same search with some changes, from its first page unless they name another. */
+export function searchPath(form: SearchForm, changes: Partial<SearchForm>): string {
+  const { view, page, ...rest } = { ...form, page: undefined, ...changes };
+  return pathTo('/', { ...rest, view: view === 'pages' ? undefined : view, page: page === 1 ? undefined : page });
+}
+
+/** The operators that the filters add to the query, each after a space. */
+export function filterText({ site, lang, type, period, sort }: SearchForm, now: number): string {
+  // `after:` leaves out the day that it names.
+  const after = period && new Date(now - (PERIOD_DAYS[period] + 1) * DAY_MS).toISOString().slice(0, 10);
+  const operators = { site, lang: lang === ANY_LANGUAGE ? undefined : lang, filetype: type, after, sort };
+  return Object.entries(operators)
+    .map(([operator, value]) => (value === undefined ? '' : ` ${operator}:${value}`))
+    .join('');
+}
+
+/** An `OR` at the end is a word, and must not take a filter for its other side. */
+export function withFilters(query: string, filters: string): string {
+  return filters === '' ? query : query.replace(/(?<=^|[\s")])OR$/, 'or') + filters;
+}
+
+/** Whether a preferred language has no say: the query names a language of its own, or one page. */
+export function overridesLanguage(query: string): boolean {
+  if (/(?:^|[\s(-])lang:\S/i.test(query)) return true;
+  return !/\s/.test(query) && /^https?:\/\/|^[\w-]+(?:\.[\w-]+)+(?:[:/]|$)/i.test(query);
+}
+
+/** Quotes keep a URL's brackets from being read as the query's. */
+export function similarQuery(url: string): string {
+  return /[()]/.test(url) ? `related:"${url}"` : `related:${url}`;
+}

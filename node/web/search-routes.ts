@@ -1,0 +1,109 @@
+import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
+import { parseInput } from '../http/route.js';
+import type { Node } from '../node.js';
+import type { SearchAnswer } from '../search/answer.js';
+import { assetPath } from './assets.js';
+import { copyPage } from './copy-view.js';
+import { html } from './markup.js';
+import {
+  ANY_LANGUAGE,
+  filterText,
+  LANGUAGE_CODE,
+  overridesLanguage,
+  PAGE_SIZE,
+  SEARCH_FORM,
+  type SearchForm,
+  searchPath,
+  withFilters,
+} from './search-form.js';
+import { type Found, homePage, resultsPage } from './search-view.js';
+import { isEncrypted, isFromElsewhere, type Pages, type PagesContext, type Visit } from './visit.js';
+
+const LANGUAGE_COOKIE = 'rookery-language';
+const YEAR_SECONDS = 365 * 86_400;
+
+export function addSearchRoutes(pages: Pages, { node, bound }: PagesContext): void {
+  pages.get('/', async (c) => {
+    const { viewer } = c.var;
+    const given = Object.entries(c.req.query()).map(([name, value]) => [name, value.trim()]);
+    const form = parseInput(SEARCH_FORM, Object.fromEntries(given.filter(([, value]) => value !== '')));
+    if (c.req.query('remember') !== undefined) return rememberLanguage(c, form);
+    if (form.q === '') return c.html(homePage(viewer, await bound.admit(() => isEmpty(node, viewer.operator))));
+    const found = await bound.admit(() => find(node, form, preferredLanguage(c), viewer.operator));
+    return c.html(resultsPage(viewer, form, found));
+  });
+
+  // In the form of OpenSearch's suggestions, so that the page and the browser's address bar share it.
+  pages.get('/complete', async (c) => {
+    const query = c.req.query('q') ?? '';
+    const completions = await bound.admit(() => node.searcher.complete(query, { private: c.var.viewer.operator }));
+    return c.json([query, completions]);
+  });
+
+  pages.get('/copy', async (c) => {
+    const { viewer } = c.var;
+    const page = await bound.admit(() => node.searcher.page(c.req.query('url') ?? '', { private: viewer.operator }));
+    return c.html(copyPage(viewer, page, c.req.query('q') ?? ''));
+  });
+
+  pages.get('/opensearch.xml', async (c) => {
+    const origin = `${isEncrypted(c) ? 'https' : 'http'}://${c.req.header('host')}`;
+    // prettier-ignore
+    const description = await html`<?xml version="1.0" encoding="UTF-8"?>
+<OpenSearchDescription xmlns="http://a9.com/-/spec/opensearch/1.1/">
+  <ShortName>rookery</ShortName>
+  <Description>Search the pages of this node's swarm</Description>
+  <InputEncoding>UTF-8</InputEncoding>
+  <Image width="16" height="16" type="image/svg+xml">${origin}${assetPath('icon.svg')}</Image>
+  <Url type="text/html" method="get" template="${origin}/?q={searchTerms}"/>
+  <Url type="application/x-suggestions+json" method="get" template="${origin}/complete?q={searchTerms}"/>
+</OpenSearchDescription>
+`;
+    return c.body(description.toString(), 200, { 'content-type': 'application/opensearchdescription+xml' });
+  });
+}
+
+function preferredLanguage(c: Visit): string | undefined {
+  const language = getCookie(c, LANGUAGE_COOKIE) ?? '';
+  return LANGUAGE_CODE.test(language) && language !== ANY_LANGUAGE ? language : undefined;
+}
+
+function rememberLanguage(c: Visit, form: SearchForm): Response {
+  if (isFromElsewhere(c)) return c.redirect(searchPath(form, {}), 303);
+  if (form.lang === undefined || form.lang === ANY_LANGUAGE) deleteCookie(c, LANGUAGE_COOKIE);
+  else setCookie(c, LANGUAGE_COOKIE, form.lang, { httpOnly: true, sameSite: 'Lax', maxAge: YEAR_SECONDS });
+  return c.redirect(searchPath(form, { lang: undefined }), 303);
+}
+
+/** A preferred language narrows a search only if some page in it matches. */
+async function find(node: Node, form: SearchForm, preferred: string | undefined, operator: boolean): Promise<Found> {
+  const applies = preferred !== undefined && form.lang === undefined && !overridesLanguage(form.q);
+  if (applies) {
+    const answer = await search(node, { ...form, lang: preferred }, operator);
+    if (answer.total > 0) return { answer, preferred, preference: 'applied', empty: false };
+  }
+  const answer = await search(node, form, operator);
+  const empty = answer.total === 0 && (await isEmpty(node, operator));
+  return { answer, preferred, preference: applies ? 'fruitless' : undefined, empty };
+}
+
+async function search(node: Node, form: SearchForm, operator: boolean): Promise<SearchAnswer> {
+  const filters = filterText(form, node.core.world.clock.now());
+  const answer = await node.searcher.search({
+    query: withFilters(form.q, filters),
+    view: form.view,
+    offset: ((form.page ?? 1) - 1) * PAGE_SIZE,
+    limit: PAGE_SIZE,
+    explain: true,
+    private: operator,
+  });
+  // Spelling leaves operators as they are, and the form has the filters already.
+  return { ...answer, suggestion: answer.suggestion?.slice(0, answer.suggestion.length - filters.length) };
+}
+
+/** Whether there is nothing at all for this viewer to find. Peers are asked only if this node holds no page. */
+async function isEmpty({ core, observer }: Node, operator: boolean): Promise<boolean> {
+  if (core.shared.pages.pages > 0 || (operator && core.own.pages.pages > 0)) return false;
+  const { pages, partitions } = await observer.status();
+  return pages.swarm === 0 && partitions.lost === 0;
+}

@@ -1,0 +1,210 @@
+import type { SearchAnswer } from '../search/answer.js';
+import { emblem, hiddenFields, layout, searchBox, tabs, warning } from './layout.js';
+import { count, type Html, html, options, type Part, pathTo, readable } from './markup.js';
+import { pictureView, resultView } from './result-view.js';
+import { ANY_LANGUAGE, LAST_PAGE, PAGE_SIZE, type SearchForm, searchPath } from './search-form.js';
+import { addSiteForm } from './sites-view.js';
+import type { Viewer } from './visit.js';
+
+const VIEW_NAMES = { pages: 'Pages', images: 'Images', authorities: 'Authorities', hubs: 'Hubs' } as const;
+const VIEW_NOTES: Record<string, string | undefined> = {
+  images: 'Pictures are listed, not shown, so their sites hear nothing of you until you open one.',
+  authorities: 'The pages that the best matches link to most.',
+  hubs: 'The pages that link to the most authorities.',
+};
+const TYPES = { '': 'Any type', html: 'Web page', pdf: 'PDF', txt: 'Text', md: 'Markdown' };
+const PERIODS = { '': 'Any date', day: 'Past day', week: 'Past week', month: 'Past month', year: 'Past year' };
+const ORDERS = { '': 'Best first', date: 'Newest first' };
+const LANGUAGES =
+  'ar bg bn ca cs da de el en es et eu fa fi fr he hi hr hu is it ja ko lt lv ms nl no pl pt ro ru sk sl sq sr sv ta th tl tr uk ur vi zh';
+const languageNames = new Intl.DisplayNames('en', { type: 'language' });
+const OFFERED_LANGUAGES = Object.fromEntries(
+  LANGUAGES.split(' ')
+    .map((code) => [code, languageName(code)])
+    .sort(([, a], [, b]) => a.localeCompare(b, 'en')),
+) as Record<string, string>;
+
+export interface Found {
+  answer: SearchAnswer;
+  /** The remembered language, and what came of it in this search. */
+  preferred?: string;
+  preference?: 'applied' | 'fruitless';
+  /** Whether nothing is indexed that this viewer could find. */
+  empty: boolean;
+}
+
+export function homePage(viewer: Viewer, empty: boolean): Html {
+  return layout(
+    { viewer, kind: 'home' },
+    html`<h1 class="name">${emblem(52)}rookery</h1>
+      ${searchBox('', {}, !empty)} ${empty ? emptyIndex(viewer) : syntaxHelp()}`,
+  );
+}
+
+export function resultsPage(viewer: Viewer, form: SearchForm, found: Found): Html {
+  const { q, page: _, ...kept } = form;
+  const { view = 'pages' } = form;
+  const [, similarTo] = /^related:"?([^\s"]+)"?$/.exec(q) ?? [];
+  const views = (Object.keys(VIEW_NAMES) as (keyof typeof VIEW_NAMES)[]).map((each) => ({
+    href: searchPath(form, { view: each }),
+    text: VIEW_NAMES[each],
+    current: each === view,
+  }));
+  const note = similarTo !== undefined && view === 'pages' ? `Pages like ${readable(similarTo)}.` : VIEW_NOTES[view];
+  return layout(
+    { title: q, viewer, search: searchBox(q, kept) },
+    html`<h1 class="unseen">Results for ${q}</h1>
+      ${
+        found.empty
+          ? emptyIndex(viewer)
+          : [
+              tabs('Views', views),
+              filters(form, found),
+              summary(viewer, form, found.answer),
+              remarks(form, found),
+              note && found.answer.total > 0 && html`<p class="quiet">${note}</p>`,
+              results(viewer, form, found.answer),
+              paging(form, found.answer),
+            ]
+      }`,
+  );
+}
+
+function languageName(code: string): string {
+  return languageNames.of(code) ?? code;
+}
+
+function isFiltered({ site, lang, type, period }: SearchForm): boolean {
+  return (site ?? type ?? period) !== undefined || (lang ?? ANY_LANGUAGE) !== ANY_LANGUAGE;
+}
+
+function filters(form: SearchForm, { preferred }: Found): Html {
+  const { q, view, site, lang = '', type = '', period = '', sort = '' } = form;
+  const languages = {
+    ...(preferred === undefined
+      ? { '': 'Any language' }
+      : { '': `${languageName(preferred)} (preferred)`, [ANY_LANGUAGE]: 'Any language' }),
+    ...OFFERED_LANGUAGES,
+    ...(lang !== '' && lang !== ANY_LANGUAGE && { [lang]: languageName(lang) }),
+  };
+  const select = (label: string, name: string, choices: Record<string, string>, chosen: string): Html =>
+    html`<div class="field">
+      <label for="${name}">${label}</label>
+      <select id="${name}" name="${name}">
+        ${options(choices, chosen)}
+      </select>
+    </div>`;
+  const isSet = isFiltered(form) || sort !== '';
+  return html`<details class="filters" ${isSet && 'open'}>
+    <summary>Filters</summary>
+    <form action="/" aria-label="Filters">
+      ${hiddenFields({ q, view })}
+      <div class="field">
+        <label for="site">Site</label>
+        <input id="site" name="site" value="${site}" placeholder="example.org" autocapitalize="none" />
+      </div>
+      ${select('Language', 'lang', languages, lang)} ${select('Type', 'type', TYPES, type)}
+      ${select('Date', 'period', PERIODS, period)} ${select('Order', 'sort', ORDERS, sort)}
+      <div class="buttons">
+        <button>Apply</button> ${isSet && html`<a href="${searchPath({ q, view }, {})}">Clear</a>`}
+      </div>
+    </form>
+  </details>`;
+}
+
+function summary({ operator }: Viewer, form: SearchForm, { query, total, totalIsExact, cost }: SearchAnswer): Html {
+  const found = `${totalIsExact ? '' : 'About '}${count(total, form.view === 'images' ? 'picture' : 'page')}`;
+  const who = cost.peers === 0 ? 'this node answered alone' : `${count(cost.peers, 'peer')} asked`;
+  const line = `${who} in ${cost.ms < 10 ? cost.ms.toFixed(1) : Math.round(cost.ms)} ms`;
+  return html`<p class="summary quiet">
+    ${found} · ${operator ? html`<a href="${pathTo('/operator/query', { q: query })}">${line}</a>` : line}
+  </p>`;
+}
+
+function remarks(form: SearchForm, { answer, preferred, preference }: Found): Part {
+  const { coverage, suggestion, relaxed, results: shown } = answer;
+  const { lang } = form;
+  const remember = (language: string): string => `${searchPath(form, { lang: language })}&remember`;
+  const name = preferred && languageName(preferred);
+  return [
+    coverage.answered < coverage.of &&
+      warning(
+        `This answer is partial: ${coverage.answered} of ${coverage.of} partitions answered, so pages may be missing. Try again when more peers are back`,
+      ),
+    suggestion &&
+      html`<p>Did you mean <a class="suggestion" href="${searchPath(form, { q: suggestion })}">${suggestion}</a>?</p>`,
+    preference === 'applied' &&
+      html`<p class="quiet">
+        In ${name}, your preferred language. <a href="${searchPath(form, { lang: ANY_LANGUAGE })}">All languages</a> ·
+        <a href="${remember(ANY_LANGUAGE)}">Forget ${name}</a>
+      </p>`,
+    preference === 'fruitless' &&
+      shown.length > 0 &&
+      html`<p class="quiet">
+        Nothing matches in ${name}, so these are in other languages.
+        <a href="${remember(ANY_LANGUAGE)}">Forget ${name}</a>
+      </p>`,
+    lang !== undefined &&
+      lang !== ANY_LANGUAGE &&
+      lang !== preferred &&
+      html`<p class="quiet"><a href="${remember(lang)}">Always prefer ${languageName(lang)}</a></p>`,
+    relaxed &&
+      shown.length > 0 &&
+      html`<p class="quiet">Few pages have all the words, so pages with some of them follow.</p>`,
+  ];
+}
+
+function results(viewer: Viewer, form: SearchForm, answer: SearchAnswer): Html {
+  if (answer.total === 0) return nothingFound(viewer, form);
+  if (answer.results.length === 0) {
+    return html`<p>The results end before this page. <a href="${searchPath(form, {})}">Go to the first page</a></p>`;
+  }
+  const show = form.view === 'images' ? pictureView : resultView;
+  return html`<ol class="${form.view === 'images' ? 'pictures' : 'results'}" aria-label="Results">
+    ${answer.results.map((result) => show(result, form))}
+  </ol>`;
+}
+
+function nothingFound({ operator }: Viewer, form: SearchForm): Html {
+  const { q, view = 'pages' } = form;
+  const unfiltered = searchPath({ q, view }, {});
+  return html`<h2>${view === 'pages' ? 'No page matches' : `No ${view} found`}</h2>
+    <ul>
+      ${isFiltered(form) && html`<li><a href="${unfiltered}">Search without the filters</a>.</li>`}
+      <li>Try fewer or other words.</li>
+      <li>Only crawled sites are found. <a href="/operator">Add a site</a>.</li>
+      ${!operator && html`<li>Private pages show only once you <a href="/operator">sign in</a>.</li>`}
+    </ul>`;
+}
+
+function paging(form: SearchForm, { total, totalIsExact, results: shown }: SearchAnswer): Part {
+  const { page = 1 } = form;
+  const more = page < LAST_PAGE && (page * PAGE_SIZE < total || (!totalIsExact && shown.length === PAGE_SIZE));
+  if (shown.length === 0 || (page === 1 && !more)) return undefined;
+  return html`<nav class="paging" aria-label="Pages of results">
+    ${page > 1 && html`<a class="button" rel="prev" href="${searchPath(form, { page: page - 1 })}">Previous</a>`}
+    <span class="quiet">Page ${page}</span>
+    ${more && html`<a class="button" rel="next" href="${searchPath(form, { page: page + 1 })}">Next</a>`}
+  </nav>`;
+}
+
+function emptyIndex(viewer: Viewer): Html {
+  if (viewer.session !== undefined) {
+    return html`<section class="card">
+      <h2>Nothing is indexed yet</h2>
+      <p>rookery searches the sites that you and your peers add. Start with one that you read often.</p>
+      ${addSiteForm(viewer, {})}
+    </section>`;
+  }
+  return html`<section class="card">
+    <h2>No shared page is indexed yet</h2>
+    <p>rookery searches the sites that you and your peers add. Start with one that you read often:</p>
+    <pre><code>rookery crawl https://example.org/</code></pre>
+    <p>Or <a href="/operator">sign in</a>, to add sites here and to find your private pages.</p>
+  </section>`;
+}
+
+function syntaxHelp(): Html {
+  const examples = ['"exact words"', '-without', 'this OR that', 'prefix*', 'site:example.org', 'intitle:word'];
+  return html`<p class="syntax quiet">${examples.map((example) => html`<code>${example}</code> `)}</p>`;
+}

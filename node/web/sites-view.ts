@@ -1,0 +1,202 @@
+import type { Explanation, JobStatus } from '../crawling/contract.js';
+import { NodeError } from '../errors.js';
+import { orRefusal } from '../http/failures.js';
+import type { Node } from '../node.js';
+import type { Standing } from '../search/graph.js';
+import { pagesOverTime } from './charts.js';
+import type { Sample } from './history.js';
+import { hiddenFields, operatorForm, warning } from './layout.js';
+import {
+  count,
+  figure,
+  type Html,
+  html,
+  options,
+  outLink,
+  type Part,
+  pathTo,
+  readable,
+  sentence,
+  shortId,
+} from './markup.js';
+import type { Viewer } from './visit.js';
+
+const MAX_JOBS_SHOWN = 50;
+const MAX_FAILED_SEEDS_SHOWN = 5;
+const MAX_BLOCKED_SHOWN = 200;
+const STATE_ORDER: JobStatus['state'][] = ['running', 'paused', 'finished', 'cancelled'];
+const SCOPE_NAMES = {
+  path: 'This folder',
+  host: 'The whole host',
+  domain: 'With subdomains',
+  web: 'Wherever links lead',
+};
+const SHARING: Record<JobStatus['sharing'], string> = {
+  shared: 'shared with the swarm',
+  private: 'private to this node',
+  mixed: 'shared, but for non-public addresses',
+};
+
+/** What was typed into the page's forms. */
+export type Fields = Record<string, string | undefined>;
+
+type LookUp = (Explanation & { standing?: Standing }) | NodeError;
+
+interface Sites {
+  jobs: JobStatus[];
+  samples: Sample[];
+  blocked: string[];
+  explanation?: LookUp;
+  fields: Fields;
+}
+
+export function lookUp({ crawling, searcher }: Node, url: string): Promise<LookUp> {
+  return orRefusal(async () => {
+    const found = await crawling.why(url);
+    if (!found.indexed) return found;
+    return { ...found, standing: await searcher.standing(found.url, found.private ? 'private' : 'shared') };
+  });
+}
+
+export function sitesView(viewer: Viewer, { jobs, samples, blocked, explanation, fields }: Sites): Html {
+  const ordered = jobs.toSorted((a, b) => STATE_ORDER.indexOf(a.state) - STATE_ORDER.indexOf(b.state));
+  return html`<div class="columns">
+    <div>
+      <section class="card">
+        <h2>Add a site</h2>
+        ${addSiteForm(viewer, fields)}
+      </section>
+      <section class="card" id="jobs" data-live>
+        <h2>Jobs</h2>
+        <ul class="rows">
+          ${ordered.slice(0, MAX_JOBS_SHOWN).map((job) => jobView(viewer, job))}
+        </ul>
+        ${jobs.length === 0 && html`<p class="quiet">None yet. A site that you add shows its progress here.</p>`}
+        ${more(jobs.length - MAX_JOBS_SHOWN, 'rookery jobs')}
+      </section>
+    </div>
+    <div>
+      <section class="card" id="growth" data-live>
+        <h2>Pages over time</h2>
+        ${pagesOverTime(samples)}
+      </section>
+      <section class="card" id="why">
+        <h2>Is a page indexed?</h2>
+        <form class="line" action="/operator#why">
+          ${addressInput('url', 'URL to look up', 'https://example.org/page', fields)}
+          <button>Look up</button>
+        </form>
+        ${explanation && explanationView(explanation)}
+      </section>
+      <section class="card" id="blocked">
+        <h2>Blocked hosts</h2>
+        <p class="quiet">This node neither shows, crawls nor holds them.</p>
+        ${operatorForm(viewer, 'block', html`${addressInput('host', 'Host to block', 'example.org', fields)}<button>Block</button>`, 'line')}
+        <ul class="rows">
+          ${blocked.slice(0, MAX_BLOCKED_SHOWN).map((host) => blockedView(viewer, host))}
+        </ul>
+        ${more(blocked.length - MAX_BLOCKED_SHOWN, 'rookery block')}
+      </section>
+    </div>
+  </div>`;
+}
+
+export function addSiteForm(viewer: Viewer, fields: Fields): Html {
+  return operatorForm(
+    viewer,
+    'crawl',
+    html`<div class="line">
+        ${addressInput('seeds', "Site's address", 'https://example.org/docs/', fields)}
+        <button class="primary">Add site</button>
+      </div>
+      <div class="choices">
+        <div class="field">
+          <label for="scope">Covers</label>
+          <select id="scope" name="scope">
+            ${options(SCOPE_NAMES, fields.scope)}
+          </select>
+        </div>
+        <div class="field">
+          <label for="limit">Most pages</label>
+          <input id="limit" name="limit" type="number" min="1" value="${fields.limit}" placeholder="no limit" />
+        </div>
+        <label
+          ><input type="checkbox" name="private" ${fields.private && 'checked'} /> Private: share with no peer</label
+        >
+      </div>`,
+  );
+}
+
+/** Not `type="url"`, which refuses an address without its scheme. */
+function addressInput(name: string, label: string, example: string, fields: Fields): Html {
+  return html`<input
+    name="${name}"
+    value="${fields[name]}"
+    aria-label="${label}"
+    placeholder="${example}"
+    inputmode="url"
+    autocapitalize="none"
+    spellcheck="false"
+    required
+  />`;
+}
+
+function more(amount: number, command: string): Part {
+  return amount > 0 && html`<p class="quiet">And ${figure(amount)} more, which <code>${command}</code> lists.</p>`;
+}
+
+function jobView(viewer: Viewer, job: JobStatus): Html {
+  const { id, state, seeds, fetched, pages, queued, skipped, failed, waiting } = job;
+  const name = seeds.length === 0 ? id : readable(seeds[0].url);
+  const tally = Object.entries({ queued, skipped, failed }).filter(([, amount]) => amount > 0);
+  const failedSeeds = seeds.filter((seed) => seed.state === 'failed').slice(0, MAX_FAILED_SEEDS_SHOWN);
+  const control = (action: string, label: string): Html =>
+    html`<button name="action" value="${action}" aria-label="${label} ${name}">${label}</button>`;
+  const controls = html`${hiddenFields({ id })}
+  ${state === 'paused' ? control('resume', 'Resume') : control('pause', 'Pause')} ${control('cancel', 'Cancel')}`;
+  const isOpen = state === 'running' || state === 'paused';
+  return html`<li id="job-${id}">
+    <div class="line">
+      <h3>${name}${seeds.length > 1 && ` and ${figure(seeds.length - 1)} more`}</h3>
+      <span class="tag ${state}">${state}</span>
+    </div>
+    <progress
+      value="${fetched}"
+      max="${Math.max(1, fetched + queued)}"
+      aria-label="Fetched of ${name}"
+      ${!isOpen && 'hidden'}
+    ></progress>
+    <div class="line">
+      <p>
+        <b>${count(pages, 'page')}</b>${tally.map(([word, amount]) => `, ${figure(amount)} ${word}`).join('')}
+        <span class="quiet">· ${SHARING[job.sharing]} · started by ${shortId(job.owner)}</span>
+      </p>
+      ${isOpen && operatorForm(viewer, 'job', controls, 'buttons')}
+    </div>
+    ${waiting && html`<p class="quiet">Waiting: ${waiting}</p>`}
+    ${failedSeeds.map(({ url, reason }) => html`<p class="warning">Cannot crawl ${sentence(`${readable(url)}: ${reason}`)}</p>`)}
+  </li>`;
+}
+
+function blockedView(viewer: Viewer, host: string): Html {
+  const button = html`${hiddenFields({ host })}<button aria-label="Unblock ${host}">Unblock</button>`;
+  return html`<li class="line"><span>${host}</span>${operatorForm(viewer, 'unblock', button, 'buttons')}</li>`;
+}
+
+function explanationView(found: LookUp): Html {
+  if (found instanceof NodeError) return warning(found.message);
+  const { url, indexed, reason, standing, aliasOf } = found;
+  return html`<p>
+      <span class="tag ${indexed ? 'finished' : 'paused'}">${indexed ? 'indexed' : 'not indexed'}</span>
+      ${found.private && html`<span class="tag">private</span>`} ${reason}
+    </p>
+    ${indexed && html`<p><a href="${pathTo('/copy', { url })}">Stored copy</a></p>`}
+    ${aliasOf && html`<p><a href="${pathTo('/operator', { url: aliasOf })}#why">Look up ${readable(aliasOf)}</a></p>`}
+    ${
+      standing &&
+      html`<p class="quiet">PageRank ${standing.rank.toFixed(2)}, linked from ${count(standing.inLinks, 'page')}.</p>
+        <ul class="quiet">
+          ${standing.best.map((source) => html`<li>${outLink(source.url, readable(source.url))}</li>`)}
+        </ul>`
+    }`;
+}

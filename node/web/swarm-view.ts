@@ -1,0 +1,98 @@
+import type { Node } from '../node.js';
+import type { PeerStatus, Status } from '../status.js';
+import { type Invitation, invitation } from '../swarm/invite.js';
+import { type Poll, poll } from '../swarm/settling.js';
+import { bar, type Health, type PartitionHealth, partitionMap } from './charts.js';
+import { count, figure, type Html, html, shortId } from './markup.js';
+
+const STATE_TONES: Partial<Record<PeerStatus['state'], Health>> = {
+  up: 'whole',
+  leaving: 'differing',
+  unreachable: 'short',
+};
+
+interface Survey {
+  status: Status;
+  peers: PeerStatus[];
+  partitions: PartitionHealth[];
+  invited: Invitation;
+}
+
+export async function surveySwarm({ core, observer }: Node): Promise<Survey> {
+  const { manifest, roster } = core.swarm;
+  const [status, peers, found] = await Promise.all([observer.status(), observer.peers(), poll(core.swarm)]);
+  const partitions = healthOf(found, Math.min(manifest.replicas, roster.placement.members.length));
+  return { status, peers, partitions, invited: invitation(core) };
+}
+
+function healthOf({ activities, partitions }: Poll, wanted: number): PartitionHealth[] {
+  const digests = partitions.map((): number[] => []);
+  for (const { held } of activities.values()) {
+    for (const { partition, pageDigest } of held) digests[partition]?.push(pageDigest);
+  }
+  return digests.map((copies, partition) => {
+    const agreed = new Set(copies).size === 1 ? 'whole' : 'differing';
+    return {
+      health: copies.length === 0 ? 'lost' : copies.length < wanted ? 'short' : agreed,
+      copies: copies.length,
+      pages: partitions[partition]?.pages ?? 0,
+    };
+  });
+}
+
+export function swarmView({ status, peers, partitions, invited }: Survey): Html {
+  const { members, pages, layout, routing, replicas, settled, pending, unreachable } = status;
+  const absent = unreachable.length > 0 ? [`${count(unreachable.length, 'member')} not answering`] : [];
+  const state = settled ? 'Settled' : `Waiting for: ${[...pending, ...absent].join(', ') || 'changes just made'}`;
+  return html`<section class="card" id="partitions" data-live>
+      <h2>Partitions</h2>
+      <p>
+        ${count(pages.swarm, 'shared page')} on ${count(members, 'member')}. ${state}.
+        <span class="quiet">Layout ${layout}${routing && ' with routing'}, ${count(replicas, 'replica')}.</span>
+      </p>
+      ${partitionMap(partitions)}
+    </section>
+    <section class="card" id="members" data-live>
+      <h2>Members</h2>
+      <table>
+        <thead>
+          <tr>
+            <th scope="col">Peer</th>
+            <th scope="col" colspan="2">Partitions</th>
+            <th scope="col" class="number">Pages</th>
+            <th scope="col" class="number">Hosts</th>
+          </tr>
+        </thead>
+        <tbody>
+          ${peers.map((peer) => memberView(peer, partitions.length))}
+        </tbody>
+      </table>
+    </section>
+    <section class="card" id="invite">
+      <h2>Invite a friend</h2>
+      ${invitationView(invited)}
+    </section>`;
+}
+
+function invitationView(invited: Invitation): Html {
+  return html`<p>Whoever runs this line joins the swarm, so send it only to those you mean.</p>
+    <div class="line">
+      <pre><code id="invitation">rookery join ${invited.invite}</code></pre>
+      <button type="button" data-copy="invitation" aria-live="polite" hidden>Copy</button>
+    </div>
+    ${invited.hint && html`<p class="warning">${invited.hint}</p>`}`;
+}
+
+function memberView({ peerId, self, state, partitions, pages, hosts }: PeerStatus, all: number): Html {
+  const known = (amount: number | undefined): string => (amount === undefined ? '?' : figure(amount));
+  return html`<tr>
+    <th scope="row">
+      <code title="${peerId}">${shortId(peerId)}</code>
+      <span class="quiet">${self && state === 'up' ? 'this node' : state}</span>
+    </th>
+    <td class="number narrow">${partitions}</td>
+    <td class="stretch">${bar(partitions, all, STATE_TONES[state] ?? 'lost')}</td>
+    <td class="number">${known(pages)}</td>
+    <td class="number">${known(hosts)}</td>
+  </tr>`;
+}
