@@ -12,6 +12,8 @@ export type { ImportCounts, ImportEvent } from './import/importer.js';
 export type { SearchAnswer, SearchRequest, SearchResult } from './search/answer.js';
 export type { Standing } from './search/graph.js';
 export type { PeerStatus, Status } from './status.js';
+export type { Diagnosis } from './storage/findings.js';
+export type { Merged } from './storage/merge-backup.js';
 export type { Log } from './world.js';
 export type { Daemon, DaemonOptions, SettingFlag };
 
