@@ -65,7 +65,9 @@ export class PartitionSet implements Iterable<number> {
   }
 
   static where(test: (partition: number) => boolean): PartitionSet {
-    return PartitionSet.of(Array.from({ length: PARTITIONS }, (_, partition) => partition).filter((p) => test(p)));
+    const chosen: number[] = [];
+    for (let partition = 0; partition < PARTITIONS; partition++) if (test(partition)) chosen.push(partition);
+    return PartitionSet.of(chosen);
   }
 
   /** Reads `encode`'s output: a bit mask of 32 bytes, or fewer bytes that each name a partition. */
@@ -108,7 +110,12 @@ export class PartitionSet implements Iterable<number> {
     return other.bits.every((byte, i) => byte === this.bits[i]);
   }
 
-  *[Symbol.iterator](): Iterator<number> {
-    for (let partition = 0; partition < PARTITIONS; partition++) if (this.has(partition)) yield partition;
+  [Symbol.iterator](): Iterator<number> {
+    const partitions: number[] = [];
+    for (let i = 0; i < this.bits.length; i++) {
+      for (let byte = this.bits[i]; byte !== 0; byte &= byte - 1)
+        partitions.push(8 * i + 31 - Math.clz32(byte & -byte));
+    }
+    return partitions.values();
   }
 }

@@ -28,6 +28,8 @@ export async function openRouteIndex(store: IndexStore): Promise<RouteIndex> {
 class StoredRouteIndex implements RouteIndex {
   private writing: Promise<unknown> = Promise.resolve();
   private sum: Totals | undefined;
+  /** For the homes written since the start: the term partitions that have a block. */
+  private readonly filled = new Map<number, PartitionSet>();
 
   constructor(
     private readonly store: IndexStore,
@@ -70,7 +72,7 @@ class StoredRouteIndex implements RouteIndex {
     if (!Number.isInteger(home) || home < 0 || home >= PARTITIONS) throw new RangeError(`no partition ${home}`);
     const { header, blocks } = readSlice(slice);
     const batch = this.store.batch();
-    for (const partition of this.headers.get(home)?.termPartitions ?? []) {
+    for (const partition of this.filled.get(home) ?? this.headers.get(home)?.termPartitions ?? []) {
       if (!blocks.has(partition)) batch.del(Buffer.of(BLOCK, partition, home));
     }
     // A block carries its averages, so a read during a write cannot pair it with the wrong ones.
@@ -81,6 +83,7 @@ class StoredRouteIndex implements RouteIndex {
     batch.put(Buffer.of(HEADER, home), Buffer.from(pack((packer) => packHeader(packer, header))));
     await batch.write();
     this.headers.set(home, header);
+    this.filled.set(home, PartitionSet.of(blocks.keys()));
     this.sum = undefined;
   }
 }
