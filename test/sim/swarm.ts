@@ -18,7 +18,6 @@ const NO_WEB: Fetcher = {
 };
 
 const ONE_BY_ONE = 16;
-const WAVE = 16;
 
 export interface SimOptions extends Partial<SimNetworkOptions> {
   seed?: number;
@@ -64,11 +63,11 @@ export class SimSwarm {
     return this.start(id, settings);
   }
 
-  /** Adds nodes, in a large swarm several at once: every member works out a new placement for each wave. */
+  /** Adds nodes, in a large swarm all at once, since each wave of joiners moves partitions again. */
   async grow(count: number): Promise<void> {
     const size = this.nodes.length + count;
     while (this.nodes.length < size) {
-      const wave = this.nodes.length < ONE_BY_ONE ? 1 : Math.min(WAVE, size - this.nodes.length);
+      const wave = this.nodes.length < ONE_BY_ONE ? 1 : size - this.nodes.length;
       await Promise.all(Array.from({ length: wave }, () => this.add()));
     }
   }
