@@ -7,6 +7,8 @@ import type { Outcome } from './plan.js';
 const MAX_ROUNDS = 5;
 /** A round reads this many times what was read before it. */
 const GROWTH = 2;
+/** If it is the only one before a semi-join, it reads at least this share of it. */
+const SAMPLE = 0.1;
 /** The cut is taken early when it costs at most this many times what was read before it. */
 const EARLY_CUT = 3;
 /** Lists that hold every match in at most this many times k postings are read to the end at once. */
@@ -50,8 +52,11 @@ function nextStep(scan: ListScan, roundsLeft: number): Step | undefined {
   const byScore = scan.threshold > 0 ? cutBelow(scan.words, scan.threshold) : undefined;
   const cut = byScore && byScore.postings < semiJoin.postings ? byScore : semiJoin;
   const read = Math.max(scan.k, scan.postingsRead);
-  if (roundsLeft > 2 && cut.postings > EARLY_CUT * read) {
-    return { label: 'deeper', reads: towards(cut, GROWTH * read), ...lookups };
+  // With two or more words to probe, a semi-join leaves two rounds for it: most pages drop out at the first word.
+  const staged = cut === semiJoin && scan.words.filter((word) => word.unread > 0 && !cut.levels.has(word)).length > 1;
+  if (roundsLeft > (staged ? 3 : 2) && cut.postings > EARLY_CUT * read) {
+    const postings = Math.max(GROWTH * read, staged ? SAMPLE * cut.postings : 0);
+    return { label: 'deeper', reads: towards(cut, postings), ...lookups };
   }
   if (cut.postings > (needsHome(scan.query.clause) ? MAX_CHECKS : MAX_CUT)) return undefined;
   return { label: cut === semiJoin ? 'semi-join' : 'cut', reads: readsOf(cut), ...lookups };
