@@ -10,6 +10,7 @@ import type { NodeSettings } from './settings.js';
 import { Observer } from './status.js';
 import { serveKnocks } from './storage/check-reach.js';
 import { blameIndex, rebuildIfAsked } from './storage/rebuild.js';
+import { reclaimSpace } from './storage/reclaim.js';
 import type { Worker } from './swarm/settling.js';
 import type { World } from './world.js';
 
@@ -30,6 +31,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
   const { core, contact } = await openCore(world, settings).catch(async (error: unknown) => {
     throw error instanceof NodeError ? error : ((await blameIndex(world.store)) ?? error);
   });
+  const reclaiming = reclaimSpace(core);
   let crawling: Crawling | undefined;
   let links: Links | undefined;
   let crawlRanks: Chore | undefined;
@@ -38,7 +40,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
     core.publisher.interrupt();
     core.swarm.rpc.close();
     try {
-      await Promise.all([links?.stop(), crawlRanks?.stop()]).finally(() => crawling?.stop());
+      await Promise.all([links?.stop(), crawlRanks?.stop(), reclaiming.stop()]).finally(() => crawling?.stop());
     } finally {
       await stopCore(core);
     }

@@ -68,7 +68,7 @@ async function syncLog(path: string): Promise<void> {
   const log = await open(path, 'r+').catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ENOENT') throw error;
   });
-  await log?.datasync().finally(() => log.close());
+  if (log !== undefined) await log.datasync().finally(() => log.close());
 }
 
 /** Writers ask before each batch, so a reading is kept for a moment. */
