@@ -13,6 +13,7 @@ export function answerLines(answer: SearchAnswer, offset: number): string[] {
       ? ['Few pages have all the words, so pages with some of them follow.']
       : []),
     summary(answer),
+    ...verificationLines(answer),
     ...(suggestion === undefined ? [] : [`Did you mean: ${bold(clean(suggestion))}`]),
   ];
 }
@@ -25,6 +26,35 @@ function summary({ results, total, totalIsExact, cost }: SearchAnswer): string {
       : '';
   const found = `${totalIsExact ? '' : 'About '}${count(total, 'page')} in ${cost.ms.toFixed(1)} ms (${cost.plan}${traffic})`;
   return dim(results.length === 0 ? `${found}, and none this far down the list` : found);
+}
+
+function verificationLines({ verification }: SearchAnswer): string[] {
+  if (verification === undefined) return [];
+  const { records, answers, compared, caught, disputed } = verification;
+  const verdict = disputed.length > 0 ? 'Checked' : 'Verified';
+  const second =
+    answers > compared
+      ? `; no second replica for ${compared === 0 ? 'any' : answers - compared} of ${count(answers, 'answer')}`
+      : ' and second replicas';
+  return [
+    `${verdict} against ${count(records, 'signed record')}${second}${caught.length > 0 ? `, without ${count(caught.length, 'peer')} that lied` : ''}.`,
+  ];
+}
+
+export function verificationWarnings({ verification }: SearchAnswer): string[] {
+  const { caught = [], disputed = [] } = verification ?? {};
+  const peers = [...new Set(disputed.flatMap((dispute) => dispute.peers))];
+  return [
+    ...caught.map(
+      ({ peer, fault, url = 'an answer' }) =>
+        `warning: ${peer} ${fault} ${url}; it is left out and avoided for an hour, and "rookery ban ${peer}" keeps it so`,
+    ),
+    ...(disputed.length === 0
+      ? []
+      : [
+          `warning: ${count(disputed.length, 'page')} could not be confirmed with ${peers.join(', ')}; a write may be on its way, so try again`,
+        ]),
+  ].map(clean);
 }
 
 function resultLines(result: SearchResult, rank: number): string[] {

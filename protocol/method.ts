@@ -34,6 +34,7 @@ export const REFUSALS = [
   'busy',
   'forbidden',
   'other-swarm',
+  'slow-down',
 ] as const;
 
 /** A peer understood a request and said no. */

@@ -21,6 +21,7 @@ import {
   RecordResponse,
   ShowRequest,
   ShowResponse,
+  Signers,
 } from './wire/results.js';
 import { Activity, Digest, Empty, Notices, Partitions } from './wire/swarm.js';
 
@@ -68,3 +69,4 @@ export const GET_RECORD: Method<PageRequest, RecordResponse> = {
   response: RecordResponse,
 };
 export const GET_EXHIBIT: Method<PageRequest, Exhibit> = { id: 84, request: PageRequest, response: Exhibit };
+export const GET_SIGNERS: Method<Ids, Signers> = { id: 85, request: Ids, response: Signers };

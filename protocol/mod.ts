@@ -2,6 +2,7 @@ export * from './clock.js';
 export * from './crawling.js';
 export * from './digest.js';
 export * from './doctor.js';
+export { publicKeyBytes } from './libp2p/identity.js';
 export * from './libp2p/mod.js';
 export * from './links.js';
 export * from './manifest.js';

@@ -1,7 +1,9 @@
-import type { Clock } from './clock.js';
+import { type Clock, sleep } from './clock.js';
 import { digestOf } from './digest.js';
 import { type Caller, type Handler, type Method, Refusal, REFUSALS, type Server } from './method.js';
+import { CATCH_UP } from './methods.js';
 import { PeerHealth } from './peer-health.js';
+import { PeerLimits } from './peer-limits.js';
 import { MAX_MESSAGE_BYTES, type PeerId, type Transport, TransportError } from './transport.js';
 import { Empty, Manifest } from './wire/swarm.js';
 
@@ -13,6 +15,19 @@ const DEFAULT_TIMEOUT_MS = 20_000;
 const REQUEST_HEAD = 5;
 /** A response is this and the message, or else one more than a refusal's index and its text. */
 const ANSWERED = 0;
+const SLOW_DOWN = REFUSALS.indexOf('slow-down') + 1;
+const FIRST_PAUSE_MS = 25;
+const LONGEST_PAUSE_MS = 1000;
+/** A handler that seems to take longer has more likely seen the clock jump, or the machine sleep. */
+const LONGEST_CHARGE_MS = 2000;
+
+/**
+ * Membership, status, word of missed writes, and link analysis go on with a banned peer. They need every member, so
+ * one node's ban would otherwise stop them for the whole swarm.
+ */
+function outlastsBan(id: number): boolean {
+  return id <= 4 || id === CATCH_UP.id || (id >= 62 && id <= 79);
+}
 
 export interface CallOptions {
   timeoutMs?: number;
@@ -28,6 +43,7 @@ interface Route {
 /** Typed requests over a transport. A call to this node itself takes no network, so a lone node needs no other path. */
 export class Rpc implements Server {
   readonly health: PeerHealth;
+  readonly limits: PeerLimits;
   private readonly routes = new Map<number, Route>();
   private readonly pending = new Set<AbortController>();
   private readonly tag: number;
@@ -40,6 +56,7 @@ export class Rpc implements Server {
     private readonly onFault: (error: unknown) => void,
   ) {
     this.health = new PeerHealth(clock);
+    this.limits = new PeerLimits(clock);
     this.tag = digestOf(swarm) % 2 ** 32;
   }
 
@@ -63,7 +80,7 @@ export class Rpc implements Server {
     for (const call of this.pending) call.abort();
   }
 
-  /** Rejects with a `Refusal` or a `TransportError`. */
+  /** Rejects with a `Refusal` or a `TransportError`. A peer that says to slow down is asked again until the timeout. */
   async call<Request, Response>(
     peer: PeerId,
     method: Method<Request, Response>,
@@ -72,13 +89,12 @@ export class Rpc implements Server {
   ): Promise<Response> {
     if (this.closed) throw new TransportError('aborted', 'the node is stopping');
     if (peer === this.self) return (await this.route(method.id).handler(request, peer)) as Response;
+    if (this.isBarred(peer, method.id)) throw new Refusal('forbidden', `${peer} is banned here`);
 
     const head = Buffer.alloc(REQUEST_HEAD, method.id);
     head.writeUInt32BE(this.tag, 1);
     const sent = Buffer.concat([head, method.request.encode(request)]);
-    options.meter?.(sent.length);
-    const received = await this.exchange(peer, sent, options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
-    options.meter?.(received.length);
+    const received = await this.exchange(peer, sent, options);
 
     const code = REFUSALS[received[0] - 1] ?? 'failed';
     // A node that has moved to another swarm is as gone as one that is switched off.
@@ -96,13 +112,25 @@ export class Rpc implements Server {
     return (method, request) => this.call(peer, method, request, options);
   }
 
-  private async exchange(peer: PeerId, request: Uint8Array, timeoutMs: number): Promise<Uint8Array> {
+  private async exchange(peer: PeerId, request: Uint8Array, options: CallOptions): Promise<Uint8Array> {
+    const { timeoutMs = DEFAULT_TIMEOUT_MS, meter } = options;
     const call = new AbortController();
     const cancel = this.clock.after(timeoutMs, () => call.abort());
     this.pending.add(call);
+    let refusal: Uint8Array | undefined;
     try {
-      return await this.transport.request(peer, request, call.signal);
+      for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+        meter?.(request.length);
+        const response = await this.transport.request(peer, request, call.signal);
+        meter?.(response.length);
+        if (response[0] !== SLOW_DOWN) return response;
+        refusal = response;
+        await sleep(this.clock, pause, call.signal);
+        if (call.signal.aborted) return refusal;
+      }
     } catch (error) {
+      // A peer that has kept this node waiting on purpose is not failing.
+      if (refusal !== undefined && call.signal.aborted) return refusal;
       if (!this.closed) this.health.failed(peer);
       throw error;
     } finally {
@@ -113,10 +141,25 @@ export class Rpc implements Server {
 
   /** Rejects only for a malformed request, which makes the transport close its stream. */
   private async answer(from: PeerId, bytes: Uint8Array): Promise<Uint8Array> {
+    const excess = this.limits.enter(from, bytes.length);
+    if (excess !== undefined) return refuse(new Refusal('slow-down', `${excess}; wait and ask again`));
+    let response: Uint8Array | undefined;
+    try {
+      const started = this.clock.now();
+      const answering = this.dispatch(from, bytes);
+      this.limits.charge(from, 'milliseconds', Math.min(LONGEST_CHARGE_MS, Math.max(0, this.clock.now() - started)));
+      return (response = await answering);
+    } finally {
+      this.limits.leave(from, response?.length ?? 0);
+    }
+  }
+
+  private async dispatch(from: PeerId, bytes: Uint8Array): Promise<Uint8Array> {
     const frame = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     if (frame.readUInt32BE(1) !== this.tag && frame[0] !== GET_MANIFEST.id) {
       return refuse(new Refusal('other-swarm', 'this node belongs to another swarm'));
     }
+    if (this.isBarred(from, frame[0])) return refuse(new Refusal('forbidden', 'this node has banned you'));
     const route = this.routes.get(frame[0]);
     if (route === undefined) return refuse(new Refusal('unknown-method', `this node has no method ${frame[0]}`));
     if (this.closed) return refuse(new Refusal('not-ready', 'this node is stopping'));
@@ -131,6 +174,10 @@ export class Rpc implements Server {
       if (!this.closed) this.onFault(error);
       return refuse(new Refusal('failed', 'this node could not answer'));
     }
+  }
+
+  private isBarred(peer: PeerId, method: number): boolean {
+    return this.health.banned.has(peer) && !outlastsBan(method);
   }
 
   private route(id: number): Route {

@@ -14,6 +14,7 @@ export function declareSearch(program: Command): void {
     .option('--view <VIEW>', 'pages, images, authorities or hubs (default: pages)')
     .option('--plan <PLAN>', "broadcast, fagin, threshold or routed (default: the swarm's)")
     .option('--explain', "show the parsed query, the plan's rounds and each score")
+    .option('--verify', 'check the results against their signed records and a second replica, and name who lies')
     .option('--local', 'ask no peer');
   act(withSettings(search), async (call) =>
     (await import('../commands/search.js')).search(call, search.args.join(' ').replaceAll(AS_TEXT, ''), search.opts()),

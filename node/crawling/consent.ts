@@ -41,6 +41,7 @@ export class Consent implements Policy {
     if (this.hidden.isBlocked(host)) return 'the host is blocked';
     if (role === 'client' && !job.private) return 'no member would crawl the host, and a client crawls nothing';
     if (job.own) return undefined;
+    if (this.core.swarm.rpc.health.banned.has(this.ownerOf(job))) return "the node has banned the job's owner";
     if (crawlFor === 'self') return 'the node crawls only for itself';
     return (this.today()[this.ownerOf(job)] ?? 0) >= peerPagesPerDay ? "the day's quota is used up" : undefined;
   }

@@ -8,6 +8,7 @@ import { DURABLY, type Store } from '../world.js';
 /** Well within a gossiped message. */
 export const MAX_JOB_BYTES: number = 96 * 1024;
 const MAX_JOBS_OF_A_PEER = 1000;
+const MAX_BYTES_OF_A_PEER: number = 4 * 1024 * 1024;
 const MAX_BYTES_OF_PEERS: number = 32 * 1024 * 1024;
 /** What a job costs in memory beside its record. */
 const ENTRY_BYTES = 2048;
@@ -74,7 +75,7 @@ export class JobBook {
   }
 
   listen(): void {
-    this.core.world.transport.subscribe(this.topic, (bytes) => this.tryToLearn(bytes) !== undefined);
+    this.core.world.transport.subscribe(this.topic, (bytes) => this.hear(bytes));
   }
 
   get(id: string): Entry | undefined {
@@ -101,11 +102,7 @@ export class JobBook {
     if (!this.core.swarm.notary.verify('job', Signed.decode(bytes))) {
       throw new Refusal('forbidden', "the job's signature does not hold");
     }
-    const others = this.all().filter((other) => other !== known && other.owner !== this.core.swarm.self);
-    const size = others.reduce((sum, other) => sum + other.bytes.length + ENTRY_BYTES, bytes.length);
-    if (size > MAX_BYTES_OF_PEERS || others.filter(({ owner }) => owner === entry.owner).length >= MAX_JOBS_OF_A_PEER) {
-      throw new Refusal('over-limit', 'this node takes no more jobs');
-    }
+    if (entry.owner !== this.core.swarm.self) this.admit(entry, known);
     const { keep, drop } = entry.record;
     if (keep.length + drop.length > 0 && checkSelectors({ keep, drop }) !== undefined) {
       throw new Refusal('over-limit', "this node cannot use the job's selectors");
@@ -124,18 +121,50 @@ export class JobBook {
 
   /** Reads a peer's jobs. False if it did not answer. */
   async catchUp(peer: PeerId): Promise<boolean> {
-    for (let after = ''; ;) {
+    let after = '';
+    // No honest peer has more jobs than this to list.
+    for (let listed = 0; listed < (2 * MAX_BYTES_OF_PEERS) / ENTRY_BYTES; listed += LIST_JOBS_AT_ONCE) {
       const answer = await this.core.swarm.rpc.call(peer, LIST_JOBS, { after }).catch(unanswered);
       if (!answer) return false;
-      const last = answer.jobs.map((bytes) => this.tryToLearn(bytes)).findLast(Boolean);
-      if (!last || last.id <= after || answer.jobs.length < LIST_JOBS_AT_ONCE) return true;
+      for (const bytes of answer.jobs) this.tryToLearn(bytes);
+      // Jobs that were refused here must not hide those after them.
+      const last = answer.jobs.length < LIST_JOBS_AT_ONCE ? undefined : read(answer.jobs[answer.jobs.length - 1]);
+      if (!last || last.id <= after) break;
       after = last.id;
     }
+    return true;
   }
 
   /** Resolves when every job known so far is on disk. */
   written(): Promise<void> {
     return this.writes.done();
+  }
+
+  /** Only a forgery is invalid. The neighbour that passed on a job must not be blamed for this node's limits. */
+  private hear(bytes: Uint8Array): boolean {
+    try {
+      this.learn(bytes);
+      return true;
+    } catch (error) {
+      unanswered(error);
+      return error instanceof Refusal && error.code !== 'forbidden';
+    }
+  }
+
+  private admit(entry: Entry, replaced: Entry | undefined): void {
+    const { rpc, self } = this.core.swarm;
+    if (!rpc.limits.hasLeft(entry.owner, 'jobVersions')) {
+      throw new Refusal('busy', "the job's owner changes its jobs too often; try again later");
+    }
+    rpc.limits.charge(entry.owner, 'jobVersions', 1);
+    const others = this.all().filter((other) => other !== replaced && other.owner !== self);
+    const owned = others.filter(({ owner }) => owner === entry.owner);
+    const sizeWith = (entries: Entry[]): number =>
+      entries.reduce((sum, other) => sum + other.bytes.length + ENTRY_BYTES, entry.bytes.length);
+    if (owned.length >= MAX_JOBS_OF_A_PEER || sizeWith(owned) > MAX_BYTES_OF_A_PEER) {
+      throw new Refusal('over-limit', 'this node takes no more jobs of that peer');
+    }
+    if (sizeWith(others) > MAX_BYTES_OF_PEERS) throw new Refusal('over-limit', 'this node takes no more jobs');
   }
 
   private keep(entry: Entry): void {

@@ -38,6 +38,7 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings)
   }));
 
   rpc.handle(WRITE_RECORDS, async ({ records }, from) => {
+    requireAllowance(swarm, from);
     const entries: Entry[] = [];
     const rejections: Receipt['rejections'] = [];
     for (const bytes of records) {
@@ -49,6 +50,7 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings)
       if (reason === undefined) entries.push(entry);
       else rejections.push({ id: record.id, reason });
     }
+    chargeFor(swarm, pages, from, entries);
     await pages.write(entries);
     return { placement: roster.placement.digest, rejections };
   });
@@ -87,10 +89,16 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings)
       throw new Refusal('not-ready', 'this node does not hold that partition');
     }
     // From anyone but a fellow replica, an entry gets no more credit than its signer's own write would.
-    const credible = (entry: Entry): boolean =>
-      roster.writers(homeOf(entry.id)).includes(from) ||
-      (entry.part === Part.record && objection(swarm, pages, openRecord(entry.bytes), entry) === undefined);
-    await pages.write(entries.filter(credible));
+    const isFellow = ({ id }: Entry): boolean => roster.writers(homeOf(id)).includes(from);
+    const offered = entries.filter(
+      (entry) =>
+        !isFellow(entry) &&
+        entry.part === Part.record &&
+        objection(swarm, pages, openRecord(entry.bytes), entry) === undefined,
+    );
+    if (offered.length > 0) requireAllowance(swarm, from);
+    chargeFor(swarm, pages, from, offered);
+    await pages.write([...entries.filter(isFellow), ...offered]);
     return {};
   });
 }
@@ -115,6 +123,20 @@ function objection({ roster }: Swarm, pages: PageStore, record: OpenRecord, entr
   // A URL that was removed is free to be added again. An old version cannot do that, as its counter is too low.
   if (header.kind === RecordKind.removed) return undefined;
   return `${signer} published this URL, and only that node or the host's crawler may change it`;
+}
+
+/** The whole message is refused, so that its writer keeps the records and tries again. */
+function requireAllowance({ rpc }: Swarm, from: PeerId): void {
+  if (rpc.limits.hasLeft(from, 'records') && rpc.limits.hasLeft(from, 'recordBytes')) return;
+  throw new Refusal('over-limit', "this node has stored a day's allowance of your pages; send the rest later");
+}
+
+function chargeFor({ rpc, self }: Swarm, pages: PageStore, from: PeerId, entries: Entry[]): void {
+  if (from === self) return;
+  const fresh = entries.filter((entry) => isNewer(entry, pages.version(entry.id, entry.part)));
+  const size = fresh.reduce((sum, { bytes }) => sum + bytes.length, 0);
+  rpc.limits.charge(from, 'records', fresh.length);
+  rpc.limits.charge(from, 'recordBytes', size);
 }
 
 function requireWhole(holdings: Holdings, partition: number): void {

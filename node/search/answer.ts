@@ -2,6 +2,7 @@ import type { PlanName, Signal } from '../../index/mod.js';
 
 export const MATCHES = ['auto', 'all', 'any'] as const;
 export const VIEWS = ['pages', 'images', 'authorities', 'hubs'] as const;
+export const FAULTS = ['forged', 'inflated', 'omitted'] as const;
 /** The list of results ends here. */
 export const MAX_RESULTS = 1000;
 export const MAX_LIMIT = 100;
@@ -14,6 +15,8 @@ export interface SearchRequest {
   view?: (typeof VIEWS)[number];
   plan?: PlanName;
   explain?: boolean;
+  /** Checks the answer against the signed records and second replicas. */
+  verify?: boolean;
   /** Asks no peer. */
   local?: boolean;
   /** Whether the asker may see this node's private pages. */
@@ -46,6 +49,20 @@ export interface SearchResult {
   explain?: { words: WordScore[]; adjustments: { name: string; score: number }[] };
 }
 
+export type Fault = (typeof FAULTS)[number];
+
+export interface Verification {
+  /** The signed records that were fetched and rescored. */
+  records: number;
+  /** The members' answers that the ranking rests on, and for how many of them a second replica was to be had. */
+  answers: number;
+  compared: number;
+  /** Peers that were proved to lie, each with a page that shows it. Nothing of theirs is in the results. */
+  caught: { peer: string; fault: Fault; url?: string }[];
+  /** Pages on which answers and records differ with no proof of a lie, as they do while a write is on its way. */
+  disputed: { peers: string[]; url?: string }[];
+}
+
 export interface SearchAnswer {
   query: string;
   total: number;
@@ -58,8 +75,11 @@ export interface SearchAnswer {
   /** Partitions. */
   coverage: { answered: number; of: number };
   cost: { plan: PlanName; rounds: number; peers: number; bytes: number; ms: number };
+  verification?: Verification;
   explain?: {
     query: string;
+    /** Of the peers asked. */
+    peersAnswered: number;
     /** The plan's own rounds. */
     steps: string[];
     /** What each part of the search cost. */

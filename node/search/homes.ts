@@ -6,6 +6,7 @@ import {
   GET_LINKAGE,
   GET_PICTURES,
   GET_RECORD,
+  GET_SIGNERS,
   type Keyword,
   type Linkage,
   type LinkageRequest,
@@ -13,13 +14,14 @@ import {
   type OpenRecord,
   type PeerId,
   RecordKind,
-  Refusal,
+  type Refusal,
   SHOW,
   type Shown,
   type ShownPicture,
 } from '../../protocol/mod.js';
 import { checkHeader, checkRecord, isPageId } from '../pages/entry.js';
 import type { Swarm } from '../swarm/swarm.js';
+import { caught } from '../trust/guard.js';
 import { MAX_DATE } from './shelf-server.js';
 
 /** The limits of a ShowRequest. */
@@ -79,6 +81,12 @@ export class Home {
     return (await this.call(GET_KEYWORDS, { id })).keywords.filter(({ word }) => word.length > 0 && word.length <= 64);
   }
 
+  /** Those of the pages that one of these peers has signed. */
+  async signedBy(ids: PageId[], peers: ReadonlySet<PeerId>): Promise<PageId[]> {
+    const { signers } = await this.call(GET_SIGNERS, { ids });
+    return ids.filter((_, i) => peers.has(signers[i]));
+  }
+
   /** The whole record, checked against its signature. */
   async record(id: PageId): Promise<OpenRecord[]> {
     const { record: bytes } = await this.call(GET_RECORD, { id });
@@ -96,8 +104,7 @@ export class Home {
   }
 
   private caught(): Refusal {
-    this.swarm.rpc.health.distrust(this.peer);
-    return new Refusal('forbidden', `${this.peer} sent a forged answer`);
+    return caught(this.swarm.rpc.health, this.peer);
   }
 }
 

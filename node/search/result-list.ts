@@ -6,6 +6,7 @@ import {
   type Hit,
   HOST_QUOTA,
   MAX_HITS,
+  type PageId,
   type ParsedQuery,
   type PlanResult,
   rerank,
@@ -14,8 +15,10 @@ import {
   WINDOW,
   withoutDuplicates,
 } from '../../index/mod.js';
+import type { PeerId } from '../../protocol/mod.js';
 import type { SearchRequest } from './answer.js';
 import { neighbourhood } from './graph.js';
+import { askHomes } from './homes.js';
 import type { Match, Retrieval } from './retrieval.js';
 
 /** Under `auto`, pages with any word follow if fewer than this have all. It is also the usual page of results. */
@@ -53,6 +56,8 @@ interface FirstStage {
 export interface Taste {
   hides(url: string): boolean;
   weightOf(host: string): number;
+  /** What these peers have signed is not believed. */
+  banned: ReadonlySet<PeerId>;
 }
 
 /** A query has one list of results. This makes as much of it as is wanted, and its start never depends on how much. */
@@ -188,10 +193,10 @@ export class ResultLister {
     await Promise.all(
       [...this.seen].map(async ([from, seen]) => {
         const ids = [...new Set(found.flatMap((hit) => (hit.from === from && !seen.has(hit.id) ? hit.id : [])))];
-        const answers = await from.evidence(ids);
+        const [answers, disbelieved] = await Promise.all([from.evidence(ids), this.ofBanned(from, ids)]);
         for (const id of ids) {
           const evidence = answers.get(id);
-          const shown = evidence !== undefined && !this.taste.hides(evidence.summary.url);
+          const shown = evidence !== undefined && !disbelieved.includes(id) && !this.taste.hides(evidence.summary.url);
           seen.set(id, shown ? { evidence, host: hostOf(evidence.summary.url) } : null);
         }
       }),
@@ -200,6 +205,11 @@ export class ResultLister {
       const page = this.seen.get(hit.from)?.get(hit.id);
       return page ? { ...hit, ...page, adjustments: [] } : [];
     });
+  }
+
+  private async ofBanned({ corpus }: Retrieval, ids: PageId[]): Promise<PageId[]> {
+    const { banned } = this.taste;
+    return banned.size === 0 ? [] : askHomes(corpus.homes('window'), ids, (home, mine) => home.signedBy(mine, banned));
   }
 }
 

@@ -17,6 +17,7 @@ import {
   GET_LINKAGE,
   GET_PICTURES,
   GET_RECORD,
+  GET_SIGNERS,
   type Handler,
   headerOf,
   type Linkage,
@@ -99,7 +100,11 @@ export function serveShelf(
   });
   server.handle(GET_RECORD, ({ id }) => {
     admit([id]);
-    return { record: Uint8Array.from(pages.bytes(id, Part.record) ?? []) };
+    return { record: new Uint8Array(pages.bytes(id, Part.record) ?? []) };
+  });
+  server.handle(GET_SIGNERS, ({ ids }) => {
+    admit(ids);
+    return { signers: ids.map((id) => pages.record(id)?.signer ?? '') };
   });
   server.handle(GET_KEYWORDS, async ({ id }) => {
     admit([id]);

@@ -2,15 +2,15 @@ import { explainScore, type PageId, SCORE_UNIT, snippet } from '../../index/mod.
 import { type OpenRecord, RecordKind } from '../../protocol/mod.js';
 import type { SearchRequest, SearchResult } from './answer.js';
 import { MAX_SHOWN_PAGES } from './homes.js';
-import type { Result, ResultList, ResultLister } from './result-list.js';
+import type { Result, ResultList, ResultLister, Taste } from './result-list.js';
 import type { Retrieval } from './retrieval.js';
 
-interface Range {
+export interface Range {
   start: number;
   end: number;
 }
 
-interface View {
+export interface View {
   list: ResultList;
   results: SearchResult[];
   total: number;
@@ -21,12 +21,12 @@ export async function showView(
   lister: ResultLister,
   request: SearchRequest,
   range: Range,
-  hides: (url: string) => boolean,
+  taste: Taste,
 ): Promise<View> {
   const { view = 'pages' } = request;
-  if (view === 'images') return showPictures(await lister.list(MAX_SHOWN_PAGES), request, range, hides);
+  if (view === 'images') return showPictures(await lister.list(MAX_SHOWN_PAGES), request, range, taste);
   const list = await (view === 'pages' ? lister.list(range.end) : lister.around(view));
-  const shown = await fromHomes(list.results.slice(range.start, range.end), (from, ids) => from.show(ids));
+  const shown = await fromHomes(list.results.slice(range.start, range.end), taste, (from, ids) => from.show(ids));
   const results = shown.map(([result, { record, snippet: passage, date }]) => ({
     ...present(result, record, passage),
     ...(date !== undefined && { date: new Date(date).toISOString() }),
@@ -40,12 +40,12 @@ async function showPictures(
   list: ResultList,
   { match }: SearchRequest,
   { start, end }: Range,
-  hides: (url: string) => boolean,
+  taste: Taste,
 ): Promise<View> {
-  const pages = await fromHomes(list.results.slice(0, MAX_SHOWN_PAGES), (from, ids) => from.pictures(ids));
+  const pages = await fromHomes(list.results.slice(0, MAX_SHOWN_PAGES), taste, (from, ids) => from.pictures(ids));
   const all = pages
     .flatMap(([result, { record, pictures }]) => pictures.map((picture) => ({ result, record, picture })))
-    .filter(({ picture }) => !hides(picture.url) && (match !== 'all' || picture.share > 0.5))
+    .filter(({ picture }) => !taste.hides(picture.url) && (match !== 'all' || picture.share > 0.5))
     .sort((a, b) => b.picture.share - a.picture.share);
   const seen = new Set<string>();
   const distinct = all.filter(({ picture }) => !seen.has(picture.url) && seen.add(picture.url));
@@ -61,6 +61,7 @@ async function showPictures(
 /** Pairs each result with what its home says of it, in order. A page that has just gone is left out. */
 async function fromHomes<Item extends { record: OpenRecord }>(
   results: Result[],
+  { banned }: Taste,
   ask: (from: Retrieval, ids: PageId[]) => Promise<Item[]>,
 ): Promise<[Result, Item][]> {
   const sources = [...new Set(results.map(({ from }) => from))];
@@ -74,7 +75,7 @@ async function fromHomes<Item extends { record: OpenRecord }>(
   );
   return results.flatMap((result): [Result, Item][] => {
     const item = answers[sources.indexOf(result.from)].find(({ record }) => record.id === result.id);
-    return item?.record.header.kind === RecordKind.page ? [[result, item]] : [];
+    return item?.record.header.kind === RecordKind.page && !banned.has(item.record.signer) ? [[result, item]] : [];
   });
 }
 

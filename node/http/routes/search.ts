@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { PLAN_NAMES } from '../../../index/mod.js';
-import { MATCHES, MAX_LIMIT, MAX_RESULTS, type SearchAnswer, VIEWS } from '../../search/answer.js';
+import { FAULTS, MATCHES, MAX_LIMIT, MAX_RESULTS, type SearchAnswer, VIEWS } from '../../search/answer.js';
 import { type Route, route } from '../route.js';
 import { count, NOTHING, oneOf, texts, truth, wholeNumber } from '../values.js';
 
@@ -12,6 +12,7 @@ export const SEARCH_INPUT = z.object({
   view: oneOf(VIEWS).optional(),
   plan: oneOf(PLAN_NAMES).optional(),
   explain: truth.optional(),
+  verify: truth.optional(),
   local: truth.optional(),
 });
 
@@ -46,8 +47,22 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
   ),
   coverage: z.object({ answered: count, of: count }),
   cost: z.object({ plan: z.enum(PLAN_NAMES), ...traffic, ms: z.number() }),
+  verification: z
+    .object({
+      records: count,
+      answers: count,
+      compared: count,
+      caught: z.array(z.object({ peer: z.string(), fault: z.enum(FAULTS), url: z.string().optional() })),
+      disputed: z.array(z.object({ peers: texts, url: z.string().optional() })),
+    })
+    .optional(),
   explain: z
-    .object({ query: z.string(), steps: texts, phases: z.array(z.object({ name: z.string(), ...traffic })) })
+    .object({
+      query: z.string(),
+      peersAnswered: count,
+      steps: texts,
+      phases: z.array(z.object({ name: z.string(), ...traffic })),
+    })
     .optional(),
 });
 

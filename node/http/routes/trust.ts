@@ -1,3 +1,42 @@
-import type { Route } from '../route.js';
+import { z } from 'zod';
+import { type Route, route } from '../route.js';
+import { filledList, NOTHING, texts } from '../values.js';
 
-export const TRUST_ROUTES: Route[] = [];
+const PEERS = z.strictObject({ peers: filledList });
+const BANNED = z.object({ banned: texts });
+
+export const TRUST_ROUTES: Route[] = [
+  route({
+    method: 'GET',
+    path: '/banned',
+    summary: 'Lists the banned peers',
+    access: 'operator',
+    input: NOTHING,
+    output: BANNED,
+    handle: (_, { node }) => ({ banned: node.searcher.bans.all() }),
+  }),
+  route({
+    method: 'POST',
+    path: '/ban',
+    summary: 'Stops asking, serving and believing these peers',
+    access: 'operator',
+    input: PEERS,
+    output: BANNED,
+    async handle({ peers }, { node }) {
+      await node.searcher.bans.ban(peers);
+      return { banned: node.searcher.bans.all() };
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/unban',
+    summary: 'Lifts the ban on these peers, and forgets that they were caught',
+    access: 'operator',
+    input: PEERS,
+    output: BANNED,
+    async handle({ peers }, { node }) {
+      await node.searcher.bans.unban(peers);
+      return { banned: node.searcher.bans.all() };
+    },
+  }),
+];
