@@ -10,6 +10,8 @@ export interface CrawlRequest {
   depth?: number;
   maxPages?: number;
   private?: boolean;
+  /** Refuses a seed that would be crawled only because the operator typed it: for URLs that others chose. */
+  publicOnly?: boolean;
   /** URL patterns. */
   include?: string[];
   exclude?: string[];

@@ -89,6 +89,12 @@ export class Jobs {
     const blocked = seeds.map(hostOf).find((host) => this.hidden.isBlocked(host));
     if (blocked !== undefined) throw new NodeError('blocked', `${blocked} is blocked on this node; unblock it first`);
     const parts = await this.split(seeds, request);
+    if (typed.publicOnly && parts.private.typed.length > 0) {
+      throw new NodeError(
+        'not-public',
+        'a seed is not on a public address, or needs a password; only the operator may crawl it',
+      );
+    }
     // Signing makes the key a secret of this node's, so that it gives no private seed away.
     const command = hash('sha256', JSON.stringify([seeds.toSorted(), request]));
     const key = hash('sha256', world.signer.sign(Buffer.from(`rookery/job-key/${command}`)), 'base64url').slice(0, 22);

@@ -46,6 +46,7 @@ export class Remover {
     if (job !== undefined) counts = await this.removeJob(job, silent);
     else if (site !== undefined) counts = await this.removeSite(typedSite(site), silent);
     else counts = await this.removeUrls([...new Set(urls.map(typedUrl))], silent);
+    await this.core.publisher.sync();
 
     const sentences = [`Deleted ${pages(counts.deleted)} that only this node had brought.`];
     if (counts.hidden > 0)

@@ -12,6 +12,7 @@ const CRAWL_INPUT = z.strictObject({
   depth: wholeNumber(0).optional(),
   maxPages: wholeNumber(1).optional(),
   private: z.boolean().optional(),
+  publicOnly: z.boolean().optional(),
   include: list.optional(),
   exclude: list.optional(),
   keep: list.optional(),
