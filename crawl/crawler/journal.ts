@@ -8,7 +8,7 @@ export type Store = AbstractLevel<string | Buffer | Uint8Array, Buffer, Buffer>;
 type Value = object | string | Uint8Array | undefined;
 
 const FLUSH_MS = 1000;
-const MAX_CHANGES = 20_000;
+const MAX_CHANGES = 10_000;
 const MAX_BYTES = 8 * 1024 * 1024;
 const CACHED_OBJECTS = 20_000;
 const SCAN_BATCH = 256;
@@ -18,6 +18,11 @@ const BYTES = { keyEncoding: 'utf8', valueEncoding: 'view' } as const;
 /** Sorts after every key that starts with `prefix`. */
 function endOf(prefix: string): string {
   return `${prefix}\u{10ffff}`;
+}
+
+function bytesOf(value: NonNullable<Value>): Buffer {
+  if (value instanceof Uint8Array) return Buffer.from(value.buffer, value.byteOffset, value.length);
+  return Buffer.from(typeof value === 'string' ? value : JSON.stringify(value));
 }
 
 /**
@@ -168,28 +173,28 @@ export class Journal {
     this.cancelTimer?.();
     this.cancelTimer = undefined;
     if (this.changes.size === 0) return;
-    const options: object = { sync: this.mustSync };
+    // The store copies any option into every operation, which doubles its cost.
+    const options: object = this.mustSync ? { sync: true } : {};
     this.mustSync = false;
     this.writing = this.changes;
     this.changes = new Map();
     this.bytes = 0;
-    let batch: ReturnType<Store['batch']> | undefined;
     try {
-      batch = this.store.batch();
-      for (const [key, value] of this.writing) {
-        if (value === undefined) batch.del(this.prefix + key, TEXT);
-        else if (value instanceof Uint8Array) batch.put(this.prefix + key, value, BYTES);
-        else batch.put(this.prefix + key, typeof value === 'string' ? value : JSON.stringify(value), TEXT);
-      }
+      // A chained batch would keep its native memory until some full garbage collection.
+      const operations = Array.from(this.writing, ([name, value]) => {
+        const key = Buffer.from(this.prefix + name);
+        return value === undefined
+          ? { type: 'del' as const, key }
+          : { type: 'put' as const, key, value: bytesOf(value) };
+      });
       await Promise.all(this.conditions);
-      await batch.write(options);
+      await this.store.batch(operations, options);
     } catch (error) {
       this.changes = new Map([...this.writing, ...this.changes]);
       this.touch();
       throw error;
     } finally {
       this.writing = new Map();
-      await batch?.close();
     }
   }
 }

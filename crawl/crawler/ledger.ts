@@ -85,14 +85,16 @@ export class Ledger {
       this.close(job, url, record, claim);
       this.redirect(job, url, claim, { url: finding.to, hops, cookies });
     } else {
-      const links = 'links' in finding && record.outcome?.kind !== 'skipped' ? finding.links : undefined;
-      this.complete(job, url, links, finding.kind === 'listing' ? finding.modified : undefined);
+      this.complete(job, url, finding.kind === 'page' && record.outcome?.kind === 'page' ? finding.links : undefined);
     }
     this.records.saveUrl(realm, url, record);
   }
 
-  /** Ends a job's business with a URL whose answer is on record, and follows where that leads. */
-  complete(job: Job, url: string, links?: OutLinks, modified?: Map<string, number>): void {
+  /**
+   * Ends a job's business with a URL whose answer is on record, and follows where that leads. The entries of a sitemap
+   * or feed must have been spread before.
+   */
+  complete(job: Job, url: string, links?: OutLinks): void {
     const realm = realmOf(job);
     const record = this.records.url(realm, url);
     const claim = claimOf(record, job.id);
@@ -102,7 +104,7 @@ export class Ledger {
     // A chain that ends at a page which needed no fetch is over too.
     if (outcome?.kind === 'page') record.chain = undefined;
     if (outcome?.kind === 'redirect') return this.redirect(job, url, claim, { url: outcome.to, hops: claim.hops + 1 });
-    this.links.follow(job, url, claim, links ?? this.links.stored(realm, url), modified);
+    if (outcome?.kind !== 'listing') this.links.follow(job, url, claim, links ?? this.links.stored(realm, url));
     if (job.depth === undefined) {
       const sitemaps = this.rules.takeSitemaps(job, url);
       this.links.follow(job, url, { ...claim, drift: 0 }, new Map(sitemaps.map((sitemap) => [sitemap, 's'])));

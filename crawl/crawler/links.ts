@@ -3,12 +3,14 @@ import type { Admission } from './admission.js';
 import type { Copies } from './copies.js';
 import type { Frontier } from './frontier.js';
 import { type Job, type Lead, type Realm, realmOf } from './job.js';
-import { type Claim, KEYS, type Records } from './records.js';
+import { type Claim, claimOf, KEYS, type Records } from './records.js';
 import { driftTo } from './traps.js';
 import { originOf } from './url-parts.js';
 
 /** A link that counts for its target, one that is only followed, and a sitemap or feed. */
 export type Role = 'a' | 'n' | 's';
+
+const SLICE = 2000;
 
 /** By target. */
 export type OutLinks = Map<string, Role>;
@@ -55,13 +57,33 @@ export class Links {
   }
 
   /** Gives the job a lead for each link of a URL that it has a claim on. */
-  follow(job: Job, url: string, claim: Claim, links: OutLinks, modified?: Map<string, number>): void {
+  follow(job: Job, url: string, claim: Claim, links: Iterable<[string, Role]>, modified?: Map<string, number>): void {
     const host = hostOf(url);
     for (const [to, role] of links) {
       const lead: Lead = { url: to, depth: claim.depth + 1, drift: driftTo(to, claim.drift), hops: 0, passed: 0 };
       if (role === 's') lead.listing = true;
       if (modified) lead.modified = modified.get(to);
       this.offer(job, host, claim, lead);
+    }
+  }
+
+  /**
+   * As `follow`, for a sitemap or feed, whose entries may be too many for one batch. Its URL must stay queued until
+   * this is done, so that a crash leads here again.
+   */
+  async spread(job: Job, url: string, links: OutLinks, modified?: Map<string, number>): Promise<void> {
+    const entries = [...links];
+    let path = '';
+    for (let from = 0; ; from += SLICE) {
+      const claim = claimOf(this.records.url(realmOf(job), url), job.id);
+      if (claim?.place === undefined) return;
+      const latest = this.records.jobs.get(job.id)?.job ?? job;
+      // A better path or a wider scope may come in between, and holds for the earlier slices too.
+      const now = `${claim.pass} ${claim.depth} ${claim.drift}`;
+      if (now !== path) [path, from] = [now, 0];
+      if (from >= entries.length) return;
+      this.follow(latest, url, claim, entries.slice(from, from + SLICE), modified);
+      await this.records.journal.room();
     }
   }
 

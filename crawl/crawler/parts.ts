@@ -12,6 +12,7 @@ import { Refresher } from './refresher.js';
 import { Requests } from './requests.js';
 import { Results } from './results.js';
 import { SiteRules } from './site-rules.js';
+import { Slots } from './slots.js';
 import { Soft404s } from './soft-404.js';
 
 /** The crawler's parts, wired together in the order in which they depend on each other. */
@@ -29,6 +30,8 @@ export class Parts {
   readonly admission: Admission;
   readonly links: Links;
   readonly ledger: Ledger;
+  /** Long sitemaps are read one at a time, as their entries take many times the memory of their bytes. */
+  readonly longListings: Slots = new Slots(1);
 
   constructor(
     readonly world: CrawlerWorld,

@@ -1,4 +1,6 @@
 import { hash } from 'node:crypto';
+import type { FetchOutcome } from '../fetch/fetcher.js';
+import { formatOf } from '../read/format.js';
 import { cookiesFor } from './cookies.js';
 import { type Finding, findingOf } from './findings.js';
 import { unpack } from './handover.js';
@@ -12,6 +14,8 @@ const LONGEST_PAUSE_MS = 10_000;
 /** The URLs that a host gets in one turn, if others are waiting for theirs. */
 const TURN = 100;
 const HOLD_MS = 1000;
+/** The bytes may be gzipped. */
+const LONG_LISTING = { entries: 2000, bytes: 64 * 1024 };
 const NO_HEADERS: Record<string, string> = {};
 
 /** One host's turn: its jobs' queues are worked off, one URL at a time. */
@@ -103,7 +107,12 @@ export class Visit {
     }
     if (isNew && !budget.hasRoom(job)) return void this.starved.add(job.id);
     const since = records.jobs.get(job.id)?.since ?? 0;
-    if (!record.stale && !record.attempts && (record.checked ?? -1) >= since) return ledger.complete(job, url);
+    const { checked = -1 } = record;
+    // A time ahead means that the clock was set back, and proves nothing.
+    if (!record.stale && !record.attempts && checked >= since && checked <= world.clock.now()) {
+      await this.spreadStored(job, url);
+      return ledger.complete(records.jobs.get(job.id)?.job ?? job, url);
+    }
 
     const permission = rules.permission(job, url);
     if (permission.kind === 'forbidden') return ledger.record(job, url, { kind: 'gone', reason: permission.reason });
@@ -154,7 +163,7 @@ export class Visit {
   }
 
   private async fetch(job: Job, url: string, record: UrlRecord, claim: Claim): Promise<void> {
-    const { requests, ledger, soft404s, world, records } = this.parts;
+    const { requests, ledger, links, longListings, soft404s, world, records } = this.parts;
     const { selectors } = job;
     const selection = selectors && hash('sha256', JSON.stringify(selectors), 'base64url').slice(0, 11);
     const headers: Record<string, string> = {};
@@ -169,16 +178,33 @@ export class Visit {
     const answer = await requests.send(job, { url, headers, anyType: record.listing });
     if (answer.kind === 'interrupted') return;
     if (answer.kind === 'refused') return this.decline(job, url, answer.reason);
-    let finding: Finding = await findingOf(
-      { url, listing: record.listing, selectors },
-      answer,
-      world.read,
-      world.clock.now(),
-    );
-    if (finding.kind === 'page' && !claim.seed && soft404s.matches(job, finding.page)) {
-      finding = { kind: 'gone', reason: 'a soft 404: a page that cannot exist gives the same answer' };
-    }
-    const { etag, 'last-modified': lastModified } = answer.kind === 'response' ? answer.headers : NO_HEADERS;
-    ledger.record(records.jobs.get(job.id)?.job ?? job, url, finding, { etag, lastModified, selection });
+
+    const takeIn = async (): Promise<void> => {
+      if (this.parts.signal.aborted) return;
+      const request = { url, listing: record.listing, selectors };
+      let finding: Finding = await findingOf(request, answer, world.read, world.clock.now());
+      if (finding.kind === 'page' && !claim.seed && soft404s.matches(job, finding.page)) {
+        finding = { kind: 'gone', reason: 'a soft 404: a page that cannot exist gives the same answer' };
+      }
+      if (finding.kind === 'listing') await links.spread(job, url, finding.links, finding.modified);
+      else if (finding.kind === 'unchanged' || finding.kind === 'failed') await this.spreadStored(job, url);
+      const { etag, 'last-modified': lastModified } = answer.kind === 'response' ? answer.headers : NO_HEADERS;
+      ledger.record(records.jobs.get(job.id)?.job ?? job, url, finding, { etag, lastModified, selection });
+    };
+    return mayBeLongListing(url, record, answer) ? longListings.run('', takeIn) : takeIn();
   }
+
+  /** Goes on from what a sitemap or feed said when it was last read. */
+  private async spreadStored(job: Job, url: string): Promise<void> {
+    const { records, links, longListings } = this.parts;
+    const { outcome } = records.url(realmOf(job), url);
+    if (outcome?.kind !== 'listing') return;
+    const spread = (): Promise<void> => links.spread(job, url, links.stored(realmOf(job), url));
+    await (outcome.entries > LONG_LISTING.entries ? longListings.run('', spread) : spread());
+  }
+}
+
+function mayBeLongListing(url: string, { listing }: UrlRecord, answer: FetchOutcome): boolean {
+  if (answer.kind !== 'response' || answer.body.length < LONG_LISTING.bytes) return false;
+  return listing === true || formatOf(url, answer.headers) === 'xml';
 }

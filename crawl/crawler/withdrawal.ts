@@ -48,5 +48,5 @@ export async function withdraw(
   for await (const host of hosts) {
     if (records.journal.get(KEYS.host(host))) await scheduler.without(host, () => fromHost(host));
   }
-  await records.journal.flush();
+  await records.journal.sync();
 }
