@@ -4,7 +4,7 @@ import { MAX_JAR_LENGTH } from './cookies.js';
 import { PUBLIC } from './job.js';
 import type { Parts } from './parts.js';
 import { holdOff } from './politeness.js';
-import { claimOf, type Group, KEYS, type UrlRecord } from './records.js';
+import { claimOf, type Group, KEYS, OUTDATED, type UrlRecord } from './records.js';
 
 const PARCEL_URLS = 1000;
 const PARCEL_BYTES = 1024 * 1024;
@@ -136,6 +136,25 @@ function itemOf({ records, links }: Parts, url: string, groupsSent: Set<string>)
   return item;
 }
 
+/** Forgets what was fetched for URLs whose results did not reach the swarm, and queues them again. */
+export async function redo(parts: Parts, host: string, unpublished: () => Promise<string[]>): Promise<void> {
+  const { records, frontier, copies } = parts;
+  if (!records.journal.get(KEYS.host(host)) || records.host(host).guest) return;
+  // The journal waits for the results that are being emitted.
+  await records.journal.flush();
+  for (const url of await unpublished()) {
+    const record = records.url(PUBLIC, url);
+    if (record.claims.length === 0) continue;
+    copies.leave(PUBLIC, url, record);
+    record.outcome = record.etag = record.lastModified = undefined;
+    record.emitted = OUTDATED;
+    record.stale = true;
+    for (const claim of record.claims) if (claim.removed === undefined) frontier.put(host, url, record, claim);
+    records.saveUrl(PUBLIC, url, record);
+  }
+  await records.journal.flush();
+}
+
 /** Forgets URLs that their new crawler has on disk. Their pages stay in the swarm. */
 export function forget({ records, frontier, refresher, copies }: Parts, host: string, urls: string[]): void {
   for (const url of urls) {
@@ -180,10 +199,14 @@ function adopt({ records, frontier, links, copies, refresher }: Parts, host: str
   if (!fetchedHere && record.checked !== undefined) record.checked += skew;
   for (const theirs of item.record.claims) {
     const job = records.jobs.get(theirs.job)?.job;
-    if (!job || job.private || claimOf(record, job.id)) continue;
+    const mine = claimOf(record, theirs.job);
+    if (!job || job.private || (mine && mine.pass >= theirs.pass)) continue;
+    // A claim from before this crawler was away must not hide what the job has asked for since.
+    if (mine) frontier.remove(host, url, mine);
     const claim = { ...theirs, passed: 0, place: undefined };
-    record.claims.push(claim);
-    if (theirs.place !== undefined || fetchedHere) frontier.put(host, url, record, claim);
+    record.claims = [...record.claims.filter((other) => other !== mine), claim];
+    if (claim.removed === undefined && (theirs.place !== undefined || fetchedHere))
+      frontier.put(host, url, record, claim);
   }
   for (const claim of ours.claims) claim.counted ??= item.record.claims.find(({ job }) => job === claim.job)?.counted;
   records.saveUrl(PUBLIC, url, record);

@@ -21,6 +21,8 @@ export interface Lists {
   readonly full: boolean;
   /** Throws a RangeError for a malformed change. */
   apply(change: FeedChange): void | Promise<void>;
+  /** Called after the changes of one response. */
+  applied?(): void;
   retain(terms: PartitionSet): void;
   flush(checkpoint: Uint8Array): Promise<void>;
   close(): Promise<void>;

@@ -243,6 +243,8 @@ export class FeedFollower {
       this.world.log.warn({ peer: source, err: error }, 'a peer sent malformed postings');
       this.swarm.rpc.health.distrust(source);
       return false;
+    } finally {
+      if (changes.length > 0) this.lists.applied?.();
     }
     for (const { home, position, digest } of cursors) {
       if (home < PARTITIONS && share.has(home)) this.cursors[home] = { source, position, digest };

@@ -40,7 +40,9 @@ export class RouteReader implements Reader {
   async read(terms: PartitionSet, cursors: FeedCursor[]): Promise<FeedResponse> {
     const position = digestOf(this.averages().join());
     const due = cursors.filter(
-      (asked) => asked.position !== position || asked.digest !== this.shelf.pages.logDigest(asked.home),
+      (asked) =>
+        asked.position !== this.positionOf(asked.home, position) ||
+        asked.digest !== this.shelf.pages.logDigest(asked.home),
     );
     if (due.length > 0) await this.scans.take(() => this.summarise());
     const response: FeedResponse = { changes: [], cursors: [], more: false };
@@ -65,6 +67,11 @@ export class RouteReader implements Reader {
     return averageLengths(totals.pages > 0 ? totals : this.shelf.index.statistics(PartitionSet.ALL, []).totals);
   }
 
+  /** A summary of no pages holds under any averages. */
+  private positionOf(home: number, averages: number): number {
+    return this.shelf.pages.ledger(home).pages === 0 ? 1 : averages;
+  }
+
   private async summarise(): Promise<void> {
     const { pages, index } = this.shelf;
     const held = this.held();
@@ -75,25 +82,24 @@ export class RouteReader implements Reader {
     const position = digestOf(averages.join());
     const outdated = [...digests].flatMap(([home, digest]) => {
       const made = this.summaries.get(home);
-      return made?.position === position && made.digest === digest ? [] : home;
+      return made?.position === this.positionOf(home, position) && made.digest === digest ? [] : home;
     });
     if (outdated.length === 0) return;
+    const positions = new Map(outdated.map((home) => [home, this.positionOf(home, position)]));
     for (const [home, summary] of await summariseRoutes(index, PartitionSet.of(outdated), averages)) {
-      this.summaries.set(home, { home, position, digest: digests.get(home) ?? 0, summary });
+      this.summaries.set(home, { home, position: positions.get(home) ?? 0, digest: digests.get(home) ?? 0, summary });
     }
   }
 }
 
-/** `onChange` is called after each summary that comes in. */
+/** `onChange` is called after summaries have come in. */
 export async function routeLists(index: RouteIndex, store: Store, onChange: () => void): Promise<Lists> {
   return {
     always: true,
     checkpoint: await store.get(CHECKPOINT_KEY),
     full: false,
-    async apply({ id, slice }) {
-      await index.put(homeOf(id), slice ?? new Uint8Array());
-      onChange();
-    },
+    apply: ({ id, slice }) => index.put(homeOf(id), slice ?? new Uint8Array()),
+    applied: onChange,
     // Each summary replaces the one before, and the terms of other partitions go with it.
     retain: () => {},
     flush: (checkpoint) => store.put(CHECKPOINT_KEY, Buffer.from(checkpoint)),

@@ -16,8 +16,6 @@ import { checkHeader, isNewer, recordEntry } from './entry.js';
 import type { Draft } from './outbox.js';
 
 const HEADERS_TIMEOUT_MS = 5000;
-/** A write that no holder of its partition could be asked about leaps this far, to pass the versions that they have. */
-const BLIND_LEAP = 1024;
 
 export interface Delivery {
   /** The drafts that are dealt with, each with the reason if the replicas refused it. */
@@ -32,7 +30,9 @@ export async function deliver(swarm: Swarm, counters: Counters, drafts: readonly
   const placement = roster.placement.digest;
   const writers = new Map(drafts.map((draft) => [draft, roster.writers(homeOf(draft.id))]));
   const shares = new Map<PeerId, Draft[]>();
+  const holdersOf = ({ id }: Draft): readonly PeerId[] => roster.holders('pages', homeOf(id));
   for (const [draft, peers] of writers) {
+    if (holdersOf(draft).every((peer) => rpc.health.isFailing(peer))) continue;
     // A peer that is failing would hold up every batch. Membership goes on probing it, and it catches up afterwards.
     for (const peer of peers.filter((writer) => !rpc.health.isFailing(writer))) {
       shares.set(peer, shares.get(peer) ?? []);
@@ -42,7 +42,11 @@ export async function deliver(swarm: Swarm, counters: Counters, drafts: readonly
 
   const held = await readHeld(swarm, shares);
   const records = new Map<Draft, Uint8Array<ArrayBuffer> | undefined>();
-  for (const [draft, byPeer] of held) records.set(draft, version(swarm, draft, byPeer, counters.get(draft.id)));
+  for (const [draft, byPeer] of held) {
+    // Only a holder knows which version a write has to pass. Until one answers, the write waits.
+    if (!holdersOf(draft).some((peer) => byPeer.has(peer))) continue;
+    records.set(draft, version(swarm, draft, [...byPeer.values()], counters.get(draft.id)));
+  }
   await counters.set(drafts.flatMap(({ id, counter }) => (counter === undefined ? [] : [[id, counter]])));
 
   const accepted = new Map<Draft, PeerId[]>(drafts.map((draft) => [draft, []]));
@@ -110,10 +114,9 @@ async function readHeld({ rpc, notary }: Swarm, shares: Map<PeerId, Draft[]>): P
 function version(
   swarm: Swarm,
   draft: Draft,
-  byPeer: Map<PeerId, OpenRecord | undefined>,
+  held: (OpenRecord | undefined)[],
   lastSigned: number,
 ): Uint8Array<ArrayBuffer> | undefined {
-  const held = [...byPeer.values()];
   const versions = held.flatMap((record) =>
     record?.id === draft.id ? { record, ...recordEntry(record, new Uint8Array()) } : [],
   );
@@ -128,9 +131,7 @@ function version(
     return undefined;
   }
   if (newest === undefined || newest.counter < lastSigned || !saysTheSame(newest.record, draft)) {
-    const seen = newest?.counter ?? 0;
-    const blind = !swarm.roster.holders('pages', homeOf(draft.id)).some((peer) => byPeer.has(peer));
-    draft.counter = Math.max(seen + (blind ? BLIND_LEAP : 1), draft.counter ?? lastSigned + 1);
+    draft.counter = Math.max((newest?.counter ?? 0) + 1, draft.counter ?? lastSigned + 1);
     return signRecord(swarm.notary, { ...draft.header, counter: draft.counter }, draft.body);
   }
   const everywhere = versions.length === held.length && versions.every(({ stamp }) => stamp === newest.stamp);
@@ -141,8 +142,7 @@ function version(
 }
 
 function isEveryone({ roster }: Swarm, draft: Draft, held: unknown[]): boolean {
-  const home = homeOf(draft.id);
-  return held.length === roster.writers(home).length && roster.holders('pages', home).length > 0;
+  return held.length === roster.writers(homeOf(draft.id)).length;
 }
 
 function saysTheSame({ header }: OpenRecord, draft: Draft): boolean {

@@ -1,4 +1,4 @@
-import { hasCredentials, type Page } from '../../crawl/mod.js';
+import { hasCredentials, hostOf, type Page } from '../../crawl/mod.js';
 import { pageId, PartitionSet } from '../../index/mod.js';
 import {
   CATCH_UP,
@@ -47,6 +47,7 @@ export class Publisher {
   /** Replicas that must be told that they lack writes. */
   private readonly missed = new Map<PeerId, PartitionSet>();
   private waitingForRoom: (() => void)[] = [];
+  private readonly refusalListeners: ((url: string) => void)[] = [];
   private underWay = 0;
   private sent = 0;
 
@@ -97,6 +98,16 @@ export class Publisher {
     } finally {
       this.underWay -= writes.length;
     }
+  }
+
+  /** The crawled URLs of a host whose writes are still in the outbox. */
+  unsent(host: string): string[] {
+    return this.outbox.all().flatMap(({ header: { url, imported } }) => (!imported && hostOf(url) === host ? url : []));
+  }
+
+  /** Called when the replicas refuse a crawled URL's write, before it leaves the outbox. */
+  onRefusal(listener: (url: string) => void): void {
+    this.refusalListeners.push(listener);
   }
 
   /** Makes the writes so far survive a power cut too, whether or not a replica has them yet. */
@@ -162,6 +173,10 @@ export class Publisher {
         this.missed.set(peer, PartitionSet.of([partition, ...(this.missed.get(peer) ?? [])]));
       }
       this.sent += done.size;
+      for (const [{ header }, refusal] of done) {
+        if (refusal !== undefined && !header.imported)
+          for (const listener of this.refusalListeners) listener(header.url);
+      }
       await this.outboxWrites.take(() => this.outbox.remove([...done.keys()]));
       for (const [draft, refusal] of done) {
         if (refusal !== undefined) this.world.log.warn({ url: draft.header.url, refusal }, 'the swarm refused a write');

@@ -12,6 +12,8 @@ import type { Shelf } from './shelf.js';
 
 /** Members often come several at once. Waiting for the last saves copying what would only move on again. */
 const AFTER_CHANGE_MS = 250;
+/** With one peer. Each takes a few round trips, however little it holds. */
+const PARTITIONS_AT_ONCE = 4;
 const AUDIT_EVERY_MS = 60_000;
 const LONGEST_RETRY_MS = 10_000;
 
@@ -188,12 +190,17 @@ export class Repair {
     const found = await compare(this.swarm, pages, peer, partitions);
     if (found === undefined) return { done: PartitionSet.NONE, current: PartitionSet.NONE, kept: PartitionSet.NONE };
     const unfinished = new Set(found.differing);
-    for (const partition of found.differing) {
-      if (this.chore.stopped || this.swarm.rpc.health.isFailing(peer)) break;
-      if (direction === 'both' && !this.holdings.takesWrites(partition)) continue;
-      if (await reconcile(this.swarm, pages, peer, partition, direction)) unfinished.delete(partition);
-      this.mended++;
-    }
+    const queue = [...found.differing];
+    const mendNext = async (): Promise<void> => {
+      for (let partition = queue.pop(); partition !== undefined; partition = queue.pop()) {
+        if (this.chore.stopped || this.swarm.rpc.health.isFailing(peer)) return;
+        if (direction === 'both' && !this.holdings.takesWrites(partition)) continue;
+        if (await reconcile(this.swarm, pages, peer, partition, direction)) unfinished.delete(partition);
+        this.mended++;
+      }
+    };
+    const outcomes = await Promise.allSettled(Array.from({ length: PARTITIONS_AT_ONCE }, mendNext));
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
     const done = found.whole.without(PartitionSet.of(unfinished));
     return { done, current: done.intersect(found.current), kept: done.intersect(found.kept) };
   }

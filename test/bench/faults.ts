@@ -19,7 +19,7 @@ const totals: Record<string, number> = { seeds: to - from + 1, 'seeds that faile
 for (let seed = from; seed <= to; seed++) {
   const scenario = new Scenario(seed);
   const failure = await scenario.run().catch((error: Error) => error);
-  if (values.story) console.log(scenario.story.join('\n'), failure ?? '');
+  if (values.story) console.log(scenario.machines.story.join('\n'), failure ?? '');
   else if (failure) console.log(`seed ${seed}: ${failure.message.replace(/\s+/g, ' ').slice(0, 400)}`);
   if (failure) totals['seeds that failed']++;
   for (const [what, count] of Object.entries(scenario.counts)) totals[what] = (totals[what] ?? 0) + count;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { PARTITIONS } from '../../../index/mod.js';
+import { homeOf, pageId, PARTITIONS } from '../../../index/mod.js';
 import type { Node } from '../../../node/node.js';
 import { seededRandom } from '../../sim/random.js';
 import { SimSwarm } from '../../sim/swarm.js';
@@ -83,9 +83,17 @@ describe.each([
     swarm.network.split(ids.slice(0, 3), ids.slice(3));
     await swarm.clock.advance(GRACE_MS * 4);
     expect(swarm.nodes[0].core.swarm.roster.placement.members).toHaveLength(3);
-    await swarm.run(publish(swarm.nodes[0], pages.slice(0, 100)));
-    await swarm.run(publish(swarm.nodes[5], pages.slice(100)));
+    const writes = [publish(swarm.nodes[0], pages.slice(0, 100)), publish(swarm.nodes[5], pages.slice(100))];
+    await swarm.clock.advance(10_000);
+    // Only the writes to partitions that lie wholly in the other half have to wait.
+    for (const { core } of [swarm.nodes[0], swarm.nodes[5]]) {
+      const { roster } = core.swarm;
+      const own = core === swarm.nodes[0].core ? pages.slice(0, 100) : pages.slice(100);
+      const homeless = own.filter(({ url }) => roster.holders('pages', homeOf(pageId(url))).length === 0);
+      expect(core.publisher.backlog).toBe(homeless.length);
+    }
     swarm.network.heal();
+    expect(await swarm.run(Promise.all(writes))).toEqual([[], []]);
     await swarm.clock.advance(GRACE_MS * 2);
     await expectWhole(swarm, await loneAnswers());
   });

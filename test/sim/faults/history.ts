@@ -2,6 +2,8 @@ import type { Page } from '../../../crawl/mod.js';
 import { pageId } from '../../../index/mod.js';
 import type { Node } from '../../../node/node.js';
 import { isNewer } from '../../../node/pages/entry.js';
+import { Publisher, type Write } from '../../../node/pages/publisher.js';
+import type { Store } from '../../../node/world.js';
 import { Part, unpackContent, type Version } from '../../../protocol/mod.js';
 
 /** What one disk holds for each URL. The text is undefined after a removal. */
@@ -13,6 +15,16 @@ interface Attempt {
   acknowledged: boolean;
 }
 
+const watchers = new WeakMap<Store, (writes: readonly Write[]) => (index: number, refusal?: string) => void>();
+// oxlint-disable-next-line typescript/unbound-method
+const { publish } = Publisher.prototype;
+Publisher.prototype.publish = async function (this: Publisher, writes, scope) {
+  const answered = watchers.get(this['world'].store)?.(writes);
+  const outcomes = await publish.call(this, writes, scope);
+  outcomes.forEach((outcome, i) => void outcome.then((refusal) => answered?.(i, refusal)));
+  return outcomes;
+};
+
 /** Every write that a crawler or an importer has made, in order, and whether the swarm acknowledged it. */
 export class History {
   readonly writes = new Map<string, Attempt[]>();
@@ -20,22 +32,30 @@ export class History {
   /** By stamp. */
   private readonly texts = new Map<number, string | undefined>();
 
-  watch({ core: { publisher } }: Node, isAlive: () => boolean): void {
-    const publish = publisher.publish.bind(publisher);
-    publisher.publish = async (writes, scope) => {
+  constructor(private readonly tell: (event: string) => void) {}
+
+  /** Records the writes of the node on this disk. Its crawler may be at work before its start has ended. */
+  watch(disk: Store, writer: string): void {
+    watchers.set(disk, (writes) => {
       const attempts = writes.map((write) => {
         const attempt: Attempt = { page: write.kind === 'page' ? write.page : undefined, acknowledged: false };
         const url = write.kind === 'page' ? write.page.url : write.url;
-        if (isAlive()) this.writes.set(url, [...(this.writes.get(url) ?? []), attempt]);
+        this.writes.set(url, [...(this.writes.get(url) ?? []), attempt]);
+        this.tell(`${writer} writes ${url}: ${attempt.page?.text.split('\n')[0] ?? 'removed'}`);
         return attempt;
       });
-      const outcomes = await publish(writes, scope);
-      outcomes.forEach(async (outcome, i) => {
-        attempts[i].acknowledged = (await outcome) === undefined && isAlive();
-        this.acknowledged += Number(attempts[i].acknowledged);
-      });
-      return outcomes;
-    };
+      return (i, refusal) => {
+        if (!watchers.has(disk)) return;
+        if (refusal !== undefined) return this.tell(`${writer} is refused: ${refusal}`);
+        attempts[i].acknowledged = true;
+        this.acknowledged++;
+      };
+    });
+  }
+
+  /** Nothing that a node does after its crash counts. */
+  unwatch(disk: Store): void {
+    watchers.delete(disk);
   }
 
   copiesOn({ core }: Node): Copies {

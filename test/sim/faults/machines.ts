@@ -24,11 +24,14 @@ export interface Machine {
   leaving: boolean;
 }
 
+export type Running = Machine & { node: Node };
+
 /** A simulated swarm whose members crash without the chance to write anything more. */
 export class Machines {
   readonly swarm: SimSwarm;
   readonly web: SimWeb;
-  readonly history = new History();
+  readonly story: string[] = [];
+  readonly history = new History((event) => this.tell(event));
   /** Those whose disks still exist. */
   all: Machine[] = [];
   private made = 0;
@@ -37,7 +40,7 @@ export class Machines {
     this.swarm = new SimSwarm({
       seed,
       settings,
-      jitterMs: [0, 40, 400][Math.floor(seed / 6) % 3],
+      jitterMs: [0, 40, 400][seed % 3],
       world: (world) => {
         const { disk, skewMs } = this.all.find(({ id }) => id === world.transport.self)!;
         return { ...world, store: disk, clock: this.swarm.clock.skewed(skewMs), fetcher: this.web.fetcher };
@@ -46,12 +49,16 @@ export class Machines {
     this.web = new SimWeb(this.swarm.clock, this.swarm.random, SITES);
   }
 
-  get up(): (Machine & { node: Node })[] {
-    return this.all.filter((machine): machine is Machine & { node: Node } => machine.node !== undefined);
+  get up(): Running[] {
+    return this.all.filter((machine): machine is Running => machine.node !== undefined);
   }
 
   get down(): Machine[] {
     return this.all.filter(({ node }) => node === undefined);
+  }
+
+  tell(event: string): void {
+    this.story.push(`${new Date(this.swarm.clock.now()).toISOString().slice(14, 23)} ${event}`);
   }
 
   disks(machines: Machine[] = this.all): Copies[] {
@@ -73,14 +80,15 @@ export class Machines {
   }
 
   async start(machine: Machine): Promise<void> {
-    const node = await this.swarm.start(machine.id);
-    machine.node = node;
-    this.history.watch(node, () => machine.node === node);
+    this.history.watch(machine.disk, machine.id);
+    machine.node = await this.swarm.start(machine.id);
+    this.tell(`${machine.id} is up, with a clock ${machine.skewMs} ms ahead`);
   }
 
   /** The node's orderly stop writes to a disk that is thrown away. */
-  async crash(machine: Machine & { node: Node }): Promise<void> {
+  async crash(machine: Running): Promise<void> {
     const { node } = machine;
+    this.history.unwatch(machine.disk);
     const rows = machine.disk.iterator().all();
     const copies = this.history.copiesOn(node);
     Object.assign(machine, {

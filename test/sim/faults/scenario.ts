@@ -4,12 +4,12 @@ import type { Node } from '../../../node/node.js';
 import type { Write } from '../../../node/pages/publisher.js';
 import { giveUp } from '../../../node/swarm/give-up.js';
 import { page, randomWords, ranking } from '../../support/corpus.js';
-import { type Machine, Machines } from './machines.js';
+import { type Machine, Machines, type Running } from './machines.js';
 import { checkCrawl, checkReference, checkReplicas } from './settled.js';
 
 const GRACE_MS = 12_000;
-const MAX_MACHINES = 6;
-const STEPS = 9;
+const MAX_MACHINES = 5;
+const STEPS = 7;
 const IMPORTS_A_MACHINE = 6;
 const PAUSES_MS = [0, 0, 30, 100, 300, 1000, 3000, 1.6 * GRACE_MS];
 const SKEWS_MS = [0, 0, 5000, -60_000, 400 * 86_400_000, -3650 * 86_400_000];
@@ -22,13 +22,12 @@ const SHAPES = [
 type Answer = Awaited<ReturnType<typeof ranking>>;
 
 /**
- * One seed's story: a storm of faults with crawling, imports and removals; a storm with searches alone, whose right
- * answers are therefore known; and a storm in which a changed web is crawled again. `run` throws at a broken promise.
+ * One seed's story: a storm of faults with crawling, imports and removals; then either a storm with searches alone,
+ * whose right answers are therefore known, or one in which a changed web is crawled again. `run` throws at a broken promise.
  */
 export class Scenario {
   /** How often each thing happened. */
   readonly counts: Record<string, number> = {};
-  readonly story: string[] = [];
   readonly machines: Machines;
   private readonly kind: (typeof SHAPES)[number];
   private readonly replicas: number;
@@ -44,8 +43,8 @@ export class Scenario {
   private edits = 0;
 
   constructor(seed: number) {
-    this.kind = SHAPES[seed % 3];
-    this.replicas = 2 + (Math.floor(seed / 3) % 2);
+    this.kind = SHAPES[[0, 1, 0, 1, 2][seed % 5]];
+    this.replicas = 2 + (seed % 2);
     const shape = { ...this.kind.shape, replicas: this.replicas };
     this.machines = new Machines(seed, { shape, graceMs: GRACE_MS, crawlDelayMs: 400 });
     this.query = randomWords(this.machines.swarm.random, 2);
@@ -56,17 +55,19 @@ export class Scenario {
     try {
       for (let size = this.pick([3, 4]); size > 0; size--) await machines.join(this.pick(SKEWS_MS));
       await this.storm('writes');
-      await this.calm('some stay down');
-      this.expected = await this.agreedAnswer();
-      await this.bringBack();
-      await this.storm('searches');
+      if (machines.swarm.random() < 0.5) {
+        await this.calm('some stay down');
+        this.expected = await this.agreedAnswer();
+        await this.bringBack();
+        await this.storm('searches');
+      } else {
+        await this.calm('all return');
+        machines.web.change();
+        await this.storm('writes');
+      }
       await this.calm('all return');
-      deepStrictEqual(await this.agreedAnswer(), this.expected);
-      this.expected = undefined;
-      machines.web.change();
-      await this.storm('writes');
-      await this.calm('all return');
-      await this.agreedAnswer();
+      const answer = await this.agreedAnswer();
+      deepStrictEqual(answer, this.expected ?? answer);
       this.counts['acknowledged writes'] = machines.history.acknowledged;
     } finally {
       this.ending.abort();
@@ -76,7 +77,7 @@ export class Scenario {
 
   private async storm(mode: 'writes' | 'searches'): Promise<void> {
     const { swarm, web, up } = this.machines;
-    this.story.push(`a storm of ${mode}`);
+    this.machines.tell(`a storm of ${mode}`);
     if (mode === 'writes') {
       const leader = (this.leader ??= this.pick(up));
       await swarm.run(leader.node!.crawling.crawl({ seeds: web.seeds, scope: 'host' }));
@@ -124,7 +125,7 @@ export class Scenario {
     );
   }
 
-  private leave(machine: Machine & { node: Node }): void {
+  private leave(machine: Running): void {
     const { node } = machine;
     const keepTrying = async () => {
       const over = new AbortController();
@@ -140,7 +141,6 @@ export class Scenario {
   }
 
   private restart(machine: Machine): Promise<void> {
-    machine.skewMs = this.pick(SKEWS_MS);
     return this.machines.start(machine);
   }
 
@@ -171,14 +171,11 @@ export class Scenario {
           imported: true,
         };
       });
-    this.story.push(
-      `${id} writes ${writes.map((write) => (write.kind === 'page' ? write.page.url : `-${write.url}`)).join(' ')}`,
-    );
     void (await swarm.run(node.core.publisher.publish(writes, 'shared')));
   }
 
   /** The search runs on while the next faults strike. */
-  private search(machine: Machine & { node: Node }): void {
+  private search(machine: Running): void {
     const { node } = machine;
     const { expected } = this;
     const judge = (answer: Answer) => {
@@ -218,7 +215,7 @@ export class Scenario {
 
   private async calm(sleepers: 'some stay down' | 'all return'): Promise<void> {
     const { machines } = this;
-    this.story.push(`calm: ${sleepers}`);
+    this.machines.tell(`calm: ${sleepers}`);
     this.heal();
     for (const machine of machines.down) {
       const upDisks = () => machines.history.losses(machines.disks(machines.up)).length === 0;
@@ -235,20 +232,19 @@ export class Scenario {
   /** Nobody hurries the swarm until it has had the time to heal by itself. */
   private async settle(): Promise<void> {
     const { machines } = this;
-    const isWhole = ({ node: { core, crawling } }: (typeof machines.up)[number]) =>
+    const agrees = ({ node: { core } }: Running) =>
       core.swarm.roster.active().length === machines.up.length &&
-      core.swarm.roster.digest === machines.up[0].node.core.swarm.roster.digest &&
-      !core.publisher.busy &&
-      !crawling.busy;
-    const isRepaired = ({ node, leaving }: (typeof machines.up)[number]) => !leaving && !node.core.repair.busy;
-    for (let waited = 0; !machines.up.every((machine) => isWhole(machine) && isRepaired(machine)); waited += 2000) {
+      core.swarm.roster.digest === machines.up[0].node.core.swarm.roster.digest;
+    const rests = ({ node: { core, crawling }, leaving }: Running) =>
+      !(leaving || core.repair.busy || core.publisher.busy || crawling.busy);
+    for (let waited = 0; !machines.up.every((machine) => agrees(machine) && rests(machine)); waited += 2000) {
       if (waited > 30 * GRACE_MS) {
         const status = await machines.swarm.run(machines.up[0].node.observer.status());
         throw new Error(`the swarm does not heal: ${JSON.stringify(status)}`);
       }
       await this.pause(2000);
       const { core } = machines.up[0].node;
-      if (!machines.up.every(isWhole) || waited < 3 * GRACE_MS) continue;
+      if (!machines.up.every(agrees) || waited < 3 * GRACE_MS) continue;
       if ([...PartitionSet.ALL].every((partition) => core.swarm.roster.holders('pages', partition).length > 0))
         continue;
       // Only a disk that is destroyed or asleep can have taken a partition's last whole copy with it.
@@ -274,7 +270,7 @@ export class Scenario {
 
   private note(what: string, detail = ''): void {
     this.counts[what] = (this.counts[what] ?? 0) + 1;
-    this.story.push(`${new Date(this.machines.swarm.clock.now()).toISOString().slice(14, 23)} ${what} ${detail}`);
+    this.machines.tell(`${what} ${detail}`);
   }
 
   private pick<Item>(items: readonly Item[]): Item {

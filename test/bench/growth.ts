@@ -1,0 +1,22 @@
+import { parseArgs } from 'node:util';
+import { grow } from '../sim/faults/growth.js';
+import { printTable } from './figures.js';
+
+const { values } = parseArgs({
+  options: {
+    pages: { type: 'string', default: '4000' },
+    words: { type: 'string', default: '200' },
+    layout: { type: 'string', multiple: true, default: ['ifl', 'ifg'] },
+    gap: { type: 'string', multiple: true, default: ['0', '2000', 'settled'] },
+  },
+});
+const rows = [];
+for (const layout of values.layout.map((name) => (name === 'ifg' ? 'ifg' : 'ifl'))) {
+  for (const gap of values.gap.map((ms) => (ms === 'settled' ? ms : Number(ms)))) {
+    const growth = { pages: Number(values.pages), words: Number(values.words), shape: { layout }, gap };
+    const { least, moved, postings, exact, partial } = await grow(growth);
+    const megabytes = { 'must move, MB': least / 1e6, 'moved, MB': moved / 1e6, 'postings, MB': postings / 1e6 };
+    rows.push({ layout, 'gap, ms': gap, ...megabytes, ratio: moved / least, exact, partial });
+  }
+}
+printTable(rows);
