@@ -5,6 +5,10 @@ export interface NodeSettings {
   /** For a new swarm. A joiner takes the swarm's. */
   shape: Partial<SwarmShape>;
   bootstrap: string[];
+  /** The node has run with these addresses before. */
+  bootstrapIsOld?: boolean;
+  /** The id of the only swarm that a new node may join at those addresses. */
+  invitedTo?: string;
   /** The text of the key that the transport uses, for invitations. */
   swarmKey?: string;
   /**
@@ -42,3 +46,18 @@ export const DEFAULT_SETTINGS: NodeSettings = {
   peerPagesPerDay: 100_000,
   refreshPagesPerDay: 5000,
 };
+
+/** What a node gives to its swarm. */
+export interface Terms {
+  client: boolean;
+  /** Fetches a day for each other member. */
+  peerQuota: number;
+  refreshQuota: number;
+  maxDiskBytes: number;
+}
+
+export function termsOf(settings: NodeSettings): Terms {
+  const { role, crawlFor, peerPagesPerDay, refreshPagesPerDay: refreshQuota, maxDiskBytes } = settings;
+  const client = role === 'client';
+  return { client, peerQuota: client || crawlFor === 'self' ? 0 : peerPagesPerDay, refreshQuota, maxDiskBytes };
+}

@@ -1,27 +1,33 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
-import { createSigner, isLoopbackAddress, systemClock } from '../../protocol/mod.js';
-import { createApp } from '../http/app.js';
+import { Hono } from 'hono';
+import { isLoopbackAddress } from '../../protocol/mod.js';
+import { NodeError } from '../errors.js';
+import { type App, createApp } from '../http/app.js';
 import { Client } from '../http/client.js';
-import { listenHttp } from '../http/server.js';
-import { type Node, startNode } from '../node.js';
-import type { NodeSettings } from '../settings.js';
-import { createWorkPool } from '../work/pool.js';
-import type { Log, World } from '../world.js';
+import { type HttpServer, listenHttp } from '../http/server.js';
+import type { Keeper, Sharing } from '../keeper.js';
+import type { Node } from '../node.js';
+import { type Terms, termsOf } from '../settings.js';
+import { type Invite, readInvite } from '../swarm/invite.js';
+import { Turns } from '../turns.js';
+import type { Log } from '../world.js';
+import { readConfig } from './config.js';
 import { prepareFolder } from './folder.js';
-import { openMemory } from './memory.js';
-import { checkAllowNet, interruptible, openNetwork } from './network.js';
+import type { Remembered } from './memory.js';
+import { checkLeaving, planJoining, planLeaving, SWARM_SETTINGS } from './moves.js';
 import { removeRunFile, writeRunFile } from './run-file.js';
-import { openFetcher, readSwarmKey } from './setting-files.js';
-import { LOG_LEVELS, mergeSettings, nodeSettings, parseSettings, type Settings, settingsNamed } from './settings.js';
-import { diskGauge, openStore } from './store.js';
+import { openRun, type Run } from './run.js';
+import { parseSettings, type Settings, settingsNamed, without } from './settings.js';
 
 export interface DaemonOptions {
   folder: string;
-  /** Checked here. They go before the remembered ones, and are remembered once the node runs. */
+  /** Checked here. They go before the config file and the remembered ones, and are remembered once the node runs. */
   settings: object;
   /** Names of flags whose remembered values are dropped. */
   forget?: string[];
+  /** The invitation to a swarm that the folder joins, if it is in none yet. */
+  invite?: string;
   /** Runs for one command. Other commands can find a `listed` one meanwhile, and wait for an `unlisted` one to end. */
   visitor?: 'listed' | 'unlisted';
   /** Hears what the log level lets through. */
@@ -39,6 +45,9 @@ export interface Daemon {
   settings: Settings;
   /** The settings in force that came from the folder, by name. */
   remembered: string[];
+  /** The config file that was read. */
+  config?: string;
+  terms: Terms;
   client: Client;
   stop(): Promise<void>;
   /** Resolves once it has stopped, whoever asked for that. */
@@ -47,115 +56,148 @@ export interface Daemon {
 
 /** Runs a node on a data folder, in the real world and behind its HTTP API. Expected failures are `NodeError`s. */
 export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
-  const closers: (() => Promise<void>)[] = [];
-  let stopping: Promise<void> | undefined;
-  let announceStop: (outcome: Promise<void>) => void;
-  const stopped = new Promise<void>((settle) => (announceStop = settle));
-  // Whoever calls `stop` hears of a failure, so nobody need wait for `stopped`.
-  stopped.catch(() => {});
-  const stop = (): Promise<void> => {
-    announceStop((stopping ??= closeAll(closers)));
-    return stopping;
-  };
+  const keeper = new DaemonKeeper(options);
   try {
-    return { ...(await assemble(options, closers, () => void stop().catch(() => {}))), stop, stopped };
+    return await keeper.start();
   } catch (error) {
-    await stop();
+    await keeper.stop();
     throw error;
   }
 }
 
-async function assemble(
-  options: DaemonOptions,
-  closers: (() => Promise<void>)[],
-  stop: () => void,
-): Promise<Omit<Daemon, 'stop' | 'stopped'>> {
-  const { visitor, signal } = options;
-  const folder = resolve(options.folder);
-  // Wrong usage is found before anything is written.
-  parseSettings(options.settings);
-  const forgotten = settingsNamed(options.forget ?? []);
-  await prepareFolder(folder);
-  const store = await openStore(folder);
-  // The file goes last, since `rookery stop` takes that as the sign that the folder is free.
-  closers.push(() => store.close().finally(() => removeRunFile(folder)));
-  await removeRunFile(folder);
+/** Holds what outlives a restart of the node: the HTTP server, its token and the run file. */
+class DaemonKeeper implements Keeper {
+  private readonly folder: string;
+  private readonly token = randomBytes(32).toString('base64url');
+  private readonly restarts = new Turns();
+  private readonly stopped: Promise<void>;
+  private announceStop!: (outcome: Promise<void>) => void;
+  private stopping: Promise<void> | undefined;
+  private failure: Error | undefined;
+  private given: object;
+  private locked = false;
+  private server: HttpServer | undefined;
+  private anyHost = false;
+  private run: Run | undefined;
 
-  const memory = await openMemory(store);
-  const { settings, kept } = mergeSettings(memory.settings, options.settings, forgotten);
-  const log = fromLevel(visitor && settings.logLevel === 'info' ? 'warn' : settings.logLevel, options.log);
-  checkAllowNet(settings, []);
-  const swarmKey = await readSwarmKey(settings);
-  const fetcher = await openFetcher(settings);
-  closers.push(() => fetcher.close());
-  const work = createWorkPool();
-  closers.push(() => work.close());
-  // The port is taken first, so that a start which fails on it has not joined any swarm.
-  const server = await listenHttp(visitor ? '127.0.0.1:0' : settings.http, settings.publicHttp);
-  closers.push(() => server.close());
+  constructor(private readonly options: DaemonOptions) {
+    this.folder = resolve(options.folder);
+    this.given = options.settings;
+    this.stopped = new Promise((settle) => (this.announceStop = settle));
+    // Whoever calls `stop` hears of a failure, so nobody need wait for `stopped`.
+    this.stopped.catch(() => {});
+  }
 
-  signal?.throwIfAborted();
-  const { transport, port } = await openNetwork(settings, memory, swarmKey, log);
-  closers.push(() => transport.close());
-  checkAllowNet(settings, transport.addresses());
-  const signer = createSigner(memory.key);
-  const world = {
-    clock: systemClock,
-    random: Math.random,
-    store,
-    signer,
-    transport,
-    fetcher,
-    work,
-    log,
-    disk: diskGauge(folder),
-  };
-  const node = await join(world, { ...nodeSettings(settings, visitor !== undefined), swarmKey }, signal);
-  closers.push(() => node.stop());
-  await memory.save({ settings: kept, port });
+  async start(): Promise<Daemon> {
+    const { folder, token, given, options } = this;
+    const { visitor, signal, log } = options;
+    // Wrong usage is found before anything is written.
+    const { config: named } = parseSettings(given);
+    if (named !== undefined) await readConfig(folder, named);
+    const forgotten = settingsNamed(options.forget ?? []);
+    const invite = options.invite === undefined ? undefined : readInvite(options.invite);
+    await prepareFolder(folder);
+    const onLock = (): Promise<void> => {
+      this.locked = true;
+      return removeRunFile(folder);
+    };
+    const onSettings = async ({ http, publicHttp }: Settings): Promise<void> => {
+      this.anyHost = publicHttp;
+      this.server = await listenHttp(visitor ? '127.0.0.1:0' : http, publicHttp);
+    };
+    const common = { folder, given, log, visitor: !!visitor, keeper: this };
+    const run = await openRun({ ...common, forgotten, invite, signal, onLock, onSettings });
+    const { swarm, world } = this.serve(run).core;
+    const [peerId, http, addresses] = [swarm.self, this.server!.url, world.transport.addresses()];
+    if (visitor !== 'unlisted')
+      await writeRunFile(folder, { pid: process.pid, peerId, http, token, visitor: !!visitor });
+    const overruled = { ...run.config?.settings, ...given };
+    return {
+      peerId,
+      addresses,
+      loopbackOnly: addresses.every(isLoopbackAddress),
+      http,
+      settings: run.settings,
+      remembered: Object.keys(run.memory.settings).filter((name) => !(name in overruled)),
+      config: run.config?.path,
+      terms: termsOf(run.node.core.settings),
+      client: new Client(http, token),
+      stop: () => this.stop(),
+      stopped: this.stopped,
+    };
+  }
 
-  const token = randomBytes(32).toString('base64url');
-  server.serve(createApp({ node, token, anyHost: settings.publicHttp, stop }));
-  closers.push(() => server.close());
-  const [peerId, http, addresses] = [signer.id, server.url, transport.addresses()];
-  if (visitor !== 'unlisted') await writeRunFile(folder, { pid: process.pid, peerId, http, token, visitor: !!visitor });
-  return {
-    peerId,
-    addresses,
-    loopbackOnly: addresses.every(isLoopbackAddress),
-    http,
-    settings,
-    remembered: Object.keys(kept).filter((name) => !(name in options.settings)),
-    client: new Client(http, token),
-  };
-}
+  stop(): Promise<void> {
+    this.announceStop((this.stopping ??= this.close()));
+    return this.stopping;
+  }
 
-/** Starts the node. If the signal fires meanwhile, the network is cut, which ends whatever joining waits for. */
-async function join(world: World, settings: NodeSettings, signal: AbortSignal | undefined): Promise<Node> {
-  signal?.throwIfAborted();
-  const joining = new AbortController();
-  const interrupt = (): void => {
-    joining.abort(signal?.reason);
-    // Closing again while stopping reports a failure.
-    world.transport.close().catch(() => {});
-  };
-  signal?.addEventListener('abort', interrupt);
-  try {
-    return await startNode({ ...world, transport: interruptible(world.transport, joining.signal) }, settings);
-  } finally {
-    signal?.removeEventListener('abort', interrupt);
+  restart(): Promise<Node> {
+    return this.restartAfter(() => Promise.resolve(undefined));
+  }
+
+  async check(invite?: Invite): Promise<void> {
+    await this.restarts.done();
+    await (invite ? planJoining(this.folder, this.run!, invite, []) : checkLeaving(this.folder, this.run!));
+  }
+
+  join(invite: Invite, sharing: Sharing): Promise<Node> {
+    return this.restartAfter((run) => planJoining(this.folder, run, invite, sharing));
+  }
+
+  leave(): Promise<Node> {
+    return this.restartAfter((run) => planLeaving(this.folder, run));
+  }
+
+  /** A plan that fails changes nothing. What it returns is stored at one stroke, and the next run acts on it. */
+  private restartAfter(plan: (run: Run) => Promise<Partial<Remembered> | undefined>): Promise<Node> {
+    const run = this.run!;
+    return this.restarts.take(async () => {
+      if (this.stopping) throw new NodeError('stopping', 'the node is stopping; start it and try again');
+      if (run !== this.run) throw new NodeError('starting', 'the node has just restarted; try again');
+      const changes = await plan(run);
+      if (changes !== undefined) {
+        await run.memory.save(changes);
+        this.given = without(this.given, [...SWARM_SETTINGS, ...(changes.move?.founding ? ['client'] : [])]);
+      }
+      this.server!.serve(restarting(run.node.core.swarm.self));
+      const { folder, given, options } = this;
+      try {
+        await run.close();
+        const common = { folder, given, log: options.log, visitor: !!options.visitor, keeper: this };
+        return this.serve(await openRun({ ...common, forgotten: [], signal: options.signal }));
+      } catch (error) {
+        if (!options.signal?.aborted) this.failure = error as Error;
+        this.stop().catch(() => {});
+        throw error;
+      }
+    });
+  }
+
+  private serve(run: Run): Node {
+    const { node } = (this.run = run);
+    const stop = (): void => void this.stop().catch(() => {});
+    this.server!.serve(createApp({ node, token: this.token, anyHost: this.anyHost, stop }));
+    return node;
+  }
+
+  private async close(): Promise<void> {
+    await this.restarts.done();
+    try {
+      await (this.server?.close() ?? Promise.resolve()).finally(() => this.run?.close());
+    } finally {
+      // The file goes last, since `rookery stop` takes that as the sign that the folder is free.
+      if (this.locked) await removeRunFile(this.folder);
+    }
+    if (this.failure !== undefined) throw this.failure;
   }
 }
 
-/** Last opened, first closed. One that fails keeps no other open. */
-async function closeAll(closers: (() => Promise<void>)[]): Promise<void> {
-  const failures: unknown[] = [];
-  for (const close of closers.toReversed()) await close().catch((error: unknown) => failures.push(error));
-  if (failures.length > 0) throw failures[0];
-}
-
-function fromLevel(least: keyof Log, log: Log): Log {
-  const at = (level: keyof Log): Log['info'] =>
-    LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(least) ? () => {} : (fields, message) => log[level](fields, message);
-  return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
+/** Commands must still find the node, or they would start another on its folder. */
+function restarting(peerId: string): App {
+  const app: App = new Hono();
+  const error = { code: 'starting', message: 'the node is restarting; try again in a moment' };
+  app.get('/api/v1/health', (c) => c.json({ peerId }));
+  app.notFound((c) => c.json({ error }, 503, { 'retry-after': '1' }));
+  return app;
 }

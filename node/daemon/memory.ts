@@ -1,4 +1,5 @@
 import { generateKey } from '../../protocol/mod.js';
+import type { Move } from '../moving/carry.js';
 import { DURABLY, section, type Store } from '../world.js';
 
 const SECTION = 'd';
@@ -10,12 +11,19 @@ export interface Remembered {
   settings: Record<string, unknown>;
   /** The peer port that was picked last. */
   port?: number;
+  /** The bootstrap addresses of the last start, wherever they were given. */
+  bootstrap?: string[];
+  /** The text of a key that came with an invitation, or that was made on leaving. A `--swarm-key` goes before it. */
+  swarmKey?: string;
+  /** A change of swarm that is not finished. */
+  move?: Move;
 }
 
 /** What the daemon keeps from one start to the next. */
 export interface Memory extends Remembered {
   key: Uint8Array;
-  save(remembered: Remembered): Promise<void>;
+  /** Stores the changes at one stroke. */
+  save(changes: Partial<Remembered>): Promise<void>;
 }
 
 export async function openMemory(store: Store): Promise<Memory> {
@@ -23,9 +31,15 @@ export async function openMemory(store: Store): Promise<Memory> {
   const [storedKey, stored] = await part.getMany([KEY, REMEMBERED]);
   const key = storedKey ?? Buffer.from(await generateKey());
   if (storedKey === undefined) await part.put(KEY, key, DURABLY);
-  return {
+  let remembered = stored === undefined ? { settings: {} } : (JSON.parse(stored.toString()) as Remembered);
+  const memory: Memory = {
     key,
-    ...(stored === undefined ? { settings: {} } : (JSON.parse(stored.toString()) as Remembered)),
-    save: (remembered) => part.put(REMEMBERED, Buffer.from(JSON.stringify(remembered)), DURABLY),
+    ...remembered,
+    async save(changes) {
+      await part.put(REMEMBERED, Buffer.from(JSON.stringify({ ...remembered, ...changes })), DURABLY);
+      remembered = { ...remembered, ...changes };
+      Object.assign(memory, changes);
+    },
   };
+  return memory;
 }

@@ -47,8 +47,8 @@ function pickedPort(transport: Transport, wanted: string[]): number | undefined 
 }
 
 /** Any member can start a job, and so read what this node may fetch. `addresses` are where it can be reached. */
-export function checkAllowNet(settings: Settings, addresses: string[]): void {
-  if (settings.allowNet.length === 0 || settings.swarmKey !== undefined || settings.allowNetForStrangers) return;
+export function checkAllowNet(settings: Settings, swarmKey: string | undefined, addresses: string[]): void {
+  if (settings.allowNet.length === 0 || swarmKey !== undefined || settings.allowNetForStrangers) return;
   // Connections carry jobs both ways, so one that this node dials lets strangers in too.
   const door = [...addresses, ...settings.listen, ...settings.bootstrap].find((address) => !isLoopbackAddress(address));
   if (door === undefined && !settings.lan) return;

@@ -27,7 +27,8 @@ function checked(faultOf: (text: string) => string | undefined): z.ZodString {
   });
 }
 
-const toggle = (help: string): z.ZodDefault<z.ZodBoolean> => setting(undefined, help, z.boolean().default(false));
+const onOrOff = z.boolean('it must be true or false');
+const toggle = (help: string): z.ZodDefault<z.ZodBoolean> => setting(undefined, help, onOrOff.default(false));
 const addresses = (use: 'dial' | 'listen'): z.ZodDefault<z.ZodArray<z.ZodString>> =>
   z.array(checked((text) => checkAddress(text, use))).default([]);
 const size = checked((text) => (bytesIn(text) >= 1 ? undefined : 'write a size like 500MB or 20GiB'));
@@ -35,9 +36,13 @@ const endpoint = checked((text) =>
   parseEndpoint(text) ? undefined : 'write an IP address and a port, like 127.0.0.1:8090',
 );
 /** Absolute, since the next start may be in another folder. */
-const file = z.string().min(1, 'name a file').overwrite(resolve);
+const file = z
+  .string()
+  .min(1, 'name a file')
+  .overwrite((path) => resolve(path));
 
 const SETTINGS = z.strictObject({
+  config: setting('FILE', 'a TOML file of settings (default: config.toml in the data folder)', file.optional()),
   http: setting(
     'HOST:PORT',
     'API and web page; port 0 picks one (default: 127.0.0.1:8090, or the next free port)',
@@ -56,7 +61,7 @@ const SETTINGS = z.strictObject({
   swarmKey: setting('FILE', 'the pre-shared key of an invite-only swarm', file.optional()),
   layout: setting('ifl|ifg', "split a new swarm's index by page or by term (default: ifl)", oneOf(LAYOUTS).optional()),
   replicas: setting('N', 'copies of each page in a new swarm (default: 3)', wholeNumber(1, MAX_REPLICAS).optional()),
-  routing: setting(undefined, 'let a new ifl swarm ask only the promising partitions', z.boolean().optional()),
+  routing: setting(undefined, 'let a new ifl swarm ask only the promising partitions', onOrOff.optional()),
   client: toggle('search the swarm, but hold and crawl nothing'),
   grace: setting(
     'S',
@@ -136,9 +141,10 @@ export function settingFlags(): SettingFlag[] {
   });
 }
 
-export function parseSettings(given: object): Settings {
+/** `label` says what a setting is called where it was given. */
+export function parseSettings(given: object, label: (name: string) => string = flagOf): Settings {
   const parsed = SETTINGS.safeParse(given, { reportInput: true });
-  if (!parsed.success) throw new NodeError('bad-request', describeFault(parsed.error, flagOf));
+  if (!parsed.success) throw new NodeError('bad-request', describeFault(parsed.error, label));
   return parsed.data;
 }
 
@@ -155,19 +161,21 @@ export function settingsNamed(names: string[]): string[] {
   });
 }
 
-/** What is given goes before what is remembered. `kept` is to be remembered from now on. */
+/** What is given goes before the config file, and that before what is remembered. `kept` is to be remembered. */
 export function mergeSettings(
   remembered: Record<string, unknown>,
   given: object,
   forgotten: string[],
+  configured: object = {},
 ): { settings: Settings; kept: Record<string, unknown> } {
-  const chosen = Object.fromEntries([
-    ...Object.entries(remembered).filter(([name]) => !forgotten.includes(name)),
-    ...Object.entries(given).filter(([, value]) => value !== undefined),
-  ]) as Record<string, unknown>;
-  const settings = parseSettings(chosen);
-  const kept = Object.entries(settings).filter(([name]) => name in chosen && !SHAPE.includes(name));
-  return { settings, kept: Object.fromEntries(kept) };
+  const flags = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)) as object;
+  const chosen = { ...without(remembered, forgotten), ...flags };
+  const kept = Object.entries(parseSettings(chosen)).filter(([name]) => name in chosen && !SHAPE.includes(name));
+  return { settings: parseSettings({ ...chosen, ...configured, ...flags }), kept: Object.fromEntries(kept) };
+}
+
+export function without(settings: object, names: string[]): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(settings).filter(([name]) => !names.includes(name)));
 }
 
 export function nodeSettings(settings: Settings, visitor: boolean): NodeSettings {

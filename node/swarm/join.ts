@@ -29,13 +29,21 @@ export async function findSwarm(world: World, store: Store, settings: NodeSettin
   const stored = await store.get(MANIFEST_KEY);
   if (stored !== undefined) return rejoin(world, Manifest.decode(stored), settings);
   const founding = settings.bootstrap.length === 0;
-  const joining = founding ? found(world, settings) : await join(world, settings);
-  const pin = { type: 'put' as const, key: MANIFEST_KEY, value: Buffer.from(Manifest.encode(joining.manifest)) };
-  await store.batch(founding ? [pin, Holdings.founding()] : [pin], DURABLY);
+  const joining = founding ? foundSwarm(world, settings) : await contactSwarm(world, settings);
+  await pinSwarm(store, joining.manifest, founding);
   return joining;
 }
 
-function found(world: World, { shape, role }: NodeSettings): Joining {
+export async function hasSwarm(store: Store): Promise<boolean> {
+  return (await store.get(MANIFEST_KEY)) !== undefined;
+}
+
+export function pinSwarm(store: Store, manifest: Manifest, founding: boolean): Promise<void> {
+  const pin = { type: 'put' as const, key: MANIFEST_KEY, value: Buffer.from(Manifest.encode(manifest)) };
+  return store.batch(founding ? [pin, Holdings.founding()] : [pin], DURABLY);
+}
+
+export function foundSwarm(world: World, { shape, role }: NodeSettings): Joining {
   if (role === 'client') {
     throw new NodeError('bad-request', 'a client needs a swarm to search; name a member with --bootstrap');
   }
@@ -46,11 +54,17 @@ function found(world: World, { shape, role }: NodeSettings): Joining {
   return { manifest: createManifest({ layout, replicas, routing }, world.random) };
 }
 
-async function join(world: World, settings: NodeSettings): Promise<Joining> {
+/** Asks at the bootstrap addresses which swarm is there. It stores nothing. */
+export async function contactSwarm(world: World, settings: NodeSettings): Promise<Joining> {
   const deadline = world.clock.now() + settings.joinTimeoutMs;
   for (;;) {
-    const answers = await Promise.all(settings.bootstrap.map((address) => ask(world, address)));
-    const joining = answers.find((answer) => typeof answer !== 'string');
+    const { joining, strangers, failures } = await askAll(world, settings.bootstrap, settings.invitedTo);
+    if (joining === undefined && strangers) {
+      throw new NodeError(
+        'other-swarm',
+        'the node that gave the invitation is in another swarm now; ask for a new one',
+      );
+    }
     if (joining !== undefined) {
       requireCompatible(joining.manifest);
       const ignored = shapeConflict(joining.manifest, settings);
@@ -58,7 +72,7 @@ async function join(world: World, settings: NodeSettings): Promise<Joining> {
       return joining;
     }
     if (world.clock.now() + REDIAL_MS >= deadline) {
-      throw new NodeError('bootstrap-unreachable', `cannot join the swarm: ${answers[0] as string}`);
+      throw new NodeError('bootstrap-unreachable', `cannot join the swarm: ${failures[0]}`);
     }
     await sleep(world.clock, REDIAL_MS);
   }
@@ -70,19 +84,42 @@ async function rejoin(world: World, manifest: Manifest, settings: NodeSettings):
   if (conflict !== undefined && settings.bootstrap.length === 0) {
     throw new NodeError('bad-request', `${conflict}, which is fixed; drop the flag, or use another --data folder`);
   }
-  const answers = await Promise.all(settings.bootstrap.map((address) => ask(world, address)));
-  const reached = answers.filter((answer) => typeof answer !== 'string');
-  const contact = reached.find((answer) => answer.manifest.id === manifest.id)?.contact;
-  if (contact === undefined && reached.length > 0) {
+  const { joining, strangers, failures } = await askAll(world, settings.bootstrap, manifest.id);
+  if (joining !== undefined) return { manifest, contact: joining.contact };
+  // A remembered bootstrap peer may have left the swarm since, which must not keep its old friends from starting.
+  if (strangers && settings.bootstrapIsOld !== true) {
     throw new NodeError(
       'other-swarm',
-      'the data folder belongs to another swarm than the bootstrap peer; use another --data folder or --bootstrap',
+      'the data folder belongs to another swarm than the bootstrap peer; ' +
+        'move it with "rookery join INVITE", or use another --data folder or --bootstrap',
     );
   }
-  if (contact === undefined && answers.length > 0) {
-    world.log.warn({}, `no bootstrap peer answers yet, so this node keeps trying: ${answers[0] as string}`);
-  }
-  return { manifest, contact };
+  const why = strangers ? 'the one that does is in another swarm' : failures[0];
+  if (why !== undefined) world.log.warn({}, `no bootstrap peer answers yet, so this node keeps trying: ${why}`);
+  return { manifest };
+}
+
+interface Answers {
+  joining?: Joining;
+  /** Some node answered for another swarm than the one wanted. */
+  strangers?: boolean;
+  failures: string[];
+}
+
+/** Ends with the first answer for the wanted swarm, or for any if none is named, so a dead address costs no time. */
+function askAll(world: World, addresses: string[], wanted: string | undefined): Promise<Answers> {
+  return new Promise((resolve, reject) => {
+    const asking = addresses.map(async (address) => {
+      const answer = await ask(world, address);
+      if (typeof answer === 'string') return [answer];
+      if (answer.manifest.id === (wanted ?? answer.manifest.id)) resolve({ joining: answer, failures: [] });
+      return [];
+    });
+    Promise.all(asking).then((all) => {
+      const failures = all.flat();
+      resolve({ strangers: failures.length < addresses.length, failures });
+    }, reject);
+  });
 }
 
 /** The swarm at an address, or the reason that there is no answer. */
@@ -92,7 +129,7 @@ async function ask(world: World, address: string): Promise<Joining | string> {
     const stranger = new Rpc(world.transport, world.clock, '', () => {});
     return { contact, manifest: await stranger.call(contact, GET_MANIFEST, {}, { timeoutMs: DIAL_TIMEOUT_MS }) };
   } catch (error) {
-    if (error instanceof TransportError || error instanceof Refusal) return error.message;
+    if (error instanceof TransportError || error instanceof Refusal) return error.message.replace(/^C/, 'c');
     throw error;
   }
 }

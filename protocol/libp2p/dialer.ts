@@ -7,10 +7,10 @@ import { multiaddr, type Multiaddr } from '@multiformats/multiaddr';
 import { LRUCache } from 'lru-cache';
 import { TransportError, type PeerId } from '../transport.js';
 import { checkAddress } from './address.js';
-import { dialFailure } from './failures.js';
+import { dialAborted, dialFailure } from './failures.js';
 import { REQUEST_PROTOCOL, type Host } from './host.js';
 import { publicKeyBytes } from './identity.js';
-import { aborted, type Outbound } from './requester.js';
+import type { Outbound } from './requester.js';
 
 const MAX_PEERS = 4096;
 const MAX_ADDRESSES = 16;
@@ -56,12 +56,12 @@ export class Dialer {
     const reason = checkAddress(address, 'dial');
     if (reason) throw new TransportError('bad-address', `Cannot dial ${JSON.stringify(address)}: ${reason}`);
     try {
-      const connection = await this.host.dial(multiaddr(address), { signal });
+      const connection = await this.dialAlone(address, signal);
       await this.checkVersion(connection, signal);
       void this.joinDht();
       return connection.remotePeer.toString();
     } catch (error) {
-      throw signal.aborted ? aborted(address) : dialFailure(address, error);
+      throw signal.aborted ? dialAborted(address) : dialFailure(address, error);
     }
   }
 
@@ -75,7 +75,7 @@ export class Dialer {
       // The only connection may be in use by now, and closing it would fail the requests on it.
       if (before.some(({ remotePeer }) => remotePeer.equals(connection.remotePeer))) await connection.close({ signal });
     } catch (error) {
-      throw signal.aborted ? aborted(peer) : dialFailure(peer, error);
+      throw signal.aborted ? dialAborted(peer) : dialFailure(peer, error);
     }
   }
 
@@ -127,6 +127,16 @@ export class Dialer {
       clearTimeout(timer);
       this.tasks.delete(task);
     }
+  }
+
+  /** libp2p tries a peer's addresses in turn, so a dead one would hold up the rest. Without the id, each goes by itself. */
+  private async dialAlone(address: string, signal: AbortSignal): Promise<Connection> {
+    const [place, peer, ...relayed] = address.split('/p2p/');
+    const named = peer !== undefined && relayed.length === 0 && peer !== this.host.peerId.toString();
+    if (!named || this.newestConnection(peerIdFromString(peer))) return this.host.dial(multiaddr(address), { signal });
+    const connection = await this.host.dial(multiaddr(place), { signal });
+    if (connection.remotePeer.toString() === peer) return connection;
+    throw Object.assign(new Error('Another peer answered'), { name: 'UnexpectedPeerError' });
   }
 
   private newestConnection(id: Libp2pPeerId): Connection | undefined {

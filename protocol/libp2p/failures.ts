@@ -1,6 +1,8 @@
 import { TransportError } from '../transport.js';
 
 const NO_ROUTE = /\b(EHOSTUNREACH|ENETUNREACH|ETIMEDOUT|EADDRNOTAVAIL)\b/;
+/** Under a wrong swarm key the handshake reads a random length, and mostly waits for bytes that never come. */
+const SILENCE = 'no answer in time; check the address, any firewall, and that both use the same swarm key';
 
 // libp2p wraps errors in others that keep only the message, so that is what tells causes apart.
 function describe(error: unknown): string {
@@ -28,9 +30,14 @@ export function dialFailure(target: string, cause: unknown): TransportError {
   if (NO_ROUTE.test(text)) return failure('there is no route to it; check the address and the network');
   if (/via relay/.test(text)) return failure('its relay cannot reach it; check that the node runs');
   if (/Timeout|Abort|aborted/.test(text)) {
-    return failure('no answer in time; check the address, any firewall, and that both use the same swarm key');
+    return failure(SILENCE);
   }
   return failure('the handshake failed, probably because the swarm keys differ; use the same swarm key on both');
+}
+
+/** The same for a dial that its caller gave up. */
+export function dialAborted(target: string): TransportError {
+  return new TransportError('aborted', `Cannot reach ${target}: ${SILENCE}`);
 }
 
 /** The same for starting to listen. libp2p reports a line for each address that failed. */

@@ -44,17 +44,13 @@ test.each([
 
 test('--allow-net is refused wherever strangers could come in', () => {
   const outside = '/ip4/192.0.2.7/tcp/4747';
-  const check = (given: object, address: string) => () =>
-    checkAllowNet(parseSettings({ allowNet: ['127.0.0.0/8'], ...given }), [address]);
+  const check = (given: object, address: string, key?: string) => () =>
+    checkAllowNet(parseSettings({ allowNet: ['127.0.0.0/8'], ...given }), key, [address]);
   const inside = '/ip4/127.0.0.1/tcp/4747';
   for (const open of [check({}, outside), check({ bootstrap: [outside] }, inside), check({ lan: true }, inside)]) {
     expect(open).toThrow(/strangers/);
   }
-  for (const safe of [
-    check({}, inside),
-    check({ swarmKey: 'key' }, outside),
-    check({ allowNetForStrangers: true }, outside),
-  ]) {
+  for (const safe of [check({}, inside), check({}, outside, 'key'), check({ allowNetForStrangers: true }, outside)]) {
     expect(safe).not.toThrow();
   }
 });

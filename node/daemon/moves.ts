@@ -1,0 +1,114 @@
+import {
+  createSigner,
+  createTransport,
+  generateKey,
+  generateSwarmKey,
+  type Manifest,
+  swarmKeySecret,
+} from '../../protocol/mod.js';
+import { NodeError } from '../errors.js';
+import type { Sharing } from '../keeper.js';
+import { pack, vacate } from '../moving/carry.js';
+import type { Node } from '../node.js';
+import type { Invite } from '../swarm/invite.js';
+import { contactSwarm, foundSwarm } from '../swarm/join.js';
+import type { Store } from '../world.js';
+import { type Config, readConfig } from './config.js';
+import type { Memory, Remembered } from './memory.js';
+import { checkAllowNet } from './network.js';
+import type { Run } from './run.js';
+import { readSwarmKey } from './setting-files.js';
+import { parseSettings, without } from './settings.js';
+
+/** The settings that say which swarm a node is in, and that a move therefore replaces. */
+export const SWARM_SETTINGS = ['bootstrap', 'swarmKey', 'layout', 'replicas', 'routing'];
+
+export function settingsFor(settings: object, invite: Invite): Record<string, unknown> {
+  return { ...without(settings, SWARM_SETTINGS), bootstrap: invite.addresses };
+}
+
+/** What to remember so that the next run is in the invitation's swarm. Rejects if it could not be. */
+export async function planJoining(
+  folder: string,
+  run: Run,
+  invite: Invite,
+  sharing: Sharing,
+): Promise<Partial<Remembered>> {
+  const { world, swarm } = run.node.core;
+  const { addresses: bootstrap, key: swarmKey } = invite;
+  await checkConfigAllows(await readConfig(folder, run.settings.config), invite);
+  checkAllowNet({ ...run.settings, bootstrap }, swarmKey, world.transport.addresses());
+  const manifest = await probe(run.node, invite);
+  const changes = { settings: settingsFor(run.memory.settings, invite), bootstrap, swarmKey };
+  if (manifest.id === swarm.manifest.id) return changes;
+  await checkRoom(run.node);
+  return { ...changes, move: { manifest, founding: false, sharing } };
+}
+
+export async function checkLeaving(folder: string, run: Run): Promise<void> {
+  const config = await readConfig(folder, run.settings.config);
+  const { bootstrap, client } = parseSettings(config?.settings ?? {});
+  if (config && (client || bootstrap.length > 0)) throw inTheWay(config, client ? 'client' : 'bootstrap');
+}
+
+export async function planLeaving(folder: string, run: Run): Promise<Partial<Remembered>> {
+  const { world, settings, shared } = run.node.core;
+  await checkLeaving(folder, run);
+  if (shared.pages.pages > 0) await checkRoom(run.node);
+  const { manifest } = foundSwarm(world, { ...settings, role: 'member' });
+  return {
+    settings: without(run.memory.settings, [...SWARM_SETTINGS, 'client']),
+    bootstrap: [],
+    // The node stays closed to strangers, and its invitations do not give the old swarm's key away.
+    swarmKey: settings.swarmKey === undefined ? undefined : generateSwarmKey(),
+    move: { manifest, founding: true, sharing: [] },
+  };
+}
+
+/** Carries out the move that is planned, if one is. No node may be running on the store. */
+export async function finishMove(store: Store, memory: Memory): Promise<void> {
+  const { move } = memory;
+  if (move === undefined) return;
+  if (!move.packed) {
+    await pack(store, createSigner(memory.key), move);
+    await memory.save({ move: { ...move, packed: true } });
+  }
+  await vacate(store, move);
+  await memory.save({ move: undefined });
+}
+
+/** The file goes before what the folder remembers, so it would undo the invitation. */
+export async function checkConfigAllows(config: Config | undefined, invite: Invite): Promise<void> {
+  if (config === undefined) return;
+  const settings = parseSettings(config.settings);
+  if (settings.bootstrap.length > 0) throw inTheWay(config, 'bootstrap');
+  const key = await readSwarmKey(settings);
+  if (key !== undefined && swarmKeySecret(key) !== swarmKeySecret(invite.key ?? ''))
+    throw inTheWay(config, 'swarm-key');
+}
+
+/** Asks over a transport of its own, since the node's may have another swarm key. */
+async function probe({ core: { world, settings } }: Node, invite: Invite): Promise<Manifest> {
+  const transport = await createTransport({ key: await generateKey(), listen: [], swarmKey: invite.key, client: true });
+  const asking = { ...settings, shape: {}, bootstrap: invite.addresses, invitedTo: invite.swarm, joinTimeoutMs: 0 };
+  try {
+    return (await contactSwarm({ ...world, transport }, asking)).manifest;
+  } finally {
+    await transport.close();
+  }
+}
+
+/** Pages are copied before the old ones are deleted. */
+async function checkRoom({ core: { world } }: Node): Promise<void> {
+  const { used, free } = await world.disk();
+  if (free >= used) return;
+  const lacking = Math.ceil((used - free) / 1e6);
+  throw new NodeError('disk-full', `the disk lacks room to move the pages; free ${lacking} MB, and try again`);
+}
+
+function inTheWay({ path }: Config, key: string): NodeError {
+  return new NodeError(
+    'bad-request',
+    `${path} sets ${key}, which would undo this move; remove that line, and try again`,
+  );
+}

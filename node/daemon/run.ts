@@ -1,0 +1,136 @@
+import { createSigner, systemClock } from '../../protocol/mod.js';
+import type { Keeper } from '../keeper.js';
+import { unpack } from '../moving/unpack.js';
+import { type Node, startNode } from '../node.js';
+import type { NodeSettings } from '../settings.js';
+import type { Invite } from '../swarm/invite.js';
+import { hasSwarm } from '../swarm/join.js';
+import { createWorkPool } from '../work/pool.js';
+import { type Log, section, type World } from '../world.js';
+import { type Config, readConfig } from './config.js';
+import { type Memory, openMemory } from './memory.js';
+import { checkConfigAllows, finishMove, settingsFor } from './moves.js';
+import { checkAllowNet, interruptible, openNetwork } from './network.js';
+import { openFetcher, readSwarmKey } from './setting-files.js';
+import { LOG_LEVELS, mergeSettings, nodeSettings, type Settings } from './settings.js';
+import { diskGauge, openStore } from './store.js';
+
+export interface RunOptions {
+  folder: string;
+  given: object;
+  forgotten: string[];
+  /** For a folder that is in no swarm yet. */
+  invite?: Invite;
+  visitor: boolean;
+  log: Log;
+  signal?: AbortSignal;
+  keeper: Keeper;
+  /** Called once the folder is locked. */
+  onLock?: () => Promise<void>;
+  /** Called before any swarm is joined, so that a start which fails in it has joined none. */
+  onSettings?: (settings: Settings) => Promise<void>;
+}
+
+/** One life of a node, from opening the store to closing it. A daemon has a new one after each restart. */
+export interface Run {
+  node: Node;
+  memory: Memory;
+  settings: Settings;
+  config?: Config;
+  close(): Promise<void>;
+}
+
+type Closer = () => Promise<void>;
+
+export async function openRun(options: RunOptions): Promise<Run> {
+  const closers: Closer[] = [];
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => (closing ??= closeAll(closers));
+  try {
+    return { ...(await assemble(options, closers)), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Run, 'close'>> {
+  const { folder, forgotten, visitor, signal, keeper } = options;
+  const store = await openStore(folder);
+  closers.push(() => store.close());
+  await options.onLock?.();
+  const memory = await openMemory(store);
+  await finishMove(store, memory);
+
+  const invite = (await hasSwarm(await section(store, 'm'))) ? undefined : options.invite;
+  const given = invite ? settingsFor(options.given, invite) : options.given;
+  const config = await readConfig(folder, mergeSettings(memory.settings, given, forgotten).settings.config);
+  if (invite) await checkConfigAllows(config, invite);
+  const { settings, kept } = mergeSettings(memory.settings, given, forgotten, config?.settings);
+  const log = fromLevel(visitor && settings.logLevel === 'info' ? 'warn' : settings.logLevel, options.log);
+  const keptKey = invite ? invite.key : forgotten.includes('swarmKey') ? undefined : memory.swarmKey;
+  const swarmKey = (await readSwarmKey(settings)) ?? keptKey;
+  checkAllowNet(settings, swarmKey, []);
+  const fetcher = await openFetcher(settings);
+  closers.push(() => fetcher.close());
+  const work = createWorkPool();
+  closers.push(() => work.close());
+  await options.onSettings?.(settings);
+
+  signal?.throwIfAborted();
+  const { transport, port } = await openNetwork(settings, memory, swarmKey, log);
+  closers.push(() => transport.close());
+  checkAllowNet(settings, swarmKey, transport.addresses());
+  const world: World = {
+    clock: systemClock,
+    random: Math.random,
+    store,
+    signer: createSigner(memory.key),
+    transport,
+    fetcher,
+    work,
+    log,
+    disk: diskGauge(folder),
+    keeper,
+  };
+  const { bootstrap } = settings;
+  const bootstrapIsOld = bootstrap.join() === memory.bootstrap?.join();
+  const ownSettings = { ...nodeSettings(settings, visitor), swarmKey, invitedTo: invite?.swarm, bootstrapIsOld };
+  const node = await join(world, ownSettings, signal);
+  const stopUnpacking = unpack(node);
+  closers.push(async () => {
+    await Promise.all([stopUnpacking(), node.stop()]);
+  });
+  await memory.save({ settings: kept, port, bootstrap, swarmKey: keptKey });
+  return { node, memory, settings, config };
+}
+
+/** Starts the node. If the signal fires meanwhile, the network is cut, which ends whatever joining waits for. */
+async function join(world: World, settings: NodeSettings, signal: AbortSignal | undefined): Promise<Node> {
+  signal?.throwIfAborted();
+  const joining = new AbortController();
+  const interrupt = (): void => {
+    joining.abort(signal?.reason);
+    // Closing again while stopping reports a failure.
+    world.transport.close().catch(() => {});
+  };
+  signal?.addEventListener('abort', interrupt);
+  try {
+    return await startNode({ ...world, transport: interruptible(world.transport, joining.signal) }, settings);
+  } finally {
+    signal?.removeEventListener('abort', interrupt);
+  }
+}
+
+/** Last opened, first closed. One that fails keeps no other open. */
+async function closeAll(closers: Closer[]): Promise<void> {
+  const failures: unknown[] = [];
+  for (const close of closers.toReversed()) await close().catch((error: unknown) => failures.push(error));
+  if (failures.length > 0) throw failures[0];
+}
+
+function fromLevel(least: keyof Log, log: Log): Log {
+  const at = (level: keyof Log): Log['info'] =>
+    LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(least) ? () => {} : (fields, message) => log[level](fields, message);
+  return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
+}

@@ -1,0 +1,77 @@
+import { MemoryLevel } from 'memory-level';
+import { expect, test } from 'vitest';
+import { openMemory } from '../../../node/daemon/memory.js';
+import { finishMove } from '../../../node/daemon/moves.js';
+import { openStore } from '../../../node/daemon/store.js';
+import { Luggage, sharedItems } from '../../../node/moving/luggage.js';
+import { Outbox } from '../../../node/pages/outbox.js';
+import { PageStore } from '../../../node/pages/page-store.js';
+import { section, type Store } from '../../../node/world.js';
+import { createManifest, createSigner, isAuthentic, Manifest, Notary } from '../../../protocol/mod.js';
+import { openDaemon, urlsOf } from './daemons.js';
+
+const manifest = createManifest({ layout: 'ifl', replicas: 3, routing: false }, () => 0.5);
+
+/** From its nth write on, nothing is written. A clearing is then cut short after one key. */
+function dyingStore() {
+  const db = new MemoryLevel<Buffer, Buffer>({ keyEncoding: 'buffer', valueEncoding: 'buffer' });
+  const life = { writes: Infinity };
+  const inner = db as unknown as Record<string, (...args: unknown[]) => Promise<void>>;
+  for (const name of ['_put', '_del', '_batch', '_clear']) {
+    const write = inner[name].bind(db);
+    inner[name] = async (...args) => {
+      if (life.writes-- > 0) return write(...args);
+      if (name === '_clear') await write({ ...(args[0] as object), limit: 1 });
+      throw new Error('killed');
+    };
+  }
+  return { store: db as unknown as Store, life };
+}
+
+async function contents(store: Store) {
+  const notary = new Notary(createSigner((await openMemory(store)).key), manifest.id);
+  const [outbox, noLuggage] = [await Outbox.open(await section(store, 'x')), await Luggage.open(dyingStore().store)];
+  const shelves = { o: [] as string[], s: [] as string[] };
+  for (const name of ['o', 's'] as const) {
+    const pages = await PageStore.open(await section(await section(store, name), 'p'));
+    for await (const { id, header } of sharedItems(pages, outbox, noLuggage)) {
+      expect(isAuthentic(notary, pages.record(id)!)).toBe(true);
+      shelves[name].push(header.url);
+    }
+  }
+  const luggage = [];
+  for await (const { header } of (await Luggage.open(store)).items()) luggage.push(header.url);
+  const swarm = Manifest.decode((await (await section(store, 'm')).get(Buffer.from('manifest')))!).id;
+  return { swarm, own: shelves.o.sort(), shared: shelves.s, luggage: luggage.sort() };
+}
+
+test('a move that is killed at any write is finished by the next start, with every page', async () => {
+  const [shared, withheld, secret] = ['shared', 'withheld', 'secret'].map((name) => urlsOf(`${name}.example`, 3));
+  const lone = await openDaemon();
+  await lone.add([...shared, ...withheld]);
+  await lone.add(secret, true);
+  await lone.settled();
+  await lone.stop();
+  const disk = await openStore(lone.folder);
+  await (await openMemory(disk)).save({ move: { manifest, founding: false, sharing: ['shared.example'] } });
+  const rows = await disk.iterator().all();
+  await disk.close();
+
+  let kills = 0;
+  for (let killed = true; killed; kills++) {
+    const { store, life } = dyingStore();
+    await store.batch(rows.map(([key, value]) => ({ type: 'put', key, value })));
+    life.writes = kills;
+    await finishMove(store, await openMemory(store)).catch((error) => expect(error.message).toBe('killed'));
+    killed = life.writes < 0;
+    life.writes = Infinity;
+    await finishMove(store, await openMemory(store));
+    expect(await contents(store)).toEqual({
+      swarm: manifest.id,
+      own: [...secret, ...withheld],
+      shared: [],
+      luggage: shared,
+    });
+  }
+  expect(kills).toBeGreaterThan(8);
+});
