@@ -5,6 +5,7 @@ import { isLoopbackAddress } from '../../protocol/mod.js';
 import { NodeError } from '../errors.js';
 import { type App, createApp } from '../http/app.js';
 import { Client } from '../http/client.js';
+import type { Environment } from '../http/app.js';
 import { type HttpServer, listenHttp } from '../http/server.js';
 import type { Keeper, Sharing } from '../keeper.js';
 import type { Node } from '../node.js';
@@ -77,6 +78,7 @@ class DaemonKeeper implements Keeper {
   private given: object;
   private locked = false;
   private server: HttpServer | undefined;
+  private app: App | undefined;
   private anyHost = false;
   private run: Run | undefined;
 
@@ -160,7 +162,7 @@ class DaemonKeeper implements Keeper {
         await run.memory.save(changes);
         this.given = without(this.given, [...SWARM_SETTINGS, ...(changes.move?.founding ? ['client'] : [])]);
       }
-      this.server!.serve(restarting(run.node.core.swarm.self));
+      this.server!.serve(restarting(this.app!, run.node.core.swarm.self));
       const { folder, given, options } = this;
       try {
         await run.close();
@@ -177,7 +179,8 @@ class DaemonKeeper implements Keeper {
   private serve(run: Run): Node {
     const { node } = (this.run = run);
     const stop = (): void => void this.stop().catch(() => {});
-    this.server!.serve(createApp({ node, token: this.token, anyHost: this.anyHost, stop }));
+    this.app = createApp({ node, token: this.token, anyHost: this.anyHost, stop });
+    this.server!.serve(this.app);
     return node;
   }
 
@@ -194,8 +197,8 @@ class DaemonKeeper implements Keeper {
 }
 
 /** Commands must still find the node, or they would start another on its folder. */
-function restarting(peerId: string): App {
-  const app: App = new Hono();
+function restarting({ history }: App, peerId: string): App {
+  const app: App = Object.assign(new Hono<Environment>(), { history });
   const error = { code: 'starting', message: 'the node is restarting; try again in a moment' };
   app.get('/api/v1/health', (c) => c.json({ peerId }));
   app.notFound((c) => c.json({ error }, 503, { 'retry-after': '1' }));
