@@ -17,7 +17,7 @@ export function reclaimSpace({ world, settings, shared, own }: Core): Chore {
     const { store } = world;
     if (!(store instanceof GuardedStore) || (await world.disk()).used < settings.maxDiskBytes) return undefined;
     most = count();
-    await store.compactRange(Buffer.of(0), Buffer.of(0xff), { keyEncoding: 'buffer' });
+    await compactAll(store);
     return undefined;
   });
   for (const { pages } of [shared, own]) {
@@ -27,4 +27,13 @@ export function reclaimSpace({ world, settings, shared, own }: Core): Chore {
     });
   }
   return chore;
+}
+
+/** LevelDB rewrites its deepest tables only to merge others into them, so it is given one that spans all keys. */
+async function compactAll(store: GuardedStore): Promise<void> {
+  const [first, last] = [Buffer.of(0), Buffer.of(0xff)];
+  // This only writes out the buffer, where pages may lie together with their deletions.
+  await store.compactRange(first, first, {});
+  await store.batch([first, last].map((key) => ({ type: 'del', key })));
+  await store.compactRange(first, last, {});
 }
