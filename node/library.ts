@@ -1,13 +1,14 @@
-import type { Readable } from 'node:stream';
+import { Readable } from 'node:stream';
 import type { CrawlRequest, JobStatus } from './crawling/contract.js';
 import { startDaemon } from './daemon/daemon.js';
 import type { GivenSettings } from './daemon/settings.js';
-import type { ImportEvent } from './import/importer.js';
-import type { SearchAnswer, SearchRequest, SearchResult } from './search/answer.js';
+import type { ImportEvent, ImportOptions } from './import/events.js';
+import type { PageCopy, SearchAnswer, SearchRequest, SearchResult } from './search/answer.js';
 import type { Status } from './status.js';
 import type { Log } from './world.js';
 
-export type { CrawlRequest, ImportEvent, JobStatus, SearchAnswer, SearchResult, Status };
+export type { CrawlRequest, ImportEvent, ImportOptions, JobStatus, PageCopy, SearchAnswer, SearchResult, Status };
+export type ImportReport = Extract<ImportEvent, { event: 'done' }>;
 export type SearchOptions = Pick<SearchRequest, 'limit' | 'offset' | 'match' | 'view' | 'plan' | 'explain' | 'local'>;
 
 /** The flags of `rookery start`, in camel case. */
@@ -24,13 +25,18 @@ export interface RookeryNode {
   addresses: string[];
   /** The origin of its API and web page. */
   http: string;
+  /** Finds private pages too. */
   search(query: string, options?: SearchOptions): Promise<SearchAnswer>;
+  /** The stored copy of a page, as text. */
+  page(url: string): Promise<PageCopy>;
   /** Returns once the job has started. */
   crawl(request: CrawlRequest): Promise<JobStatus>;
-  /** Reads JSON Lines as the events are taken. */
-  import(file: Readable, options?: { private: boolean }): AsyncIterable<ImportEvent>;
+  /** Takes any file that `rookery import` does, and returns once its pages are stored. `onEvent` hears of refusals. */
+  import(file: Readable, options?: ImportOptions & { onEvent?: (event: ImportEvent) => void }): Promise<ImportReport>;
+  /** JSON Lines that `import` reads back. */
+  export(options?: { swarm?: boolean }): Readable;
   status(): Promise<Status>;
-  /** Waits until nothing is left to crawl, publish or repair. `settled` is false if the time ran out first. */
+  /** Waits until nothing is left to crawl, publish, repair or rank. `settled` is false if the time ran out first. */
   settle(timeoutMs: number): Promise<Status>;
   stop(): Promise<void>;
 }
@@ -47,7 +53,13 @@ export async function createNode({ data, log = SILENT, ...settings }: NodeOption
     http,
     search: (query, options) => client.search({ ...options, query }),
     crawl: (request) => client.crawl(request),
-    import: (file, options = { private: false }) => client.import(file, options),
+    page: (url) => client.get('/page', { url }),
+    async import(file, { onEvent, ...options } = {}) {
+      let last: ImportEvent | undefined;
+      for await (last of client.import(file, options)) onEvent?.(last);
+      return last as ImportReport;
+    },
+    export: (options) => Readable.from(client.download('/export', options), { objectMode: false }),
     status: () => client.status(),
     settle: (timeoutMs) => client.wait('settled', timeoutMs),
     stop: () => daemon.stop(),

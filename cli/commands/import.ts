@@ -1,31 +1,45 @@
 import { constants, createReadStream } from 'node:fs';
 import { access, stat } from 'node:fs/promises';
-import { type Client, type ImportCounts, NodeError } from '../../node/mod.js';
+import {
+  type Client,
+  describePlace,
+  type ImportCounts,
+  type ImportOptions,
+  type JobStatus,
+  NodeError,
+  type Place,
+} from '../../node/mod.js';
 import { type Invocation, withNode } from '../connect.js';
 import { FAILED, wrongUsage } from '../failure.js';
 import { interrupted } from '../interruption.js';
 import { clean, count, figure, note, print, printJson, progress } from '../terminal.js';
 import { untilSearchable } from '../waiting.js';
+import { followJob } from './crawl.js';
 
 const STDIN = '-';
+const NO_COUNTS: ImportCounts = { shared: 0, private: 0, aliases: 0, queued: 0, skipped: 0, refused: 0 };
 
 interface Report extends ImportCounts {
   /** The first 1,000 of each file. */
-  refusals: { file: string; line: number; reason: string }[];
+  refusals: ({ file: string; reason: string } & Place)[];
+  /** The crawls of bookmarks. */
+  jobs: JobStatus[];
   stopped?: string;
 }
 
-export async function importFiles(invocation: Invocation, files: string[], options: { private?: true }): Promise<void> {
+export async function importFiles(invocation: Invocation, files: string[], options: ImportOptions): Promise<void> {
   if (files.indexOf(STDIN) !== files.lastIndexOf(STDIN))
     throw wrongUsage('standard input can be read once; give - once');
   for (const file of files) if (file !== STDIN) await checkReadable(file);
   await withNode(invocation, 'work', async (client) => {
-    const report: Report = { shared: 0, private: 0, queued: 0, refused: 0, refusals: [] };
+    const report: Report = { ...NO_COUNTS, refusals: [], jobs: [] };
     for (const file of files)
-      if (report.stopped === undefined) await send(client, file, options.private === true, report);
-    if (report.queued === 0) await untilSearchable(client);
-    if (invocation.json) printJson({ imported: report.shared + report.private, ...report });
-    else print(summary(report));
+      if (report.stopped === undefined)
+        await send(client, file, { private: options.private, publish: options.publish }, report);
+    if (report.queued === 0 && !interrupted().aborted) await untilSearchable(client);
+    const imported = report.jobs.reduce((sum, { pages }) => sum + pages, report.shared + report.private);
+    if (invocation.json) printJson({ imported, ...report });
+    else print(...summary(report, options));
     if (report.stopped !== undefined) note(`rookery: ${clean(report.stopped)}`);
     if (report.refused > 0 || report.stopped !== undefined) process.exitCode = FAILED;
   });
@@ -41,27 +55,56 @@ async function checkReadable(file: string): Promise<void> {
   if (why !== undefined) throw new NodeError('bad-file', `cannot import ${file}: ${why}`);
 }
 
-async function send(client: Client, file: string, isPrivate: boolean, report: Report): Promise<void> {
+async function send(client: Client, file: string, options: ImportOptions, report: Report): Promise<void> {
   const name = file === STDIN ? 'stdin' : file;
   const bytes = file === STDIN ? process.stdin : createReadStream(file);
   let reported = 0;
-  for await (const event of client.import(bytes, { private: isPrivate }, interrupted())) {
+  for await (const event of client.import(bytes, options, interrupted())) {
     if (event.event === 'refused') {
+      const { event: _, ...refusal } = event;
       reported++;
-      report.refusals.push({ file: name, line: event.line, reason: event.reason });
-      note(clean(`rookery: ${name}, line ${event.line}: ${event.reason}`));
+      report.refusals.push({ file: name, ...refusal });
+      note(clean(`rookery: ${name}, ${describePlace(refusal)}: ${refusal.reason}`));
     } else if (event.event === 'progress') {
       progress(`${count(event.shared + event.private, 'page')} stored from ${name}`);
     } else {
-      for (const kind of ['shared', 'private', 'queued', 'refused'] as const) report[kind] += event[kind];
-      if (event.refused > reported)
-        note(clean(`rookery: ${name}: ${count(event.refused - reported, 'more line')} refused`));
+      for (const kind of Object.keys(NO_COUNTS) as (keyof ImportCounts)[]) report[kind] += event[kind];
+      if (event.refused > reported) note(clean(`rookery: ${name}: ${figure(event.refused - reported)} more refused`));
       if (event.stopped !== undefined) report.stopped = `${name}: ${event.stopped}`;
+      for (const id of event.jobs) await crawlBookmarks(client, id, name, report);
     }
   }
 }
 
-function summary({ shared, private: kept, refused }: Report): string {
-  const sharing = `${figure(shared)} shared with the swarm, ${figure(kept)} private`;
-  return `Imported ${count(shared + kept, 'page')}: ${sharing}.${refused > 0 ? ` Refused ${count(refused, 'line')}.` : ''}`;
+/** A bookmark whose page is gone is named, but is no fault of the file. */
+async function crawlBookmarks(client: Client, id: string, name: string, report: Report): Promise<void> {
+  note(clean(`Job ${id} fetches the pages that ${name} names.`));
+  const job = await followJob(client, await client.job(id));
+  report.jobs.push(job);
+  const failed = job.seeds.filter(({ state }) => state === 'failed');
+  for (const { url, reason } of failed) note(clean(`warning: cannot fetch ${url}: ${reason}`));
+  if (job.state !== 'finished') report.stopped = `${name}: job ${id} is ${job.state}; the same command goes on with it`;
+  else if (job.pages === 0 && failed.length > 0) {
+    report.stopped = `${name}: no bookmark could be fetched; check the network, and import the file again`;
+  }
+}
+
+const SHARING: Record<JobStatus['sharing'], string> = {
+  shared: 'shared with the swarm',
+  private: 'all private',
+  mixed: 'shared but for those from non-public addresses',
+};
+
+function summary(report: Report, { publish }: ImportOptions): string[] {
+  const { shared, private: kept, skipped, refused, refusals, jobs } = report;
+  const unit = refusals.every((refusal) => 'line' in refusal) ? 'line' : 'record';
+  const stored = `Imported ${count(shared + kept, 'page')}: ${figure(shared)} shared with the swarm, ${figure(kept)} private.`;
+  const sentences = [
+    ...(jobs.length === 0 || shared + kept > 0 ? [stored] : []),
+    ...jobs.map(({ pages, sharing }) => `Indexed ${count(pages, 'bookmarked page')}, ${SHARING[sharing]}.`),
+    ...(skipped > 0 ? [`Skipped ${figure(skipped)} that had no page to index.`] : []),
+    ...(refused > 0 ? [`Refused ${count(refused, unit)}.`] : []),
+  ];
+  const withheld = 'Pages that are marked private, needed a login or came from a non-public address are not shared.';
+  return [sentences.join(' '), ...(publish && kept > 0 ? [withheld] : [])];
 }

@@ -2,7 +2,7 @@ import { type ClientRequest, type IncomingMessage, request } from 'node:http';
 import type { Readable } from 'node:stream';
 import type { CrawlRequest, Explanation, JobStatus, Removal, RemoveRequest } from '../crawling/contract.js';
 import { NodeError } from '../errors.js';
-import type { ImportEvent } from '../import/importer.js';
+import type { ImportEvent, ImportOptions } from '../import/events.js';
 import type { SearchAnswer, SearchRequest } from '../search/answer.js';
 import type { Standing } from '../search/graph.js';
 import type { PeerStatus, Status } from '../status.js';
@@ -17,6 +17,11 @@ export class Client {
     private readonly origin: string,
     private readonly token: string,
   ) {}
+
+  /** A client that sees only what anyone may. */
+  withoutToken(): Client {
+    return new Client(this.origin, '');
+  }
 
   health(signal: AbortSignal): Promise<{ peerId: string }> {
     return this.get('/health', {}, signal);
@@ -87,8 +92,8 @@ export class Client {
     return signInLink(this.origin, this.token);
   }
 
-  import(file: Readable, options: { private: boolean }, signal?: AbortSignal): AsyncGenerator<ImportEvent> {
-    return this.upload('/import', file, options, signal);
+  import(file: Readable, options: ImportOptions, signal?: AbortSignal): AsyncGenerator<ImportEvent> {
+    return this.upload('/import', file, { ...options }, signal);
   }
 
   /** Sends a file, and yields what the node says of it meanwhile. The last event is `done`. */
@@ -149,8 +154,9 @@ export class Client {
   private open(method: string, path: string, query: Query, signal?: AbortSignal): ClientRequest {
     const url = new URL(`/api/v1${path}`, this.origin);
     for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, `${value}`);
+    const headers = this.token === '' ? {} : { authorization: `Bearer ${this.token}` };
     // A connection of its own: a kept one may be closing just as the next request takes it.
-    return request(url, { method, signal, agent: false, headers: { authorization: `Bearer ${this.token}` } });
+    return request(url, { method, signal, agent: false, headers });
   }
 
   private async answer<T>(sent: ClientRequest, signal?: AbortSignal): Promise<T> {

@@ -1,4 +1,14 @@
 import type { App, AppContext } from './app.js';
+import { addMetrics } from './metrics.js';
+import { describeApi } from './openapi.js';
+import { ROUTES } from './routes/mod.js';
+import { addYacyApi } from './yacy.js';
 
-/** Routes outside /api/v1, for other programs. A handler learns of the token from `c.get('operator')`. */
-export function addIntegrations(_app: App, _context: AppContext): void {}
+/** Routes for other programs, whose forms are not this project's to choose. */
+export function addIntegrations(app: App, context: AppContext): void {
+  // First, so that it sees every request.
+  addMetrics(app, context);
+  addYacyApi(app, context);
+  let description: object | undefined;
+  app.get('/api/v1/openapi.json', (c) => c.json((description ??= describeApi(ROUTES))));
+}

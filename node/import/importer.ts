@@ -1,6 +1,10 @@
 import { hasCredentials, type Page } from '../../crawl/mod.js';
 import type { Node } from '../node.js';
-import type { Outcome } from '../pages/publisher.js';
+import type { Outcome, Write } from '../pages/publisher.js';
+import type { Bytes } from './bytes.js';
+import type { Entry, Item } from './entry.js';
+import { describePlace, type ImportCounts, type ImportEvent, type ImportOptions, type Place } from './events.js';
+import { readFile } from './formats.js';
 
 const BATCH_PAGES = 128;
 const BATCH_CHARACTERS = 1024 * 1024;
@@ -13,44 +17,40 @@ const MAX_STALLS = 6;
 const MAX_REPORTED = 1000;
 /** LevelDB needs room to compact. */
 const SPARE_DISK_BYTES = 64 * 1024 * 1024;
+/** The most seeds that a job takes. */
+const JOB_SEEDS = 100_000;
+const SCOPES = ['private', 'shared'] as const;
 
-export type Entry = { line: number } & ({ page: Page; private: boolean } | { fault: string });
-type PageEntry = Extract<Entry, { page: Page }>;
+type Scope = (typeof SCOPES)[number];
 
-export interface ImportCounts {
-  /** On the disk of every reachable replica. */
-  shared: number;
-  private: number;
-  /** On this node's disk, and waiting for a replica. */
-  queued: number;
-  refused: number;
+interface Pending {
+  place: Place;
+  write: Write;
+  scope: Scope;
 }
 
-export type ImportEvent =
-  | ({ event: 'progress' } & ImportCounts)
-  | { event: 'refused'; line: number; reason: string }
-  /** `stopped` says why the import ended before all was read and stored. */
-  | ({ event: 'done'; stopped?: string } & ImportCounts);
-
-/** Publishes the entries in their order, and returns when they are stored, or when it is clear that they will not be. */
-export async function importPages(
+/** Publishes a file's pages in their order, and returns when they are stored, or when it is clear that they will not be. */
+export async function importFile(
   node: Node,
-  entries: AsyncIterable<Entry>,
-  options: { private: boolean },
+  file: Bytes,
+  options: ImportOptions,
   emit: (event: ImportEvent) => void,
 ): Promise<void> {
-  const run = new Import(node, options.private, emit);
+  const run = new Import(node, options.private === true, emit);
   try {
-    const stopped = await run.take(entries);
+    const stopped = await run.take(readFile(file, node.core.world, options.publish === true));
     await node.core.publisher.sync();
-    emit({ event: 'done', ...run.counts, stopped });
+    const jobs = stopped === undefined ? await run.crawlBookmarks() : [];
+    emit({ event: 'done', ...run.counts, jobs, stopped });
   } finally {
     run.end();
   }
 }
 
 class Import {
-  readonly counts: ImportCounts = { shared: 0, private: 0, queued: 0, refused: 0 };
+  readonly counts: ImportCounts = { shared: 0, private: 0, aliases: 0, queued: 0, skipped: 0, refused: 0 };
+  /** Bounded by the size of a bookmark file. */
+  private readonly bookmarks = { private: new Set<string>(), shared: new Set<string>() };
   private onDelivered = (): void => {};
   private cancelReport = (): void => {};
 
@@ -65,7 +65,7 @@ class Import {
   /** Returns why it stopped early, if it did. */
   async take(entries: AsyncIterable<Entry>): Promise<string | undefined> {
     for await (const batch of this.batches(entries)) {
-      const unread = `import the file again for the pages from line ${batch[0].line} on`;
+      const unread = `import the file again for the pages from ${describePlace(batch[0].place)} on`;
       const full = await this.lackOfRoom();
       if (full !== undefined) return `${full}, then ${unread}`;
       if (!(await this.patiently(this.publish(batch))))
@@ -78,20 +78,32 @@ class Import {
     return `${this.noReplica()}; keep this node running, and they are sent when a member is back`;
   }
 
+  /** Returns the ids of the jobs that it started. */
+  async crawlBookmarks(): Promise<string[]> {
+    for (const url of this.bookmarks.private) this.bookmarks.shared.delete(url);
+    const jobs: string[] = [];
+    for (const scope of SCOPES) {
+      for (const urls = [...this.bookmarks[scope]]; urls.length > 0;) {
+        const request = { seeds: urls.splice(0, JOB_SEEDS), depth: 0, private: scope === 'private' };
+        jobs.push((await this.node.crawling.crawl(request)).id);
+      }
+    }
+    return jobs;
+  }
+
   end(): void {
     this.cancelReport();
     this.emit = () => {};
   }
 
-  private async *batches(entries: AsyncIterable<Entry>): AsyncGenerator<PageEntry[]> {
-    let batch: PageEntry[] = [];
+  private async *batches(entries: AsyncIterable<Entry>): AsyncGenerator<Pending[]> {
+    let batch: Pending[] = [];
     let characters = 0;
     for await (const entry of entries) {
-      if ('fault' in entry) this.refuse(entry.line, entry.fault);
-      else if (this.node.crawling.hides(entry.page.url)) {
-        this.refuse(entry.line, 'the page was removed here or its host is blocked; crawl it again or unblock it');
-      } else {
-        batch.push(entry);
+      const pending = this.admit(entry);
+      if (pending === undefined) continue;
+      batch.push(pending);
+      if ('page' in entry) {
         characters += entry.page.text.length + entry.page.description.length + 100 * entry.page.links.length;
       }
       if (batch.length < BATCH_PAGES && characters < BATCH_CHARACTERS) continue;
@@ -101,26 +113,48 @@ class Import {
     if (batch.length > 0) yield batch;
   }
 
-  private async publish(batch: PageEntry[]): Promise<void> {
-    const isPrivate = (entry: PageEntry): boolean => this.allPrivate || entry.private || hasCredentials(entry.page.url);
-    for (const scope of ['private', 'shared'] as const) {
-      const chosen = batch.filter((entry) => isPrivate(entry) === (scope === 'private'));
-      const writes = chosen.map(({ page }) => ({ kind: 'page' as const, page, imported: true }));
-      const outcomes = await this.node.core.publisher.publish(writes, scope);
-      outcomes.forEach((outcome, i) => void this.follow(outcome, chosen[i].line, scope));
+  /** Deals at once with an entry that needs no write. */
+  private admit(entry: Entry): Pending | undefined {
+    const { place } = entry;
+    if ('fault' in entry) this.refuse(place, entry.fault);
+    else if ('skipped' in entry) this.counts.skipped++;
+    else if (this.node.crawling.hides(urlsOf(entry)[0])) {
+      this.refuse(place, 'the page was removed here or its host is blocked; crawl it again or unblock it');
+    } else {
+      const scope = this.allPrivate || entry.private || urlsOf(entry).some(hasCredentials) ? 'private' : 'shared';
+      if ('seed' in entry) this.bookmarks[scope].add(entry.seed);
+      else if ('alias' in entry) return { place, scope, write: { kind: 'alias', ...entry.alias } };
+      else {
+        const page = scope === 'private' ? entry.page : withoutPasswords(entry.page);
+        return { place, scope, write: { kind: 'page', page, imported: true } };
+      }
+    }
+    return undefined;
+  }
+
+  private async publish(batch: Pending[]): Promise<void> {
+    for (const scope of SCOPES) {
+      const chosen = batch.filter((pending) => pending.scope === scope);
+      const outcomes = await this.node.core.publisher.publish(
+        chosen.map(({ write }) => write),
+        scope,
+      );
+      outcomes.forEach(
+        (outcome, i) => void this.follow(outcome, chosen[i].place, chosen[i].write.kind === 'page' ? scope : 'aliases'),
+      );
     }
   }
 
-  private async follow(outcome: Outcome, line: number, scope: 'shared' | 'private'): Promise<void> {
+  private async follow(outcome: Outcome, place: Place, tally: Scope | 'aliases'): Promise<void> {
     this.counts.queued++;
     const refusal = await outcome;
-    if (refusal === undefined) this.counts[scope]++;
-    else this.refuse(line, refusal);
+    if (refusal === undefined) this.counts[tally]++;
+    else this.refuse(place, refusal);
     if (--this.counts.queued === 0) this.onDelivered();
   }
 
-  private refuse(line: number, reason: string): void {
-    if (++this.counts.refused <= MAX_REPORTED) this.emit({ event: 'refused', line, reason });
+  private refuse(place: Place, reason: string): void {
+    if (++this.counts.refused <= MAX_REPORTED) this.emit({ event: 'refused', ...place, reason });
   }
 
   /** False if the outbox stands still and members do not answer. Slowness alone is no reason to give up. */
@@ -163,4 +197,15 @@ class Import {
       this.reportAfter({ ...this.counts });
     });
   }
+}
+
+/** The item's own URL comes first. */
+function urlsOf(item: Extract<Item, { private: boolean }>): string[] {
+  if ('alias' in item) return [item.alias.url, item.alias.target];
+  return ['page' in item ? item.page.url : item.seed];
+}
+
+function withoutPasswords(page: Page): Page {
+  const isOpen = ({ url }: { url: string }): boolean => !hasCredentials(url);
+  return { ...page, links: page.links.filter(isOpen), images: page.images.filter(isOpen) };
 }

@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import { MAX_URL_LENGTH, normaliseUrl, type Page } from '../../crawl/mod.js';
-import type { Entry } from './importer.js';
+import type { Bytes } from './bytes.js';
+import type { Entry, Item } from './entry.js';
 import { readLines } from './lines.js';
 
 const text = z.string({ error: 'must be a string' });
 const flag = z.boolean({ error: 'must be true or false' }).nullish();
 const DATE_FORM = { error: 'must be an ISO 8601 date, like 2024-03-01 or 2024-03-01T12:00:00Z' };
+export const FILE_TYPES = ['html', 'txt', 'md', 'pdf'] as const;
+const URL_FORM = `must be an http or https URL of at most ${MAX_URL_LENGTH} characters; correct it`;
 const MAX_ITEMS = 50_000;
 /** The length is checked first, since each bad item of an endless list would make an error of its own. */
 const list = <T>(item: z.ZodType<T>): z.ZodType<T[] | null | undefined> =>
@@ -37,17 +40,26 @@ const RECORD = z.object({
   images: list(
     z.object({ url: text, alt: text.nullish(), caption: text.nullish() }, { error: 'must be an object with a url' }),
   ),
+  filetype: z.enum(FILE_TYPES, { error: `must be one of ${FILE_TYPES.join(', ')}` }).nullish(),
+  noarchive: flag,
+  nosnippet: flag,
   private: flag,
 });
 
-export async function* readJsonLines(file: AsyncIterable<Buffer>): AsyncGenerator<Entry> {
+/** A redirect or a copy. Links to it count for the page that it stands for. */
+const ALIAS = z.object({ url: text, aliasOf: text, private: flag });
+
+/** A line as `export` writes it. */
+export type JsonLine = z.input<typeof RECORD> | z.input<typeof ALIAS>;
+
+export async function* readJsonLines(file: Bytes): AsyncGenerator<Entry> {
   for await (const line of readLines(file)) {
-    if ('fault' in line) yield { line: line.number, fault: line.fault };
-    else if (line.text.trim() !== '') yield { line: line.number, ...parse(line.text, line.ended) };
+    if ('fault' in line) yield { place: { line: line.number }, fault: line.fault };
+    else if (line.text.trim() !== '') yield { place: { line: line.number }, ...parse(line.text, line.ended) };
   }
 }
 
-function parse(line: string, ended: boolean): { page: Page; private: boolean } | { fault: string } {
+function parse(line: string, ended: boolean): Item {
   let value: unknown;
   try {
     value = JSON.parse(line);
@@ -57,17 +69,21 @@ function parse(line: string, ended: boolean): { page: Page; private: boolean } |
     }
     return { fault: `the line is not JSON (${(error as Error).message}); write one object a line` };
   }
-  const parsed = RECORD.safeParse(value, { reportInput: true });
+  const isAlias = ((value as { aliasOf?: unknown } | null)?.aliasOf ?? null) !== null;
+  const parsed = (isAlias ? ALIAS : RECORD).safeParse(value, { reportInput: true });
   if (!parsed.success) return { fault: describe(parsed.error.issues[0]) };
   const record = parsed.data;
   const url = normaliseUrl(record.url);
-  if (url === undefined) {
-    return { fault: `"url" must be an http or https URL of at most ${MAX_URL_LENGTH} characters; correct it` };
-  }
+  if (url === undefined) return { fault: `"url" ${URL_FORM}` };
   // A mark that was passed over for its spelling would publish the page.
   const mark = Object.keys(value as object).find((name) => name !== 'private' && /^\s*private\s*$/i.test(name));
   if (mark !== undefined) return { fault: `${JSON.stringify(mark)} is no field; write "private"` };
-  return { page: pageOf(url, record), private: record.private === true };
+  const isPrivate = record.private === true;
+  if (!('aliasOf' in record)) return { page: pageOf(url, record), private: isPrivate };
+  const target = normaliseUrl(record.aliasOf, url);
+  if (target === undefined) return { fault: `"aliasOf" ${URL_FORM}` };
+  if (target === url) return { fault: '"aliasOf" is the same as "url"; name the page that it stands for' };
+  return { alias: { url, target }, private: isPrivate };
 }
 
 function describe({ path, input, message }: z.core.$ZodIssue): string {
@@ -85,7 +101,7 @@ function pageOf(url: string, record: z.output<typeof RECORD>): Page {
   };
   return {
     url,
-    type: 'html',
+    type: record.filetype ?? 'html',
     title: record.title ?? '',
     description: record.description ?? '',
     headings: record.headings ?? [],
@@ -102,8 +118,8 @@ function pageOf(url: string, record: z.output<typeof RECORD>): Page {
     images: (record.images ?? []).flatMap(({ url, alt, caption }) =>
       resolved({ url, alt: alt ?? '', caption: caption ?? '' }),
     ),
-    noarchive: false,
-    nosnippet: false,
+    noarchive: record.noarchive === true,
+    nosnippet: record.nosnippet === true,
   };
 }
 

@@ -1,19 +1,8 @@
-import { Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Entry } from '../../../node/import/importer.js';
-import { readJsonLines } from '../../../node/import/json-lines.js';
 import { MAX_LINE_BYTES } from '../../../node/import/lines.js';
-
-async function read(content: string | Buffer, chunkBytes = 65_536) {
-  const bytes = Buffer.from(content);
-  const chunks = [];
-  for (let at = 0; at < bytes.length; at += chunkBytes) chunks.push(bytes.subarray(at, at + chunkBytes));
-  const entries: Entry[] = [];
-  for await (const entry of readJsonLines(Readable.from(chunks))) entries.push(entry);
-  return entries;
-}
+import { read } from './support.js';
 
 const line = (fields: object) => JSON.stringify({ url: 'https://example.org/', text: 'plain', ...fields });
 const TEXTS = ['<meta charset=koi8-r> ёлка', 'Zoë 🐦 \u2028 北京 \ufffd'];
@@ -34,7 +23,7 @@ test.each(
   }),
 )('a file saved %s reads the same, however it arrives', async (_, content) => {
   for (const chunkBytes of [1, 7, 65_536]) {
-    expect(await read(content, chunkBytes)).toMatchObject(TEXTS.map((text) => ({ page: { text } })));
+    expect(await read(content, { chunkBytes })).toMatchObject(TEXTS.map((text) => ({ page: { text } })));
   }
 });
 
@@ -71,6 +60,9 @@ test.each([
   [line({ url: 'ftp://example.org/' }), /http or https/],
   [line({ date: '01/02/2024' }), /"date" must be an ISO 8601 date/],
   [line({ private: 'yes' }), /"private" must be true or false/],
+  [line({ filetype: 'docx' }), /"filetype" must be one of/],
+  [line({ aliasOf: 'javascript:alert(1)' }), /"aliasOf" must be an http/],
+  [line({ aliasOf: '/' }), /"aliasOf" is the same/],
   [line({ Private: true }), /write "private"/],
   [line({ headings: ['a', 2] }), /"headings\[1\]" must be a string/],
   [line({ links: Array.from({ length: 50_001 }, () => 0) }), /at most 50000/],
@@ -79,9 +71,9 @@ test.each([
 ])('bad line %# is named, and its neighbours come in', async (bad, fault) => {
   const content = Buffer.concat([Buffer.from(`${LINES[0]}\r\n\r\n`), Buffer.from(bad), Buffer.from(`\n${LINES[1]}`)]);
   expect(await read(content)).toMatchObject([
-    { line: 1, page: {} },
-    { line: 3, fault: expect.stringMatching(fault) },
-    { line: 4, page: {} },
+    { place: { line: 1 }, page: {} },
+    { place: { line: 3 }, fault: expect.stringMatching(fault) },
+    { place: { line: 4 }, page: {} },
   ]);
 });
 
@@ -96,5 +88,23 @@ test('a file that is cut off within a line, or anywhere in its gzip stream, is r
   expect(await read(zipped.subarray(0, -4))).toMatchObject([{ page: {} }, { page: {} }, cut]);
   expect(await read(CLEAN.slice(0, -5))).toMatchObject([{ page: {} }, cut]);
   const damaged = Buffer.concat([zipped.subarray(0, -8), Buffer.alloc(8)]);
-  expect((await read(damaged, 16)).at(-1)).toMatchObject({ fault: expect.stringMatching(/damaged/) });
+  expect((await read(damaged, { chunkBytes: 16 })).at(-1)).toMatchObject({ fault: expect.stringMatching(/damaged/) });
+});
+
+test.each([1, 65_536])('zeros after a gzip file are padding, but zeros within it are damage', async (chunkBytes) => {
+  const [first, second] = LINES.map((text) => gzipSync(`${text}\n`));
+  const zeros = Buffer.alloc(40);
+  expect(await read(Buffer.concat([first, second, zeros]), { chunkBytes })).toMatchObject([{ page: {} }, { page: {} }]);
+  expect(await read(Buffer.concat([first, zeros, second]), { chunkBytes })).toMatchObject([
+    { page: {} },
+    { fault: expect.stringMatching(/damaged/) },
+  ]);
+});
+
+test.each([
+  ['PK\x03\x04\n\n1\n2', /zip or WACZ/],
+  ['\x28\xb5\x2f\xfd\n1\n2', /zstd -dc/],
+  ['<!doctype html>\n<p>\n<a href="https://example.org/">a link</a>', /no bookmark file/],
+])('a file of another kind gets one message: %j', async (content, fault) => {
+  expect(await read(Buffer.from(content, 'latin1'))).toMatchObject([{ fault: expect.stringMatching(fault) }]);
 });

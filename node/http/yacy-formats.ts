@@ -1,0 +1,89 @@
+import { MAX_RESULTS, type SearchResult } from '../search/answer.js';
+
+/** XML cannot hold most of these at all, and the others would act on a terminal. */
+const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\ufffe\uffff]/gu;
+const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
+
+/** One page of results. */
+export interface Channel {
+  query: string;
+  /** The same search on the node's own page. */
+  link: string;
+  total: number;
+  start: number;
+  perPage: number;
+  results: SearchResult[];
+}
+
+export function asJson({ query, link, total, start, perPage, results }: Channel): object {
+  const items = results.map((result, i) => {
+    const { hostname, pathname } = new URL(result.url);
+    return {
+      ...itemOf(result),
+      guid: result.image ?? result.url,
+      host: hostname,
+      path: pathname,
+      image: result.image,
+      // Open WebUI sorts by this. Scores would not do, since they need not fall along the list.
+      ranking: MAX_RESULTS - start - i,
+    };
+  });
+  // YaCy gives these numbers as strings.
+  const counts = { totalResults: `${total}`, startIndex: `${start}`, itemsPerPage: `${perPage}` };
+  return { channels: [{ ...headOf(query, link), ...counts, searchTerms: encodeURIComponent(query), items }] };
+}
+
+export function asRss({ query, link, total, start, perPage, results }: Channel): string {
+  const items = results.map((result) => {
+    const image = result.image === undefined ? '' : `<media:content medium="image" url="${escape(result.image)}"/>`;
+    return `<item>${elements({ ...itemOf(result), guid: result.image ?? result.url })}${image}</item>`;
+  });
+  const counts = {
+    'opensearch:totalResults': total,
+    'opensearch:startIndex': start,
+    'opensearch:itemsPerPage': perPage,
+  };
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    '<rss version="2.0" xmlns:opensearch="http://a9.com/-/spec/opensearch/1.1/" xmlns:media="http://search.yahoo.com/mrss/">',
+    `<channel>${elements({ ...headOf(query, link), ...counts })}`,
+    `<opensearch:Query role="request" searchTerms="${escape(query)}"/>`,
+    ...items,
+    '</channel></rss>\n',
+  ].join('\n');
+}
+
+/** A title is plain text and a description is HTML, in both formats. */
+function headOf(query: string, link: string): Record<string, string> {
+  return { title: `rookery: ${printable(query)}`, link, description: `Results for ${escape(query)}` };
+}
+
+function itemOf({ url, title, snippet, highlights, date = '' }: SearchResult): Record<string, string> {
+  let [description, at] = ['', 0];
+  for (const [start, end] of highlights) {
+    if (start < at) continue;
+    description += `${escape(snippet.slice(at, start))}<b>${escape(snippet.slice(start, end))}</b>`;
+    at = end;
+  }
+  return {
+    title: printable(title) || url,
+    link: url,
+    description: description + escape(snippet.slice(at)),
+    // searx drops the whole answer if one item has no date that it can read.
+    pubDate: new Date(/^[1-9]\d{3}-/.test(date) ? date : 0).toUTCString(),
+  };
+}
+
+function elements(values: Record<string, string | number>): string {
+  return Object.entries(values)
+    .map(([name, value]) => `<${name}>${escape(`${value}`)}</${name}>`)
+    .join('');
+}
+
+function printable(text: string): string {
+  return text.replace(UNPRINTABLE, ' ');
+}
+
+function escape(text: string): string {
+  return printable(text).replace(/[&<>"]/g, (character) => ENTITIES[character]);
+}

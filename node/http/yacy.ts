@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { MAX_LIMIT, MAX_RESULTS, type SearchResult } from '../search/answer.js';
+import type { App, AppContext } from './app.js';
+import { parseInput } from './route.js';
+import { wholeNumber } from './values.js';
+import { asJson, asRss, type Channel } from './yacy-formats.js';
+
+/** Kinds of content that no node indexes. Any unknown kind means text, as searx sends "0" for that. */
+const NOT_INDEXED = new Set(['audio', 'video', 'app']);
+
+/** Clients send many more of YaCy's parameters, which are ignored. */
+const SEARCH = z.object({
+  query: z.string().default(''),
+  startRecord: wholeNumber(0).default(0),
+  maximumRecords: wholeNumber(0).default(10),
+  contentdom: z.string().toLowerCase().default('text'),
+  resource: z.string().toLowerCase().default('global'),
+  lr: z.string().default(''),
+});
+
+/** The part of YaCy's search API that its clients use. */
+export function addYacyApi(app: App, { node, bound }: AppContext): void {
+  async function find(
+    asked: z.output<typeof SEARCH>,
+    operator: boolean,
+  ): Promise<{ total: number; results: SearchResult[] }> {
+    if (asked.query.trim() === '' || NOT_INDEXED.has(asked.contentdom)) return { total: 0, results: [] };
+    const { total, results } = await node.searcher.search({
+      query: inLanguage(asked.query, asked.lr),
+      // A client that asks past a limit gets what there is, as from YaCy.
+      offset: Math.min(asked.startRecord, MAX_RESULTS),
+      limit: Math.max(1, Math.min(asked.maximumRecords, MAX_LIMIT)),
+      view: asked.contentdom === 'image' ? 'images' : 'pages',
+      local: asked.resource === 'local',
+      private: operator,
+    });
+    return { total, results: results.slice(0, asked.maximumRecords) };
+  }
+
+  async function channelFor(address: string, operator: boolean): Promise<Channel> {
+    const url = new URL(address);
+    const asked = parseInput(SEARCH, Object.fromEntries([...url.searchParams].filter(([, value]) => value !== '')));
+    return {
+      query: asked.query,
+      link: `${url.origin}/?q=${encodeURIComponent(asked.query)}`,
+      start: asked.startRecord,
+      perPage: Math.min(asked.maximumRecords, MAX_LIMIT),
+      ...(await bound.admit(() => find(asked, operator))),
+    };
+  }
+
+  app.get('/yacysearch.json', async (c) => c.json(asJson(await channelFor(c.req.url, c.get('operator')))));
+  app.get('/yacysearch.rss', async (c) =>
+    c.body(asRss(await channelFor(c.req.url, c.get('operator'))), 200, {
+      'content-type': 'application/rss+xml; charset=utf-8',
+    }),
+  );
+  app.get('/suggest.json', async (c) => {
+    const query = c.req.query('query') ?? c.req.query('q') ?? '';
+    return c.json([query, await bound.admit(() => node.searcher.complete(query, { private: c.get('operator') }))]);
+  });
+}
+
+/** `lr` is like `lang_de`. A `lang:` that the user typed goes before the client's setting. */
+function inLanguage(query: string, lr: string): string {
+  const language = /^(?:lang_)?([a-z]{2,3})(?:[-_][a-z\d-]+)?$/i.exec(lr)?.[1].toLowerCase();
+  if (language === undefined || language === 'all' || /(?:^|[\s(])lang:\w/i.test(query)) return query;
+  // An OR at the start is a word, which must not make the filter one of two choices.
+  return `lang:${language} ${query.replace(/^[\s()]*OR\b/, (start) => start.toLowerCase())}`;
+}

@@ -1,0 +1,33 @@
+import { Readable } from 'node:stream';
+import { onTestFinished } from 'vitest';
+import { createApp } from '../../node/http/app.js';
+import { Client } from '../../node/http/client.js';
+import { listenHttp } from '../../node/http/server.js';
+import type { ImportEvent, ImportOptions } from '../../node/import/events.js';
+import type { Node } from '../../node/node.js';
+import { settle } from './swarm.js';
+
+export const AS_OPERATOR = { headers: { authorization: 'Bearer secret' } };
+
+export function jsonLines(pages: object[]): string {
+  return pages.map((page) => `${JSON.stringify(page)}\n`).join('');
+}
+
+/** Puts a node behind its HTTP API until the test ends. */
+export async function serveApi(node: Node) {
+  const server = await listenHttp('127.0.0.1:0', false);
+  onTestFinished(() => server.close());
+  server.serve(createApp({ node, token: 'secret', anyHost: false, stop: () => {} }));
+  const client = new Client(server.url, 'secret');
+  return {
+    url: server.url,
+    client,
+    /** Imports a file, waits until the swarm has settled, and returns the last event. */
+    load: async (file: string | Buffer, options: ImportOptions = {}) => {
+      let last: ImportEvent | undefined;
+      for await (const event of client.import(Readable.from([Buffer.from(file)]), options)) last = event;
+      await settle(node);
+      return last;
+    },
+  };
+}
