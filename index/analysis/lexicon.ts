@@ -1,8 +1,9 @@
 import { spread } from '../partition.js';
 import { IntList } from './int-list.js';
+import { ABSENT, SpellingTable } from './spelling-table.js';
 import { stem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
-import { ownCopy, readToken } from './token.js';
+import { MAX_TOKEN_LENGTH, ownCopy, readToken } from './token.js';
 
 /** A token's record: these slots, then a word and its offset for each of its words, the whole token first. */
 export const HASH = 0;
@@ -26,12 +27,12 @@ export const LISTED = 1;
 /** It can tell what a page is about. */
 export const TOPICAL = 2;
 
-/** Tokens, words and terms of all stemmers together: about 25 MB. */
-const MAX_ENTRIES = 250_000;
+/** Tokens, words and terms of all stemmers together: about 30 MB. */
+const MAX_ENTRIES = 400_000;
 
 /**
- * The tokens that one stemmer has met, analysed and numbered, so that a known token costs one look-up and no allocation
- * beyond its slice. It is a cache: nothing in a page's analysis depends on these numbers.
+ * The tokens that one stemmer has met, analysed and numbered, so that a known token costs one look-up and no allocation.
+ * It is a cache: nothing in a page's analysis depends on these numbers.
  */
 export class Lexicon {
   private static readonly byStemmer = new Map<number, Lexicon>();
@@ -42,7 +43,7 @@ export class Lexicon {
   readonly terms: string[] = [];
   readonly termEntries: IntList = new IntList();
   private pages = 0;
-  private readonly recordOfToken = new Map<string, number>();
+  private readonly tokens = new SpellingTable(this.records);
   private readonly wordNumbers = new Map<string, number>();
   private readonly termNumbers = new Map<string, number>();
 
@@ -60,28 +61,23 @@ export class Lexicon {
 
   /** Pages count too, so that their numbers never overflow. */
   get size(): number {
-    return this.recordOfToken.size + this.words.length + this.terms.length + (this.pages >> 8);
+    return this.tokens.size + this.words.length + this.terms.length + (this.pages >> 8);
   }
 
   nextPage(): number {
     return ++this.pages;
   }
 
-  /** Where the token's record starts in `records`. */
-  record(written: string, unspaced: boolean): number {
-    return this.recordOfToken.get(written) ?? this.addRecord(ownCopy(written), unspaced);
-  }
-
-  private addRecord(written: string, unspaced: boolean): number {
-    // A long token is read, and so known, by its start.
-    const known = this.recordOfToken.get(written);
-    if (known !== undefined) return known;
-    const { word, parts, width } = readToken(written);
+  /** Where the record of the token from `start` to `end` lies in `records`. A long token is known by its start. */
+  record(text: string, start: number, end: number, unspaced: boolean): number {
+    const stop = Math.min(end, start + MAX_TOKEN_LENGTH);
+    const known = this.tokens.find(text, start, stop);
+    if (known !== ABSENT) return known;
+    const { word, parts, width } = readToken(ownCopy(text.slice(start, stop)));
     const slots: number[] = width > 0 ? [this.wordNumber(word, unspaced), 0] : [];
     for (const part of parts) slots.push(this.wordNumber(part.word, unspaced), part.offset);
-    const record = this.records.length;
+    const record = this.tokens.add(text, start, stop);
     for (const slot of [spread(word), width, record + WORDS + slots.length, ...slots]) this.records.push(slot);
-    this.recordOfToken.set(written, record);
     return record;
   }
 

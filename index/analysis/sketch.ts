@@ -46,5 +46,9 @@ export function resemblance(a: Uint8Array, b: Uint8Array): number {
 
 /** Takes two sketches. */
 export function isNearDuplicate(a: Uint8Array, b: Uint8Array): boolean {
+  // A window has over a thousand pairs, and nearly all can be told apart within a few bytes.
+  for (let i = 0, differing = 0; i < a.length && i < b.length; i++) {
+    if (a[i] !== b[i] && ++differing > (1 - NEAR_DUPLICATE) * BINS) return false;
+  }
   return resemblance(a, b) >= NEAR_DUPLICATE;
 }

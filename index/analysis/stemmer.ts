@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { LRUCache } from 'lru-cache';
+import type * as Compiled from 'multilingual-stemmer';
 import type { Term } from '../query/query.js';
 import { ANY_STEMMER } from '../query/query.js';
 import { fold } from './fold.js';
@@ -64,9 +65,20 @@ const ENGLISH_ENDING = /(?:[seiy]|ed|ing|[al]l|ful|er|ator|ion|ism|[ae]nt|ic)$/;
 const algorithms = new Map<string, (word: string) => string>();
 const queryTerms = new LRUCache<string, Term[]>({ max: 5_000 });
 
+/**
+ * Both packages are Snowball's algorithms. The compiled one is seven times as fast, but lacks some languages. They are
+ * required on first use, since most commands stem nothing.
+ */
+function algorithmNamed(name: string): Algorithm {
+  const require = createRequire(import.meta.url);
+  const { Languages, Stemmer } = require('multilingual-stemmer') as typeof Compiled;
+  const compiled = Object.entries(Languages).find(([language]) => language.toLowerCase() === name);
+  if (compiled !== undefined) return new Stemmer(compiled[1] as Compiled.Languages);
+  return (require('snowball-stemmers') as Snowball).newStemmer(name);
+}
+
 function load(name: string): (word: string) => string {
-  // Required on first use: the package is large, and most commands stem nothing.
-  const algorithm = (createRequire(import.meta.url)('snowball-stemmers') as Snowball).newStemmer(name);
+  const algorithm = algorithmNamed(name);
   const endings = (ACCENTED_ENDINGS[name] ?? []).map((accented) => ({ accented, plain: fold(accented) }));
   return (word) => {
     const ending = endings.find(({ plain }) => word.length > plain.length + 2 && word.endsWith(plain));

@@ -62,8 +62,8 @@ export class TermTable {
     let position = first;
     while (position < limit && scanner.next()) {
       const { start, end, pairEnd, unspaced } = scanner;
-      const pair = pairEnd > end ? lexicon.record(text.slice(start, pairEnd), unspaced) : undefined;
-      const record = lexicon.record(text.slice(start, end), unspaced);
+      const pair = pairEnd > end ? lexicon.record(text, start, pairEnd, unspaced) : undefined;
+      const record = lexicon.record(text, start, end, unspaced);
       const records = lexicon.records.values;
       if (records[record + WIDTH] === 0) continue;
       for (let slot = record + WORDS; slot < records[record + END]; slot += 2) {

@@ -4,7 +4,7 @@ import { fold, isAscii } from './fold.js';
 /** In UTF-16 units. A longer word is known by its start, in pages and queries alike. */
 export const MAX_WORD_LENGTH = 64;
 /** Beyond this a token is data, such as Base64, and its rest is not read. */
-const MAX_TOKEN_LENGTH = 256;
+export const MAX_TOKEN_LENGTH = 256;
 const MAX_HUMPS = 8;
 
 export interface Part {
