@@ -57,7 +57,7 @@ test("searx's own YaCy engine gets the node's results", async ({ skip }) => {
   ];
   const script = fileURLToPath(new URL('searx-client.py', import.meta.url));
   // searx loads only with a settings file, of which an engine needs next to nothing.
-  const settings = await file('{general: {}, server: {}, outgoing: {}, ui: {static_path: ""}}');
+  const settings = await file('{general: {}, server: {}, outgoing: {request_timeout: 3}, ui: {static_path: ""}}');
   const env = { ...process.env, SEARX_SETTINGS_PATH: settings };
   const { stdout } = await run(PYTHON, [script, url, JSON.stringify(searches)], { env });
   const [first, second, german, science, images, videos, odd] = JSON.parse(stdout);
