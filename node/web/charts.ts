@@ -10,9 +10,9 @@ export type Health = 'whole' | 'differing' | 'short' | 'lost';
 
 export const HEALTH_NAMES: Record<Health, string> = {
   whole: 'fully replicated',
-  differing: 'copies catching up',
+  differing: 'catching up',
   short: 'short of copies',
-  lost: 'no reachable copy',
+  lost: 'unreachable',
 };
 
 /** Shapes differ as well as colours. */
@@ -77,7 +77,7 @@ export function partitionMap(partitions: PartitionHealth[]): Html {
             ${amount} ${HEALTH_NAMES[health]}
           </span>`,
       )}
-      <span>Pale ones hold no page yet.</span>
+      <span>Faint ones hold no page yet.</span>
     </figcaption>
   </figure>`;
 }

@@ -10,6 +10,7 @@ export function copyPage(viewer: Viewer, page: PageCopy, query: string): Html {
   const { url, text, date, language } = page;
   const title = page.title.trim() || readable(url);
   const paragraphs = text.slice(0, MAX_SHOWN_CHARACTERS).split(/[\r\n]+/);
+  if (paragraphs[0] === title) paragraphs.shift();
   return layout(
     { title, viewer, search: searchBox(query) },
     html`<p class="notice">

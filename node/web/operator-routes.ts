@@ -43,7 +43,14 @@ export function addOperatorRoutes(pages: Pages, { node, bound, history }: PagesC
       history.take(),
       fields.url === undefined ? undefined : lookUp(node, fields.url),
     ]);
-    const content = sitesView(c.var.viewer, { jobs, samples, blocked: crawling.blocked(), explanation, fields });
+    const content = sitesView(c.var.viewer, {
+      self: node.core.swarm.self,
+      jobs,
+      samples,
+      blocked: crawling.blocked(),
+      explanation,
+      fields,
+    });
     const ms = jobs.some(({ state }) => state === 'running') ? BUSY_MS : IDLE_MS;
     return frame(c, '/operator', [failure && warning(failure.message), content], ms);
   }

@@ -47,8 +47,8 @@ function phasesView(phases: Phase[]): Html {
     ({ name, rounds, peers, bytes }) =>
       html`<tr>
         <th scope="row">${name}</th>
-        <td class="narrow">${rounds} ${trips(rounds, mostRounds)}</td>
-        <td class="number">${peers}</td>
+        <td class="unbroken">${rounds} ${trips(rounds, mostRounds)}</td>
+        <td>${peers}</td>
         <td class="number narrow">${figure(bytes)}</td>
         <td class="stretch">${bar(bytes, mostBytes)}</td>
       </tr>`,
@@ -58,7 +58,7 @@ function phasesView(phases: Phase[]): Html {
         <tr>
           <th scope="col">Phase</th>
           <th scope="col">Rounds</th>
-          <th scope="col" class="number">Peers</th>
+          <th scope="col">Peers</th>
           <th scope="col" colspan="2">Bytes</th>
         </tr>
       </thead>

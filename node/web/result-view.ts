@@ -18,9 +18,8 @@ const ADJUSTMENTS = new Map([
 
 export function resultView(result: SearchResult, form: SearchForm): Html {
   const { url, title, date, explain } = result;
-  const { host, username, password } = URL.parse(url) ?? {};
-  // Peers are asked about the page that `related:` names, and must not hear of a private one.
-  const hasSimilar = !result.private && !username && !password;
+  // Peers see a query, so no link here puts a private page's address into one.
+  const host = result.private ? undefined : URL.parse(url)?.host;
   return html`<li>
     <h2 dir="auto">${outLink(url, title.trim() || readable(url))}</h2>
     <p class="source">
@@ -30,7 +29,7 @@ export function resultView(result: SearchResult, form: SearchForm): Html {
     <p class="snippet" dir="auto">${highlighted(result)}</p>
     <div class="actions">
       <a href="${pathTo('/copy', { url, q: form.q })}">Stored copy</a>
-      ${hasSimilar && html`<a href="${searchPath({ q: similarQuery(url) }, {})}">Similar</a>`}
+      ${host && html`<a href="${searchPath({ q: similarQuery(url) }, {})}">Similar</a>`}
       ${host && form.site === undefined && html`<a href="${searchPath(form, { site: host })}">This site</a>`}
       ${explain && scoreView(result.score, explain)}
     </div>

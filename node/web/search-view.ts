@@ -112,9 +112,11 @@ function filters(form: SearchForm, { preferred }: Found): Html {
   </details>`;
 }
 
-function summary({ operator }: Viewer, form: SearchForm, { query, total, totalIsExact, cost }: SearchAnswer): Html {
+function summary({ operator }: Viewer, form: SearchForm, answer: SearchAnswer): Html {
+  const { query, total, totalIsExact, cost, explain } = answer;
+  const answered = explain?.peersAnswered === cost.peers ? '' : `${explain?.peersAnswered} of `;
   const found = `${totalIsExact ? '' : 'About '}${count(total, form.view === 'images' ? 'picture' : 'page')}`;
-  const who = cost.peers === 0 ? 'this node answered alone' : `${count(cost.peers, 'peer')} asked`;
+  const who = cost.peers === 0 ? 'this node answered alone' : `${answered}${count(cost.peers, 'peer')} answered`;
   const line = `${who} in ${cost.ms < 10 ? cost.ms.toFixed(1) : Math.round(cost.ms)} ms`;
   return html`<p class="summary quiet">
     ${found} · ${operator ? html`<a href="${pathTo('/operator/query', { q: query })}">${line}</a>` : line}

@@ -43,6 +43,7 @@ export type Fields = Record<string, string | undefined>;
 type LookUp = (Explanation & { standing?: Standing }) | NodeError;
 
 interface Sites {
+  self: string;
   jobs: JobStatus[];
   samples: Sample[];
   blocked: string[];
@@ -58,7 +59,7 @@ export function lookUp({ crawling, searcher }: Node, url: string): Promise<LookU
   });
 }
 
-export function sitesView(viewer: Viewer, { jobs, samples, blocked, explanation, fields }: Sites): Html {
+export function sitesView(viewer: Viewer, { self, jobs, samples, blocked, explanation, fields }: Sites): Html {
   const ordered = jobs.toSorted((a, b) => STATE_ORDER.indexOf(a.state) - STATE_ORDER.indexOf(b.state));
   return html`<div class="columns">
     <div>
@@ -69,7 +70,7 @@ export function sitesView(viewer: Viewer, { jobs, samples, blocked, explanation,
       <section class="card" id="jobs" data-live>
         <h2>Jobs</h2>
         <ul class="rows">
-          ${ordered.slice(0, MAX_JOBS_SHOWN).map((job) => jobView(viewer, job))}
+          ${ordered.slice(0, MAX_JOBS_SHOWN).map((job) => jobView(viewer, job, self))}
         </ul>
         ${jobs.length === 0 && html`<p class="quiet">None yet. A site that you add shows its progress here.</p>`}
         ${more(jobs.length - MAX_JOBS_SHOWN, 'rookery jobs')}
@@ -145,7 +146,7 @@ function more(amount: number, command: string): Part {
   return amount > 0 && html`<p class="quiet">And ${figure(amount)} more, which <code>${command}</code> lists.</p>`;
 }
 
-function jobView(viewer: Viewer, job: JobStatus): Html {
+function jobView(viewer: Viewer, job: JobStatus, self: string): Html {
   const { id, state, seeds, fetched, pages, queued, skipped, failed, waiting } = job;
   const name = seeds.length === 0 ? id : readable(seeds[0].url);
   const tally = Object.entries({ queued, skipped, failed }).filter(([, amount]) => amount > 0);
@@ -169,7 +170,9 @@ function jobView(viewer: Viewer, job: JobStatus): Html {
     <div class="line">
       <p>
         <b>${count(pages, 'page')}</b>${tally.map(([word, amount]) => `, ${figure(amount)} ${word}`).join('')}
-        <span class="quiet">· ${SHARING[job.sharing]} · started by ${shortId(job.owner)}</span>
+        <span class="quiet"
+          >· ${SHARING[job.sharing]}${job.owner !== self && ` · started by ${shortId(job.owner)}`}</span
+        >
       </p>
       ${isOpen && operatorForm(viewer, 'job', controls, 'buttons')}
     </div>

@@ -75,7 +75,7 @@ export function swarmView({ status, peers, partitions, invited }: Survey): Html 
 }
 
 function invitationView(invited: Invitation): Html {
-  return html`<p>Whoever runs this line joins the swarm, so send it only to those you mean.</p>
+  return html`<p>Anyone who has this line can join the swarm.</p>
     <div class="line">
       <pre><code id="invitation">rookery join ${invited.invite}</code></pre>
       <button type="button" data-copy="invitation" aria-live="polite" hidden>Copy</button>

@@ -1,0 +1,267 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Page } from 'playwright-core';
+import { expect, onTestFinished } from 'vitest';
+import { FREE_PORTS, launch } from '../support/cli.js';
+import { servePages } from '../support/pages.js';
+import { settle, startSwarm, startTestNode } from '../support/swarm.js';
+import {
+  browserTest,
+  expectUsable,
+  follow,
+  go,
+  mainText,
+  openPage,
+  PATIENCE,
+  PHONE,
+  press,
+  search,
+  titles,
+} from './chromium.js';
+import { GERMAN, NOTES, PAGE_COUNT, RECENT, startOrchard } from './orchard.js';
+
+async function filter(page: Page, label: string, choice: string) {
+  if (!(await page.getByLabel(label, { exact: true }).isVisible()))
+    await page.getByText('Filters', { exact: true }).click();
+  await page.getByLabel(label, { exact: true }).selectOption({ label: choice });
+  await press(page, 'Apply');
+}
+
+/** The titles on this page of results and on all that follow. */
+async function allTitles(page: Page) {
+  const found = await titles(page);
+  while (await page.getByRole('link', { name: 'Next', exact: true }).isVisible()) {
+    await follow(page, 'Next');
+    found.push(...(await titles(page)));
+  }
+  return found;
+}
+
+browserTest('from an empty node through a crawl to searching, filtering and paging', async () => {
+  const { site, release } = await startOrchard();
+  const data = await mkdtemp(join(tmpdir(), 'rookery-'));
+  const flags = ['--allow-net', '127.0.0.1/32', '--crawl-delay', '0'];
+  const daemon = launch(['start', '--data', data, ...FREE_PORTS, ...flags]);
+  onTestFinished(() => daemon.stop().then(() => rm(data, { recursive: true })));
+  const [link, origin, code] = await daemon.printed(/(http:\S+)\/sign-in\?code=(\S+)/);
+  const { page } = await openPage([origin, site.origin]);
+
+  await page.goto('/');
+  await search(page, 'orchard');
+  expect(await mainText(page)).toMatch(/No shared page is indexed yet[^]*rookery crawl/);
+  await expectUsable(page);
+
+  await page.goto(link);
+  expect(page.url()).toBe(`${origin}/operator`);
+  await follow(page, 'rookery');
+  expect(await mainText(page)).toContain('Nothing is indexed yet');
+  await expectUsable(page);
+  await page.getByLabel("Site's address").fill(site.url('/'));
+  await press(page, 'Add site');
+
+  const jobs = () => page.locator('#jobs').innerText();
+  await expect.poll(jobs, PATIENCE).toMatch(/running[^]*\b[1-9]\d* pages/);
+  await press(page, /^Pause/);
+  expect(await jobs()).toContain('paused');
+  await press(page, /^Resume/);
+  await expectUsable(page);
+  // Progress must arrive by itself, and leave alone what is being typed.
+  await page.getByLabel('URL to look up').fill(site.url('/olive'));
+  release();
+  await expect.poll(jobs, PATIENCE).toMatch(new RegExp(`finished\\s+${PAGE_COUNT} pages`));
+  await expect
+    .poll(() => page.locator('#growth').getByRole('img').getAttribute('aria-label'), PATIENCE)
+    .toMatch(new RegExp(`^0 pages .* ago, ${PAGE_COUNT} now`));
+  await press(page, 'Look up');
+  expect(await page.locator('#why').innerText()).toMatch(/indexed Fetched by this node/);
+  expect((await launch(['status', '--wait', '--data', data]).exited).stdout).toContain(`${origin}/sign-in?code=`);
+
+  await follow(page, 'rookery');
+  await page.keyboard.type('orch');
+  await page.getByRole('option', { name: 'orchard' }).waitFor();
+  await page.keyboard.press('ArrowDown');
+  await expectUsable(page);
+  await go(page, () => page.keyboard.press('Enter'));
+  expect(await page.locator('.summary').innerText()).toMatch(/^27 pages · this node answered alone in [\d.]+ ms$/);
+  expect(new Set(await page.locator('mark').allInnerTexts())).toEqual(new Set(['orchard']));
+  await page.getByText('Why this result').first().click();
+  expect(await page.getByRole('table').innerText()).toMatch(/orchard\s+body ×1[^]*Score/);
+  await expectUsable(page);
+
+  const listed = (await (await page.request.get('/api/v1/search?q=orchard&limit=100')).json()).results;
+  expect(listed).toHaveLength(PAGE_COUNT);
+  expect(await allTitles(page)).toEqual(listed.map(({ title }: { title: string }) => title));
+  await page.goto('/?q=orchard&page=4');
+  expect(await mainText(page)).toContain('The results end before this page');
+
+  await page.keyboard.press('/');
+  await page.keyboard.type('orchrad');
+  await go(page, () => page.keyboard.press('Enter'));
+  await follow(page, 'orchard');
+  await filter(page, 'Type', 'Text');
+  expect(await titles(page)).toEqual([NOTES]);
+  await expectUsable(page);
+  await follow(page, 'Clear');
+  await filter(page, 'Date', 'Past week');
+  expect(await titles(page)).toEqual([RECENT]);
+  await follow(page, 'Clear');
+  await filter(page, 'Language', 'German');
+  expect(await titles(page)).toEqual([GERMAN]);
+
+  await follow(page, 'Always prefer German');
+  await page.goto('/?q=orchard');
+  expect(await titles(page)).toEqual([GERMAN]);
+  await search(page, 'quinces');
+  expect(await mainText(page)).toContain('Nothing matches in German');
+  await follow(page, 'Forget German');
+
+  await follow(page, 'Images');
+  expect(await titles(page)).toEqual(['A basket of quinces']);
+  expect(site.hits('/basket.png')).toBe(0);
+  await expectUsable(page);
+  await page.goto('/?q=orchard');
+  await follow(page, 'Authorities');
+  expect(await titles(page)).toContain('Welcome');
+
+  await page.goto('/?q=intitle:medlar');
+  await follow(page, 'Similar');
+  expect(await titles(page)).toContain('The oak tree');
+  await page.goBack();
+  await follow(page, 'Stored copy');
+  expect(await page.getByRole('article').innerText()).toContain('The medlar stands in row 20');
+  await expectUsable(page);
+  await page.goBack();
+  await follow(page, 'The medlar tree');
+  expect(
+    site.log
+      .filter(({ path }) => path === '/medlar')
+      .map(({ headers }) => headers.referer)
+      .at(-1),
+  ).toBeUndefined();
+  expect(page.url()).toBe(site.url('/medlar'));
+
+  await page.goto('about:blank');
+  expect((await daemon.stop()).stderr).not.toMatch(new RegExp(`${code}|orchard`));
+});
+
+browserTest('all of it works without JavaScript', async () => {
+  const { site, release } = await startOrchard();
+  const node = await startTestNode();
+  const served = await servePages(node);
+  await served.add([{ url: 'https://example.org/elsewhere', title: 'Elsewhere', text: 'another orchard' }]);
+  const { page, faults } = await openPage([served.url], { javaScriptEnabled: false });
+
+  await page.goto(served.link());
+  await page.getByLabel("Site's address").fill('javascript:alert(1)');
+  await press(page, 'Add site');
+  expect(await page.getByRole('alert').innerText()).toContain('is not an http or https URL');
+  expect(await page.getByLabel("Site's address").inputValue()).toBe('javascript:alert(1)');
+  expect(faults.splice(0)).toEqual([expect.stringContaining('400')]);
+
+  await page.getByLabel("Site's address").fill(site.url('/olive'));
+  await press(page, 'Add site');
+  await press(page, /^Cancel/);
+  expect(await page.locator('#jobs').innerText()).toContain('cancelled');
+  release();
+  await page.getByLabel("Site's address").fill(site.url('/'));
+  await page.getByLabel('Private').check();
+  await press(page, 'Add site');
+  await settle(node);
+  await page.reload();
+  expect(await page.locator('#jobs').innerText()).toMatch(new RegExp(`finished\\s+${PAGE_COUNT} pages.*private`));
+
+  await follow(page, 'rookery');
+  await search(page, 'orchard');
+  expect(new Set(await allTitles(page)).size).toBe(PAGE_COUNT + 1);
+  await filter(page, 'Language', 'German');
+  expect(await titles(page)).toEqual([GERMAN]);
+  await follow(page, 'Clear');
+  await page.getByText('Filters', { exact: true }).click();
+  await page.getByLabel('Site', { exact: true }).fill('example.org');
+  await press(page, 'Apply');
+  expect(await titles(page)).toEqual(['Elsewhere']);
+
+  await follow(page, 'Operator');
+  await page.getByLabel('Host to block').fill('example.org');
+  await press(page, 'Block');
+  await page.goto('/?q=orchard&site=example.org');
+  expect(await mainText(page)).toContain('No page matches');
+  await follow(page, 'Operator');
+  await press(page, 'Unblock example.org');
+  expect(node.crawling.blocked()).toEqual([]);
+
+  await press(page, 'Sign out');
+  await search(page, 'medlar');
+  expect(await titles(page)).toEqual([]);
+});
+
+browserTest('hostile titles, snippets, URLs and queries stay text, on a phone in the dark', async () => {
+  const served = await servePages(await startTestNode());
+  const markup = `"'></title></a><img src=x onerror=alert(1)><script>alert(2)</script>`;
+  const hostile = [markup, 'bell\u0007 \u001b[31mred\r\nline \u202eevil', 'W'.repeat(200), '&lt;b&gt; &amp; ${1} `'];
+  await served.add(
+    hostile.map((text, i) => ({
+      url: `https://host${i}.example/${i}/${text.replace(/[\p{Cc}]/gu, '')}`,
+      title: text,
+      text: `walnut ${text} javascript:alert(3) ${'xyz'.repeat(i + 1)}`,
+    })),
+  );
+  const { page } = await openPage([served.url], { ...PHONE, colorScheme: 'dark' });
+  const expectInert = async () => {
+    expect(await page.locator('main :is(img, script), [onerror], [href^="javascript" i]').count()).toBe(0);
+    expect(await page.content()).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
+    await expectUsable(page);
+  };
+
+  await page.goto('/?q=walnut');
+  const shown = await titles(page);
+  expect(shown).toHaveLength(hostile.length);
+  expect(shown).toEqual(expect.arrayContaining([hostile[0], hostile[3], expect.stringMatching(/^bell.*red line/)]));
+  await expectInert();
+
+  await search(page, markup);
+  expect(await page.getByLabel('Search words').inputValue()).toBe(markup);
+  expect(await page.title()).toBe(`${markup} · rookery`);
+  await follow(page, 'Stored copy');
+  expect(await page.getByRole('article').innerText()).toContain(`walnut ${markup}`);
+  await expectInert();
+
+  await page.goto(served.link());
+  const typed = encodeURIComponent(hostile.join(' '));
+  for (const path of ['/?q=', '/operator?url=', '/operator/query?q=']) {
+    await page.goto(path + typed);
+    await expectInert();
+  }
+});
+
+browserTest("the swarm's pictures show its rounds and its losses, and the invitation is copied", async () => {
+  const nodes = await startSwarm(2, { shape: { replicas: 1 } });
+  const served = await servePages(nodes[0]);
+  await served.add(Array.from({ length: 12 }, (_, i) => ({ url: `https://host${i}.example/`, text: `walnut ${i}` })));
+  const { page } = await openPage([served.url], { ...PHONE, permissions: ['clipboard-read', 'clipboard-write'] });
+
+  await page.goto(served.link());
+  await page.goto('/?q=walnut');
+  expect(await mainText(page)).toContain('pages · 1 peer answered in');
+  await go(page, () => page.locator('.summary a').click());
+  expect(await page.locator('#rounds').innerText()).toMatch(/[1-9] rounds, 1 peer[^]*statistics\s+1[^]*top-k/);
+  await expectUsable(page);
+
+  await follow(page, 'Swarm');
+  await page.getByRole('button', { name: 'Copy' }).click();
+  await page.getByRole('button', { name: 'Copied' }).waitFor();
+  const { invite } = JSON.parse((await served.call('/api/v1/invite', { authorization: 'Bearer secret' })).text);
+  expect(await page.evaluate('navigator.clipboard.readText()')).toBe(`rookery join ${invite}`);
+
+  const map = () => page.getByRole('img', { name: /^Partitions/ }).getAttribute('aria-label');
+  expect(await map()).toContain('256 fully replicated');
+  const { size: lost } = nodes[1].core.holdings.whole;
+  await nodes[1].stop();
+  await expect.poll(map, PATIENCE).toContain(`, ${lost} unreachable`);
+  expect(await page.locator('.map .lost').count()).toBe(lost);
+  await expectUsable(page);
+
+  await page.goto('/?q=walnut');
+  expect(await page.getByRole('alert').innerText()).toContain(`partial: ${256 - lost} of 256 partitions answered`);
+});
