@@ -18,7 +18,8 @@ const SWARMS = [
 ] as const;
 const MATCHES = ['all', 'any'] as const;
 const LARGEST = 256;
-const IDLE_MINUTES = 5;
+/** In the largest swarm, about the time after which a node has asked all its feeds again. */
+const IDLE_MINUTES = 11;
 
 const { values: flags } = parseArgs({
   options: {
