@@ -4,8 +4,8 @@ import { pageId } from '../../index/partition.js';
 import type { Clause, Query, Word } from '../../index/query/query.js';
 
 /**
- * What one central index must answer, by brute force. It takes terms from the analyser and ids from URLs, and shares
- * nothing else with the product: matching, statistics and BM25 are written out again here.
+ * What one central index must answer for any text, by brute force. It takes terms from the analyser, ids from URLs and
+ * a compiled query; matching, statistics and BM25 are written out again. test/sim/exact/oracle.ts shares none of those.
  */
 
 export type ReferenceDocument = Document & { anchors?: Anchor[] };
