@@ -44,6 +44,14 @@ export interface Summary {
   keyCounts: Uint8Array;
 }
 
+/** Where in a page's text its positions lie, so that a snippet need not read all of it. */
+export interface Landmarks {
+  /** The UTF-8 offset of every 128th position but the first. */
+  offsets: number[];
+  /** The positions that the text takes. Later ones of the body are its description's and pictures'. */
+  words: number;
+}
+
 /** A page's own fields, analysed. Plain data, so that it can cross from a worker thread. */
 export interface AnalysedPage extends TermCounts {
   /** Which stemmer made the terms, 0 to 31. */
@@ -59,4 +67,5 @@ export interface AnalysedPage extends TermCounts {
   words: string[];
   wordTerms: Uint32Array;
   summary: Summary;
+  landmarks: Landmarks;
 }

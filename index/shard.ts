@@ -1,4 +1,4 @@
-import type { Summary } from './document.js';
+import type { Landmarks, Summary } from './document.js';
 import type { PageId, PartitionSet } from './partition.js';
 import type { Term, WeightedQuery } from './query/query.js';
 import type { Hit, Totals } from './scoring.js';
@@ -27,6 +27,12 @@ export interface Evidence {
   bodyPositions: number[][];
   /** The page's PageRank, 1 on average. An index does not know it; the page's home adds it. */
   rank?: number;
+}
+
+/** Where a query's words stand in a page's body. */
+export interface Places {
+  positions: number[][];
+  landmarks: Landmarks;
 }
 
 /** Unstemmed words that start with `prefix`, or lie within `distance` edits (a swap is one) of `near`. */

@@ -9,6 +9,7 @@ export * from './manifest.js';
 export * from './method.js';
 export * from './methods.js';
 export * from './notary.js';
+export * from './page-body.js';
 export * from './page-record.js';
 export * from './peer-health.js';
 export * from './placement.js';

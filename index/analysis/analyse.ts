@@ -3,6 +3,7 @@ import { FIELDS } from '../document.js';
 import { spread } from '../partition.js';
 import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
 import { IntList } from './int-list.js';
+import { landmarksOf } from './landmarks.js';
 import { sketchOf } from './sketch.js';
 import { primaryLanguage, stemmerOf } from './stemmer.js';
 import { Occurrences, TermTable } from './term-table.js';
@@ -43,7 +44,9 @@ export function analysePage(document: Document): AnalysedPage {
   hashes.length = 0;
 
   lengths[TITLE] = table.read(document.title, 0, MAX_LINE_WORDS, found[TITLE], hashes);
-  let position = table.read(document.text, 0, MAX_BODY_WORDS, found[BODY], hashes);
+  const starts: number[] = [];
+  let position = table.read(document.text, 0, MAX_BODY_WORDS, found[BODY], hashes, starts);
+  const landmarks = landmarksOf(document.text, starts, position);
   lengths[BODY] = position;
   for (const text of sideTexts(document)) {
     const first = position + GAP;
@@ -75,6 +78,7 @@ export function analysePage(document: Document): AnalysedPage {
     positions: positionsByTerm(counts),
     words,
     wordTerms,
+    landmarks,
     summary: { url: document.url, title: document.title, sketch, ...keyTerms(table, counts) },
   };
 }

@@ -1,4 +1,6 @@
 import type { Word } from '../query/query.js';
+import type { Places } from '../shard.js';
+import { stretchAround } from './landmarks.js';
 import type { Match } from './word-finder.js';
 import { WordFinder } from './word-finder.js';
 import { stemmerOf } from './stemmer.js';
@@ -16,15 +18,43 @@ const CUT_SLACK = 24;
 /** White space, control characters, and those that would reorder the text around the snippet. */
 const BLANK = /[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu;
 
+const MAX_CHARS = 240;
+/** What a position is taken to need, with its space, where only positions are known. */
+const CHARS_A_WORD = 7;
+
+export interface SnippetOptions {
+  maxChars?: number;
+  /** Whether the text is a stretch of a longer one, which goes on before or after it. */
+  before?: boolean;
+  after?: boolean;
+}
+
+/** The UTF-8 offsets of the stretch of a page's text in which to look for its snippet. */
+export function bestStretch({ positions, landmarks }: Places, words: Word[]): [from: number, to: number] {
+  const inText = positions.map((some) => some.filter((position) => position < landmarks.words));
+  const alone = inText.filter((some) => some.length > 0).length === 1;
+  const matches = inText.flatMap((some, word) =>
+    (alone ? some.slice(0, 1) : some).map((at) => ({ start: at * CHARS_A_WORD, end: (at + 1) * CHARS_A_WORD, word })),
+  );
+  const [start, end] = bestSpan(
+    matches.sort((a, b) => a.start - b.start),
+    words,
+    MAX_CHARS,
+  );
+  return stretchAround(landmarks, start / CHARS_A_WORD, end / CHARS_A_WORD);
+}
+
 /** The passage of `text`, at most `maxChars` long, where most of `words` stand closest. With none, the text's start. */
-export function snippet(text: string, language: string, words: Word[], maxChars = 240): Snippet {
+export function snippet(text: string, language: string, words: Word[], options: SnippetOptions = {}): Snippet {
+  const { maxChars = MAX_CHARS, before = false, after = false } = options;
   const finder = new WordFinder(words, stemmerOf(language));
   const room = Math.max(0, maxChars - 2 * ELLIPSIS.length);
-  const [first, last] = text.length <= maxChars ? [0, 0] : bestSpan(finder.search(text, room), words, room);
-  const [start, end] = text.length <= maxChars ? [0, text.length] : surround(text, first, last, room);
+  const fits = text.length <= (before || after ? room : maxChars);
+  const [first, last] = fits ? [0, 0] : bestSpan(finder.search(text, room), words, room);
+  const [start, end] = fits ? [0, text.length] : surround(text, first, last, room);
   const line = text.slice(start, end).toWellFormed().replace(BLANK, ' ').trim();
-  const stopsShort = end < text.length && !/[.!?。]$/.test(line);
-  const shown = line === '' ? '' : (start > 0 ? ELLIPSIS : '') + line + (stopsShort ? ELLIPSIS : '');
+  const stopsShort = (after || end < text.length) && !/[.!?。]$/.test(line);
+  const shown = line === '' ? '' : (before || start > 0 ? ELLIPSIS : '') + line + (stopsShort ? ELLIPSIS : '');
 
   const highlights: [number, number][] = [];
   for (const match of finder.within(shown, 0, shown.length)) {

@@ -1,4 +1,5 @@
 import { IntList } from './int-list.js';
+import { STRIDE } from './landmarks.js';
 import {
   END,
   HASH,
@@ -54,9 +55,9 @@ export class TermTable {
 
   /**
    * Appends the terms of `text`, from position `first` until position `limit`, and to `hashes` a hash of each token.
-   * Returns the next position.
+   * `starts` gets the offset of the first token of each stride. Returns the next position.
    */
-  read(text: string, first: number, limit: number, into: Occurrences, hashes?: IntList): number {
+  read(text: string, first: number, limit: number, into: Occurrences, hashes?: IntList, starts?: number[]): number {
     const { lexicon } = this;
     const scanner = new Scanner(text);
     let position = first;
@@ -70,6 +71,7 @@ export class TermTable {
         into.addOnce(this.termOf(records[slot]), position + records[slot + 1]);
       }
       if (pair !== undefined) into.addOnce(this.termOf(records[pair + WORDS]), position);
+      if (starts !== undefined && position >= STRIDE * (starts.length + 1)) starts.push(start);
       hashes?.push(records[record + HASH]);
       position += records[record + WIDTH];
     }

@@ -1,7 +1,8 @@
 import type { AbstractLevel } from 'abstract-level';
 import type { AnalysedPage, TermCounts } from '../document.js';
 import type { PageId, PartitionSet } from '../partition.js';
-import type { PageSource, TermSource } from '../shard.js';
+import type { Term } from '../query/query.js';
+import type { PageSource, Places, TermSource } from '../shard.js';
 
 /** A LevelDB, a sublevel of one, or a memory store, with `buffer` keys and values. The index owns all its keys. */
 export type IndexStore = AbstractLevel<string | Buffer | Uint8Array, Buffer, Buffer>;
@@ -39,6 +40,7 @@ export interface PageIndex extends PageSource, Updatable {
   put(id: PageId, page: AnalysedPage): void;
   /** Replaces a page's anchor field. Anchors may come before their page, and count only while it is there. */
   putAnchors(id: PageId, anchors: TermCounts): void;
+  places(ids: PageId[], words: Term[][]): (Places | undefined)[];
   removePartitions(partitions: PartitionSet): void;
   ids(partitions: PartitionSet): PageId[];
   /** Visits every posting of these partitions, one term after another, and yields to other work as it goes. */

@@ -3,7 +3,7 @@ import type { AnalysedPage, TermCounts } from '../document.js';
 import type { PageId, PartitionSet } from '../partition.js';
 import { ANY_STEMMER, type Term, type WeightedQuery } from '../query/query.js';
 import type { Hit } from '../scoring.js';
-import type { Evidence, Ranking, Statistics, VocabularyEntry, VocabularyQuestion } from '../shard.js';
+import type { Evidence, Places, Ranking, Statistics, VocabularyEntry, VocabularyQuestion } from '../shard.js';
 import type { IndexOptions, IndexStore, PageIndex, PostingVisitor } from './indexes.js';
 import { Matcher } from './matcher.js';
 import { NO_SLOT } from './page-table.js';
@@ -11,7 +11,7 @@ import { ANCHORS, BODY, FIELD_COUNT, TITLE } from './posting.js';
 import { SegmentSet } from './segment-set.js';
 import { OWN_PART } from './segment.js';
 import { hasSlot, slotsOf } from './slot-set.js';
-import { decodeSummary, encodeSummary } from './summary-record.js';
+import { decodeLandmarks, decodeSummary, encodeSummary } from './summary-record.js';
 import { unionOfTerms } from './term-union.js';
 import { topK, type BoundQuery } from './top-k.js';
 import { vocabulary } from './vocabulary.js';
@@ -30,8 +30,8 @@ class SegmentedPageIndex extends SegmentSet implements PageIndex {
   protected readonly positional = true;
 
   put(id: PageId, page: AnalysedPage): void {
-    const { stemmer, day, lengths, summary } = page;
-    this.putPart({ id, part: OWN_PART, stemmer, day, lengths: [...lengths] }, page, encodeSummary(summary));
+    const { stemmer, day, lengths, summary, landmarks } = page;
+    this.putPart({ id, part: OWN_PART, stemmer, day, lengths: [...lengths] }, page, encodeSummary(summary, landmarks));
   }
 
   putAnchors(id: PageId, anchors: TermCounts): void {
@@ -67,16 +67,23 @@ class SegmentedPageIndex extends SegmentSet implements PageIndex {
     const { table, segments } = this;
     const readers = words.map((terms) => new WordReader(table, segments, terms));
     return this.inSlotOrder(ids, (slot) => {
-      const { reader } = segments.get(table.segmentOf(slot, OWN_PART))!;
       const own = readers.map((word) => word.own(slot));
       return {
-        summary: decodeSummary(reader.summary(table.ordinalOf(slot, OWN_PART))),
+        summary: decodeSummary(this.summaryRecord(slot)),
         counts: own.map(({ counts }, word) => counts.with(ANCHORS, readers[word].anchorCount(slot))),
         lengths: [...table.lengths.subarray(slot * FIELD_COUNT, (slot + 1) * FIELD_COUNT)],
         titlePositions: own.map(({ positions }) => positions[TITLE]),
         bodyPositions: own.map(({ positions }) => positions[BODY]),
       };
     });
+  }
+
+  places(ids: PageId[], words: Term[][]): (Places | undefined)[] {
+    const readers = words.map((terms) => new WordReader(this.table, this.segments, terms));
+    return this.inSlotOrder(ids, (slot) => ({
+      positions: readers.map((word) => word.own(slot).positions[BODY]),
+      landmarks: decodeLandmarks(this.summaryRecord(slot)),
+    }));
   }
 
   vocabulary(partitions: PartitionSet, question: VocabularyQuestion, limit: number): VocabularyEntry[] {
@@ -121,6 +128,11 @@ class SegmentedPageIndex extends SegmentSet implements PageIndex {
       work += SCAN_TERM_WORK + list.size;
     }
     return undefined;
+  }
+
+  private summaryRecord(slot: number): Uint8Array {
+    const { reader } = this.segments.get(this.table.segmentOf(slot, OWN_PART))!;
+    return reader.summary(this.table.ordinalOf(slot, OWN_PART));
   }
 
   private bind(query: WeightedQuery): BoundQuery {

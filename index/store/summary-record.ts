@@ -1,8 +1,13 @@
-import type { Summary } from '../document.js';
+import type { Landmarks, Summary } from '../document.js';
 import { ByteReader, ByteWriter } from './bytes.js';
 
-export function encodeSummary({ url, title, sketch, keyTerms, keyCounts }: Summary): Uint8Array {
+export function encodeSummary({ url, title, sketch, keyTerms, keyCounts }: Summary, landmarks: Landmarks): Uint8Array {
+  const marks = new ByteWriter();
+  marks.varint(landmarks.words);
+  landmarks.offsets.forEach((offset, i) => marks.varint(offset - (landmarks.offsets[i - 1] ?? 0)));
   const out = new ByteWriter();
+  out.varint(marks.length);
+  out.append(marks.view());
   out.text(url);
   out.text(title);
   out.varint(sketch.length);
@@ -13,8 +18,18 @@ export function encodeSummary({ url, title, sketch, keyTerms, keyCounts }: Summa
   return out.copy();
 }
 
+export function decodeLandmarks(bytes: Uint8Array): Landmarks {
+  const record = new ByteReader(bytes);
+  const reader = new ByteReader(record.take(record.varint()));
+  const words = reader.varint();
+  const offsets: number[] = [];
+  for (let offset = 0; !reader.done;) offsets.push((offset += reader.varint()));
+  return { offsets, words };
+}
+
 export function decodeSummary(bytes: Uint8Array): Summary {
   const reader = new ByteReader(bytes);
+  reader.take(reader.varint());
   const url = reader.text();
   const title = reader.text();
   const sketch = reader.take(reader.varint()).slice();

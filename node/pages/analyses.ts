@@ -1,8 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { type AnalysedPage, analyseAnchors, type PageId, type TermCounts } from '../../index/mod.js';
-import { Part, RecordKind } from '../../protocol/mod.js';
+import { type LinkProfile, type OpenRecord, Part, peekContent, RecordKind } from '../../protocol/mod.js';
 import type { Work } from '../work/work.js';
-import { languageOf } from './language.js';
 import type { PageStore, StoredVersion } from './page-store.js';
 
 /** A rough cost of one term, with its string and counts. */
@@ -43,9 +42,17 @@ export class Analyses {
 
   /** The anchor field of a live page, stemmed as the page is. Undefined if it never had anchors. */
   anchors(id: PageId): TermCounts | undefined {
-    const profile = this.pages.profile(id);
-    const record = profile && this.pages.record(id);
-    const live = profile && record?.header.kind === RecordKind.page;
-    return live ? analyseAnchors(profile.anchors, languageOf(record)) : undefined;
+    try {
+      const profile = this.pages.profile(id);
+      const record = profile && this.pages.record(id);
+      return profile && record?.header.kind === RecordKind.page ? anchorsOf(profile, record) : undefined;
+    } catch {
+      // A garbled entry must not stop the indexing of all others. `doctor` reports it.
+      return undefined;
+    }
   }
+}
+
+export function anchorsOf({ anchors }: Pick<LinkProfile, 'anchors'>, record: OpenRecord): TermCounts {
+  return analyseAnchors(anchors, peekContent(record)?.language ?? '');
 }

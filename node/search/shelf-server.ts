@@ -7,8 +7,7 @@ import {
   pageId,
   type PageSource,
   PartitionSet,
-  type Snippet,
-  snippet,
+  type Places,
   type Word,
 } from '../../index/mod.js';
 import {
@@ -25,6 +24,7 @@ import {
   type OpenRecord,
   type PagePictures,
   Part,
+  peekContent,
   RecordKind,
   Refusal,
   type Server,
@@ -39,6 +39,7 @@ import { inLinksOf, rankOf } from '../links/profile.js';
 import { isPageId } from '../pages/entry.js';
 import type { PageStore } from '../pages/page-store.js';
 import type { Shelf } from '../pages/shelf.js';
+import { passageOf } from './passage.js';
 
 const MAX_WORD_LENGTH = 256;
 /** The span of a JavaScript date. */
@@ -82,7 +83,12 @@ export function serveShelf(
   });
   server.handle(SHOW, ({ ids, words }) => {
     admit(ids, words);
-    return { pages: records(ids).map((record) => show(record, words)) };
+    const held = records(ids);
+    const places = shelf.index.places(
+      held.map(({ id }) => id),
+      words.map(({ terms }) => terms),
+    );
+    return { pages: held.map((record, i) => show(record, words, places[i])) };
   });
   server.handle(GET_PICTURES, ({ ids, words }) => {
     admit(ids, words);
@@ -136,22 +142,15 @@ function withRanks({ index, pages }: Shelf): PageSource {
   };
 }
 
-function show(record: OpenRecord, words: Word[]): Shown {
-  const content = record.header.kind === RecordKind.page ? unpackContent(record) : undefined;
-  const passage = content && !content.nosnippet ? passageOf(content, words) : { text: '', highlights: [] };
+function show(record: OpenRecord, words: Word[], places: Places | undefined): Shown {
+  const content = record.header.kind === RecordKind.page ? peekContent(record) : undefined;
+  const passage = content && !content.nosnippet ? passageOf(content, words, places) : { text: '', highlights: [] };
   const date = content && dateOf(content);
   return { header: headerOf(record), snippet: passage.text, highlights: passage.highlights.flat(), date };
 }
 
 export function dateOf({ date }: { date?: number }): number | undefined {
   return date !== undefined && Math.abs(date) <= MAX_DATE ? date : undefined;
-}
-
-/** A page that was found by its title or its anchors says more in its description than in its first lines. */
-function passageOf(content: { text: string; description: string; language: string }, words: Word[]): Snippet {
-  const passage = snippet(content.text, content.language, words);
-  const useful = passage.highlights.length > 0 || content.description.trim() === '';
-  return useful ? passage : snippet(content.description, content.language, words);
 }
 
 function pictures(record: OpenRecord, words: Word[]): PagePictures {

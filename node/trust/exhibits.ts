@@ -1,12 +1,4 @@
-import {
-  analyseAnchors,
-  homeOf,
-  openPageIndex,
-  type PageId,
-  type PageSource,
-  type Term,
-  type WeightedQuery,
-} from '../../index/mod.js';
+import { homeOf, openPageIndex, type PageId, type PageSource, type Term, type WeightedQuery } from '../../index/mod.js';
 import {
   type Caller,
   digestOf,
@@ -22,7 +14,7 @@ import {
 } from '../../protocol/mod.js';
 import type { Core } from '../core.js';
 import { checkEntries, checkRecord, isPageId } from '../pages/entry.js';
-import { languageOf } from '../pages/language.js';
+import { anchorsOf } from '../pages/analyses.js';
 import type { Store } from '../world.js';
 
 /** Shows any member what this node has of a page, and the state in which its indexes stand. */
@@ -84,8 +76,7 @@ export async function truthOf({ world }: Core, scratch: Store, id: PageId, exhib
   const page = record?.header.kind === RecordKind.page ? await world.work.analyse(exhibit.record) : undefined;
   if (record !== undefined && page !== undefined) {
     index.put(id, page);
-    if (profile.length > 0)
-      index.putAnchors(id, analyseAnchors(LinkProfile.decode(profile).anchors, languageOf(record)));
+    if (profile.length > 0) index.putAnchors(id, anchorsOf(LinkProfile.decode(profile), record));
   }
   return { id, record, index };
 }

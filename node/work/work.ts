@@ -7,7 +7,7 @@ export interface Work {
   read: Reader;
   /** Settles the page's language and compresses it. A string is the limit that the page is past. */
   pack: (page: Page) => Promise<PageBody | string>;
-  /** Takes an encoded page record. Undefined if its body is unreadable. */
+  /** Takes an encoded page record. Undefined if it is unreadable. */
   analyse: (record: Uint8Array) => Promise<AnalysedPage | undefined>;
 }
 
@@ -16,7 +16,15 @@ export const inlineWork: Work = {
   read: readResource,
   pack: async (page) => packBody({ ...page, language: await detectLanguage(page.text, page.language) }),
   analyse: (record) => {
-    const document = unpackContent(openRecord(record));
+    const document = contentOf(record);
     return Promise.resolve(document && withPictureTerms(analysePage(document), document));
   },
 };
+
+function contentOf(record: Uint8Array): ReturnType<typeof unpackContent> {
+  try {
+    return unpackContent(openRecord(record));
+  } catch {
+    return undefined;
+  }
+}

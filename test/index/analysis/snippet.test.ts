@@ -12,7 +12,9 @@ function marked(text: string, query: string, language = 'en') {
 
 test('shows the passage where most words stand closest, from the start of its sentence', () => {
   const text = `A barn. ${FILLER}An owl sat, for quite a while, near a barn. ${FILLER}Two barn owls flew. ${FILLER}`;
-  expect(snippet(text, 'en', compile('barn owl').words, 100).text).toBe(`…Two barn owls flew. ${FILLER.slice(0, 75)}`);
+  expect(snippet(text, 'en', compile('barn owl').words, { maxChars: 100 }).text).toBe(
+    `…Two barn owls flew. ${FILLER.slice(0, 75)}`,
+  );
 });
 
 test.each([
@@ -43,7 +45,10 @@ test('a huge page of symbols is not read again for each of them', () => {
 });
 
 test('shows the start of a page that lacks the words', () => {
-  expect(snippet(FILLER, 'en', compile('owl').words, 20)).toEqual({ text: 'Nothing much…', highlights: [] });
+  expect(snippet(FILLER, 'en', compile('owl').words, { maxChars: 20 })).toEqual({
+    text: 'Nothing much…',
+    highlights: [],
+  });
 });
 
 test('is one bounded line with ordered highlights, whatever the text', () => {
@@ -64,7 +69,7 @@ test('is one bounded line with ordered highlights, whatever the text', () => {
   );
   fc.assert(
     fc.property(fc.string({ unit, maxLength: 200, size: 'max' }), fc.nat(120), (source, maxChars) => {
-      const { text, highlights } = snippet(source, 'en', compile('barn owl 北京').words, maxChars);
+      const { text, highlights } = snippet(source, 'en', compile('barn owl 北京').words, { maxChars });
       expect(text.length).toBeLessThanOrEqual(maxChars);
       expect(text).not.toMatch(/[\p{Cc}\p{Cs}\u202e]/u);
       const edges = highlights.flat();
