@@ -20,7 +20,7 @@ let browser: Promise<Browser> | undefined;
 afterAll(async () => (await browser)?.close());
 
 export function browserTest(name: string, run: () => Promise<void>): void {
-  test(name, { timeout: 300_000 }, ({ skip }) => {
+  test(name, { timeout: 600_000 }, ({ skip }) => {
     if (EXECUTABLE !== undefined) return run();
     // The usual reporter shows neither the names of skipped tests nor their reasons.
     process.stderr.write(`Skipped "${name}": ${MISSING}\n`);

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { plain, type Route, startSite } from '../support/site.js';
 
@@ -5,6 +6,9 @@ const TREES =
   'alder almond apple apricot ash aspen beech birch cedar cherry chestnut elder elm fig hazel holly larch lemon lime maple medlar oak olive'.split(
     ' ',
   );
+
+/** Short of the crawler's timeout, and minutes for all the trees together. */
+const SLOW_MS = 8000;
 
 export const GERMAN = 'Der Garten im Herbst';
 export const NOTES = 'Pruning notes';
@@ -16,7 +20,7 @@ function page(title: string, body: string, head = '', language = 'en'): string {
   return `<!doctype html><html lang="${language}"><meta charset="utf-8"><title>${title}</title>${head}${body}`;
 }
 
-/** A site whose every page has the word `orchard`. Its last tree is held back until `release`, so a crawl stays running. */
+/** A site whose every page has the word `orchard`. Its trees come slowly until `release`, so a crawl stays running. */
 export async function startOrchard() {
   let release = () => {};
   const released = new Promise<void>((resolve) => (release = resolve));
@@ -39,13 +43,14 @@ export async function startOrchard() {
     const [next, other] = [TREES[(i + 1) % TREES.length], TREES[(i + 7) % TREES.length]];
     const text = `<p>The ${tree} stands in row ${i} of the orchard, with the ${next} on one side and the ${other} across the path. <a href="/">Home</a>`;
     const body = page(`The ${tree} tree`, text);
-    routes[`/${tree}`] = i === TREES.length - 1 ? () => released.then(() => body) : body;
+    routes[`/${tree}`] = () => Promise.race([released, delay(SLOW_MS, undefined, { ref: false })]).then(() => body);
   });
   const links = Object.keys(routes).map((path) => `<a href="${path}">more</a>`);
   routes['/'] = page(
     'Welcome',
     `<p>This is the place where we write about all that grows in our orchard. ${links.join(' ')}`,
   );
+  routes['/silent'] = () => {};
   routes['/favicon.ico'] = { status: 204 };
   const site = await startSite(routes);
   onTestFinished(() => site.close());

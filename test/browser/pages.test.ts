@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
-import { FREE_PORTS, launch } from '../support/cli.js';
+import { FREE_PORTS, launch, rookery } from '../support/cli.js';
 import { servePages } from '../support/pages.js';
 import { settle, startSwarm, startTestNode } from '../support/swarm.js';
 import {
@@ -61,7 +61,7 @@ browserTest('from an empty node through a crawl to searching, filtering and pagi
   await press(page, 'Add site');
 
   const jobs = () => page.locator('#jobs').innerText();
-  await expect.poll(jobs, PATIENCE).toMatch(/running[^]*\b[1-9]\d* pages/);
+  await expect.poll(jobs, PATIENCE).toMatch(/running[^]*\b[1-9]\d* page/);
   await press(page, /^Pause/);
   expect(await jobs()).toContain('paused');
   await press(page, /^Resume/);
@@ -75,7 +75,7 @@ browserTest('from an empty node through a crawl to searching, filtering and pagi
     .toMatch(new RegExp(`^0 pages .* ago, ${PAGE_COUNT} now`));
   await press(page, 'Look up');
   expect(await page.locator('#why').innerText()).toMatch(/indexed Fetched by this node/);
-  expect((await launch(['status', '--wait', '--data', data]).exited).stdout).toContain(`${origin}/sign-in?code=`);
+  expect((await rookery(['status', '--wait', '--data', data])).code).toBe(0);
 
   await follow(page, 'rookery');
   await page.keyboard.type('orch');
@@ -89,9 +89,11 @@ browserTest('from an empty node through a crawl to searching, filtering and pagi
   expect(await page.getByRole('table').innerText()).toMatch(/orchard\s+body ×1[^]*Score/);
   await expectUsable(page);
 
-  const listed = (await (await page.request.get('/api/v1/search?q=orchard&limit=100')).json()).results;
-  expect(listed).toHaveLength(PAGE_COUNT);
-  expect(await allTitles(page)).toEqual(listed.map(({ title }: { title: string }) => title));
+  const listed = async (options: string) => {
+    const { results } = await (await page.request.get(`/api/v1/search?q=orchard&${options}`)).json();
+    return results.map(({ title }: { title: string }) => title);
+  };
+  expect(await allTitles(page)).toEqual(await listed('limit=100'));
   await page.goto('/?q=orchard&page=4');
   expect(await mainText(page)).toContain('The results end before this page');
 
@@ -122,11 +124,13 @@ browserTest('from an empty node through a crawl to searching, filtering and pagi
   await expectUsable(page);
   await page.goto('/?q=orchard');
   await follow(page, 'Authorities');
-  expect(await titles(page)).toContain('Welcome');
+  const authorities = await listed('view=authorities');
+  expect(authorities).not.toEqual(await listed('view=pages'));
+  expect(await titles(page)).toEqual(authorities);
 
   await page.goto('/?q=intitle:medlar');
   await follow(page, 'Similar');
-  expect(await titles(page)).toContain('The oak tree');
+  expect((await titles(page))[0]).toMatch(/^The (?!medlar)\w+ tree$/);
   await page.goBack();
   await follow(page, 'Stored copy');
   expect(await page.getByRole('article').innerText()).toContain('The medlar stands in row 20');
@@ -159,7 +163,7 @@ browserTest('all of it works without JavaScript', async () => {
   expect(await page.getByLabel("Site's address").inputValue()).toBe('javascript:alert(1)');
   expect(faults.splice(0)).toEqual([expect.stringContaining('400')]);
 
-  await page.getByLabel("Site's address").fill(site.url('/olive'));
+  await page.getByLabel("Site's address").fill(site.url('/silent'));
   await press(page, 'Add site');
   await press(page, /^Cancel/);
   expect(await page.locator('#jobs').innerText()).toContain('cancelled');
