@@ -12,13 +12,12 @@ import { html, type Site, startSite } from '../../support/site.js';
 const IMPORT_PAGES = 40;
 const JOB_PAGES = 20;
 const PAGE_WORDS = 400;
-const LONGEST_LIFE_MS = 2000;
+const MOST_IMPORTS_PER_LIFE = 3;
 const FLAGS = ['--allow-net', '127.0.0.0/8', '--crawl-delay', '0'];
 
 export interface Tally {
   kills: number;
-  /** Those kills that cut an import short, and those that came while a job ran. */
-  importing: number;
+  /** Each kill comes during an import, and this many also while a job ran. */
   crawling: number;
   /** Pages. */
   imported: number;
@@ -50,11 +49,12 @@ export async function killRepeatedly(kills: number, layout: string, random: Rand
 }
 
 class Trial {
-  readonly tally: Tally = { kills: 0, importing: 0, crawling: 0, imported: 0, crawled: 0 };
+  readonly tally: Tally = { kills: 0, crawling: 0, imported: 0, crawled: 0 };
   /** Each import and each job has a word of its own. These are the acknowledged ones, with their numbers of pages. */
   private readonly promised = new Map<string, number>();
   private job: { id: string; word: string } | undefined;
   private words = 0;
+  private importMs = 200;
 
   constructor(
     private readonly site: Site,
@@ -62,7 +62,7 @@ class Trial {
   ) {}
 
   async work(client: Client, kill: () => Promise<unknown>): Promise<void> {
-    let [killed, importing] = [false, false];
+    let killed = false;
     const repeat = async (step: () => Promise<void>) => {
       try {
         for (;;) await step();
@@ -70,14 +70,22 @@ class Trial {
         if (!killed) throw error;
       }
     };
+    // The moment is a random share of the way through a random import, so it does not depend on the machine's speed.
+    let importsLeft = Math.floor(this.random() * (MOST_IMPORTS_PER_LIFE + 1));
+    let fire: (fuse: Promise<void>) => void;
+    const moment = new Promise<void>((resolve) => (fire = resolve));
     const working = Promise.all([
-      repeat(() => ((importing = true), this.import(client)).finally(() => (importing = false))),
+      repeat(async () => {
+        if (importsLeft-- === 0) fire(delay(this.random() * this.importMs));
+        const started = performance.now();
+        await this.import(client);
+        this.importMs = performance.now() - started;
+      }),
       repeat(() => this.crawl(client)),
     ]);
-    await Promise.race([working, delay(this.random() * LONGEST_LIFE_MS)]);
+    await Promise.race([working, moment]);
     killed = true;
     this.tally.kills++;
-    this.tally.importing += Number(importing);
     this.tally.crawling += Number(this.job !== undefined);
     await Promise.all([kill(), working]);
   }
