@@ -36,6 +36,8 @@ export async function* readFile(
     yield* (await import('./bookmarks.js')).readBookmarks(bytes, publish);
   } else if (other !== undefined || /^<(?:!doctype|html|\?xml)/i.test(start)) {
     yield { place: { line: 1 }, fault: other ?? 'this is markup, but no bookmark file; crawl it where it is served' };
+  } else if (/^\[\s*\{/.test(start)) {
+    yield { place: { line: 1 }, fault: `this is one JSON array; write one object a line, as jq -c '.[]' does` };
   } else {
     yield* readJsonLines(bytes);
   }

@@ -7,6 +7,10 @@ import { readLines } from './lines.js';
 const text = z.string({ error: 'must be a string' });
 const flag = z.boolean({ error: 'must be true or false' }).nullish();
 const DATE_FORM = { error: 'must be an ISO 8601 date, like 2024-03-01 or 2024-03-01T12:00:00Z' };
+const ISO_DATE = z.union(
+  [z.iso.date(DATE_FORM), z.iso.datetime({ offset: true, local: true, ...DATE_FORM }), z.literal('')],
+  DATE_FORM,
+);
 export const FILE_TYPES = ['html', 'txt', 'md', 'pdf'] as const;
 const URL_FORM = `must be an http or https URL of at most ${MAX_URL_LENGTH} characters; correct it`;
 const MAX_ITEMS = 50_000;
@@ -25,12 +29,7 @@ const RECORD = z.object({
   title: text.nullish(),
   description: text.nullish(),
   language: text.nullish(),
-  date: z
-    .union(
-      [z.iso.date(DATE_FORM), z.iso.datetime({ offset: true, local: true, ...DATE_FORM }), z.literal('')],
-      DATE_FORM,
-    )
-    .nullish(),
+  date: z.string(DATE_FORM).overwrite(strictDate).pipe(ISO_DATE).nullish(),
   headings: list(text),
   links: list(
     z.union([text, z.object({ url: text, text: text.nullish(), endorsed: flag })], {
@@ -121,6 +120,18 @@ function pageOf(url: string, record: z.output<typeof RECORD>): Page {
     noarchive: record.noarchive === true,
     nosnippet: record.nosnippet === true,
   };
+}
+
+/** Databases and spreadsheets write a space for the T, slashes after the year, and offsets such as +0100 or +01. */
+function strictDate(date: string): string {
+  return date
+    .trim()
+    .replace(/^(\d{4})\/(\d\d)\//, '$1-$2-')
+    .replace(/^(\d{4}-\d\d-\d\d) /, '$1T')
+    .replace(
+      /(?<=:\d\d(?:\.\d{1,9})?) ?([+-]\d\d):?(\d\d)?$/,
+      (_, hours: string, minutes: string = '00') => `${hours}:${minutes}`,
+    );
 }
 
 /** A time with no zone is UTC, so that a file means the same on every machine. */

@@ -102,9 +102,20 @@ test.each([1, 65_536])('zeros after a gzip file are padding, but zeros within it
 });
 
 test.each([
+  ['[\n  {\n  }\n]', /one JSON array/],
   ['PK\x03\x04\n\n1\n2', /zip or WACZ/],
   ['\x28\xb5\x2f\xfd\n1\n2', /zstd -dc/],
   ['<!doctype html>\n<p>\n<a href="https://example.org/">a link</a>', /no bookmark file/],
 ])('a file of another kind gets one message: %j', async (content, fault) => {
   expect(await read(Buffer.from(content, 'latin1'))).toMatchObject([{ fault: expect.stringMatching(fault) }]);
+});
+
+test.each([
+  '2024-03-01 12:00:00',
+  '2024/03/01 12:00',
+  '2024-03-01T13:00:00+0100',
+  '2024-03-01 07:00:00.000-05',
+  ' 2024-03-01 17:30:00 +05:30',
+])('the date %j is read as databases mean it', async (date) => {
+  expect(await read(line({ date }))).toMatchObject([{ page: { date: Date.UTC(2024, 2, 1, 12) } }]);
 });
