@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Client, type Daemon, findNode, isUnused, NodeError, startDaemon } from '../node/mod.js';
+import { type Client, type Daemon, findNode, hasConfig, isUnused, NodeError, startDaemon } from '../node/mod.js';
 import { interrupted } from './interruption.js';
 import { createLog } from './log.js';
 import { note } from './terminal.js';
@@ -18,6 +18,8 @@ export interface Invocation {
   /** The settings that were given as flags, by name. */
   settings: Record<string, unknown>;
   forget: string[];
+  /** For a node that is started on a folder that is in no swarm yet. */
+  invite?: string;
 }
 
 /**
@@ -51,7 +53,8 @@ export async function withNode(
         note('warning: the running node keeps its settings; to change them, start it again with those flags');
       return use(running.client);
     }
-    if (need === 'read' && !hasFlags && (await isUnused(invocation.folder))) return withEmptyNode(invocation, use);
+    const unset = !hasFlags && !hasConfig(invocation.folder);
+    if (need === 'read' && unset && (await isUnused(invocation.folder))) return withEmptyNode(invocation, use);
     const daemon = await visit(invocation, need).catch((error: unknown) => {
       if (!(error instanceof NodeError) || error.code !== 'folder-locked' || Date.now() > deadline) throw error;
     });
@@ -73,7 +76,7 @@ async function withEmptyNode(invocation: Invocation, use: (client: Client) => Pr
   }
 }
 
-async function visit({ folder, settings, forget, json }: Invocation, need: Need): Promise<Daemon> {
+async function visit({ folder, settings, forget, invite, json }: Invocation, need: Need): Promise<Daemon> {
   const visitor = need === 'work' ? 'listed' : 'unlisted';
-  return startDaemon({ folder, settings, forget, visitor, signal: interrupted(), log: await createLog(json) });
+  return startDaemon({ folder, settings, forget, invite, visitor, signal: interrupted(), log: await createLog(json) });
 }

@@ -2,7 +2,8 @@ import { type Daemon, settingFlags, startDaemon } from '../../node/mod.js';
 import type { Invocation } from '../connect.js';
 import { interrupted, whenInterrupted } from '../interruption.js';
 import { createLog } from '../log.js';
-import { bold, clean, count, print, printJson, table } from '../terminal.js';
+import { describeTerms } from '../terms.js';
+import { bold, clean, print, printJson, table } from '../terminal.js';
 
 export async function start({ folder, settings, forget, json }: Invocation): Promise<void> {
   const signal = interrupted();
@@ -18,7 +19,12 @@ export async function start({ folder, settings, forget, json }: Invocation): Pro
       if (['debug', 'info'].includes(daemon.settings.logLevel)) for (const remark of remarks) log.info({}, remark);
       printJson({ event: 'ready', peerId, addresses, http });
     } else {
-      const rows = [['Search', http], ...addresses.map((address) => ['Address', address]), ['Data', folder]];
+      const rows = [
+        ['Search', http],
+        ['Sign in', daemon.client.signInLink()],
+        ...addresses.map((address) => ['Address', address]),
+        ['Data', folder],
+      ];
       print(bold('rookery is running. Ctrl-C stops it.'), ...table(rows), '', ...remarks.map(clean));
     }
   }
@@ -26,19 +32,17 @@ export async function start({ folder, settings, forget, json }: Invocation): Pro
   await daemon.stop();
 }
 
-async function remarksOn({ settings, loopbackOnly, remembered }: Daemon): Promise<string[]> {
+async function remarksOn({ settings, loopbackOnly, remembered, config, terms }: Daemon): Promise<string[]> {
   const flags = (await settingFlags()).filter(({ name }) => remembered.includes(name)).map(({ flag }) => flag);
   const remarks: string[] = [];
+  if (config !== undefined) remarks.push(`Settings are read from ${config}.`);
   if (flags.length > 0) remarks.push(`Remembered from before: ${flags.join(', ')}. --forget NAME drops one.`);
-  if (settings.client) return [...remarks, 'As a client, this node holds and crawls nothing.'];
-  remarks.push(
-    loopbackOnly
-      ? 'Only this machine can connect. To let others join, start with --listen /ip4/0.0.0.0/tcp/4747.'
-      : 'Others join with: rookery start --bootstrap ADDRESS',
-    settings.crawlFor === 'all'
-      ? `This node fetches up to ${count(settings.peerQuota, 'page')} a day for each other member (--peer-quota, --crawl-for).`
-      : 'This node fetches only for its own jobs.',
-    `It stores up to ${settings.maxDisk} (--max-disk).`,
-  );
-  return remarks;
+  if (!settings.client) {
+    remarks.push(
+      loopbackOnly
+        ? 'Only this machine can connect. To let others join, start with --listen /ip4/0.0.0.0/tcp/4747.'
+        : '"rookery invite" prints the line with which others join.',
+    );
+  }
+  return [...remarks, ...describeTerms(terms)];
 }

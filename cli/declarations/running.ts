@@ -1,4 +1,5 @@
-import { type Command, Option } from 'commander';
+import { Argument, type Command, Option } from 'commander';
+import type { Shell } from '../completion.js';
 import { act, addCommand, decimal, wholeNumber, withSettings } from '../declare.js';
 
 export function declareRunning(program: Command): void {
@@ -31,4 +32,12 @@ export function declareRunning(program: Command): void {
 
   const stop = addCommand(program, 'stop', 'stop the running node', ['stop --data ./node2']);
   act(stop, async (call) => (await import('../commands/stop.js')).stop(call));
+
+  const completion = addCommand(program, 'completion', 'print a script that makes Tab complete commands and flags', [
+    'completion bash > ~/.local/share/bash-completion/completions/rookery',
+    'completion fish > ~/.config/fish/completions/rookery.fish',
+  ]).addArgument(new Argument('<SHELL>').choices(['bash', 'zsh', 'fish']));
+  act(completion, async (call) =>
+    (await import('../commands/completion.js')).completion(call, program, completion.args[0] as Shell),
+  );
 }

@@ -8,6 +8,13 @@ import { CONFIG_FILE } from './config-file.js';
 import { parseSettings, type SettingFlag, settingFlags } from './settings.js';
 
 const MAX_BYTES = 1024 * 1024;
+/** What is hard to see in a line that TOML refuses, and its mend. */
+const SLIPS: [RegExp, string][] = [
+  [/\u00a0/, 'replace the no-break space with a plain one'],
+  [/[‘’“”]/, 'replace the curly quotes with straight ones'],
+  [/^```/, 'remove the Markdown fence'],
+  [/".*\\/, 'put a path that has backslashes in single quotes'],
+];
 
 export interface Config {
   path: string;
@@ -44,8 +51,8 @@ export function parseConfig(text: string, path: string): Record<string, unknown>
     if (flag === undefined) throw refusal(place, `${JSON.stringify(key)} is no setting; ${suggestion(key, flags)}`);
     if (JSON.stringify(value).includes('\ufffd')) throw refusal(place, 'the text is not UTF-8; save the file as UTF-8');
     const given = { [flag.name]: asFlagGives(value, flag, dirname(path)) };
-    parseSettings(given, () => `cannot use ${place}: ${key}`);
-    Object.assign(settings, given);
+    const checked: Record<string, unknown> = parseSettings(given, () => `cannot use ${place}: ${key}`);
+    settings[flag.name] = checked[flag.name];
   }
   return settings;
 }
@@ -57,7 +64,9 @@ function parseToml(lines: string[], at: (index: number) => string): Record<strin
     if (!(error instanceof TomlError)) throw error;
     // The rest of its message quotes the file, which may hold a proxy's password.
     const cause = error.message.split('\n')[0].replace(/^Invalid TOML document: /, '');
-    throw refusal(at(error.line - 1), `${cause}; write each setting once, like max-disk = "20GiB"`);
+    const line = lines[error.line - 1] ?? '';
+    const mend = SLIPS.find(([sign]) => sign.test(line))?.[1] ?? 'write each setting once, like max-disk = "20GiB"';
+    throw refusal(at(error.line - 1), `${cause}; ${mend}`);
   }
 }
 

@@ -116,7 +116,7 @@ const SETTINGS = z.strictObject({
     'a JSON object from origin to Authorization header; those pages stay private',
     file.optional(),
   ),
-  logLevel: setting('LEVEL', LOG_LEVELS.join(', '), oneOf(LOG_LEVELS).default('info')),
+  logLevel: setting(LOG_LEVELS.join('|'), 'the least that is logged', oneOf(LOG_LEVELS).default('info')),
 });
 
 export type Settings = z.output<typeof SETTINGS>;

@@ -1,5 +1,5 @@
 import { hostOf } from '../../crawl/mod.js';
-import { JobState, RecordKind, swarmKeySecret } from '../../protocol/mod.js';
+import { isLoopbackAddress, JobState, RecordKind, swarmKeySecret } from '../../protocol/mod.js';
 import { NodeError } from '../errors.js';
 import type { Keeper, Sharing } from '../keeper.js';
 import type { Node } from '../node.js';
@@ -11,6 +11,8 @@ import { section } from '../world.js';
 import { Luggage, sharedItems } from './luggage.js';
 
 const MAX_LISTED_HOSTS = 1000;
+const LOOPBACK_HINT =
+  'This node listens on loopback only. Unless a member offers a relay, start it with --listen /ip4/0.0.0.0/tcp/4747.';
 
 export interface Joined {
   joined: true;
@@ -18,6 +20,8 @@ export interface Joined {
   unsent: number;
   pausedJobs: number;
   terms: Terms;
+  /** Why other members may not reach it. */
+  hint?: string;
 }
 
 /** Before it joins, the node must be told what to share of these: the hosts with the most pages, and the sum of all. */
@@ -90,7 +94,10 @@ async function pauseRunningJobs({ core, crawling }: Node): Promise<void> {
 async function joined(node: Node): Promise<Joined> {
   const { world, settings } = node.core;
   const unsent = await (await Luggage.open(world.store)).count();
-  return { joined: true, unsent, pausedJobs: await pausedJobs(node), terms: termsOf(settings) };
+  const terms = termsOf(settings);
+  const hidden = world.transport.addresses().every(isLoopbackAddress) && !settings.bootstrap.every(isLoopbackAddress);
+  const hint = hidden && !terms.client ? LOOPBACK_HINT : undefined;
+  return { joined: true, unsent, pausedJobs: await pausedJobs(node), terms, hint };
 }
 
 async function pausedJobs({ core, crawling }: Node): Promise<number> {

@@ -7,6 +7,8 @@ export const COMMAND = fileURLToPath(new URL('../../dist/cli/main.js', import.me
 export interface RunOptions {
   env?: NodeJS.ProcessEnv;
   cwd?: string;
+  /** A command that runs Node, such as `ip netns exec NAME`. */
+  wrapper?: string[];
   /** Standard input. */
   input?: string | Uint8Array;
 }
@@ -34,8 +36,9 @@ export interface RunningDaemon extends Running {
   http: string;
 }
 
-export function launch(args: string[], { env, cwd, input }: RunOptions = {}): Running {
-  const child = spawn(process.execPath, [COMMAND, ...args], { cwd, env: { ...process.env, FORCE_COLOR: '', ...env } });
+export function launch(args: string[], { env, cwd, input, wrapper = [] }: RunOptions = {}): Running {
+  const [program, ...words] = [...wrapper, process.execPath, COMMAND, ...args];
+  const child = spawn(program, words, { cwd, env: { ...process.env, FORCE_COLOR: '', ...env } });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].setEncoding('utf8').on('data', (chunk: string) => (output[name] += chunk));

@@ -13,6 +13,7 @@ const JOINING: z.ZodType<Joining> = z.discriminatedUnion('joined', [
     unsent: count,
     pausedJobs: count,
     terms: z.object({ client: z.boolean(), peerQuota: count, refreshQuota: count, maxDiskBytes: count }),
+    hint: z.string().optional(),
   }),
   z.object({ joined: z.literal(false), pages: count, hosts: z.array(z.object({ host: z.string(), pages: count })) }),
 ]);

@@ -36,6 +36,8 @@ test.each([
 
 test.each([
   ['max-disk = 20GiB', /line 2: .*like max-disk = "20GiB"/],
+  ['lan =\u00a0true', /line 2: .*no-break space/],
+  ['ca-file = "C:\\Users\\ca.pem"', /line 2: .*single quotes/],
   ['relay = false', /line 2: .*once/],
   ['grace = 0', /line 2: grace cannot be 0: it must be a whole number/],
   ['grace = 2024-01-01', /line 2: grace cannot be/],

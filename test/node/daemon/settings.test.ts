@@ -55,7 +55,14 @@ test('--allow-net is refused wherever strangers could come in', () => {
   }
 });
 
-test('the manual lists every setting', async () => {
+test('every setting has one row in the manual, and every row a setting', async () => {
   const manual = await readFile(new URL('../../../docs/commands.md', import.meta.url), 'utf8');
-  expect(settingFlags().filter(({ flag }) => !new RegExp(`\`${flag}[ \`]`).test(manual))).toEqual([]);
+  const section = manual.split(/^## /m).find((text) => text.startsWith('Settings')) ?? '';
+  const firstCells = section.match(/^\| `.*?(?<!\\)\|/gm) ?? [];
+  const documented = firstCells.flatMap((cell) => cell.match(/(?<=`)--[\w-]+/g) ?? []);
+  expect(documented.sort()).toEqual(
+    settingFlags()
+      .map(({ flag }) => flag)
+      .sort(),
+  );
 });

@@ -1,0 +1,12 @@
+import type { Invitation } from '../../node/mod.js';
+import { type Invocation, runningNode } from '../connect.js';
+import { note, print, printJson } from '../terminal.js';
+
+/** Only the invitation goes to stdout, so that it can be piped. */
+export async function invite(invocation: Invocation): Promise<void> {
+  const { client } = await runningNode(invocation);
+  const invitation = await client.get<Invitation>('/invite');
+  if (invocation.json) return printJson(invitation);
+  print(invitation.invite);
+  note(invitation.hint ?? 'A friend joins with "rookery join" and that line. Whoever has it can join.');
+}

@@ -1,0 +1,25 @@
+import type { Terms } from '../node/mod.js';
+import { count, figure } from './terminal.js';
+
+/** What the node does for others, with the flags that change it. */
+export function describeTerms({ client, peerQuota, refreshQuota, maxDiskBytes }: Terms): string[] {
+  if (client) return ['As a client, this node holds and crawls nothing.'];
+  return [
+    peerQuota > 0
+      ? `This node fetches up to ${count(peerQuota, 'page')} a day for each other member (--peer-quota, --crawl-for).`
+      : 'This node fetches only for its own jobs.',
+    `It refreshes up to ${figure(refreshQuota)} a day (--refresh-quota), and stores up to ${size(maxDiskBytes)} (--max-disk).`,
+  ];
+}
+
+/** As the operator is likely to have written it. */
+function size(bytes: number): string {
+  const units = { GiB: 1024 ** 3, GB: 1e9, MiB: 1024 ** 2 };
+  const [unit, amount] = Object.entries(units).find(([, each]) => bytes % each === 0) ?? ['MB', 1e6];
+  return `${Number((bytes / amount).toPrecision(6))} ${unit}`;
+}
+
+export function describePaused(jobs: number): string[] {
+  if (jobs === 0) return [];
+  return [`${count(jobs, 'crawl job')} paused, and refreshing nothing. "rookery jobs resume ID" crawls one anew.`];
+}
