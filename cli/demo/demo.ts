@@ -90,6 +90,7 @@ async function show(folder: string, daemons: Daemon[], sites: ServedSite[], json
     '',
     bold(`Search it yourself at ${first.http}`),
     `or run: rookery search --data ${data} tide pool`,
+    `Watch the swarm at ${first.client.signInLink()}`,
     'Ctrl-C ends the demo and deletes its data.',
   );
   if (!json) return;
