@@ -7,13 +7,10 @@ import { Parts } from './parts.js';
 import { BACKING_OFF } from './politeness.js';
 import type { CrawlerWorld, CrawlSettings } from './ports.js';
 import { AS_PAGE, type Counts, emptyTally, type HostCensus, KEYS, type Tally } from './records.js';
-import { DAY_MS } from './refresh-policy.js';
+import { Rounds } from './rounds.js';
 import { Scheduler } from './scheduler.js';
-import { rootFor } from './scope.js';
 import type { RobotsAnswer } from './site-rules.js';
 import { type Fate, type Selection, withdraw } from './withdrawal.js';
-
-const MAX_LANDINGS = 100;
 
 /** One crawler's part of a job's present round. */
 export interface Progress extends Counts {
@@ -33,16 +30,16 @@ export class Crawler {
   private readonly stopping = new AbortController();
   private readonly parts: Parts;
   private readonly scheduler: Scheduler;
+  private readonly rounds: Rounds;
   private readonly received = new Map<string, number>();
-  private readonly chores = new Set<Promise<void>>();
 
   private constructor(world: CrawlerWorld, settings: CrawlSettings) {
     // Every request and every wait listens to it.
     setMaxListeners(0, this.stopping.signal);
     this.parts = new Parts(world, settings, this.stopping.signal);
     this.scheduler = new Scheduler(this.parts);
+    this.rounds = new Rounds(this.parts, this.scheduler);
     this.parts.frontier.onWork = (host) => this.scheduler.wake(host);
-    this.parts.budget.onRoom = (job) => this.inBackground(this.wakeHostsOf(job));
   }
 
   static async open(world: CrawlerWorld, settings: CrawlSettings): Promise<Crawler> {
@@ -64,51 +61,20 @@ export class Crawler {
     this.parts.outbox.send();
     this.parts.refresher.start();
     this.scheduler.fill();
-    for (const { job, queued } of this.parts.records.jobs.values()) {
-      if (queued > 0 && job.state === 'cancelled') this.inBackground(this.emptyQueues(job));
-      else if (queued > 0 && job.maxPages !== undefined) this.inBackground(this.wakeHostsOf(job.id));
-    }
+    this.rounds.resume();
   }
 
   async close(): Promise<void> {
     this.stopping.abort();
     const { records, refresher, outbox } = this.parts;
-    await Promise.allSettled([this.scheduler.stop(), refresher.stop(), outbox.stopped(), ...this.chores]);
+    await Promise.allSettled([this.scheduler.stop(), refresher.stop(), outbox.stopped(), this.rounds.done()]);
     // If results could not be emitted, their URLs are still queued on disk.
     await records.journal.close().catch(this.parts.world.onError);
   }
 
   /** Adds a job, or brings it up to date. */
   setJob(job: Job): void {
-    const { records, world } = this.parts;
-    const now = world.clock.now();
-    const old = records.jobs.get(job.id);
-    const before = old?.job;
-    const record = old ?? {
-      job,
-      began: now,
-      ended: 0,
-      since: now,
-      tally: emptyTally(job.round),
-      queued: 0,
-      resting: 0,
-      landed: 0,
-    };
-    if (before?.round !== job.round) {
-      // What a job that is still running has fetched belongs to the same crawl, and is not fetched again.
-      const running = [...records.jobs.values()].filter((other) => other !== old && other.job.state === 'running');
-      const overlap = Math.min(now, ...running.map(({ began }) => began));
-      record.since = Math.max(overlap, now - DAY_MS, before?.state === 'running' ? now : record.ended);
-      record.began = now;
-      record.tally = emptyTally(job.round);
-    }
-    if (before?.state === 'running' && job.state !== 'running') record.ended = now;
-    record.job = job;
-    records.saveJob(record);
-    if (!before || record.queued === 0) return;
-    if (job.state === 'cancelled') this.inBackground(this.emptyQueues(job));
-    else if (isLive(job) && (!isLive(before) || before.round !== job.round))
-      this.inBackground(this.wakeHostsOf(job.id));
+    this.rounds.set(job);
   }
 
   /** Sends each lead to its host's crawler, this one included. Resolves once they are on disk here. */
@@ -123,7 +89,7 @@ export class Crawler {
 
   async progress(id: string): Promise<Progress> {
     const { records, results, outbox, budget } = this.parts;
-    const landings = await this.landings(id);
+    const landings = await this.rounds.landings(id);
     const record = records.jobs.get(id);
     const { round: _, ...counts } = record?.tally ?? emptyTally(0);
     const { queued = 0, resting = 0 } = record ?? {};
@@ -136,7 +102,7 @@ export class Crawler {
   isBusy(): boolean {
     const { records, results, outbox } = this.parts;
     const pending = [...records.jobs.keys()].some((id) => results.pendingFor(id) + outbox.pendingFor(id) > 0);
-    return pending || this.scheduler.isBusy() || this.chores.size > 0;
+    return pending || this.scheduler.isBusy() || this.rounds.isBusy();
   }
 
   /** Some of the hosts that have URLs queued and must wait. */
@@ -197,7 +163,7 @@ export class Crawler {
   }
 
   explain(url: string, isPrivate: boolean): Explanation | undefined {
-    return explain(this.parts.records, isPrivate ? PRIVATE : PUBLIC, url);
+    return explain(this.parts.records, isPrivate ? PRIVATE : PUBLIC, url, this.parts.world.policy.hold());
   }
 
   /** One hop of another crawler's robots.txt, which was redirected to a host of this one. */
@@ -262,47 +228,5 @@ export class Crawler {
     );
     records.saveHost(host, site);
     this.scheduler.wake(host);
-  }
-
-  private async landings(id: string): Promise<string[]> {
-    const { records } = this.parts;
-    if (!records.jobs.get(id)?.landed) return [];
-    const urls = await records.journal.keys(KEYS.landing(id, ''), MAX_LANDINGS);
-    const record = records.jobs.get(id);
-    if (!record) return [];
-    for (const url of urls.filter((each) => rootFor(record.job, each) !== undefined)) {
-      records.journal.delete(KEYS.landing(id, url));
-      record.landed--;
-      records.saveJob(record);
-    }
-    return urls;
-  }
-
-  private async wakeHostsOf(id: string): Promise<void> {
-    const { records, signal } = this.parts;
-    for await (const host of records.journal.scan(KEYS.work(id, ''))) {
-      if (signal.aborted) return;
-      if (records.host(host).queued[id] > 0) this.scheduler.wake(host);
-    }
-  }
-
-  private async emptyQueues(job: Job): Promise<void> {
-    const { records, frontier, ledger, signal } = this.parts;
-    const goesOn = (): boolean => !signal.aborted && records.jobs.get(job.id)?.job.state === 'cancelled';
-    for await (const host of records.journal.scan(KEYS.work(job.id, ''))) {
-      if (!records.host(host).queued[job.id]) continue;
-      await this.scheduler.without(host, async () => {
-        for (let url; (url = await frontier.first(host, job.id)) !== undefined && goesOn();) {
-          ledger.exclude(job, url, 'its job was cancelled');
-        }
-        frontier.release(host);
-      });
-      if (!goesOn()) return;
-    }
-  }
-
-  private inBackground(work: Promise<void>): void {
-    const chore = work.catch(this.parts.world.onError).then(() => void this.chores.delete(chore));
-    this.chores.add(chore);
   }
 }

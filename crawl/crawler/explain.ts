@@ -1,5 +1,5 @@
 import { hostOf } from '../url.js';
-import type { Realm } from './job.js';
+import type { Job, Realm } from './job.js';
 import { BACKING_OFF } from './politeness.js';
 import { AS_PAGE, type HostRecord, KEYS, OUTDATED, type Records } from './records.js';
 
@@ -40,7 +40,15 @@ export function waitOf(host: string, { readyAt, reason = '', failure, queued }: 
   };
 }
 
-export function explain(records: Records, realm: Realm, url: string): Explanation | undefined {
+/** Why a job takes no URL from its queues. */
+function stopOf(job: Job | undefined): string | undefined {
+  if (job?.state === 'paused') return 'its job is paused';
+  if (job?.state !== 'finished' || job.maxPages === undefined) return undefined;
+  return `its job ended before its turn, with a limit of ${job.maxPages} ${job.maxPages === 1 ? 'page' : 'pages'}`;
+}
+
+/** `hold` is why nothing at all is fetched just now. */
+export function explain(records: Records, realm: Realm, url: string, hold?: string): Explanation | undefined {
   const { outcome, failure, emitted, excluded, claims, checked, refresh } = records.url(realm, url);
   const followed = records.journal.getText(KEYS.links(realm, url)) !== undefined;
   const waiting = claims.filter(({ place }) => place !== undefined);
@@ -67,9 +75,13 @@ export function explain(records: Records, realm: Realm, url: string): Explanatio
   }
   if (outcome?.kind === 'page') return say('queued', 'fetched; its copies and canonical are yet to be compared');
   if (waiting.length > 0) {
-    if (site.resting) return say(wait.failing ? 'failed' : 'queued', wait.reason);
-    const paused = waiting.every(({ job }) => records.jobs.get(job)?.job.state === 'paused');
-    return say('queued', paused ? 'its job is paused' : failure ? `to be tried again after ${failure}` : '');
+    if (site.resting) {
+      const tried = failure === undefined || wait.reason.includes(failure) ? '' : `${failure}; `;
+      return say(wait.failing ? 'failed' : 'queued', tried + wait.reason);
+    }
+    const stops = waiting.map(({ job }) => stopOf(records.jobs.get(job)?.job));
+    const stop = stops.includes(undefined) ? hold : stops[0];
+    return say('queued', stop ?? (failure ? `to be tried again after ${failure}` : ''));
   }
   if (failure !== undefined) return say('failed', failure);
   if (outcome?.kind === 'redirect') return say('redirect', '', outcome.to);

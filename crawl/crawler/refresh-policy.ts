@@ -24,7 +24,9 @@ export interface Demand {
 const MIN_DAYS = 1 / 24;
 /** Old checks fade, so that a page that changes its habits is followed. */
 const MEMORY = 0.95;
-const UNKNOWN_RATE = 1 / 14;
+/** Rates are weighed as powers of 2. A page is first taken to change every 16 days, give or take a factor of 4. */
+const PRIOR = { mean: -4, deviation: 2 };
+const [SLOWEST, FASTEST] = [-10, 6];
 
 export function observed(history: History | undefined, days: number, changed: boolean): History {
   const { checks, changes, days: before } = history ?? { checks: 0, changes: 0, days: 0 };
@@ -32,15 +34,22 @@ export function observed(history: History | undefined, days: number, changed: bo
 }
 
 /**
- * Changes a day. A check cannot tell one change from several, so the plain quotient would be too low. Half a change
- * is assumed beside those seen, so that a few quiet checks do not prove a page dead.
+ * Changes a day: the geometric mean of the posterior. A check cannot tell one change from several, so the plain quotient
+ * would be too low, and a few checks say so little that without a prior the plan would mostly follow their noise.
  */
 export function changeRate(history: History | undefined): number {
-  if (!history || history.days <= 0) return UNKNOWN_RATE;
+  if (!history || history.days <= 0) return 2 ** PRIOR.mean;
   const { checks, changes, days } = history;
-  const estimate = (-Math.log((checks - changes + 0.5) / (checks + 1)) * checks) / days;
-  // Checks in quick succession that found nothing say little.
-  return changes === 0 ? Math.min(estimate, UNKNOWN_RATE) : estimate;
+  let [moment, mass] = [0, 0];
+  for (let exponent = SLOWEST; exponent <= FASTEST; exponent++) {
+    const perCheck = (2 ** exponent * days) / checks;
+    const prior = Math.exp(-(((exponent - PRIOR.mean) / PRIOR.deviation) ** 2) / 2);
+    const weight = prior * (-Math.expm1(-perCheck)) ** changes * Math.exp(-perCheck * (checks - changes));
+    moment += weight * exponent;
+    mass += weight;
+  }
+  // Checks that no rate explains, such as changes within milliseconds, can round every weight to 0.
+  return 2 ** (mass > 0 ? moment / mass : PRIOR.mean);
 }
 
 /** The root of a rising function between two positive bounds. */

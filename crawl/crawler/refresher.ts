@@ -13,6 +13,7 @@ const HUB_MAX_AGE_DAYS = 1;
 const HUB_WEIGHT = 8;
 /** However large the budget, the mean page is checked no more often than this. */
 const MEAN_DAYS = 4;
+const SPREAD = 0.2;
 const TICK_MS = 60_000;
 const TIME_DIGITS = 12;
 
@@ -21,7 +22,7 @@ type Census = Record<string, number>;
 
 function classOf(url: string, record: UrlRecord): string {
   const hub = record.outcome?.kind === 'listing' || pathOf(url) === '/';
-  const rate = Math.max(-10, Math.min(6, Math.round(Math.log2(changeRate(record.history)))));
+  const rate = Math.round(Math.log2(changeRate(record.history)));
   const weight = Math.round(Math.log2(importance(record)) / 2);
   return `${rate} ${weight} ${Number(hub)}`;
 }
@@ -75,8 +76,9 @@ export class Refresher {
     const kind = classOf(url, record);
     this.recount(kind, 1);
     const days = record.failure ? Math.min(this.interval(kind), 1) : this.interval(kind);
-    // Pages that were crawled together should not all fall due together.
-    const at = (record.checked ?? this.world.clock.now()) + days * DAY_MS * (1 - this.world.random() / 5);
+    // Pages that were crawled together should not all fall due together. On average, the plan holds.
+    const latest = Math.min(days * (1 + SPREAD / 2), demandOf(kind).maxDays);
+    const at = (record.checked ?? this.world.clock.now()) + (latest - days * SPREAD * this.world.random()) * DAY_MS;
     record.refresh = { at: Math.ceil(at), kind };
     this.records.journal.setRaw(KEYS.refresh(sortable(at, TIME_DIGITS) + realm + url), '');
   }

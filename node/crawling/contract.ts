@@ -82,6 +82,23 @@ export interface HostWork {
   queued: number;
 }
 
+/** The pages of one host that this node keeps a replica of. It is sent as JSON. */
+export interface HostHolding {
+  host: string;
+  /** The peer id of the node that fetched or imported them. */
+  by: string;
+  pages: number;
+}
+
+/** It is sent as JSON. */
+export interface WorkReport {
+  peerId: string;
+  fetched: HostWork[];
+  held: HostHolding[];
+  /** False if a list was cut at 10,000 rows. */
+  complete: boolean;
+}
+
 export interface RemoveRequest {
   urls?: string[];
   site?: string;
@@ -118,8 +135,8 @@ export interface Crawling extends Worker {
   pages(): AsyncIterable<string>;
   /** Orders crawl and refresh by PageRank. URLs that this node does not crawl are ignored. */
   rank(ranks: Iterable<[url: string, rank: number]>): Promise<void>;
-  /** Which hosts this node has crawled, and for whom. At most 10,000 rows. */
-  work(): Promise<HostWork[]>;
+  /** What this node has fetched and holds, and for whom. It reads every page's header. */
+  work(): Promise<WorkReport>;
   /** Cheap, since every poll of the swarm reads it. */
   status(): CrawlerStatus;
   /** Called once the node has joined. */

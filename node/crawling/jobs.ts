@@ -5,7 +5,8 @@ import { NodeError } from '../errors.js';
 import type { CrawlRequest, JobStatus } from './contract.js';
 import type { Hidden } from './hidden.js';
 import { type Entry, jobId, jobOf } from './job-book.js';
-import { type Office, Order, type OrderRecord, privateId, privateScope } from './order.js';
+import { type Office, Order } from './order.js';
+import { isFull, type OrderRecord, privateId, privateScope, totalsOf } from './order-record.js';
 import { NO_TOTALS, sum } from './progress.js';
 import { badRequest, check, type Checked, rootsOf } from './request.js';
 import { groupBy } from './routing.js';
@@ -57,7 +58,16 @@ export class Jobs {
       ({ state, waiting, private: own }) => waiting && state !== cancelled && !own.seeds.length,
     );
     const pause = records.find(({ state }) => state === paused);
-    return pause ? `job ${pause.id} is paused; resume it, or run its command again` : waiting?.waiting;
+    if (pause) return `job ${pause.id} is paused; resume it, or run its command again`;
+    const full = records.find((record) => record.state === finished && isFull(record) && totalsOf(record).queued > 0);
+    return waiting?.waiting ?? (full && `job ${full.id} has reached its --max-pages, so its other URLs stay queued`);
+  }
+
+  /** Whether the URL lies at an origin that the operator typed, and that only this node may know of. */
+  isInternal(url: string): boolean {
+    return [...this.orders.values()].some(({ record }) => {
+      return record.private.typed.some((origin) => hostOf(`${origin}/`) === hostOf(url));
+    });
   }
 
   async load(): Promise<void> {

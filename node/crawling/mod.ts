@@ -4,7 +4,7 @@ import type { Core } from '../core.js';
 import type { Write } from '../pages/publisher.js';
 import { section } from '../world.js';
 import { Consent } from './consent.js';
-import type { CrawlerStatus, Crawling, HostWork } from './contract.js';
+import type { CrawlerStatus, Crawling } from './contract.js';
 import { Fates } from './fates.js';
 import { Handover } from './handover.js';
 import { Hidden } from './hidden.js';
@@ -15,9 +15,9 @@ import { Remover } from './removal.js';
 import { typedHost } from './request.js';
 import { Routing } from './routing.js';
 import { why } from './why.js';
+import { reportWork } from './work.js';
 
 const HOST_BUDGET = 100_000;
-const MAX_LISTED_HOSTS = 10_000;
 /** Gossip may be missed, so a member's list of jobs is read this often. */
 const CATCH_UP_MS = 30 * 60_000;
 
@@ -81,7 +81,7 @@ export async function openCrawling(core: Core): Promise<Crawling> {
     job: (id) => jobs.status(id),
     jobs: () => jobs.list(),
     control: (id, action) => jobs.control(id, action),
-    why: (url) => why(core, book, fates, hidden, url),
+    why: (url) => why({ core, book, fates, hidden, jobs }, url),
     remove: (request) => remover.remove(request),
     block: (hosts) => remover.block(hosts),
     unblock: async (hosts) => hidden.setBlocked(hosts.map(typedHost), false),
@@ -90,7 +90,7 @@ export async function openCrawling(core: Core): Promise<Crawling> {
     reveal: (urls) => hidden.reveal(urls, () => false),
     pages: () => crawler.pages(),
     rank: (ranks) => crawler.rank(ranks),
-    work: () => listWork(crawler, book),
+    work: () => reportWork(core, crawler, book),
     status: () => statusOf(crawler, book, consent.hold(), jobs.standstill()),
     start() {
       book.listen();
@@ -135,14 +135,4 @@ function statusOf(crawler: Crawler, book: JobBook, hold?: string, standstill?: s
   });
   const hosts = busiest.map(([host, fetched]) => ({ host, fetched }));
   return { hosts, hostCount: count, queued, waiting: hold ?? describeWaits(waits) ?? standstill };
-}
-
-async function listWork(crawler: Crawler, book: JobBook): Promise<HostWork[]> {
-  const list: HostWork[] = [];
-  for (const { id, owner } of book.all()) {
-    for await (const { host, fetched, bytes, pages, queued } of crawler.work(id)) {
-      if (list.push({ host, job: id, owner, fetched, bytes, pages, queued }) === MAX_LISTED_HOSTS) return list;
-    }
-  }
-  return list;
 }

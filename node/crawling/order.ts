@@ -1,59 +1,32 @@
-import { type Crawler, hostOf, rootFor, seedLead } from '../../crawl/mod.js';
-import {
-  type JobProgress,
-  JobState,
-  type JobTotals,
-  type LeaseRequest,
-  type PeerId,
-  Refusal,
-} from '../../protocol/mod.js';
+import { type Crawler, hostOf, seedLead } from '../../crawl/mod.js';
+import { type JobProgress, JobState, type LeaseRequest, type PeerId, Refusal } from '../../protocol/mod.js';
 import { Chore } from '../chore.js';
 import type { Core } from '../core.js';
 import { Turns } from '../turns.js';
 import { DURABLY, type Store } from '../world.js';
-import type { JobStatus, SeedStatus } from './contract.js';
+import type { JobStatus } from './contract.js';
 import type { Fates } from './fates.js';
 import { type JobBook, jobOf } from './job-book.js';
+import {
+  hasLeftovers,
+  isFull,
+  type OrderRecord,
+  PRIVATE_PART,
+  privateBounds,
+  privateId,
+  statusOf,
+  widen,
+} from './order-record.js';
 import { type Reports, sum } from './progress.js';
-import { type Checked, rootsFit, rootsOf } from './request.js';
-import { isShareable } from './routing.js';
-import { describeScope } from './wording.js';
+import { Seeds } from './seeds.js';
+
+export { type OrderRecord, privateScope } from './order-record.js';
 
 const FIRST_POLL_MS = 50;
 const POLL_MS = 300;
 /** A finished job that has URLs at hosts with a long wait. */
 const SLOW_POLL_MS = 60_000;
 const MAX_LEASE = 64;
-const SEEDS_IN_A_POLL = 200;
-/** Stands for this node's private part among the members that work on a job. */
-const PRIVATE_PART = 'private';
-
-/** The shared and the private seeds of one command are two jobs to the crawler, and one to the operator. */
-export interface Part {
-  seeds: string[];
-  roots: string[];
-}
-
-/** One of this node's own jobs, as it is stored. */
-export interface OrderRecord {
-  id: string;
-  key: string;
-  request: Omit<Checked, 'seeds'>;
-  shared: Part;
-  private: Part & { typed: string[] };
-  state: JobState;
-  version: number;
-  round: number;
-  pass: number;
-  /** The pass for which the seeds have been sent out. */
-  seeded: number;
-  /** By member: the pages of `maxPages` that it holds, and what it last reported, if that was anything. */
-  leases: Record<PeerId, number>;
-  totals: Record<PeerId, JobTotals>;
-  /** What was last seen of the seeds that are not plainly fetched. Missing until they have all been looked up. */
-  unfetched?: SeedStatus[];
-  waiting?: string;
-}
 
 export interface Office {
   core: Core;
@@ -64,16 +37,12 @@ export interface Office {
   fates: Fates;
 }
 
-export function privateId(id: string): string {
-  return `${id}p`;
-}
-
 /** Leads one of this node's jobs: signs its versions, deals out its pages, widens its scope, and sees it end. */
 export class Order {
   private readonly watching: Chore;
   private readonly turns = new Turns();
   private readonly saves = new Turns();
-  private readonly seeds = new Map<string, SeedStatus>();
+  private readonly seeds: Seeds;
   private lastPoll = '';
   private polls = 0;
   /** Whether it waits for something that may take long: a member, or room on a disk. */
@@ -84,7 +53,7 @@ export class Order {
     readonly record: OrderRecord,
   ) {
     this.watching = new Chore(office.core.world, 'watching a crawl job', () => this.turns.take(() => this.watch()));
-    for (const status of record.unfetched ?? []) this.seeds.set(status.url, status);
+    this.seeds = new Seeds(record, office.fates);
   }
 
   get busy(): boolean {
@@ -147,23 +116,7 @@ export class Order {
   }
 
   status(): JobStatus {
-    const { id, state, request, shared, private: own, totals, waiting, unfetched } = this.record;
-    const otherwise = unfetched ? 'fetched' : 'pending';
-    const seeds = [...shared.seeds, ...own.seeds].map(
-      (url): SeedStatus => this.seeds.get(url) ?? { url, state: otherwise },
-    );
-    const covers = [
-      ...(shared.seeds.length > 0 ? describeScope({ ...request, roots: shared.roots }) : []),
-      ...(own.seeds.length > 0 ? describeScope({ ...request, ...this.privateBounds() }) : []),
-    ];
-    const sharing = own.seeds.length === 0 ? 'shared' : shared.seeds.length === 0 ? 'private' : 'mixed';
-    const owner = this.office.core.swarm.self;
-    return { id, owner, seeds, covers: [...new Set(covers)], sharing, state, ...sum(Object.values(totals)), waiting };
-  }
-
-  /** Seeds that are private only because of their address are crawled on that origin alone. */
-  private privateBounds(): Pick<Checked, 'scope'> & { roots: string[] } {
-    return { scope: privateScope(this.record.request), roots: this.record.private.roots };
+    return statusOf(this.record, this.office.core.swarm.self, this.seeds.list());
   }
 
   private async change(state: JobState): Promise<void> {
@@ -186,7 +139,7 @@ export class Order {
       book.issue({ ...record, roots: shared.roots, totals: sum(reported) });
     }
     if (own.seeds.length > 0) {
-      const job = jobOf(privateId(id), { ...record, ...this.privateBounds() }, true);
+      const job = jobOf(privateId(id), { ...record, ...privateBounds(this.record) }, true);
       crawler.setJob({ ...job, private: true, typed: own.typed });
     }
   }
@@ -222,24 +175,24 @@ export class Order {
       record.seeded = record.pass;
       await this.save();
     }
-    if (record.state === JobState.finished && !this.hasLeftovers()) return undefined;
+    if (record.state === JobState.finished && !hasLeftovers(record)) return undefined;
 
     const { reports, missing } = await this.poll();
-    if (this.widen(reports)) {
+    if (widen(record, reports)) {
       record.pass++;
       await this.change(JobState.running);
       return 0;
     }
     const all = [...reports.values()];
     const due = all.some(({ totals, resting }) => (totals?.queued ?? 0) > resting);
-    const idle = missing.length === 0 && all.every(({ busy }) => busy === 0) && (!due || this.isFull());
+    const idle = missing.length === 0 && all.every(({ busy }) => busy === 0) && (!due || isFull(record));
     const poll = JSON.stringify([...reports]);
     const ended = idle && poll === this.lastPoll;
     this.stalled = missing.length > 0 && poll === this.lastPoll;
     this.lastPoll = poll;
-    if (record.state === JobState.finished) return this.hasLeftovers() ? SLOW_POLL_MS : undefined;
+    if (record.state === JobState.finished) return hasLeftovers(record) ? SLOW_POLL_MS : undefined;
 
-    await this.lookUpSeeds(ended);
+    await this.seeds.lookUp(ended);
     if (ended) {
       await this.change(JobState.finished);
       // A member that missed the gossip would take the next job for a part of this crawl, and not fetch anew.
@@ -247,14 +200,6 @@ export class Order {
     }
     // A small job should be over at once, and a long one should not cost much to watch.
     return idle ? FIRST_POLL_MS / 5 : Math.min(POLL_MS, FIRST_POLL_MS * ++this.polls);
-  }
-
-  private isFull(): boolean {
-    return sum(Object.values(this.record.totals)).pages >= (this.record.request.maxPages ?? Infinity);
-  }
-
-  private hasLeftovers(): boolean {
-    return sum(Object.values(this.record.totals)).queued > 0 && !this.isFull();
   }
 
   /** `missing` are the members that may have a part in the job and do not answer. */
@@ -286,37 +231,4 @@ export class Order {
     const hosts = [...shared.seeds.map(hostOf), ...shared.roots.map((root) => root.split('/', 1)[0])];
     return hosts.some((host) => this.office.core.swarm.roster.placement.crawlerOf(host) === peer);
   }
-
-  /** Takes in the places that seeds have redirected to. Returns whether the scope has grown. */
-  private widen(reports: Map<PeerId, JobProgress>): boolean {
-    const { request, shared, private: own } = this.record;
-    let grown = false;
-    for (const [peer, { landings }] of reports) {
-      const [part, scope] = peer === PRIVATE_PART ? [own, privateScope(request)] : [shared, request.scope];
-      const sound = part === own ? landings : landings.filter(isShareable);
-      const outside = sound.filter((url) => rootFor({ scope, roots: part.roots }, url) === undefined);
-      const roots = [...part.roots, ...rootsOf({ ...request, scope }, outside)];
-      if (roots.length === part.roots.length || !rootsFit(roots)) continue;
-      part.roots = roots;
-      grown = true;
-    }
-    return grown;
-  }
-
-  private async lookUpSeeds(all: boolean): Promise<void> {
-    const { record } = this;
-    for (const part of [record.shared, record.private]) {
-      const isOpen = (url: string): boolean => (this.seeds.get(url)?.state ?? 'pending') === 'pending';
-      const urls = all ? part.seeds : part.seeds.filter(isOpen).slice(0, SEEDS_IN_A_POLL);
-      for (const status of await this.office.fates.ofSeeds(urls, part === record.private)) {
-        // Until the job has ended, a failure on record may be an earlier round's.
-        if (all || status.state !== 'failed' || record.round === 1) this.seeds.set(status.url, status);
-      }
-    }
-    if (all) record.unfetched = [...this.seeds.values()].filter(({ state, reason }) => state !== 'fetched' || reason);
-  }
-}
-
-export function privateScope({ scope, private: asked }: Pick<Checked, 'scope' | 'private'>): Checked['scope'] {
-  return asked || scope === 'path' ? scope : 'host';
 }

@@ -7,7 +7,7 @@ import { privateHeader, sharedHeader, siteHeaders } from './headers.js';
 import type { Hidden } from './hidden.js';
 import type { JobBook } from './job-book.js';
 import type { Jobs } from './jobs.js';
-import { privateId } from './order.js';
+import { privateId } from './order-record.js';
 import { badRequest, typedHost, typedSite, typedUrl } from './request.js';
 import { groupBy, isShareable } from './routing.js';
 import { pages } from './wording.js';
@@ -83,7 +83,8 @@ export class Remover {
     await this.hidden.hideSite(site);
     const held: Held[] = [];
     for await (const each of siteHeaders(this.core, site)) held.push(each);
-    const isShared = held.some((each) => !each.private) || !held.some((each) => each.private);
+    const isShared =
+      held.some((each) => !each.private) || (held.length === 0 && !this.jobs.isInternal(`http://${site}`));
     return this.erase(held, { site }, isShared ? [{ urls: [], site }] : [], silent);
   }
 
@@ -94,10 +95,11 @@ export class Remover {
     for (const url of urls) {
       const own = privateHeader(this.core, url);
       const shared = hasCredentials(url) ? undefined : await sharedHeader(this.core, url);
+      const secret = own !== undefined || hasCredentials(url) || this.jobs.isInternal(url);
       if (own) held.push({ record: own, private: true });
       if (shared) held.push({ record: shared, private: false });
       // The swarm is not told of a URL that only a private job knows.
-      if (shared ?? (!own && !hasCredentials(url) && !this.crawler.explain(url, true))) told.push(url);
+      if (shared ?? (!secret && !this.crawler.explain(url, true))) told.push(url);
     }
     const withdrawals: Withdrawal[] = [];
     for (let from = 0; from < told.length; from += URLS_AT_ONCE)

@@ -6,6 +6,7 @@ import type { Fate, Fates } from './fates.js';
 import { privateHeader, sharedHeader } from './headers.js';
 import type { Hidden } from './hidden.js';
 import type { JobBook } from './job-book.js';
+import type { Jobs } from './jobs.js';
 import { typedUrl } from './request.js';
 
 const MAX_OWNERS_ASKED = 16;
@@ -15,27 +16,29 @@ function iso(ms: number): string | undefined {
   return Number.isNaN(date.getTime()) ? undefined : date.toISOString().replace(/\.\d+Z$/, 'Z');
 }
 
+interface Sources {
+  core: Core;
+  book: JobBook;
+  fates: Fates;
+  hidden: Hidden;
+  jobs: Jobs;
+}
+
 /** The stored record says whether a URL is indexed, and its host's crawler says why not. */
-export async function why(
-  core: Core,
-  book: JobBook,
-  fates: Fates,
-  hidden: Hidden,
-  typed: string,
-): Promise<Explanation> {
+export async function why({ core, book, fates, hidden, jobs }: Sources, typed: string): Promise<Explanation> {
   const url = typedUrl(typed);
   const { self } = core.swarm;
   let record = privateHeader(core, url);
   let fate = (await fates.of([url], true, [])).get(url);
   let isPrivate = record !== undefined || fate !== undefined;
-  // Asking about a private page would give its URL away.
+  const isInternal = jobs.isInternal(url) && !(await isShareableHere(core, url));
   if ((record === undefined || record.header.kind === RecordKind.removed) && !hasCredentials(url)) {
-    const place = isPrivate ? await core.world.fetcher.resolve(url) : undefined;
-    if (place === undefined || (place.kind === 'address' && place.shareable)) {
-      const owners = [...new Set([self, ...book.all().map(({ owner }) => owner)])].slice(0, MAX_OWNERS_ASKED);
-      const [header, found] = await Promise.all([sharedHeader(core, url), fates.of([url], false, owners)]);
-      if (header ?? found.has(url)) [record, fate, isPrivate] = [header, found.get(url), false];
-    }
+    const owners = [...new Set([self, ...book.all().map(({ owner }) => owner)])].slice(0, MAX_OWNERS_ASKED);
+    // A header is asked for by a hash. Crawlers are told the URL itself, so not a private one that the swarm lacks.
+    const header = isInternal ? undefined : await sharedHeader(core, url);
+    const secret = header === undefined && (isPrivate || isInternal);
+    const found = secret ? undefined : (await fates.of([url], false, owners)).get(url);
+    if (header ?? found) [record, fate, isPrivate] = [header, found, false];
   }
 
   const explanation = { url, ...describe(record, fate, self), ...(isPrivate && { private: true }) };
@@ -51,6 +54,11 @@ export async function why(
     };
   }
   return explanation;
+}
+
+async function isShareableHere({ world }: Core, url: string): Promise<boolean> {
+  const place = await world.fetcher.resolve(url);
+  return place.kind === 'address' && place.shareable;
 }
 
 function describe(record: OpenRecord | undefined, fate: Fate | undefined, self: PeerId): Omit<Explanation, 'url'> {

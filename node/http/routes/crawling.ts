@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Explanation, type JobStatus, type Removal, SCOPES } from '../../crawling/contract.js';
+import { type Explanation, type JobStatus, type Removal, SCOPES, type WorkReport } from '../../crawling/contract.js';
 import type { Standing } from '../../search/graph.js';
 import { type Route, route } from '../route.js';
 import { count, filledList, list, NOTHING, oneOf, texts, wholeNumber } from '../values.js';
@@ -57,6 +57,23 @@ const EXPLANATION: z.ZodType<Explanation & { standing?: Standing }> = z.object({
 
 const REMOVAL: z.ZodType<Removal> = z.object({ deleted: count, hidden: count, message: z.string() });
 
+const WORK: z.ZodType<WorkReport> = z.object({
+  peerId: z.string(),
+  fetched: z.array(
+    z.object({
+      host: z.string(),
+      job: z.string(),
+      owner: z.string(),
+      fetched: count,
+      bytes: count,
+      pages: count,
+      queued: count,
+    }),
+  ),
+  held: z.array(z.object({ host: z.string(), by: z.string(), pages: count })),
+  complete: z.boolean(),
+});
+
 export const CRAWLING_ROUTES: Route[] = [
   route({
     method: 'POST',
@@ -93,6 +110,15 @@ export const CRAWLING_ROUTES: Route[] = [
     input: z.object({ id: z.string(), action: oneOf(['pause', 'resume', 'cancel']) }),
     output: JOB,
     handle: ({ id, action }, { node }) => node.crawling.control(id, action),
+  }),
+  route({
+    method: 'GET',
+    path: '/work',
+    summary: 'Lists what this node has fetched and holds, and for whom',
+    access: 'operator',
+    input: NOTHING,
+    output: WORK,
+    handle: (_, { node }) => node.crawling.work(),
   }),
   route({
     method: 'GET',

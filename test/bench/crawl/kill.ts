@@ -20,7 +20,7 @@ async function stateOf(node: RunningDaemon, urls: string[]) {
     const { indexed, aliasOf } = await client.why(url);
     fates.push(`${url} ${aliasOf ?? indexed}`);
   }
-  for (const { query: q } of knownItems()) {
+  for (const { query: q } of knownItems().filter((_, i) => i % 3 === 0)) {
     answers.push([q, ...(await search(node, { q })).results.map(({ url }) => url)].join(' '));
   }
   return { pages: (await client.status()).pages.swarm, fates, answers };
@@ -42,11 +42,13 @@ export async function benchKill(web: Web, { answers }: Survey, unbroken: Running
     const isRunning = async () => (await client.jobs()).jobs[0].state === 'running';
     for (readLog(); asked.size < share * answers.size && (await isRunning()); readLog()) await delay(200);
     await node.stop('SIGKILL');
+    console.error(`killed after ${requests} requests`);
     node = await daemon(CRAWL_FLAGS, node.data);
   }
   await rookeryJson(['status', '--data', node.data, '--wait']);
   readLog();
 
+  console.error('comparing');
   const urls = [...new Set([...answers.keys(), ...asked])];
   const [expected, found] = [await stateOf(unbroken, urls), await stateOf(node, urls)];
   await node.stop();

@@ -11,6 +11,8 @@ import { fail, target } from './target.js';
 const PAGES = 400;
 const DAYS = 365;
 const HOUR_MS = DAY_MS / 24;
+/** When an even schedule makes its first check, in intervals. */
+const PHASES = [0.125, 0.375, 0.625, 0.875];
 const SCENARIOS = [
   { changes: 'hourly to yearly', slowest: 1 / 365, fastest: 24, checksPerDay: 100 },
   { changes: 'hourly to yearly', slowest: 1 / 365, fastest: 24, checksPerDay: 25 },
@@ -35,9 +37,9 @@ function freshness(changes: number[], checks: number[]): number {
   return fresh / DAYS;
 }
 
-function evenly(perDay: number, random: () => number): number[] {
+function evenly(perDay: number, phase: number): number[] {
   const days = [0];
-  for (let day = random() / perDay; day < DAYS; day += 1 / perDay) days.push(day);
+  for (let day = phase / perDay; day < DAYS; day += 1 / perDay) days.push(day);
   return days;
 }
 
@@ -79,17 +81,20 @@ export async function benchRefresh(): Promise<void> {
     const rates = Array.from({ length: PAGES }, (_, i) => slowest * (fastest / slowest) ** (i / (PAGES - 1)));
     const changes = rates.map((rate) => changesOf(rate, random));
     const ours = await ourChecks(changes, checksPerDay, random);
-    // The others get as many checks as ours really made.
-    const perPage = mean(ours.map((days) => days.length - 1)) / DAYS;
+    const spent = (PAGES * mean(ours.map((days) => days.length - 1))) / DAYS;
+    // The others get the whole budget, and more if ours took more.
+    const perPage = Math.max(spent, checksPerDay) / PAGES;
     const score = (checksOf: (page: number) => number[]) =>
       100 * mean(changes.map((days, page) => freshness(days, checksOf(page))));
+    const overPhases = (perDay: (page: number) => number) =>
+      mean(PHASES.map((phase) => score((page) => evenly(perDay(page), phase))));
     rows.push({
       'pages change': name,
       'budget a day': checksPerDay,
-      spent: perPage * PAGES,
+      spent,
       'ours, % fresh': score((page) => ours[page]),
-      uniform: score(() => evenly(perPage, random)),
-      proportional: score((page) => evenly((perPage * rates[page]) / mean(rates), random)),
+      uniform: overPhases(() => perPage),
+      proportional: overPhases((page) => (perPage * rates[page]) / mean(rates)),
     });
   }
   printTable(rows);

@@ -9,6 +9,7 @@ import { DAY_MS } from '../../../crawl/crawler/refresh-policy.js';
 import { createFetcher, seedLead } from '../../../crawl/mod.js';
 import { html, leastGap, redirect, repeats, type Route } from '../../support/site.js';
 import { serve, startCrawler, until } from './harness.js';
+import { loneWorld } from './lone.js';
 import { jobFor } from './lone.js';
 
 const range = (length: number) => Array.from({ length }, (_, i) => i);
@@ -155,6 +156,24 @@ test('more hosts than are visited at once all get their turn', async () => {
   const fetcher = createFetcher({ version: '0', allowNet: ['127.0.0.0/8'], lookup });
   const seeds = range(300).map((i) => `http://h${i}.test:${site.host.split(':')[1]}/`);
   expect((await (await startCrawler({}, { fetcher })).crawl(seeds, { depth: 0 })).pages).toBe(300);
+});
+
+test('a long sitemap is queued in batches of bounded size, and again from the store for another job', async () => {
+  const entries = 15_000;
+  const site = await serve({
+    '/robots.txt': { status: 404 },
+    '*': { status: 429, headers: { 'retry-after': '86400' } },
+  });
+  const lines = Array.from({ length: entries }, (_, i) => `<url><loc>${site.url(`/p${i}`)}</loc></url>`);
+  site.routes['/map.xml'] = { headers: { 'content-type': 'text/xml' }, body: `<urlset>${lines.join('')}</urlset>` };
+  const { store } = loneWorld({ emit: async () => {}, onError: () => {} });
+  let largest = 0;
+  store.on('write', (operations: unknown[]) => (largest = Math.max(largest, operations.length)));
+  const { begin, finish } = await startCrawler({}, { store });
+  const first = await begin([site.url('/map.xml')]);
+  const second = await begin([site.url('/map.xml')], { id: 'b' });
+  expect([await finish(first), await finish(second)]).toMatchObject([{ queued: entries }, { queued: entries }]);
+  expect([site.hits('/map.xml'), largest < entries]).toEqual([1, true]);
 });
 
 test('a cancelled job leaves nothing queued', async () => {

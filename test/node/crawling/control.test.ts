@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import type { CrawlRequest } from '../../../node/crawling/contract.js';
 import { FORWARD_LEADS, JobRecord, JobState, Signed } from '../../../protocol/mod.js';
+import { skippingClock } from '../../crawl/crawler/harness.js';
+import { urls } from '../../support/corpus.js';
 import { html, plain, redirect, repeats } from '../../support/site.js';
 import { settle, startSwarm, startTestNode } from '../../support/swarm.js';
 import { contents, crawl, finished, serve, shared, tree, until } from './support.js';
@@ -89,8 +91,33 @@ test('a full disk pauses the crawl and is named, and the crawl resumes by itself
   const { id } = await node.crawling.crawl({ seeds: [site.url('/')] });
   await until(async () => (await node.crawling.job(id)).waiting !== undefined);
   expect([node.crawling.status().waiting, site.log]).toEqual([expect.stringMatching(/disk quota/), []]);
+  expect((await node.crawling.why(site.url('/'))).reason).toMatch(/disk quota/);
   used = 0;
   expect((await finished(node, id)).pages).toBe(3);
+});
+
+test('status and why name the limit that has left URLs queued', async () => {
+  const site = await serve(tree('site', 3));
+  const node = await startTestNode();
+  expect(await crawl(node, { seeds: [site.url('/')], maxPages: 1 })).toMatchObject({ pages: 1, queued: 2 });
+  expect(node.crawling.status().waiting).toMatch(/--max-pages/);
+  expect((await node.crawling.why(site.url('/p1'))).reason).toMatch(/limit of 1 page/);
+});
+
+test('a running node refreshes its pages by itself', async () => {
+  const site = await serve({ '/': html('home', '/edited', '/deleted', '/down'), '/edited': html('old') });
+  site.routes['/deleted'] = html('deleted');
+  site.routes['/down'] = html('down');
+  const clock = skippingClock();
+  const node = await startTestNode({ world: (world) => ({ ...world, clock }) });
+  await crawl(node, { seeds: [site.url('/')] });
+  Object.assign(site.routes, { '/edited': html('new'), '/deleted': { status: 410 }, '/down': { status: 403 } });
+  clock.skip(61 * 86_400_000);
+  await until(() => ['/edited', '/deleted', '/down'].every((path) => site.hits(path) === 2));
+  await settle(node);
+  const found = await Promise.all(['old', 'new', 'deleted', 'down'].map((word) => urls(node, `intitle:${word}`)));
+  expect(found).toEqual([[], [site.url('/edited')], [], [site.url('/down')]]);
+  expect((await node.crawling.why(site.url('/down'))).reason).toMatch(/last check failed: status 403; next check at/);
 });
 
 test('status names a long Crawl-delay', async () => {

@@ -1,0 +1,41 @@
+import type { SeedStatus } from './contract.js';
+import type { Fates } from './fates.js';
+import type { OrderRecord } from './order-record.js';
+
+const SEEDS_IN_A_POLL = 200;
+
+/** What has become of the seeds of one of this node's jobs. */
+export class Seeds {
+  private readonly known = new Map<string, SeedStatus>();
+
+  constructor(
+    private readonly record: OrderRecord,
+    private readonly fates: Fates,
+  ) {
+    for (const status of record.unfetched ?? []) this.known.set(status.url, status);
+  }
+
+  list(): SeedStatus[] {
+    const { shared, private: own, unfetched } = this.record;
+    const state = unfetched ? 'fetched' : 'pending';
+    return [...shared.seeds, ...own.seeds].map((url) => this.known.get(url) ?? { url, state });
+  }
+
+  clear(): void {
+    this.known.clear();
+  }
+
+  /** Asks after some that are still open, or once the job has ended after `all`. */
+  async lookUp(all: boolean): Promise<void> {
+    const { record, known } = this;
+    for (const part of [record.shared, record.private]) {
+      const isOpen = (url: string): boolean => (known.get(url)?.state ?? 'pending') === 'pending';
+      const urls = all ? part.seeds : part.seeds.filter(isOpen).slice(0, SEEDS_IN_A_POLL);
+      for (const status of await this.fates.ofSeeds(urls, part === record.private)) {
+        // Until the job has ended, a failure on record may be an earlier round's.
+        if (all || status.state !== 'failed' || record.round === 1) known.set(status.url, status);
+      }
+    }
+    if (all) record.unfetched = [...known.values()].filter(({ state, reason }) => state !== 'fetched' || reason);
+  }
+}
