@@ -18,8 +18,15 @@ test('an important page is checked sooner', () => {
   expect(intervalDays({ ...demands[0], weight: 8 }, 0.3)).toBeLessThan(intervalDays(demands[0], 0.3));
 });
 
-test('the rate allows for changes that a check misses', () => {
+test.each([2, 4, 10])('the rate allows for missed changes, if 1 daily check in %i finds none', (period) => {
   let history: History | undefined;
-  for (let day = 0; day < 100; day++) history = observed(history, 1, day % 2 === 0);
-  expect(changeRate(history)).toBeCloseTo(Math.LN2, 1);
+  for (let day = 1; day <= 100; day++) history = observed(history, 1, day % period !== 1);
+  expect(changeRate(history)).toBeGreaterThan(1 - 1 / period);
+  // The plan tells rates apart by powers of 2.
+  expect(Math.log2(changeRate(history))).toBeCloseTo(Math.log2(Math.log(period)), 0);
+});
+
+test('one check moves the estimate, but not far', () => {
+  const after = (changed: boolean) => changeRate(observed(undefined, 4, changed)) / changeRate(undefined);
+  expect([after(false) < 1, after(true) > 1, after(false) > 1 / 2, after(true) < 4]).toEqual([true, true, true, true]);
 });

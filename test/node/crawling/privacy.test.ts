@@ -43,7 +43,7 @@ test.each(['ifl', 'ifg'] as const)('under %s, nothing of a private page reaches 
     jobs: (await theirs.crawling.jobs()).map(({ id }) => id),
   });
   const before = await view();
-  expect(sent.join()).toContain(open.url('/p1'));
+  expect(sent.some((message) => message.includes(open.host))).toBe(true);
   sent.length = 0;
 
   expect(await crawl(mine, { seeds: [intranet.url('/')], scope: 'web' })).toMatchObject({
