@@ -154,9 +154,13 @@ browserTest('all of it works without JavaScript', async () => {
   const node = await startTestNode();
   const served = await servePages(node);
   await served.add([{ url: 'https://example.org/elsewhere', title: 'Elsewhere', text: 'another orchard' }]);
-  const { page, faults } = await openPage([served.url], { javaScriptEnabled: false });
+  const { page, faults } = await openPage([served.url, site.origin], { javaScriptEnabled: false });
 
-  await page.goto(served.link());
+  // A terminal that runs in a browser opens the link from another origin.
+  site.routes['/terminal'] = `<a rel="noreferrer" href="${served.link()}">link</a>`;
+  await page.goto(site.url('/terminal'));
+  await page.getByRole('link').click();
+  await page.waitForURL('/operator');
   await page.getByLabel("Site's address").fill('javascript:alert(1)');
   await press(page, 'Add site');
   expect(await page.getByRole('alert').innerText()).toContain('is not an http or https URL');
