@@ -162,8 +162,12 @@ function readMember(notice: Signed): Member | undefined {
   try {
     const record = MemberRecord.decode(notice.payload);
     return {
-      ...record,
+      // Not spread: that gives each member a shape of its own, and makes every pass over the roster slow.
       id: notice.signer,
+      sequence: record.sequence,
+      boot: record.boot,
+      addresses: record.addresses,
+      serves: record.serves,
       pages: PartitionSet.decode(record.pages),
       terms: PartitionSet.decode(record.terms),
       notice: detach(notice),

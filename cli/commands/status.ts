@@ -12,7 +12,7 @@ export async function status(
   const { client, http } = await runningNode(invocation);
   const found = await (wait ? untilSettled(client, (timeout ?? Infinity) * 1000) : client.status());
   if (invocation.json) printJson(found);
-  else print(...table(statusRows(found, http)));
+  else print(...table(statusRows(found, http, client.signInLink())));
   if (!wait || found.settled) return;
   const message = `the swarm has not settled in ${timeout} s (${outstanding(found)}); wait longer, or see "rookery peers"`;
   throw new NodeError('not-settled', message);
@@ -60,7 +60,7 @@ function repairSteps({ repair, partitions }: Status): string[] {
   ].filter((step) => step !== false);
 }
 
-function statusRows(found: Status, http: string): string[][] {
+function statusRows(found: Status, http: string, signIn: string): string[][] {
   const { pages, partitions, crawler } = found;
   const troubles = [
     partitions.copying > 0 && `${partitions.copying} being copied here`,
@@ -71,6 +71,7 @@ function statusRows(found: Status, http: string): string[][] {
   return [
     ['Node', found.peerId],
     ['Search', http],
+    ['Sign in', signIn],
     ...found.addresses.map((address) => ['Address', address]),
     [
       'Swarm',

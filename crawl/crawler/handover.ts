@@ -63,8 +63,8 @@ const parcel = z.object({
   failures: count,
   crawlDelayMs: z.number().nonnegative().optional(),
   now: z.number(),
-  /** For each job, how old a fetch may be. */
-  since: z.record(name, z.number()),
+  /** For each job, how old a fetch may be in the round that the sender knows. */
+  since: z.record(name, z.object({ round: count, time: z.number() })),
   urls: z.array(
     z.object({
       url,
@@ -103,7 +103,10 @@ export async function pack(parts: Parts, host: string): Promise<Packed | undefin
   let bytes = 0;
   for await (const url of records.urls(PUBLIC, host)) {
     const item = itemOf(parts, url, groups);
-    for (const { job } of item.record.claims) since[job] = records.jobs.get(job)?.since ?? 0;
+    for (const { job } of item.record.claims) {
+      const known = records.jobs.get(job);
+      if (known) since[job] = { round: known.job.round, time: known.since };
+    }
     urls.push(item);
     bytes += JSON.stringify(item).length;
     if (urls.length === PARCEL_URLS || bytes >= PARCEL_BYTES) break;
@@ -182,10 +185,10 @@ export function unpack(parts: Parts, host: string, bytes: Uint8Array): void {
   site.failures = contents.failures;
   site.crawlDelayMs ??= contents.crawlDelayMs;
   records.saveHost(host, site);
-  for (const [id, since] of Object.entries(contents.since)) {
+  for (const [id, { round, time }] of Object.entries(contents.since)) {
     const job = records.jobs.get(id);
-    if (!job || job.job.private) continue;
-    job.since = Math.min(job.since, since + skew);
+    if (!job || job.job.private || job.job.round !== round) continue;
+    job.since = Math.min(job.since, time + skew);
     records.saveJob(job);
   }
   for (const item of contents.urls) if (hostOf(item.url) === host) adopt(parts, host, item, skew);

@@ -1,5 +1,5 @@
 import type { PageId } from '../../index/mod.js';
-import type { Store } from '../world.js';
+import { DURABLY, type Store } from '../world.js';
 import { ID_BYTES, writeId } from './entry.js';
 
 const COUNTER_BYTES = 6;
@@ -22,6 +22,7 @@ export class Counters {
         value.writeUIntBE(counter, 0, COUNTER_BYTES);
         return { type: 'put' as const, key: idKey(id), value };
       }),
+      DURABLY,
     );
   }
 }

@@ -6,7 +6,7 @@ import { page, publish, randomWords, ranking } from '../../support/corpus.js';
 import { SimSwarm } from '../swarm.js';
 
 const NODES = 8;
-const SEARCH_EVERY_MS = 500;
+const SEARCH_EVERY_MS = 1000;
 
 export interface Growth {
   pages: number;

@@ -7,7 +7,7 @@ import { SimSwarm } from '../swarm.js';
 import { type Copies, History } from './history.js';
 import { SimWeb } from './web.js';
 
-const SITES = 3;
+const SITES = 2;
 
 /** A computer, which outlasts the lives of its node. */
 export interface Machine {

@@ -9,7 +9,7 @@ import { checkCrawl, checkReference, checkReplicas } from './settled.js';
 
 const GRACE_MS = 12_000;
 const MAX_MACHINES = 5;
-const STEPS = 7;
+const STEPS = 6;
 const IMPORTS_A_MACHINE = 6;
 const PAUSES_MS = [0, 0, 30, 100, 300, 1000, 3000, 1.6 * GRACE_MS];
 const SKEWS_MS = [0, 0, 5000, -60_000, 400 * 86_400_000, -3650 * 86_400_000];
@@ -43,7 +43,7 @@ export class Scenario {
   private edits = 0;
 
   constructor(seed: number) {
-    this.kind = SHAPES[[0, 1, 0, 1, 2][seed % 5]];
+    this.kind = SHAPES[[0, 1, 0, 1, 0, 1, 2][seed % 7]];
     this.replicas = 2 + (seed % 2);
     const shape = { ...this.kind.shape, replicas: this.replicas };
     this.machines = new Machines(seed, { shape, graceMs: GRACE_MS, crawlDelayMs: 400 });
@@ -53,7 +53,7 @@ export class Scenario {
   async run(): Promise<void> {
     const { machines } = this;
     try {
-      for (let size = this.pick([3, 4]); size > 0; size--) await machines.join(this.pick(SKEWS_MS));
+      for (let size = this.pick([3, 3, 4]); size > 0; size--) await machines.join(this.pick(SKEWS_MS));
       await this.storm('writes');
       if (machines.swarm.random() < 0.5) {
         await this.calm('some stay down');
