@@ -5,7 +5,8 @@ import type { Entry } from './entry.js';
 import { readJsonLines } from './json-lines.js';
 
 const HEAD_BYTES = 1024;
-const HTML_BOOKMARKS = /^<[^]*NETSCAPE-Bookmark-file|^<(?:[^]*<)?H1>[^]*<DL>/i;
+/** The doctype, or what follows it. A web page must not pass, or all its links would be crawled. */
+const HTML_BOOKMARKS = /^(?=<)[^]*<!DOCTYPE\s+NETSCAPE-Bookmark-file|^(?=<)(?![^]*<(?:!doctype|html))[^]*<DL><p>/i;
 /** Chromium's `Bookmarks`, where a line break follows the brace as it never does in JSON Lines, and Firefox's backup. */
 const JSON_BOOKMARKS = /^\{\s*[\r\n]\s*"(?:checksum|roots)"|^\{\s*"guid":\s*"root_{8}"/;
 

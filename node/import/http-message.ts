@@ -1,8 +1,5 @@
 import { codingsOf, undoCoding } from '../../crawl/mod.js';
-import { type Fields, parseFields } from './warc-records.js';
-
-const CHUNK_SIZE = /^(?:\r?\n)?([\da-f]{1,8})[ \t]*(?:;[^\n]*)?\r?\n/i;
-const MAX_CHUNK_LINE = 1024;
+import { type Fields, MAX_HEADER_BYTES, parseFields } from './warc-records.js';
 
 /** A request or a response, as it went over the wire. */
 export interface Message {
@@ -13,14 +10,14 @@ export interface Message {
 
 /** Interim responses, such as `100 Continue`, are passed over. */
 export function parseMessage(block: Buffer): Message {
-  for (let rest = block; ;) {
-    const ends = [rest.indexOf('\n\r\n'), rest.indexOf('\n\n')].filter((at) => at >= 0);
-    const end = Math.min(rest.length, ...ends);
-    const head = rest.toString('latin1', 0, end);
+  const start = block.toString('latin1', 0, MAX_HEADER_BYTES);
+  const blankLine = /\n\r?\n|$/g;
+  for (;;) {
+    const from = blankLine.lastIndex;
+    const head = start.slice(from, blankLine.exec(start)!.index);
     const [firstLine] = head.split('\n', 1);
-    rest = rest.subarray(end + (rest[end + 1] === 0x0d ? 3 : 2));
-    if (rest.length > 0 && /^HTTP\/\S+ +1\d\d/.test(firstLine)) continue;
-    return { firstLine, headers: parseFields(head.slice(firstLine.length)), body: rest };
+    if (blankLine.lastIndex < start.length && /^HTTP\/\S+ +1\d\d/.test(firstLine)) continue;
+    return { firstLine, headers: parseFields(head.slice(firstLine.length)), body: block.subarray(blankLine.lastIndex) };
   }
 }
 
@@ -57,13 +54,16 @@ function looksPlain(body: Buffer): boolean {
 }
 
 function dechunk(body: Buffer): { joined: Buffer; whole: boolean } {
-  const pieces: Buffer[] = [];
-  for (let at = 0; ;) {
-    const sizeLine = CHUNK_SIZE.exec(body.toString('latin1', at, at + MAX_CHUNK_LINE));
-    if (sizeLine === null && at === 0) return { joined: body, whole: true };
-    const size = sizeLine === null ? 0 : parseInt(sizeLine[1], 16);
-    if (sizeLine === null || size === 0) return { joined: Buffer.concat(pieces), whole: sizeLine !== null };
-    at += sizeLine[0].length;
-    pieces.push(body.subarray(at, (at += size)));
+  const text = body.toString('latin1');
+  const sizeLine = /(?:\r?\n)?([\da-f]{1,8})[ \t]*(?:;[^\n]*)?\r?\n/iy;
+  const joined = Buffer.alloc(body.length);
+  let [at, length] = [0, 0];
+  for (;;) {
+    sizeLine.lastIndex = at;
+    const size = parseInt(sizeLine.exec(text)?.[1] ?? '', 16);
+    if (Number.isNaN(size) && at === 0) return { joined: body, whole: true };
+    if (!(size > 0)) return { joined: joined.subarray(0, length), whole: size === 0 };
+    at = Math.min(body.length, sizeLine.lastIndex + size);
+    length += body.copy(joined, length, sizeLine.lastIndex, at);
   }
 }

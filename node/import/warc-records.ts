@@ -2,7 +2,7 @@ import { type Bytes, gzipFault } from './bytes.js';
 import { GET_WHOLE_COPY } from './entry.js';
 
 /** For the header of a record, and for that of the HTTP message in it. */
-const MAX_HEADER_BYTES = 256 * 1024;
+export const MAX_HEADER_BYTES: number = 256 * 1024;
 const LINE_FEED = 0x0a;
 const VERSION_LINE = /^(?:\xef\xbb\xbf)?WARC\/\d+\.\d+\s*$/;
 const CUT_OFF = `the file is cut off within this record; ${GET_WHOLE_COPY}`;

@@ -105,7 +105,7 @@ test.each([
   ['[\n  {\n  }\n]', /one JSON array/],
   ['PK\x03\x04\n\n1\n2', /zip or WACZ/],
   ['\x28\xb5\x2f\xfd\n1\n2', /zstd -dc/],
-  ['<!doctype html>\n<p>\n<a href="https://example.org/">a link</a>', /no bookmark file/],
+  ['<!doctype html>\n<h1>Links</h1><dl><p>\n<a href="https://example.org/">a link</a>', /no bookmark file/],
 ])('a file of another kind gets one message: %j', async (content, fault) => {
   expect(await read(Buffer.from(content, 'latin1'))).toMatchObject([{ fault: expect.stringMatching(fault) }]);
 });

@@ -36,6 +36,11 @@ test.each([
   }
 });
 
+test('an interim response and bare line feeds are no obstacle', async () => {
+  const block = `HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\nHTTP/2 200\ncontent-type:\n text/html\n\n${HTML}`;
+  expect(await read(record('response', URL, block))).toMatchObject([PAGE]);
+});
+
 test('all of many gzip members come in, in their order', async () => {
   const urls = Array.from({ length: 300 }, (_, i) => `${URL}${i}`);
   const entries = await read(zipped(urls.map((url) => response(url, HTML))));
