@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { hostOf } from '../url.js';
 import { explain, type Explanation, type Wait, waitOf } from './explain.js';
-import { forget, pack, type Packed } from './handover.js';
+import { forget, pack, type Packed, redo } from './handover.js';
 import { isLive, type Job, type Lead, PRIVATE, PUBLIC } from './job.js';
 import { Parts } from './parts.js';
 import { BACKING_OFF } from './politeness.js';
@@ -150,6 +150,11 @@ export class Crawler {
       records.saveHost(host, site);
       return undefined;
     });
+  }
+
+  /** Has the URLs fetched again, here or by the host's next crawler, since their results did not reach the swarm. */
+  redo(host: string, unpublished: () => Promise<string[]>): Promise<void> {
+    return this.scheduler.without(host, () => redo(this.parts, host, unpublished));
   }
 
   /** What the job's last round did at each host that it reached here. */

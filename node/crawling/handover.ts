@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import type { Crawler } from '../../crawl/mod.js';
-import { OFFER_HOSTS, type PeerId, Refusal, TAKE_HOST, unanswered } from '../../protocol/mod.js';
+import { type Crawler, hostOf } from '../../crawl/mod.js';
+import { OFFER_HOSTS, type PeerId, Refusal, sleep, TAKE_HOST, unanswered } from '../../protocol/mod.js';
 import { Backoff, Chore } from '../chore.js';
 import type { Core } from '../core.js';
 import type { JobBook } from './job-book.js';
@@ -12,6 +12,9 @@ const MAX_JOBS_IN_PARCEL = 256;
 const UNSURE_MS = 10 * 60_000;
 /** The former crawler first lets its request under way end. */
 const TAKE_TIMEOUT_MS = 60_000;
+/** How long a handover waits for the host's last pages to reach their replicas, and how often it looks. */
+const UNSENT_WAIT_MS = 5000;
+const UNSENT_LOOK_MS = 50;
 
 /**
  * Moves a host's frontier, history and politeness to its new crawler when the members change. The former crawler stops
@@ -45,6 +48,16 @@ export class Handover {
       const jobs = await Promise.all(this.book.all().map(({ id }) => crawler.progress(id)));
       return jobs.reduce((sum, { busy }) => sum + busy, 0);
     });
+    // The replicas refuse an update from a crawler whose host has moved on, so its successor must fetch the page again.
+    this.core.publisher.onRefusal((url) => {
+      const host = hostOf(url);
+      if (roster.placement.crawlerOf(host) === self) return;
+      this.unoffered = true;
+      void crawler
+        .redo(host, async () => [url])
+        .catch((err: unknown) => this.core.world.log.warn({ err }, 'a refused page could not be queued again'))
+        .then(() => this.offering?.wake());
+    });
     rpc.handle(OFFER_HOSTS, async ({ hosts }, from) => {
       if (!roster.get(from) || hosts.some((host) => roster.placement.crawlerOf(host) !== self)) {
         await membership.syncWith(from);
@@ -59,6 +72,7 @@ export class Handover {
     rpc.handle(TAKE_HOST, async ({ host, acknowledged }, from) => {
       if (roster.placement.crawlerOf(host) !== from) await membership.syncWith(from);
       if (roster.placement.crawlerOf(host) !== from) throw new Refusal('forbidden', 'that host is not yours');
+      if (!acknowledged) await crawler.redo(host, () => this.unsent(host));
       const parcel = await crawler.handOver(host, (acknowledged && this.sent.get(host)) || []);
       this.sent.set(host, parcel?.urls);
       const jobs = parcel?.jobs.flatMap((id) => this.book.get(id)?.bytes ?? []).slice(0, MAX_JOBS_IN_PARCEL) ?? [];
@@ -102,6 +116,15 @@ export class Handover {
     const firsts = await Promise.all([...peers].map(async (peer) => ({ peer, first: await take(peer, false) })));
     for (const { peer, first } of firsts) {
       for (let parcel = first; parcel; parcel = await take(peer, true)) yield parcel;
+    }
+  }
+
+  private async unsent(host: string): Promise<string[]> {
+    const { publisher, world } = this.core;
+    for (let waited = 0; ; waited += UNSENT_LOOK_MS) {
+      const urls = publisher.unsent(host);
+      if (urls.length === 0 || waited >= UNSENT_WAIT_MS || this.offering?.stopped) return urls;
+      await sleep(world.clock, UNSENT_LOOK_MS);
     }
   }
 

@@ -64,6 +64,10 @@ export class Order {
   resume(): void {
     const { id, version, shared } = this.record;
     if (shared.seeds.length === 0 || this.office.book.get(id)?.record.version !== version) this.announce();
+    // Not all who worked on the job are on record, so any member that has gone may have taken a part of it along.
+    for (const { id: peer, absence } of this.office.core.swarm.roster.all()) {
+      if (absence && this.record.state === JobState.running) this.record.totals[peer] ??= sum([]);
+    }
     this.watching.wake();
   }
 

@@ -32,7 +32,7 @@ const LONGEST_RETRY_MS = 5000;
 
 export type Write =
   | { kind: 'page'; page: Page; imported?: boolean }
-  | { kind: 'alias'; url: string; target: string }
+  | { kind: 'alias'; url: string; target: string; imported?: boolean }
   | { kind: 'removed'; url: string };
 
 /** What became of a write: nothing, once every reachable replica has it on disk, or else why it was refused. */
@@ -138,7 +138,7 @@ export class Publisher {
       hash: hashBody(body),
       target: write.kind === 'alias' ? write.target : '',
       time: Math.max(0, Math.floor(this.world.clock.now() / 1000)),
-      imported: write.kind === 'page' && write.imported === true,
+      imported: write.kind !== 'removed' && write.imported === true,
     };
     return { id: pageId(url), header, body };
   }

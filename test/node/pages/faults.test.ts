@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { homeOf, pageId, PARTITIONS } from '../../../index/mod.js';
 import type { Node } from '../../../node/node.js';
 import { giveUp } from '../../../node/swarm/give-up.js';
+import { grow } from '../../sim/faults/growth.js';
 import { SimWeb } from '../../sim/faults/web.js';
 import { seededRandom } from '../../sim/random.js';
 import { type SimOptions, SimSwarm } from '../../sim/swarm.js';
@@ -177,4 +178,37 @@ test('the last member cannot hand over, and keeps its pages', async () => {
   expect(stayers.length).toBeGreaterThan(0);
   await swarm.settle();
   for (const { core } of stayers) expect(core.shared.pages.pages).toBe(pages.length);
+});
+
+test("an update that is refused because its host has just moved is fetched again by the host's next crawler", async () => {
+  let beforeAnswer = (_url: string) => {};
+  const swarm: SimSwarm = new SimSwarm({
+    world: (world) => {
+      const fetch: typeof web.fetcher.fetch = (request) => {
+        beforeAnswer(request.url);
+        return web.fetcher.fetch(request);
+      };
+      return { ...world, fetcher: { ...web.fetcher, fetch } };
+    },
+  });
+  const web = new SimWeb(swarm.clock, swarm.random, 1);
+  const [seed] = web.seeds;
+  await swarm.grow(3);
+  await swarm.settle();
+  const crawler = swarm.nodes.find(
+    ({ core }) => core.swarm.roster.placement.crawlerOf('site0.test') === core.swarm.self,
+  )!;
+  const author = swarm.nodes.find((node) => node !== crawler)!;
+  await swarm.run(publish(author, [page(seed, 'walnut')]));
+  beforeAnswer = (url) => url === seed && crawler.core.swarm.membership.retire();
+  await swarm.run(author.crawling.crawl({ seeds: [seed], depth: 0 }));
+  await swarm.settle();
+  expect([await swarm.run(urls(author, 'walnut')), await swarm.run(urls(author, 'edit'))]).toEqual([[], [seed]]);
+});
+
+test('growing from one node to eight moves little more than it must, and full answers stay exact', async () => {
+  const { least, moved, exact } = await grow({ pages: 150, words: 600, shape: {}, gap: 0 });
+  expect(moved / least).toBeGreaterThanOrEqual(1);
+  expect(moved / least).toBeLessThanOrEqual(1.3);
+  expect(exact).toBeGreaterThan(2);
 });
