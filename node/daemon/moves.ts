@@ -8,7 +8,7 @@ import {
 } from '../../protocol/mod.js';
 import { NodeError } from '../errors.js';
 import type { Sharing } from '../keeper.js';
-import { pack, vacate } from '../moving/carry.js';
+import { isFitToPack, pack, vacate } from '../moving/carry.js';
 import type { Node } from '../node.js';
 import type { Invite } from '../swarm/invite.js';
 import { contactSwarm, foundSwarm } from '../swarm/join.js';
@@ -42,6 +42,7 @@ export async function planJoining(
   const changes = { settings: settingsFor(run.memory.settings, invite), bootstrap, swarmKey };
   if (manifest.id === swarm.manifest.id) return changes;
   await checkRoom(run.node);
+  await checkRecords(run.node);
   return { ...changes, move: { manifest, founding: false, sharing } };
 }
 
@@ -55,6 +56,7 @@ export async function planLeaving(folder: string, run: Run): Promise<Partial<Rem
   const { world, settings, shared } = run.node.core;
   await checkLeaving(folder, run);
   if (shared.pages.pages > 0) await checkRoom(run.node);
+  await checkRecords(run.node);
   const { manifest } = foundSwarm(world, { ...settings, role: 'member' });
   return {
     settings: without(run.memory.settings, [...SWARM_SETTINGS, 'client']),
@@ -104,6 +106,13 @@ async function checkRoom({ core: { world } }: Node): Promise<void> {
   if (free >= used) return;
   const lacking = Math.ceil((used - free) / 1e6);
   throw new NodeError('disk-full', `the disk lacks room to move the pages; free ${lacking} MB, and try again`);
+}
+
+async function checkRecords({ core: { swarm, shared, own } }: Node): Promise<void> {
+  for (const { pages } of [shared, own]) {
+    if (await isFitToPack(pages, swarm.notary)) continue;
+    throw new NodeError('damaged-store', 'a stored page is damaged; run "rookery doctor --rebuild", and try again');
+  }
 }
 
 function inTheWay({ path }: Config, key: string): NodeError {

@@ -10,18 +10,18 @@ import {
   type Signer,
   signRecord,
 } from '../../protocol/mod.js';
-import { type OrderRecord, privateScope } from '../crawling/order.js';
+import { type OrderRecord, privateScope } from '../crawling/order-record.js';
 import { rootsOf } from '../crawling/request.js';
 import type { Sharing } from '../keeper.js';
-import { recordEntry } from '../pages/entry.js';
+import { checkHeader, recordEntry } from '../pages/entry.js';
 import { Outbox } from '../pages/outbox.js';
 import { PageStore } from '../pages/page-store.js';
 import { pinSwarm } from '../swarm/join.js';
 import { DURABLY, section, type Store } from '../world.js';
 import { inBatches, type Item, Luggage, sharedItems } from './luggage.js';
 
-/** The operator's sections: the daemon's memory, luggage, private pages, host weights, blocks, bans and jobs. */
-const KEPT_SECTIONS = new Set(['d', 'dm', 'o', 'w', 'ch', 'b', 'co']);
+/** The operator's sections: the daemon's memory, luggage, private pages, host weights, blocks, bans, jobs and sign-ins. */
+const KEPT_SECTIONS = new Set(['d', 'dm', 'o', 'w', 'ch', 'b', 'co', 'sessions']);
 
 /** A change of swarm. Once it is on disk it will be finished, by the next start if need be. */
 export interface Move {
@@ -58,6 +58,17 @@ export async function pack(store: Store, signer: Signer, { manifest, sharing }: 
     await luggage.add(items.filter(({ header }) => shares(header.url)));
   }
   await pauseOrders(await section(store, 'co'), shares);
+}
+
+/** A record that cannot be read would stop a move half way, and one that is altered must not be signed anew. */
+export async function isFitToPack(pages: PageStore, notary: Notary): Promise<boolean> {
+  for (let partition = 0; partition < PARTITIONS; partition++) {
+    for (const { id, part } of await pages.versions(partition)) {
+      const bytes = part === Part.record ? pages.bytes(id, part) : undefined;
+      if (bytes !== undefined && checkHeader(notary, bytes) === undefined) return false;
+    }
+  }
+  return true;
 }
 
 /** Deletes all that belongs to the old swarm, and makes the folder the new one's. It too can be run again. */

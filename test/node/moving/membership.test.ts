@@ -3,6 +3,8 @@ import { writeFile } from 'node:fs/promises';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { openStore } from '../../../node/daemon/store.js';
+import { ENTRY_TABLE, prefixOf } from '../../../node/storage/sections.js';
 import { readInvite, writeInvite } from '../../../node/swarm/invite.js';
 import { createManifest, GET_MANIFEST, generateSwarmKey, Rpc, systemClock } from '../../../protocol/mod.js';
 import { scratch } from '../../e2e/harness.js';
@@ -71,6 +73,32 @@ test('a member starts although its bootstrap peer has left, and the last one kee
   await expect(again.leave()).rejects.toThrow(/no other member.*--force/);
   expect(await again.leave(true)).toMatchObject({ privatePages: 3 });
   expect(await again.found()).toEqual(shared);
+});
+
+test('a new invitation brings a member the new key, and moves no page', async () => {
+  const founder = await openDaemon({ swarmKey: await keyFile() });
+  const member = await openDaemon({}, { invite: await founder.invite() });
+  await member.add(shared);
+  await founder.settled();
+  await founder.stop();
+  const rekeyed = await openDaemon({ swarmKey: await keyFile() }, { folder: founder.folder });
+  expect((await rekeyed.client.status()).unreachable).toEqual([member.peerId]);
+  await member.join(await rekeyed.invite());
+  expect(await rekeyed.settled()).toMatchObject({ members: 2, pages: { swarm: 3 } });
+});
+
+test('a damaged page stops a move before it begins', async () => {
+  const [host, lone] = [await openDaemon(), await openDaemon()];
+  await lone.add(secret, true);
+  await lone.settled();
+  await lone.stop();
+  const store = await openStore(lone.folder);
+  const gte = Buffer.concat([prefixOf('o', 'p'), Buffer.of(ENTRY_TABLE)]);
+  const [[key, value]] = await store.iterator({ gte, limit: 1 }).all();
+  await store.put(key, Buffer.from(value.toString('latin1').replace('secret', 'sacred'), 'latin1'));
+  await store.close();
+  const again = await openDaemon({}, { folder: lone.folder });
+  await expect(again.join(await host.invite())).rejects.toThrow(/damaged.*doctor --rebuild/);
 });
 
 test('a job of a host that is not shared is told to nobody, and stays private when it is resumed', async () => {
