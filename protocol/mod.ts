@@ -12,6 +12,7 @@ export * from './notary.js';
 export * from './page-body.js';
 export * from './page-record.js';
 export * from './peer-health.js';
+export * from './peer-limits.js';
 export * from './placement.js';
 export * from './roster.js';
 export * from './rpc.js';

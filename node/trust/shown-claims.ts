@@ -1,22 +1,22 @@
 import type { PageId } from '../../index/mod.js';
-import { type OpenRecord, type ShownPicture, unpackContent } from '../../protocol/mod.js';
+import { type OpenRecord, RecordKind, type ShownPicture, unpackContent } from '../../protocol/mod.js';
 import type { Showing } from '../search/homes.js';
 import { dateOf } from '../search/shelf-server.js';
 import type { Claim } from './claim.js';
 
-type Content = ReturnType<typeof unpackContent>;
+type Content = NonNullable<ReturnType<typeof unpackContent>>;
 
 export function showClaim(ids: PageId[], pages: Showing[]): Claim {
   return shownClaim(ids, pages, ({ snippet, date }, content) => {
-    const sources = content === undefined || content.nosnippet ? [''] : [content.text, content.description];
-    return date === (content && dateOf(content)) && sources.some((source) => quotes(snippet.text, source));
+    const sources = content.nosnippet ? [''] : [content.text, content.description];
+    return date === dateOf(content) && sources.some((source) => quotes(snippet.text, source));
   });
 }
 
 export function picturesClaim(ids: PageId[], pages: { record: OpenRecord; pictures: ShownPicture[] }[]): Claim {
   return shownClaim(ids, pages, ({ pictures }, content) =>
     pictures.every(({ url, alt, caption }) =>
-      content?.images.some((image) => image.url === url && quotes(alt, image.alt) && quotes(caption, image.caption)),
+      content.images.some((image) => image.url === url && quotes(alt, image.alt) && quotes(caption, image.caption)),
     ),
   );
 }
@@ -33,7 +33,11 @@ function shownClaim<Page extends { record: OpenRecord }>(
       if (page === undefined) return record && 'omitted';
       // A header with a good signature may still be an old version, or one that the peer has signed itself.
       const current = record !== undefined && Buffer.compare(record.wire.signature, page.record.wire.signature) === 0;
-      return current && isFaithful(page, unpackContent(record)) ? undefined : 'forged';
+      if (!current) return 'forged';
+      if (record.header.kind !== RecordKind.page) return undefined;
+      // A signer can make a body of which only the start reads, and an honest home may have quoted that.
+      const content = unpackContent(record);
+      return content === undefined || isFaithful(page, content) ? undefined : 'forged';
     },
     leads: () => Promise.resolve(ids),
   };
