@@ -18,7 +18,7 @@ import {
   type VocabularyQuestion,
   type WeightedQuery,
 } from '../../index/mod.js';
-import type { Caller, Codec, Method, Server } from '../method.js';
+import { type Caller, type Codec, type Method, Refusal, type Server } from '../method.js';
 import * as wire from '../wire/shard.js';
 import { expectAnswer, translate } from './codec.js';
 import { evidenceCodec } from './evidence-codec.js';
@@ -134,6 +134,25 @@ function questionFromWire(text: string, distance: number): VocabularyQuestion {
   throw new RangeError('an edit distance is 1 or 2');
 }
 
+/** The positions of many words in long pages may not fit in one message, which only their home can tell. */
+async function askEvidence(call: Caller, ids: PageId[], words: Term[][]): Promise<(Evidence | undefined)[]> {
+  let pages: (Evidence | undefined)[];
+  try {
+    pages = await call(EVIDENCE, { ids, words });
+  } catch (error) {
+    if (!(error instanceof Refusal && error.code === 'over-limit' && ids.length > 1)) throw error;
+    // In turn, so that a peer that refuses everything costs few requests.
+    const half = ids.length >> 1;
+    return [
+      ...(await askEvidence(call, ids.slice(0, half), words)),
+      ...(await askEvidence(call, ids.slice(half), words)),
+    ];
+  }
+  const fits = pages.every((page) => page === undefined || page.counts.length === words.length);
+  expectAnswer(pages.length === ids.length && fits, 'evidence for other pages or words');
+  return pages;
+}
+
 export function remotePageShard(call: Caller): PageShard {
   return {
     async statistics(partitions, terms) {
@@ -158,10 +177,11 @@ export function remotePageShard(call: Caller): PageShard {
       return hits;
     },
     async evidence(ids, words) {
-      const pages = await call(EVIDENCE, { ids, words });
-      const fits = pages.every((page) => page === undefined || page.counts.length === words.length);
-      expectAnswer(pages.length === ids.length && fits, 'evidence for other pages or words');
-      return pages;
+      const most = Math.max(1, Math.floor(MAX_EVIDENCE / Math.max(1, words.length)));
+      const batches = Array.from({ length: Math.ceil(ids.length / most) }, (_, i) =>
+        ids.slice(i * most, (i + 1) * most),
+      );
+      return (await Promise.all(batches.map((batch) => askEvidence(call, batch, words)))).flat();
     },
     async vocabulary(partitions, question, limit) {
       const words = await call(VOCABULARY, { partitions, question, limit });
