@@ -3,7 +3,18 @@ import { type Invocation, withNode } from '../connect.js';
 import { wrongUsage } from '../failure.js';
 import { figure, print, printJson, table } from '../terminal.js';
 
+interface WorkReport {
+  peerId: string;
+  fetched: (Record<'host' | 'job' | 'owner', string> & Record<'fetched' | 'bytes' | 'pages' | 'queued', number>)[];
+  held: { host: string; by: string; pages: number }[];
+  complete: boolean;
+}
+
 export async function jobs(invocation: Invocation, [action = 'list', id]: (string | undefined)[]): Promise<void> {
+  if (action === 'work') {
+    if (id !== undefined) throw wrongUsage('"jobs work" takes no id; it lists the work for every job');
+    return work(invocation);
+  }
   if (action !== 'list' && id === undefined)
     throw wrongUsage(`name the job to ${action}; "rookery jobs" lists the ids`);
   await withNode(invocation, 'read', async (client) => {
@@ -26,16 +37,39 @@ export async function jobs(invocation: Invocation, [action = 'list', id]: (strin
   });
 }
 
+function work(invocation: Invocation): Promise<void> {
+  return withNode(invocation, 'read', async (client) => {
+    const report = await client.get<WorkReport>('/work');
+    if (invocation.json) return printJson(report);
+    const name = (peer: string): string => (peer === report.peerId ? 'this node' : `…${peer.slice(-8)}`);
+    const fetched = report.fetched.map(({ host, job, owner, ...counts }) => [
+      host,
+      name(owner),
+      job,
+      ...[counts.fetched, counts.bytes, counts.pages, counts.queued].map(figure),
+    ]);
+    const held = report.held.map(({ host, by, pages }) => [host, name(by), figure(pages)]);
+    print(
+      ...(fetched.length > 0
+        ? table([['FETCHED FROM', 'FOR', 'JOB', 'REQUESTS', 'BYTES', 'PAGES', 'QUEUED'], ...fetched])
+        : ['This node has fetched nothing for a shared job.']),
+      '',
+      ...(held.length > 0 ? table([['HELD FROM', 'BROUGHT BY', 'PAGES'], ...held]) : ['It holds no shared pages.']),
+      ...(report.complete ? [] : ['There are more hosts than are listed. "rookery export" gives every page.']),
+    );
+  });
+}
+
 function jobTable(all: JobStatus[]): string[] {
   return table([
     ['JOB', 'STATE', 'FOR', 'SHARING', 'PAGES', 'QUEUED', 'FAILED', 'SEEDS'],
-    ...all.map(({ id, state, owner, sharing, pages, queued, failed, seeds, waiting }) => [
+    ...all.map(({ id, state, owner, sharing, pages, queued, failed, seeds, covers, waiting }) => [
       id,
       state,
       `…${owner.slice(-8)}`,
       sharing,
       ...[pages, queued, failed].map(figure),
-      `${seeds[0]?.url ?? ''}${seeds.length > 1 ? ` and ${seeds.length - 1} more` : ''}${waiting ? ` (${waiting})` : ''}`,
+      `${seeds[0]?.url ?? covers[0] ?? ''}${seeds.length > 1 ? ` and ${seeds.length - 1} more` : ''}${waiting ? ` (${waiting})` : ''}`,
     ]),
   ]);
 }

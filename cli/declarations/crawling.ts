@@ -23,8 +23,13 @@ export function declareCrawling(program: Command): void {
     (await import('../commands/crawl.js')).crawl(call, crawl.args, crawl.opts()),
   );
 
-  const jobs = addCommand(program, 'jobs', 'list, pause, resume or cancel crawl jobs', ['jobs', 'jobs pause 3f9a'])
-    .addArgument(new Argument('[ACTION]').choices(['list', 'pause', 'resume', 'cancel']))
+  const jobs = addCommand(
+    program,
+    'jobs',
+    'list, pause, resume or cancel crawl jobs, or list what this node does for whom',
+    ['jobs', 'jobs pause 3f9a', 'jobs work'],
+  )
+    .addArgument(new Argument('[ACTION]').choices(['list', 'pause', 'resume', 'cancel', 'work']))
     .argument('[ID]', "a job's id, or its first characters");
   act(jobs, async (call) => (await import('../commands/jobs.js')).jobs(call, jobs.args));
 
@@ -44,7 +49,7 @@ export function declareCrawling(program: Command): void {
     .option('--job <ID>', 'all pages of a job');
   act(remove, async (call) => (await import('../commands/pages.js')).remove(call, remove.args, remove.opts()));
 
-  const block = addCommand(program, 'block', 'neither show, crawl nor hold a host; with none, list the blocked', [
+  const block = addCommand(program, 'block', 'neither show nor crawl a host; with none, list the blocked', [
     'block spam.example',
     'block',
   ]).argument('[HOST...]');

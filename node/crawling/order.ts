@@ -20,8 +20,6 @@ import {
 import { type Reports, sum } from './progress.js';
 import { Seeds } from './seeds.js';
 
-export { type OrderRecord, privateScope } from './order-record.js';
-
 const FIRST_POLL_MS = 50;
 const POLL_MS = 300;
 /** A finished job that has URLs at hosts with a long wait. */

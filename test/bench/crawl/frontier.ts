@@ -1,7 +1,6 @@
-// A daemon reads sitemaps with a million URLs in all, at hosts that then ask it to come back tomorrow.
+// A daemon is given sitemaps with a million URLs in all, one after another, at hosts that then ask it to wait a day.
 import { setTimeout as delay } from 'node:timers/promises';
-import type { JobStatus } from '../../../node/mod.js';
-import { rookeryJson } from '../../support/cli.js';
+import { findNode } from '../../../node/mod.js';
 import { html, plain, startSite } from '../../support/site.js';
 import { printTable } from '../figures.js';
 import { CRAWL_FLAGS, daemon, measure, memory } from '../processes.js';
@@ -11,6 +10,8 @@ const HOSTS = 20;
 const URLS_A_HOST = 50_000;
 /** Idle reading threads end in this time. */
 const REST_MS = 10_000;
+/** V8 collects an idle heap within 100 seconds. */
+const COLLECTED_MS = 120_000;
 
 function sitemap(origin: string): string {
   const entry = (i: number) => `<url><loc>${origin}/articles/section-${i % 97}/a-title-of-some-words-${i}</loc></url>`;
@@ -29,16 +30,22 @@ export async function benchFrontier(): Promise<void> {
     ),
   );
   const node = await daemon(CRAWL_FLAGS);
-  const crawl = (...args: string[]) => rookeryJson<JobStatus>(['crawl', '--data', node.data, ...args]);
+  const { client } = (await findNode(node.data))!;
+  const crawl = async (seed: string) => {
+    let job = await client.crawl({ seeds: [seed] });
+    for (; job.state === 'running'; job = await client.job(job.id)) await delay(500);
+    return job;
+  };
   // The code that any crawl loads is not the frontier's.
   await crawl(sites[0].url('/page'));
   await delay(REST_MS);
   const before = memory(node);
   let queued = 0;
   const cost = await measure([node], async () => {
-    ({ queued } = await crawl(...sites.map((site) => site.url('/sitemap.xml'))));
+    for (const site of sites) queued += (await crawl(site.url('/sitemap.xml'))).queued;
   });
-  await delay(REST_MS);
+  const justAfter = memory(node);
+  await delay(COLLECTED_MS);
   const after = memory(node);
   await Promise.all([node.stop(), ...sites.map((site) => site.close())]);
   const restarted = await daemon(CRAWL_FLAGS, node.data);
@@ -51,7 +58,8 @@ export async function benchFrontier(): Promise<void> {
       'CPU s': cost.cpuSeconds,
       'MB before': before,
       'peak while reading': cost.peakMb,
-      after,
+      'just after': justAfter,
+      'two minutes later': after,
       'after a restart': afterRestart,
     },
   ]);

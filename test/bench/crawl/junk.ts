@@ -60,13 +60,15 @@ function report({ fates, pages }: Survey, listAll: boolean): void {
     console.log([rule, short(url), kept && short(kept)].join('\t'));
 }
 
-function checkApache({ answers, pages }: Survey): void {
+function checkApache({ answers, readings, pages }: Survey): void {
   const bodyOf = (url: string) => {
     const answer = answers.get(url);
-    return answer?.kind === 'response' && answer.status === 200 ? Buffer.from(answer.body).toString('hex') : [];
+    return answer?.kind === 'response' && readings.get(url)?.kind === 'page'
+      ? Buffer.from(answer.body).toString('hex')
+      : [];
   };
   const [fetched, kept] = [answers, pages].map((all) =>
-    [...all.keys()].filter((url) => siteOf(url) === 'apache' && /(?:\/|\.html)$/.test(url)).flatMap(bodyOf),
+    [...all.keys()].filter((url) => siteOf(url) === 'apache').flatMap(bodyOf),
   );
   const different = new Set(fetched).size;
   target(
