@@ -41,7 +41,9 @@ export async function openPage(origins: string[], options: BrowserContextOptions
   context.setDefaultTimeout(PATIENCE.timeout);
   const page = await context.newPage();
   const faults: string[] = [];
-  page.on('console', (message) => void (message.type() === 'error' && faults.push(message.text())));
+  page.on('console', (message) => {
+    if (message.type() === 'error') faults.push(message.text());
+  });
   page.on('pageerror', (error) => void faults.push(error.message));
   page.on('dialog', (dialog) => {
     faults.push(`a dialog: ${dialog.message()}`);

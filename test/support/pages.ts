@@ -24,7 +24,7 @@ export async function servePages(node: Node) {
     call,
     link: () => signInLink(server.url, TOKEN),
     /** Imports JSON Lines records, and waits until they are searchable. */
-    async add(records: object[]) {
+    add: async (records: object[]) => {
       const lines = records.map((record) => `${JSON.stringify(record)}\n`).join('');
       await call('/api/v1/import', { authorization: `Bearer ${TOKEN}` }, lines);
       await settle(node);

@@ -62,7 +62,8 @@ test('only the routes that read shared pages answer without the token', async ()
 
 test('answers are what their routes declare', async () => {
   const { call } = await serve();
-  for (const { path, output } of ROUTES.filter(({ method, path }) => method === 'GET' && !path.includes(':'))) {
+  const inJson = ROUTES.filter(({ mediaType }) => mediaType === undefined);
+  for (const { path, output } of inJson.filter(({ method, path }) => method === 'GET' && !path.includes(':'))) {
     const { json } = await call(`/api/v1${path}?q=walnut&explain=true&url=https://example.org/open`, OPERATOR);
     expect(output.parse(json)).toEqual(json);
   }
