@@ -149,7 +149,7 @@ describe.each(SHAPES)('%o', (shape) => {
   test('no answer is a fault of the node, or puts a false URL or title in its results', async () => {
     const { swarm, random, faults, garbling, use, web, pages } = await busySwarm(shape);
     const [honest, , liar] = swarm.nodes;
-    const titles = new Map([...pages.map(({ url, title }) => [url, title] as const)]);
+    const titles = new Map(pages.map(({ url, title }) => [url, title]));
     for (const url of web.pages.keys()) titles.set(url, '');
     Object.assign(garbling, { peer: idOf(liar), share: 0.3 });
     const joiner = await swarm.add();
@@ -158,9 +158,7 @@ describe.each(SHAPES)('%o', (shape) => {
       const node = round % 2 === 0 ? honest : joiner;
       node.core.swarm.rpc.health.penalty = (peer) => Number(peer !== idOf(liar));
       const links = [{ url: pick(random, pages).url, text: 'rook', endorsed: true }];
-      await swarm.run(
-        honest.core.publisher.publish([{ kind: 'page', page: { ...pick(random, pages), links } }], 'shared'),
-      );
+      void publish(honest, [{ ...pick(random, pages), links }]);
       const results = await swarm.run(use(node));
       expect(results.length).toBeGreaterThan(0);
       expect(results.filter(({ url, title }) => titles.get(url) !== title)).toEqual([]);

@@ -141,7 +141,9 @@ describe('a flood', () => {
 test('honest peers that are told to slow down, or to store no more today, lose nothing', async () => {
   const { swarm, members, asker } = await swarmOfStrangers({ layout: 'ifg', replicas: 2 });
   const refusals = new Set<string>();
-  swarm.network.tap = ({ kind, bytes }) => void (kind === 'response' && refusals.add(REFUSALS[bytes[0] - 1]));
+  swarm.network.tap = ({ kind, bytes }) => {
+    if (kind === 'response') refusals.add(REFUSALS[bytes[0] - 1]);
+  };
   for (const { core } of members) {
     core.swarm.rpc.limits.allowances.requests = { perSecond: 10, burst: 3 };
     core.swarm.rpc.limits.allowances.records = { perSecond: 1, burst: 10 };

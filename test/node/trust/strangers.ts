@@ -45,11 +45,11 @@ export async function swarmOfStrangers(shape: Partial<SwarmShape>, members = 3, 
     },
     garble: (node: Node, change: Tampering) => tampering.set(idOf(node), change),
     /** Changes a node's answers to one method. */
-    tamper<Request, Response>(
+    tamper: <Request, Response>(
       node: Node,
       method: Method<Request, Response>,
       change: (answer: Response, request: Request) => Response,
-    ) {
+    ) => {
       tampering.set(idOf(node), (answer, request) => {
         if (request[0] !== method.id || answer[0] !== 0) return answer;
         const changed = change(method.response.decode(answer.subarray(1)), method.request.decode(request.subarray(5)));
@@ -62,7 +62,7 @@ export async function swarmOfStrangers(shape: Partial<SwarmShape>, members = 3, 
       for (const node of swarm.nodes) health.pardon(idOf(node));
     },
     /** A peer that is no member, and sends what it likes. */
-    outsider(name: string) {
+    outsider: (name: string) => {
       const transport = swarm.network.join(name);
       return { transport, rpc: new Rpc(transport, swarm.clock, asker.core.swarm.manifest.id, () => {}) };
     },
