@@ -129,13 +129,14 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
       if (this.disk.free() < bytes + (bytes > SMALL_WRITE_BYTES ? RESERVE_BYTES : SMALL_RESERVE_BYTES))
         throw diskFull();
       // The failure may be an old one of a compaction, so a write gets a second try.
-      for (;;) {
+      for (let tries = 1; ; tries++) {
         if (this.failure !== undefined) await this.reopen(this.failure);
         try {
           return await apply();
         } catch (error) {
           this.failure = { cause: error as Error, undo: [] };
           this.failure.undo = operations.map((operation) => this.undoOf(operation));
+          if (tries === 2) throw cannotWrite(error as Error);
         }
       }
     });

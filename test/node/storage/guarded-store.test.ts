@@ -13,7 +13,7 @@ const bytes = (text: string) => Buffer.from(text);
 async function guarded() {
   const level = memoryStore();
   const disk = { free: Infinity, failsNext: false, failed: false, events: [] as string[] };
-  const batch = level.batch.bind(level) as (...args: any[]) => Promise<void>;
+  const batch = level.batch.bind(level) as (...args: unknown[]) => Promise<void>;
   level.on('open', () => (disk.failed = false));
   Object.assign(level, {
     async batch(operations: object[], options: { sync: boolean }) {

@@ -21,27 +21,22 @@ export function rowsUnder(store: Store, prefix: string) {
   return store.iterator({ gte, lt: Buffer.concat([gte, Buffer.of(0xff, 0xff)]) }).all();
 }
 
-type Operation = { type: 'put'; key: Buffer; value: Buffer } | { type: 'del'; key: Buffer };
+/** The methods through which all writes reach a store. The last argument is the options. */
+type Writer = Record<'_put' | '_del' | '_batch' | '_clear', (...args: unknown[]) => Promise<void>>;
 
 /** A store that notes each write, and can say what a disk would hold had the power gone. */
-export function recordingStore(onWrite: (writes: number) => void) {
+export function recordingStore(onWrite: () => void) {
   const store = memoryStore();
   const writes: ((into: Store) => Promise<void>)[] = [];
   let synced = 0;
-  const replays: Record<string, (into: Store, ...args: any[]) => Promise<void>> = {
-    _put: (into, key, value, options) => into.put(key, value, options),
-    _del: (into, key, options) => into.del(key, options),
-    _batch: (into, operations: Operation[]) => into.batch(operations),
-    _clear: (into, options) => into.clear(options),
-  };
-  for (const [name, replay] of Object.entries(replays)) {
-    const write = (store as any)[name].bind(store);
-    (store as any)[name] = async (...args: any[]) => {
+  for (const name of ['_put', '_del', '_batch', '_clear'] as const) {
+    const write = (store as unknown as Writer)[name].bind(store);
+    (store as unknown as Writer)[name] = async (...args) => {
       await write(...args);
-      writes.push((into) => replay(into, ...args));
+      writes.push((into) => (into as unknown as Writer)[name](...args));
       // The power goes while this write is under way, so its sync has not happened.
-      onWrite(writes.length);
-      if (args.at(-1).sync) synced = writes.length;
+      onWrite();
+      if ((args.at(-1) as { sync?: boolean }).sync) synced = writes.length;
     };
   }
   return {
@@ -51,6 +46,7 @@ export function recordingStore(onWrite: (writes: number) => void) {
       const kept = writes.slice(0, synced + Math.floor(share * (writes.length - synced + 1)));
       return async () => {
         const disk = memoryStore();
+        await disk.open();
         for (const write of kept) await write(disk);
         return disk;
       };
