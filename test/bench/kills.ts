@@ -10,13 +10,12 @@ const KILLS_PER_FOLDER = 10;
 const { values } = parseArgs({
   options: { kills: { type: 'string', default: '50' }, seed: { type: 'string', default: '1' } },
 });
-const kills = Number(values.kills);
-const rows = await Promise.all(
-  Array.from({ length: Math.ceil(kills / KILLS_PER_FOLDER) }, async (_, i) => {
-    const layout = i % 2 === 0 ? 'ifl' : 'ifg';
-    const share = Math.min(KILLS_PER_FOLDER, kills - i * KILLS_PER_FOLDER);
-    return { layout, ...(await killRepeatedly(share, layout, seededRandom(100 * Number(values.seed) + i))) };
-  }),
-);
+const rows: Record<string, string | number>[] = [];
+for (let left = Number(values.kills); left > 0; left -= KILLS_PER_FOLDER) {
+  const layout = rows.length % 2 === 0 ? 'ifl' : 'ifg';
+  const random = seededRandom(100 * Number(values.seed) + rows.length);
+  rows.push({ layout, ...(await killRepeatedly(Math.min(left, KILLS_PER_FOLDER), layout, random)) });
+  console.error(rows.at(-1));
+}
 printTable(rows);
 console.log('The node started each time, had every acknowledged page, and the doctor found nothing.');
