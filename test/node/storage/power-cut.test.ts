@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { importPages } from '../../../node/import/importer.js';
+import { importFile } from '../../../node/import/importer.js';
 import type { Node } from '../../../node/node.js';
 import type { Store } from '../../../node/world.js';
 import { seededRandom } from '../../sim/random.js';
@@ -20,10 +20,10 @@ async function work(swarm: SimSwarm, node: Node, promised: Promised) {
     const pages = [page(url, `all about ${word}`, { links })];
     if (round % 3 === 0) await publish(node, pages, round % 2 === 0 ? 'shared' : 'private');
     else {
-      const entries = async function* () {
-        yield { line: 1, page: pages[0], private: round % 2 === 1 };
+      const file = async function* () {
+        yield Buffer.from(JSON.stringify({ url, text: pages[0].text, private: round % 2 === 1 }));
       };
-      await importPages(node, entries(), { private: false }, () => {});
+      await importFile(node, file(), {}, () => {});
     }
     promised.set(word, [url]);
     if (round % 4 === 2) {
