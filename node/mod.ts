@@ -2,7 +2,7 @@
 import type { Daemon, DaemonOptions } from './daemon/daemon.js';
 import type { SettingFlag } from './daemon/settings.js';
 
-export { type CrawlRequest, type JobStatus, SCOPES } from './crawling/contract.js';
+export { type CrawlRequest, type JobStatus, SCOPES, type WorkReport } from './crawling/contract.js';
 export { hasConfig } from './daemon/config-file.js';
 export { defaultFolder, isUnused } from './daemon/folder.js';
 export { findNode, hasStopped } from './daemon/run-file.js';

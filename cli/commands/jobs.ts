@@ -1,14 +1,7 @@
-import type { JobStatus } from '../../node/mod.js';
+import type { JobStatus, WorkReport } from '../../node/mod.js';
 import { type Invocation, withNode } from '../connect.js';
 import { wrongUsage } from '../failure.js';
 import { figure, print, printJson, table } from '../terminal.js';
-
-interface WorkReport {
-  peerId: string;
-  fetched: (Record<'host' | 'job' | 'owner', string> & Record<'fetched' | 'bytes' | 'pages' | 'queued', number>)[];
-  held: { host: string; by: string; pages: number }[];
-  complete: boolean;
-}
 
 export async function jobs(invocation: Invocation, [action = 'list', id]: (string | undefined)[]): Promise<void> {
   if (action === 'work') {

@@ -122,7 +122,9 @@ export class Remover {
     ];
     for (const withdrawal of withdrawals) answers.push(...(await this.withdrawEverywhere(withdrawal, silent)));
     const present = held.filter(({ record }) => isPage(record));
-    const imports = present.filter(({ record }) => record.header.imported && record.signer === swarm.self);
+    const imports = held.filter(({ record: { header, signer } }) => {
+      return header.imported && signer === swarm.self && header.kind !== RecordKind.removed;
+    });
     for (const [isPrivate, share] of groupBy(imports, (each) => each.private)) {
       for (let from = 0; from < share.length; from += URLS_AT_ONCE) {
         const urls = share.slice(from, from + URLS_AT_ONCE).map(({ record }) => record.header.url);
@@ -132,7 +134,7 @@ export class Remover {
         ));
       }
     }
-    const deleted = total(answers, 'removed') + imports.length;
+    const deleted = total(answers, 'removed') + imports.filter(({ record }) => isPage(record)).length;
     return { deleted, hidden: Math.max(0, present.length - deleted) };
   }
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { CrawlRequest } from '../../../node/crawling/contract.js';
 import { FORWARD_LEADS, JobRecord, JobState, Signed } from '../../../protocol/mod.js';
 import { skippingClock } from '../../crawl/crawler/harness.js';
-import { urls } from '../../support/corpus.js';
+import { page, urls } from '../../support/corpus.js';
 import { html, plain, redirect, repeats } from '../../support/site.js';
 import { settle, startSwarm, startTestNode } from '../../support/swarm.js';
 import { contents, crawl, finished, serve, shared, tree, until } from './support.js';
@@ -42,8 +42,8 @@ test('a paused job survives a restart, the same command resumes it, and once mor
   const site = await serve(tree('site', 15));
   let release = () => {};
   const held = new Promise<void>((resolve) => (release = resolve));
-  const page = site.routes['/p1'] as string;
-  site.routes['/p1'] = () => held.then(() => ({ headers: { etag: '"x"' }, body: page }));
+  const body = site.routes['/p1'] as string;
+  site.routes['/p1'] = () => held.then(() => ({ headers: { etag: '"x"' }, body }));
   const request = { seeds: [site.url('/')] };
   let node = await startTestNode();
   const { id } = await node.crawling.crawl(request);
@@ -68,6 +68,23 @@ test('a paused job survives a restart, the same command resumes it, and once mor
   expect(await shared(node)).toEqual({});
   await crawl(node, request);
   expect([Object.keys(await shared(node)).length, node.crawling.hides(site.url('/p3'))]).toEqual([15, false]);
+});
+
+test('removing a site takes back the aliases that were imported with it', async () => {
+  const node = await startTestNode();
+  const [url, target] = ['http://site.test/old', 'http://site.test/new'];
+  await node.core.publisher.publish(
+    [
+      { kind: 'page', page: page(target, 'moved'), imported: true },
+      { kind: 'alias', url, target, imported: true },
+    ],
+    'shared',
+  );
+  await settle(node);
+  expect(Object.keys(await shared(node))).toHaveLength(2);
+  expect(await node.crawling.remove({ site: 'site.test' })).toMatchObject({ deleted: 1, hidden: 0 });
+  await settle(node);
+  expect(await shared(node)).toEqual({});
 });
 
 test('a blocked host is neither shown nor crawled', async () => {
