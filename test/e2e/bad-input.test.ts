@@ -58,7 +58,7 @@ test('a folder of another swarm is refused, and keeps its pages and settings', a
 test('a bootstrap peer that is no rookery node is unreachable', async () => {
   const address = `/ip4/127.0.0.1/tcp/${new URL((await site({})).origin).port}`;
   const exit = await rookery(['start', '--data', scratch(), ...FREE_PORTS, '--bootstrap', address]);
-  expectFailure(exit, 1, /cannot join the swarm: Cannot reach/);
+  expectFailure(exit, 1, /cannot join the swarm: cannot reach/);
 });
 
 test('a bad line of an import is named, and the good ones come in', async () => {
