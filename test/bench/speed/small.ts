@@ -1,0 +1,108 @@
+import { spawnSync } from 'node:child_process';
+import { setTimeout as delay } from 'node:timers/promises';
+import { COMMAND, rookeryJson, type RunningDaemon } from '../../support/cli.js';
+import { median, quantile } from '../figures.js';
+import { cpuSeconds, CRAWL_FLAGS, daemon, daemons, measure, runPeer, serveSites, type Web } from '../processes.js';
+import { speedQueries } from '../web.js';
+import { latencies, warmLatencies } from './latency.js';
+import { mention, repeat, report } from './report.js';
+
+const IDLE_SECONDS = 30;
+const COMMAND_RUNS = 21;
+
+async function crawl({ data }: RunningDaemon, web: Web): Promise<void> {
+  await rookeryJson(['crawl', '--data', data, '--scope', 'host', ...web.seeds]);
+}
+
+/** Both sides' pages are the server's answers with status 200. */
+const pagesServed = (web: Web) => web.takeLog().filter(({ status }) => status === 200).length;
+
+export async function benchCrawl(runs: number): Promise<void> {
+  const web = await serveSites('small');
+  const results = await repeat(runs, async () => {
+    const scrapy = await runPeer<{ cpuSeconds: number; wallSeconds: number }>('scrapy', web.seeds);
+    const scrapyPages = pagesServed(web);
+    const node = await daemon(CRAWL_FLAGS);
+    const cost = await measure([node], () => crawl(node, web));
+    const ours = { ...cost, cpuSeconds: cpuSeconds(node), pages: pagesServed(web) };
+    await node.stop();
+    return { ours, scrapy: { ...scrapy, pages: scrapyPages } };
+  });
+  web.close();
+  const pairs = (figure: (side: { pages: number; cpuSeconds: number; wallSeconds: number }) => number) =>
+    results.map(({ ours, scrapy }) => ({ ours: figure(ours), other: figure(scrapy) }));
+  report(
+    'crawl: pages a CPU-second, against Scrapy',
+    pairs((side) => side.pages / side.cpuSeconds),
+    { least: 1 },
+  );
+  report(
+    'crawl: wall seconds, against Scrapy',
+    pairs((side) => side.wallSeconds),
+    { most: 0.7 },
+  );
+  report(
+    'crawl: peak MB',
+    results.map(({ ours }) => ({ ours: ours.peakMb })),
+    { most: 400 },
+  );
+}
+
+export async function benchSwarm(runs: number): Promise<void> {
+  const web = await serveSites('small');
+  const queries = speedQueries();
+  const lone = await daemon(CRAWL_FLAGS);
+  await crawl(lone, web);
+  const alone = await warmLatencies(lone, queries, runs);
+  report(
+    'search `small`: median ms',
+    alone.map((times) => ({ ours: median(times) })),
+    { most: 10 },
+  );
+  benchCommand(lone, queries);
+  await benchBusy(lone, queries, median(alone.map((times) => quantile(times, 0.99))));
+  await lone.stop();
+
+  for (const layout of ['ifl', 'ifg']) {
+    const nodes = await daemons(5, CRAWL_FLAGS, ['--layout', layout]);
+    await crawl(nodes[0], web);
+    await rookeryJson(['status', '--data', nodes[0].data, '--wait']);
+    const passes = await warmLatencies(nodes[0], queries, runs);
+    const pairs = passes.map((times, i) => ({ ours: median(times), other: median(alone[i]) }));
+    report(`five daemons, ${layout}: median ms, against a lone one`, pairs, { most: 4 });
+    // Indexes are flushed, and threads end, some time after the last write.
+    await delay(IDLE_SECONDS * 1000);
+    const idle = await measure(nodes, () => delay(IDLE_SECONDS * 1000));
+    report(`five daemons, ${layout}: idle % of a core, each`, [{ ours: (20 * idle.cpuSeconds) / idle.wallSeconds }], {
+      most: 1,
+    });
+    await Promise.all(nodes.map((node) => node.stop()));
+  }
+  web.close();
+}
+
+function benchCommand({ data }: RunningDaemon, queries: string[]): void {
+  const time = (args: string[]) => {
+    const started = performance.now();
+    const { status } = spawnSync(process.execPath, args);
+    if (status !== 0) throw new Error(`node ${args.join(' ')} ended with ${status}`);
+    return performance.now() - started;
+  };
+  const extra = queries
+    .slice(0, COMMAND_RUNS)
+    .map((query) => ({ ours: time([COMMAND, 'search', '--data', data, '--', query]) - time(['-e', '0']) }));
+  report('`rookery search`: ms more than `node -e 0`', extra, { most: 150 });
+}
+
+/** The same sites on another port are new hosts, which the node crawls with no delay. */
+async function benchBusy(node: RunningDaemon, queries: string[], idleP99: number): Promise<void> {
+  const web = await serveSites('small');
+  const over = new AbortController();
+  const [times] = await Promise.all([
+    latencies(node, queries, over.signal),
+    crawl(node, web).finally(() => over.abort()),
+  ]);
+  web.close();
+  mention('search during a crawl: median ms', median(times));
+  report('search during a crawl: p99 ms, against idle', [{ ours: quantile(times, 0.99), other: idleP99 }], { most: 3 });
+}
