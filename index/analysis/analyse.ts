@@ -2,7 +2,7 @@ import type { AnalysedPage, Anchor, Document, Summary, TermCounts } from '../doc
 import { FIELDS } from '../document.js';
 import { spread } from '../partition.js';
 import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
-import { IntList } from './int-list.js';
+import { IntList } from '../int-list.js';
 import { landmarksOf } from './landmarks.js';
 import { sketchOf } from './sketch.js';
 import { primaryLanguage, stemmerOf } from './stemmer.js';

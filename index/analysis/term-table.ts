@@ -1,4 +1,4 @@
-import { IntList } from './int-list.js';
+import { IntList } from '../int-list.js';
 import { STRIDE } from './landmarks.js';
 import {
   END,

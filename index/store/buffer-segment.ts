@@ -1,4 +1,6 @@
 import type { AnalysedPage, TermCounts } from '../document.js';
+import { IntList } from '../int-list.js';
+import { ABSENT, SpellingTable } from '../spelling-table.js';
 import { ByteReader, ByteWriter } from './bytes.js';
 import {
   ANCHOR_FIELDS,
@@ -17,11 +19,13 @@ import { compareText, continuesBelow, countBefore, sharedPrefix } from './text-o
 export type Content = TermCounts & Partial<Pick<AnalysedPage, 'positions' | 'words' | 'wordTerms'>>;
 
 /** Estimates of what the JavaScript heap holds for each. */
-const TEXT_BYTES = 96;
+const TEXT_BYTES = 64;
 const ENTRY_BYTES = 320;
 const LINK_BYTES = 4;
 /** No link leads to the first record. */
 const END_OF_CHAIN = 0;
+/** A chain is where its first and its last record start. */
+const [HEAD, TAIL] = [0, 1];
 /** New texts are sorted in this many at a time, so that a flush does not hold up the event loop to sort them all. */
 const MAX_UNSORTED = 8192;
 /** A power of 4. */
@@ -33,9 +37,8 @@ export class BufferSegment extends Segment implements SegmentReader {
   slots: Int32Array = new Int32Array(0);
   readonly reader: SegmentReader = this;
   private readonly records = new ByteWriter();
-  private readonly chains = new Map<string, number>();
-  private readonly heads: number[] = [];
-  private readonly tails: number[] = [];
+  private readonly chains = new IntList();
+  private readonly texts = new SpellingTable(this.chains);
   private readonly added: Entry[] = [];
   private readonly summaries: Uint8Array[] = [];
   private sorted: string[] = [];
@@ -47,7 +50,7 @@ export class BufferSegment extends Segment implements SegmentReader {
   }
 
   get bytes(): number {
-    return this.records.length + this.heapBytes;
+    return this.records.length + 4 * this.chains.length + this.heapBytes;
   }
 
   /** Returns the entry's ordinal. */
@@ -89,8 +92,13 @@ export class BufferSegment extends Segment implements SegmentReader {
   }
 
   find(text: string): PostingCursor | undefined {
-    const chain = this.chains.get(text);
-    return chain === undefined ? undefined : new ChainCursor(new ByteReader(this.records.bytes), this.heads[chain]);
+    const chain = this.chainOf(text);
+    if (chain === ABSENT) return undefined;
+    return new ChainCursor(new ByteReader(this.records.bytes), this.chains.values[chain + HEAD]);
+  }
+
+  private chainOf(text: string): number {
+    return this.texts.find(text, 0, text.length);
   }
 
   private sortTexts(): void {
@@ -105,7 +113,7 @@ export class BufferSegment extends Segment implements SegmentReader {
     const starts: number[] = [];
     for (let term = 0, at = 0; term < terms.length; term++) {
       starts.push(records.length);
-      this.link(terms[term], this.chains.get(terms[term]));
+      this.link(terms[term], this.chainOf(terms[term]));
       writeCounts(records, AS_TERM, counts, term * FIELD_COUNT, fields);
       records.varint(ordinal);
       if (positions === undefined) continue;
@@ -125,10 +133,10 @@ export class BufferSegment extends Segment implements SegmentReader {
         records.bytes[termStarts[wordTerms[i]] + LINK_BYTES] |= AS_WORD;
         continue;
       }
-      const chain = this.chains.get(words[i]);
-      if (chain !== undefined && this.tails[chain] >= termStarts[0]) {
+      const chain = this.chainOf(words[i]);
+      if (chain !== ABSENT && this.chains.values[chain + TAIL] >= termStarts[0]) {
         // The stem of another of the page's words.
-        records.bytes[this.tails[chain] + LINK_BYTES] |= AS_WORD;
+        records.bytes[this.chains.values[chain + TAIL] + LINK_BYTES] |= AS_WORD;
       } else {
         this.link(words[i], chain);
         writeCounts(records, AS_WORD, NO_COUNTS, 0, 0);
@@ -138,18 +146,18 @@ export class BufferSegment extends Segment implements SegmentReader {
   }
 
   /** Starts a record at the end of a text's chain. */
-  private link(text: string, chain: number | undefined): void {
+  private link(text: string, chain: number): void {
     const start = this.records.length;
     this.records.uint32(END_OF_CHAIN);
-    if (chain === undefined) {
-      this.chains.set(text, this.heads.length);
-      this.heads.push(start);
-      this.tails.push(start);
+    if (chain === ABSENT) {
+      this.texts.add(text, 0, text.length);
+      this.chains.push(start);
+      this.chains.push(start);
       this.unsorted.push(text);
       this.heapBytes += TEXT_BYTES + text.length;
     } else {
-      this.records.setUint32(this.tails[chain], start);
-      this.tails[chain] = start;
+      this.records.setUint32(this.chains.values[chain + TAIL], start);
+      this.chains.values[chain + TAIL] = start;
     }
   }
 }

@@ -1,4 +1,4 @@
-import { mix } from '../partition.js';
+import { mix } from './partition.js';
 import type { IntList } from './int-list.js';
 
 export const ABSENT = 0;
@@ -6,7 +6,7 @@ export const ABSENT = 0;
 const SEED = (Math.random() * 2 ** 32) | 0;
 
 /**
- * Finds a piece of a text among those met before, without cutting it out: a `Map` spent a third of the analyser's time
+ * Finds a piece of a text among those met before, without cutting it out: a `Map` spends most of its time
  * on making, hashing and chasing strings. Each spelling lies in `records`, with its length, just before its record.
  */
 export class SpellingTable {
