@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type OpenRecord, RecordKind, unpackContent, unpackLinks } from '../../protocol/mod.js';
+import { NodeError } from '../errors.js';
 import { FILE_TYPES, type JsonLine } from '../import/json-lines.js';
 import type { Node } from '../node.js';
 import { storedRecords, swarmRecords } from './records.js';
@@ -11,9 +12,13 @@ const RISKY = /[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 /** The private pages and aliases, then this node's or the swarm's, as JSON Lines. What is hidden here is left out. */
 export async function* exportPages({ core, crawling }: Node, swarm: boolean): AsyncGenerator<string> {
   let chunk = '';
+  let unreadable = 0;
   async function* write(records: AsyncIterable<OpenRecord>, isPrivate: boolean): AsyncGenerator<string> {
     for await (const record of records) {
-      const line = crawling.hides(record.header.url) ? undefined : lineOf(record);
+      if (record.header.kind === RecordKind.removed || crawling.hides(record.header.url)) continue;
+      const line = lineOf(record);
+      // A body that a peer made unreadable is no page to anyone, and must not make every export fail.
+      if (line === undefined && record.signer === core.swarm.self) unreadable++;
       if (line !== undefined)
         chunk += `${JSON.stringify({ ...line, private: isPrivate || undefined }).replace(RISKY, escaped)}\n`;
       if (chunk.length < CHUNK_CHARACTERS) continue;
@@ -29,12 +34,17 @@ export async function* exportPages({ core, crawling }: Node, swarm: boolean): As
   } finally {
     if (chunk !== '') yield chunk;
   }
+  if (unreadable === 0) return;
+  throw new NodeError(
+    'damaged-store',
+    `the export lacks ${unreadable} of this node's pages, which cannot be read; crawl or import them again`,
+  );
 }
 
 function lineOf(record: OpenRecord): JsonLine | undefined {
   const { url, kind, target } = record.header;
   if (kind === RecordKind.alias) return { url, aliasOf: target };
-  const page = kind === RecordKind.page ? unpackContent(record) : undefined;
+  const page = unpackContent(record);
   if (page === undefined) return undefined;
   const { title, text, description, language, headings, images, noarchive, nosnippet } = page;
   // A peer may have stored any number.

@@ -123,7 +123,7 @@ class Import {
     } else {
       const scope = this.allPrivate || entry.private || urlsOf(entry).some(hasCredentials) ? 'private' : 'shared';
       if ('seed' in entry) this.bookmarks[scope].add(entry.seed);
-      else if ('alias' in entry) return { place, scope, write: { kind: 'alias', ...entry.alias } };
+      else if ('alias' in entry) return { place, scope, write: { kind: 'alias', ...entry.alias, imported: true } };
       else {
         const page = scope === 'private' ? entry.page : withoutPasswords(entry.page);
         return { place, scope, write: { kind: 'page', page, imported: true } };

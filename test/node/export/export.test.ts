@@ -116,3 +116,13 @@ test('archives and bookmarks are shared only when published, and passwords never
   ]);
   expect(JSON.stringify(await shared())).not.toContain('hunter2');
 });
+
+test('a page that cannot be read is not left out in silence', async () => {
+  const garbage = { content: Uint8Array.of(255, 255), links: Uint8Array.of(255) };
+  const node = await startTestNode({
+    world: (world) => ({ ...world, work: { ...world.work, pack: async () => garbage } }),
+  });
+  const { client, load } = await serveApi(node);
+  await load(jsonLines([{ url: 'https://example.org/', text: 'walnut' }]));
+  await expect(exported(client)).rejects.toMatchObject({ code: 'damaged-store' });
+});
