@@ -51,7 +51,8 @@ export function emptyDraft(): Draft {
 
 export function finishDraft(draft: Draft, type: PageType, { url, headers }: Resource): Reading {
   const references = new References(url, draft.base);
-  const wholeText = draft.blocks.join('\n');
+  // An empty line parts paragraphs. The lines of plain text and of a PDF may end anywhere in a sentence.
+  const wholeText = draft.blocks.join(type === 'txt' || type === 'pdf' ? '\n' : '\n\n');
   const { noindex, nofollow, noarchive, nosnippet } = directivesOf(headers['x-robots-tag'], draft.robots);
   const { links, cut: linksCut } = references.links(draft.anchors, nofollow);
 

@@ -12,13 +12,13 @@ export const UNSEEN = 16;
 const KINDS: [number, string][] = [
   [
     BLOCK,
-    'address article aside blockquote body br caption center dd details dialog dir div dl fieldset figcaption figure ' +
+    'address article aside blockquote body caption center dd details dialog dir div dl fieldset figcaption figure ' +
       'footer form header hgroup hr legend li main menu nav noscript ol p search section summary table tbody td tfoot ' +
       'th thead tr ul',
   ],
   [BLOCK | HEADING, 'h1 h2 h3 h4 h5 h6 dt'],
   [BLOCK | PREFORMATTED, 'pre listing plaintext xmp textarea'],
-  [SPACED, 'button img input label math option optgroup q select svg text'],
+  [SPACED, 'br button img input label math option optgroup q select svg text'],
   [SPACED | UNSEEN, 'audio canvas iframe video'],
   [UNSEEN, 'annotation annotation-xml datalist desc metadata noembed noframes rp rt script style template title'],
 ];

@@ -14,6 +14,8 @@ const MAX_FRAMES = 100;
 const MAX_GATHERED = 4000;
 /** `<noscript>` text up to this length, on a page with no other, only asks for scripts. */
 const MAX_SCRIPT_NOTICE = 300;
+/** Unicode's line separator stands for a `<br>` until its block ends. */
+const LINE_BREAK = '\u2028';
 const UNENDORSED = /(?:^|[\s,])(?:nofollow|ugc|sponsored)(?:[\s,]|$)/i;
 const CONTROLS = ['aria-controls', 'data-target', 'data-bs-target'];
 
@@ -114,6 +116,9 @@ export class HtmlExtractor {
       case 'a':
       case 'area':
         return this.#beginAnchor(attributes, state);
+      case 'br':
+        if (!(state & UNSEEN)) this.#line += LINE_BREAK;
+        return 0;
       case 'button':
         this.#noteControl(attributes);
         return 0;
@@ -244,13 +249,9 @@ export class HtmlExtractor {
     this.#line = '';
     if (line === '') return;
     this.#length += line.length + 1;
-    const { blocks } = this.#draft;
-    const before = blocks.length;
-    if (this.#state & PREFORMATTED) for (const row of linesOf(line)) blocks.push(row);
-    else {
-      const block = oneLine(line);
-      if (block !== '') blocks.push(block);
-    }
-    this.#hasOwnText ||= blocks.length > before && !(this.#state & NOSCRIPT);
+    const rows = this.#state & PREFORMATTED ? linesOf(line) : line.split(LINE_BREAK).map(oneLine).filter(Boolean);
+    if (rows.length === 0) return;
+    this.#draft.blocks.push(rows.join('\n'));
+    this.#hasOwnText ||= !(this.#state & NOSCRIPT);
   }
 }

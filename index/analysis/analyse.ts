@@ -6,7 +6,7 @@ import { IntList } from '../int-list.js';
 import { landmarksOf } from './landmarks.js';
 import { sketchOf } from './sketch.js';
 import { primaryLanguage, stemmerOf } from './stemmer.js';
-import { Occurrences, TermTable } from './term-table.js';
+import { type Layout, Occurrences, TermTable } from './term-table.js';
 
 /** Pinned in the manifest. It changes with anything that changes a page's terms, positions or summary. */
 export const ANALYSER_VERSION = 1;
@@ -44,10 +44,10 @@ export function analysePage(document: Document): AnalysedPage {
   hashes.length = 0;
 
   lengths[TITLE] = table.read(document.title, 0, MAX_LINE_WORDS, found[TITLE], hashes);
-  const starts: number[] = [];
-  let position = table.read(document.text, 0, MAX_BODY_WORDS, found[BODY], hashes, starts);
-  const landmarks = landmarksOf(document.text, starts, position);
-  lengths[BODY] = position;
+  const layout: Layout = { starts: [], gaps: 0 };
+  let position = table.read(document.text, 0, MAX_BODY_WORDS, found[BODY], hashes, layout);
+  const landmarks = landmarksOf(document.text, layout.starts, position);
+  lengths[BODY] = position - layout.gaps;
   for (const text of sideTexts(document)) {
     const first = position + GAP;
     position = table.read(text, first, Math.min(first + MAX_LINE_WORDS, MAX_BODY_WORDS), found[BODY]);

@@ -37,6 +37,21 @@ export class Occurrences {
   }
 }
 
+/** How a page's text lies in its positions. */
+export interface Layout {
+  /** The offset of the first token of each stride. */
+  starts: number[];
+  /** Positions left empty, one after each paragraph, so that no phrase runs on into the next. */
+  gaps: number;
+}
+
+const EMPTY_LINE = /\n[ \t\r]{0,80}\n/g;
+
+function endOfParagraph(text: string, from: number): number {
+  EMPTY_LINE.lastIndex = from;
+  return EMPTY_LINE.test(text) ? EMPTY_LINE.lastIndex - 1 : Infinity;
+}
+
 /** Numbers the terms of one page as they are met. Only the newest table may be used: they share their lexicon. */
 export class TermTable {
   readonly terms: string[] = [];
@@ -55,23 +70,31 @@ export class TermTable {
 
   /**
    * Appends the terms of `text`, from position `first` until position `limit`, and to `hashes` a hash of each token.
-   * `starts` gets the offset of the first token of each stride. Returns the next position.
+   * With `layout`, paragraphs stand apart, and it is filled in. Returns the next position.
    */
-  read(text: string, first: number, limit: number, into: Occurrences, hashes?: IntList, starts?: number[]): number {
+  read(text: string, first: number, limit: number, into: Occurrences, hashes?: IntList, layout?: Layout): number {
     const { lexicon } = this;
     const scanner = new Scanner(text);
     let position = first;
+    let paragraphEnd = layout === undefined ? Infinity : endOfParagraph(text, 0);
     while (position < limit && scanner.next()) {
       const { start, end, pairEnd, unspaced } = scanner;
       const pair = pairEnd > end ? lexicon.record(text, start, pairEnd, unspaced) : undefined;
       const record = lexicon.record(text, start, end, unspaced);
       const records = lexicon.records.values;
       if (records[record + WIDTH] === 0) continue;
+      if (layout !== undefined) {
+        if (start > paragraphEnd) {
+          paragraphEnd = endOfParagraph(text, start);
+          layout.gaps++;
+          position++;
+        }
+        if (position >= STRIDE * (layout.starts.length + 1)) layout.starts.push(start);
+      }
       for (let slot = record + WORDS; slot < records[record + END]; slot += 2) {
         into.addOnce(this.termOf(records[slot]), position + records[slot + 1]);
       }
       if (pair !== undefined) into.addOnce(this.termOf(records[pair + WORDS]), position);
-      if (starts !== undefined && position >= STRIDE * (starts.length + 1)) starts.push(start);
       hashes?.push(records[record + HASH]);
       position += records[record + WIDTH];
     }

@@ -163,13 +163,10 @@ class Compiler {
     const pieces = this.excluding ? [] : parts.map(({ word }) => this.word(word, PART_WEIGHT, field));
     const split = this.excluding ? undefined : this.options.splits?.get(forms[0]);
     const others = joined.map((word) => this.word(word, JOINED_WEIGHT, field));
-    if (split)
-      others.push(
-        combine(
-          'and',
-          split.map(({ text }) => this.word(text, PART_WEIGHT, field)),
-        ),
-      );
+    if (split) {
+      const words = split.map(({ text, terms }) => this.number(text, this.weightOf(text, PART_WEIGHT), terms));
+      others.push({ kind: 'phrase', words, offsets: [0, 1], ...(field && { field }) });
+    }
     const asParts = pieces.length > 0 ? [combine('and', pieces)] : [];
     const all = combine('or', [combine('and', wholes), ...asParts, ...others]);
     if (field) return binding(all, [all]);

@@ -20,7 +20,7 @@ describe('Markdown', () => {
       type: 'md',
       title: 'Rooks',
       headings: ['Rooks'],
-      text: 'Rooks\nThey nest in elms.\na\nb\nc\nd',
+      text: 'Rooks\n\nThey nest in elms.\n\na\n\nb\n\nc\n\nd',
       links: [{ url: `${H}/elm.md`, text: 'elms' }],
       images: [{ url: `${H}/r.png`, alt: 'A rook' }],
     });

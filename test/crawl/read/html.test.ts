@@ -11,11 +11,11 @@ const direct = (html: string, url = `${H}/`) =>
 
 describe('text', () => {
   test.each([
-    ['<dl><dt>pear</dt><dd>plum<br>fig</dd></dl><p><b>M</b>ango', 'pear\nplum\nfig\nMango'],
+    ['<dl><dt>pear</dt><dd>plum<br>fig</dd></dl><p><b>M</b>ango', 'pear\n\nplum\nfig\n\nMango'],
     ['<p>cedar<script>if (a<b) show("</p>birch")</script>', 'cedar'],
     ['<style>p{}</style><template><p>a</template><!-- b --><svg><title>c</title></svg>d', 'd'],
-    ['<table><tr><td>a<td>b</table><select><option>c<option>d</select>', 'a\nb\nc d'],
-    ['<p>a\r\n\tb&nbsp;c &amp; d\x1b[0m</p><pre>e\n\n  f</pre>', 'a b c & d\ne\nf'],
+    ['<table><tr><td>a<td>b</table><select><option>c<option>d</select>', 'a\n\nb\n\nc d'],
+    ['<p>a\r\n\tb&nbsp;c &amp; d\x1b[0m</p><pre>e\n\n  f</pre>', 'a b c & d\n\ne\nf'],
     ['<noscript><meta http-equiv=refresh content="0;url=/nojs"></noscript><p>walnut', 'walnut'],
     ['<ruby>北<rt>bei</rt>京<rt>jing</rt></ruby> long<wbr>word', '北京 longword'],
   ])('of %j', async (html, text) => expect((await pageOf(html)).text).toBe(text));
@@ -34,7 +34,7 @@ describe('text', () => {
     'style="clip:rect(0,0,0,0)"',
   ])('under %s is left out, and its links vouch for nothing', async (attributes) => {
     const page = await pageOf(`<p>seen</p><div ${attributes}><h2>spam</h2><a href=/x>spam</a></div>too`);
-    expect(page).toMatchObject({ text: 'seen\ntoo', headings: [], links: [{ text: '', endorsed: false }] });
+    expect(page).toMatchObject({ text: 'seen\n\ntoo', headings: [], links: [{ text: '', endorsed: false }] });
   });
 
   test.each([
@@ -196,7 +196,12 @@ describe('selectors', () => {
 
   test('choose the text, in document order and once, but not the links', async () => {
     const page = await pageOf(html, { selectors: { keep: ['.k', 'main'], drop: ['.ad'] } });
-    expect(page).toMatchObject({ title: 'T', text: 'a <b> é\nc\nd', headings: ['a <b> é'], links: [{ text: 'nav' }] });
+    expect(page).toMatchObject({
+      title: 'T',
+      text: 'a <b> é\n\nc\n\nd',
+      headings: ['a <b> é'],
+      links: [{ text: 'nav' }],
+    });
     expect((await pageOf(html, { selectors: { keep: [], drop: ['main'] } })).text).toBe('nav\nd');
     const none = await pageOf(html, { selectors: { keep: ['#none'], drop: [] } });
     expect(none).toMatchObject({ text: '', cut: expect.stringContaining('selectors') });
@@ -216,7 +221,7 @@ describe('bad input', () => {
     expect(await pageOf(deep)).toMatchObject({ text: 'top', cut: expect.stringContaining('nested') });
     expect(await readServed(deep, { selectors: { keep: ['p'], drop: [] } })).toMatchObject({ kind: 'unreadable' });
     const old = await pageOf('<font>a<script>no</script><br>'.repeat(3000));
-    expect([old.text, old.cut]).toEqual([Array(3000).fill('a').join('\n'), undefined]);
+    expect([old.text.split(/\n+/), old.cut]).toEqual([Array(3000).fill('a'), undefined]);
   });
 
   test('a million links, a long base and endless text are cut', async () => {
@@ -238,7 +243,7 @@ describe('bad input', () => {
     const pieces = [...tags.flatMap((tag) => [`<${tag}>`, `</${tag}>`, `<${tag}/>`]), 'w', ' ', '\n', '&', '<', '<!--'];
     await fc.assert(
       fc.asyncProperty(fc.array(fc.constantFrom(...pieces), { maxLength: 40, size: 'max' }), async (soup) => {
-        const text = expect.not.stringMatching(/^\s|\s\s|\s$/);
+        const text = expect.not.stringMatching(/^\s|\s\s\s|\s | \s|\s$/);
         expect(await direct(soup.join(''))).toMatchObject({ kind: 'page', page: { text } });
       }),
       { numRuns: 1000 },

@@ -84,7 +84,7 @@ test.each([
 });
 
 // Without the quotes, a word that no page has is also tried as two.
-test.each(['"pearplum"', 'ango', 'birch'])('%s finds nothing', async (query) => {
+test.each(['pearplum', 'ango', 'birch'])('%s finds nothing', async (query) => {
   expect((await client.search({ query })).results).toEqual([]);
 });
 

@@ -39,8 +39,8 @@ test('pages are found as people type, from their markup to the order of results'
     (await swarm.run(urls(swarm.nodes[0], query))).map((url) => names[Number(/\d+/.exec(url)![0])]);
 
   const inOrder: [string, string[]][] = [
-    ['pear,plum,fig,mango', ['list']],
-    ['"pearplum",ango,birch', []],
+    ['pear,plum,fig,mango,"plum fig"', ['list']],
+    ['pearplum,"pear plum",ango,birch', []],
     ['cedar', ['script']],
     ['hyphenated,café,cafe,nai\u0308ve', ['marks']],
     ['ёлка', ['russian']],
