@@ -113,7 +113,7 @@ async function publish({ publisher }: Core, result: Result): Promise<void> {
   if (result.kind === 'page') write = { kind: 'page', page: result.page };
   else if (result.kind === 'alias') write = { kind: 'alias', url, target: result.target };
   // The publisher sees it through from here, and logs a refusal.
-  void (await publisher.publish([write], result.private ? 'private' : 'shared'));
+  const _outcomes = await publisher.publish([write], result.private ? 'private' : 'shared');
 }
 
 function catchUpChore({ world, swarm }: Core, book: JobBook): Chore {

@@ -128,10 +128,10 @@ export class Remover {
     for (const [isPrivate, share] of groupBy(imports, (each) => each.private)) {
       for (let from = 0; from < share.length; from += URLS_AT_ONCE) {
         const urls = share.slice(from, from + URLS_AT_ONCE).map(({ record }) => record.header.url);
-        void (await publisher.publish(
+        const _outcomes = await publisher.publish(
           urls.map((url) => ({ kind: 'removed', url })),
           isPrivate ? 'private' : 'shared',
-        ));
+        );
       }
     }
     const deleted = total(answers, 'removed') + imports.filter(({ record }) => isPage(record)).length;

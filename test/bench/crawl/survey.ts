@@ -15,7 +15,7 @@ export interface Survey {
   /** What became of every URL that was fetched or linked to. */
   fates: Map<string, Explanation>;
   /** The page that stands for a URL. */
-  keptFor(url: string): string | undefined;
+  keptFor: (url: string) => string | undefined;
 }
 
 export function leadsOf(reading: Reading | undefined): string[] {

@@ -236,7 +236,9 @@ test('a crawl that is killed again and again ends as an unbroken one does', asyn
       const script = new URL('doomed-crawl.ts', import.meta.url).pathname;
       const child = spawn(process.execPath, ['--import', 'tsx', script, folder, site.url('/0')], { stdio: 'inherit' });
       const dies = left < Infinity;
-      onRequest = () => void (--left === 0 && child.kill('SIGKILL'));
+      onRequest = () => {
+        if (--left === 0) child.kill('SIGKILL');
+      };
       expect(await once(child, 'exit')).toEqual(dies ? [null, 'SIGKILL'] : [0, null]);
     }
     const lines = (await readFile(`${folder}/results`, 'utf8')).trim().split('\n');

@@ -73,13 +73,14 @@ test('a paused job survives a restart, the same command resumes it, and once mor
 test('removing a site takes back the aliases that were imported with it', async () => {
   const node = await startTestNode();
   const [url, target] = ['http://site.test/old', 'http://site.test/new'];
-  await node.core.publisher.publish(
+  const outcomes = await node.core.publisher.publish(
     [
       { kind: 'page', page: page(target, 'moved'), imported: true },
       { kind: 'alias', url, target, imported: true },
     ],
     'shared',
   );
+  await Promise.all(outcomes);
   await settle(node);
   expect(Object.keys(await shared(node))).toHaveLength(2);
   expect(await node.crawling.remove({ site: 'site.test' })).toMatchObject({ deleted: 1, hidden: 0 });
