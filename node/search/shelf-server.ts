@@ -144,7 +144,10 @@ function withRanks({ index, pages }: Shelf): PageSource {
 
 function show(record: OpenRecord, words: Word[], places: Places | undefined): Shown {
   const content = record.header.kind === RecordKind.page ? peekContent(record) : undefined;
-  const passage = content && !content.nosnippet ? passageOf(content, words, places) : { text: '', highlights: [] };
+  const passage =
+    content && !content.nosnippet
+      ? passageOf(content, record.header.title, words, places)
+      : { text: '', highlights: [] };
   const date = content && dateOf(content);
   return { header: headerOf(record), snippet: passage.text, highlights: passage.highlights.flat(), date };
 }

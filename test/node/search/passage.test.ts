@@ -58,3 +58,14 @@ test('the snippet is where the words stand closest, however deep in a long page'
   const { results } = await swarm.run(node.searcher.search({ query: 'barn owl' }));
   expect(results.map(({ snippet }) => snippet.slice(0, 20))).toEqual(depths.map(() => '…Two barn owls flew.'));
 });
+
+test('a snippet repeats the title only if nothing after it has the words', async () => {
+  const swarm = await SimSwarm.of(1);
+  const [node] = swarm.nodes;
+  const text = 'Barn owls¶\nAn owl hunts voles at dusk.';
+  expect(await swarm.run(publish(node, [page(URL, text, { title: 'Barn owls | Birds' })]))).toEqual([]);
+  await swarm.settle();
+  const first = async (query: string) => (await swarm.run(node.searcher.search({ query }))).results[0];
+  expect(await first('owl')).toMatchObject({ snippet: 'An owl hunts voles at dusk.', highlights: [[3, 6]] });
+  expect((await first('barn')).snippet).toBe('Barn owls¶ An owl hunts voles at dusk.');
+});
