@@ -1,7 +1,7 @@
 import type { Node } from '../../../node/node.js';
 import { urls } from '../../support/corpus.js';
 import { catalogue } from '../offline-web/offline-web.mjs';
-import { derivedFile, knownItems } from '../web.js';
+import { derivedFile, knownItems, knownItemsFile } from '../web.js';
 import { PORT } from './crawl.js';
 import { ablations, halves, luceneRun, mean, printTable, type Runs, type Setting, target } from './runs.js';
 import { windowOf } from './second-stage.js';
@@ -33,7 +33,7 @@ export async function benchKnownItems(node: Node, scratch: string): Promise<void
     site,
     pages: paths.map((path) => pageOf(`http://${addresses.get(site)}${path}`)),
   }));
-  const lucene = luceneRun(derivedFile('text', 'small'), derivedFile('known-items', 'small'), scratch);
+  const lucene = luceneRun(derivedFile('text', 'small'), knownItemsFile(), scratch);
   const runs: Runs = new Map([['Lucene', items.map((item) => reciprocalRank(item, lucene[item.query]))]]);
   const settings: Setting[] = [['any', { match: 'any' }], ['auto', {}], ...ablations('auto')];
   for (const [name, request] of settings) {

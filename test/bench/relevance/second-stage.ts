@@ -9,7 +9,10 @@ const PASSES = 5;
 
 /** What the first stage hands to the second. */
 export async function windowOf(node: Node, text: string, match: 'all' | 'any'): Promise<[Candidate[], RerankQuery]> {
-  const retrieval = await Retrieval.prepare(new Inquiry(node.core, 'swarm'), 'broadcast', parseQuery(text));
+  const retrieval = await Retrieval.prepare(new Inquiry(node.core, 'swarm'), 'broadcast', {
+    parsed: parseQuery(text),
+    pictures: false,
+  });
   const { hits } = (await retrieval.top(match, WINDOW)).ranking;
   const found = await retrieval.evidence(hits.map(({ id }) => id));
   const window = hits.map((hit) => {
