@@ -25,7 +25,7 @@ const WEIGHTS: Record<Signal, number> = {
   title: 0.25,
   headings: 0.1,
   prior: 0.05,
-  hearsay: 0.3,
+  hearsay: 0.5,
   stuffing: 0.8,
   feedback: 1,
   neighbours: 0.5,

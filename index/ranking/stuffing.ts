@@ -1,4 +1,5 @@
 import { FIELDS } from '../document.js';
+import type { Word } from '../query/query.js';
 import type { Evidence } from '../shard.js';
 import type { WordShare } from './wording.js';
 
@@ -19,6 +20,11 @@ const MAX_TITLE_DENSITY = 1 / 3;
 /** From 0 to 1: the share of the query that the page repeats as no writer would. */
 export function stuffing(evidence: Evidence, words: readonly WordShare[]): number {
   return words.reduce((sum, { word, share }) => sum + (isStuffed(evidence, word) ? share : 0), 0);
+}
+
+/** Whether the page repeats in that way any word that was typed. `words` are parallel to the evidence's arrays. */
+export function isStuffedFor(evidence: Evidence, words: readonly Word[]): boolean {
+  return words.some(({ weight }, word) => weight >= 1 && isStuffed(evidence, word));
 }
 
 /** From 0 to 1: the share of the query that links say of the page, and the page does not. */

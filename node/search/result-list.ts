@@ -4,7 +4,7 @@ import {
   type Candidate,
   compareCandidates,
   type Hit,
-  HOST_QUOTA,
+  isStuffedFor,
   MAX_HITS,
   type PageId,
   type ParsedQuery,
@@ -17,6 +17,7 @@ import {
 } from '../../index/mod.js';
 import type { PeerId } from '../../protocol/mod.js';
 import type { SearchRequest } from './answer.js';
+import { crowdedOut } from './crowding.js';
 import { neighbourhood } from './graph.js';
 import { askHomes } from './homes.js';
 import type { Match, Retrieval } from './retrieval.js';
@@ -177,15 +178,16 @@ export class ResultLister {
     });
   }
 
-  /** When one host has nearly the whole window, the best pages of the others join it, enough to fill a first page. */
-  private async otherHosts({ match, found }: FirstStage, window: Result[]): Promise<Result[]> {
-    const room = FIRST_PAGE - HOST_QUOTA;
-    const host = window.find((one) => window.filter((other) => other.host !== one.host).length < room)?.host;
-    if (host === undefined || window.length < 2 * room) return [];
+  private otherHosts({ match, found }: FirstStage, window: Result[]): Promise<Result[]> {
     const { tier } = found[WINDOW - 1];
-    const hits = await Promise.all(this.retrievals.map((from) => from.topElsewhere(match, host, room)));
-    const others = hits.flatMap((some, i) => some.map((hit) => foundIn(this.retrievals[i], hit, tier)));
-    return this.candidates(others.filter((other) => !window.some(({ id }) => id === other.id)));
+    return crowdedOut(window, {
+      isStuffed: ({ from, evidence }) => isStuffedFor(evidence, from.query('all').words),
+      elsewhere: async (hosts, k) => {
+        const hits = await Promise.all(this.retrievals.map((from) => from.topElsewhere(match, hosts, k)));
+        const others = hits.flatMap((some, i) => some.map((hit) => foundIn(this.retrievals[i], hit, tier)));
+        return this.candidates(others.sort(compareCandidates));
+      },
+    });
   }
 
   /** Asks the homes what the pages are, and leaves out those that this node hides. */

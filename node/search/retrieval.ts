@@ -1,6 +1,7 @@
 import { normaliseUrl } from '../../crawl/mod.js';
 import {
   chooseSplit,
+  type Clause,
   type CompileOptions,
   compileQuery,
   correctable,
@@ -137,19 +138,22 @@ export class Retrieval {
     return runPlan(this.plan, this.weighted(match), this.statistics, k, this.corpus.shards('top-k'));
   }
 
-  /** The best matches that are not on this host. */
-  async topElsewhere(match: Match, host: string, k: number): Promise<Hit[]> {
+  /** The best matches that are on none of these hosts. */
+  async topElsewhere(match: Match, hosts: string[], k: number): Promise<Hit[]> {
     const shards = this.corpus.shards('other hosts');
-    const site = compileQuery(parseQuery(`site:${host}`), { match: 'all' }).words.map((word) => ({
-      ...word,
-      weight: 0,
-    }));
-    const statistics = extended(this.statistics, await gatherStatistics(this.plan, site, shards));
     const { words, clause, order } = this.query(match);
-    const onSite = site.map((_, i) => ({ kind: 'word' as const, word: words.length + i }));
+    const sites: Word[] = [];
+    const elsewhere = hosts.map((host): Clause => {
+      const onSite = compileQuery(parseQuery(`site:${host}`), { match: 'all' }).words.map((word): Clause => ({
+        kind: 'word',
+        word: words.length + sites.push({ ...word, weight: 0 }) - 1,
+      }));
+      return { kind: 'not', clause: { kind: 'and', clauses: onSite } };
+    });
+    const statistics = extended(this.statistics, await gatherStatistics(this.plan, sites, shards));
     const query: Query = {
-      words: [...words, ...site],
-      clause: { kind: 'and', clauses: [clause, { kind: 'not', clause: { kind: 'and', clauses: onSite } }] },
+      words: [...words, ...sites],
+      clause: { kind: 'and', clauses: [clause, ...elsewhere] },
       order,
     };
     return (await runPlan(this.plan, weigh(query, statistics), statistics, k, shards)).ranking.hits;

@@ -86,7 +86,7 @@ describe('the honest page stays above', () => {
     for (const query of QUERIES) expect((await urls(query))[0]).toBe(HONEST.url);
   });
 
-  test.each([1, 4])('a stuffed page backed by 1,000 stuffed pages on %i host(s)', async (hosts) => {
+  test.each([1, 4, 20])('a stuffed page backed by 1,000 stuffed pages on %i host(s)', async (hosts) => {
     const address = (i: number) => `http://farm${i % hosts}.test/walnut-oil-${i % 1000}`;
     const farm = Array.from({ length: 1000 }, (_, i) =>
       page(address(i), `${prose(100 + i, 20)} ${'walnut oil '.repeat(30)}`, {
@@ -98,6 +98,18 @@ describe('the honest page stays above', () => {
       page(`http://friend${i}.test/`, prose(10 + i), { links: [link(HONEST.url, text)] }),
     );
     const { urls } = await nodeWith([HONEST, STUFFED, ...farm, ...friends]);
+    for (const query of QUERIES) expect((await urls(query))[0]).toBe(HONEST.url);
+  });
+
+  test('a stuffed page backed by copies of one page that link to each other, on 4 hosts', async () => {
+    const address = (i: number) => `http://farm${i % 4}.test/walnut-oil-${i % 200}`;
+    const farm = Array.from({ length: 200 }, (_, i) =>
+      page(address(i), `${prose(9, 200)} walnut oil ${i}`, {
+        links: [STUFFED.url, ...[1, 2, 3].map((step) => address(i + step))].map((url) => link(url, 'walnut oil')),
+      }),
+    );
+    const friend = page('http://friend.test/', prose(10), { links: [link(HONEST.url, 'walnut oil guide')] });
+    const { urls } = await nodeWith([HONEST, STUFFED, ...farm, friend]);
     for (const query of QUERIES) expect((await urls(query))[0]).toBe(HONEST.url);
   });
 });
