@@ -202,7 +202,7 @@ describe('selectors', () => {
       headings: ['a <b> é'],
       links: [{ text: 'nav' }],
     });
-    expect((await pageOf(html, { selectors: { keep: [], drop: ['main'] } })).text).toBe('nav\nd');
+    expect((await pageOf(html, { selectors: { keep: [], drop: ['main'] } })).text).toBe('nav\n\nd');
     const none = await pageOf(html, { selectors: { keep: ['#none'], drop: [] } });
     expect(none).toMatchObject({ text: '', cut: expect.stringContaining('selectors') });
   });
