@@ -185,17 +185,17 @@ export class ResultLister {
       elsewhere: async (hosts, k) => {
         const hits = await Promise.all(this.retrievals.map((from) => from.topElsewhere(match, hosts, k)));
         const others = hits.flatMap((some, i) => some.map((hit) => foundIn(this.retrievals[i], hit, tier)));
-        return this.candidates(others.sort(compareCandidates));
+        return this.candidates(others.sort(compareCandidates), 'other hosts');
       },
     });
   }
 
   /** Asks the homes what the pages are, and leaves out those that this node hides. */
-  private async candidates(found: Found[]): Promise<Result[]> {
+  private async candidates(found: Found[], phase?: string): Promise<Result[]> {
     await Promise.all(
       [...this.seen].map(async ([from, seen]) => {
         const ids = [...new Set(found.flatMap((hit) => (hit.from === from && !seen.has(hit.id) ? hit.id : [])))];
-        const [answers, disbelieved] = await Promise.all([from.evidence(ids), this.ofBanned(from, ids)]);
+        const [answers, disbelieved] = await Promise.all([from.evidence(ids, phase), this.ofBanned(from, ids)]);
         for (const id of ids) {
           const evidence = answers.get(id);
           const shown = evidence !== undefined && !disbelieved.includes(id) && !this.taste.hides(evidence.summary.url);

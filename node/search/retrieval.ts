@@ -174,9 +174,9 @@ export class Retrieval {
     return (await runPlan(this.plan, weigh(query, this.statistics), this.statistics, 1, shards)).ranking.hits.at(0);
   }
 
-  async evidence(ids: PageId[]): Promise<Map<PageId, Evidence>> {
+  async evidence(ids: PageId[], phase = 'window'): Promise<Map<PageId, Evidence>> {
     const words = this.weighted('all').words.map(({ terms }) => terms);
-    const found = await askHomes(this.corpus.shards('window').pages, ids, async (shard, mine) => {
+    const found = await askHomes(this.corpus.shards(phase).pages, ids, async (shard, mine) => {
       const pages = await shard.evidence(mine, words);
       return pages.flatMap((page, i) =>
         page && isAddressOf(page.summary.url, mine[i]) ? [[mine[i], page] as const] : [],

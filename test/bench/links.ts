@@ -6,6 +6,7 @@ import { rankOf } from '../../node/links/profile.js';
 import type { Write } from '../../node/pages/publisher.js';
 import { alias, centralRanks, distance, holderOf, linking, put, write } from '../node/links/web.js';
 import { SimSwarm } from '../sim/swarm.js';
+import { printTable, target } from './figures.js';
 import { isPage, originOf, selectSites, servedFiles } from './offline-web/lib/sites.mjs';
 import { fetchSet, serve } from './offline-web/offline-web.mjs';
 
@@ -91,16 +92,14 @@ console.log(
   `${central.size} pages, ${links} links; mean rank ${mean.toFixed(3)}, highest ${Math.max(...central.values()).toFixed(2)}`,
 );
 const rows = [];
+let met = true;
 let first: number[] | undefined;
 for (const run of RUNS) {
   const [nodes, loss = 0] = run.split(':').map(Number);
   const { ranks, error, figures } = await measure(nodes, loss, writes);
   const same = (first ??= ranks).every((rank, i) => rank === ranks[i]);
-  rows.push({ nodes, loss, 'L1 error': error.toExponential(1), 'as the first': same, ...figures });
-  if (!same || !(error <= TOLERANCE)) process.exitCode = 1;
+  rows.push({ nodes, loss, 'L1 error': error.toExponential(1), 'as the first': String(same), ...figures });
+  met &&= same && error <= TOLERANCE;
 }
-console.table(rows);
-console.log(
-  process.exitCode ? 'MISSED' : 'met',
-  `: every run is within ${TOLERANCE} of the central ranks, and all are equal`,
-);
+printTable(rows);
+target(`every run is within ${TOLERANCE} of the central ranks, and all are equal`, met);

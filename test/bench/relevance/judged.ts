@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { urls } from '../../support/corpus.js';
+import { mean, printTable, target } from '../figures.js';
 import { COLLECTIONS, documentId, importCollection, judgedQueries, ndcg10 } from './collections.js';
 import { withNode } from './node.js';
-import { ablations, halves, luceneRun, mean, printTable, type Runs, type Setting, target } from './runs.js';
+import { ablations, halves, luceneRun, type Runs, type Setting } from './runs.js';
 
 const MANY_HOSTS = 100;
 const SPREAD = `any, on ${MANY_HOSTS} hosts`;
@@ -34,17 +35,17 @@ export async function benchJudged(judged: string, scratch: string): Promise<void
   }
   const each = (name: string, measure = mean) => measured.map((runs) => measure(runs.get(name)!));
   const ratio = (name: string, measure = mean) => mean(each(name, measure)) / mean(each('Lucene', measure));
+  console.log('nDCG@10 on the judged collections. The last three columns are ratios to Lucene.');
   printTable(
-    'nDCG@10 on the judged collections. The last three columns are ratios to Lucene.',
-    ['', ...COLLECTIONS, 'mean', 'all', 'tuning half', 'other half'],
-    [...measured[0].keys()].map((name) => [
-      name,
-      ...each(name),
-      mean(each(name)),
-      ratio(name),
-      ratio(name, (figures) => halves(figures).tuning),
-      ratio(name, (figures) => halves(figures).heldOut),
-    ]),
+    [...measured[0].keys()].map((name) => ({
+      run: name,
+      ...Object.fromEntries(each(name).map((figure, i) => [COLLECTIONS[i], figure])),
+      mean: mean(each(name)),
+      all: ratio(name),
+      'tuning half': ratio(name, (figures) => halves(figures).tuning),
+      'other half': ratio(name, (figures) => halves(figures).heldOut),
+    })),
+    3,
   );
   target("any: the mean is at least 1.05 times Lucene's", ratio('any') >= 1.05);
   target(

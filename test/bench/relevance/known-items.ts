@@ -1,9 +1,10 @@
 import type { Node } from '../../../node/node.js';
 import { urls } from '../../support/corpus.js';
+import { mean, printTable, target } from '../figures.js';
 import { catalogue } from '../offline-web/offline-web.mjs';
 import { derivedFile, knownItems, knownItemsFile } from '../web.js';
 import { PORT } from './crawl.js';
-import { ablations, halves, luceneRun, mean, printTable, type Runs, type Setting, target } from './runs.js';
+import { ablations, halves, luceneRun, type Runs, type Setting } from './runs.js';
 import { windowOf } from './second-stage.js';
 
 interface Item {
@@ -41,16 +42,19 @@ export async function benchKnownItems(node: Node, scratch: string): Promise<void
     for (const item of items) figures.push(reciprocalRank(item, await urls(node, item.query, request)));
     runs.set(name, figures);
   }
+  console.log(`MRR@10 on ${items.length} known items`);
   printTable(
-    `MRR@10 on ${items.length} known items`,
-    ['', 'all', 'tuning half', 'other half'],
-    [...runs].map(([name, figures]) => [name, mean(figures), halves(figures).tuning, halves(figures).heldOut]),
+    [...runs].map(([run, figures]) => {
+      const { tuning, heldOut } = halves(figures);
+      return { run, all: mean(figures), 'tuning half': tuning, 'other half': heldOut };
+    }),
+    3,
   );
   const ofSite = (name: string, site: string) => mean(runs.get(name)!.filter((_, i) => items[i].site === site));
+  const sites = [...new Set(items.map(({ site }) => site))];
   printTable(
-    'By site',
-    ['', 'Lucene', 'auto'],
-    [...new Set(items.map(({ site }) => site))].map((site) => [site, ofSite('Lucene', site), ofSite('auto', site)]),
+    sites.map((site) => ({ site, Lucene: ofSite('Lucene', site), auto: ofSite('auto', site) })),
+    3,
   );
   target('auto: MRR@10 is at least 0.80', mean(runs.get('auto')!) >= 0.8);
   await checkLosses(node, items);

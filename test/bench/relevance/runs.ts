@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { SIGNALS } from '../../../index/mod.js';
 import type { SearchRequest } from '../../../node/search/answer.js';
+import { mean } from '../figures.js';
 
 /** A figure for each query, by the name of the engine or setting that answered. */
 export type Runs = Map<string, number[]>;
@@ -29,24 +30,7 @@ export function luceneRun(corpus: string, queries: string, scratch: string): Rec
   return JSON.parse(readFileSync(run, 'utf8'));
 }
 
-export function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
-}
-
 /** Weights are chosen on the first, third, fifth query and so on. */
 export function halves(values: number[]): { tuning: number; heldOut: number } {
   return { tuning: mean(values.filter((_, i) => i % 2 === 0)), heldOut: mean(values.filter((_, i) => i % 2 === 1)) };
-}
-
-export function printTable(title: string, header: string[], rows: (string | number)[][]): void {
-  const cells = [header, ...rows].map((row) => row.map((cell) => (typeof cell === 'number' ? cell.toFixed(3) : cell)));
-  const widths = header.map((_, column) => Math.max(...cells.map((row) => row[column].length)));
-  const line = (row: string[]) => row.map((cell, i) => (i === 0 ? cell.padEnd(widths[i]) : cell.padStart(widths[i])));
-  console.log(`\n${title}\n${cells.map((row) => line(row).join('  ')).join('\n')}`);
-}
-
-/** Prints whether a target is met. One that is missed fails the benchmark. */
-export function target(claim: string, isMet: boolean): void {
-  console.log(`${isMet ? 'met   ' : 'MISSED'} ${claim}`);
-  if (!isMet) process.exitCode = 1;
 }

@@ -2,8 +2,8 @@ import { type Candidate, parseQuery, rerank, type RerankQuery, WINDOW } from '..
 import type { Node } from '../../../node/node.js';
 import { Inquiry } from '../../../node/search/inquiry.js';
 import { Retrieval } from '../../../node/search/retrieval.js';
+import { mean, printTable, target } from '../figures.js';
 import { withNode } from './node.js';
-import { mean, printTable, target } from './runs.js';
 
 const PASSES = 5;
 
@@ -42,22 +42,25 @@ export async function benchCost(node: Node, queries: string[], clientFolder: str
       for (const query of queries) {
         const { cost, explain } = await client.searcher.search({ query, explain: true });
         const { rounds = 0, bytes = 0 } = explain!.phases.find(({ name }) => name === 'window') ?? {};
-        all.push({ rounds, bytes, total: cost.bytes });
+        const crowded = explain!.phases.find(({ name }) => name === 'other hosts');
+        all.push({ rounds, bytes, total: cost.bytes, crowded });
       }
       return all;
     },
     { role: 'client', bootstrap: node.core.world.transport.addresses() },
   );
   const rounds = costs.map((cost) => cost.rounds);
+  const crowded = costs.flatMap((cost) => cost.crowded ?? []);
+  console.log(`The second stage's cost: means over ${queries.length} speed queries`);
   printTable(
-    `The second stage's cost over ${queries.length} speed queries`,
-    ['', 'mean'],
-    [
-      [`CPU ms to rerank ${WINDOW} pages, best of ${PASSES} passes`, Math.min(...passes)],
-      ["KB for the window's evidence", mean(costs.map(({ bytes }) => bytes / 1000))],
-      ['KB for the whole search', mean(costs.map(({ total }) => total / 1000))],
-      ["round trips for the window's evidence", mean(rounds)],
-    ],
+    Object.entries({
+      [`CPU ms to rerank ${WINDOW} pages, best of ${PASSES} passes`]: Math.min(...passes),
+      "KB for the window's evidence": mean(costs.map(({ bytes }) => bytes / 1000)),
+      'KB for the whole search': mean(costs.map(({ total }) => total / 1000)),
+      "round trips for the window's evidence": mean(rounds),
+      'queries whose window is crowded, so that the first stage runs again': crowded.length,
+      'round trips that this costs them': mean(crowded.map((phase) => phase.rounds)),
+    }).map(([what, figure]) => ({ what, figure })),
   );
   const slow = rounds.filter((count) => count > 1).length;
   target(`the window's evidence takes one round trip (more for ${slow} queries)`, slow === 0);

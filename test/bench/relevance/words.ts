@@ -3,8 +3,8 @@ import type { Node } from '../../../node/node.js';
 import type { Random } from '../../../protocol/mod.js';
 import { seededRandom } from '../../sim/random.js';
 import { urls } from '../../support/corpus.js';
+import { target } from '../figures.js';
 import { derivedFile, speedQueries } from '../web.js';
-import { target } from './runs.js';
 
 const SLIPS = 200;
 const LETTERS = 'abcdefghijklmnopqrstuvwxyz';
