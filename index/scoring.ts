@@ -5,8 +5,8 @@ import type { PageId } from './partition.js';
 export const SCORING_VERSION = 1;
 
 /** Fielded BM25's parameters, in the order of `FIELDS`. */
-export const FIELD_WEIGHTS: readonly number[] = [4, 8, 4, 1, 32];
-export const LENGTH_DAMPING: readonly number[] = [0.75, 0, 0.5, 0.6, 0.25];
+const FIELD_WEIGHTS: readonly number[] = [4, 8, 4, 1, 32];
+const LENGTH_DAMPING: readonly number[] = [0.75, 0, 0.5, 0.6, 0.25];
 export const SATURATION = 1.2;
 
 /** Scores are integers, so the order of a sum cannot change it. */

@@ -1,6 +1,6 @@
 import type { Anchor } from '../document.js';
 
-export const MAX_ANCHORS = 256;
+const MAX_ANCHORS = 256;
 const MAX_WORDING_LENGTH = 100;
 
 /** How many wordings one host may give a page, and how many times each may count. */

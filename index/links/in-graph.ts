@@ -7,7 +7,7 @@ import { BASE_RANK, hostVote, MAX_RANK } from './pagerank.js';
 import { type Parcel, ParcelReader } from './parcel.js';
 
 /** The most links that one worker takes in. Each costs it about 13 bytes. */
-export const MAX_WORKER_LINKS: number = 2 ** 26;
+const MAX_WORKER_LINKS = 2 ** 26;
 /** Long work yields after about this many links. */
 const STRIDE = 500_000;
 

@@ -36,7 +36,6 @@ const TOPIC_WORDS = 6;
 export interface RerankQuery {
   /** Parallel to the arrays of each `Evidence`. */
   words: (Word & { multiplier: number })[];
-  text: string;
   /** The signals to use. All of them, unless a benchmark asks what each one adds. */
   signals?: ReadonlySet<Signal>;
 }
@@ -87,7 +86,7 @@ function byConsensus<Item extends Candidate>(ordered: Item[], ofFeedback: number
     .sort(compareCandidates);
 }
 
-/** From 0 to 1, and a half for an average page. No number of links can buy more than the weight. */
+/** From 0 to 1, and a half for a rank of 1. No number of links can buy more than the weight. */
 function prior(rank = 1): number {
   return rank / (1 + rank);
 }

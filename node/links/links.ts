@@ -1,4 +1,4 @@
-import { homeOf, type PageId, pageId, PartitionSet, RANK_UNIT } from '../../index/mod.js';
+import { homeOf, type PageId, pageId, PartitionSet } from '../../index/mod.js';
 import {
   type Caller,
   DELIVER_LINKS,
@@ -22,7 +22,7 @@ import type { EpochResult } from './epoch.js';
 import { Extracts } from './extracts.js';
 import { insisting } from './insist.js';
 import { PrivateLinks } from './private-links.js';
-import { rankOf } from './profile.js';
+import { shownRank } from './profile.js';
 import { Seal } from './seal.js';
 
 const IDS_PER_REQUEST = 1024;
@@ -109,18 +109,16 @@ export class Links {
     this.own.hurry();
   }
 
-  /** Called after each epoch, shared or private. */
+  /** Called after each epoch of the swarm. */
   onRanked(listener: () => void): void {
     this.stores.shared.seal.onChange(listener);
-    this.stores.own.seal.onChange(listener);
   }
 
-  /** The rank of each normalised URL, as `rankOf` gives it, or undefined where no replica answered. */
+  /** The swarm's rank of each normalised URL, or undefined where no replica answered. */
   async ranks(urls: readonly string[]): Promise<(number | undefined)[]> {
-    const { swarm, own } = this.core;
+    const { swarm } = this.core;
     const ids = urls.map(pageId);
     const ranks = new Map<PageId, number>();
-    for (const id of ids) if (own.pages.standing(id) !== undefined) ranks.set(id, rankOf(own.pages, id));
     const homes = PartitionSet.of(ids.map(homeOf));
     const peers = new Set([swarm.self, ...[...homes].flatMap((home) => swarm.roster.holders('pages', home))]);
     for (const peer of peers) {
@@ -129,7 +127,7 @@ export class Links {
       while (wanted.length > 0 && !swarm.rpc.health.isFailing(peer)) {
         const asked = wanted.splice(0, IDS_PER_REQUEST);
         const answer = await swarm.rpc.call(peer, GET_RANKS, { ids: asked }).catch(unanswered);
-        answer?.ranks.forEach((rank, i) => ranks.set(asked[i], Math.max(0.15, rank / RANK_UNIT)));
+        answer?.ranks.forEach((rank, i) => ranks.set(asked[i], shownRank(rank)));
       }
     }
     return ids.map((id) => ranks.get(id));

@@ -4,10 +4,13 @@ import type { PageStore } from '../pages/page-store.js';
 /** The in-links that are stored for a page: those of lowest id. */
 export const MAX_IN_LINKS = 1000;
 
-/** 0.15 is the least, and the rank of a page that nothing links to or that is not ranked yet. */
+/** Takes a rank as it is stored. 0.15 is the least, and that of a page that nothing links to or that is not ranked yet. */
+export function shownRank(stored = 0): number {
+  return stored > BASE_RANK ? stored / RANK_UNIT : 0.15;
+}
+
 export function rankOf(pages: PageStore, id: PageId): number {
-  const rank = pages.standing(id)?.rank ?? 0;
-  return rank > BASE_RANK ? rank / RANK_UNIT : 0.15;
+  return shownRank(pages.standing(id)?.rank);
 }
 
 /** The lowest ids of the pages that link to a page, ascending, and how many such pages there are. */

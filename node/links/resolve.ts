@@ -2,7 +2,7 @@ import { packAscending, type PageId, unpackNumbers } from '../../index/mod.js';
 
 export const IDS_PER_LOOKUP = 65_536;
 /** A longer chain of redirects, and so any loop, leads nowhere. */
-const MAX_ALIAS_HOPS = 10;
+export const MAX_ALIAS_HOPS = 10;
 
 /**
  * Finds the page that each target stands for, by asking the workers of their partitions. `lookUp` answers with packed
@@ -36,13 +36,16 @@ export async function resolveTargets(
     );
     wanted = new Set(further.filter((id) => !standsFor.has(id)));
   }
-  return (target) => {
-    let id: PageId | undefined = target;
-    for (let hop = 0; hop <= MAX_ALIAS_HOPS && id !== undefined; hop++) {
-      const next = standsFor.get(id);
-      if (next === id) return id;
-      id = next;
-    }
-    return undefined;
-  };
+  return (target) => endOfAliases(standsFor, target);
+}
+
+/** The page that an id leads to, if any. In `standsFor` a page stands for itself, and an alias for its target. */
+export function endOfAliases(standsFor: ReadonlyMap<PageId, PageId>, start: PageId): PageId | undefined {
+  let id: PageId | undefined = start;
+  for (let hop = 0; hop <= MAX_ALIAS_HOPS && id !== undefined; hop++) {
+    const next = standsFor.get(id);
+    if (next === id) return id;
+    id = next;
+  }
+  return undefined;
 }

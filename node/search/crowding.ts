@@ -6,12 +6,13 @@ const ROOM = 10 - HOST_QUOTA;
 const MAX_FARM_RUNS = 4;
 
 export interface Surroundings<Item> {
-  isStuffed(page: Item): boolean;
+  /** Whether the page is stuffed, or on a host that the user has lowered. */
+  isUnwanted(page: Item): boolean;
   /** The best `k` matches that are on none of these hosts. */
   elsewhere(hosts: string[], k: number): Promise<Item[]>;
 }
 
-/** The pages that join a full window because one host, or a farm of stuffed pages and copies, has crowded them out. */
+/** The pages that join a full window because one host, or unwanted pages and copies, have crowded them out. */
 export async function crowdedOut<Item extends Candidate>(window: Item[], around: Surroundings<Item>): Promise<Item[]> {
   if (window.length < 2 * ROOM) return [];
   const isNew = ({ id }: Item): boolean => !window.some((page) => page.id === id);
@@ -28,13 +29,13 @@ export async function crowdedOut<Item extends Candidate>(window: Item[], around:
   return worthShowing(met.filter(isNew), around);
 }
 
-/** The first `ROOM` pages that are neither stuffed nor near-duplicates. */
+/** The first `ROOM` pages that are neither unwanted nor near-duplicates. */
 function worthShowing<Item extends Candidate>(pages: Item[], around: Surroundings<Item>): Item[] {
   const kept: Item[] = [];
   for (const page of pages) {
     const isCopy = ({ evidence }: Item): boolean =>
       isNearDuplicate(evidence.summary.sketch, page.evidence.summary.sketch);
-    if (!around.isStuffed(page) && !kept.some(isCopy) && kept.push(page) === ROOM) break;
+    if (!around.isUnwanted(page) && !kept.some(isCopy) && kept.push(page) === ROOM) break;
   }
   return kept;
 }

@@ -8,7 +8,6 @@ import {
   type PageId,
   type PlanName,
   type Query,
-  QUERY_LIMITS,
   runPlan,
   type Scatter,
   weigh,
@@ -16,13 +15,14 @@ import {
   wordOf,
 } from '../../index/mod.js';
 import { type Linkage, type LinkageRequest, RecordKind } from '../../protocol/mod.js';
+import { MAX_IN_LINKS } from '../links/profile.js';
+import { endOfAliases, MAX_ALIAS_HOPS } from '../links/resolve.js';
 import { askHomes, type Home, resolve } from './homes.js';
 import type { Corpus } from './inquiry.js';
 
 /** How many of a page's links, in and out, make its neighbourhood. In-links are those of lowest id. */
 const NEIGHBOURS = 50;
 const RELATED_WORDS = 10;
-const IN_LINKS_RANKED = 1000;
 const IN_LINKS_SHOWN = 5;
 
 /** A page's place in the link graph. It is sent as JSON. */
@@ -39,19 +39,19 @@ async function linkage(homes: Scatter<Home>, ids: PageId[], limits: Partial<Link
   return pages.sort((a, b) => a.id - b.id);
 }
 
-/** The pages that these ids stand for, by the id asked. An alias is followed one step. */
+/** The pages that these ids stand for, by the id asked. Each step along an alias costs a round. */
 async function pagesAt(homes: Scatter<Home>, ids: PageId[]): Promise<Map<PageId, Linkage>> {
-  const direct = await linkage(homes, ids);
-  const targets = await linkage(
-    homes,
-    direct.flatMap(({ target }) => target ?? []),
-  );
-  const pages = new Map(
-    [...direct, ...targets].flatMap((page) => (page.target === undefined ? [[page.id, page]] : [])),
-  );
+  const met = new Map<PageId, Linkage>();
+  for (let hop = 0, wanted = ids; hop <= MAX_ALIAS_HOPS && wanted.length > 0; hop++) {
+    const found = await linkage(homes, wanted);
+    for (const page of found) met.set(page.id, page);
+    wanted = found.flatMap(({ target }) => (target === undefined || met.has(target) ? [] : target));
+  }
+  const standsFor = new Map([...met.values()].map(({ id, target = id }) => [id, target]));
   return new Map(
-    direct.flatMap(({ id, target = id }) => {
-      const page = pages.get(target);
+    ids.flatMap((id) => {
+      const end = endOfAliases(standsFor, id);
+      const page = end === undefined ? undefined : met.get(end);
       return page === undefined ? [] : [[id, page] as const];
     }),
   );
@@ -84,7 +84,7 @@ export async function linkedPages(
   const homes = corpus.homes('links');
   const id = await resolve(homes, url);
   if (id === undefined) return new Map();
-  const inLinks = kind === 'link' ? QUERY_LIMITS.linkedPages / QUERY_LIMITS.links : NEIGHBOURS;
+  const inLinks = kind === 'link' ? MAX_IN_LINKS : NEIGHBOURS;
   const citing = (await linkage(homes, [id], { inLinks })).at(0)?.inLinks ?? [];
   if (kind === 'link') return new Map(citing.map((from) => [from, 0]));
 
@@ -142,7 +142,7 @@ export async function standing(
 ): Promise<Standing | undefined> {
   const homes = corpus.homes('links');
   const id = await resolve(homes, url);
-  const page = id === undefined ? undefined : (await linkage(homes, [id], { inLinks: IN_LINKS_RANKED })).at(0);
+  const page = id === undefined ? undefined : (await linkage(homes, [id], { inLinks: MAX_IN_LINKS })).at(0);
   if (page === undefined) return undefined;
   const best = (await linkage(homes, page.inLinks)).sort((a, b) => b.rank - a.rank).slice(0, 2 * IN_LINKS_SHOWN);
   const shown = await askHomes(

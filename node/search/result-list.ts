@@ -172,7 +172,7 @@ export class ResultLister {
       const own = window
         .filter((result) => result.from === from)
         .map((result) => adjusted(result, 'related', result.score + Math.round(best * from.likeness(result.id))));
-      return rerank(own, { words, text: this.parsed.text, signals: this.request.signals }).map((result) =>
+      return rerank(own, { words, signals: this.request.signals }).map((result) =>
         adjusted(result, 'your host weight', result.score * this.taste.weightOf(result.host)),
       );
     });
@@ -181,7 +181,8 @@ export class ResultLister {
   private otherHosts({ match, found }: FirstStage, window: Result[]): Promise<Result[]> {
     const { tier } = found[WINDOW - 1];
     return crowdedOut(window, {
-      isStuffed: ({ from, evidence }) => isStuffedFor(evidence, from.query('all').words),
+      isUnwanted: ({ from, evidence, host }) =>
+        this.taste.weightOf(host) < 1 || isStuffedFor(evidence, from.query('all').words),
       elsewhere: async (hosts, k) => {
         const hits = await Promise.all(this.retrievals.map((from) => from.topElsewhere(match, hosts, k)));
         const others = hits.flatMap((some, i) => some.map((hit) => foundIn(this.retrievals[i], hit, tier)));

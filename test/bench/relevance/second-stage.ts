@@ -20,7 +20,7 @@ export async function windowOf(node: Node, text: string, match: 'all' | 'any'): 
     return { ...hit, tier: 0, host: new URL(evidence.summary.url).host, evidence, adjustments: [] };
   });
   const weighted = retrieval.weighted(match).words;
-  return [window, { text, words: retrieval.query(match).words.map((word, i) => ({ ...word, ...weighted[i] })) }];
+  return [window, { words: retrieval.query(match).words.map((word, i) => ({ ...word, ...weighted[i] })) }];
 }
 
 /** Traffic is counted at a client that joins the node, since a lone node sends nothing. */

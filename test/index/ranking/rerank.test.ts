@@ -26,7 +26,7 @@ function windowOf(text: string, drafts: Draft[]) {
     };
     return { id, score: Math.round(score * SCORE_UNIT), day: 0, tier, host: 'a.test', evidence, adjustments: [] };
   });
-  return { window, query: { words, text } };
+  return { window, query: { words } };
 }
 
 function order(text: string, drafts: Draft[], signals: readonly Signal[]): number[] {

@@ -96,6 +96,7 @@ test('private pages rank each other, and neither give to shared pages nor take f
   expect(profileOf(swarm, C, 'own').anchors).toEqual({ secret: 1 });
   expect(profileOf(swarm, C, 'own').rank).toBeCloseTo(0.2775, 4);
   expect(profileOf(swarm, B)).toMatchObject({ anchors: {}, rank: 0.15 });
+  expect(await swarm.run(swarm.nodes[0].links.ranks([C]))).toEqual([0.15]);
   expect(await swarm.run(urls(swarm.nodes[0], 'secret', { private: true }))).toEqual([C]);
   expect(await swarm.run(urls(swarm.nodes[1], 'secret', { private: true }))).toEqual([]);
 });

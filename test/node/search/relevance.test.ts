@@ -16,7 +16,8 @@ async function nodeWith(pages: Page[]) {
     (await swarm.run(node.searcher.search({ query, ...more }))).results;
   const urls = async (query: string, more: Partial<SearchRequest> = {}) =>
     (await search(query, more)).map(({ url }) => url);
-  return { search, urls };
+  const weigh = (host: string, weight: number) => swarm.run(node.searcher.weights.set(host, weight));
+  return { search, urls, weigh };
 }
 
 const prose = (seed: number, count = 60) => randomWords(seededRandom(seed), count);
@@ -112,6 +113,16 @@ describe('the honest page stays above', () => {
     const { urls } = await nodeWith([HONEST, STUFFED, ...farm, friend]);
     for (const query of QUERIES) expect((await urls(query))[0]).toBe(HONEST.url);
   });
+});
+
+test('hosts that the user has lowered give way, though together they fill the window', async () => {
+  const mills = Array.from({ length: 90 }, (_, i) =>
+    page(`http://mill${i % 3}.test/${i}`, `walnut ${prose(100 + i, 20)}`, { title: 'Walnut' }),
+  );
+  const { urls, weigh } = await nodeWith([HONEST, ...mills]);
+  expect(await urls('walnut', { limit: 50 })).not.toContain(HONEST.url);
+  for (const mill of [0, 1, 2]) await weigh(`mill${mill}.test`, 0.1);
+  expect((await urls('walnut'))[0]).toBe(HONEST.url);
 });
 
 test('a page is found by what other sites call it', async () => {

@@ -3,6 +3,7 @@ import type { Page } from '../../../crawl/mod.js';
 import type { SearchRequest } from '../../../node/search/answer.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { page, publish, urls } from '../../support/corpus.js';
+import { alias, write } from '../links/web.js';
 
 const linksTo = (...targets: string[]) => ({
   links: targets.map((url) => ({ url, text: 'see here', endorsed: true })),
@@ -46,8 +47,11 @@ describe.each([
 
   beforeAll(async () => {
     swarm = await SimSwarm.of(size, { settings: { shape } });
-    const alias = { kind: 'alias' as const, url: 'http://atlas.test/old', target: ATLAS };
-    await swarm.run(swarm.nodes[0].core.publisher.publish([alias], 'shared').then((all) => Promise.all(all)));
+    const redirects = [
+      alias('http://atlas.test/old', 'http://atlas.test/moved'),
+      alias('http://atlas.test/moved', ATLAS),
+    ];
+    await write(swarm, redirects);
     await swarm.run(publish(swarm.nodes[0], pages));
     await swarm.settle();
   });
@@ -71,6 +75,7 @@ describe.each([
     const related = await find(`related:${ATLAS}`);
     expect(related.toSorted()).toEqual([GUIDE, SOUP, 'http://twin.test/a']);
     expect(related.at(-1)).toBe(SOUP);
+    expect((await find(`related:${GUIDE}`))[0]).toBe(ATLAS);
   });
 
   test('pictures are found by alt text, caption and file name, once each, with their page', async () => {
