@@ -85,7 +85,8 @@ export class ResultLister {
       const results = [...head, ...withoutDuplicates(await this.candidates(stage.found.slice(WINDOW)), head)];
       if (results.length >= wanted || stage.exhausted || depth === MAX_HITS) {
         const relaxed = this.match === 'auto' && stage.found.some(({ tier }) => tier === RELAXED);
-        const beyond = stage.exhausted ? 0 : Math.max(0, stage.matches - stage.found.length);
+        const joined = head.filter((result) => !isAmong(stage.found, result)).length;
+        const beyond = stage.exhausted ? 0 : Math.max(0, stage.matches - stage.found.length - joined);
         return { results, complete: stage.exhausted, beyond, relaxed, runs: this.runs };
       }
       depth = Math.min(MAX_HITS, depth * 3);
@@ -94,12 +95,15 @@ export class ResultLister {
 
   /** The hubs or authorities around the window, the best first. They need not have the query's words. */
   async around(role: 'hubs' | 'authorities'): Promise<ResultList> {
-    const { found } = await this.firstStage(WINDOW);
+    const window = await this.window(await this.firstStage(WINDOW), []);
+    // A farm is the densest community there is, so its pages are no roots while there are others.
+    const honest = window.filter((result) => !isStuffed(result));
+    const roots = (honest.length > 0 ? honest : window).slice(0, WINDOW);
     const scored = await Promise.all(
       this.retrievals.map(async (from) => {
         const graph = await neighbourhood(
           from.corpus,
-          found.flatMap((hit) => (hit.from === from ? hit.id : [])),
+          roots.flatMap((hit) => (hit.from === from ? hit.id : [])),
         );
         return [...graph[role]].map(([id, score]) => ({
           id,
@@ -127,7 +131,7 @@ export class ResultLister {
     const strict = await this.top(this.match === 'any' ? 'any' : 'all', depth, STRICT);
     if (this.match !== 'auto' || strict.found.length >= FIRST_PAGE || !this.canRelax()) return strict;
     const loose = await this.top('any', depth, RELAXED);
-    const rest = loose.found.filter((hit) => !strict.found.some(({ id, from }) => id === hit.id && from === hit.from));
+    const rest = loose.found.filter((hit) => !isAmong(strict.found, hit));
     return { ...loose, found: [...strict.found, ...rest].slice(0, depth) };
   }
 
@@ -181,8 +185,7 @@ export class ResultLister {
   private otherHosts({ match, found }: FirstStage, window: Result[]): Promise<Result[]> {
     const { tier } = found[WINDOW - 1];
     return crowdedOut(window, {
-      isUnwanted: ({ from, evidence, host }) =>
-        this.taste.weightOf(host) < 1 || isStuffedFor(evidence, from.query('all').words),
+      isUnwanted: (result) => this.taste.weightOf(result.host) < 1 || isStuffed(result),
       elsewhere: async (hosts, k) => {
         const hits = await Promise.all(this.retrievals.map((from) => from.topElsewhere(match, hosts, k)));
         const others = hits.flatMap((some, i) => some.map((hit) => foundIn(this.retrievals[i], hit, tier)));
@@ -214,6 +217,14 @@ export class ResultLister {
     const { banned } = this.taste;
     return banned.size === 0 ? [] : askHomes(corpus.homes('window'), ids, (home, mine) => home.signedBy(mine, banned));
   }
+}
+
+function isStuffed({ from, evidence }: Result): boolean {
+  return isStuffedFor(evidence, from.query('all').words);
+}
+
+function isAmong(found: Found[], hit: Found): boolean {
+  return found.some(({ id, from }) => id === hit.id && from === hit.from);
 }
 
 function foundIn(from: Retrieval, hit: Hit, tier: number): Found {

@@ -99,7 +99,10 @@ describe('the honest page stays above', () => {
       page(`http://friend${i}.test/`, prose(10 + i), { links: [link(HONEST.url, text)] }),
     );
     const { urls } = await nodeWith([HONEST, STUFFED, ...farm, ...friends]);
-    for (const query of QUERIES) expect((await urls(query))[0]).toBe(HONEST.url);
+    for (const query of QUERIES) {
+      expect((await urls(query))[0]).toBe(HONEST.url);
+      expect(await urls(query, { view: 'authorities' })).toEqual([HONEST.url]);
+    }
   });
 
   test('a stuffed page backed by copies of one page that link to each other, on 4 hosts', async () => {
