@@ -60,11 +60,13 @@ export async function poll(
 
 /**
  * The digest of all links and of what was derived from them, and whether an epoch left it so. Undefined while all the
- * holders of some partition are away but not yet gone: an epoch would strip its links only to bring them back.
+ * holders of some partition are away, however long: an epoch would strip its links, and on their return answers would
+ * have full coverage and wrong ranks.
  */
 export function linkState({ roster }: Swarm, found: Poll): { digest: number; sealed: boolean } | undefined {
   const { partitions, activities } = found;
-  if (partitions.some((state, at) => state === undefined && roster.holders('pages', at).length > 0)) return undefined;
+  const isHeld = (partition: number): boolean => roster.all().some(({ pages }) => pages.has(partition));
+  if (partitions.some((state, at) => state === undefined && isHeld(at))) return undefined;
   const digest = partitions.map((state) => (state ? linkDigestOf(state) : 0)).reduce(addDigests, 0);
   return { digest, sealed: digest === 0 || [...activities.values()].some(({ seal }) => seal === digest) };
 }

@@ -212,3 +212,17 @@ test('growing from one node to eight moves little more than it must, and full an
   expect(moved / least).toBeLessThanOrEqual(1.3);
   expect(exact).toBeGreaterThan(2);
 });
+
+test('ranks outlast the loss of a partition, so its return brings no wrong answer with full coverage', async () => {
+  const swarm = await SimSwarm.of(3, { settings: { shape: { replicas: 1 }, graceMs: 10_000 } });
+  const linked = pages.map((one, i) => ({ ...one, links: [{ url: pages[i % 9].url, text: 'rook', endorsed: true }] }));
+  await swarm.run(publish(swarm.nodes[0], linked));
+  await swarm.settle();
+  const ask = () => swarm.run(ranking(swarm.nodes[0], { query: 'rook' }));
+  const before = await ask();
+  const id = await swarm.stop(swarm.nodes[2]);
+  await swarm.clock.advance(120_000);
+  await swarm.start(id);
+  for (let i = 0; i < 20 && (await ask()).coverage.answered < PARTITIONS; i++) await swarm.clock.advance(50);
+  expect(await ask()).toEqual(before);
+});
