@@ -10,6 +10,7 @@ import {
   unanswered,
   type Version,
 } from '../../protocol/mod.js';
+import { soundBytes } from '../storage/stored-entry.js';
 import type { Swarm } from '../swarm/swarm.js';
 import { checkEntries, fillMessage, isNewer, isPageId } from './entry.js';
 import type { PageStore } from './page-store.js';
@@ -77,7 +78,7 @@ export async function reconcile(
     if (direction === 'both') await take(swarm, pages, peer, theirs.filter(lacking), lacking);
     let rest: Version[] = ours.filter((version) => isNewer(version, theirsByName.get(nameOf(version))));
     while (rest.length > 0) {
-      const { entries, taken } = fillMessage(rest, ({ id, part }) => pages.bytes(id, part));
+      const { entries, taken } = fillMessage(rest, (version) => soundBytes(swarm.notary, pages, version));
       await swarm.rpc.call(peer, MEND, entries);
       rest = rest.slice(taken);
     }

@@ -17,6 +17,7 @@ import {
   Refusal,
   WRITE_RECORDS,
 } from '../../protocol/mod.js';
+import { soundBytes } from '../storage/stored-entry.js';
 import type { Swarm } from '../swarm/swarm.js';
 import { checkEntries, checkRecord, type Entry, fillMessage, isNewer, isPageId, recordEntry } from './entry.js';
 import type { Holdings } from './holdings.js';
@@ -79,7 +80,7 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings)
 
   rpc.handle(GET_ENTRIES, ({ versions }) => {
     for (const { id } of versions) requireWhole(holdings, isPageId(id) ? homeOf(id) : PARTITIONS);
-    return fillMessage(versions, ({ id, part }) => pages.bytes(id, part)).entries;
+    return fillMessage(versions, (version) => soundBytes(notary, pages, version)).entries;
   });
 
   rpc.handle(MEND, async (request, from) => {

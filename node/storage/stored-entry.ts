@@ -1,5 +1,6 @@
-import { type Notary, Part } from '../../protocol/mod.js';
+import { type Notary, Part, type Version } from '../../protocol/mod.js';
 import { checkEntries, type Entry } from '../pages/entry.js';
+import type { PageStore } from '../pages/page-store.js';
 
 const PARTS = [Part.record, Part.profile, Part.standing];
 
@@ -13,4 +14,14 @@ export function checkStored(notary: Notary, part: Part, bytes: Uint8Array): Entr
   const as = (wanted: Part): Uint8Array<ArrayBuffer>[] => (part === wanted ? [bytes as Uint8Array<ArrayBuffer>] : []);
   const entries = { records: as(Part.record), profiles: as(Part.profile), standings: as(Part.standing) };
   return checkEntries(notary, entries)?.[0];
+}
+
+/** An entry's bytes, unless the disk has damaged them. A peer would take those for a forgery, so they are never sent. */
+export function soundBytes(
+  notary: Notary,
+  pages: PageStore,
+  { id, part }: Pick<Version, 'id' | 'part'>,
+): Uint8Array | undefined {
+  const bytes = pages.bytes(id, part);
+  return bytes && checkStored(notary, part, bytes)?.id === id ? bytes : undefined;
 }

@@ -15,6 +15,7 @@ import {
 import type { Core } from '../core.js';
 import { checkEntries, checkRecord, isPageId } from '../pages/entry.js';
 import { anchorsOf } from '../pages/analyses.js';
+import { soundBytes } from '../storage/stored-entry.js';
 import type { Store } from '../world.js';
 
 /** Shows any member what this node has of a page, and the state in which its indexes stand. */
@@ -24,7 +25,10 @@ export function serveExhibits({ swarm, shared, holdings, terms }: Core): void {
     const home = homeOf(id);
     const { pages } = shared;
     const digest = pages.logDigest(home);
-    const ready = holdings.ready.has(home);
+    const isSound = (part: Part): boolean =>
+      pages.version(id, part) === undefined || soundBytes(swarm.notary, pages, { id, part }) !== undefined;
+    // A holder whose copy is damaged vouches for nothing.
+    const ready = holdings.ready.has(home) && isSound(Part.record) && isSound(Part.profile);
     const read = (part: Part): Exhibit['record'] => new Uint8Array((ready && pages.bytes(id, part)) || []);
     const [record, profile] = [read(Part.record), read(Part.profile)];
     // A write can be read a moment before the digest has it.
