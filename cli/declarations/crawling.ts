@@ -49,10 +49,12 @@ export function declareCrawling(program: Command): void {
     .option('--job <ID>', 'all pages of a job');
   act(remove, async (call) => (await import('../commands/pages.js')).remove(call, remove.args, remove.opts()));
 
-  const block = addCommand(program, 'block', 'neither show nor crawl a host; with none, list the blocked', [
-    'block spam.example',
+  const block = addCommand(
+    program,
     'block',
-  ]).argument('[HOST...]');
+    'neither show nor crawl a host (its pages stay stored); with none, list the blocked',
+    ['block spam.example', 'block'],
+  ).argument('[HOST...]');
   act(block, async (call) => (await import('../commands/pages.js')).block(call, block.args));
 
   const unblock = addCommand(program, 'unblock', 'lift blocks', ['unblock spam.example']).argument('<HOST...>');

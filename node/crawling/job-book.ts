@@ -4,6 +4,7 @@ import { JobRecord, LIST_JOBS, type PeerId, Refusal, Signed, unanswered } from '
 import type { Core } from '../core.js';
 import { Turns } from '../turns.js';
 import { DURABLY, type Store } from '../world.js';
+import { patternsOf } from './removed.js';
 
 /** Well within a gossiped message. */
 export const MAX_JOB_BYTES: number = 96 * 1024;
@@ -28,7 +29,7 @@ export function jobId(owner: PeerId, key: string): string {
 
 /** A record as the crawler takes it. */
 export function jobOf(id: string, record: JobRecord, own: boolean): Job {
-  const { round, pass, state, roots, depth, maxPages, include, exclude, keep, drop } = record;
+  const { round, pass, state, roots, depth, maxPages, include, exclude, removed, keep, drop } = record;
   const selectors = keep.length + drop.length > 0 ? { keep, drop } : undefined;
   const scope = record.scope as Scope;
   return {
@@ -41,7 +42,7 @@ export function jobOf(id: string, record: JobRecord, own: boolean): Job {
     depth,
     maxPages,
     include,
-    exclude,
+    exclude: [...exclude, ...patternsOf(removed)],
     selectors,
     own,
     private: false,

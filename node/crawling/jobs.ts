@@ -148,6 +148,11 @@ export class Jobs {
     return order.status();
   }
 
+  /** Tells this node's jobs of shared URLs and sites that were removed. */
+  async avoid(entries: string[]): Promise<void> {
+    for (const order of this.orders.values()) await order.avoid(entries);
+  }
+
   own(prefix: string): Order {
     const found = this.find(prefix);
     if (found instanceof Order) return found;
@@ -174,7 +179,7 @@ export class Jobs {
     const reports = record.state === running ? [...(await this.office.reports.everywhere(entry)).values()] : undefined;
     const totals = reports ? sum(reports.map((report) => report?.totals)) : (record.totals ?? NO_TOTALS);
     const waiting = reports?.find((report) => report?.waiting)?.waiting;
-    const covers = describeScope(jobOf(id, record, false));
+    const covers = describeScope(jobOf(id, { ...record, removed: [] }, false));
     return { id, owner, seeds: [], covers, sharing: 'shared', state: record.state, ...totals, waiting };
   }
 

@@ -34,6 +34,8 @@ export interface OrderRecord {
   /** What was last seen of the seeds that are not plainly fetched. Missing until they have all been looked up. */
   unfetched?: SeedStatus[];
   waiting?: string;
+  /** The shared URLs and sites that the operator has removed in this round, oldest first. */
+  removed?: string[];
 }
 
 export function privateId(id: string): string {

@@ -1,12 +1,12 @@
 import { type Crawler, hostOf, seedLead } from '../../crawl/mod.js';
-import { type JobProgress, JobState, type LeaseRequest, type PeerId, Refusal } from '../../protocol/mod.js';
+import { type JobProgress, JobRecord, JobState, type LeaseRequest, type PeerId, Refusal } from '../../protocol/mod.js';
 import { Chore } from '../chore.js';
 import type { Core } from '../core.js';
 import { Turns } from '../turns.js';
 import { DURABLY, type Store } from '../world.js';
 import type { JobStatus } from './contract.js';
 import type { Fates } from './fates.js';
-import { type JobBook, jobOf } from './job-book.js';
+import { type JobBook, jobOf, MAX_JOB_BYTES } from './job-book.js';
 import {
   hasLeftovers,
   isFull,
@@ -18,6 +18,7 @@ import {
   widen,
 } from './order-record.js';
 import { type Reports, sum } from './progress.js';
+import { latestWithin, MAX_REMOVED, removedBy, withinReach } from './removed.js';
 import { Seeds } from './seeds.js';
 
 const FIRST_POLL_MS = 50;
@@ -81,7 +82,7 @@ export class Order {
       if (record.state === JobState.running && record.round > 0) return;
       if (record.state !== JobState.paused) {
         Object.assign(record, parts, { round: record.round + 1, pass: record.pass + 1, leases: {}, totals: {} });
-        record.unfetched = record.waiting = undefined;
+        record.unfetched = record.waiting = record.removed = undefined;
         this.seeds.clear();
       }
       await this.change(JobState.running);
@@ -96,6 +97,18 @@ export class Order {
       // Gossip is only best effort, and the operator expects the requests to have stopped.
       if (to !== JobState.running) await this.poll();
       await this.save();
+    });
+  }
+
+  /** Keeps the rest of this round away from URLs and sites that the operator has removed. */
+  avoid(entries: string[]): Promise<void> {
+    return this.turns.take(async () => {
+      const { request, shared, state, removed = [] } = this.record;
+      if (state === JobState.cancelled || shared.seeds.length === 0) return;
+      const fresh = withinReach({ ...shared, scope: request.scope }, entries).filter((each) => !removed.includes(each));
+      if (fresh.length === 0) return;
+      this.record.removed = [...removed, ...fresh].slice(-MAX_REMOVED);
+      await this.change(state);
     });
   }
 
@@ -133,12 +146,13 @@ export class Order {
 
   private announce(): void {
     const { book, crawler } = this.office;
-    const { id, key, version, round, pass, state, request, shared, private: own, totals } = this.record;
+    const { id, key, version, round, pass, state, request, shared, private: own, totals, removed = [] } = this.record;
     const { private: _, ...bounds } = request;
-    const record = { ...bounds, key, version, round, pass, state };
+    const record = { ...bounds, key, version, round, pass, state, removed: [] };
     if (shared.seeds.length > 0) {
       const reported = Object.entries(totals).flatMap(([name, each]) => (name === PRIVATE_PART ? [] : each));
-      book.issue({ ...record, roots: shared.roots, totals: sum(reported) });
+      const bare = { ...record, roots: shared.roots, totals: sum(reported) };
+      book.issue({ ...bare, removed: latestWithin(removed, MAX_JOB_BYTES - JobRecord.encode(bare).length) });
     }
     if (own.seeds.length > 0) {
       const job = jobOf(privateId(id), { ...record, ...privateBounds(this.record) }, true);
@@ -172,7 +186,8 @@ export class Order {
       await this.change(JobState.running);
     }
     if (record.seeded < record.pass) {
-      await crawler.submit(record.id, record.shared.seeds.map(seedLead));
+      const isRemoved = removedBy(record.removed ?? []);
+      await crawler.submit(record.id, record.shared.seeds.filter((url) => !isRemoved(url)).map(seedLead));
       await crawler.submit(privateId(record.id), record.private.seeds.map(seedLead));
       record.seeded = record.pass;
       await this.save();

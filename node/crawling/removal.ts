@@ -65,7 +65,9 @@ export class Remover {
       for await (const { record } of siteHeaders(this.core, `${host}/`)) hidden += Number(isPage(record));
     }
     const what = hosts.length === 1 ? hosts[0] : `these ${hosts.length} hosts`;
-    const message = `This node no longer shows or crawls ${what}. Nothing is deleted from the swarm, and other nodes still may.`;
+    const message =
+      `This node no longer shows or crawls ${what}; other nodes still may. It goes on storing the pages that ` +
+      'the swarm places on it. "rookery remove --site" deletes those that only this node brought.';
     return { deleted: 0, hidden, message };
   }
 
@@ -120,7 +122,12 @@ export class Remover {
         this.jobs.ownIds().filter((id) => id.endsWith(privateId(''))),
       ),
     ];
-    for (const withdrawal of withdrawals) answers.push(...(await this.withdrawEverywhere(withdrawal, silent)));
+    const shared: Withdrawn[] = [];
+    for (const withdrawal of withdrawals) shared.push(...(await this.withdrawEverywhere(withdrawal, silent)));
+    answers.push(...shared);
+    // The answers name the exact copies that went with a URL.
+    const copies = 'urls' in selection ? shared.flatMap(({ urls }) => urls.filter(isShareable)) : [];
+    await this.jobs.avoid([...new Set([...withdrawals.flatMap(({ site, urls }) => site ?? urls), ...copies])]);
     const present = held.filter(({ record }) => isPage(record));
     const imports = held.filter(({ record: { header, signer } }) => {
       return header.imported && signer === swarm.self && header.kind !== RecordKind.removed;

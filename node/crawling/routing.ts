@@ -11,6 +11,7 @@ import {
 import { FETCH_ROBOTS, FORWARD_LEADS, type PeerId, Refusal, unanswered } from '../../protocol/mod.js';
 import type { Swarm } from '../swarm/swarm.js';
 import type { JobBook } from './job-book.js';
+import { removedBy } from './removed.js';
 
 /** So many members are offered a host before it goes back to whoever asked. */
 const MAX_OFFERS = 8;
@@ -47,8 +48,11 @@ export class Routing {
   serve(crawler: Crawler): void {
     const { rpc, self } = this.swarm;
     rpc.handle(FORWARD_LEADS, async ({ job, leads }) => {
-      const { id } = this.book.learn(job);
-      const sound = leads.filter(({ url, cookies = '' }) => isShareable(url) && cookies.length <= MAX_JAR_LENGTH);
+      const { id, record } = this.book.learn(job);
+      const isRemoved = removedBy(record.removed);
+      const sound = leads.filter(
+        ({ url, cookies = '' }) => isShareable(url) && cookies.length <= MAX_JAR_LENGTH && !isRemoved(url),
+      );
       const mine = groupBy(sound, ({ url, passed }) => this.crawlerOf(id, hostOf(url), passed) === self);
       await crawler.accept(id, mine.get(true) ?? []);
       await this.book.written();

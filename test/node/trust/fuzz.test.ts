@@ -110,10 +110,8 @@ describe.each(SHAPES)('%o', (shape) => {
     const { swarm, random, methods, samples, faults } = await busySwarm(shape);
     const [victim, member] = swarm.nodes;
     const { id } = victim.core.swarm.manifest;
-    // Leads are not signed, so the crawled sites may change. No other page may.
-    const imported = async () =>
-      (await swarm.run(urls(victim, 'rook', { limit: 100 }))).filter((url) => !url.includes('//site')).sort();
-    const before = await imported();
+    const shown = async () => (await swarm.run(urls(victim, 'rook', { limit: 100 }))).sort();
+    const before = await shown();
     expect(before.length).toBeGreaterThan(10);
     // Nearly every method starts from real requests. The others start from an empty one.
     expect([...methods.keys()].filter((method) => !samples.has(method)).length).toBeLessThan(methods.size / 4);
@@ -139,7 +137,7 @@ describe.each(SHAPES)('%o', (shape) => {
         stranger.publish(topic, mangle<object>(random, codec, pick(random, samples.get(topic)!)));
     }
     await swarm.settle();
-    expect(await imported()).toEqual(before);
+    expect(await shown()).toEqual(before);
 
     await flood(member.core.world.transport);
     await swarm.run(sleep(swarm.clock, 20_000));
