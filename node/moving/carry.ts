@@ -13,7 +13,7 @@ import {
 import { type OrderRecord, privateScope } from '../crawling/order-record.js';
 import { rootsOf } from '../crawling/request.js';
 import type { Sharing } from '../keeper.js';
-import { checkHeader, recordEntry } from '../pages/entry.js';
+import { checkRecord, recordEntry } from '../pages/entry.js';
 import { Outbox } from '../pages/outbox.js';
 import { PageStore } from '../pages/page-store.js';
 import { pinSwarm } from '../swarm/join.js';
@@ -65,7 +65,7 @@ export async function isFitToPack(pages: PageStore, notary: Notary): Promise<boo
   for (let partition = 0; partition < PARTITIONS; partition++) {
     for (const { id, part } of await pages.versions(partition)) {
       const bytes = part === Part.record ? pages.bytes(id, part) : undefined;
-      if (bytes !== undefined && checkHeader(notary, bytes) === undefined) return false;
+      if (bytes !== undefined && checkRecord(notary, bytes) === undefined) return false;
     }
   }
   return true;
@@ -124,6 +124,7 @@ async function pauseOrders(store: Store, shares: (url: string) => boolean): Prom
       totals: {},
       unfetched: undefined,
       waiting: undefined,
+      removed: undefined,
     };
     await store.put(key, Buffer.from(JSON.stringify(paused)), DURABLY);
   }

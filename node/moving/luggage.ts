@@ -1,6 +1,6 @@
 import { PARTITIONS } from '../../index/mod.js';
 import { openRecord, type OpenRecord, PageHeader, PageRecord, Part, RecordKind } from '../../protocol/mod.js';
-import { ID_BYTES, writeId } from '../pages/entry.js';
+import { idKey } from '../pages/counters.js';
 import { type Draft, type Outbox, sizeOf } from '../pages/outbox.js';
 import type { PageStore } from '../pages/page-store.js';
 import { DURABLY, section, type Store } from '../world.js';
@@ -37,14 +37,14 @@ export class Luggage {
     const valueOf = ({ header, body: { content, links } }: Item): Buffer =>
       Buffer.from(PageRecord.encode({ header: PageHeader.encode(header), content, links }));
     return this.store.batch(
-      items.map((item) => ({ type: 'put', key: keyOf(item), value: valueOf(item) })),
+      items.map((item) => ({ type: 'put', key: idKey(item.id), value: valueOf(item) })),
       DURABLY,
     );
   }
 
   remove(items: Item[]): Promise<void> {
     return this.store.batch(
-      items.map((item) => ({ type: 'del', key: keyOf(item) })),
+      items.map((item) => ({ type: 'del', key: idKey(item.id) })),
       DURABLY,
     );
   }
@@ -77,10 +77,4 @@ export async function* inBatches<T extends Item>(items: AsyncIterable<T>): Async
     [batch, bytes] = [[], 0];
   }
   if (batch.length > 0) yield batch;
-}
-
-function keyOf({ id }: Item): Buffer {
-  const key = Buffer.allocUnsafe(ID_BYTES);
-  writeId(key, 0, id);
-  return key;
 }

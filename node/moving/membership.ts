@@ -111,7 +111,7 @@ function isKnown({ core: { settings } }: Node, { addresses, key }: Invite): bool
 }
 
 function hasCompany({ core: { swarm } }: Node): boolean {
-  return swarm.roster.active().some(({ id, serves, pages }) => id !== swarm.self && (serves || pages.size > 0));
+  return swarm.roster.active().some(({ id }) => id !== swarm.self);
 }
 
 async function sharedHosts({ core: { world, shared } }: Node): Promise<Map<string, number>> {

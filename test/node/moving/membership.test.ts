@@ -87,7 +87,10 @@ test('a new invitation brings a member the new key, and moves no page', async ()
   expect(await rekeyed.settled()).toMatchObject({ members: 2, pages: { swarm: 3 } });
 });
 
-test('a damaged page stops a move before it begins', async () => {
+test.each([
+  ['header', (value: Buffer) => Buffer.from(value.toString('latin1').replace('secret', 'sacred'), 'latin1')],
+  ['body', (value: Buffer) => Buffer.from(value.with(-8, value.at(-8)! ^ 1))],
+])('a page with a damaged %s stops a move before it begins', async (_, damage) => {
   const [host, lone] = [await openDaemon(), await openDaemon()];
   await lone.add(secret, true);
   await lone.settled();
@@ -95,7 +98,7 @@ test('a damaged page stops a move before it begins', async () => {
   const store = await openStore(lone.folder);
   const gte = Buffer.concat([prefixOf('o', 'p'), Buffer.of(ENTRY_TABLE)]);
   const [[key, value]] = await store.iterator({ gte, limit: 1 }).all();
-  await store.put(key, Buffer.from(value.toString('latin1').replace('secret', 'sacred'), 'latin1'));
+  await store.put(key, damage(value));
   await store.close();
   const again = await openDaemon({}, { folder: lone.folder });
   await expect(again.join(await host.invite())).rejects.toThrow(/damaged.*doctor --rebuild/);
