@@ -99,6 +99,18 @@ export class Handover {
   }
 
   async *parcels(host: string): AsyncGenerator<Uint8Array> {
+    try {
+      yield* this.pull(host);
+    } finally {
+      // The host may have moved on meanwhile, and the look for strays that this caused came too early to find it.
+      if (this.core.swarm.roster.placement.crawlerOf(host) !== this.core.swarm.self) {
+        this.unoffered = true;
+        this.offering?.wake();
+      }
+    }
+  }
+
+  private async *pull(host: string): AsyncGenerator<Uint8Array> {
     const { swarm, world } = this.core;
     const { rpc, roster, self } = swarm;
     if (roster.placement.crawlerOf(host) !== self) return;

@@ -42,6 +42,8 @@ export class Order {
   private readonly turns = new Turns();
   private readonly saves = new Turns();
   private readonly seeds: Seeds;
+  /** Members that may have a part in the job that they have not reported. */
+  private readonly unheard = new Set<PeerId>();
   private lastPoll = '';
   private polls = 0;
   /** Whether it waits for something that may take long: a member, or room on a disk. */
@@ -63,9 +65,9 @@ export class Order {
   resume(): void {
     const { id, version, shared } = this.record;
     if (shared.seeds.length === 0 || this.office.book.get(id)?.record.version !== version) this.announce();
-    // Not all who worked on the job are on record, so any member that has gone may have taken a part of it along.
-    for (const { id: peer, absence } of this.office.core.swarm.roster.all()) {
-      if (absence && this.record.state === JobState.running) this.record.totals[peer] ??= sum([]);
+    // Not all who worked on the job are on record.
+    if (this.record.state === JobState.running && shared.seeds.length > 0) {
+      for (const { id: peer } of this.office.core.swarm.roster.all()) this.unheard.add(peer);
     }
     this.watching.wake();
   }
@@ -169,7 +171,7 @@ export class Order {
 
   private lostWorkers(): PeerId[] {
     const { roster } = this.office.core.swarm;
-    return Object.keys(this.record.totals).filter((peer) => roster.get(peer)?.absence !== undefined);
+    return [...Object.keys(this.record.totals), ...this.unheard].filter((peer) => roster.get(peer)?.absence);
   }
 
   private async watch(): Promise<number | undefined> {
@@ -181,6 +183,7 @@ export class Order {
       for (const peer of lost) {
         delete record.totals[peer];
         delete record.leases[peer];
+        this.unheard.delete(peer);
       }
       record.pass++;
       await this.change(JobState.running);
@@ -229,6 +232,7 @@ export class Order {
     const reports = new Map<PeerId, JobProgress>();
     const missing: PeerId[] = [];
     for (const [peer, report] of answers) {
+      this.unheard[report ? 'delete' : 'add'](peer);
       if (report) reports.set(peer, report);
       else if (this.mayInvolve(peer)) missing.push(peer);
       if (report?.totals && (report.received > 0 || Object.values(report.totals).some(Boolean))) {
