@@ -3,8 +3,8 @@ import { NodeError } from '../errors.js';
 import type { CrawlRequest } from './contract.js';
 
 const MAX_SEEDS = 100_000;
-export const MAX_ROOTS = 2000;
-export const MAX_ROOT_BYTES: number = 56 * 1024;
+const MAX_ROOTS = 2000;
+const MAX_ROOT_BYTES = 56 * 1024;
 const MAX_PATTERNS = 32;
 const MAX_PATTERN_BYTES = 256;
 const MAX_NUMBER = 2 ** 31;
