@@ -1,6 +1,7 @@
 import { termsOf } from '../analysis/stemmer.js';
 import { isStopWord } from '../analysis/stop-words.js';
 import type { PageId } from '../partition.js';
+import { accentedTerms } from './accents.js';
 import type { Split } from './compounds.js';
 import { joinedWord, MAX_COMPOUND_QUERY_WORDS } from './compounds.js';
 import { checkClause, QUERY_LIMITS } from './limits.js';
@@ -158,7 +159,7 @@ class Compiler {
     return joinedWord(this.parsed.text, left.word, right.word);
   }
 
-  private typedWord({ forms, parts }: TypedWord, field: Field, joined: string[]): Compiled {
+  private typedWord({ forms, parts, start, end }: TypedWord, field: Field, joined: string[]): Compiled {
     const wholes = forms.map((form) => this.word(form, 1, field));
     const pieces = this.excluding ? [] : parts.map(({ word }) => this.word(word, PART_WEIGHT, field));
     const split = this.excluding ? undefined : this.options.splits?.get(forms[0]);
@@ -167,6 +168,9 @@ class Compiler {
       const words = split.map(({ text, terms }) => this.number(text, this.weightOf(text, PART_WEIGHT), terms));
       others.push({ kind: 'phrase', words, offsets: [0, 1], ...(field && { field }) });
     }
+    const written = this.parsed.text.slice(start, end).toLowerCase().normalize('NFC');
+    const accented = this.excluding || isStopWord(forms[0]) ? [] : accentedTerms(written, forms[0]);
+    if (accented.length > 0) others.push(wordClause(this.number(written, JOINED_WEIGHT, accented), field));
     const asParts = pieces.length > 0 ? [combine('and', pieces)] : [];
     const all = combine('or', [combine('and', wholes), ...asParts, ...others]);
     if (field) return binding(all, [all]);

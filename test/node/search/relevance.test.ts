@@ -128,6 +128,18 @@ test('hosts that the user has lowered give way, though together they fill the wi
   expect((await urls('walnut'))[0]).toBe(HONEST.url);
 });
 
+test('an accented word is not buried under the English words that share its stem', async () => {
+  const english = Array.from({ length: 30 }, (_, i) =>
+    page(`http://odds${i}.test/`, `even ${prose(100 + i, 20)} even`),
+  );
+  const french = page('http://agenda.test/', `Un événement rare. ${prose(8)}`, { language: 'fr' });
+  const quoting = page('http://diary.test/', `It was quite an événement. ${prose(9)}`);
+  const { urls } = await nodeWith([...english, french, quoting]);
+  const found = await urls('Événement', { limit: 50 });
+  expect(found[0]).toBe(french.url);
+  expect(found).toContain(quoting.url);
+});
+
 test('a page is found by what other sites call it', async () => {
   const friend = page('http://friend.test/', prose(8), { links: [link(HONEST.url, 'nutcracker handbook')] });
   expect(await (await nodeWith([HONEST, friend])).urls('nutcracker')).toEqual([HONEST.url]);
