@@ -1,3 +1,5 @@
+import { grownBytes } from './growth.js';
+
 /** A growing list of 32-bit integers. */
 export class IntList {
   values: Int32Array = new Int32Array(1024);
@@ -5,7 +7,7 @@ export class IntList {
 
   push(value: number): void {
     if (this.length === this.values.length) {
-      const larger = new Int32Array(2 * this.length);
+      const larger = new Int32Array(new ArrayBuffer(grownBytes(this.values.byteLength)));
       larger.set(this.values);
       this.values = larger;
     }

@@ -25,6 +25,10 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   return (await import('./daemon/daemon.js')).startDaemon(options);
 }
 
+export async function keepHeapSmall(): Promise<void> {
+  (await import('./daemon/heap.js')).keepHeapSmall();
+}
+
 export async function settingFlags(): Promise<SettingFlag[]> {
   return (await import('./daemon/settings.js')).settingFlags();
 }

@@ -1,4 +1,4 @@
-import { type Daemon, settingFlags, startDaemon } from '../../node/mod.js';
+import { type Daemon, keepHeapSmall, settingFlags, startDaemon } from '../../node/mod.js';
 import type { Invocation } from '../connect.js';
 import { interrupted, whenInterrupted } from '../interruption.js';
 import { createLog } from '../log.js';
@@ -12,6 +12,7 @@ export async function start({ folder, settings, forget, json }: Invocation): Pro
     if (!signal.aborted) throw error;
   });
   if (daemon === undefined) return;
+  await keepHeapSmall();
   if (!signal.aborted) {
     const { peerId, addresses, http } = daemon;
     const remarks = await remarksOn(daemon);

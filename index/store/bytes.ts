@@ -1,3 +1,5 @@
+import { grownBytes } from '../growth.js';
+
 const NO_BYTES = new Uint8Array(0);
 /** A varint of a 53-bit number. */
 const MAX_VARINT_BYTES = 8;
@@ -53,7 +55,7 @@ export class ByteWriter {
 
   protected reserve(more: number): void {
     if (this.length + more <= this.bytes.length) return;
-    const grown = new Uint8Array(Math.max(64, this.length + more, 2 * this.bytes.length));
+    const grown = new Uint8Array(Math.max(64, this.length + more, grownBytes(this.bytes.length)));
     grown.set(this.bytes);
     this.bytes = grown;
   }

@@ -19,6 +19,7 @@ import {
   type Shown,
   type ShownPicture,
 } from '../../protocol/mod.js';
+import { MAX_ALIAS_HOPS } from '../links/resolve.js';
 import { checkHeader, checkRecord, isPageId } from '../pages/entry.js';
 import type { Swarm } from '../swarm/swarm.js';
 import { caught } from '../trust/guard.js';
@@ -28,7 +29,6 @@ import { MAX_DATE } from './shelf-server.js';
 const MAX_SHOWN_WORDS = 128;
 export const MAX_SHOWN_PAGES = 100;
 const MAX_SNIPPET_LENGTH = 1000;
-const MAX_ALIAS_HOPS = 5;
 
 /** What a list of results shows of a page. The record has no body. */
 export interface Showing {

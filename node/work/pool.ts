@@ -4,7 +4,7 @@ import type { Reading, Resource } from '../../crawl/mod.js';
 import type { Work } from './work.js';
 import type { Task } from './worker.js';
 
-/** Past this size, in bytes or characters, a task is expected to be slow. */
+/** Past this size in bytes, a file is expected to be slow to read. */
 const LARGE = 1024 * 1024;
 
 interface LaneLimits {
@@ -34,13 +34,13 @@ export interface WorkPool extends Work {
 }
 
 /**
- * `Work` on threads, in two lanes. PDFs and large inputs take the slow one, so that they hold up no other page. So
+ * `Work` on threads, in two lanes. PDFs and large files are read in the slow one, so that they hold up no other page. So
  * does each task of a quick batch that crashed or overran: only a task that fails there, alone, is given up.
  */
 export function createWorkPool({ quick: quickLimits, slow: slowLimits, idleMs }: PoolLimits = POOL_LIMITS): WorkPool {
   const quick = new Lane(quickLimits, idleMs);
   const slow = new Lane(slowLimits, idleMs);
-  const run = <T>(task: Task, isSlow: boolean): Promise<T> =>
+  const run = <T>(task: Task, isSlow = false): Promise<T> =>
     (isSlow ? slow.run(task) : quick.run(task).catch(() => slow.run(task))) as Promise<T>;
   return {
     read: (resource) =>
@@ -52,8 +52,8 @@ export function createWorkPool({ quick: quickLimits, slow: slowLimits, idleMs }:
         if (slow.closed) throw error;
         return { kind: 'unreadable', reason: reasonFor(error, slowLimits) };
       }),
-    pack: (page) => run({ name: 'pack', input: page }, page.text.length > LARGE),
-    analyse: (record) => run({ name: 'analyse', input: compact(record) }, record.length > LARGE / 4),
+    pack: (page) => run({ name: 'pack', input: page }),
+    analyse: (record) => run({ name: 'analyse', input: compact(record) }),
     async close() {
       await Promise.all([quick.close(), slow.close()]);
     },
