@@ -85,6 +85,29 @@ export class ScoredListBuilder {
   /** With a field, only of the pages that have the word there, and without their anchors. */
   build(sources: ListSource[], averages: number[], within?: number): ScoredList {
     if (sources.length === 0) return ScoredList.EMPTY;
+    this.begin();
+    try {
+      for (const source of sources) this.gather(source, averages, within === undefined ? 0 : 1 << within);
+    } catch (error) {
+      this.drain(true);
+      throw error;
+    }
+    return this.drain(true);
+  }
+
+  /** Of lists that share no page, as those of a word's terms in different languages do not. */
+  join(lists: ScoredList[]): ScoredList {
+    this.begin();
+    const { xs, seen } = this;
+    for (const list of lists) {
+      list.forEach((slot, index) => (xs[slot] = list.impacts[index]));
+      list.addTo(seen);
+    }
+    [this.firstWindow, this.lastWindow] = [0, seen.length - 1];
+    return this.drain(false);
+  }
+
+  private begin(): void {
     const capacity = this.table.ids.length;
     if (this.xs.length < capacity) {
       this.xs = new Float64Array(capacity);
@@ -92,13 +115,6 @@ export class ScoredListBuilder {
     }
     this.firstWindow = this.seen.length;
     this.lastWindow = -1;
-    try {
-      for (const source of sources) this.gather(source, averages, within === undefined ? 0 : 1 << within);
-    } catch (error) {
-      this.drain();
-      throw error;
-    }
-    return this.drain();
   }
 
   private gather({ postings, slots, stemmers }: ListSource, averages: number[], required: number): void {
@@ -126,7 +142,8 @@ export class ScoredListBuilder {
     }
   }
 
-  private drain(): ScoredList {
+  /** `xs` holds weighted counts to be saturated, or else impacts. */
+  private drain(saturate: boolean): ScoredList {
     const { xs, seen, firstWindow, lastWindow } = this;
     let windows = 0;
     let pages = 0;
@@ -145,7 +162,7 @@ export class ScoredListBuilder {
       let max = 0;
       for (let bits = seen[window]; bits !== 0; bits &= bits - 1, index++) {
         const slot = 32 * window + lowestBit(bits);
-        list.impacts[index] = impact(xs[slot]);
+        list.impacts[index] = saturate ? impact(xs[slot]) : xs[slot];
         max = Math.max(max, list.impacts[index]);
         xs[slot] = 0;
       }

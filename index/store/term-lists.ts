@@ -10,6 +10,7 @@ import type { SlotSet } from './slot-set.js';
 
 /** What a cached value's objects and arrays cost beyond their contents. */
 const OVERHEAD_BYTES = 640;
+const MAX_FREQUENCIES = 10_000;
 
 /** Each is valid for one version of the page table. */
 type Cached = { version: number; bytes: number } & (
@@ -20,6 +21,8 @@ type Cached = { version: number; bytes: number } & (
 
 /** The live pages of some partitions. */
 interface Scope {
+  /** No other scope has it, nor this one after a write. */
+  serial: number;
   slots: SlotSet;
   totals?: Totals;
 }
@@ -28,6 +31,9 @@ interface Scope {
 export class TermLists {
   private readonly builder: ScoredListBuilder;
   private readonly cache: LRUCache<string, Cached>;
+  /** By scope and term. With these, a word's joined list need not have its terms' lists beside it. */
+  private readonly frequencies = new LRUCache<string, number>({ max: MAX_FREQUENCIES });
+  private scopes = 0;
   /** Statistics come before the query that brings the averages. They seldom change, so the last ones are a good bet. */
   private lastAverages: number[] | undefined;
 
@@ -54,22 +60,19 @@ export class TermLists {
     const averages = this.lastAverages ?? averageLengths(totals);
     return {
       totals: { ...totals, lengths: [...totals.lengths], filled: [...totals.filled] },
-      frequencies: terms.map((term) => this.list([term], averages).countIn(scope.slots)),
+      frequencies: terms.map((term) => this.frequency(term, scope, averages)),
     };
   }
 
   /** The pages that have one of a word's terms. The impacts are the word's only if no field is given. */
   ofWord(terms: Term[], averages: number[], field?: number): ScoredList {
     if (this.lastAverages === undefined || !sameNumbers(this.lastAverages, averages)) this.lastAverages = [...averages];
-    const present: Term[] = [];
-    let list = ScoredList.EMPTY;
-    for (const term of terms) {
-      const own = this.list([term], this.lastAverages, field);
-      if (own.size === 0) continue;
-      present.push(term);
-      list = own;
-    }
-    return present.length > 1 ? this.list(present, this.lastAverages, field) : list;
+    const known = this.cachedList(listKey(terms, field), averages);
+    if (known !== undefined) return known;
+    const lists = terms.map((term) => this.list(term, this.lastAverages!, field)).filter(({ size }) => size > 0);
+    if (lists.length <= 1) return lists.at(0) ?? ScoredList.EMPTY;
+    for (const term of terms) this.cache.delete(listKey([term], field));
+    return this.cacheList(listKey(terms, field), this.lastAverages, this.builder.join(lists));
   }
 
   sorted(term: Term, averages: number[]): ImpactList {
@@ -91,24 +94,37 @@ export class TermLists {
     const key = partitions.equals(PartitionSet.ALL) ? 'scope' : `scope ${partitions.encode().join()}`;
     const cached = this.current(key);
     if (cached?.kind === 'scope') return cached.scope;
-    const scope = { slots: this.table.liveIn(partitions) };
+    const scope = { serial: this.scopes++, slots: this.table.liveIn(partitions) };
     this.cache.set(key, { kind: 'scope', version: this.table.version, bytes: scope.slots.byteLength, scope });
     return scope;
   }
 
-  private list(terms: Term[], averages: number[], field?: number): ScoredList {
-    const key = terms.reduce((joined, term) => joined + keyOf(term), field === undefined ? '' : `in ${field} `);
-    const cached = this.current(key);
-    if (cached?.kind === 'list' && sameNumbers(cached.averages, averages)) return cached.list;
+  private frequency(term: Term, { serial, slots }: Scope, averages: number[]): number {
+    const key = `${serial} ${keyOf(term)}`;
+    const frequency = this.frequencies.get(key) ?? this.list(term, averages).countIn(slots);
+    this.frequencies.set(key, frequency);
+    return frequency;
+  }
+
+  private list(term: Term, averages: number[], field?: number): ScoredList {
+    const key = listKey([term], field);
+    const known = this.cachedList(key, averages);
+    if (known !== undefined) return known;
     const sources: ListSource[] = [];
-    for (const { text, stemmers } of terms) {
-      const hash = spread(text);
-      for (const { reader, slots } of this.segments.values()) {
-        const postings = reader.find(text, hash);
-        if (postings !== undefined) sources.push({ postings, slots, stemmers });
-      }
+    const hash = spread(term.text);
+    for (const { reader, slots } of this.segments.values()) {
+      const postings = reader.find(term.text, hash);
+      if (postings !== undefined) sources.push({ postings, slots, stemmers: term.stemmers });
     }
-    const list = this.builder.build(sources, averages, field);
+    return this.cacheList(key, averages, this.builder.build(sources, averages, field));
+  }
+
+  private cachedList(key: string, averages: number[]): ScoredList | undefined {
+    const cached = this.current(key);
+    return cached?.kind === 'list' && sameNumbers(cached.averages, averages) ? cached.list : undefined;
+  }
+
+  private cacheList(key: string, averages: number[], list: ScoredList): ScoredList {
     this.cache.set(key, { kind: 'list', version: this.table.version, bytes: list.bytes, averages, list });
     return list;
   }
@@ -122,6 +138,10 @@ export class TermLists {
 /** It holds the text's length, so that keys cannot be confused when joined. */
 function keyOf({ text, stemmers }: Term): string {
   return `${stemmers | 0} ${text.length} ${text}`;
+}
+
+function listKey(terms: Term[], field: number | undefined): string {
+  return terms.reduce((joined, term) => joined + keyOf(term), field === undefined ? 'list ' : `in ${field} `);
 }
 
 function sameNumbers(a: number[], b: number[]): boolean {

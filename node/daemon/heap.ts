@@ -2,7 +2,7 @@ import { Session } from 'node:inspector';
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
 /** On a machine with much memory, V8 would let the heap grow to four times what is live before it collects. */
-const GROWTH_PERCENT = 40;
+const GROWTH_PERCENT = 80;
 const LOOK_EVERY_MS = 10_000;
 /** A node whose event loop was busy for less than this share of the time is at rest. */
 const RESTING_SHARE = 0.02;
@@ -13,7 +13,7 @@ const WORTH_BYTES = 16 * 1024 * 1024;
  * Keeps the memory of a process that does nothing but run a node near what it needs. V8 collects when it allocates, so
  * a node at rest would otherwise keep all the garbage of its last crawl.
  */
-export function keepHeapSmall(): void {
+export function keepHeapSmall(lookEveryMs: number = LOOK_EVERY_MS): void {
   setFlagsFromString(`--heap-growing-percent=${GROWTH_PERCENT}`);
   let lastLook = performance.eventLoopUtilization();
   let tidyBytes = 0;
@@ -28,7 +28,7 @@ export function keepHeapSmall(): void {
       tidyBytes = heldBytes();
       setImmediate(() => session.disconnect());
     });
-  }, LOOK_EVERY_MS).unref();
+  }, lookEveryMs).unref();
 }
 
 function heldBytes(): number {

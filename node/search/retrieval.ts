@@ -33,10 +33,7 @@ import {
 import { linkedPages } from './graph.js';
 import { askHomes, type Home, resolve, type Showing } from './homes.js';
 import type { Corpus } from './inquiry.js';
-import { lookUp } from './vocabulary.js';
-
-/** A word that fewer pages have may be a compound, or a slip. */
-export const RARE = 10;
+import { lookUp, RARE } from './vocabulary.js';
 
 export type Match = CompileOptions['match'];
 

@@ -20,7 +20,7 @@ import { type Standing, standing } from './graph.js';
 import { HostWeights } from './host-weights.js';
 import { type Corpus, Inquiry, privateCorpus, type Tally } from './inquiry.js';
 import { ResultLister } from './result-list.js';
-import { RARE, Retrieval } from './retrieval.js';
+import { Retrieval } from './retrieval.js';
 import { noLists, serveShelf } from './shelf-server.js';
 import { type Range, showView, type View } from './views.js';
 import { didYouMean, lookUp } from './vocabulary.js';
@@ -136,8 +136,8 @@ export class Searcher {
       corpora.map((corpus) => Retrieval.prepare(corpus, corpus.private ? 'broadcast' : plan, question)),
     );
     if (retrievals.length > 1) Retrieval.align(retrievals[1], retrievals[0]);
-    const isRare = (word: string): boolean => retrievals.every((retrieval) => retrieval.pagesWith(word) < RARE);
-    const spelling = range.start === 0 ? didYouMean(corpora, parsed, isRare) : undefined;
+    const pagesWith = (word: string): number => Math.max(...retrievals.map((from) => from.pagesWith(word)));
+    const spelling = range.start === 0 ? didYouMean(corpora, parsed, pagesWith) : undefined;
     const { banned } = this.core.swarm.rpc.health;
     const taste = { hides: this.hides, weightOf: (host: string) => this.weights.of(host), banned };
     const lister = new ResultLister(retrievals, parsed, request, taste);

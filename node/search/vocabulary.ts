@@ -9,6 +9,9 @@ import {
 } from '../../index/mod.js';
 import type { Corpus } from './inquiry.js';
 
+/** A word that fewer pages have may be a compound, or a slip. */
+export const RARE = 10;
+
 /**
  * The most frequent words of a prefix are chosen among this many, the first in byte order. A rule that does not depend
  * on how the pages are split is what lets every node choose the same.
@@ -42,13 +45,14 @@ export async function lookUp(
 export async function didYouMean(
   corpora: Corpus[],
   parsed: ParsedQuery,
-  isRare: (word: string) => boolean,
+  pagesWith: (word: string) => number,
 ): Promise<string | undefined> {
   const corrections = await Promise.all(
     correctable(parsed)
-      .filter(({ word }) => isRare(word))
+      .filter(({ word }) => pagesWith(word) < RARE)
       .map(async ({ word, distance, start, end }) => {
-        const near = await lookUp(corpora, 'spelling', { near: word, distance });
+        // Two edits take far longer to look for, and a word that finds pages is seldom that far off.
+        const near = await lookUp(corpora, 'spelling', { near: word, distance: pagesWith(word) > 0 ? 1 : distance });
         const better = chooseCorrection(word, near.find((entry) => entry.word === word)?.pages ?? 0, near);
         return better === undefined ? [] : [{ word: better, start, end }];
       }),
