@@ -8,8 +8,18 @@ const ONE_BYTE = new Uint8Array(1);
 /** No field averages 2^29 words, and soon after that `stepLength` would overflow. */
 const MAX_AVERAGE_OCTAVES = 29;
 
+/** Any other number would be read back as another, and Infinity would be written for ever. */
+function packable(value: number): number {
+  if (!Number.isSafeInteger(value) || value < 0) throw new RangeError(`${value} is no count, so it cannot be packed`);
+  return value;
+}
+
 /** Writes what plans exchange with peers. */
 export class Packer extends ByteWriter {
+  override varint(value: number): void {
+    super.varint(packable(value));
+  }
+
   byte(value: number): void {
     ONE_BYTE[0] = value;
     this.append(ONE_BYTE);
@@ -27,7 +37,7 @@ export class Packer extends ByteWriter {
 
   /** Ids are hashes, which a varint would only lengthen. */
   id(id: PageId): void {
-    for (let i = 0, rest = id; i < ID_BYTES; i++, rest = Math.floor(rest / 0x100)) this.byte(rest % 0x100);
+    for (let i = 0, rest = packable(id); i < ID_BYTES; i++, rest = Math.floor(rest / 0x100)) this.byte(rest % 0x100);
   }
 
   totals(totals: Totals): void {

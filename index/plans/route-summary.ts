@@ -5,6 +5,8 @@ import { pack, Packer, unpack, type Unpacker } from './packing.js';
 import { ceilingOf } from './route-shard.js';
 
 const STEMMERS = 32;
+/** With no home's totals over this, the sum of all homes' is still an exact number. */
+const MAX_TOTAL = Math.floor(Number.MAX_SAFE_INTEGER / PARTITIONS);
 
 /** What one home partition tells the term partitions. */
 export interface RouteSummary {
@@ -20,7 +22,7 @@ export interface SliceHeader {
 }
 
 /** One home's pages that have a term and use one stemmer. A block is the entries of one term partition. */
-export interface RouteEntry {
+interface RouteEntry {
   text: Uint8Array;
   stemmer: number;
   frequency: number;
@@ -96,6 +98,8 @@ class PackedSummary implements RouteSummary {
 export function readSlice(slice: Uint8Array): { header: SliceHeader; blocks: Map<number, Uint8Array> } {
   return unpack(slice, (input) => {
     const header = unpackHeader(input);
+    const { pages, lengths } = header.totals;
+    if (Math.max(pages, ...lengths) > MAX_TOTAL) throw new RangeError("a home's totals are impossibly large");
     const blocks = new Map<number, Uint8Array>();
     for (const partition of header.termPartitions) {
       const block = input.run();
