@@ -155,7 +155,6 @@ export class ListScan {
       .slice(0, this.k);
     const decided = this.allMatchesMet && this.count((candidate) => candidate.matches === MAYBE) === 0;
     if (hits.length < this.k || decided) return { hits, matches: matching.length, exact: true };
-    if (!this.task.homes.equals(PartitionSet.ALL)) return { hits, matches: matching.length, exact: false };
 
     const { statistics } = this.task;
     const frequencies = this.query.words.map(({ terms }) =>
@@ -187,7 +186,6 @@ export class ListScan {
     access.probes.forEach((id, i) => this.candidates.get(id)?.note(list, probed[i]));
     if (!readsList(access)) return;
     postings.ids.forEach((id, i) => {
-      if (!this.task.homes.has(homeOf(id))) return;
       const candidate = this.candidates.get(id) ?? new Candidate(id, this.lists.length);
       this.candidates.set(id, candidate);
       candidate.note(list, postings.impacts[i]);

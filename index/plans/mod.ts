@@ -1,13 +1,5 @@
-export {
-  MAX_HITS,
-  PLAN_NAMES,
-  type PlanName,
-  type PlanOptions,
-  type PlanResult,
-  type Shards,
-  type SwarmStatistics,
-} from './plan.js';
-export { routeShard, type Route, type Routes, type RouteShard } from './route-shard.js';
+export { MAX_HITS, PLAN_NAMES, type PlanName, type PlanResult, type Shards, type SwarmStatistics } from './plan.js';
+export type { Route, Routes, RouteShard } from './route-shard.js';
 export { runPlan } from './run.js';
 export { gatherStatistics, weigh } from './statistics.js';
 export { MAX_ACCESSES, termShard, type ListAnswer, type ListRequest, type TermShard } from './term-shard.js';

@@ -35,17 +35,11 @@ export interface Shards {
   routes?: Scatter<RouteShard>;
 }
 
-export interface PlanOptions {
-  /** Only pages of these home partitions match. */
-  homes?: PartitionSet;
-}
-
 /** What a plan is to find. */
 export interface Task {
   query: WeightedQuery;
   statistics: SwarmStatistics;
   k: number;
-  homes: PartitionSet;
 }
 
 export interface PlanResult {

@@ -22,10 +22,6 @@ export interface RouteShard {
   routes(terms: Term[]): Promise<Routes>;
 }
 
-export function routeShard(index: RouteShard): RouteShard {
-  return { routes: (terms) => index.routes(terms) };
-}
-
 /** A ceiling is an impact rounded up to one byte. */
 const CEILING_UNIT = MAX_IMPACT / 0xff;
 

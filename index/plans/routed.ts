@@ -43,11 +43,11 @@ export async function routed(scatter: Scatter<PageShard>, task: Task): Promise<O
 
 /** The homes in which a page can match, by falling bound. */
 function findProspects(task: Task): Prospect[] | undefined {
-  const { query, homes } = task;
+  const { query } = task;
   const impacts = highestImpacts(task);
   return (
     impacts &&
-    [...homes]
+    [...PartitionSet.ALL]
       .filter((home) => evaluate(query.clause, (word) => (impacts[word][home] > 0 ? MAYBE : NO)) !== NO)
       .map((home) => ({
         home,

@@ -1,4 +1,3 @@
-import { PartitionSet } from '../partition.js';
 import type { WeightedQuery } from '../query/query.js';
 import { broadcast } from './broadcast.js';
 import { fagin } from './fagin.js';
@@ -7,7 +6,6 @@ import {
   MAX_HITS,
   type Outcome,
   type PlanName,
-  type PlanOptions,
   type PlanResult,
   type Shards,
   type SwarmStatistics,
@@ -26,10 +24,9 @@ export async function runPlan(
   statistics: SwarmStatistics,
   k: number,
   shards: Shards,
-  { homes = PartitionSet.ALL }: PlanOptions = {},
 ): Promise<PlanResult> {
   if (!Number.isInteger(k) || k < 1 || k > MAX_HITS) throw new RangeError(`k must be 1 to ${MAX_HITS}, not ${k}`);
-  const task = { query, statistics, k, homes };
+  const task = { query, statistics, k };
   if (plan === 'broadcast') return broadcast(shards.pages, task);
 
   const outcome = await attempt(plan, task, shards);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { homeOf, homesOfHost, PartitionSet, PLAN_NAMES } from '../../../index/mod.js';
+import { PLAN_NAMES } from '../../../index/mod.js';
 import { Reference } from '../../support/reference.js';
 import { corpus, queryOf, queryText } from './corpus.js';
 import { Swarm } from './swarm.js';
@@ -24,13 +24,12 @@ describe.each([
       text: queryText,
       match: fc.constantFrom('all', 'any'),
       k: fc.constantFrom(1, 2, 5, 10, 50, 1000),
-      homes: fc.constantFrom(PartitionSet.ALL, PartitionSet.ALL, PartitionSet.ALL, homesOfHost('b.example')),
     });
-    const agrees = fc.asyncProperty(search, async ({ text, match, k, homes }) => {
+    const agrees = fc.asyncProperty(search, async ({ text, match, k }) => {
       const query = queryOf(text, match, documents);
-      const expected = reference.search(query).filter((hit) => homes.has(homeOf(hit.id)));
+      const expected = reference.search(query);
       for (const plan of PLAN_NAMES) {
-        const { ranking, steps, plan: ran } = await swarm.search(plan, query, k, { homes });
+        const { ranking, steps, plan: ran } = await swarm.search(plan, query, k);
         expect(ranking.hits, plan).toEqual(expected.slice(0, k));
         expect(ranking.matches, plan).toBeGreaterThanOrEqual(ranking.hits.length);
         expect(ranking.matches, plan).toBeLessThanOrEqual(expected.length);

@@ -16,7 +16,6 @@ import {
   summariseRoutes,
   weigh,
   type PlanName,
-  type PlanOptions,
   type Query,
   type Scatter,
   type Shards,
@@ -139,11 +138,11 @@ export class Swarm {
   }
 
   /** Afterwards `cost` is that of the top-k phase alone. */
-  async search(plan: PlanName, query: Query, k: number, options?: PlanOptions, shards: Shards = this.shards) {
+  async search(plan: PlanName, query: Query, k: number, shards: Shards = this.shards) {
     const ofLayout = plan === 'broadcast' ? { pages: shards.pages } : shards;
     const statistics = await gatherStatistics(plan, query.words, ofLayout);
     Object.assign(this.cost, { rounds: 0, bytes: 0, peers: new Set(), homes: new Set() });
-    return runPlan(plan, weigh(query, statistics), statistics, k, ofLayout, options);
+    return runPlan(plan, weigh(query, statistics), statistics, k, ofLayout);
   }
 
   private scatter<Shard>(connect: (call: Caller) => Shard, kind: 'pages' | 'terms'): Scatter<Shard> {
