@@ -55,8 +55,8 @@ export class FeedFollower {
   /** Homes not read to their end since this node started, returned, or took more term partitions. */
   private unconfirmed = PartitionSet.ALL;
   private stale = true;
-  /** A source that has restarted has forgotten its followers. */
-  private readonly boots = new Map<PeerId, number | undefined>();
+  /** By home, its source's boot when it was last read. A source that has restarted has forgotten its followers. */
+  private readonly boots = new Map<number, number | undefined>();
   private readonly firstPass = new AbortController();
   private recheckAt = 0;
   private applied = 0;
@@ -188,7 +188,7 @@ export class FeedFollower {
     return PartitionSet.where((home) => {
       const { source } = this.cursors[home];
       if (source === undefined || !roster.holders('pages', home).includes(source)) return true;
-      return rpc.health.isFailing(source) || roster.get(source)?.boot !== this.boots.get(source);
+      return rpc.health.isFailing(source) || roster.get(source)?.boot !== this.boots.get(home);
     });
   }
 
@@ -210,8 +210,8 @@ export class FeedFollower {
       const { source: before, digest } = this.cursors[home];
       // A position means nothing to another replica, but a digest does.
       if (before !== source) this.cursors[home] = { source, position: 0, digest };
+      this.boots.set(home, roster.get(source)?.boot);
     }
-    this.boots.set(source, roster.get(source)?.boot);
     this.unread = this.unread.without(share);
     let rest = [...share];
     try {
