@@ -2,7 +2,7 @@
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import type { Page } from '../../crawl/mod.js';
 import type { PlanName } from '../../index/mod.js';
-import { mean, printTable, quantile } from './figures.js';
+import { mean, printTable, quantile, target } from './figures.js';
 import { analysed, termSwarm } from './scale/growth.js';
 import { furtherPages, pagesOf } from './scale/pages.js';
 import { sharedWork } from './scale/shared-work.js';
@@ -44,6 +44,7 @@ const tables: Record<'searches' | 'upkeep' | 'top' | 'growth', Row[]> = {
   top: [],
   growth: [],
 };
+/** Answers that are not what they should be. */
 const faults: string[] = [];
 
 function note(table: keyof typeof tables, row: Row): void {
@@ -120,7 +121,8 @@ async function measureGrowth(): Promise<void> {
         const tops: TopCost[] = [];
         for (const query of longer) tops.push(await top(plan, query, match));
         ofPlans.push(tops);
-        const summary = summarise(tops);
+        // These peers choose replicas by chance, so their number says nothing of a swarm's.
+        const { peers: _, ...summary } = summarise(tops);
         if (held === few) before.set(plan + match, summary.KB);
         note('growth', { pages: held.length, plan, match, ...summary, growth: summary.KB / before.get(plan + match)! });
       }
@@ -136,19 +138,18 @@ function sameHits(a: TopCost[], b: TopCost[]): boolean {
 function checkTargets(): void {
   const rows = (plan: PlanName) => [...tables.top, ...tables.growth].filter((row) => row.plan === plan);
   rows('threshold').forEach((row, i) => {
-    const which = `threshold, ${row.match}`;
-    demand(Number(row['most rounds']) <= 5, `${which}: more than 5 rounds`);
-    demand(row.KB < rows('fagin')[i].KB, `${which}: no fewer bytes than fagin`);
-    demand(Number(row.growth ?? 1) <= 4.5, `${which}: ten times the pages cost over 4.5 times the bytes`);
+    const which = `threshold, ${row.match}, ${row.pages ? `${row.pages} pages` : `${LARGEST} nodes`}`;
+    const isCheap = Number(row['most rounds']) <= 5 && row.KB < rows('fagin')[i].KB;
+    target(`${which}: at most 5 rounds, and fewer bytes than fagin`, isCheap);
+    if (Number(row.pages) > pages.length) target(`${which}: at most 4.5 times the bytes`, Number(row.growth) <= 4.5);
   });
   for (const { peers, match } of rows('routed')) {
-    demand(Number(peers) < LARGEST / 5, `routed, ${match}: a fifth of the peers or more`);
+    target(`routed, ${match}: under a fifth of ${LARGEST} peers`, Number(peers) < LARGEST / 5);
   }
 }
 
 if (SWARMS.some(({ name }) => parts.includes(name))) await measureSwarms();
 if (parts.includes('growth')) await measureGrowth();
-checkTargets();
 
 console.log(`${pages.length} pages, ${queries.length} queries, ${longer.length} of two or more words\n`);
 const TITLES = {
@@ -163,4 +164,5 @@ for (const [name, rows] of Object.entries(tables).filter(([, { length }]) => len
   printTable(rows.toSorted((a, b) => String(a[by]).localeCompare(String(b[by]))));
 }
 for (const fault of faults) console.error(fault);
-process.exitCode = faults.length > 0 ? 1 : 0;
+target('every answer is exact', faults.length === 0);
+checkTargets();

@@ -12,7 +12,7 @@ import { type Bytes, trafficOf } from './traffic.js';
 /** Simulated messages never queue, so searches that run together cost what each would alone. */
 const AT_ONCE = 50;
 
-export interface Stocked {
+interface Stocked {
   swarm: SimSwarm;
   publishing: Bytes;
 }
