@@ -51,9 +51,10 @@ export async function didYouMean(
     correctable(parsed)
       .filter(({ word }) => pagesWith(word) < RARE)
       .map(async ({ word, distance, start, end }) => {
-        // Two edits take far longer to look for, and a word that finds pages is seldom that far off.
-        const near = await lookUp(corpora, 'spelling', { near: word, distance: pagesWith(word) > 0 ? 1 : distance });
-        const better = chooseCorrection(word, near.find((entry) => entry.word === word)?.pages ?? 0, near);
+        // A word that finds pages, if only by its stem, is known. Such a word is corrected by one edit at most.
+        const known = pagesWith(word) > 0;
+        const near = await lookUp(corpora, 'spelling', { near: word, distance: known ? 1 : distance });
+        const better = chooseCorrection(word, near.find((entry) => entry.word === word)?.pages ?? Number(known), near);
         return better === undefined ? [] : [{ word: better, start, end }];
       }),
   );

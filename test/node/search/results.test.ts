@@ -139,6 +139,14 @@ test('compounds are found joined and apart, slips are corrected, and the last wo
   expect(await swarm.run(node.searcher.complete('the hos'))).toEqual(['the host', 'the hostel', 'the hostname']);
 });
 
+test('a right word that finds its page by the stem alone is not corrected', async () => {
+  const common = Array.from({ length: 12 }, (_, i) => page(`http://a.test/${i}`, `it has ${i}`));
+  const { search } = await swarmWith([page('http://b.test/', 'alte Häuser', { language: 'de' }), ...common], 1);
+  const { results, suggestion } = await search('haus');
+  expect([results.map(({ url }) => url), suggestion]).toEqual([['http://b.test/'], undefined]);
+  expect((await search('haas')).suggestion).toBe('has');
+});
+
 test("a site's name and a pasted address put that page first, through a redirect too", async () => {
   const pages = [
     page('http://www.orchard.test/', 'welcome'),
