@@ -78,6 +78,8 @@ browserTest('from an empty node through a crawl to searching, filtering and pagi
   expect((await rookery(['status', '--wait', '--data', data])).code).toBe(0);
 
   await follow(page, 'rookery');
+  // Autofocus comes with the first frame, which may be later than the load event.
+  await page.locator('[name=q]:focus').waitFor();
   await page.keyboard.type('orch');
   await page.getByRole('option', { name: 'orchard' }).waitFor();
   await page.keyboard.press('ArrowDown');
@@ -207,7 +209,7 @@ browserTest('all of it works without JavaScript', async () => {
 browserTest('hostile titles, snippets, URLs and queries stay text, on a phone in the dark', async () => {
   const served = await servePages(await startTestNode());
   const markup = `"'></title></a><img src=x onerror=alert(1)><script>alert(2)</script>`;
-  const hostile = [markup, 'bell\u0007 \u001b[31mred\r\nline \u202eevil', 'W'.repeat(200), '&lt;b&gt; &amp; ${1} `'];
+  const hostile = [markup, 'bell\u0007 \u001b[2Jred\r\nline \u202eevil', 'W'.repeat(200), '&lt;b&gt; &amp; ${1} `'];
   await served.add(
     hostile.map((text, i) => ({
       url: `https://host${i}.example/${i}/${text.replace(/[\p{Cc}]/gu, '')}`,
