@@ -58,6 +58,12 @@ export function sentence(message: string): string {
   return message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/(?<![./])$/, '.');
 }
 
+/** Browsers break a line at any hyphen, which would cut a flag or a date in two. */
+export function wrapped(message: string): Part {
+  const parts = message.split(/(--[a-z][a-z-]*|\d{4}-\d\d-\d\dT[\d:]{8}Z)/);
+  return parts.map((part, i) => (i % 2 === 0 ? part : html`<span class="unbroken">${part}</span>`));
+}
+
 export function options(choices: Record<string, string>, chosen: string | undefined): Html[] {
   return Object.entries(choices).map(
     ([value, label]) => html`<option value="${value}" ${value === chosen && 'selected'}>${label}</option>`,

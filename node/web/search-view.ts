@@ -117,7 +117,8 @@ function summary({ operator }: Viewer, form: SearchForm, answer: SearchAnswer): 
   const answered = explain?.peersAnswered === cost.peers ? '' : `${explain?.peersAnswered} of `;
   const found = `${totalIsExact ? '' : 'About '}${count(total, form.view === 'images' ? 'picture' : 'page')}`;
   const who = cost.peers === 0 ? 'this node answered alone' : `${answered}${count(cost.peers, 'peer')} answered`;
-  const line = `${who} in ${cost.ms < 10 ? cost.ms.toFixed(1) : Math.round(cost.ms)} ms`;
+  const time = `${cost.ms < 10 ? cost.ms.toFixed(1) : Math.round(cost.ms)} ms`;
+  const line = html`${who} in <span class="unbroken">${time}</span>`;
   return html`<p class="summary quiet">
     ${found} · ${operator ? html`<a href="${pathTo('/operator/query', { q: query })}">${line}</a>` : line}
   </p>`;

@@ -18,6 +18,7 @@ import {
   readable,
   sentence,
   shortId,
+  wrapped,
 } from './markup.js';
 import type { Viewer } from './visit.js';
 
@@ -91,7 +92,7 @@ export function sitesView(viewer: Viewer, { self, jobs, samples, blocked, explan
       </section>
       <section class="card" id="blocked">
         <h2>Blocked hosts</h2>
-        <p class="quiet">This node neither shows, crawls nor holds them.</p>
+        <p class="quiet">This node neither shows nor crawls them. As a replica it still stores their pages.</p>
         ${operatorForm(viewer, 'block', html`${addressInput('host', 'Host to block', 'example.org', fields)}<button>Block</button>`, 'line')}
         <ul class="rows">
           ${blocked.slice(0, MAX_BLOCKED_SHOWN).map((host) => blockedView(viewer, host))}
@@ -147,8 +148,9 @@ function more(amount: number, command: string): Part {
 }
 
 function jobView(viewer: Viewer, job: JobStatus, self: string): Html {
-  const { id, state, seeds, fetched, pages, queued, skipped, failed, waiting } = job;
-  const name = seeds.length === 0 ? id : readable(seeds[0].url);
+  const { id, state, seeds, covers, fetched, pages, queued, skipped, failed, waiting } = job;
+  // Only a job's owner knows its seeds.
+  const name = seeds.length === 0 ? (covers[0] ?? id) : readable(seeds[0].url);
   const tally = Object.entries({ queued, skipped, failed }).filter(([, amount]) => amount > 0);
   const failedSeeds = seeds.filter((seed) => seed.state === 'failed').slice(0, MAX_FAILED_SEEDS_SHOWN);
   const control = (action: string, label: string): Html =>
@@ -174,9 +176,9 @@ function jobView(viewer: Viewer, job: JobStatus, self: string): Html {
           >· ${SHARING[job.sharing]}${job.owner !== self && ` · started by ${shortId(job.owner)}`}</span
         >
       </p>
-      ${isOpen && operatorForm(viewer, 'job', controls, 'buttons')}
+      ${isOpen && job.owner === self && operatorForm(viewer, 'job', controls, 'buttons')}
     </div>
-    ${waiting && html`<p class="quiet">Waiting: ${waiting}</p>`}
+    ${waiting && html`<p class="quiet">Waiting: ${wrapped(waiting)}</p>`}
     ${failedSeeds.map(({ url, reason }) => html`<p class="warning">Cannot crawl ${sentence(`${readable(url)}: ${reason}`)}</p>`)}
   </li>`;
 }
@@ -191,7 +193,7 @@ function explanationView(found: LookUp): Html {
   const { url, indexed, reason, standing, aliasOf } = found;
   return html`<p>
       <span class="tag ${indexed ? 'finished' : 'paused'}">${indexed ? 'indexed' : 'not indexed'}</span>
-      ${found.private && html`<span class="tag">private</span>`} ${reason}
+      ${found.private && html`<span class="tag">private</span>`} ${wrapped(reason)}
     </p>
     ${indexed && html`<p><a href="${pathTo('/copy', { url })}">Stored copy</a></p>`}
     ${aliasOf && html`<p><a href="${pathTo('/operator', { url: aliasOf })}#why">Look up ${readable(aliasOf)}</a></p>`}

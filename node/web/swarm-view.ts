@@ -3,7 +3,7 @@ import type { PeerStatus, Status } from '../status.js';
 import { type Invitation, invitation } from '../swarm/invite.js';
 import { type Poll, poll } from '../swarm/settling.js';
 import { bar, type Health, type PartitionHealth, partitionMap } from './charts.js';
-import { count, figure, type Html, html, shortId } from './markup.js';
+import { count, figure, type Html, html, shortId, wrapped } from './markup.js';
 
 const STATE_TONES: Partial<Record<PeerStatus['state'], Health>> = {
   up: 'whole',
@@ -80,7 +80,7 @@ function invitationView(invited: Invitation): Html {
       <pre><code id="invitation">rookery join ${invited.invite}</code></pre>
       <button type="button" data-copy="invitation" aria-live="polite" hidden>Copy</button>
     </div>
-    ${invited.hint && html`<p class="warning">${invited.hint}</p>`}`;
+    ${invited.hint && html`<p class="warning">${wrapped(invited.hint)}</p>`}`;
 }
 
 function memberView({ peerId, self, state, partitions, pages, hosts }: PeerStatus, all: number): Html {

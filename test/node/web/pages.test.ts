@@ -1,5 +1,5 @@
 import { parseDocument, DomUtils } from 'htmlparser2';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_SEARCHES } from '../../../node/http/guards.js';
 import { MAX_SHOWN_CHARACTERS } from '../../../node/web/copy-view.js';
 import { MAX_SAMPLES, type Sample, withSample } from '../../../node/web/history.js';
@@ -8,7 +8,8 @@ import { pictureView, resultView } from '../../../node/web/result-view.js';
 import { MAX_SESSIONS, SESSION_SECONDS, Sessions } from '../../../node/web/sessions.js';
 import { LINK_LIFETIME_MS, signInLink } from '../../../node/web/sign-in-link.js';
 import { servePages, TOKEN } from '../../support/pages.js';
-import { startTestNode } from '../../support/swarm.js';
+import { html as sitePage, startSite } from '../../support/site.js';
+import { settle, startSwarm, startTestNode } from '../../support/swarm.js';
 
 const RECORDS = [
   { url: 'https://example.org/open', title: 'Open', text: 'walnut trees grow slowly in the valley' },
@@ -99,6 +100,25 @@ test('sessions and the history of pages outlive a restart, and signing out does 
   await add([{ url: 'https://example.org/new', text: 'hazel' }]);
   expect((await call('/operator', { cookie: kept.cookie })).text).toMatch(/3 pages \d+ \w+ ago, 4 now/);
   expect((await call('/operator', { cookie: ended.cookie })).text).toContain('<h1>Sign in</h1>');
+});
+
+test("another member's job is named by what it covers, and only its owner's page can steer it", async () => {
+  const site = await startSite({ '/docs/': sitePage('walnut') });
+  onTestFinished(() => site.close());
+  const [owner, other] = await startSwarm(2);
+  const { id } = await owner.crawling.crawl({ seeds: [site.url('/docs/')] });
+  await owner.crawling.control(id, 'pause');
+  await settle(owner);
+  await expect.poll(() => other.crawling.jobs(), { timeout: 60_000 }).toMatchObject([{ state: 'paused' }]);
+  const [own, foreign] = await Promise.all(
+    [owner, other].map(async (node) => {
+      const served = await servePages(node);
+      return (await served.call('/operator', { cookie: (await signIn(served)).cookie })).text;
+    }),
+  );
+  expect(own).toContain('action="/operator/job"');
+  expect(foreign).not.toContain('action="/operator/job"');
+  expect(foreign).toContain(`<h3>pages under ${site.host}/docs/</h3>`);
 });
 
 test('sessions end with age, and the oldest gives way', async () => {
