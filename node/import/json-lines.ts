@@ -5,6 +5,9 @@ import type { Entry, Item } from './entry.js';
 import { readLines } from './lines.js';
 
 const text = z.string({ error: 'must be a string' });
+/** Captured output is full of colour codes, whose last letter would stick to the next word. */
+// oxlint-disable-next-line no-control-regex
+const prose = text.overwrite((value) => value.replace(/\x1b\[[\d;]*m/g, ''));
 const flag = z.boolean({ error: 'must be true or false' }).nullish();
 const DATE_FORM = { error: 'must be an ISO 8601 date, like 2024-03-01 or 2024-03-01T12:00:00Z' };
 const ISO_DATE = z.union(
@@ -25,12 +28,12 @@ const list = <T>(item: z.ZodType<T>): z.ZodType<T[] | null | undefined> =>
 /** Tables are often written with null for what they lack. Other fields are ignored. */
 const RECORD = z.object({
   url: text,
-  text,
-  title: text.nullish(),
-  description: text.nullish(),
+  text: prose,
+  title: prose.nullish(),
+  description: prose.nullish(),
   language: text.nullish(),
   date: z.string(DATE_FORM).overwrite(strictDate).pipe(ISO_DATE).nullish(),
-  headings: list(text),
+  headings: list(prose),
   links: list(
     z.union([text, z.object({ url: text, text: text.nullish(), endorsed: flag })], {
       error: 'must be a URL, or an object with a url',

@@ -27,6 +27,12 @@ test.each(
   }
 });
 
+test('colour codes do not stick to the words that they colour', async () => {
+  const coloured = '\x1b[1;32mgreengage\x1b[0m [31m';
+  const fields = (text: string) => ({ text, title: text, description: text, headings: [text] });
+  expect(await read(line(fields(coloured)))).toMatchObject([{ page: fields('greengage [31m') }]);
+});
+
 test('optional fields are read, and null is as good as absent', async () => {
   const fields = {
     title: null,

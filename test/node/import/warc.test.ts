@@ -1,8 +1,12 @@
+import { execFile, spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { html, plain, redirect, startSite } from '../../support/site.js';
 import { read, record, request, response } from './support.js';
 
 const URL = 'https://example.org/';
@@ -152,4 +156,32 @@ test("warcio's sample files are read with no refusal", async ({ skip }) => {
     const entries = (await read(readFileSync(join(folder, name)))).filter((entry) => !('skipped' in entry));
     expect(entries, name).toMatchObject(titles.map((title) => ({ page: { title } })));
   }
+});
+
+test('an archive that wget writes gives the pages and redirects of its site', async ({ skip }) => {
+  if (spawnSync('wget', ['--version']).error) {
+    process.stderr.write('Skipped the archive that wget writes: there is no wget on PATH\n');
+    return skip();
+  }
+  const site = await startSite({
+    '/': html('home', '/old', '/notes.txt', '/logo.png'),
+    '/old': redirect('/new'),
+    '/new': (_, answer) => {
+      answer.writeHead(200, { 'content-type': 'text/html', 'transfer-encoding': 'chunked' }).write('<title>in ');
+      answer.end('chunks</title>');
+    },
+    '/notes.txt': plain('notes'),
+    '/logo.png': plain('x', 'image/png'),
+  });
+  const cwd = mkdtempSync(join(tmpdir(), 'rookery-'));
+  onTestFinished(() => site.close().then(() => rmSync(cwd, { recursive: true })));
+  const flags = ['--no-config', '--no-proxy', '--quiet', '--recursive', '--warc-file=site'];
+  await promisify(execFile)('wget', [...flags, site.url('/')], { cwd });
+  const entries = await read(readFileSync(join(cwd, 'site.warc.gz')));
+  expect(entries.filter((entry) => !('skipped' in entry))).toMatchObject([
+    { page: { url: site.url('/'), title: 'home' }, private: true },
+    { alias: { url: site.url('/old'), target: site.url('/new') } },
+    { page: { title: 'in chunks' } },
+    { page: { title: 'notes' } },
+  ]);
 });
