@@ -7,11 +7,11 @@ const INDENT = '    ';
 export function answerLines(answer: SearchAnswer, offset: number): string[] {
   const { results, suggestion, explain } = answer;
   return [
+    ...(answer.relaxed && results.length > 0
+      ? [dim('Few pages have all the words, so pages with some of them follow.'), '']
+      : []),
     ...results.flatMap((result, i) => [...resultLines(result, offset + i + 1), '']),
     ...(explain ? [...planLines(explain), ''] : []),
-    ...(answer.relaxed && results.length > 0
-      ? ['Few pages have all the words, so pages with some of them follow.']
-      : []),
     summary(answer),
     ...verificationLines(answer),
     ...(suggestion === undefined ? [] : [`Did you mean: ${bold(clean(suggestion))}`]),
@@ -92,12 +92,10 @@ function scoreLines(total: number, { words, adjustments }: NonNullable<SearchRes
 }
 
 export function planLines({ query, steps, phases }: NonNullable<SearchAnswer['explain']>): string[] {
+  const rows = phases.map(({ name, rounds, peers, bytes }) => [name, ...[rounds, peers, bytes].map(String)]);
   return [
     `Parsed as: ${clean(query)}`,
     ...steps.map((step) => `  ${clean(step)}`),
-    ...table([
-      ['PHASE', 'ROUNDS', 'PEERS', 'BYTES'],
-      ...phases.map(({ name, rounds, peers, bytes }) => [name, ...[rounds, peers, bytes].map(String)]),
-    ]),
+    ...(rows.length > 0 ? table([['PHASE', 'ROUNDS', 'PEERS', 'BYTES'], ...rows]) : ['No peer was asked.']),
   ];
 }

@@ -55,6 +55,11 @@ export function examplesText(examples: string[]): string {
   return `\nExamples:\n${examples.map((example) => `  rookery ${example}`).join('\n')}`;
 }
 
+/** Its help and the shell's completion list the words. */
+export function choice(flag: string, help: string, words: readonly string[]): Option {
+  return new Option(flag, help).choices(words);
+}
+
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }

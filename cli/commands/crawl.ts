@@ -36,6 +36,7 @@ export async function crawl(
     if (job.sharing !== started.sharing) note(SHARING[job.sharing]);
     if (invocation.json) printJson(job);
     else print(detach ? `Started job ${clean(job.id)}. "rookery jobs" shows its progress.` : outcome(job));
+    warnOfRest(job);
     const failed = job.seeds.filter(({ state }) => state === 'failed');
     for (const { url, reason } of failed)
       note(clean(`rookery: cannot crawl ${url}: ${reason}; check the URL, and crawl it again`));
@@ -53,6 +54,14 @@ export async function followJob(client: Client, started: JobStatus): Promise<Job
   }
   if (job.state === 'finished') await untilSearchable(client);
   return job;
+}
+
+/** A job also finishes at its limit of pages, or when the hosts that are left ask for a long wait. */
+export function warnOfRest({ state, queued, waiting }: JobStatus): void {
+  if (state !== 'finished' || queued === 0) return;
+  const rest = `${count(queued, 'URL')} not fetched`;
+  if (waiting === undefined) note(`The job ended with ${rest}; "rookery why URL" says what holds one back.`);
+  else note(clean(`warning: ${rest} yet: ${waiting}; "rookery start" goes on with the job by itself`));
 }
 
 function tally({ pages, fetched, skipped, failed }: JobStatus): string {

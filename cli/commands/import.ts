@@ -14,7 +14,7 @@ import { FAILED, wrongUsage } from '../failure.js';
 import { interrupted } from '../interruption.js';
 import { clean, count, figure, note, print, printJson, progress } from '../terminal.js';
 import { untilSearchable } from '../waiting.js';
-import { followJob } from './crawl.js';
+import { followJob, warnOfRest } from './crawl.js';
 
 const STDIN = '-';
 const NO_COUNTS: ImportCounts = { shared: 0, private: 0, aliases: 0, queued: 0, skipped: 0, refused: 0 };
@@ -81,6 +81,7 @@ async function crawlBookmarks(client: Client, id: string, name: string, report: 
   note(clean(`Job ${id} fetches the pages that ${name} names.`));
   const job = await followJob(client, await client.job(id));
   report.jobs.push(job);
+  warnOfRest(job);
   const failed = job.seeds.filter(({ state }) => state === 'failed');
   for (const { url, reason } of failed) note(clean(`warning: cannot fetch ${url}: ${reason}`));
   if (job.state !== 'finished') report.stopped = `${name}: job ${id} is ${job.state}; the same command goes on with it`;

@@ -17,9 +17,7 @@ export function search(invocation: Invocation, query: string, options: Omit<Sear
     } else if (answer.total === 0 && !invocation.json) {
       const { pages } = await client.status();
       if (pages.swarm + pages.local > 0) return;
-      print(
-        'Nothing is indexed yet. Add a site with "rookery crawl URL", or join a swarm with "rookery start --bootstrap ADDRESS".',
-      );
+      print('Nothing is indexed yet. Add a site with "rookery crawl URL", or join a swarm with "rookery join INVITE".');
     }
   });
 }

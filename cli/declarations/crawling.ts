@@ -1,21 +1,20 @@
-import { Argument, type Command, Option } from 'commander';
+import { Argument, type Command } from 'commander';
 import { SCOPES } from '../../node/mod.js';
-import { act, addCommand, collect, wholeNumber, withSettings } from '../declare.js';
+import { act, addCommand, choice, collect, wholeNumber, withSettings } from '../declare.js';
 
 export function declareCrawling(program: Command): void {
   const crawl = addCommand(program, 'crawl', 'crawl sites until their pages are searchable; Ctrl-C pauses', [
     'crawl https://example.org/docs/',
     'crawl --scope host --max-pages 500 --private https://example.org/',
+    "crawl --exclude '/old/*.html$' --keep main https://example.org/",
   ])
     .argument('<URL...>')
-    .addOption(
-      new Option('--scope <SCOPE>', "how far links are followed (default: path, the seed's folder)").choices(SCOPES),
-    )
+    .addOption(choice('--scope <SCOPE>', "how far links are followed; path, the default, is the seed's folder", SCOPES))
     .option('--depth <N>', 'the most links from a seed', wholeNumber)
     .option('--max-pages <N>', 'the most pages', wholeNumber)
     .option('--private', 'keep the pages on this node')
-    .option('--include <PATTERN>', 'repeatable; crawl only URLs that match', collect)
-    .option('--exclude <PATTERN>', 'repeatable; skip URLs that match', collect)
+    .option('--include <PATTERN>', 'repeatable; crawl only URLs that hold this text; * is any text, $ the end', collect)
+    .option('--exclude <PATTERN>', 'repeatable; skip URLs that hold it', collect)
     .option('--keep <SELECTOR>', 'repeatable; index only the content that this CSS selector matches', collect)
     .option('--drop <SELECTOR>', 'repeatable; leave out the content that it matches', collect)
     .option('--detach', 'leave the job to the running node, and return');
@@ -45,7 +44,7 @@ export function declareCrawling(program: Command): void {
     ['remove https://example.org/old', 'remove --site example.org', 'remove --job 3f9a'],
   )
     .argument('[URL...]')
-    .option('--site <HOST>', 'all pages of a site')
+    .option('--site <HOST>', 'all pages of a host, or of a folder such as example.org/old/')
     .option('--job <ID>', 'all pages of a job');
   act(remove, async (call) => (await import('../commands/pages.js')).remove(call, remove.args, remove.opts()));
 

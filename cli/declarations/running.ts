@@ -1,6 +1,6 @@
-import { Argument, type Command, Option } from 'commander';
+import { Argument, type Command } from 'commander';
 import type { Shell } from '../completion.js';
-import { act, addCommand, decimal, wholeNumber, withSettings } from '../declare.js';
+import { act, addCommand, choice, decimal, wholeNumber, withSettings } from '../declare.js';
 
 export function declareRunning(program: Command): void {
   const start = addCommand(program, 'start', 'run a node in the foreground', [
@@ -16,7 +16,7 @@ export function declareRunning(program: Command): void {
     'demo --nodes 8 --layout ifg',
   ])
     .option('--nodes <N>', 'how many nodes, from 2 to 16', wholeNumber, 5)
-    .addOption(new Option('--layout <L>', 'split the index by page or by term').choices(['ifl', 'ifg']).default('ifl'));
+    .addOption(choice('--layout <L>', 'split the index by page or by term', ['ifl', 'ifg']).default('ifl'));
   act(demo, async (call) => (await import('../demo/demo.js')).demo(call, demo.opts()));
 
   const status = addCommand(program, 'status', 'tell how the running node and its swarm stand', [

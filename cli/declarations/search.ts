@@ -1,18 +1,31 @@
 import type { Command } from 'commander';
-import { act, addCommand, AS_TEXT, decimal, wholeNumber, withSettings } from '../declare.js';
+import { act, addCommand, AS_TEXT, choice, decimal, wholeNumber, withSettings } from '../declare.js';
 
 export function declareSearch(program: Command): void {
-  const search = addCommand(program, 'search', 'search the swarm', [
+  const search = addCommand(program, 'search', "search the swarm and this node's private pages", [
     'search rook nest -crow',
     `search '"on the roof"' site:example.org`,
     'search --explain -- --force',
   ])
     .argument('<QUERY...>', 'words, "phrases", OR, -word, prefix*, site:, intitle:, lang: and more')
-    .option('--limit <N>', 'how many results (default: 10)', wholeNumber)
+    .option('--limit <N>', 'how many results, up to 100 (default: 10)', wholeNumber)
     .option('--offset <N>', 'how many to skip', wholeNumber)
-    .option('--match <MODE>', 'all words, any word, or auto: all, then any if few pages have all (default: auto)')
-    .option('--view <VIEW>', 'pages, images, authorities or hubs (default: pages)')
-    .option('--plan <PLAN>', "broadcast, fagin, threshold or routed (default: the swarm's)")
+    .addOption(
+      choice('--match <MODE>', 'the words that a page needs; auto, the default, is all, then any if few have all', [
+        'auto',
+        'all',
+        'any',
+      ]),
+    )
+    .addOption(choice('--view <VIEW>', 'what to list; pages by default', ['pages', 'images', 'authorities', 'hubs']))
+    .addOption(
+      choice('--plan <PLAN>', "how peers are asked; the swarm's plan by default", [
+        'broadcast',
+        'fagin',
+        'threshold',
+        'routed',
+      ]),
+    )
     .option('--explain', "show the parsed query, the plan's rounds and each score")
     .option('--verify', 'check the results against their signed records and a second replica, and name who lies')
     .option('--local', 'ask no peer');

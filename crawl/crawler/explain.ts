@@ -86,7 +86,8 @@ export function explain(records: Records, realm: Realm, url: string, hold?: stri
   if (failure !== undefined) return say('failed', failure);
   if (outcome?.kind === 'redirect') return say('redirect', '', outcome.to);
   if (outcome?.kind === 'listing') {
-    return say('listing', [`a sitemap or feed of ${outcome.entries} URLs`, outcome.note].filter(Boolean).join('; '));
+    const size = `${outcome.entries} ${outcome.entries === 1 ? 'URL' : 'URLs'}`;
+    return say('listing', [`a sitemap or feed of ${size}`, outcome.note].filter(Boolean).join('; '));
   }
   const reason = outcome?.reason ?? excluded;
   return reason === undefined ? undefined : say('skipped', reason);

@@ -4,6 +4,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import type { JobStatus, Status } from '../../node/mod.js';
+import { bookmarkFile } from '../node/import/support.js';
 import { FREE_PORTS, rookery, rookeryJson, whenReady } from '../support/cli.js';
 import { html } from '../support/site.js';
 import { background, daemon, expectFailure, file, found, pageLine, scratch, site } from './harness.js';
@@ -78,13 +79,31 @@ test('a crawl is paused by Ctrl-C, resumed, explained, removed from and blocked'
   ]);
   expect((await run('why', orchard.url('/pear'))).stdout).toContain('is indexed');
   expect(await found(data, 'fruit', '-pear')).toEqual([orchard.url('/')]);
-  expect((await run('search', '--explain', 'pear')).stdout).toMatch(/title ×1[^]*Parsed as: /);
+  const { stdout: explained } = await run('search', '--explain', 'pear', 'quince');
+  expect(explained).toMatch(/^Few pages have all the words[^]*title ×1[^]*Parsed as: [^]*No peer was asked/);
+  expect(explained).not.toContain('PHASE');
 
   await run('remove', orchard.url('/pear'));
   expect(await found(data, 'fruit')).toEqual([orchard.url('/')]);
   await run('block', orchard.host);
   expect([await found(data, 'fruit'), (await run('block')).stdout]).toEqual([[], `${orchard.host}\n`]);
   expect(JSON.parse((await run('unblock', '--json', orchard.host)).stdout)).toEqual({ blocked: [] });
+});
+
+test('a crawl that finishes with URLs still queued says so', async () => {
+  const limited = await site({ '/': html('home', '/a', '/b'), '/a': html('a'), '/b': html('b') });
+  const busy = await site({ '/': html('home', '/a'), '/a': { status: 429, headers: { 'retry-after': '3600' } } });
+  const { data } = await daemon(['--crawl-delay', '0']);
+  const warnings = async (command: string, ...args: string[]) => {
+    const { code, stderr } = await rookery([command, '--data', data, ...args]);
+    expect(code).toBe(0);
+    return stderr;
+  };
+  expect(await warnings('crawl', '--max-pages', '1', limited.url('/'))).toContain('ended with 2 URLs not fetched');
+  expect(await warnings('crawl', limited.url('/'))).not.toContain('not fetched');
+  const waits = /warning: 1 URL not fetched yet: .* waits until .*Retry-After.*"rookery start"/;
+  expect(await warnings('crawl', busy.url('/'))).toMatch(waits);
+  expect(await warnings('import', await file(bookmarkFile(limited.url('/a'), busy.url('/b'))))).toMatch(waits);
 });
 
 test('output is harmless on a terminal, and quiet in a closed pipe', async () => {

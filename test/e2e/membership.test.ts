@@ -2,7 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { PLAN_NAMES } from '../../index/mod.js';
 import type { Status } from '../../node/mod.js';
+import { MATCHES, VIEWS } from '../../node/search/answer.js';
 import { writeInvite } from '../../node/swarm/invite.js';
 import { rookery, rookeryJson } from '../support/cli.js';
 import { ANY_PEER_PORT, daemon, expectFailure, found, pageLine, scratch } from './harness.js';
@@ -58,6 +60,8 @@ test.skipIf(process.platform === 'win32')('bash completes commands, flags and th
   expect(complete('--data', 'start', 'jobs', 'p')).toBe('pause');
   expect(complete('start', '--layout', '')).toBe('ifl ifg');
   expect(complete('crawl', '--scope', '=', 'd')).toBe('domain');
+  for (const [flag, words] of Object.entries({ '--match': MATCHES, '--view': VIEWS, '--plan': PLAN_NAMES }))
+    expect(complete('search', flag, '')).toBe(words.join(' '));
   expect(complete('start', '--forget', 'rela')).toBe('relay');
   expect(complete('start', '--grace', '')).toBe('');
   const listed = (await rookery(['join', '--help'])).stdout.match(/(?<=^ {2}(-h, )?)--[\w-]+/gm);
