@@ -61,7 +61,7 @@ export function warnOfRest({ state, queued, waiting }: JobStatus): void {
   if (state !== 'finished' || queued === 0) return;
   const rest = `${count(queued, 'URL')} not fetched`;
   if (waiting === undefined) note(`The job ended with ${rest}; "rookery why URL" says what holds one back.`);
-  else note(clean(`warning: ${rest} yet: ${waiting}; "rookery start" goes on with the job by itself`));
+  else note(clean(`warning: ${rest} yet: ${waiting}; the job goes on by itself while "rookery start" runs`));
 }
 
 function tally({ pages, fetched, skipped, failed }: JobStatus): string {
