@@ -1,3 +1,5 @@
+export { count, figure } from '../node/mod.js';
+
 type Paint = (text: string) => string;
 
 /** Control characters, which start escape sequences and lines, and those that reverse the text around them. */
@@ -62,15 +64,6 @@ export function progress(line: string): void {
 function endProgress(): void {
   if (liveLine) process.stderr.write(ERASE_LINE);
   liveLine = false;
-}
-
-/** Digits are grouped by hand, since loading Intl takes longer than a search. */
-export function figure(amount: number): string {
-  return String(amount).replace(/\B(?=(\d{3})+$)/g, ',');
-}
-
-export function count(amount: number, noun: string): string {
-  return `${figure(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 export function table(rows: string[][]): string[] {

@@ -8,6 +8,7 @@ export { defaultFolder, isUnused } from './daemon/folder.js';
 export { findNode, hasStopped } from './daemon/run-file.js';
 export { VERSION } from './daemon/version.js';
 export { NodeError } from './errors.js';
+export { count, figure } from './figures.js';
 export { Client } from './http/client.js';
 export { describePlace, type ImportCounts, type ImportOptions, type Place } from './import/events.js';
 export type { Joined, Joining, Leaving } from './moving/membership.js';

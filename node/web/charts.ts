@@ -8,7 +8,7 @@ const [COLUMNS, CELL] = [32, 20];
 
 export type Health = 'whole' | 'differing' | 'short' | 'lost';
 
-export const HEALTH_NAMES: Record<Health, string> = {
+const HEALTH_NAMES: Record<Health, string> = {
   whole: 'fully replicated',
   differing: 'catching up',
   short: 'short of copies',

@@ -1,5 +1,7 @@
 import { html as escaped } from 'hono/html';
 
+export { count, figure } from '../figures.js';
+
 export type Html = ReturnType<typeof escaped>;
 /** What a template leaves out, or shows. */
 export type Part = Html | string | false | undefined | Part[];
@@ -39,14 +41,6 @@ export function readable(url: string): string {
   } catch {
     return host + rest;
   }
-}
-
-export function figure(amount: number): string {
-  return amount.toLocaleString('en');
-}
-
-export function count(amount: number, noun: string): string {
-  return `${figure(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 export function shortId(peerId: string): string {

@@ -4,7 +4,7 @@ import { FAULTS, MATCHES, MAX_LIMIT, MAX_RESULTS, type SearchAnswer, VIEWS } fro
 import { type Route, route } from '../route.js';
 import { count, NOTHING, oneOf, texts, truth, wholeNumber } from '../values.js';
 
-export const SEARCH_INPUT = z.object({
+const SEARCH_INPUT = z.object({
   q: z.string(),
   limit: wholeNumber(1, MAX_LIMIT).optional(),
   offset: wholeNumber(0, MAX_RESULTS).optional(),
