@@ -8,6 +8,22 @@ import { settle, startTestNode } from '../../support/swarm.js';
 
 const PAGE = 'https://example.org/';
 
+type Body = { content: Record<string, { schema?: object }> };
+
+interface Operation {
+  operationId: string;
+  parameters: { name: string; in: string; required?: boolean; schema: { type?: unknown } }[];
+  requestBody?: Body;
+  responses: Record<string, Body>;
+}
+
+interface OpenApi {
+  openapi: string;
+  servers: { url: string }[];
+  components: object;
+  paths: Record<string, Record<string, Operation>>;
+}
+
 /** The document allows fields that it does not name, for later versions. This one must name all that it sends. */
 function closed(schema: unknown) {
   return JSON.parse(JSON.stringify(schema), (_, value) =>
@@ -18,7 +34,7 @@ function closed(schema: unknown) {
 async function serve() {
   const node = await startTestNode();
   const api = await serveApi(node);
-  const document = await (await fetch(`${api.url}/api/v1/openapi.json`)).json();
+  const document = (await (await fetch(`${api.url}/api/v1/openapi.json`)).json()) as OpenApi;
   const ajv = new Ajv2020({ strict: false });
   const expectFit = (schema: object, value: unknown, what: string) => {
     const fits = ajv.validate(closed({ ...schema, components: document.components }), value);
@@ -55,7 +71,7 @@ async function serve() {
             .trim()
             .split('\n')
             .map((line) => JSON.parse(line));
-    for (const value of values) expectFit(schema, value, name);
+    for (const value of values) expectFit(schema!, value, name);
     return { status: response.status, value: values.at(-1) };
   }
   return { ...api, node, document, ajv, call };
@@ -63,7 +79,7 @@ async function serve() {
 
 test('the document describes every route, and real answers fit it', async () => {
   const { node, document, ajv, call } = await serve();
-  const operations = Object.entries<object>(document.paths).flatMap(([path, methods]) =>
+  const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, operation]) => ({ name: `${method.toUpperCase()} ${path}`, ...operation })),
   );
   expect(document.openapi).toBe('3.1.0');

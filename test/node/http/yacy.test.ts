@@ -10,6 +10,9 @@ import { startTestNode } from '../../support/swarm.js';
 /** Debian's python3-searx is installed for this interpreter, which need not be the first in PATH. */
 const PYTHON = '/usr/bin/python3';
 const run = promisify(execFile);
+type Item = Record<'title' | 'link' | 'description' | 'pubDate' | 'guid', string> & { ranking: number };
+type Answer = { channels: { items: Item[] }[] };
+
 const MARKUP = '"]]><script>alert(1)</script> &amp; \x1b[2J\x00\uffff\r\nend';
 const TREES = ['alder', 'birch', 'cedar', 'elm', 'fir', 'hazel', 'larch'];
 const PAGES = [
@@ -34,7 +37,7 @@ async function serve() {
   const api = await serveApi(await startTestNode());
   await api.load(jsonLines(PAGES));
   const channel = async (query: string, init?: RequestInit) =>
-    (await (await fetch(`${api.url}/yacysearch.json?${query}`, init)).json()).channels[0];
+    ((await (await fetch(`${api.url}/yacysearch.json?${query}`, init)).json()) as Answer).channels[0];
   const links = async (query: string, init?: RequestInit) => (await channel(query, init)).items.map(({ link }) => link);
   const ranked = (await api.client.search({ query: 'walnut' })).results.map(({ url }) => url);
   expect(ranked).toHaveLength(8);
@@ -88,7 +91,7 @@ test('paging, limits and languages, and the order that Open WebUI sorts into', a
   }
   expect(await links('lr=lang_en&query=walnut lang:de')).toEqual(['https://baum.example/']);
   const refused = await fetch(`${url}/yacysearch.json?query=walnut&startRecord=-1`);
-  expect([refused.status, (await refused.json()).error.code]).toEqual([400, 'bad-request']);
+  expect([refused.status, await refused.json()]).toMatchObject([400, { error: { code: 'bad-request' } }]);
 
   const suggest = async (query: string, init?: RequestInit) =>
     (await fetch(`${url}/suggest.json?${query}`, init)).json();
