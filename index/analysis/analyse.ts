@@ -4,6 +4,7 @@ import { spread } from '../partition.js';
 import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
 import { IntList } from '../int-list.js';
 import { landmarksOf } from './landmarks.js';
+import { pictureTexts } from './picture-texts.js';
 import { sketchOf } from './sketch.js';
 import { primaryLanguage, stemmerOf } from './stemmer.js';
 import { type Layout, Occurrences, TermTable } from './term-table.js';
@@ -15,7 +16,6 @@ export const ANALYSER_VERSION = 1;
 export const MAX_BODY_WORDS = 200_000;
 const MAX_HEADING_WORDS = 20_000;
 const MAX_LINE_WORDS = 128;
-const MAX_IMAGES = 200;
 const KEY_TERMS = 64;
 /** A link counts once for each of its words, and not at all for one that it has more often than this. */
 const MAX_ANCHOR_REPEATS = 2;
@@ -85,10 +85,7 @@ export function analysePage(document: Document): AnalysedPage {
 
 /** What describes the page or its pictures and is not in its text already. */
 function sideTexts({ description, images, text }: Document): string[] {
-  const fileName = (url: string): string =>
-    pathText(/([^/]*?)(\.\w+)?$/.exec(url.split(/[?#]/)[0].slice(-200))?.[1] ?? '');
-  const ofImages = images.slice(0, MAX_IMAGES).flatMap(({ url, alt, caption }) => [alt, caption, fileName(url)]);
-  return [...new Set([description, ...ofImages])].filter((side) => side !== '' && !holdsWords(text, side));
+  return [...new Set([description, ...pictureTexts(images)])].filter((side) => side !== '' && !holdsWords(text, side));
 }
 
 function holdsWords(text: string, words: string): boolean {

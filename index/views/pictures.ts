@@ -1,19 +1,17 @@
 import { analyseAnchors } from '../analysis/mod.js';
-import { MAX_TERM_LENGTH, pathText } from '../analysis/filter-terms.js';
+import { MAX_TERM_LENGTH } from '../analysis/filter-terms.js';
+import { indexedPictures, type Picture, pictureTexts } from '../analysis/picture-texts.js';
 import { stemmerOf } from '../analysis/stemmer.js';
 import { type AnalysedPage, type Document, FIELDS } from '../document.js';
 import type { Clause, Query, Word } from '../query/query.js';
 
 /** No word can spell a term that starts like this. */
 const PICTURE_MARK = 'img:';
-const MAX_PICTURES = 200;
-
-export type Picture = Document['images'][number];
 
 /** Adds a filter term for each word of the page's pictures, so that a search can ask for words that stand there. */
 export function withPictureTerms(page: AnalysedPage, { images, language }: Document): AnalysedPage {
   if (images.length === 0) return page;
-  const marked = new Set(stemsOf(images.slice(0, MAX_PICTURES), language).map(pictureTerm));
+  const marked = new Set(stemsOf(images, language).map(pictureTerm));
   const counts = new Uint32Array(page.counts.length + marked.size * FIELDS.length);
   counts.set(page.counts);
   return { ...page, terms: [...page.terms, ...marked], counts };
@@ -50,8 +48,7 @@ export function bestPictures(
   words: readonly Word[],
 ): { picture: Picture; share: number }[] {
   const whole = words.reduce((sum, { weight }) => sum + weight, 0);
-  return images
-    .slice(0, MAX_PICTURES)
+  return indexedPictures(images)
     .map((picture) => {
       const has = wordsInPicture(picture, language, words);
       return {
@@ -64,16 +61,10 @@ export function bestPictures(
 }
 
 function stemsOf(pictures: Picture[], language: string): string[] {
-  const texts = pictures.flatMap(({ url, alt, caption }) => [alt, caption, fileName(url)]);
   return analyseAnchors(
-    [...new Set(texts)].map((text) => ({ text, count: 1 })),
+    [...new Set(pictureTexts(pictures))].map((text) => ({ text, count: 1 })),
     language,
   ).terms;
-}
-
-function fileName(url: string): string {
-  const name = url.split(/[?#]/)[0].split('/').at(-1) ?? '';
-  return pathText(name.slice(-200).replace(/\.\w+$/, ''));
 }
 
 function pictureTerm(stem: string): string {

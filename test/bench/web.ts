@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 export type SiteSet = 'small' | 'large';
 
 export const OFFLINE_WEB = fileURLToPath(new URL('offline-web/offline-web.mjs', import.meta.url));
-export const CACHE = process.env.OFFLINE_WEB_CACHE ?? join(homedir(), '.cache', 'offline-web');
+const CACHE = process.env.OFFLINE_WEB_CACHE ?? join(homedir(), '.cache', 'offline-web');
 
 /** The file that holds a command's output for a set of sites. It is made on first use, after fetching the sites. */
 export function derivedFile(command: 'text' | 'queries' | 'known-items', set: SiteSet): string {

@@ -1,19 +1,15 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Level } from 'level';
 import { onTestFinished } from 'vitest';
-import { createFetcher } from '../../crawl/mod.js';
 import { type Node, startNode } from '../../node/node.js';
 import { DEFAULT_SETTINGS, type NodeSettings } from '../../node/settings.js';
-import { inlineWork } from '../../node/work/work.js';
-import type { Store, World } from '../../node/world.js';
-import { createSigner, createTransport, generateKey, systemClock } from '../../protocol/mod.js';
+import type { World } from '../../node/world.js';
+import { generateKey } from '../../protocol/mod.js';
 import { failingLog } from './log.js';
+import { openWorld, type WorldOptions } from './world.js';
 
-export interface TestNodeOptions extends Partial<NodeSettings> {
-  /** Loopback is allowed unless this says otherwise. */
-  fetcher?: Partial<Parameters<typeof createFetcher>[0]>;
+export interface TestNodeOptions extends Partial<NodeSettings>, Pick<WorldOptions, 'fetcher'> {
   /** Changes the world before the node starts. */
   world?: (world: World) => World;
 }
@@ -29,7 +25,7 @@ export async function startTestNode(options: TestNodeOptions = {}): Promise<Test
   const folder = await mkdtemp(join(tmpdir(), 'rookery-'));
   const key = await generateKey();
   const { log, errors } = failingLog();
-  let listen = '/ip4/127.0.0.1/tcp/0';
+  let listen: string | undefined;
   let stop = async () => {};
   onTestFinished(async () => {
     await stop();
@@ -37,28 +33,10 @@ export async function startTestNode(options: TestNodeOptions = {}): Promise<Test
     if (errors.length > 0) throw errors[0];
   });
 
-  async function start({ fetcher: fetching, world: change, ...settings }: TestNodeOptions): Promise<TestNode> {
-    const level = new Level<Buffer, Buffer>(folder, { keyEncoding: 'buffer', valueEncoding: 'buffer' });
-    await level.open();
-    const transport = await createTransport({ key, listen: [listen] });
-    const [address] = transport.addresses();
+  async function start({ fetcher, world: change, ...settings }: TestNodeOptions): Promise<TestNode> {
+    const { world, close } = await openWorld({ folder, key, log, listen, fetcher });
+    const [address] = world.transport.addresses();
     listen = address.replace(/\/p2p\/.*/, '');
-    const fetcher = createFetcher({ version: '0.0.0', allowNet: ['127.0.0.0/8'], ...fetching });
-    const world: World = {
-      clock: systemClock,
-      random: Math.random,
-      store: level as unknown as Store,
-      signer: createSigner(key),
-      transport,
-      fetcher,
-      work: inlineWork,
-      log,
-      disk: async () => ({ used: 0, free: Infinity }),
-    };
-    const close = async () => {
-      await Promise.all([transport.close(), fetcher.close()]);
-      await level.close();
-    };
     stop = close;
     const node = await startNode(change?.(world) ?? world, { ...DEFAULT_SETTINGS, crawlDelayMs: 0, ...settings });
     let stopped: Promise<void> | undefined;
