@@ -9,6 +9,7 @@ import { Repair } from './pages/repair.js';
 import { serveReplica } from './pages/replica.js';
 import { Shelf } from './pages/shelf.js';
 import type { NodeSettings } from './settings.js';
+import { META, OUTBOX, SHELVES } from './storage/sections.js';
 import { Departure } from './swarm/departure.js';
 import { findSwarm } from './swarm/join.js';
 import { Membership } from './swarm/membership.js';
@@ -36,7 +37,7 @@ export interface Core {
 
 /** Opens the stores and finds the swarm, but announces nothing and answers nobody yet. */
 export async function openCore(world: World, settings: NodeSettings): Promise<{ core: Core; contact?: PeerId }> {
-  const meta = await section(world.store, 'm');
+  const meta = await section(world.store, META);
   const { manifest, contact } = await findSwarm(world, meta, settings);
   const notary = new Notary(world.signer, manifest.id);
   const roster = new Roster(notary, manifest.replicas);
@@ -47,12 +48,12 @@ export async function openCore(world: World, settings: NodeSettings): Promise<{ 
   const swarm: Swarm = { self: notary.id, manifest, notary, rpc, roster, membership };
 
   const cacheBytes = manifest.layout === 'ifg' ? ANALYSIS_CACHE_BYTES : 0;
-  const shared = await Shelf.open(world, await section(world.store, 's'), cacheBytes);
-  const own = await Shelf.open(world, await section(world.store, 'o'), 0);
+  const shared = await Shelf.open(world, await section(world.store, SHELVES.shared), cacheBytes);
+  const own = await Shelf.open(world, await section(world.store, SHELVES.private), 0);
   const holdings = await Holdings.open(swarm, meta);
   serveReplica(swarm, shared.pages, holdings);
   const terms = await openTermPartitions(world, swarm, shared, holdings);
-  const outbox = await Outbox.open(await section(world.store, 'x'));
+  const outbox = await Outbox.open(await section(world.store, OUTBOX));
   const publisher = new Publisher(world, swarm, outbox, new Counters(await section(world.store, 'xc')), own.pages);
   const repair = new Repair(world, settings, swarm, shared, holdings);
   const departure = new Departure(world, swarm);

@@ -9,7 +9,10 @@ import type { Log } from './world.js';
 
 export type { CrawlRequest, ImportEvent, ImportOptions, JobStatus, PageCopy, SearchAnswer, SearchResult, Status };
 export type ImportReport = Extract<ImportEvent, { event: 'done' }>;
-export type SearchOptions = Pick<SearchRequest, 'limit' | 'offset' | 'match' | 'view' | 'plan' | 'explain' | 'local'>;
+export type SearchOptions = Pick<
+  SearchRequest,
+  'limit' | 'offset' | 'match' | 'view' | 'plan' | 'explain' | 'verify' | 'local'
+>;
 
 /** The flags of `rookery start`, in camel case. */
 export interface NodeOptions extends GivenSettings {

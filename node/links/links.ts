@@ -15,6 +15,7 @@ import {
 } from '../../protocol/mod.js';
 import type { Core } from '../core.js';
 import { type Entry, fillMessage, isPageId } from '../pages/entry.js';
+import { LINKS } from '../storage/sections.js';
 import { section } from '../world.js';
 import { Analyst } from './analyst.js';
 import { Driver } from './driver.js';
@@ -66,7 +67,7 @@ export class Links {
 
   /** Registers its request handlers. */
   static async open(core: Core): Promise<Links> {
-    const store = await section(core.world.store, 'l');
+    const store = await section(core.world.store, LINKS);
     const open = async (name: 'shared' | 'own'): Promise<Stores['own']> => ({
       seal: await Seal.open(await section(store, name)),
       extracts: new Extracts(core[name].pages, await section(store, `${name}-extracts`)),

@@ -31,6 +31,6 @@ export function luceneRun(corpus: string, queries: string, scratch: string): Rec
 }
 
 /** Weights are chosen on the first, third, fifth query and so on. */
-export function halves(values: number[]): { tuning: number; heldOut: number } {
+export function halves(values: readonly number[]): { tuning: number; heldOut: number } {
   return { tuning: mean(values.filter((_, i) => i % 2 === 0)), heldOut: mean(values.filter((_, i) => i % 2 === 1)) };
 }

@@ -81,7 +81,7 @@ describe('a pasted paragraph', () => {
 
   test('is answered in full, to the last page of results, and alike under every plan', async () => {
     const lone = await swarmWith(pages);
-    const expected = [];
+    const expected: Awaited<ReturnType<typeof ranking>>[] = [];
     for (const request of requests) expected.push(await lone.run(ranking(lone.nodes[0], request)));
     expect(expected.map(({ results, coverage }) => [results.length, coverage.answered])).toEqual(
       [10, 1, 10, 60].map((count) => [count, PARTITIONS]),
