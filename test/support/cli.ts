@@ -38,7 +38,7 @@ export interface RunningDaemon extends Running {
 
 export function launch(args: string[], { env, cwd, input, wrapper = [] }: RunOptions = {}): Running {
   const [program, ...words] = [...wrapper, process.execPath, COMMAND, ...args];
-  const child = spawn(program, words, { cwd, env: { ...process.env, FORCE_COLOR: '', ...env } });
+  const child = spawn(program, words, { cwd, env: { ...process.env, FORCE_COLOR: undefined, ...env } });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].setEncoding('utf8').on('data', (chunk: string) => (output[name] += chunk));

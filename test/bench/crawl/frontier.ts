@@ -10,8 +10,8 @@ const HOSTS = 20;
 const URLS_A_HOST = 50_000;
 /** Idle reading threads end in this time. */
 const REST_MS = 10_000;
-/** V8 collects an idle heap within 100 seconds. */
-const COLLECTED_MS = 120_000;
+/** Long enough for a daemon at rest to collect its garbage. */
+const COLLECTED_MS = 60_000;
 
 function sitemap(origin: string): string {
   const entry = (i: number) => `<url><loc>${origin}/articles/section-${i % 97}/a-title-of-some-words-${i}</loc></url>`;
@@ -59,7 +59,7 @@ export async function benchFrontier(): Promise<void> {
       'MB before': before,
       'peak while reading': cost.peakMb,
       'just after': justAfter,
-      'two minutes later': after,
+      'a minute later': after,
       'after a restart': afterRestart,
     },
   ]);
