@@ -26,6 +26,7 @@ export interface Server {
   handle<Request, Response>(method: Method<Request, Response>, handler: Handler<Request, Response>): void;
 }
 
+/** A refusal travels as its place in this list, so new ones go at the end. */
 export const REFUSALS = [
   'failed',
   'unknown-method',

@@ -16,7 +16,8 @@ export function sum(all: Iterable<JobTotals | undefined>): JobTotals {
 export function describeWaits(waits: Wait[]): string | undefined {
   const [first, ...others] = waits.toSorted((a, b) => a.until - b.until);
   if (first === undefined) return undefined;
-  const more = others.length > 0 ? `, and ${others.length} more hosts wait longer` : '';
+  const rest = others.length === 1 ? '1 more host waits' : `${others.length} more hosts wait`;
+  const more = others.length > 0 ? `, and ${rest} longer` : '';
   return `${first.host} waits until ${new Date(first.until).toISOString().slice(0, 19)}Z (${first.reason})${more}`;
 }
 

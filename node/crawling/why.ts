@@ -90,6 +90,6 @@ function describe(record: OpenRecord | undefined, fate: Fate | undefined, self: 
     queued: 'Waiting to be crawled',
     failed: 'It could not be fetched',
   };
-  const start = Object.hasOwn(starts, fate.state) ? starts[fate.state] : 'Not indexed';
-  return { indexed: false, reason: `${[start, fate.reason].filter(Boolean).join(': ')}.`, by, at };
+  const start = Object.hasOwn(starts, fate.state) ? starts[fate.state] : 'Left out';
+  return { indexed: false, reason: `${[start, fate.reason.replace(/\.$/, '')].filter(Boolean).join(': ')}.`, by, at };
 }

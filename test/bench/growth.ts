@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { grow } from '../sim/faults/growth.js';
+import { grow, type Growth } from '../sim/faults/growth.js';
 import { printTable } from './figures.js';
 
 const { values } = parseArgs({
@@ -13,7 +13,7 @@ const { values } = parseArgs({
 const rows = [];
 for (const layout of values.layout.map((name) => (name === 'ifg' ? 'ifg' : 'ifl'))) {
   for (const gap of values.gap.map((ms) => (ms === 'settled' ? ms : Number(ms)))) {
-    const growth = { pages: Number(values.pages), words: Number(values.words), shape: { layout }, gap };
+    const growth: Growth = { pages: Number(values.pages), words: Number(values.words), shape: { layout }, gap };
     const { least, moved, postings, exact, partial } = await grow(growth);
     const megabytes = { 'must move, MB': least / 1e6, 'moved, MB': moved / 1e6, 'postings, MB': postings / 1e6 };
     rows.push({ layout, 'gap, ms': gap, ...megabytes, ratio: moved / least, exact, partial });

@@ -30,7 +30,7 @@ test.each(['ifl', 'ifg'] as const)('under %s, nothing of a private page reaches 
   open.routes['/quokka/'] = `${html('open quokka', 'lost')}<a href="/p2">wombat</a>`;
   const sent: string[] = [];
   const fetcher = { credentials: { [intranet.origin]: 'Bearer quokka' } };
-  const mine = await startTestNode({ layout, fetcher, world: tapped(sent) });
+  const mine = await startTestNode({ shape: { layout }, fetcher, world: tapped(sent) });
   const theirs = await startTestNode({ bootstrap: [mine.address] });
   await settle(mine);
   await crawl(mine, { seeds: [open.url('/')] });

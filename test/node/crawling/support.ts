@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { CrawlRequest } from '../../../node/crawling/contract.js';
 import { PARTITIONS } from '../../../index/mod.js';
+import type { Node } from '../../../node/node.js';
 import type { Shelf } from '../../../node/pages/shelf.js';
 import { Part, RecordKind } from '../../../protocol/mod.js';
 import { html, type Route } from '../../support/site.js';
@@ -35,7 +36,7 @@ export async function contents(...shelves: Shelf[]) {
   return found;
 }
 
-export const shared = (...nodes: TestNode[]) => contents(...nodes.map(({ core }) => core.shared));
+export const shared = (...nodes: Node[]) => contents(...nodes.map(({ core }) => core.shared));
 
 /** A front page and `size - 1` more, as a binary tree. */
 export function tree(name: string, size: number): Record<string, Route> {

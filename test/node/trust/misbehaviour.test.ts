@@ -17,6 +17,7 @@ import {
   signRecord,
   sleep,
   WRITE_RECORDS,
+  type Entries,
 } from '../../../protocol/mod.js';
 import { seededRandom } from '../../sim/random.js';
 import { cheapSigner } from '../../sim/signer.js';
@@ -180,7 +181,7 @@ test('forged, altered and replayed writes, members and jobs change nothing', asy
   ];
   for (const method of [WRITE_RECORDS, MEND]) {
     const send = (...records: Uint8Array[]) =>
-      swarm.run<unknown>(rpc.call<ReturnType<typeof batch>, unknown>(idOf(victim), method, batch(...records)));
+      swarm.run<unknown>(rpc.call<Entries, unknown>(idOf(victim), method, batch(...records)));
     for (const forgery of forgeries) await expect(send(forgery)).rejects.toMatchObject({ code: 'forbidden' });
     await send(...old, signRecord(own, newer, body));
   }
