@@ -19,6 +19,7 @@ import {
   GET_SIGNERS,
   type Handler,
   headerOf,
+  isIntact,
   type Linkage,
   type LinkageRequest,
   type OpenRecord,
@@ -106,6 +107,8 @@ export function serveShelf(
   });
   server.handle(GET_RECORD, ({ id }) => {
     admit([id]);
+    // The asker would take it for a forgery. A refusal sends it to another replica.
+    if (!records([id]).every(isIntact)) throw new Refusal('failed', 'the copy here is damaged');
     return { record: new Uint8Array(pages.bytes(id, Part.record) ?? []) };
   });
   server.handle(GET_SIGNERS, ({ ids }) => {

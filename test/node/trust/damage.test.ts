@@ -21,7 +21,7 @@ async function damage({ core }: Node, url: string) {
 test.each(['ifl', 'ifg'] as const)(
   'under %s, a holder with a damaged page is not taken for a forger',
   async (layout) => {
-    const { swarm, members, search, health } = await swarmOfStrangers({ layout }, 2);
+    const { swarm, asker, members, search, health } = await swarmOfStrangers({ layout }, 2);
     await swarm.run(publish(members[0], [page(URL, 'walnut')]));
     await swarm.settle();
     await damage(members[0], URL);
@@ -29,6 +29,7 @@ test.each(['ifl', 'ifg'] as const)(
     const damagedFirst = (peer: string) => Number(peer !== idOf(members[0]));
     health.penalty = damagedFirst;
     expect((await search('walnut', { verify: true })).verification?.caught).toEqual([]);
+    expect(await swarm.run(asker.searcher.page(URL))).toMatchObject({ text: 'walnut' });
 
     // The joiner turns to the damaged holder first, and has to get that page from the other.
     const joiner = await swarm.add();
