@@ -2,6 +2,7 @@ import { domainOf, hostOf } from '../url.js';
 import type { Bounds, Job, Lead, Scope } from './job.js';
 import { trapReason } from './traps.js';
 import { pathOf } from './url-parts.js';
+import { startsLike } from '../wildcard.js';
 
 /** A last segment with no extension is a folder. */
 function folderOf(url: string): string {
@@ -17,18 +18,8 @@ export function rootOf(scope: Scope, url: string): string {
   return scope === 'domain' ? domainOf(hostOf(url).replace(/:\d+$/, '')) : '';
 }
 
-/** Whether the pattern occurs in the URL. Unlike a regular expression, a stranger's pattern cannot take long. */
-function matches(pattern: string, url: string): boolean {
-  const anchored = pattern.endsWith('$');
-  const pieces = (anchored ? pattern.slice(0, -1) : pattern).split('*');
-  const last = anchored ? (pieces.pop() ?? '') : '';
-  let from = 0;
-  for (const piece of pieces) {
-    const at = url.indexOf(piece, from);
-    if (at < 0) return false;
-    from = at + piece.length;
-  }
-  return url.endsWith(last) && url.length - last.length >= from;
+function occursIn(url: string, pattern: string): boolean {
+  return startsLike(`*${pattern}`, url);
 }
 
 const rootSets = new WeakMap<string[], Set<string>>();
@@ -55,7 +46,7 @@ export function exclusion(job: Job, lead: Lead): string | undefined {
   const { url } = lead;
   if (lead.seed) return trapReason(lead);
   if (job.depth !== undefined && lead.depth > job.depth) return `deeper than the job's depth of ${job.depth}`;
-  const excluded = job.exclude.find((pattern) => matches(pattern, url));
+  const excluded = job.exclude.find((pattern) => occursIn(url, pattern));
   if (excluded !== undefined) return `excluded by the pattern ${excluded}`;
   // A sitemap for a folder usually lies above it.
   if (lead.listing && job.scope === 'path') {
@@ -63,7 +54,7 @@ export function exclusion(job: Job, lead: Lead): string | undefined {
     if (job.roots.some((root) => root.startsWith(site))) return trapReason(lead);
   }
   if (rootFor(job, url) === undefined) return "outside the job's scope";
-  if (!lead.listing && job.include.length > 0 && !job.include.some((pattern) => matches(pattern, url))) {
+  if (!lead.listing && job.include.length > 0 && !job.include.some((pattern) => occursIn(url, pattern))) {
     return "matches none of the job's include patterns";
   }
   return trapReason(lead);

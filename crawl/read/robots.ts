@@ -1,6 +1,7 @@
 import { normaliseUrl } from '../url.js';
 import { decodeText } from './charset.js';
 import { detach } from './text.js';
+import { startsLike } from '../wildcard.js';
 
 /** RFC 9309 asks that at least this much be read. */
 export const MAX_ROBOTS_BYTES = 500 * 1024;
@@ -84,7 +85,7 @@ export function robotsVerdict(robots: Robots, url: string): { allowed: boolean; 
     .replaceAll('*', '%2A')
     .replaceAll('$', '%24');
   if (path === '/robots.txt') return { allowed: true };
-  const rule = robots.rules.find(({ pattern }) => matches(pattern, path));
+  const rule = robots.rules.find(({ pattern }) => startsLike(pattern, path));
   if (rule === undefined) return { allowed: true };
   return { allowed: rule.allow, rule: `${rule.allow ? 'Allow' : 'Disallow'}: ${rule.pattern}` };
 }
@@ -100,20 +101,4 @@ function comparable(text: string): string {
     const character = String.fromCharCode(parseInt(found.slice(1), 16));
     return /[\w.~-]/.test(character) ? character : found.toUpperCase();
   });
-}
-
-/** The leftmost place for each piece between stars is always a right one, so nothing is ever tried twice. */
-function matches(pattern: string, path: string): boolean {
-  const anchored = pattern.endsWith('$');
-  if (!pattern.includes('*')) return anchored ? path === pattern.slice(0, -1) : path.startsWith(pattern);
-  const [first, ...pieces] = (anchored ? pattern.slice(0, -1) : pattern).split('*');
-  if (!path.startsWith(first)) return false;
-  const last = anchored ? (pieces.pop() ?? '') : '';
-  let position = first.length;
-  for (const piece of pieces) {
-    const found = path.indexOf(piece, position);
-    if (found < 0) return false;
-    position = found + piece.length;
-  }
-  return path.length - last.length >= position && path.endsWith(last);
 }
