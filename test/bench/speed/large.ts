@@ -53,9 +53,22 @@ function tenthOf(file: string): string {
   return tenth;
 }
 
+/** Its pages are longer than those of `large`, so what the index keeps for each page weighs less. */
+async function benchSmallIndex(): Promise<void> {
+  const text = derivedFile('text', 'small');
+  const lucene = await runPeer<Lucene>('lucene', [text, derivedFile('queries', 'small'), '--passes', '1']);
+  const { node } = await importInto(text);
+  await node.stop();
+  const { bytes } = await measureIndex(node.data, []);
+  report('index of `small`: MB, against Lucene', [{ ours: bytes / 1e6, other: lucene.indexBytes / 1e6 }], {
+    most: 1.5,
+  });
+}
+
 export async function benchLarge(runs: number): Promise<void> {
   const [text, queries] = [derivedFile('text', 'large'), speedQueries('large')];
   const tenthText = tenthOf(text);
+  await benchSmallIndex();
   let kept: string | undefined;
   const results = await repeat(runs, async () => {
     if (kept !== undefined) rmSync(kept, { recursive: true });
@@ -89,7 +102,7 @@ export async function benchLarge(runs: number): Promise<void> {
     { least: 0.4 },
   );
   report(
-    'index: MB, against Lucene',
+    'index of `large`: MB, against Lucene',
     each(
       (run) => run.index.bytes / 1e6,
       (run) => run.lucene.indexBytes / 1e6,

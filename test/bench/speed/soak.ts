@@ -63,10 +63,12 @@ export async function benchSoak(minutes: number): Promise<void> {
   await search(node, { q: 'page' });
   await Promise.all([node.stop(), peer.stop(), ...sites.map((site) => site.close())]);
 
-  const third = (which: number, figure: 'mb' | 'files') =>
+  const part = (which: number, of: number, figure: 'mb' | 'files') =>
     median(
-      samples.slice((which * samples.length) / 3, ((which + 1) * samples.length) / 3).map((sample) => sample[figure]),
+      samples.slice((which * samples.length) / of, ((which + 1) * samples.length) / of).map((sample) => sample[figure]),
     );
+  for (let tenth = 0; tenth < 10; tenth++)
+    mention(`${minutes} minutes: MB in tenth ${tenth + 1}`, part(tenth, 10, 'mb'));
   mention(`${minutes} minutes: requests to sites`, requests);
   mention(`${minutes} minutes: searches`, searches);
   for (const [name, figure] of [
@@ -75,7 +77,7 @@ export async function benchSoak(minutes: number): Promise<void> {
   ] as const) {
     report(
       `${minutes} minutes: ${name} in the last third, against the second`,
-      [{ ours: third(2, figure), other: third(1, figure) }],
+      [{ ours: part(2, 3, figure), other: part(1, 3, figure) }],
       { most: 1.1 },
     );
   }
