@@ -104,6 +104,15 @@ test('searches past the bound get a 503, and the rest their answers', async () =
   expect((await call('/api/v1/search?q=a')).status).toBe(200);
 });
 
+test('a lone node, whose searches never wait, sheds a crowd too', async () => {
+  const { call } = await serve();
+  const answers = await Promise.all(Array.from({ length: 200 }, () => call('/api/v1/search?q=walnut')));
+  const count = (wanted: number) => answers.filter(({ status }) => status === wanted).length;
+  expect(count(200)).toBeGreaterThanOrEqual(MAX_SEARCHES);
+  expect(count(503)).toBeGreaterThan(0);
+  expect(count(200) + count(503)).toBe(200);
+});
+
 test('markup in a page or a query stays text', async () => {
   const { call } = await serve();
   const { text, headers } = await call(`/?q=${encodeURIComponent(`walnut ${MARKUP}`)}`);
