@@ -65,7 +65,10 @@ export class PrivateLinks {
   }
 
   private async step(): Promise<number | undefined> {
-    if (!this.busy) return void this.pace.clear();
+    if (!this.busy) {
+      this.pace.clear();
+      return undefined;
+    }
     const wait = this.pace.wait(this.digest, this.isQuiet());
     if (wait > 0) return wait;
     const workers = Array.from({ length: PARTITIONS }, () => SELF);

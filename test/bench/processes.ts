@@ -75,7 +75,7 @@ export async function search(
   options: Record<string, string>,
 ): Promise<SearchAnswer & { ms: number }> {
   const started = performance.now();
-  const response = await fetch(`${http}/api/v1/search?${new URLSearchParams(options)}`);
+  const response = await fetch(`${http}/api/v1/search?${new URLSearchParams(options).toString()}`);
   const answer = (await response.json()) as SearchAnswer;
   if (!response.ok) throw new Error(`searching ${options.q} failed: ${JSON.stringify(answer)}`);
   return { ...answer, ms: performance.now() - started };

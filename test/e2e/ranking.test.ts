@@ -7,7 +7,7 @@ import { daemon, expectFailure, found, site } from './harness.js';
 const OPEN = ['--allow-net', '127.0.0.0/8', '--crawl-delay', '0'];
 
 async function searchAt(http: string, q: string, more: Record<string, string> = {}) {
-  const answer = await fetch(`${http}/api/v1/search?${new URLSearchParams({ q, ...more })}`);
+  const answer = await fetch(`${http}/api/v1/search?${new URLSearchParams({ q, ...more }).toString()}`);
   return ((await answer.json()) as SearchAnswer).results;
 }
 

@@ -18,7 +18,7 @@ export async function importPages({ data }: RunningDaemon, count: number): Promi
 
 async function ask({ http }: RunningDaemon, q: string) {
   const started = performance.now();
-  const response = await fetch(`${http}/api/v1/search?${new URLSearchParams({ q, match: 'any' })}`);
+  const response = await fetch(`${http}/api/v1/search?${new URLSearchParams({ q, match: 'any' }).toString()}`);
   const { results, coverage } = (await response.json()) as SearchAnswer;
   return { answer: { results, coverage }, ms: performance.now() - started };
 }

@@ -184,7 +184,7 @@ async function benchCrowd(node: RunningDaemon, queries: string[]): Promise<void>
   const statuses: number[] = [];
   const ask = async (_: unknown, i: number) => {
     const q = queries[(statuses.length + i) % queries.length];
-    const response = await fetch(`${node.http}/api/v1/search?${new URLSearchParams({ q })}`);
+    const response = await fetch(`${node.http}/api/v1/search?${new URLSearchParams({ q }).toString()}`);
     await response.arrayBuffer();
     return response.status;
   };

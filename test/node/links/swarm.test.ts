@@ -93,7 +93,7 @@ test('the two sides of a split rank apart, and agree when it heals', async () =>
   swarm.network.split([swarm.nodes[0].core.swarm.self, swarm.nodes[1].core.swarm.self]);
   await swarm.clock.advance(120_000);
   await write(swarm, web.slice(80, 120));
-  await swarm.run(swarm.nodes[2].core.publisher.publish(web.slice(120), 'shared'));
+  await swarm.run(swarm.nodes[2].core.publisher.publish(web.slice(120), 'shared').then(() => {}));
   await swarm.clock.advance(120_000);
   expect(new Set(swarm.nodes.map(({ links }) => links.seal)).size).toBe(2);
   swarm.network.heal();

@@ -21,7 +21,7 @@ test('content comes back whole, and any stretch of its text alone', () => {
       const text = filler.repeat(before) + middle + filler.repeat(after);
       const stored = page(URL, text, { headings: [middle], images: [{ url: URL, alt: filler, caption: '' }] });
       const body = packBody(stored) as PageBody;
-      const { links, ...content } = stored;
+      const { links: _links, ...content } = stored;
       expect(unpackContent({ ...body, header: stored } as unknown as OpenRecord)).toEqual(content);
       const from = Buffer.byteLength(filler) * before;
       expect(unpackText(peekContent(body)!, from, from + Buffer.byteLength(middle))).toBe(middle);

@@ -65,7 +65,9 @@ test('an earlier backup undoes no later write, and a later one brings a swarm up
   const early = await backupOf(node);
   await swarm.run(publish(node, [titled('changed', 'anew'), titled('added')]));
   await swarm.run(publish(node, [titled('diary', 'more'), titled('note')], 'private'));
-  void (await swarm.run(node.core.publisher.publish([{ kind: 'removed', url: 'http://a.test/removed' }], 'shared')));
+  await swarm.run(
+    node.core.publisher.publish([{ kind: 'removed', url: 'http://a.test/removed' }], 'shared').then(() => {}),
+  );
   await swarm.settle();
   const latest = await contents(node.core.shared, node.core.own);
   expect(await merge(swarm, node, early)).toEqual({ restored: 0, private: 0, kept: 4, failed: 0 });

@@ -171,7 +171,7 @@ export class Scenario {
           imported: true,
         };
       });
-    void (await swarm.run(node.core.publisher.publish(writes, 'shared')));
+    await swarm.run(node.core.publisher.publish(writes, 'shared').then(() => {}));
   }
 
   /** The search runs on while the next faults strike. */
@@ -187,7 +187,11 @@ export class Scenario {
       deepStrictEqual(answer, expected);
     };
     const search = ranking(node, { query: this.query, match: 'any' }).then(judge);
-    this.searches.push(search.catch((error: unknown) => void (machine.node === node && this.failures.push(error))));
+    this.searches.push(
+      search.catch((error: unknown) => {
+        if (machine.node === node) this.failures.push(error);
+      }),
+    );
   }
 
   private async pause(ms: number): Promise<void> {
