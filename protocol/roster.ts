@@ -16,6 +16,7 @@ export interface Member {
   readonly serves: boolean;
   readonly pages: PartitionSet;
   readonly terms: PartitionSet;
+  readonly declined: PartitionSet;
   readonly notice: Signed;
   readonly stamp: number;
   /** Set once the member is taken to be gone. A newer record of its own brings it back. */
@@ -65,12 +66,7 @@ export class Roster {
   }
 
   get placement(): Placement {
-    return (this.cachedPlacement ??= new Placement(
-      this.all()
-        .filter(isPlaced)
-        .map(({ id }) => id),
-      this.replicas,
-    ));
+    return (this.cachedPlacement ??= new Placement(this.all().filter(isPlaced), this.replicas));
   }
 
   /** The members that say they hold a partition whole. While it moves, they are not yet its placed replicas. */
@@ -131,7 +127,10 @@ export class Roster {
     this.known.set(member.id, member);
     if (old !== undefined && isActive(old)) this.sum = addDigests(this.sum, -old.stamp);
     if (isActive(member)) this.sum = addDigests(this.sum, member.stamp);
-    if ((old !== undefined && isPlaced(old)) !== isPlaced(member)) this.cachedPlacement = undefined;
+    const wasPlaced = old !== undefined && isPlaced(old);
+    if (wasPlaced !== isPlaced(member) || (wasPlaced && !old.declined.equals(member.declined))) {
+      this.cachedPlacement = undefined;
+    }
     for (const kind of ['pages', 'terms'] as const) {
       if (!offered(old, kind).equals(offered(member, kind))) this.cachedHolders[kind] = undefined;
     }
@@ -170,6 +169,7 @@ function readMember(notice: Signed): Member | undefined {
       serves: record.serves,
       pages: PartitionSet.decode(record.pages),
       terms: PartitionSet.decode(record.terms),
+      declined: PartitionSet.decode(record.declined),
       notice: detach(notice),
       stamp: digestOf(notice.signature),
     };

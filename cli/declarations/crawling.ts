@@ -51,7 +51,7 @@ export function declareCrawling(program: Command): void {
   const block = addCommand(
     program,
     'block',
-    'neither show nor crawl a host (its pages stay stored); with none, list the blocked',
+    'neither show, crawl nor hold a host (deletes pages that no other node has); with none, list the blocked',
     ['block spam.example', 'block'],
   ).argument('[HOST...]');
   act(block, async (call) => (await import('../commands/pages.js')).block(call, block.args));

@@ -22,6 +22,10 @@ export class Hidden {
     this.hasUrls = (await this.store.keys({ ...URL_KEYS, limit: 1 }).all()).length > 0;
   }
 
+  get hasBlocks(): boolean {
+    return this.blocked.size > 0;
+  }
+
   blockedHosts(): string[] {
     return [...this.blocked].sort();
   }

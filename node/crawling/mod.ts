@@ -3,8 +3,10 @@ import { Backoff, Chore } from '../chore.js';
 import type { Core } from '../core.js';
 import type { Write } from '../pages/publisher.js';
 import { section } from '../world.js';
+import { Blocks } from './blocks.js';
 import { Consent } from './consent.js';
 import type { CrawlerStatus, Crawling } from './contract.js';
+import { Declines } from './declines.js';
 import { Fates } from './fates.js';
 import { Handover } from './handover.js';
 import { Hidden } from './hidden.js';
@@ -12,7 +14,6 @@ import { JobBook } from './job-book.js';
 import { Jobs } from './jobs.js';
 import { describeWaits, Reports } from './progress.js';
 import { Remover } from './removal.js';
-import { typedHost } from './request.js';
 import { Routing } from './routing.js';
 import { why } from './why.js';
 import { reportWork } from './work.js';
@@ -24,8 +25,8 @@ const CATCH_UP_MS = 30 * 60_000;
 /** Registers its request handlers. */
 export async function openCrawling(core: Core): Promise<Crawling> {
   const { world, settings, swarm } = core;
-  const [frontier, signed, orders, hides, quotas] = await Promise.all(
-    ['c', 'cj', 'co', 'ch', 'cq'].map((name) => section(world.store, name)),
+  const [frontier, signed, orders, hides, quotas, declined] = await Promise.all(
+    ['c', 'cj', 'co', 'ch', 'cq', 'cd'].map((name) => section(world.store, name)),
   );
   const hidden = new Hidden(hides);
   const book: JobBook = new JobBook(core, signed, (job) => crawler.setJob(job));
@@ -66,13 +67,15 @@ export async function openCrawling(core: Core): Promise<Crawling> {
   const reports = new Reports(swarm, book, crawler, consent);
   const jobs: Jobs = new Jobs({ core, store: orders, book, crawler, reports, fates }, hidden);
   const remover = new Remover(core, crawler, book, jobs, hidden);
+  const declines = new Declines(core, declined, hidden);
+  const blocks = new Blocks(core, hidden, remover, declines);
   const catchingUp = catchUpChore(core, book);
-  await Promise.all([hidden.load(), book.load(), consent.load(), jobs.load()]);
+  await Promise.all([hidden.load(), book.load(), consent.load(), jobs.load(), declines.load()]);
 
   return {
     get busy() {
       const working = crawler.isBusy() || jobs.busy;
-      return handover.busy || (working && consent.hold() === undefined);
+      return handover.busy || declines.busy || (working && consent.hold() === undefined);
     },
     get changes() {
       return consent.requests + crawler.leadsReceived + jobs.changes;
@@ -83,8 +86,8 @@ export async function openCrawling(core: Core): Promise<Crawling> {
     control: (id, action) => jobs.control(id, action),
     why: (url) => why({ core, book, fates, hidden, jobs }, url),
     remove: (request) => remover.remove(request),
-    block: (hosts) => remover.block(hosts),
-    unblock: async (hosts) => hidden.setBlocked(hosts.map(typedHost), false),
+    block: (hosts) => blocks.add(hosts),
+    unblock: (hosts) => blocks.lift(hosts),
     blocked: () => hidden.blockedHosts(),
     hides: (url) => hidden.hides(url),
     reveal: (urls) => hidden.reveal(urls, () => false),
@@ -97,11 +100,12 @@ export async function openCrawling(core: Core): Promise<Crawling> {
       handover.start();
       crawler.start();
       jobs.start();
+      declines.start();
       catchingUp.wake();
     },
     async stop() {
       stopping = true;
-      await Promise.all([jobs.stop(), handover.stop(), catchingUp.stop(), crawler.close()]);
+      await Promise.all([jobs.stop(), handover.stop(), declines.stop(), catchingUp.stop(), crawler.close()]);
       await Promise.all([book.written(), consent.save()]);
     },
   };

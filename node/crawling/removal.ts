@@ -8,7 +8,7 @@ import type { Hidden } from './hidden.js';
 import type { JobBook } from './job-book.js';
 import type { Jobs } from './jobs.js';
 import { privateId } from './order-record.js';
-import { badRequest, typedHost, typedSite, typedUrl } from './request.js';
+import { badRequest, typedSite, typedUrl } from './request.js';
 import { groupBy, isShareable } from './routing.js';
 import { pages } from './wording.js';
 
@@ -19,7 +19,7 @@ const TIMEOUT_MS = 300_000;
 
 type Held = { record: OpenRecord; private: boolean };
 
-/** `remove` and `block`. A node gives up only what its own jobs and imports brought, so none can erase another's. */
+/** `remove`. A node gives up only what its own jobs and imports brought, so none can erase another's. */
 export class Remover {
   constructor(
     private readonly core: Core,
@@ -55,20 +55,11 @@ export class Remover {
     return { ...counts, message: sentences.join(' ') };
   }
 
-  async block(typed: string[]): Promise<Removal> {
-    if (typed.length === 0) throw badRequest('name at least one host to block');
-    const hosts = [...new Set(typed.map(typedHost))];
-    await this.hidden.setBlocked(hosts, true);
-    let hidden = 0;
-    // Counting reads whole partitions, which is too slow for a long list.
-    for (const host of hosts.length <= 16 ? hosts : []) {
-      for await (const { record } of siteHeaders(this.core, `${host}/`)) hidden += Number(isPage(record));
-    }
-    const what = hosts.length === 1 ? hosts[0] : `these ${hosts.length} hosts`;
-    const message =
-      `This node no longer shows or crawls ${what}; other nodes still may. It goes on storing the pages that ` +
-      'the swarm places on it. "rookery remove --site" deletes those that only this node brought.';
-    return { deleted: 0, hidden, message };
+  /** Deletes those of a host's records that only this node brought, hides nothing, and counts the pages deleted. */
+  async deleteHost(host: string, records: OpenRecord[], isPrivate: boolean): Promise<number> {
+    const site = `${host}/`;
+    const held = records.map((record) => ({ record, private: isPrivate }));
+    return (await this.erase(held, { site }, isPrivate ? [] : [{ urls: [], site }], new Set())).deleted;
   }
 
   private async removeJob(prefix: string, silent: Set<PeerId>): Promise<Omit<Removal, 'message'>> {

@@ -20,7 +20,7 @@ const ROBOTS_TIMEOUT_MS = 60_000;
 
 /** The members that may crawl a host, in the order in which it is offered to them. */
 export function candidatesFor({ roster }: Swarm, host: string): PeerId[] {
-  return roster.placement.crawlersOf(host).slice(0, MAX_OFFERS);
+  return roster.placement.crawlersOf(host, MAX_OFFERS);
 }
 
 export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {

@@ -41,6 +41,7 @@ export class Membership {
   private readonly stopping = new AbortController();
   private readonly topic: string;
   private holding: Holding = { pages: PartitionSet.NONE, terms: PartitionSet.NONE };
+  private declined = PartitionSet.NONE;
   private serves = false;
   private retired = false;
   private boot: number | undefined;
@@ -117,6 +118,13 @@ export class Membership {
     }
   }
 
+  /** Asks for these partitions, and no others, to go to other members where there are enough. */
+  decline(partitions: PartitionSet): void {
+    if (partitions.equals(this.declined)) return;
+    this.declined = partitions;
+    if (this.boot !== undefined) this.announce();
+  }
+
   /** Asks for this node's hosts and partitions to go to others. */
   retire(): void {
     if (!this.serves) return;
@@ -184,6 +192,7 @@ export class Membership {
       serves: this.serves,
       pages: (offers ? this.holding.pages : PartitionSet.NONE).encode(),
       terms: (offers ? this.holding.terms : PartitionSet.NONE).encode(),
+      declined: this.declined.encode(),
     });
     const notices = { members: [notary.sign('member', record)], absences: [] };
     roster.merge(notices);

@@ -92,7 +92,9 @@ export function sitesView(viewer: Viewer, { self, jobs, samples, blocked, explan
       </section>
       <section class="card" id="blocked">
         <h2>Blocked hosts</h2>
-        <p class="quiet">This node neither shows nor crawls them. As a replica it still stores their pages.</p>
+        <p class="quiet">
+          This node neither shows, crawls nor holds them. Blocking deletes their pages if no other node has them.
+        </p>
         ${operatorForm(viewer, 'block', html`${addressInput('host', 'Host to block', 'example.org', fields)}<button>Block</button>`, 'line')}
         <ul class="rows">
           ${blocked.slice(0, MAX_BLOCKED_SHOWN).map((host) => blockedView(viewer, host))}

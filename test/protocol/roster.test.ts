@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { PARTITIONS, PartitionSet } from '../../index/mod.js';
 import { AbsenceRecord, MemberRecord, Notary, Placement, Roster } from '../../protocol/mod.js';
 import { cheapSigner } from '../sim/signer.js';
+import { placementOf } from '../support/placement.js';
 
 const notary = (id: string, swarm = 'swarm') => new Notary(cheapSigner(id), swarm);
 const record = (sequence: number, serves = true) =>
@@ -57,14 +58,36 @@ test("an absence of a known member counts only once confirmed, and until the mem
 
 test('placement is even, and a joiner takes from the others without moving anything else', () => {
   const members = Array.from({ length: 8 }, (_, i) => `member${i}`);
-  const before = new Placement(members, 3);
-  const after = new Placement(['joiner', ...members.toReversed()], 3);
+  const before = placementOf(members, 3);
+  const after = placementOf(['joiner', ...members.toReversed()], 3);
   for (const one of members) expect(Math.abs(before.partitionsOf(one).size - 96)).toBeLessThan(30);
   for (let partition = 0; partition < PARTITIONS; partition++) {
     const stayed = after.replicasOf(partition).filter((one) => one !== 'joiner');
     expect(stayed).toEqual(before.replicasOf(partition).slice(0, stayed.length));
     const host = `host${partition}.test`;
-    expect(after.crawlersOf(host).filter((one) => one !== 'joiner')).toEqual(before.crawlersOf(host));
-    expect(after.crawlerOf(host)).toBe(after.crawlersOf(host)[0]);
+    expect(after.crawlersOf(host, 9).filter((one) => one !== 'joiner')).toEqual(before.crawlersOf(host, 9));
+    expect(after.crawlerOf(host)).toBe(after.crawlersOf(host, 9)[0]);
   }
+});
+
+test('a declined partition goes to the willing first, keeps its replicas, and moves nothing else', () => {
+  const declines = fc.array(fc.uniqueArray(fc.nat(5)), { minLength: 1, maxLength: 6 });
+  fc.assert(
+    fc.property(declines, fc.integer({ min: 1, max: 3 }), (lists, replicas) => {
+      const candidates = lists.map((list, i) => ({ id: `member${i}`, declined: PartitionSet.of(list) }));
+      const ids = candidates.map(({ id }) => id);
+      const placement = new Placement(candidates, replicas);
+      const ranking = placementOf(ids, ids.length);
+      for (let partition = 0; partition < 8; partition++) {
+        const declining = (id: string) => Number(lists[ids.indexOf(id)].includes(partition));
+        const expected = ranking
+          .replicasOf(partition)
+          .toSorted((a, b) => declining(a) - declining(b))
+          .slice(0, replicas);
+        expect(placement.replicasOf(partition)).toEqual(expected);
+        expect(ids.filter((id) => placement.partitionsOf(id).has(partition))).toEqual(expected.toSorted());
+      }
+      expect(placement.digest === ranking.digest).toBe(lists.flat().length === 0);
+    }),
+  );
 });

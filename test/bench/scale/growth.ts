@@ -17,6 +17,7 @@ import { type Match, Retrieval } from '../../../node/search/retrieval.js';
 import { memoryStore, Swarm } from '../../index/plans/swarm.js';
 import { narrowed, termsAsked } from './narrow.js';
 import { K, type TopCost } from './top-k.js';
+import { placementOf } from '../../support/placement.js';
 
 /**
  * The real plans, indexes and messages between 256 peers, without the nodes around them. The peers read one pair of
@@ -29,7 +30,7 @@ export async function termSwarm(pages: readonly AnalysedPage[]) {
     byPage.put(id, page);
     byTerm.put(id, slicePage(page, PartitionSet.ALL));
   }
-  const placement = new Placement(
+  const placement = placementOf(
     Array.from({ length: 256 }, (_, i) => `peer ${i}`),
     3,
   );

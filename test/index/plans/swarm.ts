@@ -31,6 +31,7 @@ import {
 } from '../../../protocol/shards.js';
 import { seededRandom } from '../../sim/random.js';
 import type { ReferenceDocument } from '../../support/reference.js';
+import { placementOf } from '../../support/placement.js';
 
 export function memoryStore() {
   return new MemoryLevel<Buffer, Buffer>({ keyEncoding: 'buffer', valueEncoding: 'buffer' });
@@ -119,7 +120,7 @@ export class Swarm {
   }
 
   static async of(documents: ReferenceDocument[], peers: number, replicas = 2, seed = 1) {
-    const placement = new Placement(
+    const placement = placementOf(
       Array.from({ length: peers }, (_, i) => `peer ${seed} ${i}`),
       replicas,
     );

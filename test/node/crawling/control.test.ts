@@ -88,19 +88,6 @@ test('removing a site takes back the aliases that were imported with it', async 
   expect(await shared(node)).toEqual({});
 });
 
-test('a blocked host is neither shown nor crawled', async () => {
-  const [site, other] = await Promise.all([serve(tree('site', 3)), serve({})]);
-  other.routes['/'] = html('other', site.url('/'));
-  let node = await startTestNode();
-  await node.crawling.block([site.url('/'), 'Example.ORG']);
-  node = await node.restart();
-  await crawl(node, { seeds: [other.url('/')], scope: 'web' });
-  expect([site.log, node.crawling.hides('https://www.example.org:8443/a')]).toEqual([[], true]);
-  await expect(node.crawling.crawl({ seeds: [site.url('/')] })).rejects.toMatchObject({ code: 'blocked' });
-  await node.crawling.unblock([site.host]);
-  expect((await crawl(node, { seeds: [site.url('/')] })).pages).toBe(3);
-});
-
 test('a full disk pauses the crawl and is named, and the crawl resumes by itself', async () => {
   const site = await serve(tree('site', 3));
   let used = 100;

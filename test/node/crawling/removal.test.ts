@@ -23,7 +23,7 @@ async function crawled() {
   const web = new SimWeb(swarm.clock, swarm.random, 2);
   await swarm.grow(3);
   await swarm.settle();
-  const order = swarm.nodes[0].core.swarm.roster.placement.crawlersOf('site0.test');
+  const order = swarm.nodes[0].core.swarm.roster.placement.crawlersOf('site0.test', Infinity);
   const [crawler, next, owner] = order.map((id) => swarm.nodes.find((node) => idOf(node) === id)!);
   const crawl = () => swarm.run(owner.crawling.crawl({ seeds: web.seeds, scope: 'host' }));
   const shownBy = async (node: Node) => {

@@ -1,0 +1,89 @@
+import { hostOf } from '../../crawl/mod.js';
+import type { PageId } from '../../index/mod.js';
+import { isActive, Part, RecordKind } from '../../protocol/mod.js';
+import type { Core } from '../core.js';
+import type { Shelf } from '../pages/shelf.js';
+import type { Removal } from './contract.js';
+import type { Declines } from './declines.js';
+import type { Hidden } from './hidden.js';
+import type { Remover } from './removal.js';
+import { badRequest, typedHost } from './request.js';
+import { groupBy } from './routing.js';
+import { pages } from './wording.js';
+
+/** The pages and aliases of blocked hosts on one shelf. A group is of one host and one partition. */
+interface Found {
+  groups: [host: string, entries: { id: PageId }[]][];
+  pages: number;
+}
+
+/** `block` and `unblock`. Pages that are this node's alone are deleted, and the swarm's are left to other members. */
+export class Blocks {
+  constructor(
+    private readonly core: Core,
+    private readonly hidden: Hidden,
+    private readonly remover: Remover,
+    private readonly declines: Declines,
+  ) {}
+
+  async add(typed: string[]): Promise<Removal> {
+    if (typed.length === 0) throw badRequest('name at least one host to block');
+    const hosts = [...new Set(typed.map(typedHost))];
+    const { own, shared, swarm, publisher } = this.core;
+    await this.hidden.setBlocked(hosts, true);
+    // A member that was given up may return, and must not find its pages deleted.
+    const alone = swarm.roster
+      .all()
+      .every((member) => member.id === swarm.self || !(isActive(member) || member.absence));
+    const [mine, swarms] = [await this.blockedIn(own), await this.blockedIn(shared)];
+    const deleted = (await this.delete(own, mine)) + (alone ? await this.delete(shared, swarms) : 0);
+    await publisher.sync();
+    await this.declines.review();
+
+    const hidden = Math.max(0, mine.pages + swarms.pages - deleted);
+    const what = hosts.length === 1 ? hosts[0] : `these ${hosts.length} hosts`;
+    const sentences = [`This node no longer shows or crawls ${what}${alone ? '' : '; other nodes still may'}.`];
+    if (deleted > 0) sentences.push(`Deleted ${pages(deleted)} that no other node had.`);
+    if (hidden > 0) sentences.push(this.fateOf(hidden));
+    return { deleted, hidden, message: sentences.join(' ') };
+  }
+
+  async lift(typed: string[]): Promise<void> {
+    await this.hidden.setBlocked(typed.map(typedHost), false);
+    await this.declines.review();
+  }
+
+  private fateOf(hidden: number): string {
+    const { roster, manifest } = this.core.swarm;
+    return roster.placement.members.length > manifest.replicas
+      ? `It hands the ${pages(hidden)} that it holds for the swarm to members that do not block them, if there are enough.`
+      : `It goes on storing ${pages(hidden)} for the swarm until that has more members than replicas. ` +
+          '"rookery remove --site" deletes those that only this node brought.';
+  }
+
+  private async blockedIn(shelf: Shelf): Promise<Found> {
+    const found: Found = { groups: [], pages: 0 };
+    for (const partition of shelf.pages.occupied) {
+      const entries: { host: string; id: PageId }[] = [];
+      for (const { id, part } of await shelf.pages.versions(partition)) {
+        const header = part === Part.record ? shelf.pages.record(id)?.header : undefined;
+        if (header === undefined || header.kind === RecordKind.removed) continue;
+        const host = hostOf(header.url);
+        if (!this.hidden.isBlocked(host)) continue;
+        entries.push({ host, id });
+        found.pages += Number(header.kind === RecordKind.page);
+      }
+      found.groups.push(...groupBy(entries, ({ host }) => host));
+    }
+    return found;
+  }
+
+  private async delete(shelf: Shelf, { groups }: Found): Promise<number> {
+    let deleted = 0;
+    for (const [host, entries] of groups) {
+      const records = entries.flatMap(({ id }) => shelf.pages.record(id) ?? []);
+      deleted += await this.remover.deleteHost(host, records, shelf === this.core.own);
+    }
+    return deleted;
+  }
+}

@@ -1,0 +1,96 @@
+import { expect, test } from 'vitest';
+import { PARTITIONS } from '../../../index/mod.js';
+import type { Node } from '../../../node/node.js';
+import { SimSwarm } from '../../sim/swarm.js';
+import { page, publish } from '../../support/corpus.js';
+import { html } from '../../support/site.js';
+import { settle, startSwarm, startTestNode } from '../../support/swarm.js';
+import { contents, crawl, serve, shared, tree } from './support.js';
+
+const pagesOf = (host: string, count: number) =>
+  Array.from({ length: count }, (_, i) => page(`http://${host}/${i}`, `walnut ${host} ${i}`));
+const heldOf = async (node: Node, host: string) =>
+  Object.keys(await contents(node.core.shared, node.core.own)).filter((url) => url.includes(host));
+const total = async (node: Node, q: string) => (await node.searcher.search({ query: q })).total;
+
+test('a blocked host is neither shown nor crawled', async () => {
+  const [site, other] = await Promise.all([serve(tree('site', 3)), serve({})]);
+  other.routes['/'] = html('other', site.url('/'));
+  let node = await startTestNode();
+  await node.crawling.block([site.url('/'), 'Example.ORG']);
+  node = await node.restart();
+  await crawl(node, { seeds: [other.url('/')], scope: 'web' });
+  expect([site.log, node.crawling.hides('https://www.example.org:8443/a')]).toEqual([[], true]);
+  await expect(node.crawling.crawl({ seeds: [site.url('/')] })).rejects.toMatchObject({ code: 'blocked' });
+  await node.crawling.unblock([site.host]);
+  expect((await crawl(node, { seeds: [site.url('/')] })).pages).toBe(3);
+});
+
+test('a lone node deletes what it crawled and imported of a blocked host, and can crawl it again', async () => {
+  const site = await serve(tree('site', 7));
+  const node = await startTestNode();
+  await crawl(node, { seeds: [site.url('/')] });
+  const imports = (host: string) =>
+    pagesOf(host, 20).map((one) => ({ kind: 'page' as const, page: one, imported: true }));
+  await Promise.all(
+    await node.core.publisher.publish([...imports('www.spam.test'), ...imports('good.test')], 'shared'),
+  );
+  await Promise.all(await node.core.publisher.publish(imports('spam.test'), 'private'));
+  expect(await node.crawling.block([site.host, 'spam.test'])).toMatchObject({ deleted: 47, hidden: 0 });
+  await settle(node);
+  expect([await heldOf(node, site.host), await heldOf(node, 'spam.test')]).toEqual([[], []]);
+  expect(await heldOf(node, 'good.test')).toHaveLength(20);
+  expect(node.core.swarm.roster.get(node.core.swarm.self)?.declined.size).toBe(0);
+
+  await node.crawling.unblock([site.host]);
+  await crawl(node, { seeds: [site.url('/')] });
+  expect(await heldOf(node, site.host)).toHaveLength(7);
+});
+
+test.each(['ifl', 'ifg'] as const)(
+  'under %s a member hands a blocked host to the others, who go on showing it',
+  async (layout) => {
+    const nodes = await startSwarm(3, { shape: { layout, replicas: 2 } });
+    await publish(nodes[0], [...pagesOf('www.spam.test', 30), ...pagesOf('good.test', 30)]);
+    await settle(nodes[0]);
+    const before = await heldOf(nodes[0], 'spam.test');
+    const share = nodes[0].core.holdings.whole;
+    expect(await nodes[0].crawling.block(['spam.test'])).toMatchObject({ deleted: 0, hidden: before.length });
+    await settle(nodes[0]);
+    nodes[0] = await nodes[0].restart();
+    await publish(nodes[1], pagesOf('later.spam.test', 30));
+    await settle(nodes[0]);
+    expect(await Promise.all(nodes.map(async (node) => (await heldOf(node, 'spam.test')).length))).toEqual([0, 60, 60]);
+    expect((await Promise.all(nodes.map((node) => heldOf(node, 'good.test')))).flat()).toHaveLength(60);
+    expect(await total(nodes[1], 'walnut')).toBe(90);
+    const { results, coverage } = await nodes[0].searcher.search({ query: 'walnut', limit: 100 });
+    expect([results.length, results.filter(({ url }) => url.includes('spam')), coverage.answered]).toEqual([
+      30,
+      [],
+      PARTITIONS,
+    ]);
+
+    await nodes[0].crawling.unblock(['spam.test']);
+    await settle(nodes[0]);
+    expect([nodes[0].core.holdings.whole, await heldOf(nodes[0], 'www.spam.test')]).toEqual([share, before]);
+  },
+);
+
+test('a block costs the swarm no replica: the pages stay until a member comes who takes them', async () => {
+  const swarm = await SimSwarm.of(2, { settings: { shape: { replicas: 2 } } });
+  const [first] = swarm.nodes;
+  // More than one step reads.
+  await swarm.run(publish(first, [...pagesOf('good.test', 600), ...pagesOf('spam.test', 40)]));
+  await swarm.settle();
+  expect(await swarm.run(first.crawling.block(['spam.test']))).toMatchObject({
+    deleted: 0,
+    hidden: 40,
+    message: expect.stringContaining('goes on storing 40 pages'),
+  });
+  await swarm.settle();
+  expect(Object.keys(await swarm.run(shared(first)))).toHaveLength(640);
+  await swarm.add();
+  await swarm.settle();
+  const held = await swarm.run(Promise.all(swarm.nodes.map((node) => heldOf(node, 'spam.test'))));
+  expect(held.map(({ length }) => length)).toEqual([0, 40, 40]);
+});
