@@ -2,14 +2,17 @@ import { hostOf } from '../../crawl/mod.js';
 import type { PageId } from '../../index/mod.js';
 import { isActive, Part, RecordKind } from '../../protocol/mod.js';
 import type { Core } from '../core.js';
+import type { Write } from '../pages/publisher.js';
 import type { Shelf } from '../pages/shelf.js';
 import type { Removal } from './contract.js';
 import type { Declines } from './declines.js';
-import type { Hidden } from './hidden.js';
+import { type Hidden, isAmong } from './hidden.js';
 import type { Remover } from './removal.js';
 import { badRequest, typedHost } from './request.js';
 import { groupBy } from './routing.js';
 import { pages } from './wording.js';
+
+const URLS_AT_ONCE = 500;
 
 /** The pages and aliases of blocked hosts on one shelf. A group is of one host and one partition. */
 interface Found {
@@ -35,8 +38,12 @@ export class Blocks {
     const alone = swarm.roster
       .all()
       .every((member) => member.id === swarm.self || !(isActive(member) || member.absence));
-    const [mine, swarms] = [await this.blockedIn(own), await this.blockedIn(shared)];
-    const deleted = (await this.delete(own, mine)) + (alone ? await this.delete(shared, swarms) : 0);
+    const named = new Set(hosts);
+    const [mine, swarms] = [await this.find(own, named), await this.find(shared, named)];
+    let deleted = await this.deleteAll(own, mine);
+    // What a client or a former member has brought is not this node's to delete.
+    if (swarm.roster.all().length === 1) deleted += await this.deleteAll(shared, swarms);
+    else if (alone) deleted += await this.deleteBrought(shared, swarms);
     await publisher.sync();
     await this.declines.review();
 
@@ -61,7 +68,7 @@ export class Blocks {
           '"rookery remove --site" deletes those that only this node brought.';
   }
 
-  private async blockedIn(shelf: Shelf): Promise<Found> {
+  private async find(shelf: Shelf, hosts: ReadonlySet<string>): Promise<Found> {
     const found: Found = { groups: [], pages: 0 };
     for (const partition of shelf.pages.occupied) {
       const entries: { host: string; id: PageId }[] = [];
@@ -69,7 +76,7 @@ export class Blocks {
         const header = part === Part.record ? shelf.pages.record(id)?.header : undefined;
         if (header === undefined || header.kind === RecordKind.removed) continue;
         const host = hostOf(header.url);
-        if (!this.hidden.isBlocked(host)) continue;
+        if (!isAmong(hosts, host)) continue;
         entries.push({ host, id });
         found.pages += Number(header.kind === RecordKind.page);
       }
@@ -78,7 +85,23 @@ export class Blocks {
     return found;
   }
 
-  private async delete(shelf: Shelf, { groups }: Found): Promise<number> {
+  /** The crawler knows nothing of pages that came by a move or a restore, so withdrawing is not enough. */
+  private async deleteAll(shelf: Shelf, found: Found): Promise<number> {
+    await this.deleteBrought(shelf, found);
+    const writes = found.groups.flatMap(([, entries]) =>
+      entries.flatMap(({ id }): Write | [] => {
+        const header = shelf.pages.record(id)?.header;
+        return header === undefined || header.kind === RecordKind.removed ? [] : { kind: 'removed', url: header.url };
+      }),
+    );
+    const scope = shelf === this.core.own ? 'private' : 'shared';
+    for (let from = 0; from < writes.length; from += URLS_AT_ONCE) {
+      const _outcomes = await this.core.publisher.publish(writes.slice(from, from + URLS_AT_ONCE), scope);
+    }
+    return found.pages;
+  }
+
+  private async deleteBrought(shelf: Shelf, { groups }: Found): Promise<number> {
     let deleted = 0;
     for (const [host, entries] of groups) {
       const records = entries.flatMap(({ id }) => shelf.pages.record(id) ?? []);

@@ -5,6 +5,15 @@ const LISTS_KEY = Buffer.from('!');
 const URL_KEYS = { gt: LISTS_KEY };
 const NOTHING = Buffer.alloc(0);
 
+/** A name stands for its subdomains too, and with no port for every port. */
+export function isAmong(names: ReadonlySet<string>, host: string): boolean {
+  if (names.size === 0) return false;
+  for (let name = host; ; name = name.slice(name.indexOf('.') + 1)) {
+    if (names.has(name) || names.has(name.replace(/:\d+$/, ''))) return true;
+    if (!name.includes('.')) return false;
+  }
+}
+
 /** What this node keeps out of its own searches: blocked hosts, and the sites and pages that its operator removed. */
 export class Hidden {
   private blocked = new Set<string>();
@@ -30,13 +39,8 @@ export class Hidden {
     return [...this.blocked].sort();
   }
 
-  /** A name blocks its subdomains too, and with no port every port. */
   isBlocked(host: string): boolean {
-    if (this.blocked.size === 0) return false;
-    for (let name = host; ; name = name.slice(name.indexOf('.') + 1)) {
-      if (this.blocked.has(name) || this.blocked.has(name.replace(/:\d+$/, ''))) return true;
-      if (!name.includes('.')) return false;
-    }
+    return isAmong(this.blocked, host);
   }
 
   isRemoved(url: string): boolean {

@@ -94,3 +94,26 @@ test('a block costs the swarm no replica: the pages stay until a member comes wh
   const held = await swarm.run(Promise.all(swarm.nodes.map((node) => heldOf(node, 'spam.test'))));
   expect(held.map(({ length }) => length)).toEqual([0, 40, 40]);
 });
+
+test('a block deletes pages that the crawler has no history of, as after a move or a restore', async () => {
+  const swarm = await SimSwarm.of(1);
+  const [node] = swarm.nodes;
+  await swarm.run(publish(node, [...pagesOf('spam.test', 5), ...pagesOf('good.test', 2)]));
+  await swarm.run(publish(node, pagesOf('www.spam.test', 3), 'private'));
+  expect(await swarm.run(node.crawling.block(['spam.test']))).toMatchObject({ deleted: 8, hidden: 0 });
+  await swarm.settle();
+  expect(await swarm.run(heldOf(node, '.test'))).toHaveLength(2);
+
+  await swarm.add();
+  await swarm.run(publish(node, pagesOf('junk.test', 3), 'private'));
+  expect(await swarm.run(node.crawling.block(['junk.test']))).toMatchObject({ deleted: 3, hidden: 0 });
+  expect(await swarm.run(heldOf(node, 'junk.test'))).toEqual([]);
+});
+
+test('a block counts the pages of the hosts that it names, and not of those blocked before', async () => {
+  const swarm = await SimSwarm.of(2, { settings: { shape: { replicas: 2 } } });
+  const [node] = swarm.nodes;
+  await swarm.run(publish(node, [...pagesOf('spam.test', 5), ...pagesOf('junk.test', 3)]));
+  await swarm.run(node.crawling.block(['spam.test']));
+  expect(await swarm.run(node.crawling.block(['junk.test']))).toMatchObject({ hidden: 3 });
+});
