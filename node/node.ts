@@ -49,7 +49,11 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
     links = await Links.open(core);
     const opened = (crawling = await openCrawling(core));
     const searcher = await Searcher.open(core, (url) => opened.hides(url));
-    const observer = new Observer(core, opened, links, { crawling: opened, ranking: links, ...workersOf(core) });
+    const observer = new Observer(core, opened, links, {
+      crawling: opened,
+      ranking: links,
+      ...workersOf(core, opened),
+    });
     crawlRanks = await feedRanks(world, links, opened);
     serveKnocks(core);
     await startCore(core, contact);
@@ -63,10 +67,10 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
   }
 }
 
-function workersOf({ publisher, repair, shared, own, terms }: Core): Record<string, Worker> {
+function workersOf({ publisher, repair, shared, own, terms }: Core, { declines }: Crawling): Record<string, Worker> {
   return {
     publishing: publisher,
-    repair,
+    repair: together(repair, declines),
     indexing: together(shared, own),
     ...(terms && { postings: together(terms.follower, terms.source) }),
   };

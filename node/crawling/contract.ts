@@ -116,6 +116,8 @@ export interface Removal {
 
 /** Crawling as the API and the rest of the node see it. Expected failures are `NodeError`s. */
 export interface Crawling extends Worker {
+  /** The look for pages of blocked hosts. It moves partitions, and so counts as repair. */
+  readonly declines: Pick<Worker, 'busy'>;
   /** Starts a job, or resumes the same one. */
   crawl(request: CrawlRequest): Promise<JobStatus>;
   /** Asks the swarm. An id may be cut to a unique prefix. */

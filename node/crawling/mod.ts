@@ -75,8 +75,9 @@ export async function openCrawling(core: Core): Promise<Crawling> {
   return {
     get busy() {
       const working = crawler.isBusy() || jobs.busy;
-      return handover.busy || declines.busy || (working && consent.hold() === undefined);
+      return handover.busy || (working && consent.hold() === undefined);
     },
+    declines,
     get changes() {
       return consent.requests + crawler.leadsReceived + jobs.changes;
     },

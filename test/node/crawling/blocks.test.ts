@@ -117,3 +117,13 @@ test('a block counts the pages of the hosts that it names, and not of those bloc
   await swarm.run(node.crawling.block(['spam.test']));
   expect(await swarm.run(node.crawling.block(['junk.test']))).toMatchObject({ hidden: 3 });
 });
+
+test('the look for blocked pages is no crawl, which would let pages count as searchable before their ranks', async () => {
+  const swarm = await SimSwarm.of(1);
+  const [node] = swarm.nodes;
+  await swarm.run(node.crawling.block(['spam.test']));
+  await swarm.settle();
+  await swarm.run(publish(node, pagesOf('good.test', 3)));
+  const { pending } = await swarm.run(node.observer.status());
+  expect([pending.includes('crawling'), pending.includes('repair')]).toEqual([false, true]);
+});
