@@ -1,12 +1,12 @@
 import { hostOf } from '../../crawl/mod.js';
 import { type PageId, pageId, PARTITIONS, PartitionSet } from '../../index/mod.js';
-import { Part, RecordKind } from '../../protocol/mod.js';
+import { digestOf, Part, RecordKind } from '../../protocol/mod.js';
 import { Chore } from '../chore.js';
 import type { Core } from '../core.js';
 import type { Store } from '../world.js';
 import type { Hidden } from './hidden.js';
 
-const KEY = Buffer.from('partitions');
+const KEY = Buffer.from('findings');
 /** Lets the writes of a crawl gather. */
 const AFTER_WRITE_MS = 1000;
 const RECORDS_PER_STEP = 256;
@@ -14,12 +14,19 @@ const RECORDS_PER_STEP = 256;
 /** For a partition: the URL of a blocked host that was found in it, or else how far its log has been read. */
 type Finding = string | number;
 
+interface Saved {
+  blocks: number;
+  findings: Finding[];
+}
+
 /**
  * Has the swarm place elsewhere the partitions that hold a page of a blocked host. Replicas of a partition must be equal,
  * so a node cannot drop those pages alone.
  */
 export class Declines {
   private findings: Finding[] = Array.from({ length: PARTITIONS }, () => 0);
+  /** The digest of the blocked hosts that the logs were read for. */
+  private blocks = 0;
   private readonly chore: Chore;
 
   constructor(
@@ -36,11 +43,14 @@ export class Declines {
 
   async load(): Promise<void> {
     const stored = await this.store.get(KEY);
-    if (stored !== undefined) this.findings = JSON.parse(stored.toString()) as Finding[];
+    if (stored !== undefined)
+      ({ blocks: this.blocks, findings: this.findings } = JSON.parse(stored.toString()) as Saved);
     this.announce();
   }
 
   start(): void {
+    // The process may have ended between a block and its review.
+    this.rewind();
     this.core.shared.pages.onChange(() => {
       if (this.hidden.hasBlocks) this.chore.wake(AFTER_WRITE_MS);
     });
@@ -51,11 +61,18 @@ export class Declines {
     return this.chore.stop();
   }
 
-  /** Reads all pages again, for the hosts that are blocked now. */
+  /** Reads all pages again, if the blocked hosts have changed. */
   review(): Promise<void> {
-    this.findings = this.findings.map((finding) => (typeof finding === 'string' ? finding : 0));
+    this.rewind();
     this.chore.wake();
     return this.save();
+  }
+
+  private rewind(): void {
+    const blocks = digestOf(this.hidden.blockedHosts().join());
+    if (blocks === this.blocks) return;
+    this.blocks = blocks;
+    this.findings = this.findings.map((finding) => (typeof finding === 'string' ? finding : 0));
   }
 
   private get declined(): PartitionSet {
@@ -101,6 +118,7 @@ export class Declines {
   }
 
   private save(): Promise<void> {
-    return this.store.put(KEY, Buffer.from(JSON.stringify(this.findings)));
+    const saved: Saved = { blocks: this.blocks, findings: this.findings };
+    return this.store.put(KEY, Buffer.from(JSON.stringify(saved)));
   }
 }

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { PARTITIONS } from '../../../index/mod.js';
+import { Hidden } from '../../../node/crawling/hidden.js';
 import type { Node } from '../../../node/node.js';
+import { section } from '../../../node/world.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { page, publish } from '../../support/corpus.js';
 import { html } from '../../support/site.js';
@@ -126,4 +128,18 @@ test('the look for blocked pages is no crawl, which would let pages count as sea
   await swarm.run(publish(node, pagesOf('good.test', 3)));
   const { pending } = await swarm.run(node.observer.status());
   expect([pending.includes('crawling'), pending.includes('repair')]).toEqual([false, true]);
+});
+
+test('a block that a crash cut short is carried out at the next start', async () => {
+  const swarm = await SimSwarm.of(3, { settings: { shape: { replicas: 2 } } });
+  const [first] = swarm.nodes;
+  await swarm.run(publish(first, pagesOf('spam.test', 30)));
+  await swarm.run(first.crawling.block(['other.test']));
+  await swarm.settle();
+  const id = await swarm.stop(first);
+  const hidden = new Hidden(await swarm.run(section(first.core.world.store, 'ch')));
+  await swarm.run(hidden.setBlocked(['other.test', 'spam.test'], true));
+  const again = await swarm.start(id);
+  await swarm.settle();
+  expect(await swarm.run(heldOf(again, 'spam.test'))).toEqual([]);
 });
