@@ -10,6 +10,7 @@ import {
   type Signer,
   signRecord,
 } from '../../protocol/mod.js';
+import { Hidden } from '../crawling/hidden.js';
 import { type OrderRecord, privateScope } from '../crawling/order-record.js';
 import { rootsOf } from '../crawling/request.js';
 import type { Sharing } from '../keeper.js';
@@ -33,11 +34,17 @@ export interface Move {
   packed?: true;
 }
 
-/** Copies what the node takes along. It deletes no page that it has not copied, and can be run again at any point. */
+/**
+ * Copies what the node takes along, which is all but the shared pages of blocked hosts. It deletes no other page that
+ * it has not copied, and can be run again at any point.
+ */
 export async function pack(store: Store, signer: Signer, { manifest, sharing }: Move): Promise<void> {
   const notary = new Notary(signer, manifest.id);
   const hosts = new Set(sharing === 'all' ? [] : sharing);
   const shares = (url: string): boolean => sharing === 'all' || hosts.has(hostOf(url));
+  const hidden = new Hidden(await section(store, 'ch'));
+  await hidden.load();
+  const isBlocked = ({ header }: Item): boolean => hidden.isBlocked(hostOf(header.url));
   const [shared, own] = [await pagesIn(store, 's'), await pagesIn(store, 'o')];
   const luggage = await Luggage.open(store);
   const keepPrivate = (items: Item[]): Promise<void> =>
@@ -52,10 +59,11 @@ export async function pack(store: Store, signer: Signer, { manifest, sharing }: 
 
   for await (const items of inBatches(signedForOthers(own, notary))) await keepPrivate(items);
   for await (const items of inBatches(sharedItems(shared, await Outbox.open(await section(store, 'x')), luggage))) {
-    const staying = items.filter(({ header }) => !shares(header.url));
+    const wanted = items.filter((item) => !isBlocked(item));
+    const staying = wanted.filter(({ header }) => !shares(header.url));
     await keepPrivate(staying.filter(({ id }) => isFree(id)));
-    await luggage.remove(staying);
-    await luggage.add(items.filter(({ header }) => shares(header.url)));
+    await luggage.remove([...staying, ...items.filter(isBlocked)]);
+    await luggage.add(wanted.filter(({ header }) => shares(header.url)));
   }
   await pauseOrders(await section(store, 'co'), shares);
 }
