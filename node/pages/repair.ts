@@ -23,6 +23,8 @@ export class Repair {
   private readonly backoff = new Backoff(LONGEST_RETRY_MS);
   /** Partitions that were found behind again while they were being compared. */
   private missedMeanwhile = PartitionSet.NONE;
+  /** Of the partitions that are being copied, those that have been placed here all along. */
+  private copying = PartitionSet.NONE;
   private audit: 'all' | 'one' | undefined;
   private nextAudit: number;
   private mended = 0;
@@ -36,7 +38,10 @@ export class Repair {
   ) {
     this.chore = new Chore(world, 'repair', () => this.step());
     this.nextAudit = world.clock.now() + AUDIT_EVERY_MS * (0.5 + world.random());
-    swarm.membership.onChange(() => this.chore.wake(AFTER_CHANGE_MS));
+    swarm.membership.onChange(() => {
+      if (this.copying.size > 0) this.copying = this.copying.intersect(holdings.assigned);
+      this.chore.wake(AFTER_CHANGE_MS);
+    });
     swarm.membership.onReturn(() => this.fallBehind(PartitionSet.ALL));
     swarm.rpc.health.onRecovery(() => this.auditAll());
     swarm.rpc.handle(CATCH_UP, ({ partitions }) => {
@@ -121,7 +126,8 @@ export class Repair {
     const tried = new Set<PeerId>();
     while (!this.chore.stopped) {
       this.missedMeanwhile = PartitionSet.NONE;
-      const shares = sharesByPeer(this.wanted, (partition) => {
+      this.copying = this.wanted;
+      const shares = sharesByPeer(this.copying, (partition) => {
         const sources = this.otherHolders(partition).filter((peer) => !tried.has(peer));
         const { health } = this.swarm.rpc;
         return sources.sort((a, b) => health.penalty(a) - health.penalty(b)).slice(0, 1);
@@ -136,7 +142,7 @@ export class Repair {
       await this.shelf.indexed();
       if (this.chore.stopped) return;
       // Only a partition that was placed here all along has had every write since its copy.
-      await this.holdings.gain(copied.intersect(this.holdings.assigned));
+      await this.holdings.gain(copied.intersect(this.copying));
       this.holdings.behind = this.holdings.behind.union(this.missedMeanwhile.intersect(this.holdings.whole));
       this.mended++;
     }

@@ -1,5 +1,5 @@
-import { describe, expect, test } from 'vitest';
-import { homeOf, pageId, PARTITIONS } from '../../../index/mod.js';
+import { describe, expect, test, vi } from 'vitest';
+import { homeOf, pageId, PARTITIONS, PartitionSet } from '../../../index/mod.js';
 import type { Node } from '../../../node/node.js';
 import { giveUp } from '../../../node/swarm/give-up.js';
 import { grow } from '../../sim/faults/growth.js';
@@ -225,4 +225,40 @@ test('ranks outlast the loss of a partition, so its return brings no wrong answe
   await swarm.start(id);
   for (let i = 0; i < 20 && (await ask()).coverage.answered < PARTITIONS; i++) await swarm.clock.advance(50);
   expect(await ask()).toEqual(before);
+});
+
+test('a partition that is placed elsewhere and back during its copy is not ready without the writes between', async () => {
+  const swarm = await filled(3, { shape: { replicas: 2 } });
+  const [writer, , { core }] = swarm.nodes;
+  const { membership } = core.swarm;
+  const move = async (declined: PartitionSet) => {
+    membership.decline(declined);
+    await swarm.clock.advance(20_000);
+  };
+  await move(PartitionSet.ALL);
+  await swarm.settle();
+  // A copy ends with a wait for the index, which is drawn out here.
+  let release = () => {};
+  vi.spyOn(core.shared, 'indexed').mockReturnValueOnce(new Promise((resolve) => (release = resolve)));
+  await move(PartitionSet.NONE);
+  await move(PartitionSet.ALL);
+  await swarm.run(
+    publish(
+      writer,
+      Array.from({ length: 40 }, (_, i) => page(`http://late${i}.test/`, 'late')),
+    ),
+  );
+  await move(PartitionSet.NONE);
+  expect(core.holdings.whole.size).toBe(0);
+
+  const lacking = new Set<number>();
+  membership.onChange(() => {
+    for (const partition of core.holdings.ready) {
+      const { pages: held } = core.shared.pages.ledger(partition);
+      if (swarm.nodes.some((node) => node.core.shared.pages.ledger(partition).pages > held)) lacking.add(partition);
+    }
+  });
+  release();
+  await swarm.settle();
+  expect([[...lacking], core.holdings.ready.equals(core.holdings.assigned)]).toEqual([[], true]);
 });
