@@ -2,7 +2,6 @@ import { hostOf } from '../../crawl/mod.js';
 import type { PageId } from '../../index/mod.js';
 import { isActive, Part, RecordKind } from '../../protocol/mod.js';
 import type { Core } from '../core.js';
-import type { Write } from '../pages/publisher.js';
 import type { Shelf } from '../pages/shelf.js';
 import type { Removal } from './contract.js';
 import type { Declines } from './declines.js';
@@ -11,8 +10,6 @@ import type { Remover } from './removal.js';
 import { badRequest, typedHost } from './request.js';
 import { groupBy } from './routing.js';
 import { pages } from './wording.js';
-
-const URLS_AT_ONCE = 500;
 
 /** The pages and aliases of blocked hosts on one shelf. A group is of one host and one partition. */
 interface Found {
@@ -40,10 +37,7 @@ export class Blocks {
       .every((member) => member.id === swarm.self || !(isActive(member) || member.absence));
     const named = new Set(hosts);
     const [mine, swarms] = [await this.find(own, named), await this.find(shared, named)];
-    let deleted = await this.deleteAll(own, mine);
-    // What a client or a former member has brought is not this node's to delete.
-    if (swarm.roster.all().length === 1) deleted += await this.deleteAll(shared, swarms);
-    else if (alone) deleted += await this.deleteBrought(shared, swarms);
+    const deleted = (await this.delete(own, mine)) + (alone ? await this.delete(shared, swarms) : 0);
     await publisher.sync();
     await this.declines.review();
 
@@ -85,28 +79,13 @@ export class Blocks {
     return found;
   }
 
-  /** The crawler knows nothing of pages that came by a move or a restore, so withdrawing is not enough. */
-  private async deleteAll(shelf: Shelf, found: Found): Promise<number> {
-    await this.deleteBrought(shelf, found);
-    const writes = found.groups.flatMap(([, entries]) =>
-      entries.flatMap(({ id }): Write | [] => {
-        const header = shelf.pages.record(id)?.header;
-        return header === undefined || header.kind === RecordKind.removed ? [] : { kind: 'removed', url: header.url };
-      }),
-    );
-    const scope = shelf === this.core.own ? 'private' : 'shared';
-    for (let from = 0; from < writes.length; from += URLS_AT_ONCE) {
-      const _outcomes = await this.core.publisher.publish(writes.slice(from, from + URLS_AT_ONCE), scope);
-    }
-    return found.pages;
-  }
-
-  private async deleteBrought(shelf: Shelf, { groups }: Found): Promise<number> {
+  private async delete(shelf: Shelf, { groups, pages: most }: Found): Promise<number> {
     let deleted = 0;
     for (const [host, entries] of groups) {
       const records = entries.flatMap(({ id }) => shelf.pages.record(id) ?? []);
       deleted += await this.remover.deleteHost(host, records, shelf === this.core.own);
     }
-    return deleted;
+    // The first group of a host takes its other crawled pages along, which a later group may count again.
+    return Math.min(deleted, most);
   }
 }

@@ -120,10 +120,13 @@ export class Remover {
     const copies = 'urls' in selection ? shared.flatMap(({ urls }) => urls.filter(isShareable)) : [];
     await this.jobs.avoid([...new Set([...withdrawals.flatMap(({ site, urls }) => site ?? urls), ...copies])]);
     const present = held.filter(({ record }) => isPage(record));
-    const imports = held.filter(({ record: { header, signer } }) => {
-      return header.imported && signer === swarm.self && header.kind !== RecordKind.removed;
+    // The crawler has no history of imports, nor of what came by a move or a restore.
+    const isImport = ({ header, signer }: OpenRecord): boolean => header.imported && signer === swarm.self;
+    const neverShared = swarm.roster.all().length === 1;
+    const own = held.filter(({ record, private: isPrivate }) => {
+      return record.header.kind !== RecordKind.removed && (isPrivate || neverShared || isImport(record));
     });
-    for (const [isPrivate, share] of groupBy(imports, (each) => each.private)) {
+    for (const [isPrivate, share] of groupBy(own, (each) => each.private)) {
       for (let from = 0; from < share.length; from += URLS_AT_ONCE) {
         const urls = share.slice(from, from + URLS_AT_ONCE).map(({ record }) => record.header.url);
         const _outcomes = await publisher.publish(
@@ -132,7 +135,8 @@ export class Remover {
         );
       }
     }
-    const deleted = total(answers, 'removed') + imports.filter(({ record }) => isPage(record)).length;
+    const ownPages = own.map(({ record }) => record).filter(isPage);
+    const deleted = Math.max(ownPages.length, total(answers, 'removed') + ownPages.filter(isImport).length);
     return { deleted, hidden: Math.max(0, present.length - deleted) };
   }
 

@@ -163,3 +163,19 @@ test('a job with a wrong signature is not crawled', async () => {
   });
   expect([await b.crawling.jobs(), site.log]).toEqual([[], []]);
 });
+
+test.each(['private', 'shared'] as const)(
+  'a lone node deletes a %s page that its crawler has no history of',
+  async (scope) => {
+    const node = await startTestNode();
+    const writes = ['a', 'b', 'c/d'].map((path) => ({
+      kind: 'page' as const,
+      page: page(`http://site.test/${path}`, path),
+    }));
+    await Promise.all(await node.core.publisher.publish(writes, scope));
+    expect(await node.crawling.remove({ urls: ['http://site.test/a'] })).toMatchObject({ deleted: 1, hidden: 0 });
+    expect(await node.crawling.remove({ site: 'site.test/c/' })).toMatchObject({ deleted: 1, hidden: 0 });
+    await settle(node);
+    expect(Object.keys(await contents(node.core.shared, node.core.own))).toEqual(['http://site.test/b']);
+  },
+);
