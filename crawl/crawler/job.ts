@@ -1,7 +1,6 @@
 import type { Selectors } from '../read/reading.js';
 
-export const SCOPES = ['path', 'host', 'domain', 'web'] as const;
-export type Scope = (typeof SCOPES)[number];
+export type Scope = 'path' | 'host' | 'domain' | 'web';
 
 /** What a job may reach. */
 export interface Bounds {

@@ -1,12 +1,12 @@
-import { SCOPES } from '../../crawl/mod.js';
+import type { Scope } from '../../crawl/mod.js';
 import type { Worker } from '../swarm/settling.js';
 
-export { SCOPES };
+export const SCOPES = ['path', 'host', 'domain', 'web'] as const satisfies Scope[];
 
 export interface CrawlRequest {
   /** As typed. A malformed one is a `bad-request`. */
   seeds: string[];
-  scope?: (typeof SCOPES)[number];
+  scope?: Scope;
   depth?: number;
   maxPages?: number;
   private?: boolean;

@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
-import { checkSelectors, type Job, type Scope, SCOPES } from '../../crawl/mod.js';
+import { checkSelectors, type Job, type Scope } from '../../crawl/mod.js';
 import { JobRecord, LIST_JOBS, type PeerId, Refusal, Signed, unanswered } from '../../protocol/mod.js';
 import type { Core } from '../core.js';
 import { Turns } from '../turns.js';
 import { DURABLY, type Store } from '../world.js';
+import { SCOPES } from './contract.js';
 import { patternsOf } from './removed.js';
 
 /** Well within a gossiped message. */

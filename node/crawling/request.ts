@@ -1,6 +1,6 @@
-import { checkSelectors, hostOf, normaliseUrl, rootOf, type Scope, SCOPES } from '../../crawl/mod.js';
+import { checkSelectors, hostOf, normaliseUrl, rootOf, type Scope } from '../../crawl/mod.js';
 import { NodeError } from '../errors.js';
-import type { CrawlRequest } from './contract.js';
+import { type CrawlRequest, SCOPES } from './contract.js';
 
 const MAX_SEEDS = 100_000;
 const MAX_ROOTS = 2000;
