@@ -11,7 +11,6 @@ import {
   type PlanName,
   slicePage,
 } from '../../../index/mod.js';
-import { Placement } from '../../../protocol/mod.js';
 import type { Corpus } from '../../../node/search/inquiry.js';
 import { type Match, Retrieval } from '../../../node/search/retrieval.js';
 import { memoryStore, Swarm } from '../../index/plans/swarm.js';
