@@ -33,9 +33,12 @@ export interface SnippetOptions {
 export function bestStretch({ positions, landmarks }: Places, words: Word[]): [from: number, to: number] {
   const inText = positions.map((some) => some.filter((position) => position < landmarks.words));
   const alone = inText.filter((some) => some.length > 0).length === 1;
-  const matches = inText.flatMap((some, word) =>
-    (alone ? some.slice(0, 1) : some).map((at) => ({ start: at * CHARS_A_WORD, end: (at + 1) * CHARS_A_WORD, word })),
-  );
+  const matches: Match[] = [];
+  inText.forEach((some, word) => {
+    for (const at of alone ? some.slice(0, 1) : some) {
+      matches.push({ start: at * CHARS_A_WORD, end: (at + 1) * CHARS_A_WORD, word });
+    }
+  });
   const [start, end] = bestSpan(
     matches.sort((a, b) => a.start - b.start),
     words,

@@ -26,6 +26,8 @@ export interface Token {
   width: number;
 }
 
+/** A token that is one word, whose folded form is its lower case. */
+export const PLAIN = /^[A-Z]?[a-z]+$/;
 const NO_PARTS: readonly Part[] = [];
 const NOTHING: Token = { word: '', parts: NO_PARTS, width: 0 };
 /** Between `camel|Case`, `XML|Parser` (but not `UR|Ls`), `utf8|Decode` and `sha|256` (but not `x|86`). */
@@ -43,7 +45,7 @@ function clip(word: string): string {
 /** Reads a token that `Scanner` cut. */
 export function readToken(written: string): Token {
   const head = written.slice(0, MAX_TOKEN_LENGTH);
-  if (/^[A-Z]?[a-z]+$/.test(head)) return { word: clip(head.toLowerCase()), parts: NO_PARTS, width: 1 };
+  if (PLAIN.test(head)) return { word: clip(head.toLowerCase()), parts: NO_PARTS, width: 1 };
   const text = isAscii(head) ? head : head.toWellFormed().replace(INVISIBLE, '').normalize('NFKC');
   const word = clip(fold(text));
   // C is not a part of C++ or C#: it is another language.

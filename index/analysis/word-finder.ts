@@ -5,7 +5,7 @@ import { isAscii } from './fold.js';
 import { Scanner } from './scanner.js';
 import { stem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
-import { MAX_WORD_LENGTH, ownCopy, readToken } from './token.js';
+import { MAX_WORD_LENGTH, ownCopy, PLAIN, readToken } from './token.js';
 
 export interface Match {
   start: number;
@@ -121,6 +121,8 @@ export class WordFinder {
   }
 
   private wordsOf(written: string): number[] {
+    // Most tokens are plain words that start unlike the query's, and are not worth a place in the cache.
+    if (PLAIN.test(written) && !this.starts.has(written.slice(0, 2).toLowerCase())) return [];
     let words = this.wordsOfToken.get(written);
     if (words === undefined) {
       const token = readToken(written);

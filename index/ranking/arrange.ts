@@ -30,14 +30,15 @@ export function withoutDuplicates<Item extends Candidate>(
   ordered: readonly Item[],
   kept: readonly Item[] = [],
 ): Item[] {
-  const all = [...kept];
-  for (const candidate of ordered) {
-    const { sketch } = candidate.evidence.summary;
-    if (!all.some(({ id, evidence }) => id === candidate.id || isNearDuplicate(evidence.summary.sketch, sketch))) {
-      all.push(candidate);
-    }
-  }
-  return all.slice(kept.length);
+  const ids = new Set(kept.map(({ id }) => id));
+  const sketches = kept.map(({ evidence }) => evidence.summary.sketch);
+  return ordered.filter(({ id, evidence }) => {
+    const { sketch } = evidence.summary;
+    if (ids.has(id) || sketches.some((other) => isNearDuplicate(other, sketch))) return false;
+    ids.add(id);
+    sketches.push(sketch);
+    return true;
+  });
 }
 
 /** Lets other hosts' good matches in among the many of one host. */

@@ -10,7 +10,7 @@ export function shownRank(stored = 0): number {
 }
 
 export function rankOf(pages: PageStore, id: PageId): number {
-  return shownRank(pages.standing(id)?.rank);
+  return shownRank(pages.rank(id));
 }
 
 /** The lowest ids of the pages that link to a page, ascending, and how many such pages there are. */

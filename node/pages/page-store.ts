@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { homeOf, type PageId, PARTITIONS, PartitionSet } from '../../index/mod.js';
 import {
   addDigests,
@@ -20,6 +21,7 @@ const VERSION = 0x76;
 const NUMBER_BYTES = 6;
 /** The most log positions that one call of `changes` looks at. */
 const LOG_STRIDE = 4096;
+const CACHED_RANKS = 10_000;
 
 /** The running sums of one partition. */
 export interface Ledger {
@@ -56,6 +58,7 @@ export class PageStore {
   private readonly listeners: ((partitions: PartitionSet) => void)[] = [];
   private readonly graphListeners: (() => void)[] = [];
   private readonly writes = new Turns();
+  private readonly ranks = new LRUCache<PageId, number>({ max: CACHED_RANKS });
 
   private constructor(
     private readonly store: Store,
@@ -126,6 +129,13 @@ export class PageStore {
   standing(id: PageId): LinkStanding | undefined {
     const bytes = this.bytes(id, Part.standing);
     return bytes && LinkStanding.decode(bytes);
+  }
+
+  /** As stored, and 0 if none is. A search reads one for each page of its window. */
+  rank(id: PageId): number {
+    let rank = this.ranks.get(id);
+    if (rank === undefined) this.ranks.set(id, (rank = this.standing(id)?.rank ?? 0));
+    return rank;
   }
 
   /** A partition's versions in the order of id, then part. */
@@ -209,6 +219,7 @@ export class PageStore {
       );
     const changed = differing('pageDigest', 'linkDigest');
     const relinked = differing('graphDigest');
+    if (differing('rankDigest').size > 0) this.ranks.clear();
     for (const [partition, ledger] of ledgers) this.ledgers[partition] = ledger;
     if (changed.size > 0) for (const listener of this.listeners) listener(changed);
     if (relinked.size > 0) for (const listener of this.graphListeners) listener();

@@ -16,7 +16,8 @@ export interface Surroundings<Item> {
 export async function crowdedOut<Item extends Candidate>(window: Item[], around: Surroundings<Item>): Promise<Item[]> {
   if (window.length < 2 * ROOM) return [];
   const isNew = ({ id }: Item): boolean => !window.some((page) => page.id === id);
-  const largest = window.find((one) => window.filter((other) => other.host !== one.host).length < ROOM);
+  // A host that leaves the others fewer than `ROOM` places has one of the first `ROOM` itself.
+  const largest = window.slice(0, ROOM).find((one) => window.filter((other) => other.host !== one.host).length < ROOM);
   if (worthShowing(window, around).length === ROOM) {
     return largest ? (await around.elsewhere([largest.host], ROOM)).filter(isNew) : [];
   }

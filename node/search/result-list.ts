@@ -207,9 +207,10 @@ export class ResultLister {
         }
       }),
     );
-    return found.flatMap((hit) => {
-      const page = this.seen.get(hit.from)?.get(hit.id);
-      return page ? { ...hit, ...page, adjustments: [] } : [];
+    return found.flatMap(({ id, score, day, tier, from }) => {
+      const page = this.seen.get(from)?.get(id);
+      // Spelled out, since V8 gives each object that is spread and extended a shape of its own, which slows every use.
+      return page ? { id, score, day, tier, from, evidence: page.evidence, host: page.host, adjustments: [] } : [];
     });
   }
 
@@ -227,6 +228,6 @@ function isAmong(found: Found[], hit: Found): boolean {
   return found.some(({ id, from }) => id === hit.id && from === hit.from);
 }
 
-function foundIn(from: Retrieval, hit: Hit, tier: number): Found {
-  return { ...hit, score: hit.score * from.scale, tier, from };
+function foundIn(from: Retrieval, { id, score, day }: Hit, tier: number): Found {
+  return { id, score: score * from.scale, day, tier, from };
 }

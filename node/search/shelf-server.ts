@@ -141,7 +141,7 @@ function withRanks({ index, pages }: Shelf): PageSource {
     probe: (...question) => index.probe(...question),
     vocabulary: (...question) => index.vocabulary(...question),
     evidence: (ids, words) =>
-      index.evidence(ids, words).map((page, i) => page && { ...page, rank: rankOf(pages, ids[i]) }),
+      index.evidence(ids, words).map((page, i) => page && Object.assign(page, { rank: rankOf(pages, ids[i]) })),
   };
 }
 

@@ -2,7 +2,17 @@ import { spawnSync } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import { COMMAND, rookeryJson, type RunningDaemon } from '../../support/cli.js';
 import { median, quantile } from '../figures.js';
-import { cpuSeconds, CRAWL_FLAGS, daemon, daemons, measure, runPeer, serveSites, type Web } from '../processes.js';
+import {
+  cpuSeconds,
+  CRAWL_FLAGS,
+  daemon,
+  daemons,
+  measure,
+  runPeer,
+  search,
+  serveSites,
+  type Web,
+} from '../processes.js';
 import { speedQueries } from '../web.js';
 import { latencies, warmLatencies } from './latency.js';
 import { mention, repeat, report } from './report.js';
@@ -59,6 +69,9 @@ export async function benchSwarm(runs: number): Promise<void> {
     alone.map((times) => ({ ours: median(times) })),
     { most: 10 },
   );
+  const own: number[] = [];
+  for (const q of queries) own.push((await search(lone, { q })).cost.ms);
+  mention('search `small`: median ms inside the node', median(own));
   benchCommand(lone, queries);
   await benchBusy(lone, queries, median(alone.map((times) => quantile(times, 0.99))));
   await lone.stop();
