@@ -4,10 +4,11 @@ import type { PeerId } from './transport.js';
 
 const SLOW_FOR_MS = 30_000;
 const DISTRUSTED_FOR_MS = 3_600_000;
+const TRIPS_KEPT = 8;
 
 interface Health {
-  /** A moving average of the round trip. */
-  latency?: number;
+  /** The latest round trips. */
+  trips?: number[];
   failingSince?: number;
   slowUntil?: number;
   distrustedUntil?: number;
@@ -32,7 +33,13 @@ export class PeerHealth {
 
   timed(peer: PeerId, ms: number): void {
     const health = this.of(peer);
-    health.latency = 0.8 * (health.latency ?? ms) + 0.2 * ms;
+    // The clock may have been set back meanwhile.
+    if (ms >= 0) health.trips = [...(health.trips ?? []), ms].slice(-TRIPS_KEPT);
+  }
+
+  /** For a request that takes work. Its time says only that the round trip is no longer than that. */
+  answeredIn(peer: PeerId, ms: number): void {
+    if (ms < (this.latency(peer) ?? 0)) this.timed(peer, ms);
   }
 
   failed(peer: PeerId): void {
@@ -57,8 +64,10 @@ export class PeerHealth {
     this.recoveryListeners.push(listener);
   }
 
+  /** The quickest of the latest round trips. By an average, a peer that once stalled would be waited for longer. */
   latency(peer: PeerId): number | undefined {
-    return this.peers.get(peer)?.latency;
+    const trips = this.peers.get(peer)?.trips;
+    return trips && Math.min(...trips);
   }
 
   failingSince(peer: PeerId): number | undefined {

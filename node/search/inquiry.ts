@@ -18,7 +18,7 @@ const DEADLINE_MS = 10_000;
 const CALL_TIMEOUT_MS = 3000;
 /** A peer that failed before is asked only when no other holds the partition, and gets less time. */
 const FAILING_TIMEOUT_MS = 700;
-/** A peer is late after this long and four of its usual round trips. Other replicas are then asked as well. */
+/** A peer is late after this long and four of its quickest recent round trips. Other replicas are then asked too. */
 const LATE_AFTER_MS = 250;
 
 /** What a search, or one phase of it, has cost. */
@@ -173,18 +173,21 @@ export class Inquiry implements Corpus {
 
   caller(peer: PeerId, phase: string): Caller {
     const { rpc, self } = this.core.swarm;
+    const { clock } = this.core.world;
     if (peer === self) return rpc.caller(self);
     const tallies = [this.total, this.phases.get(phase) ?? new Tally()];
     this.phases.set(phase, tallies[1]);
     return async (method, request) => {
       const rounds = tallies.map((tally) => tally.rounds + 1);
       for (const tally of tallies) tally.peers.add(peer);
+      const started = clock.now();
       try {
         const response = await rpc.call(peer, method, request, {
           timeoutMs: rpc.health.isFailing(peer) ? FAILING_TIMEOUT_MS : CALL_TIMEOUT_MS,
           meter: (bytes) => tallies.forEach((tally) => (tally.bytes += bytes)),
         });
         this.answered.add(peer);
+        rpc.health.answeredIn(peer, clock.now() - started);
         return response;
       } catch (error) {
         if (error instanceof TransportError) this.lost.add(peer);

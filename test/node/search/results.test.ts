@@ -95,6 +95,26 @@ describe.each(SHAPES)('%o', (shape) => {
   });
 });
 
+test.each([
+  { naps: 1, searchesBetween: 0 },
+  { naps: 10, searchesBetween: 1 },
+])('a peer that was slow before is not waited for any longer: %o', async ({ naps, searchesBetween }) => {
+  const { swarm, node, search } = await swarmWith(randomPages(seededRandom(5), 100), 4, spread(SHAPES[0]));
+  const sleeper = swarm.nodes[0].core.swarm.self;
+  const { membership, rpc } = node.core.swarm;
+  await swarm.run(membership.syncWith(sleeper));
+  for (let nap = 0; nap < naps; nap++) {
+    swarm.network.stall(sleeper);
+    swarm.clock.after(2500, () => swarm.network.resume(sleeper));
+    expect(await swarm.run(membership.syncWith(sleeper))).toBe(true);
+  }
+  for (let i = 0; i < searchesBetween; i++) await search('rook');
+  swarm.network.stall(sleeper);
+  const { cost, coverage } = await search('rook OR raven OR crow');
+  expect([coverage.answered, rpc.health.penalty(sleeper)]).toEqual([PARTITIONS, 1]);
+  expect(cost.ms).toBeLessThan(1000);
+});
+
 test('paging to the end and past it has no gap and no repeat, whatever the size of a page', async () => {
   const random = seededRandom(6);
   const copied = randomWords(random, 200);
