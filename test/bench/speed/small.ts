@@ -17,7 +17,10 @@ import { speedQueries } from '../web.js';
 import { latencies, warmLatencies } from './latency.js';
 import { mention, repeat, report } from './report.js';
 
-const IDLE_SECONDS = 30;
+/** After the last work, indexes are flushed, threads end and V8 shrinks its heap in several collections. */
+const SETTLING_SECONDS = 60;
+/** Two turns of the comparison between replicas. */
+const IDLE_SECONDS = 120;
 const COMMAND_RUNS = 21;
 
 async function crawl({ data }: RunningDaemon, web: Web): Promise<void> {
@@ -83,12 +86,12 @@ export async function benchSwarm(runs: number): Promise<void> {
     const passes = await warmLatencies(nodes[0], queries, runs);
     const pairs = passes.map((times, i) => ({ ours: median(times), other: median(alone[i]) }));
     report(`five daemons, ${layout}: median ms, against a lone one`, pairs, { most: 4 });
-    // Indexes are flushed, and threads end, some time after the last write.
-    await delay(IDLE_SECONDS * 1000);
-    const idle = await measure(nodes, () => delay(IDLE_SECONDS * 1000));
-    report(`five daemons, ${layout}: idle % of a core, each`, [{ ours: (20 * idle.cpuSeconds) / idle.wallSeconds }], {
-      most: 1,
-    });
+    const percent = async (seconds: number) => {
+      const cost = await measure(nodes, () => delay(seconds * 1000));
+      return (100 * cost.cpuSeconds) / cost.wallSeconds / nodes.length;
+    };
+    mention(`five daemons, ${layout}: % of a core each in the first minute of rest`, await percent(SETTLING_SECONDS));
+    report(`five daemons, ${layout}: idle % of a core, each`, [{ ours: await percent(IDLE_SECONDS) }], { most: 1 });
     await Promise.all(nodes.map((node) => node.stop()));
   }
   web.close();
