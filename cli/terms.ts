@@ -1,8 +1,8 @@
-import type { Terms } from '../node/mod.js';
+import type { Quotas } from '../node/mod.js';
 import { count, figure } from './terminal.js';
 
 /** What the node does for others, with the flags that change it. */
-export function describeTerms({ client, peerQuota, refreshQuota, maxDiskBytes }: Terms): string[] {
+export function describeTerms({ client, peerQuota, refreshQuota, maxDiskBytes }: Quotas): string[] {
   if (client) return ['As a client, this node holds and crawls nothing.'];
   return [
     peerQuota > 0

@@ -1,11 +1,11 @@
 import { Readable } from 'node:stream';
+import type { ImportEvent, ImportOptions } from './admin/import/events.js';
+import type { Status } from './assembly/status.js';
 import type { CrawlRequest, JobStatus } from './crawling/contract.js';
 import { startDaemon } from './daemon/daemon.js';
 import type { GivenSettings } from './daemon/settings.js';
-import type { ImportEvent, ImportOptions } from './import/events.js';
-import type { PageCopy, SearchAnswer, SearchRequest, SearchResult } from './search/answer.js';
-import type { Status } from './status.js';
-import type { Log } from './world.js';
+import type { Log } from './runtime/world.js';
+import type { PageCopy, SearchAnswer, SearchRequest, SearchResult } from './search/coordinator/answer.js';
 
 export type { CrawlRequest, ImportEvent, ImportOptions, JobStatus, PageCopy, SearchAnswer, SearchResult, Status };
 export type ImportReport = Extract<ImportEvent, { event: 'done' }>;

@@ -4,22 +4,22 @@ import type { SettingFlag } from './daemon/settings.js';
 
 export { type CrawlRequest, type JobStatus, SCOPES, type WorkReport } from './crawling/contract.js';
 export { hasConfig } from './daemon/config-file.js';
-export { defaultFolder, isUnused } from './daemon/folder.js';
+export { defaultFolder, isUnused } from './storage/folder.js';
 export { findNode, hasStopped } from './daemon/run-file.js';
-export { VERSION } from './daemon/version.js';
-export { NodeError } from './errors.js';
-export { count, figure } from './figures.js';
+export { VERSION } from './runtime/version.js';
+export { NodeError } from './runtime/errors.js';
+export { count, figure } from './runtime/figures.js';
 export { Client } from './http/client.js';
-export { describePlace, type ImportCounts, type ImportOptions, type Place } from './import/events.js';
-export type { Joined, Joining, Leaving } from './moving/membership.js';
-export type { PageCopy, SearchAnswer, SearchRequest, SearchResult } from './search/answer.js';
-export type { Standing } from './search/graph.js';
-export type { Terms } from './settings.js';
-export type { PeerStatus, Status } from './status.js';
-export type { Diagnosis } from './storage/findings.js';
-export type { Merged } from './storage/merge-backup.js';
-export type { Invitation } from './swarm/invite.js';
-export type { Log } from './world.js';
+export { describePlace, type ImportCounts, type ImportOptions, type Place } from './admin/import/events.js';
+export type { Joined, Joining, Leaving } from './admin/moving/join-leave.js';
+export type { PageCopy, SearchAnswer, SearchRequest, SearchResult } from './search/coordinator/answer.js';
+export type { Standing } from './search/coordinator/graph.js';
+export type { Quotas } from './runtime/settings.js';
+export type { PeerStatus, Status } from './assembly/status.js';
+export type { Diagnosis } from './admin/doctor/findings.js';
+export type { Merged } from './admin/backup/merge-backup.js';
+export type { Invitation } from './membership/invite.js';
+export type { Log } from './runtime/world.js';
 export type { Daemon, DaemonOptions, SettingFlag };
 
 export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
@@ -34,8 +34,8 @@ export async function settingFlags(): Promise<SettingFlag[]> {
   return (await import('./daemon/settings.js')).settingFlags();
 }
 
-export function storageTools(): Promise<typeof import('./storage/mod.js')> {
-  return import('./storage/mod.js');
+export function storageTools(): Promise<typeof import('./daemon/storage-tools.js')> {
+  return import('./daemon/storage-tools.js');
 }
 
 export async function generateSwarmKey(): Promise<string> {

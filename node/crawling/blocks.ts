@@ -1,18 +1,20 @@
 import { hostOf } from '../../crawl/mod.js';
 import type { PageId } from '../../index/mod.js';
-import { isActive, Part, RecordKind } from '../../protocol/mod.js';
-import type { Core } from '../core.js';
-import type { Shelf } from '../pages/shelf.js';
+import { isActive, RecordKind } from '../../protocol/mod.js';
+import { type Blocklist, isAmong } from '../blocklist/blocklist.js';
+import type { DeclinedPartitions } from '../blocklist/declined-partitions.js';
+import type { Swarm } from '../membership/swarm.js';
+import type { PageStore } from '../pages/page-store.js';
+import type { Visibility } from '../pages/repository.js';
+import type { Publisher } from '../replication/publisher.js';
 import type { Removal } from './contract.js';
-import type { Declines } from './declines.js';
-import { type Hidden, isAmong } from './hidden.js';
 import type { Remover } from './removal.js';
 import { badRequest, typedHost } from './request.js';
 import { groupBy } from './routing.js';
 import { pages } from './wording.js';
 
 /** The pages and aliases of blocked hosts on one shelf. A group is of one host and one partition. */
-interface Found {
+interface BlockedPages {
   groups: [host: string, entries: { id: PageId }[]][];
   pages: number;
 }
@@ -20,16 +22,19 @@ interface Found {
 /** `block` and `unblock`. Pages that are this node's alone are deleted, and the swarm's are left to other members. */
 export class Blocks {
   constructor(
-    private readonly core: Core,
-    private readonly hidden: Hidden,
+    private readonly swarm: Swarm,
+    private readonly stores: Record<Visibility, PageStore>,
+    private readonly publisher: Pick<Publisher, 'sync'>,
+    private readonly hidden: Blocklist,
     private readonly remover: Remover,
-    private readonly declines: Declines,
+    private readonly declines: DeclinedPartitions,
   ) {}
 
   async add(typed: string[]): Promise<Removal> {
     if (typed.length === 0) throw badRequest('name at least one host to block');
     const hosts = [...new Set(typed.map(typedHost))];
-    const { own, shared, swarm, publisher } = this.core;
+    const { swarm, publisher } = this;
+    const { shared, private: own } = this.stores;
     await this.hidden.setBlocked(hosts, true);
     // A member that was given up may return, and must not find its pages deleted.
     const alone = swarm.roster
@@ -55,22 +60,20 @@ export class Blocks {
   }
 
   private fateOf(hidden: number): string {
-    const { roster, manifest } = this.core.swarm;
+    const { roster, manifest } = this.swarm;
     return roster.placement.members.length > manifest.replicas
       ? `It hands the ${pages(hidden)} that it holds for the swarm to members that do not block them, if there are enough.`
       : `It goes on storing ${pages(hidden)} for the swarm until that has more members than replicas. ` +
           '"rookery remove --site" deletes those that only this node brought.';
   }
 
-  private async find(shelf: Shelf, hosts: ReadonlySet<string>): Promise<Found> {
-    const found: Found = { groups: [], pages: 0 };
-    for (const partition of shelf.pages.occupied) {
+  private async find(store: PageStore, hosts: ReadonlySet<string>): Promise<BlockedPages> {
+    const found: BlockedPages = { groups: [], pages: 0 };
+    for (const partition of store.occupied) {
       const entries: { host: string; id: PageId }[] = [];
-      for (const { id, part } of await shelf.pages.versions(partition)) {
-        const header = part === Part.record ? shelf.pages.record(id)?.header : undefined;
-        if (header === undefined || header.kind === RecordKind.removed) continue;
+      for await (const { id, header } of store.records([partition])) {
         const host = hostOf(header.url);
-        if (!isAmong(hosts, host)) continue;
+        if (header.kind === RecordKind.removed || !isAmong(hosts, host)) continue;
         entries.push({ host, id });
         found.pages += Number(header.kind === RecordKind.page);
       }
@@ -79,11 +82,11 @@ export class Blocks {
     return found;
   }
 
-  private async delete(shelf: Shelf, { groups, pages: most }: Found): Promise<number> {
+  private async delete(store: PageStore, { groups, pages: most }: BlockedPages): Promise<number> {
     let deleted = 0;
     for (const [host, entries] of groups) {
-      const records = entries.flatMap(({ id }) => shelf.pages.record(id) ?? []);
-      deleted += await this.remover.deleteHost(host, records, shelf === this.core.own);
+      const records = entries.flatMap(({ id }) => store.record(id) ?? []);
+      deleted += await this.remover.deleteHost(host, records, store === this.stores.private);
     }
     // The first group of a host takes its other crawled pages along, which a later group may count again.
     return Math.min(deleted, most);

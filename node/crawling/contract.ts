@@ -1,5 +1,5 @@
 import type { Scope } from '../../crawl/mod.js';
-import type { Worker } from '../swarm/settling.js';
+import type { BackgroundWork } from '../membership/settling.js';
 
 export const SCOPES = ['path', 'host', 'domain', 'web'] as const satisfies Scope[];
 
@@ -115,9 +115,7 @@ export interface Removal {
 }
 
 /** Crawling as the API and the rest of the node see it. Expected failures are `NodeError`s. */
-export interface Crawling extends Worker {
-  /** The look for pages of blocked hosts. It moves partitions, and so counts as repair. */
-  readonly declines: Pick<Worker, 'busy'>;
+export interface Crawling extends BackgroundWork {
   /** Starts a job, or resumes the same one. */
   crawl(request: CrawlRequest): Promise<JobStatus>;
   /** Asks the swarm. An id may be cut to a unique prefix. */
@@ -128,11 +126,6 @@ export interface Crawling extends Worker {
   remove(request: RemoveRequest): Promise<Removal>;
   block(hosts: string[]): Promise<Removal>;
   unblock(hosts: string[]): Promise<void>;
-  blocked(): string[];
-  /** Whether this node's searches leave out a URL, because it was removed or its host is blocked. Must be cheap. */
-  hides(url: string): boolean;
-  /** Shows removed URLs again, as an import of them must. */
-  reveal(urls: string[]): Promise<void>;
   /** The shared pages that this node crawls. */
   pages(): AsyncIterable<string>;
   /** Orders crawl and refresh by PageRank. URLs that this node does not crawl are ignored. */

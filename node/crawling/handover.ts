@@ -1,9 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import { type Crawler, hostOf } from '../../crawl/mod.js';
 import { OFFER_HOSTS, type PeerId, Refusal, sleep, TAKE_HOST, unanswered } from '../../protocol/mod.js';
-import { Backoff, Chore } from '../chore.js';
-import type { Core } from '../core.js';
-import type { JobBook } from './job-book.js';
+import type { Departure } from '../membership/departure.js';
+import type { Swarm } from '../membership/swarm.js';
+import type { Publisher } from '../replication/publisher.js';
+import { BackgroundTask, Backoff } from '../runtime/background-task.js';
+import type { World } from '../runtime/world.js';
+import type { JobRegistry } from './job-registry.js';
 import { candidatesFor, groupBy } from './routing.js';
 
 const HOSTS_AT_ONCE = 256;
@@ -25,14 +28,16 @@ export class Handover {
   /** The URLs in the last parcel that was sent for each host. */
   private readonly sent = new LRUCache<string, string[]>({ max: HOSTS_AT_ONCE });
   private readonly backoff = new Backoff();
-  private offering?: Chore;
+  private offering?: BackgroundTask;
   private placement = 0;
   private changedAt = 0;
   private unoffered = false;
 
   constructor(
-    private readonly core: Core,
-    private readonly book: JobBook,
+    private readonly world: Pick<World, 'clock' | 'log'>,
+    private readonly swarm: Swarm,
+    private readonly publisher: Pick<Publisher, 'onRefusal' | 'unsent'>,
+    private readonly book: JobRegistry,
   ) {}
 
   /** Whether hosts are still to go to a member that answers. */
@@ -40,22 +45,22 @@ export class Handover {
     return this.unoffered;
   }
 
-  serve(crawler: Crawler): void {
-    const { rpc, roster, membership, self } = this.core.swarm;
-    this.offering = new Chore(this.core.world, 'handing hosts over', () => this.offer(crawler));
-    this.core.departure.track('hosts', async () => (await this.strays(crawler)).length);
-    this.core.departure.track('leads', async () => {
+  serve(crawler: Crawler, departure: Departure): void {
+    const { rpc, roster, membership, self } = this.swarm;
+    this.offering = new BackgroundTask(this.world, 'handing hosts over', () => this.offer(crawler));
+    departure.track('hosts', async () => (await this.strays(crawler)).length);
+    departure.track('leads', async () => {
       const jobs = await Promise.all(this.book.all().map(({ id }) => crawler.progress(id)));
       return jobs.reduce((sum, { busy }) => sum + busy, 0);
     });
     // The replicas refuse an update from a crawler whose host has moved on, so its successor must fetch the page again.
-    this.core.publisher.onRefusal((url) => {
+    this.publisher.onRefusal((url) => {
       const host = hostOf(url);
       if (roster.placement.crawlerOf(host) === self) return;
       this.unoffered = true;
       void crawler
         .redo(host, async () => [url])
-        .catch((err: unknown) => this.core.world.log.warn({ err }, 'a refused page could not be queued again'))
+        .catch((err: unknown) => this.world.log.warn({ err }, 'a refused page could not be queued again'))
         .then(() => this.offering?.wake());
     });
     rpc.handle(OFFER_HOSTS, async ({ hosts }, from) => {
@@ -81,11 +86,11 @@ export class Handover {
   }
 
   start(): void {
-    const { membership, roster } = this.core.swarm;
+    const { membership, roster } = this.swarm;
     const check = (): void => {
       if (roster.placement.digest === this.placement) return;
       this.placement = roster.placement.digest;
-      this.changedAt = this.core.world.clock.now();
+      this.changedAt = this.world.clock.now();
       this.unoffered = true;
       this.backoff.reset();
       this.offering?.wake();
@@ -103,7 +108,7 @@ export class Handover {
       yield* this.pull(host);
     } finally {
       // The host may have moved on meanwhile, and the look for strays that this caused came too early to find it.
-      if (this.core.swarm.roster.placement.crawlerOf(host) !== this.core.swarm.self) {
+      if (this.swarm.roster.placement.crawlerOf(host) !== this.swarm.self) {
         this.unoffered = true;
         this.offering?.wake();
       }
@@ -111,7 +116,7 @@ export class Handover {
   }
 
   private async *pull(host: string): AsyncGenerator<Uint8Array> {
-    const { swarm, world } = this.core;
+    const { swarm, world } = this;
     const { rpc, roster, self } = swarm;
     if (roster.placement.crawlerOf(host) !== self) return;
     const leavers = roster.active().flatMap(({ id, serves }) => (serves ? [] : id));
@@ -132,7 +137,7 @@ export class Handover {
   }
 
   private async unsent(host: string): Promise<string[]> {
-    const { publisher, world } = this.core;
+    const { publisher, world } = this;
     for (let waited = 0; ; waited += UNSENT_LOOK_MS) {
       const urls = publisher.unsent(host);
       if (urls.length === 0 || waited >= UNSENT_WAIT_MS || this.offering?.stopped) return urls;
@@ -142,7 +147,7 @@ export class Handover {
 
   /** Some of the hosts whose state lies here, though they are another member's now. */
   private async strays(crawler: Crawler): Promise<string[]> {
-    const { roster, self } = this.core.swarm;
+    const { roster, self } = this.swarm;
     const strays: string[] = [];
     for await (const host of crawler.placedHosts()) {
       if (this.offering?.stopped) return [];
@@ -153,7 +158,7 @@ export class Handover {
   }
 
   private async offer(crawler: Crawler): Promise<number | undefined> {
-    const { rpc, roster, self } = this.core.swarm;
+    const { rpc, roster, self } = this.swarm;
     const placement = this.placement;
     const strays = await this.strays(crawler);
     const answers = await Promise.all(

@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto';
 import { hasCredentials, hostOf, type Job, rootFor } from '../../crawl/mod.js';
 import { JobState, LEASE_PAGES, Refusal } from '../../protocol/mod.js';
-import { NodeError } from '../errors.js';
+import type { Blocklist } from '../blocklist/blocklist.js';
+import { NodeError } from '../runtime/errors.js';
 import type { CrawlRequest, JobStatus } from './contract.js';
-import type { Hidden } from './hidden.js';
-import { type Entry, jobId, jobOf } from './job-book.js';
-import { type Office, Order } from './order.js';
-import { isFull, type OrderRecord, privateId, privateScope, totalsOf } from './order-record.js';
+import { type JobContext, JobCoordinator } from './job-coordinator.js';
+import { jobId, jobOf, type RegisteredJob } from './job-registry.js';
+import { isFull, type OwnJob, privateId, privateScope, totalsOf } from './own-job.js';
 import { NO_TOTALS, sum } from './progress.js';
 import { badRequest, check, type Checked, rootsOf } from './request.js';
 import { groupBy } from './routing.js';
@@ -23,13 +23,13 @@ const MOVES = {
 
 /** Starts, lists and steers jobs for the operator. */
 export class Jobs {
-  private readonly orders = new Map<string, Order>();
+  private readonly orders = new Map<string, JobCoordinator>();
 
   constructor(
-    private readonly office: Office,
-    private readonly hidden: Hidden,
+    private readonly context: JobContext,
+    private readonly hidden: Blocklist,
   ) {
-    const { rpc, roster } = office.core.swarm;
+    const { rpc, roster } = context.swarm;
     rpc.handle(LEASE_PAGES, async (request, from) => {
       const order = this.orders.get(request.id);
       if (!order || !roster.get(from)) throw new Refusal('not-ready', 'this node does not know that job or member');
@@ -71,15 +71,15 @@ export class Jobs {
   }
 
   async load(): Promise<void> {
-    for await (const bytes of this.office.store.values()) {
-      const record = JSON.parse(bytes.toString()) as OrderRecord;
-      this.orders.set(record.id, new Order(this.office, record));
+    for await (const bytes of this.context.store.values()) {
+      const record = JSON.parse(bytes.toString()) as OwnJob;
+      this.orders.set(record.id, new JobCoordinator(this.context, record));
     }
   }
 
   start(): void {
     for (const order of this.orders.values()) order.resume();
-    this.office.core.swarm.membership.onChange(() => this.orders.forEach((order) => order.mend()));
+    this.context.swarm.membership.onChange(() => this.orders.forEach((order) => order.mend()));
   }
 
   async stop(): Promise<void> {
@@ -87,14 +87,14 @@ export class Jobs {
   }
 
   async lease({ id, round, private: isPrivate }: Job, used: number, wantsMore: boolean): Promise<number> {
-    const { book, core } = this.office;
+    const { book, swarm } = this.context;
     const request = { id, round, used, wantsMore };
     if (isPrivate) return (await this.orders.get(id.slice(0, -1))?.lease(undefined, request)) ?? 0;
-    return (await core.swarm.rpc.call(book.get(id)?.owner ?? core.swarm.self, LEASE_PAGES, request)).allowed;
+    return (await swarm.rpc.call(book.get(id)?.owner ?? swarm.self, LEASE_PAGES, request)).allowed;
   }
 
   async crawl(typed: CrawlRequest): Promise<JobStatus> {
-    const { world, swarm } = this.office.core;
+    const { world, swarm } = this.context;
     const { seeds, ...request } = check(typed);
     const blocked = seeds.map(hostOf).find((host) => this.hidden.isBlocked(host));
     if (blocked !== undefined) throw new NodeError('blocked', `${blocked} is blocked on this node; unblock it first`);
@@ -112,11 +112,11 @@ export class Jobs {
     let order = this.orders.get(id);
     if (!order) {
       // The swarm may know versions that this node has lost, if its folder was restored.
-      const { version = 0, round = 0, pass = 0 } = this.office.book.get(id)?.record ?? {};
+      const { version = 0, round = 0, pass = 0 } = this.context.book.get(id)?.record ?? {};
       const counters = { version, round, pass, seeded: 0, leases: {}, totals: {} };
       this.orders.set(
         id,
-        (order = new Order(this.office, { id, key, request, ...parts, state: finished, ...counters })),
+        (order = new JobCoordinator(this.context, { id, key, request, ...parts, state: finished, ...counters })),
       );
     }
     if (order.record.state === finished || order.record.state === cancelled) {
@@ -130,11 +130,11 @@ export class Jobs {
 
   async status(prefix: string): Promise<JobStatus> {
     const found = this.find(prefix);
-    return found instanceof Order ? found.status() : this.foreignStatus(found);
+    return found instanceof JobCoordinator ? found.status() : this.foreignStatus(found);
   }
 
   async list(): Promise<JobStatus[]> {
-    const foreign = this.office.book.all().filter(({ id }) => !this.orders.has(id));
+    const foreign = this.context.book.all().filter(({ id }) => !this.orders.has(id));
     const own = [...this.orders.values()].map((order) => order.status());
     return [...own, ...(await Promise.all(foreign.map((entry) => this.foreignStatus(entry))))];
   }
@@ -153,20 +153,20 @@ export class Jobs {
     for (const order of this.orders.values()) await order.avoid(entries);
   }
 
-  own(prefix: string): Order {
+  own(prefix: string): JobCoordinator {
     const found = this.find(prefix);
-    if (found instanceof Order) return found;
+    if (found instanceof JobCoordinator) return found;
     throw new NodeError(
       'not-your-job',
       `job ${found.id} belongs to ${found.owner}; to keep this node out of it, block its hosts or use --crawl-for self`,
     );
   }
 
-  private find(prefix: string): Order | Entry {
-    const known = new Set([...this.orders.keys(), ...this.office.book.all().map(({ id }) => id)]);
+  private find(prefix: string): JobCoordinator | RegisteredJob {
+    const known = new Set([...this.orders.keys(), ...this.context.book.all().map(({ id }) => id)]);
     const ids = prefix === '' ? [] : [...known].filter((id) => id.startsWith(prefix));
     if (ids.length > 1) throw badRequest(`${ids.length} jobs start with ${prefix}; give more of the id`);
-    const found = this.orders.get(ids[0]) ?? this.office.book.get(ids[0]);
+    const found = this.orders.get(ids[0]) ?? this.context.book.get(ids[0]);
     if (found) return found;
     throw new NodeError(
       'no-such-job',
@@ -174,9 +174,9 @@ export class Jobs {
     );
   }
 
-  private async foreignStatus(entry: Entry): Promise<JobStatus> {
+  private async foreignStatus(entry: RegisteredJob): Promise<JobStatus> {
     const { id, owner, record } = entry;
-    const reports = record.state === running ? [...(await this.office.reports.everywhere(entry)).values()] : undefined;
+    const reports = record.state === running ? [...(await this.context.reports.everywhere(entry)).values()] : undefined;
     const totals = reports ? sum(reports.map((report) => report?.totals)) : (record.totals ?? NO_TOTALS);
     const waiting = reports?.find((report) => report?.waiting)?.waiting;
     const covers = describeScope(jobOf(id, { ...record, removed: [] }, false));
@@ -184,15 +184,12 @@ export class Jobs {
   }
 
   /** A seed that needs a password, or whose address is not public, is crawled here alone. */
-  private async split(
-    seeds: string[],
-    request: Omit<Checked, 'seeds'>,
-  ): Promise<Pick<OrderRecord, 'shared' | 'private'>> {
+  private async split(seeds: string[], request: Omit<Checked, 'seeds'>): Promise<Pick<OwnJob, 'shared' | 'private'>> {
     const byOrigin = [...groupBy(seeds, (url) => url.slice(0, url.indexOf('/', url.indexOf('//') + 2)))];
     const [shared, own, typed]: string[][] = [[], [], []];
     for (let from = 0; from < byOrigin.length; from += LOOKUPS_AT_ONCE) {
       const batch = byOrigin.slice(from, from + LOOKUPS_AT_ONCE);
-      const places = await Promise.all(batch.map(([origin]) => this.office.core.world.fetcher.resolve(`${origin}/`)));
+      const places = await Promise.all(batch.map(([origin]) => this.context.world.fetcher.resolve(`${origin}/`)));
       batch.forEach(([origin, urls], i) => {
         const place = places[i];
         // A name that does not resolve may be an intranet's, seen from outside, so it is not told to anyone.

@@ -1,7 +1,7 @@
 import type { Crawler, Policy, Wait } from '../../crawl/mod.js';
 import { GET_PROGRESS, type JobProgress, type JobTotals, type PeerId, unanswered } from '../../protocol/mod.js';
-import type { Swarm } from '../swarm/swarm.js';
-import type { Entry, JobBook } from './job-book.js';
+import type { Swarm } from '../membership/swarm.js';
+import type { JobRegistry, RegisteredJob } from './job-registry.js';
 
 const TIMEOUT_MS = 3000;
 
@@ -25,7 +25,7 @@ export function describeWaits(waits: Wait[]): string | undefined {
 export class Reports {
   constructor(
     private readonly swarm: Swarm,
-    book: JobBook,
+    book: JobRegistry,
     private readonly crawler: Crawler,
     private readonly policy: Policy,
   ) {
@@ -41,7 +41,7 @@ export class Reports {
   }
 
   /** A member that does not answer has `undefined`. The request carries the job, so none can have missed it. */
-  async everywhere({ bytes, owner }: Entry): Promise<Map<PeerId, JobProgress | undefined>> {
+  async everywhere({ bytes, owner }: RegisteredJob): Promise<Map<PeerId, JobProgress | undefined>> {
     const { rpc, roster, self } = this.swarm;
     const peers = [...new Set([self, owner, ...roster.active().map(({ id }) => id)])];
     const reports = peers.map(async (peer): Promise<[PeerId, JobProgress | undefined]> => {

@@ -1,13 +1,22 @@
 import { type Crawler, hasCredentials, type Selection } from '../../crawl/mod.js';
-import { JobState, type OpenRecord, type PeerId, RecordKind, unanswered, WITHDRAW } from '../../protocol/mod.js';
-import type { Withdrawal, Withdrawn } from '../../protocol/mod.js';
-import type { Core } from '../core.js';
+import {
+  JobState,
+  type OpenRecord,
+  type PeerId,
+  RecordKind,
+  unanswered,
+  WITHDRAW,
+  type Withdrawal,
+  type Withdrawn,
+} from '../../protocol/mod.js';
+import type { Blocklist } from '../blocklist/blocklist.js';
+import type { Swarm } from '../membership/swarm.js';
+import type { Publisher } from '../replication/publisher.js';
 import type { Removal, RemoveRequest } from './contract.js';
-import { privateHeader, sharedHeader, siteHeaders } from './headers.js';
-import type { Hidden } from './hidden.js';
-import type { JobBook } from './job-book.js';
+import type { FoundHeader, HeaderLookup } from './headers.js';
+import type { JobRegistry } from './job-registry.js';
 import type { Jobs } from './jobs.js';
-import { privateId } from './order-record.js';
+import { privateId } from './own-job.js';
 import { badRequest, typedSite, typedUrl } from './request.js';
 import { groupBy, isShareable } from './routing.js';
 import { pages } from './wording.js';
@@ -17,18 +26,18 @@ const MAX_REPORTED_URLS = 50_000;
 const MAX_REPORTED_BYTES = 3 * 1024 * 1024;
 const TIMEOUT_MS = 300_000;
 
-type Held = { record: OpenRecord; private: boolean };
-
 /** `remove`. A node gives up only what its own jobs and imports brought, so none can erase another's. */
 export class Remover {
   constructor(
-    private readonly core: Core,
+    private readonly swarm: Swarm,
+    private readonly publisher: Publisher,
+    private readonly headers: HeaderLookup,
     private readonly crawler: Crawler,
-    book: JobBook,
+    book: JobRegistry,
     private readonly jobs: Jobs,
-    private readonly hidden: Hidden,
+    private readonly hidden: Blocklist,
   ) {
-    core.swarm.rpc.handle(WITHDRAW, ({ urls, site, id }, from) => {
+    swarm.rpc.handle(WITHDRAW, ({ urls, site, id }, from) => {
       const theirs = book
         .all()
         .flatMap((entry) => (entry.owner === from && (id ?? entry.id) === entry.id ? entry.id : []));
@@ -46,7 +55,7 @@ export class Remover {
     if (job !== undefined) counts = await this.removeJob(job, silent);
     else if (site !== undefined) counts = await this.removeSite(typedSite(site), silent);
     else counts = await this.removeUrls([...new Set(urls.map(typedUrl))], silent);
-    await this.core.publisher.sync();
+    await this.publisher.sync();
 
     const sentences = [`Deleted ${pages(counts.deleted)} that only this node had brought.`];
     if (counts.hidden > 0)
@@ -74,8 +83,8 @@ export class Remover {
 
   private async removeSite(site: string, silent: Set<PeerId>): Promise<Omit<Removal, 'message'>> {
     await this.hidden.hideSite(site);
-    const held: Held[] = [];
-    for await (const each of siteHeaders(this.core, site)) held.push(each);
+    const held: FoundHeader[] = [];
+    for await (const each of this.headers.ofSite(site)) held.push(each);
     const isShared =
       held.some((each) => !each.private) || (held.length === 0 && !this.jobs.isInternal(`http://${site}`));
     return this.erase(held, { site }, isShared ? [{ urls: [], site }] : [], silent);
@@ -83,11 +92,11 @@ export class Remover {
 
   private async removeUrls(urls: string[], silent: Set<PeerId>): Promise<Omit<Removal, 'message'>> {
     await this.hidden.hideUrls(urls);
-    const held: Held[] = [];
+    const held: FoundHeader[] = [];
     const told: string[] = [];
     for (const url of urls) {
-      const own = privateHeader(this.core, url);
-      const shared = hasCredentials(url) ? undefined : await sharedHeader(this.core, url);
+      const own = this.headers.private(url);
+      const shared = hasCredentials(url) ? undefined : await this.headers.shared(url);
       const secret = own !== undefined || hasCredentials(url) || this.jobs.isInternal(url);
       if (own) held.push({ record: own, private: true });
       if (shared) held.push({ record: shared, private: false });
@@ -101,12 +110,12 @@ export class Remover {
   }
 
   private async erase(
-    held: Held[],
+    held: FoundHeader[],
     selection: Selection,
     withdrawals: Withdrawal[],
     silent: Set<PeerId>,
   ): Promise<Omit<Removal, 'message'>> {
-    const { publisher, swarm } = this.core;
+    const { publisher, swarm } = this;
     const answers = [
       await this.withdrawHere(
         selection,
@@ -141,7 +150,7 @@ export class Remover {
   }
 
   private async withdrawEverywhere(withdrawal: Withdrawal, silent: Set<PeerId>): Promise<Withdrawn[]> {
-    const { rpc, roster, self } = this.core.swarm;
+    const { rpc, roster, self } = this.swarm;
     const answers = [...new Set([self, ...roster.active().map(({ id }) => id)])].map(async (peer) => {
       const call = rpc.health.isFailing(peer)
         ? undefined

@@ -1,5 +1,5 @@
 import { checkSelectors, hostOf, normaliseUrl, rootOf, type Scope } from '../../crawl/mod.js';
-import { NodeError } from '../errors.js';
+import { NodeError } from '../runtime/errors.js';
 import { type CrawlRequest, SCOPES } from './contract.js';
 
 const MAX_SEEDS = 100_000;

@@ -9,8 +9,8 @@ import {
   type RobotsAnswer,
 } from '../../crawl/mod.js';
 import { FETCH_ROBOTS, FORWARD_LEADS, type PeerId, Refusal, unanswered } from '../../protocol/mod.js';
-import type { Swarm } from '../swarm/swarm.js';
-import type { JobBook } from './job-book.js';
+import type { Swarm } from '../membership/swarm.js';
+import type { JobRegistry } from './job-registry.js';
 import { removedBy } from './removed.js';
 
 /** So many members are offered a host before it goes back to whoever asked. */
@@ -42,7 +42,7 @@ export function isShareable(url: string): boolean {
 export class Routing {
   constructor(
     private readonly swarm: Swarm,
-    private readonly book: JobBook,
+    private readonly book: JobRegistry,
   ) {}
 
   serve(crawler: Crawler): void {

@@ -1,6 +1,6 @@
 import type { SeedStatus } from './contract.js';
-import type { Fates } from './fates.js';
-import type { OrderRecord } from './order-record.js';
+import type { OwnJob } from './own-job.js';
+import type { UrlStatusLookup } from './url-status.js';
 
 const SEEDS_IN_A_POLL = 200;
 
@@ -9,8 +9,8 @@ export class Seeds {
   private readonly known = new Map<string, SeedStatus>();
 
   constructor(
-    private readonly record: OrderRecord,
-    private readonly fates: Fates,
+    private readonly record: OwnJob,
+    private readonly fates: UrlStatusLookup,
   ) {
     for (const status of record.unfetched ?? []) this.known.set(status.url, status);
   }

@@ -1,13 +1,12 @@
-import { hasCredentials, hostOf } from '../../crawl/mod.js';
+import { type Fetcher, hasCredentials, hostOf } from '../../crawl/mod.js';
 import { type OpenRecord, type PeerId, RecordKind } from '../../protocol/mod.js';
-import type { Core } from '../core.js';
+import type { Blocklist } from '../blocklist/blocklist.js';
 import type { Explanation } from './contract.js';
-import type { Fate, Fates } from './fates.js';
-import { privateHeader, sharedHeader } from './headers.js';
-import type { Hidden } from './hidden.js';
-import type { JobBook } from './job-book.js';
+import type { HeaderLookup } from './headers.js';
+import type { JobRegistry } from './job-registry.js';
 import type { Jobs } from './jobs.js';
 import { typedUrl } from './request.js';
+import type { ReportedUrlStatus, UrlStatusLookup } from './url-status.js';
 
 const MAX_OWNERS_ASKED = 16;
 
@@ -17,25 +16,27 @@ function iso(ms: number): string | undefined {
 }
 
 interface Sources {
-  core: Core;
-  book: JobBook;
-  fates: Fates;
-  hidden: Hidden;
+  self: PeerId;
+  fetcher: Fetcher;
+  headers: HeaderLookup;
+  book: JobRegistry;
+  fates: UrlStatusLookup;
+  hidden: Blocklist;
   jobs: Jobs;
 }
 
 /** The stored record says whether a URL is indexed, and its host's crawler says why not. */
-export async function why({ core, book, fates, hidden, jobs }: Sources, typed: string): Promise<Explanation> {
+export async function why(sources: Sources, typed: string): Promise<Explanation> {
+  const { self, fetcher, headers, book, fates, hidden, jobs } = sources;
   const url = typedUrl(typed);
-  const { self } = core.swarm;
-  let record = privateHeader(core, url);
+  let record = headers.private(url);
   let fate = (await fates.of([url], true, [])).get(url);
   let isPrivate = record !== undefined || fate !== undefined;
-  const isInternal = jobs.isInternal(url) && !(await isShareableHere(core, url));
+  const isInternal = jobs.isInternal(url) && !(await isShareableHere(fetcher, url));
   if ((record === undefined || record.header.kind === RecordKind.removed) && !hasCredentials(url)) {
     const owners = [...new Set([self, ...book.all().map(({ owner }) => owner)])].slice(0, MAX_OWNERS_ASKED);
     // A header is asked for by a hash. Crawlers are told the URL itself, so not a private one that the swarm lacks.
-    const header = isInternal ? undefined : await sharedHeader(core, url);
+    const header = isInternal ? undefined : await headers.shared(url);
     const secret = header === undefined && (isPrivate || isInternal);
     const found = secret ? undefined : (await fates.of([url], false, owners)).get(url);
     if (header ?? found) [record, fate, isPrivate] = [header, found, false];
@@ -56,12 +57,16 @@ export async function why({ core, book, fates, hidden, jobs }: Sources, typed: s
   return explanation;
 }
 
-async function isShareableHere({ world }: Core, url: string): Promise<boolean> {
-  const place = await world.fetcher.resolve(url);
+async function isShareableHere(fetcher: Fetcher, url: string): Promise<boolean> {
+  const place = await fetcher.resolve(url);
   return place.kind === 'address' && place.shareable;
 }
 
-function describe(record: OpenRecord | undefined, fate: Fate | undefined, self: PeerId): Omit<Explanation, 'url'> {
+function describe(
+  record: OpenRecord | undefined,
+  fate: ReportedUrlStatus | undefined,
+  self: PeerId,
+): Omit<Explanation, 'url'> {
   const by = record?.signer ?? fate?.by;
   const time = record ? record.header.time * 1000 : fate?.checked;
   const at = time === undefined ? undefined : iso(time);

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { decodeBuffer } from 'encoding-sniffer';
 import { parse, TomlError } from 'smol-toml';
-import { NodeError } from '../errors.js';
+import { NodeError } from '../runtime/errors.js';
 import { CONFIG_FILE } from './config-file.js';
 import { parseSettings, type SettingFlag, settingFlags } from './settings.js';
 

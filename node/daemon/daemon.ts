@@ -1,24 +1,23 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
+import { Mutex } from 'async-mutex';
 import { Hono } from 'hono';
 import { isLoopbackAddress } from '../../protocol/mod.js';
-import { NodeError } from '../errors.js';
-import { type App, createApp } from '../http/app.js';
+import type { Sharing, Supervisor } from '../admin/moving/supervisor.js';
+import type { Node } from '../assembly/node.js';
+import { type App, type AppEnvironment, createApp } from '../http/app.js';
 import { Client } from '../http/client.js';
-import type { Environment } from '../http/app.js';
 import { type HttpServer, listenHttp } from '../http/server.js';
-import type { Keeper, Sharing } from '../keeper.js';
-import type { Node } from '../node.js';
-import { type Terms, termsOf } from '../settings.js';
-import { type Invite, readInvite } from '../swarm/invite.js';
-import { Turns } from '../turns.js';
-import type { Log } from '../world.js';
+import { type Invite, readInvite } from '../membership/invite.js';
+import { NodeError } from '../runtime/errors.js';
+import { type Quotas, quotasOf } from '../runtime/settings.js';
+import type { Log } from '../runtime/world.js';
+import { prepareFolder } from '../storage/folder.js';
 import { readConfig } from './config.js';
-import { prepareFolder } from './folder.js';
-import type { Remembered } from './memory.js';
 import { checkLeaving, planJoining, planLeaving, SWARM_SETTINGS } from './moves.js';
 import { removeRunFile, writeRunFile } from './run-file.js';
 import { openRun, type Run } from './run.js';
+import type { Remembered } from './saved-state.js';
 import { parseSettings, type Settings, settingsNamed, without } from './settings.js';
 
 export interface DaemonOptions {
@@ -48,7 +47,7 @@ export interface Daemon {
   remembered: string[];
   /** The config file that was read. */
   config?: string;
-  terms: Terms;
+  terms: Quotas;
   client: Client;
   stop(): Promise<void>;
   /** Resolves once it has stopped, whoever asked for that. */
@@ -57,20 +56,20 @@ export interface Daemon {
 
 /** Runs a node on a data folder, in the real world and behind its HTTP API. Expected failures are `NodeError`s. */
 export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
-  const keeper = new DaemonKeeper(options);
+  const supervisor = new DaemonSupervisor(options);
   try {
-    return await keeper.start();
+    return await supervisor.start();
   } catch (error) {
-    await keeper.stop();
+    await supervisor.stop();
     throw error;
   }
 }
 
 /** Holds what outlives a restart of the node: the HTTP server, its token and the run file. */
-class DaemonKeeper implements Keeper {
+class DaemonSupervisor implements Supervisor {
   private readonly folder: string;
   private readonly token = randomBytes(32).toString('base64url');
-  private readonly restarts = new Turns();
+  private readonly restarts = new Mutex();
   private readonly stopped: Promise<void>;
   private announceStop!: (outcome: Promise<void>) => void;
   private stopping: Promise<void> | undefined;
@@ -107,9 +106,9 @@ class DaemonKeeper implements Keeper {
       this.anyHost = publicHttp;
       this.server = await listenHttp(visitor ? '127.0.0.1:0' : http, publicHttp);
     };
-    const common = { folder, given, log, visitor: !!visitor, keeper: this };
+    const common = { folder, given, log, visitor: !!visitor };
     const run = await openRun({ ...common, forgotten, invite, signal, onLock, onSettings });
-    const { swarm, world } = this.serve(run).core;
+    const { swarm, world } = this.serve(run);
     const [peerId, http, addresses] = [swarm.self, this.server!.url, world.transport.addresses()];
     if (visitor !== 'unlisted')
       await writeRunFile(folder, { pid: process.pid, peerId, http, token, visitor: !!visitor });
@@ -122,7 +121,7 @@ class DaemonKeeper implements Keeper {
       settings: run.settings,
       remembered: Object.keys(run.memory.settings).filter((name) => !(name in overruled)),
       config: run.config?.path,
-      terms: termsOf(run.node.core.settings),
+      terms: quotasOf(run.node.settings),
       client: new Client(http, token),
       stop: () => this.stop(),
       stopped: this.stopped,
@@ -139,7 +138,7 @@ class DaemonKeeper implements Keeper {
   }
 
   async check(invite?: Invite): Promise<void> {
-    await this.restarts.done();
+    await this.restarts.waitForUnlock();
     await (invite ? planJoining(this.folder, this.run!, invite, []) : checkLeaving(this.folder, this.run!));
   }
 
@@ -154,7 +153,7 @@ class DaemonKeeper implements Keeper {
   /** A plan that fails changes nothing. What it returns is stored at one stroke, and the next run acts on it. */
   private restartAfter(plan: (run: Run) => Promise<Partial<Remembered> | undefined>): Promise<Node> {
     const run = this.run!;
-    return this.restarts.take(async () => {
+    return this.restarts.runExclusive(async () => {
       if (this.stopping) throw new NodeError('stopping', 'the node is stopping; start it and try again');
       if (run !== this.run) throw new NodeError('starting', 'the node has just restarted; try again');
       const changes = await plan(run);
@@ -162,11 +161,11 @@ class DaemonKeeper implements Keeper {
         await run.memory.save(changes);
         this.given = without(this.given, [...SWARM_SETTINGS, ...(changes.move?.founding ? ['client'] : [])]);
       }
-      this.server!.serve(restarting(this.app!, run.node.core.swarm.self));
+      this.server!.serve(restarting(this.app!, run.node.swarm.self));
       const { folder, given, options } = this;
       try {
         await run.close();
-        const common = { folder, given, log: options.log, visitor: !!options.visitor, keeper: this };
+        const common = { folder, given, log: options.log, visitor: !!options.visitor };
         return this.serve(await openRun({ ...common, forgotten: [], signal: options.signal }));
       } catch (error) {
         if (!options.signal?.aborted) this.failure = error as Error;
@@ -178,14 +177,13 @@ class DaemonKeeper implements Keeper {
 
   private serve(run: Run): Node {
     const { node } = (this.run = run);
-    const stop = (): void => void this.stop().catch(() => {});
-    this.app = createApp({ node, token: this.token, anyHost: this.anyHost, stop });
+    this.app = createApp({ node, token: this.token, anyHost: this.anyHost, supervisor: this });
     this.server!.serve(this.app);
     return node;
   }
 
   private async close(): Promise<void> {
-    await this.restarts.done();
+    await this.restarts.waitForUnlock();
     try {
       await (this.server?.close() ?? Promise.resolve()).finally(() => this.run?.close());
     } finally {
@@ -198,7 +196,7 @@ class DaemonKeeper implements Keeper {
 
 /** Commands must still find the node, or they would start another on its folder. */
 function restarting({ history }: App, peerId: string): App {
-  const app: App = Object.assign(new Hono<Environment>(), { history });
+  const app: App = Object.assign(new Hono<AppEnvironment>(), { history });
   const error = { code: 'starting', message: 'the node is restarting; try again in a moment' };
   app.get('/api/v1/health', (c) => c.json({ peerId }));
   app.notFound((c) => c.json({ error }, 503, { 'retry-after': '1' }));

@@ -6,17 +6,17 @@ import {
   type Manifest,
   swarmKeySecret,
 } from '../../protocol/mod.js';
-import { NodeError } from '../errors.js';
-import type { Sharing } from '../keeper.js';
-import { isFitToPack, pack, vacate } from '../moving/carry.js';
-import type { Node } from '../node.js';
-import type { Invite } from '../swarm/invite.js';
-import { contactSwarm, foundSwarm } from '../swarm/join.js';
-import type { Store } from '../world.js';
+import { canBeMoved, copyKeptPages, eraseOldSwarm } from '../admin/moving/move-store.js';
+import type { Sharing } from '../admin/moving/supervisor.js';
+import type { Node } from '../assembly/node.js';
+import type { Invite } from '../membership/invite.js';
+import { contactSwarm, foundSwarm } from '../membership/join.js';
+import { NodeError } from '../runtime/errors.js';
+import type { Store } from '../runtime/world.js';
 import { type Config, readConfig } from './config.js';
-import type { Memory, Remembered } from './memory.js';
 import { checkAllowNet } from './network.js';
 import type { Run } from './run.js';
+import type { Remembered, SavedState } from './saved-state.js';
 import { readSwarmKey } from './setting-files.js';
 import { parseSettings, without } from './settings.js';
 
@@ -34,7 +34,7 @@ export async function planJoining(
   invite: Invite,
   sharing: Sharing,
 ): Promise<Partial<Remembered>> {
-  const { world, swarm } = run.node.core;
+  const { world, swarm } = run.node;
   const { addresses: bootstrap, key: swarmKey } = invite;
   await checkConfigAllows(await readConfig(folder, run.settings.config), invite);
   checkAllowNet({ ...run.settings, bootstrap }, swarmKey, world.transport.addresses());
@@ -53,7 +53,7 @@ export async function checkLeaving(folder: string, run: Run): Promise<void> {
 }
 
 export async function planLeaving(folder: string, run: Run): Promise<Partial<Remembered>> {
-  const { world, settings, shared } = run.node.core;
+  const { world, settings, shared } = run.node;
   await checkLeaving(folder, run);
   if (shared.pages.pages > 0) await checkRoom(run.node);
   await checkRecords(run.node);
@@ -68,14 +68,14 @@ export async function planLeaving(folder: string, run: Run): Promise<Partial<Rem
 }
 
 /** Carries out the move that is planned, if one is. No node may be running on the store. */
-export async function finishMove(store: Store, memory: Memory): Promise<void> {
+export async function finishMove(store: Store, memory: SavedState): Promise<void> {
   const { move } = memory;
   if (move === undefined) return;
   if (!move.packed) {
-    await pack(store, createSigner(memory.key), move);
+    await copyKeptPages(store, createSigner(memory.key), move);
     await memory.save({ move: { ...move, packed: true } });
   }
-  await vacate(store, move);
+  await eraseOldSwarm(store, move);
   await memory.save({ move: undefined });
 }
 
@@ -90,7 +90,7 @@ export async function checkConfigAllows(config: Config | undefined, invite: Invi
 }
 
 /** Asks over a transport of its own, since the node's may have another swarm key. */
-async function probe({ core: { world, settings } }: Node, invite: Invite): Promise<Manifest> {
+async function probe({ world, settings }: Node, invite: Invite): Promise<Manifest> {
   const transport = await createTransport({ key: await generateKey(), listen: [], swarmKey: invite.key, client: true });
   const asking = { ...settings, shape: {}, bootstrap: invite.addresses, invitedTo: invite.swarm, joinTimeoutMs: 0 };
   try {
@@ -101,16 +101,16 @@ async function probe({ core: { world, settings } }: Node, invite: Invite): Promi
 }
 
 /** Pages are copied before the old ones are deleted. */
-async function checkRoom({ core: { world } }: Node): Promise<void> {
+async function checkRoom({ world }: Node): Promise<void> {
   const { used, free } = await world.disk();
   if (free >= used) return;
   const lacking = Math.ceil((used - free) / 1e6);
   throw new NodeError('disk-full', `the disk lacks room to move the pages; free ${lacking} MB, and try again`);
 }
 
-async function checkRecords({ core: { swarm, shared, own } }: Node): Promise<void> {
+async function checkRecords({ swarm, shared, own }: Node): Promise<void> {
   for (const { pages } of [shared, own]) {
-    if (await isFitToPack(pages, swarm.notary)) continue;
+    if (await canBeMoved(pages, swarm.notary)) continue;
     throw new NodeError('damaged-store', 'a stored page is damaged; run "rookery doctor --rebuild", and try again');
   }
 }

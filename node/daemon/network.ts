@@ -1,7 +1,7 @@
 import { createTransport, isLoopbackAddress, type Transport, TransportError } from '../../protocol/mod.js';
-import { NodeError } from '../errors.js';
-import type { Log } from '../world.js';
-import type { Memory } from './memory.js';
+import { NodeError } from '../runtime/errors.js';
+import type { Log } from '../runtime/world.js';
+import type { SavedState } from './saved-state.js';
 import type { Settings } from './settings.js';
 
 const USUAL_PORT = 4747;
@@ -11,7 +11,7 @@ const ANY_PORT = /\/tcp\/0$/;
 /** Listens for peers. Where the port is left open, it is the last start's if that is free, so addresses stay valid. */
 export async function openNetwork(
   settings: Settings,
-  { key, port: lastPort }: Memory,
+  { key, port: lastPort }: SavedState,
   swarmKey: string | undefined,
   log: Log,
 ): Promise<{ transport: Transport; port?: number }> {

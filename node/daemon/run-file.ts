@@ -1,8 +1,8 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { NodeError } from '../errors.js';
 import { Client } from '../http/client.js';
-import { unusable, writePrivately } from './folder.js';
+import { NodeError } from '../runtime/errors.js';
+import { unusable, writePrivately } from '../storage/folder.js';
 
 const RUN_FILE = 'node.json';
 const ANSWER_MS = 20_000;

@@ -1,19 +1,20 @@
 import { createSigner, systemClock } from '../../protocol/mod.js';
-import type { Keeper } from '../keeper.js';
-import { unpack } from '../moving/unpack.js';
-import { type Node, startNode } from '../node.js';
-import type { NodeSettings } from '../settings.js';
-import type { Invite } from '../swarm/invite.js';
-import { hasSwarm } from '../swarm/join.js';
-import { createWorkPool } from '../work/pool.js';
-import { type Log, section, type World } from '../world.js';
+import { publishPending } from '../admin/moving/publish-pending.js';
+import { prepareAndStart } from '../admin/start.js';
+import type { Node } from '../assembly/node.js';
+import type { Invite } from '../membership/invite.js';
+import { pinnedManifest } from '../membership/join.js';
+import type { NodeSettings } from '../runtime/settings.js';
+import type { Log, World } from '../runtime/world.js';
+import { diskGauge, openStore } from '../storage/level-store.js';
+import { section } from '../storage/sections.js';
+import { createWorkPool } from '../workers/pool.js';
 import { type Config, readConfig } from './config.js';
-import { type Memory, openMemory } from './memory.js';
 import { checkConfigAllows, finishMove, settingsFor } from './moves.js';
 import { checkAllowNet, interruptible, openNetwork } from './network.js';
+import { openSavedState, type SavedState } from './saved-state.js';
 import { openFetcher, readSwarmKey } from './setting-files.js';
 import { LOG_LEVELS, mergeSettings, nodeSettings, type Settings } from './settings.js';
-import { diskGauge, openStore } from './store.js';
 
 export interface RunOptions {
   folder: string;
@@ -24,7 +25,6 @@ export interface RunOptions {
   visitor: boolean;
   log: Log;
   signal?: AbortSignal;
-  keeper: Keeper;
   /** Called once the folder is locked. */
   onLock?: () => Promise<void>;
   /** Called before any swarm is joined, so that a start which fails in it has joined none. */
@@ -34,7 +34,7 @@ export interface RunOptions {
 /** One life of a node, from opening the store to closing it. A daemon has a new one after each restart. */
 export interface Run {
   node: Node;
-  memory: Memory;
+  memory: SavedState;
   settings: Settings;
   config?: Config;
   close(): Promise<void>;
@@ -55,14 +55,14 @@ export async function openRun(options: RunOptions): Promise<Run> {
 }
 
 async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Run, 'close'>> {
-  const { folder, forgotten, visitor, signal, keeper } = options;
+  const { folder, forgotten, visitor, signal } = options;
   const store = await openStore(folder);
   closers.push(() => store.close());
   await options.onLock?.();
-  const memory = await openMemory(store);
+  const memory = await openSavedState(store);
   await finishMove(store, memory);
 
-  const invite = (await hasSwarm(await section(store, 'm'))) ? undefined : options.invite;
+  const invite = (await pinnedManifest(await section(store, 'membership'))) ? undefined : options.invite;
   const given = invite ? settingsFor(options.given, invite) : options.given;
   const config = await readConfig(folder, mergeSettings(memory.settings, given, forgotten).settings.config);
   if (invite) await checkConfigAllows(config, invite);
@@ -91,13 +91,12 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
     work,
     log,
     disk: diskGauge(folder),
-    keeper,
   };
   const { bootstrap } = settings;
   const bootstrapIsOld = bootstrap.join() === memory.bootstrap?.join();
   const ownSettings = { ...nodeSettings(settings, visitor), swarmKey, invitedTo: invite?.swarm, bootstrapIsOld };
   const node = await join(world, ownSettings, signal);
-  const stopUnpacking = unpack(node);
+  const stopUnpacking = publishPending(node);
   closers.push(async () => {
     await Promise.all([stopUnpacking(), node.stop()]);
   });
@@ -116,7 +115,7 @@ async function join(world: World, settings: NodeSettings, signal: AbortSignal | 
   };
   signal?.addEventListener('abort', interrupt);
   try {
-    return await startNode({ ...world, transport: interruptible(world.transport, joining.signal) }, settings);
+    return await prepareAndStart({ ...world, transport: interruptible(world.transport, joining.signal) }, settings);
   } finally {
     signal?.removeEventListener('abort', interrupt);
   }

@@ -3,9 +3,9 @@ import { decodeBuffer } from 'encoding-sniffer';
 import { z } from 'zod';
 import { createFetcher, type Fetcher } from '../../crawl/mod.js';
 import { checkSwarmKey } from '../../protocol/mod.js';
-import { NodeError } from '../errors.js';
+import { NodeError } from '../runtime/errors.js';
+import { VERSION } from '../runtime/version.js';
 import { flagOf, type Settings } from './settings.js';
-import { VERSION } from './version.js';
 
 type FileSetting = 'swarmKey' | 'caFile' | 'credentials';
 

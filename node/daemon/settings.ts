@@ -2,10 +2,10 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { checkCidr } from '../../crawl/mod.js';
 import { checkAddress, LAYOUTS, MAX_REPLICAS } from '../../protocol/mod.js';
-import { NodeError } from '../errors.js';
+import { describeFault, oneOf, wholeNumber } from '../api/values.js';
 import { parseEndpoint } from '../http/endpoint.js';
-import { describeFault, oneOf, wholeNumber } from '../http/values.js';
-import { DEFAULT_SETTINGS, type NodeSettings } from '../settings.js';
+import { NodeError } from '../runtime/errors.js';
+import { DEFAULT_SETTINGS, type NodeSettings } from '../runtime/settings.js';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 const SIZE = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?b?$/i;

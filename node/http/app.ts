@@ -1,21 +1,23 @@
 import type { HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { type Context, Hono } from 'hono';
-import { NodeError } from '../errors.js';
-import type { Node } from '../node.js';
+import type { Supervisor } from '../admin/moving/supervisor.js';
+import { readBody } from '../api/body.js';
+import { Download } from '../api/download.js';
+import { explain, statusOf } from '../api/failures.js';
+import { type Call, parseInput, type Route } from '../api/route.js';
+import { ROUTES } from '../api/routes/mod.js';
+import { SearchBound } from '../api/search-bound.js';
+import type { Node } from '../assembly/node.js';
+import { NodeError } from '../runtime/errors.js';
+import type { Log } from '../runtime/world.js';
 import { PageHistory } from '../web/history.js';
 import type { Pages } from '../web/pages.js';
-import type { Log } from '../world.js';
-import { readBody } from './body.js';
-import { Download } from './download.js';
-import { explain, statusOf } from './failures.js';
-import { checkSender, isOperator, SearchBound } from './guards.js';
+import { checkSender, isOperator } from './guards.js';
 import { addIntegrations } from './integrations.js';
-import { type Call, parseInput, type Route } from './route.js';
-import { ROUTES } from './routes/mod.js';
 
-export type Environment = { Bindings: HttpBindings; Variables: { operator: boolean } };
-export type App = Hono<Environment> & {
+export type AppEnvironment = { Bindings: HttpBindings; Variables: { operator: boolean } };
+export type App = Hono<AppEnvironment> & {
   /** Runs while the app is served. */
   history: PageHistory;
 };
@@ -25,7 +27,7 @@ export interface AppOptions {
   token: string;
   /** Whether it may be reached under any name. */
   anyHost: boolean;
-  stop: () => void;
+  supervisor: Supervisor;
 }
 
 /** What the routes outside the table share with those in it. */
@@ -34,11 +36,11 @@ export interface AppContext {
   bound: SearchBound;
 }
 
-export function createApp({ node, token, anyHost, stop }: AppOptions): App {
+export function createApp({ node, token, anyHost, supervisor }: AppOptions): App {
   const history = new PageHistory(node);
-  const app: App = Object.assign(new Hono<Environment>(), { history });
+  const app: App = Object.assign(new Hono<AppEnvironment>(), { history });
   const bound = new SearchBound();
-  const { log } = node.core.world;
+  const { log } = node.world;
 
   app.use((c, next) => {
     const { incoming, outgoing } = c.env;
@@ -65,7 +67,7 @@ export function createApp({ node, token, anyHost, stop }: AppOptions): App {
         );
       }
       const input = parseInput(route.input, { ...(await fieldsOf(route, c)), ...c.req.param() });
-      const call = callOf(c, { node, operator, stop });
+      const call = callOf(c, { node, operator, supervisor });
       if ('upload' in route) return answerInLines(c, log, (emit) => route.upload(input, call, emit));
       const answer = route.bounded ? bound.admit(() => route.handle(input, call)) : route.handle(input, call);
       const output = await answer;
@@ -92,7 +94,7 @@ export function createApp({ node, token, anyHost, stop }: AppOptions): App {
   return app;
 }
 
-function callOf(c: Context<Environment>, known: Pick<Call, 'node' | 'operator' | 'stop'>): Call {
+function callOf(c: Context<AppEnvironment>, known: Pick<Call, 'node' | 'operator' | 'supervisor'>): Call {
   return {
     ...known,
     // Both are made on demand, since most routes need neither.
@@ -109,11 +111,11 @@ function callOf(c: Context<Environment>, known: Pick<Call, 'node' | 'operator' |
 }
 
 /** A parameter that is left empty, as forms do, is not given. */
-function queryOf(c: Context<Environment>): object {
+function queryOf(c: Context<AppEnvironment>): object {
   return Object.fromEntries(Object.entries(c.req.query()).filter(([name, value]) => value !== '' || name === 'q'));
 }
 
-async function fieldsOf(route: Route, c: Context<Environment>): Promise<object> {
+async function fieldsOf(route: Route, c: Context<AppEnvironment>): Promise<object> {
   if (route.method === 'GET' || 'upload' in route) return queryOf(c);
   const body = await readBody(c.env.incoming);
   try {
@@ -126,7 +128,7 @@ async function fieldsOf(route: Route, c: Context<Environment>): Promise<object> 
 }
 
 async function answerInLines(
-  c: Context<Environment>,
+  c: Context<AppEnvironment>,
   log: Log,
   produce: (emit: (value: unknown) => void) => Promise<void>,
 ): Promise<Response> {

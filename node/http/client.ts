@@ -1,13 +1,13 @@
 import { type ClientRequest, type IncomingMessage, request } from 'node:http';
 import type { Readable } from 'node:stream';
+import type { ImportEvent, ImportOptions } from '../admin/import/events.js';
+import { ERROR_TRAILER } from '../api/download.js';
+import type { PeerStatus, Status } from '../assembly/status.js';
 import type { CrawlRequest, Explanation, JobStatus, Removal, RemoveRequest } from '../crawling/contract.js';
-import { NodeError } from '../errors.js';
-import type { ImportEvent, ImportOptions } from '../import/events.js';
-import type { SearchAnswer, SearchRequest } from '../search/answer.js';
-import type { Standing } from '../search/graph.js';
-import type { PeerStatus, Status } from '../status.js';
+import { NodeError } from '../runtime/errors.js';
+import type { SearchAnswer, SearchRequest } from '../search/coordinator/answer.js';
+import type { Standing } from '../search/coordinator/graph.js';
 import { signInLink } from '../web/sign-in-link.js';
-import { ERROR_TRAILER } from './download.js';
 
 type Query = Record<string, string | number | boolean | undefined>;
 

@@ -1,7 +1,7 @@
+import { describeApi } from '../api/openapi.js';
+import { ROUTES } from '../api/routes/mod.js';
 import type { App, AppContext } from './app.js';
 import { addMetrics } from './metrics.js';
-import { describeApi } from './openapi.js';
-import { ROUTES } from './routes/mod.js';
 import { addYacyApi } from './yacy.js';
 
 /** Routes for other programs, whose forms are not this project's to choose. */

@@ -1,5 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { Status } from '../status.js';
+import type { Status } from '../assembly/status.js';
 
 const SECONDS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10];
 

@@ -29,7 +29,7 @@ export function addMetrics(app: App, { node, bound }: AppContext): void {
 
   app.get('/metrics', async (c) => {
     const status = await bound.admit(() => node.observer.status());
-    const { used } = await node.core.world.disk();
+    const { used } = await node.world.disk();
     const meters = await upToDate();
     return c.body(await meters.report(status, used, c.get('operator')), 200, { 'content-type': meters.contentType });
   });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { NodeError } from '../errors.js';
+import { NodeError } from '../runtime/errors.js';
 import type { App } from './app.js';
 import { type Endpoint, isLoopbackHost, parseEndpoint } from './endpoint.js';
 

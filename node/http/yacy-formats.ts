@@ -1,4 +1,4 @@
-import { MAX_RESULTS, type SearchResult } from '../search/answer.js';
+import { MAX_RESULTS, type SearchResult } from '../search/coordinator/answer.js';
 
 /** XML cannot hold most of these at all, and the others would act on a terminal. */
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\ufffe\uffff]/gu;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { MAX_LIMIT, MAX_RESULTS, type SearchResult } from '../search/answer.js';
+import { parseInput } from '../api/route.js';
+import { wholeNumber } from '../api/values.js';
+import { MAX_LIMIT, MAX_RESULTS, type SearchResult } from '../search/coordinator/answer.js';
 import type { App, AppContext } from './app.js';
-import { parseInput } from './route.js';
-import { wholeNumber } from './values.js';
 import { asJson, asRss, type Channel } from './yacy-formats.js';
 
 /** Kinds of content that no node indexes. Any unknown kind means text, as searx sends "0" for that. */

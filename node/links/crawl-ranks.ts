@@ -1,16 +1,21 @@
-import { Chore } from '../chore.js';
-import type { Crawling } from '../crawling/contract.js';
-import { section, type World } from '../world.js';
-import type { Links } from './links.js';
-import { Seal } from './seal.js';
+import { BackgroundTask } from '../runtime/background-task.js';
+import type { World } from '../runtime/world.js';
+import { section } from '../storage/sections.js';
+import { GraphDigest } from './graph-digest.js';
+import type { LinkAnalysis } from './link-analysis.js';
 
 const URLS_AT_ONCE = 512;
 const RETRY_MS = 60_000;
 
+interface RankedCrawler {
+  pages(): AsyncIterable<string>;
+  rank(ranks: [url: string, rank: number][]): Promise<void>;
+}
+
 /** Gives this node's crawler the ranks of its pages once after each epoch. It is idle until woken. */
-export async function feedRanks(world: World, links: Links, crawling: Crawling): Promise<Chore> {
-  const fed = await Seal.open(await section(world.store, 'lf'));
-  const chore: Chore = new Chore(world, 'giving the crawler its ranks', async () => {
+export async function feedRanks(world: World, links: LinkAnalysis, crawling: RankedCrawler): Promise<BackgroundTask> {
+  const fed = await GraphDigest.open(await section(world.store, 'crawlerRanks'));
+  const chore: BackgroundTask = new BackgroundTask(world, 'giving the crawler its ranks', async () => {
     const { seal } = links;
     if (seal === fed.digest) return undefined;
     let complete = true;

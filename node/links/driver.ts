@@ -8,10 +8,10 @@ import {
   SEAL_EPOCH,
   unanswered,
 } from '../../protocol/mod.js';
-import { Backoff, Chore } from '../chore.js';
-import { driverOf, hasten, linkState, type Poll, poll } from '../swarm/settling.js';
-import type { Swarm } from '../swarm/swarm.js';
-import type { World } from '../world.js';
+import { driverOf, hasten, linkState, type Poll, poll } from '../membership/settling.js';
+import type { Swarm } from '../membership/swarm.js';
+import { BackgroundTask, Backoff } from '../runtime/background-task.js';
+import type { World } from '../runtime/world.js';
 import { type EpochResult, runEpoch } from './epoch.js';
 import { Pace, STILL_MS } from './pace.js';
 
@@ -30,7 +30,7 @@ export class Driver {
   busy = false;
   /** The epochs in a row that were cut short. */
   failures = 0;
-  private readonly chore: Chore;
+  private readonly chore: BackgroundTask;
   private readonly pace: Pace;
   private readonly backoff = new Backoff();
   /** Whether something may have changed that the driver has not seen. */
@@ -43,7 +43,7 @@ export class Driver {
     private readonly swarm: Swarm,
     private readonly caller: (peer: PeerId, patienceMs?: number) => Caller,
   ) {
-    this.chore = new Chore(world, 'ranking', () => this.step());
+    this.chore = new BackgroundTask(world, 'ranking', () => this.step());
     this.pace = new Pace(world.clock);
     swarm.membership.onChange(() => this.chore.wake(AFTER_MEMBERS_CHANGE_MS));
     swarm.rpc.handle(NUDGE_DRIVER, ({ urgent }) => {

@@ -1,9 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
-import { hostNumber, OutLinkWriter, packNumbers, pageId } from '../../index/mod.js';
-import { addDigests, Extract, Part, RecordKind, unpackLinks } from '../../protocol/mod.js';
+import { hostNumber, type OutLinkWriter, packNumbers, pageId } from '../../index/mod.js';
+import { addDigests, Extract, RecordKind, unpackLinks } from '../../protocol/mod.js';
 import { graphStamp } from '../pages/entry.js';
 import type { PageStore } from '../pages/page-store.js';
-import type { Store } from '../world.js';
+import type { Store } from '../runtime/world.js';
 
 const LINKS_AT_ONCE = 5000;
 
@@ -21,7 +21,7 @@ export class Extracts {
 
   async refresh(partition: number, writer: OutLinkWriter): Promise<Extract> {
     const kept = this.get(partition);
-    if (kept.digest === this.pages.ledger(partition).graphDigest) return kept;
+    if (kept.digest === this.pages.summary(partition).graphDigest) return kept;
     const extract = await this.extract(partition, writer);
     await this.store.put(Buffer.of(partition), Buffer.from(Extract.encode(extract)));
     return extract;
@@ -29,7 +29,7 @@ export class Extracts {
 
   /** Deletes the extracts of partitions that have left this node. */
   async prune(): Promise<void> {
-    const gone = (await this.store.keys().all()).filter((key) => this.pages.ledger(key[0]).entries === 0);
+    const gone = (await this.store.keys().all()).filter((key) => this.pages.summary(key[0]).entries === 0);
     await this.store.batch(gone.map((key) => ({ type: 'del', key })));
   }
 
@@ -40,9 +40,8 @@ export class Extracts {
     // Summed over what is read, since a crawl may be writing to the partition meanwhile.
     let digest = 0;
     let work = 0;
-    for (const { id, part } of await this.pages.versions(partition)) {
-      const record = part === Part.record ? this.pages.record(id) : undefined;
-      if (record === undefined) continue;
+    for await (const record of this.pages.records([partition])) {
+      const { id } = record;
       digest = addDigests(digest, graphStamp(record));
       const { kind, url, target } = record.header;
       if (kind === RecordKind.alias) aliases.push(id, pageId(target));

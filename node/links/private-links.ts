@@ -1,31 +1,31 @@
 import { PARTITIONS, PartitionSet } from '../../index/mod.js';
 import { addDigests } from '../../protocol/mod.js';
-import { Chore } from '../chore.js';
+import { linkDigestOf } from '../membership/settling.js';
 import type { PageStore } from '../pages/page-store.js';
-import { linkDigestOf } from '../swarm/settling.js';
-import type { World } from '../world.js';
-import { Analyst } from './analyst.js';
+import { BackgroundTask } from '../runtime/background-task.js';
+import type { World } from '../runtime/world.js';
+import { EpochWorker } from './epoch-worker.js';
 import { runEpoch } from './epoch.js';
 import type { Extracts } from './extracts.js';
+import type { GraphDigest } from './graph-digest.js';
 import { Pace } from './pace.js';
-import type { Seal } from './seal.js';
 
 const SELF = 'private';
 
 /** Ranks the private pages by their own links alone: the same epochs, with one worker and no network. */
 export class PrivateLinks {
-  private readonly analyst: Analyst;
-  private readonly chore: Chore;
+  private readonly analyst: EpochWorker;
+  private readonly chore: BackgroundTask;
   private readonly pace: Pace;
 
   constructor(
     private readonly world: World,
     private readonly pages: PageStore,
     extracts: Extracts,
-    private readonly seal: Seal,
+    private readonly seal: GraphDigest,
     private readonly isQuiet: () => boolean,
   ) {
-    this.analyst = new Analyst({
+    this.analyst = new EpochWorker({
       self: SELF,
       clock: world.clock,
       pages,
@@ -39,7 +39,7 @@ export class PrivateLinks {
       write: (entries) => pages.write(entries),
     });
     this.pace = new Pace(world.clock);
-    this.chore = new Chore(world, 'ranking private pages', () => this.step());
+    this.chore = new BackgroundTask(world, 'ranking private pages', () => this.step());
   }
 
   get busy(): boolean {
@@ -61,7 +61,7 @@ export class PrivateLinks {
   }
 
   private get digest(): number {
-    return [...PartitionSet.ALL].map((partition) => linkDigestOf(this.pages.ledger(partition))).reduce(addDigests, 0);
+    return [...PartitionSet.ALL].map((partition) => linkDigestOf(this.pages.summary(partition))).reduce(addDigests, 0);
   }
 
   private async step(): Promise<number | undefined> {

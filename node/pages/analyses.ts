@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
-import { type AnalysedPage, analyseAnchors, type PageId, type TermCounts } from '../../index/mod.js';
+import { analyseAnchors, type AnalysedPage, type PageId, type TermCounts } from '../../index/mod.js';
 import { type LinkProfile, type OpenRecord, Part, peekContent, RecordKind } from '../../protocol/mod.js';
-import type { Work } from '../work/work.js';
+import type { Work } from '../workers/work.js';
 import type { PageStore, StoredVersion } from './page-store.js';
 
 /** A rough cost of one term, with its string and counts. */

@@ -1,5 +1,5 @@
 import type { PageId } from '../../index/mod.js';
-import { DURABLY, type Store } from '../world.js';
+import { DURABLY, type Store } from '../runtime/world.js';
 import { ID_BYTES, writeId } from './entry.js';
 
 const COUNTER_BYTES = 6;

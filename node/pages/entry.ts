@@ -9,11 +9,11 @@ import {
   LinkStanding,
   MAX_BODY_BYTES,
   MAX_TITLE_LENGTH,
-  type Notary,
   openRecord,
   type OpenRecord,
   Part,
   RecordKind,
+  type RecordSigner,
   type Version,
 } from '../../protocol/mod.js';
 
@@ -65,13 +65,13 @@ export function isPageId(id: number): boolean {
 }
 
 /** Decodes a record from a peer. Undefined unless it is well formed, signed for this swarm, and whole. */
-export function checkRecord(notary: Notary, bytes: Uint8Array): OpenRecord | undefined {
+export function checkRecord(notary: RecordSigner, bytes: Uint8Array): OpenRecord | undefined {
   const record = checkHeader(notary, bytes);
   return record !== undefined && isIntact(record) ? record : undefined;
 }
 
 /** As `checkRecord`, for a record that came without its body. */
-export function checkHeader(notary: Notary, bytes: Uint8Array): OpenRecord | undefined {
+export function checkHeader(notary: RecordSigner, bytes: Uint8Array): OpenRecord | undefined {
   let record: OpenRecord;
   try {
     record = openRecord(bytes);
@@ -99,7 +99,7 @@ function checkDerived(part: Part, bytes: Uint8Array): Entry | undefined {
 }
 
 /** A peer's entries, or undefined if any of them is malformed or forged. */
-export function checkEntries(notary: Notary, { records, profiles, standings }: Entries): Entry[] | undefined {
+export function checkEntries(notary: RecordSigner, { records, profiles, standings }: Entries): Entry[] | undefined {
   const entries = [
     ...records.map((bytes) => {
       const record = checkRecord(notary, bytes);

@@ -1,9 +1,8 @@
 import { PartitionSet } from '../../index/mod.js';
 import { Refusal } from '../../protocol/mod.js';
-import type { Swarm } from '../swarm/swarm.js';
-import { DURABLY, type Store } from '../world.js';
-
-const WHOLE_KEY = Buffer.from('whole');
+import { WHOLE_KEY } from '../membership/join.js';
+import type { Swarm } from '../membership/swarm.js';
+import { DURABLY, type Store } from '../runtime/world.js';
 
 /** Which home partitions this node can answer for. */
 export class Holdings {
@@ -23,11 +22,6 @@ export class Holdings {
   static async open(swarm: Swarm, store: Store): Promise<Holdings> {
     const stored = await store.get(WHOLE_KEY);
     return new Holdings(swarm, store, stored === undefined ? PartitionSet.NONE : PartitionSet.decode(stored));
-  }
-
-  /** The write that gives a swarm's first node every partition, whole because it is empty. */
-  static founding(): { type: 'put'; key: Buffer; value: Buffer } {
-    return { type: 'put', key: WHOLE_KEY, value: Buffer.from(PartitionSet.ALL.encode()) };
   }
 
   /** Partitions that were copied in full, and have been written to since as a replica. */

@@ -1,13 +1,13 @@
 import { type PageId, pageId } from '../../index/mod.js';
 import { type PageBody, PageHeader, PageRecord } from '../../protocol/mod.js';
-import { DURABLY, type Store } from '../world.js';
+import { DURABLY, type Store } from '../runtime/world.js';
 import { idKey } from './counters.js';
 
 const MAX_DRAFTS = 4096;
 const MAX_BYTES = 16 * 1024 * 1024;
 
 /** A record that has no counter and no signature yet. It gets them when the replicas have said what they hold. */
-export interface Draft {
+export interface UnsignedRecord {
   id: PageId;
   header: PageHeader;
   body: PageBody;
@@ -19,7 +19,7 @@ export interface Draft {
 
 /** Writes that some reachable replica does not have yet, on disk and mirrored in memory. A URL's latest one counts. */
 export class Outbox {
-  private readonly drafts = new Map<PageId, Draft>();
+  private readonly drafts = new Map<PageId, UnsignedRecord>();
   private bytes = 0;
 
   private constructor(private readonly store: Store) {}
@@ -43,12 +43,12 @@ export class Outbox {
   }
 
   /** Oldest first. */
-  all(): Draft[] {
+  all(): UnsignedRecord[] {
     return [...this.drafts.values()];
   }
 
   /** Calls of `add` and `remove` must not overlap. */
-  async add(drafts: readonly Draft[]): Promise<void> {
+  async add(drafts: readonly UnsignedRecord[]): Promise<void> {
     await this.store.batch(
       drafts.map(({ id, header, body }) => {
         const record = PageRecord.encode({
@@ -68,13 +68,13 @@ export class Outbox {
   }
 
   /** Passes over a draft that a later one has replaced. */
-  async remove(drafts: readonly Draft[]): Promise<void> {
+  async remove(drafts: readonly UnsignedRecord[]): Promise<void> {
     const current = drafts.filter((draft) => this.drafts.get(draft.id) === draft);
     await this.store.batch(current.map(({ id }) => ({ type: 'del' as const, key: idKey(id) })));
     for (const draft of current) this.forget(draft);
   }
 
-  private remember(draft: Draft): void {
+  private remember(draft: UnsignedRecord): void {
     const replaced = this.drafts.get(draft.id);
     if (replaced !== undefined) {
       this.forget(replaced);
@@ -85,13 +85,13 @@ export class Outbox {
     this.bytes += sizeOf(draft);
   }
 
-  private forget(draft: Draft): void {
+  private forget(draft: UnsignedRecord): void {
     this.drafts.delete(draft.id);
     this.bytes -= sizeOf(draft);
   }
 }
 
-export function sizeOf({ header, body }: Draft): number {
+export function sizeOf({ header, body }: UnsignedRecord): number {
   return (
     body.content.length + body.links.length + 3 * (header.url.length + header.title.length + header.target.length) + 200
   );

@@ -1,3 +1,4 @@
+import { Mutex } from 'async-mutex';
 import { LRUCache } from 'lru-cache';
 import { homeOf, type PageId, PARTITIONS, PartitionSet } from '../../index/mod.js';
 import {
@@ -9,12 +10,11 @@ import {
   Part,
   type Version,
 } from '../../protocol/mod.js';
-import { Turns } from '../turns.js';
-import { DURABLY, type Store } from '../world.js';
+import { DURABLY, type Store } from '../runtime/world.js';
 import { type Entry, ID_BYTES, isNewer, readId, writeId } from './entry.js';
 
-/** Every key is one of these, then a partition. */
-const BYTES = 0x62;
+/** Every key starts with one of these four bytes, which names its table. The partition follows. */
+export const ENTRY_TABLE = 0x62;
 const LEDGER = 0x63;
 const LOG = 0x6c;
 const VERSION = 0x76;
@@ -24,7 +24,7 @@ const LOG_STRIDE = 4096;
 const CACHED_RANKS = 10_000;
 
 /** The running sums of one partition. */
-export interface Ledger {
+export interface PartitionSummary {
   pageDigest: number;
   linkDigest: number;
   rankDigest: number;
@@ -45,7 +45,15 @@ export interface StoredVersion extends Version {
 
 type Operation = { type: 'put'; key: Buffer; value: Buffer } | { type: 'del'; key: Buffer };
 
-const EMPTY: Ledger = { pageDigest: 0, linkDigest: 0, rankDigest: 0, graphDigest: 0, pages: 0, entries: 0, head: 0 };
+const EMPTY: PartitionSummary = {
+  pageDigest: 0,
+  linkDigest: 0,
+  rankDigest: 0,
+  graphDigest: 0,
+  pages: 0,
+  entries: 0,
+  head: 0,
+};
 const LEDGER_FIELDS = ['pageDigest', 'linkDigest', 'pages', 'entries', 'head', 'rankDigest', 'graphDigest'] as const;
 const PARTS = [Part.record, Part.profile, Part.standing];
 const DIGESTS = { record: 'pageDigest', profile: 'linkDigest', standing: 'rankDigest' } as const;
@@ -57,12 +65,12 @@ const DIGESTS = { record: 'pageDigest', profile: 'linkDigest', standing: 'rankDi
 export class PageStore {
   private readonly listeners: ((partitions: PartitionSet) => void)[] = [];
   private readonly graphListeners: (() => void)[] = [];
-  private readonly writes = new Turns();
+  private readonly writes = new Mutex();
   private readonly ranks = new LRUCache<PageId, number>({ max: CACHED_RANKS });
 
   private constructor(
     private readonly store: Store,
-    private readonly ledgers: Ledger[],
+    private readonly summaries: PartitionSummary[],
   ) {}
 
   static async open(store: Store): Promise<PageStore> {
@@ -74,27 +82,27 @@ export class PageStore {
     return new PageStore(store, ledgers);
   }
 
-  ledger(partition: number): Readonly<Ledger> {
-    return this.ledgers[partition];
+  summary(partition: number): Readonly<PartitionSummary> {
+    return this.summaries[partition];
   }
 
   /** Equal on two replicas exactly when they hold the same entries. */
   digest(partition: number): number {
-    return addDigests(this.logDigest(partition), this.ledgers[partition].rankDigest);
+    return addDigests(this.logDigest(partition), this.summaries[partition].rankDigest);
   }
 
   /** Of the entries that the log names. */
   logDigest(partition: number): number {
-    const { pageDigest, linkDigest } = this.ledgers[partition];
+    const { pageDigest, linkDigest } = this.summaries[partition];
     return addDigests(pageDigest, linkDigest);
   }
 
   get pages(): number {
-    return this.ledgers.reduce((sum, { pages }) => sum + pages, 0);
+    return this.summaries.reduce((sum, { pages }) => sum + pages, 0);
   }
 
   get occupied(): PartitionSet {
-    return PartitionSet.where((partition) => this.ledgers[partition].entries > 0);
+    return PartitionSet.where((partition) => this.summaries[partition].entries > 0);
   }
 
   onChange(listener: (partitions: PartitionSet) => void): void {
@@ -113,7 +121,7 @@ export class PageStore {
   }
 
   bytes(id: PageId, part: Part): Uint8Array | undefined {
-    return this.store.getSync(entryKey(BYTES, id, part));
+    return this.store.getSync(entryKey(ENTRY_TABLE, id, part));
   }
 
   record(id: PageId): OpenRecord | undefined {
@@ -146,9 +154,19 @@ export class PageStore {
     return rows.map(([key, value]) => readVersion(key, value));
   }
 
+  /** The records of these partitions, in the order of their ids. */
+  async *records(partitions: Iterable<number> = this.occupied): AsyncGenerator<OpenRecord> {
+    for (const partition of partitions) {
+      for (const { id, part } of await this.versions(partition)) {
+        const record = part === Part.record ? this.record(id) : undefined;
+        if (record !== undefined) yield record;
+      }
+    }
+  }
+
   /** The entries changed after a log position, oldest first, and the position that they bring a reader to. */
   changes(partition: number, after: number, limit: number): { changes: StoredVersion[]; position: number } {
-    const end = Math.min(this.ledgers[partition].head, after + LOG_STRIDE);
+    const end = Math.min(this.summaries[partition].head, after + LOG_STRIDE);
     const changes: StoredVersion[] = [];
     let position = after;
     while (position < end && changes.length < limit) {
@@ -161,23 +179,23 @@ export class PageStore {
 
   /** Keeps those entries that are newer than what is held. They are on disk when this resolves. */
   write(entries: readonly Entry[]): Promise<void> {
-    return this.writes.take(async () => {
+    return this.writes.runExclusive(async () => {
       const operations: Operation[] = [];
-      const ledgers = new Map<number, Ledger>();
+      const ledgers = new Map<number, PartitionSummary>();
       const written = new Map<string, StoredVersion>();
       for (const entry of entries) {
         const name = `${entry.id}${entry.part}`;
         const old = written.get(name) ?? this.version(entry.id, entry.part);
         if (!isNewer(entry, old)) continue;
         const home = homeOf(entry.id);
-        const ledger = advance(ledgers.get(home) ?? this.ledgers[home], old, entry);
+        const ledger = advance(ledgers.get(home) ?? this.summaries[home], old, entry);
         ledgers.set(home, ledger);
         const position = entry.part === Part.standing ? 0 : ledger.head;
         written.set(name, { ...entry, position });
         const key = entryKey(VERSION, entry.id, entry.part);
         const bytes = Buffer.from(entry.bytes.buffer, entry.bytes.byteOffset, entry.bytes.length);
         operations.push(
-          { type: 'put', key: entryKey(BYTES, entry.id, entry.part), value: bytes },
+          { type: 'put', key: entryKey(ENTRY_TABLE, entry.id, entry.part), value: bytes },
           { type: 'put', key, value: pack([entry.counter, entry.stamp, position, Number(entry.live), entry.graph]) },
         );
         if (position === 0) continue;
@@ -190,43 +208,43 @@ export class PageStore {
 
   /** Deletes a partition's entries, unless `stillSafe` says no once the writes under way have ended. */
   drop(partition: number, stillSafe: () => boolean): Promise<boolean> {
-    return this.writes.take(async () => {
+    return this.writes.runExclusive(async () => {
       if (!stillSafe()) return false;
       const operations: Operation[] = [];
-      for (const table of [BYTES, LOG, VERSION]) {
+      for (const table of [ENTRY_TABLE, LOG, VERSION]) {
         for (const key of await this.store.keys(range(table, partition)).all()) operations.push({ type: 'del', key });
       }
-      await this.commit(operations, new Map([[partition, { ...EMPTY, head: this.ledgers[partition].head }]]));
+      await this.commit(operations, new Map([[partition, { ...EMPTY, head: this.summaries[partition].head }]]));
       return true;
     });
   }
 
   /** Resolves when the writes asked for so far have ended. */
   async written(): Promise<void> {
-    await this.writes.done();
+    await this.writes.runExclusive(() => {});
   }
 
-  private async commit(operations: Operation[], ledgers: Map<number, Ledger>): Promise<void> {
+  private async commit(operations: Operation[], ledgers: Map<number, PartitionSummary>): Promise<void> {
     if (ledgers.size === 0) return;
     for (const [partition, ledger] of ledgers) {
       const value = pack(LEDGER_FIELDS.map((field) => ledger[field]));
       operations.push({ type: 'put', key: Buffer.of(LEDGER, partition), value });
     }
     await this.store.batch(operations, DURABLY);
-    const differing = (...fields: (keyof Ledger)[]): PartitionSet =>
+    const differing = (...fields: (keyof PartitionSummary)[]): PartitionSet =>
       PartitionSet.of(
-        [...ledgers].flatMap(([at, ledger]) => (fields.some((f) => ledger[f] !== this.ledgers[at][f]) ? at : [])),
+        [...ledgers].flatMap(([at, ledger]) => (fields.some((f) => ledger[f] !== this.summaries[at][f]) ? at : [])),
       );
     const changed = differing('pageDigest', 'linkDigest');
     const relinked = differing('graphDigest');
     if (differing('rankDigest').size > 0) this.ranks.clear();
-    for (const [partition, ledger] of ledgers) this.ledgers[partition] = ledger;
+    for (const [partition, ledger] of ledgers) this.summaries[partition] = ledger;
     if (changed.size > 0) for (const listener of this.listeners) listener(changed);
     if (relinked.size > 0) for (const listener of this.graphListeners) listener();
   }
 }
 
-function advance(ledger: Ledger, old: StoredVersion | undefined, entry: Entry): Ledger {
+function advance(ledger: PartitionSummary, old: StoredVersion | undefined, entry: Entry): PartitionSummary {
   const digest = DIGESTS[entry.part];
   return {
     ...ledger,

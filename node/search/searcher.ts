@@ -9,49 +9,49 @@ import {
   QueryLimitError,
 } from '../../index/mod.js';
 import type { Manifest } from '../../protocol/mod.js';
-import type { Core } from '../core.js';
-import { NodeError } from '../errors.js';
-import { Bans } from '../trust/bans.js';
-import { Scrutiny } from '../trust/scrutiny.js';
-import { section } from '../world.js';
-import { MAX_LIMIT, MAX_RESULTS, type PageCopy, type SearchAnswer, type SearchRequest } from './answer.js';
-import { storedCopy } from './copy.js';
-import { type Standing, standing } from './graph.js';
-import { HostWeights } from './host-weights.js';
-import { type Corpus, Inquiry, privateCorpus, type Tally } from './inquiry.js';
-import { ResultLister } from './result-list.js';
-import { Retrieval } from './retrieval.js';
-import { noLists, serveShelf } from './shelf-server.js';
-import { type Range, showView, type View } from './views.js';
-import { didYouMean, lookUp } from './vocabulary.js';
+import type { Blocklist } from '../blocklist/blocklist.js';
+import type { PageRepository } from '../pages/repository.js';
+import { NodeError } from '../runtime/errors.js';
+import type { Store } from '../runtime/world.js';
+import { section } from '../storage/sections.js';
+import { MAX_LIMIT, MAX_RESULTS, type PageCopy, type SearchAnswer, type SearchRequest } from './coordinator/answer.js';
+import { storedCopy } from './coordinator/copy.js';
+import { type Standing, standing } from './coordinator/graph.js';
+import { HostWeights } from './coordinator/host-weights.js';
+import { ResultLister } from './coordinator/result-list.js';
+import { Retrieval } from './coordinator/retrieval.js';
+import {
+  type Corpus,
+  type LocalShards,
+  privateCorpus,
+  ScatterGather,
+  type Traffic,
+} from './coordinator/scatter-gather.js';
+import { type Range, showView, type View } from './coordinator/views.js';
+import { didYouMean, lookUp } from './coordinator/vocabulary.js';
+import { serveRepository } from './shard-server/server.js';
+import { Verifier } from './verify/verifier.js';
 
 const COMPLETIONS = 10;
 
 /** Answers this node's users, and serves its shards to the members that answer theirs. */
 export class Searcher {
-  private constructor(
-    private readonly core: Core,
-    private readonly hides: (url: string) => boolean,
-    private readonly scrutiny: Scrutiny,
-    readonly weights: HostWeights,
-    readonly bans: Bans,
-  ) {}
+  private readonly verifier: Verifier;
 
-  static async open(core: Core, hides: (url: string) => boolean): Promise<Searcher> {
-    const { swarm, shared, holdings, terms, world } = core;
-    serveShelf(swarm.rpc, shared, (homes) => holdings.requireReady(homes), {
-      terms: (partitions) => {
-        terms?.follower.requireReady(partitions);
-        return terms?.postings ?? noLists();
-      },
-      routes: (partitions) => {
-        terms?.follower.requireReady(partitions);
-        return terms?.routes ?? noLists();
-      },
-    });
-    const weights = await HostWeights.open(await section(world.store, 'w'));
-    const bans = await Bans.open(swarm, await section(world.store, 'b'));
-    return new Searcher(core, hides, await Scrutiny.open(core, hides), weights, bans);
+  private constructor(
+    private readonly here: LocalShards,
+    private readonly own: PageRepository,
+    private readonly hides: (url: string) => boolean,
+    readonly weights: HostWeights,
+    scratch: Store,
+  ) {
+    this.verifier = new Verifier(here, scratch, hides);
+    serveRepository(here.swarm.rpc, here.shared, (homes) => here.holdings.requireReady(homes), here.terms);
+  }
+
+  static async open(store: Store, here: LocalShards, own: PageRepository, blocklist: Blocklist): Promise<Searcher> {
+    const weights = await HostWeights.open(await section(store, 'hostWeights'));
+    return new Searcher(here, own, (url) => blocklist.hides(url), weights, await section(store, 'verifierScratch'));
   }
 
   search(request: SearchRequest): Promise<SearchAnswer> {
@@ -63,7 +63,7 @@ export class Searcher {
     return withinLimits(async () => {
       const last = lastWord(text);
       if (last === undefined) return [];
-      const corpora = this.corpora(new Inquiry(this.core, 'swarm'), options);
+      const corpora = this.corpora(new ScatterGather(this.here, 'swarm'), options);
       const words = await lookUp(corpora, 'completion', { prefix: last.word });
       return words.slice(0, COMPLETIONS).map(({ word }) => applyCorrections(text, [{ ...last, word }]));
     });
@@ -71,26 +71,30 @@ export class Searcher {
 
   /** A page's rank and best in-links, or undefined if it is not indexed. No peer hears of a private one. */
   standing(url: string, among: 'shared' | 'private' = 'shared'): Promise<Standing | undefined> {
-    return standing(among === 'private' ? privateCorpus(this.core) : new Inquiry(this.core, 'swarm'), url, this.hides);
+    return standing(
+      among === 'private' ? privateCorpus(this.here.swarm, this.own) : new ScatterGather(this.here, 'swarm'),
+      url,
+      this.hides,
+    );
   }
 
   /** The stored copy of a page, through its redirects. Rejects with `not-found` if there is none to show. */
   page(url: string, options: Pick<SearchRequest, 'private'> = {}): Promise<PageCopy> {
-    const { banned } = this.core.swarm.rpc.health;
+    const { banned } = this.here.swarm.rpc.health;
     // The private pages come first, so that no peer is asked about one.
-    const corpora = this.corpora(new Inquiry(this.core, 'swarm'), options).toReversed();
+    const corpora = this.corpora(new ScatterGather(this.here, 'swarm'), options).toReversed();
     return storedCopy(corpora, url, ({ header, signer }) => this.hides(header.url) || banned.has(signer));
   }
 
   private async answer(request: SearchRequest): Promise<SearchAnswer> {
-    const { clock } = this.core.world;
+    const { clock } = this.here.world;
     const started = clock.now();
     const { query, limit = 10, offset = 0, match = 'auto' } = request;
     checkRange(limit, offset);
-    const plan = choosePlan(this.core.swarm.manifest, request);
+    const plan = choosePlan(this.here.swarm.manifest, request);
     const parsed = parseQuery(query);
     const range = { start: offset, end: Math.min(MAX_RESULTS, offset + limit) };
-    const { outcome, inquiries, verification } = await this.scrutiny.run(request, (inquiry) =>
+    const { outcome, inquiries, verification } = await this.verifier.run(request, (inquiry) =>
       this.find(inquiry, request, { parsed, plan, range }),
     );
     const { list, results, total, suggestion, retrieval } = outcome;
@@ -126,7 +130,7 @@ export class Searcher {
 
   /** One run of a search. */
   private async find(
-    inquiry: Inquiry,
+    inquiry: ScatterGather,
     request: SearchRequest,
     { parsed, plan, range }: { parsed: ParsedQuery; plan: PlanName; range: Range },
   ): Promise<View & { suggestion?: string; retrieval: Retrieval }> {
@@ -138,20 +142,22 @@ export class Searcher {
     if (retrievals.length > 1) Retrieval.align(retrievals[1], retrievals[0]);
     const pagesWith = (word: string): number => Math.max(...retrievals.map((from) => from.pagesWith(word)));
     const spelling = range.start === 0 ? didYouMean(corpora, parsed, pagesWith) : undefined;
-    const { banned } = this.core.swarm.rpc.health;
+    const { banned } = this.here.swarm.rpc.health;
     const taste = { hides: this.hides, weightOf: (host: string) => this.weights.of(host), banned };
     const lister = new ResultLister(retrievals, parsed, request, taste);
     const [view, suggestion] = await Promise.all([showView(lister, request, range, taste), spelling]);
     return { ...view, suggestion, retrieval: retrievals[0] };
   }
 
-  private corpora(inquiry: Inquiry, request: Pick<SearchRequest, 'private'>): Corpus[] {
-    return request.private && this.core.own.pages.pages > 0 ? [inquiry, privateCorpus(this.core)] : [inquiry];
+  private corpora(inquiry: ScatterGather, request: Pick<SearchRequest, 'private'>): Corpus[] {
+    return request.private && this.own.pages.pages > 0
+      ? [inquiry, privateCorpus(this.here.swarm, this.own)]
+      : [inquiry];
   }
 }
 
 /** Of runs that followed each other. */
-function trafficOf(tallies: Tally[]): { rounds: number; peers: number; bytes: number } {
+function trafficOf(tallies: Traffic[]): { rounds: number; peers: number; bytes: number } {
   return {
     rounds: tallies.reduce((sum, { rounds }) => sum + rounds, 0),
     peers: new Set(tallies.flatMap(({ peers }) => [...peers])).size,

@@ -1,7 +1,7 @@
 import { AbstractLevel } from 'abstract-level';
-import { NodeError } from '../errors.js';
-import { Turns } from '../turns.js';
-import { DURABLY, type Store } from '../world.js';
+import { Mutex } from 'async-mutex';
+import { NodeError } from '../runtime/errors.js';
+import { DURABLY, type Store } from '../runtime/world.js';
 
 const MIB = 1024 * 1024;
 /** Left free for LevelDB to write out its buffers, which it does in the background. */
@@ -36,7 +36,7 @@ type Compactable = { compactRange(start: Buffer, end: Buffer, options: object): 
  * The methods with an underscore are those that `abstract-level` asks of an implementation.
  */
 export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Buffer, Buffer> {
-  private readonly writes = new Turns();
+  private readonly writes = new Mutex();
   private unsynced = false;
   /** A failed write may still have reached the log, so `undo` holds what its keys held before. */
   private failure: { cause: Error; undo: Operation[] } | undefined;
@@ -59,7 +59,7 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
   }
 
   protected _close(): Promise<void> {
-    return this.writes.take(() => this.level.close());
+    return this.writes.runExclusive(() => this.level.close());
   }
 
   protected async _get(key: Buffer, options: object): Promise<Buffer | undefined> {
@@ -125,7 +125,7 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
   /** Writes take turns, so that none is under way when another fails. */
   private write(operations: Operation[], apply: () => Promise<void>): Promise<void> {
     const bytes = operations.reduce((sum, op) => sum + op.key.length + (op.type === 'put' ? op.value.length : 0), 0);
-    return this.writes.take(async () => {
+    return this.writes.runExclusive(async () => {
       if (this.disk.free() < bytes + (bytes > SMALL_WRITE_BYTES ? RESERVE_BYTES : SMALL_RESERVE_BYTES))
         throw diskFull();
       // The failure may be an old one of a compaction, so a write gets a second try.

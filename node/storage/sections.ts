@@ -1,27 +1,83 @@
-import { section, type Store } from '../world.js';
+import type { Store } from '../runtime/world.js';
 
-/** Where the parts of a node keep their keys, for the tools that work on a store without a node. */
-export const SHELVES = { shared: 's', private: 'o' } as const;
-export type Scope = keyof typeof SHELVES;
-export const SCOPES: readonly Scope[] = ['shared', 'private'];
-
-export const PAGES = 'p';
-export const INDEX = 'i';
-/** In a shelf: entries while their partition is written anew, and for good those that proved damaged. */
-export const ASIDE = 'a';
-export const TERMS = 't';
-export const LINKS = 'l';
-export const META = 'm';
-export const OUTBOX = 'x';
-
-/** In a page store, the first byte of the keys that hold the entries themselves. The partition follows. */
-export const ENTRY_TABLE = 0x62;
-
-export async function shelfSection(store: Store, scope: Scope, name: string): Promise<Store> {
-  return section(await section(store, SHELVES[scope]), name);
+/** What all code that handles the store as a whole needs to know of one part of it. */
+interface Section {
+  /** The names of the nested sublevels that hold its keys. They are on disk, so they never change. */
+  prefix: readonly string[];
+  /** Source data is migrated and never erased by a rebuild. Derived data is made again from the stored pages. */
+  kind: 'source' | 'derived';
+  /** What belongs to the swarm is erased when the node moves to another one. What belongs to the node goes along. */
+  owner: 'swarm' | 'node';
 }
 
-/** What the keys of a nested section start with in the whole store. */
-export function prefixOf(...names: string[]): Buffer {
-  return Buffer.from(names.map((name) => `!${name}!`).join(''));
+const TABLE = {
+  /** The node's key and its remembered settings. */
+  daemon: { prefix: ['d'], kind: 'source', owner: 'node' },
+  /** The manifest, the roster and the partitions that are held whole. */
+  membership: { prefix: ['m'], kind: 'source', owner: 'swarm' },
+  bans: { prefix: ['b'], kind: 'source', owner: 'node' },
+
+  sharedPages: { prefix: ['s', 'p'], kind: 'source', owner: 'swarm' },
+  sharedIndex: { prefix: ['s', 'i'], kind: 'derived', owner: 'swarm' },
+  /** Damaged entries stay here for good. Sound ones lie here only while their partition is written again. */
+  sharedQuarantine: { prefix: ['s', 'a'], kind: 'source', owner: 'swarm' },
+  privatePages: { prefix: ['o', 'p'], kind: 'source', owner: 'node' },
+  privateIndex: { prefix: ['o', 'i'], kind: 'derived', owner: 'node' },
+  privateQuarantine: { prefix: ['o', 'a'], kind: 'source', owner: 'node' },
+  outbox: { prefix: ['x'], kind: 'source', owner: 'swarm' },
+  /** The last version counter that this node signed for each URL. */
+  counters: { prefix: ['xc'], kind: 'source', owner: 'swarm' },
+  /** Pages that the node brought into its swarm and has yet to publish. */
+  pendingPages: { prefix: ['dm'], kind: 'source', owner: 'node' },
+  termPartitions: { prefix: ['t'], kind: 'derived', owner: 'swarm' },
+
+  blocklist: { prefix: ['ch'], kind: 'source', owner: 'node' },
+  declinedPartitions: { prefix: ['cd'], kind: 'source', owner: 'swarm' },
+  frontier: { prefix: ['c'], kind: 'source', owner: 'swarm' },
+  signedJobs: { prefix: ['cj'], kind: 'source', owner: 'swarm' },
+  ownJobs: { prefix: ['co'], kind: 'source', owner: 'node' },
+  /** Today's count of the fetches that were made for each other member. */
+  crawlQuotas: { prefix: ['cq'], kind: 'source', owner: 'swarm' },
+  linkAnalysis: { prefix: ['l'], kind: 'derived', owner: 'swarm' },
+  /** The digest of the link graph whose ranks the crawler was last given. */
+  crawlerRanks: { prefix: ['lf'], kind: 'derived', owner: 'swarm' },
+
+  hostWeights: { prefix: ['w'], kind: 'source', owner: 'node' },
+  /** It stays empty. The verifier opens its one-page indexes on it and never flushes them. */
+  verifierScratch: { prefix: ['v'], kind: 'derived', owner: 'node' },
+  signIns: { prefix: ['sessions'], kind: 'source', owner: 'node' },
+  pageCountHistory: { prefix: ['history'], kind: 'source', owner: 'node' },
+  /** It has a key from `doctor --rebuild` until that rebuild has erased the derived data. */
+  rebuildRequest: { prefix: ['r'], kind: 'source', owner: 'node' },
+} as const satisfies Record<string, Section>;
+
+export type SectionName = keyof typeof TABLE;
+
+/** Every part of the store. No code can open one that is not listed here. */
+export const SECTIONS: Record<SectionName, Section> = TABLE;
+
+export async function section(store: Store, name: SectionName): Promise<Store> {
+  for (const step of SECTIONS[name].prefix) store = await subsection(store, step);
+  return store;
+}
+
+/** Divides a section further. The parts share its row in the table. */
+export async function subsection(store: Store, name: string): Promise<Store> {
+  const part = store.sublevel<Buffer, Buffer>(name, { keyEncoding: 'buffer', valueEncoding: 'buffer' });
+  await part.open();
+  return part as unknown as Store;
+}
+
+/** What every key of a section starts with in the whole store. */
+export function prefixOf(name: SectionName): Buffer {
+  return Buffer.from(SECTIONS[name].prefix.map((step) => `!${step}!`).join(''));
+}
+
+export function sectionsWhere(wanted: (row: Section) => boolean): SectionName[] {
+  return (Object.keys(SECTIONS) as SectionName[]).filter((name) => wanted(SECTIONS[name]));
+}
+
+/** It is not atomic, so the caller must be able to run it again after a crash. */
+export async function eraseSections(store: Store, names: SectionName[]): Promise<void> {
+  for (const name of names) await (await section(store, name)).clear();
 }

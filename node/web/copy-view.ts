@@ -1,4 +1,4 @@
-import type { PageCopy } from '../search/answer.js';
+import type { PageCopy } from '../search/coordinator/answer.js';
 import { layout, searchBox } from './layout.js';
 import { figure, type Html, html, outLink, readable } from './markup.js';
 import type { Viewer } from './visit.js';

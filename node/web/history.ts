@@ -1,6 +1,7 @@
-import { Chore } from '../chore.js';
-import type { Node } from '../node.js';
-import { section, type Store } from '../world.js';
+import type { Node } from '../assembly/node.js';
+import { BackgroundTask } from '../runtime/background-task.js';
+import type { Store } from '../runtime/world.js';
+import { section } from '../storage/sections.js';
 
 export const MAX_SAMPLES = 240;
 /** A node that runs for one command mostly ends before this, and so polls nobody. */
@@ -16,12 +17,12 @@ export interface Sample {
 
 /** The count of pages over time, taken every quarter of an hour and whenever the operator looks. */
 export class PageHistory {
-  private readonly chore: Chore;
+  private readonly chore: BackgroundTask;
   private store: Promise<Store> | undefined;
   private last: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly node: Node) {
-    this.chore = new Chore(node.core.world, 'counting pages', async () => {
+    this.chore = new BackgroundTask(node.world, 'counting pages', async () => {
       await this.take();
       return EVERY_MS;
     });
@@ -45,8 +46,8 @@ export class PageHistory {
   }
 
   private async note(pages: number): Promise<Sample[]> {
-    const { world } = this.node.core;
-    const store = await (this.store ??= section(world.store, 'history'));
+    const { world } = this.node;
+    const store = await (this.store ??= section(world.store, 'pageCountHistory'));
     const stored = await store.get(KEY);
     const before = stored === undefined ? [] : (JSON.parse(stored.toString()) as Sample[]);
     const samples = withSample(before, { at: Math.round(world.clock.now()), pages });

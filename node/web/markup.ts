@@ -1,6 +1,6 @@
 import { html as escaped } from 'hono/html';
 
-export { count, figure } from '../figures.js';
+export { count, figure } from '../runtime/figures.js';
 
 export type Html = ReturnType<typeof escaped>;
 /** What a template leaves out, or shows. */

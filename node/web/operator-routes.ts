@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
+import { readBody } from '../api/body.js';
+import { orRefusal, statusOf } from '../api/failures.js';
+import { parseInput } from '../api/route.js';
+import { oneOf, wholeNumber } from '../api/values.js';
 import { SCOPES } from '../crawling/contract.js';
-import { NodeError } from '../errors.js';
-import { readBody } from '../http/body.js';
-import { orRefusal, statusOf } from '../http/failures.js';
-import { parseInput } from '../http/route.js';
-import { oneOf, wholeNumber } from '../http/values.js';
+import { NodeError } from '../runtime/errors.js';
 import { layout, operatorForm, signInHelp, tabs, warning } from './layout.js';
 import { type Html, html, type Part } from './markup.js';
 import { queryView } from './query-view.js';
@@ -44,10 +44,10 @@ export function addOperatorRoutes(pages: Pages, { node, bound, history }: PagesC
       fields.url === undefined ? undefined : lookUp(node, fields.url),
     ]);
     const content = sitesView(c.var.viewer, {
-      self: node.core.swarm.self,
+      self: node.swarm.self,
       jobs,
       samples,
-      blocked: crawling.blocked(),
+      blocked: node.blocklist.blockedHosts(),
       explanation,
       fields,
     });

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
-import { NodeError } from '../errors.js';
-import { explain, statusOf } from '../http/failures.js';
+import { explain, statusOf } from '../api/failures.js';
+import { NodeError } from '../runtime/errors.js';
 import { assetPath, ASSETS } from './assets.js';
 import { layout, searchBox, signInHelp, warning } from './layout.js';
 import { type Html, html } from './markup.js';
@@ -27,7 +27,7 @@ const HEADINGS: Record<string, string | undefined> = {
 
 /** All that a browser is served. */
 export async function createPages(context: PagesContext): Promise<Pages> {
-  const { world, swarm } = context.node.core;
+  const { world, swarm } = context.node;
   const sessions = await Sessions.load(world, context.token);
   // A host's ports share their cookies, and each node needs its own.
   const cookieName = `rookery-${swarm.self.slice(-10)}`;

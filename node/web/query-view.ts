@@ -1,4 +1,4 @@
-import type { SearchAnswer } from '../search/answer.js';
+import type { SearchAnswer } from '../search/coordinator/answer.js';
 import { bar, trips } from './charts.js';
 import { warning } from './layout.js';
 import { count, figure, type Html, html, pathTo } from './markup.js';

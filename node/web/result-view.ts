@@ -1,4 +1,4 @@
-import type { SearchResult } from '../search/answer.js';
+import type { SearchResult } from '../search/coordinator/answer.js';
 import { bar } from './charts.js';
 import { type Html, html, outLink, type Part, pathTo, readable } from './markup.js';
 import { type SearchForm, searchPath, similarQuery } from './search-form.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { oneOf, wholeNumber } from '../http/values.js';
-import { MAX_RESULTS, VIEWS } from '../search/answer.js';
+import { oneOf, wholeNumber } from '../api/values.js';
+import { MAX_RESULTS, VIEWS } from '../search/coordinator/answer.js';
 import { pathTo } from './markup.js';
 
 export const PAGE_SIZE = 10;

@@ -1,7 +1,7 @@
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
-import { parseInput } from '../http/route.js';
-import type { Node } from '../node.js';
-import type { SearchAnswer } from '../search/answer.js';
+import { parseInput } from '../api/route.js';
+import type { Node } from '../assembly/node.js';
+import type { SearchAnswer } from '../search/coordinator/answer.js';
 import { assetPath } from './assets.js';
 import { copyPage } from './copy-view.js';
 import { html } from './markup.js';
@@ -88,7 +88,7 @@ async function find(node: Node, form: SearchForm, preferred: string | undefined,
 }
 
 async function search(node: Node, form: SearchForm, operator: boolean): Promise<SearchAnswer> {
-  const filters = filterText(form, node.core.world.clock.now());
+  const filters = filterText(form, node.world.clock.now());
   const answer = await node.searcher.search({
     query: withFilters(form.q, filters),
     view: form.view,
@@ -102,8 +102,8 @@ async function search(node: Node, form: SearchForm, operator: boolean): Promise<
 }
 
 /** Whether there is nothing at all for this viewer to find. Peers are asked only if this node holds no page. */
-async function isEmpty({ core, observer }: Node, operator: boolean): Promise<boolean> {
-  if (core.shared.pages.pages > 0 || (operator && core.own.pages.pages > 0)) return false;
+async function isEmpty({ shared, own, observer }: Node, operator: boolean): Promise<boolean> {
+  if (shared.pages.pages > 0 || (operator && own.pages.pages > 0)) return false;
   const { pages, partitions } = await observer.status();
   return pages.swarm === 0 && partitions.lost === 0;
 }

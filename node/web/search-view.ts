@@ -1,4 +1,4 @@
-import type { SearchAnswer } from '../search/answer.js';
+import type { SearchAnswer } from '../search/coordinator/answer.js';
 import { emblem, hiddenFields, layout, searchBox, tabs, warning } from './layout.js';
 import { count, type Html, html, options, type Part, pathTo, readable } from './markup.js';
 import { pictureView, resultView } from './result-view.js';

@@ -1,6 +1,7 @@
 import { hash, randomBytes } from 'node:crypto';
-import { NodeError } from '../errors.js';
-import { DURABLY, section, type Store, type World } from '../world.js';
+import { NodeError } from '../runtime/errors.js';
+import { DURABLY, type Store, type World } from '../runtime/world.js';
+import { section } from '../storage/sections.js';
 import { expiryOf } from './sign-in-link.js';
 
 export const SESSION_SECONDS: number = 30 * 86_400;
@@ -27,7 +28,7 @@ export class Sessions {
   ) {}
 
   static async load(world: World, token: string): Promise<Sessions> {
-    const sessions = new Sessions(world, await section(world.store, 'sessions'), token);
+    const sessions = new Sessions(world, await section(world.store, 'signIns'), token);
     for await (const [id, until] of sessions.store.iterator()) {
       sessions.open.set(id.toString(), { until: Number(until.toString()) });
     }

@@ -1,8 +1,8 @@
+import { orRefusal } from '../api/failures.js';
+import type { Node } from '../assembly/node.js';
 import type { Explanation, JobStatus } from '../crawling/contract.js';
-import { NodeError } from '../errors.js';
-import { orRefusal } from '../http/failures.js';
-import type { Node } from '../node.js';
-import type { Standing } from '../search/graph.js';
+import { NodeError } from '../runtime/errors.js';
+import type { Standing } from '../search/coordinator/graph.js';
 import { pagesOverTime } from './charts.js';
 import type { Sample } from './history.js';
 import { hiddenFields, operatorForm, warning } from './layout.js';

@@ -1,7 +1,7 @@
-import type { Node } from '../node.js';
-import type { PeerStatus, Status } from '../status.js';
-import { type Invitation, invitation } from '../swarm/invite.js';
-import { type Poll, poll } from '../swarm/settling.js';
+import type { Node } from '../assembly/node.js';
+import type { PeerStatus, Status } from '../assembly/status.js';
+import { type Invitation, invitation } from '../membership/invite.js';
+import { type Poll, poll } from '../membership/settling.js';
 import { bar, type Health, type PartitionHealth, partitionMap } from './charts.js';
 import { count, figure, type Html, html, shortId, wrapped } from './markup.js';
 
@@ -18,11 +18,11 @@ interface Survey {
   invited: Invitation;
 }
 
-export async function surveySwarm({ core, observer }: Node): Promise<Survey> {
-  const { manifest, roster } = core.swarm;
-  const [status, peers, found] = await Promise.all([observer.status(), observer.peers(), poll(core.swarm)]);
+export async function surveySwarm({ world, settings, swarm, observer }: Node): Promise<Survey> {
+  const { manifest, roster } = swarm;
+  const [status, peers, found] = await Promise.all([observer.status(), observer.peers(), poll(swarm)]);
   const partitions = healthOf(found, Math.min(manifest.replicas, roster.placement.members.length));
-  return { status, peers, partitions, invited: invitation(core) };
+  return { status, peers, partitions, invited: invitation(swarm, world.transport.addresses(), settings.swarmKey) };
 }
 
 function healthOf({ activities, partitions }: Poll, wanted: number): PartitionHealth[] {

@@ -1,7 +1,7 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { Context, Hono } from 'hono';
-import type { SearchBound } from '../http/guards.js';
-import type { Node } from '../node.js';
+import type { SearchBound } from '../api/search-bound.js';
+import type { Node } from '../assembly/node.js';
 import type { PageHistory } from './history.js';
 import type { Session } from './sessions.js';
 

@@ -5,10 +5,10 @@ import { peerIdFromString } from '@libp2p/peer-id';
 import { PING_PROTOCOL } from '@libp2p/ping';
 import { multiaddr, type Multiaddr } from '@multiformats/multiaddr';
 import { LRUCache } from 'lru-cache';
-import { TransportError, type PeerId } from '../transport.js';
+import { type PeerId, TransportError } from '../model/transport.js';
 import { checkAddress } from './address.js';
 import { dialAborted, dialFailure } from './failures.js';
-import { REQUEST_PROTOCOL, type Host } from './host.js';
+import { type Host, REQUEST_PROTOCOL } from './host.js';
 import { publicKeyBytes } from './identity.js';
 import type { Outbound } from './requester.js';
 

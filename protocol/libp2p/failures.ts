@@ -1,4 +1,4 @@
-import { TransportError } from '../transport.js';
+import { TransportError } from '../model/transport.js';
 
 const NO_ROUTE = /\b(EHOSTUNREACH|ENETUNREACH|ETIMEDOUT|EADDRNOTAVAIL)\b/;
 /** Under a wrong swarm key the handshake reads a random length, and mostly waits for bytes that never come. */

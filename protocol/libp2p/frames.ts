@@ -1,6 +1,6 @@
 import type { Stream } from '@libp2p/interface';
 import { Uint8ArrayList } from 'uint8arraylist';
-import { MAX_MESSAGE_BYTES, TransportError } from '../transport.js';
+import { MAX_MESSAGE_BYTES, TransportError } from '../model/transport.js';
 
 /** On the wire: the body's length and the id, each 32 bits big-endian, then the body. A response has its request's id. */
 export interface Frame {

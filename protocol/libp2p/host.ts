@@ -5,11 +5,11 @@ import { privateKeyFromProtobuf } from '@libp2p/crypto/keys';
 import { gossipsub, type GossipSub } from '@libp2p/gossipsub';
 import { identify, identifyPush } from '@libp2p/identify';
 import type { Address, Connection, Libp2p } from '@libp2p/interface';
-import { kadDHT, passthroughMapper, type KadDHT } from '@libp2p/kad-dht';
+import { kadDHT, type KadDHT, passthroughMapper } from '@libp2p/kad-dht';
 import { ping } from '@libp2p/ping';
 import { tcp } from '@libp2p/tcp';
 import { createLibp2p } from 'libp2p';
-import { MAX_GOSSIP_BYTES } from '../transport.js';
+import { MAX_GOSSIP_BYTES } from '../model/transport.js';
 import type { TransportOptions } from './options.js';
 
 export const REQUEST_PROTOCOL = '/rookery/request/1';

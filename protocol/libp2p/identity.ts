@@ -1,7 +1,7 @@
-import { createPrivateKey, createPublicKey, generateKeyPairSync, sign, verify, type KeyObject } from 'node:crypto';
+import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject, sign, verify } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { base58btc } from 'multiformats/bases/base58';
-import type { PeerId, Signer } from '../transport.js';
+import type { PeerId, Signer } from '../model/transport.js';
 
 // libp2p's encodings of an Ed25519 key are fixed prefixes and raw bytes, so signing need not load libp2p.
 /** The protobuf `PrivateKey {Type: Ed25519, Data: 64 bytes}`; the seed and the public key follow. */

@@ -1,4 +1,4 @@
-import type { Transport } from '../transport.js';
+import type { Transport } from '../model/transport.js';
 import type { TransportOptions } from './options.js';
 
 export { checkAddress, isLoopbackAddress, isPublicAddress } from './address.js';

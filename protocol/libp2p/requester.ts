@@ -1,5 +1,5 @@
 import type { Connection, Stream } from '@libp2p/interface';
-import { MAX_MESSAGE_BYTES, TransportError, type PeerId } from '../transport.js';
+import { MAX_MESSAGE_BYTES, type PeerId, TransportError } from '../model/transport.js';
 import { FrameReader, FrameWriter } from './frames.js';
 
 /** Past either, a request to the peer is refused at once. */

@@ -1,6 +1,6 @@
 import type { Stream, StreamMessageEvent } from '@libp2p/interface';
-import { MAX_MESSAGE_BYTES, type PeerId, type RequestHandler } from '../transport.js';
-import { FrameReader, FrameWriter, tooLarge, type Frame } from './frames.js';
+import { MAX_MESSAGE_BYTES, type PeerId, type RequestHandler } from '../model/transport.js';
+import { type Frame, FrameReader, FrameWriter, tooLarge } from './frames.js';
 
 /** At any of these three, a peer's further requests wait in its stream. */
 export const MAX_RUNNING = 64;

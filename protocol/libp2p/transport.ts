@@ -1,19 +1,19 @@
 import { TopicValidatorResult } from '@libp2p/gossipsub';
 import type { Stream, StreamMessageEvent } from '@libp2p/interface';
 import {
+  type GossipHandler,
   MAX_GOSSIP_BYTES,
   MAX_MESSAGE_BYTES,
-  TransportError,
-  type GossipHandler,
   type PeerId,
   type RequestHandler,
   type Transport,
-} from '../transport.js';
+  TransportError,
+} from '../model/transport.js';
 import { checkAddress } from './address.js';
 import { Dialer } from './dialer.js';
 import { listenFailure } from './failures.js';
 import { tooLarge } from './frames.js';
-import { createHost, REQUEST_PROTOCOL, stopHost, type Host } from './host.js';
+import { createHost, type Host, REQUEST_PROTOCOL, stopHost } from './host.js';
 import type { Log, TransportOptions } from './options.js';
 import { aborted, Requester } from './requester.js';
 import { Responder } from './responder.js';

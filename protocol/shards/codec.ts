@@ -1,4 +1,4 @@
-import { Refusal, type Codec } from '../method.js';
+import { type Codec, Refusal } from '../model/method.js';
 
 /** A codec for the index's own types, by way of a protobuf message. What `fromWire` rejects is malformed. */
 export function translate<Value, Message>(

@@ -1,5 +1,5 @@
-import { FIELDS, pack, unpack, type Evidence, type Packer, type Unpacker } from '../../index/mod.js';
-import type { Codec } from '../method.js';
+import { type Evidence, FIELDS, pack, type Packer, unpack, type Unpacker } from '../../index/mod.js';
+import type { Codec } from '../model/method.js';
 import * as wire from '../wire/shard.js';
 import { translate } from './codec.js';
 

@@ -1,5 +1,5 @@
 import { checkQuery, QueryLimitError, type Term, type WeightedQuery } from '../../index/mod.js';
-import { Refusal } from '../method.js';
+import { Refusal } from '../model/method.js';
 
 /** The most words of a query, with a good many stems each. */
 const MAX_TERMS = 65_536;

@@ -1,24 +1,24 @@
 import {
   compareHits,
+  type Evidence,
+  type Hit,
   homeOf,
   MAX_ACCESSES,
   MAX_HITS,
   pack,
-  PartitionSet,
-  unpack,
-  type Evidence,
-  type Hit,
   type PageId,
   type PageShard,
   type PageSource,
+  PartitionSet,
   type Ranking,
   type Statistics,
   type Term,
+  unpack,
   type VocabularyEntry,
   type VocabularyQuestion,
   type WeightedQuery,
 } from '../../index/mod.js';
-import { type Caller, type Codec, type Method, Refusal, type Server } from '../method.js';
+import { type Caller, type Codec, type Method, Refusal, type Server } from '../model/method.js';
 import * as wire from '../wire/shard.js';
 import { expectAnswer, translate } from './codec.js';
 import { evidenceCodec } from './evidence-codec.js';

@@ -1,5 +1,5 @@
-import { pack, PartitionSet, unpack, type Route, type Routes, type RouteShard, type Term } from '../../index/mod.js';
-import type { Caller, Method, Server } from '../method.js';
+import { pack, PartitionSet, type Route, type Routes, type RouteShard, type Term, unpack } from '../../index/mod.js';
+import type { Caller, Method, Server } from '../model/method.js';
 import * as wire from '../wire/shard.js';
 import { expectAnswer, translate } from './codec.js';
 import { limitTerms } from './limits.js';

@@ -1,5 +1,5 @@
-import { pack, PartitionSet, unpack, type Statistics, type Term } from '../../index/mod.js';
-import type { Codec } from '../method.js';
+import { pack, PartitionSet, type Statistics, type Term, unpack } from '../../index/mod.js';
+import type { Codec } from '../model/method.js';
 import * as wire from '../wire/shard.js';
 import { translate } from './codec.js';
 import { termFromWire, termToWire } from './query-codec.js';

@@ -1,21 +1,21 @@
 import {
+  type ImpactList,
+  type ListAnswer,
+  type ListRequest,
   MAX_ACCESSES,
   MAX_IMPACT,
   pack,
   PartitionSet,
-  termPartition,
-  termShard,
-  unpack,
-  type ImpactList,
-  type ListAnswer,
-  type ListRequest,
   type Statistics,
   type Term,
+  termPartition,
+  termShard,
   type TermShard,
   type TermSource,
+  unpack,
   type Unpacker,
 } from '../../index/mod.js';
-import type { Caller, Method, Server } from '../method.js';
+import type { Caller, Method, Server } from '../model/method.js';
 import * as wire from '../wire/shard.js';
 import { expectAnswer, translate } from './codec.js';
 import { limitTerms, refuseOver } from './limits.js';

@@ -3,7 +3,7 @@
 import { normaliseUrl, readResource } from '../../crawl/mod.js';
 import { pageId } from '../../index/mod.js';
 import { rankOf } from '../../node/links/profile.js';
-import type { Write } from '../../node/pages/publisher.js';
+import type { Write } from '../../node/replication/publisher.js';
 import { alias, centralRanks, distance, holderOf, linking, put, write } from '../node/links/web.js';
 import { SimSwarm } from '../sim/swarm.js';
 import { printTable, target } from './figures.js';
@@ -65,7 +65,7 @@ async function measure(size: number, loss: number, writes: Write[]) {
   const epochs = () => swarm.nodes.flatMap(({ links }) => links.lastEpoch ?? []);
   // The batches follow each other too closely for an epoch to start between them.
   for (let first = 0; first < writes.length; first += BATCH) await write(swarm, writes.slice(first, first + BATCH));
-  await swarm.run(Promise.all(swarm.nodes.map(({ core }) => core.shared.indexed())));
+  await swarm.run(Promise.all(swarm.nodes.map((member) => member.shared.indexed())));
   if (epochs().length > 0) throw new Error('an epoch ran before the measurement');
   const whole = await costOf(swarm, async () => {
     swarm.network.loss = loss;
@@ -74,7 +74,7 @@ async function measure(size: number, loss: number, writes: Write[]) {
     await swarm.settle();
   });
   const [{ rounds }] = epochs();
-  const ranks = [...central.keys()].map((url) => rankOf(holderOf(swarm, url).core.shared.pages, pageId(url)));
+  const ranks = [...central.keys()].map((url) => rankOf(holderOf(swarm, url).shared.pages, pageId(url)));
   const error = distance(swarm, central);
   const small = await costOf(swarm, async () => {
     await write(swarm, [put(linking('http://new.test/', [`${[...central.keys()][100]} new words`]))]);

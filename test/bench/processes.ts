@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import type { SearchAnswer } from '../../node/search/answer.js';
+import type { SearchAnswer } from '../../node/search/coordinator/answer.js';
 import { rookeryJson, type RunningDaemon, startDaemon } from '../support/cli.js';
 import { linesOf, OFFLINE_WEB, type SiteSet } from './web.js';
 

@@ -1,6 +1,6 @@
 // Five daemons and a lone one crawl the same sites, and every answer of the five is compared with the lone one's.
 import { parseArgs } from 'node:util';
-import type { Status } from '../../node/status.js';
+import type { Status } from '../../node/assembly/status.js';
 import { rookeryJson, type RunningDaemon } from '../support/cli.js';
 import { mean, median, printTable, quantile } from './figures.js';
 import { CRAWL_FLAGS, daemons, measure, search, serveSites } from './processes.js';

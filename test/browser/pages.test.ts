@@ -199,7 +199,7 @@ browserTest('all of it works without JavaScript', async () => {
   expect(await mainText(page)).toContain('No page matches');
   await follow(page, 'Operator');
   await press(page, 'Unblock example.org');
-  expect(node.crawling.blocked()).toEqual([]);
+  expect(node.blocklist.blockedHosts()).toEqual([]);
 
   await press(page, 'Sign out');
   await search(page, 'medlar');
@@ -266,7 +266,7 @@ browserTest("the swarm's pictures show its rounds and its losses, and the invita
 
   const map = () => page.getByRole('img', { name: /^Partitions/ }).getAttribute('aria-label');
   expect(await map()).toContain('256 fully replicated');
-  const { size: lost } = nodes[1].core.holdings.whole;
+  const { size: lost } = nodes[1].holdings.whole;
   await nodes[1].stop();
   await expect.poll(map, PATIENCE).toContain(`, ${lost} unreachable`);
   expect(await page.locator('.map .lost').count()).toBe(lost);

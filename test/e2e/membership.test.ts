@@ -3,9 +3,9 @@ import { readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PLAN_NAMES } from '../../index/mod.js';
+import { writeInvite } from '../../node/membership/invite.js';
 import type { Status } from '../../node/mod.js';
-import { MATCHES, VIEWS } from '../../node/search/answer.js';
-import { writeInvite } from '../../node/swarm/invite.js';
+import { MATCHES, VIEWS } from '../../node/search/coordinator/answer.js';
 import { rookery, rookeryJson } from '../support/cli.js';
 import { ANY_PEER_PORT, daemon, expectFailure, found, pageLine, scratch } from './harness.js';
 

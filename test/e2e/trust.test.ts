@@ -31,10 +31,10 @@ test.runIf(process.platform === 'linux')(
     const text = Array.from({ length: 100_000 }, () => random().toString(36).slice(2, 4)).join('!');
     await rookery(['import', '--data', victim.data, await file(pageLine('walnut') + pageLine('big', { text }))]);
     await rookery(['status', '--data', victim.data, '--wait']);
-    const { core } = await startTestNode({ role: 'client', bootstrap: victim.addresses });
+    const node = await startTestNode({ role: 'client', bootstrap: victim.addresses });
     const requestOf = ({ id }: { id: number }, body: Uint8Array) => {
       const head = Buffer.alloc(5, id);
-      head.writeUInt32BE(digestOf(core.swarm.manifest.id) % 2 ** 32, 1);
+      head.writeUInt32BE(digestOf(node.swarm.manifest.id) % 2 ** 32, 1);
       return Buffer.concat([head, body]);
     };
     const noise = Uint8Array.from({ length: 3 * 2 ** 20 }, () => 256 * random());
@@ -52,7 +52,7 @@ test.runIf(process.platform === 'linux')(
     let traffic = 0;
     for (const [count, request] of [...floods, ...floods.slice(1), ...floods.slice(1)]) {
       const send = async () => {
-        const { length } = await core.world.transport.request(victim.peerId, request, AbortSignal.timeout(100_000));
+        const { length } = await node.world.transport.request(victim.peerId, request, AbortSignal.timeout(100_000));
         traffic += request.length + length;
       };
       await Promise.allSettled(Array.from({ length: count }, send));

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { PARTITIONS, PartitionSet } from '../../index/mod.js';
-import { AbsenceRecord, MemberRecord, Notary, Placement, Roster } from '../../protocol/mod.js';
+import { AbsenceRecord, MemberRecord, Placement, RecordSigner, Roster } from '../../protocol/mod.js';
 import { cheapSigner } from '../sim/signer.js';
 import { placementOf } from '../support/placement.js';
 
-const notary = (id: string, swarm = 'swarm') => new Notary(cheapSigner(id), swarm);
+const notary = (id: string, swarm = 'swarm') => new RecordSigner(cheapSigner(id), swarm);
 const record = (sequence: number, serves = true) =>
   MemberRecord.encode({ sequence, serves, pages: PartitionSet.of([sequence]).encode() });
 const member = (id: string, sequence: number, serves = true) => notary(id).sign('member', record(sequence, serves));

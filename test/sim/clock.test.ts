@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { MemoryLevel } from 'memory-level';
 import { expect, test } from 'vitest';
-import { sleep } from '../../protocol/clock.js';
+import { sleep } from '../../protocol/model/clock.js';
 import { SimClock } from './clock.js';
 
 test('timers fire by time, then in the order set, unless cancelled', async () => {

@@ -1,4 +1,4 @@
-import { sleep, type Clock } from '../../protocol/clock.js';
+import { type Clock, sleep } from '../../protocol/model/clock.js';
 
 const START = Date.UTC(2030, 0, 1);
 const DEFAULT_LIMIT_MS = 24 * 60 * 60 * 1000;

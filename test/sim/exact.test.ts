@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseQuery, SCORE_UNIT } from '../../index/mod.js';
-import { Inquiry } from '../../node/search/inquiry.js';
-import { Retrieval } from '../../node/search/retrieval.js';
+import { Retrieval } from '../../node/search/coordinator/retrieval.js';
+import { ScatterGather } from '../../node/search/coordinator/scatter-gather.js';
 import { publish, ranking } from '../support/corpus.js';
 import { asPage, asText, Cases } from './exact/cases.js';
 import { Oracle } from './exact/oracle.js';
@@ -70,7 +70,7 @@ test.each(
         const [node, k] = [cases.pick(swarm.nodes), cases.pick([1, 3, 10, 50, 1000])];
         const about = `${request.query} (${request.match}, ${plan}, k = ${k})`;
         const question = { parsed: parseQuery(request.query), pictures: false };
-        const retrieval = await swarm.run(Retrieval.prepare(new Inquiry(node.core, 'swarm'), plan, question));
+        const retrieval = await swarm.run(Retrieval.prepare(new ScatterGather(node, 'swarm'), plan, question));
         const top = await swarm.run(retrieval.top(plain.match, k));
         expect(top.ranking.hits, about).toEqual(expected.slice(0, k).map(({ id, score, day }) => ({ id, score, day })));
         if (top.ranking.exact) expect(top.ranking.matches, about).toBe(expected.length);
@@ -106,7 +106,7 @@ test.each(LAYOUTS)(
       const search = () => swarm.run(swarm.nodes[0].searcher.search({ query: asText(cases.query()) }));
       await stocked(swarm, 4, cases);
       swarm.network.loss = 0.1;
-      swarm.network.split([swarm.nodes[1].core.swarm.self]);
+      swarm.network.split([swarm.nodes[1].swarm.self]);
       await search();
       const crashed = await swarm.stop(swarm.nodes[2]);
       await swarm.clock.advance(20_000);

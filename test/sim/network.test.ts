@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { sleep } from '../../protocol/clock.js';
-import { MAX_GOSSIP_BYTES, MAX_MESSAGE_BYTES, type TransportError } from '../../protocol/transport.js';
+import { sleep } from '../../protocol/model/clock.js';
+import { MAX_GOSSIP_BYTES, MAX_MESSAGE_BYTES, type TransportError } from '../../protocol/model/transport.js';
 import { SimClock } from './clock.js';
 import { SimNetwork, type SimNetworkOptions } from './network.js';
 import { seededRandom } from './random.js';

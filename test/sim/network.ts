@@ -1,13 +1,13 @@
-import type { Clock, Random } from '../../protocol/clock.js';
+import type { Clock, Random } from '../../protocol/model/clock.js';
 import {
+  type GossipHandler,
   MAX_GOSSIP_BYTES,
   MAX_MESSAGE_BYTES,
-  TransportError,
-  type GossipHandler,
   type PeerId,
   type RequestHandler,
   type Transport,
-} from '../../protocol/transport.js';
+  TransportError,
+} from '../../protocol/model/transport.js';
 
 export interface SimNetworkOptions {
   /** One way: a round trip takes twice as long. */

@@ -1,4 +1,4 @@
-import type { Random } from '../../protocol/clock.js';
+import type { Random } from '../../protocol/model/clock.js';
 
 /** The same seed gives the same numbers on every machine. The generator is sfc32. */
 export function seededRandom(seed: number): Random {

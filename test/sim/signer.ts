@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { PeerId, Signer } from '../../protocol/transport.js';
+import type { PeerId, Signer } from '../../protocol/model/transport.js';
 
 /** 64 bytes, as an Ed25519 signature is. The id's length keeps id and message apart. */
 function digest(signer: PeerId, message: Uint8Array): Buffer {

@@ -1,9 +1,10 @@
 import { MemoryLevel } from 'memory-level';
 import type { Fetcher } from '../../crawl/mod.js';
-import { type Node, startNode } from '../../node/node.js';
-import { DEFAULT_SETTINGS, type NodeSettings } from '../../node/settings.js';
-import { inlineWork } from '../../node/work/work.js';
-import type { Store, World } from '../../node/world.js';
+import { prepareAndStart } from '../../node/admin/start.js';
+import type { Node } from '../../node/assembly/node.js';
+import { DEFAULT_SETTINGS, type NodeSettings } from '../../node/runtime/settings.js';
+import type { Store, World } from '../../node/runtime/world.js';
+import { inlineWork } from '../../node/workers/work.js';
 import type { Random } from '../../protocol/mod.js';
 import { failingLog } from '../support/log.js';
 import { SimClock } from './clock.js';
@@ -87,16 +88,16 @@ export class SimSwarm {
       log: this.faults.log,
       disk: async () => ({ used: 0, free: Infinity }),
     };
-    const bootstrap = this.nodes.at(0)?.core.world.transport.addresses() ?? [];
+    const bootstrap = this.nodes.at(0)?.world.transport.addresses() ?? [];
     const all = { ...DEFAULT_SETTINGS, bootstrap, ...this.options.settings, ...settings };
-    const node = await this.run(store.open().then(() => startNode(this.options.world?.(world) ?? world, all)));
+    const node = await this.run(store.open().then(() => prepareAndStart(this.options.world?.(world) ?? world, all)));
     this.nodes.push(node);
     return node;
   }
 
   /** Cuts a node off without a word to its peers, and stops it. Returns its id, for `start`. */
   async stop(node: Node): Promise<string> {
-    const { self } = node.core.swarm;
+    const { self } = node.swarm;
     this.network.crash(self);
     this.nodes.splice(this.nodes.indexOf(node), 1);
     await this.run(node.stop());

@@ -1,13 +1,16 @@
 import { Readable } from 'node:stream';
 import { onTestFinished } from 'vitest';
+import type { ImportEvent, ImportOptions } from '../../node/admin/import/events.js';
+import type { Node } from '../../node/assembly/node.js';
 import { createApp } from '../../node/http/app.js';
 import { Client } from '../../node/http/client.js';
 import { listenHttp } from '../../node/http/server.js';
-import type { ImportEvent, ImportOptions } from '../../node/import/events.js';
-import type { Node } from '../../node/node.js';
 import { settle } from './swarm.js';
 
 export const AS_OPERATOR = { headers: { authorization: 'Bearer secret' } };
+
+const refuse = () => Promise.reject(new Error('no daemon runs this node'));
+export const NO_SUPERVISOR = { stop: refuse, restart: refuse, check: refuse, join: refuse, leave: refuse };
 
 export function jsonLines(pages: object[]): string {
   return pages.map((page) => `${JSON.stringify(page)}\n`).join('');
@@ -17,7 +20,7 @@ export function jsonLines(pages: object[]): string {
 export async function serveApi(node: Node) {
   const server = await listenHttp('127.0.0.1:0', false);
   onTestFinished(() => server.close());
-  server.serve(createApp({ node, token: 'secret', anyHost: false, stop: () => {} }));
+  server.serve(createApp({ node, token: 'secret', anyHost: false, supervisor: NO_SUPERVISOR }));
   const client = new Client(server.url, 'secret');
   return {
     url: server.url,

@@ -1,6 +1,6 @@
 import type { Page } from '../../crawl/mod.js';
-import type { Node } from '../../node/node.js';
-import type { SearchRequest } from '../../node/search/answer.js';
+import type { Node } from '../../node/assembly/node.js';
+import type { SearchRequest } from '../../node/search/coordinator/answer.js';
 import type { Random } from '../../protocol/mod.js';
 
 export const WORDS =
@@ -48,7 +48,7 @@ export function randomQueries(random: Random, count: number): SearchRequest[] {
 /** Resolves when the replicas have answered, with the refusals. */
 export async function publish(node: Node, pages: Page[], scope: 'shared' | 'private' = 'shared'): Promise<string[]> {
   const writes = pages.map((one) => ({ kind: 'page' as const, page: one }));
-  const outcomes = await Promise.all(await node.core.publisher.publish(writes, scope));
+  const outcomes = await Promise.all(await node.publisher.publish(writes, scope));
   return outcomes.filter((outcome) => outcome !== undefined);
 }
 

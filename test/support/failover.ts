@@ -1,7 +1,7 @@
 import { deepStrictEqual } from 'node:assert';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { SearchAnswer } from '../../node/search/answer.js';
+import type { SearchAnswer } from '../../node/search/coordinator/answer.js';
 import { seededRandom } from '../sim/random.js';
 import { rookeryJson, type RunningDaemon } from './cli.js';
 import { randomPages, randomWords } from './corpus.js';

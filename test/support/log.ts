@@ -1,4 +1,4 @@
-import type { Log } from '../../node/world.js';
+import type { Log } from '../../node/runtime/world.js';
 
 /** A silent log that collects what is logged as an error, since a node logs its faults and goes on. */
 export function failingLog(): { log: Log; errors: Error[] } {

@@ -1,9 +1,10 @@
 import { request } from 'undici';
 import { onTestFinished } from 'vitest';
+import type { Node } from '../../node/assembly/node.js';
 import { createApp } from '../../node/http/app.js';
 import { listenHttp } from '../../node/http/server.js';
-import type { Node } from '../../node/node.js';
 import { signInLink } from '../../node/web/sign-in-link.js';
+import { NO_SUPERVISOR } from './api.js';
 import { settle } from './swarm.js';
 
 export const TOKEN = 'secret';
@@ -12,7 +13,7 @@ export const TOKEN = 'secret';
 export async function servePages(node: Node) {
   const server = await listenHttp('127.0.0.1:0', false);
   onTestFinished(() => server.close());
-  server.serve(createApp({ node, token: TOKEN, anyHost: false, stop: () => {} }));
+  server.serve(createApp({ node, token: TOKEN, anyHost: false, supervisor: NO_SUPERVISOR }));
   const call = async (path: string, headers: Record<string, string> = {}, body?: string) => {
     const method = body === undefined ? 'GET' : 'POST';
     const response = await request(server.url + path, { method, headers, body, reset: true });

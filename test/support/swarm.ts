@@ -2,9 +2,10 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { type Node, startNode } from '../../node/node.js';
-import { DEFAULT_SETTINGS, type NodeSettings } from '../../node/settings.js';
-import type { World } from '../../node/world.js';
+import { prepareAndStart } from '../../node/admin/start.js';
+import type { Node } from '../../node/assembly/node.js';
+import { DEFAULT_SETTINGS, type NodeSettings } from '../../node/runtime/settings.js';
+import type { World } from '../../node/runtime/world.js';
 import { generateKey } from '../../protocol/mod.js';
 import { failingLog } from './log.js';
 import { openWorld, type WorldOptions } from './world.js';
@@ -38,7 +39,7 @@ export async function startTestNode(options: TestNodeOptions = {}): Promise<Test
     const [address] = world.transport.addresses();
     listen = address.replace(/\/p2p\/.*/, '');
     stop = close;
-    const node = await startNode(change?.(world) ?? world, { ...DEFAULT_SETTINGS, crawlDelayMs: 0, ...settings });
+    const node = await prepareAndStart(change?.(world) ?? world, { ...DEFAULT_SETTINGS, crawlDelayMs: 0, ...settings });
     let stopped: Promise<void> | undefined;
     stop = () => (stopped ??= node.stop().then(close));
     return {

@@ -1,7 +1,7 @@
 import { Level } from 'level';
 import { createFetcher } from '../../crawl/mod.js';
-import { inlineWork } from '../../node/work/work.js';
-import type { Log, Store, World } from '../../node/world.js';
+import type { Log, Store, World } from '../../node/runtime/world.js';
+import { inlineWork } from '../../node/workers/work.js';
 import { createSigner, createTransport, systemClock } from '../../protocol/mod.js';
 
 export interface WorldOptions {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Node } from '../../../node/node.js';
+import type { Node } from '../../../node/assembly/node.js';
 import { page } from '../../support/corpus.js';
 import { linesOf } from '../web.js';
 import { settled } from './node.js';
@@ -33,7 +33,7 @@ export async function importCollection(node: Node, folder: string, hosts: number
     return { kind: 'page' as const, page: document, imported: true };
   });
   for (let first = 0; first < writes.length; first += BATCH) {
-    const outcomes = await Promise.all(await node.core.publisher.publish(writes.slice(first, first + BATCH), 'shared'));
+    const outcomes = await Promise.all(await node.publisher.publish(writes.slice(first, first + BATCH), 'shared'));
     const refusal = outcomes.find((outcome) => outcome !== undefined);
     if (refusal !== undefined) throw new Error(`a document of ${folder} was refused: ${refusal}`);
   }

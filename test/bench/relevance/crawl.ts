@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Node } from '../../../node/node.js';
+import type { Node } from '../../../node/assembly/node.js';
 import { fetchSet, serve } from '../offline-web/offline-web.mjs';
 import { settled } from './node.js';
 

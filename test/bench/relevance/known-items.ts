@@ -1,4 +1,4 @@
-import type { Node } from '../../../node/node.js';
+import type { Node } from '../../../node/assembly/node.js';
 import { urls } from '../../support/corpus.js';
 import { mean, printTable, target } from '../figures.js';
 import { catalogue } from '../offline-web/offline-web.mjs';

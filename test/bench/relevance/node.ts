@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Node, startNode } from '../../../node/node.js';
-import { DEFAULT_SETTINGS, type NodeSettings } from '../../../node/settings.js';
+import { type Node, startNode } from '../../../node/assembly/node.js';
+import { DEFAULT_SETTINGS, type NodeSettings } from '../../../node/runtime/settings.js';
 import { generateKey } from '../../../protocol/mod.js';
 import { failingLog } from '../../support/log.js';
 import { openWorld } from '../../support/world.js';

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { SIGNALS } from '../../../index/mod.js';
-import type { SearchRequest } from '../../../node/search/answer.js';
+import type { SearchRequest } from '../../../node/search/coordinator/answer.js';
 import { mean } from '../figures.js';
 
 /** A figure for each query, by the name of the engine or setting that answered. */

@@ -1,7 +1,7 @@
 import { type Candidate, parseQuery, rerank, type RerankQuery, WINDOW } from '../../../index/mod.js';
-import type { Node } from '../../../node/node.js';
-import { Inquiry } from '../../../node/search/inquiry.js';
-import { Retrieval } from '../../../node/search/retrieval.js';
+import type { Node } from '../../../node/assembly/node.js';
+import { Retrieval } from '../../../node/search/coordinator/retrieval.js';
+import { ScatterGather } from '../../../node/search/coordinator/scatter-gather.js';
 import { mean, printTable, target } from '../figures.js';
 import { withNode } from './node.js';
 
@@ -9,7 +9,7 @@ const PASSES = 5;
 
 /** What the first stage hands to the second. */
 export async function windowOf(node: Node, text: string, match: 'all' | 'any'): Promise<[Candidate[], RerankQuery]> {
-  const retrieval = await Retrieval.prepare(new Inquiry(node.core, 'swarm'), 'broadcast', {
+  const retrieval = await Retrieval.prepare(new ScatterGather(node, 'swarm'), 'broadcast', {
     parsed: parseQuery(text),
     pictures: false,
   });
@@ -47,7 +47,7 @@ export async function benchCost(node: Node, queries: string[], clientFolder: str
       }
       return all;
     },
-    { role: 'client', bootstrap: node.core.world.transport.addresses() },
+    { role: 'client', bootstrap: node.world.transport.addresses() },
   );
   const rounds = costs.map((cost) => cost.rounds);
   const crowded = costs.flatMap((cost) => cost.crowded ?? []);

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Node } from '../../../node/node.js';
+import type { Node } from '../../../node/assembly/node.js';
 import type { Random } from '../../../protocol/mod.js';
 import { seededRandom } from '../../sim/random.js';
 import { urls } from '../../support/corpus.js';

@@ -11,12 +11,12 @@ import {
   type PlanName,
   slicePage,
 } from '../../../index/mod.js';
-import type { Corpus } from '../../../node/search/inquiry.js';
-import { type Match, Retrieval } from '../../../node/search/retrieval.js';
+import { type Match, Retrieval } from '../../../node/search/coordinator/retrieval.js';
+import type { Corpus } from '../../../node/search/coordinator/scatter-gather.js';
 import { memoryStore, Swarm } from '../../index/plans/swarm.js';
+import { placementOf } from '../../support/placement.js';
 import { narrowed, termsAsked } from './narrow.js';
 import { K, type TopCost } from './top-k.js';
-import { placementOf } from '../../support/placement.js';
 
 /**
  * The real plans, indexes and messages between 256 peers, without the nodes around them. The peers read one pair of

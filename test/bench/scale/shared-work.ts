@@ -1,5 +1,5 @@
 import type { Page } from '../../../crawl/mod.js';
-import { inlineWork, type Work } from '../../../node/work/work.js';
+import { inlineWork, type Work } from '../../../node/workers/work.js';
 import { openRecord } from '../../../protocol/mod.js';
 
 /**

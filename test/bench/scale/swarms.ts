@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Page } from '../../../crawl/mod.js';
 import type { PlanName } from '../../../index/mod.js';
-import type { Node } from '../../../node/node.js';
-import type { SearchAnswer } from '../../../node/search/answer.js';
-import type { Work } from '../../../node/work/work.js';
+import type { Node } from '../../../node/assembly/node.js';
+import type { SearchAnswer } from '../../../node/search/coordinator/answer.js';
+import type { Work } from '../../../node/workers/work.js';
 import type { SwarmShape } from '../../../protocol/mod.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { publish } from '../../support/corpus.js';

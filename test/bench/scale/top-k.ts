@@ -1,7 +1,7 @@
 import { type Hit, parseQuery, type PlanName } from '../../../index/mod.js';
-import type { Node } from '../../../node/node.js';
-import { Inquiry, Tally } from '../../../node/search/inquiry.js';
-import { type Match, Retrieval } from '../../../node/search/retrieval.js';
+import type { Node } from '../../../node/assembly/node.js';
+import { type Match, Retrieval } from '../../../node/search/coordinator/retrieval.js';
+import { ScatterGather, Traffic } from '../../../node/search/coordinator/scatter-gather.js';
 import { mean } from '../figures.js';
 
 export const K = 50;
@@ -16,10 +16,10 @@ export interface TopCost {
 }
 
 export async function topPhase(node: Node, plan: PlanName, query: string, match: Match): Promise<TopCost> {
-  const inquiry = new Inquiry(node.core, 'swarm');
+  const inquiry = new ScatterGather(node, 'swarm');
   const retrieval = await Retrieval.prepare(inquiry, plan, { parsed: parseQuery(query), pictures: false });
   const result = await retrieval.top(match, K);
-  const { rounds, bytes, peers } = inquiry.phases.get('top-k') ?? new Tally();
+  const { rounds, bytes, peers } = inquiry.phases.get('top-k') ?? new Traffic();
   return { rounds, bytes, peers: peers.size, handedOver: result.plan !== plan, hits: result.ranking.hits };
 }
 

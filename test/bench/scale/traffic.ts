@@ -10,7 +10,7 @@ export interface Bytes {
 /** The bytes that all nodes send while `task` runs. The polls by which the benchmark waits are left out. */
 export async function trafficOf({ network, nodes }: SimSwarm, task: () => Promise<unknown>): Promise<Bytes> {
   const sent = { feed: 0, rest: 0 };
-  const waiter = nodes[0].core.swarm.self;
+  const waiter = nodes[0].swarm.self;
   network.resetCounters();
   network.tap = ({ kind, from, to, bytes, request = bytes }) => {
     if (kind === 'gossip' || (request[0] === GET_ACTIVITY.id && (kind === 'request' ? from : to) === waiter)) return;

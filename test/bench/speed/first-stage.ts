@@ -8,8 +8,8 @@ import {
   type Shards,
   weigh,
 } from '../../../index/mod.js';
-import { openStore } from '../../../node/daemon/store.js';
-import { section } from '../../../node/world.js';
+import { openStore } from '../../../node/storage/level-store.js';
+import { section } from '../../../node/storage/sections.js';
 
 /** As for Lucene, the last of this many passes counts. */
 const PASSES = 10;
@@ -17,7 +17,7 @@ const PASSES = 10;
 /** Opens the shared index of a stopped node. Times run from the query's text to ten page ids. */
 export async function measureIndex(data: string, queries: string[]) {
   const store = await openStore(data);
-  const part = await section(await section(store, 's'), 'i');
+  const part = await section(store, 'sharedIndex');
   const index = await openPageIndex(part);
   await index.merged();
   const shards: Shards = { pages: async (partitions, ask) => [await ask(index as unknown as PageShard, partitions)] };

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
 import type { CrawlerWorld, CrawlSettings } from '../../../crawl/crawler/ports.js';
 import { Crawler, type Job, type Page, type Result, seedLead } from '../../../crawl/mod.js';
-import { systemClock } from '../../../protocol/clock.js';
+import { systemClock } from '../../../protocol/model/clock.js';
 import { type Route, startSite } from '../../support/site.js';
 import { jobFor, loneWorld, SETTINGS } from './lone.js';
 

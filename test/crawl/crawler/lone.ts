@@ -2,7 +2,7 @@ import { MemoryLevel } from 'memory-level';
 import type { Store } from '../../../crawl/crawler/journal.js';
 import type { CrawlerWorld, CrawlSettings } from '../../../crawl/crawler/ports.js';
 import { createFetcher, type Job, readResource, rootOf } from '../../../crawl/mod.js';
-import { systemClock } from '../../../protocol/clock.js';
+import { systemClock } from '../../../protocol/model/clock.js';
 
 export function jobFor(seeds: string[], options: Partial<Job> = {}): Job {
   const scope = options.scope ?? 'host';

@@ -10,28 +10,28 @@ import {
   openTermIndex,
   pageId,
   PartitionSet,
+  type PlanName,
+  type Query,
   runPlan,
+  type Scatter,
+  type Shards,
   sliceAnchors,
   slicePage,
   summariseRoutes,
   weigh,
-  type PlanName,
-  type Query,
-  type Scatter,
-  type Shards,
 } from '../../../index/mod.js';
-import { Refusal, type Caller, type Handler, type Method } from '../../../protocol/method.js';
-import { Placement } from '../../../protocol/placement.js';
+import { type Caller, type Handler, type Method, Refusal } from '../../../protocol/model/method.js';
+import type { Placement } from '../../../protocol/records/placement.js';
 import {
   remotePageShard,
   remoteRouteShard,
   remoteTermShard,
   serveShards,
   type ShardSources,
-} from '../../../protocol/shards.js';
+} from '../../../protocol/shards/mod.js';
 import { seededRandom } from '../../sim/random.js';
-import type { ReferenceDocument } from '../../support/reference.js';
 import { placementOf } from '../../support/placement.js';
+import type { ReferenceDocument } from '../../support/reference.js';
 
 export function memoryStore() {
   return new MemoryLevel<Buffer, Buffer>({ keyEncoding: 'buffer', valueEncoding: 'buffer' });

@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
 import { PARTITIONS } from '../../../index/mod.js';
-import { Hidden } from '../../../node/crawling/hidden.js';
-import type { Node } from '../../../node/node.js';
-import { section } from '../../../node/world.js';
+import type { Node } from '../../../node/assembly/node.js';
+import { Blocklist } from '../../../node/blocklist/blocklist.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { page, publish } from '../../support/corpus.js';
 import { html } from '../../support/site.js';
@@ -12,7 +11,7 @@ import { contents, crawl, serve, shared, tree } from './support.js';
 const pagesOf = (host: string, count: number) =>
   Array.from({ length: count }, (_, i) => page(`http://${host}/${i}`, `walnut ${host} ${i}`));
 const heldOf = async (node: Node, host: string) =>
-  Object.keys(await contents(node.core.shared, node.core.own)).filter((url) => url.includes(host));
+  Object.keys(await contents(node.shared, node.own)).filter((url) => url.includes(host));
 const total = async (node: Node, q: string) => (await node.searcher.search({ query: q })).total;
 
 test('a blocked host is neither shown nor crawled', async () => {
@@ -22,7 +21,7 @@ test('a blocked host is neither shown nor crawled', async () => {
   await node.crawling.block([site.url('/'), 'Example.ORG']);
   node = await node.restart();
   await crawl(node, { seeds: [other.url('/')], scope: 'web' });
-  expect([site.log, node.crawling.hides('https://www.example.org:8443/a')]).toEqual([[], true]);
+  expect([site.log, node.blocklist.hides('https://www.example.org:8443/a')]).toEqual([[], true]);
   await expect(node.crawling.crawl({ seeds: [site.url('/')] })).rejects.toMatchObject({ code: 'blocked' });
   await node.crawling.unblock([site.host]);
   expect((await crawl(node, { seeds: [site.url('/')] })).pages).toBe(3);
@@ -34,15 +33,13 @@ test('a lone node deletes what it crawled and imported of a blocked host, and ca
   await crawl(node, { seeds: [site.url('/')] });
   const imports = (host: string) =>
     pagesOf(host, 20).map((one) => ({ kind: 'page' as const, page: one, imported: true }));
-  await Promise.all(
-    await node.core.publisher.publish([...imports('www.spam.test'), ...imports('good.test')], 'shared'),
-  );
-  await Promise.all(await node.core.publisher.publish(imports('spam.test'), 'private'));
+  await Promise.all(await node.publisher.publish([...imports('www.spam.test'), ...imports('good.test')], 'shared'));
+  await Promise.all(await node.publisher.publish(imports('spam.test'), 'private'));
   expect(await node.crawling.block([site.host, 'spam.test'])).toMatchObject({ deleted: 47, hidden: 0 });
   await settle(node);
   expect([await heldOf(node, site.host), await heldOf(node, 'spam.test')]).toEqual([[], []]);
   expect(await heldOf(node, 'good.test')).toHaveLength(20);
-  expect(node.core.swarm.roster.get(node.core.swarm.self)?.declined.size).toBe(0);
+  expect(node.swarm.roster.get(node.swarm.self)?.declined.size).toBe(0);
 
   await node.crawling.unblock([site.host]);
   await crawl(node, { seeds: [site.url('/')] });
@@ -56,7 +53,7 @@ test.each(['ifl', 'ifg'] as const)(
     await publish(nodes[0], [...pagesOf('www.spam.test', 30), ...pagesOf('good.test', 30)]);
     await settle(nodes[0]);
     const before = await heldOf(nodes[0], 'spam.test');
-    const share = nodes[0].core.holdings.whole;
+    const share = nodes[0].holdings.whole;
     expect(await nodes[0].crawling.block(['spam.test'])).toMatchObject({ deleted: 0, hidden: before.length });
     await settle(nodes[0]);
     nodes[0] = await nodes[0].restart();
@@ -74,7 +71,7 @@ test.each(['ifl', 'ifg'] as const)(
 
     await nodes[0].crawling.unblock(['spam.test']);
     await settle(nodes[0]);
-    expect([nodes[0].core.holdings.whole, await heldOf(nodes[0], 'www.spam.test')]).toEqual([share, before]);
+    expect([nodes[0].holdings.whole, await heldOf(nodes[0], 'www.spam.test')]).toEqual([share, before]);
   },
 );
 
@@ -137,7 +134,7 @@ test('a block that a crash cut short is carried out at the next start', async ()
   await swarm.run(first.crawling.block(['other.test']));
   await swarm.settle();
   const id = await swarm.stop(first);
-  const hidden = new Hidden(await swarm.run(section(first.core.world.store, 'ch')));
+  const hidden = await swarm.run(Blocklist.open(first.world.store));
   await swarm.run(hidden.setBlocked(['other.test', 'spam.test'], true));
   const again = await swarm.start(id);
   await swarm.settle();

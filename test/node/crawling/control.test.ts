@@ -17,7 +17,7 @@ test('a typed seed on a non-public address is crawled privately, on that origin 
   expect(job).toMatchObject({ sharing: 'private', pages: 3 });
   expect(job.seeds[1]).toMatchObject({ state: 'failed', reason: expect.stringMatching(/redirects to .*refused/) });
   expect([neighbour.log, await shared(node), node.crawling.status().hostCount]).toEqual([[], {}, 0]);
-  expect((await contents(node.core.own))[site.url('/p1')]).toBe('intranet 1');
+  expect((await contents(node.own))[site.url('/p1')]).toBe('intranet 1');
 });
 
 test('each seed that failed gives its reason', async () => {
@@ -63,17 +63,17 @@ test('a paused job survives a restart, the same command resumes it, and once mor
   expect((await shared(node))[site.url('/p14')]).toBe('edited');
 
   expect(await node.crawling.remove({ job: id })).toMatchObject({ deleted: 15 });
-  expect(node.crawling.hides(site.url('/p3'))).toBe(true);
+  expect(node.blocklist.hides(site.url('/p3'))).toBe(true);
   await settle(node);
   expect(await shared(node)).toEqual({});
   await crawl(node, request);
-  expect([Object.keys(await shared(node)).length, node.crawling.hides(site.url('/p3'))]).toEqual([15, false]);
+  expect([Object.keys(await shared(node)).length, node.blocklist.hides(site.url('/p3'))]).toEqual([15, false]);
 });
 
 test('removing a site takes back the aliases that were imported with it', async () => {
   const node = await startTestNode();
   const [url, target] = ['http://site.test/old', 'http://site.test/new'];
-  const outcomes = await node.core.publisher.publish(
+  const outcomes = await node.publisher.publish(
     [
       { kind: 'page', page: page(target, 'moved'), imported: true },
       { kind: 'alias', url, target, imported: true },
@@ -156,9 +156,9 @@ test('a job with a wrong signature is not crawled', async () => {
   const site = await serve(tree('site', 1));
   const [a, b] = await startSwarm(2);
   const payload = JobRecord.encode({ key: 'k', version: 1, round: 1, pass: 1, state: JobState.running, scope: 'web' });
-  const job = Signed.encode({ ...a.core.swarm.notary.sign('job', payload), signer: b.core.swarm.self });
+  const job = Signed.encode({ ...a.swarm.notary.sign('job', payload), signer: b.swarm.self });
   const leads = [{ url: site.url('/'), depth: 0, drift: 0, hops: 0, passed: 0 }];
-  await expect(a.core.swarm.rpc.call(b.core.swarm.self, FORWARD_LEADS, { job, leads })).rejects.toMatchObject({
+  await expect(a.swarm.rpc.call(b.swarm.self, FORWARD_LEADS, { job, leads })).rejects.toMatchObject({
     code: 'forbidden',
   });
   expect([await b.crawling.jobs(), site.log]).toEqual([[], []]);
@@ -172,10 +172,10 @@ test.each(['private', 'shared'] as const)(
       kind: 'page' as const,
       page: page(`http://site.test/${path}`, path),
     }));
-    await Promise.all(await node.core.publisher.publish(writes, scope));
+    await Promise.all(await node.publisher.publish(writes, scope));
     expect(await node.crawling.remove({ urls: ['http://site.test/a'] })).toMatchObject({ deleted: 1, hidden: 0 });
     expect(await node.crawling.remove({ site: 'site.test/c/' })).toMatchObject({ deleted: 1, hidden: 0 });
     await settle(node);
-    expect(Object.keys(await contents(node.core.shared, node.core.own))).toEqual(['http://site.test/b']);
+    expect(Object.keys(await contents(node.shared, node.own))).toEqual(['http://site.test/b']);
   },
 );

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { World } from '../../../node/world.js';
+import type { World } from '../../../node/runtime/world.js';
 import { ranking } from '../../support/corpus.js';
 import { html, redirect } from '../../support/site.js';
 import { settle, startTestNode } from '../../support/swarm.js';

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { seedLead } from '../../../crawl/mod.js';
+import type { Node } from '../../../node/assembly/node.js';
 import type { RemoveRequest } from '../../../node/crawling/contract.js';
-import type { Node } from '../../../node/node.js';
 import { FORWARD_LEADS, JobRecord, LIST_JOBS, Rpc, Signed } from '../../../protocol/mod.js';
 import { SimWeb } from '../../sim/faults/web.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { urls } from '../../support/corpus.js';
-import { idOf } from '../trust/strangers.js';
+import { idOf } from '../verify/strangers.js';
 
 const [ROOT, LEAF] = ['http://site0.test/', 'http://site0.test/p4'];
 const REMOVALS: [string, RemoveRequest, number][] = [
@@ -23,7 +23,7 @@ async function crawled() {
   const web = new SimWeb(swarm.clock, swarm.random, 2);
   await swarm.grow(3);
   await swarm.settle();
-  const order = swarm.nodes[0].core.swarm.roster.placement.crawlersOf('site0.test', Infinity);
+  const order = swarm.nodes[0].swarm.roster.placement.crawlersOf('site0.test', Infinity);
   const [crawler, next, owner] = order.map((id) => swarm.nodes.find((node) => idOf(node) === id)!);
   const crawl = () => swarm.run(owner.crawling.crawl({ seeds: web.seeds, scope: 'host' }));
   const shownBy = async (node: Node) => {
@@ -52,7 +52,7 @@ test.each(REMOVALS)(
 
 test.each(REMOVALS)("a stranger's leads do not bring a removed %s back", async (_, what, left) => {
   const { swarm, next, owner, shownBy } = await crawled();
-  const stranger = new Rpc(swarm.network.join('stranger'), swarm.clock, next.core.swarm.manifest.id, () => {});
+  const stranger = new Rpc(swarm.network.join('stranger'), swarm.clock, next.swarm.manifest.id, () => {});
   const [job] = (await swarm.run(stranger.call(idOf(next), LIST_JOBS, { after: '' }))).jobs;
   await swarm.run(owner.crawling.remove(what));
   const before = await shownBy(next);
@@ -68,7 +68,7 @@ test('a job stays small enough for its crawlers, however much is removed from it
   const many = Array.from({ length: 1100 }, (_, i) => `${ROOT}${'long'.repeat(30)}${i}`);
   await swarm.run(owner.crawling.remove({ urls: [...many, LEAF] }));
   expect(await shownBy(next)).toHaveLength(9);
-  const { jobs } = await swarm.run(owner.core.swarm.rpc.call(idOf(next), LIST_JOBS, { after: '' }));
+  const { jobs } = await swarm.run(owner.swarm.rpc.call(idOf(next), LIST_JOBS, { after: '' }));
   const { removed } = JobRecord.decode(Signed.decode(jobs[0]).payload);
   expect(removed).toContain(LEAF);
   expect(removed).toContain(many.at(-1));

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { CrawlRequest } from '../../../node/crawling/contract.js';
 import { PARTITIONS } from '../../../index/mod.js';
-import type { Node } from '../../../node/node.js';
-import type { Shelf } from '../../../node/pages/shelf.js';
+import type { Node } from '../../../node/assembly/node.js';
+import type { CrawlRequest } from '../../../node/crawling/contract.js';
+import type { PageRepository } from '../../../node/pages/repository.js';
 import { Part, RecordKind } from '../../../protocol/mod.js';
 import { html, type Route } from '../../support/site.js';
 import { settle, type TestNode } from '../../support/swarm.js';
@@ -20,7 +20,7 @@ export async function crawl(node: TestNode, request: CrawlRequest) {
 }
 
 /** What the shelves hold: each URL's title, or `-> target` for an alias. */
-export async function contents(...shelves: Shelf[]) {
+export async function contents(...shelves: PageRepository[]) {
   const found: Record<string, string> = {};
   for (const { pages } of shelves) {
     for (let partition = 0; partition < PARTITIONS; partition++) {
@@ -36,7 +36,7 @@ export async function contents(...shelves: Shelf[]) {
   return found;
 }
 
-export const shared = (...nodes: Node[]) => contents(...nodes.map(({ core }) => core.shared));
+export const shared = (...nodes: Node[]) => contents(...nodes.map((member) => member.shared));
 
 /** A front page and `size - 1` more, as a binary tree. */
 export function tree(name: string, size: number): Record<string, Route> {
@@ -46,6 +46,6 @@ export function tree(name: string, size: number): Record<string, Route> {
 }
 
 export function ownerOf(nodes: TestNode[], host: string) {
-  const id = nodes[0].core.swarm.roster.placement.crawlerOf(host);
-  return nodes.find(({ core }) => core.swarm.self === id)!;
+  const id = nodes[0].swarm.roster.placement.crawlerOf(host);
+  return nodes.find((member) => member.swarm.self === id)!;
 }

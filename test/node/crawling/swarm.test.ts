@@ -40,7 +40,7 @@ test('five nodes with overlapping jobs keep every host to one request at a time,
   expect(held[sites[0].url('/a')]).toBe(`-> ${sites[0].url('/copy-b')}`);
 
   for (const { crawling } of nodes) {
-    const by = ownerOf(nodes, sites[1].host).core.swarm.self;
+    const by = ownerOf(nodes, sites[1].host).swarm.self;
     expect(await crawling.why(sites[1].url('/p1'))).toMatchObject({ indexed: true, by });
     expect((await crawling.why(sites[1].url('/forbidden'))).reason).toMatch(/Disallow: \/forbidden/);
     expect(await crawling.why(sites[1].url('/a'))).toMatchObject({ indexed: false, aliasOf: sites[1].url('/copy-b') });
@@ -81,9 +81,7 @@ test('a member that refuses a host passes it on, and last to whoever asked', asy
   expect((await crawl(asker, { seeds: sites.map((site) => site.url('/')) })).pages).toBe(18);
   expect(others.map(({ crawling }) => crawling.status().hostCount)).toEqual([0, 0, 0]);
   expect(sites.flatMap(repeats)).toEqual([]);
-  expect((await asker.crawling.work()).fetched).toMatchObject(
-    sites.map(() => ({ owner: asker.core.swarm.self, pages: 3 })),
-  );
+  expect((await asker.crawling.work()).fetched).toMatchObject(sites.map(() => ({ owner: asker.swarm.self, pages: 3 })));
 });
 
 test('a joiner takes over hosts in the middle of a crawl, with their frontier, copies and pace', async () => {
@@ -139,7 +137,7 @@ test("remove deletes only what this node's jobs alone brought", async () => {
   await crawl(mine, { seeds: [site.url('/')] });
   await crawl(theirs, { seeds: [site.url('/p1')], depth: 0 });
   expect(await theirs.crawling.remove({ urls: [site.url('/p2')] })).toMatchObject({ deleted: 0, hidden: 1 });
-  expect([mine, theirs].map(({ crawling }) => crawling.hides(site.url('/p2')))).toEqual([false, true]);
+  expect([mine, theirs].map(({ blocklist }) => blocklist.hides(site.url('/p2')))).toEqual([false, true]);
   expect(await mine.crawling.remove({ site: site.host })).toMatchObject({ deleted: 6, hidden: 1 });
   await settle(mine);
   expect(Object.keys(await shared(mine, theirs))).toEqual([site.url('/p1')]);

@@ -9,7 +9,7 @@ import {
   settingFlags,
   settingsNamed,
 } from '../../../node/daemon/settings.js';
-import { DEFAULT_SETTINGS } from '../../../node/settings.js';
+import { DEFAULT_SETTINGS } from '../../../node/runtime/settings.js';
 
 test("no settings give the node's defaults", () => {
   expect(nodeSettings(parseSettings({}), false)).toEqual(DEFAULT_SETTINGS);

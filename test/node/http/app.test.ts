@@ -1,10 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { request } from 'undici';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { ROUTES } from '../../../node/api/routes/mod.js';
+import { MAX_SEARCHES } from '../../../node/api/search-bound.js';
 import { createApp } from '../../../node/http/app.js';
-import { MAX_SEARCHES } from '../../../node/http/guards.js';
-import { ROUTES } from '../../../node/http/routes/mod.js';
 import { listenHttp } from '../../../node/http/server.js';
+import { NO_SUPERVISOR } from '../../support/api.js';
 import { settle, startTestNode, type TestNodeOptions } from '../../support/swarm.js';
 
 const OPERATOR = { authorization: 'Bearer secret' };
@@ -21,7 +22,7 @@ async function serve(options?: TestNodeOptions) {
   const node = await startTestNode(options);
   const server = await listenHttp('127.0.0.1:0', false);
   onTestFinished(() => server.close());
-  server.serve(createApp({ node, token: 'secret', anyHost: false, stop: () => {} }));
+  server.serve(createApp({ node, token: 'secret', anyHost: false, supervisor: NO_SUPERVISOR }));
   const call = async (path: string, headers: Record<string, string> = {}, body?: string) => {
     const response = await request(server.url + path, {
       method: body === undefined ? 'GET' : 'POST',

@@ -1,6 +1,6 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { expect, test } from 'vitest';
-import { ROUTES } from '../../../node/http/routes/mod.js';
+import { ROUTES } from '../../../node/api/routes/mod.js';
 import { site } from '../../e2e/harness.js';
 import { AS_OPERATOR, jsonLines, serveApi } from '../../support/api.js';
 import { html } from '../../support/site.js';

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MAX_LINE_BYTES } from '../../../node/import/lines.js';
+import { MAX_LINE_BYTES } from '../../../node/admin/import/lines.js';
 import { read } from './support.js';
 
 const line = (fields: object) => JSON.stringify({ url: 'https://example.org/', text: 'plain', ...fields });

@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import { createFetcher } from '../../../crawl/mod.js';
-import type { Entry } from '../../../node/import/entry.js';
-import { readFile } from '../../../node/import/formats.js';
-import { inlineWork } from '../../../node/work/work.js';
+import type { Entry } from '../../../node/admin/import/entry.js';
+import { readFile } from '../../../node/admin/import/formats.js';
+import { inlineWork } from '../../../node/workers/work.js';
 
 /** The entries of a file that arrives in chunks of the given size. */
 export async function read(

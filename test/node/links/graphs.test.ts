@@ -69,7 +69,7 @@ test.each(['ifl', 'ifg'] as const)('under %s anchors follow every change of eith
 
 test('a change of text starts no epoch, and a change of rank rewrites no anchors', async () => {
   const swarm = await ranked(1, [put(linking(A, [`${B} walnut`])), put(linking(B, [`${C} cedar`])), put(page(C, 'c'))]);
-  const [{ links, core }] = swarm.nodes;
+  const [{ links, shared }] = swarm.nodes;
   const epoch = links.lastEpoch;
   await write(swarm, [put(linking(A, [`${B} walnut`], 'other words'))]);
   await swarm.settle();
@@ -77,7 +77,7 @@ test('a change of text starts no epoch, and a change of rank rewrites no anchors
 
   await write(swarm, [put(linking(D, [A]))]);
   await swarm.settle();
-  const counters = [Part.profile, Part.standing].map((part) => core.shared.pages.version(pageId(C), part)?.counter);
+  const counters = [Part.profile, Part.standing].map((part) => shared.pages.version(pageId(C), part)?.counter);
   expect(counters).toEqual([1, 2]);
 });
 

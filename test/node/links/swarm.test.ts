@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import type { Node } from '../../../node/node.js';
-import { DELIVER_SHARES, RUN_STEP, Phase } from '../../../protocol/mod.js';
+import type { Node } from '../../../node/assembly/node.js';
+import { DELIVER_SHARES, Phase, RUN_STEP } from '../../../protocol/mod.js';
 import { seededRandom } from '../../sim/random.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { publish, randomQueries, ranking, urls } from '../../support/corpus.js';
-import { startSwarm, settle } from '../../support/swarm.js';
+import { settle, startSwarm } from '../../support/swarm.js';
 import { linking, profileOf, put, randomWeb, ranked, urlOf, write } from './web.js';
 
 const web = randomWeb(seededRandom(3), 160);
@@ -90,10 +90,10 @@ test('once ranked, neither time nor restarts nor a join start an epoch', async (
 
 test('the two sides of a split rank apart, and agree when it heals', async () => {
   const swarm = await ranked(4, web.slice(0, 80), { settings: { graceMs: 10_000 } });
-  swarm.network.split([swarm.nodes[0].core.swarm.self, swarm.nodes[1].core.swarm.self]);
+  swarm.network.split([swarm.nodes[0].swarm.self, swarm.nodes[1].swarm.self]);
   await swarm.clock.advance(120_000);
   await write(swarm, web.slice(80, 120));
-  await swarm.run(swarm.nodes[2].core.publisher.publish(web.slice(120), 'shared').then(() => {}));
+  await swarm.run(swarm.nodes[2].publisher.publish(web.slice(120), 'shared').then(() => {}));
   await swarm.clock.advance(120_000);
   expect(new Set(swarm.nodes.map(({ links }) => links.seal)).size).toBe(2);
   swarm.network.heal();
@@ -129,7 +129,7 @@ test('a partition with no reachable copy holds up no `searchable`, and its retur
 
 test('a node refuses steps out of turn and malformed shares, and ranks afterwards', async () => {
   const swarm = await SimSwarm.of(2);
-  const [{ rpc, self }, other] = swarm.nodes.map(({ core }) => core.swarm);
+  const [{ rpc, self }, other] = swarm.nodes.map((member) => member.swarm);
   const step = (number: number, phase: Phase, workers: string[] = []) =>
     swarm.run(rpc.call(other.self, RUN_STEP, { epoch: 7, number, phase, workers }));
   await expect(step(4, Phase.commit)).rejects.toThrow('has not taken the step before');

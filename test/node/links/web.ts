@@ -1,10 +1,10 @@
 import type { Page } from '../../../crawl/mod.js';
 import { homeOf, pageId } from '../../../index/mod.js';
+import type { Node } from '../../../node/assembly/node.js';
 import { inLinksOf, rankOf } from '../../../node/links/profile.js';
-import type { Node } from '../../../node/node.js';
-import type { Write } from '../../../node/pages/publisher.js';
+import type { Write } from '../../../node/replication/publisher.js';
 import type { Random } from '../../../protocol/mod.js';
-import { SimSwarm, type SimOptions } from '../../sim/swarm.js';
+import { type SimOptions, SimSwarm } from '../../sim/swarm.js';
 import { page, randomPages, randomWords } from '../../support/corpus.js';
 
 /** A page whose links are given as `url` or `url words`. */
@@ -36,7 +36,7 @@ export function randomWeb(random: Random, count: number, hosts = 6): Write[] {
 }
 
 export async function write(swarm: SimSwarm, writes: Write[], scope: 'shared' | 'private' = 'shared') {
-  const outcomes = await swarm.run(swarm.nodes[0].core.publisher.publish(writes, scope));
+  const outcomes = await swarm.run(swarm.nodes[0].publisher.publish(writes, scope));
   const refusal = (await swarm.run(Promise.all(outcomes))).find((outcome) => outcome !== undefined);
   if (refusal !== undefined) throw new Error(refusal);
 }
@@ -49,11 +49,11 @@ export async function ranked(size: number, writes: Write[], options?: SimOptions
 }
 
 export function holderOf({ nodes }: SimSwarm, url: string): Node {
-  return nodes.find(({ core }) => core.holdings.ready.has(homeOf(pageId(url))))!;
+  return nodes.find((node) => node.holdings.ready.has(homeOf(pageId(url))))!;
 }
 
 export function profileOf(swarm: SimSwarm, url: string, shelf: 'shared' | 'own' = 'shared') {
-  const { pages } = (shelf === 'own' ? swarm.nodes[0] : holderOf(swarm, url)).core[shelf];
+  const { pages } = (shelf === 'own' ? swarm.nodes[0] : holderOf(swarm, url))[shelf];
   const id = pageId(url);
   const anchors = Object.fromEntries((pages.profile(id)?.anchors ?? []).map(({ text, count }) => [text, count]));
   return { anchors, rank: rankOf(pages, id), inLinks: inLinksOf(pages, id) };
@@ -94,7 +94,7 @@ export function centralRanks(writes: Write[]): Map<string, number> {
 
 /** The L1 distance between the swarm's ranks and those, each scaled to sum to 1. */
 export function distance(swarm: SimSwarm, central: Map<string, number>): number {
-  const found = [...central.keys()].map((url) => rankOf(holderOf(swarm, url).core.shared.pages, pageId(url)));
+  const found = [...central.keys()].map((url) => rankOf(holderOf(swarm, url).shared.pages, pageId(url)));
   const [ours, theirs] = [found, [...central.values()]].map((ranks) => {
     const total = ranks.reduce((sum, rank) => sum + rank, 0);
     return ranks.map((rank) => rank / total);

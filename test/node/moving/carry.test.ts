@@ -1,13 +1,14 @@
 import { MemoryLevel } from 'memory-level';
 import { expect, test } from 'vitest';
-import { openMemory } from '../../../node/daemon/memory.js';
+import { PendingPages, sharedItems } from '../../../node/admin/moving/pending-pages.js';
 import { finishMove } from '../../../node/daemon/moves.js';
-import { openStore } from '../../../node/daemon/store.js';
-import { Luggage, sharedItems } from '../../../node/moving/luggage.js';
+import { openSavedState } from '../../../node/daemon/saved-state.js';
 import { Outbox } from '../../../node/pages/outbox.js';
 import { PageStore } from '../../../node/pages/page-store.js';
-import { section, type Store } from '../../../node/world.js';
-import { createManifest, createSigner, isAuthentic, Manifest, Notary } from '../../../protocol/mod.js';
+import type { Store } from '../../../node/runtime/world.js';
+import { openStore } from '../../../node/storage/level-store.js';
+import { section } from '../../../node/storage/sections.js';
+import { createManifest, createSigner, isAuthentic, Manifest, RecordSigner } from '../../../protocol/mod.js';
 import { openDaemon, urlsOf } from './daemons.js';
 
 const manifest = createManifest({ layout: 'ifl', replicas: 3, routing: false }, () => 0.5);
@@ -29,19 +30,22 @@ function dyingStore() {
 }
 
 async function contents(store: Store) {
-  const notary = new Notary(createSigner((await openMemory(store)).key), manifest.id);
-  const [outbox, noLuggage] = [await Outbox.open(await section(store, 'x')), await Luggage.open(dyingStore().store)];
+  const notary = new RecordSigner(createSigner((await openSavedState(store)).key), manifest.id);
+  const [outbox, noLuggage] = [
+    await Outbox.open(await section(store, 'outbox')),
+    await PendingPages.open(dyingStore().store),
+  ];
   const shelves = { o: [] as string[], s: [] as string[] };
   for (const name of ['o', 's'] as const) {
-    const pages = await PageStore.open(await section(await section(store, name), 'p'));
+    const pages = await PageStore.open(await section(store, name === 's' ? 'sharedPages' : 'privatePages'));
     for await (const { id, header } of sharedItems(pages, outbox, noLuggage)) {
       expect(isAuthentic(notary, pages.record(id)!)).toBe(true);
       shelves[name].push(header.url);
     }
   }
   const luggage = [];
-  for await (const { header } of (await Luggage.open(store)).items()) luggage.push(header.url);
-  const swarm = Manifest.decode((await (await section(store, 'm')).get(Buffer.from('manifest')))!).id;
+  for await (const { header } of (await PendingPages.open(store)).items()) luggage.push(header.url);
+  const swarm = Manifest.decode((await (await section(store, 'membership')).get(Buffer.from('manifest')))!).id;
   return { swarm, own: shelves.o.sort(), shared: shelves.s, luggage: luggage.sort() };
 }
 
@@ -53,7 +57,7 @@ test('a move that is killed at any write is finished by the next start, with eve
   await lone.settled();
   await lone.stop();
   const disk = await openStore(lone.folder);
-  await (await openMemory(disk)).save({ move: { manifest, founding: false, sharing: ['shared.example'] } });
+  await (await openSavedState(disk)).save({ move: { manifest, founding: false, sharing: ['shared.example'] } });
   const rows = await disk.iterator().all();
   await disk.close();
 
@@ -62,10 +66,10 @@ test('a move that is killed at any write is finished by the next start, with eve
     const { store, life } = dyingStore();
     await store.batch(rows.map(([key, value]) => ({ type: 'put', key, value })));
     life.writes = kills;
-    await finishMove(store, await openMemory(store)).catch((error) => expect(error.message).toBe('killed'));
+    await finishMove(store, await openSavedState(store)).catch((error) => expect(error.message).toBe('killed'));
     killed = life.writes < 0;
     life.writes = Infinity;
-    await finishMove(store, await openMemory(store));
+    await finishMove(store, await openSavedState(store));
     expect(await contents(store)).toEqual({
       swarm: manifest.id,
       own: [...secret, ...withheld],

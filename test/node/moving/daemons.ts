@@ -1,14 +1,14 @@
 import { Readable } from 'node:stream';
 import { expect, onTestFinished, vi } from 'vitest';
+import type { Joining, Leaving } from '../../../node/admin/moving/join-leave.js';
 import { type DaemonOptions, startDaemon } from '../../../node/daemon/daemon.js';
-import type { Joining, Leaving } from '../../../node/moving/membership.js';
-import type { Invitation } from '../../../node/swarm/invite.js';
+import type { Invitation } from '../../../node/membership/invite.js';
 import { scratch } from '../../e2e/harness.js';
 import { failingLog } from '../../support/log.js';
 
 // Worker threads run built files only. The tests of the command cover them.
-vi.mock('../../../node/work/pool.js', async () => {
-  const { inlineWork } = await import('../../../node/work/work.js');
+vi.mock('../../../node/workers/pool.js', async () => {
+  const { inlineWork } = await import('../../../node/workers/work.js');
   return { createWorkPool: () => ({ ...inlineWork, close: async () => {} }) };
 });
 

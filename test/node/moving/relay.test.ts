@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { createTransport, generateKey, createSigner } from '../../../protocol/mod.js';
+import { createSigner, createTransport, generateKey } from '../../../protocol/mod.js';
 import { settle, startTestNode } from '../../support/swarm.js';
 import { openDaemon, urlsOf } from './daemons.js';
 
@@ -17,11 +17,11 @@ test('members that cannot be dialled hold partitions and answer each other throu
   await relay.add(pages);
   const hidden = [await startHiddenNode(relay.addresses), await startHiddenNode(relay.addresses)];
   for (const node of hidden) await settle(node);
-  for (const { core, searcher } of hidden) {
-    expect(core.world.transport.addresses()).toEqual([`${relay.addresses[0]}/p2p-circuit/p2p/${core.swarm.self}`]);
+  for (const member of hidden) {
+    expect(member.world.transport.addresses()).toEqual([`${relay.addresses[0]}/p2p-circuit/p2p/${member.swarm.self}`]);
     // With one replica, full coverage needs an answer from each member that holds anything.
-    expect(core.holdings.whole.size).toBeGreaterThan(0);
-    const { results, coverage } = await searcher.search({ query: 'rook', limit: 100 });
+    expect(member.holdings.whole.size).toBeGreaterThan(0);
+    const { results, coverage } = await member.searcher.search({ query: 'rook', limit: 100 });
     expect(coverage).toEqual({ answered: 256, of: 256 });
     expect(results.map(({ url }) => url).sort()).toEqual(pages.toSorted());
   }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { homeOf, pageId, PARTITIONS } from '../../../index/mod.js';
-import type { Node } from '../../../node/node.js';
+import type { Node } from '../../../node/assembly/node.js';
 import { seededRandom } from '../../sim/random.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { page, publish, randomPages, randomQueries, ranking, urls } from '../../support/corpus.js';
@@ -23,7 +23,7 @@ function answers(swarm: SimSwarm, node: Node) {
 async function expectWhole(swarm: SimSwarm, expected: Awaited<ReturnType<typeof answers>>, count = pages.length) {
   await swarm.settle();
   for (const node of swarm.nodes) expect(await answers(swarm, node)).toEqual(expected);
-  const copies = swarm.nodes.reduce((sum, { core }) => sum + core.shared.pages.pages, 0);
+  const copies = swarm.nodes.reduce((sum, member) => sum + member.shared.pages.pages, 0);
   expect(copies).toBe(count * Math.min(3, swarm.nodes.length));
 }
 
@@ -70,7 +70,7 @@ describe.each([
     const id = await swarm.stop(swarm.nodes[1]);
     await swarm.run(publish(writer, changed));
     const removals = pages.slice(0, 10).map(({ url }) => ({ kind: 'removed' as const, url }));
-    await swarm.run(writer.core.publisher.publish(removals, 'shared').then((outcomes) => Promise.all(outcomes)));
+    await swarm.run(writer.publisher.publish(removals, 'shared').then((outcomes) => Promise.all(outcomes)));
     await swarm.clock.advance(awayMs);
     const expected = await loneAnswers(changed);
     expect(await answers(swarm, await swarm.start(id))).toEqual(expected);
@@ -79,18 +79,18 @@ describe.each([
 
   test('the halves of a split swarm merge again, with the writes of both', async () => {
     const swarm = await SimSwarm.of(6, { settings: { shape, graceMs: GRACE_MS } });
-    const ids = swarm.nodes.map(({ core }) => core.swarm.self);
+    const ids = swarm.nodes.map((member) => member.swarm.self);
     swarm.network.split(ids.slice(0, 3), ids.slice(3));
     await swarm.clock.advance(GRACE_MS * 4);
-    expect(swarm.nodes[0].core.swarm.roster.placement.members).toHaveLength(3);
+    expect(swarm.nodes[0].swarm.roster.placement.members).toHaveLength(3);
     const writes = [publish(swarm.nodes[0], pages.slice(0, 100)), publish(swarm.nodes[5], pages.slice(100))];
     await swarm.clock.advance(10_000);
     // Only the writes to partitions that lie wholly in the other half have to wait.
-    for (const { core } of [swarm.nodes[0], swarm.nodes[5]]) {
-      const { roster } = core.swarm;
-      const own = core === swarm.nodes[0].core ? pages.slice(0, 100) : pages.slice(100);
+    for (const member of [swarm.nodes[0], swarm.nodes[5]]) {
+      const { roster } = member.swarm;
+      const own = member === swarm.nodes[0] ? pages.slice(0, 100) : pages.slice(100);
       const homeless = own.filter(({ url }) => roster.holders('pages', homeOf(pageId(url))).length === 0);
-      expect(core.publisher.backlog).toBe(homeless.length);
+      expect(member.publisher.backlog).toBe(homeless.length);
     }
     swarm.network.heal();
     expect(await swarm.run(Promise.all(writes))).toEqual([[], []]);
@@ -115,9 +115,9 @@ test('a quick restart moves no data', async () => {
   await swarm.settle();
   const heads = () =>
     new Map(
-      swarm.nodes.map(({ core }) => [
-        core.swarm.self,
-        Array.from({ length: PARTITIONS }, (_, partition) => core.shared.pages.ledger(partition).head),
+      swarm.nodes.map((member) => [
+        member.swarm.self,
+        Array.from({ length: PARTITIONS }, (_, partition) => member.shared.pages.summary(partition).head),
       ]),
     );
   const before = heads();
@@ -132,7 +132,7 @@ test('partitions with no living copy make the answer partial until their holder 
   const swarm = await SimSwarm.of(3, { settings: { shape: { replicas: 1 }, graceMs: GRACE_MS } });
   await swarm.run(publish(swarm.nodes[0], pages));
   await swarm.settle();
-  const held = swarm.nodes[2].core.holdings.whole.size;
+  const held = swarm.nodes[2].holdings.whole.size;
   const id = await swarm.stop(swarm.nodes[2]);
   for (const wait of [0, GRACE_MS * 3]) {
     await swarm.clock.advance(wait);
@@ -150,19 +150,19 @@ test('a write waits in the outbox, across a restart, until a replica is back', a
   const client = await swarm.add({ role: 'client' });
   const holder = await swarm.stop(swarm.nodes[0]);
   const write = { kind: 'page' as const, page: page('http://a.test/', 'walnut') };
-  expect(await swarm.run(client.core.publisher.publish([write], 'shared'))).toHaveLength(1);
+  expect(await swarm.run(client.publisher.publish([write], 'shared'))).toHaveLength(1);
   const writer = await swarm.stop(client);
   await swarm.start(holder);
   await swarm.start(writer, { role: 'client' });
   await swarm.clock.advance(10_000);
   expect(await swarm.run(urls(swarm.nodes[0], 'walnut'))).toEqual(['http://a.test/']);
-  expect(swarm.nodes[1].core.shared.pages.pages).toBe(0);
+  expect(swarm.nodes[1].shared.pages.pages).toBe(0);
 });
 
 test("only a page's signer or its host's crawler may change it", async () => {
   const swarm = await SimSwarm.of(4);
-  const owner = swarm.nodes[0].core.swarm.roster.placement.crawlerOf('a.test');
-  const crawler = swarm.nodes.find(({ core }) => core.swarm.self === owner)!;
+  const owner = swarm.nodes[0].swarm.roster.placement.crawlerOf('a.test');
+  const crawler = swarm.nodes.find((member) => member.swarm.self === owner)!;
   const [author, stranger] = swarm.nodes.filter((node) => node !== crawler);
   const write = (node: Node, text: string) => swarm.run(publish(node, [page('http://a.test/', text)]));
   const found = async (word: string) => {

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { homeOf, pageId, PARTITIONS, PartitionSet } from '../../../index/mod.js';
-import type { Node } from '../../../node/node.js';
-import { giveUp } from '../../../node/swarm/give-up.js';
+import type { Node } from '../../../node/assembly/node.js';
+import { giveUp } from '../../../node/replication/give-up.js';
 import { grow } from '../../sim/faults/growth.js';
 import { SimWeb } from '../../sim/faults/web.js';
 import { seededRandom } from '../../sim/random.js';
@@ -12,9 +12,9 @@ const pages = randomPages(seededRandom(1), 80);
 const FULL = { answered: PARTITIONS, of: PARTITIONS };
 const URL = 'http://a.test/';
 
-const idOf = ({ core }: Node) => core.swarm.self;
-const remove = async ({ core }: Node, url: string) =>
-  Promise.all(await core.publisher.publish([{ kind: 'removed', url }], 'shared'));
+const idOf = (member: Node) => member.swarm.self;
+const remove = async (member: Node, url: string) =>
+  Promise.all(await member.publisher.publish([{ kind: 'removed', url }], 'shared'));
 
 async function filled(size: number, settings: SimOptions['settings'] = {}) {
   const swarm = await SimSwarm.of(size, { settings });
@@ -24,7 +24,7 @@ async function filled(size: number, settings: SimOptions['settings'] = {}) {
 }
 
 function holdersOf(swarm: SimSwarm, url: string) {
-  return swarm.nodes.filter(({ core }) => core.holdings.whole.has(homeOf(pageId(url))));
+  return swarm.nodes.filter((member) => member.holdings.whole.has(homeOf(pageId(url))));
 }
 
 describe.each(['ifl', 'ifg'] as const)('a stalled peer under %s', (layout) => {
@@ -54,7 +54,7 @@ describe.each(['ifl', 'ifg'] as const)('a stalled peer under %s', (layout) => {
     const [asker, stalled] = swarm.nodes;
     swarm.network.stall(idOf(stalled));
     const { coverage, results, cost } = await swarm.run(asker.searcher.search({ query: 'rook' }));
-    expect(coverage.answered).toBe(PARTITIONS - stalled.core.holdings.whole.size);
+    expect(coverage.answered).toBe(PARTITIONS - stalled.holdings.whole.size);
     expect(results).toHaveLength(10);
     expect(cost.ms).toBeLessThan(4000);
   });
@@ -111,7 +111,7 @@ test('a wrong clock loses no write, nor does setting it right', async () => {
 test('status shows what lacks replicas, when repair will start, and what it has left to copy', async () => {
   const swarm = await filled(4, { graceMs: 60_000 });
   const status = () => swarm.run(swarm.nodes[0].observer.status());
-  const { holdings, shared } = swarm.nodes[3].core;
+  const { holdings, shared } = swarm.nodes[3];
   const [lacking, pagesLacking] = [holdings.whole.size, shared.pages.pages];
   const id = await swarm.stop(swarm.nodes[3]);
   expect(await status()).toMatchObject({ unreachable: [id], partitions: { lacking, lost: 0 }, repair: { copies: 0 } });
@@ -130,15 +130,15 @@ test('status shows what lacks replicas, when repair will start, and what it has 
 test.each(['ifl', 'ifg'] as const)('lost partitions count as unanswered until given up, under %s', async (layout) => {
   const swarm = await filled(3, { shape: { layout, replicas: 1 } });
   const [victim] = holdersOf(swarm, URL);
-  const [lost, pagesLost] = [victim.core.holdings.whole.size, victim.core.shared.pages.pages];
+  const [lost, pagesLost] = [victim.holdings.whole.size, victim.shared.pages.pages];
   const id = await swarm.stop(victim);
   const [operator, other] = swarm.nodes;
   const waiting = publish(other, [page(URL, 'walnut')]);
   await swarm.clock.advance(10_000);
-  expect(other.core.publisher.backlog).toBe(1);
+  expect(other.publisher.backlog).toBe(1);
   expect((await swarm.run(ranking(other, { query: 'rook' }))).coverage.answered).toBe(PARTITIONS - lost);
 
-  expect(await swarm.run(giveUp(operator.core))).toEqual({ members: [id], partitions: lost });
+  expect(await swarm.run(giveUp(operator.swarm, operator.holdings))).toEqual({ members: [id], partitions: lost });
   expect(await swarm.run(waiting, 30_000)).toEqual([]);
   await swarm.settle(30_000);
   expect(await swarm.run(ranking(other, { query: 'walnut' }))).toMatchObject({
@@ -146,7 +146,7 @@ test.each(['ifl', 'ifg'] as const)('lost partitions count as unanswered until gi
     coverage: FULL,
   });
   expect((await swarm.run(other.observer.status())).pages.swarm).toBe(pages.length + 1 - pagesLost);
-  expect(await swarm.run(giveUp(operator.core))).toEqual({ members: [], partitions: 0 });
+  expect(await swarm.run(giveUp(operator.swarm, operator.holdings))).toEqual({ members: [], partitions: 0 });
 
   await swarm.start(id);
   await swarm.settle();
@@ -162,7 +162,7 @@ test('a leaver hands over the only copies, its outbox and the frontier of a runn
   await swarm.clock.advance(8000);
   const leaver = swarm.nodes.slice(1).find(({ crawling }) => crawling.status().queued > 0)!;
   const written = publish(leaver, pages);
-  expect((await swarm.run(leaver.core.departure.handOver())).outcome).toBe('done');
+  expect((await swarm.run(leaver.departure.handOver())).outcome).toBe('done');
   expect([await written, leaver.crawling.status().queued]).toEqual([[], 0]);
   await swarm.stop(leaver);
   // Far less than the grace period.
@@ -173,11 +173,11 @@ test('a leaver hands over the only copies, its outbox and the frontier of a runn
 
 test('the last member cannot hand over, and keeps its pages', async () => {
   const swarm = await filled(2);
-  const outcomes = await swarm.run(Promise.all(swarm.nodes.map(({ core }) => core.departure.handOver())));
+  const outcomes = await swarm.run(Promise.all(swarm.nodes.map((member) => member.departure.handOver())));
   const stayers = swarm.nodes.filter((_, i) => outcomes[i].outcome === 'alone');
   expect(stayers.length).toBeGreaterThan(0);
   await swarm.settle();
-  for (const { core } of stayers) expect(core.shared.pages.pages).toBe(pages.length);
+  for (const member of stayers) expect(member.shared.pages.pages).toBe(pages.length);
 });
 
 test("an update that is refused because its host has just moved is fetched again by the host's next crawler", async () => {
@@ -196,11 +196,11 @@ test("an update that is refused because its host has just moved is fetched again
   await swarm.grow(3);
   await swarm.settle();
   const crawler = swarm.nodes.find(
-    ({ core }) => core.swarm.roster.placement.crawlerOf('site0.test') === core.swarm.self,
+    (member) => member.swarm.roster.placement.crawlerOf('site0.test') === member.swarm.self,
   )!;
   const author = swarm.nodes.find((node) => node !== crawler)!;
   await swarm.run(publish(author, [page(seed, 'walnut')]));
-  beforeAnswer = (url) => url === seed && crawler.core.swarm.membership.retire();
+  beforeAnswer = (url) => url === seed && crawler.swarm.membership.retire();
   await swarm.run(author.crawling.crawl({ seeds: [seed], depth: 0 }));
   await swarm.settle();
   expect([await swarm.run(urls(author, 'walnut')), await swarm.run(urls(author, 'edit'))]).toEqual([[], [seed]]);
@@ -229,8 +229,8 @@ test('ranks outlast the loss of a partition, so its return brings no wrong answe
 
 test('a partition that is placed elsewhere and back during its copy is not ready without the writes between', async () => {
   const swarm = await filled(3, { shape: { replicas: 2 } });
-  const [writer, , { core }] = swarm.nodes;
-  const { membership } = core.swarm;
+  const [writer, , member] = swarm.nodes;
+  const { membership } = member.swarm;
   const move = async (declined: PartitionSet) => {
     membership.decline(declined);
     await swarm.clock.advance(20_000);
@@ -239,7 +239,7 @@ test('a partition that is placed elsewhere and back during its copy is not ready
   await swarm.settle();
   // A copy ends with a wait for the index, which is drawn out here.
   let release = () => {};
-  vi.spyOn(core.shared, 'indexed').mockReturnValueOnce(new Promise((resolve) => (release = resolve)));
+  vi.spyOn(member.shared, 'indexed').mockReturnValueOnce(new Promise((resolve) => (release = resolve)));
   await move(PartitionSet.NONE);
   await move(PartitionSet.ALL);
   await swarm.run(
@@ -249,16 +249,16 @@ test('a partition that is placed elsewhere and back during its copy is not ready
     ),
   );
   await move(PartitionSet.NONE);
-  expect(core.holdings.whole.size).toBe(0);
+  expect(member.holdings.whole.size).toBe(0);
 
   const lacking = new Set<number>();
   membership.onChange(() => {
-    for (const partition of core.holdings.ready) {
-      const { pages: held } = core.shared.pages.ledger(partition);
-      if (swarm.nodes.some((node) => node.core.shared.pages.ledger(partition).pages > held)) lacking.add(partition);
+    for (const partition of member.holdings.ready) {
+      const { pages: held } = member.shared.pages.summary(partition);
+      if (swarm.nodes.some((node) => node.shared.pages.summary(partition).pages > held)) lacking.add(partition);
     }
   });
   release();
   await swarm.settle();
-  expect([[...lacking], core.holdings.ready.equals(core.holdings.assigned)]).toEqual([[], true]);
+  expect([[...lacking], member.holdings.ready.equals(member.holdings.assigned)]).toEqual([[], true]);
 });

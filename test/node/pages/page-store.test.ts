@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { firstId } from '../../../index/mod.js';
 import { derivedEntry } from '../../../node/pages/entry.js';
 import { PageStore } from '../../../node/pages/page-store.js';
-import type { Store } from '../../../node/world.js';
+import type { Store } from '../../../node/runtime/world.js';
 import { LinkStanding, Part } from '../../../protocol/mod.js';
 
 const PARTITION = 3;

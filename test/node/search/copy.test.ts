@@ -18,7 +18,7 @@ test('every node gives the stored copy of a page, unless it is noarchive, blocke
     { kind: 'alias' as const, url: 'http://a.test/away', target: pages[3].url },
     { kind: 'removed' as const, url: pages[2].url },
   ];
-  await swarm.run(first.core.publisher.publish(writes, 'shared').then((all) => Promise.all(all)));
+  await swarm.run(first.publisher.publish(writes, 'shared').then((all) => Promise.all(all)));
   await swarm.settle();
 
   for (const node of swarm.nodes) {

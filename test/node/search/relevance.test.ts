@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import type { Page } from '../../../crawl/mod.js';
-import type { SearchRequest } from '../../../node/search/answer.js';
+import type { SearchRequest } from '../../../node/search/coordinator/answer.js';
 import { pageOf } from '../../crawl/read/served.js';
 import { seededRandom } from '../../sim/random.js';
 import { SimSwarm } from '../../sim/swarm.js';

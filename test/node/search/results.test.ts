@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { PARTITIONS } from '../../../index/mod.js';
-import type { SearchRequest } from '../../../node/search/answer.js';
+import type { SearchRequest } from '../../../node/search/coordinator/answer.js';
 import { PROBE } from '../../../protocol/mod.js';
 import { seededRandom } from '../../sim/random.js';
-import { SimSwarm, type SimOptions } from '../../sim/swarm.js';
+import { type SimOptions, SimSwarm } from '../../sim/swarm.js';
 import { page, publish, randomPages, randomQueries, randomWords, ranking, urls } from '../../support/corpus.js';
 
 async function swarmWith(pages: Parameters<typeof publish>[1], size = 1, options: SimOptions = {}) {
@@ -82,13 +82,13 @@ describe.each(SHAPES)('%o', (shape) => {
     for (const replicas of [2, 1]) {
       const { swarm, search } = await swarmWith(pages, 4, { settings: { shape: { ...shape, replicas } } });
       const before = await search('rook OR raven OR crow', { plan: 'broadcast' });
-      swarm.network.stall(swarm.nodes[0].core.swarm.self);
+      swarm.network.stall(swarm.nodes[0].swarm.self);
       const after = await search('rook OR raven OR crow', { plan: 'broadcast' });
       if (replicas === 2) {
         expect(after).toMatchObject({ results: before.results, coverage: before.coverage });
         expect(after.cost.ms).toBeLessThan(1000);
       } else {
-        expect(after.coverage.answered).toBe(PARTITIONS - swarm.nodes[0].core.holdings.whole.size);
+        expect(after.coverage.answered).toBe(PARTITIONS - swarm.nodes[0].holdings.whole.size);
         expect(after.results).toHaveLength(10);
       }
     }
@@ -100,8 +100,8 @@ test.each([
   { naps: 10, searchesBetween: 1 },
 ])('a peer that was slow before is not waited for any longer: %o', async ({ naps, searchesBetween }) => {
   const { swarm, node, search } = await swarmWith(randomPages(seededRandom(5), 100), 4, spread(SHAPES[0]));
-  const sleeper = swarm.nodes[0].core.swarm.self;
-  const { membership, rpc } = node.core.swarm;
+  const sleeper = swarm.nodes[0].swarm.self;
+  const { membership, rpc } = node.swarm;
   await swarm.run(membership.syncWith(sleeper));
   for (let nap = 0; nap < naps; nap++) {
     swarm.network.stall(sleeper);
@@ -175,7 +175,7 @@ test("a site's name and a pasted address put that page first, through a redirect
   ];
   const { swarm, node, find } = await swarmWith(pages, 3);
   const alias = { kind: 'alias' as const, url: 'http://a.test/old', target: pages[1].url };
-  await swarm.run(node.core.publisher.publish([alias], 'shared').then((all) => Promise.all(all)));
+  await swarm.run(node.publisher.publish([alias], 'shared').then((all) => Promise.all(all)));
   for (const query of ['orchard', 'orchard.test']) expect((await find(query))[0]).toBe(pages[0].url);
   for (const query of ['http://a.test/deep/page#x', 'a.test/old']) expect((await find(query))[0]).toBe(pages[1].url);
 });
@@ -212,7 +212,7 @@ test('cost counts what crossed the network, and a local search sends nothing', a
   const local = await search('rook', { local: true });
   expect(local.cost).toMatchObject({ bytes: 0, rounds: 0, peers: 0 });
   expect(crossed).toBe(cost.bytes);
-  expect(local.coverage.answered).toBe(node.core.holdings.whole.size);
+  expect(local.coverage.answered).toBe(node.holdings.whole.size);
 });
 
 test('private pages are found only on their node, by its operator, and nothing of them is sent', async () => {

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import type { Page } from '../../../crawl/mod.js';
-import type { SearchRequest } from '../../../node/search/answer.js';
+import type { SearchRequest } from '../../../node/search/coordinator/answer.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { page, publish, urls } from '../../support/corpus.js';
 import { alias, write } from '../links/web.js';

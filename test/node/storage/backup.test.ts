@@ -1,16 +1,16 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import type { Node } from '../../../node/node.js';
-import { readBackup, type Row, writeBackup } from '../../../node/storage/backup-format.js';
-import { mergeBackup } from '../../../node/storage/merge-backup.js';
+import { readBackup, type Row, writeBackup } from '../../../node/admin/backup/backup-format.js';
+import { mergeBackup } from '../../../node/admin/backup/merge-backup.js';
+import type { Node } from '../../../node/assembly/node.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { page, publish, urls } from '../../support/corpus.js';
 import { contents, shared } from '../crawling/support.js';
 import { memoryStore, problems } from './support.js';
 
 const titled = (name: string, title = name) => page(`http://a.test/${name}`, `about ${title}`, { title });
-const backupOf = (node: Node) => buffer(writeBackup(node.core.world.store.iterator()));
+const backupOf = (node: Node) => buffer(writeBackup(node.world.store.iterator()));
 const rowsOf = (...chunks: Buffer[]) => readBackup(Readable.from(chunks));
 
 async function read(...chunks: Buffer[]) {
@@ -65,23 +65,21 @@ test('an earlier backup undoes no later write, and a later one brings a swarm up
   const early = await backupOf(node);
   await swarm.run(publish(node, [titled('changed', 'anew'), titled('added')]));
   await swarm.run(publish(node, [titled('diary', 'more'), titled('note')], 'private'));
-  await swarm.run(
-    node.core.publisher.publish([{ kind: 'removed', url: 'http://a.test/removed' }], 'shared').then(() => {}),
-  );
+  await swarm.run(node.publisher.publish([{ kind: 'removed', url: 'http://a.test/removed' }], 'shared').then(() => {}));
   await swarm.settle();
-  const latest = await contents(node.core.shared, node.core.own);
+  const latest = await contents(node.shared, node.own);
   expect(await merge(swarm, node, early)).toEqual({ restored: 0, private: 0, kept: 4, failed: 0 });
-  expect(await contents(node.core.shared, node.core.own)).toEqual(latest);
+  expect(await contents(node.shared, node.own)).toEqual(latest);
 
   const late = await backupOf(node);
   const store = memoryStore();
   await store.batch((await read(early)).map(([key, value]) => ({ type: 'put', key, value })));
-  const { self } = node.core.swarm;
+  const { self } = node.swarm;
   const past = new SimSwarm({ world: (world) => (world.signer.id === self ? { ...world, store } : world) });
   const [old, other] = [await past.start(self), await past.add()];
   await past.settle();
   expect(await merge(past, old, late)).toEqual({ restored: 4, private: 2, kept: 1, failed: 0 });
-  expect(await contents(old.core.shared, old.core.own)).toEqual(latest);
+  expect(await contents(old.shared, old.own)).toEqual(latest);
   expect(await shared(other)).toEqual(await shared(node));
   expect(await past.run(problems(old))).toEqual([]);
 });
@@ -99,7 +97,7 @@ test.each([
 
   const counts = await merge(swarm, node, await backupOf(origin.nodes[0]));
   expect(counts).toEqual({ restored: 2, private: size, kept: 1, failed: 0 });
-  expect(Object.values(await contents(node.core.shared, node.core.own)).sort()).toEqual(['diary', 'mine', 'walnut']);
+  expect(Object.values(await contents(node.shared, node.own)).sort()).toEqual(['diary', 'mine', 'walnut']);
   expect(await swarm.run(urls(node, 'walnut OR diary'))).toEqual(visible);
   expect(await swarm.run(problems(node))).toEqual([]);
 });

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { pageId } from '../../../index/mod.js';
-import type { Node } from '../../../node/node.js';
-import type { NodeSettings } from '../../../node/settings.js';
-import { askForRebuild } from '../../../node/storage/rebuild.js';
-import type { Store } from '../../../node/world.js';
+import { askForRebuild } from '../../../node/admin/doctor/rebuild.js';
+import type { Node } from '../../../node/assembly/node.js';
+import type { NodeSettings } from '../../../node/runtime/settings.js';
+import type { Store } from '../../../node/runtime/world.js';
 import { Part, TransportError } from '../../../protocol/mod.js';
 import { seededRandom } from '../../sim/random.js';
 import { SimSwarm } from '../../sim/swarm.js';
@@ -25,7 +25,7 @@ async function filled(size: number, shape: NodeSettings['shape'] = {}) {
   await swarm.run(publish(node, [SECRET], 'private'));
   await swarm.settle();
   const answers = (of: Node) => swarm.run(Promise.all(QUERIES.map((query) => ranking(of, query))));
-  return { swarm, node, answers, store: node.core.world.store, before: await answers(node) };
+  return { swarm, node, answers, store: node.world.store, before: await answers(node) };
 }
 
 async function rebuilt(swarm: SimSwarm, id: string, store: Store) {
@@ -77,7 +77,7 @@ test.each([
 
 test('pages that the index lacks, or keeps after their removal, are named', async () => {
   const { swarm, node } = await filled(1, { layout: 'ifg' });
-  const { shared, own, terms } = node.core;
+  const { shared, own, terms } = node;
   terms!.postings!.remove(pageId(PAGES[2].url));
   expect((await swarm.run(diagnose(node))).findings).toMatchObject([{ check: 'index', examples: [PAGES[2].url] }]);
 

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { DURABLY } from '../../../node/runtime/world.js';
 import { GuardedStore } from '../../../node/storage/guarded-store.js';
-import { DURABLY, section } from '../../../node/world.js';
+import { subsection } from '../../../node/storage/sections.js';
 import { page, publish, urls } from '../../support/corpus.js';
 import { startTestNode } from '../../support/swarm.js';
 import { finished, serve, shared, tree, until } from '../crawling/support.js';
@@ -34,7 +35,7 @@ async function guarded() {
 
 test('a synced write waits until the writes before it are on disk', async () => {
   const { store, disk } = await guarded();
-  const part = await section(store, 'a');
+  const part = await subsection(store, 'a');
   await part.put(bytes('a'), bytes('1'));
   await part.put(bytes('b'), bytes('2'), DURABLY);
   await store.batch().del(bytes('c')).write(DURABLY);
@@ -53,7 +54,7 @@ test('a nearly full disk takes only small writes, and a full one none', async ()
 
 test('a failed write changes nothing, and the store writes again once there is room', async () => {
   const { store, disk } = await guarded();
-  const part = await section(store, 'a');
+  const part = await subsection(store, 'a');
   await part.put(bytes('old'), bytes('1'));
   disk.failsNext = true;
   const failing = part.batch([

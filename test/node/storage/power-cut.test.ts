@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { importFile } from '../../../node/import/importer.js';
-import type { Node } from '../../../node/node.js';
-import type { Store } from '../../../node/world.js';
+import { importFile } from '../../../node/admin/import/importer.js';
+import type { Node } from '../../../node/assembly/node.js';
+import type { Store } from '../../../node/runtime/world.js';
 import { seededRandom } from '../../sim/random.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { page, publish, urls } from '../../support/corpus.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Store } from '../../../node/world.js';
+import type { Store } from '../../../node/runtime/world.js';
 import { seededRandom } from '../../sim/random.js';
 import { page, publish, randomWords } from '../../support/corpus.js';
 import { settle, startTestNode } from '../../support/swarm.js';

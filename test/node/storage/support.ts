@@ -1,14 +1,14 @@
 import { MemoryLevel } from 'memory-level';
-import type { Node } from '../../../node/node.js';
-import { examine } from '../../../node/storage/doctor.js';
-import type { Store } from '../../../node/world.js';
+import { examine } from '../../../node/admin/doctor/doctor.js';
+import type { Node } from '../../../node/assembly/node.js';
+import type { Store } from '../../../node/runtime/world.js';
 
 export function memoryStore(): Store {
   return new MemoryLevel<Buffer, Buffer>({ keyEncoding: 'buffer', valueEncoding: 'buffer' }) as unknown as Store;
 }
 
 export function diagnose(node: Node, openFiles = Infinity) {
-  return examine(node.core, openFiles, new AbortController().signal);
+  return examine(node, openFiles, new AbortController().signal);
 }
 
 export async function problems(node: Node) {

@@ -1,6 +1,6 @@
-import { parseDocument, DomUtils } from 'htmlparser2';
+import { DomUtils, parseDocument } from 'htmlparser2';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { MAX_SEARCHES } from '../../../node/http/guards.js';
+import { MAX_SEARCHES } from '../../../node/api/search-bound.js';
 import { MAX_SHOWN_CHARACTERS } from '../../../node/web/copy-view.js';
 import { MAX_SAMPLES, type Sample, withSample } from '../../../node/web/history.js';
 import { html } from '../../../node/web/markup.js';
@@ -85,9 +85,9 @@ test('a form needs the cookie, its token and no foreign origin', async () => {
     await call('/api/v1/block', { origin: 'null', authorization: `Bearer ${TOKEN}` }, '{"hosts":["spam.example"]}'),
   ];
   expect(refused.map(({ status }) => status)).toEqual([401, 401, 403, 403, 403, 413, 403]);
-  expect(node.crawling.blocked()).toEqual([]);
+  expect(node.blocklist.blockedHosts()).toEqual([]);
   expect((await block({ cookie }, token)).status).toBe(303);
-  expect(node.crawling.blocked()).toEqual(['spam.example']);
+  expect(node.blocklist.blockedHosts()).toEqual(['spam.example']);
 });
 
 test('sessions and the history of pages outlive a restart, and signing out does too', async () => {
@@ -122,7 +122,7 @@ test("another member's job is named by what it covers, and only its owner's page
 });
 
 test('sessions end with age, and the oldest gives way', async () => {
-  const { world } = (await startTestNode()).core;
+  const { world } = await startTestNode();
   let now = 1e12;
   const sessions = await Sessions.load({ ...world, clock: { ...world.clock, now: () => now } }, TOKEN);
   const cookies: string[] = [];

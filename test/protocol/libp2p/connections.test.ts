@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { createSigner, generateKey, generateSwarmKey } from '../../../protocol/libp2p/mod.js';
-import { TransportError } from '../../../protocol/transport.js';
+import { TransportError } from '../../../protocol/model/transport.js';
 import { ask, bytes, eventually, failureOf, patient, startBareHost, startNode, startPair, withoutId } from './nodes.js';
 
 async function expectFailure(promise: Promise<unknown>, code: string, cause: RegExp) {

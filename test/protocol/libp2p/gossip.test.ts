@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { MAX_GOSSIP_BYTES, type Transport } from '../../../protocol/transport.js';
+import { MAX_GOSSIP_BYTES, type Transport } from '../../../protocol/model/transport.js';
 import { bytes, eventually, patient, startNode, text } from './nodes.js';
 
 function listen(node: Transport) {

@@ -1,6 +1,6 @@
 import { onTestFinished, vi } from 'vitest';
 import { createTransport, generateKey, type TransportOptions } from '../../../protocol/libp2p/mod.js';
-import type { Transport, TransportError } from '../../../protocol/transport.js';
+import type { Transport, TransportError } from '../../../protocol/model/transport.js';
 
 export const LOOPBACK = '/ip4/127.0.0.1/tcp/0';
 export const patient = () => AbortSignal.timeout(60_000);

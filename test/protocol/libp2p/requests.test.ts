@@ -4,7 +4,7 @@ import { multiaddr } from '@multiformats/multiaddr';
 import { expect, test } from 'vitest';
 import { MAX_PENDING } from '../../../protocol/libp2p/requester.js';
 import { MAX_RUNNING } from '../../../protocol/libp2p/responder.js';
-import { MAX_MESSAGE_BYTES } from '../../../protocol/transport.js';
+import { MAX_MESSAGE_BYTES } from '../../../protocol/model/transport.js';
 import { ask, bytes, eventually, failureOf, patient, startBareHost, startNode, startPair, text } from './nodes.js';
 
 const PROTOCOL = '/rookery/request/1';

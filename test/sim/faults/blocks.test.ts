@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { PARTITIONS } from '../../../index/mod.js';
-import type { Node } from '../../../node/node.js';
+import type { Node } from '../../../node/assembly/node.js';
 import { sleep } from '../../../protocol/mod.js';
 import { shared } from '../../node/crawling/support.js';
 import { page } from '../../support/corpus.js';
@@ -19,15 +19,15 @@ test.each([3, 4, 8])('blocks that come and go cost no page and no replica, with 
     const pages = Array.from({ length: 6 }, (_, i) => page(`http://${pick(HOSTS)}/${urls.length + i}`, 'walnut'));
     urls.push(...pages.map(({ url }) => url));
     // They are in the outbox now, and reach the replicas during the next steps.
-    const _outcomes = await node.core.publisher.publish(
+    const _outcomes = await node.publisher.publish(
       pages.map((one) => ({ kind: 'page', page: one })),
       'shared',
     );
   };
   const checkReplicas = async () => {
     for (let partition = 0; partition < PARTITIONS; partition++) {
-      const holders = swarm.nodes.filter(({ core }) => core.holdings.ready.has(partition));
-      const digests = holders.map(({ core }) => core.shared.pages.digest(partition));
+      const holders = swarm.nodes.filter((member) => member.holdings.ready.has(partition));
+      const digests = holders.map((member) => member.shared.pages.digest(partition));
       expect(digests, `partition ${partition}`).toEqual(Array.from({ length: replicas }, () => digests[0]));
     }
     const held = await swarm.run(Promise.all(swarm.nodes.map((node) => shared(node))));
@@ -50,9 +50,10 @@ test.each([3, 4, 8])('blocks that come and go cost no page and no replica, with 
   for (const { crawling } of swarm.nodes) await swarm.run(crawling.unblock(HOSTS));
   await swarm.settle();
   await checkReplicas();
-  for (const { core, searcher } of swarm.nodes) {
+  for (const member of swarm.nodes) {
+    const { searcher } = member;
     const { total, coverage } = await swarm.run(searcher.search({ query: 'walnut' }));
-    const declined = core.swarm.roster.get(core.swarm.self)?.declined.size;
+    const declined = member.swarm.roster.get(member.swarm.self)?.declined.size;
     expect([total, coverage.answered, declined]).toEqual([urls.length, PARTITIONS, 0]);
   }
 });

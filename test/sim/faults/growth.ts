@@ -1,6 +1,6 @@
 import { deepStrictEqual } from 'node:assert';
 import { pageId } from '../../../index/mod.js';
-import type { World } from '../../../node/world.js';
+import type { World } from '../../../node/runtime/world.js';
 import { COMPARE, GET_ENTRIES, LIST_VERSIONS, MEND, Part, READ_FEED, type SwarmShape } from '../../../protocol/mod.js';
 import { page, publish, randomWords, ranking } from '../../support/corpus.js';
 import { SimSwarm } from '../swarm.js';
@@ -37,7 +37,7 @@ export async function grow({ pages: count, words, shape, gap }: Growth) {
   await swarm.settle();
   const records = pages.map(({ url }) => {
     const id = pageId(url);
-    return { id, size: nodes[0].core.shared.pages.bytes(id, Part.record)!.length, had: new Set([nodes[0]]) };
+    return { id, size: nodes[0].shared.pages.bytes(id, Part.record)!.length, had: new Set([nodes[0]]) };
   });
   const request = { query: 'raven nest' };
   const expected = await swarm.run(ranking(nodes[0], request));
@@ -57,9 +57,9 @@ export async function grow({ pages: count, words, shape, gap }: Growth) {
       continue;
     }
     // What must move is each copy that a settled swarm has on a node that had none before.
-    while (nodes.some(({ core }) => core.repair.busy || core.terms?.follower.busy)) await swarm.clock.advance(500);
+    while (nodes.some((member) => member.repair.busy || member.terms?.follower.busy)) await swarm.clock.advance(500);
     for (const { id, size, had } of records) {
-      const holders = nodes.filter(({ core }) => core.shared.pages.version(id, Part.record));
+      const holders = nodes.filter((member) => member.shared.pages.version(id, Part.record));
       deepStrictEqual(holders.length, Math.min(3, nodes.length));
       least += size * holders.filter((node) => !had.has(node)).length;
       for (const node of holders) had.add(node);

@@ -1,9 +1,9 @@
 import type { Page } from '../../../crawl/mod.js';
 import { pageId } from '../../../index/mod.js';
-import type { Node } from '../../../node/node.js';
+import type { Node } from '../../../node/assembly/node.js';
 import { isNewer } from '../../../node/pages/entry.js';
-import { Publisher, type Write } from '../../../node/pages/publisher.js';
-import type { Store } from '../../../node/world.js';
+import { Publisher, type Write } from '../../../node/replication/publisher.js';
+import type { Store } from '../../../node/runtime/world.js';
 import { Part, unpackContent, type Version } from '../../../protocol/mod.js';
 
 /** What one disk holds for each URL. The text is undefined after a removal. */
@@ -58,13 +58,13 @@ export class History {
     watchers.delete(disk);
   }
 
-  copiesOn({ core }: Node): Copies {
+  copiesOn(member: Node): Copies {
     const copies: Copies = new Map();
     for (const url of this.writes.keys()) {
-      const version = core.shared.pages.version(pageId(url), Part.record);
+      const version = member.shared.pages.version(pageId(url), Part.record);
       if (!version) continue;
       if (version.live && !this.texts.has(version.stamp)) {
-        this.texts.set(version.stamp, unpackContent(core.shared.pages.record(version.id)!)?.text);
+        this.texts.set(version.stamp, unpackContent(member.shared.pages.record(version.id)!)?.text);
       }
       copies.set(url, { version, text: this.texts.get(version.stamp) });
     }

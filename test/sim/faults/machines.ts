@@ -1,8 +1,8 @@
 import { MemoryLevel } from 'memory-level';
-import { NodeError } from '../../../node/errors.js';
-import type { Node } from '../../../node/node.js';
-import type { NodeSettings } from '../../../node/settings.js';
-import type { Store } from '../../../node/world.js';
+import type { Node } from '../../../node/assembly/node.js';
+import { NodeError } from '../../../node/runtime/errors.js';
+import type { NodeSettings } from '../../../node/runtime/settings.js';
+import type { Store } from '../../../node/runtime/world.js';
 import { SimSwarm } from '../swarm.js';
 import { type Copies, History } from './history.js';
 import { SimWeb } from './web.js';
@@ -94,7 +94,7 @@ export class Machines {
     Object.assign(machine, {
       node: undefined,
       copies,
-      unsent: node.core.publisher.busy,
+      unsent: node.publisher.busy,
       stalled: false,
       leaving: false,
     });

@@ -1,8 +1,8 @@
 import { deepStrictEqual, ok } from 'node:assert';
 import { PartitionSet } from '../../../index/mod.js';
-import type { Node } from '../../../node/node.js';
-import type { Write } from '../../../node/pages/publisher.js';
-import { giveUp } from '../../../node/swarm/give-up.js';
+import type { Node } from '../../../node/assembly/node.js';
+import { giveUp } from '../../../node/replication/give-up.js';
+import type { Write } from '../../../node/replication/publisher.js';
 import { page, randomWords, ranking } from '../../support/corpus.js';
 import { type Machine, Machines, type Running } from './machines.js';
 import { checkCrawl, checkReference, checkReplicas } from './settled.js';
@@ -129,8 +129,8 @@ export class Scenario {
     const { node } = machine;
     const keepTrying = async () => {
       const over = new AbortController();
-      const cancel = node.core.world.clock.after(4 * GRACE_MS, () => over.abort());
-      const { outcome } = await node.core.departure.handOver(over.signal).finally(cancel);
+      const cancel = node.world.clock.after(4 * GRACE_MS, () => over.abort());
+      const { outcome } = await node.departure.handOver(over.signal).finally(cancel);
       if (machine.node !== node) return;
       if (outcome === 'done') this.departed.add(node);
       else if (outcome === 'alone') machine.leaving = false;
@@ -171,7 +171,7 @@ export class Scenario {
           imported: true,
         };
       });
-    await swarm.run(node.core.publisher.publish(writes, 'shared').then(() => {}));
+    await swarm.run(node.publisher.publish(writes, 'shared').then(() => {}));
   }
 
   /** The search runs on while the next faults strike. */
@@ -236,25 +236,29 @@ export class Scenario {
   /** Nobody hurries the swarm until it has had the time to heal by itself. */
   private async settle(): Promise<void> {
     const { machines } = this;
-    const agrees = ({ node: { core } }: Running) =>
-      core.swarm.roster.active().length === machines.up.length &&
-      core.swarm.roster.digest === machines.up[0].node.core.swarm.roster.digest;
-    const rests = ({ node: { core, crawling }, leaving }: Running) =>
-      !(leaving || core.repair.busy || core.publisher.busy || crawling.busy);
+    const agrees = ({ node }: Running) =>
+      node.swarm.roster.active().length === machines.up.length &&
+      node.swarm.roster.digest === machines.up[0].node.swarm.roster.digest;
+    const rests = ({ node, leaving }: Running) =>
+      !(leaving || node.repair.busy || node.publisher.busy || node.crawling.busy);
     for (let waited = 0; !machines.up.every((machine) => agrees(machine) && rests(machine)); waited += 2000) {
       if (waited > 30 * GRACE_MS) {
         const status = await machines.swarm.run(machines.up[0].node.observer.status());
         throw new Error(`the swarm does not heal: ${JSON.stringify(status)}`);
       }
       await this.pause(2000);
-      const { core } = machines.up[0].node;
+      const node = machines.up[0].node;
       if (!machines.up.every(agrees) || waited < 3 * GRACE_MS) continue;
-      if ([...PartitionSet.ALL].every((partition) => core.swarm.roster.holders('pages', partition).length > 0))
+      if ([...PartitionSet.ALL].every((partition) => node.swarm.roster.holders('pages', partition).length > 0))
         continue;
       // Only a disk that is destroyed or asleep can have taken a partition's last whole copy with it.
       ok(machines.down.length > 0 || this.counts['disks destroyed'] > 0, 'a partition has no holder');
       if (machines.down.length > 0) for (const machine of machines.down) await this.restart(machine);
-      else this.note('partitions given up', String((await machines.swarm.run(giveUp(core))).partitions));
+      else
+        this.note(
+          'partitions given up',
+          String((await machines.swarm.run(giveUp(node.swarm, node.holdings))).partitions),
+        );
       waited = 0;
     }
     await machines.swarm.run(Promise.all(this.searches.splice(0)));

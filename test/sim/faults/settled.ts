@@ -1,9 +1,9 @@
 import { deepStrictEqual, ok } from 'node:assert';
 import type { Page } from '../../../crawl/mod.js';
 import { parseQuery, PARTITIONS, type PlanName } from '../../../index/mod.js';
-import type { Node } from '../../../node/node.js';
-import { Inquiry } from '../../../node/search/inquiry.js';
-import { Retrieval } from '../../../node/search/retrieval.js';
+import type { Node } from '../../../node/assembly/node.js';
+import { Retrieval } from '../../../node/search/coordinator/retrieval.js';
+import { ScatterGather } from '../../../node/search/coordinator/scatter-gather.js';
 import { Reference } from '../../support/reference.js';
 import type { Machines } from './machines.js';
 
@@ -12,11 +12,11 @@ const EVERYTHING = 'edit rook elm';
 
 export function checkReplicas({ up }: Machines, replicas: number): void {
   for (let partition = 0; partition < PARTITIONS; partition++) {
-    const holders = up.filter(({ node }) => node.core.holdings.ready.has(partition));
+    const holders = up.filter(({ node }) => node.holdings.ready.has(partition));
     ok(holders.length === Math.min(replicas, up.length), `partition ${partition} has ${holders.length} replicas`);
-    const digest = holders[0].node.core.shared.pages.digest(partition);
+    const digest = holders[0].node.shared.pages.digest(partition);
     for (const machine of up) {
-      const held = machine.node.core.shared.pages.digest(partition);
+      const held = machine.node.shared.pages.digest(partition);
       ok(held === (holders.includes(machine) ? digest : 0), `${machine.id} differs in partition ${partition}`);
     }
   }
@@ -34,9 +34,9 @@ export function checkCrawl(machines: Machines): void {
 export async function checkReference(machines: Machines, plan: PlanName): Promise<void> {
   const pages = machines.history.pagesOn(machines.disks(machines.up));
   const reference = new Reference(pages.map((page) => ({ ...page, anchors: anchorsOf(page, pages) })));
-  const check = async ({ core }: Node) => {
+  const check = async (member: Node) => {
     const question = { parsed: parseQuery(EVERYTHING), pictures: false };
-    const retrieval = await Retrieval.prepare(new Inquiry(core, 'swarm'), plan, question);
+    const retrieval = await Retrieval.prepare(new ScatterGather(member, 'swarm'), plan, question);
     const expected = reference.search(retrieval.query('any'));
     const { hits } = (await retrieval.top('any', pages.length + 1)).ranking;
     const scores = (list: typeof expected) => list.map(({ id, score }) => `${reference.urlOf(id) ?? id} ${score}`);

@@ -1,0 +1,190 @@
+import type { Page } from '../../../crawl/mod.js';
+import { homeOf, type PageId } from '../../../index/mod.js';
+import {
+  GET_HEADERS,
+  isIntact,
+  MEND,
+  openRecord,
+  type OpenRecord,
+  Part,
+  type PeerId,
+  RecordKind,
+  unanswered,
+  unpackContent,
+  unpackLinks,
+} from '../../../protocol/mod.js';
+import type { Node } from '../../assembly/node.js';
+import { checkHeader, checkRecord, type Entry, isNewer, recordEntry } from '../../pages/entry.js';
+import { ENTRY_TABLE } from '../../pages/page-store.js';
+import { VISIBILITIES, type Visibility } from '../../pages/repository.js';
+import { partOf } from '../../pages/stored-entry.js';
+import type { Write } from '../../replication/publisher.js';
+import { NodeError } from '../../runtime/errors.js';
+import { prefixOf } from '../../storage/sections.js';
+import type { Row } from './backup-format.js';
+
+const BATCH_RECORDS = 256;
+const BATCH_BYTES = 768 * 1024;
+const DRAFTS = prefixOf('outbox');
+const ENTRIES = VISIBILITIES.map((scope) => ({
+  scope,
+  prefix: Buffer.concat([prefixOf(`${scope}Pages`), Buffer.of(ENTRY_TABLE)]),
+}));
+
+/** Counts of the backup's pages. */
+export interface Merged {
+  /** Brought back, and how many of those as private pages. */
+  restored: number;
+  private: number;
+  /** There already in that version or a later one, or removed or blocked since. */
+  kept: number;
+  /** Damaged before the backup was made, or taken by no replica. */
+  failed: number;
+}
+
+interface SavedRecord {
+  record: OpenRecord;
+  bytes: Buffer;
+}
+
+/** Brings a backup's pages back to a running node. Whatever is there stays, unless the backup has a later version. */
+export async function mergeBackup(node: Node, rows: AsyncIterable<Row>): Promise<Merged> {
+  const merge = new BackupMerge(node);
+  let batch: SavedRecord[] = [];
+  let bytes = 0;
+  let scope: Visibility = 'private';
+  for await (const [key, value] of rows) {
+    const from = scopeOf(key);
+    if (from === undefined) continue;
+    if (from !== scope || batch.length === BATCH_RECORDS || bytes + value.length > BATCH_BYTES) {
+      await merge.take(batch, scope);
+      [batch, bytes, scope] = [[], 0, from];
+    }
+    const record = readable(value);
+    if (record === undefined) merge.counts.failed++;
+    else batch.push({ record, bytes: value });
+    bytes += value.length;
+  }
+  await merge.take(batch, scope);
+  await node.publisher.sync();
+  return merge.counts;
+}
+
+class BackupMerge {
+  readonly counts: Merged = { restored: 0, private: 0, kept: 0, failed: 0 };
+
+  constructor(private readonly node: Node) {}
+
+  async take(all: SavedRecord[], scope: Visibility): Promise<void> {
+    const { swarm, own, world, settings } = this.node;
+    if (all.length === 0) return;
+    if ((await world.disk()).used >= settings.maxDiskBytes) {
+      throw new NodeError('disk-full', 'the store has reached its limit; raise --max-disk, and restore again');
+    }
+    const held = scope === 'private' ? this.heldPrivately(all) : await this.heldInSwarm(all);
+    const signed: Entry[] = [];
+    const foreign: OpenRecord[] = [];
+    for (const { record, bytes } of all) {
+      const entry = recordEntry(record, bytes);
+      // Versions can be compared only within one swarm, and those of private pages only on one node.
+      const comparable =
+        checkRecord(swarm.notary, bytes) !== undefined && (scope === 'shared' || record.signer === swarm.self);
+      const current = held.get(record.id);
+      const wanted = comparable ? isNewer(entry, current) : current === undefined;
+      if (!held.has(record.id)) this.counts.failed += Number(entry.live);
+      else if (!wanted || this.node.blocklist.hides(record.header.url)) this.counts.kept += Number(entry.live);
+      else if (comparable) signed.push(entry);
+      else if (entry.live) foreign.push(record);
+    }
+    if (scope === 'shared') await this.mend(signed);
+    else {
+      await own.pages.write(signed);
+      this.count(signed.filter(({ live }) => live).length, scope);
+    }
+    // What another swarm shared is not for this one's members to see without being asked.
+    await this.publish(foreign, swarm.roster.all().length === 1 ? scope : 'private');
+  }
+
+  private count(pages: number, scope: Visibility): void {
+    this.counts.restored += pages;
+    if (scope === 'private') this.counts.private += pages;
+  }
+
+  private heldPrivately(all: SavedRecord[]): Map<PageId, Entry | undefined> {
+    const { pages } = this.node.own;
+    return new Map(all.map(({ record: { id } }) => [id, pages.version(id, Part.record) as Entry | undefined]));
+  }
+
+  /** The newest version of each page that a replica answers for. */
+  private async heldInSwarm(all: SavedRecord[]): Promise<Map<PageId, Entry | undefined>> {
+    const { rpc, notary } = this.node.swarm;
+    const held = new Map<PageId, Entry | undefined>();
+    const asked = [...this.byReplica(all.map(({ record }) => record))].map(async ([peer, records]) => {
+      const answer = await rpc.call(peer, GET_HEADERS, { ids: records.map(({ id }) => id) }).catch(unanswered);
+      if (answer?.headers.length !== records.length) return;
+      records.forEach(({ id }, i) => {
+        const header = answer.headers[i].length > 0 ? checkHeader(notary, answer.headers[i]) : undefined;
+        const version = header?.id === id ? recordEntry(header, new Uint8Array()) : undefined;
+        held.set(id, version !== undefined && isNewer(version, held.get(id)) ? version : held.get(id));
+      });
+    });
+    await Promise.all(asked);
+    return held;
+  }
+
+  /** Hands records to their replicas as they were signed. */
+  private async mend(entries: Entry[]): Promise<void> {
+    const taken = new Set<Entry>();
+    const sent = [...this.byReplica(entries)].map(async ([peer, share]) => {
+      const records = share.map(({ bytes }) => bytes as Uint8Array<ArrayBuffer>);
+      const answer = await this.node.swarm.rpc
+        .call(peer, MEND, { records, profiles: [], standings: [] })
+        .catch(unanswered);
+      if (answer !== undefined) for (const entry of share) taken.add(entry);
+    });
+    await Promise.all(sent);
+    for (const entry of entries) if (entry.live) this.counts[taken.has(entry) ? 'restored' : 'failed']++;
+  }
+
+  /** Signs pages anew, as this node's imports. */
+  private async publish(records: OpenRecord[], scope: Visibility): Promise<void> {
+    const { own, publisher } = this.node;
+    const writes: Write[] = [];
+    for (const record of records) {
+      const content = unpackContent(record);
+      if (scope === 'private' && own.pages.version(record.id, Part.record) !== undefined) this.counts.kept++;
+      else if (content === undefined) this.counts.failed++;
+      else writes.push({ kind: 'page', page: { ...content, links: unpackLinks(record) } as Page, imported: true });
+    }
+    const refusals = (await Promise.all(await publisher.publish(writes, scope))).filter(Boolean).length;
+    this.counts.failed += refusals;
+    this.count(writes.length - refusals, scope);
+  }
+
+  private byReplica<Item extends { id: PageId }>(items: Item[]): Map<PeerId, Item[]> {
+    const { roster, rpc } = this.node.swarm;
+    const shares = new Map<PeerId, Item[]>();
+    for (const item of items) {
+      for (const peer of roster.writers(homeOf(item.id))) {
+        if (!rpc.health.isFailing(peer)) shares.set(peer, [...(shares.get(peer) ?? []), item]);
+      }
+    }
+    return shares;
+  }
+}
+
+/** Undefined for a row that holds no record. The outbox holds shared pages that had reached no replica yet. */
+function scopeOf(key: Buffer): Visibility | undefined {
+  const startsWith = (prefix: Buffer): boolean => key.subarray(0, prefix.length).equals(prefix);
+  if (startsWith(DRAFTS)) return 'shared';
+  return partOf(key) === Part.record ? ENTRIES.find(({ prefix }) => startsWith(prefix))?.scope : undefined;
+}
+
+function readable(bytes: Buffer): OpenRecord | undefined {
+  try {
+    const record = openRecord(bytes);
+    return record.header.kind !== RecordKind.page || isIntact(record) ? record : undefined;
+  } catch {
+    return undefined;
+  }
+}

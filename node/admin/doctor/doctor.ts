@@ -1,0 +1,36 @@
+import { PartitionSet } from '../../../index/mod.js';
+import type { Node } from '../../assembly/node.js';
+import { checkIndex, checkTerms } from './check-index.js';
+import { checkLimits } from './check-limits.js';
+import { checkPages } from './check-pages.js';
+import { checkReach } from './check-reach.js';
+import type { Diagnosis } from './findings.js';
+import { countAside } from './rebuild.js';
+
+/** Checks a running node, and changes nothing. */
+export async function examine(node: Node, openFiles: number, signal: AbortSignal): Promise<Diagnosis> {
+  const { world, swarm, shared, own, holdings } = node;
+  const reach = await checkReach(node);
+  const stored = [
+    ...(await checkPages(swarm.notary, shared.pages, 'shared', signal)),
+    ...(await checkPages(swarm.notary, own.pages, 'private', signal)),
+    ...(await checkIndex(world.clock, shared, 'shared', () => holdings.whole, signal)),
+    ...(await checkIndex(world.clock, own, 'private', () => PartitionSet.ALL, signal)),
+  ];
+  // The term partitions are compared with the index, which must be right for that.
+  const terms = stored.length === 0 ? await checkTerms(node) : [];
+  const aside =
+    (await countAside(world.store, 'shared', shared.pages)) + (await countAside(world.store, 'private', own.pages));
+  const notes: string[] = [];
+  if (terms === undefined) notes.push('The term partitions were not checked, as postings are on their way to them.');
+  if (aside > 0) {
+    notes.push(
+      `Damaged pages that were set aside and have not come back: ${aside}. Restore a backup, or import or crawl them again.`,
+    );
+  }
+  return {
+    checked: { pages: shared.pages.pages + own.pages.pages, members: reach.members },
+    findings: [...stored, ...(terms ?? []), ...reach.findings, ...(await checkLimits(node, openFiles))],
+    notes,
+  };
+}

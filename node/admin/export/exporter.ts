@@ -1,0 +1,70 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { type OpenRecord, RecordKind, unpackContent, unpackLinks } from '../../../protocol/mod.js';
+import type { Node } from '../../assembly/node.js';
+import { NodeError } from '../../runtime/errors.js';
+import { FILE_TYPES, type JsonLine } from '../import/json-lines.js';
+import { swarmRecords } from './records.js';
+
+const CHUNK_CHARACTERS = 64 * 1024;
+/** JSON may leave these raw, but terminals act on them and some readers end a line at them. */
+const RISKY = /[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+
+/** The private pages and aliases, then this node's or the swarm's, as JSON Lines. What is hidden here is left out. */
+export async function* exportPages(node: Node, swarm: boolean): AsyncGenerator<string> {
+  let chunk = '';
+  let unreadable = 0;
+  async function* write(records: AsyncIterable<OpenRecord>, isPrivate: boolean): AsyncGenerator<string> {
+    for await (const record of records) {
+      if (record.header.kind === RecordKind.removed || node.blocklist.hides(record.header.url)) continue;
+      const line = lineOf(record);
+      // A body that a peer made unreadable is no page to anyone, and must not make every export fail.
+      if (line === undefined && record.signer === node.swarm.self) unreadable++;
+      if (line !== undefined)
+        chunk += `${JSON.stringify({ ...line, private: isPrivate || undefined }).replace(RISKY, escaped)}\n`;
+      if (chunk.length < CHUNK_CHARACTERS) continue;
+      yield chunk;
+      chunk = '';
+      // A reader that keeps up would otherwise leave searches no turn.
+      await nextTurn();
+    }
+  }
+  yield* write(node.own.pages.records(), true);
+  try {
+    yield* write(swarm ? swarmRecords(node) : node.shared.pages.records(), false);
+  } finally {
+    if (chunk !== '') yield chunk;
+  }
+  if (unreadable === 0) return;
+  throw new NodeError(
+    'damaged-store',
+    `the export lacks ${unreadable} of this node's pages, which cannot be read; crawl or import them again`,
+  );
+}
+
+function lineOf(record: OpenRecord): JsonLine | undefined {
+  const { url, kind, target } = record.header;
+  if (kind === RecordKind.alias) return { url, aliasOf: target };
+  const page = unpackContent(record);
+  if (page === undefined) return undefined;
+  const { title, text, description, language, headings, images, noarchive, nosnippet } = page;
+  // A peer may have stored any number.
+  const date = page.date === undefined ? null : (new Date(page.date).toJSON() as string | null);
+  return {
+    url,
+    title,
+    text,
+    description,
+    language,
+    filetype: FILE_TYPES.find((type) => type === page.type),
+    date: date !== null && /^\d/.test(date) ? date : undefined,
+    headings,
+    links: unpackLinks(record),
+    images,
+    noarchive: noarchive || undefined,
+    nosnippet: nosnippet || undefined,
+  };
+}
+
+function escaped(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}

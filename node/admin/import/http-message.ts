@@ -1,0 +1,69 @@
+import { codingsOf, undoCoding } from '../../../crawl/mod.js';
+import { type Fields, MAX_HEADER_BYTES, parseFields } from './warc-records.js';
+
+/** A request or a response, as it went over the wire. */
+export interface Message {
+  firstLine: string;
+  headers: Fields;
+  body: Buffer;
+}
+
+/** Interim responses, such as `100 Continue`, are passed over. */
+export function parseMessage(block: Buffer): Message {
+  const start = block.toString('latin1', 0, MAX_HEADER_BYTES);
+  const blankLine = /\n\r?\n|$/g;
+  for (;;) {
+    const from = blankLine.lastIndex;
+    const head = start.slice(from, blankLine.exec(start)!.index);
+    const [firstLine] = head.split('\n', 1);
+    if (blankLine.lastIndex < start.length && /^HTTP\/\S+ +1\d\d/.test(firstLine)) continue;
+    return { firstLine, headers: parseFields(head.slice(firstLine.length)), body: block.subarray(blankLine.lastIndex) };
+  }
+}
+
+/**
+ * The body without its chunking and compression, or why it cannot be had. `truncated` says that the archiver kept only
+ * its start on purpose. Some archivers store the plain body under the old headers, so the bytes have the last word.
+ */
+export async function contentOf(
+  { headers, body }: Message,
+  limit: number,
+  truncated: boolean,
+): Promise<Buffer | string> {
+  const chunked = /\bchunked\b/i.test(headers['transfer-encoding'] ?? '');
+  const { joined, whole } = chunked ? dechunk(body) : { joined: body, whole: true };
+  const codings = codingsOf(headers['content-encoding']);
+  if (codings === undefined) return `its content encoding, ${headers['content-encoding'].slice(0, 40)}, is not read`;
+  const short = !chunked && codings.length === 0 && body.length < Number(headers['content-length']);
+  if ((!whole || short) && !truncated) return 'its body was archived only in part';
+  let content = { chunks: [joined], more: truncated };
+  for (const coding of looksPlain(joined) ? [] : codings) {
+    try {
+      content = await undoCoding(coding, content, limit);
+    } catch {
+      return `its ${coding} stream is broken`;
+    }
+  }
+  const bytes = Buffer.concat(content.chunks);
+  return bytes.length > limit ? `it is larger than the limit of ${limit / 2 ** 20} MiB` : bytes;
+}
+
+/** No compressed stream starts with so long a run of text. */
+function looksPlain(body: Buffer): boolean {
+  return /^%PDF-|^[^\p{Cc}\ufffd]*$/u.test(body.toString('utf8', 0, 64).replace(/\s|\ufffd$/g, ''));
+}
+
+function dechunk(body: Buffer): { joined: Buffer; whole: boolean } {
+  const text = body.toString('latin1');
+  const sizeLine = /(?:\r?\n)?([\da-f]{1,8})[ \t]*(?:;[^\n]*)?\r?\n/iy;
+  const joined = Buffer.alloc(body.length);
+  let [at, length] = [0, 0];
+  for (;;) {
+    sizeLine.lastIndex = at;
+    const size = parseInt(sizeLine.exec(text)?.[1] ?? '', 16);
+    if (Number.isNaN(size) && at === 0) return { joined: body, whole: true };
+    if (!(size > 0)) return { joined: joined.subarray(0, length), whole: size === 0 };
+    at = Math.min(body.length, sizeLine.lastIndex + size);
+    length += body.copy(joined, length, sizeLine.lastIndex, at);
+  }
+}

@@ -1,0 +1,210 @@
+import { hasCredentials, type Page } from '../../../crawl/mod.js';
+import type { Node } from '../../assembly/node.js';
+import type { Visibility } from '../../pages/repository.js';
+import type { Outcome, Write } from '../../replication/publisher.js';
+import type { Bytes } from './bytes.js';
+import type { Entry, Item } from './entry.js';
+import { describePlace, type ImportCounts, type ImportEvent, type ImportOptions, type Place } from './events.js';
+import { readFile } from './formats.js';
+
+const BATCH_PAGES = 128;
+const BATCH_CHARACTERS = 1024 * 1024;
+const PROGRESS_MS = 250;
+/** How long the replicas may take nothing before the import stops waiting for them. */
+const PATIENCE_MS = 10_000;
+/** It waits this many times longer while every member answers. */
+const MAX_STALLS = 6;
+/** Further refusals are only counted. */
+const MAX_REPORTED = 1000;
+/** LevelDB needs room to compact. */
+const SPARE_DISK_BYTES = 64 * 1024 * 1024;
+/** The most seeds that a job takes. */
+const JOB_SEEDS = 100_000;
+const SCOPES = ['private', 'shared'] as const;
+
+interface Pending {
+  place: Place;
+  write: Write;
+  scope: Visibility;
+}
+
+/** Publishes a file's pages in their order, and returns when they are stored, or when it is clear that they will not be. */
+export async function importFile(
+  node: Node,
+  file: Bytes,
+  options: ImportOptions,
+  emit: (event: ImportEvent) => void,
+): Promise<void> {
+  const run = new Import(node, options.private === true, emit);
+  try {
+    const stopped = await run.take(readFile(file, node.world, options.publish === true));
+    await node.publisher.sync();
+    const jobs = stopped === undefined ? await run.crawlBookmarks() : [];
+    emit({ event: 'done', ...run.counts, jobs, stopped });
+  } finally {
+    run.end();
+  }
+}
+
+class Import {
+  readonly counts: ImportCounts = { shared: 0, private: 0, aliases: 0, queued: 0, skipped: 0, refused: 0 };
+  /** Bounded by the size of a bookmark file. */
+  private readonly bookmarks = { private: new Set<string>(), shared: new Set<string>() };
+  private onDelivered = (): void => {};
+  private cancelReport = (): void => {};
+
+  constructor(
+    private readonly node: Node,
+    private readonly allPrivate: boolean,
+    private emit: (event: ImportEvent) => void,
+  ) {
+    this.reportAfter({ ...this.counts });
+  }
+
+  /** Returns why it stopped early, if it did. */
+  async take(entries: AsyncIterable<Entry>): Promise<string | undefined> {
+    for await (const batch of this.batches(entries)) {
+      const unread = `import the file again for the pages from ${describePlace(batch[0].place)} on`;
+      const full = await this.lackOfRoom();
+      if (full !== undefined) return `${full}, then ${unread}`;
+      if (!(await this.patiently(this.publish(batch))))
+        return `${this.noReplica()}; bring a member back, then ${unread}`;
+    }
+    const delivered = new Promise<void>((resolve) =>
+      this.counts.queued === 0 ? resolve() : (this.onDelivered = resolve),
+    );
+    if (await this.patiently(delivered)) return undefined;
+    return `${this.noReplica()}; keep this node running, and they are sent when a member is back`;
+  }
+
+  /** Returns the ids of the jobs that it started. */
+  async crawlBookmarks(): Promise<string[]> {
+    for (const url of this.bookmarks.private) this.bookmarks.shared.delete(url);
+    const jobs: string[] = [];
+    for (const scope of SCOPES) {
+      for (const urls = [...this.bookmarks[scope]]; urls.length > 0;) {
+        const request = { seeds: urls.splice(0, JOB_SEEDS), depth: 0, private: scope === 'private' };
+        jobs.push((await this.node.crawling.crawl(request)).id);
+      }
+    }
+    return jobs;
+  }
+
+  end(): void {
+    this.cancelReport();
+    this.emit = () => {};
+  }
+
+  private async *batches(entries: AsyncIterable<Entry>): AsyncGenerator<Pending[]> {
+    let batch: Pending[] = [];
+    let characters = 0;
+    for await (const entry of entries) {
+      const pending = this.admit(entry);
+      if (pending === undefined) continue;
+      batch.push(pending);
+      if ('page' in entry) {
+        characters += entry.page.text.length + entry.page.description.length + 100 * entry.page.links.length;
+      }
+      if (batch.length < BATCH_PAGES && characters < BATCH_CHARACTERS) continue;
+      yield batch;
+      [batch, characters] = [[], 0];
+    }
+    if (batch.length > 0) yield batch;
+  }
+
+  /** Deals at once with an entry that needs no write. */
+  private admit(entry: Entry): Pending | undefined {
+    const { place } = entry;
+    if ('fault' in entry) this.refuse(place, entry.fault);
+    else if ('skipped' in entry) this.counts.skipped++;
+    else if (this.node.blocklist.hides(urlsOf(entry)[0])) {
+      this.refuse(place, 'the page was removed here or its host is blocked; crawl it again or unblock it');
+    } else {
+      const scope = this.allPrivate || entry.private || urlsOf(entry).some(hasCredentials) ? 'private' : 'shared';
+      if ('seed' in entry) this.bookmarks[scope].add(entry.seed);
+      else if ('alias' in entry) return { place, scope, write: { kind: 'alias', ...entry.alias, imported: true } };
+      else {
+        const page = scope === 'private' ? entry.page : withoutPasswords(entry.page);
+        return { place, scope, write: { kind: 'page', page, imported: true } };
+      }
+    }
+    return undefined;
+  }
+
+  private async publish(batch: Pending[]): Promise<void> {
+    for (const scope of SCOPES) {
+      const chosen = batch.filter((pending) => pending.scope === scope);
+      const outcomes = await this.node.publisher.publish(
+        chosen.map(({ write }) => write),
+        scope,
+      );
+      outcomes.forEach(
+        (outcome, i) => void this.follow(outcome, chosen[i].place, chosen[i].write.kind === 'page' ? scope : 'aliases'),
+      );
+    }
+  }
+
+  private async follow(outcome: Outcome, place: Place, tally: Visibility | 'aliases'): Promise<void> {
+    this.counts.queued++;
+    const refusal = await outcome;
+    if (refusal === undefined) this.counts[tally]++;
+    else this.refuse(place, refusal);
+    if (--this.counts.queued === 0) this.onDelivered();
+  }
+
+  private refuse(place: Place, reason: string): void {
+    if (++this.counts.refused <= MAX_REPORTED) this.emit({ event: 'refused', ...place, reason });
+  }
+
+  /** False if the outbox stands still and members do not answer. Slowness alone is no reason to give up. */
+  private patiently(step: Promise<void>): Promise<boolean> {
+    const { publisher, world } = this.node;
+    return new Promise((resolve, reject) => {
+      let cancel: () => void;
+      const watch = (sent: number, stalls: number): void => {
+        cancel = world.clock.after(PATIENCE_MS, () => {
+          if (publisher.changes !== sent || this.counts.queued === 0) watch(publisher.changes, 0);
+          else if (stalls < MAX_STALLS && !this.someMemberFails()) watch(sent, stalls + 1);
+          else resolve(false);
+        });
+      };
+      watch(publisher.changes, 0);
+      step.finally(() => cancel()).then(() => resolve(true), reject);
+    });
+  }
+
+  private someMemberFails(): boolean {
+    const { roster, rpc } = this.node.swarm;
+    const { members } = roster.placement;
+    return members.length === 0 || members.some((member) => rpc.health.isFailing(member));
+  }
+
+  private noReplica(): string {
+    return `no replica takes ${this.counts.queued} of the pages, which wait on this node's disk`;
+  }
+
+  private async lackOfRoom(): Promise<string | undefined> {
+    const { world, settings } = this.node;
+    const { used, free } = await world.disk();
+    if (used > settings.maxDiskBytes) return 'the store has reached its limit; raise --max-disk or remove pages';
+    return free < SPARE_DISK_BYTES ? 'the disk is full; free some space' : undefined;
+  }
+
+  private reportAfter(last: ImportCounts): void {
+    this.cancelReport = this.node.world.clock.after(PROGRESS_MS, () => {
+      if (JSON.stringify(last) !== JSON.stringify(this.counts)) this.emit({ event: 'progress', ...this.counts });
+      this.reportAfter({ ...this.counts });
+    });
+  }
+}
+
+/** The item's own URL comes first. */
+function urlsOf(item: Extract<Item, { private: boolean }>): string[] {
+  if ('alias' in item) return [item.alias.url, item.alias.target];
+  return ['page' in item ? item.page.url : item.seed];
+}
+
+function withoutPasswords(page: Page): Page {
+  const isOpen = ({ url }: { url: string }): boolean => !hasCredentials(url);
+  return { ...page, links: page.links.filter(isOpen), images: page.images.filter(isOpen) };
+}

@@ -1,0 +1,143 @@
+import { z } from 'zod';
+import { MAX_URL_LENGTH, normaliseUrl, type Page } from '../../../crawl/mod.js';
+import type { Bytes } from './bytes.js';
+import type { Entry, Item } from './entry.js';
+import { readLines } from './lines.js';
+
+const text = z.string({ error: 'must be a string' });
+/** Captured output is full of colour codes, whose last letter would stick to the next word. */
+// oxlint-disable-next-line no-control-regex
+const prose = text.overwrite((value) => value.replace(/\x1b\[[\d;]*m/g, ''));
+const flag = z.boolean({ error: 'must be true or false' }).nullish();
+const DATE_FORM = { error: 'must be an ISO 8601 date, like 2024-03-01 or 2024-03-01T12:00:00Z' };
+const ISO_DATE = z.union(
+  [z.iso.date(DATE_FORM), z.iso.datetime({ offset: true, local: true, ...DATE_FORM }), z.literal('')],
+  DATE_FORM,
+);
+export const FILE_TYPES = ['html', 'txt', 'md', 'pdf'] as const;
+const URL_FORM = `must be an http or https URL of at most ${MAX_URL_LENGTH} characters; correct it`;
+const MAX_ITEMS = 50_000;
+/** The length is checked first, since each bad item of an endless list would make an error of its own. */
+const list = <T>(item: z.ZodType<T>): z.ZodType<T[] | null | undefined> =>
+  z
+    .array(z.unknown(), { error: 'must be an array' })
+    .max(MAX_ITEMS, { error: `must have at most ${MAX_ITEMS} items`, abort: true })
+    .pipe(z.array(item))
+    .nullish();
+
+/** Tables are often written with null for what they lack. Other fields are ignored. */
+const RECORD = z.object({
+  url: text,
+  text: prose,
+  title: prose.nullish(),
+  description: prose.nullish(),
+  language: text.nullish(),
+  date: z.string(DATE_FORM).overwrite(strictDate).pipe(ISO_DATE).nullish(),
+  headings: list(prose),
+  links: list(
+    z.union([text, z.object({ url: text, text: text.nullish(), endorsed: flag })], {
+      error: 'must be a URL, or an object with a url',
+    }),
+  ),
+  images: list(
+    z.object({ url: text, alt: text.nullish(), caption: text.nullish() }, { error: 'must be an object with a url' }),
+  ),
+  filetype: z.enum(FILE_TYPES, { error: `must be one of ${FILE_TYPES.join(', ')}` }).nullish(),
+  noarchive: flag,
+  nosnippet: flag,
+  private: flag,
+});
+
+/** A redirect or a copy. Links to it count for the page that it stands for. */
+const ALIAS = z.object({ url: text, aliasOf: text, private: flag });
+
+/** A line as `export` writes it. */
+export type JsonLine = z.input<typeof RECORD> | z.input<typeof ALIAS>;
+
+export async function* readJsonLines(file: Bytes): AsyncGenerator<Entry> {
+  for await (const line of readLines(file)) {
+    if ('fault' in line) yield { place: { line: line.number }, fault: line.fault };
+    else if (line.text.trim() !== '') yield { place: { line: line.number }, ...parse(line.text, line.ended) };
+  }
+}
+
+function parse(line: string, ended: boolean): Item {
+  let value: unknown;
+  try {
+    value = JSON.parse(line);
+  } catch (error) {
+    if (!ended && line.trimStart().startsWith('{') && !line.endsWith('}')) {
+      return { fault: 'the file is cut off within this line; get a whole copy and import it again' };
+    }
+    return { fault: `the line is not JSON (${(error as Error).message}); write one object a line` };
+  }
+  const isAlias = ((value as { aliasOf?: unknown } | null)?.aliasOf ?? null) !== null;
+  const parsed = (isAlias ? ALIAS : RECORD).safeParse(value, { reportInput: true });
+  if (!parsed.success) return { fault: describe(parsed.error.issues[0]) };
+  const record = parsed.data;
+  const url = normaliseUrl(record.url);
+  if (url === undefined) return { fault: `"url" ${URL_FORM}` };
+  // A mark that was passed over for its spelling would publish the page.
+  const mark = Object.keys(value as object).find((name) => name !== 'private' && /^\s*private\s*$/i.test(name));
+  if (mark !== undefined) return { fault: `${JSON.stringify(mark)} is no field; write "private"` };
+  const isPrivate = record.private === true;
+  if (!('aliasOf' in record)) return { page: pageOf(url, record), private: isPrivate };
+  const target = normaliseUrl(record.aliasOf, url);
+  if (target === undefined) return { fault: `"aliasOf" ${URL_FORM}` };
+  if (target === url) return { fault: '"aliasOf" is the same as "url"; name the page that it stands for' };
+  return { alias: { url, target }, private: isPrivate };
+}
+
+function describe({ path, input, message }: z.core.$ZodIssue): string {
+  if (path.length === 0)
+    return 'the line is no JSON object; write one like {"url":"https://…","text":"…"} on each line';
+  const field = `"${z.core.toDotPath(path)}"`;
+  return input === undefined ? `${field} is missing; add it` : `${field} ${message}; correct it`;
+}
+
+/** As on a crawled page, links and images that lead to no web address are left out. */
+function pageOf(url: string, record: z.output<typeof RECORD>): Page {
+  const resolved = <T extends { url: string }>(item: T): T[] => {
+    const target = normaliseUrl(item.url, url);
+    return target === undefined ? [] : [{ ...item, url: target }];
+  };
+  return {
+    url,
+    type: record.filetype ?? 'html',
+    title: record.title ?? '',
+    description: record.description ?? '',
+    headings: record.headings ?? [],
+    text: record.text,
+    language: (record.language ?? '').trim().toLowerCase().split(/[-_]/)[0],
+    date: record.date ? timeOf(record.date) : undefined,
+    links: (record.links ?? []).flatMap((link) =>
+      resolved(
+        typeof link === 'string'
+          ? { url: link, text: '', endorsed: true }
+          : { url: link.url, text: link.text ?? '', endorsed: link.endorsed ?? true },
+      ),
+    ),
+    images: (record.images ?? []).flatMap(({ url, alt, caption }) =>
+      resolved({ url, alt: alt ?? '', caption: caption ?? '' }),
+    ),
+    noarchive: record.noarchive === true,
+    nosnippet: record.nosnippet === true,
+  };
+}
+
+/** Databases and spreadsheets write a space for the T, slashes after the year, and offsets such as +0100 or +01. */
+function strictDate(date: string): string {
+  return date
+    .trim()
+    .replace(/^(\d{4})\/(\d\d)\//, '$1-$2-')
+    .replace(/^(\d{4}-\d\d-\d\d) /, '$1T')
+    .replace(
+      /(?<=:\d\d(?:\.\d{1,9})?) ?([+-]\d\d):?(\d\d)?$/,
+      (_, hours: string, minutes: string = '00') => `${hours}:${minutes}`,
+    );
+}
+
+/** A time with no zone is UTC, so that a file means the same on every machine. */
+function timeOf(date: string): number {
+  return Date.parse(/T[\d:.]+$/.test(date) ? `${date}Z` : date);
+}

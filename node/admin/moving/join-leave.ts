@@ -1,0 +1,135 @@
+import { hostOf } from '../../../crawl/mod.js';
+import { isLoopbackAddress, JobState, RecordKind, swarmKeySecret } from '../../../protocol/mod.js';
+import type { Node } from '../../assembly/node.js';
+import type { RemainingWork } from '../../membership/departure.js';
+import { type Invite, readInvite } from '../../membership/invite.js';
+import { Outbox } from '../../pages/outbox.js';
+import { NodeError } from '../../runtime/errors.js';
+import { type Quotas, quotasOf } from '../../runtime/settings.js';
+import { section } from '../../storage/sections.js';
+import { PendingPages, sharedItems } from './pending-pages.js';
+import type { Sharing, Supervisor } from './supervisor.js';
+
+const MAX_LISTED_HOSTS = 1000;
+const LOOPBACK_HINT =
+  'This node listens on loopback only. Unless a member offers a relay, start it with --listen /ip4/0.0.0.0/tcp/4747.';
+
+export interface Joined {
+  joined: true;
+  /** The pages and aliases that it brought, and that the swarm does not have yet. */
+  unsent: number;
+  pausedJobs: number;
+  terms: Quotas;
+  /** Why other members may not reach it. */
+  hint?: string;
+}
+
+/** Before it joins, the node must be told what to share of these: the hosts with the most pages, and the sum of all. */
+export type Joining = Joined | { joined: false; pages: number; hosts: { host: string; pages: number }[] };
+
+export type Leaving =
+  { left: true; privatePages: number; pausedJobs: number } | { left: false; remaining: RemainingWork };
+
+/** Moves a lone node into a swarm. For a node that is there already, it tells how far the move has got. */
+export async function joinSwarm(
+  node: Node,
+  supervisor: Supervisor,
+  text: string,
+  sharing: Sharing | undefined,
+): Promise<Joining> {
+  const { swarm } = node;
+  const read = readInvite(text);
+  const invite = { ...read, addresses: read.addresses.filter((address) => !address.endsWith(`/p2p/${swarm.self}`)) };
+  if (invite.addresses.length === 0) {
+    throw new NodeError('bad-request', "that is this node's own invitation; give it to the node that is to join");
+  }
+  if (invite.swarm === swarm.manifest.id) {
+    return joined(isKnown(node, invite) ? node : await supervisor.join(invite, []));
+  }
+  if (hasCompany(node)) {
+    throw new NodeError('in-a-swarm', 'this node is in a swarm with other members; run "rookery leave" first');
+  }
+  const hosts = await sharedHosts(node);
+  if (sharing === undefined && hosts.size > 0) {
+    await supervisor.check(invite);
+    const listed = [...hosts].map(([host, pages]) => ({ host, pages }));
+    listed.sort((a, b) => b.pages - a.pages || (a.host < b.host ? -1 : 1));
+    const pages = listed.reduce((sum, each) => sum + each.pages, 0);
+    return { joined: false, pages, hosts: listed.slice(0, MAX_LISTED_HOSTS) };
+  }
+  const chosen = sharing === 'all' ? sharing : (sharing ?? []).map((host) => host.toLowerCase());
+  const unknown = chosen === 'all' ? undefined : chosen.find((host) => !hosts.has(host));
+  if (unknown !== undefined) {
+    const name = JSON.stringify(unknown.slice(0, 260));
+    throw new NodeError('bad-request', `this node has no pages of ${name} to share; name the host as its URLs do`);
+  }
+  return joined(await supervisor.join(invite, chosen));
+}
+
+/** Hands over until the signal fires, and can be called again. `force` hands nothing over. */
+export async function leaveSwarm(
+  node: Node,
+  supervisor: Supervisor,
+  force: boolean,
+  signal: AbortSignal,
+): Promise<Leaving> {
+  const { departure, swarm, settings, world } = node;
+  if (swarm.roster.all().length === 1 && settings.bootstrap.length === 0) {
+    throw new NodeError('no-swarm', 'this node is a lone node already, so there is nothing to leave');
+  }
+  await supervisor.check();
+  if (!force) {
+    const unsent = await (await PendingPages.open(world.store)).count();
+    const { outcome, left } = await departure.handOver(signal);
+    if (outcome === 'alone' && left.partitions + left.writes + unsent > 0) {
+      throw new NodeError(
+        'no-heir',
+        'no other member is left to take the pages; wait for one, or keep them as private pages with --force',
+      );
+    }
+    if (outcome === 'waiting' || unsent > 0)
+      return { left: false, remaining: { ...left, writes: left.writes + unsent } };
+    await pauseRunningJobs(node);
+  }
+  const lone = await supervisor.leave();
+  return { left: true, privatePages: lone.own.pages.pages, pausedJobs: await pausedJobs(lone) };
+}
+
+/** Nobody would lead them once their owner has gone. */
+async function pauseRunningJobs({ swarm, crawling }: Node): Promise<void> {
+  for (const { id, owner, state } of await crawling.jobs()) {
+    if (owner === swarm.self && state === JobState.running) await crawling.control(id, 'pause');
+  }
+}
+
+async function joined(node: Node): Promise<Joined> {
+  const { world, settings } = node;
+  const unsent = await (await PendingPages.open(world.store)).count();
+  const terms = quotasOf(settings);
+  const hidden = world.transport.addresses().every(isLoopbackAddress) && !settings.bootstrap.every(isLoopbackAddress);
+  const hint = hidden && !terms.client ? LOOPBACK_HINT : undefined;
+  return { joined: true, unsent, pausedJobs: await pausedJobs(node), terms, hint };
+}
+
+async function pausedJobs({ swarm, crawling }: Node): Promise<number> {
+  return (await crawling.jobs()).filter(({ owner, state }) => owner === swarm.self && state === JobState.paused).length;
+}
+
+function isKnown({ settings }: Node, { addresses, key }: Invite): boolean {
+  const sameKey = swarmKeySecret(key ?? '') === swarmKeySecret(settings.swarmKey ?? '');
+  return sameKey && addresses.every((address) => settings.bootstrap.includes(address));
+}
+
+function hasCompany({ swarm }: Node): boolean {
+  return swarm.roster.active().some(({ id }) => id !== swarm.self);
+}
+
+async function sharedHosts({ world, shared }: Node): Promise<Map<string, number>> {
+  const outbox = await Outbox.open(await section(world.store, 'outbox'));
+  const hosts = new Map<string, number>();
+  for await (const { header } of sharedItems(shared.pages, outbox, await PendingPages.open(world.store))) {
+    const host = hostOf(header.url);
+    if (header.kind === RecordKind.page) hosts.set(host, (hosts.get(host) ?? 0) + 1);
+  }
+  return hosts;
+}

@@ -1,0 +1,128 @@
+import { hostOf } from '../../../crawl/mod.js';
+import { type PageId, PARTITIONS } from '../../../index/mod.js';
+import {
+  isAuthentic,
+  JobState,
+  type Manifest,
+  openRecord,
+  Part,
+  RecordSigner,
+  type Signer,
+  signRecord,
+} from '../../../protocol/mod.js';
+import { Blocklist } from '../../blocklist/blocklist.js';
+import { type OwnJob, privateScope } from '../../crawling/own-job.js';
+import { rootsOf } from '../../crawling/request.js';
+import { pinSwarm } from '../../membership/join.js';
+import { checkRecord, recordEntry } from '../../pages/entry.js';
+import { Outbox } from '../../pages/outbox.js';
+import { PageStore } from '../../pages/page-store.js';
+import { DURABLY, type Store } from '../../runtime/world.js';
+import { eraseSections, section, sectionsWhere } from '../../storage/sections.js';
+import { inBatches, type PendingPage, PendingPages, sharedItems } from './pending-pages.js';
+import type { Sharing } from './supervisor.js';
+
+/** A change of swarm. Once it is on disk it will be finished, by the next start if need be. */
+export interface Move {
+  manifest: Manifest;
+  /** The swarm is new, and this node is all of it. */
+  founding: boolean;
+  sharing: Sharing;
+  /** `pack` has ended, and `vacate` may have begun. */
+  packed?: true;
+}
+
+/**
+ * Copies what the node takes along, which is all but the shared pages of blocked hosts. It deletes no other page that
+ * it has not copied, and can be run again at any point.
+ */
+export async function copyKeptPages(store: Store, signer: Signer, { manifest, sharing }: Move): Promise<void> {
+  const notary = new RecordSigner(signer, manifest.id);
+  const hosts = new Set(sharing === 'all' ? [] : sharing);
+  const shares = (url: string): boolean => sharing === 'all' || hosts.has(hostOf(url));
+  const hidden = await Blocklist.open(store);
+  const isBlocked = ({ header }: PendingPage): boolean => hidden.isBlocked(hostOf(header.url));
+  const shared = await PageStore.open(await section(store, 'sharedPages'));
+  const own = await PageStore.open(await section(store, 'privatePages'));
+  const luggage = await PendingPages.open(store);
+  const keepPrivate = (items: PendingPage[]): Promise<void> =>
+    own.write(
+      items.map(({ id, header, body }) => {
+        const counter = (own.version(id, Part.record)?.counter ?? 0) + 1;
+        const bytes = signRecord(notary, { ...header, counter }, body);
+        return recordEntry(openRecord(bytes), bytes);
+      }),
+    );
+  const isFree = (id: PageId): boolean => own.version(id, Part.record)?.live !== true;
+
+  for await (const items of inBatches(signedForOthers(own, notary))) await keepPrivate(items);
+  for await (const items of inBatches(
+    sharedItems(shared, await Outbox.open(await section(store, 'outbox')), luggage),
+  )) {
+    const wanted = items.filter((item) => !isBlocked(item));
+    const staying = wanted.filter(({ header }) => !shares(header.url));
+    await keepPrivate(staying.filter(({ id }) => isFree(id)));
+    await luggage.remove([...staying, ...items.filter(isBlocked)]);
+    await luggage.add(wanted.filter(({ header }) => shares(header.url)));
+  }
+  await pauseOrders(await section(store, 'ownJobs'), shares);
+}
+
+/** A record that cannot be read would stop a move half way, and one that is altered must not be signed anew. */
+export async function canBeMoved(pages: PageStore, notary: RecordSigner): Promise<boolean> {
+  for (let partition = 0; partition < PARTITIONS; partition++) {
+    for (const { id, part } of await pages.versions(partition)) {
+      const bytes = part === Part.record ? pages.bytes(id, part) : undefined;
+      if (bytes !== undefined && checkRecord(notary, bytes) === undefined) return false;
+    }
+  }
+  return true;
+}
+
+/** Deletes all that belongs to the old swarm, and makes the folder the new one's. It too can be run again. */
+export async function eraseOldSwarm(store: Store, { manifest, founding }: Move): Promise<void> {
+  await eraseSections(
+    store,
+    sectionsWhere(({ owner }) => owner === 'swarm'),
+  );
+  await pinSwarm(await section(store, 'membership'), manifest, founding);
+}
+
+async function* signedForOthers(pages: PageStore, notary: RecordSigner): AsyncGenerator<PendingPage> {
+  for await (const record of pages.records()) {
+    if (!isAuthentic(notary, record)) yield { id: record.id, header: record.header, body: record };
+  }
+}
+
+/**
+ * The frontier stays behind, so a job that is resumed starts a new round. One with a seed that is not shared becomes
+ * private, since a shared job tells its scope to every member.
+ */
+async function pauseOrders(store: Store, shares: (url: string) => boolean): Promise<void> {
+  for (const [key, bytes] of await store.iterator().all()) {
+    const order = JSON.parse(bytes.toString()) as OwnJob;
+    if (order.state === JobState.cancelled) {
+      await store.del(key, DURABLY);
+      continue;
+    }
+    if (!order.shared.seeds.every(shares)) {
+      const seeds = [...order.private.seeds, ...order.shared.seeds];
+      const roots = rootsOf({ ...order.request, scope: privateScope(order.request) }, seeds);
+      order.private = { ...order.private, seeds, roots };
+      order.shared = { seeds: [], roots: [] };
+    }
+    const paused: OwnJob = {
+      ...order,
+      state: JobState.paused,
+      version: order.version + 1,
+      round: order.round + 1,
+      pass: order.pass + 1,
+      leases: {},
+      totals: {},
+      unfetched: undefined,
+      waiting: undefined,
+      removed: undefined,
+    };
+    await store.put(key, Buffer.from(JSON.stringify(paused)), DURABLY);
+  }
+}

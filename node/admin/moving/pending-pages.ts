@@ -1,0 +1,82 @@
+import { openRecord, type OpenRecord, PageHeader, PageRecord, RecordKind } from '../../../protocol/mod.js';
+import { idKey } from '../../pages/counters.js';
+import { type Outbox, sizeOf, type UnsignedRecord } from '../../pages/outbox.js';
+import type { PageStore } from '../../pages/page-store.js';
+import { DURABLY, type Store } from '../../runtime/world.js';
+import { section } from '../../storage/sections.js';
+
+const BATCH_ITEMS = 512;
+const BATCH_BYTES = 2 * 1024 * 1024;
+
+/** A page or an alias, with no signature. */
+export type PendingPage = Pick<UnsignedRecord, 'id' | 'header' | 'body'>;
+
+/** The pages that a node has brought to a swarm, until the swarm has them. Unlike the outbox, it is on disk alone. */
+export class PendingPages {
+  private constructor(private readonly store: Store) {}
+
+  static async open(store: Store): Promise<PendingPages> {
+    return new PendingPages(await section(store, 'pendingPages'));
+  }
+
+  async count(): Promise<number> {
+    let count = 0;
+    for await (const _ of this.store.keys()) count++;
+    return count;
+  }
+
+  /** As they were when the reading began. */
+  async *items(): AsyncGenerator<PendingPage & { body: OpenRecord }> {
+    for await (const value of this.store.values()) {
+      const record = openRecord(value);
+      yield { id: record.id, header: record.header, body: record };
+    }
+  }
+
+  add(items: PendingPage[]): Promise<void> {
+    const valueOf = ({ header, body: { content, links } }: PendingPage): Buffer =>
+      Buffer.from(PageRecord.encode({ header: PageHeader.encode(header), content, links }));
+    return this.store.batch(
+      items.map((item) => ({ type: 'put', key: idKey(item.id), value: valueOf(item) })),
+      DURABLY,
+    );
+  }
+
+  remove(items: PendingPage[]): Promise<void> {
+    return this.store.batch(
+      items.map((item) => ({ type: 'del', key: idKey(item.id) })),
+      DURABLY,
+    );
+  }
+}
+
+/** Every shared page and alias that a node has, each once and in its latest version. */
+export async function* sharedItems(
+  pages: PageStore,
+  outbox: Outbox,
+  luggage: PendingPages,
+): AsyncGenerator<PendingPage> {
+  const drafts = outbox.all();
+  const seen = new Set(drafts.map(({ id }) => id));
+  yield* drafts.filter(({ header }) => header.kind !== RecordKind.removed);
+  for await (const item of luggage.items()) {
+    if (!seen.has(item.id)) yield item;
+    seen.add(item.id);
+  }
+  for await (const record of pages.records()) {
+    const { id, header } = record;
+    if (!seen.has(id) && header.kind !== RecordKind.removed) yield { id, header, body: record };
+  }
+}
+
+export async function* inBatches<T extends PendingPage>(items: AsyncIterable<T>): AsyncGenerator<T[]> {
+  let batch: T[] = [];
+  let bytes = 0;
+  for await (const item of items) {
+    bytes += sizeOf(item);
+    if (batch.push(item) < BATCH_ITEMS && bytes < BATCH_BYTES) continue;
+    yield batch;
+    [batch, bytes] = [[], 0];
+  }
+  if (batch.length > 0) yield batch;
+}

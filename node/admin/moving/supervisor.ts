@@ -1,0 +1,19 @@
+import type { Node } from '../../assembly/node.js';
+import type { Invite } from '../../membership/invite.js';
+
+/** Which of a lone node's pages go to the swarm that it joins: all, or those of some hosts. */
+export type Sharing = 'all' | string[];
+
+/**
+ * What a node cannot do to itself, and asks of the daemon that runs it. `restart`, `join` and `leave` stop the node, and
+ * resolve with the one that runs in its place.
+ */
+export interface Supervisor {
+  stop(): Promise<void>;
+  restart(): Promise<Node>;
+  /** Rejects if the node could not join with this invitation, or with none, if its settings would not let it leave. */
+  check(invite?: Invite): Promise<void>;
+  join(invite: Invite, sharing: Sharing): Promise<Node>;
+  /** Makes it a lone node. Shared pages that it still holds become private. */
+  leave(): Promise<Node>;
+}

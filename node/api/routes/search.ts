@@ -1,0 +1,133 @@
+import { z } from 'zod';
+import { PLAN_NAMES } from '../../../index/mod.js';
+import { FAULTS, MATCHES, MAX_LIMIT, MAX_RESULTS, type SearchAnswer, VIEWS } from '../../search/coordinator/answer.js';
+import { type Route, route } from '../route.js';
+import { count, NOTHING, oneOf, texts, truth, wholeNumber } from '../values.js';
+
+const SEARCH_INPUT = z.object({
+  q: z.string(),
+  limit: wholeNumber(1, MAX_LIMIT).optional(),
+  offset: wholeNumber(0, MAX_RESULTS).optional(),
+  match: oneOf(MATCHES).optional(),
+  view: oneOf(VIEWS).optional(),
+  plan: oneOf(PLAN_NAMES).optional(),
+  explain: truth.optional(),
+  verify: truth.optional(),
+  local: truth.optional(),
+});
+
+const score = z.number();
+const traffic = { rounds: count, peers: count, bytes: count };
+
+const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
+  query: z.string(),
+  total: count,
+  totalIsExact: z.boolean(),
+  relaxed: z.boolean(),
+  suggestion: z.string().optional(),
+  results: z.array(
+    z.object({
+      url: z.string(),
+      title: z.string(),
+      snippet: z.string(),
+      highlights: z.array(z.tuple([count, count])),
+      score,
+      image: z.string().optional(),
+      date: z.string().optional(),
+      private: z.literal(true).optional(),
+      explain: z
+        .object({
+          words: z.array(
+            z.object({ word: z.string(), score, fields: z.record(z.string(), z.object({ count: z.number(), score })) }),
+          ),
+          adjustments: z.array(z.object({ name: z.string(), score })),
+        })
+        .optional(),
+    }),
+  ),
+  coverage: z.object({ answered: count, of: count }),
+  cost: z.object({ plan: z.enum(PLAN_NAMES), ...traffic, ms: z.number() }),
+  verification: z
+    .object({
+      records: count,
+      answers: count,
+      compared: count,
+      caught: z.array(z.object({ peer: z.string(), fault: z.enum(FAULTS), url: z.string().optional() })),
+      disputed: z.array(z.object({ peers: texts, url: z.string().optional() })),
+    })
+    .optional(),
+  explain: z
+    .object({
+      query: z.string(),
+      peersAnswered: count,
+      steps: texts,
+      phases: z.array(z.object({ name: z.string(), ...traffic })),
+    })
+    .optional(),
+});
+
+const WEIGHTS = z.object({ weights: z.array(z.object({ host: z.string(), weight: z.number() })) });
+
+export const SEARCH_ROUTES: Route[] = [
+  route({
+    method: 'GET',
+    path: '/search',
+    summary: 'Searches the swarm, and with the token also the private pages',
+    access: 'anyone',
+    bounded: true,
+    input: SEARCH_INPUT,
+    output: SEARCH_ANSWER,
+    handle: ({ q, ...options }, { node, operator }) =>
+      node.searcher.search({ query: q, ...options, private: operator }),
+  }),
+  route({
+    method: 'GET',
+    path: '/suggest',
+    summary: "Completes a query's last word",
+    access: 'anyone',
+    bounded: true,
+    input: z.object({ q: z.string() }),
+    output: z.object({ suggestions: z.array(z.string()) }),
+    handle: async ({ q }, { node, operator }) => ({
+      suggestions: await node.searcher.complete(q, { private: operator }),
+    }),
+  }),
+  route({
+    method: 'GET',
+    path: '/page',
+    summary: 'Gives the stored copy of a page as text, and with the token also of a private one',
+    access: 'anyone',
+    bounded: true,
+    input: z.object({ url: z.string() }),
+    output: z.object({
+      url: z.string(),
+      title: z.string(),
+      text: z.string(),
+      date: z.string().optional(),
+      language: z.string().optional(),
+      private: z.literal(true).optional(),
+    }),
+    handle: ({ url }, { node, operator }) => node.searcher.page(url, { private: operator }),
+  }),
+  route({
+    method: 'GET',
+    path: '/weights',
+    summary: 'Lists the hosts that are raised or lowered on this node',
+    access: 'operator',
+    input: NOTHING,
+    output: WEIGHTS,
+    handle: (_, { node }) => ({ weights: node.searcher.weights.all() }),
+  }),
+  route({
+    method: 'POST',
+    path: '/weights',
+    summary: "Multiplies a host's scores on this node; 1 forgets the host",
+    access: 'operator',
+    input: z.strictObject({ host: z.string(), weight: z.number() }),
+    output: WEIGHTS,
+    async handle({ host, weight }, { node }) {
+      await node.searcher.weights.set(host, weight);
+      return { weights: node.searcher.weights.all() };
+    },
+  }),
+];

@@ -1,0 +1,139 @@
+import { PartitionSet } from '../../index/mod.js';
+import { Blocklist } from '../blocklist/blocklist.js';
+import { DeclinedPartitions } from '../blocklist/declined-partitions.js';
+import type { Crawling } from '../crawling/contract.js';
+import { openCrawling } from '../crawling/crawling.js';
+import { feedRanks } from '../links/crawl-ranks.js';
+import { LinkAnalysis } from '../links/link-analysis.js';
+import { Bans } from '../membership/bans.js';
+import { Departure } from '../membership/departure.js';
+import { serveDialBack } from '../membership/dial-back.js';
+import type { BackgroundWork } from '../membership/settling.js';
+import { openSwarm, type Swarm } from '../membership/swarm.js';
+import { Counters } from '../pages/counters.js';
+import { Holdings } from '../pages/holdings.js';
+import { Outbox } from '../pages/outbox.js';
+import { reclaimSpace } from '../pages/reclaim.js';
+import { PageRepository } from '../pages/repository.js';
+import { Publisher } from '../replication/publisher.js';
+import { Repair } from '../replication/repair.js';
+import { serveReplica } from '../replication/replica.js';
+import type { BackgroundTask } from '../runtime/background-task.js';
+import type { NodeSettings } from '../runtime/settings.js';
+import type { Store, World } from '../runtime/world.js';
+import { Searcher } from '../search/searcher.js';
+import { section, type SectionName } from '../storage/sections.js';
+import { openTermPartitions, type TermPartitions } from '../term-index/term-partitions.js';
+import { SwarmObserver } from './status.js';
+
+/** Under IFG the holders of term partitions ask for a page's terms just after it is indexed here. */
+const ANALYSIS_CACHE_BYTES = 32 * 1024 * 1024;
+
+/** A running node. A daemon, a test and the simulator differ only in the world that they hand it. */
+export interface Node {
+  world: World;
+  settings: NodeSettings;
+  swarm: Swarm;
+  bans: Bans;
+  departure: Departure;
+  /** This node's share of the swarm's pages. `holdings` says which partitions those are. */
+  shared: PageRepository;
+  holdings: Holdings;
+  /** The private pages, which never leave this node. */
+  own: PageRepository;
+  publisher: Publisher;
+  repair: Repair;
+  terms: TermPartitions | undefined;
+  blocklist: Blocklist;
+  crawling: Crawling;
+  links: LinkAnalysis;
+  searcher: Searcher;
+  observer: SwarmObserver;
+  /** Stops every part, and leaves the world open. */
+  stop(): Promise<void>;
+}
+
+/** Resolves once the node has joined its swarm and answers. Expected failures are `NodeError`s. */
+export async function startNode(world: World, settings: NodeSettings): Promise<Node> {
+  const open = (name: SectionName): Promise<Store> => section(world.store, name);
+  const { swarm, contact } = await openSwarm(world, settings);
+  const bans = await Bans.open(swarm, await open('bans'));
+  const blocklist = await Blocklist.open(world.store);
+  const shared = await PageRepository.open(world, 'shared', swarm.manifest.layout === 'ifg' ? ANALYSIS_CACHE_BYTES : 0);
+  const own = await PageRepository.open(world, 'private', 0);
+  const holdings = await Holdings.open(swarm, await open('membership'));
+  const terms = await openTermPartitions(world, swarm, shared, holdings);
+  const outbox = await Outbox.open(await open('outbox'));
+  const publisher = new Publisher(world, swarm, outbox, new Counters(await open('counters')), own.pages);
+  const repair = new Repair(world, settings, swarm, shared, holdings);
+  const declinedStore = await open('declinedPartitions');
+  const declined = new DeclinedPartitions(world, swarm.membership, shared.pages, holdings, declinedStore, blocklist);
+  const reclaiming = reclaimSpace(world, settings.maxDiskBytes, [shared.pages, own.pages]);
+  const departure = new Departure(world, swarm);
+  departure.track('partitions', () => holdings.whole.union(shared.pages.occupied).size);
+  departure.track('writes', () => publisher.backlog);
+  serveReplica(swarm, shared.pages, holdings);
+  serveDialBack(swarm, world);
+
+  let crawling: Crawling | undefined;
+  let links: LinkAnalysis | undefined;
+  let crawlRanks: BackgroundTask | undefined;
+  let stopped: Promise<void> | undefined;
+  const stop = async (): Promise<void> => {
+    publisher.interrupt();
+    swarm.rpc.close();
+    const stopAll = (...parts: ({ stop(): Promise<void> } | undefined)[]): Promise<PromiseSettledResult<void>[]> =>
+      Promise.allSettled(parts.map(async (part) => part?.stop()));
+    const outcomes = [
+      ...(await stopAll(links, crawlRanks, reclaiming)),
+      ...(await stopAll(crawling, declined)),
+      // The others may be waiting for an index, and only stopping its repository lets them go.
+      ...(await stopAll(swarm.membership, repair, publisher, terms?.source, terms?.follower, shared, own)),
+    ];
+    await shared.pages.written();
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  };
+  try {
+    await declined.load();
+    const stores = { shared: shared.pages, own: own.pages };
+    links = await LinkAnalysis.open(world, swarm, holdings, stores);
+    crawling = await openCrawling(world, settings, { ...stores, swarm, publisher, departure, blocklist, declined });
+    crawlRanks = await feedRanks(world, links, crawling);
+    const searcher = await Searcher.open(world.store, { world, swarm, shared, holdings, terms }, own, blocklist);
+    const observed = { world, settings, swarm, shared, own, holdings, terms, crawling, links };
+    const observer = new SwarmObserver(observed, {
+      crawling,
+      ranking: links,
+      publishing: publisher,
+      repair: together(repair, declined),
+      indexing: together(shared, own),
+      ...(terms && { postings: together(terms.follower, terms.source) }),
+    });
+
+    // Every request handler is in place by now.
+    swarm.rpc.listen();
+    await swarm.membership.start({ pages: holdings.whole, terms: PartitionSet.NONE }, contact);
+    await Promise.all([repair.start(), own.indexed()]);
+    await terms?.follower.start();
+    crawling.start();
+    declined.start();
+    links.start(() => publisher.busy || observed.crawling.busy);
+    crawlRanks.wake();
+    const parts = { bans, departure, publisher, repair, blocklist, searcher, observer };
+    return { ...observed, ...parts, stop: () => (stopped ??= stop()) };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+function together(...parts: (Pick<BackgroundWork, 'busy'> & Partial<BackgroundWork>)[]): BackgroundWork {
+  return {
+    get busy() {
+      return parts.some(({ busy }) => busy);
+    },
+    get changes() {
+      return parts.reduce((sum, { changes }) => sum + (changes ?? 0), 0);
+    },
+  };
+}

@@ -1,0 +1,203 @@
+import { PARTITIONS, PartitionSet } from '../../index/mod.js';
+import { type Activity, GET_ACTIVITY, sleep } from '../../protocol/mod.js';
+import type { CrawlerStatus, Crawling } from '../crawling/contract.js';
+import type { LinkAnalysis } from '../links/link-analysis.js';
+import { type BackgroundWork, hasten, hastenRanking, isUnchanged, type Poll, poll } from '../membership/settling.js';
+import type { PageRepository } from '../pages/repository.js';
+import type { NodeSettings } from '../runtime/settings.js';
+import type { World } from '../runtime/world.js';
+import type { LocalShards } from '../search/coordinator/scatter-gather.js';
+
+const FIRST_POLL_GAP_MS = 50;
+const LONGEST_POLL_GAP_MS = 500;
+/** Differences that nothing is working on, so that only a member's next audit would mend them. */
+const DIFFERENCES = new Set(['membership', 'replication', 'postings']);
+/** After this many, as when two members cannot reach each other, pages count as searchable without their ranks. */
+const FAILED_EPOCHS_TO_WAIT = 3;
+
+export interface Status {
+  peerId: string;
+  addresses: string[];
+  layout: string;
+  replicas: number;
+  routing: boolean;
+  /** This node and all on which partitions are placed. */
+  members: number;
+  /** Whether every member answers, and nothing is left to crawl, publish, repair or rank. */
+  settled: boolean;
+  /** The kinds of work that are left anywhere in the swarm. */
+  pending: string[];
+  unreachable: string[];
+  pages: { local: number; swarm: number; private: number };
+  /** `lacking` have fewer reachable copies than they should, and `lost` have none. */
+  partitions: { held: number; copying: number; lacking: number; lost: number; of: number };
+  /**
+   * The copies of partitions that members that answer have yet to make, and the pages in those. `graceSeconds` is how
+   * much longer the swarm waits for an unreachable member before it makes more.
+   */
+  repair: { copies: number; pages: number; graceSeconds?: number };
+  crawler: CrawlerStatus;
+}
+
+export interface PeerStatus {
+  peerId: string;
+  self: boolean;
+  addresses: string[];
+  state: 'up' | 'unreachable' | 'leaving' | 'gone' | 'banned' | 'distrusted';
+  /** The hosts that it has crawled, and the partitions and pages that it holds. Unknown if it does not answer. */
+  hosts?: number;
+  partitions: number;
+  pages?: number;
+}
+
+interface ObservedParts extends Pick<LocalShards, 'swarm' | 'shared' | 'holdings' | 'terms'> {
+  world: Pick<World, 'clock' | 'transport'>;
+  settings: Pick<NodeSettings, 'graceMs'>;
+  own: PageRepository;
+  crawling: Pick<Crawling, 'status'>;
+  links: LinkAnalysis;
+}
+
+/** Tells how the swarm stands, by asking its members. */
+export class SwarmObserver {
+  constructor(
+    private readonly node: ObservedParts,
+    private readonly workers: Record<string, BackgroundWork>,
+  ) {
+    node.swarm.rpc.handle(GET_ACTIVITY, () => this.activity());
+  }
+
+  async status(): Promise<Status> {
+    const first = await poll(this.node.swarm);
+    const quiet = first.outstanding.size === 0 && isUnchanged(first, await poll(this.node.swarm));
+    return this.describe(first, quiet);
+  }
+
+  /**
+   * Waits until the swarm has `settled`, or only until what was published so far is `searchable`, which unreachable
+   * members and further crawling do not hold up. If the signal fires first, the status says how far it got.
+   */
+  async wait(goal: 'settled' | 'searchable', signal?: AbortSignal): Promise<Status & { reached: boolean }> {
+    const { swarm, world } = this.node;
+    let before: Poll | undefined;
+    for (let gap = FIRST_POLL_GAP_MS; ; gap = Math.min(LONGEST_POLL_GAP_MS, gap * 1.5)) {
+      const now = await poll(swarm);
+      const unchanged = before !== undefined && isUnchanged(before, now);
+      const status = this.describe(now, unchanged && before?.outstanding.size === 0 && now.outstanding.size === 0);
+      const reached = status.settled || (goal === 'searchable' && before !== undefined && isSearchable(before, now));
+      if (reached || signal?.aborted === true) return { ...status, reached };
+      if (unchanged && [...now.outstanding].some((kind) => DIFFERENCES.has(kind))) await hasten(swarm, now);
+      if (unchanged && now.outstanding.has('ranking') && !now.outstanding.has('crawling')) {
+        this.node.links.hurry();
+        await hastenRanking(swarm, now);
+      }
+      before = now;
+      await sleep(world.clock, now.outstanding.size === 0 && !unchanged ? 0 : gap, signal);
+    }
+  }
+
+  async peers(): Promise<PeerStatus[]> {
+    const { roster, rpc, self } = this.node.swarm;
+    const { activities, unreachable } = await poll(this.node.swarm);
+    const listed = roster.all().filter(({ id, serves, pages }) => id === self || serves || pages.size > 0);
+    return listed
+      .sort((a, b) => (a.id < b.id ? -1 : 1))
+      .map(({ id, addresses, absence, serves, pages }): PeerStatus => {
+        const activity = activities.get(id);
+        const trusted = serves || pages.size === 0 ? 'up' : 'leaving';
+        const present = rpc.health.banned.has(id) ? 'banned' : rpc.health.isDistrusted(id) ? 'distrusted' : trusted;
+        return {
+          peerId: id,
+          self: id === self,
+          addresses,
+          state: absence !== undefined ? 'gone' : unreachable.includes(id) ? 'unreachable' : present,
+          hosts: activity?.hosts,
+          partitions: pages.size,
+          pages: activity?.held.reduce((sum, held) => sum + held.pages, 0),
+        };
+      });
+  }
+
+  private activity(): Activity {
+    const { swarm, shared, holdings, terms } = this.node;
+    const workers = Object.entries(this.workers);
+    return {
+      busy: workers.flatMap(([kind, worker]) => (worker.busy ? kind : [])),
+      changes: workers.reduce((sum, [, worker]) => sum + worker.changes, 0),
+      roster: swarm.roster.digest,
+      // A visitor's copies are no part of the swarm unless it offers them.
+      held: [...holdings.whole.intersect(swarm.roster.get(swarm.self)?.pages ?? PartitionSet.NONE)].map(
+        (partition) => ({
+          ...shared.pages.summary(partition),
+          partition,
+        }),
+      ),
+      seal: this.node.links.seal,
+      failedEpochs: this.node.links.failedEpochs,
+      followed: terms?.follower.followed,
+      hosts: this.node.crawling.status().hostCount,
+    };
+  }
+
+  private describe(found: Poll, quiet: boolean): Status {
+    const { swarm, world, shared, own, holdings } = this.node;
+    const { manifest, roster, self } = swarm;
+    const copies = new Uint16Array(PARTITIONS);
+    for (const { held } of found.activities.values()) for (const { partition } of held) copies[partition]++;
+    const wanted = Math.min(manifest.replicas, roster.placement.members.length);
+    return {
+      peerId: self,
+      addresses: world.transport.addresses(),
+      layout: manifest.layout,
+      replicas: manifest.replicas,
+      routing: manifest.routing,
+      members: new Set([self, ...roster.placement.members]).size,
+      settled: quiet && found.unreachable.length === 0,
+      pending: [...found.outstanding].sort(),
+      unreachable: found.unreachable,
+      pages: {
+        local: shared.pages.pages + own.pages.pages,
+        swarm: found.partitions.reduce((sum, state) => sum + (state?.pages ?? 0), 0),
+        private: own.pages.pages,
+      },
+      partitions: {
+        held: holdings.whole.size,
+        copying: holdings.assigned.without(holdings.whole).size,
+        lacking: copies.filter((count) => count < wanted).length,
+        lost: copies.filter((count) => count === 0).length,
+        of: PARTITIONS,
+      },
+      repair: this.repairLeft(found),
+      crawler: this.node.crawling.status(),
+    };
+  }
+
+  private repairLeft({ activities, partitions, unreachable }: Poll): Status['repair'] {
+    const { swarm, world, settings } = this.node;
+    const left: Status['repair'] = { copies: 0, pages: 0 };
+    for (const [peer, { held }] of activities) {
+      const whole = PartitionSet.of(held.map(({ partition }) => partition));
+      for (const partition of swarm.roster.placement.partitionsOf(peer).without(whole)) {
+        left.copies += Number(partitions[partition] !== undefined);
+        left.pages += partitions[partition]?.pages ?? 0;
+      }
+    }
+    if (unreachable.length === 0) return left;
+    const now = world.clock.now();
+    const since = Math.min(...unreachable.map((peer) => swarm.rpc.health.failingSince(peer) ?? now));
+    return { ...left, graceSeconds: Math.max(0, Math.ceil((since + settings.graceMs - now) / 1000)) };
+  }
+}
+
+/**
+ * With nothing else going on, that is when all has come to rest. While some crawl keeps the swarm busy for hours, it
+ * is enough that two polls in a row find no page on its way, and ranks come later.
+ */
+function isSearchable(before: Poll, now: Poll): boolean {
+  const stalled = [...now.activities.values()].some(({ failedEpochs }) => failedEpochs >= FAILED_EPOCHS_TO_WAIT);
+  const later = stalled || now.outstanding.has('crawling') ? ['ranking'] : [];
+  const harmless = ['crawling', 'repair', 'membership', ...later];
+  const inTheWay = (kind: string): boolean => !harmless.includes(kind);
+  const clear = [before, now].every(({ outstanding }) => ![...outstanding].some(inTheWay));
+  return clear && (isUnchanged(before, now) || now.outstanding.has('crawling'));
+}

@@ -1,0 +1,82 @@
+import type { Job, Policy } from '../../crawl/mod.js';
+import type { PeerId } from '../../protocol/mod.js';
+import type { Blocklist } from '../blocklist/blocklist.js';
+import type { NodeSettings } from '../runtime/settings.js';
+import type { Store, World } from '../runtime/world.js';
+import type { JobRegistry } from './job-registry.js';
+
+const DAY_MS = 86_400_000;
+const DISK_CHECK_MS = 5000;
+const MIN_FREE_BYTES = 256 * 1024 * 1024;
+const SAVE_EVERY = 500;
+const USE_KEY = Buffer.from('use');
+
+/** What the operator lets the crawler do: for whom, where, and with how much disk. */
+export class CrawlPolicy implements Policy {
+  requests = 0;
+  /** Today's requests for each other member. */
+  private use: { day: number; by: Record<PeerId, number> } = { day: 0, by: {} };
+  private diskFull?: string;
+  private diskCheckedAt = 0;
+
+  constructor(
+    private readonly world: Pick<World, 'clock' | 'disk' | 'log'>,
+    private readonly settings: NodeSettings,
+    private readonly banned: ReadonlySet<PeerId>,
+    private readonly store: Store,
+    private readonly book: JobRegistry,
+    private readonly hidden: Blocklist,
+  ) {}
+
+  async load(): Promise<void> {
+    const stored = await this.store.get(USE_KEY);
+    if (stored) this.use = JSON.parse(stored.toString()) as typeof this.use;
+    await this.checkDisk();
+  }
+
+  async save(): Promise<void> {
+    if (this.requests > 0) await this.store.put(USE_KEY, Buffer.from(JSON.stringify(this.use)));
+  }
+
+  refusal(job: Job, host: string): string | undefined {
+    const { role, crawlFor, peerPagesPerDay } = this.settings;
+    if (this.hidden.isBlocked(host)) return 'the host is blocked';
+    if (role === 'client' && !job.private) return 'no member would crawl the host, and a client crawls nothing';
+    if (job.own) return undefined;
+    if (this.banned.has(this.ownerOf(job))) return "the node has banned the job's owner";
+    if (crawlFor === 'self') return 'the node crawls only for itself';
+    return (this.today()[this.ownerOf(job)] ?? 0) >= peerPagesPerDay ? "the day's quota is used up" : undefined;
+  }
+
+  hold(): string | undefined {
+    if (this.world.clock.now() - this.diskCheckedAt >= DISK_CHECK_MS) this.checkDisk().catch(this.complain);
+    return this.diskFull;
+  }
+
+  spent(job: Job): void {
+    const use = this.today();
+    if (!job.own) use[this.ownerOf(job)] = (use[this.ownerOf(job)] ?? 0) + 1;
+    if (++this.requests % SAVE_EVERY === 0) this.save().catch(this.complain);
+  }
+
+  private readonly complain = (err: unknown): void => this.world.log.warn({ err }, 'the disk could not be used');
+
+  private ownerOf(job: Job): PeerId {
+    return this.book.get(job.id)?.owner ?? '';
+  }
+
+  private today(): Record<PeerId, number> {
+    const day = Math.floor(this.world.clock.now() / DAY_MS);
+    if (day !== this.use.day) this.use = { day, by: {} };
+    return this.use.by;
+  }
+
+  private async checkDisk(): Promise<void> {
+    const { world, settings } = this;
+    this.diskCheckedAt = world.clock.now();
+    const { used, free } = await world.disk();
+    this.diskFull = undefined;
+    if (used >= settings.maxDiskBytes) this.diskFull = 'the disk quota is reached; raise it or remove pages';
+    else if (free < MIN_FREE_BYTES) this.diskFull = 'the disk is nearly full; free some space';
+  }
+}

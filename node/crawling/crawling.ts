@@ -1,0 +1,154 @@
+import { Crawler, type Peers, type Result } from '../../crawl/mod.js';
+import type { Blocklist } from '../blocklist/blocklist.js';
+import type { DeclinedPartitions } from '../blocklist/declined-partitions.js';
+import type { Departure } from '../membership/departure.js';
+import type { Swarm } from '../membership/swarm.js';
+import type { PageStore } from '../pages/page-store.js';
+import type { Publisher, Write } from '../replication/publisher.js';
+import { BackgroundTask, Backoff } from '../runtime/background-task.js';
+import type { NodeSettings } from '../runtime/settings.js';
+import type { Store, World } from '../runtime/world.js';
+import { section, type SectionName } from '../storage/sections.js';
+import { Blocks } from './blocks.js';
+import type { CrawlerStatus, Crawling } from './contract.js';
+import { CrawlPolicy } from './crawl-policy.js';
+import { Handover } from './handover.js';
+import { HeaderLookup } from './headers.js';
+import { JobRegistry } from './job-registry.js';
+import { Jobs } from './jobs.js';
+import { describeWaits, Reports } from './progress.js';
+import { Remover } from './removal.js';
+import { Routing } from './routing.js';
+import { UrlStatusLookup } from './url-status.js';
+import { why } from './why.js';
+import { reportWork } from './work.js';
+
+const HOST_BUDGET = 100_000;
+/** Gossip may be missed, so a member's list of jobs is read this often. */
+const CATCH_UP_MS = 30 * 60_000;
+
+/** What crawling uses of the layers below it. */
+export interface CrawlingDependencies {
+  swarm: Swarm;
+  shared: PageStore;
+  own: PageStore;
+  publisher: Publisher;
+  departure: Departure;
+  blocklist: Blocklist;
+  declined: DeclinedPartitions;
+}
+
+/** Puts the crawler and its jobs together, and registers their request handlers. */
+export async function openCrawling(
+  world: World,
+  settings: NodeSettings,
+  { swarm, shared, own, publisher, departure, blocklist, declined }: CrawlingDependencies,
+): Promise<Crawling> {
+  const open = (name: SectionName): Promise<Store> => section(world.store, name);
+  const book: JobRegistry = new JobRegistry(world, swarm, await open('signedJobs'), (job) => crawler.setJob(job));
+  const consent = new CrawlPolicy(world, settings, swarm.rpc.health.banned, await open('crawlQuotas'), book, blocklist);
+  const routing = new Routing(swarm, book);
+  const handover = new Handover(world, swarm, publisher, book);
+  const peers: Peers = {
+    owns: (job, host, passed) => routing.owns(job, host, passed),
+    canPass: (host, passed) => routing.canPass(host, passed),
+    forward: (job, leads) => routing.forward(job, leads),
+    fetchRobots: (job, url) => routing.fetchRobots(job, url),
+    lease: (job, used, wantsMore) => jobs.lease(job, used, wantsMore),
+    takeOver: (host) => handover.parcels(host),
+  };
+  let stopping = false;
+  const crawler: Crawler = await Crawler.open(
+    {
+      store: await open('frontier'),
+      clock: world.clock,
+      random: world.random,
+      fetcher: world.fetcher,
+      read: (resource) => world.work.read(resource),
+      peers,
+      policy: consent,
+      emit: (result) => publish(publisher, result),
+      onError: (err) => world.log[stopping ? 'debug' : 'error']({ err }, 'the crawler met a fault and will try again'),
+    },
+    {
+      delayMs: settings.crawlDelayMs,
+      hostBudget: HOST_BUDGET,
+      refreshesPerDay: settings.refreshPagesPerDay,
+      bytesPerSecond: settings.maxBandwidth,
+    },
+  );
+  routing.serve(crawler);
+  handover.serve(crawler, departure);
+  const fates = new UrlStatusLookup(swarm, crawler);
+  const reports = new Reports(swarm, book, crawler, consent);
+  const jobs: Jobs = new Jobs({ world, swarm, store: await open('ownJobs'), book, crawler, reports, fates }, blocklist);
+  const headers = new HeaderLookup(swarm, own);
+  const remover = new Remover(swarm, publisher, headers, crawler, book, jobs, blocklist);
+  const blocks = new Blocks(swarm, { shared, private: own }, publisher, blocklist, remover, declined);
+  const catchingUp = catchUpTask(world, swarm, book);
+  await Promise.all([book.load(), consent.load(), jobs.load()]);
+
+  return {
+    get busy() {
+      const working = crawler.isBusy() || jobs.busy;
+      return handover.busy || (working && consent.hold() === undefined);
+    },
+    get changes() {
+      return consent.requests + crawler.leadsReceived + jobs.changes;
+    },
+    crawl: (request) => jobs.crawl(request),
+    job: (id) => jobs.status(id),
+    jobs: () => jobs.list(),
+    control: (id, action) => jobs.control(id, action),
+    why: (url) => why({ self: swarm.self, fetcher: world.fetcher, headers, book, fates, hidden: blocklist, jobs }, url),
+    remove: (request) => remover.remove(request),
+    block: (hosts) => blocks.add(hosts),
+    unblock: (hosts) => blocks.lift(hosts),
+    pages: () => crawler.pages(),
+    rank: (ranks) => crawler.rank(ranks),
+    work: () => reportWork(swarm.self, shared, crawler, book),
+    status: () => statusOf(crawler, book, consent.hold(), jobs.standstill()),
+    start() {
+      book.listen();
+      handover.start();
+      crawler.start();
+      jobs.start();
+      catchingUp.wake();
+    },
+    async stop() {
+      stopping = true;
+      await Promise.all([jobs.stop(), handover.stop(), catchingUp.stop(), crawler.close()]);
+      await Promise.all([book.written(), consent.save()]);
+    },
+  };
+}
+
+async function publish(publisher: Publisher, result: Result): Promise<void> {
+  const { url } = result;
+  let write: Write = { kind: 'removed', url };
+  if (result.kind === 'page') write = { kind: 'page', page: result.page };
+  else if (result.kind === 'alias') write = { kind: 'alias', url, target: result.target };
+  // The publisher sees it through from here, and logs a refusal.
+  const _outcomes = await publisher.publish([write], result.private ? 'private' : 'shared');
+}
+
+function catchUpTask(world: World, swarm: Swarm, book: JobRegistry): BackgroundTask {
+  const backoff = new Backoff();
+  return new BackgroundTask(world, "reading the swarm's crawl jobs", async () => {
+    const others = swarm.roster.active().filter(({ id }) => id !== swarm.self);
+    const peer = others.at(Math.floor(world.random() * others.length));
+    return peer === undefined || (await book.catchUp(peer.id)) ? CATCH_UP_MS : backoff.next();
+  });
+}
+
+/** Anyone on this machine may read the status, so it names no host of a private job. */
+function statusOf(crawler: Crawler, book: JobRegistry, hold?: string, standstill?: string): CrawlerStatus {
+  const { busiest, count, queued } = crawler.census();
+  const waits = crawler.waits().map((wait) => {
+    return wait.jobs.some((id) => book.get(id))
+      ? wait
+      : { ...wait, host: 'a private host', reason: wait.failing ? 'it is failing' : wait.reason };
+  });
+  const hosts = busiest.map(([host, fetched]) => ({ host, fetched }));
+  return { hosts, hostCount: count, queued, waiting: hold ?? describeWaits(waits) ?? standstill };
+}

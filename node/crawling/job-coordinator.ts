@@ -1,0 +1,258 @@
+import { Mutex } from 'async-mutex';
+import { type Crawler, hostOf, seedLead } from '../../crawl/mod.js';
+import { type JobProgress, JobRecord, JobState, type LeaseRequest, type PeerId, Refusal } from '../../protocol/mod.js';
+import type { Swarm } from '../membership/swarm.js';
+import { BackgroundTask } from '../runtime/background-task.js';
+import { DURABLY, type Store, type World } from '../runtime/world.js';
+import type { JobStatus } from './contract.js';
+import { jobOf, type JobRegistry, MAX_JOB_BYTES } from './job-registry.js';
+import {
+  hasLeftovers,
+  isFull,
+  type OwnJob,
+  PRIVATE_PART,
+  privateBounds,
+  privateId,
+  statusOf,
+  widen,
+} from './own-job.js';
+import { type Reports, sum } from './progress.js';
+import { latestWithin, MAX_REMOVED, removedBy, withinReach } from './removed.js';
+import { Seeds } from './seeds.js';
+import type { UrlStatusLookup } from './url-status.js';
+
+const FIRST_POLL_MS = 50;
+const POLL_MS = 300;
+/** A finished job that has URLs at hosts with a long wait. */
+const SLOW_POLL_MS = 60_000;
+const MAX_LEASE = 64;
+
+export interface JobContext {
+  world: World;
+  swarm: Swarm;
+  store: Store;
+  book: JobRegistry;
+  crawler: Crawler;
+  reports: Reports;
+  fates: UrlStatusLookup;
+}
+
+/** Leads one of this node's jobs: signs its versions, deals out its pages, widens its scope, and sees it end. */
+export class JobCoordinator {
+  private readonly watching: BackgroundTask;
+  private readonly mutex = new Mutex();
+  private readonly saves = new Mutex();
+  private readonly seeds: Seeds;
+  /** Members that may have a part in the job that they have not reported. */
+  private readonly unheard = new Set<PeerId>();
+  private lastPoll = '';
+  private polls = 0;
+  /** Whether it waits for something that may take long: a member, or room on a disk. */
+  private stalled = false;
+
+  constructor(
+    private readonly context: JobContext,
+    readonly record: OwnJob,
+  ) {
+    this.watching = new BackgroundTask(context.world, 'watching a crawl job', () =>
+      this.mutex.runExclusive(() => this.watch()),
+    );
+    this.seeds = new Seeds(record, context.fates);
+  }
+
+  get busy(): boolean {
+    return this.record.state === JobState.running && !this.stalled;
+  }
+
+  /** Picks up after a restart, which may have come between saving the order and signing it. */
+  resume(): void {
+    const { id, version, shared } = this.record;
+    if (shared.seeds.length === 0 || this.context.book.get(id)?.record.version !== version) this.announce();
+    // Not all who worked on the job are on record.
+    if (this.record.state === JobState.running && shared.seeds.length > 0) {
+      for (const { id: peer } of this.context.swarm.roster.all()) this.unheard.add(peer);
+    }
+    this.watching.wake();
+  }
+
+  async stop(): Promise<void> {
+    await this.watching.stop();
+    await Promise.all([this.mutex.waitForUnlock(), this.saves.waitForUnlock()]);
+  }
+
+  /** The same command again: a job that has ended starts a new round, and any other goes on. */
+  run(parts: Pick<OwnJob, 'shared' | 'private'>): Promise<void> {
+    return this.mutex.runExclusive(async () => {
+      const { record } = this;
+      if (record.state === JobState.running && record.round > 0) return;
+      if (record.state !== JobState.paused) {
+        Object.assign(record, parts, { round: record.round + 1, pass: record.pass + 1, leases: {}, totals: {} });
+        record.unfetched = record.waiting = record.removed = undefined;
+        this.seeds.clear();
+      }
+      await this.change(JobState.running);
+    });
+  }
+
+  /** Does nothing unless the job is in one of the states `from`. */
+  move(from: JobState[], to: JobState): Promise<void> {
+    return this.mutex.runExclusive(async () => {
+      if (!from.includes(this.record.state)) return;
+      await this.change(to);
+      // Gossip is only best effort, and the operator expects the requests to have stopped.
+      if (to !== JobState.running) await this.poll();
+      await this.save();
+    });
+  }
+
+  /** Keeps the rest of this round away from URLs and sites that the operator has removed. */
+  avoid(entries: string[]): Promise<void> {
+    return this.mutex.runExclusive(async () => {
+      const { request, shared, state, removed = [] } = this.record;
+      if (state === JobState.cancelled || shared.seeds.length === 0) return;
+      const fresh = withinReach({ ...shared, scope: request.scope }, entries).filter((each) => !removed.includes(each));
+      if (fresh.length === 0) return;
+      this.record.removed = [...removed, ...fresh].slice(-MAX_REMOVED);
+      await this.change(state);
+    });
+  }
+
+  /** A member that was given up took its frontier with it. A new pass leads its successors back there. */
+  mend(): void {
+    if (this.lostWorkers().length > 0) this.watching.wake();
+  }
+
+  async lease(holder: PeerId | undefined, { round, used, wantsMore }: LeaseRequest): Promise<number> {
+    const { leases, request } = this.record;
+    if (round !== this.record.round) throw new Refusal('not-ready', 'that round of the job is over');
+    const name = holder ?? PRIVATE_PART;
+    leases[name] = used;
+    const left = Math.max(0, (request.maxPages ?? 0) - Object.values(leases).reduce((a, b) => a + b));
+    // Shares shrink towards the end, so that one slow host does not sit on the last pages.
+    const share = Math.ceil(left / (2 * Math.max(1, this.context.swarm.roster.placement.members.length)));
+    const allowed = (leases[name] = used + (wantsMore ? Math.min(share, MAX_LEASE) : 0));
+    if (allowed > used) await this.save();
+    return allowed;
+  }
+
+  status(): JobStatus {
+    return statusOf(this.record, this.context.swarm.self, this.seeds.list());
+  }
+
+  private async change(state: JobState): Promise<void> {
+    this.record.state = state;
+    this.record.version++;
+    this.lastPoll = '';
+    this.polls = 0;
+    await this.save();
+    this.announce();
+    this.watching.wake();
+  }
+
+  private announce(): void {
+    const { book, crawler } = this.context;
+    const { id, key, version, round, pass, state, request, shared, private: own, totals, removed = [] } = this.record;
+    const { private: _, ...bounds } = request;
+    const record = { ...bounds, key, version, round, pass, state, removed: [] };
+    if (shared.seeds.length > 0) {
+      const reported = Object.entries(totals).flatMap(([name, each]) => (name === PRIVATE_PART ? [] : each));
+      const bare = { ...record, roots: shared.roots, totals: sum(reported) };
+      book.issue({ ...bare, removed: latestWithin(removed, MAX_JOB_BYTES - JobRecord.encode(bare).length) });
+    }
+    if (own.seeds.length > 0) {
+      const job = jobOf(privateId(id), { ...record, ...privateBounds(this.record) }, true);
+      crawler.setJob({ ...job, private: true, typed: own.typed });
+    }
+  }
+
+  private save(): Promise<void> {
+    const { id } = this.record;
+    return this.saves.runExclusive(() =>
+      this.context.store.put(Buffer.from(id), Buffer.from(JSON.stringify(this.record)), DURABLY),
+    );
+  }
+
+  private lostWorkers(): PeerId[] {
+    const { roster } = this.context.swarm;
+    return [...Object.keys(this.record.totals), ...this.unheard].filter((peer) => roster.get(peer)?.absence);
+  }
+
+  private async watch(): Promise<number | undefined> {
+    const { record } = this;
+    const { crawler } = this.context;
+    if (record.state === JobState.paused || record.state === JobState.cancelled) return undefined;
+    const lost = this.lostWorkers();
+    if (lost.length > 0) {
+      for (const peer of lost) {
+        delete record.totals[peer];
+        delete record.leases[peer];
+        this.unheard.delete(peer);
+      }
+      record.pass++;
+      await this.change(JobState.running);
+    }
+    if (record.seeded < record.pass) {
+      const isRemoved = removedBy(record.removed ?? []);
+      await crawler.submit(record.id, record.shared.seeds.filter((url) => !isRemoved(url)).map(seedLead));
+      await crawler.submit(privateId(record.id), record.private.seeds.map(seedLead));
+      record.seeded = record.pass;
+      await this.save();
+    }
+    if (record.state === JobState.finished && !hasLeftovers(record)) return undefined;
+
+    const { reports, missing } = await this.poll();
+    if (widen(record, reports)) {
+      record.pass++;
+      await this.change(JobState.running);
+      return 0;
+    }
+    const all = [...reports.values()];
+    const due = all.some(({ totals, resting }) => (totals?.queued ?? 0) > resting);
+    const idle = missing.length === 0 && all.every(({ busy }) => busy === 0) && (!due || isFull(record));
+    const poll = JSON.stringify([...reports]);
+    const ended = idle && poll === this.lastPoll;
+    this.stalled = missing.length > 0 && poll === this.lastPoll;
+    this.lastPoll = poll;
+    if (record.state === JobState.finished) return hasLeftovers(record) ? SLOW_POLL_MS : undefined;
+
+    await this.seeds.lookUp(ended);
+    if (ended) {
+      await this.change(JobState.finished);
+      // A member that missed the gossip would take the next job for a part of this crawl, and not fetch anew.
+      await this.poll();
+    }
+    // A small job should be over at once, and a long one should not cost much to watch.
+    return idle ? FIRST_POLL_MS / 5 : Math.min(POLL_MS, FIRST_POLL_MS * ++this.polls);
+  }
+
+  /** `missing` are the members that may have a part in the job and do not answer. */
+  private async poll(): Promise<{ reports: Map<PeerId, JobProgress>; missing: PeerId[] }> {
+    const { record } = this;
+    const { book, reports: source } = this.context;
+    const entry = record.shared.seeds.length > 0 ? book.get(record.id) : undefined;
+    const answers = entry ? await source.everywhere(entry) : new Map<PeerId, JobProgress | undefined>();
+    if (record.private.seeds.length > 0) answers.set(PRIVATE_PART, await source.here(privateId(record.id)));
+    const reports = new Map<PeerId, JobProgress>();
+    const missing: PeerId[] = [];
+    for (const [peer, report] of answers) {
+      this.unheard[report ? 'delete' : 'add'](peer);
+      if (report) reports.set(peer, report);
+      else if (this.mayInvolve(peer)) missing.push(peer);
+      if (report?.totals && (report.received > 0 || Object.values(report.totals).some(Boolean))) {
+        record.totals[peer] = report.totals;
+      }
+    }
+    // Should it be given up, the job must be mended.
+    for (const peer of missing) record.totals[peer] ??= sum([]);
+    const silence = missing.length > 0 ? `the member ${missing[0]} does not answer; its hosts wait for it` : undefined;
+    record.waiting = silence ?? [...reports.values()].find(({ waiting }) => waiting)?.waiting?.slice(0, 500);
+    return { reports, missing };
+  }
+
+  private mayInvolve(peer: PeerId): boolean {
+    const { request, shared, totals } = this.record;
+    if (peer in totals || request.scope === 'domain' || request.scope === 'web') return true;
+    const hosts = [...shared.seeds.map(hostOf), ...shared.roots.map((root) => root.split('/', 1)[0])];
+    return hosts.some((host) => this.context.swarm.roster.placement.crawlerOf(host) === peer);
+  }
+}

@@ -1,0 +1,196 @@
+import { hash } from 'node:crypto';
+import { Mutex } from 'async-mutex';
+import { checkSelectors, type Job, type Scope } from '../../crawl/mod.js';
+import { JobRecord, LIST_JOBS, type PeerId, Refusal, Signed, unanswered } from '../../protocol/mod.js';
+import type { Swarm } from '../membership/swarm.js';
+import { DURABLY, type Store, type World } from '../runtime/world.js';
+import { SCOPES } from './contract.js';
+import { patternsOf } from './removed.js';
+
+/** Well within a gossiped message. */
+export const MAX_JOB_BYTES: number = 96 * 1024;
+const MAX_JOBS_OF_A_PEER = 1000;
+const MAX_BYTES_OF_A_PEER: number = 4 * 1024 * 1024;
+const MAX_BYTES_OF_PEERS: number = 32 * 1024 * 1024;
+/** What a job costs in memory beside its record. */
+const ENTRY_BYTES = 2048;
+const LIST_JOBS_AT_ONCE = 32;
+
+export interface RegisteredJob {
+  id: string;
+  owner: PeerId;
+  record: JobRecord;
+  /** The encoded `Signed`. */
+  bytes: Uint8Array<ArrayBuffer>;
+}
+
+export function jobId(owner: PeerId, key: string): string {
+  return hash('sha256', `${owner} ${key}`).slice(0, 16);
+}
+
+/** A record as the crawler takes it. */
+export function jobOf(id: string, record: JobRecord, own: boolean): Job {
+  const { round, pass, state, roots, depth, maxPages, include, exclude, removed, keep, drop } = record;
+  const selectors = keep.length + drop.length > 0 ? { keep, drop } : undefined;
+  const scope = record.scope as Scope;
+  return {
+    id,
+    round,
+    pass,
+    state,
+    scope,
+    roots,
+    depth,
+    maxPages,
+    include,
+    exclude: [...exclude, ...patternsOf(removed)],
+    selectors,
+    own,
+    private: false,
+    typed: [],
+  };
+}
+
+/** The swarm's signed jobs: stored, gossiped, and fetched by a node that was away. */
+export class JobRegistry {
+  private readonly entries = new Map<string, RegisteredJob>();
+  private readonly writes = new Mutex();
+  private readonly topic: string;
+
+  constructor(
+    private readonly world: Pick<World, 'transport' | 'log'>,
+    private readonly swarm: Swarm,
+    private readonly store: Store,
+    private readonly onJob: (job: Job) => void,
+  ) {
+    this.topic = `rookery/${swarm.manifest.id}/jobs`;
+    swarm.rpc.handle(LIST_JOBS, ({ after }) => {
+      const ids = [...this.entries.keys()].filter((id) => id > after).sort();
+      return { jobs: ids.slice(0, LIST_JOBS_AT_ONCE).flatMap((id) => this.entries.get(id)?.bytes ?? []) };
+    });
+  }
+
+  async load(): Promise<void> {
+    for await (const bytes of this.store.values()) {
+      const entry = read(bytes);
+      if (entry) this.enter(entry);
+    }
+  }
+
+  listen(): void {
+    this.world.transport.subscribe(this.topic, (bytes) => this.hear(bytes));
+  }
+
+  get(id: string): RegisteredJob | undefined {
+    return this.entries.get(id);
+  }
+
+  all(): RegisteredJob[] {
+    return [...this.entries.values()];
+  }
+
+  /** Signs a new version of one of this node's jobs, and tells the swarm. */
+  issue(record: JobRecord): void {
+    const bytes = Signed.encode(this.swarm.notary.sign('job', JobRecord.encode(record)));
+    this.keep({ id: jobId(this.swarm.self, record.key), owner: this.swarm.self, record, bytes });
+    this.world.transport.publish(this.topic, bytes);
+  }
+
+  /** Takes a job from a peer, and gives the newest version known. Throws a `Refusal`. */
+  learn(bytes: Uint8Array): RegisteredJob {
+    const entry = read(bytes);
+    if (!entry) throw new Refusal('forbidden', 'the job is malformed');
+    const known = this.entries.get(entry.id);
+    if (known && known.record.version >= entry.record.version) return known;
+    if (!this.swarm.notary.verify('job', Signed.decode(bytes))) {
+      throw new Refusal('forbidden', "the job's signature does not hold");
+    }
+    if (entry.owner !== this.swarm.self) this.admit(entry, known);
+    const { keep, drop } = entry.record;
+    if (keep.length + drop.length > 0 && checkSelectors({ keep, drop }) !== undefined) {
+      throw new Refusal('over-limit', "this node cannot use the job's selectors");
+    }
+    this.keep(entry);
+    return entry;
+  }
+
+  tryToLearn(bytes: Uint8Array): RegisteredJob | undefined {
+    try {
+      return this.learn(bytes);
+    } catch (error) {
+      return unanswered(error);
+    }
+  }
+
+  /** Reads a peer's jobs. False if it did not answer. */
+  async catchUp(peer: PeerId): Promise<boolean> {
+    let after = '';
+    // No honest peer has more jobs than this to list.
+    for (let listed = 0; listed < (2 * MAX_BYTES_OF_PEERS) / ENTRY_BYTES; listed += LIST_JOBS_AT_ONCE) {
+      const answer = await this.swarm.rpc.call(peer, LIST_JOBS, { after }).catch(unanswered);
+      if (!answer) return false;
+      for (const bytes of answer.jobs) this.tryToLearn(bytes);
+      // Jobs that were refused here must not hide those after them.
+      const last = answer.jobs.length < LIST_JOBS_AT_ONCE ? undefined : read(answer.jobs[answer.jobs.length - 1]);
+      if (!last || last.id <= after) break;
+      after = last.id;
+    }
+    return true;
+  }
+
+  /** Resolves when every job known so far is on disk. */
+  written(): Promise<void> {
+    return this.writes.waitForUnlock();
+  }
+
+  /** Only a forgery is invalid. The neighbour that passed on a job must not be blamed for this node's limits. */
+  private hear(bytes: Uint8Array): boolean {
+    try {
+      this.learn(bytes);
+      return true;
+    } catch (error) {
+      unanswered(error);
+      return error instanceof Refusal && error.code !== 'forbidden';
+    }
+  }
+
+  private admit(entry: RegisteredJob, replaced: RegisteredJob | undefined): void {
+    const { rpc, self } = this.swarm;
+    if (!rpc.limits.hasLeft(entry.owner, 'jobVersions')) {
+      throw new Refusal('busy', "the job's owner changes its jobs too often; try again later");
+    }
+    rpc.limits.charge(entry.owner, 'jobVersions', 1);
+    const others = this.all().filter((other) => other !== replaced && other.owner !== self);
+    const owned = others.filter(({ owner }) => owner === entry.owner);
+    const sizeWith = (entries: RegisteredJob[]): number =>
+      entries.reduce((sum, other) => sum + other.bytes.length + ENTRY_BYTES, entry.bytes.length);
+    if (owned.length >= MAX_JOBS_OF_A_PEER || sizeWith(owned) > MAX_BYTES_OF_A_PEER) {
+      throw new Refusal('over-limit', 'this node takes no more jobs of that peer');
+    }
+    if (sizeWith(others) > MAX_BYTES_OF_PEERS) throw new Refusal('over-limit', 'this node takes no more jobs');
+  }
+
+  private keep(entry: RegisteredJob): void {
+    this.enter(entry);
+    this.writes
+      .runExclusive(() => this.store.put(Buffer.from(entry.id), Buffer.from(entry.bytes), DURABLY))
+      .catch((err: unknown) => this.world.log.error({ err }, 'a crawl job could not be stored'));
+  }
+
+  private enter(entry: RegisteredJob): void {
+    this.entries.set(entry.id, entry);
+    this.onJob(jobOf(entry.id, entry.record, entry.owner === this.swarm.self));
+  }
+}
+
+function read(bytes: Uint8Array): RegisteredJob | undefined {
+  if (bytes.length > MAX_JOB_BYTES + 1024) return undefined;
+  try {
+    const { signer, payload } = Signed.decode(bytes);
+    const record = JobRecord.decode(payload);
+    if (!SCOPES.includes(record.scope as Scope)) return undefined;
+    return { id: jobId(signer, record.key), owner: signer, record, bytes: Uint8Array.from(bytes) };
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,13 @@
+// What commands do to a data folder themselves, with no node between.
+import type { Store } from '../runtime/world.js';
+import { openStore } from '../storage/level-store.js';
+
+export { hasStore, saveBackup, unpackBackup, verifyBackup } from '../admin/backup/backup-file.js';
+export { readBackup } from '../admin/backup/backup-format.js';
+export { askForRebuild } from '../admin/doctor/rebuild.js';
+
+/** Fails with `folder-locked` while a node runs there. */
+export async function withStore<Result>(folder: string, use: (store: Store) => Promise<Result>): Promise<Result> {
+  const store = await openStore(folder);
+  return use(store).finally(() => store.close());
+}

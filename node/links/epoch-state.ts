@@ -1,0 +1,200 @@
+import { setImmediate } from 'node:timers/promises';
+import {
+  homeOf,
+  InGraph,
+  OutGraph,
+  OutLinkWriter,
+  packNumbers,
+  type PageId,
+  type Parcel,
+  PartitionSet,
+  unpackAscending,
+  unpackNumbers,
+} from '../../index/mod.js';
+import { addDigests, type LinkDelivery, type PeerId, Phase, Refusal } from '../../protocol/mod.js';
+import type { Entry } from '../pages/entry.js';
+import { entriesFor, NO_FINDINGS } from './findings.js';
+import { IDS_PER_LOOKUP, resolveTargets } from './resolve.js';
+import type { RemoteWorker, WorkerContext } from './worker-context.js';
+
+const PAGES_AT_ONCE = 64;
+const ENTRIES_PER_WRITE = 512;
+
+/** One worker's part in one epoch. The driver has every worker end a phase before any starts the next. */
+export class EpochState {
+  private readonly partitions: PartitionSet;
+  /** A worker's number is its first partition. */
+  private readonly numbers: number[];
+  /** Numbers the pages that can be found. */
+  private readonly pages = new Map<PageId, number>();
+  private readonly aliases = new Map<PageId, PageId>();
+  private readonly removed: PageId[] = [];
+  private readonly targets = new Set<PageId>();
+  private readonly received = new Map<PeerId, number>();
+  private graphDigest = 0;
+  private incoming = new InGraph(this.pages, []);
+  private outgoing = new OutGraph(this.pages, () => -1);
+  /** What it takes from other workers now. */
+  private expects: 'nothing' | 'links' | 'shares' = 'nothing';
+  private abandoned = false;
+
+  constructor(
+    private readonly site: WorkerContext,
+    readonly epoch: number,
+    private readonly workers: readonly PeerId[],
+  ) {
+    this.partitions = PartitionSet.where((partition) => workers[partition] === site.self);
+    this.numbers = workers.map((peer) => (peer === '' ? -1 : workers.indexOf(peer)));
+  }
+
+  async run(phase: Phase): Promise<number> {
+    await this.pause();
+    if (phase === Phase.iterate) return this.iterate();
+    if (phase === Phase.commit) return this.commit();
+    await (phase === Phase.load ? this.load() : phase === Phase.send ? this.send() : this.sort());
+    return 0;
+  }
+
+  /** The running phase fails at its next pause. */
+  abandon(): void {
+    this.abandoned = true;
+  }
+
+  lookUp(packed: Uint8Array): Uint8Array<ArrayBuffer> {
+    const ids = unpackAscending(packed);
+    if (ids.length > IDS_PER_LOOKUP) throw new Refusal('over-limit', `a look-up has at most ${IDS_PER_LOOKUP} ids`);
+    const pairs: PageId[] = [];
+    for (const id of ids) {
+      const alias = this.aliases.get(id);
+      if (this.pages.has(id)) pairs.push(id, id);
+      else if (alias !== undefined && alias !== id) pairs.push(id, alias);
+    }
+    return packNumbers(pairs);
+  }
+
+  takeLinks(from: PeerId, { sequence, parcel }: LinkDelivery): void {
+    const next = this.received.get(from) ?? 0;
+    if (sequence < next) return;
+    if (sequence > next || parcel === undefined || this.expects !== 'links') throw outOfTurn();
+    this.incoming.add(this.numberOf(from), parcel);
+    this.received.set(from, next + 1);
+  }
+
+  takeShares(from: PeerId, shares: Uint8Array): void {
+    if (this.expects !== 'shares') throw outOfTurn();
+    this.incoming.raise(this.numberOf(from), shares);
+  }
+
+  private async load(): Promise<void> {
+    const writer = new OutLinkWriter();
+    const hosts: number[] = [];
+    await this.site.extracts.prune();
+    for (const partition of this.partitions) {
+      const extract = await this.site.extracts.refresh(partition, writer);
+      this.graphDigest = addDigests(this.graphDigest, extract.digest);
+      const pages = unpackNumbers(extract.pages);
+      for (let i = 0; i < pages.length; i += 2) this.pages.set(pages[i], hosts.push(pages[i + 1]) - 1);
+      const aliases = unpackNumbers(extract.aliases);
+      for (let i = 0; i < aliases.length; i += 2) this.aliases.set(aliases[i], aliases[i + 1]);
+      for (const id of unpackNumbers(extract.removed)) this.removed.push(id);
+      for (const id of extract.links ? unpackNumbers(extract.links.targets) : []) this.targets.add(id);
+      if (pages.length > 0) await this.pause();
+    }
+    this.requireHeld();
+    this.incoming = new InGraph(this.pages, hosts);
+    this.outgoing = new OutGraph(this.pages, (id) => this.workerOf(id));
+    this.expects = 'links';
+  }
+
+  private async send(): Promise<void> {
+    const { epoch } = this;
+    const resolve = await resolveTargets(
+      this.targets,
+      (id) => this.workerOf(id),
+      async (worker, ids) => (await this.colleague(worker).lookUp({ epoch, ids })).pairs,
+    );
+    this.targets.clear();
+    const sent = new Uint32Array(this.workers.length);
+    const deliver = async ([worker, parcel]: [number, Parcel]): Promise<void> => {
+      await this.colleague(worker).deliverLinks({ epoch, sequence: sent[worker]++, parcel });
+      await this.pause();
+    };
+    for (const partition of this.partitions) {
+      const { links } = this.site.extracts.get(partition);
+      if (links === undefined) continue;
+      for (const full of this.outgoing.route(links, resolve)) await deliver(full);
+      await this.pause();
+    }
+    await Promise.all(this.outgoing.rest().map(deliver));
+  }
+
+  private async sort(): Promise<void> {
+    if (this.expects !== 'links') throw outOfTurn();
+    this.expects = 'nothing';
+    for (const _ of this.incoming.sort()) await this.pause();
+    this.expects = 'shares';
+  }
+
+  /** Returns the number of messages sent. After a round in which no worker sent any, the ranks are final. */
+  private async iterate(): Promise<number> {
+    const { epoch } = this;
+    for (const _ of this.incoming.sweep()) await this.pause();
+    const messages = this.outgoing.risen(this.incoming.ranks);
+    await Promise.all(messages.map(([worker, shares]) => this.colleague(worker).deliverShares({ epoch, shares })));
+    return messages.length;
+  }
+
+  /** Returns the digest of the links that it read and of the entries that it leaves. */
+  private async commit(): Promise<number> {
+    const { site, incoming } = this;
+    if (this.expects !== 'shares') throw outOfTurn();
+    const entries: Entry[] = [];
+    const write = (): Promise<void> => {
+      this.requireHeld();
+      return site.write(entries.splice(0));
+    };
+    for (const [i, id] of [...this.pages.keys(), ...this.aliases.keys(), ...this.removed].entries()) {
+      const findings =
+        i < this.pages.size
+          ? { anchors: incoming.anchors(i), rank: incoming.ranks[i], inLinks: incoming.inLinks(i) }
+          : NO_FINDINGS;
+      entries.push(...entriesFor(site.pages, id, findings));
+      if (entries.length >= ENTRIES_PER_WRITE) await write();
+      if (i % PAGES_AT_ONCE === 0) await this.pause();
+    }
+    await write();
+    return [...this.partitions]
+      .map((partition) => site.pages.summary(partition))
+      .reduce((sum, ledger) => addDigests(sum, addDigests(ledger.linkDigest, ledger.rankDigest)), this.graphDigest);
+  }
+
+  private workerOf(id: PageId): number {
+    return this.numbers[homeOf(id)] ?? -1;
+  }
+
+  private numberOf(peer: PeerId): number {
+    const number = this.workers.indexOf(peer);
+    if (number < 0) throw new Refusal('forbidden', 'you are no worker in this epoch');
+    return number;
+  }
+
+  private colleague(worker: number): RemoteWorker {
+    return this.site.colleague(this.workers[worker]);
+  }
+
+  private requireHeld(): void {
+    if (![...this.partitions].every((partition) => this.site.holds(partition))) {
+      throw new Refusal('not-ready', 'this node does not hold those partitions');
+    }
+  }
+
+  /** Lets searches in. */
+  private async pause(): Promise<void> {
+    await setImmediate();
+    if (this.abandoned) throw new Refusal('not-ready', 'that epoch was given up');
+  }
+}
+
+function outOfTurn(): Refusal {
+  return new Refusal('failed', 'that is not what this phase of the epoch takes');
+}

@@ -1,0 +1,95 @@
+import { hash } from 'node:crypto';
+import { checkAddress, isLoopbackAddress, isPublicAddress, swarmKeyOf, swarmKeySecret } from '../../protocol/mod.js';
+import { NodeError } from '../runtime/errors.js';
+import type { Swarm } from './swarm.js';
+
+const PREFIX = 'rookery1_';
+const CHECK_BYTES = 4;
+const MAX_ADDRESSES = 6;
+/** Other members' addresses keep an invitation good while its giver is off. */
+const MAX_OF_OTHERS = 2;
+const MAX_LENGTH = 8192;
+const NO_KEY = '-';
+
+/** All that a node needs to join a swarm. */
+export interface Invite {
+  /** The manifest's id. */
+  swarm: string;
+  /** The text of a swarm key. */
+  key?: string;
+  addresses: string[];
+}
+
+export interface Invitation {
+  invite: string;
+  /** Who cannot use it, and what mends that. */
+  hint?: string;
+}
+
+export function invitation(swarm: Swarm, own: string[], key: string | undefined): Invitation {
+  const others = swarm.roster
+    .active()
+    .filter(({ id, serves }) => id !== swarm.self && serves)
+    .flatMap(({ addresses }) => farthestFirst(addresses).slice(0, 1));
+  const outward = [
+    ...farthestFirst(own).slice(0, MAX_ADDRESSES - MAX_OF_OTHERS),
+    ...farthestFirst(others).slice(0, MAX_OF_OTHERS),
+  ];
+  const addresses = outward.length > 0 ? outward : own.slice(0, MAX_ADDRESSES);
+  return {
+    invite: writeInvite({ swarm: swarm.manifest.id, key, addresses }),
+    hint: hintOn(outward),
+  };
+}
+
+/** One word that no shell or chat program alters, with a checksum that shows if it was cut short. */
+export function writeInvite({ swarm, key, addresses }: Invite): string {
+  const body = Buffer.from([swarm, key === undefined ? NO_KEY : swarmKeySecret(key), ...addresses].join(' '));
+  return PREFIX + Buffer.concat([body, checksum(body)]).toString('base64url');
+}
+
+/** Takes an invitation as it is pasted: wrapped over lines, in quotes, or after the words "rookery join". */
+export function readInvite(text: string): Invite {
+  if (text.length > MAX_LENGTH) throw refusal('that is far too long for an invitation');
+  const [, version, encoded] = /rookery(\d+)_([\w-]*)/.exec(text.replace(/[\s\p{Cf}]/gu, '')) ?? [];
+  if (version === undefined) {
+    const mend = text.startsWith('/') ? 'an address goes to "rookery start --bootstrap"' : undefined;
+    throw refusal(`that is no invitation, which starts with ${PREFIX}`, mend);
+  }
+  if (`rookery${version}_` !== PREFIX) throw refusal('the invitation is from a newer rookery', 'upgrade this one');
+  const bytes = Buffer.from(encoded, 'base64url');
+  const body = bytes.subarray(0, -CHECK_BYTES);
+  const [swarm, secret, ...addresses] = body.toString().split(' ');
+  const sound =
+    checksum(body).equals(bytes.subarray(-CHECK_BYTES)) &&
+    /^[0-9a-f]{24}$/.test(swarm) &&
+    (secret === NO_KEY || /^[0-9a-f]{64}$/.test(secret)) &&
+    addresses.length > 0 &&
+    addresses.length <= MAX_ADDRESSES &&
+    addresses.every((address) => checkAddress(address, 'dial') === undefined);
+  if (!sound) throw refusal('the invitation is cut short or altered');
+  return { swarm, key: secret === NO_KEY ? undefined : swarmKeyOf(secret), addresses };
+}
+
+/** Without those that only this machine can use. */
+function farthestFirst(addresses: string[]): string[] {
+  return addresses
+    .filter((address) => !isLoopbackAddress(address) && checkAddress(address, 'dial') === undefined)
+    .sort((a, b) => Number(isPublicAddress(b)) - Number(isPublicAddress(a)));
+}
+
+function hintOn(outward: string[]): string | undefined {
+  if (outward.some(isPublicAddress)) return undefined;
+  return outward.length === 0
+    ? 'Only this machine can use this invitation. Start the node with --listen /ip4/0.0.0.0/tcp/4747, and invite again.'
+    : 'Only the local network can use this invitation. For others, forward the port on the router and start the node ' +
+        'with --announce /ip4/PUBLIC-IP/tcp/PORT, or join a swarm that has a --relay.';
+}
+
+function checksum(body: Buffer): Buffer {
+  return hash('sha256', body, 'buffer').subarray(0, CHECK_BYTES);
+}
+
+function refusal(cause: string, mend = 'copy the whole line that "rookery invite" prints'): NodeError {
+  return new NodeError('bad-request', `${cause}; ${mend}`);
+}

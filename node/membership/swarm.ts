@@ -1,0 +1,29 @@
+import { GET_MANIFEST, type Manifest, type PeerId, RecordSigner, Roster, Rpc } from '../../protocol/mod.js';
+import type { NodeSettings } from '../runtime/settings.js';
+import type { World } from '../runtime/world.js';
+import { section } from '../storage/sections.js';
+import { findSwarm } from './join.js';
+import { Membership } from './membership.js';
+
+/** This node's place among its peers. */
+export interface Swarm {
+  self: PeerId;
+  manifest: Manifest;
+  notary: RecordSigner;
+  rpc: Rpc;
+  roster: Roster;
+  membership: Membership;
+}
+
+/** Finds the node's swarm and reads the members known before. It announces nothing and answers nobody yet. */
+export async function openSwarm(world: World, settings: NodeSettings): Promise<{ swarm: Swarm; contact?: PeerId }> {
+  const store = await section(world.store, 'membership');
+  const { manifest, contact } = await findSwarm(world, store, settings);
+  const notary = new RecordSigner(world.signer, manifest.id);
+  const roster = new Roster(notary, manifest.replicas);
+  const rpc = new Rpc(world.transport, world.clock, manifest.id, (err) => world.log.error({ err }, 'a request failed'));
+  rpc.handle(GET_MANIFEST, () => manifest);
+  const membership = new Membership(world, settings, store, { swarm: manifest.id, notary, rpc, roster });
+  await membership.load();
+  return { swarm: { self: notary.id, manifest, notary, rpc, roster, membership }, contact };
+}

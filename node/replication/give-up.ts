@@ -1,0 +1,20 @@
+import { PartitionSet } from '../../index/mod.js';
+import type { PeerId } from '../../protocol/mod.js';
+import type { Swarm } from '../membership/swarm.js';
+import type { Holdings } from '../pages/holdings.js';
+
+/**
+ * Ends the wait for members that do not answer, and starts afresh the partitions that nobody else holds: this node
+ * declares what it has of them whole, and repair takes them to their places. Nothing is deleted, so the pages of a
+ * holder that returns after all are merged in.
+ */
+export async function giveUp(swarm: Swarm, holdings: Holdings): Promise<{ members: PeerId[]; partitions: number }> {
+  const { membership, roster } = swarm;
+  const answers = await Promise.all(roster.active().map(async ({ id }) => ({ id, up: await membership.syncWith(id) })));
+  const members = answers.flatMap(({ id, up }) => (up ? [] : id));
+  for (const member of roster.active()) if (members.includes(member.id)) membership.giveUp(member);
+  const lost = PartitionSet.where((partition) => roster.holders('pages', partition).length === 0);
+  await holdings.gain(lost);
+  await membership.tellSome();
+  return { members, partitions: lost.size };
+}

@@ -1,0 +1,227 @@
+import { Mutex } from 'async-mutex';
+import { hasCredentials, hostOf, type Page } from '../../crawl/mod.js';
+import { pageId, PartitionSet } from '../../index/mod.js';
+import {
+  CATCH_UP,
+  hashBody,
+  isActive,
+  MAX_TITLE_LENGTH,
+  NO_BODY,
+  openRecord,
+  Part,
+  type PeerId,
+  RecordKind,
+  signRecord,
+  unanswered,
+} from '../../protocol/mod.js';
+import type { Swarm } from '../membership/swarm.js';
+import type { Counters } from '../pages/counters.js';
+import { recordEntry } from '../pages/entry.js';
+import { type Outbox, sizeOf, type UnsignedRecord } from '../pages/outbox.js';
+import type { PageStore } from '../pages/page-store.js';
+import { BackgroundTask, Backoff } from '../runtime/background-task.js';
+import { NodeError } from '../runtime/errors.js';
+import type { World } from '../runtime/world.js';
+import { deliver } from './delivery.js';
+
+/** Writes wait this long for company, since each batch costs every replica a flush to disk. */
+const GATHER_MS = 50;
+const BATCH_DRAFTS = 256;
+const BATCH_BYTES = 768 * 1024;
+const LONGEST_RETRY_MS = 5000;
+
+export type Write =
+  | { kind: 'page'; page: Page; imported?: boolean }
+  | { kind: 'alias'; url: string; target: string; imported?: boolean }
+  | { kind: 'removed'; url: string };
+
+/** What became of a write: nothing, once every reachable replica has it on disk, or else why it was refused. */
+export type Outcome = Promise<string | undefined>;
+
+/** Signs this node's writes and sees them to their home partitions. Private ones go to its own private shelf. */
+export class Publisher {
+  private readonly sending: BackgroundTask;
+  private readonly backoff = new Backoff(LONGEST_RETRY_MS);
+  private readonly outboxWrites = new Mutex();
+  private readonly privateWrites = new Mutex();
+  /** Replicas that must be told that they lack writes. */
+  private readonly missed = new Map<PeerId, PartitionSet>();
+  private waitingForRoom: (() => void)[] = [];
+  private readonly refusalListeners: ((url: string) => void)[] = [];
+  private underWay = 0;
+  private sent = 0;
+
+  constructor(
+    private readonly world: World,
+    private readonly swarm: Swarm,
+    private readonly outbox: Outbox,
+    private readonly counters: Counters,
+    private readonly privatePages: PageStore,
+  ) {
+    this.sending = new BackgroundTask(world, 'publishing', () => this.send());
+    const resume = (): void => {
+      if (outbox.size > 0 || this.missed.size > 0) this.sending.wake();
+    };
+    swarm.rpc.health.onRecovery(resume);
+    swarm.membership.onChange(resume);
+  }
+
+  get backlog(): number {
+    return this.outbox.size + this.underWay;
+  }
+
+  get busy(): boolean {
+    return this.backlog > 0;
+  }
+
+  get changes(): number {
+    return this.sent;
+  }
+
+  /**
+   * Resolves when the writes will survive the end of this process, and waits first while the outbox is full. URLs must
+   * be normalised. A write that changes nothing makes no new version.
+   */
+  async publish(writes: readonly Write[], scope: 'shared' | 'private'): Promise<Outcome[]> {
+    this.underWay += writes.length;
+    try {
+      const drafts = await Promise.all(writes.map((write) => this.draft(write)));
+      const sound = drafts.filter((draft) => typeof draft !== 'string');
+      const shared = scope === 'shared' ? sound.filter(({ header }) => !hasCredentials(header.url)) : [];
+      const outcomes = drafts.map((draft): Outcome => {
+        if (typeof draft === 'string') return Promise.resolve(draft);
+        return shared.includes(draft) ? new Promise((resolve) => (draft.settle = resolve)) : Promise.resolve(undefined);
+      });
+      await this.keepPrivate(sound.filter((draft) => !shared.includes(draft)));
+      await this.enqueue(shared);
+      return outcomes;
+    } finally {
+      this.underWay -= writes.length;
+    }
+  }
+
+  /** The crawled URLs of a host whose writes are still in the outbox. */
+  unsent(host: string): string[] {
+    return this.outbox.all().flatMap(({ header: { url, imported } }) => (!imported && hostOf(url) === host ? url : []));
+  }
+
+  /** Called when the replicas refuse a crawled URL's write, before it leaves the outbox. */
+  onRefusal(listener: (url: string) => void): void {
+    this.refusalListeners.push(listener);
+  }
+
+  /** Makes the writes so far survive a power cut too, whether or not a replica has them yet. */
+  sync(): Promise<void> {
+    return this.outboxWrites.runExclusive(() => this.outbox.sync());
+  }
+
+  /** Writes that wait for room fail from now on. */
+  interrupt(): void {
+    void this.sending.stop();
+    this.makeRoom();
+  }
+
+  async stop(): Promise<void> {
+    this.interrupt();
+    await Promise.all([this.sending.stop(), this.outboxWrites.waitForUnlock(), this.privateWrites.waitForUnlock()]);
+  }
+
+  private async draft(write: Write): Promise<UnsignedRecord | string> {
+    const body = write.kind === 'page' ? await this.world.work.pack(write.page) : NO_BODY;
+    if (typeof body === 'string') return body;
+    const url = write.kind === 'page' ? write.page.url : write.url;
+    const header = {
+      url,
+      counter: 0,
+      kind: RecordKind[write.kind],
+      title: write.kind === 'page' ? write.page.title.slice(0, MAX_TITLE_LENGTH).toWellFormed() : '',
+      hash: hashBody(body),
+      target: write.kind === 'alias' ? write.target : '',
+      time: Math.max(0, Math.floor(this.world.clock.now() / 1000)),
+      imported: write.kind !== 'removed' && write.imported === true,
+    };
+    return { id: pageId(url), header, body };
+  }
+
+  private async keepPrivate(drafts: UnsignedRecord[]): Promise<void> {
+    if (drafts.length === 0) return;
+    await this.privateWrites.runExclusive(async () => {
+      const latest = new Map(drafts.map((draft) => [draft.id, draft]));
+      const entries = [...latest.values()].map(({ id, header, body }) => {
+        const counter = (this.privatePages.version(id, Part.record)?.counter ?? 0) + 1;
+        const bytes = signRecord(this.swarm.notary, { ...header, counter }, body);
+        return recordEntry(openRecord(bytes), bytes);
+      });
+      await this.privatePages.write(entries);
+    });
+  }
+
+  private async enqueue(drafts: UnsignedRecord[]): Promise<void> {
+    if (drafts.length === 0) return;
+    while (this.outbox.full && !this.sending.stopped) await new Promise<void>((go) => this.waitingForRoom.push(go));
+    if (this.sending.stopped) throw new NodeError('stopping', 'the node is stopping; start it and try again');
+    await this.outboxWrites.runExclusive(() => this.outbox.add(drafts));
+    this.sending.wake(this.outbox.size >= BATCH_DRAFTS ? 0 : GATHER_MS);
+  }
+
+  private async send(): Promise<number | undefined> {
+    let stuck = false;
+    for (const batch of batches(this.outbox.all())) {
+      if (this.sending.stopped) return undefined;
+      const { done, missed } = await deliver(this.swarm, this.counters, batch);
+      for (const [peer, partition] of missed) {
+        this.missed.set(peer, PartitionSet.of([partition, ...(this.missed.get(peer) ?? [])]));
+      }
+      this.sent += done.size;
+      for (const [{ header }, refusal] of done) {
+        if (refusal !== undefined && !header.imported)
+          for (const listener of this.refusalListeners) listener(header.url);
+      }
+      await this.outboxWrites.runExclusive(() => this.outbox.remove([...done.keys()]));
+      for (const [draft, refusal] of done) {
+        if (refusal !== undefined) this.world.log.warn({ url: draft.header.url, refusal }, 'the swarm refused a write');
+        draft.settle?.(refusal);
+      }
+      this.makeRoom();
+      stuck ||= done.size < batch.length;
+    }
+    await this.tellMissed();
+    if (stuck || this.missed.size > 0) return this.backoff.next();
+    this.backoff.reset();
+    return undefined;
+  }
+
+  private async tellMissed(): Promise<void> {
+    const { roster, rpc } = this.swarm;
+    await Promise.all(
+      [...this.missed].map(async ([peer, partitions]) => {
+        const member = roster.get(peer);
+        // One that was given up catches up on its return without being told.
+        if (member !== undefined && isActive(member)) {
+          if (rpc.health.isFailing(peer)) return;
+          const told = await rpc.call(peer, CATCH_UP, { partitions: partitions.encode() }).catch(unanswered);
+          if (told === undefined) return;
+        }
+        this.missed.delete(peer);
+      }),
+    );
+  }
+
+  private makeRoom(): void {
+    for (const go of this.waitingForRoom.splice(0)) go();
+  }
+}
+
+function* batches(drafts: UnsignedRecord[]): Generator<UnsignedRecord[]> {
+  let batch: UnsignedRecord[] = [];
+  let bytes = 0;
+  for (const draft of drafts) {
+    if (batch.length === BATCH_DRAFTS || (batch.length > 0 && bytes + sizeOf(draft) > BATCH_BYTES)) {
+      yield batch;
+      [batch, bytes] = [[], 0];
+    }
+    batch.push(draft);
+    bytes += sizeOf(draft);
+  }
+  if (batch.length > 0) yield batch;
+}

@@ -1,0 +1,129 @@
+import { homeOf, PartitionSet } from '../../index/mod.js';
+import {
+  addDigests,
+  COMPARE,
+  GET_ENTRIES,
+  LIST_VERSIONS,
+  MEND,
+  type PeerId,
+  Refusal,
+  unanswered,
+  type Version,
+} from '../../protocol/mod.js';
+import type { Swarm } from '../membership/swarm.js';
+import { checkEntries, fillMessage, isNewer, isPageId } from '../pages/entry.js';
+import type { PageStore } from '../pages/page-store.js';
+import { soundBytes } from '../pages/stored-entry.js';
+import { readPartitions, VERSIONS_PER_MESSAGE } from './replica.js';
+
+const COMPARE_TIMEOUT_MS = 3000;
+const ENTRIES_PER_REQUEST = 256;
+/** A partition of more entries than this is no honest one: the swarm would hold four billion pages. */
+const MAX_VERSIONS = 2 ** 24;
+
+/** What a peer said of the partitions that it holds whole. */
+export interface Comparison {
+  whole: PartitionSet;
+  current: PartitionSet;
+  kept: PartitionSet;
+  /** Those whose entries differ from the ones here. */
+  differing: PartitionSet;
+}
+
+/** Undefined if the peer is away, or sees other members than this node does. */
+export async function compare(
+  swarm: Swarm,
+  pages: PageStore,
+  peer: PeerId,
+  partitions: PartitionSet,
+): Promise<Comparison | undefined> {
+  const asked = [...partitions];
+  const ours = asked.map((partition) => pages.digest(partition));
+  const request = { partitions: partitions.encode(), digest: ours.reduce(addDigests, 0) };
+  try {
+    const answer = await swarm.rpc.call(peer, COMPARE, request, { timeoutMs: COMPARE_TIMEOUT_MS });
+    // A peer that does not know this node as a replica could take writes after the copy, and send no writer here.
+    if (answer.placement !== swarm.roster.placement.digest) {
+      await swarm.membership.syncWith(peer);
+      return undefined;
+    }
+    const whole = readPartitions(answer.whole).intersect(partitions);
+    const differing = PartitionSet.of(
+      asked.filter((_, i) => answer.digests.length > 0 && answer.digests[i] !== ours[i]),
+    );
+    return {
+      whole,
+      current: readPartitions(answer.current).intersect(whole),
+      kept: readPartitions(answer.kept).intersect(whole),
+      differing: differing.intersect(whole),
+    };
+  } catch (error) {
+    return unanswered(error);
+  }
+}
+
+/** Gives the peer the newer entries of a partition, and under `both` takes its newer ones. False if it was cut short. */
+export async function reconcile(
+  swarm: Swarm,
+  pages: PageStore,
+  peer: PeerId,
+  partition: number,
+  direction: 'both' | 'give',
+): Promise<boolean> {
+  try {
+    const theirs = await listVersions(swarm, peer, partition);
+    const ours = await pages.versions(partition);
+    const theirsByName = new Map(theirs.map((version) => [nameOf(version), version]));
+    const lacking = (version: Version): boolean => isNewer(version, pages.version(version.id, version.part));
+    if (direction === 'both') await take(swarm, pages, peer, theirs.filter(lacking), lacking);
+    let rest: Version[] = ours.filter((version) => isNewer(version, theirsByName.get(nameOf(version))));
+    while (rest.length > 0) {
+      const { entries, taken } = fillMessage(rest, (version) => soundBytes(swarm.notary, pages, version));
+      await swarm.rpc.call(peer, MEND, entries);
+      rest = rest.slice(taken);
+    }
+    return true;
+  } catch (error) {
+    return unanswered(error) ?? false;
+  }
+}
+
+async function listVersions({ rpc }: Swarm, peer: PeerId, partition: number): Promise<Version[]> {
+  const all: Version[] = [];
+  for (;;) {
+    const { versions } = await rpc.call(peer, LIST_VERSIONS, { partition, after: all.at(-1) });
+    all.push(...versions);
+    if (all.length > MAX_VERSIONS || !versions.every(({ id }) => isPageId(id) && homeOf(id) === partition)) {
+      throw new Refusal('failed', `${peer} listed entries that cannot be`);
+    }
+    if (versions.length < VERSIONS_PER_MESSAGE) return all;
+  }
+}
+
+async function take(
+  { rpc, notary }: Swarm,
+  pages: PageStore,
+  peer: PeerId,
+  versions: Version[],
+  lacking: (version: Version) => boolean,
+): Promise<void> {
+  for (let start = 0; start < versions.length; start += ENTRIES_PER_REQUEST) {
+    let wanted = versions.slice(start, start + ENTRIES_PER_REQUEST).filter(lacking);
+    while (wanted.length > 0) {
+      const names = new Set(wanted.map(nameOf));
+      const entries = checkEntries(notary, await rpc.call(peer, GET_ENTRIES, { versions: wanted }));
+      if (entries?.every((entry) => names.has(nameOf(entry))) !== true) {
+        rpc.health.distrust(peer);
+        throw new Refusal('forbidden', `${peer} sent entries that are forged, or were not asked for`);
+      }
+      await pages.write(entries);
+      const rest = wanted.filter(lacking);
+      if (rest.length === wanted.length) throw new Refusal('failed', `${peer} did not send what it listed`);
+      wanted = rest;
+    }
+  }
+}
+
+function nameOf({ id, part }: Version): string {
+  return `${id}${part}`;
+}

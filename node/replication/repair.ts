@@ -1,0 +1,218 @@
+import { PartitionSet } from '../../index/mod.js';
+import { CATCH_UP, type PeerId } from '../../protocol/mod.js';
+import { sharesByPeer } from '../membership/shares.js';
+import type { Swarm } from '../membership/swarm.js';
+import type { Holdings } from '../pages/holdings.js';
+import type { PageRepository } from '../pages/repository.js';
+import { BackgroundTask, Backoff } from '../runtime/background-task.js';
+import type { NodeSettings } from '../runtime/settings.js';
+import type { World } from '../runtime/world.js';
+import { compare, reconcile } from './reconcile.js';
+import { readPartitions } from './replica.js';
+
+/** Members often come several at once. Waiting for the last saves copying what would only move on again. */
+const AFTER_CHANGE_MS = 250;
+/** With one peer. Each takes a few round trips, however little it holds. */
+const PARTITIONS_AT_ONCE = 4;
+const AUDIT_EVERY_MS = 60_000;
+const LONGEST_RETRY_MS = 10_000;
+
+/** Brings what this node holds in line with placement, and with the other replicas. */
+export class Repair {
+  private readonly chore: BackgroundTask;
+  private readonly backoff = new Backoff(LONGEST_RETRY_MS);
+  /** Partitions that were found behind again while they were being compared. */
+  private missedMeanwhile = PartitionSet.NONE;
+  /** Of the partitions that are being copied, those that have been placed here all along. */
+  private copying = PartitionSet.NONE;
+  private audit: 'all' | 'one' | undefined;
+  private nextAudit: number;
+  private mended = 0;
+
+  constructor(
+    private readonly world: World,
+    private readonly settings: NodeSettings,
+    private readonly swarm: Swarm,
+    private readonly shelf: PageRepository,
+    private readonly holdings: Holdings,
+  ) {
+    this.chore = new BackgroundTask(world, 'repair', () => this.step());
+    this.nextAudit = world.clock.now() + AUDIT_EVERY_MS * (0.5 + world.random());
+    swarm.membership.onChange(() => {
+      if (this.copying.size > 0) this.copying = this.copying.intersect(holdings.assigned);
+      this.chore.wake(AFTER_CHANGE_MS);
+    });
+    swarm.membership.onReturn(() => this.fallBehind(PartitionSet.ALL));
+    swarm.rpc.health.onRecovery(() => this.auditAll());
+    swarm.rpc.handle(CATCH_UP, ({ partitions }) => {
+      this.fallBehind(readPartitions(partitions));
+      return {};
+    });
+  }
+
+  get busy(): boolean {
+    return this.audit === 'all' || this.wanted.size + this.holdings.behind.size + this.surplus.size > 0;
+  }
+
+  get changes(): number {
+    return this.mended;
+  }
+
+  /** Makes one attempt to become ready before it resolves, and goes on in the background. */
+  async start(): Promise<void> {
+    await this.catchUp();
+    this.chore.wake();
+  }
+
+  stop(): Promise<void> {
+    return this.chore.stop();
+  }
+
+  /** Compares every partition with all its other replicas, while going on answering for it. */
+  auditAll(): void {
+    this.audit = 'all';
+    this.chore.wake(AFTER_CHANGE_MS);
+  }
+
+  private fallBehind(partitions: PartitionSet): void {
+    this.holdings.behind = this.holdings.behind.union(partitions.intersect(this.holdings.whole));
+    this.missedMeanwhile = this.missedMeanwhile.union(partitions);
+    this.chore.wake();
+  }
+
+  private get wanted(): PartitionSet {
+    return this.holdings.assigned.without(this.holdings.whole);
+  }
+
+  /** A visitor keeps what it has: the daemon that starts on its folder later will most likely need it. */
+  private get surplus(): PartitionSet {
+    if (this.settings.role === 'visitor') return PartitionSet.NONE;
+    return this.holdings.whole.union(this.shelf.pages.occupied).without(this.holdings.assigned);
+  }
+
+  private async step(): Promise<number> {
+    await this.catchUp();
+    await this.copyWanted();
+    await this.handOver();
+    if (this.world.clock.now() >= this.nextAudit) this.audit ??= 'one';
+    if (this.audit !== undefined) await this.runAudit();
+    if (this.busy) return this.backoff.next();
+    this.backoff.reset();
+    return Math.min(AUDIT_EVERY_MS, this.nextAudit - this.world.clock.now());
+  }
+
+  private async catchUp(): Promise<void> {
+    const { behind } = this.holdings;
+    if (behind.size === 0) return;
+    this.missedMeanwhile = PartitionSet.NONE;
+    let checked = PartitionSet.NONE;
+    let unheard = PartitionSet.NONE;
+    const shares = sharesByPeer(behind, (partition) => this.otherHolders(partition));
+    await Promise.all(
+      [...shares].map(async ([peer, share]) => {
+        const { done, current } = await this.mendWith(peer, share);
+        checked = checked.union(current);
+        unheard = unheard.union(share.without(done));
+      }),
+    );
+    // A replica that is behind too proves nothing, unless there is none left that could know more.
+    checked = checked.union(behind.without(unheard));
+    await this.shelf.indexed();
+    this.holdings.behind = this.holdings.behind.without(checked.intersect(behind).without(this.missedMeanwhile));
+    this.mended++;
+  }
+
+  private async copyWanted(): Promise<void> {
+    const tried = new Set<PeerId>();
+    while (!this.chore.stopped) {
+      this.missedMeanwhile = PartitionSet.NONE;
+      this.copying = this.wanted;
+      const shares = sharesByPeer(this.copying, (partition) => {
+        const sources = this.otherHolders(partition).filter((peer) => !tried.has(peer));
+        const { health } = this.swarm.rpc;
+        return sources.sort((a, b) => health.penalty(a) - health.penalty(b)).slice(0, 1);
+      });
+      if (shares.size === 0) return;
+      let copied = PartitionSet.NONE;
+      for (const [peer, share] of shares) {
+        const { current } = await this.mendWith(peer, share);
+        if (current.size < share.size) tried.add(peer);
+        copied = copied.union(current);
+      }
+      await this.shelf.indexed();
+      if (this.chore.stopped) return;
+      // Only a partition that was placed here all along has had every write since its copy.
+      await this.holdings.gain(copied.intersect(this.copying));
+      this.holdings.behind = this.holdings.behind.union(this.missedMeanwhile.intersect(this.holdings.whole));
+      this.mended++;
+    }
+  }
+
+  /** A copy is dropped only when every placed replica has said that it keeps all that is in it. */
+  private async handOver(): Promise<void> {
+    const { roster } = this.swarm;
+    const { pages } = this.shelf;
+    const { placement } = roster;
+    const takenOver = (partition: number): boolean => {
+      const replicas = placement.replicasOf(partition);
+      return replicas.length > 0 && replicas.every((peer) => roster.holders('pages', partition).includes(peer));
+    };
+    let safe = PartitionSet.of([...this.surplus].filter(takenOver));
+    if (safe.size === 0) return;
+    this.holdings.leaving = safe;
+    try {
+      const heads = new Map([...safe].map((partition) => [partition, pages.summary(partition).head]));
+      const shares = sharesByPeer(safe, (partition) => placement.replicasOf(partition));
+      for (const [peer, share] of shares) {
+        safe = safe.without(share.without((await this.mendWith(peer, share, 'give')).kept));
+      }
+      if (roster.placement !== placement || this.chore.stopped) return;
+      await this.holdings.lose(safe);
+      await this.shelf.drop(safe, (partition) => pages.summary(partition).head === heads.get(partition));
+      this.mended++;
+    } finally {
+      this.holdings.leaving = PartitionSet.NONE;
+    }
+  }
+
+  private async runAudit(): Promise<void> {
+    const shares = [...sharesByPeer(this.holdings.whole, (partition) => this.otherHolders(partition))];
+    const one = Math.floor(this.world.random() * shares.length);
+    const chosen = this.audit === 'all' ? shares : shares.slice(one, one + 1);
+    this.audit = undefined;
+    this.nextAudit = this.world.clock.now() + AUDIT_EVERY_MS;
+    for (const [peer, share] of chosen) {
+      if (!this.swarm.rpc.health.isFailing(peer)) await this.mendWith(peer, share);
+    }
+  }
+
+  /** Of the partitions: those now reconciled with the peer, and of these the ones that it has current, and keeps. */
+  private async mendWith(
+    peer: PeerId,
+    partitions: PartitionSet,
+    direction: 'both' | 'give' = 'both',
+  ): Promise<Record<'done' | 'current' | 'kept', PartitionSet>> {
+    const { pages } = this.shelf;
+    const found = await compare(this.swarm, pages, peer, partitions);
+    if (found === undefined) return { done: PartitionSet.NONE, current: PartitionSet.NONE, kept: PartitionSet.NONE };
+    const unfinished = new Set(found.differing);
+    const queue = [...found.differing];
+    const mendNext = async (): Promise<void> => {
+      for (let partition = queue.pop(); partition !== undefined; partition = queue.pop()) {
+        if (this.chore.stopped || this.swarm.rpc.health.isFailing(peer)) return;
+        if (direction === 'both' && !this.holdings.takesWrites(partition)) continue;
+        if (await reconcile(this.swarm, pages, peer, partition, direction)) unfinished.delete(partition);
+        this.mended++;
+      }
+    };
+    const outcomes = await Promise.allSettled(Array.from({ length: PARTITIONS_AT_ONCE }, mendNext));
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    const done = found.whole.without(PartitionSet.of(unfinished));
+    return { done, current: done.intersect(found.current), kept: done.intersect(found.kept) };
+  }
+
+  private otherHolders(partition: number): PeerId[] {
+    const { roster, rpc, self } = this.swarm;
+    return roster.holders('pages', partition).filter((peer) => peer !== self && !rpc.health.isDistrusted(peer));
+  }
+}

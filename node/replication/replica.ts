@@ -1,0 +1,150 @@
+import { hasCredentials, hostOf } from '../../crawl/mod.js';
+import { homeOf, PARTITIONS, PartitionSet } from '../../index/mod.js';
+import {
+  addDigests,
+  COMPARE,
+  GET_ENTRIES,
+  GET_HEADERS,
+  headerOf,
+  LIST_VERSIONS,
+  MEND,
+  openRecord,
+  type OpenRecord,
+  Part,
+  type PeerId,
+  type Receipt,
+  RecordKind,
+  Refusal,
+  WRITE_RECORDS,
+} from '../../protocol/mod.js';
+import type { Swarm } from '../membership/swarm.js';
+import { checkEntries, checkRecord, type Entry, fillMessage, isNewer, isPageId, recordEntry } from '../pages/entry.js';
+import type { Holdings } from '../pages/holdings.js';
+import type { PageStore } from '../pages/page-store.js';
+import { soundBytes } from '../pages/stored-entry.js';
+
+export const VERSIONS_PER_MESSAGE = 8192;
+/** A counter further ahead than this could only be meant to make the page impossible to replace. */
+const LONGEST_LEAP = 2 ** 20;
+
+/** Answers writers and fellow replicas for the shared pages that this node holds. */
+export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings): void {
+  const { rpc, roster, notary } = swarm;
+
+  rpc.handle(GET_HEADERS, ({ ids }) => ({
+    headers: ids.map((id) => {
+      const record = isPageId(id) ? pages.record(id) : undefined;
+      return record === undefined ? new Uint8Array() : headerOf(record);
+    }),
+  }));
+
+  rpc.handle(WRITE_RECORDS, async ({ records }, from) => {
+    requireAllowance(swarm, from);
+    const entries: Entry[] = [];
+    const rejections: Receipt['rejections'] = [];
+    for (const bytes of records) {
+      const record = from === swarm.self ? openRecord(bytes) : checkRecord(notary, bytes);
+      if (record === undefined) throw forgery(swarm, from);
+      const entry = recordEntry(record, bytes);
+      // An empty reason says only that the partition is not here, which another replica's yes outweighs.
+      const reason = holdings.takesWrites(homeOf(record.id)) ? objection(swarm, pages, record, entry) : '';
+      if (reason === undefined) entries.push(entry);
+      else rejections.push({ id: record.id, reason });
+    }
+    chargeFor(swarm, pages, from, entries);
+    await pages.write(entries);
+    return { placement: roster.placement.digest, rejections };
+  });
+
+  rpc.handle(COMPARE, (request) => {
+    const asked = readPartitions(request.partitions);
+    const digests = [...asked].map((partition) => pages.digest(partition));
+    const whole = holdings.whole.intersect(asked);
+    return {
+      whole: whole.encode(),
+      current: whole.without(holdings.behind).encode(),
+      kept: whole.intersect(holdings.assigned).without(holdings.leaving).encode(),
+      digests: digests.reduce(addDigests, 0) === request.digest ? [] : digests,
+      placement: roster.placement.digest,
+    };
+  });
+
+  rpc.handle(LIST_VERSIONS, async ({ partition, after }) => {
+    if (partition >= PARTITIONS || (after !== undefined && !(isPageId(after.id) && homeOf(after.id) === partition))) {
+      throw new Refusal('failed', 'no such partition');
+    }
+    const versions = await pages.versions(partition, after, VERSIONS_PER_MESSAGE);
+    requireWhole(holdings, partition);
+    return { versions };
+  });
+
+  rpc.handle(GET_ENTRIES, ({ versions }) => {
+    for (const { id } of versions) requireWhole(holdings, isPageId(id) ? homeOf(id) : PARTITIONS);
+    return fillMessage(versions, (version) => soundBytes(notary, pages, version)).entries;
+  });
+
+  rpc.handle(MEND, async (request, from) => {
+    const entries = checkEntries(notary, request);
+    if (entries === undefined) throw forgery(swarm, from);
+    if (!entries.every(({ id }) => holdings.takesWrites(homeOf(id)))) {
+      throw new Refusal('not-ready', 'this node does not hold that partition');
+    }
+    // From anyone but a fellow replica, an entry gets no more credit than its signer's own write would.
+    const isFellow = ({ id }: Entry): boolean => roster.writers(homeOf(id)).includes(from);
+    const offered = entries.filter(
+      (entry) =>
+        !isFellow(entry) &&
+        entry.part === Part.record &&
+        objection(swarm, pages, openRecord(entry.bytes), entry) === undefined,
+    );
+    if (offered.length > 0) requireAllowance(swarm, from);
+    chargeFor(swarm, pages, from, offered);
+    await pages.write([...entries.filter(isFellow), ...offered]);
+    return {};
+  });
+}
+
+export function readPartitions(bytes: Uint8Array): PartitionSet {
+  try {
+    return PartitionSet.decode(bytes);
+  } catch {
+    throw new Refusal('failed', 'malformed partition set');
+  }
+}
+
+/** Anyone may add a URL. Only its signer, or the member that crawls its host, may replace or remove it. */
+function objection({ roster }: Swarm, pages: PageStore, record: OpenRecord, entry: Entry): string | undefined {
+  const { url, counter } = record.header;
+  if (hasCredentials(url)) return 'a URL with a password is never shared';
+  const held = pages.version(record.id, Part.record);
+  if (counter > (held?.counter ?? 0) + LONGEST_LEAP) return 'its version is too far ahead';
+  if (held === undefined || !isNewer(entry, held)) return undefined;
+  const { signer, header } = pages.record(record.id) ?? record;
+  if (signer === record.signer || roster.placement.crawlerOf(hostOf(url)) === record.signer) return undefined;
+  // A URL that was removed is free to be added again. An old version cannot do that, as its counter is too low.
+  if (header.kind === RecordKind.removed) return undefined;
+  return `${signer} published this URL, and only that node or the host's crawler may change it`;
+}
+
+/** The whole message is refused, so that its writer keeps the records and tries again. */
+function requireAllowance({ rpc }: Swarm, from: PeerId): void {
+  if (rpc.limits.hasLeft(from, 'records') && rpc.limits.hasLeft(from, 'recordBytes')) return;
+  throw new Refusal('over-limit', "this node has stored a day's allowance of your pages; send the rest later");
+}
+
+function chargeFor({ rpc, self }: Swarm, pages: PageStore, from: PeerId, entries: Entry[]): void {
+  if (from === self) return;
+  const fresh = entries.filter((entry) => isNewer(entry, pages.version(entry.id, entry.part)));
+  const size = fresh.reduce((sum, { bytes }) => sum + bytes.length, 0);
+  rpc.limits.charge(from, 'records', fresh.length);
+  rpc.limits.charge(from, 'recordBytes', size);
+}
+
+function requireWhole(holdings: Holdings, partition: number): void {
+  if (!holdings.whole.has(partition)) throw new Refusal('not-ready', 'this node does not hold that partition');
+}
+
+function forgery({ rpc }: Swarm, from: PeerId): Refusal {
+  rpc.health.distrust(from);
+  return new Refusal('forbidden', 'an entry is malformed, or its signature does not hold');
+}

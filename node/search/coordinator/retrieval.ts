@@ -1,0 +1,211 @@
+import { normaliseUrl } from '../../../crawl/mod.js';
+import {
+  chooseSplit,
+  type Clause,
+  type CompileOptions,
+  compileQuery,
+  correctable,
+  type Evidence,
+  gatherStatistics,
+  type Hit,
+  homeOf,
+  ofPictures,
+  type PageId,
+  pageId,
+  type ParsedQuery,
+  parseQuery,
+  PartitionSet,
+  type PlanName,
+  type PlanResult,
+  type Query,
+  QUERY_LIMITS,
+  runPlan,
+  type Split,
+  splitCandidates,
+  splittable,
+  sumTotals,
+  type SwarmStatistics,
+  weigh,
+  type WeightedQuery,
+  type Word,
+  wordOf,
+} from '../../../index/mod.js';
+import { linkedPages } from './graph.js';
+import { askHomes, type Home, resolve, type Showing } from './homes.js';
+import type { Corpus } from './scatter-gather.js';
+import { lookUp, RARE } from './vocabulary.js';
+
+export type Match = CompileOptions['match'];
+
+export interface Question {
+  parsed: ParsedQuery;
+  /** Whether the words must stand in a page's pictures. */
+  pictures: boolean;
+}
+
+/** The first stage of one query over one corpus: the swarm's pages, or this node's private ones. */
+export class Retrieval {
+  /** What brings this corpus's scores to the scale of the other's. */
+  scale = 1;
+  private readonly compiled: Partial<Record<Match, Query>> = {};
+
+  private constructor(
+    readonly corpus: Corpus,
+    private readonly plan: PlanName,
+    private readonly question: Question,
+    private readonly options: Omit<CompileOptions, 'match'>,
+    private statistics: SwarmStatistics,
+    private readonly frequencies: ReadonlyMap<string, number>,
+    /** For each `link:` and `related:`, its pages and how alike each is. */
+    private readonly linked: Map<PageId, number>[],
+  ) {}
+
+  /** Expands the query's prefixes and compounds, and gathers the statistics that every shard will score by. */
+  static async prepare(corpus: Corpus, plan: PlanName, question: Question): Promise<Retrieval> {
+    const { parsed } = question;
+    const linked = await Promise.all(parsed.links.map((link) => linkedPages(corpus, plan, link)));
+    const expansions = new Map(
+      await Promise.all(
+        parsed.prefixes.map(async (prefix) => {
+          const words = await lookUp([corpus], 'prefixes', { prefix });
+          return [prefix, words.slice(0, QUERY_LIMITS.expansions).map(({ word }) => word)] as const;
+        }),
+      ),
+    );
+    const { words } = compile(question, { match: 'all', expansions });
+    const shards = corpus.shards('statistics');
+    const frequencies = new Map<string, number>();
+    const gather = async (asked: Word[]): Promise<SwarmStatistics> => {
+      const gathered = await gatherStatistics(plan, asked, shards);
+      asked.forEach(({ text }, i) => frequencies.set(text, gathered.frequencies[i]));
+      return gathered;
+    };
+    // The typed words add no terms, but compiling may have merged some under one name.
+    const typed = [...splittable(parsed), ...correctable(parsed).map(({ word }) => word)].map(wordOf);
+    let statistics = await gather([...words, ...typed, ...(parsed.hostName ? [parsed.hostName] : [])]);
+
+    const rare = question.pictures ? [] : splittable(parsed).filter((word) => (frequencies.get(word) ?? 0) < RARE);
+    const candidates = rare.map((word) => ({ word, choices: splitCandidates(word) }));
+    const halves = candidates.flatMap(({ choices }) => choices.flat());
+    if (halves.length > 0) statistics = extended(statistics, await gather(halves));
+    const splits = new Map<string, Split>();
+    for (const { word, choices } of candidates) {
+      const split = chooseSplit(choices, ({ text }) => frequencies.get(text) ?? 0);
+      if (split !== undefined) splits.set(word, split);
+    }
+    const options = { expansions, splits, linked: linked.map((pages) => [...pages.keys()]) };
+    return new Retrieval(corpus, plan, question, options, statistics, frequencies, linked);
+  }
+
+  /**
+   * Puts the scores of the private pages and the swarm's on one scale. The private ones are scored under the sum of
+   * both statistics. The swarm's cannot be, since those would have to be sent, so they are scaled by one factor.
+   */
+  static align(own: Retrieval, swarm: Retrieval): void {
+    const terms = new Map(own.statistics.terms);
+    for (const [key, { frequency }] of swarm.statistics.terms) {
+      terms.set(key, { frequency: frequency + (terms.get(key)?.frequency ?? 0) });
+    }
+    own.statistics = { ...own.statistics, terms, totals: sumTotals([own.statistics.totals, swarm.statistics.totals]) };
+    const alone = swarm.weighted('all').words;
+    const joint = weigh(swarm.query('all'), own.statistics).words;
+    const sum = (words: typeof alone): number =>
+      words.reduce((total, { multiplier }, i) => total + (alone[i].multiplier > 0 ? multiplier : 0), 0);
+    swarm.scale = sum(alone) === 0 ? 1 : sum(joint) / sum(alone);
+  }
+
+  query(match: Match): Query {
+    return (this.compiled[match] ??= compile(this.question, { ...this.options, match }));
+  }
+
+  weighted(match: Match): WeightedQuery {
+    return weigh(this.query(match), this.statistics);
+  }
+
+  pagesWith(word: string): number {
+    return this.frequencies.get(word) ?? 0;
+  }
+
+  /** From 0 to 1: how much a page is like those that `related:` names. */
+  likeness(id: PageId): number {
+    return Math.max(0, ...this.linked.map((pages) => pages.get(id) ?? 0));
+  }
+
+  top(match: Match, k: number): Promise<PlanResult> {
+    return runPlan(this.plan, this.weighted(match), this.statistics, k, this.corpus.shards('top-k'));
+  }
+
+  /** The best matches that are on none of these hosts. */
+  async topElsewhere(match: Match, hosts: string[], k: number): Promise<Hit[]> {
+    const shards = this.corpus.shards('other hosts');
+    const { words, clause, order } = this.query(match);
+    const sites: Word[] = [];
+    const elsewhere = hosts.map((host): Clause => {
+      const onSite = compileQuery(parseQuery(`site:${host}`), { match: 'all' }).words.map((word): Clause => ({
+        kind: 'word',
+        word: words.length + sites.push({ ...word, weight: 0 }) - 1,
+      }));
+      return { kind: 'not', clause: { kind: 'and', clauses: onSite } };
+    });
+    const statistics = extended(this.statistics, await gatherStatistics(this.plan, sites, shards));
+    const query: Query = {
+      words: [...words, ...sites],
+      clause: { kind: 'and', clauses: [clause, ...elsewhere] },
+      order,
+    };
+    return (await runPlan(this.plan, weigh(query, statistics), statistics, k, shards)).ranking.hits;
+  }
+
+  /** The page whose address the query is, or the home page of the site whose name it is. */
+  async named(): Promise<Hit | undefined> {
+    const { url, hostName } = this.question.parsed;
+    const shards = this.corpus.shards('named page');
+    const id = url === undefined ? undefined : await resolve(this.corpus.homes('named page'), url);
+    if (id !== undefined) {
+      const query: WeightedQuery = { ...this.weighted('all'), clause: { kind: 'and', clauses: [] } };
+      return (await shards.pages(PartitionSet.of([homeOf(id)]), (shard) => shard.probe([id], query))).flat().at(0);
+    }
+    if (hostName === undefined || this.pagesWith(hostName.text) === 0) return undefined;
+    const { words, order } = this.query('all');
+    const query: Query = { words: [...words, hostName], clause: { kind: 'word', word: words.length }, order };
+    return (await runPlan(this.plan, weigh(query, this.statistics), this.statistics, 1, shards)).ranking.hits.at(0);
+  }
+
+  async evidence(ids: PageId[], phase = 'window'): Promise<Map<PageId, Evidence>> {
+    const words = this.weighted('all').words.map(({ terms }) => terms);
+    const found = await askHomes(this.corpus.shards(phase).pages, ids, async (shard, mine) => {
+      const pages = await shard.evidence(mine, words);
+      return pages.flatMap((page, i) =>
+        page && isAddressOf(page.summary.url, mine[i]) ? [[mine[i], page] as const] : [],
+      );
+    });
+    return new Map(found);
+  }
+
+  show(ids: PageId[]): Promise<Showing[]> {
+    return askHomes(this.corpus.homes('snippets'), ids, (home, mine) => home.show(mine, this.scoringWords()));
+  }
+
+  pictures(ids: PageId[]): ReturnType<Home['pictures']> {
+    return askHomes(this.corpus.homes('pictures'), ids, (home, mine) => home.pictures(mine, this.scoringWords()));
+  }
+
+  private scoringWords(): Word[] {
+    const weighted = this.weighted('all').words;
+    const words = this.query('all').words.map((word, i): Word => ({ ...word, terms: weighted[i].terms }));
+    return words.filter(({ weight, terms }) => weight > 0 && terms.length > 0);
+  }
+}
+
+function compile({ parsed, pictures }: Question, options: CompileOptions): Query {
+  const query = compileQuery(parsed, options);
+  return pictures ? ofPictures(query) : query;
+}
+
+function extended(statistics: SwarmStatistics, more: SwarmStatistics): SwarmStatistics {
+  return { ...statistics, terms: new Map([...more.terms, ...statistics.terms]) };
+}
+
+function isAddressOf(url: string, id: PageId): boolean {
+  return pageId(url) === id && normaliseUrl(url) === url;
+}

@@ -1,0 +1,109 @@
+import { explainScore, type PageId, SCORE_UNIT, snippet } from '../../../index/mod.js';
+import { type OpenRecord, RecordKind } from '../../../protocol/mod.js';
+import type { SearchRequest, SearchResult } from './answer.js';
+import { MAX_SHOWN_PAGES } from './homes.js';
+import type { LocalPreferences, Result, ResultList, ResultLister } from './result-list.js';
+import type { Retrieval } from './retrieval.js';
+
+export interface Range {
+  start: number;
+  end: number;
+}
+
+export interface View {
+  list: ResultList;
+  results: SearchResult[];
+  total: number;
+}
+
+/** One page of the view that the request asks for, as users see it. */
+export async function showView(
+  lister: ResultLister,
+  request: SearchRequest,
+  range: Range,
+  taste: LocalPreferences,
+): Promise<View> {
+  const { view = 'pages' } = request;
+  if (view === 'images') return showPictures(await lister.list(MAX_SHOWN_PAGES), request, range, taste);
+  const list = await (view === 'pages' ? lister.list(range.end) : lister.around(view));
+  const shown = await fromHomes(list.results.slice(range.start, range.end), taste, (from, ids) => from.show(ids));
+  const results = shown.map(([result, { record, snippet: passage, date }]) => ({
+    ...present(result, record, passage),
+    ...(date !== undefined && { date: new Date(date).toISOString() }),
+    ...(request.explain && view === 'pages' && { explain: explanation(result) }),
+  }));
+  return { list, results, total: list.results.length + list.beyond };
+}
+
+/** The pictures of the best pages. Those with more of the words come first, and each picture comes once. */
+async function showPictures(
+  list: ResultList,
+  { match }: SearchRequest,
+  { start, end }: Range,
+  taste: LocalPreferences,
+): Promise<View> {
+  const pages = await fromHomes(list.results.slice(0, MAX_SHOWN_PAGES), taste, (from, ids) => from.pictures(ids));
+  const all = pages
+    .flatMap(([result, { record, pictures }]) => pictures.map((picture) => ({ result, record, picture })))
+    .filter(({ picture }) => !taste.hides(picture.url) && (match !== 'all' || picture.share > 0.5))
+    .sort((a, b) => b.picture.share - a.picture.share);
+  const seen = new Set<string>();
+  const distinct = all.filter(({ picture }) => !seen.has(picture.url) && seen.add(picture.url));
+  const results = distinct.slice(start, end).map(({ result, record, picture }) => {
+    const caption = [...new Set([picture.alt, picture.caption])].filter(Boolean).join(' – ');
+    const words = result.from.query('all').words.filter(({ weight }) => weight > 0);
+    return { ...present(result, record, snippet(caption, '', words)), image: picture.url };
+  });
+  const complete = list.complete && list.results.length <= MAX_SHOWN_PAGES;
+  return { list: { ...list, complete }, results, total: distinct.length };
+}
+
+/** Pairs each result with what its home says of it, in order. A page that has just gone is left out. */
+async function fromHomes<Item extends { record: OpenRecord }>(
+  results: Result[],
+  { banned }: LocalPreferences,
+  ask: (from: Retrieval, ids: PageId[]) => Promise<Item[]>,
+): Promise<[Result, Item][]> {
+  const sources = [...new Set(results.map(({ from }) => from))];
+  const answers = await Promise.all(
+    sources.map((source) =>
+      ask(
+        source,
+        results.flatMap(({ id, from }) => (from === source ? id : [])),
+      ),
+    ),
+  );
+  return results.flatMap((result): [Result, Item][] => {
+    const item = answers[sources.indexOf(result.from)].find(({ record }) => record.id === result.id);
+    return item?.record.header.kind === RecordKind.page && !banned.has(item.record.signer) ? [[result, item]] : [];
+  });
+}
+
+function present(result: Result, { header }: OpenRecord, passage: ReturnType<typeof snippet>): SearchResult {
+  return {
+    url: header.url,
+    title: header.title,
+    snippet: passage.text,
+    highlights: passage.highlights,
+    score: shownScore(result.score),
+    ...(result.from.corpus.private && { private: true }),
+  };
+}
+
+function explanation({ from, evidence, adjustments }: Result): SearchResult['explain'] {
+  const { words } = from.query('all');
+  return {
+    words: explainScore(from.weighted('all'), evidence).map(({ word, score, fields }) => ({
+      word: words[word].text,
+      score: shownScore(score * from.scale),
+      fields: Object.fromEntries(
+        fields.map(({ field, count, score: part }) => [field, { count, score: shownScore(part * from.scale) }]),
+      ),
+    })),
+    adjustments: adjustments.map(({ name, score }) => ({ name, score: shownScore(score) })),
+  };
+}
+
+function shownScore(score: number): number {
+  return Math.round((score / SCORE_UNIT) * 10_000) / 10_000;
+}

@@ -1,0 +1,29 @@
+import { bestStretch, type Places, type Snippet, snippet, type Word } from '../../../index/mod.js';
+import { type PageContent, unpackText } from '../../../protocol/mod.js';
+
+/** A bound for stretches whose words are very long or far apart. */
+const MAX_STRETCH_BYTES = 32 * 1024;
+
+/**
+ * A page's snippet. The index says where the words stand closest, and only that stretch of the text is unpacked. A
+ * page that was found by its title or its anchors says more in its description than in its first lines.
+ */
+export function passageOf(content: PageContent, title: string, words: Word[], places: Places | undefined): Snippet {
+  const { description, language, textBytes } = content;
+  const [from, to] = places === undefined ? [0, Infinity] : bestStretch(places, words);
+  const end = Math.min(to, from + MAX_STRETCH_BYTES);
+  const cut = { before: from > 0, after: end < textBytes };
+  const text = unpackText(content, from, end) ?? '';
+  const rest = from === 0 ? afterTitle(text, title) : undefined;
+  const fresh = rest === undefined ? undefined : snippet(rest, language, words, cut);
+  const passage = fresh?.highlights.length ? fresh : snippet(text, language, words, cut);
+  return passage.highlights.length > 0 || description.trim() === '' ? passage : snippet(description, language, words);
+}
+
+/** What follows the first line, if the title says that line already. A title often adds its site's name to it. */
+function afterTitle(text: string, title: string): string | undefined {
+  const end = text.indexOf('\n');
+  // Generated pages end a heading with the mark of its permanent link.
+  const line = text.slice(0, Math.max(0, end)).replace(/[¶#]$/, '').trim();
+  return line !== '' && title.includes(line) ? text.slice(end + 1) : undefined;
+}

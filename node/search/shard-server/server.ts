@@ -1,0 +1,209 @@
+import { hostOf } from '../../../crawl/mod.js';
+import {
+  bestPictures,
+  homeOf,
+  keywordsOf,
+  type PageId,
+  pageId,
+  type PageSource,
+  PartitionSet,
+  type Places,
+  type Word,
+} from '../../../index/mod.js';
+import {
+  type Caller,
+  GET_KEYWORDS,
+  GET_LINKAGE,
+  GET_PICTURES,
+  GET_RECORD,
+  GET_SIGNERS,
+  type Handler,
+  headerOf,
+  isIntact,
+  type Linkage,
+  type LinkageRequest,
+  type OpenRecord,
+  type PagePictures,
+  Part,
+  peekContent,
+  RecordKind,
+  Refusal,
+  type Server,
+  serveShards,
+  SHOW,
+  type Shown,
+  unpackContent,
+  unpackLinks,
+} from '../../../protocol/mod.js';
+import { inLinksOf, rankOf } from '../../links/profile.js';
+import { isPageId } from '../../pages/entry.js';
+import type { PageStore } from '../../pages/page-store.js';
+import type { PageRepository } from '../../pages/repository.js';
+import type { TermPartitions } from '../../term-index/term-partitions.js';
+import { passageOf } from './passage.js';
+
+const MAX_WORD_LENGTH = 256;
+/** The span of a JavaScript date. */
+export const MAX_DATE = 8.64e15;
+/** The limits of the wire messages, and a bound on what one request may cost. */
+const MAX_PICTURES = 20;
+const MAX_PICTURE_TEXT = 300;
+const MAX_LINKS_PER_PAGE = 10_000;
+const MAX_LINKS_PER_ANSWER = 400_000;
+const MAX_PAGES_WITH_OUT_LINKS = 100;
+
+function noLists(): never {
+  throw new Refusal('not-ready', 'this swarm keeps no such lists');
+}
+
+/** Answers all that a search asks of a shelf. `requireReady` refuses the partitions that it cannot speak for. */
+export function serveRepository(
+  server: Server,
+  shelf: PageRepository,
+  requireReady: (homes: PartitionSet) => void,
+  terms?: TermPartitions,
+): void {
+  const { pages, analyses } = shelf;
+  const source = withRanks(shelf);
+  const admit = (ids: PageId[], words: Word[] = []): void => {
+    const texts = words.flatMap((word) => [word, ...word.terms]);
+    const sound = ids.every(isPageId) && texts.every(({ text }) => text.length > 0 && text.length <= MAX_WORD_LENGTH);
+    if (!sound) throw new Refusal('over-limit', 'a page id or a word is out of range');
+    requireReady(PartitionSet.of(ids.map(homeOf)));
+  };
+  const records = (ids: PageId[]): OpenRecord[] => ids.flatMap((id) => pages.record(id) ?? []);
+
+  serveShards(server, {
+    terms: (partitions) => {
+      terms?.follower.requireReady(partitions);
+      return terms?.postings ?? noLists();
+    },
+    routes: (partitions) => {
+      terms?.follower.requireReady(partitions);
+      return terms?.routes ?? noLists();
+    },
+    pages: (homes) => {
+      requireReady(homes);
+      return source;
+    },
+  });
+  server.handle(SHOW, ({ ids, words }) => {
+    admit(ids, words);
+    const held = records(ids);
+    const places = shelf.index.places(
+      held.map(({ id }) => id),
+      words.map(({ terms }) => terms),
+    );
+    return { pages: held.map((record, i) => show(record, words, places[i])) };
+  });
+  server.handle(GET_PICTURES, ({ ids, words }) => {
+    admit(ids, words);
+    return { pages: records(ids).map((record) => pictures(record, words)) };
+  });
+  server.handle(GET_LINKAGE, (request) => {
+    const { ids, inLinks, outLinks } = request;
+    admit(ids);
+    const modest =
+      Math.max(inLinks, outLinks) <= MAX_LINKS_PER_PAGE && ids.length * (inLinks + outLinks) <= MAX_LINKS_PER_ANSWER;
+    if (!modest || (outLinks > 0 && ids.length > MAX_PAGES_WITH_OUT_LINKS))
+      throw new Refusal('over-limit', 'too many links');
+    const among = request.among.length > 0 ? new Set(request.among) : undefined;
+    return { pages: ids.flatMap((id) => linkage(pages, id, request, among) ?? []) };
+  });
+  server.handle(GET_RECORD, ({ id }) => {
+    admit([id]);
+    // The asker would take it for a forgery. A refusal sends it to another replica.
+    if (!records([id]).every(isIntact)) throw new Refusal('failed', 'the copy here is damaged');
+    return { record: new Uint8Array(pages.bytes(id, Part.record) ?? []) };
+  });
+  server.handle(GET_SIGNERS, ({ ids }) => {
+    admit(ids);
+    return { signers: ids.map((id) => pages.record(id)?.signer ?? '') };
+  });
+  server.handle(GET_KEYWORDS, async ({ id }) => {
+    admit([id]);
+    const version = pages.version(id, Part.record);
+    const page = version && (await analyses.page(version));
+    return { keywords: page ? keywordsOf(page) : [] };
+  });
+}
+
+/** Calls a shelf of this node, whether or not it is ready, just as a peer's would be called. */
+export function repositoryCaller(shelf: PageRepository): Caller {
+  const handlers = new Map<number, Handler<unknown, unknown>>();
+  const server: Server = {
+    handle: (method, handler) => void handlers.set(method.id, handler as Handler<unknown, unknown>),
+  };
+  serveRepository(server, shelf, () => {});
+  return async <Response>({ id }: { id: number }, request: unknown) =>
+    (await handlers.get(id)?.(request, '')) as Response;
+}
+
+function withRanks({ index, pages }: PageRepository): PageSource {
+  return {
+    statistics: (...question) => index.statistics(...question),
+    top: (...question) => index.top(...question),
+    probe: (...question) => index.probe(...question),
+    vocabulary: (...question) => index.vocabulary(...question),
+    evidence: (ids, words) =>
+      index.evidence(ids, words).map((page, i) => page && Object.assign(page, { rank: rankOf(pages, ids[i]) })),
+  };
+}
+
+function show(record: OpenRecord, words: Word[], places: Places | undefined): Shown {
+  const content = record.header.kind === RecordKind.page ? peekContent(record) : undefined;
+  const passage =
+    content && !content.nosnippet
+      ? passageOf(content, record.header.title, words, places)
+      : { text: '', highlights: [] };
+  const date = content && dateOf(content);
+  return { header: headerOf(record), snippet: passage.text, highlights: passage.highlights.flat(), date };
+}
+
+export function dateOf({ date }: { date?: number }): number | undefined {
+  return date !== undefined && Math.abs(date) <= MAX_DATE ? date : undefined;
+}
+
+function pictures(record: OpenRecord, words: Word[]): PagePictures {
+  const content = record.header.kind === RecordKind.page ? unpackContent(record) : undefined;
+  const cut = (text: string): string => text.slice(0, MAX_PICTURE_TEXT).toWellFormed();
+  return {
+    header: headerOf(record),
+    pictures: (content ? bestPictures(content, words) : [])
+      .slice(0, MAX_PICTURES)
+      .map(({ picture: { url, alt, caption }, share }) => ({
+        url,
+        alt: cut(alt),
+        caption: cut(caption),
+        share: Math.fround(share),
+      })),
+  };
+}
+
+function linkage(
+  pages: PageStore,
+  id: PageId,
+  limits: LinkageRequest,
+  among: Set<PageId> | undefined,
+): Linkage | undefined {
+  const record = pages.record(id);
+  if (record === undefined || record.header.kind === RecordKind.removed) return undefined;
+  const { url, kind, target } = record.header;
+  const host = hostOf(url);
+  const bare = { id, host, rank: 0, inCount: 0, inLinks: [], outLinks: [] };
+  if (kind === RecordKind.alias) return { ...bare, target: pageId(target) };
+  const { ids, count } = inLinksOf(pages, id);
+  const inLinks = (among ? ids.filter((from) => among.has(from)) : ids).slice(0, limits.inLinks);
+  const links = limits.outLinks === 0 ? [] : unpackLinks(record).filter(({ endorsed }) => endorsed);
+  // Links that leave the host say most, so they come first.
+  const urls = [...new Set(links.map((link) => link.url))].sort(
+    (a, b) => Number(hostOf(a) === host) - Number(hostOf(b) === host),
+  );
+  return {
+    ...bare,
+    rank: rankOf(pages, id),
+    inCount: count,
+    inLinks,
+    outLinks: urls.slice(0, limits.outLinks).map(pageId),
+  };
+}

@@ -1,0 +1,38 @@
+import { type Hit, MAX_IMPACT, pageId, type WeightedQuery } from '../../../index/mod.js';
+import type { PeerHealth, PeerId } from '../../../protocol/mod.js';
+import { caught } from '../coordinator/homes.js';
+import type { ShardInterceptor } from '../coordinator/scatter-gather.js';
+
+/** The checks that cost no round trip, so every search makes them. */
+export function guard(health: PeerHealth, self: PeerId): ShardInterceptor {
+  return {
+    terms: (shard) => shard,
+    home: (home) => home,
+    pages: (shard, peer) =>
+      peer === self
+        ? shard
+        : {
+            ...shard,
+            async top(...question) {
+              const ranking = await shard.top(...question);
+              if (!arePossible(ranking.hits, question[1])) throw caught(health, peer);
+              return ranking;
+            },
+            async probe(ids, query) {
+              const hits = await shard.probe(ids, query);
+              if (!arePossible(hits, query)) throw caught(health, peer);
+              return hits;
+            },
+            async evidence(ids, words) {
+              const pages = await shard.evidence(ids, words);
+              if (pages.some((page, i) => page && pageId(page.summary.url) !== ids[i])) throw caught(health, peer);
+              return pages;
+            },
+          },
+  };
+}
+
+function arePossible(hits: Hit[], { words, order }: WeightedQuery): boolean {
+  const most = words.reduce((sum, { multiplier }) => sum + multiplier * MAX_IMPACT, 0);
+  return hits.every(({ score, day }) => score <= most && (order === 'date' || day === 0));
+}

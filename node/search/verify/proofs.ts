@@ -1,0 +1,100 @@
+import {
+  homeOf,
+  openPageIndex,
+  type PageId,
+  type PageSource,
+  type Term,
+  type WeightedQuery,
+} from '../../../index/mod.js';
+import {
+  type Caller,
+  digestOf,
+  type Exhibit,
+  GET_EXHIBIT,
+  LinkProfile,
+  type OpenRecord,
+  Part,
+  type PeerId,
+  RecordKind,
+  Refusal,
+  unanswered,
+} from '../../../protocol/mod.js';
+import type { Swarm } from '../../membership/swarm.js';
+import { anchorsOf } from '../../pages/analyses.js';
+import { checkEntries, checkRecord, isPageId } from '../../pages/entry.js';
+import { soundBytes } from '../../pages/stored-entry.js';
+import type { Store } from '../../runtime/world.js';
+import type { Work } from '../../workers/work.js';
+import type { LocalShards } from '../coordinator/scatter-gather.js';
+
+/** Shows any member what this node has of a page, and the state in which its indexes stand. */
+export function serveExhibits({ swarm, shared, holdings, terms }: LocalShards): void {
+  swarm.rpc.handle(GET_EXHIBIT, async ({ id }) => {
+    if (!isPageId(id)) throw new Refusal('over-limit', 'a page id is out of range');
+    const home = homeOf(id);
+    const { pages } = shared;
+    const digest = pages.logDigest(home);
+    const isSound = (part: Part): boolean =>
+      pages.version(id, part) === undefined || soundBytes(swarm.notary, pages, { id, part }) !== undefined;
+    // A holder whose copy is damaged vouches for nothing.
+    const ready = holdings.ready.has(home) && isSound(Part.record) && isSound(Part.profile);
+    const read = (part: Part): Exhibit['record'] => new Uint8Array((ready && pages.bytes(id, part)) || []);
+    const [record, profile] = [read(Part.record), read(Part.profile)];
+    // A write can be read a moment before the digest has it.
+    await pages.written();
+    const still = ready && holdings.ready.has(home) && !shared.busy && pages.logDigest(home) === digest;
+    return { ready, record, profile, indexed: still ? digest : undefined, followed: terms?.follower.digestOf(home) };
+  });
+}
+
+/** An exhibit whose record has been checked against its signature. */
+export interface CheckedExhibit extends Exhibit {
+  peer: PeerId;
+  opened?: OpenRecord;
+  /** Equal for exhibits of the same record and anchors. */
+  stamp: string;
+}
+
+/** Undefined if the peer does not answer. One that forges its answer is distrusted. */
+export async function fetchExhibit(
+  swarm: Swarm,
+  call: Caller,
+  peer: PeerId,
+  id: PageId,
+): Promise<CheckedExhibit | undefined> {
+  const exhibit = await call(GET_EXHIBIT, { id }).catch(unanswered);
+  if (exhibit === undefined) return undefined;
+  const { record, profile } = exhibit;
+  const opened = record.length > 0 ? checkRecord(swarm.notary, record) : undefined;
+  const profiles = checkEntries(swarm.notary, { records: [], profiles: [profile], standings: [] });
+  if ((record.length > 0 && opened?.id !== id) || (profile.length > 0 && profiles?.[0].id !== id)) {
+    if (peer !== swarm.self) swarm.rpc.health.distrust(peer);
+    return undefined;
+  }
+  return { ...exhibit, peer, opened, stamp: `${digestOf(record)} ${digestOf(profile)}` };
+}
+
+/** What an honest member must say of one page, given an exhibit of it. */
+export interface Truth {
+  id: PageId;
+  record?: OpenRecord;
+  /** An index of this page alone, so that it is matched and scored by the very code that the peer should have run. */
+  index: PageSource;
+}
+
+/** `scratch` is an empty store. Nothing is written to it. */
+export async function truthOf(work: Work, scratch: Store, id: PageId, exhibit: CheckedExhibit): Promise<Truth> {
+  const { opened: record, profile } = exhibit;
+  const index = await openPageIndex(scratch);
+  const page = record?.header.kind === RecordKind.page ? await work.analyse(exhibit.record) : undefined;
+  if (record !== undefined && page !== undefined) {
+    index.put(id, page);
+    if (profile.length > 0) index.putAnchors(id, anchorsOf(LinkProfile.decode(profile), record));
+  }
+  return { id, record, index };
+}
+
+/** The query under which a page's score is its impact for the term. */
+export function termQuery(term: Term, averages: number[]): WeightedQuery {
+  return { words: [{ terms: [term], multiplier: 1 }], clause: { kind: 'word', word: 0 }, order: 'score', averages };
+}

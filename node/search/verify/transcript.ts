@@ -1,0 +1,65 @@
+import type { PageId, PageShard, TermShard, Word } from '../../../index/mod.js';
+import type { PeerId } from '../../../protocol/mod.js';
+import type { Home } from '../coordinator/homes.js';
+import type { ShardInterceptor } from '../coordinator/scatter-gather.js';
+import type { Claim } from './claim.js';
+import { evidenceClaim, probeClaim, statisticsClaim, topClaim } from './page-claims.js';
+import { picturesClaim, showClaim } from './shown-claims.js';
+import { accessClaim, frequenciesClaim } from './term-claims.js';
+
+/** A claim, who made it, and from which of its indexes. */
+export interface Statement {
+  peer: PeerId;
+  source: 'pages' | 'terms';
+  claim: Claim;
+  /** Puts the same question to the same peer once more. */
+  again(): Promise<Claim>;
+}
+
+/** Writes down the answers that one search gets. */
+export class Transcript implements ShardInterceptor {
+  readonly statements: Statement[] = [];
+
+  constructor(private readonly inner: ShardInterceptor) {}
+
+  pages(unchecked: PageShard, peer: PeerId): PageShard {
+    const shard = this.inner.pages(unchecked, peer);
+    const from = { peer, source: 'pages' } as const;
+    return {
+      ...shard,
+      statistics: (...asked) => this.note(from, () => shard.statistics(...asked), statisticsClaim, asked),
+      top: (...asked) => this.note(from, () => shard.top(...asked), topClaim, asked),
+      probe: (...asked) => this.note(from, () => shard.probe(...asked), probeClaim, asked),
+      evidence: (...asked) => this.note(from, () => shard.evidence(...asked), evidenceClaim, asked),
+    };
+  }
+
+  terms(unchecked: TermShard, peer: PeerId): TermShard {
+    const shard = this.inner.terms(unchecked, peer);
+    const from = { peer, source: 'terms' } as const;
+    return {
+      ...shard,
+      statistics: (...asked) => this.note(from, () => shard.statistics(...asked), frequenciesClaim, asked),
+      access: (...asked) => this.note(from, () => shard.access(...asked), accessClaim, asked),
+    };
+  }
+
+  home(home: Home, peer: PeerId): Home {
+    const from = { peer, source: 'pages' } as const;
+    return Object.assign(Object.create(home) as Home, {
+      show: (ids: PageId[], words: Word[]) => this.note(from, () => home.show(ids, words), showClaim, ids),
+      pictures: (ids: PageId[], words: Word[]) => this.note(from, () => home.pictures(ids, words), picturesClaim, ids),
+    });
+  }
+
+  private async note<Asked, Answer>(
+    from: Pick<Statement, 'peer' | 'source'>,
+    ask: () => Promise<Answer>,
+    claimOf: (asked: Asked, answer: Answer) => Claim,
+    asked: Asked,
+  ): Promise<Answer> {
+    const answer = await ask();
+    this.statements.push({ ...from, claim: claimOf(asked, answer), again: async () => claimOf(asked, await ask()) });
+    return answer;
+  }
+}

@@ -1,0 +1,89 @@
+import { mkdir, open, readdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { NodeError } from '../runtime/errors.js';
+
+export const FORMAT = 1;
+const FORMAT_FILE = 'rookery.json';
+/** What file systems and file browsers leave in an unused folder, and what its user prepares for the first start. */
+const LITTER = /^(\..*|lost\+found|desktop\.ini|thumbs\.db|config\.toml.*|swarm\.key)$/i;
+
+export async function defaultFolder(): Promise<string> {
+  const { default: envPaths } = await import('env-paths');
+  return envPaths('rookery', { suffix: '' }).data;
+}
+
+/** Whether no node has run on the folder yet. Throws if none can. It writes nothing. */
+export async function isUnused(folder: string): Promise<boolean> {
+  const names = await readdir(folder).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'ENOENT') return [] as string[];
+    throw unusable(folder, error);
+  });
+  if (names.includes(FORMAT_FILE)) {
+    await checkFormat(folder);
+    return false;
+  }
+  const other = names.find((name) => !LITTER.test(name));
+  if (other === undefined) return true;
+  throw new NodeError(
+    'foreign-folder',
+    `${folder} is no rookery data folder, and holds other files such as ${other}; give --data a new or empty folder`,
+  );
+}
+
+/** Checks the folder's format, or makes it a data folder. */
+export async function prepareFolder(folder: string): Promise<void> {
+  if (!(await isUnused(folder))) return;
+  try {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await writePrivately(join(folder, FORMAT_FILE), { format: FORMAT });
+    await syncFolder(folder);
+  } catch (error) {
+    throw unusable(folder, error as NodeJS.ErrnoException);
+  }
+}
+
+/** Writes a JSON file that only this user can read, and that nobody sees half written. */
+export async function writePrivately(path: string, value: object): Promise<void> {
+  const draft = join(dirname(path), `.${basename(path)}.${process.pid}`);
+  await writeFile(draft, `${JSON.stringify(value)}\n`, { mode: 0o600, flush: true });
+  await rename(draft, path);
+}
+
+/** Puts the names in a folder on disk. Windows has no call for that. */
+export async function syncFolder(folder: string): Promise<void> {
+  if (process.platform === 'win32') return;
+  const handle = await open(folder, 'r');
+  await handle.sync().finally(() => handle.close());
+}
+
+export function unusable(folder: string, cause: NodeJS.ErrnoException): NodeError {
+  const why =
+    cause.code === 'ENOTDIR'
+      ? 'it is a file, or lies inside one; give --data a folder'
+      : `${cause.message}; check its permissions and free space, or give --data another folder`;
+  return new NodeError('bad-folder', `cannot use the data folder ${folder}: ${why}`, { cause });
+}
+
+async function checkFormat(folder: string): Promise<void> {
+  const path = join(folder, FORMAT_FILE);
+  const text = await readFile(path, 'utf8').catch((error: NodeJS.ErrnoException) => {
+    throw unusable(folder, error);
+  });
+  const format = formatIn(text);
+  if (format === FORMAT) return;
+  if (typeof format === 'number' && format > FORMAT) {
+    throw new NodeError(
+      'newer-format',
+      `${folder} has format ${format}, and this rookery reads format ${FORMAT}; upgrade rookery, or give --data another folder`,
+    );
+  }
+  throw new NodeError('bad-folder', `${path} names no format; restore it from a backup, or give --data another folder`);
+}
+
+function formatIn(text: string): unknown {
+  try {
+    return (JSON.parse(text.trim()) as { format?: unknown }).format;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,72 @@
+import { PARTITIONS, PartitionSet } from '../../index/mod.js';
+import { FEED_CHANGED, type PeerId, READ_FEED, Refusal, unanswered } from '../../protocol/mod.js';
+import type { Swarm } from '../membership/swarm.js';
+import type { Holdings } from '../pages/holdings.js';
+import { readPartitions } from '../replication/replica.js';
+import { BackgroundTask } from '../runtime/background-task.js';
+import type { World } from '../runtime/world.js';
+import type { FeedReader } from './feed.js';
+
+/** The home's end of the feed: it answers followers, and tells each one once when there is more to read. */
+export class FeedSource {
+  /** For each follower, the homes that it has read since it was last told of them. */
+  private readonly followers = new Map<PeerId, PartitionSet>();
+  private readonly telling: BackgroundTask;
+  private changed = PartitionSet.NONE;
+  private firstChange = 0;
+  private lastChange = 0;
+
+  constructor(
+    private readonly world: World,
+    private readonly swarm: Swarm,
+    holdings: Holdings,
+    private readonly reader: FeedReader,
+  ) {
+    this.telling = new BackgroundTask(world, 'telling followers', () => this.tell());
+    swarm.rpc.handle(READ_FEED, async ({ terms, cursors }, from) => {
+      if (swarm.roster.get(from) === undefined) throw new Refusal('not-ready', 'this node has not heard of you yet');
+      if (cursors.some(({ home }) => home >= PARTITIONS)) throw new Refusal('failed', 'no such partition');
+      const homes = PartitionSet.of(cursors.map(({ home }) => home));
+      holdings.requireReady(homes);
+      this.followers.set(from, homes.union(this.followers.get(from) ?? PartitionSet.NONE));
+      const response = await reader.read(readPartitions(terms), cursors);
+      holdings.requireReady(homes);
+      return response;
+    });
+  }
+
+  get busy(): boolean {
+    return this.telling.pending;
+  }
+
+  announce(homes: PartitionSet): void {
+    this.lastChange = this.world.clock.now();
+    if (this.changed.size === 0) this.firstChange = this.lastChange;
+    this.changed = this.changed.union(homes);
+    this.telling.wake(this.reader.stillMs);
+  }
+
+  stop(): Promise<void> {
+    return this.telling.stop();
+  }
+
+  private async tell(): Promise<number | undefined> {
+    const { stillMs, longestMs } = this.reader;
+    const wait = Math.min(this.lastChange + stillMs, this.firstChange + longestMs) - this.world.clock.now();
+    if (wait > 1 && wait <= stillMs) return wait;
+    const { changed } = this;
+    this.changed = PartitionSet.NONE;
+    await Promise.all(
+      [...this.followers].map(async ([peer, homes]) => {
+        const news = homes.intersect(changed);
+        if (news.size === 0) return;
+        if (news.equals(homes)) this.followers.delete(peer);
+        else this.followers.set(peer, homes.without(news));
+        // A follower that misses this reads again by itself before long.
+        const request = { partitions: news.encode() };
+        await this.swarm.rpc.call(peer, FEED_CHANGED, request, { timeoutMs: 2000 }).catch(unanswered);
+      }),
+    );
+    return undefined;
+  }
+}

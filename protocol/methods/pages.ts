@@ -1,0 +1,72 @@
+import type { Method } from '../model/method.js';
+import {
+  Comparison,
+  ComparisonResult,
+  Entries,
+  FeedRequest,
+  FeedResponse,
+  Headers,
+  Ids,
+  Receipt,
+  Versions,
+  VersionsRequest,
+} from '../wire/page.js';
+import {
+  Exhibit,
+  KeywordsResponse,
+  LinkageRequest,
+  LinkageResponse,
+  PageRequest,
+  PicturesResponse,
+  RecordResponse,
+  ShowRequest,
+  ShowResponse,
+  Signers,
+} from '../wire/results.js';
+import { Activity, Digest, Empty, Notices, Partitions } from '../wire/swarm.js';
+
+/** Asks for a member's roster digest, which also shows that it lives. */
+export const PROBE: Method<Empty, Digest> = { id: 2, request: Empty, response: Digest };
+export const EXCHANGE_NOTICES: Method<Notices, Notices> = { id: 3, request: Notices, response: Notices };
+export const GET_ACTIVITY: Method<Empty, Activity> = { id: 4, request: Empty, response: Activity };
+
+export const GET_HEADERS: Method<Ids, Headers> = { id: 5, request: Ids, response: Headers };
+/** A write by the records' signer. The answer comes when they are on disk. */
+export const WRITE_RECORDS: Method<Entries, Receipt> = { id: 6, request: Entries, response: Receipt };
+
+export const COMPARE: Method<Comparison, ComparisonResult> = { id: 7, request: Comparison, response: ComparisonResult };
+export const LIST_VERSIONS: Method<VersionsRequest, Versions> = { id: 8, request: VersionsRequest, response: Versions };
+/** Answers with as many of the entries as fit in a message, in the order asked. */
+export const GET_ENTRIES: Method<Versions, Entries> = { id: 9, request: Versions, response: Entries };
+/** One replica hands another the entries that it lacks. */
+export const MEND: Method<Entries, Empty> = { id: 10, request: Entries, response: Empty };
+/** Tells a replica that it has missed writes to these partitions. */
+export const CATCH_UP: Method<Partitions, Empty> = { id: 11, request: Partitions, response: Empty };
+
+export const READ_FEED: Method<FeedRequest, FeedResponse> = { id: 12, request: FeedRequest, response: FeedResponse };
+/** Tells a holder of term partitions that these home partitions have changed since it read them. */
+export const FEED_CHANGED: Method<Partitions, Empty> = { id: 13, request: Partitions, response: Empty };
+
+export const SHOW: Method<ShowRequest, ShowResponse> = { id: 60, request: ShowRequest, response: ShowResponse };
+export const GET_LINKAGE: Method<LinkageRequest, LinkageResponse> = {
+  id: 80,
+  request: LinkageRequest,
+  response: LinkageResponse,
+};
+export const GET_KEYWORDS: Method<PageRequest, KeywordsResponse> = {
+  id: 81,
+  request: PageRequest,
+  response: KeywordsResponse,
+};
+export const GET_PICTURES: Method<ShowRequest, PicturesResponse> = {
+  id: 82,
+  request: ShowRequest,
+  response: PicturesResponse,
+};
+export const GET_RECORD: Method<PageRequest, RecordResponse> = {
+  id: 83,
+  request: PageRequest,
+  response: RecordResponse,
+};
+export const GET_EXHIBIT: Method<PageRequest, Exhibit> = { id: 84, request: PageRequest, response: Exhibit };
+export const GET_SIGNERS: Method<Ids, Signers> = { id: 85, request: Ids, response: Signers };

@@ -1,0 +1,44 @@
+import { ANALYSER_VERSION, PARTITIONS, SCORING_VERSION } from '../../index/mod.js';
+import type { Random } from '../model/clock.js';
+import type { Manifest } from '../wire/swarm.js';
+
+const MANIFEST_VERSION = 1;
+export const LAYOUTS = ['ifl', 'ifg'] as const;
+export type Layout = (typeof LAYOUTS)[number];
+export const MAX_REPLICAS = 16;
+
+export interface SwarmShape {
+  layout: Layout;
+  replicas: number;
+  routing: boolean;
+}
+
+export function createManifest(shape: SwarmShape, random: Random): Manifest {
+  return {
+    version: MANIFEST_VERSION,
+    id: Buffer.from(Array.from({ length: 12 }, () => Math.floor(random() * 256))).toString('hex'),
+    partitions: PARTITIONS,
+    analyser: ANALYSER_VERSION,
+    scoring: SCORING_VERSION,
+    ...shape,
+  };
+}
+
+/** Why this program could not give the same answers as the swarm's other members, if there is a reason. */
+export function manifestMismatch(manifest: Manifest): string | undefined {
+  const required = [
+    ['manifest version', manifest.version, MANIFEST_VERSION],
+    ['analyser version', manifest.analyser, ANALYSER_VERSION],
+    ['scoring version', manifest.scoring, SCORING_VERSION],
+    ['partition count', manifest.partitions, PARTITIONS],
+  ] as const;
+  for (const [name, theirs, ours] of required) {
+    if (theirs !== ours) return `its ${name} is ${theirs} and this program's is ${ours}`;
+  }
+  const sound =
+    /^[0-9a-f]{24}$/.test(manifest.id) &&
+    LAYOUTS.some((layout) => layout === manifest.layout) &&
+    manifest.replicas >= 1 &&
+    manifest.replicas <= MAX_REPLICAS;
+  return sound ? undefined : 'its manifest is malformed';
+}

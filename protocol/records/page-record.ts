@@ -1,0 +1,55 @@
+import { createHash } from 'node:crypto';
+import { type PageId, pageId } from '../../index/mod.js';
+import type { PeerId } from '../model/transport.js';
+import { PageHeader, PageRecord } from '../wire/page.js';
+import type { RecordSigner } from './record-signer.js';
+
+/** Leaves room in a message for one whole record and what goes around it. */
+export const MAX_BODY_BYTES: number = 3 * 1024 * 1024;
+const MAX_HEADER_BYTES = 16 * 1024;
+export const MAX_TITLE_LENGTH = 500;
+
+export type PageBody = Pick<PageRecord, 'content' | 'links'>;
+
+export const NO_BODY: PageBody = { content: new Uint8Array(), links: new Uint8Array() };
+
+/** A decoded record. Whether its signature holds is for `isAuthentic` to say. */
+export interface OpenRecord extends PageBody {
+  id: PageId;
+  signer: PeerId;
+  header: PageHeader;
+  wire: PageRecord;
+}
+
+export function hashBody({ content, links }: PageBody): Uint8Array<ArrayBuffer> {
+  return createHash('sha256').update(`${content.length}:`).update(content).update(links).digest();
+}
+
+export function signRecord(notary: RecordSigner, header: PageHeader, body: PageBody): Uint8Array<ArrayBuffer> {
+  const { signer, payload, signature } = notary.sign('page', PageHeader.encode(header));
+  return PageRecord.encode({ signer, header: payload, signature, content: body.content, links: body.links });
+}
+
+/** Throws if the bytes are no record. */
+export function openRecord(bytes: Uint8Array): OpenRecord {
+  const wire = PageRecord.decode(bytes);
+  if (wire.header.length > MAX_HEADER_BYTES) throw new RangeError('the header is too long');
+  const header = PageHeader.decode(wire.header);
+  return { id: pageId(header.url), signer: wire.signer, header, content: wire.content, links: wire.links, wire };
+}
+
+/** The record without its body: enough to check who vouches for a URL and title. */
+export function headerOf(record: OpenRecord): Uint8Array<ArrayBuffer> {
+  return PageRecord.encode({ ...record.wire, ...NO_BODY });
+}
+
+export function isAuthentic(notary: RecordSigner, { wire }: OpenRecord): boolean {
+  return notary.verify('page', { signer: wire.signer, payload: wire.header, signature: wire.signature });
+}
+
+export function isIntact(record: OpenRecord): boolean {
+  return (
+    record.content.length + record.links.length <= MAX_BODY_BYTES &&
+    Buffer.compare(hashBody(record), record.header.hash) === 0
+  );
+}

@@ -1,0 +1,192 @@
+import { PARTITIONS, PartitionSet } from '../../index/mod.js';
+import { addDigests, digestOf } from '../model/digest.js';
+import type { PeerId } from '../model/transport.js';
+import { AbsenceRecord, MemberRecord, type Notices, type Signed } from '../wire/swarm.js';
+import { Placement } from './placement.js';
+import type { RecordSigner } from './record-signer.js';
+
+const MAX_MEMBERS = 4096;
+const MAX_RECORD_BYTES = 4096;
+
+export interface Member {
+  readonly id: PeerId;
+  readonly sequence: number;
+  readonly boot: number;
+  readonly addresses: string[];
+  readonly serves: boolean;
+  readonly pages: PartitionSet;
+  readonly terms: PartitionSet;
+  readonly declined: PartitionSet;
+  readonly notice: Signed;
+  readonly stamp: number;
+  /** Set once the member is taken to be gone. A newer record of its own brings it back. */
+  readonly absence?: Signed;
+}
+
+export interface Merge {
+  changed: Member[];
+  /** Absences of members that were thought present. They count only after `markAbsent`. */
+  accusations: { member: Member; absence: Signed }[];
+  /** False if any notice was malformed or forged. */
+  valid: boolean;
+}
+
+/** Whether the swarm relies on a member, and so must notice when it goes. Clients and leavers are only known. */
+export function isActive(member: Member): boolean {
+  return member.absence === undefined && (member.serves || member.pages.size > 0);
+}
+
+/** Who is in the swarm. Rosters that have merged the same notices are equal, in whatever order those came. */
+export class Roster {
+  private readonly known = new Map<PeerId, Member>();
+  private cachedPlacement: Placement | undefined;
+  private cachedHolders: Partial<Record<'pages' | 'terms', PeerId[][]>> = {};
+  private sum = 0;
+
+  constructor(
+    private readonly notary: RecordSigner,
+    private readonly replicas: number,
+  ) {}
+
+  /** Covers the active members only, so rosters agree even if one has forgotten an old client. */
+  get digest(): number {
+    return this.sum;
+  }
+
+  get(id: PeerId): Member | undefined {
+    return this.known.get(id);
+  }
+
+  all(): Member[] {
+    return [...this.known.values()];
+  }
+
+  active(): Member[] {
+    return this.all().filter(isActive);
+  }
+
+  get placement(): Placement {
+    return (this.cachedPlacement ??= new Placement(this.all().filter(isPlaced), this.replicas));
+  }
+
+  /** The members that say they hold a partition whole. While it moves, they are not yet its placed replicas. */
+  holders(kind: 'pages' | 'terms', partition: number): readonly PeerId[] {
+    let holders = this.cachedHolders[kind];
+    if (holders === undefined) {
+      holders = this.cachedHolders[kind] = Array.from({ length: PARTITIONS }, (): PeerId[] => []);
+      for (const member of this.active()) for (const held of member[kind]) holders[held].push(member.id);
+    }
+    return holders[partition];
+  }
+
+  /** Everyone who must get a write: those who hold the partition, and those who are to. */
+  writers(partition: number): PeerId[] {
+    return [...new Set([...this.placement.replicasOf(partition), ...this.holders('pages', partition)])];
+  }
+
+  notices(): Notices {
+    const members = this.all();
+    return { members: members.map(({ notice }) => notice), absences: members.flatMap(({ absence }) => absence ?? []) };
+  }
+
+  merge(notices: Notices): Merge {
+    const merge: Merge = { changed: [], accusations: [], valid: true };
+    // A member that was gone before this node knew it as active needs no second look.
+    const unseen = new Set<PeerId>();
+    for (const notice of notices.members) {
+      const held = this.known.get(notice.signer);
+      if (held !== undefined && Buffer.compare(held.notice.signature, notice.signature) === 0) continue;
+      const member = readMember(notice);
+      if (member !== undefined && held !== undefined && !isNewer(member, held)) continue;
+      if (member === undefined || !this.notary.verify('member', notice)) merge.valid = false;
+      else if (held !== undefined || this.makeRoom()) {
+        if (held === undefined || !isActive(held)) unseen.add(member.id);
+        merge.changed.push(this.set(member));
+      }
+    }
+    for (const absence of notices.absences) {
+      const record = readAbsence(absence);
+      const member = record && this.known.get(record.peer);
+      if (record !== undefined && (member?.sequence !== record.sequence || member.absence !== undefined)) continue;
+      if (member === undefined || !this.notary.verify('absence', absence)) merge.valid = false;
+      else if (unseen.has(member.id)) this.markAbsent(member, absence);
+      else merge.accusations.push({ member, absence });
+    }
+    return merge;
+  }
+
+  /** Does nothing if the member has spoken since. */
+  markAbsent(member: Member, absence: Signed): boolean {
+    if (this.known.get(member.id) !== member) return false;
+    this.set({ ...member, absence: detach(absence) });
+    return true;
+  }
+
+  private set(member: Member): Member {
+    const old = this.known.get(member.id);
+    this.known.set(member.id, member);
+    if (old !== undefined && isActive(old)) this.sum = addDigests(this.sum, -old.stamp);
+    if (isActive(member)) this.sum = addDigests(this.sum, member.stamp);
+    const wasPlaced = old !== undefined && isPlaced(old);
+    if (wasPlaced !== isPlaced(member) || (wasPlaced && !old.declined.equals(member.declined))) {
+      this.cachedPlacement = undefined;
+    }
+    for (const kind of ['pages', 'terms'] as const) {
+      if (!offered(old, kind).equals(offered(member, kind))) this.cachedHolders[kind] = undefined;
+    }
+    return member;
+  }
+
+  private makeRoom(): boolean {
+    if (this.known.size < MAX_MEMBERS) return true;
+    const spare = this.all().find((member) => !isActive(member) && member.id !== this.notary.id);
+    return spare !== undefined && this.known.delete(spare.id);
+  }
+}
+
+function offered(member: Member | undefined, kind: 'pages' | 'terms'): PartitionSet {
+  return member !== undefined && isActive(member) ? member[kind] : PartitionSet.NONE;
+}
+
+function isPlaced(member: Member): boolean {
+  return member.absence === undefined && member.serves;
+}
+
+function isNewer(a: Member, b: Member): boolean {
+  return (a.sequence - b.sequence || a.stamp - b.stamp) > 0;
+}
+
+function readMember(notice: Signed): Member | undefined {
+  if (notice.payload.length > MAX_RECORD_BYTES) return undefined;
+  try {
+    const record = MemberRecord.decode(notice.payload);
+    return {
+      // Not spread: that gives each member a shape of its own, and makes every pass over the roster slow.
+      id: notice.signer,
+      sequence: record.sequence,
+      boot: record.boot,
+      addresses: record.addresses,
+      serves: record.serves,
+      pages: PartitionSet.decode(record.pages),
+      terms: PartitionSet.decode(record.terms),
+      declined: PartitionSet.decode(record.declined),
+      notice: detach(notice),
+      stamp: digestOf(notice.signature),
+    };
+  } catch {
+    return undefined;
+  }
+}
+
+function readAbsence(notice: Signed): AbsenceRecord | undefined {
+  try {
+    return notice.payload.length > MAX_RECORD_BYTES ? undefined : AbsenceRecord.decode(notice.payload);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Decoded bytes are views of the whole message, which a kept notice must not pin. */
+function detach({ signer, payload, signature }: Signed): Signed {
+  return { signer, payload: Uint8Array.from(payload), signature: Uint8Array.from(signature) };
+}

@@ -1,0 +1,198 @@
+import { CATCH_UP } from '../methods/pages.js';
+import { type Clock, sleep } from '../model/clock.js';
+import { digestOf } from '../model/digest.js';
+import { type Caller, type Handler, type Method, Refusal, REFUSALS, type Server } from '../model/method.js';
+import { MAX_MESSAGE_BYTES, type PeerId, type Transport, TransportError } from '../model/transport.js';
+import { Empty, Manifest } from '../wire/swarm.js';
+import { PeerHealth } from './peer-health.js';
+import { PeerLimits } from './peer-limits.js';
+
+/** The one method that is answered for any swarm: a joiner does not know the swarm yet. */
+export const GET_MANIFEST: Method<Empty, Manifest> = { id: 1, request: Empty, response: Manifest };
+
+const DEFAULT_TIMEOUT_MS = 20_000;
+/** A request is a method id, four bytes that name the swarm, and the message. */
+const REQUEST_HEAD = 5;
+/** A response is this and the message, or else one more than a refusal's index and its text. */
+const ANSWERED = 0;
+const SLOW_DOWN = REFUSALS.indexOf('slow-down') + 1;
+const FIRST_PAUSE_MS = 25;
+const LONGEST_PAUSE_MS = 1000;
+/** A handler that seems to take longer has more likely seen the clock jump, or the machine sleep. */
+const LONGEST_CHARGE_MS = 2000;
+
+/**
+ * Membership, status, word of missed writes, and link analysis go on with a banned peer. They need every member, so
+ * one node's ban would otherwise stop them for the whole swarm.
+ */
+function outlastsBan(id: number): boolean {
+  return id <= 4 || id === CATCH_UP.id || (id >= 62 && id <= 79);
+}
+
+export interface CallOptions {
+  timeoutMs?: number;
+  /** Told the encoded size of the request, and then of the response. */
+  meter?: (bytes: number) => void;
+}
+
+interface Route {
+  method: Method<unknown, unknown>;
+  handler: Handler<unknown, unknown>;
+}
+
+/** Typed requests over a transport. A call to this node itself takes no network, so a lone node needs no other path. */
+export class Rpc implements Server {
+  readonly health: PeerHealth;
+  readonly limits: PeerLimits;
+  private readonly routes = new Map<number, Route>();
+  private readonly pending = new Set<AbortController>();
+  private readonly tag: number;
+  private closed = false;
+
+  constructor(
+    private readonly transport: Transport,
+    private readonly clock: Clock,
+    swarm: string,
+    private readonly onFault: (error: unknown) => void,
+  ) {
+    this.health = new PeerHealth(clock);
+    this.limits = new PeerLimits(clock);
+    this.tag = digestOf(swarm) % 2 ** 32;
+  }
+
+  get self(): PeerId {
+    return this.transport.self;
+  }
+
+  handle<Request, Response>(method: Method<Request, Response>, handler: Handler<Request, Response>): void {
+    if (this.routes.has(method.id)) throw new Error(`method ${method.id} has two handlers`);
+    this.routes.set(method.id, { method, handler } as Route);
+  }
+
+  /** Starts answering peers. */
+  listen(): void {
+    this.transport.serve((from, request) => this.answer(from, request));
+  }
+
+  /** Fails the calls under way, and refuses further ones in both directions. */
+  close(): void {
+    this.closed = true;
+    for (const call of this.pending) call.abort();
+  }
+
+  /** Rejects with a `Refusal` or a `TransportError`. A peer that says to slow down is asked again until the timeout. */
+  async call<Request, Response>(
+    peer: PeerId,
+    method: Method<Request, Response>,
+    request: Request,
+    options: CallOptions = {},
+  ): Promise<Response> {
+    if (this.closed) throw new TransportError('aborted', 'the node is stopping');
+    if (peer === this.self) return (await this.route(method.id).handler(request, peer)) as Response;
+    if (this.isBarred(peer, method.id)) throw new Refusal('forbidden', `${peer} is banned here`);
+
+    const head = Buffer.alloc(REQUEST_HEAD, method.id);
+    head.writeUInt32BE(this.tag, 1);
+    const sent = Buffer.concat([head, method.request.encode(request)]);
+    const received = await this.exchange(peer, sent, options);
+
+    const code = REFUSALS[received[0] - 1] ?? 'failed';
+    // A node that has moved to another swarm is as gone as one that is switched off.
+    if (code === 'other-swarm') this.health.failed(peer);
+    else this.health.heard(peer);
+    if (received[0] !== ANSWERED) throw new Refusal(code, Buffer.from(received.subarray(1, 500)).toString());
+    try {
+      return method.response.decode(received.subarray(1));
+    } catch {
+      throw new Refusal('failed', `${peer} sent a malformed answer`);
+    }
+  }
+
+  caller(peer: PeerId, options?: CallOptions): Caller {
+    return (method, request) => this.call(peer, method, request, options);
+  }
+
+  private async exchange(peer: PeerId, request: Uint8Array, options: CallOptions): Promise<Uint8Array> {
+    const { timeoutMs = DEFAULT_TIMEOUT_MS, meter } = options;
+    const call = new AbortController();
+    const cancel = this.clock.after(timeoutMs, () => call.abort());
+    this.pending.add(call);
+    let refusal: Uint8Array | undefined;
+    try {
+      for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+        meter?.(request.length);
+        const response = await this.transport.request(peer, request, call.signal);
+        meter?.(response.length);
+        if (response[0] !== SLOW_DOWN) return response;
+        refusal = response;
+        await sleep(this.clock, pause, call.signal);
+        if (call.signal.aborted) return refusal;
+      }
+    } catch (error) {
+      // A peer that has kept this node waiting on purpose is not failing.
+      if (refusal !== undefined && call.signal.aborted) return refusal;
+      if (!this.closed) this.health.failed(peer);
+      throw error;
+    } finally {
+      cancel();
+      this.pending.delete(call);
+    }
+  }
+
+  /** Rejects only for a malformed request, which makes the transport close its stream. */
+  private async answer(from: PeerId, bytes: Uint8Array): Promise<Uint8Array> {
+    const excess = this.limits.enter(from, bytes.length);
+    if (excess !== undefined) return refuse(new Refusal('slow-down', `${excess}; wait and ask again`));
+    let response: Uint8Array | undefined;
+    try {
+      const started = this.clock.now();
+      const answering = this.dispatch(from, bytes);
+      this.limits.charge(from, 'milliseconds', Math.min(LONGEST_CHARGE_MS, Math.max(0, this.clock.now() - started)));
+      return (response = await answering);
+    } finally {
+      this.limits.leave(from, response?.length ?? 0);
+    }
+  }
+
+  private async dispatch(from: PeerId, bytes: Uint8Array): Promise<Uint8Array> {
+    const frame = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    if (frame.readUInt32BE(1) !== this.tag && frame[0] !== GET_MANIFEST.id) {
+      return refuse(new Refusal('other-swarm', 'this node belongs to another swarm'));
+    }
+    if (this.isBarred(from, frame[0])) return refuse(new Refusal('forbidden', 'this node has banned you'));
+    const route = this.routes.get(frame[0]);
+    if (route === undefined) return refuse(new Refusal('unknown-method', `this node has no method ${frame[0]}`));
+    if (this.closed) return refuse(new Refusal('not-ready', 'this node is stopping'));
+    const request = route.method.request.decode(bytes.subarray(REQUEST_HEAD));
+    this.health.heard(from);
+    try {
+      const response = route.method.response.encode(await route.handler(request, from));
+      if (response.length >= MAX_MESSAGE_BYTES) throw new Refusal('over-limit', 'the answer would be too large');
+      return Buffer.concat([Uint8Array.of(ANSWERED), response]);
+    } catch (error) {
+      if (error instanceof Refusal) return refuse(error);
+      if (!this.closed) this.onFault(error);
+      return refuse(new Refusal('failed', 'this node could not answer'));
+    }
+  }
+
+  private isBarred(peer: PeerId, method: number): boolean {
+    return this.health.banned.has(peer) && !outlastsBan(method);
+  }
+
+  private route(id: number): Route {
+    const route = this.routes.get(id);
+    if (route === undefined) throw new Refusal('unknown-method', `this node has no method ${id}`);
+    return route;
+  }
+}
+
+function refuse(refusal: Refusal): Uint8Array {
+  return Buffer.concat([Uint8Array.of(REFUSALS.indexOf(refusal.code) + 1), Buffer.from(refusal.message)]);
+}
+
+/** For `.catch`: a peer that is away or says no gives `undefined`. Any other error is a fault, and is thrown on. */
+export function unanswered(error: unknown): undefined {
+  if (error instanceof Refusal || error instanceof TransportError) return undefined;
+  throw error;
+}

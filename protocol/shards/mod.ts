@@ -1,0 +1,22 @@
+import type { PageSource, PartitionSet, RouteShard, TermSource } from '../../index/mod.js';
+import type { Server } from '../model/method.js';
+import { servePages } from './pages.js';
+import { serveRoutes } from './routes.js';
+import { serveTerms } from './terms.js';
+
+export { remotePageShard } from './pages.js';
+export { remoteRouteShard } from './routes.js';
+export { remoteTermShard } from './terms.js';
+
+/** Each hands out this node's index if it holds all these partitions whole, and else throws a `not-ready` refusal. */
+export interface ShardSources {
+  pages(homes: PartitionSet): PageSource;
+  terms(termPartitions: PartitionSet): TermSource;
+  routes(termPartitions: PartitionSet): RouteShard;
+}
+
+export function serveShards(server: Server, sources: ShardSources): void {
+  servePages(server, (homes) => sources.pages(homes));
+  serveTerms(server, (partitions) => sources.terms(partitions));
+  serveRoutes(server, (partitions) => sources.routes(partitions));
+}

@@ -1,0 +1,51 @@
+import { expect, test } from 'vitest';
+import { pageId } from '../../../index/mod.js';
+import type { Node } from '../../../node/assembly/node.js';
+import { idKey } from '../../../node/pages/counters.js';
+import type { SimSwarm } from '../../sim/swarm.js';
+import { page, publish } from '../../support/corpus.js';
+import { problems, rowsUnder } from '../storage/support.js';
+import { idOf, PAGES, swarmOfStrangers } from './strangers.js';
+
+const URL = 'http://odd.test/';
+
+const distrusted = ({ nodes }: SimSwarm) =>
+  nodes.map(idOf).filter((peer) => nodes.some((node) => node.swarm.rpc.health.isDistrusted(peer)));
+
+/** Flips a bit in the text of a stored record, as a bad disk would. */
+async function damage(node: Node, url: string) {
+  const [[key, value]] = await rowsUnder(node.world.store, `!s!!p!b${idKey(pageId(url)).toString('latin1')}`);
+  await node.world.store.put(key, Buffer.from(value.with(-8, value.at(-8)! ^ 1)));
+}
+
+test.each(['ifl', 'ifg'] as const)(
+  'under %s, a holder with a damaged page is not taken for a forger',
+  async (layout) => {
+    const { swarm, asker, members, search, health } = await swarmOfStrangers({ layout }, 2);
+    await swarm.run(publish(members[0], [page(URL, 'walnut')]));
+    await swarm.settle();
+    await damage(members[0], URL);
+    expect(await swarm.run(problems(members[0]))).toContain('shared pages that are damaged on disk: 1');
+    const damagedFirst = (peer: string) => Number(peer !== idOf(members[0]));
+    health.penalty = damagedFirst;
+    expect((await search('walnut', { verify: true })).verification?.caught).toEqual([]);
+    expect(await swarm.run(asker.searcher.page(URL))).toMatchObject({ text: 'walnut' });
+
+    // The joiner turns to the damaged holder first, and has to get that page from the other.
+    const joiner = await swarm.add();
+    joiner.swarm.rpc.health.penalty = damagedFirst;
+    await swarm.settle();
+    expect(distrusted(swarm)).toEqual([]);
+    expect([joiner.shared.pages.pages, await swarm.run(problems(joiner))]).toEqual([PAGES.length + 1, []]);
+  },
+);
+
+test('a holder does not press a damaged page on a replica that lacks it', async () => {
+  const { swarm, members } = await swarmOfStrangers({}, 2);
+  const away = await swarm.stop(members[1]);
+  await swarm.run(publish(members[0], [page(URL, 'walnut')]));
+  await damage(members[0], URL);
+  await swarm.start(away);
+  await swarm.clock.advance(5000);
+  expect(distrusted(swarm)).toEqual([]);
+});
