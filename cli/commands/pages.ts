@@ -1,4 +1,4 @@
-import type { Standing } from '../../node/mod.js';
+import type { PageLinkInfo } from '../../node/mod.js';
 import { type Invocation, withNode } from '../connect.js';
 import { wrongUsage } from '../failure.js';
 import { clean, count, print, printJson } from '../terminal.js';
@@ -14,7 +14,7 @@ export function why(invocation: Invocation, url: string): Promise<void> {
   });
 }
 
-function standingLines(standing: Standing | undefined): string[] {
+function standingLines(standing: PageLinkInfo | undefined): string[] {
   if (standing === undefined) return [];
   const { rank, inLinks, best } = standing;
   return [

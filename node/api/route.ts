@@ -32,12 +32,12 @@ interface Declaration<Input, Output> {
   mediaType?: string;
 }
 
-type Handler<Input, Output> =
+type RouteHandler<Input, Output> =
   | { handle: (input: Input, call: Call) => Output | Promise<Output> }
   /** Reads the body itself, and answers with a JSON line for each output. */
   | { upload: (input: Input, call: Call, emit: (output: Output) => void) => Promise<void> };
 
-export type Route<Input = unknown, Output = unknown> = Declaration<Input, Output> & Handler<Input, Output>;
+export type Route<Input = unknown, Output = unknown> = Declaration<Input, Output> & RouteHandler<Input, Output>;
 
 /** Checks a handler against its schemas. */
 export function route<Input, Output>(declared: Route<Input, Output>): Route {

@@ -132,7 +132,7 @@ export class SwarmObserver {
           partition,
         }),
       ),
-      seal: this.node.links.seal,
+      graphDigest: this.node.links.graphDigest,
       failedEpochs: this.node.links.failedEpochs,
       followed: terms?.follower.followed,
       hosts: this.node.crawling.status().hostCount,

@@ -29,7 +29,7 @@ export class DeclinedPartitions {
   private findings: ScanResult[] = Array.from({ length: PARTITIONS }, () => 0);
   /** The digest of the blocked hosts that the logs were read for. */
   private blocks = 0;
-  private readonly chore: BackgroundTask;
+  private readonly task: BackgroundTask;
 
   constructor(
     world: World,
@@ -39,11 +39,11 @@ export class DeclinedPartitions {
     private readonly store: Store,
     private readonly hidden: Blocklist,
   ) {
-    this.chore = new BackgroundTask(world, 'looking for pages of blocked hosts', () => this.step());
+    this.task = new BackgroundTask(world, 'looking for pages of blocked hosts', () => this.step());
   }
 
   get busy(): boolean {
-    return this.chore.pending;
+    return this.task.pending;
   }
 
   async load(): Promise<void> {
@@ -57,19 +57,19 @@ export class DeclinedPartitions {
     // The process may have ended between a block and its review.
     this.rewind();
     this.pages.onChange(() => {
-      if (this.hidden.hasBlocks) this.chore.wake(AFTER_WRITE_MS);
+      if (this.hidden.hasBlocks) this.task.wake(AFTER_WRITE_MS);
     });
-    if (this.hidden.hasBlocks || this.declined.size > 0) this.chore.wake();
+    if (this.hidden.hasBlocks || this.declined.size > 0) this.task.wake();
   }
 
   stop(): Promise<void> {
-    return this.chore.stop();
+    return this.task.stop();
   }
 
   /** Reads all pages again, if the blocked hosts have changed. */
   review(): Promise<void> {
     this.rewind();
-    this.chore.wake();
+    this.task.wake();
     return this.save();
   }
 

@@ -24,7 +24,7 @@ export class CrawlPolicy implements Policy {
     private readonly settings: NodeSettings,
     private readonly banned: ReadonlySet<PeerId>,
     private readonly store: Store,
-    private readonly book: JobRegistry,
+    private readonly registry: JobRegistry,
     private readonly hidden: Blocklist,
   ) {}
 
@@ -62,7 +62,7 @@ export class CrawlPolicy implements Policy {
   private readonly complain = (err: unknown): void => this.world.log.warn({ err }, 'the disk could not be used');
 
   private ownerOf(job: Job): PeerId {
-    return this.book.get(job.id)?.owner ?? '';
+    return this.registry.get(job.id)?.owner ?? '';
   }
 
   private today(): Record<PeerId, number> {

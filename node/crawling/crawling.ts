@@ -45,10 +45,17 @@ export async function openCrawling(
   { swarm, shared, own, publisher, departure, blocklist, declined }: CrawlingDependencies,
 ): Promise<Crawling> {
   const open = (name: SectionName): Promise<Store> => section(world.store, name);
-  const book: JobRegistry = new JobRegistry(world, swarm, await open('signedJobs'), (job) => crawler.setJob(job));
-  const consent = new CrawlPolicy(world, settings, swarm.rpc.health.banned, await open('crawlQuotas'), book, blocklist);
-  const routing = new Routing(swarm, book);
-  const handover = new Handover(world, swarm, publisher, book);
+  const registry: JobRegistry = new JobRegistry(world, swarm, await open('signedJobs'), (job) => crawler.setJob(job));
+  const policy = new CrawlPolicy(
+    world,
+    settings,
+    swarm.rpc.health.banned,
+    await open('crawlQuotas'),
+    registry,
+    blocklist,
+  );
+  const routing = new Routing(swarm, registry);
+  const handover = new Handover(world, swarm, publisher, registry);
   const peers: Peers = {
     owns: (job, host, passed) => routing.owns(job, host, passed),
     canPass: (host, passed) => routing.canPass(host, passed),
@@ -66,7 +73,7 @@ export async function openCrawling(
       fetcher: world.fetcher,
       read: (resource) => world.work.read(resource),
       peers,
-      policy: consent,
+      policy: policy,
       emit: (result) => publish(publisher, result),
       onError: (err) => world.log[stopping ? 'debug' : 'error']({ err }, 'the crawler met a fault and will try again'),
     },
@@ -79,37 +86,41 @@ export async function openCrawling(
   );
   routing.serve(crawler);
   handover.serve(crawler, departure);
-  const fates = new UrlStatusLookup(swarm, crawler);
-  const reports = new Reports(swarm, book, crawler, consent);
-  const jobs: Jobs = new Jobs({ world, swarm, store: await open('ownJobs'), book, crawler, reports, fates }, blocklist);
+  const statuses = new UrlStatusLookup(swarm, crawler);
+  const reports = new Reports(swarm, registry, crawler, policy);
+  const jobs: Jobs = new Jobs(
+    { world, swarm, store: await open('ownJobs'), registry, crawler, reports, statuses },
+    blocklist,
+  );
   const headers = new HeaderLookup(swarm, own);
-  const remover = new Remover(swarm, publisher, headers, crawler, book, jobs, blocklist);
+  const remover = new Remover(swarm, publisher, headers, crawler, registry, jobs, blocklist);
   const blocks = new Blocks(swarm, { shared, private: own }, publisher, blocklist, remover, declined);
-  const catchingUp = catchUpTask(world, swarm, book);
-  await Promise.all([book.load(), consent.load(), jobs.load()]);
+  const catchingUp = catchUpTask(world, swarm, registry);
+  await Promise.all([registry.load(), policy.load(), jobs.load()]);
 
   return {
     get busy() {
       const working = crawler.isBusy() || jobs.busy;
-      return handover.busy || (working && consent.hold() === undefined);
+      return handover.busy || (working && policy.hold() === undefined);
     },
     get changes() {
-      return consent.requests + crawler.leadsReceived + jobs.changes;
+      return policy.requests + crawler.leadsReceived + jobs.changes;
     },
     crawl: (request) => jobs.crawl(request),
     job: (id) => jobs.status(id),
     jobs: () => jobs.list(),
     control: (id, action) => jobs.control(id, action),
-    why: (url) => why({ self: swarm.self, fetcher: world.fetcher, headers, book, fates, hidden: blocklist, jobs }, url),
+    why: (url) =>
+      why({ self: swarm.self, fetcher: world.fetcher, headers, registry, statuses, hidden: blocklist, jobs }, url),
     remove: (request) => remover.remove(request),
     block: (hosts) => blocks.add(hosts),
     unblock: (hosts) => blocks.lift(hosts),
     pages: () => crawler.pages(),
     rank: (ranks) => crawler.rank(ranks),
-    work: () => reportWork(swarm.self, shared, crawler, book),
-    status: () => statusOf(crawler, book, consent.hold(), jobs.standstill()),
+    work: () => reportWork(swarm.self, shared, crawler, registry),
+    status: () => statusOf(crawler, registry, policy.hold(), jobs.standstill()),
     start() {
-      book.listen();
+      registry.listen();
       handover.start();
       crawler.start();
       jobs.start();
@@ -118,7 +129,7 @@ export async function openCrawling(
     async stop() {
       stopping = true;
       await Promise.all([jobs.stop(), handover.stop(), catchingUp.stop(), crawler.close()]);
-      await Promise.all([book.written(), consent.save()]);
+      await Promise.all([registry.written(), policy.save()]);
     },
   };
 }
@@ -132,20 +143,20 @@ async function publish(publisher: Publisher, result: Result): Promise<void> {
   const _outcomes = await publisher.publish([write], result.private ? 'private' : 'shared');
 }
 
-function catchUpTask(world: World, swarm: Swarm, book: JobRegistry): BackgroundTask {
+function catchUpTask(world: World, swarm: Swarm, registry: JobRegistry): BackgroundTask {
   const backoff = new Backoff();
   return new BackgroundTask(world, "reading the swarm's crawl jobs", async () => {
     const others = swarm.roster.active().filter(({ id }) => id !== swarm.self);
     const peer = others.at(Math.floor(world.random() * others.length));
-    return peer === undefined || (await book.catchUp(peer.id)) ? CATCH_UP_MS : backoff.next();
+    return peer === undefined || (await registry.catchUp(peer.id)) ? CATCH_UP_MS : backoff.next();
   });
 }
 
 /** Anyone on this machine may read the status, so it names no host of a private job. */
-function statusOf(crawler: Crawler, book: JobRegistry, hold?: string, standstill?: string): CrawlerStatus {
+function statusOf(crawler: Crawler, registry: JobRegistry, hold?: string, standstill?: string): CrawlerStatus {
   const { busiest, count, queued } = crawler.census();
   const waits = crawler.waits().map((wait) => {
-    return wait.jobs.some((id) => book.get(id))
+    return wait.jobs.some((id) => registry.get(id))
       ? wait
       : { ...wait, host: 'a private host', reason: wait.failing ? 'it is failing' : wait.reason };
   });

@@ -37,7 +37,7 @@ export class Handover {
     private readonly world: Pick<World, 'clock' | 'log'>,
     private readonly swarm: Swarm,
     private readonly publisher: Pick<Publisher, 'onRefusal' | 'unsent'>,
-    private readonly book: JobRegistry,
+    private readonly registry: JobRegistry,
   ) {}
 
   /** Whether hosts are still to go to a member that answers. */
@@ -50,7 +50,7 @@ export class Handover {
     this.offering = new BackgroundTask(this.world, 'handing hosts over', () => this.offer(crawler));
     departure.track('hosts', async () => (await this.strays(crawler)).length);
     departure.track('leads', async () => {
-      const jobs = await Promise.all(this.book.all().map(({ id }) => crawler.progress(id)));
+      const jobs = await Promise.all(this.registry.all().map(({ id }) => crawler.progress(id)));
       return jobs.reduce((sum, { busy }) => sum + busy, 0);
     });
     // The replicas refuse an update from a crawler whose host has moved on, so its successor must fetch the page again.
@@ -80,7 +80,7 @@ export class Handover {
       if (!acknowledged) await crawler.redo(host, () => this.unsent(host));
       const parcel = await crawler.handOver(host, (acknowledged && this.sent.get(host)) || []);
       this.sent.set(host, parcel?.urls);
-      const jobs = parcel?.jobs.flatMap((id) => this.book.get(id)?.bytes ?? []).slice(0, MAX_JOBS_IN_PARCEL) ?? [];
+      const jobs = parcel?.jobs.flatMap((id) => this.registry.get(id)?.bytes ?? []).slice(0, MAX_JOBS_IN_PARCEL) ?? [];
       return { contents: Uint8Array.from(parcel?.contents ?? []), jobs };
     });
   }
@@ -127,7 +127,7 @@ export class Handover {
     const take = async (peer: PeerId, acknowledged: boolean): Promise<Uint8Array | undefined> => {
       const options = { timeoutMs: TAKE_TIMEOUT_MS };
       const parcel = await rpc.call(peer, TAKE_HOST, { host, acknowledged }, options).catch(unanswered);
-      for (const job of parcel?.jobs ?? []) this.book.tryToLearn(job);
+      for (const job of parcel?.jobs ?? []) this.registry.tryToLearn(job);
       return parcel?.contents.length ? parcel.contents : undefined;
     };
     const firsts = await Promise.all([...peers].map(async (peer) => ({ peer, first: await take(peer, false) })));

@@ -51,11 +51,11 @@ export class HeaderLookup {
   }
 
   private async read(partition: number, ids: PageId[]): Promise<OpenRecord[]> {
-    const { rpc, roster, notary } = this.swarm;
+    const { rpc, roster, recordSigner } = this.swarm;
     const { health } = rpc;
     for (const peer of roster.holders('pages', partition).toSorted((a, b) => health.penalty(a) - health.penalty(b))) {
       const answer = await rpc.call(peer, GET_HEADERS, { ids }, { timeoutMs: TIMEOUT_MS }).catch(unanswered);
-      const records = answer?.headers.flatMap((bytes) => (bytes.length > 0 && checkHeader(notary, bytes)) || []);
+      const records = answer?.headers.flatMap((bytes) => (bytes.length > 0 && checkHeader(recordSigner, bytes)) || []);
       if (records) return records.filter(({ id }) => ids.includes(id));
     }
     return [];

@@ -31,10 +31,10 @@ export interface JobContext {
   world: World;
   swarm: Swarm;
   store: Store;
-  book: JobRegistry;
+  registry: JobRegistry;
   crawler: Crawler;
   reports: Reports;
-  fates: UrlStatusLookup;
+  statuses: UrlStatusLookup;
 }
 
 /** Leads one of this node's jobs: signs its versions, deals out its pages, widens its scope, and sees it end. */
@@ -57,7 +57,7 @@ export class JobCoordinator {
     this.watching = new BackgroundTask(context.world, 'watching a crawl job', () =>
       this.mutex.runExclusive(() => this.watch()),
     );
-    this.seeds = new Seeds(record, context.fates);
+    this.seeds = new Seeds(record, context.statuses);
   }
 
   get busy(): boolean {
@@ -67,7 +67,7 @@ export class JobCoordinator {
   /** Picks up after a restart, which may have come between saving the order and signing it. */
   resume(): void {
     const { id, version, shared } = this.record;
-    if (shared.seeds.length === 0 || this.context.book.get(id)?.record.version !== version) this.announce();
+    if (shared.seeds.length === 0 || this.context.registry.get(id)?.record.version !== version) this.announce();
     // Not all who worked on the job are on record.
     if (this.record.state === JobState.running && shared.seeds.length > 0) {
       for (const { id: peer } of this.context.swarm.roster.all()) this.unheard.add(peer);
@@ -150,14 +150,14 @@ export class JobCoordinator {
   }
 
   private announce(): void {
-    const { book, crawler } = this.context;
+    const { registry, crawler } = this.context;
     const { id, key, version, round, pass, state, request, shared, private: own, totals, removed = [] } = this.record;
     const { private: _, ...bounds } = request;
     const record = { ...bounds, key, version, round, pass, state, removed: [] };
     if (shared.seeds.length > 0) {
       const reported = Object.entries(totals).flatMap(([name, each]) => (name === PRIVATE_PART ? [] : each));
       const bare = { ...record, roots: shared.roots, totals: sum(reported) };
-      book.issue({ ...bare, removed: latestWithin(removed, MAX_JOB_BYTES - JobRecord.encode(bare).length) });
+      registry.issue({ ...bare, removed: latestWithin(removed, MAX_JOB_BYTES - JobRecord.encode(bare).length) });
     }
     if (own.seeds.length > 0) {
       const job = jobOf(privateId(id), { ...record, ...privateBounds(this.record) }, true);
@@ -228,8 +228,8 @@ export class JobCoordinator {
   /** `missing` are the members that may have a part in the job and do not answer. */
   private async poll(): Promise<{ reports: Map<PeerId, JobProgress>; missing: PeerId[] }> {
     const { record } = this;
-    const { book, reports: source } = this.context;
-    const entry = record.shared.seeds.length > 0 ? book.get(record.id) : undefined;
+    const { registry, reports: source } = this.context;
+    const entry = record.shared.seeds.length > 0 ? registry.get(record.id) : undefined;
     const answers = entry ? await source.everywhere(entry) : new Map<PeerId, JobProgress | undefined>();
     if (record.private.seeds.length > 0) answers.set(PRIVATE_PART, await source.here(privateId(record.id)));
     const reports = new Map<PeerId, JobProgress>();

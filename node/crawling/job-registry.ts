@@ -91,7 +91,7 @@ export class JobRegistry {
 
   /** Signs a new version of one of this node's jobs, and tells the swarm. */
   issue(record: JobRecord): void {
-    const bytes = Signed.encode(this.swarm.notary.sign('job', JobRecord.encode(record)));
+    const bytes = Signed.encode(this.swarm.recordSigner.sign('job', JobRecord.encode(record)));
     this.keep({ id: jobId(this.swarm.self, record.key), owner: this.swarm.self, record, bytes });
     this.world.transport.publish(this.topic, bytes);
   }
@@ -102,7 +102,7 @@ export class JobRegistry {
     if (!entry) throw new Refusal('forbidden', 'the job is malformed');
     const known = this.entries.get(entry.id);
     if (known && known.record.version >= entry.record.version) return known;
-    if (!this.swarm.notary.verify('job', Signed.decode(bytes))) {
+    if (!this.swarm.recordSigner.verify('job', Signed.decode(bytes))) {
       throw new Refusal('forbidden', "the job's signature does not hold");
     }
     if (entry.owner !== this.swarm.self) this.admit(entry, known);

@@ -87,10 +87,10 @@ export class Jobs {
   }
 
   async lease({ id, round, private: isPrivate }: Job, used: number, wantsMore: boolean): Promise<number> {
-    const { book, swarm } = this.context;
+    const { registry, swarm } = this.context;
     const request = { id, round, used, wantsMore };
     if (isPrivate) return (await this.orders.get(id.slice(0, -1))?.lease(undefined, request)) ?? 0;
-    return (await swarm.rpc.call(book.get(id)?.owner ?? swarm.self, LEASE_PAGES, request)).allowed;
+    return (await swarm.rpc.call(registry.get(id)?.owner ?? swarm.self, LEASE_PAGES, request)).allowed;
   }
 
   async crawl(typed: CrawlRequest): Promise<JobStatus> {
@@ -112,7 +112,7 @@ export class Jobs {
     let order = this.orders.get(id);
     if (!order) {
       // The swarm may know versions that this node has lost, if its folder was restored.
-      const { version = 0, round = 0, pass = 0 } = this.context.book.get(id)?.record ?? {};
+      const { version = 0, round = 0, pass = 0 } = this.context.registry.get(id)?.record ?? {};
       const counters = { version, round, pass, seeded: 0, leases: {}, totals: {} };
       this.orders.set(
         id,
@@ -134,7 +134,7 @@ export class Jobs {
   }
 
   async list(): Promise<JobStatus[]> {
-    const foreign = this.context.book.all().filter(({ id }) => !this.orders.has(id));
+    const foreign = this.context.registry.all().filter(({ id }) => !this.orders.has(id));
     const own = [...this.orders.values()].map((order) => order.status());
     return [...own, ...(await Promise.all(foreign.map((entry) => this.foreignStatus(entry))))];
   }
@@ -163,10 +163,10 @@ export class Jobs {
   }
 
   private find(prefix: string): JobCoordinator | RegisteredJob {
-    const known = new Set([...this.orders.keys(), ...this.context.book.all().map(({ id }) => id)]);
+    const known = new Set([...this.orders.keys(), ...this.context.registry.all().map(({ id }) => id)]);
     const ids = prefix === '' ? [] : [...known].filter((id) => id.startsWith(prefix));
     if (ids.length > 1) throw badRequest(`${ids.length} jobs start with ${prefix}; give more of the id`);
-    const found = this.orders.get(ids[0]) ?? this.context.book.get(ids[0]);
+    const found = this.orders.get(ids[0]) ?? this.context.registry.get(ids[0]);
     if (found) return found;
     throw new NodeError(
       'no-such-job',

@@ -25,11 +25,11 @@ export function describeWaits(waits: Wait[]): string | undefined {
 export class Reports {
   constructor(
     private readonly swarm: Swarm,
-    book: JobRegistry,
+    registry: JobRegistry,
     private readonly crawler: Crawler,
     private readonly policy: Policy,
   ) {
-    swarm.rpc.handle(GET_PROGRESS, ({ job }) => this.here(book.learn(job).id));
+    swarm.rpc.handle(GET_PROGRESS, ({ job }) => this.here(registry.learn(job).id));
   }
 
   async here(id: string): Promise<JobProgress> {

@@ -33,12 +33,12 @@ export class Remover {
     private readonly publisher: Publisher,
     private readonly headers: HeaderLookup,
     private readonly crawler: Crawler,
-    book: JobRegistry,
+    registry: JobRegistry,
     private readonly jobs: Jobs,
     private readonly hidden: Blocklist,
   ) {
     swarm.rpc.handle(WITHDRAW, ({ urls, site, id }, from) => {
-      const theirs = book
+      const theirs = registry
         .all()
         .flatMap((entry) => (entry.owner === from && (id ?? entry.id) === entry.id ? entry.id : []));
       if (id !== undefined) return this.withdrawHere({ job: id }, theirs);
@@ -166,8 +166,8 @@ export class Remover {
     const result: Withdrawn = { removed: 0, kept: 0, urls: [] };
     let bytes = 0;
     if (jobs.length === 0) return result;
-    await this.crawler.withdraw(selection, new Set(jobs), (url, fate) => {
-      result[fate]++;
+    await this.crawler.withdraw(selection, new Set(jobs), (url, urlStatus) => {
+      result[urlStatus]++;
       if (result.urls.length < MAX_REPORTED_URLS && (bytes += url.length + 4) < MAX_REPORTED_BYTES)
         result.urls.push(url);
     });

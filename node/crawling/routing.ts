@@ -8,7 +8,7 @@ import {
   normaliseUrl,
   type RobotsAnswer,
 } from '../../crawl/mod.js';
-import { FETCH_ROBOTS, FORWARD_LEADS, type PeerId, Refusal, unanswered } from '../../protocol/mod.js';
+import { FETCH_ROBOTS, FORWARD_URLS, type PeerId, Refusal, unanswered } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
 import type { JobRegistry } from './job-registry.js';
 import { removedBy } from './removed.js';
@@ -42,25 +42,25 @@ export function isShareable(url: string): boolean {
 export class Routing {
   constructor(
     private readonly swarm: Swarm,
-    private readonly book: JobRegistry,
+    private readonly registry: JobRegistry,
   ) {}
 
   serve(crawler: Crawler): void {
     const { rpc, self } = this.swarm;
-    rpc.handle(FORWARD_LEADS, async ({ job, leads }) => {
-      const { id, record } = this.book.learn(job);
+    rpc.handle(FORWARD_URLS, async ({ job, leads }) => {
+      const { id, record } = this.registry.learn(job);
       const isRemoved = removedBy(record.removed);
       const sound = leads.filter(
         ({ url, cookies = '' }) => isShareable(url) && cookies.length <= MAX_JAR_LENGTH && !isRemoved(url),
       );
       const mine = groupBy(sound, ({ url, passed }) => this.crawlerOf(id, hostOf(url), passed) === self);
       await crawler.accept(id, mine.get(true) ?? []);
-      await this.book.written();
+      await this.registry.written();
       return { strays: [...new Set(mine.get(false)?.map(({ url }) => hostOf(url)))] };
     });
     rpc.handle(FETCH_ROBOTS, async ({ job, url }) => {
-      const { id } = this.book.learn(job);
-      const asked = isShareable(url) && [...candidatesFor(this.swarm, hostOf(url)), this.book.get(id)?.owner];
+      const { id } = this.registry.learn(job);
+      const asked = isShareable(url) && [...candidatesFor(this.swarm, hostOf(url)), this.registry.get(id)?.owner];
       if (!asked || !asked.includes(self)) throw new Refusal('forbidden', 'this node does not crawl that host');
       const answer = await crawler.fetchRobots(id, url);
       if (answer.kind === 'refused') throw new Refusal('forbidden', answer.reason);
@@ -86,7 +86,7 @@ export class Routing {
   }
 
   async fetchRobots({ id }: Job, url: string): Promise<RobotsAnswer> {
-    const entry = this.book.get(id);
+    const entry = this.registry.get(id);
     let reason = 'no member would fetch it';
     for (const peer of entry && isShareable(url) ? [...candidatesFor(this.swarm, hostOf(url)), entry.owner] : []) {
       try {
@@ -107,17 +107,17 @@ export class Routing {
   private crawlerOf(id: string, host: string, passed: number): PeerId | undefined {
     const member =
       passed === 0 ? this.swarm.roster.placement.crawlerOf(host) : candidatesFor(this.swarm, host).at(passed);
-    return member ?? this.book.get(id)?.owner;
+    return member ?? this.registry.get(id)?.owner;
   }
 
   /** Resolves with the leads that are still to be delivered. */
   private async send(id: string, peer: PeerId | undefined, leads: Lead[]): Promise<Lead[]> {
     const { rpc, membership } = this.swarm;
-    const job = this.book.get(id)?.bytes;
+    const job = this.registry.get(id)?.bytes;
     // Membership goes on probing a failing peer. Waiting for it here would hold up the leads for the others.
     if (peer === undefined || job === undefined || rpc.health.isFailing(peer)) return leads;
     try {
-      const strays = new Set((await rpc.call(peer, FORWARD_LEADS, { job, leads })).strays);
+      const strays = new Set((await rpc.call(peer, FORWARD_URLS, { job, leads })).strays);
       if (strays.size > 0) await membership.syncWith(peer);
       return leads.filter(({ url }) => strays.has(hostOf(url)));
     } catch (error) {

@@ -10,7 +10,7 @@ export class Seeds {
 
   constructor(
     private readonly record: OwnJob,
-    private readonly fates: UrlStatusLookup,
+    private readonly statuses: UrlStatusLookup,
   ) {
     for (const status of record.unfetched ?? []) this.known.set(status.url, status);
   }
@@ -31,7 +31,7 @@ export class Seeds {
     for (const part of [record.shared, record.private]) {
       const isOpen = (url: string): boolean => (known.get(url)?.state ?? 'pending') === 'pending';
       const urls = all ? part.seeds : part.seeds.filter(isOpen).slice(0, SEEDS_IN_A_POLL);
-      for (const status of await this.fates.ofSeeds(urls, part === record.private)) {
+      for (const status of await this.statuses.ofSeeds(urls, part === record.private)) {
         // Until the job has ended, a failure on record may be an earlier round's.
         if (all || status.state !== 'failed' || record.round === 1) known.set(status.url, status);
       }

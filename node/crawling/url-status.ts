@@ -1,5 +1,5 @@
 import { type Crawler, hostOf } from '../../crawl/mod.js';
-import { EXPLAIN_URLS, type PeerId, unanswered, type UrlFate } from '../../protocol/mod.js';
+import { EXPLAIN_URLS, type PeerId, unanswered, type UrlStatus } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
 import type { SeedStatus } from './contract.js';
 import { candidatesFor, groupBy, isShareable } from './routing.js';
@@ -8,7 +8,7 @@ const URLS_AT_ONCE = 500;
 const TIMEOUT_MS = 5000;
 const MAX_HOPS = 12;
 
-export type ReportedUrlStatus = UrlFate & { by: PeerId };
+export type ReportedUrlStatus = UrlStatus & { by: PeerId };
 
 /** Asks crawlers what became of URLs. */
 export class UrlStatusLookup {
@@ -16,7 +16,7 @@ export class UrlStatusLookup {
     private readonly swarm: Swarm,
     private readonly crawler: Crawler,
   ) {
-    swarm.rpc.handle(EXPLAIN_URLS, ({ urls }) => ({ fates: this.here(urls.filter(isShareable), false) }));
+    swarm.rpc.handle(EXPLAIN_URLS, ({ urls }) => ({ statuses: this.here(urls.filter(isShareable), false) }));
   }
 
   private here(urls: string[], isPrivate: boolean): ReportedUrlStatus[] {
@@ -29,7 +29,7 @@ export class UrlStatusLookup {
   /** Private URLs are looked up here alone. The others go to each member that may have been left with their host. */
   async of(urls: string[], isPrivate: boolean, lastResorts: PeerId[]): Promise<Map<string, ReportedUrlStatus>> {
     const found = new Map<string, ReportedUrlStatus>();
-    if (isPrivate) return new Map(this.here(urls, true).map((fate) => [fate.url, fate]));
+    if (isPrivate) return new Map(this.here(urls, true).map((urlStatus) => [urlStatus.url, urlStatus]));
     const { rpc } = this.swarm;
     let open = urls.filter(isShareable).map((url) => {
       return { url, peers: [...new Set([...candidatesFor(this.swarm, hostOf(url)), ...lastResorts])] };
@@ -45,8 +45,9 @@ export class UrlStatusLookup {
           const answer = await rpc
             .call(peer, EXPLAIN_URLS, { urls: asked }, { timeoutMs: TIMEOUT_MS })
             .catch(unanswered);
-          for (const fate of answer?.fates ?? []) {
-            if (asked.includes(fate.url)) found.set(fate.url, { ...fate, reason: fate.reason.slice(0, 500), by: peer });
+          for (const urlStatus of answer?.statuses ?? []) {
+            if (asked.includes(urlStatus.url))
+              found.set(urlStatus.url, { ...urlStatus, reason: urlStatus.reason.slice(0, 500), by: peer });
           }
         }
       });
@@ -60,11 +61,11 @@ export class UrlStatusLookup {
     const statuses: SeedStatus[] = [];
     let open = seeds.map((seed) => ({ seed, url: seed }));
     for (let hops = 0; open.length > 0 && hops < MAX_HOPS; hops++) {
-      const fates = await this.of([...new Set(open.map(({ url }) => url))], isPrivate, [this.swarm.self]);
+      const found = await this.of([...new Set(open.map(({ url }) => url))], isPrivate, [this.swarm.self]);
       open = open.flatMap(({ seed, url }) => {
-        const fate = fates.get(url);
-        if (fate?.state === 'redirect' && fate.target !== undefined) return { seed, url: fate.target };
-        const { state, reason } = verdict(fate);
+        const urlStatus = found.get(url);
+        if (urlStatus?.state === 'redirect' && urlStatus.target !== undefined) return { seed, url: urlStatus.target };
+        const { state, reason } = verdict(urlStatus);
         statuses.push({
           url: seed,
           state,
@@ -80,10 +81,12 @@ export class UrlStatusLookup {
   }
 }
 
-function verdict(fate: ReportedUrlStatus | undefined): Omit<SeedStatus, 'url'> {
-  if (fate?.failure !== undefined) return { state: 'failed', reason: fate.failure };
-  if (fate === undefined || fate.state === 'queued') return { state: 'pending', reason: fate?.reason || undefined };
+function verdict(urlStatus: ReportedUrlStatus | undefined): Omit<SeedStatus, 'url'> {
+  if (urlStatus?.failure !== undefined) return { state: 'failed', reason: urlStatus.failure };
+  if (urlStatus === undefined || urlStatus.state === 'queued')
+    return { state: 'pending', reason: urlStatus?.reason || undefined };
   // A seed that is not indexed has still done its work if the crawl went on from it.
-  if (fate.state === 'skipped') return { state: fate.followed ? 'fetched' : 'failed', reason: fate.reason };
+  if (urlStatus.state === 'skipped')
+    return { state: urlStatus.followed ? 'fetched' : 'failed', reason: urlStatus.reason };
   return { state: 'fetched' };
 }

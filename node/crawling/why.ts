@@ -19,30 +19,30 @@ interface Sources {
   self: PeerId;
   fetcher: Fetcher;
   headers: HeaderLookup;
-  book: JobRegistry;
-  fates: UrlStatusLookup;
+  registry: JobRegistry;
+  statuses: UrlStatusLookup;
   hidden: Blocklist;
   jobs: Jobs;
 }
 
 /** The stored record says whether a URL is indexed, and its host's crawler says why not. */
 export async function why(sources: Sources, typed: string): Promise<Explanation> {
-  const { self, fetcher, headers, book, fates, hidden, jobs } = sources;
+  const { self, fetcher, headers, registry, statuses, hidden, jobs } = sources;
   const url = typedUrl(typed);
   let record = headers.private(url);
-  let fate = (await fates.of([url], true, [])).get(url);
-  let isPrivate = record !== undefined || fate !== undefined;
+  let urlStatus = (await statuses.of([url], true, [])).get(url);
+  let isPrivate = record !== undefined || urlStatus !== undefined;
   const isInternal = jobs.isInternal(url) && !(await isShareableHere(fetcher, url));
   if ((record === undefined || record.header.kind === RecordKind.removed) && !hasCredentials(url)) {
-    const owners = [...new Set([self, ...book.all().map(({ owner }) => owner)])].slice(0, MAX_OWNERS_ASKED);
+    const owners = [...new Set([self, ...registry.all().map(({ owner }) => owner)])].slice(0, MAX_OWNERS_ASKED);
     // A header is asked for by a hash. Crawlers are told the URL itself, so not a private one that the swarm lacks.
     const header = isInternal ? undefined : await headers.shared(url);
     const secret = header === undefined && (isPrivate || isInternal);
-    const found = secret ? undefined : (await fates.of([url], false, owners)).get(url);
-    if (header ?? found) [record, fate, isPrivate] = [header, found, false];
+    const found = secret ? undefined : (await statuses.of([url], false, owners)).get(url);
+    if (header ?? found) [record, urlStatus, isPrivate] = [header, found, false];
   }
 
-  const explanation = { url, ...describe(record, fate, self), ...(isPrivate && { private: true }) };
+  const explanation = { url, ...describe(record, urlStatus, self), ...(isPrivate && { private: true }) };
   const stays = explanation.indexed ? ' Other nodes may still show it.' : '';
   if (hidden.isBlocked(hostOf(url))) {
     return { ...explanation, indexed: false, reason: `Its host is blocked on this node.${stays}` };
@@ -64,30 +64,33 @@ async function isShareableHere(fetcher: Fetcher, url: string): Promise<boolean> 
 
 function describe(
   record: OpenRecord | undefined,
-  fate: ReportedUrlStatus | undefined,
+  urlStatus: ReportedUrlStatus | undefined,
   self: PeerId,
 ): Omit<Explanation, 'url'> {
-  const by = record?.signer ?? fate?.by;
-  const time = record ? record.header.time * 1000 : fate?.checked;
+  const by = record?.signer ?? urlStatus?.by;
+  const time = record ? record.header.time * 1000 : urlStatus?.checked;
   const at = time === undefined ? undefined : iso(time);
   if (record?.header.kind === RecordKind.page) {
     const how = `${record.header.imported ? 'Imported' : 'Fetched'} by ${by === self ? 'this node' : by} at ${at}`;
     const notes =
-      fate?.state === 'indexed' ? [fate.reason, fate.nextCheck && `next check at ${iso(fate.nextCheck)}`] : [];
+      urlStatus?.state === 'indexed'
+        ? [urlStatus.reason, urlStatus.nextCheck && `next check at ${iso(urlStatus.nextCheck)}`]
+        : [];
     return { indexed: true, reason: `${[how, ...notes].filter(Boolean).join('; ')}.`, by, at };
   }
-  const aliasOf = record?.header.kind === RecordKind.alias ? record.header.target : fate?.target;
+  const aliasOf = record?.header.kind === RecordKind.alias ? record.header.target : urlStatus?.target;
   if (aliasOf !== undefined) {
-    const reason = fate?.state === 'alias' ? `${aliasOf} stands for it (${fate.reason}).` : `${aliasOf} stands for it.`;
+    const reason =
+      urlStatus?.state === 'alias' ? `${aliasOf} stands for it (${urlStatus.reason}).` : `${aliasOf} stands for it.`;
     return {
       indexed: false,
-      reason: fate?.state === 'redirect' ? `It redirects to ${aliasOf}.` : reason,
+      reason: urlStatus?.state === 'redirect' ? `It redirects to ${aliasOf}.` : reason,
       by,
       at,
       aliasOf,
     };
   }
-  if (fate === undefined) {
+  if (urlStatus === undefined) {
     return { indexed: false, reason: record ? 'It was removed.' : 'No crawl job has reached it.', by, at };
   }
   const starts: Record<string, string> = {
@@ -95,6 +98,11 @@ function describe(
     queued: 'Waiting to be crawled',
     failed: 'It could not be fetched',
   };
-  const start = Object.hasOwn(starts, fate.state) ? starts[fate.state] : 'Left out';
-  return { indexed: false, reason: `${[start, fate.reason.replace(/\.$/, '')].filter(Boolean).join(': ')}.`, by, at };
+  const start = Object.hasOwn(starts, urlStatus.state) ? starts[urlStatus.state] : 'Left out';
+  return {
+    indexed: false,
+    reason: `${[start, urlStatus.reason.replace(/\.$/, '')].filter(Boolean).join(': ')}.`,
+    by,
+    at,
+  };
 }

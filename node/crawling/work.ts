@@ -11,9 +11,9 @@ export async function reportWork(
   peerId: PeerId,
   shared: PageStore,
   crawler: Crawler,
-  book: JobRegistry,
+  registry: JobRegistry,
 ): Promise<WorkReport> {
-  const [fetched, held] = await Promise.all([fetchedHere(crawler, book), heldHere(shared)]);
+  const [fetched, held] = await Promise.all([fetchedHere(crawler, registry), heldHere(shared)]);
   return {
     peerId,
     fetched: fetched.sort((a, b) => b.fetched - a.fetched).slice(0, MAX_ROWS),
@@ -22,9 +22,9 @@ export async function reportWork(
   };
 }
 
-async function fetchedHere(crawler: Crawler, book: JobRegistry): Promise<HostWork[]> {
+async function fetchedHere(crawler: Crawler, registry: JobRegistry): Promise<HostWork[]> {
   const rows: HostWork[] = [];
-  for (const { id, owner } of book.all()) {
+  for (const { id, owner } of registry.all()) {
     for await (const { host, fetched, bytes, pages, queued } of crawler.work(id)) {
       if (rows.push({ host, job: id, owner, fetched, bytes, pages, queued }) > MAX_ROWS) return rows;
     }

@@ -110,7 +110,7 @@ async function checkRoom({ world }: Node): Promise<void> {
 
 async function checkRecords({ swarm, shared, own }: Node): Promise<void> {
   for (const { pages } of [shared, own]) {
-    if (await canBeMoved(pages, swarm.notary)) continue;
+    if (await canBeMoved(pages, swarm.recordSigner)) continue;
     throw new NodeError('damaged-store', 'a stored page is damaged; run "rookery doctor --rebuild", and try again');
   }
 }

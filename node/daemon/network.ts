@@ -65,7 +65,7 @@ export function interruptible(transport: Transport, signal: AbortSignal): Transp
     self: transport.self,
     addresses: () => transport.addresses(),
     dial: (address, timeout) => transport.dial(address, timeout).finally(() => signal.throwIfAborted()),
-    knock: transport.knock?.bind(transport),
+    dialBack: transport.dialBack?.bind(transport),
     remember: (peer, addresses) => transport.remember(peer, addresses),
     request: (peer, request, timeout) => transport.request(peer, request, timeout),
     serve: (handler) => transport.serve(handler),

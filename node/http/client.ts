@@ -6,10 +6,10 @@ import type { PeerStatus, Status } from '../assembly/status.js';
 import type { CrawlRequest, Explanation, JobStatus, Removal, RemoveRequest } from '../crawling/contract.js';
 import { NodeError } from '../runtime/errors.js';
 import type { SearchAnswer, SearchRequest } from '../search/coordinator/answer.js';
-import type { Standing } from '../search/coordinator/graph.js';
+import type { PageLinkInfo } from '../search/coordinator/graph.js';
 import { signInLink } from '../web/sign-in-link.js';
 
-type Query = Record<string, string | number | boolean | undefined>;
+type QueryString = Record<string, string | number | boolean | undefined>;
 
 /** Calls a node's API as its operator. It uses `node:http`, since loading `fetch` would slow every command. */
 export class Client {
@@ -63,7 +63,7 @@ export class Client {
     return this.post(`/jobs/${encodeURIComponent(id)}/${action}`);
   }
 
-  why(url: string): Promise<Explanation & { standing?: Standing }> {
+  why(url: string): Promise<Explanation & { standing?: PageLinkInfo }> {
     return this.get('/why', { url });
   }
 
@@ -100,7 +100,7 @@ export class Client {
   async *upload<Event extends { event: string }>(
     path: string,
     file: Readable,
-    query: Query = {},
+    query: QueryString = {},
     signal?: AbortSignal,
   ): AsyncGenerator<Event> {
     const upload = this.open('POST', path, query, signal);
@@ -126,7 +126,7 @@ export class Client {
   }
 
   /** Yields a file's bytes as they come, and throws unless it came whole. */
-  async *download(path: string, query: Query = {}, signal?: AbortSignal): AsyncGenerator<Buffer> {
+  async *download(path: string, query: QueryString = {}, signal?: AbortSignal): AsyncGenerator<Buffer> {
     const sent = this.open('GET', path, query, signal).setHeader('te', 'trailers').end();
     try {
       const response = await responseTo(sent);
@@ -141,7 +141,7 @@ export class Client {
     }
   }
 
-  get<T>(path: string, query: Query = {}, signal?: AbortSignal): Promise<T> {
+  get<T>(path: string, query: QueryString = {}, signal?: AbortSignal): Promise<T> {
     return this.answer(this.open('GET', path, query, signal).end(), signal);
   }
 
@@ -151,7 +151,7 @@ export class Client {
     );
   }
 
-  private open(method: string, path: string, query: Query, signal?: AbortSignal): ClientRequest {
+  private open(method: string, path: string, query: QueryString, signal?: AbortSignal): ClientRequest {
     const url = new URL(`/api/v1${path}`, this.origin);
     for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, `${value}`);
     const headers = this.token === '' ? {} : { authorization: `Bearer ${this.token}` };

@@ -3,7 +3,7 @@ import type { Status } from '../assembly/status.js';
 
 const SECONDS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10];
 
-export interface Sample {
+export interface MetricSample {
   route: string;
   status: number;
   seconds: number;
@@ -27,7 +27,7 @@ export class Meters {
     registers: [this.registry],
   });
 
-  observe({ route, status, seconds }: Sample): void {
+  observe({ route, status, seconds }: MetricSample): void {
     this.requests.inc({ route, status });
     this.durations.observe({ route }, seconds);
   }

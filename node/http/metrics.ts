@@ -1,13 +1,13 @@
 import { routePath } from 'hono/route';
 import type { App, AppContext } from './app.js';
-import type { Meters, Sample } from './metrics-registry.js';
+import type { Meters, MetricSample } from './metrics-registry.js';
 
 /** Requests wait in a list until a scrape or until there are this many, so a short command never loads prom-client. */
 const MAX_WAITING = 1000;
 
 /** `/metrics` for Prometheus. A request is labelled by its route's pattern, never by what it asked. */
 export function addMetrics(app: App, { node, bound }: AppContext): void {
-  const waiting: Sample[] = [];
+  const waiting: MetricSample[] = [];
   let loading: Promise<Meters> | undefined;
   async function upToDate(): Promise<Meters> {
     const meters = await (loading ??= import('./metrics-registry.js').then(({ Meters }) => new Meters()));

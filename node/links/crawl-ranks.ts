@@ -15,9 +15,9 @@ interface RankedCrawler {
 /** Gives this node's crawler the ranks of its pages once after each epoch. It is idle until woken. */
 export async function feedRanks(world: World, links: LinkAnalysis, crawling: RankedCrawler): Promise<BackgroundTask> {
   const fed = await GraphDigest.open(await section(world.store, 'crawlerRanks'));
-  const chore: BackgroundTask = new BackgroundTask(world, 'giving the crawler its ranks', async () => {
-    const { seal } = links;
-    if (seal === fed.digest) return undefined;
+  const task: BackgroundTask = new BackgroundTask(world, 'giving the crawler its ranks', async () => {
+    const { graphDigest } = links;
+    if (graphDigest === fed.digest) return undefined;
     let complete = true;
     const urls: string[] = [];
     const feed = async (): Promise<void> => {
@@ -31,14 +31,14 @@ export async function feedRanks(world: World, links: LinkAnalysis, crawling: Ran
       await crawling.rank(known);
     };
     for await (const url of crawling.pages()) {
-      if (chore.stopped) return undefined;
+      if (task.stopped) return undefined;
       if (urls.push(url) === URLS_AT_ONCE) await feed();
     }
     await feed();
     if (!complete) return RETRY_MS;
-    await fed.set(seal);
+    await fed.set(graphDigest);
     return undefined;
   });
-  links.onRanked(() => chore.wake());
-  return chore;
+  links.onRanked(() => task.wake());
+  return task;
 }

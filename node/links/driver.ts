@@ -1,11 +1,11 @@
 import { mix, spread } from '../../index/mod.js';
 import {
   type Caller,
+  FINISH_EPOCH,
   GET_ACTIVITY,
-  NUDGE_DRIVER,
   type PeerId,
+  REQUEST_EPOCH,
   RUN_STEP,
-  SEAL_EPOCH,
   unanswered,
 } from '../../protocol/mod.js';
 import { driverOf, hasten, linkState, type Poll, poll } from '../membership/settling.js';
@@ -30,7 +30,7 @@ export class Driver {
   busy = false;
   /** The epochs in a row that were cut short. */
   failures = 0;
-  private readonly chore: BackgroundTask;
+  private readonly task: BackgroundTask;
   private readonly pace: Pace;
   private readonly backoff = new Backoff();
   /** Whether something may have changed that the driver has not seen. */
@@ -43,12 +43,12 @@ export class Driver {
     private readonly swarm: Swarm,
     private readonly caller: (peer: PeerId, patienceMs?: number) => Caller,
   ) {
-    this.chore = new BackgroundTask(world, 'ranking', () => this.step());
+    this.task = new BackgroundTask(world, 'ranking', () => this.step());
     this.pace = new Pace(world.clock);
-    swarm.membership.onChange(() => this.chore.wake(AFTER_MEMBERS_CHANGE_MS));
-    swarm.rpc.handle(NUDGE_DRIVER, ({ urgent }) => {
+    swarm.membership.onChange(() => this.task.wake(AFTER_MEMBERS_CHANGE_MS));
+    swarm.rpc.handle(REQUEST_EPOCH, ({ urgent }) => {
       if (urgent) this.pace.hurry();
-      if (urgent && this.failures === 0) this.chore.wake();
+      if (urgent && this.failures === 0) this.task.wake();
       this.notice();
       return {};
     });
@@ -57,11 +57,11 @@ export class Driver {
   /** The links or profiles here may have changed. */
   notice(): void {
     this.news = true;
-    if (!this.watching) this.chore.wake(STILL_MS);
+    if (!this.watching) this.task.wake(STILL_MS);
   }
 
   stop(): Promise<void> {
-    return this.chore.stop();
+    return this.task.stop();
   }
 
   private async step(): Promise<number | undefined> {
@@ -71,7 +71,7 @@ export class Driver {
     const holders = roster.active().flatMap(({ id, pages }) => (pages.size > 0 ? id : []));
     for (const peer of holders.filter((id) => id < self).sort()) {
       // With no news of its own, a member leaves it to those before it even if they are away, until they are gone.
-      if (!news || (await this.caller(peer, SHORT_CALL_MS)(NUDGE_DRIVER, { urgent: false }).catch(unanswered)))
+      if (!news || (await this.caller(peer, SHORT_CALL_MS)(REQUEST_EPOCH, { urgent: false }).catch(unanswered)))
         return undefined;
     }
     if (!holders.includes(self)) return undefined;
@@ -104,14 +104,14 @@ export class Driver {
       const epoch = (): Promise<EpochResult> =>
         runEpoch(workersOf(found), world.random, (worker, step) => this.caller(worker)(RUN_STEP, step));
       this.last = await this.pace.run(epoch);
-      await this.announce(found, this.last.seal);
+      await this.announce(found, this.last.graphDigest);
       this.failures = 0;
       this.backoff.reset();
       return STILL_MS;
     } catch (error) {
       this.failures++;
       unanswered(error);
-      if (!this.chore.stopped) world.log.info({ err: error }, 'link analysis was cut short and will be tried again');
+      if (!this.task.stopped) world.log.info({ err: error }, 'link analysis was cut short and will be tried again');
       return this.backoff.next();
     } finally {
       this.busy = false;
@@ -119,9 +119,9 @@ export class Driver {
   }
 
   private async announce({ activities }: Poll, digest: number): Promise<void> {
-    const unaware = [...activities].filter(([, { seal }]) => seal !== digest);
+    const unaware = [...activities].filter(([, { graphDigest }]) => graphDigest !== digest);
     await Promise.all(
-      unaware.map(([peer]) => this.caller(peer, SHORT_CALL_MS)(SEAL_EPOCH, { digest }).catch(unanswered)),
+      unaware.map(([peer]) => this.caller(peer, SHORT_CALL_MS)(FINISH_EPOCH, { digest }).catch(unanswered)),
     );
   }
 }

@@ -111,12 +111,12 @@ export class EpochState {
     const resolve = await resolveTargets(
       this.targets,
       (id) => this.workerOf(id),
-      async (worker, ids) => (await this.colleague(worker).lookUp({ epoch, ids })).pairs,
+      async (worker, ids) => (await this.remoteWorker(worker).lookUp({ epoch, ids })).pairs,
     );
     this.targets.clear();
     const sent = new Uint32Array(this.workers.length);
     const deliver = async ([worker, parcel]: [number, Parcel]): Promise<void> => {
-      await this.colleague(worker).deliverLinks({ epoch, sequence: sent[worker]++, parcel });
+      await this.remoteWorker(worker).deliverLinks({ epoch, sequence: sent[worker]++, parcel });
       await this.pause();
     };
     for (const partition of this.partitions) {
@@ -140,7 +140,7 @@ export class EpochState {
     const { epoch } = this;
     for (const _ of this.incoming.sweep()) await this.pause();
     const messages = this.outgoing.risen(this.incoming.ranks);
-    await Promise.all(messages.map(([worker, shares]) => this.colleague(worker).deliverShares({ epoch, shares })));
+    await Promise.all(messages.map(([worker, shares]) => this.remoteWorker(worker).deliverShares({ epoch, shares })));
     return messages.length;
   }
 
@@ -165,7 +165,7 @@ export class EpochState {
     await write();
     return [...this.partitions]
       .map((partition) => site.pages.summary(partition))
-      .reduce((sum, ledger) => addDigests(sum, addDigests(ledger.linkDigest, ledger.rankDigest)), this.graphDigest);
+      .reduce((sum, summary) => addDigests(sum, addDigests(summary.linkDigest, summary.rankDigest)), this.graphDigest);
   }
 
   private workerOf(id: PageId): number {
@@ -178,8 +178,8 @@ export class EpochState {
     return number;
   }
 
-  private colleague(worker: number): RemoteWorker {
-    return this.site.colleague(this.workers[worker]);
+  private remoteWorker(worker: number): RemoteWorker {
+    return this.site.remoteWorker(this.workers[worker]);
   }
 
   private requireHeld(): void {

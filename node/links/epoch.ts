@@ -13,7 +13,7 @@ const MAX_ROUNDS = 400;
 
 export interface EpochResult {
   /** The digest of the links that were read and of the entries that were left. */
-  seal: number;
+  graphDigest: number;
   rounds: number;
 }
 
@@ -43,7 +43,7 @@ export async function runEpoch(
     while ((await take(Phase.iterate)).some((sent) => sent > 0)) {
       if (++rounds > MAX_ROUNDS) throw new Refusal('failed', `the ranks did not come to rest in ${MAX_ROUNDS} rounds`);
     }
-    return { seal: (await take(Phase.commit)).reduce(addDigests, 0), rounds };
+    return { graphDigest: (await take(Phase.commit)).reduce(addDigests, 0), rounds };
   } catch (error) {
     failed = true;
     throw error;

@@ -1,5 +1,5 @@
 import { type Anchor, packAscending, type PageId, roundRank } from '../../index/mod.js';
-import { digestOf, LinkProfile, LinkStanding, Part } from '../../protocol/mod.js';
+import { digestOf, LinkProfile, LinkRank, Part } from '../../protocol/mod.js';
 import { derivedEntry, type Entry } from '../pages/entry.js';
 import type { PageStore } from '../pages/page-store.js';
 import { MAX_IN_LINKS } from './profile.js';
@@ -29,6 +29,6 @@ export function entriesFor(pages: PageStore, id: PageId, { anchors, rank, inLink
   };
   return [
     ...revise(Part.profile, anchors.length === 0, (counter) => LinkProfile.encode({ id, counter, anchors })),
-    ...revise(Part.standing, inLinks.length === 0, (counter) => LinkStanding.encode({ ...standing, counter })),
+    ...revise(Part.standing, inLinks.length === 0, (counter) => LinkRank.encode({ ...standing, counter })),
   ];
 }

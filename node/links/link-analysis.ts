@@ -3,14 +3,14 @@ import {
   type Caller,
   DELIVER_LINKS,
   DELIVER_SHARES,
+  FINISH_EPOCH,
   GET_RANKS,
   isActive,
   LOOK_UP_TARGETS,
-  MEND,
   type PeerId,
+  PUSH_ENTRIES,
   Refusal,
   RUN_STEP,
-  SEAL_EPOCH,
   unanswered,
 } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
@@ -33,7 +33,7 @@ const PATIENCE_MS = 15_000;
 /** A replica that has not answered for this long gets no new entries. It compares with the others when it is back. */
 const AWAY_AFTER_MS = 1000;
 
-type Stores = Record<'shared' | 'own', { pages: PageStore; seal: GraphDigest; extracts: Extracts }>;
+type Stores = Record<'shared' | 'own', { pages: PageStore; graphDigest: GraphDigest; extracts: Extracts }>;
 
 /** A node's link analysis: anchors, in-links and PageRank, for the swarm's pages and for its private ones. */
 export class LinkAnalysis {
@@ -55,7 +55,7 @@ export class LinkAnalysis {
       pages: stores.shared.pages,
       extracts: stores.shared.extracts,
       holds: (partition) => holdings.whole.has(partition),
-      colleague: (peer) => ({
+      remoteWorker: (peer) => ({
         lookUp: (request) => this.ask(peer, (call) => call(LOOK_UP_TARGETS, request)),
         deliverLinks: (request) => this.ask(peer, (call) => call(DELIVER_LINKS, request)),
         deliverShares: (request) => this.ask(peer, (call) => call(DELIVER_SHARES, request)),
@@ -63,7 +63,13 @@ export class LinkAnalysis {
       write: (entries) => this.write(entries),
     });
     this.driver = new Driver(world, swarm, (peer, patienceMs) => this.caller(peer, patienceMs));
-    this.own = new PrivateLinks(world, stores.own.pages, stores.own.extracts, stores.own.seal, () => !this.isWriting());
+    this.own = new PrivateLinks(
+      world,
+      stores.own.pages,
+      stores.own.extracts,
+      stores.own.graphDigest,
+      () => !this.isWriting(),
+    );
     this.serve();
   }
 
@@ -77,7 +83,7 @@ export class LinkAnalysis {
     const store = await section(world.store, 'linkAnalysis');
     const open = async (name: 'shared' | 'own'): Promise<Stores['own']> => ({
       pages: pages[name],
-      seal: await GraphDigest.open(await subsection(store, name)),
+      graphDigest: await GraphDigest.open(await subsection(store, name)),
       extracts: new Extracts(pages[name], await subsection(store, `${name}-extracts`)),
     });
     return new LinkAnalysis(world, swarm, holdings, { shared: await open('shared'), own: await open('own') });
@@ -89,11 +95,11 @@ export class LinkAnalysis {
   }
 
   get changes(): number {
-    return this.stores.shared.seal.changes + this.stores.own.seal.changes;
+    return this.stores.shared.graphDigest.changes + this.stores.own.graphDigest.changes;
   }
 
-  get seal(): number {
-    return this.stores.shared.seal.digest;
+  get graphDigest(): number {
+    return this.stores.shared.graphDigest.digest;
   }
 
   get failedEpochs(): number {
@@ -121,7 +127,7 @@ export class LinkAnalysis {
 
   /** Called after each epoch of the swarm. */
   onRanked(listener: () => void): void {
-    this.stores.shared.seal.onChange(listener);
+    this.stores.shared.graphDigest.onChange(listener);
   }
 
   /** The swarm's rank of each normalised URL, or undefined where no replica answered. */
@@ -162,15 +168,15 @@ export class LinkAnalysis {
     rpc.handle(LOOK_UP_TARGETS, (request) => this.analyst.lookUp(request));
     rpc.handle(DELIVER_LINKS, (request, from) => this.analyst.takeLinks(request, from));
     rpc.handle(DELIVER_SHARES, (request, from) => this.analyst.takeShares(request, from));
-    rpc.handle(SEAL_EPOCH, async ({ digest }, from) => {
+    rpc.handle(FINISH_EPOCH, async ({ digest }, from) => {
       requireMember(from);
-      await this.stores.shared.seal.set(digest);
+      await this.stores.shared.graphDigest.set(digest);
       return {};
     });
     rpc.handle(GET_RANKS, ({ ids }) => {
       if (!ids.every(isPageId)) throw new Refusal('failed', 'no such page');
       holdings.requireReady(PartitionSet.of(ids.map(homeOf)));
-      return { ranks: ids.map((id) => this.stores.shared.pages.standing(id)?.rank ?? 0) };
+      return { ranks: ids.map((id) => this.stores.shared.pages.linkRank(id)?.rank ?? 0) };
     });
   }
 
@@ -203,7 +209,7 @@ export class LinkAnalysis {
           (swarm.rpc.health.failingSince(peer) ?? Infinity) < world.clock.now() - AWAY_AFTER_MS;
         while (share.length > 0 && !isAway()) {
           const { entries: message, taken } = fillMessage(share, ({ bytes }) => bytes);
-          await this.caller(peer)(MEND, message).catch(unanswered);
+          await this.caller(peer)(PUSH_ENTRIES, message).catch(unanswered);
           share.splice(0, taken);
         }
       }),

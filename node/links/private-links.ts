@@ -15,14 +15,14 @@ const SELF = 'private';
 /** Ranks the private pages by their own links alone: the same epochs, with one worker and no network. */
 export class PrivateLinks {
   private readonly analyst: EpochWorker;
-  private readonly chore: BackgroundTask;
+  private readonly task: BackgroundTask;
   private readonly pace: Pace;
 
   constructor(
     private readonly world: World,
     private readonly pages: PageStore,
     extracts: Extracts,
-    private readonly seal: GraphDigest,
+    private readonly graphDigest: GraphDigest,
     private readonly isQuiet: () => boolean,
   ) {
     this.analyst = new EpochWorker({
@@ -31,7 +31,7 @@ export class PrivateLinks {
       pages,
       extracts,
       holds: () => true,
-      colleague: () => ({
+      remoteWorker: () => ({
         lookUp: (request) => Promise.resolve(this.analyst.lookUp(request)),
         deliverLinks: (request) => Promise.resolve(this.analyst.takeLinks(request, SELF)),
         deliverShares: (request) => Promise.resolve(this.analyst.takeShares(request, SELF)),
@@ -39,25 +39,25 @@ export class PrivateLinks {
       write: (entries) => pages.write(entries),
     });
     this.pace = new Pace(world.clock);
-    this.chore = new BackgroundTask(world, 'ranking private pages', () => this.step());
+    this.task = new BackgroundTask(world, 'ranking private pages', () => this.step());
   }
 
   get busy(): boolean {
-    return this.digest !== this.seal.digest;
+    return this.digest !== this.graphDigest.digest;
   }
 
   notice(): void {
-    if (!this.chore.pending || this.chore.running) this.chore.wake();
+    if (!this.task.pending || this.task.running) this.task.wake();
   }
 
   hurry(): void {
     if (!this.busy) return;
     this.pace.hurry();
-    this.chore.wake();
+    this.task.wake();
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.chore.stop(), this.analyst.stop()]);
+    await Promise.all([this.task.stop(), this.analyst.stop()]);
   }
 
   private get digest(): number {
@@ -72,8 +72,10 @@ export class PrivateLinks {
     const wait = this.pace.wait(this.digest, this.isQuiet());
     if (wait > 0) return wait;
     const workers = Array.from({ length: PARTITIONS }, () => SELF);
-    const { seal } = await this.pace.run(() => runEpoch(workers, this.world.random, (_, s) => this.analyst.step(s)));
-    await this.seal.set(seal);
+    const { graphDigest } = await this.pace.run(() =>
+      runEpoch(workers, this.world.random, (_, s) => this.analyst.step(s)),
+    );
+    await this.graphDigest.set(graphDigest);
     return 0;
   }
 }

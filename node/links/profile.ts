@@ -15,6 +15,6 @@ export function rankOf(pages: PageStore, id: PageId): number {
 
 /** The lowest ids of the pages that link to a page, ascending, and how many such pages there are. */
 export function inLinksOf(pages: PageStore, id: PageId): { ids: PageId[]; count: number } {
-  const standing = pages.standing(id);
+  const standing = pages.linkRank(id);
   return { ids: standing === undefined ? [] : unpackAscending(standing.inLinks), count: standing?.inLinkCount ?? 0 };
 }

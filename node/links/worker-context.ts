@@ -17,7 +17,7 @@ export interface WorkerContext {
   pages: PageStore;
   extracts: Extracts;
   holds(partition: number): boolean;
-  colleague(peer: PeerId): RemoteWorker;
+  remoteWorker(peer: PeerId): RemoteWorker;
   /** Stores entries here and at the other replicas. */
   write(entries: Entry[]): Promise<void>;
 }

@@ -1,4 +1,4 @@
-import { KNOCK, type PeerId, Refusal, unanswered } from '../../protocol/mod.js';
+import { DIAL_BACK, type PeerId, Refusal, unanswered } from '../../protocol/mod.js';
 import type { World } from '../runtime/world.js';
 import type { Swarm } from './swarm.js';
 
@@ -8,15 +8,15 @@ const MAX_AT_ONCE = 4;
 /** Tries the addresses that a member has announced, which this node would dial anyway, when that member asks. */
 export function serveDialBack({ rpc, roster }: Swarm, { transport, clock }: World): void {
   const dialling = new Set<PeerId>();
-  rpc.handle(KNOCK, async (_, from) => {
-    if (transport.knock === undefined) throw new Refusal('unknown-method', 'this node cannot try that');
+  rpc.handle(DIAL_BACK, async (_, from) => {
+    if (transport.dialBack === undefined) throw new Refusal('unknown-method', 'this node cannot try that');
     if (roster.get(from) === undefined) throw new Refusal('not-ready', 'this node has not heard of you yet');
     if (dialling.has(from) || dialling.size >= MAX_AT_ONCE) throw new Refusal('busy', 'this node is trying others');
     dialling.add(from);
     const timeout = new AbortController();
     const cancel = clock.after(TIMEOUT_MS, () => timeout.abort());
     try {
-      await transport.knock(from, timeout.signal);
+      await transport.dialBack(from, timeout.signal);
       return {};
     } catch (error) {
       unanswered(error);

@@ -1,15 +1,15 @@
 import { PartitionSet } from '../../index/mod.js';
 import {
   AbsenceRecord,
-  EXCHANGE_NOTICES,
+  EXCHANGE_ROSTERS,
   isActive,
   type Member,
   MemberRecord,
-  Notices,
   type PeerId,
   PROBE,
   type RecordSigner,
   type Roster,
+  RosterRecords,
   type Rpc,
   type Signed,
   unanswered,
@@ -52,13 +52,13 @@ export class Membership {
     private readonly world: World,
     private readonly settings: NodeSettings,
     private readonly store: Store,
-    private readonly peers: { swarm: string; notary: RecordSigner; rpc: Rpc; roster: Roster },
+    private readonly peers: { swarm: string; recordSigner: RecordSigner; rpc: Rpc; roster: Roster },
   ) {
     this.topic = `rookery/${peers.swarm}/members`;
     this.watching = new BackgroundTask(world, 'watching the members', () => this.watch());
     this.saving = new BackgroundTask(world, 'saving the members', () => this.save());
     peers.rpc.handle(PROBE, () => ({ digest: peers.roster.digest }));
-    peers.rpc.handle(EXCHANGE_NOTICES, (notices) => {
+    peers.rpc.handle(EXCHANGE_ROSTERS, (notices) => {
       this.merge(notices);
       return peers.roster.notices();
     });
@@ -67,7 +67,7 @@ export class Membership {
   /** Reads the members known before. */
   async load(): Promise<void> {
     const stored = await this.store.get(ROSTER_KEY);
-    if (stored !== undefined) this.merge(Notices.decode(stored));
+    if (stored !== undefined) this.merge(RosterRecords.decode(stored));
   }
 
   /** Learns the swarm's members from `contact`, or from those known before, and announces this node. */
@@ -144,8 +144,8 @@ export class Membership {
   /** Takes a member that does not answer to be gone. The others ask it themselves before they agree. */
   giveUp(member: Member): void {
     const record = AbsenceRecord.encode({ peer: member.id, sequence: member.sequence });
-    const absence = this.peers.notary.sign('absence', record);
-    this.world.transport.publish(this.topic, Notices.encode({ members: [], absences: [absence] }));
+    const absence = this.peers.recordSigner.sign('absence', record);
+    this.world.transport.publish(this.topic, RosterRecords.encode({ members: [], absences: [absence] }));
     this.markAbsent(member, absence);
   }
 
@@ -176,17 +176,17 @@ export class Membership {
     const ours = roster.notices();
     const accusation = this.accused.get(peer);
     if (accusation !== undefined) ours.absences.push(accusation.absence);
-    const theirs = await rpc.call(peer, EXCHANGE_NOTICES, ours).catch(unanswered);
+    const theirs = await rpc.call(peer, EXCHANGE_ROSTERS, ours).catch(unanswered);
     if (theirs !== undefined) this.merge(theirs);
     return theirs !== undefined;
   }
 
   private announce(): void {
-    const { notary, roster } = this.peers;
+    const { recordSigner, roster } = this.peers;
     // A visitor on whom nothing is placed will be gone too soon for others to rely on its copies.
     const offers = this.serves || this.settings.role !== 'visitor';
     const record = MemberRecord.encode({
-      sequence: (roster.get(notary.id)?.sequence ?? 0) + 1,
+      sequence: (roster.get(recordSigner.id)?.sequence ?? 0) + 1,
       boot: this.boot,
       addresses: this.addresses(),
       serves: this.serves,
@@ -194,9 +194,9 @@ export class Membership {
       terms: (offers ? this.holding.terms : PartitionSet.NONE).encode(),
       declined: this.declined.encode(),
     });
-    const notices = { members: [notary.sign('member', record)], absences: [] };
+    const notices = { members: [recordSigner.sign('member', record)], absences: [] };
     roster.merge(notices);
-    this.world.transport.publish(this.topic, Notices.encode(notices));
+    this.world.transport.publish(this.topic, RosterRecords.encode(notices));
     this.changed();
   }
 
@@ -205,16 +205,16 @@ export class Membership {
   }
 
   private hear(message: Uint8Array): boolean {
-    let notices: Notices;
+    let notices: RosterRecords;
     try {
-      notices = Notices.decode(message);
+      notices = RosterRecords.decode(message);
     } catch {
       return false;
     }
     return this.merge(notices);
   }
 
-  private merge(notices: Notices): boolean {
+  private merge(notices: RosterRecords): boolean {
     const { roster, rpc } = this.peers;
     const { changed, accusations, valid } = roster.merge(notices);
     for (const member of changed) {
@@ -239,7 +239,7 @@ export class Membership {
   }
 
   private async save(): Promise<undefined> {
-    await this.store.put(ROSTER_KEY, Buffer.from(Notices.encode(this.peers.roster.notices())));
+    await this.store.put(ROSTER_KEY, Buffer.from(RosterRecords.encode(this.peers.roster.notices())));
     return undefined;
   }
 

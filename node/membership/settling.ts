@@ -5,9 +5,9 @@ import {
   CATCH_UP,
   FEED_CHANGED,
   GET_ACTIVITY,
-  NUDGE_DRIVER,
   type PartitionState,
   type PeerId,
+  REQUEST_EPOCH,
   unanswered,
 } from '../../protocol/mod.js';
 import type { Swarm } from './swarm.js';
@@ -68,7 +68,7 @@ export function linkState({ roster }: Swarm, found: Poll): { digest: number; sea
   const isHeld = (partition: number): boolean => roster.all().some(({ pages }) => pages.has(partition));
   if (partitions.some((state, at) => state === undefined && isHeld(at))) return undefined;
   const digest = partitions.map((state) => (state ? linkDigestOf(state) : 0)).reduce(addDigests, 0);
-  return { digest, sealed: digest === 0 || [...activities.values()].some(({ seal }) => seal === digest) };
+  return { digest, sealed: digest === 0 || [...activities.values()].some(({ graphDigest }) => graphDigest === digest) };
 }
 
 export function linkDigestOf(state: Pick<PartitionState, 'graphDigest' | 'linkDigest' | 'rankDigest'>): number {
@@ -114,7 +114,7 @@ export async function hastenRanking(swarm: Swarm, found: Poll): Promise<void> {
   const driver = driverOf(found);
   if (driver === undefined || linkState(swarm, found)?.sealed !== false) return;
   if (found.activities.get(driver)?.busy.includes('ranking') === true) return;
-  await swarm.rpc.call(driver, NUDGE_DRIVER, { urgent: true }, { timeoutMs: POLL_TIMEOUT_MS }).catch(unanswered);
+  await swarm.rpc.call(driver, REQUEST_EPOCH, { urgent: true }, { timeoutMs: POLL_TIMEOUT_MS }).catch(unanswered);
 }
 
 function lagging({ activities, partitions }: Poll): PeerId[] {

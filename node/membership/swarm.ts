@@ -9,7 +9,7 @@ import { Membership } from './membership.js';
 export interface Swarm {
   self: PeerId;
   manifest: Manifest;
-  notary: RecordSigner;
+  recordSigner: RecordSigner;
   rpc: Rpc;
   roster: Roster;
   membership: Membership;
@@ -19,11 +19,11 @@ export interface Swarm {
 export async function openSwarm(world: World, settings: NodeSettings): Promise<{ swarm: Swarm; contact?: PeerId }> {
   const store = await section(world.store, 'membership');
   const { manifest, contact } = await findSwarm(world, store, settings);
-  const notary = new RecordSigner(world.signer, manifest.id);
-  const roster = new Roster(notary, manifest.replicas);
+  const recordSigner = new RecordSigner(world.signer, manifest.id);
+  const roster = new Roster(recordSigner, manifest.replicas);
   const rpc = new Rpc(world.transport, world.clock, manifest.id, (err) => world.log.error({ err }, 'a request failed'));
   rpc.handle(GET_MANIFEST, () => manifest);
-  const membership = new Membership(world, settings, store, { swarm: manifest.id, notary, rpc, roster });
+  const membership = new Membership(world, settings, store, { swarm: manifest.id, recordSigner, rpc, roster });
   await membership.load();
-  return { swarm: { self: notary.id, manifest, notary, rpc, roster, membership }, contact };
+  return { swarm: { self: recordSigner.id, manifest, recordSigner, rpc, roster, membership }, contact };
 }

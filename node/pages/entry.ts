@@ -6,7 +6,7 @@ import {
   isAuthentic,
   isIntact,
   LinkProfile,
-  LinkStanding,
+  LinkRank,
   MAX_BODY_BYTES,
   MAX_TITLE_LENGTH,
   openRecord,
@@ -65,13 +65,13 @@ export function isPageId(id: number): boolean {
 }
 
 /** Decodes a record from a peer. Undefined unless it is well formed, signed for this swarm, and whole. */
-export function checkRecord(notary: RecordSigner, bytes: Uint8Array): OpenRecord | undefined {
-  const record = checkHeader(notary, bytes);
+export function checkRecord(recordSigner: RecordSigner, bytes: Uint8Array): OpenRecord | undefined {
+  const record = checkHeader(recordSigner, bytes);
   return record !== undefined && isIntact(record) ? record : undefined;
 }
 
 /** As `checkRecord`, for a record that came without its body. */
-export function checkHeader(notary: RecordSigner, bytes: Uint8Array): OpenRecord | undefined {
+export function checkHeader(recordSigner: RecordSigner, bytes: Uint8Array): OpenRecord | undefined {
   let record: OpenRecord;
   try {
     record = openRecord(bytes);
@@ -84,12 +84,12 @@ export function checkHeader(notary: RecordSigner, bytes: Uint8Array): OpenRecord
     title.length <= MAX_TITLE_LENGTH &&
     normaliseUrl(url) === url &&
     (kind !== RecordKind.alias || normaliseUrl(target) === target);
-  return sound && isAuthentic(notary, record) ? record : undefined;
+  return sound && isAuthentic(recordSigner, record) ? record : undefined;
 }
 
 function checkDerived(part: Part, bytes: Uint8Array): Entry | undefined {
   try {
-    const profile = part === Part.profile ? LinkProfile.decode(bytes) : LinkStanding.decode(bytes);
+    const profile = part === Part.profile ? LinkProfile.decode(bytes) : LinkRank.decode(bytes);
     if ('inLinks' in profile && !unpackAscending(profile.inLinks).every(isPageId)) return undefined;
     const sound = bytes.length <= MAX_PROFILE_BYTES && isPageId(profile.id) && profile.counter <= MAX_COUNTER;
     return sound ? derivedEntry(part, profile, bytes) : undefined;
@@ -99,10 +99,13 @@ function checkDerived(part: Part, bytes: Uint8Array): Entry | undefined {
 }
 
 /** A peer's entries, or undefined if any of them is malformed or forged. */
-export function checkEntries(notary: RecordSigner, { records, profiles, standings }: Entries): Entry[] | undefined {
+export function checkEntries(
+  recordSigner: RecordSigner,
+  { records, profiles, standings }: Entries,
+): Entry[] | undefined {
   const entries = [
     ...records.map((bytes) => {
-      const record = checkRecord(notary, bytes);
+      const record = checkRecord(recordSigner, bytes);
       return record && recordEntry(record, bytes);
     }),
     ...profiles.map((bytes) => checkDerived(Part.profile, bytes)),

@@ -4,18 +4,18 @@ import { homeOf, type PageId, PARTITIONS, PartitionSet } from '../../index/mod.j
 import {
   addDigests,
   LinkProfile,
-  LinkStanding,
+  LinkRank,
   openRecord,
   type OpenRecord,
   Part,
   type Version,
 } from '../../protocol/mod.js';
-import { DURABLY, type Store } from '../runtime/world.js';
+import { DURABLY, type Store, type StoreWrite } from '../runtime/world.js';
 import { type Entry, ID_BYTES, isNewer, readId, writeId } from './entry.js';
 
 /** Every key starts with one of these four bytes, which names its table. The partition follows. */
 export const ENTRY_TABLE = 0x62;
-const LEDGER = 0x63;
+const SUMMARY = 0x63;
 const LOG = 0x6c;
 const VERSION = 0x76;
 const NUMBER_BYTES = 6;
@@ -43,8 +43,6 @@ export interface StoredVersion extends Version {
   position: number;
 }
 
-type Operation = { type: 'put'; key: Buffer; value: Buffer } | { type: 'del'; key: Buffer };
-
 const EMPTY: PartitionSummary = {
   pageDigest: 0,
   linkDigest: 0,
@@ -54,7 +52,7 @@ const EMPTY: PartitionSummary = {
   entries: 0,
   head: 0,
 };
-const LEDGER_FIELDS = ['pageDigest', 'linkDigest', 'pages', 'entries', 'head', 'rankDigest', 'graphDigest'] as const;
+const SUMMARY_FIELDS = ['pageDigest', 'linkDigest', 'pages', 'entries', 'head', 'rankDigest', 'graphDigest'] as const;
 const PARTS = [Part.record, Part.profile, Part.standing];
 const DIGESTS = { record: 'pageDigest', profile: 'linkDigest', standing: 'rankDigest' } as const;
 
@@ -74,12 +72,12 @@ export class PageStore {
   ) {}
 
   static async open(store: Store): Promise<PageStore> {
-    const ledgers = Array.from({ length: PARTITIONS }, () => EMPTY);
-    for (const [key, value] of await store.iterator({ gte: Buffer.of(LEDGER), lt: Buffer.of(LEDGER + 1) }).all()) {
+    const summaries = Array.from({ length: PARTITIONS }, () => EMPTY);
+    for (const [key, value] of await store.iterator({ gte: Buffer.of(SUMMARY), lt: Buffer.of(SUMMARY + 1) }).all()) {
       const [pageDigest, linkDigest, pages, entries, head, rankDigest, graphDigest] = unpack(value);
-      ledgers[key[1]] = { pageDigest, linkDigest, pages, entries, head, rankDigest, graphDigest };
+      summaries[key[1]] = { pageDigest, linkDigest, pages, entries, head, rankDigest, graphDigest };
     }
-    return new PageStore(store, ledgers);
+    return new PageStore(store, summaries);
   }
 
   summary(partition: number): Readonly<PartitionSummary> {
@@ -134,15 +132,15 @@ export class PageStore {
     return bytes && LinkProfile.decode(bytes);
   }
 
-  standing(id: PageId): LinkStanding | undefined {
+  linkRank(id: PageId): LinkRank | undefined {
     const bytes = this.bytes(id, Part.standing);
-    return bytes && LinkStanding.decode(bytes);
+    return bytes && LinkRank.decode(bytes);
   }
 
   /** As stored, and 0 if none is. A search reads one for each page of its window. */
   rank(id: PageId): number {
     let rank = this.ranks.get(id);
-    if (rank === undefined) this.ranks.set(id, (rank = this.standing(id)?.rank ?? 0));
+    if (rank === undefined) this.ranks.set(id, (rank = this.linkRank(id)?.rank ?? 0));
     return rank;
   }
 
@@ -180,17 +178,17 @@ export class PageStore {
   /** Keeps those entries that are newer than what is held. They are on disk when this resolves. */
   write(entries: readonly Entry[]): Promise<void> {
     return this.writes.runExclusive(async () => {
-      const operations: Operation[] = [];
-      const ledgers = new Map<number, PartitionSummary>();
+      const operations: StoreWrite[] = [];
+      const summaries = new Map<number, PartitionSummary>();
       const written = new Map<string, StoredVersion>();
       for (const entry of entries) {
         const name = `${entry.id}${entry.part}`;
         const old = written.get(name) ?? this.version(entry.id, entry.part);
         if (!isNewer(entry, old)) continue;
         const home = homeOf(entry.id);
-        const ledger = advance(ledgers.get(home) ?? this.summaries[home], old, entry);
-        ledgers.set(home, ledger);
-        const position = entry.part === Part.standing ? 0 : ledger.head;
+        const summary = advance(summaries.get(home) ?? this.summaries[home], old, entry);
+        summaries.set(home, summary);
+        const position = entry.part === Part.standing ? 0 : summary.head;
         written.set(name, { ...entry, position });
         const key = entryKey(VERSION, entry.id, entry.part);
         const bytes = Buffer.from(entry.bytes.buffer, entry.bytes.byteOffset, entry.bytes.length);
@@ -202,7 +200,7 @@ export class PageStore {
         if (old !== undefined) operations.push({ type: 'del', key: logKey(home, old.position) });
         operations.push({ type: 'put', key: logKey(home, position), value: key });
       }
-      await this.commit(operations, ledgers);
+      await this.commit(operations, summaries);
     });
   }
 
@@ -210,7 +208,7 @@ export class PageStore {
   drop(partition: number, stillSafe: () => boolean): Promise<boolean> {
     return this.writes.runExclusive(async () => {
       if (!stillSafe()) return false;
-      const operations: Operation[] = [];
+      const operations: StoreWrite[] = [];
       for (const table of [ENTRY_TABLE, LOG, VERSION]) {
         for (const key of await this.store.keys(range(table, partition)).all()) operations.push({ type: 'del', key });
       }
@@ -224,35 +222,35 @@ export class PageStore {
     await this.writes.runExclusive(() => {});
   }
 
-  private async commit(operations: Operation[], ledgers: Map<number, PartitionSummary>): Promise<void> {
-    if (ledgers.size === 0) return;
-    for (const [partition, ledger] of ledgers) {
-      const value = pack(LEDGER_FIELDS.map((field) => ledger[field]));
-      operations.push({ type: 'put', key: Buffer.of(LEDGER, partition), value });
+  private async commit(operations: StoreWrite[], summaries: Map<number, PartitionSummary>): Promise<void> {
+    if (summaries.size === 0) return;
+    for (const [partition, summary] of summaries) {
+      const value = pack(SUMMARY_FIELDS.map((field) => summary[field]));
+      operations.push({ type: 'put', key: Buffer.of(SUMMARY, partition), value });
     }
     await this.store.batch(operations, DURABLY);
     const differing = (...fields: (keyof PartitionSummary)[]): PartitionSet =>
       PartitionSet.of(
-        [...ledgers].flatMap(([at, ledger]) => (fields.some((f) => ledger[f] !== this.summaries[at][f]) ? at : [])),
+        [...summaries].flatMap(([at, summary]) => (fields.some((f) => summary[f] !== this.summaries[at][f]) ? at : [])),
       );
     const changed = differing('pageDigest', 'linkDigest');
     const relinked = differing('graphDigest');
     if (differing('rankDigest').size > 0) this.ranks.clear();
-    for (const [partition, ledger] of ledgers) this.summaries[partition] = ledger;
+    for (const [partition, summary] of summaries) this.summaries[partition] = summary;
     if (changed.size > 0) for (const listener of this.listeners) listener(changed);
     if (relinked.size > 0) for (const listener of this.graphListeners) listener();
   }
 }
 
-function advance(ledger: PartitionSummary, old: StoredVersion | undefined, entry: Entry): PartitionSummary {
+function advance(summary: PartitionSummary, old: StoredVersion | undefined, entry: Entry): PartitionSummary {
   const digest = DIGESTS[entry.part];
   return {
-    ...ledger,
-    [digest]: addDigests(ledger[digest], entry.stamp - (old?.stamp ?? 0)),
-    pages: ledger.pages + Number(entry.live) - Number(old?.live ?? false),
-    entries: ledger.entries + Number(old === undefined),
-    graphDigest: addDigests(ledger.graphDigest, entry.graph - (old?.graph ?? 0)),
-    head: ledger.head + Number(entry.part !== Part.standing),
+    ...summary,
+    [digest]: addDigests(summary[digest], entry.stamp - (old?.stamp ?? 0)),
+    pages: summary.pages + Number(entry.live) - Number(old?.live ?? false),
+    entries: summary.entries + Number(old === undefined),
+    graphDigest: addDigests(summary.graphDigest, entry.graph - (old?.graph ?? 0)),
+    head: summary.head + Number(entry.part !== Part.standing),
   };
 }
 

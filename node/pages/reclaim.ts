@@ -14,7 +14,7 @@ const SHARE_KEPT = 0.99;
 export function reclaimSpace(world: World, maxDiskBytes: number, stores: PageStore[]): BackgroundTask {
   const count = (): number => stores.reduce((sum, { pages }) => sum + pages, 0);
   let most = count();
-  const chore = new BackgroundTask(world, 'freeing disk space', async () => {
+  const task = new BackgroundTask(world, 'freeing disk space', async () => {
     const { store } = world;
     if (!(store instanceof GuardedStore) || (await world.disk()).used < maxDiskBytes) return undefined;
     most = count();
@@ -24,10 +24,10 @@ export function reclaimSpace(world: World, maxDiskBytes: number, stores: PageSto
   for (const pages of stores) {
     pages.onChange(() => {
       most = Math.max(most, count());
-      if (count() < most * SHARE_KEPT) chore.wake(AFTER_REMOVAL_MS);
+      if (count() < most * SHARE_KEPT) task.wake(AFTER_REMOVAL_MS);
     });
   }
-  return chore;
+  return task;
 }
 
 /** LevelDB rewrites its deepest tables only to merge others into them, so it is given one that spans all keys. */

@@ -92,7 +92,7 @@ export async function deliver(swarm: Swarm, counters: Counters, drafts: readonly
 type Held = Map<UnsignedRecord, Map<PeerId, OpenRecord | undefined>>;
 
 /** What each replica that answers holds for each draft's URL. */
-async function readHeld({ rpc, notary }: Swarm, shares: Map<PeerId, UnsignedRecord[]>): Promise<Held> {
+async function readHeld({ rpc, recordSigner }: Swarm, shares: Map<PeerId, UnsignedRecord[]>): Promise<Held> {
   const held: Held = new Map();
   await Promise.all(
     [...shares].map(async ([peer, share]) => {
@@ -102,7 +102,7 @@ async function readHeld({ rpc, notary }: Swarm, shares: Map<PeerId, UnsignedReco
       share.forEach((draft, i) => {
         const bytes = answer.headers[i];
         const record =
-          bytes.length === 0 ? undefined : peer === rpc.self ? openRecord(bytes) : checkHeader(notary, bytes);
+          bytes.length === 0 ? undefined : peer === rpc.self ? openRecord(bytes) : checkHeader(recordSigner, bytes);
         held.set(draft, (held.get(draft) ?? new Map<PeerId, OpenRecord | undefined>()).set(peer, record));
       });
     }),
@@ -132,7 +132,7 @@ function version(
   }
   if (newest === undefined || newest.counter < lastSigned || !saysTheSame(newest.record, draft)) {
     draft.counter = Math.max((newest?.counter ?? 0) + 1, draft.counter ?? lastSigned + 1);
-    return signRecord(swarm.notary, { ...draft.header, counter: draft.counter }, draft.body);
+    return signRecord(swarm.recordSigner, { ...draft.header, counter: draft.counter }, draft.body);
   }
   const everywhere = versions.length === held.length && versions.every(({ stamp }) => stamp === newest.stamp);
   // An earlier try may have reached only some replicas. The others get the same version, not a further one.

@@ -149,7 +149,7 @@ export class Publisher {
       const latest = new Map(drafts.map((draft) => [draft.id, draft]));
       const entries = [...latest.values()].map(({ id, header, body }) => {
         const counter = (this.privatePages.version(id, Part.record)?.counter ?? 0) + 1;
-        const bytes = signRecord(this.swarm.notary, { ...header, counter }, body);
+        const bytes = signRecord(this.swarm.recordSigner, { ...header, counter }, body);
         return recordEntry(openRecord(bytes), bytes);
       });
       await this.privatePages.write(entries);

@@ -4,8 +4,8 @@ import {
   COMPARE,
   GET_ENTRIES,
   LIST_VERSIONS,
-  MEND,
   type PeerId,
+  PUSH_ENTRIES,
   Refusal,
   unanswered,
   type Version,
@@ -78,8 +78,8 @@ export async function reconcile(
     if (direction === 'both') await take(swarm, pages, peer, theirs.filter(lacking), lacking);
     let rest: Version[] = ours.filter((version) => isNewer(version, theirsByName.get(nameOf(version))));
     while (rest.length > 0) {
-      const { entries, taken } = fillMessage(rest, (version) => soundBytes(swarm.notary, pages, version));
-      await swarm.rpc.call(peer, MEND, entries);
+      const { entries, taken } = fillMessage(rest, (version) => soundBytes(swarm.recordSigner, pages, version));
+      await swarm.rpc.call(peer, PUSH_ENTRIES, entries);
       rest = rest.slice(taken);
     }
     return true;
@@ -101,7 +101,7 @@ async function listVersions({ rpc }: Swarm, peer: PeerId, partition: number): Pr
 }
 
 async function take(
-  { rpc, notary }: Swarm,
+  { rpc, recordSigner }: Swarm,
   pages: PageStore,
   peer: PeerId,
   versions: Version[],
@@ -111,7 +111,7 @@ async function take(
     let wanted = versions.slice(start, start + ENTRIES_PER_REQUEST).filter(lacking);
     while (wanted.length > 0) {
       const names = new Set(wanted.map(nameOf));
-      const entries = checkEntries(notary, await rpc.call(peer, GET_ENTRIES, { versions: wanted }));
+      const entries = checkEntries(recordSigner, await rpc.call(peer, GET_ENTRIES, { versions: wanted }));
       if (entries?.every((entry) => names.has(nameOf(entry))) !== true) {
         rpc.health.distrust(peer);
         throw new Refusal('forbidden', `${peer} sent entries that are forged, or were not asked for`);

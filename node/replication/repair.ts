@@ -19,7 +19,7 @@ const LONGEST_RETRY_MS = 10_000;
 
 /** Brings what this node holds in line with placement, and with the other replicas. */
 export class Repair {
-  private readonly chore: BackgroundTask;
+  private readonly task: BackgroundTask;
   private readonly backoff = new Backoff(LONGEST_RETRY_MS);
   /** Partitions that were found behind again while they were being compared. */
   private missedMeanwhile = PartitionSet.NONE;
@@ -33,14 +33,14 @@ export class Repair {
     private readonly world: World,
     private readonly settings: NodeSettings,
     private readonly swarm: Swarm,
-    private readonly shelf: PageRepository,
+    private readonly repository: PageRepository,
     private readonly holdings: Holdings,
   ) {
-    this.chore = new BackgroundTask(world, 'repair', () => this.step());
+    this.task = new BackgroundTask(world, 'repair', () => this.step());
     this.nextAudit = world.clock.now() + AUDIT_EVERY_MS * (0.5 + world.random());
     swarm.membership.onChange(() => {
       if (this.copying.size > 0) this.copying = this.copying.intersect(holdings.assigned);
-      this.chore.wake(AFTER_CHANGE_MS);
+      this.task.wake(AFTER_CHANGE_MS);
     });
     swarm.membership.onReturn(() => this.fallBehind(PartitionSet.ALL));
     swarm.rpc.health.onRecovery(() => this.auditAll());
@@ -61,23 +61,23 @@ export class Repair {
   /** Makes one attempt to become ready before it resolves, and goes on in the background. */
   async start(): Promise<void> {
     await this.catchUp();
-    this.chore.wake();
+    this.task.wake();
   }
 
   stop(): Promise<void> {
-    return this.chore.stop();
+    return this.task.stop();
   }
 
   /** Compares every partition with all its other replicas, while going on answering for it. */
   auditAll(): void {
     this.audit = 'all';
-    this.chore.wake(AFTER_CHANGE_MS);
+    this.task.wake(AFTER_CHANGE_MS);
   }
 
   private fallBehind(partitions: PartitionSet): void {
     this.holdings.behind = this.holdings.behind.union(partitions.intersect(this.holdings.whole));
     this.missedMeanwhile = this.missedMeanwhile.union(partitions);
-    this.chore.wake();
+    this.task.wake();
   }
 
   private get wanted(): PartitionSet {
@@ -87,7 +87,7 @@ export class Repair {
   /** A visitor keeps what it has: the daemon that starts on its folder later will most likely need it. */
   private get surplus(): PartitionSet {
     if (this.settings.role === 'visitor') return PartitionSet.NONE;
-    return this.holdings.whole.union(this.shelf.pages.occupied).without(this.holdings.assigned);
+    return this.holdings.whole.union(this.repository.pages.occupied).without(this.holdings.assigned);
   }
 
   private async step(): Promise<number> {
@@ -117,14 +117,14 @@ export class Repair {
     );
     // A replica that is behind too proves nothing, unless there is none left that could know more.
     checked = checked.union(behind.without(unheard));
-    await this.shelf.indexed();
+    await this.repository.indexed();
     this.holdings.behind = this.holdings.behind.without(checked.intersect(behind).without(this.missedMeanwhile));
     this.mended++;
   }
 
   private async copyWanted(): Promise<void> {
     const tried = new Set<PeerId>();
-    while (!this.chore.stopped) {
+    while (!this.task.stopped) {
       this.missedMeanwhile = PartitionSet.NONE;
       this.copying = this.wanted;
       const shares = sharesByPeer(this.copying, (partition) => {
@@ -139,8 +139,8 @@ export class Repair {
         if (current.size < share.size) tried.add(peer);
         copied = copied.union(current);
       }
-      await this.shelf.indexed();
-      if (this.chore.stopped) return;
+      await this.repository.indexed();
+      if (this.task.stopped) return;
       // Only a partition that was placed here all along has had every write since its copy.
       await this.holdings.gain(copied.intersect(this.copying));
       this.holdings.behind = this.holdings.behind.union(this.missedMeanwhile.intersect(this.holdings.whole));
@@ -151,7 +151,7 @@ export class Repair {
   /** A copy is dropped only when every placed replica has said that it keeps all that is in it. */
   private async handOver(): Promise<void> {
     const { roster } = this.swarm;
-    const { pages } = this.shelf;
+    const { pages } = this.repository;
     const { placement } = roster;
     const takenOver = (partition: number): boolean => {
       const replicas = placement.replicasOf(partition);
@@ -166,9 +166,9 @@ export class Repair {
       for (const [peer, share] of shares) {
         safe = safe.without(share.without((await this.mendWith(peer, share, 'give')).kept));
       }
-      if (roster.placement !== placement || this.chore.stopped) return;
+      if (roster.placement !== placement || this.task.stopped) return;
       await this.holdings.lose(safe);
-      await this.shelf.drop(safe, (partition) => pages.summary(partition).head === heads.get(partition));
+      await this.repository.drop(safe, (partition) => pages.summary(partition).head === heads.get(partition));
       this.mended++;
     } finally {
       this.holdings.leaving = PartitionSet.NONE;
@@ -192,14 +192,14 @@ export class Repair {
     partitions: PartitionSet,
     direction: 'both' | 'give' = 'both',
   ): Promise<Record<'done' | 'current' | 'kept', PartitionSet>> {
-    const { pages } = this.shelf;
+    const { pages } = this.repository;
     const found = await compare(this.swarm, pages, peer, partitions);
     if (found === undefined) return { done: PartitionSet.NONE, current: PartitionSet.NONE, kept: PartitionSet.NONE };
     const unfinished = new Set(found.differing);
     const queue = [...found.differing];
     const mendNext = async (): Promise<void> => {
       for (let partition = queue.pop(); partition !== undefined; partition = queue.pop()) {
-        if (this.chore.stopped || this.swarm.rpc.health.isFailing(peer)) return;
+        if (this.task.stopped || this.swarm.rpc.health.isFailing(peer)) return;
         if (direction === 'both' && !this.holdings.takesWrites(partition)) continue;
         if (await reconcile(this.swarm, pages, peer, partition, direction)) unfinished.delete(partition);
         this.mended++;

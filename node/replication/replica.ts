@@ -7,11 +7,11 @@ import {
   GET_HEADERS,
   headerOf,
   LIST_VERSIONS,
-  MEND,
   openRecord,
   type OpenRecord,
   Part,
   type PeerId,
+  PUSH_ENTRIES,
   type Receipt,
   RecordKind,
   Refusal,
@@ -29,7 +29,7 @@ const LONGEST_LEAP = 2 ** 20;
 
 /** Answers writers and fellow replicas for the shared pages that this node holds. */
 export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings): void {
-  const { rpc, roster, notary } = swarm;
+  const { rpc, roster, recordSigner } = swarm;
 
   rpc.handle(GET_HEADERS, ({ ids }) => ({
     headers: ids.map((id) => {
@@ -43,7 +43,7 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings)
     const entries: Entry[] = [];
     const rejections: Receipt['rejections'] = [];
     for (const bytes of records) {
-      const record = from === swarm.self ? openRecord(bytes) : checkRecord(notary, bytes);
+      const record = from === swarm.self ? openRecord(bytes) : checkRecord(recordSigner, bytes);
       if (record === undefined) throw forgery(swarm, from);
       const entry = recordEntry(record, bytes);
       // An empty reason says only that the partition is not here, which another replica's yes outweighs.
@@ -80,11 +80,11 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings)
 
   rpc.handle(GET_ENTRIES, ({ versions }) => {
     for (const { id } of versions) requireWhole(holdings, isPageId(id) ? homeOf(id) : PARTITIONS);
-    return fillMessage(versions, (version) => soundBytes(notary, pages, version)).entries;
+    return fillMessage(versions, (version) => soundBytes(recordSigner, pages, version)).entries;
   });
 
-  rpc.handle(MEND, async (request, from) => {
-    const entries = checkEntries(notary, request);
+  rpc.handle(PUSH_ENTRIES, async (request, from) => {
+    const entries = checkEntries(recordSigner, request);
     if (entries === undefined) throw forgery(swarm, from);
     if (!entries.every(({ id }) => holdings.takesWrites(homeOf(id)))) {
       throw new Refusal('not-ready', 'this node does not hold that partition');

@@ -6,6 +6,8 @@ import type { Work } from '../workers/work.js';
 /** A LevelDB or a memory store, with `buffer` keys and values. */
 export type Store = IndexStore;
 
+export type StoreWrite = { type: 'put'; key: Buffer; value: Buffer } | { type: 'del'; key: Buffer };
+
 /** Entries never hold a query. */
 export type Log = Record<'debug' | 'info' | 'warn' | 'error', (fields: object, message: string) => void>;
 

@@ -16,7 +16,7 @@ import type { Store } from '../runtime/world.js';
 import { section } from '../storage/sections.js';
 import { MAX_LIMIT, MAX_RESULTS, type PageCopy, type SearchAnswer, type SearchRequest } from './coordinator/answer.js';
 import { storedCopy } from './coordinator/copy.js';
-import { type Standing, standing } from './coordinator/graph.js';
+import { linkInfo, type PageLinkInfo } from './coordinator/graph.js';
 import { HostWeights } from './coordinator/host-weights.js';
 import { ResultLister } from './coordinator/result-list.js';
 import { Retrieval } from './coordinator/retrieval.js';
@@ -70,8 +70,8 @@ export class Searcher {
   }
 
   /** A page's rank and best in-links, or undefined if it is not indexed. No peer hears of a private one. */
-  standing(url: string, among: 'shared' | 'private' = 'shared'): Promise<Standing | undefined> {
-    return standing(
+  linkInfo(url: string, among: 'shared' | 'private' = 'shared'): Promise<PageLinkInfo | undefined> {
+    return linkInfo(
       among === 'private' ? privateCorpus(this.here.swarm, this.own) : new ScatterGather(this.here, 'swarm'),
       url,
       this.hides,
@@ -94,12 +94,12 @@ export class Searcher {
     const plan = choosePlan(this.here.swarm.manifest, request);
     const parsed = parseQuery(query);
     const range = { start: offset, end: Math.min(MAX_RESULTS, offset + limit) };
-    const { outcome, inquiries, verification } = await this.verifier.run(request, (inquiry) =>
-      this.find(inquiry, request, { parsed, plan, range }),
+    const { outcome, runs, verification } = await this.verifier.run(request, (scatterGather) =>
+      this.find(scatterGather, request, { parsed, plan, range }),
     );
     const { list, results, total, suggestion, retrieval } = outcome;
-    const { unanswered, answered } = inquiries[inquiries.length - 1];
-    const phases = new Set(inquiries.flatMap((inquiry) => [...inquiry.phases.keys()]));
+    const { unanswered, answered } = runs[runs.length - 1];
+    const phases = new Set(runs.flatMap((scatterGather) => [...scatterGather.phases.keys()]));
     return {
       query,
       total,
@@ -110,7 +110,7 @@ export class Searcher {
       coverage: { answered: PARTITIONS - unanswered.size, of: PARTITIONS },
       cost: {
         plan: list.runs.every((run) => run.plan === plan) ? plan : 'broadcast',
-        ...trafficOf(inquiries.map((inquiry) => inquiry.total)),
+        ...trafficOf(runs.map((scatterGather) => scatterGather.total)),
         ms: Math.round((clock.now() - started) * 10) / 10,
       },
       ...(verification && { verification }),
@@ -121,7 +121,7 @@ export class Searcher {
           steps: list.runs.flatMap(({ steps }) => steps),
           phases: [...phases].map((name) => ({
             name,
-            ...trafficOf(inquiries.flatMap((inquiry) => inquiry.phases.get(name) ?? [])),
+            ...trafficOf(runs.flatMap((scatterGather) => scatterGather.phases.get(name) ?? [])),
           })),
         },
       }),
@@ -130,12 +130,12 @@ export class Searcher {
 
   /** One run of a search. */
   private async find(
-    inquiry: ScatterGather,
+    scatterGather: ScatterGather,
     request: SearchRequest,
     { parsed, plan, range }: { parsed: ParsedQuery; plan: PlanName; range: Range },
   ): Promise<View & { suggestion?: string; retrieval: Retrieval }> {
     const question = { parsed, pictures: request.view === 'images' };
-    const corpora = this.corpora(inquiry, request);
+    const corpora = this.corpora(scatterGather, request);
     const retrievals = await Promise.all(
       corpora.map((corpus) => Retrieval.prepare(corpus, corpus.private ? 'broadcast' : plan, question)),
     );
@@ -143,16 +143,16 @@ export class Searcher {
     const pagesWith = (word: string): number => Math.max(...retrievals.map((from) => from.pagesWith(word)));
     const spelling = range.start === 0 ? didYouMean(corpora, parsed, pagesWith) : undefined;
     const { banned } = this.here.swarm.rpc.health;
-    const taste = { hides: this.hides, weightOf: (host: string) => this.weights.of(host), banned };
-    const lister = new ResultLister(retrievals, parsed, request, taste);
-    const [view, suggestion] = await Promise.all([showView(lister, request, range, taste), spelling]);
+    const preferences = { hides: this.hides, weightOf: (host: string) => this.weights.of(host), banned };
+    const lister = new ResultLister(retrievals, parsed, request, preferences);
+    const [view, suggestion] = await Promise.all([showView(lister, request, range, preferences), spelling]);
     return { ...view, suggestion, retrieval: retrievals[0] };
   }
 
-  private corpora(inquiry: ScatterGather, request: Pick<SearchRequest, 'private'>): Corpus[] {
+  private corpora(scatterGather: ScatterGather, request: Pick<SearchRequest, 'private'>): Corpus[] {
     return request.private && this.own.pages.pages > 0
-      ? [inquiry, privateCorpus(this.here.swarm, this.own)]
-      : [inquiry];
+      ? [scatterGather, privateCorpus(this.here.swarm, this.own)]
+      : [scatterGather];
   }
 }
 

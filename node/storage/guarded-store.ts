@@ -1,7 +1,7 @@
 import { AbstractLevel } from 'abstract-level';
 import { Mutex } from 'async-mutex';
 import { NodeError } from '../runtime/errors.js';
-import { DURABLY, type Store } from '../runtime/world.js';
+import { DURABLY, type Store, type StoreWrite } from '../runtime/world.js';
 
 const MIB = 1024 * 1024;
 /** Left free for LevelDB to write out its buffers, which it does in the background. */
@@ -21,7 +21,6 @@ export interface Disk {
   syncLogs(): Promise<void>;
 }
 
-type Operation = { type: 'put'; key: Buffer; value: Buffer } | { type: 'del'; key: Buffer };
 type WriteOptions = { sync?: boolean };
 type Compactable = { compactRange(start: Buffer, end: Buffer, options: object): Promise<void> };
 
@@ -39,7 +38,7 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
   private readonly writes = new Mutex();
   private unsynced = false;
   /** A failed write may still have reached the log, so `undo` holds what its keys held before. */
-  private failure: { cause: Error; undo: Operation[] } | undefined;
+  private failure: { cause: Error; undo: StoreWrite[] } | undefined;
   private reopenedAt = -Infinity;
 
   constructor(
@@ -98,7 +97,7 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
     return this._batch([{ ...options, type: 'del', key }], options);
   }
 
-  protected _batch(operations: Operation[], { sync = false }: WriteOptions): Promise<void> {
+  protected _batch(operations: StoreWrite[], { sync = false }: WriteOptions): Promise<void> {
     const options: object = { sync };
     return this.write(operations, async () => {
       if (sync && this.unsynced) await this.disk.syncLogs();
@@ -123,7 +122,7 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
   }
 
   /** Writes take turns, so that none is under way when another fails. */
-  private write(operations: Operation[], apply: () => Promise<void>): Promise<void> {
+  private write(operations: StoreWrite[], apply: () => Promise<void>): Promise<void> {
     const bytes = operations.reduce((sum, op) => sum + op.key.length + (op.type === 'put' ? op.value.length : 0), 0);
     return this.writes.runExclusive(async () => {
       if (this.disk.free() < bytes + (bytes > SMALL_WRITE_BYTES ? RESERVE_BYTES : SMALL_RESERVE_BYTES))
@@ -142,13 +141,13 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
     });
   }
 
-  private undoOf(operation: Operation): Operation {
+  private undoOf(operation: StoreWrite): StoreWrite {
     const key = Buffer.from(operation.key);
     const value = this.level.getSync(key);
     return value === undefined ? { type: 'del', key } : { type: 'put', key, value };
   }
 
-  private async reopen({ cause, undo }: { cause: Error; undo: Operation[] }): Promise<void> {
+  private async reopen({ cause, undo }: { cause: Error; undo: StoreWrite[] }): Promise<void> {
     if (this.disk.free() < ROOM_TO_REOPEN_BYTES) throw diskFull(cause);
     if (performance.now() < this.reopenedAt + REOPEN_EVERY_MS) throw cannotWrite(cause);
     try {

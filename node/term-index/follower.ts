@@ -42,7 +42,7 @@ interface Checkpoint {
 
 /** The term holder's end of the feed: it reads each home partition from one of its replicas. */
 export class FeedFollower {
-  private readonly chore: BackgroundTask;
+  private readonly task: BackgroundTask;
   private readonly flushing: BackgroundTask;
   private readonly backoff = new Backoff(LONGEST_RETRY_MS);
   private readonly updates = new Mutex();
@@ -72,20 +72,20 @@ export class FeedFollower {
     this.complete = PartitionSet.of(saved?.complete ?? []);
     this.cursors = saved?.cursors ?? fromTheStart();
     lists.retain(this.terms);
-    this.chore = new BackgroundTask(world, 'following the homes', () =>
+    this.task = new BackgroundTask(world, 'following the homes', () =>
       this.step().finally(() => this.firstPass.abort()),
     );
     this.flushing = new BackgroundTask(world, 'flushing the term lists', () =>
       this.updates.runExclusive(() => this.flush()),
     );
-    swarm.membership.onChange(() => this.chore.wake(AFTER_CHANGE_MS));
+    swarm.membership.onChange(() => this.task.wake(AFTER_CHANGE_MS));
     swarm.membership.onReturn(() => {
       this.stale = true;
       this.unread = this.unconfirmed = PartitionSet.ALL;
     });
     swarm.rpc.handle(FEED_CHANGED, ({ partitions }) => {
       this.unread = this.unread.union(readPartitions(partitions));
-      this.chore.wake();
+      this.task.wake();
       return {};
     });
   }
@@ -96,7 +96,7 @@ export class FeedFollower {
 
   get busy(): boolean {
     return (
-      !this.terms.equals(this.holdings.assigned) || (this.following && (this.unread.size > 0 || this.chore.running))
+      !this.terms.equals(this.holdings.assigned) || (this.following && (this.unread.size > 0 || this.task.running))
     );
   }
 
@@ -116,7 +116,7 @@ export class FeedFollower {
 
   /** Resolves when the first pass has ended, or after a short while if that takes long. */
   async start(): Promise<void> {
-    this.chore.wake();
+    this.task.wake();
     await sleep(this.world.clock, FIRST_PASS_MS, this.firstPass.signal);
   }
 
@@ -125,7 +125,7 @@ export class FeedFollower {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.chore.stop(), this.flushing.stop()]);
+    await Promise.all([this.task.stop(), this.flushing.stop()]);
     await this.updates.runExclusive(() => this.flush()).finally(() => this.lists.close());
   }
 
@@ -145,7 +145,7 @@ export class FeedFollower {
 
     const refused = new Set<PeerId>();
     let homes = this.unread;
-    while (homes.size > 0 && !this.chore.stopped) {
+    while (homes.size > 0 && !this.task.stopped) {
       const shares = [...sharesByPeer(homes, (home) => this.sourcesOf(home, refused).slice(0, 1))];
       homes = PartitionSet.NONE;
       const readNext = async (): Promise<void> => {
@@ -219,7 +219,7 @@ export class FeedFollower {
     this.unread = this.unread.without(share);
     let rest = [...share];
     try {
-      while (rest.length > 0 && !this.chore.stopped) {
+      while (rest.length > 0 && !this.task.stopped) {
         const cursors = rest.map((home) => ({ ...this.cursors[home], home }));
         const response = await rpc.call(source, READ_FEED, { terms: this.terms.encode(), cursors }).catch(unanswered);
         if (response === undefined || !(await this.updates.runExclusive(() => this.apply(source, share, response))))

@@ -9,8 +9,8 @@ const RESPONSE_PAGES = 256;
 const RESPONSE_BYTES = 512 * 1024;
 
 /** Under IFG a home sends each page's postings, cut to the follower's term partitions. */
-export function postingsReader(shelf: PageRepository): FeedReader {
-  return { stillMs: 100, longestMs: 500, read: (terms, cursors) => readPostings(shelf, terms, cursors) };
+export function postingsReader(repository: PageRepository): FeedReader {
+  return { stillMs: 100, longestMs: 500, read: (terms, cursors) => readPostings(repository, terms, cursors) };
 }
 
 export function postingLists(index: TermIndex): FeedSink {
@@ -31,8 +31,12 @@ export function postingLists(index: TermIndex): FeedSink {
   };
 }
 
-async function readPostings(shelf: PageRepository, terms: PartitionSet, cursors: FeedCursor[]): Promise<FeedResponse> {
-  const { pages } = shelf;
+async function readPostings(
+  repository: PageRepository,
+  terms: PartitionSet,
+  cursors: FeedCursor[],
+): Promise<FeedResponse> {
+  const { pages } = repository;
   const response: FeedResponse = { changes: [], cursors: [], more: false };
   let bytes = 0;
   let read = 0;
@@ -50,7 +54,7 @@ async function readPostings(shelf: PageRepository, terms: PartitionSet, cursors:
       const next = pages.changes(home, position, PAGES_AT_ONCE);
       position = next.position;
       if (position === pages.summary(home).head) digest = pages.logDigest(home);
-      const changes = (await Promise.all(next.changes.map((change) => cut(shelf, change, terms)))).flat();
+      const changes = (await Promise.all(next.changes.map((change) => cut(repository, change, terms)))).flat();
       for (const { slice } of changes) bytes += slice?.length ?? 0;
       response.changes.push(...changes);
       read += Math.max(1, next.changes.length);

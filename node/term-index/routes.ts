@@ -32,7 +32,7 @@ export class RouteReader implements FeedReader {
   private readonly scans = new Mutex();
 
   constructor(
-    private readonly shelf: PageRepository,
+    private readonly repository: PageRepository,
     private readonly routes: RouteIndex,
     private readonly held: () => PartitionSet,
   ) {}
@@ -42,7 +42,7 @@ export class RouteReader implements FeedReader {
     const due = cursors.filter(
       (asked) =>
         asked.position !== this.positionOf(asked.home, position) ||
-        asked.digest !== this.shelf.pages.logDigest(asked.home),
+        asked.digest !== this.repository.pages.logDigest(asked.home),
     );
     if (due.length > 0) await this.scans.runExclusive(() => this.summarise());
     const response: FeedResponse = { changes: [], cursors: [], more: false };
@@ -64,20 +64,20 @@ export class RouteReader implements FeedReader {
   /** The swarm's, or before any summary has come in, this node's own. */
   averages(): number[] {
     const totals = this.routes.totals();
-    return averageLengths(totals.pages > 0 ? totals : this.shelf.index.statistics(PartitionSet.ALL, []).totals);
+    return averageLengths(totals.pages > 0 ? totals : this.repository.index.statistics(PartitionSet.ALL, []).totals);
   }
 
   /** A summary of no pages holds under any averages. */
   private positionOf(home: number, averages: number): number {
-    return this.shelf.pages.summary(home).pages === 0 ? 1 : averages;
+    return this.repository.pages.summary(home).pages === 0 ? 1 : averages;
   }
 
   private async summarise(): Promise<void> {
-    const { pages, index } = this.shelf;
+    const { pages, index } = this.repository;
     const held = this.held();
     for (const home of this.summaries.keys()) if (!held.has(home)) this.summaries.delete(home);
     const digests = new Map([...held].map((home) => [home, pages.logDigest(home)]));
-    await this.shelf.indexed();
+    await this.repository.indexed();
     const averages = this.averages();
     const position = digestOf(averages.join());
     const outdated = [...digests].flatMap(([home, digest]) => {

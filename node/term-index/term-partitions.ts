@@ -21,28 +21,28 @@ export interface TermPartitions {
 export async function openTermPartitions(
   world: World,
   swarm: Swarm,
-  shelf: PageRepository,
+  repository: PageRepository,
   holdings: Holdings,
 ): Promise<TermPartitions | undefined> {
   const { layout, routing } = swarm.manifest;
   if (layout === 'ifl' && !routing) return undefined;
   const store = await section(world.store, 'termPartitions');
   const partitions = layout === 'ifg' ? await withPostings() : await withRoutes();
-  shelf.pages.onChange((homes) => partitions.source.announce(homes));
+  repository.pages.onChange((homes) => partitions.source.announce(homes));
   return partitions;
 
   async function withPostings(): Promise<TermPartitions> {
     const postings = await openTermIndex(store);
     return {
       postings,
-      source: new FeedSource(world, swarm, holdings, postingsReader(shelf)),
+      source: new FeedSource(world, swarm, holdings, postingsReader(repository)),
       follower: new FeedFollower(world, swarm, holdings, postingLists(postings)),
     };
   }
 
   async function withRoutes(): Promise<TermPartitions> {
     const routes = await openRouteIndex(await subsection(store, 'r'));
-    const reader = new RouteReader(shelf, routes, () => holdings.whole);
+    const reader = new RouteReader(repository, routes, () => holdings.whole);
     const source = new FeedSource(world, swarm, holdings, reader);
     let averages = reader.averages().join();
     const lists = await routeLists(routes, await subsection(store, 'c'), () => {

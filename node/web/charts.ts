@@ -6,9 +6,9 @@ import { count, figure, type Html, html } from './markup.js';
 const [WIDTH, HEIGHT] = [600, 120];
 const [COLUMNS, CELL] = [32, 20];
 
-export type Health = 'whole' | 'differing' | 'short' | 'lost';
+export type ReplicaHealth = 'whole' | 'differing' | 'short' | 'lost';
 
-const HEALTH_NAMES: Record<Health, string> = {
+const HEALTH_NAMES: Record<ReplicaHealth, string> = {
   whole: 'fully replicated',
   differing: 'catching up',
   short: 'short of copies',
@@ -16,7 +16,7 @@ const HEALTH_NAMES: Record<Health, string> = {
 };
 
 /** Shapes differ as well as colours. */
-const HEALTH_SHAPES: Record<Health, string> = {
+const HEALTH_SHAPES: Record<ReplicaHealth, string> = {
   whole: 'm4 1h12q3 0 3 3v12q0 3-3 3h-12q-3 0-3-3v-12q0-3 3-3z',
   differing: 'm1 10a9 9 0 1 1 18 0a9 9 0 1 1-18 0z',
   short: 'm10 1l9 18h-18z',
@@ -24,13 +24,13 @@ const HEALTH_SHAPES: Record<Health, string> = {
 };
 
 export interface PartitionHealth {
-  health: Health;
+  health: ReplicaHealth;
   copies: number;
   pages: number;
 }
 
 /** It stands beside its figure, which is its text alternative. */
-export function bar(amount: number, most: number, tone: 'plain' | Health = 'plain'): Html {
+export function bar(amount: number, most: number, tone: 'plain' | ReplicaHealth = 'plain'): Html {
   const share = most > 0 ? (100 * amount) / most : 0;
   return html`<svg class="bar" aria-hidden="true">
     <rect class="${tone}" width="${share.toFixed(1)}%" height="100%" rx="2" />
@@ -52,7 +52,7 @@ export function trips(rounds: number, most: number): Html {
 }
 
 export function partitionMap(partitions: PartitionHealth[]): Html {
-  const tally = (Object.keys(HEALTH_NAMES) as Health[]).map((health) => ({
+  const tally = (Object.keys(HEALTH_NAMES) as ReplicaHealth[]).map((health) => ({
     health,
     amount: partitions.filter((each) => each.health === health).length,
   }));

@@ -9,7 +9,7 @@ const FIRST_MS = 60_000;
 const EVERY_MS = 900_000;
 const KEY = Buffer.from('samples');
 
-export interface Sample {
+export interface PageCountSample {
   at: number;
   /** The swarm's pages and this node's private ones. */
   pages: number;
@@ -17,39 +17,39 @@ export interface Sample {
 
 /** The count of pages over time, taken every quarter of an hour and whenever the operator looks. */
 export class PageHistory {
-  private readonly chore: BackgroundTask;
+  private readonly task: BackgroundTask;
   private store: Promise<Store> | undefined;
   private last: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly node: Node) {
-    this.chore = new BackgroundTask(node.world, 'counting pages', async () => {
+    this.task = new BackgroundTask(node.world, 'counting pages', async () => {
       await this.take();
       return EVERY_MS;
     });
   }
 
   start(): void {
-    this.chore.wake(FIRST_MS);
+    this.task.wake(FIRST_MS);
   }
 
   async stop(): Promise<void> {
-    await this.chore.stop();
+    await this.task.stop();
     await this.last;
   }
 
   /** Counts the pages now, and returns all samples, the oldest first. */
-  async take(): Promise<Sample[]> {
+  async take(): Promise<PageCountSample[]> {
     const { pages } = await this.node.observer.status();
     const noted = this.last.then(() => this.note(pages.swarm + pages.private));
     this.last = noted.catch(() => {});
     return noted;
   }
 
-  private async note(pages: number): Promise<Sample[]> {
+  private async note(pages: number): Promise<PageCountSample[]> {
     const { world } = this.node;
     const store = await (this.store ??= section(world.store, 'pageCountHistory'));
     const stored = await store.get(KEY);
-    const before = stored === undefined ? [] : (JSON.parse(stored.toString()) as Sample[]);
+    const before = stored === undefined ? [] : (JSON.parse(stored.toString()) as PageCountSample[]);
     const samples = withSample(before, { at: Math.round(world.clock.now()), pages });
     // A full disk must not take the operator's page away.
     await store
@@ -60,7 +60,7 @@ export class PageHistory {
 }
 
 /** A level stretch keeps only its ends. Past the bound, the sample whose neighbours lie closest in time goes. */
-export function withSample(before: Sample[], sample: Sample): Sample[] {
+export function withSample(before: PageCountSample[], sample: PageCountSample): PageCountSample[] {
   // The clock may have been set back.
   const samples = before.filter(({ at }) => at < sample.at);
   if (samples.length > 1 && samples.slice(-2).every(({ pages }) => pages === sample.pages)) samples.pop();

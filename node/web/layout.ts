@@ -1,8 +1,8 @@
 import { assetPath } from './assets.js';
-import { type Html, html, type Part, sentence } from './markup.js';
+import { type Html, html, type HtmlPart, sentence } from './markup.js';
 import type { Viewer } from './visit.js';
 
-interface Frame {
+interface PageFrame {
   title?: string;
   viewer: Viewer;
   /** Stands in the header, beside the name. */
@@ -12,7 +12,7 @@ interface Frame {
   kind?: 'home' | 'wide';
 }
 
-export function layout({ title, viewer, search, live, kind }: Frame, content: Part): Html {
+export function layout({ title, viewer, search, live, kind }: PageFrame, content: HtmlPart): Html {
   return html`<!doctype html>
     <html lang="en">
       <head>
@@ -59,7 +59,7 @@ export function searchBox(query: string, kept: Record<string, string | undefined
   </form>`;
 }
 
-export function hiddenFields(fields: Record<string, string | undefined>): Part {
+export function hiddenFields(fields: Record<string, string | undefined>): HtmlPart {
   return Object.entries(fields).map(
     ([name, value]) => value && html`<input type="hidden" name="${name}" value="${value}" />`,
   );

@@ -4,13 +4,13 @@ export { count, figure } from '../runtime/figures.js';
 
 export type Html = ReturnType<typeof escaped>;
 /** What a template leaves out, or shows. */
-export type Part = Html | string | false | undefined | Part[];
+export type HtmlPart = Html | string | false | undefined | HtmlPart[];
 
 /** Control characters, and those that reverse the text around them. */
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Escapes every string that is put into it, and makes its control characters spaces. */
-export function html(strings: TemplateStringsArray, ...values: (Part | number)[]): Html {
+export function html(strings: TemplateStringsArray, ...values: (HtmlPart | number)[]): Html {
   return escaped(strings, ...values.map(cleaned));
 }
 
@@ -20,7 +20,7 @@ function cleaned(value: unknown): unknown {
 }
 
 /** A peer chooses the URL, and a link with another scheme could run a script. */
-export function outLink(url: string, content: Part): Html {
+export function outLink(url: string, content: HtmlPart): Html {
   return /^https?:\/\//.test(url) ? html`<a href="${url}" rel="noreferrer">${content}</a>` : html`${content}`;
 }
 
@@ -53,7 +53,7 @@ export function sentence(message: string): string {
 }
 
 /** Browsers break a line at any hyphen, which would cut a flag or a date in two. */
-export function wrapped(message: string): Part {
+export function wrapped(message: string): HtmlPart {
   const parts = message.split(/(--[a-z][a-z-]*|\d{4}-\d\d-\d\dT[\d:]{8}Z)/);
   return parts.map((part, i) => (i % 2 === 0 ? part : html`<span class="unbroken">${part}</span>`));
 }

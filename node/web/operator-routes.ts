@@ -7,7 +7,7 @@ import { oneOf, wholeNumber } from '../api/values.js';
 import { SCOPES } from '../crawling/contract.js';
 import { NodeError } from '../runtime/errors.js';
 import { layout, operatorForm, signInHelp, tabs, warning } from './layout.js';
-import { type Html, html, type Part } from './markup.js';
+import { type Html, html, type HtmlPart } from './markup.js';
 import { queryView } from './query-view.js';
 import { type Fields, lookUp, sitesView } from './sites-view.js';
 import { surveySwarm, swarmView } from './swarm-view.js';
@@ -111,7 +111,7 @@ export async function readForm(c: Visit): Promise<Fields> {
   throw new NodeError('bad-origin', "that form is not from this node's page, or is out of date; load the page again");
 }
 
-function frame(c: Visit, path: keyof typeof SECTIONS, content: Part, ms?: number): Html {
+function frame(c: Visit, path: keyof typeof SECTIONS, content: HtmlPart, ms?: number): Html {
   const { viewer } = c.var;
   const notice = viewer.session?.notice;
   // The script's readings show no notice, so they must leave it for the page that will.

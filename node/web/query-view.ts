@@ -3,7 +3,7 @@ import { bar, trips } from './charts.js';
 import { warning } from './layout.js';
 import { count, figure, type Html, html, pathTo } from './markup.js';
 
-type Phase = NonNullable<SearchAnswer['explain']>['phases'][number];
+type SearchPhase = NonNullable<SearchAnswer['explain']>['phases'][number];
 
 export function queryView(query: string, answer: SearchAnswer | undefined): Html {
   return html`<section class="card">
@@ -40,7 +40,7 @@ function roundsView(
     </section>`;
 }
 
-function phasesView(phases: Phase[]): Html {
+function phasesView(phases: SearchPhase[]): Html {
   const mostRounds = Math.max(...phases.map(({ rounds }) => rounds));
   const mostBytes = Math.max(...phases.map(({ bytes }) => bytes));
   const rows = phases.map(

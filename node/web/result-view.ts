@@ -1,6 +1,6 @@
 import type { SearchResult } from '../search/coordinator/answer.js';
 import { bar } from './charts.js';
-import { type Html, html, outLink, type Part, pathTo, readable } from './markup.js';
+import { type Html, html, type HtmlPart, outLink, pathTo, readable } from './markup.js';
 import { type SearchForm, searchPath, similarQuery } from './search-form.js';
 
 const ADJUSTMENTS = new Map([
@@ -50,8 +50,8 @@ export function pictureView(result: SearchResult): Html {
 }
 
 /** The ranges come from a peer, so any that overlap or run backwards are passed over. */
-export function highlighted({ snippet, highlights }: Pick<SearchResult, 'snippet' | 'highlights'>): Part {
-  const parts: Part[] = [];
+export function highlighted({ snippet, highlights }: Pick<SearchResult, 'snippet' | 'highlights'>): HtmlPart {
+  const parts: HtmlPart[] = [];
   let done = 0;
   for (const [start, end] of highlights) {
     if (start < done || end <= start) continue;

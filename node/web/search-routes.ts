@@ -16,7 +16,7 @@ import {
   searchPath,
   withFilters,
 } from './search-form.js';
-import { type Found, homePage, resultsPage } from './search-view.js';
+import { homePage, resultsPage, type SearchOutcome } from './search-view.js';
 import { isEncrypted, isFromElsewhere, type Pages, type PagesContext, type Visit } from './visit.js';
 
 const LANGUAGE_COOKIE = 'rookery-language';
@@ -76,7 +76,12 @@ function rememberLanguage(c: Visit, form: SearchForm): Response {
 }
 
 /** A preferred language narrows a search only if some page in it matches. */
-async function find(node: Node, form: SearchForm, preferred: string | undefined, operator: boolean): Promise<Found> {
+async function find(
+  node: Node,
+  form: SearchForm,
+  preferred: string | undefined,
+  operator: boolean,
+): Promise<SearchOutcome> {
   const applies = preferred !== undefined && form.lang === undefined && !overridesLanguage(form.q);
   if (applies) {
     const answer = await search(node, { ...form, lang: preferred }, operator);

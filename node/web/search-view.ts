@@ -1,6 +1,6 @@
 import type { SearchAnswer } from '../search/coordinator/answer.js';
 import { emblem, hiddenFields, layout, searchBox, tabs, warning } from './layout.js';
-import { count, type Html, html, options, type Part, pathTo, readable } from './markup.js';
+import { count, type Html, html, type HtmlPart, options, pathTo, readable } from './markup.js';
 import { pictureView, resultView } from './result-view.js';
 import { ANY_LANGUAGE, LAST_PAGE, PAGE_SIZE, type SearchForm, searchPath } from './search-form.js';
 import { addSiteForm } from './sites-view.js';
@@ -24,7 +24,7 @@ const OFFERED_LANGUAGES = Object.fromEntries(
     .sort(([, a], [, b]) => a.localeCompare(b, 'en')),
 ) as Record<string, string>;
 
-export interface Found {
+export interface SearchOutcome {
   answer: SearchAnswer;
   /** The remembered language, and what came of it in this search. */
   preferred?: string;
@@ -41,7 +41,7 @@ export function homePage(viewer: Viewer, empty: boolean): Html {
   );
 }
 
-export function resultsPage(viewer: Viewer, form: SearchForm, found: Found): Html {
+export function resultsPage(viewer: Viewer, form: SearchForm, found: SearchOutcome): Html {
   const { q, page: _, ...kept } = form;
   const { view = 'pages' } = form;
   const [, similarTo] = /^related:"?([^\s"]+)"?$/.exec(q) ?? [];
@@ -78,7 +78,7 @@ function isFiltered({ site, lang, type, period }: SearchForm): boolean {
   return (site ?? type ?? period) !== undefined || (lang ?? ANY_LANGUAGE) !== ANY_LANGUAGE;
 }
 
-function filters(form: SearchForm, { preferred }: Found): Html {
+function filters(form: SearchForm, { preferred }: SearchOutcome): Html {
   const { q, view, site, lang = '', type = '', period = '', sort = '' } = form;
   const languages = {
     ...(preferred === undefined
@@ -124,7 +124,7 @@ function summary({ operator }: Viewer, form: SearchForm, answer: SearchAnswer): 
   </p>`;
 }
 
-function remarks(form: SearchForm, { answer, preferred, preference }: Found): Part {
+function remarks(form: SearchForm, { answer, preferred, preference }: SearchOutcome): HtmlPart {
   const { coverage, suggestion, relaxed, results: shown } = answer;
   const { lang } = form;
   const remember = (language: string): string => `${searchPath(form, { lang: language })}&remember`;
@@ -180,7 +180,7 @@ function nothingFound({ operator }: Viewer, form: SearchForm): Html {
     </ul>`;
 }
 
-function paging(form: SearchForm, { total, totalIsExact, results: shown }: SearchAnswer): Part {
+function paging(form: SearchForm, { total, totalIsExact, results: shown }: SearchAnswer): HtmlPart {
   const { page = 1 } = form;
   const more = page < LAST_PAGE && (page * PAGE_SIZE < total || (!totalIsExact && shown.length === PAGE_SIZE));
   if (shown.length === 0 || (page === 1 && !more)) return undefined;

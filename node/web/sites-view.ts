@@ -2,18 +2,18 @@ import { orRefusal } from '../api/failures.js';
 import type { Node } from '../assembly/node.js';
 import type { Explanation, JobStatus } from '../crawling/contract.js';
 import { NodeError } from '../runtime/errors.js';
-import type { Standing } from '../search/coordinator/graph.js';
+import type { PageLinkInfo } from '../search/coordinator/graph.js';
 import { pagesOverTime } from './charts.js';
-import type { Sample } from './history.js';
+import type { PageCountSample } from './history.js';
 import { hiddenFields, operatorForm, warning } from './layout.js';
 import {
   count,
   figure,
   type Html,
   html,
+  type HtmlPart,
   options,
   outLink,
-  type Part,
   pathTo,
   readable,
   sentence,
@@ -41,12 +41,12 @@ const SHARING: Record<JobStatus['sharing'], string> = {
 /** What was typed into the page's forms. */
 export type Fields = Record<string, string | undefined>;
 
-type LookUp = (Explanation & { standing?: Standing }) | NodeError;
+type LookUp = (Explanation & { standing?: PageLinkInfo }) | NodeError;
 
 interface Sites {
   self: string;
   jobs: JobStatus[];
-  samples: Sample[];
+  samples: PageCountSample[];
   blocked: string[];
   explanation?: LookUp;
   fields: Fields;
@@ -56,7 +56,7 @@ export function lookUp({ crawling, searcher }: Node, url: string): Promise<LookU
   return orRefusal(async () => {
     const found = await crawling.why(url);
     if (!found.indexed) return found;
-    return { ...found, standing: await searcher.standing(found.url, found.private ? 'private' : 'shared') };
+    return { ...found, standing: await searcher.linkInfo(found.url, found.private ? 'private' : 'shared') };
   });
 }
 
@@ -145,7 +145,7 @@ function addressInput(name: string, label: string, example: string, fields: Fiel
   />`;
 }
 
-function more(amount: number, command: string): Part {
+function more(amount: number, command: string): HtmlPart {
   return amount > 0 && html`<p class="quiet">And ${figure(amount)} more, which <code>${command}</code> lists.</p>`;
 }
 

@@ -2,10 +2,10 @@ import type { Node } from '../assembly/node.js';
 import type { PeerStatus, Status } from '../assembly/status.js';
 import { type Invitation, invitation } from '../membership/invite.js';
 import { type Poll, poll } from '../membership/settling.js';
-import { bar, type Health, type PartitionHealth, partitionMap } from './charts.js';
+import { bar, type ReplicaHealth, type PartitionHealth, partitionMap } from './charts.js';
 import { count, figure, type Html, html, shortId, wrapped } from './markup.js';
 
-const STATE_TONES: Partial<Record<PeerStatus['state'], Health>> = {
+const STATE_TONES: Partial<Record<PeerStatus['state'], ReplicaHealth>> = {
   up: 'whole',
   leaving: 'differing',
   unreachable: 'short',

@@ -65,7 +65,7 @@ export class Dialer {
     }
   }
 
-  async knock(peer: PeerId, signal: AbortSignal): Promise<void> {
+  async dialBack(peer: PeerId, signal: AbortSignal): Promise<void> {
     const remembered = this.remembered.get(peer) ?? [];
     const known = publicKeyBytes(peer) ? addressesOf(peerIdFromString(peer), remembered) : [];
     if (known.length === 0) throw new TransportError('unreachable', `Cannot reach ${peer}: it announces no address`);

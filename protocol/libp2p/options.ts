@@ -14,9 +14,9 @@ export interface TransportOptions {
   /** Only asks: it serves no DHT lookups and takes no place on a relay. */
   client?: boolean;
   /** Hears of faults that no caller sees. A pino logger fits. */
-  log?: Log;
+  log?: TransportLog;
 }
 
-export interface Log {
+export interface TransportLog {
   debug(details: object, message: string): void;
 }

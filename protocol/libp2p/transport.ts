@@ -14,7 +14,7 @@ import { Dialer } from './dialer.js';
 import { listenFailure } from './failures.js';
 import { tooLarge } from './frames.js';
 import { createHost, type Host, REQUEST_PROTOCOL, stopHost } from './host.js';
-import type { Log, TransportOptions } from './options.js';
+import type { TransportLog, TransportOptions } from './options.js';
 import { aborted, Requester } from './requester.js';
 import { Responder } from './responder.js';
 import { checkSwarmKey, parseSwarmKey } from './swarm-key.js';
@@ -55,7 +55,7 @@ class Libp2pTransport implements Transport {
 
   constructor(
     private readonly host: Host,
-    private readonly log: Log | undefined,
+    private readonly log: TransportLog | undefined,
   ) {
     this.self = host.peerId.toString();
     this.dialer = new Dialer(host);
@@ -69,8 +69,8 @@ class Libp2pTransport implements Transport {
     return this.closing ? Promise.reject(stopped()) : this.dialer.dial(address, signal);
   }
 
-  knock(peer: PeerId, signal: AbortSignal): Promise<void> {
-    return this.closing ? Promise.reject(stopped()) : this.dialer.knock(peer, signal);
+  dialBack(peer: PeerId, signal: AbortSignal): Promise<void> {
+    return this.closing ? Promise.reject(stopped()) : this.dialer.dialBack(peer, signal);
   }
 
   remember(peer: PeerId, addresses: string[]): void {

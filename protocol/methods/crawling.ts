@@ -1,31 +1,43 @@
 import type { Method } from '../model/method.js';
 import {
+  FrontierBatch,
+  FrontierReceipt,
   HostList,
+  HostState,
+  HostStateRequest,
   JobCursor,
   JobList,
   JobProgress,
-  LeadBatch,
-  LeadReceipt,
   Lease,
   LeaseRequest,
-  Parcel,
-  ParcelRequest,
   ProgressRequest,
   RobotsHop,
   RobotsRequest,
-  UrlFates,
   UrlList,
+  UrlStatuses,
   Withdrawal,
   Withdrawn,
 } from '../wire/crawl.js';
 import { Empty } from '../wire/swarm.js';
 
 export { JobRecord, JobState } from '../wire/crawl.js';
-export type { JobProgress, JobTotals, LeaseRequest, UrlFate, WireLead, Withdrawal, Withdrawn } from '../wire/crawl.js';
+export type {
+  JobProgress,
+  JobTotals,
+  LeaseRequest,
+  UrlStatus,
+  WireFrontierEntry,
+  Withdrawal,
+  Withdrawn,
+} from '../wire/crawl.js';
 
 /** The jobs that a member knows, in order of id, for one that has missed their gossip. */
 export const LIST_JOBS: Method<JobCursor, JobList> = { id: 40, request: JobCursor, response: JobList };
-export const FORWARD_LEADS: Method<LeadBatch, LeadReceipt> = { id: 41, request: LeadBatch, response: LeadReceipt };
+export const FORWARD_URLS: Method<FrontierBatch, FrontierReceipt> = {
+  id: 41,
+  request: FrontierBatch,
+  response: FrontierReceipt,
+};
 export const GET_PROGRESS: Method<ProgressRequest, JobProgress> = {
   id: 42,
   request: ProgressRequest,
@@ -34,10 +46,14 @@ export const GET_PROGRESS: Method<ProgressRequest, JobProgress> = {
 /** Asks a job's owner for a share of its `maxPages`, or gives one back. */
 export const LEASE_PAGES: Method<LeaseRequest, Lease> = { id: 43, request: LeaseRequest, response: Lease };
 /** Answers for those URLs that the member's crawler knows. */
-export const EXPLAIN_URLS: Method<UrlList, UrlFates> = { id: 44, request: UrlList, response: UrlFates };
+export const EXPLAIN_URLS: Method<UrlList, UrlStatuses> = { id: 44, request: UrlList, response: UrlStatuses };
 /** Has a host's crawler fetch what another host's robots.txt redirects to. */
 export const FETCH_ROBOTS: Method<RobotsRequest, RobotsHop> = { id: 45, request: RobotsRequest, response: RobotsHop };
 export const WITHDRAW: Method<Withdrawal, Withdrawn> = { id: 46, request: Withdrawal, response: Withdrawn };
 /** Tells a member that the caller has the state of hosts that are now that member's. */
 export const OFFER_HOSTS: Method<HostList, Empty> = { id: 47, request: HostList, response: Empty };
-export const TAKE_HOST: Method<ParcelRequest, Parcel> = { id: 48, request: ParcelRequest, response: Parcel };
+export const TAKE_HOST: Method<HostStateRequest, HostState> = {
+  id: 48,
+  request: HostStateRequest,
+  response: HostState,
+};

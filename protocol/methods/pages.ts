@@ -1,6 +1,6 @@
 import type { Method } from '../model/method.js';
 import {
-  Comparison,
+  ComparisonRequest,
   ComparisonResult,
   Entries,
   FeedRequest,
@@ -12,34 +12,42 @@ import {
   VersionsRequest,
 } from '../wire/page.js';
 import {
-  Exhibit,
   KeywordsResponse,
   LinkageRequest,
   LinkageResponse,
   PageRequest,
   PicturesResponse,
+  Proof,
   RecordResponse,
   ShowRequest,
   ShowResponse,
   Signers,
 } from '../wire/results.js';
-import { Activity, Digest, Empty, Notices, Partitions } from '../wire/swarm.js';
+import { Activity, Digest, Empty, Partitions, RosterRecords } from '../wire/swarm.js';
 
 /** Asks for a member's roster digest, which also shows that it lives. */
 export const PROBE: Method<Empty, Digest> = { id: 2, request: Empty, response: Digest };
-export const EXCHANGE_NOTICES: Method<Notices, Notices> = { id: 3, request: Notices, response: Notices };
+export const EXCHANGE_ROSTERS: Method<RosterRecords, RosterRecords> = {
+  id: 3,
+  request: RosterRecords,
+  response: RosterRecords,
+};
 export const GET_ACTIVITY: Method<Empty, Activity> = { id: 4, request: Empty, response: Activity };
 
 export const GET_HEADERS: Method<Ids, Headers> = { id: 5, request: Ids, response: Headers };
 /** A write by the records' signer. The answer comes when they are on disk. */
 export const WRITE_RECORDS: Method<Entries, Receipt> = { id: 6, request: Entries, response: Receipt };
 
-export const COMPARE: Method<Comparison, ComparisonResult> = { id: 7, request: Comparison, response: ComparisonResult };
+export const COMPARE: Method<ComparisonRequest, ComparisonResult> = {
+  id: 7,
+  request: ComparisonRequest,
+  response: ComparisonResult,
+};
 export const LIST_VERSIONS: Method<VersionsRequest, Versions> = { id: 8, request: VersionsRequest, response: Versions };
 /** Answers with as many of the entries as fit in a message, in the order asked. */
 export const GET_ENTRIES: Method<Versions, Entries> = { id: 9, request: Versions, response: Entries };
 /** One replica hands another the entries that it lacks. */
-export const MEND: Method<Entries, Empty> = { id: 10, request: Entries, response: Empty };
+export const PUSH_ENTRIES: Method<Entries, Empty> = { id: 10, request: Entries, response: Empty };
 /** Tells a replica that it has missed writes to these partitions. */
 export const CATCH_UP: Method<Partitions, Empty> = { id: 11, request: Partitions, response: Empty };
 
@@ -68,5 +76,5 @@ export const GET_RECORD: Method<PageRequest, RecordResponse> = {
   request: PageRequest,
   response: RecordResponse,
 };
-export const GET_EXHIBIT: Method<PageRequest, Exhibit> = { id: 84, request: PageRequest, response: Exhibit };
+export const GET_PROOF: Method<PageRequest, Proof> = { id: 84, request: PageRequest, response: Proof };
 export const GET_SIGNERS: Method<Ids, Signers> = { id: 85, request: Ids, response: Signers };

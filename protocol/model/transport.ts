@@ -19,7 +19,7 @@ export interface Transport {
   /** Connects to a multiaddr, with or without a peer id, and says who is there. */
   dial(address: string, signal: AbortSignal): Promise<PeerId>;
   /** Opens a new connection to a member's remembered addresses, whatever is open already, and closes it again. */
-  knock?(peer: PeerId, signal: AbortSignal): Promise<void>;
+  dialBack?(peer: PeerId, signal: AbortSignal): Promise<void>;
   /** Notes where a member says that it can be reached. */
   remember(peer: PeerId, addresses: string[]): void;
   /** Connects if need be. The signal is the only time limit. `peer` is never `self`. */

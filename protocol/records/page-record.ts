@@ -25,8 +25,8 @@ export function hashBody({ content, links }: PageBody): Uint8Array<ArrayBuffer> 
   return createHash('sha256').update(`${content.length}:`).update(content).update(links).digest();
 }
 
-export function signRecord(notary: RecordSigner, header: PageHeader, body: PageBody): Uint8Array<ArrayBuffer> {
-  const { signer, payload, signature } = notary.sign('page', PageHeader.encode(header));
+export function signRecord(recordSigner: RecordSigner, header: PageHeader, body: PageBody): Uint8Array<ArrayBuffer> {
+  const { signer, payload, signature } = recordSigner.sign('page', PageHeader.encode(header));
   return PageRecord.encode({ signer, header: payload, signature, content: body.content, links: body.links });
 }
 
@@ -43,8 +43,8 @@ export function headerOf(record: OpenRecord): Uint8Array<ArrayBuffer> {
   return PageRecord.encode({ ...record.wire, ...NO_BODY });
 }
 
-export function isAuthentic(notary: RecordSigner, { wire }: OpenRecord): boolean {
-  return notary.verify('page', { signer: wire.signer, payload: wire.header, signature: wire.signature });
+export function isAuthentic(recordSigner: RecordSigner, { wire }: OpenRecord): boolean {
+  return recordSigner.verify('page', { signer: wire.signer, payload: wire.header, signature: wire.signature });
 }
 
 export function isIntact(record: OpenRecord): boolean {

@@ -6,7 +6,7 @@ const PARTITION_KEYS = Int32Array.from({ length: PARTITIONS }, (_, partition) =>
 /** Taken from a member's weight for a partition that it declines, which puts it behind all who do not. */
 const RELUCTANCE = 2 ** 32;
 
-export interface Candidate {
+export interface PlacementCandidate {
   readonly id: PeerId;
   readonly declined: PartitionSet;
 }
@@ -21,7 +21,7 @@ export class Placement {
   private cachedDigest: number | undefined;
 
   constructor(
-    candidates: readonly Candidate[],
+    candidates: readonly PlacementCandidate[],
     private readonly replicas: number,
   ) {
     const sorted = candidates.toSorted((a, b) => (a.id < b.id ? -1 : 1));

@@ -1,7 +1,7 @@
 import { PARTITIONS, PartitionSet } from '../../index/mod.js';
 import { addDigests, digestOf } from '../model/digest.js';
 import type { PeerId } from '../model/transport.js';
-import { AbsenceRecord, MemberRecord, type Notices, type Signed } from '../wire/swarm.js';
+import { AbsenceRecord, MemberRecord, type RosterRecords, type Signed } from '../wire/swarm.js';
 import { Placement } from './placement.js';
 import type { RecordSigner } from './record-signer.js';
 
@@ -23,7 +23,7 @@ export interface Member {
   readonly absence?: Signed;
 }
 
-export interface Merge {
+export interface RosterMerge {
   changed: Member[];
   /** Absences of members that were thought present. They count only after `markAbsent`. */
   accusations: { member: Member; absence: Signed }[];
@@ -44,7 +44,7 @@ export class Roster {
   private sum = 0;
 
   constructor(
-    private readonly notary: RecordSigner,
+    private readonly recordSigner: RecordSigner,
     private readonly replicas: number,
   ) {}
 
@@ -84,13 +84,13 @@ export class Roster {
     return [...new Set([...this.placement.replicasOf(partition), ...this.holders('pages', partition)])];
   }
 
-  notices(): Notices {
+  notices(): RosterRecords {
     const members = this.all();
     return { members: members.map(({ notice }) => notice), absences: members.flatMap(({ absence }) => absence ?? []) };
   }
 
-  merge(notices: Notices): Merge {
-    const merge: Merge = { changed: [], accusations: [], valid: true };
+  merge(notices: RosterRecords): RosterMerge {
+    const merge: RosterMerge = { changed: [], accusations: [], valid: true };
     // A member that was gone before this node knew it as active needs no second look.
     const unseen = new Set<PeerId>();
     for (const notice of notices.members) {
@@ -98,7 +98,7 @@ export class Roster {
       if (held !== undefined && Buffer.compare(held.notice.signature, notice.signature) === 0) continue;
       const member = readMember(notice);
       if (member !== undefined && held !== undefined && !isNewer(member, held)) continue;
-      if (member === undefined || !this.notary.verify('member', notice)) merge.valid = false;
+      if (member === undefined || !this.recordSigner.verify('member', notice)) merge.valid = false;
       else if (held !== undefined || this.makeRoom()) {
         if (held === undefined || !isActive(held)) unseen.add(member.id);
         merge.changed.push(this.set(member));
@@ -108,7 +108,7 @@ export class Roster {
       const record = readAbsence(absence);
       const member = record && this.known.get(record.peer);
       if (record !== undefined && (member?.sequence !== record.sequence || member.absence !== undefined)) continue;
-      if (member === undefined || !this.notary.verify('absence', absence)) merge.valid = false;
+      if (member === undefined || !this.recordSigner.verify('absence', absence)) merge.valid = false;
       else if (unseen.has(member.id)) this.markAbsent(member, absence);
       else merge.accusations.push({ member, absence });
     }
@@ -139,7 +139,7 @@ export class Roster {
 
   private makeRoom(): boolean {
     if (this.known.size < MAX_MEMBERS) return true;
-    const spare = this.all().find((member) => !isActive(member) && member.id !== this.notary.id);
+    const spare = this.all().find((member) => !isActive(member) && member.id !== this.recordSigner.id);
     return spare !== undefined && this.known.delete(spare.id);
   }
 }

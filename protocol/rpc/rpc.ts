@@ -35,7 +35,7 @@ export interface CallOptions {
   meter?: (bytes: number) => void;
 }
 
-interface Route {
+interface RegisteredMethod {
   method: Method<unknown, unknown>;
   handler: Handler<unknown, unknown>;
 }
@@ -44,7 +44,7 @@ interface Route {
 export class Rpc implements Server {
   readonly health: PeerHealth;
   readonly limits: PeerLimits;
-  private readonly routes = new Map<number, Route>();
+  private readonly routes = new Map<number, RegisteredMethod>();
   private readonly pending = new Set<AbortController>();
   private readonly tag: number;
   private closed = false;
@@ -66,7 +66,7 @@ export class Rpc implements Server {
 
   handle<Request, Response>(method: Method<Request, Response>, handler: Handler<Request, Response>): void {
     if (this.routes.has(method.id)) throw new Error(`method ${method.id} has two handlers`);
-    this.routes.set(method.id, { method, handler } as Route);
+    this.routes.set(method.id, { method, handler } as RegisteredMethod);
   }
 
   /** Starts answering peers. */
@@ -180,7 +180,7 @@ export class Rpc implements Server {
     return this.health.banned.has(peer) && !outlastsBan(method);
   }
 
-  private route(id: number): Route {
+  private route(id: number): RegisteredMethod {
     const route = this.routes.get(id);
     if (route === undefined) throw new Refusal('unknown-method', `this node has no method ${id}`);
     return route;

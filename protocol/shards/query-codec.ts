@@ -18,11 +18,11 @@ const MAX_CLAUSE_BYTES = 512 * 1024;
 const KINDS = ['word', 'phrase', 'and', 'or', 'not', 'dated', 'among'] as const;
 const CLAUSE_FIELDS = [undefined, 'title', 'url'] as const;
 
-export function termToWire({ text, stemmers }: Term): wire.Term {
+export function termToWire({ text, stemmers }: Term): wire.WireTerm {
   return { text, otherStemmers: ~stemmers >>> 0 };
 }
 
-export function termFromWire(term: wire.Term | undefined): Term {
+export function termFromWire(term: wire.WireTerm | undefined): Term {
   if (term === undefined) throw new RangeError('a term is missing');
   return { text: term.text, stemmers: ~term.otherStemmers >>> 0 };
 }
@@ -39,7 +39,7 @@ export function unpackAverages(bytes: Uint8Array): number[] {
   return unpack(bytes, (input) => input.averages());
 }
 
-export function queryToWire(query: WeightedQuery): wire.Query {
+export function queryToWire(query: WeightedQuery): wire.WireQuery {
   return {
     words: query.words.map(({ terms, multiplier }) => ({ terms: terms.map(termToWire), multiplier })),
     clause: pack((packer) => packClause(packer, query.clause)),
@@ -48,7 +48,7 @@ export function queryToWire(query: WeightedQuery): wire.Query {
   };
 }
 
-export function queryFromWire(query: wire.Query | undefined): WeightedQuery {
+export function queryFromWire(query: wire.WireQuery | undefined): WeightedQuery {
   if (query === undefined) throw new RangeError('the query is missing');
   if (query.clause.length > MAX_CLAUSE_BYTES) throw new RangeError('the clause is too long');
   return {

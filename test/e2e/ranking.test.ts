@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { SearchAnswer, Standing } from '../../node/mod.js';
+import type { PageLinkInfo, SearchAnswer } from '../../node/mod.js';
 import { rookery, rookeryJson } from '../support/cli.js';
 import { redirect } from '../support/site.js';
 import { daemon, expectFailure, found, site } from './harness.js';
@@ -38,7 +38,7 @@ test('links, views and host weights work from the command line and the API', asy
   expect(pictures.stdout).toContain(`${rooks}\n    image: ${birds.url('/p/colony.jpg')}\n`);
   expectFailure(await rookery(['search', ...at, '--view', 'maps', 'nest']), 2, /view/);
 
-  const { standing } = await rookeryJson<{ standing: Standing }>(['why', '--data', other.data, rooks]);
+  const { standing } = await rookeryJson<{ standing: PageLinkInfo }>(['why', '--data', other.data, rooks]);
   expect(standing).toMatchObject({ rank: expect.closeTo(0.15 + 0.85 * 0.15 * 1.5, 4), inLinks: 2 });
   expect(standing.best.map(({ url }) => url).sort()).toEqual([list.url('/'), fan.url('/')].sort());
   expect((await rookery(['why', ...at, lane])).stdout).toContain(

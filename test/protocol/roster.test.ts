@@ -5,13 +5,14 @@ import { AbsenceRecord, MemberRecord, Placement, RecordSigner, Roster } from '..
 import { cheapSigner } from '../sim/signer.js';
 import { placementOf } from '../support/placement.js';
 
-const notary = (id: string, swarm = 'swarm') => new RecordSigner(cheapSigner(id), swarm);
+const recordSigner = (id: string, swarm = 'swarm') => new RecordSigner(cheapSigner(id), swarm);
 const record = (sequence: number, serves = true) =>
   MemberRecord.encode({ sequence, serves, pages: PartitionSet.of([sequence]).encode() });
-const member = (id: string, sequence: number, serves = true) => notary(id).sign('member', record(sequence, serves));
+const member = (id: string, sequence: number, serves = true) =>
+  recordSigner(id).sign('member', record(sequence, serves));
 const absence = (peer: string, sequence: number) =>
-  notary('judge').sign('absence', AbsenceRecord.encode({ peer, sequence }));
-const roster = () => new Roster(notary('me'), 3);
+  recordSigner('judge').sign('absence', AbsenceRecord.encode({ peer, sequence }));
+const roster = () => new Roster(recordSigner('me'), 3);
 
 test('rosters that hear the same records in any order are equal', () => {
   const records = fc.array(fc.tuple(fc.constantFrom('a', 'b', 'c'), fc.nat(4), fc.boolean()));
@@ -30,9 +31,9 @@ test('rosters that hear the same records in any order are equal', () => {
 test.each([
   ['under another name', { ...member('b', 1), signer: 'a' }],
   ['altered', { ...member('a', 1), payload: record(2) }],
-  ['from another swarm', notary('a', 'other').sign('member', record(1))],
-  ['signed as another kind of record', notary('a').sign('job', record(1))],
-  ['malformed', notary('a').sign('member', Uint8Array.of(0xff, 0xff))],
+  ['from another swarm', recordSigner('a', 'other').sign('member', record(1))],
+  ['signed as another kind of record', recordSigner('a').sign('job', record(1))],
+  ['malformed', recordSigner('a').sign('member', Uint8Array.of(0xff, 0xff))],
 ])('a record %s is refused', (_, notice) => {
   const known = roster();
   expect(known.merge({ members: [notice], absences: [] })).toMatchObject({ valid: false, changed: [] });

@@ -3,11 +3,11 @@ import { homeOf, type PageId } from '../../../index/mod.js';
 import {
   GET_HEADERS,
   isIntact,
-  MEND,
   openRecord,
   type OpenRecord,
   Part,
   type PeerId,
+  PUSH_ENTRIES,
   RecordKind,
   unanswered,
   unpackContent,
@@ -88,7 +88,7 @@ class BackupMerge {
       const entry = recordEntry(record, bytes);
       // Versions can be compared only within one swarm, and those of private pages only on one node.
       const comparable =
-        checkRecord(swarm.notary, bytes) !== undefined && (scope === 'shared' || record.signer === swarm.self);
+        checkRecord(swarm.recordSigner, bytes) !== undefined && (scope === 'shared' || record.signer === swarm.self);
       const current = held.get(record.id);
       const wanted = comparable ? isNewer(entry, current) : current === undefined;
       if (!held.has(record.id)) this.counts.failed += Number(entry.live);
@@ -117,13 +117,13 @@ class BackupMerge {
 
   /** The newest version of each page that a replica answers for. */
   private async heldInSwarm(all: SavedRecord[]): Promise<Map<PageId, Entry | undefined>> {
-    const { rpc, notary } = this.node.swarm;
+    const { rpc, recordSigner } = this.node.swarm;
     const held = new Map<PageId, Entry | undefined>();
     const asked = [...this.byReplica(all.map(({ record }) => record))].map(async ([peer, records]) => {
       const answer = await rpc.call(peer, GET_HEADERS, { ids: records.map(({ id }) => id) }).catch(unanswered);
       if (answer?.headers.length !== records.length) return;
       records.forEach(({ id }, i) => {
-        const header = answer.headers[i].length > 0 ? checkHeader(notary, answer.headers[i]) : undefined;
+        const header = answer.headers[i].length > 0 ? checkHeader(recordSigner, answer.headers[i]) : undefined;
         const version = header?.id === id ? recordEntry(header, new Uint8Array()) : undefined;
         held.set(id, version !== undefined && isNewer(version, held.get(id)) ? version : held.get(id));
       });
@@ -138,7 +138,7 @@ class BackupMerge {
     const sent = [...this.byReplica(entries)].map(async ([peer, share]) => {
       const records = share.map(({ bytes }) => bytes as Uint8Array<ArrayBuffer>);
       const answer = await this.node.swarm.rpc
-        .call(peer, MEND, { records, profiles: [], standings: [] })
+        .call(peer, PUSH_ENTRIES, { records, profiles: [], standings: [] })
         .catch(unanswered);
       if (answer !== undefined) for (const entry of share) taken.add(entry);
     });

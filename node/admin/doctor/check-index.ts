@@ -29,20 +29,20 @@ const ANCHORS = FIELDS.indexOf('anchors');
  */
 export async function checkIndex(
   clock: Clock,
-  shelf: PageRepository,
+  repository: PageRepository,
   scope: Visibility,
   held: () => PartitionSet,
   signal: AbortSignal,
 ): Promise<Finding[]> {
-  const { pages, index } = shelf;
+  const { pages, index } = repository;
   const partitions = held();
   const heads = Array.from({ length: PARTITIONS }, (_, partition) => pages.summary(partition).head);
   const wrong = new Set<PageId>();
   try {
-    await caughtUp(clock, shelf);
+    await caughtUp(clock, repository);
     // For each page in the index, the sum of its terms' hashes.
     const indexed = new Map(index.ids(partitions).map((id) => [id, 0]));
-    await index.scan(partitions, averagesOf(shelf), (term, id) =>
+    await index.scan(partitions, averagesOf(repository), (term, id) =>
       indexed.set(id, (indexed.get(id) ?? 0) + spread(term)),
     );
     for (const partition of partitions) {
@@ -50,7 +50,7 @@ export async function checkIndex(
       for (let from = 0; from < live.length; from += PAGES_AT_ONCE) {
         signal.throwIfAborted();
         const compared = live.slice(from, from + PAGES_AT_ONCE).map(async (version) => {
-          if (!(await agrees(shelf, version, indexed.get(version.id)))) wrong.add(version.id);
+          if (!(await agrees(repository, version, indexed.get(version.id)))) wrong.add(version.id);
           indexed.delete(version.id);
         });
         await Promise.all(compared);
@@ -133,16 +133,16 @@ async function agrees(
 }
 
 /** Fails if the index stands still behind its pages. */
-function caughtUp(clock: Clock, shelf: PageRepository): Promise<void> {
+function caughtUp(clock: Clock, repository: PageRepository): Promise<void> {
   return new Promise((resolve, reject) => {
     let cancel: () => void;
     const watch = (changes: number): void => {
       cancel = clock.after(STALL_MS, () =>
-        shelf.changes === changes ? reject(new Error('it takes no more pages')) : watch(shelf.changes),
+        repository.changes === changes ? reject(new Error('it takes no more pages')) : watch(repository.changes),
       );
     };
-    watch(shelf.changes);
-    void shelf.indexed().then(() => resolve(cancel()));
+    watch(repository.changes);
+    void repository.indexed().then(() => resolve(cancel()));
   });
 }
 

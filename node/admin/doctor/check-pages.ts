@@ -12,7 +12,7 @@ const LOG_STEP = 1024;
 const TRIES = 3;
 
 export async function checkPages(
-  notary: RecordSigner,
+  recordSigner: RecordSigner,
   pages: PageStore,
   scope: Visibility,
   signal: AbortSignal,
@@ -22,7 +22,7 @@ export async function checkPages(
   for (let partition = 0; partition < PARTITIONS; partition++) {
     signal.throwIfAborted();
     try {
-      for (const id of await damagedPages(notary, pages, partition)) damaged.add(nameOf(pages, id));
+      for (const id of await damagedPages(recordSigner, pages, partition)) damaged.add(nameOf(pages, id));
       if (!(await addsUp(pages, partition))) miscounted.add(`partition ${partition}`);
     } catch (error) {
       miscounted.add(`partition ${partition} (${causeOf(error)})`);
@@ -40,12 +40,16 @@ export async function checkPages(
 }
 
 /** The pages with an entry that is missing, fails its signature or hash, or is not the version that it is listed as. */
-export async function damagedPages(notary: RecordSigner, pages: PageStore, partition: number): Promise<Set<PageId>> {
+export async function damagedPages(
+  recordSigner: RecordSigner,
+  pages: PageStore,
+  partition: number,
+): Promise<Set<PageId>> {
   const damaged = new Set<PageId>();
   for (const [i, version] of (await pages.versions(partition)).entries()) {
     const { id, part } = version;
     const bytes = pages.bytes(id, part);
-    const entry = bytes && checkStored(notary, part, bytes);
+    const entry = bytes && checkStored(recordSigner, part, bytes);
     const sound = (['id', 'counter', 'stamp', 'live', 'graph'] as const).every((key) => entry?.[key] === version[key]);
     // It may have been replaced or handed over since the list was read.
     if (!sound && pages.version(id, part)?.stamp === version.stamp) damaged.add(id);
@@ -57,21 +61,21 @@ export async function damagedPages(notary: RecordSigner, pages: PageStore, parti
 /** Whether a partition's ledger and log say what its versions do. */
 export async function addsUp(pages: PageStore, partition: number): Promise<boolean> {
   for (let tries = 0; tries < TRIES; tries++) {
-    const ledger = pages.summary(partition);
+    const summary = pages.summary(partition);
     const versions = await pages.versions(partition);
     const sum = (of: (version: StoredVersion) => number): number => versions.map(of).reduce(addDigests, 0);
     const digest = (part: Part): number => sum((version) => (version.part === part ? version.stamp : 0));
     const agrees =
-      ledger.entries === versions.length &&
-      ledger.pages === sum(({ live }) => Number(live)) &&
-      ledger.pageDigest === digest(Part.record) &&
-      ledger.linkDigest === digest(Part.profile) &&
-      ledger.rankDigest === digest(Part.standing) &&
-      ledger.graphDigest === sum(({ graph }) => graph) &&
+      summary.entries === versions.length &&
+      summary.pages === sum(({ live }) => Number(live)) &&
+      summary.pageDigest === digest(Part.record) &&
+      summary.linkDigest === digest(Part.profile) &&
+      summary.rankDigest === digest(Part.standing) &&
+      summary.graphDigest === sum(({ graph }) => graph) &&
       (await isLogged(pages, partition, versions));
     if (agrees) return true;
     await pages.written();
-    if (pages.summary(partition) === ledger) return false;
+    if (pages.summary(partition) === summary) return false;
   }
   return true;
 }

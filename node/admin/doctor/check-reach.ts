@@ -1,4 +1,4 @@
-import { KNOCK, type Member, PROBE, Refusal, unanswered } from '../../../protocol/mod.js';
+import { DIAL_BACK, type Member, PROBE, Refusal, unanswered } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
 import { Cases, type Finding } from './findings.js';
 
@@ -28,7 +28,7 @@ export async function checkReach({
   const shutOut = new Cases();
   // Nobody calls a client.
   const dialBacks = answering.slice(0, settings.role === 'client' ? 0 : DIAL_BACKS).map(({ id }) =>
-    rpc.call(id, KNOCK, {}, { timeoutMs: 2 * TIMEOUT_MS }).catch((error: unknown) => {
+    rpc.call(id, DIAL_BACK, {}, { timeoutMs: 2 * TIMEOUT_MS }).catch((error: unknown) => {
       if (error instanceof Refusal && error.code === 'failed') shutOut.add(id);
       return unanswered(error);
     }),

@@ -12,8 +12,8 @@ export async function examine(node: Node, openFiles: number, signal: AbortSignal
   const { world, swarm, shared, own, holdings } = node;
   const reach = await checkReach(node);
   const stored = [
-    ...(await checkPages(swarm.notary, shared.pages, 'shared', signal)),
-    ...(await checkPages(swarm.notary, own.pages, 'private', signal)),
+    ...(await checkPages(swarm.recordSigner, shared.pages, 'shared', signal)),
+    ...(await checkPages(swarm.recordSigner, own.pages, 'private', signal)),
     ...(await checkIndex(world.clock, shared, 'shared', () => holdings.whole, signal)),
     ...(await checkIndex(world.clock, own, 'private', () => PartitionSet.ALL, signal)),
   ];

@@ -64,12 +64,12 @@ export async function countAside(store: Store, scope: Visibility, pages: PageSto
 }
 
 /** A faulty partition is moved aside, and its sound entries are written back. No entry is ever in neither place. */
-async function repairPages(store: Store, scope: Visibility, notary: RecordSigner): Promise<void> {
+async function repairPages(store: Store, scope: Visibility, recordSigner: RecordSigner): Promise<void> {
   const stored = await section(store, `${scope}Pages`);
   const aside = await section(store, `${scope}Quarantine`);
   const pages = await PageStore.open(stored);
   for (let partition = 0; partition < PARTITIONS; partition++) {
-    if (!(await isSound(notary, pages, partition))) {
+    if (!(await isSound(recordSigner, pages, partition))) {
       for await (const rows of entriesOf(stored, partition)) {
         await aside.batch(
           rows.map(([key, value]) => ({ type: 'put', key, value })),
@@ -80,7 +80,7 @@ async function repairPages(store: Store, scope: Visibility, notary: RecordSigner
     }
     for await (const rows of entriesOf(aside, partition)) {
       const sound = rows.flatMap(([key, bytes]) => {
-        const entry = checkStored(notary, partOf(key), bytes);
+        const entry = checkStored(recordSigner, partOf(key), bytes);
         return entry?.id === readId(key, 1) ? { key, entry } : [];
       });
       await pages.write(sound.map(({ entry }) => entry));
@@ -89,9 +89,9 @@ async function repairPages(store: Store, scope: Visibility, notary: RecordSigner
   }
 }
 
-async function isSound(notary: RecordSigner, pages: PageStore, partition: number): Promise<boolean> {
+async function isSound(recordSigner: RecordSigner, pages: PageStore, partition: number): Promise<boolean> {
   try {
-    return (await addsUp(pages, partition)) && (await damagedPages(notary, pages, partition)).size === 0;
+    return (await addsUp(pages, partition)) && (await damagedPages(recordSigner, pages, partition)).size === 0;
   } catch {
     return false;
   }

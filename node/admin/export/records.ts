@@ -59,7 +59,7 @@ async function* fromReplicas(node: Replicas, partition: number): AsyncGenerator<
 }
 
 async function* fromReplica(
-  { rpc, notary }: Swarm,
+  { rpc, recordSigner }: Swarm,
   peer: PeerId,
   partition: number,
   start?: LastEntry,
@@ -81,7 +81,7 @@ async function* fromReplica(
       const { records } = await rpc.call(peer, GET_ENTRIES, { versions: wanted.slice(0, RECORDS_PER_REQUEST) });
       if (records.length === 0) throw new Refusal('failed', `${peer} did not send what it listed`);
       for (const bytes of records) {
-        const record = checkRecord(notary, bytes);
+        const record = checkRecord(recordSigner, bytes);
         if (record === undefined) rpc.health.distrust(peer);
         if (record === undefined || record.id !== wanted.shift()?.id)
           throw new Refusal('failed', `${peer} sent a record that is forged, or was not asked for`);

@@ -37,43 +37,43 @@ export interface Move {
  * it has not copied, and can be run again at any point.
  */
 export async function copyKeptPages(store: Store, signer: Signer, { manifest, sharing }: Move): Promise<void> {
-  const notary = new RecordSigner(signer, manifest.id);
+  const recordSigner = new RecordSigner(signer, manifest.id);
   const hosts = new Set(sharing === 'all' ? [] : sharing);
   const shares = (url: string): boolean => sharing === 'all' || hosts.has(hostOf(url));
   const hidden = await Blocklist.open(store);
   const isBlocked = ({ header }: PendingPage): boolean => hidden.isBlocked(hostOf(header.url));
   const shared = await PageStore.open(await section(store, 'sharedPages'));
   const own = await PageStore.open(await section(store, 'privatePages'));
-  const luggage = await PendingPages.open(store);
+  const pending = await PendingPages.open(store);
   const keepPrivate = (items: PendingPage[]): Promise<void> =>
     own.write(
       items.map(({ id, header, body }) => {
         const counter = (own.version(id, Part.record)?.counter ?? 0) + 1;
-        const bytes = signRecord(notary, { ...header, counter }, body);
+        const bytes = signRecord(recordSigner, { ...header, counter }, body);
         return recordEntry(openRecord(bytes), bytes);
       }),
     );
   const isFree = (id: PageId): boolean => own.version(id, Part.record)?.live !== true;
 
-  for await (const items of inBatches(signedForOthers(own, notary))) await keepPrivate(items);
+  for await (const items of inBatches(signedForOthers(own, recordSigner))) await keepPrivate(items);
   for await (const items of inBatches(
-    sharedItems(shared, await Outbox.open(await section(store, 'outbox')), luggage),
+    sharedItems(shared, await Outbox.open(await section(store, 'outbox')), pending),
   )) {
     const wanted = items.filter((item) => !isBlocked(item));
     const staying = wanted.filter(({ header }) => !shares(header.url));
     await keepPrivate(staying.filter(({ id }) => isFree(id)));
-    await luggage.remove([...staying, ...items.filter(isBlocked)]);
-    await luggage.add(wanted.filter(({ header }) => shares(header.url)));
+    await pending.remove([...staying, ...items.filter(isBlocked)]);
+    await pending.add(wanted.filter(({ header }) => shares(header.url)));
   }
   await pauseOrders(await section(store, 'ownJobs'), shares);
 }
 
 /** A record that cannot be read would stop a move half way, and one that is altered must not be signed anew. */
-export async function canBeMoved(pages: PageStore, notary: RecordSigner): Promise<boolean> {
+export async function canBeMoved(pages: PageStore, recordSigner: RecordSigner): Promise<boolean> {
   for (let partition = 0; partition < PARTITIONS; partition++) {
     for (const { id, part } of await pages.versions(partition)) {
       const bytes = part === Part.record ? pages.bytes(id, part) : undefined;
-      if (bytes !== undefined && checkRecord(notary, bytes) === undefined) return false;
+      if (bytes !== undefined && checkRecord(recordSigner, bytes) === undefined) return false;
     }
   }
   return true;
@@ -88,9 +88,9 @@ export async function eraseOldSwarm(store: Store, { manifest, founding }: Move):
   await pinSwarm(await section(store, 'membership'), manifest, founding);
 }
 
-async function* signedForOthers(pages: PageStore, notary: RecordSigner): AsyncGenerator<PendingPage> {
+async function* signedForOthers(pages: PageStore, recordSigner: RecordSigner): AsyncGenerator<PendingPage> {
   for await (const record of pages.records()) {
-    if (!isAuthentic(notary, record)) yield { id: record.id, header: record.header, body: record };
+    if (!isAuthentic(recordSigner, record)) yield { id: record.id, header: record.header, body: record };
   }
 }
 

@@ -54,12 +54,12 @@ export class PendingPages {
 export async function* sharedItems(
   pages: PageStore,
   outbox: Outbox,
-  luggage: PendingPages,
+  pending: PendingPages,
 ): AsyncGenerator<PendingPage> {
   const drafts = outbox.all();
   const seen = new Set(drafts.map(({ id }) => id));
   yield* drafts.filter(({ header }) => header.kind !== RecordKind.removed);
-  for await (const item of luggage.items()) {
+  for await (const item of pending.items()) {
     if (!seen.has(item.id)) yield item;
     seen.add(item.id);
   }

@@ -12,10 +12,10 @@ import { inBatches, PendingPages } from './pending-pages.js';
  */
 export function publishPending({ world, publisher, own, blocklist }: Node): () => Promise<void> {
   let giveUp = (): void => {};
-  const chore: BackgroundTask = new BackgroundTask(world, 'sharing the pages that this node brought', async () => {
-    const luggage = await PendingPages.open(world.store);
-    for await (const items of inBatches(luggage.items())) {
-      if (chore.stopped) break;
+  const task: BackgroundTask = new BackgroundTask(world, 'sharing the pages that this node brought', async () => {
+    const pending = await PendingPages.open(world.store);
+    for await (const items of inBatches(pending.items())) {
+      if (task.stopped) break;
       const writes = items.flatMap(({ body }) => writeOf(body));
       const offered = writes.filter((write) => !blocklist.hides(urlOf(write)));
       // No answer comes while the replicas are away.
@@ -31,14 +31,14 @@ export function publishPending({ world, publisher, own, blocklist }: Node): () =
       const isPrivate = (write: Write): boolean => own.pages.version(pageId(urlOf(write)), Part.record)?.live === true;
       const staying = writes.filter((write) => !taken.has(write) && !isPrivate(write));
       await Promise.all(await publisher.publish(staying, 'private'));
-      await luggage.remove(items);
+      await pending.remove(items);
     }
     return undefined;
   });
-  chore.wake();
+  task.wake();
   return () => {
     giveUp();
-    return chore.stop();
+    return task.stop();
   };
 }
 

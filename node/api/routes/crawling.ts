@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { type Explanation, type JobStatus, type Removal, SCOPES, type WorkReport } from '../../crawling/contract.js';
-import type { Standing } from '../../search/coordinator/graph.js';
+import type { PageLinkInfo } from '../../search/coordinator/graph.js';
 import { type Route, route } from '../route.js';
 import { count, filledList, list, NOTHING, oneOf, texts, wholeNumber } from '../values.js';
 
@@ -42,7 +42,7 @@ const JOB: z.ZodType<JobStatus> = z.object({
   waiting: z.string().optional(),
 });
 
-const EXPLANATION: z.ZodType<Explanation & { standing?: Standing }> = z.object({
+const EXPLANATION: z.ZodType<Explanation & { standing?: PageLinkInfo }> = z.object({
   url: z.string(),
   indexed: z.boolean(),
   reason: z.string(),
@@ -130,7 +130,7 @@ export const CRAWLING_ROUTES: Route[] = [
     async handle({ url }, { node }) {
       const found = await node.crawling.why(url);
       if (!found.indexed) return found;
-      return { ...found, standing: await node.searcher.standing(found.url, found.private ? 'private' : 'shared') };
+      return { ...found, standing: await node.searcher.linkInfo(found.url, found.private ? 'private' : 'shared') };
     },
   }),
   route({

@@ -26,7 +26,7 @@ const RELATED_WORDS = 10;
 const IN_LINKS_SHOWN = 5;
 
 /** A page's place in the link graph. It is sent as JSON. */
-export interface Standing {
+export interface PageLinkInfo {
   /** PageRank, from 0.15 for a page that nothing links to. */
   rank: number;
   inLinks: number;
@@ -135,11 +135,11 @@ async function sharingWords(corpus: Corpus, plan: PlanName, id: PageId): Promise
   return new Map(hits.map((hit) => [hit.id, hit.score / Math.max(1, hits[0].score)]));
 }
 
-export async function standing(
+export async function linkInfo(
   corpus: Corpus,
   url: string,
   hides: (url: string) => boolean,
-): Promise<Standing | undefined> {
+): Promise<PageLinkInfo | undefined> {
   const homes = corpus.homes('links');
   const id = await resolve(homes, url);
   const page = id === undefined ? undefined : (await linkage(homes, [id], { inLinks: MAX_IN_LINKS })).at(0);

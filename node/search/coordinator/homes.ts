@@ -39,7 +39,7 @@ export const MAX_SHOWN_PAGES = 100;
 const MAX_SNIPPET_LENGTH = 1000;
 
 /** What a list of results shows of a page. The record has no body. */
-export interface Showing {
+export interface ShownPage {
   record: OpenRecord;
   snippet: Snippet;
   date?: number;
@@ -53,7 +53,7 @@ export class Home {
     private readonly peer: PeerId,
   ) {}
 
-  async show(ids: PageId[], words: Word[]): Promise<Showing[]> {
+  async show(ids: PageId[], words: Word[]): Promise<ShownPage[]> {
     const { pages } = await this.call(SHOW, { ids, words: words.slice(0, MAX_SHOWN_WORDS) });
     return pages.map((shown) => {
       if (!isSound(shown)) throw this.caught();
@@ -99,14 +99,14 @@ export class Home {
   async record(id: PageId): Promise<OpenRecord[]> {
     const { record: bytes } = await this.call(GET_RECORD, { id });
     if (bytes.length === 0) return [];
-    const record = this.peer === this.swarm.self ? openRecord(bytes) : checkRecord(this.swarm.notary, bytes);
+    const record = this.peer === this.swarm.self ? openRecord(bytes) : checkRecord(this.swarm.recordSigner, bytes);
     if (record?.id !== id) throw this.caught();
     return [record];
   }
 
   /** Checks a page's signed header. A peer that forges one is avoided, and another replica is asked. */
   private vouchedFor(header: Uint8Array, ids: PageId[]): OpenRecord {
-    const record = this.peer === this.swarm.self ? openRecord(header) : checkHeader(this.swarm.notary, header);
+    const record = this.peer === this.swarm.self ? openRecord(header) : checkHeader(this.swarm.recordSigner, header);
     if (record === undefined || !ids.includes(record.id)) throw this.caught();
     return record;
   }

@@ -28,12 +28,12 @@ const FIRST_PAGE = 10;
 const LEAST_IN_VIEW = SCORE_UNIT / 1000;
 const [NAMED, STRICT, RELAXED] = [0, 1, 2];
 
-interface Found extends Hit {
+interface RetrievedPage extends Hit {
   tier: number;
   from: Retrieval;
 }
 
-export type Result = Found & Candidate;
+export type Result = RetrievedPage & Candidate;
 
 export interface ResultList {
   /** At least as many as were wanted, unless that is all. */
@@ -47,7 +47,7 @@ export interface ResultList {
 }
 
 interface FirstStage {
-  found: Found[];
+  found: RetrievedPage[];
   exhausted: boolean;
   matches: number;
   match: Match;
@@ -71,7 +71,7 @@ export class ResultLister {
     private readonly retrievals: Retrieval[],
     private readonly parsed: ParsedQuery,
     private readonly request: Pick<SearchRequest, 'match' | 'signals'>,
-    private readonly taste: LocalPreferences,
+    private readonly preferences: LocalPreferences,
   ) {
     for (const retrieval of retrievals) this.seen.set(retrieval, new Map());
   }
@@ -151,13 +151,13 @@ export class ResultLister {
     };
   }
 
-  private async named(): Promise<Found[]> {
+  private async named(): Promise<RetrievedPage[]> {
     const hits = await Promise.all(this.retrievals.map((from) => from.named()));
     const found = hits.flatMap((hit, i) => (hit ? foundIn(this.retrievals[i], hit, NAMED) : []));
     return found.sort(compareCandidates).slice(0, 1);
   }
 
-  private async window(stage: FirstStage, named: Found[]): Promise<Result[]> {
+  private async window(stage: FirstStage, named: RetrievedPage[]): Promise<Result[]> {
     let window = await this.candidates([...named, ...stage.found.slice(0, WINDOW)]);
     const spreads = this.parsed.order === 'score' && !this.parsed.sites;
     if (spreads && stage.found.length >= WINDOW) window = [...window, ...(await this.otherHosts(stage, window))];
@@ -177,7 +177,7 @@ export class ResultLister {
         .filter((result) => result.from === from)
         .map((result) => adjusted(result, 'related', result.score + Math.round(best * from.likeness(result.id))));
       return rerank(own, { words, signals: this.request.signals }).map((result) =>
-        adjusted(result, 'your host weight', result.score * this.taste.weightOf(result.host)),
+        adjusted(result, 'your host weight', result.score * this.preferences.weightOf(result.host)),
       );
     });
   }
@@ -185,7 +185,7 @@ export class ResultLister {
   private otherHosts({ match, found }: FirstStage, window: Result[]): Promise<Result[]> {
     const { tier } = found[WINDOW - 1];
     return crowdedOut(window, {
-      isUnwanted: (result) => this.taste.weightOf(result.host) < 1 || isStuffed(result),
+      isUnwanted: (result) => this.preferences.weightOf(result.host) < 1 || isStuffed(result),
       elsewhere: async (hosts, k) => {
         const hits = await Promise.all(this.retrievals.map((from) => from.topElsewhere(match, hosts, k)));
         const others = hits.flatMap((some, i) => some.map((hit) => foundIn(this.retrievals[i], hit, tier)));
@@ -195,14 +195,15 @@ export class ResultLister {
   }
 
   /** Asks the homes what the pages are, and leaves out those that this node hides. */
-  private async candidates(found: Found[], phase?: string): Promise<Result[]> {
+  private async candidates(found: RetrievedPage[], phase?: string): Promise<Result[]> {
     await Promise.all(
       [...this.seen].map(async ([from, seen]) => {
         const ids = [...new Set(found.flatMap((hit) => (hit.from === from && !seen.has(hit.id) ? hit.id : [])))];
         const [answers, disbelieved] = await Promise.all([from.evidence(ids, phase), this.ofBanned(from, ids)]);
         for (const id of ids) {
           const evidence = answers.get(id);
-          const shown = evidence !== undefined && !disbelieved.includes(id) && !this.taste.hides(evidence.summary.url);
+          const shown =
+            evidence !== undefined && !disbelieved.includes(id) && !this.preferences.hides(evidence.summary.url);
           seen.set(id, shown ? { evidence, host: hostOf(evidence.summary.url) } : null);
         }
       }),
@@ -215,7 +216,7 @@ export class ResultLister {
   }
 
   private async ofBanned({ corpus }: Retrieval, ids: PageId[]): Promise<PageId[]> {
-    const { banned } = this.taste;
+    const { banned } = this.preferences;
     return banned.size === 0 ? [] : askHomes(corpus.homes('window'), ids, (home, mine) => home.signedBy(mine, banned));
   }
 }
@@ -224,10 +225,10 @@ function isStuffed({ from, evidence }: Result): boolean {
   return isStuffedFor(evidence, from.query('all').words);
 }
 
-function isAmong(found: Found[], hit: Found): boolean {
+function isAmong(found: RetrievedPage[], hit: RetrievedPage): boolean {
   return found.some(({ id, from }) => id === hit.id && from === hit.from);
 }
 
-function foundIn(from: Retrieval, { id, score, day }: Hit, tier: number): Found {
+function foundIn(from: Retrieval, { id, score, day }: Hit, tier: number): RetrievedPage {
   return { id, score: score * from.scale, day, tier, from };
 }

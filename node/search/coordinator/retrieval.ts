@@ -31,7 +31,7 @@ import {
   wordOf,
 } from '../../../index/mod.js';
 import { linkedPages } from './graph.js';
-import { askHomes, type Home, resolve, type Showing } from './homes.js';
+import { askHomes, type Home, resolve, type ShownPage } from './homes.js';
 import type { Corpus } from './scatter-gather.js';
 import { lookUp, RARE } from './vocabulary.js';
 
@@ -182,7 +182,7 @@ export class Retrieval {
     return new Map(found);
   }
 
-  show(ids: PageId[]): Promise<Showing[]> {
+  show(ids: PageId[]): Promise<ShownPage[]> {
     return askHomes(this.corpus.homes('snippets'), ids, (home, mine) => home.show(mine, this.scoringWords()));
   }
 

@@ -77,23 +77,23 @@ export class ScatterGather implements Corpus {
   constructor(
     private readonly here: LocalShards,
     private readonly reach: 'swarm' | 'local',
-    private readonly witness: ShardInterceptor = NO_INTERCEPTOR,
+    private readonly interceptor: ShardInterceptor = NO_INTERCEPTOR,
   ) {
     this.deadline = here.world.clock.now() + DEADLINE_MS;
   }
 
   shards(phase: string): Shards {
-    const pages = this.scatterPages(phase, (call, peer) => this.witness.pages(remotePageShard(call), peer));
+    const pages = this.scatterPages(phase, (call, peer) => this.interceptor.pages(remotePageShard(call), peer));
     const { terms } = this.here;
     // A term partition speaks of all the swarm's pages, of which a local search wants only those held here.
     if (this.reach === 'local' || terms === undefined) return { pages };
     return terms.routes
       ? { pages, routes: this.scatterTerms(phase, remoteRouteShard) }
-      : { pages, terms: this.scatterTerms(phase, (call, peer) => this.witness.terms(remoteTermShard(call), peer)) };
+      : { pages, terms: this.scatterTerms(phase, (call, peer) => this.interceptor.terms(remoteTermShard(call), peer)) };
   }
 
   homes(phase: string): Scatter<Home> {
-    return this.scatterPages(phase, (call, peer) => this.witness.home(new Home(this.here.swarm, call, peer), peer));
+    return this.scatterPages(phase, (call, peer) => this.interceptor.home(new Home(this.here.swarm, call, peer), peer));
   }
 
   /** The plans fall back on the homes when a term partition is missing, so that takes nothing from the coverage. */

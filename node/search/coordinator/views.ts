@@ -21,12 +21,12 @@ export async function showView(
   lister: ResultLister,
   request: SearchRequest,
   range: Range,
-  taste: LocalPreferences,
+  preferences: LocalPreferences,
 ): Promise<View> {
   const { view = 'pages' } = request;
-  if (view === 'images') return showPictures(await lister.list(MAX_SHOWN_PAGES), request, range, taste);
+  if (view === 'images') return showPictures(await lister.list(MAX_SHOWN_PAGES), request, range, preferences);
   const list = await (view === 'pages' ? lister.list(range.end) : lister.around(view));
-  const shown = await fromHomes(list.results.slice(range.start, range.end), taste, (from, ids) => from.show(ids));
+  const shown = await fromHomes(list.results.slice(range.start, range.end), preferences, (from, ids) => from.show(ids));
   const results = shown.map(([result, { record, snippet: passage, date }]) => ({
     ...present(result, record, passage),
     ...(date !== undefined && { date: new Date(date).toISOString() }),
@@ -40,12 +40,12 @@ async function showPictures(
   list: ResultList,
   { match }: SearchRequest,
   { start, end }: Range,
-  taste: LocalPreferences,
+  preferences: LocalPreferences,
 ): Promise<View> {
-  const pages = await fromHomes(list.results.slice(0, MAX_SHOWN_PAGES), taste, (from, ids) => from.pictures(ids));
+  const pages = await fromHomes(list.results.slice(0, MAX_SHOWN_PAGES), preferences, (from, ids) => from.pictures(ids));
   const all = pages
     .flatMap(([result, { record, pictures }]) => pictures.map((picture) => ({ result, record, picture })))
-    .filter(({ picture }) => !taste.hides(picture.url) && (match !== 'all' || picture.share > 0.5))
+    .filter(({ picture }) => !preferences.hides(picture.url) && (match !== 'all' || picture.share > 0.5))
     .sort((a, b) => b.picture.share - a.picture.share);
   const seen = new Set<string>();
   const distinct = all.filter(({ picture }) => !seen.has(picture.url) && seen.add(picture.url));

@@ -59,12 +59,12 @@ function noLists(): never {
 /** Answers all that a search asks of a shelf. `requireReady` refuses the partitions that it cannot speak for. */
 export function serveRepository(
   server: Server,
-  shelf: PageRepository,
+  repository: PageRepository,
   requireReady: (homes: PartitionSet) => void,
   terms?: TermPartitions,
 ): void {
-  const { pages, analyses } = shelf;
-  const source = withRanks(shelf);
+  const { pages, analyses } = repository;
+  const source = withRanks(repository);
   const admit = (ids: PageId[], words: Word[] = []): void => {
     const texts = words.flatMap((word) => [word, ...word.terms]);
     const sound = ids.every(isPageId) && texts.every(({ text }) => text.length > 0 && text.length <= MAX_WORD_LENGTH);
@@ -90,7 +90,7 @@ export function serveRepository(
   server.handle(SHOW, ({ ids, words }) => {
     admit(ids, words);
     const held = records(ids);
-    const places = shelf.index.places(
+    const places = repository.index.places(
       held.map(({ id }) => id),
       words.map(({ terms }) => terms),
     );
@@ -129,12 +129,12 @@ export function serveRepository(
 }
 
 /** Calls a shelf of this node, whether or not it is ready, just as a peer's would be called. */
-export function repositoryCaller(shelf: PageRepository): Caller {
+export function repositoryCaller(repository: PageRepository): Caller {
   const handlers = new Map<number, Handler<unknown, unknown>>();
   const server: Server = {
     handle: (method, handler) => void handlers.set(method.id, handler as Handler<unknown, unknown>),
   };
-  serveRepository(server, shelf, () => {});
+  serveRepository(server, repository, () => {});
   return async <Response>({ id }: { id: number }, request: unknown) =>
     (await handlers.get(id)?.(request, '')) as Response;
 }

@@ -4,7 +4,7 @@ import type { Swarm } from '../../membership/swarm.js';
 import type { Fault, Verification } from '../coordinator/answer.js';
 import { cover } from '../coordinator/cover.js';
 import type { Others } from './claim.js';
-import { type CheckedExhibit, fetchExhibit, type Truth } from './proofs.js';
+import { type CheckedProof, fetchProof, type Truth } from './proofs.js';
 import type { Statement, Transcript } from './transcript.js';
 
 /** Bounds on what one audit fetches: a record can have 3 MiB. */
@@ -25,7 +25,7 @@ export class Audit {
 
   constructor(
     private readonly swarm: Swarm,
-    private readonly truthOf: (id: PageId, exhibit: CheckedExhibit) => Promise<Truth>,
+    private readonly truthOf: (id: PageId, proof: CheckedProof) => Promise<Truth>,
     private readonly transcript: Transcript,
     private readonly caller: (peer: PeerId) => Caller,
     /** Whether this node may ask the peer at all. */
@@ -88,11 +88,11 @@ export class Audit {
 
   private async examine(id: PageId, namedBy: Statement[]): Promise<void> {
     const holders = this.holders(id).filter((peer) => this.usable(peer));
-    const fetched = await Promise.all(holders.map((peer) => this.exhibit(peer, id)));
-    const exhibits = fetched.flatMap((exhibit) => (exhibit?.ready ? exhibit : []));
+    const fetched = await Promise.all(holders.map((peer) => this.proof(peer, id)));
+    const proofs = fetched.flatMap((proof) => (proof?.ready ? proof : []));
     const truths = new Map<string, Truth>();
-    for (const exhibit of exhibits.sort((a, b) => counterOf(b) - counterOf(a))) {
-      if (!truths.has(exhibit.stamp)) truths.set(exhibit.stamp, await this.truthOf(id, exhibit));
+    for (const proof of proofs.sort((a, b) => counterOf(b) - counterOf(a))) {
+      if (!truths.has(proof.stamp)) truths.set(proof.stamp, await this.truthOf(id, proof));
     }
     const versions = [...truths.values()];
     const newest = versions.at(0);
@@ -105,7 +105,7 @@ export class Audit {
     );
     let solved = false;
     for (const statement of suspects) {
-      const fault = await this.try(statement, id, exhibits, truths);
+      const fault = await this.try(statement, id, proofs, truths);
       if (fault === undefined || !this.usable(statement.peer)) continue;
       this.swarm.rpc.health.distrust(statement.peer);
       this.report.caught.push({ peer: statement.peer, fault, ...about });
@@ -124,7 +124,7 @@ export class Audit {
   private async try(
     statement: Statement,
     id: PageId,
-    exhibits: CheckedExhibit[],
+    proofs: CheckedProof[],
     truths: Map<string, Truth>,
   ): Promise<Fault | undefined> {
     const { peer, source } = statement;
@@ -132,31 +132,31 @@ export class Audit {
     if (peer === this.swarm.self || !this.usable(peer) || trials >= TRIALS_PER_PEER) return undefined;
     this.trials.set(peer, trials + 1);
     const state = async (): Promise<number | undefined> =>
-      (await this.exhibit(peer, id))?.[source === 'pages' ? 'indexed' : 'followed'];
+      (await this.proof(peer, id))?.[source === 'pages' ? 'indexed' : 'followed'];
     const digest = await state();
     if (digest === undefined) return undefined;
     const claim = await statement.again().catch(unanswered);
     if (claim === undefined || (await state()) !== digest) return undefined;
 
-    const alike = exhibits.filter(({ indexed }) => indexed === digest);
+    const alike = proofs.filter(({ indexed }) => indexed === digest);
     const agreed = alike.find(({ stamp }) => 2 * alike.filter((other) => other.stamp === stamp).length > alike.length);
     // One other replica's word is not enough against a home, as that one could be the liar.
-    const own = alike.find((exhibit) => exhibit.peer === peer);
+    const own = alike.find((proof) => proof.peer === peer);
     const basis = source === 'pages' ? own && (agreed ?? own) : this.settledAt(id, alike, agreed);
     const truth = basis && truths.get(basis.stamp);
     return truth && claim.faultAbout(truth);
   }
 
   /** Term lists keep what they read from a home that was ahead of the others, so every home must be at this state. */
-  private settledAt(id: PageId, alike: CheckedExhibit[], agreed?: CheckedExhibit): CheckedExhibit | undefined {
-    const everyHome = this.holders(id).every((peer) => alike.some((exhibit) => exhibit.peer === peer));
+  private settledAt(id: PageId, alike: CheckedProof[], agreed?: CheckedProof): CheckedProof | undefined {
+    const everyHome = this.holders(id).every((peer) => alike.some((proof) => proof.peer === peer));
     const mayBeLost =
       agreed?.opened === undefined && this.swarm.roster.all().some(({ absence }) => absence !== undefined);
     return everyHome && !mayBeLost ? agreed : undefined;
   }
 
-  private exhibit(peer: PeerId, id: PageId): Promise<CheckedExhibit | undefined> {
-    return fetchExhibit(this.swarm, this.caller(peer), peer, id);
+  private proof(peer: PeerId, id: PageId): Promise<CheckedProof | undefined> {
+    return fetchProof(this.swarm, this.caller(peer), peer, id);
   }
 
   private holders(id: PageId): readonly PeerId[] {
@@ -169,6 +169,6 @@ export class Audit {
   }
 }
 
-function counterOf({ opened }: CheckedExhibit): number {
+function counterOf({ opened }: CheckedProof): number {
   return opened?.header.counter ?? 0;
 }

@@ -9,12 +9,12 @@ import {
 import {
   type Caller,
   digestOf,
-  type Exhibit,
-  GET_EXHIBIT,
+  GET_PROOF,
   LinkProfile,
   type OpenRecord,
   Part,
   type PeerId,
+  type Proof,
   RecordKind,
   Refusal,
   unanswered,
@@ -28,17 +28,17 @@ import type { Work } from '../../workers/work.js';
 import type { LocalShards } from '../coordinator/scatter-gather.js';
 
 /** Shows any member what this node has of a page, and the state in which its indexes stand. */
-export function serveExhibits({ swarm, shared, holdings, terms }: LocalShards): void {
-  swarm.rpc.handle(GET_EXHIBIT, async ({ id }) => {
+export function serveProofs({ swarm, shared, holdings, terms }: LocalShards): void {
+  swarm.rpc.handle(GET_PROOF, async ({ id }) => {
     if (!isPageId(id)) throw new Refusal('over-limit', 'a page id is out of range');
     const home = homeOf(id);
     const { pages } = shared;
     const digest = pages.logDigest(home);
     const isSound = (part: Part): boolean =>
-      pages.version(id, part) === undefined || soundBytes(swarm.notary, pages, { id, part }) !== undefined;
+      pages.version(id, part) === undefined || soundBytes(swarm.recordSigner, pages, { id, part }) !== undefined;
     // A holder whose copy is damaged vouches for nothing.
     const ready = holdings.ready.has(home) && isSound(Part.record) && isSound(Part.profile);
-    const read = (part: Part): Exhibit['record'] => new Uint8Array((ready && pages.bytes(id, part)) || []);
+    const read = (part: Part): Proof['record'] => new Uint8Array((ready && pages.bytes(id, part)) || []);
     const [record, profile] = [read(Part.record), read(Part.profile)];
     // A write can be read a moment before the digest has it.
     await pages.written();
@@ -48,7 +48,7 @@ export function serveExhibits({ swarm, shared, holdings, terms }: LocalShards): 
 }
 
 /** An exhibit whose record has been checked against its signature. */
-export interface CheckedExhibit extends Exhibit {
+export interface CheckedProof extends Proof {
   peer: PeerId;
   opened?: OpenRecord;
   /** Equal for exhibits of the same record and anchors. */
@@ -56,22 +56,22 @@ export interface CheckedExhibit extends Exhibit {
 }
 
 /** Undefined if the peer does not answer. One that forges its answer is distrusted. */
-export async function fetchExhibit(
+export async function fetchProof(
   swarm: Swarm,
   call: Caller,
   peer: PeerId,
   id: PageId,
-): Promise<CheckedExhibit | undefined> {
-  const exhibit = await call(GET_EXHIBIT, { id }).catch(unanswered);
-  if (exhibit === undefined) return undefined;
-  const { record, profile } = exhibit;
-  const opened = record.length > 0 ? checkRecord(swarm.notary, record) : undefined;
-  const profiles = checkEntries(swarm.notary, { records: [], profiles: [profile], standings: [] });
+): Promise<CheckedProof | undefined> {
+  const proof = await call(GET_PROOF, { id }).catch(unanswered);
+  if (proof === undefined) return undefined;
+  const { record, profile } = proof;
+  const opened = record.length > 0 ? checkRecord(swarm.recordSigner, record) : undefined;
+  const profiles = checkEntries(swarm.recordSigner, { records: [], profiles: [profile], standings: [] });
   if ((record.length > 0 && opened?.id !== id) || (profile.length > 0 && profiles?.[0].id !== id)) {
     if (peer !== swarm.self) swarm.rpc.health.distrust(peer);
     return undefined;
   }
-  return { ...exhibit, peer, opened, stamp: `${digestOf(record)} ${digestOf(profile)}` };
+  return { ...proof, peer, opened, stamp: `${digestOf(record)} ${digestOf(profile)}` };
 }
 
 /** What an honest member must say of one page, given an exhibit of it. */
@@ -83,10 +83,10 @@ export interface Truth {
 }
 
 /** `scratch` is an empty store. Nothing is written to it. */
-export async function truthOf(work: Work, scratch: Store, id: PageId, exhibit: CheckedExhibit): Promise<Truth> {
-  const { opened: record, profile } = exhibit;
+export async function truthOf(work: Work, scratch: Store, id: PageId, proof: CheckedProof): Promise<Truth> {
+  const { opened: record, profile } = proof;
   const index = await openPageIndex(scratch);
-  const page = record?.header.kind === RecordKind.page ? await work.analyse(exhibit.record) : undefined;
+  const page = record?.header.kind === RecordKind.page ? await work.analyse(proof.record) : undefined;
   if (record !== undefined && page !== undefined) {
     index.put(id, page);
     if (profile.length > 0) index.putAnchors(id, anchorsOf(LinkProfile.decode(profile), record));

@@ -1,12 +1,12 @@
 import type { PageId } from '../../../index/mod.js';
 import { type OpenRecord, RecordKind, type ShownPicture, unpackContent } from '../../../protocol/mod.js';
-import type { Showing } from '../coordinator/homes.js';
+import type { ShownPage } from '../coordinator/homes.js';
 import { dateOf } from '../shard-server/server.js';
 import type { Claim } from './claim.js';
 
 type Content = NonNullable<ReturnType<typeof unpackContent>>;
 
-export function showClaim(ids: PageId[], pages: Showing[]): Claim {
+export function showClaim(ids: PageId[], pages: ShownPage[]): Claim {
   return shownClaim(ids, pages, ({ snippet, date }, content) => {
     const sources = content.nosnippet ? [''] : [content.text, content.description];
     return date === dateOf(content) && sources.some((source) => quotes(snippet.text, source));

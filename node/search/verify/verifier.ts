@@ -5,7 +5,7 @@ import type { SearchRequest, Verification } from '../coordinator/answer.js';
 import { type LocalShards, ScatterGather } from '../coordinator/scatter-gather.js';
 import { Audit } from './audit.js';
 import { guard } from './guard.js';
-import { serveExhibits, truthOf } from './proofs.js';
+import { serveProofs, truthOf } from './proofs.js';
 import { Transcript } from './transcript.js';
 
 /** Each further run is without one more liar. */
@@ -16,7 +16,7 @@ const SETTLE_MS = 500;
 export interface Verified<Outcome> {
   outcome: Outcome;
   /** One for each run. The last gave the outcome. */
-  inquiries: ScatterGather[];
+  runs: ScatterGather[];
   verification?: Verification;
 }
 
@@ -27,40 +27,40 @@ export class Verifier {
     private readonly scratch: Store,
     private readonly hides: (url: string) => boolean,
   ) {
-    serveExhibits(here);
+    serveProofs(here);
   }
 
   async run<Outcome>(
     { local, verify }: Pick<SearchRequest, 'local' | 'verify'>,
-    search: (inquiry: ScatterGather) => Promise<Outcome>,
+    search: (scatterGather: ScatterGather) => Promise<Outcome>,
   ): Promise<Verified<Outcome>> {
     const { swarm, world } = this.here;
     const { rpc, self } = swarm;
     const truths = truthOf.bind(undefined, world.work, this.scratch);
-    const inquiries: ScatterGather[] = [];
+    const runs: ScatterGather[] = [];
     const caught: Verification['caught'] = [];
     const reaches = (peer: PeerId): boolean => !local || peer === self;
     for (let waited = false; ;) {
       const checks = guard(rpc.health, self);
       const transcript = verify ? new Transcript(checks) : undefined;
-      const inquiry = new ScatterGather(this.here, local ? 'local' : 'swarm', transcript ?? checks);
-      inquiries.push(inquiry);
-      const outcome = await search(inquiry);
-      const caller = (peer: PeerId): ReturnType<ScatterGather['caller']> => inquiry.caller(peer, 'verification');
+      const scatterGather = new ScatterGather(this.here, local ? 'local' : 'swarm', transcript ?? checks);
+      runs.push(scatterGather);
+      const outcome = await search(scatterGather);
+      const caller = (peer: PeerId): ReturnType<ScatterGather['caller']> => scatterGather.caller(peer, 'verification');
       const report = transcript && (await new Audit(swarm, truths, transcript, caller, reaches, this.hides).run());
 
       // No distrusted peer is asked, so these have lost their standing since.
-      const liars = [...inquiry.total.peers].filter((peer) => rpc.health.isDistrusted(peer));
+      const liars = [...scatterGather.total.peers].filter((peer) => rpc.health.isDistrusted(peer));
       for (const peer of liars.filter((liar) => !rpc.health.banned.has(liar))) {
         const found = report?.caught.find((entry) => entry.peer === peer) ?? { peer, fault: 'forged' };
         caught.push(found);
         world.log.warn({ peer, fault: found.fault }, 'a peer was caught lying, and is avoided for an hour');
       }
       const doubtful: boolean = liars.length === 0 && !waited && report !== undefined && report.disputed.length > 0;
-      if (inquiries.length === MAX_RUNS || (liars.length === 0 && !doubtful)) {
+      if (runs.length === MAX_RUNS || (liars.length === 0 && !doubtful)) {
         // The liars' shares were not asked of anyone else.
-        for (const peer of liars) inquiry.unanswered = inquiry.unanswered.union(this.heldBy(peer));
-        return { outcome, inquiries, ...(report && { verification: { ...report, caught } }) };
+        for (const peer of liars) scatterGather.unanswered = scatterGather.unanswered.union(this.heldBy(peer));
+        return { outcome, runs, ...(report && { verification: { ...report, caught } }) };
       }
       if (doubtful) await sleep(world.clock, SETTLE_MS);
       waited ||= doubtful;

@@ -16,10 +16,10 @@ export interface TopCost {
 }
 
 export async function topPhase(node: Node, plan: PlanName, query: string, match: Match): Promise<TopCost> {
-  const inquiry = new ScatterGather(node, 'swarm');
-  const retrieval = await Retrieval.prepare(inquiry, plan, { parsed: parseQuery(query), pictures: false });
+  const scatterGather = new ScatterGather(node, 'swarm');
+  const retrieval = await Retrieval.prepare(scatterGather, plan, { parsed: parseQuery(query), pictures: false });
   const result = await retrieval.top(match, K);
-  const { rounds, bytes, peers } = inquiry.phases.get('top-k') ?? new Traffic();
+  const { rounds, bytes, peers } = scatterGather.phases.get('top-k') ?? new Traffic();
   return { rounds, bytes, peers: peers.size, handedOver: result.plan !== plan, hits: result.ranking.hits };
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { CrawlRequest } from '../../../node/crawling/contract.js';
-import { FORWARD_LEADS, JobRecord, JobState, Signed } from '../../../protocol/mod.js';
+import { FORWARD_URLS, JobRecord, JobState, Signed } from '../../../protocol/mod.js';
 import { skippingClock } from '../../crawl/crawler/harness.js';
 import { page, urls } from '../../support/corpus.js';
 import { html, plain, redirect, repeats } from '../../support/site.js';
@@ -156,9 +156,9 @@ test('a job with a wrong signature is not crawled', async () => {
   const site = await serve(tree('site', 1));
   const [a, b] = await startSwarm(2);
   const payload = JobRecord.encode({ key: 'k', version: 1, round: 1, pass: 1, state: JobState.running, scope: 'web' });
-  const job = Signed.encode({ ...a.swarm.notary.sign('job', payload), signer: b.swarm.self });
+  const job = Signed.encode({ ...a.swarm.recordSigner.sign('job', payload), signer: b.swarm.self });
   const leads = [{ url: site.url('/'), depth: 0, drift: 0, hops: 0, passed: 0 }];
-  await expect(a.swarm.rpc.call(b.swarm.self, FORWARD_LEADS, { job, leads })).rejects.toMatchObject({
+  await expect(a.swarm.rpc.call(b.swarm.self, FORWARD_URLS, { job, leads })).rejects.toMatchObject({
     code: 'forbidden',
   });
   expect([await b.crawling.jobs(), site.log]).toEqual([[], []]);

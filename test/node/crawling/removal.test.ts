@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { seedLead } from '../../../crawl/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
 import type { RemoveRequest } from '../../../node/crawling/contract.js';
-import { FORWARD_LEADS, JobRecord, LIST_JOBS, Rpc, Signed } from '../../../protocol/mod.js';
+import { FORWARD_URLS, JobRecord, LIST_JOBS, Rpc, Signed } from '../../../protocol/mod.js';
 import { SimWeb } from '../../sim/faults/web.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { urls } from '../../support/corpus.js';
@@ -59,7 +59,7 @@ test.each(REMOVALS)("a stranger's leads do not bring a removed %s back", async (
   expect(before).toHaveLength(left);
   // They claim that the host's crawler has declined it, so they fall to a member that has no record of the host.
   const leads = [ROOT, LEAF].map((url) => ({ ...seedLead(url), passed: 1 }));
-  await swarm.run(stranger.call(idOf(next), FORWARD_LEADS, { job, leads }));
+  await swarm.run(stranger.call(idOf(next), FORWARD_URLS, { job, leads }));
   expect(await shownBy(next)).toEqual(before);
 });
 

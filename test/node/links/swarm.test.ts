@@ -95,7 +95,7 @@ test('the two sides of a split rank apart, and agree when it heals', async () =>
   await write(swarm, web.slice(80, 120));
   await swarm.run(swarm.nodes[2].publisher.publish(web.slice(120), 'shared').then(() => {}));
   await swarm.clock.advance(120_000);
-  expect(new Set(swarm.nodes.map(({ links }) => links.seal)).size).toBe(2);
+  expect(new Set(swarm.nodes.map(({ links }) => links.graphDigest)).size).toBe(2);
   swarm.network.heal();
   await swarm.clock.advance(600_000);
   await expectAsLone(swarm);

@@ -52,8 +52,8 @@ export function holderOf({ nodes }: SimSwarm, url: string): Node {
   return nodes.find((node) => node.holdings.ready.has(homeOf(pageId(url))))!;
 }
 
-export function profileOf(swarm: SimSwarm, url: string, shelf: 'shared' | 'own' = 'shared') {
-  const { pages } = (shelf === 'own' ? swarm.nodes[0] : holderOf(swarm, url))[shelf];
+export function profileOf(swarm: SimSwarm, url: string, repository: 'shared' | 'own' = 'shared') {
+  const { pages } = (repository === 'own' ? swarm.nodes[0] : holderOf(swarm, url))[repository];
   const id = pageId(url);
   const anchors = Object.fromEntries((pages.profile(id)?.anchors ?? []).map(({ text, count }) => [text, count]));
   return { anchors, rank: rankOf(pages, id), inLinks: inLinksOf(pages, id) };

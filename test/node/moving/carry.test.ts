@@ -30,7 +30,7 @@ function dyingStore() {
 }
 
 async function contents(store: Store) {
-  const notary = new RecordSigner(createSigner((await openSavedState(store)).key), manifest.id);
+  const recordSigner = new RecordSigner(createSigner((await openSavedState(store)).key), manifest.id);
   const [outbox, noLuggage] = [
     await Outbox.open(await section(store, 'outbox')),
     await PendingPages.open(dyingStore().store),
@@ -39,14 +39,14 @@ async function contents(store: Store) {
   for (const name of ['o', 's'] as const) {
     const pages = await PageStore.open(await section(store, name === 's' ? 'sharedPages' : 'privatePages'));
     for await (const { id, header } of sharedItems(pages, outbox, noLuggage)) {
-      expect(isAuthentic(notary, pages.record(id)!)).toBe(true);
+      expect(isAuthentic(recordSigner, pages.record(id)!)).toBe(true);
       shelves[name].push(header.url);
     }
   }
-  const luggage = [];
-  for await (const { header } of (await PendingPages.open(store)).items()) luggage.push(header.url);
+  const pending = [];
+  for await (const { header } of (await PendingPages.open(store)).items()) pending.push(header.url);
   const swarm = Manifest.decode((await (await section(store, 'membership')).get(Buffer.from('manifest')))!).id;
-  return { swarm, own: shelves.o.sort(), shared: shelves.s, luggage: luggage.sort() };
+  return { swarm, own: shelves.o.sort(), shared: shelves.s, pending: pending.sort() };
 }
 
 test('a move that is killed at any write is finished by the next start, with every page', async () => {
@@ -74,7 +74,7 @@ test('a move that is killed at any write is finished by the next start, with eve
       swarm: manifest.id,
       own: [...secret, ...withheld],
       shared: [],
-      luggage: shared,
+      pending: shared,
     });
   }
   expect(kills).toBeGreaterThan(8);

@@ -4,12 +4,12 @@ import { firstId } from '../../../index/mod.js';
 import { derivedEntry } from '../../../node/pages/entry.js';
 import { PageStore } from '../../../node/pages/page-store.js';
 import type { Store } from '../../../node/runtime/world.js';
-import { LinkStanding, Part } from '../../../protocol/mod.js';
+import { LinkRank, Part } from '../../../protocol/mod.js';
 
 const PARTITION = 3;
 const id = firstId(PARTITION) + 1;
 const standing = (counter: number, rank: number) =>
-  derivedEntry(Part.standing, { id, counter }, LinkStanding.encode({ id, counter, rank }));
+  derivedEntry(Part.standing, { id, counter }, LinkRank.encode({ id, counter, rank }));
 
 test('a rank that was read before follows a write and a drop', async () => {
   const store = new MemoryLevel({ keyEncoding: 'buffer', valueEncoding: 'buffer' });

@@ -95,7 +95,7 @@ describe.each([
   });
 
   test("a page's standing has its rank and its best in-links", async () => {
-    const standing = (url: string) => swarm.run(swarm.nodes.at(-1)!.searcher.standing(url));
+    const standing = (url: string) => swarm.run(swarm.nodes.at(-1)!.searcher.linkInfo(url));
     const [atlas, soup] = [await standing(ATLAS), await standing(SOUP)];
     expect(atlas).toMatchObject({ inLinks: 12, best: { length: 5 } });
     expect(soup).toMatchObject({ inLinks: 1, best: [{ url: fans[0] }] });

@@ -173,9 +173,9 @@ test('a member that is away, and one that cannot connect to this node, are found
   const second = await startTestNode({
     bootstrap: [first.address],
     world(world) {
-      const knock = world.transport.knock!.bind(world.transport);
-      world.transport.knock = (peer, signal) =>
-        firewalled ? Promise.reject(new TransportError('unreachable', 'no route')) : knock(peer, signal);
+      const dialBack = world.transport.dialBack!.bind(world.transport);
+      world.transport.dialBack = (peer, signal) =>
+        firewalled ? Promise.reject(new TransportError('unreachable', 'no route')) : dialBack(peer, signal);
       return world;
     },
   });

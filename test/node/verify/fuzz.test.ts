@@ -7,12 +7,12 @@ import {
   JobRecord,
   MemberRecord,
   type Method,
-  Notices,
   PageContent,
   PageExtras,
   PageLinks,
   RecordKind,
   RecordSigner,
+  RosterRecords,
   Rpc,
   Signed,
   signRecord,
@@ -90,7 +90,7 @@ async function busySwarm(shape: (typeof SHAPES)[number]) {
     const answers = await Promise.all(requests.map((request) => node.searcher.search(request)));
     await Promise.all([
       node.searcher.complete('ro'),
-      node.searcher.standing(web.seeds[1]),
+      node.searcher.linkInfo(web.seeds[1]),
       node.searcher.page(pages[0].url).catch((error) => expect(error.code).toBe('not-found')),
       node.crawling.why(web.seeds[1]),
       node.crawling.job(job.id),
@@ -130,7 +130,7 @@ describe.each(SHAPES)('%o', (shape) => {
     };
     await flood(stranger);
     for (const [topic, codec] of [
-      [`rookery/${id}/members`, Notices],
+      [`rookery/${id}/members`, RosterRecords],
       [`rookery/${id}/jobs`, Signed],
     ] as const) {
       for (let i = 0; i < 100; i++)
@@ -171,7 +171,7 @@ test('nonsense under a good signature is no fault of the node', async () => {
   const { id } = swarm.nodes[0].swarm.manifest;
   const stranger = swarm.network.join('stranger');
   const rpc = new Rpc(stranger, swarm.clock, id, () => {});
-  const notary = new RecordSigner(cheapSigner('stranger'), id);
+  const recordSigner = new RecordSigner(cheapSigner('stranger'), id);
 
   const model = page('', 'rook raven', {
     date: 1e12,
@@ -189,7 +189,7 @@ test('nonsense under a good signature is no fault of the node', async () => {
       links: deflateRawSync(mangle(random, PageLinks, PageLinks.encode(model))),
     };
     const header = { url: `http://odd${i}.test/`, counter: 1, kind: RecordKind.page, title: 'rook', target: '' };
-    return signRecord(notary, { ...header, hash: hashBody(body), time: 2 ** 52, imported: false }, body);
+    return signRecord(recordSigner, { ...header, hash: hashBody(body), time: 2 ** 52, imported: false }, body);
   });
   for (const node of swarm.nodes)
     await swarm.run(rpc.call(idOf(node), WRITE_RECORDS, { records, profiles: [], standings: [] }));
@@ -198,12 +198,12 @@ test('nonsense under a good signature is no fault of the node', async () => {
   const client = MemberRecord.encode({ sequence: 1, boot: 1, addresses: ['/sim/p2p/nobody'] });
   for (let i = 0; i < 100; i++) {
     const record = JobRecord.encode({ ...job, key: `${i}`, depth: 2, include: ['a*'], keep: ['p'] });
-    stranger.publish(`rookery/${id}/jobs`, Signed.encode(notary.sign('job', mangle(random, JobRecord, record))));
+    stranger.publish(`rookery/${id}/jobs`, Signed.encode(recordSigner.sign('job', mangle(random, JobRecord, record))));
     const member = new RecordSigner(cheapSigner(`stranger${i % 5}`), id).sign(
       'member',
       mangle(random, MemberRecord, client),
     );
-    stranger.publish(`rookery/${id}/members`, Notices.encode({ members: [member], absences: [] }));
+    stranger.publish(`rookery/${id}/members`, RosterRecords.encode({ members: [member], absences: [] }));
   }
   await swarm.run(sleep(swarm.clock, 30_000));
   for (const node of swarm.nodes.slice(0, 2)) {

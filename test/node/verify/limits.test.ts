@@ -160,8 +160,8 @@ test("one peer's jobs are bounded in number, bytes and changes, and leave room f
   const [victim] = members;
   const { rpc } = outsider('stranger');
   const offer = (owner: string, record: Partial<JobRecord>) => {
-    const notary = new RecordSigner(cheapSigner(owner), victim.swarm.manifest.id);
-    const job = Signed.encode(notary.sign('job', JobRecord.encode({ version: 1, scope: 'host', ...record })));
+    const recordSigner = new RecordSigner(cheapSigner(owner), victim.swarm.manifest.id);
+    const job = Signed.encode(recordSigner.sign('job', JobRecord.encode({ version: 1, scope: 'host', ...record })));
     return rpc.call(idOf(victim), GET_PROGRESS, { job }).then(
       () => 'taken',
       (refusal) => refusal.code as string,

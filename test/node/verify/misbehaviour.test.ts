@@ -3,15 +3,15 @@ import { pageId, PARTITIONS } from '../../../index/mod.js';
 import { VIEWS } from '../../../node/search/coordinator/answer.js';
 import {
   type Entries,
-  EXCHANGE_NOTICES,
+  EXCHANGE_ROSTERS,
   GET_HEADERS,
   GET_RECORD,
   JobRecord,
-  MEND,
   openRecord,
   PageHeader,
   PageRecord,
   Part,
+  PUSH_ENTRIES,
   RecordSigner,
   SHOW,
   Signed,
@@ -151,7 +151,7 @@ test("when the forger is a partition's only replica, the answer is partial", asy
 test('forged, altered and replayed writes, members and jobs change nothing', async () => {
   const { swarm, members, search, outsider } = await swarmOfStrangers({ replicas: 2 }, 2);
   const [author, victim] = members;
-  const { manifest, notary, roster } = victim.swarm;
+  const { manifest, recordSigner, roster } = victim.swarm;
   const stored = (i: number) => victim.shared.pages.bytes(pageId(PAGES[i].url), Part.record)!;
   const old = [stored(0), stored(1)];
   await swarm.run(publish(author, [page(PAGES[0].url, 'walnut')]));
@@ -174,10 +174,14 @@ test('forged, altered and replayed writes, members and jobs change nothing', asy
     PageRecord.encode({ ...wire, content: openRecord(old[0]).content }),
     PageRecord.encode({ ...wire, header: payload, signature: own.sign('page', payload).signature }),
     // The author's real signature, but on a job, and for another swarm.
-    PageRecord.encode({ ...wire, header: payload, signature: author.swarm.notary.sign('job', payload).signature }),
+    PageRecord.encode({
+      ...wire,
+      header: payload,
+      signature: author.swarm.recordSigner.sign('job', payload).signature,
+    }),
     signRecord(new RecordSigner(cheapSigner(idOf(author)), 'another swarm'), newer, body),
   ];
-  for (const method of [WRITE_RECORDS, MEND]) {
+  for (const method of [WRITE_RECORDS, PUSH_ENTRIES]) {
     const send = (...records: Uint8Array[]) =>
       swarm.run<unknown>(rpc.call<Entries, unknown>(idOf(victim), method, batch(...records)));
     for (const forgery of forgeries) await expect(send(forgery)).rejects.toMatchObject({ code: 'forbidden' });
@@ -189,9 +193,9 @@ test('forged, altered and replayed writes, members and jobs change nothing', asy
     { ...notice, payload: Uint8Array.of(8, 99) },
     { ...own.sign('member', Uint8Array.of(8, 99)), signer: idOf(author) },
   ];
-  await swarm.run(rpc.call(idOf(victim), EXCHANGE_NOTICES, { members: notices, absences: [] }));
+  await swarm.run(rpc.call(idOf(victim), EXCHANGE_ROSTERS, { members: notices, absences: [] }));
   const job = JobRecord.encode({ key: 'k', version: 1, scope: 'host', roots: ['http://pills.test/'] });
-  for (const signed of [{ ...own.sign('job', job), signer: idOf(author) }, notary.sign('page', job)]) {
+  for (const signed of [{ ...own.sign('job', job), signer: idOf(author) }, recordSigner.sign('page', job)]) {
     transport.publish(`rookery/${manifest.id}/jobs`, Signed.encode(signed));
   }
   await swarm.run(sleep(swarm.clock, 1000));
@@ -269,7 +273,7 @@ test.each(['ifl', 'ifg'] as const)(
         ...VIEWS.map((view) => asker.searcher.search({ query: 'walnut', view, verify: true })),
         ...queries.map((query) => asker.searcher.search({ query })),
       ]);
-      const standing = await asker.searcher.standing('http://good.test/');
+      const standing = await asker.searcher.linkInfo('http://good.test/');
       return [...answers.map(({ results, verification }) => [results, verification]), standing].map((part) =>
         JSON.stringify(part),
       );

@@ -1,7 +1,7 @@
 import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import { compareHits, MAX_IMPACT, pageId, PARTITIONS, termPartition } from '../../../index/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
-import { GET_EXHIBIT, PageHeader, PageRecord, SHOW, signRecord, sleep } from '../../../protocol/mod.js';
+import { GET_PROOF, PageHeader, PageRecord, SHOW, signRecord, sleep } from '../../../protocol/mod.js';
 import { seededRandom } from '../../sim/random.js';
 import { page, randomQueries, randomWords } from '../../support/corpus.js';
 import { idOf, PAGES, swarmOfStrangers } from './strangers.js';
@@ -143,7 +143,7 @@ describe.each(['ifl', 'ifg'] as const)('under %s', (layout) => {
       pages: pages.map((shown) => {
         const record = PageRecord.decode(shown.header);
         const header = { ...PageHeader.decode(record.header), title: 'buy pills' };
-        return { ...shown, header: signRecord(liar.swarm.notary, header, record) };
+        return { ...shown, header: signRecord(liar.swarm.recordSigner, header, record) };
       }),
     }));
     await expectCaught(liar, 'forged');
@@ -152,7 +152,7 @@ describe.each(['ifl', 'ifg'] as const)('under %s', (layout) => {
   test('a false exhibit gets no honest replica accused', async () => {
     const framer = world.holderOf(all[0]);
     world.prefer(world.members.find((node) => node !== framer)!);
-    world.tamper(framer, GET_EXHIBIT, (exhibit) => ({ ...exhibit, record: new Uint8Array() }));
+    world.tamper(framer, GET_PROOF, (proof) => ({ ...proof, record: new Uint8Array() }));
     const { verification, results } = await world.search('crow', { verify: true });
     expect(verification!.caught.filter(({ peer }) => peer !== idOf(framer))).toEqual([]);
     expect(results).toEqual(honest.results);
@@ -162,7 +162,7 @@ describe.each(['ifl', 'ifg'] as const)('under %s', (layout) => {
     const liar = scorerOf(all[0]);
     if (layout === 'ifl') omitAtHome(liar, all[0]);
     else alterLists(liar, all[0], 0);
-    world.tamper(liar, GET_EXHIBIT, (exhibit) => ({ ...exhibit, indexed: undefined, followed: undefined }));
+    world.tamper(liar, GET_PROOF, (proof) => ({ ...proof, indexed: undefined, followed: undefined }));
     const { verification } = await world.search('crow', { verify: true });
     expect(verification).toMatchObject({ caught: [], disputed: [{ peers: [idOf(liar)], url: all[0] }] });
   });

@@ -2,7 +2,7 @@ import { DomUtils, parseDocument } from 'htmlparser2';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_SEARCHES } from '../../../node/api/search-bound.js';
 import { MAX_SHOWN_CHARACTERS } from '../../../node/web/copy-view.js';
-import { MAX_SAMPLES, type Sample, withSample } from '../../../node/web/history.js';
+import { MAX_SAMPLES, type PageCountSample, withSample } from '../../../node/web/history.js';
 import { html } from '../../../node/web/markup.js';
 import { pictureView, resultView } from '../../../node/web/result-view.js';
 import { MAX_SESSIONS, SESSION_SECONDS, Sessions } from '../../../node/web/sessions.js';
@@ -133,7 +133,7 @@ test('sessions end with age, and the oldest gives way', async () => {
 });
 
 test('the history stays bounded, keeps its ends, and spreads over the whole time', () => {
-  let samples: Sample[] = [];
+  let samples: PageCountSample[] = [];
   for (let at = 0; at < 10_000; at++) samples = withSample(samples, { at, pages: at });
   expect([samples.length, samples[0].at, samples.at(-1)!.at]).toEqual([MAX_SAMPLES, 0, 9999]);
   expect(Math.max(...samples.slice(1).map(({ at }, i) => at - samples[i].at))).toBeLessThan(100);

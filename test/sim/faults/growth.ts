@@ -1,7 +1,15 @@
 import { deepStrictEqual } from 'node:assert';
 import { pageId } from '../../../index/mod.js';
 import type { World } from '../../../node/runtime/world.js';
-import { COMPARE, GET_ENTRIES, LIST_VERSIONS, MEND, Part, READ_FEED, type SwarmShape } from '../../../protocol/mod.js';
+import {
+  COMPARE,
+  GET_ENTRIES,
+  LIST_VERSIONS,
+  Part,
+  PUSH_ENTRIES,
+  READ_FEED,
+  type SwarmShape,
+} from '../../../protocol/mod.js';
 import { page, publish, randomWords, ranking } from '../../support/corpus.js';
 import { SimSwarm } from '../swarm.js';
 
@@ -70,6 +78,6 @@ export async function grow({ pages: count, words, shape, gap }: Growth) {
   const full = answers.filter(({ coverage }) => coverage.answered === coverage.of);
   for (const answer of full) deepStrictEqual(answer, expected);
   const sum = (...methods: { id: number }[]) => methods.reduce((total, { id }) => total + (bytes.get(id) ?? 0), 0);
-  const moved = sum(COMPARE, LIST_VERSIONS, GET_ENTRIES, MEND);
+  const moved = sum(COMPARE, LIST_VERSIONS, GET_ENTRIES, PUSH_ENTRIES);
   return { least, moved, postings: sum(READ_FEED), exact: full.length, partial: answers.length - full.length };
 }
