@@ -18,6 +18,7 @@ export * from './records/roster.js';
 export * from './rpc/rpc.js';
 export * from './shards/mod.js';
 export * from './model/transport.js';
+export * from './model/versions.js';
 export * from './wire/page.js';
 export * from './wire/results.js';
 export * from './wire/swarm.js';

@@ -3,9 +3,11 @@ import { NodeError } from '../runtime/errors.js';
 import type { NodeSettings } from '../runtime/settings.js';
 import type { World } from '../runtime/world.js';
 import { blameIndex, rebuildIfAsked } from './doctor/rebuild.js';
+import { eraseStaleData } from './upgrade/derived-data.js';
 
-/** Starts a node after doing what `doctor --rebuild` has asked for. If an index does not open, the error says so. */
+/** Starts a node after erasing the derived data that it must make again. If an index does not open, the error says so. */
 export async function prepareAndStart(world: World, settings: NodeSettings): Promise<Node> {
+  await eraseStaleData(world, settings.versions);
   await rebuildIfAsked(world);
   return startNode(world, settings).catch(async (error: unknown) => {
     throw error instanceof NodeError ? error : ((await blameIndex(world.store)) ?? error);

@@ -1,9 +1,10 @@
 import { PARTITIONS, PartitionSet } from '../../index/mod.js';
-import { type Activity, GET_ACTIVITY, sleep } from '../../protocol/mod.js';
+import { type Activity, GET_ACTIVITY, isActive, isOutdated, type PeerId, sleep } from '../../protocol/mod.js';
 import type { CrawlerStatus, Crawling } from '../crawling/contract.js';
 import type { LinkAnalysis } from '../links/link-analysis.js';
 import { type BackgroundWork, hasten, hastenRanking, isUnchanged, type Poll, poll } from '../membership/settling.js';
-import type { PageRepository } from '../pages/repository.js';
+import type { Swarm } from '../membership/swarm.js';
+import { type PageRepository, type ReindexingProgress, reindexingProgress } from '../pages/repository.js';
 import type { NodeSettings } from '../runtime/settings.js';
 import type { World } from '../runtime/world.js';
 import type { LocalShards } from '../search/coordinator/scatter-gather.js';
@@ -37,6 +38,8 @@ export interface Status {
    */
   repair: { copies: number; pages: number; graceSeconds?: number };
   crawler: CrawlerStatus;
+  /** `reindexing` is this node's progress in building its index again. The `outdated` members must upgrade. */
+  upgrade: { reindexing?: ReindexingProgress; outdated: string[] };
 }
 
 export interface PeerStatus {
@@ -169,6 +172,7 @@ export class SwarmObserver {
       },
       repair: this.repairLeft(found),
       crawler: this.node.crawling.status(),
+      upgrade: { reindexing: reindexingProgress([shared, own]), outdated: outdatedMembers(swarm) },
     };
   }
 
@@ -187,6 +191,13 @@ export class SwarmObserver {
     const since = Math.min(...unreachable.map((peer) => swarm.rpc.health.failingSince(peer) ?? now));
     return { ...left, graceSeconds: Math.max(0, Math.ceil((since + settings.graceMs - now) / 1000)) };
   }
+}
+
+/** The members that run an older version of anything than another member does. This node may be one of them. */
+function outdatedMembers({ roster, self }: Swarm): PeerId[] {
+  const members = roster.all().filter((member) => member.id === self || isActive(member));
+  const distinct = [...new Map(members.map(({ versions }) => [Object.values(versions).join(), versions])).values()];
+  return members.flatMap(({ id, versions }) => (isOutdated(versions, distinct) ? id : [])).sort();
 }
 
 /**

@@ -1,6 +1,8 @@
-import { createSigner, systemClock } from '../../protocol/mod.js';
+import { createSigner, sleep, systemClock } from '../../protocol/mod.js';
 import { publishPending } from '../admin/moving/publish-pending.js';
 import { prepareAndStart } from '../admin/start.js';
+import { followReindexing } from '../admin/upgrade/derived-data.js';
+import { migrate } from '../admin/upgrade/migrate.js';
 import type { Node } from '../assembly/node.js';
 import type { Invite } from '../membership/invite.js';
 import { pinnedManifest } from '../membership/join.js';
@@ -15,6 +17,9 @@ import { checkAllowNet, interruptible, openNetwork } from './network.js';
 import { openSavedState, type SavedState } from './saved-state.js';
 import { openFetcher, readSwarmKey } from './setting-files.js';
 import { LOG_LEVELS, mergeSettings, nodeSettings, type Settings } from './settings.js';
+
+/** A daemon waits this long for an index that is being built again, so that a small one is whole when it starts to serve. */
+const REINDEXING_PATIENCE_MS = 1000;
 
 export interface RunOptions {
   folder: string;
@@ -59,6 +64,8 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
   const store = await openStore(folder);
   closers.push(() => store.close());
   await options.onLock?.();
+  const disk = diskGauge(folder);
+  await migrate(folder, { store, disk, log: options.log }, signal);
   const memory = await openSavedState(store);
   await finishMove(store, memory);
 
@@ -90,17 +97,25 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
     fetcher,
     work,
     log,
-    disk: diskGauge(folder),
+    disk,
   };
   const { bootstrap } = settings;
   const bootstrapIsOld = bootstrap.join() === memory.bootstrap?.join();
   const ownSettings = { ...nodeSettings(settings, visitor), swarmKey, invitedTo: invite?.swarm, bootstrapIsOld };
   const node = await join(world, ownSettings, signal);
   const stopUnpacking = publishPending(node);
+  const closing = new AbortController();
   closers.push(async () => {
+    closing.abort();
     await Promise.all([stopUnpacking(), node.stop()]);
   });
   await memory.save({ settings: kept, port, bootstrap, swarmKey: keptKey });
+
+  const over = signal === undefined ? closing.signal : AbortSignal.any([signal, closing.signal]);
+  const reindexed = followReindexing(node, fromLevel(settings.logLevel, options.log), over);
+  // A node that runs for one command would otherwise never give a whole answer.
+  await (visitor ? reindexed : Promise.race([reindexed, sleep(systemClock, REINDEXING_PATIENCE_MS, over)]));
+  signal?.throwIfAborted();
   return { node, memory, settings, config };
 }
 

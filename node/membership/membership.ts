@@ -12,6 +12,7 @@ import {
   RosterRecords,
   type Rpc,
   type Signed,
+  stateVersions,
   unanswered,
 } from '../../protocol/mod.js';
 import { BackgroundTask } from '../runtime/background-task.js';
@@ -143,10 +144,18 @@ export class Membership {
 
   /** Takes a member that does not answer to be gone. The others ask it themselves before they agree. */
   giveUp(member: Member): void {
-    const record = AbsenceRecord.encode({ peer: member.id, sequence: member.sequence });
-    const absence = this.peers.recordSigner.sign('absence', record);
+    const absence = this.absenceOf(member);
     this.world.transport.publish(this.topic, RosterRecords.encode({ members: [], absences: [absence] }));
     this.markAbsent(member, absence);
+  }
+
+  /**
+   * Tells a member that it has missed writes, so that it answers from its term partitions only after reading every home
+   * again. A member concludes that from a report of its own absence. No other member is sent the report.
+   */
+  async reportMissedWrites(member: Member): Promise<void> {
+    const records = { members: [], absences: [this.absenceOf(member)] };
+    await this.peers.rpc.call(member.id, EXCHANGE_ROSTERS, records).catch(unanswered);
   }
 
   /** Makes the rosters of a few members the same as this one, without relying on gossip. False if none answered. */
@@ -193,11 +202,16 @@ export class Membership {
       pages: (offers ? this.holding.pages : PartitionSet.NONE).encode(),
       terms: (offers ? this.holding.terms : PartitionSet.NONE).encode(),
       declined: this.declined.encode(),
+      versions: stateVersions(roster.versions),
     });
     const notices = { members: [recordSigner.sign('member', record)], absences: [] };
     roster.merge(notices);
     this.world.transport.publish(this.topic, RosterRecords.encode(notices));
     this.changed();
+  }
+
+  private absenceOf({ id, sequence }: Member): Signed {
+    return this.peers.recordSigner.sign('absence', AbsenceRecord.encode({ peer: id, sequence }));
   }
 
   private addresses(): string[] {

@@ -40,7 +40,12 @@ export async function poll(
   const peers = [...new Set([self, ...roster.active().map(({ id }) => id)])];
   const answers = await Promise.all(peers.map((peer) => ask(peer).catch(unanswered)));
   const activities = new Map<PeerId, Activity>();
-  answers.forEach((answer, i) => answer && activities.set(peers[i], answer));
+  answers.forEach((answer, i) => {
+    // A member of other versions that has withdrawn its term partitions may be unable to fill them until it upgrades.
+    const excused = roster.runsOtherVersions(peers[i]) && roster.get(peers[i])?.terms.size === 0;
+    const postings = excused && { followed: undefined, busy: answer?.busy.filter((kind) => kind !== 'postings') ?? [] };
+    if (answer !== undefined) activities.set(peers[i], { ...answer, ...postings });
+  });
 
   const outstanding = new Set([...activities.values()].flatMap(({ busy }) => busy));
   const partitions: Poll['partitions'] = Array.from({ length: PARTITIONS }, () => undefined);

@@ -20,8 +20,9 @@ export async function openSwarm(world: World, settings: NodeSettings): Promise<{
   const store = await section(world.store, 'membership');
   const { manifest, contact } = await findSwarm(world, store, settings);
   const recordSigner = new RecordSigner(world.signer, manifest.id);
-  const roster = new Roster(recordSigner, manifest.replicas);
-  const rpc = new Rpc(world.transport, world.clock, manifest.id, (err) => world.log.error({ err }, 'a request failed'));
+  const roster = new Roster(recordSigner, manifest.replicas, settings.versions);
+  const onFault = (err: unknown): void => world.log.error({ err }, 'a request failed');
+  const rpc = new Rpc(world.transport, world.clock, manifest.id, onFault, roster);
   rpc.handle(GET_MANIFEST, () => manifest);
   const membership = new Membership(world, settings, store, { swarm: manifest.id, recordSigner, rpc, roster });
   await membership.load();

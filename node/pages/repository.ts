@@ -1,8 +1,8 @@
 import { Mutex } from 'async-mutex';
-import { openPageIndex, type PageIndex, PARTITIONS, type PartitionSet } from '../../index/mod.js';
-import { Part } from '../../protocol/mod.js';
+import { openPageIndex, type PageIndex, PARTITIONS, PartitionSet } from '../../index/mod.js';
+import { Part, Refusal } from '../../protocol/mod.js';
 import { BackgroundTask } from '../runtime/background-task.js';
-import type { World } from '../runtime/world.js';
+import { DURABLY, type Store, type World } from '../runtime/world.js';
 import { section } from '../storage/sections.js';
 import { Analyses } from './analyses.js';
 import { PageStore, type StoredVersion } from './page-store.js';
@@ -15,6 +15,24 @@ const FLUSH_AFTER_MS = 20_000;
 export const VISIBILITIES = ['shared', 'private'] as const;
 export type Visibility = (typeof VISIBILITIES)[number];
 
+/** Call this before an index is erased. Its repository then answers only for the partitions that it has indexed again. */
+export async function markForReindexing(store: Store, visibility: Visibility): Promise<void> {
+  await (await section(store, 'rebuild')).put(Buffer.from(visibility), Buffer.alloc(0), DURABLY);
+}
+
+/** Counts of pages. */
+export interface ReindexingProgress {
+  done: number;
+  total: number;
+}
+
+/** Says how far the indexes have been built again, or gives undefined if none is being built again. */
+export function reindexingProgress(repositories: PageRepository[]): ReindexingProgress | undefined {
+  if (repositories.every(({ unindexed }) => unindexed.size === 0)) return undefined;
+  const total = repositories.reduce((sum, { pages }) => sum + pages.pages, 0);
+  return { done: repositories.reduce((rest, { unindexedPages }) => rest - unindexedPages, total), total };
+}
+
 /** Stored pages, and the index that follows them. A node has one for shared pages and one for private ones. */
 export class PageRepository {
   private readonly indexing: BackgroundTask;
@@ -26,12 +44,16 @@ export class PageRepository {
   private waiters: { heads: number[]; resolve: () => void }[] = [];
   private unflushed = false;
   private applied = 0;
+  /** While the index is built again, these are the partitions that it has not caught up with yet. */
+  unindexed: PartitionSet = PartitionSet.NONE;
 
   private constructor(
     world: World,
     readonly pages: PageStore,
     readonly index: PageIndex,
     readonly analyses: Analyses,
+    /** It is set while the index is being built again, and removes the mark that says so. */
+    private endReindexing: (() => Promise<void>) | undefined,
   ) {
     this.cursors = index.checkpoint
       ? (JSON.parse(Buffer.from(index.checkpoint).toString()) as number[])
@@ -41,18 +63,21 @@ export class PageRepository {
       this.updates.runExclusive(() => this.flush()),
     );
     pages.onChange(() => this.indexing.wake());
-    if (this.busy) this.indexing.wake();
+    if (endReindexing !== undefined) this.unindexed = PartitionSet.where((partition) => this.lag(partition) > 0);
+    if (this.busy || endReindexing !== undefined) this.indexing.wake();
   }
 
   static async open(world: World, visibility: Visibility, analysisCacheBytes: number): Promise<PageRepository> {
     const pages = await PageStore.open(await section(world.store, `${visibility}Pages`));
     const index = await openPageIndex(await section(world.store, `${visibility}Index`));
-    return new PageRepository(world, pages, index, new Analyses(pages, world.work, analysisCacheBytes));
+    const [marks, mark] = [await section(world.store, 'rebuild'), Buffer.from(visibility)];
+    const endReindexing = (await marks.get(mark)) && (() => marks.del(mark));
+    return new PageRepository(world, pages, index, new Analyses(pages, world.work, analysisCacheBytes), endReindexing);
   }
 
   /** The changes that are stored but cannot be found yet. */
   get backlog(): number {
-    return this.cursors.reduce((sum, cursor, partition) => sum + this.pages.summary(partition).head - cursor, 0);
+    return this.cursors.reduce((sum, _, partition) => sum + this.lag(partition), 0);
   }
 
   get busy(): boolean {
@@ -63,10 +88,29 @@ export class PageRepository {
     return this.applied;
   }
 
-  /** Resolves when all that is stored now can be found, or when the shelf closes. */
-  indexed(): Promise<void> {
-    if (!this.busy || this.indexing.stopped) return Promise.resolve();
-    const heads = this.cursors.map((_, partition) => this.pages.summary(partition).head);
+  /** An estimate, which takes a partition's pages to be spread evenly over its log. */
+  get unindexedPages(): number {
+    return [...this.unindexed].reduce((sum, partition) => {
+      const { pages, head } = this.pages.summary(partition);
+      return sum + Math.ceil((pages * this.lag(partition)) / head);
+    }, 0);
+  }
+
+  requireIndexed(partitions: PartitionSet): void {
+    if (this.unindexed.intersect(partitions).size === 0) return;
+    throw new Refusal('not-ready', 'this node is building its index of those partitions again');
+  }
+
+  /**
+   * Resolves when all that these partitions store now can be found, or when the repository stops. By default it does
+   * not wait for those that are being indexed again, which may take hours.
+   */
+  indexed(partitions: PartitionSet = PartitionSet.ALL.without(this.unindexed)): Promise<void> {
+    if (this.indexing.stopped || [...partitions].every((partition) => this.lag(partition) === 0))
+      return Promise.resolve();
+    const heads = this.cursors.map((_, partition) =>
+      partitions.has(partition) ? this.pages.summary(partition).head : 0,
+    );
     return new Promise((resolve) => this.waiters.push({ heads, resolve }));
   }
 
@@ -98,27 +142,46 @@ export class PageRepository {
   private async follow(): Promise<undefined> {
     while (this.busy && !this.indexing.stopped) {
       await this.updates.runExclusive(() => this.indexBatch());
+      if (this.endReindexing !== undefined) await this.noteReindexed();
       this.waiters = this.waiters.filter(({ heads, resolve }) => {
         const waiting = heads.some((head, partition) => this.cursors[partition] < head);
         if (!waiting) resolve();
         return waiting;
       });
     }
+    await this.noteReindexed();
     return undefined;
+  }
+
+  private async noteReindexed(): Promise<void> {
+    this.unindexed = PartitionSet.of([...this.unindexed].filter((partition) => this.lag(partition) > 0));
+    if (this.unindexed.size > 0 || this.endReindexing === undefined) return;
+    await this.updates.runExclusive(() => this.flush());
+    await this.endReindexing();
+    this.endReindexing = undefined;
+  }
+
+  private lag(partition: number): number {
+    return this.pages.summary(partition).head - this.cursors[partition];
   }
 
   private async indexBatch(): Promise<void> {
     if (this.index.full) await this.flush();
     const changes: StoredVersion[] = [];
     const reached = new Map<number, number>();
-    // Each batch starts at another partition, so that steady writes to one starve no other.
-    for (let i = 0; i < PARTITIONS && changes.length < BATCH; i++) {
-      const partition = (this.applied + i) % PARTITIONS;
-      if (this.cursors[partition] === this.pages.summary(partition).head) continue;
-      const read = this.pages.changes(partition, this.cursors[partition], BATCH - changes.length);
+    const take = (partition: number, upTo: number): void => {
+      if (changes.length >= upTo || this.lag(partition) === 0) return;
+      const read = this.pages.changes(partition, this.cursors[partition], upTo - changes.length);
       changes.push(...read.changes);
       reached.set(partition, read.position);
+    };
+    // Each batch starts at another partition, so that steady writes to one starve no other.
+    for (let i = 0; i < PARTITIONS; i++) {
+      const partition = (this.applied + i) % PARTITIONS;
+      if (!this.unindexed.has(partition)) take(partition, this.unindexed.size > 0 ? BATCH / 2 : BATCH);
     }
+    // The others are finished one after another, so that the coverage of answers grows steadily.
+    for (const partition of this.unindexed) take(partition, BATCH);
     const analysed = await Promise.all(changes.map((change) => this.analyses.page(change)));
     changes.forEach(({ id, part }, i) => {
       const page = analysed[i];

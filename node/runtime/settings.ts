@@ -1,4 +1,4 @@
-import type { SwarmShape } from '../../protocol/mod.js';
+import { PROGRAM_VERSIONS, type ProgramVersions, type SwarmShape } from '../../protocol/mod.js';
 
 /** What a node's logic needs to be told. Addresses, the address guard and the like belong to its world. */
 export interface NodeSettings {
@@ -31,6 +31,8 @@ export interface NodeSettings {
   peerPagesPerDay: number;
   /** Refresh fetches a day. */
   refreshPagesPerDay: number;
+  /** Only the simulator sets these, so that one process can run members of different releases. */
+  versions: ProgramVersions;
 }
 
 export const DEFAULT_SETTINGS: NodeSettings = {
@@ -45,6 +47,7 @@ export const DEFAULT_SETTINGS: NodeSettings = {
   maxBandwidth: Infinity,
   peerPagesPerDay: 100_000,
   refreshPagesPerDay: 5000,
+  versions: PROGRAM_VERSIONS,
 };
 
 /** What a node gives to its swarm. */

@@ -5,12 +5,13 @@ import {
   type ParsedQuery,
   parseQuery,
   PARTITIONS,
+  PartitionSet,
   type PlanName,
   QueryLimitError,
 } from '../../index/mod.js';
 import type { Manifest } from '../../protocol/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
-import type { PageRepository } from '../pages/repository.js';
+import { type PageRepository, reindexingProgress } from '../pages/repository.js';
 import { NodeError } from '../runtime/errors.js';
 import type { Store } from '../runtime/world.js';
 import { section } from '../storage/sections.js';
@@ -46,7 +47,7 @@ export class Searcher {
     scratch: Store,
   ) {
     this.verifier = new Verifier(here, scratch, hides);
-    serveRepository(here.swarm.rpc, here.shared, (homes) => here.holdings.requireReady(homes), here.terms);
+    serveRepository(here.swarm.rpc, here.shared, here.holdings, here.terms);
   }
 
   static async open(store: Store, here: LocalShards, own: PageRepository, blocklist: Blocklist): Promise<Searcher> {
@@ -94,6 +95,8 @@ export class Searcher {
     const plan = choosePlan(this.here.swarm.manifest, request);
     const parsed = parseQuery(query);
     const range = { start: offset, end: Math.min(MAX_RESULTS, offset + limit) };
+    const reindexing = reindexingProgress([this.here.shared, this.own]);
+    const privateGaps = request.private ? this.own.unindexed : PartitionSet.NONE;
     const { outcome, runs, verification } = await this.verifier.run(request, (scatterGather) =>
       this.find(scatterGather, request, { parsed, plan, range }),
     );
@@ -107,7 +110,8 @@ export class Searcher {
       relaxed: list.relaxed,
       ...(suggestion !== undefined && { suggestion }),
       results,
-      coverage: { answered: PARTITIONS - unanswered.size, of: PARTITIONS },
+      coverage: { answered: PARTITIONS - unanswered.union(privateGaps).size, of: PARTITIONS },
+      ...(reindexing && { reindexing }),
       cost: {
         plan: list.runs.every((run) => run.plan === plan) ? plan : 'broadcast',
         ...trafficOf(runs.map((scatterGather) => scatterGather.total)),

@@ -2,7 +2,8 @@ import { mkdir, open, readdir, readFile, rename, writeFile } from 'node:fs/promi
 import { basename, dirname, join } from 'node:path';
 import { NodeError } from '../runtime/errors.js';
 
-export const FORMAT = 1;
+/** The format of the data folder and of a backup. The steps in admin/upgrade/ lead here from every earlier one. */
+export const FORMAT = 2;
 const FORMAT_FILE = 'rookery.json';
 /** What file systems and file browsers leave in an unused folder, and what its user prepares for the first start. */
 const LITTER = /^(\..*|lost\+found|desktop\.ini|thumbs\.db|config\.toml.*|swarm\.key)$/i;
@@ -19,7 +20,7 @@ export async function isUnused(folder: string): Promise<boolean> {
     throw unusable(folder, error);
   });
   if (names.includes(FORMAT_FILE)) {
-    await checkFormat(folder);
+    await readFormat(folder);
     return false;
   }
   const other = names.find((name) => !LITTER.test(name));
@@ -35,11 +36,16 @@ export async function prepareFolder(folder: string): Promise<void> {
   if (!(await isUnused(folder))) return;
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    await writePrivately(join(folder, FORMAT_FILE), { format: FORMAT });
-    await syncFolder(folder);
+    await writeFormat(folder);
   } catch (error) {
     throw unusable(folder, error as NodeJS.ErrnoException);
   }
+}
+
+/** From here on, releases that read only earlier formats refuse the folder. */
+export async function writeFormat(folder: string): Promise<void> {
+  await writePrivately(join(folder, FORMAT_FILE), { format: FORMAT });
+  await syncFolder(folder);
 }
 
 /** Writes a JSON file that only this user can read, and that nobody sees half written. */
@@ -64,20 +70,23 @@ export function unusable(folder: string, cause: NodeJS.ErrnoException): NodeErro
   return new NodeError('bad-folder', `cannot use the data folder ${folder}: ${why}`, { cause });
 }
 
-async function checkFormat(folder: string): Promise<void> {
+/** Throws unless this release can open the folder, as it is or after migrating it. */
+export async function readFormat(folder: string): Promise<number> {
   const path = join(folder, FORMAT_FILE);
   const text = await readFile(path, 'utf8').catch((error: NodeJS.ErrnoException) => {
     throw unusable(folder, error);
   });
   const format = formatIn(text);
-  if (format === FORMAT) return;
-  if (typeof format === 'number' && format > FORMAT) {
-    throw new NodeError(
-      'newer-format',
-      `${folder} has format ${format}, and this rookery reads format ${FORMAT}; upgrade rookery, or give --data another folder`,
-    );
-  }
+  if (typeof format === 'number' && format > FORMAT) throw newerFormat(folder);
+  if (typeof format === 'number' && Number.isInteger(format) && format >= 1) return format;
   throw new NodeError('bad-folder', `${path} names no format; restore it from a backup, or give --data another folder`);
+}
+
+export function newerFormat(folder: string): NodeError {
+  return new NodeError(
+    'newer-format',
+    `${folder} is from a newer release, and this rookery reads only up to format ${FORMAT}; upgrade rookery, or give --data another folder`,
+  );
 }
 
 function formatIn(text: string): unknown {

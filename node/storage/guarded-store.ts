@@ -22,7 +22,7 @@ export interface Disk {
 }
 
 type WriteOptions = { sync?: boolean };
-type Compactable = { compactRange(start: Buffer, end: Buffer, options: object): Promise<void> };
+type NativeStore = Store & Pick<GuardedStore, 'compactRange' | 'approximateSize'>;
 
 /**
  * LevelDB, with three promises that it does not make itself.
@@ -50,7 +50,11 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
 
   async compactRange(start: Buffer, end: Buffer, options: object): Promise<void> {
     if (this.failure !== undefined || this.disk.free() < ROOM_TO_REOPEN_BYTES) return;
-    await (this.level as Store & Compactable).compactRange(start, end, options);
+    await (this.level as NativeStore).compactRange(start, end, options);
+  }
+
+  approximateSize(start: Buffer, end: Buffer): Promise<number> {
+    return (this.readable as NativeStore).approximateSize(start, end);
   }
 
   protected _open(): Promise<void> {

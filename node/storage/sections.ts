@@ -1,5 +1,7 @@
 import type { Store } from '../runtime/world.js';
 
+export type DataVersion = 'analyser' | 'scoring' | 'index';
+
 /** What all code that handles the store as a whole needs to know of one part of it. */
 interface Section {
   /** The names of the nested sublevels that hold its keys. They are on disk, so they never change. */
@@ -8,6 +10,8 @@ interface Section {
   kind: 'source' | 'derived';
   /** What belongs to the swarm is erased when the node moves to another one. What belongs to the node goes along. */
   owner: 'swarm' | 'node';
+  /** Derived data is erased and made again when one of these versions is not the one that made it. */
+  madeBy?: readonly DataVersion[];
 }
 
 const TABLE = {
@@ -18,18 +22,18 @@ const TABLE = {
   bans: { prefix: ['b'], kind: 'source', owner: 'node' },
 
   sharedPages: { prefix: ['s', 'p'], kind: 'source', owner: 'swarm' },
-  sharedIndex: { prefix: ['s', 'i'], kind: 'derived', owner: 'swarm' },
+  sharedIndex: { prefix: ['s', 'i'], kind: 'derived', owner: 'swarm', madeBy: ['analyser', 'index'] },
   /** Damaged entries stay here for good. Sound ones lie here only while their partition is written again. */
   sharedQuarantine: { prefix: ['s', 'a'], kind: 'source', owner: 'swarm' },
   privatePages: { prefix: ['o', 'p'], kind: 'source', owner: 'node' },
-  privateIndex: { prefix: ['o', 'i'], kind: 'derived', owner: 'node' },
+  privateIndex: { prefix: ['o', 'i'], kind: 'derived', owner: 'node', madeBy: ['analyser', 'index'] },
   privateQuarantine: { prefix: ['o', 'a'], kind: 'source', owner: 'node' },
   outbox: { prefix: ['x'], kind: 'source', owner: 'swarm' },
   /** The last version counter that this node signed for each URL. */
   counters: { prefix: ['xc'], kind: 'source', owner: 'swarm' },
   /** Pages that the node brought into its swarm and has yet to publish. */
   pendingPages: { prefix: ['dm'], kind: 'source', owner: 'node' },
-  termPartitions: { prefix: ['t'], kind: 'derived', owner: 'swarm' },
+  termPartitions: { prefix: ['t'], kind: 'derived', owner: 'swarm', madeBy: ['analyser', 'scoring', 'index'] },
 
   blocklist: { prefix: ['ch'], kind: 'source', owner: 'node' },
   declinedPartitions: { prefix: ['cd'], kind: 'source', owner: 'swarm' },
@@ -47,8 +51,10 @@ const TABLE = {
   verifierScratch: { prefix: ['v'], kind: 'derived', owner: 'node' },
   signIns: { prefix: ['sessions'], kind: 'source', owner: 'node' },
   pageCountHistory: { prefix: ['history'], kind: 'source', owner: 'node' },
-  /** It has a key from `doctor --rebuild` until that rebuild has erased the derived data. */
-  rebuildRequest: { prefix: ['r'], kind: 'source', owner: 'node' },
+  /** A request from `doctor --rebuild`, and a mark for each index that is being built again. */
+  rebuild: { prefix: ['r'], kind: 'source', owner: 'node' },
+  /** How far the store has been migrated, and the versions that made its derived data. */
+  upgrade: { prefix: ['u'], kind: 'source', owner: 'node' },
 } as const satisfies Record<string, Section>;
 
 export type SectionName = keyof typeof TABLE;

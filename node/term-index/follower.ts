@@ -55,6 +55,8 @@ export class FeedFollower {
   /** Homes not read to their end since this node started, returned, or took more term partitions. */
   private unconfirmed = PartitionSet.ALL;
   private stale = true;
+  /** Whether some home can be read only from members of other versions. Only an upgrade ends that wait. */
+  private awaitsUpgrade = false;
   /** By home, its source's boot when it was last read. A source that has restarted has forgotten its followers. */
   private readonly boots = new Map<number, number | undefined>();
   private readonly firstPass = new AbortController();
@@ -95,9 +97,8 @@ export class FeedFollower {
   }
 
   get busy(): boolean {
-    return (
-      !this.terms.equals(this.holdings.assigned) || (this.following && (this.unread.size > 0 || this.task.running))
-    );
+    const reading = this.following && !this.awaitsUpgrade && (this.unread.size > 0 || this.task.running);
+    return reading || !this.terms.equals(this.holdings.assigned);
   }
 
   get changes(): number {
@@ -106,7 +107,8 @@ export class FeedFollower {
 
   /** The sum of the homes' digests, as far as they have been read. */
   get followed(): number | undefined {
-    return this.following ? this.cursors.reduce((sum, { digest }) => addDigests(sum, digest ?? 0), 0) : undefined;
+    if (!this.following || this.awaitsUpgrade) return undefined;
+    return this.cursors.reduce((sum, { digest }) => addDigests(sum, digest ?? 0), 0);
   }
 
   /** The digest of a home's log that the lists here stand at, if they have read it to its end. */
@@ -160,6 +162,7 @@ export class FeedFollower {
       for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
     }
 
+    this.noteUnreadable(refused);
     if (this.unconfirmed.size === 0) {
       this.stale = false;
       this.complete = this.terms;
@@ -168,6 +171,19 @@ export class FeedFollower {
     if (this.unread.size > 0) return this.backoff.next();
     this.backoff.reset();
     return Math.min(this.recheckAt - this.world.clock.now(), PARTITIONS * RECHECK_MS_PER_SOURCE);
+  }
+
+  /** A home that cannot be read while one of its holders is up may be taking writes, which the lists here then lack. */
+  private noteUnreadable(refused: Set<PeerId>): void {
+    const { roster, rpc } = this.swarm;
+    this.awaitsUpgrade = false;
+    for (const home of this.unread) {
+      const up = roster.holders('pages', home).filter((peer) => !rpc.health.isFailing(peer));
+      if (up.length === 0 || this.sourcesOf(home, refused).length > 0) continue;
+      this.stale = true;
+      this.unconfirmed = this.unconfirmed.union(PartitionSet.of([home]));
+      this.awaitsUpgrade ||= up.every((peer) => roster.runsOtherVersions(peer));
+    }
   }
 
   private async adopt(terms: PartitionSet): Promise<void> {
@@ -203,7 +219,7 @@ export class FeedFollower {
     const ordered = [this.cursors[home].source, self, ...roster.placement.replicasOf(home), ...holders];
     return ordered
       .filter((peer): peer is PeerId => peer !== undefined && holders.includes(peer))
-      .filter((peer) => !refused.has(peer) && !rpc.health.isDistrusted(peer))
+      .filter((peer) => !refused.has(peer) && !rpc.health.isDistrusted(peer) && !roster.runsOtherVersions(peer))
       .sort((a, b) => Number(rpc.health.isFailing(a)) - Number(rpc.health.isFailing(b)));
   }
 

@@ -38,6 +38,7 @@ export class RouteReader implements FeedReader {
   ) {}
 
   async read(terms: PartitionSet, cursors: FeedCursor[]): Promise<FeedResponse> {
+    this.repository.requireIndexed(PartitionSet.of(cursors.map(({ home }) => home)));
     const position = digestOf(this.averages().join());
     const due = cursors.filter(
       (asked) =>
@@ -74,7 +75,7 @@ export class RouteReader implements FeedReader {
 
   private async summarise(): Promise<void> {
     const { pages, index } = this.repository;
-    const held = this.held();
+    const held = this.held().without(this.repository.unindexed);
     for (const home of this.summaries.keys()) if (!held.has(home)) this.summaries.delete(home);
     const digests = new Map([...held].map((home) => [home, pages.logDigest(home)]));
     await this.repository.indexed();

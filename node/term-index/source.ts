@@ -33,6 +33,11 @@ export class FeedSource {
       holdings.requireReady(homes);
       return response;
     });
+    // Such a follower may have no other source for these homes, and must not go on answering as if it were up to date.
+    swarm.rpc.onVersionMismatch((peer, method) => {
+      const member = method === READ_FEED.id ? swarm.roster.get(peer) : undefined;
+      if (member !== undefined && member.terms.size > 0) void swarm.membership.reportMissedWrites(member);
+    });
   }
 
   get busy(): boolean {
@@ -56,6 +61,10 @@ export class FeedSource {
     if (wait > 1 && wait <= stillMs) return wait;
     const { changed } = this;
     this.changed = PartitionSet.NONE;
+    // Members of other versions cannot read from here, and still must learn that they have something to read.
+    for (const { id, terms } of this.swarm.roster.active()) {
+      if (terms.size > 0 && this.swarm.roster.runsOtherVersions(id)) this.followers.set(id, changed);
+    }
     await Promise.all(
       [...this.followers].map(async ([peer, homes]) => {
         const news = homes.intersect(changed);

@@ -1,4 +1,4 @@
-import type { Sample } from './history.js';
+import type { PageCountSample } from './history.js';
 import { count, figure, type Html, html } from './markup.js';
 
 // Pictures are inline SVG, since the policy allows no inline style. Their words stay outside, where they do not scale.
@@ -82,7 +82,7 @@ export function partitionMap(partitions: PartitionHealth[]): Html {
   </figure>`;
 }
 
-export function pagesOverTime(samples: Sample[]): Html {
+export function pagesOverTime(samples: PageCountSample[]): Html {
   const [first, last] = [samples[0], samples.at(-1)!];
   const most = Math.max(...samples.map(({ pages }) => pages));
   const span = last.at - first.at;

@@ -1,4 +1,4 @@
-import { ANALYSER_VERSION, PARTITIONS, SCORING_VERSION } from '../../index/mod.js';
+import { PARTITIONS } from '../../index/mod.js';
 import type { Random } from '../model/clock.js';
 import type { Manifest } from '../wire/swarm.js';
 
@@ -18,18 +18,14 @@ export function createManifest(shape: SwarmShape, random: Random): Manifest {
     version: MANIFEST_VERSION,
     id: Buffer.from(Array.from({ length: 12 }, () => Math.floor(random() * 256))).toString('hex'),
     partitions: PARTITIONS,
-    analyser: ANALYSER_VERSION,
-    scoring: SCORING_VERSION,
     ...shape,
   };
 }
 
-/** Why this program could not give the same answers as the swarm's other members, if there is a reason. */
+/** Says why this program cannot be a member of the swarm, if it cannot. */
 export function manifestMismatch(manifest: Manifest): string | undefined {
   const required = [
     ['manifest version', manifest.version, MANIFEST_VERSION],
-    ['analyser version', manifest.analyser, ANALYSER_VERSION],
-    ['scoring version', manifest.scoring, SCORING_VERSION],
     ['partition count', manifest.partitions, PARTITIONS],
   ] as const;
   for (const [name, theirs, ours] of required) {

@@ -1,6 +1,7 @@
 import { PARTITIONS, PartitionSet } from '../../index/mod.js';
 import { addDigests, digestOf } from '../model/digest.js';
 import type { PeerId } from '../model/transport.js';
+import { PROGRAM_VERSIONS, type ProgramVersions, readVersions, sameVersions } from '../model/versions.js';
 import { AbsenceRecord, MemberRecord, type RosterRecords, type Signed } from '../wire/swarm.js';
 import { Placement } from './placement.js';
 import type { RecordSigner } from './record-signer.js';
@@ -17,6 +18,7 @@ export interface Member {
   readonly pages: PartitionSet;
   readonly terms: PartitionSet;
   readonly declined: PartitionSet;
+  readonly versions: ProgramVersions;
   readonly notice: Signed;
   readonly stamp: number;
   /** Set once the member is taken to be gone. A newer record of its own brings it back. */
@@ -46,6 +48,8 @@ export class Roster {
   constructor(
     private readonly recordSigner: RecordSigner,
     private readonly replicas: number,
+    /** The versions that this node runs. */
+    readonly versions: ProgramVersions = PROGRAM_VERSIONS,
   ) {}
 
   /** Covers the active members only, so rosters agree even if one has forgotten an old client. */
@@ -63,6 +67,12 @@ export class Roster {
 
   active(): Member[] {
     return this.all().filter(isActive);
+  }
+
+  /** Whether a member has stated other versions than this node's, so that neither may search the other's indexes. */
+  runsOtherVersions(id: PeerId): boolean {
+    const member = this.known.get(id);
+    return member !== undefined && !sameVersions(member.versions, this.versions);
   }
 
   get placement(): Placement {
@@ -170,6 +180,7 @@ function readMember(notice: Signed): Member | undefined {
       pages: PartitionSet.decode(record.pages),
       terms: PartitionSet.decode(record.terms),
       declined: PartitionSet.decode(record.declined),
+      versions: readVersions(record.versions),
       notice: detach(notice),
       stamp: digestOf(notice.signature),
     };

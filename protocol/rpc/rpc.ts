@@ -1,9 +1,12 @@
-import { CATCH_UP } from '../methods/pages.js';
+import { CATCH_UP, GET_KEYWORDS, GET_PICTURES, READ_FEED, SHOW } from '../methods/pages.js';
 import { type Clock, sleep } from '../model/clock.js';
 import { digestOf } from '../model/digest.js';
 import { type Caller, type Handler, type Method, Refusal, REFUSALS, type Server } from '../model/method.js';
 import { MAX_MESSAGE_BYTES, type PeerId, type Transport, TransportError } from '../model/transport.js';
-import { Empty, Manifest } from '../wire/swarm.js';
+import { PROGRAM_VERSIONS, readVersions, sameVersions, stateVersions } from '../model/versions.js';
+import type { Roster } from '../records/roster.js';
+import type { ShowRequest } from '../wire/results.js';
+import { Empty, Manifest, StatedVersions } from '../wire/swarm.js';
 import { PeerHealth } from './peer-health.js';
 import { PeerLimits } from './peer-limits.js';
 
@@ -29,11 +32,19 @@ function outlastsBan(id: number): boolean {
   return id <= 4 || id === CATCH_UP.id || (id >= 62 && id <= 79);
 }
 
+/** Whether a request speaks of terms or scores, which mean the same only to programs of the same versions. */
+function dependsOnVersions(id: number, request: unknown): boolean {
+  if (id === SHOW.id) return (request as ShowRequest).words.length > 0;
+  return (id >= 20 && id <= 39) || id === READ_FEED.id || id === GET_KEYWORDS.id || id === GET_PICTURES.id;
+}
+
 export interface CallOptions {
   timeoutMs?: number;
   /** Told the encoded size of the request, and then of the response. */
   meter?: (bytes: number) => void;
 }
+
+const NO_MEMBERS = { versions: PROGRAM_VERSIONS, runsOtherVersions: (): boolean => false };
 
 interface RegisteredMethod {
   method: Method<unknown, unknown>;
@@ -47,6 +58,7 @@ export class Rpc implements Server {
   private readonly routes = new Map<number, RegisteredMethod>();
   private readonly pending = new Set<AbortController>();
   private readonly tag: number;
+  private readonly mismatchListeners: ((peer: PeerId, method: number) => void)[] = [];
   private closed = false;
 
   constructor(
@@ -54,6 +66,7 @@ export class Rpc implements Server {
     private readonly clock: Clock,
     swarm: string,
     private readonly onFault: (error: unknown) => void,
+    private readonly members: Pick<Roster, 'versions' | 'runsOtherVersions'> = NO_MEMBERS,
   ) {
     this.health = new PeerHealth(clock);
     this.limits = new PeerLimits(clock);
@@ -67,6 +80,11 @@ export class Rpc implements Server {
   handle<Request, Response>(method: Method<Request, Response>, handler: Handler<Request, Response>): void {
     if (this.routes.has(method.id)) throw new Error(`method ${method.id} has two handlers`);
     this.routes.set(method.id, { method, handler } as RegisteredMethod);
+  }
+
+  /** The listener hears of each request that is refused because its sender runs other versions. */
+  onVersionMismatch(listener: (peer: PeerId, method: number) => void): void {
+    this.mismatchListeners.push(listener);
   }
 
   /** Starts answering peers. */
@@ -90,10 +108,14 @@ export class Rpc implements Server {
     if (this.closed) throw new TransportError('aborted', 'the node is stopping');
     if (peer === this.self) return (await this.route(method.id).handler(request, peer)) as Response;
     if (this.isBarred(peer, method.id)) throw new Refusal('forbidden', `${peer} is banned here`);
+    const versioned = dependsOnVersions(method.id, request);
+    if (versioned && this.members.runsOtherVersions(peer))
+      throw new Refusal('not-ready', `${peer} runs other versions`);
 
     const head = Buffer.alloc(REQUEST_HEAD, method.id);
     head.writeUInt32BE(this.tag, 1);
-    const sent = Buffer.concat([head, method.request.encode(request)]);
+    const versions = versioned ? [StatedVersions.encode(stateVersions(this.members.versions))] : [];
+    const sent = Buffer.concat([head, method.request.encode(request), ...versions]);
     const received = await this.exchange(peer, sent, options);
 
     const code = REFUSALS[received[0] - 1] ?? 'failed';
@@ -163,8 +185,14 @@ export class Rpc implements Server {
     const route = this.routes.get(frame[0]);
     if (route === undefined) return refuse(new Refusal('unknown-method', `this node has no method ${frame[0]}`));
     if (this.closed) return refuse(new Refusal('not-ready', 'this node is stopping'));
-    const request = route.method.request.decode(bytes.subarray(REQUEST_HEAD));
+    const message = bytes.subarray(REQUEST_HEAD);
+    const request = route.method.request.decode(message);
     this.health.heard(from);
+    const { versions } = this.members;
+    if (dependsOnVersions(frame[0], request) && !sameVersions(readVersions(StatedVersions.decode(message)), versions)) {
+      for (const listener of this.mismatchListeners) listener(from, frame[0]);
+      return refuse(new Refusal('not-ready', 'this node runs other versions; upgrade the older of the two'));
+    }
     try {
       const response = route.method.response.encode(await route.handler(request, from));
       if (response.length >= MAX_MESSAGE_BYTES) throw new Refusal('over-limit', 'the answer would be too large');

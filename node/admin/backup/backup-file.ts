@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { NodeError } from '../../runtime/errors.js';
 import { DURABLY, type Store } from '../../runtime/world.js';
-import { prepareFolder, syncFolder, unusable } from '../../storage/folder.js';
+import { readFormat, syncFolder, unusable, writeFormat } from '../../storage/folder.js';
 import { openStore, STORE_FOLDER } from '../../storage/level-store.js';
 import { FILE_MARK, readBackup, type Row, SIGNATURE, writeBackup } from './backup-format.js';
 
@@ -23,8 +23,9 @@ export async function saveBackup(
   const draft = join(dirname(file), `.${basename(file)}.${process.pid}`);
   try {
     await requireReplaceable(file);
+    const format = await readFormat(folder);
     const output = createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true });
-    await pipeline(writeBackup(withUserFiles(folder, rows)), output, { signal });
+    await pipeline(writeBackup(withUserFiles(folder, rows), format), output, { signal });
     await rename(draft, file);
     await syncFolder(dirname(file));
     return (await stat(file)).size;
@@ -52,7 +53,8 @@ export async function unpackBackup(file: string, folder: string, signal: AbortSi
     await mkdir(unpacking, { recursive: true, mode: 0o700 });
     const store = await openStore(unpacking);
     const files = await fill(store, file, signal).finally(() => store.close());
-    await prepareFolder(folder);
+    // The store itself records how far it has been migrated, so the next start upgrades an earlier release's.
+    await writeFormat(folder);
     for (const [name, contents] of files) {
       const path = join(folder, name);
       if (!(await exists(path))) await writeFile(path, contents, { mode: 0o600, flush: true });

@@ -1,13 +1,12 @@
 import { createHash } from 'node:crypto';
 import { NodeError } from '../../runtime/errors.js';
+import { FORMAT } from '../../storage/folder.js';
 
 /** A key and value of the store, or a file's name after `FILE_MARK` and its contents. */
 export type Row = [key: Buffer, value: Buffer];
 
 export const FILE_MARK = '/';
 export const SIGNATURE = 'rookery backup ';
-const FORMAT = 1;
-const HEAD = Buffer.from(`${SIGNATURE}${FORMAT}\n`);
 const LENGTHS_BYTES = 8;
 const HASH_BYTES = 32;
 /** Far above any row that a node writes, so that a damaged length cannot fill the memory. */
@@ -15,9 +14,9 @@ const MAX_ROW_BYTES = 256 * 1024 * 1024;
 const CHUNK_BYTES = 256 * 1024;
 
 /** The head line, each row as two lengths and two runs of bytes, two lengths of 0, and the SHA-256 of all that. */
-export async function* writeBackup(rows: AsyncIterable<Row>): AsyncGenerator<Buffer> {
+export async function* writeBackup(rows: AsyncIterable<Row>, format: number = FORMAT): AsyncGenerator<Buffer> {
   const hash = createHash('sha256');
-  let pieces: Buffer[] = [HEAD];
+  let pieces: Buffer[] = [Buffer.from(`${SIGNATURE}${format}\n`)];
   let size = 0;
   const take = (): Buffer => {
     const chunk = Buffer.concat(pieces);
@@ -62,7 +61,7 @@ export async function* readBackup(chunks: AsyncIterable<Buffer>): AsyncGenerator
     return bytes;
   };
   try {
-    checkHead(await upTo(HEAD.length));
+    checkHead(await upTo(`${SIGNATURE}${FORMAT}\n`.length));
     for (;;) {
       const lengths = await exactly(LENGTHS_BYTES);
       const [keyBytes, valueBytes] = [lengths.readUInt32BE(0), lengths.readUInt32BE(4)];
@@ -79,9 +78,9 @@ export async function* readBackup(chunks: AsyncIterable<Buffer>): AsyncGenerator
 }
 
 function checkHead(head: Buffer): void {
-  if (head.equals(HEAD)) return;
   const format = Number(new RegExp(`^${SIGNATURE}(\\d+)`).exec(head.toString('latin1'))?.[1]);
   if (format > FORMAT) throw new NodeError('newer-format', 'the backup is from a later rookery; upgrade this one');
+  if (format >= 1 && head.toString('latin1') === `${SIGNATURE}${format}\n`) return;
   throw new NodeError('bad-backup', 'that is no rookery backup; name a file that "rookery backup" wrote');
 }
 

@@ -142,7 +142,7 @@ function caughtUp(clock: Clock, repository: PageRepository): Promise<void> {
       );
     };
     watch(repository.changes);
-    void repository.indexed().then(() => resolve(cancel()));
+    void repository.indexed(PartitionSet.ALL).then(() => resolve(cancel()));
   });
 }
 

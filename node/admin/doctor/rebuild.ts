@@ -3,7 +3,7 @@ import { Part, RecordSigner } from '../../../protocol/mod.js';
 import { pinnedManifest } from '../../membership/join.js';
 import { readId } from '../../pages/entry.js';
 import { ENTRY_TABLE, PageStore } from '../../pages/page-store.js';
-import { VISIBILITIES, type Visibility } from '../../pages/repository.js';
+import { markForReindexing, VISIBILITIES, type Visibility } from '../../pages/repository.js';
 import { checkStored, partOf } from '../../pages/stored-entry.js';
 import { NodeError } from '../../runtime/errors.js';
 import { DURABLY, type Store, type World } from '../../runtime/world.js';
@@ -16,7 +16,7 @@ const ENTRIES_AT_ONCE = 256;
 
 /** Has the next start rebuild. The request stays until that is done, so a crash on the way only starts it over. */
 export async function askForRebuild(store: Store): Promise<void> {
-  await (await section(store, 'rebuildRequest')).put(REQUEST_KEY, Buffer.alloc(0), DURABLY);
+  await (await section(store, 'rebuild')).put(REQUEST_KEY, Buffer.alloc(0), DURABLY);
 }
 
 /**
@@ -24,9 +24,10 @@ export async function askForRebuild(store: Store): Promise<void> {
  * catching up makes it again.
  */
 export async function rebuildIfAsked({ store, signer }: Pick<World, 'store' | 'signer'>): Promise<void> {
-  const requests = await section(store, 'rebuildRequest');
+  const requests = await section(store, 'rebuild');
   if ((await requests.get(REQUEST_KEY)) === undefined) return;
   const manifest = await pinnedManifest(await section(store, 'membership'));
+  for (const scope of VISIBILITIES) await markForReindexing(store, scope);
   await eraseSections(
     store,
     sectionsWhere(({ kind }) => kind === 'derived'),

@@ -74,6 +74,8 @@ export interface SearchAnswer {
   results: SearchResult[];
   /** Partitions. */
   coverage: { answered: number; of: number };
+  /** Present while this node builds its index again from its stored pages. It counts pages. */
+  reindexing?: { done: number; total: number };
   cost: { plan: PlanName; rounds: number; peers: number; bytes: number; ms: number };
   verification?: Verification;
   explain?: {

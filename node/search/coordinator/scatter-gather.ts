@@ -24,6 +24,7 @@ const CALL_TIMEOUT_MS = 3000;
 const FAILING_TIMEOUT_MS = 700;
 /** A peer is late after this long and four of its quickest recent round trips. Other replicas are then asked too. */
 const LATE_AFTER_MS = 250;
+const OTHER_VERSIONS_PENALTY = 100;
 
 /** What a search, or one phase of it, has cost. */
 export class Traffic {
@@ -163,9 +164,9 @@ export class ScatterGather implements Corpus {
   }
 
   private choose(kind: 'pages' | 'terms', partitions: PartitionSet, tried: PeerId[]): Map<PeerId, PartitionSet> {
-    const { swarm, world, holdings, terms } = this.here;
+    const { swarm, world, shared, holdings, terms } = this.here;
     const { roster, rpc, self } = swarm;
-    const ready = kind === 'pages' ? holdings.ready : terms?.follower.ready;
+    const ready = kind === 'pages' ? holdings.ready.without(shared.unindexed) : terms?.follower.ready;
     const offered = roster.get(self)?.[kind];
     const local =
       ready && offered && !tried.includes(self) ? partitions.intersect(ready).intersect(offered) : PartitionSet.NONE;
@@ -178,7 +179,8 @@ export class ScatterGather implements Corpus {
         : cover(
             rest,
             (partition) => roster.holders(kind, partition).filter(usable),
-            (peer) => rpc.health.penalty(peer),
+            // A member of other versions can give a stored page, and is refused everything else without being called.
+            (peer) => rpc.health.penalty(peer) + (roster.runsOtherVersions(peer) ? OTHER_VERSIONS_PENALTY : 0),
           );
     // This node's own share comes last, so that the peers work on theirs meanwhile.
     return local.size === 0 ? shares : shares.set(self, local);

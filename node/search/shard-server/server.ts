@@ -37,6 +37,7 @@ import {
 } from '../../../protocol/mod.js';
 import { inLinksOf, rankOf } from '../../links/profile.js';
 import { isPageId } from '../../pages/entry.js';
+import type { Holdings } from '../../pages/holdings.js';
 import type { PageStore } from '../../pages/page-store.js';
 import type { PageRepository } from '../../pages/repository.js';
 import type { TermPartitions } from '../../term-index/term-partitions.js';
@@ -56,20 +57,24 @@ function noLists(): never {
   throw new Refusal('not-ready', 'this swarm keeps no such lists');
 }
 
-/** Answers all that a search asks of a shelf. `requireReady` refuses the partitions that it cannot speak for. */
+/** Answers all that a search asks of a shelf. With `holdings`, it refuses the partitions that it cannot speak for. */
 export function serveRepository(
   server: Server,
   repository: PageRepository,
-  requireReady: (homes: PartitionSet) => void,
+  holdings?: Pick<Holdings, 'requireReady'>,
   terms?: TermPartitions,
 ): void {
   const { pages, analyses } = repository;
   const source = withRanks(repository);
+  const requireReady = (homes: PartitionSet, readsIndex: boolean): void => {
+    holdings?.requireReady(homes);
+    if (holdings !== undefined && readsIndex) repository.requireIndexed(homes);
+  };
   const admit = (ids: PageId[], words: Word[] = []): void => {
     const texts = words.flatMap((word) => [word, ...word.terms]);
     const sound = ids.every(isPageId) && texts.every(({ text }) => text.length > 0 && text.length <= MAX_WORD_LENGTH);
     if (!sound) throw new Refusal('over-limit', 'a page id or a word is out of range');
-    requireReady(PartitionSet.of(ids.map(homeOf)));
+    requireReady(PartitionSet.of(ids.map(homeOf)), words.length > 0);
   };
   const records = (ids: PageId[]): OpenRecord[] => ids.flatMap((id) => pages.record(id) ?? []);
 
@@ -83,7 +88,7 @@ export function serveRepository(
       return terms?.routes ?? noLists();
     },
     pages: (homes) => {
-      requireReady(homes);
+      requireReady(homes, true);
       return source;
     },
   });
@@ -134,7 +139,7 @@ export function repositoryCaller(repository: PageRepository): Caller {
   const server: Server = {
     handle: (method, handler) => void handlers.set(method.id, handler as Handler<unknown, unknown>),
   };
-  serveRepository(server, repository, () => {});
+  serveRepository(server, repository);
   return async <Response>({ id }: { id: number }, request: unknown) =>
     (await handlers.get(id)?.(request, '')) as Response;
 }

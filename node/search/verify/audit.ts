@@ -60,7 +60,10 @@ export class Audit {
       async <Answer>(partitions: PartitionSet, ask: (shard: Shard, share: PartitionSet) => Promise<Answer>) => {
         const shares = cover(
           partitions,
-          (partition) => roster.holders(kind, partition).filter((other) => other !== peer && this.usable(other)),
+          (partition) =>
+            roster
+              .holders(kind, partition)
+              .filter((other) => other !== peer && this.usable(other) && !roster.runsOtherVersions(other)),
           (other) => rpc.health.penalty(other),
         );
         const answers: Answer[] = [];

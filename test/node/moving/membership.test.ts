@@ -138,12 +138,12 @@ test('an invitation that does not fit is refused in one line, and changes nothin
   await refusal({ key: undefined, addresses: foreign }).toThrow(/^cannot join.*another protocol version.*$/);
 
   const newer = await startNode();
-  const manifest = { ...createManifest({ layout: 'ifl', replicas: 3, routing: false }, Math.random), analyser: 99 };
+  const manifest = { ...createManifest({ layout: 'ifl', replicas: 3, routing: false }, Math.random), version: 99 };
   const rpc = new Rpc(newer, systemClock, manifest.id, () => {});
   rpc.handle(GET_MANIFEST, () => manifest);
   rpc.listen();
   await refusal({ key: undefined, addresses: newer.addresses(), swarm: manifest.id }).toThrow(
-    /^.*its analyser version is 99 and this program's is \d+.*$/,
+    /^.*its manifest version is 99 and this program's is \d+.*$/,
   );
 
   await writeFile(join(guest.folder, 'config.toml'), `swarm-key = ${JSON.stringify(await keyFile())}`);
