@@ -1,23 +1,23 @@
 export const FIELDS = ['title', 'headings', 'url', 'body', 'anchors'] as const;
 export type Field = (typeof FIELDS)[number];
 
-/** What the analyser reads. */
+/** A page in the form that the analyser takes as input. */
 export interface Document {
   url: string;
   title: string;
   description: string;
   headings: string[];
   text: string;
-  /** As `detectLanguage` gave it when the page was published, so every replica stems alike. '' if unknown. */
+  /** The language is detected once, at publishing, so every replica stems alike. It is '' if unknown. */
   language: string;
-  /** What `filetype:` matches: `html`, `pdf`, `txt` or `md`. */
+  /** The `filetype:` operator matches this value: `html`, `pdf`, `txt` or `md`. */
   type: string;
-  /** Epoch milliseconds. */
+  /** The page's date, in milliseconds since 1970. */
   date?: number;
   images: { url: string; alt: string; caption: string }[];
 }
 
-/** One wording of the links to a page, and how many times it counts. */
+/** One anchor text of the links to a page, with the number of times that it counts. */
 export interface Anchor {
   text: string;
   count: number;
@@ -25,45 +25,45 @@ export interface Anchor {
 
 /** Terms and their counts, in parallel arrays so that there is no object for each posting. */
 export interface TermCounts {
-  /** Distinct stems, and filter terms (`site:` and the like), which no word can spell and whose counts are all 0. */
+  /** The distinct stems and filter terms (such as `site:example.org`). A filter term's counts are all 0. */
   terms: string[];
-  /** `counts[t * FIELDS.length + f]` is how often term `t` stands in field `f`. */
+  /** `counts[t * FIELD_COUNT + f]` is how often term `t` occurs in field `f`. */
   counts: Uint32Array;
   /** The length of each field, in words. */
   lengths: number[];
 }
 
-/** What the second stage needs of a page, so that it never reads the page itself. */
+/** The facts about a page that reranking needs, so that it never reads the page itself. */
 export interface Summary {
   url: string;
   title: string;
   /** A MinHash of the text's shingles, for `resemblance`. */
   sketch: Uint8Array;
-  /** The most frequent terms that are not stop words: their `spread` hashes and, in parallel, counts up to 255. */
+  /** The `hashString` hashes of the most frequent terms, stop words apart. `keyCounts` has their counts, up to 255. */
   keyTerms: Uint32Array;
   keyCounts: Uint8Array;
 }
 
-/** Where in a page's text its positions lie, so that a snippet need not read all of it. */
+/** Maps word positions to byte offsets in a page's text, so that a snippet need not read the whole text. */
 export interface Landmarks {
-  /** The UTF-8 offset of every 128th position but the first. */
+  /** The UTF-8 offsets of positions 128, 256, 384 and so on. */
   offsets: number[];
-  /** The positions that the text takes. Later ones of the body are its description's and pictures'. */
+  /** The number of positions in the text. Later body positions belong to the description and the images. */
   words: number;
 }
 
-/** A page's own fields, analysed. Plain data, so that it can cross from a worker thread. */
+/** The analysis of all of a page's fields but its anchors. It is plain data, so a worker thread can send it. */
 export interface AnalysedPage extends TermCounts {
-  /** Which stemmer made the terms, 0 to 31. */
+  /** The number of the stemmer that made the terms, from 0 to 31. */
   stemmer: number;
-  /** Days since the epoch, or 0 for a page with no date. */
+  /** The page's date in days since 1970, or 0 if it has none. */
   day: number;
   /**
-   * For each term in turn, its ascending positions in the title, then the URL, then the body: as many as its counts
-   * there. Each field starts at 0. Headings stand in the body too, so they need none.
+   * For each term in turn, this holds its ascending positions in the title, then the URL, then the body. Each field
+   * counts from 0. Headings are also part of the body, so they need no positions of their own.
    */
   positions: Uint32Array;
-  /** The distinct folded but unstemmed words of title and body, and the index in `terms` of each one's stem. */
+  /** The distinct words of title and body, folded but not stemmed. `wordTerms` has each one's index in `terms`. */
   words: string[];
   wordTerms: Uint32Array;
   summary: Summary;

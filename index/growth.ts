@@ -1,8 +1,8 @@
 const MIB = 1024 * 1024;
-/** glibc maps a block over 32 MiB by itself, so that only the part in use takes memory, and all of it is given back. */
+/** glibc maps a block of over 32 MiB separately, so only its used part takes memory, and freeing returns all of it. */
 const MAPPED_BYTES = 33 * MIB;
 
-/** The next size of an array that is full. Doubling past a mebibyte would leave holes that the process never returns. */
+/** The new size for a full array. Doubling past a mebibyte would leave heap holes that the process never returns. */
 export function grownBytes(bytes: number): number {
   return bytes < MIB / 2 ? 2 * bytes : Math.max(2 * bytes, MAPPED_BYTES);
 }

@@ -5,10 +5,10 @@ export const PARTITIONS = 256;
 const HOST_SPREAD = 16;
 const IDS_PER_PARTITION = 2 ** 45;
 
-/** 53 bits, so that it is an exact number: the home partition, then 45 bits of the URL's hash. */
+/** A page id is 8 bits of home partition, then 45 bits of the URL's hash. 53 bits fit a JavaScript number exactly. */
 export type PageId = number;
 
-/** A fast 32-bit hash (FNV-1a, then Murmur3's finaliser) for spreading load. Not for anything a stranger gains by. */
+/** A fast 32-bit hash (FNV-1a, then Murmur3's finaliser). It does not resist deliberate collisions. */
 export function spread(text: string): number {
   let state = 0x811c9dc5;
   for (let i = 0; i < text.length; i++) state = Math.imul(state ^ text.charCodeAt(i), 0x01000193);
@@ -42,7 +42,7 @@ export function homeOf(id: PageId): number {
   return Math.floor(id / IDS_PER_PARTITION);
 }
 
-/** The partitions that can hold pages of one `URL.host`. */
+/** The partitions that can hold pages of a host, which is given in the form of `URL.host`. */
 export function homesOfHost(host: string): PartitionSet {
   return PartitionSet.of(Array.from({ length: HOST_SPREAD }, (_, slot) => hostPartition(host, slot)));
 }

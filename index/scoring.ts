@@ -1,7 +1,7 @@
 import { FIELDS } from './document.js';
 import type { PageId } from './partition.js';
 
-/** Pinned in the manifest. It changes with anything that changes a score. */
+/** Raise this with any change that alters a score. Scores of different versions cannot be compared. */
 export const SCORING_VERSION = 1;
 
 /** Fielded BM25's parameters, in the order of `FIELDS`. */
@@ -12,13 +12,13 @@ export const SATURATION = 1.2;
 /** Scores are integers, so the order of a sum cannot change it. */
 export const MAX_IMPACT = 0xffff;
 const MULTIPLIER_UNIT = 4096;
-/** A score over this is the usual BM25 figure. */
+/** Dividing a score by this gives the usual BM25 value. */
 export const SCORE_UNIT: number = MAX_IMPACT * MULTIPLIER_UNIT;
 
-/** Sums over live pages. Those of disjoint partitions add up. */
+/** Collection statistics, summed over live pages. The totals of disjoint partitions can be added. */
 export interface Totals {
   pages: number;
-  /** By field: its summed length, and the pages in which it is not empty. */
+  /** For each field, `lengths` has the sum of its lengths and `filled` the number of pages where it is not empty. */
   lengths: number[];
   filled: number[];
   /** A bit for each stemmer that some page uses. */
@@ -28,11 +28,11 @@ export interface Totals {
 export interface Hit {
   id: PageId;
   score: number;
-  /** The page's day under `order: 'date'`, else 0. */
+  /** The page's date in days if the query sorts by date, and otherwise 0. */
   day: number;
 }
 
-/** The one order of hits. */
+/** Orders hits by date, then score, then page id. Every node and every plan must use this order. */
 export function compareHits(a: Hit, b: Hit): number {
   return b.day - a.day || b.score - a.score || a.id - b.id;
 }
@@ -47,12 +47,12 @@ export function sumTotals(parts: readonly Totals[]): Totals {
   };
 }
 
-/** Written out, because `**` may round differently from one engine to the next. */
+/** The values of 2^(n/4) are written out, because `**` may round differently from one engine to the next. */
 const QUARTER_OCTAVES = [1, 1.189207115002721, 1.4142135623730951, 1.681792830507429];
 
 /**
- * Each field's average length as a step number n, which stands for 2^(n/4) words. Steps are rare as the corpus grows,
- * so lists sorted by impact stay valid for long.
+ * Each field's average length, quantised to a step n that stands for 2^(n/4) words. A step seldom changes as the
+ * collection grows, so lists sorted by impact stay valid for long.
  */
 export function averageLengths(totals: Totals): number[] {
   return totals.lengths.map((sum, field) =>
@@ -64,13 +64,13 @@ export function stepLength(step: number): number {
   return QUARTER_OCTAVES[step & 3] * (1 << (step >> 2));
 }
 
-/** What one occurrence in a field adds. A word's x is the sum of `count * fieldFactor`, in the order of `FIELDS`. */
+/** What one occurrence in a field adds to x, a word's weighted frequency. Sum the fields in the order of `FIELDS`. */
 export function fieldFactor(field: number, length: number, averageStep: number): number {
   const damping = LENGTH_DAMPING[field];
   return FIELD_WEIGHTS[field] / (1 - damping + (damping * length) / stepLength(averageStep));
 }
 
-/** At least 1, so that 0 can mean "the page lacks the word". A filter term, whose x is 0, has impact 1. */
+/** Saturates a weighted frequency to an integer. It is at least 1, even for a filter term, so 0 can mean absent. */
 export function impact(x: number): number {
   return Math.max(1, Math.round((MAX_IMPACT * x) / (SATURATION + x)));
 }

@@ -5,19 +5,19 @@ import type { Hit, Totals } from './scoring.js';
 
 export interface Statistics {
   totals: Totals;
-  /** For each term asked about, the live pages that have it. */
+  /** For each term asked about, the number of live pages that have it. */
   frequencies: number[];
 }
 
 export interface Ranking {
-  /** In the order of `compareHits`. */
+  /** The hits are sorted by `compareHits`. */
   hits: Hit[];
-  /** How many pages match: a lower bound unless `exact`. */
+  /** The number of matching pages. It is only a lower bound unless `exact` is true. */
   matches: number;
   exact: boolean;
 }
 
-/** How one page stands to a query's words. Each array has an entry for each of `WeightedQuery.words`. */
+/** What the ranking signals know of one page. Counts and positions have an entry for each of the query's words. */
 export interface Evidence {
   summary: Summary;
   /** The word's count in each field. */
@@ -29,22 +29,22 @@ export interface Evidence {
   rank?: number;
 }
 
-/** Where a query's words stand in a page's body. */
+/** The positions of each query word in a page's body, with the offsets that lead from positions to the text. */
 export interface Places {
   positions: number[][];
   landmarks: Landmarks;
 }
 
-/** Unstemmed words that start with `prefix`, or lie within `distance` edits (a swap is one) of `near`. */
+/** Asks for the unstemmed words that start with `prefix`, or are within `distance` edits of `near` (a swap is one). */
 export type VocabularyQuestion = { prefix: string } | { near: string; distance: 1 | 2 };
 
 export interface VocabularyEntry {
   word: string;
-  /** Live pages that have the word as written. */
+  /** The number of live pages that have the word in this unstemmed form. */
   pages: number;
 }
 
-/** Pages split by document. Only live pages of the given partitions count. */
+/** An index that is partitioned by document. Only live pages of the given partitions count. */
 export interface PageSource {
   statistics(partitions: PartitionSet, terms: Term[]): Statistics;
   /** Sorted access: the best `k` matches that come after `after`. `matches` counts those before it too. */
@@ -52,26 +52,26 @@ export interface PageSource {
   /** Random access: the hits of those pages that match, in the order asked. */
   probe(ids: PageId[], query: WeightedQuery): Hit[];
   evidence(ids: PageId[], words: Term[][]): (Evidence | undefined)[];
-  /** The first `limit` such words in byte order. The first `limit` of several shards' answers, merged, are exact. */
+  /** Returns the first `limit` matching words in byte order, so that several shards' answers merge exactly. */
   vocabulary(partitions: PartitionSet, question: VocabularyQuestion, limit: number): VocabularyEntry[];
 }
 
-/** One term's pages by falling impact, then rising id. Read-only: it may be shared through a cache. */
+/** One term's postings, sorted by falling impact and then by id. Do not change them: a cache may share them. */
 export interface ImpactList {
   ids: Float64Array;
   impacts: Uint16Array;
 }
 
-/** Postings split by term. The totals cover every page of the swarm. */
+/** An index that is partitioned by term. Its totals cover every page of the swarm. */
 export interface TermSource {
   statistics(terms: Term[]): Statistics;
-  /** Sorted access. */
+  /** Sorted access: all the term's postings, by falling impact. */
   sorted(term: Term, averages: number[]): ImpactList;
   /** Random access: the term's impact in each page, or 0. */
   probe(term: Term, averages: number[], ids: ArrayLike<PageId>): Uint16Array;
 }
 
-/** The same methods, answering later. A peer's shard and this node's own look alike. */
+/** The asynchronous form of a source, which lets a peer's shard and this node's own be used alike. */
 export type Remote<Source> = {
   [Name in keyof Source]: Source[Name] extends (...args: infer Args) => infer Answer
     ? (...args: Args) => Promise<Answer>
@@ -81,9 +81,9 @@ export type Remote<Source> = {
 export type PageShard = Remote<PageSource>;
 
 /**
- * One round trip. It gives each of the partitions to exactly one replica and calls `ask` once for each replica, with
- * its share. If that fails or is late, `ask` is called again for other replicas, so it must have no side effects.
- * Partitions that nobody answers for are left out, and the search's coverage says so.
+ * Makes one round trip. It assigns each partition to exactly one replica, and calls `ask` once for each replica with
+ * its share. If a call fails or is late, `ask` is called again for other replicas, so it must have no side effects.
+ * Partitions that nobody answers for are left out, which lowers the search's coverage.
  */
 export type Scatter<Shard> = <Answer>(
   partitions: PartitionSet,

@@ -2,16 +2,16 @@ import { mix } from './partition.js';
 import type { IntList } from './int-list.js';
 
 export const ABSENT = 0;
-/** Unknown to a page's author, who could otherwise fill it with words that collide. No result depends on it. */
+/** The seed is random so that a page's author cannot choose words that collide. No result depends on it. */
 const SEED = (Math.random() * 2 ** 32) | 0;
 
 /**
- * Finds a piece of a text among those met before, without cutting it out: a `Map` spends most of its time
- * on making, hashing and chasing strings. Each spelling lies in `records`, with its length, just before its record.
+ * A hash table that looks up a substring without copying it, which is what makes a `Map` slow here. Each key's
+ * characters and length are stored in `records`, just before the record that the caller keeps for that key.
  */
 export class SpellingTable {
   size = 0;
-  /** Open addressing over pairs of a hash and a record's start. */
+  /** The table uses open addressing. Each slot is a pair: a hash, and where the record starts. */
   private slots = new Int32Array(2048);
 
   constructor(private readonly records: IntList) {}
@@ -31,7 +31,7 @@ export class SpellingTable {
     return ABSENT;
   }
 
-  /** Returns where the record starts, which the caller appends next. */
+  /** Adds a key and returns where its record starts. The caller must append that record next. */
   add(text: string, start: number, end: number): number {
     const { records, slots } = this;
     for (let index = start; index < end; index++) records.push(text.charCodeAt(index));

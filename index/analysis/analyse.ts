@@ -9,17 +9,17 @@ import { sketchOf } from './sketch.js';
 import { primaryLanguage, stemmerOf } from './stemmer.js';
 import { type Layout, Occurrences, TermTable } from './term-table.js';
 
-/** Pinned in the manifest. It changes with anything that changes a page's terms, positions or summary. */
+/** Raise this with any change to a page's terms, positions or summary. Indexes of another version must be rebuilt. */
 export const ANALYSER_VERSION = 1;
 
-/** How many words of each field are indexed. */
+/** These limit how many words of each field are indexed. */
 export const MAX_BODY_WORDS = 200_000;
 const MAX_HEADING_WORDS = 20_000;
 const MAX_LINE_WORDS = 128;
 const KEY_TERMS = 64;
-/** A link counts once for each of its words, and not at all for one that it has more often than this. */
+/** A link counts once for each of its words, but not at all for a word that it repeats more often than this. */
 const MAX_ANCHOR_REPEATS = 2;
-/** Positions left empty between texts that share a field, so that no phrase runs from one into the next. */
+/** This many positions are left empty between texts that share a field, so that no phrase spans two of them. */
 const GAP = 8;
 const DAY = 86_400_000;
 /** Dates outside 1970 to 2149 count as the nearest day within. */
@@ -31,7 +31,7 @@ const URL_PATH = FIELDS.indexOf('url');
 const BODY = FIELDS.indexOf('body');
 const ANCHORS = FIELDS.indexOf('anchors');
 
-/** Scratch space by field, kept from one page to the next. The limits above bound it. */
+/** These buffers are reused from one page to the next. The limits above bound their size. */
 const found = FIELDS.map(() => new Occurrences());
 const hashes = new IntList();
 
@@ -53,7 +53,7 @@ export function analysePage(document: Document): AnalysedPage {
     position = table.read(text, first, Math.min(first + MAX_LINE_WORDS, MAX_BODY_WORDS), found[BODY]);
     lengths[BODY] += position - first;
   }
-  // Taken now, because the vocabulary holds the words of title and body alone.
+  // The words are copied before headings and URL are read, because the vocabulary holds only title and body.
   const words = table.words.slice();
   const wordTerms = new Uint32Array(table.wordTerms);
   for (const heading of document.headings) {
@@ -83,7 +83,7 @@ export function analysePage(document: Document): AnalysedPage {
   };
 }
 
-/** What describes the page or its pictures and is not in its text already. */
+/** The description and the images' texts, except those that the page's text already contains. */
 function sideTexts({ description, images, text }: Document): string[] {
   return [...new Set([description, ...pictureTexts(images)])].filter((side) => side !== '' && !holdsWords(text, side));
 }
@@ -97,7 +97,7 @@ function dayOf(date: number | undefined): number {
   return date === undefined || Number.isNaN(date) ? 0 : Math.min(LAST_DAY, Math.max(1, Math.floor(date / DAY)));
 }
 
-/** A counting sort of the occurrences by term. */
+/** Groups the positions by term, with a counting sort. */
 function positionsByTerm(counts: Uint32Array): Uint32Array {
   const next = new Uint32Array(counts.length / FIELDS.length);
   let total = 0;
@@ -114,7 +114,8 @@ function positionsByTerm(counts: Uint32Array): Uint32Array {
 
 /** Among equally frequent terms, those that come first in the page are kept. */
 function keyTerms(table: TermTable, counts: Uint32Array): Pick<Summary, 'keyTerms' | 'keyCounts'> {
-  // Each candidate is one integer, so that the sort needs no comparator: 8 bits of rarity above 24 of term number.
+  // Each term becomes one integer, so that the sort needs no comparator: 255 - count in the top 8 bits, then its
+  // number.
   const keys = new Uint32Array(table.terms.length);
   let candidates = 0;
   for (let term = 0; term < keys.length; term++) {
@@ -128,7 +129,7 @@ function keyTerms(table: TermTable, counts: Uint32Array): Pick<Summary, 'keyTerm
   };
 }
 
-/** The anchors field of a page in `language`. The other fields are empty. */
+/** Analyses the anchors of a page that is in `language`. All other fields of the result are empty. */
 export function analyseAnchors(anchors: Anchor[], language: string): TermCounts {
   const table = new TermTable(stemmerOf(language));
   const occurrences = found[ANCHORS];

@@ -4,7 +4,7 @@ export const SEPARATOR = 0;
 export const LETTER = 1;
 export const DIGIT = 2;
 export const UNDERSCORE = 3;
-/** Belongs to the character before it: an accent, a vowel sign, or something invisible. */
+/** A mark belongs to the character before it. It is an accent, a vowel sign, or something invisible. */
 export const MARK = 4;
 /** A letter of a script that does not put spaces between words or, like Korean, before their endings. */
 export const UNSPACED = 5;
@@ -13,10 +13,10 @@ export const UNSPACED = 5;
 export const INVISIBLE =
   /[\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]|\u034f|[\u180b-\u180f]|[\ufe00-\ufe0f]/g;
 
-/** Thai and Lao, Myanmar, Hangul, Khmer, kana and Han. By block, since `\p{Script}` follows the runtime. */
+/** These blocks hold Thai, Lao, Myanmar, Hangul, Khmer, kana and Han. `\p{Script}` would vary with the runtime. */
 const UNSPACED_BLOCKS =
   'e00-e4f e80-ecf edc-edf 1000-103f 1100-11ff 1780-17df 3005-9fff ac00-d7ff f900-faff ff66-ffdc 20000-31fff';
-/** Hangul's vowel and final jamo, and half-width voicing signs: letters by category, which compose like marks. */
+/** Hangul's vowel and final jamo, and half-width voicing signs, are letters in Unicode but compose like marks. */
 const COMPOSING_LETTERS = '1160-11ff ff9e-ff9f';
 const END = 0x32000;
 
@@ -28,7 +28,7 @@ function* ranges(list: string): Generator<[first: number, end: number]> {
 }
 
 const UNKNOWN = 0xff;
-/** Filled in as characters are met, so that loading this module costs nothing. */
+/** Characters are classified when they are first met, so that loading this module costs little. */
 const kinds = new Uint8Array(END).fill(UNKNOWN);
 const wordCharacters = new Uint8Array(END);
 for (const [first, end] of ranges(WORD_CHARACTERS)) wordCharacters.fill(LETTER, first, end);

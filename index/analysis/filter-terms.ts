@@ -5,14 +5,14 @@ import { domainToUnicode } from 'node:url';
 import { fold } from './fold.js';
 import { primaryLanguage } from './stemmer.js';
 
-/** No term, of a word or a filter, has more UTF-16 units. */
+/** No term has more UTF-16 units than this, whether it comes from a word or a filter. */
 export const MAX_TERM_LENGTH = 80;
 /** `site:` tells paths apart down to this depth. */
 export const MAX_SITE_SEGMENTS = 16;
 
-/** Labels that say which part of a site this is, not whose site. */
+/** These labels of a host name stand for a section of a site, and do not name the site. */
 const SECTION_LABEL = /^(www\d*|docs?|blog|wiki|news|help|support|forum|dev|developer|api|app|mail|web|.{1,2})$/;
-/** As in `co.uk`. The Public Suffix List would do better, but it changes, and peers must agree on terms. */
+/** Matches suffixes such as `co.uk`. The Public Suffix List changes over time, and peers must agree on terms. */
 const SECOND_LEVEL = /\.(co|com|org|net|ac|edu|gov|ne|or)\.[a-z]{2}$/;
 
 /** No word holds a colon, so none can spell a filter term. */
@@ -30,7 +30,7 @@ export function typeTerm(type: string): string {
   return filterTerm('filetype', type);
 }
 
-/** Root pages carry this. Spaces and punctuation do not count, so `rust lang` names rust-lang.org. */
+/** The term that marks a site's root page. Spaces and punctuation are ignored, so `rust lang` names rust-lang.org. */
 export function homeTerm(name: string): string {
   return filterTerm('home', fold(name).replace(/[\s._-]+/g, ''));
 }
@@ -51,13 +51,13 @@ function portTerms(url: URL): string[] {
   return ['', '80', '443'].includes(url.port) ? [] : [filterTerm('port', url.port)];
 }
 
-/** A page is within `site` if it has all of these. Kept apart, host, port and path add up instead of multiplying. */
+/** A page is within `site` if it has all these terms. Host, port and path are separate so that pages need few terms. */
 export function siteTerms(site: URL): string[] {
   const segments = pathSegments(site);
   return [filterTerm('site', hostOf(site)), ...portTerms(site), ...(segments.length > 0 ? [pathTerm(segments)] : [])];
 }
 
-/** The filter terms that a page has by its address. */
+/** The filter terms that a page gets from its URL. */
 export function addressTerms(url: URL): string[] {
   const host = hostOf(url);
   const isNamed = isIP(host) === 0 && !host.startsWith('[');
@@ -72,7 +72,7 @@ export function addressTerms(url: URL): string[] {
   ];
 }
 
-/** For docs.python.org: that, `docs.python` and `python`. */
+/** The names that a site may be searched by, such as `docs.python.org`, `docs.python` and `python`. */
 function siteNames(host: string): string[] {
   const full = domainToUnicode(host).replace(/^www\./, '');
   const bare = full.replace(SECOND_LEVEL.test(full) ? SECOND_LEVEL : /\.[^.]+$/, '');
@@ -80,7 +80,7 @@ function siteNames(host: string): string[] {
   return [full, bare, labels.find((label) => !SECTION_LABEL.test(label)) ?? labels[labels.length - 1]];
 }
 
-/** The text of the URL field. An extension that says nothing of the page is left out, or every page would be about HTML. */
+/** The text of the URL field. Extensions such as `.html` are left out, or every page would match "html". */
 export function pathText(path: string): string {
   return unescape(path.replace(/\.(html?|xhtml|shtml|php|aspx?|jsp)(?=$|\?)/i, ''));
 }

@@ -1,6 +1,6 @@
 import { INVISIBLE } from './characters.js';
 
-/** Letters that Unicode does not decompose, as people type them without the key. */
+/** Unicode does not decompose these letters. Each maps to what people type when their keyboard lacks it. */
 const PLAIN_LETTERS: Record<string, string> = {
   ß: 'ss',
   æ: 'ae',

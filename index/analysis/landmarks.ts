@@ -1,18 +1,18 @@
 import type { Landmarks } from '../document.js';
 
-/** The positions from one landmark to the next. */
+/** The byte offset of one position in this many is stored. */
 export const STRIDE = 128;
-/** Positions kept on each side of a passage, from which its snippet takes its context. */
+/** This many positions are read on each side of a passage, to give its snippet some context. */
 const MARGIN = 64;
 
-/** `starts` are the UTF-16 offsets of the tokens at each `STRIDE`th position. */
+/** Converts `starts`, the UTF-16 offsets of the sampled positions, to UTF-8 offsets. */
 export function landmarksOf(text: string, starts: readonly number[], words: number): Landmarks {
   let bytes = 0;
   const offsets = starts.map((start, i) => (bytes += Buffer.byteLength(text.slice(starts[i - 1] ?? 0, start))));
   return { offsets, words };
 }
 
-/** The UTF-8 offsets of a stretch of the text that holds these positions. Its end is Infinity at the text's end. */
+/** A range of the text's bytes that covers these positions. Its end is Infinity if it reaches the end of the text. */
 export function stretchAround({ offsets }: Landmarks, first: number, last: number): [from: number, to: number] {
   const before = Math.floor((first - MARGIN) / STRIDE);
   return [

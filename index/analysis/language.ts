@@ -5,7 +5,7 @@ const PIECE_LENGTH = 400;
 /** Fewer words than this say too little to overrule a declaration. */
 const MIN_WORDS = 8;
 
-/** Frequent words of each language that are rare in the others here. */
+/** These words are frequent in one language and rare in the others of this table. */
 const TELLING_WORDS: Record<string, string> = {
   en: 'the and of that with this are be from which it not or you can if when by',
   de: 'der und das ist nicht mit von für auf werden wird eine sie oder den',
@@ -22,7 +22,7 @@ const LANGUAGE_OF_WORD = new Map(
   ),
 );
 
-/** Scripts that give the language away, then scripts that can only confirm a declared one. Kana goes before Han. */
+/** A script implies the language `only`, unless the page declares one of `declared`. Kana must be tested before Han. */
 const SCRIPTS: readonly { letters: RegExp; only?: string; declared?: string[] }[] = [
   { letters: /[\u3041-\u30ff]/g, only: 'ja' },
   { letters: /[\uac00-\ud7a3]/g, only: 'ko' },
@@ -37,14 +37,14 @@ const SCRIPTS: readonly { letters: RegExp; only?: string; declared?: string[] }[
 /** Technical pages are full of Latin code, so this share of another script is enough. */
 const SCRIPT_SHARE = 0.08;
 
-/** Pieces from all over the text, since its start is mostly navigation. */
+/** Samples pieces from all over the text, since its start is mostly navigation. */
 function sampleOf(text: string): string {
   if (text.length <= SAMPLE_PIECES * PIECE_LENGTH) return text;
   const starts = Array.from({ length: SAMPLE_PIECES }, (_, i) => Math.floor(((i + 0.5) * text.length) / SAMPLE_PIECES));
   return starts.map((middle) => text.slice(middle - PIECE_LENGTH / 2, middle + PIECE_LENGTH / 2)).join(' ');
 }
 
-/** The language, where that is plain without the detector and its 70 MB. */
+/** Returns the language if scripts and frequent words settle it, which avoids loading the 70 MB detector. */
 function evidentLanguage(sample: string, declared: string): string | undefined {
   const foreignLetters = sample.match(/[\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff\u3041-\ud7ff]/g)?.length ?? 0;
   if (foreignLetters > SCRIPT_SHARE * sample.length) {
@@ -64,7 +64,7 @@ function evidentLanguage(sample: string, declared: string): string | undefined {
     if (leader === declared || (leader === 'en' && (isMostlyAscii || most >= 0.06 * words.length))) return leader;
   }
   if (words.length < MIN_WORDS && foreignLetters < MIN_WORDS) return declared;
-  // Lists and code, with no sign of another language.
+  // Lists and code have few frequent words. They count as English if nothing points to another language.
   const isOnlyEnglish = isMostlyAscii && (most === 0 || (leader === 'en' && most >= 2 * second));
   return isOnlyEnglish && (declared === 'en' || (declared === '' && most > 0)) ? 'en' : undefined;
 }
@@ -82,7 +82,7 @@ export async function detectLanguage(text: string, declared: string | undefined)
   const { eld } = await import('eld/extrasmall');
   const result = eld.detect(sample);
   if (!result.isReliable()) return claimed;
-  // The detector cannot speak against a language that it does not know, nor by a hair against one that it does.
+  // The declared language stands if the detector does not know it, or scores it nearly as high as its own choice.
   const scores = result.getScores();
   const isKnown = Object.values(eld.info().Languages).includes(claimed);
   const stands = claimed !== '' && (!isKnown || (scores[claimed] ?? 0) >= 0.9 * scores[result.language]);

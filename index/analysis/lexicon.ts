@@ -5,34 +5,34 @@ import { stem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
 import { MAX_TOKEN_LENGTH, ownCopy, readToken } from './token.js';
 
-/** A token's record: these slots, then a word and its offset for each of its words, the whole token first. */
+/** A token's record has these slots, then a word number and an offset for each word, the whole token first. */
 export const HASH = 0;
 export const WIDTH = 1;
 export const END = 2;
 export const WORDS = 3;
 
-/** A word's entry. The slots that end in `PAGE` hold the number of the last page to have it. */
+/** These are the slots of a word's entry. `WORD_PAGE` and `TERM_PAGE` hold the number of the last page that had it. */
 export const WORD_TERM = 0;
 export const WORD_FLAGS = 1;
 export const WORD_PAGE = 2;
 export const WORD_SLOTS = 3;
 
-/** A term's entry. */
+/** These are the slots of a term's entry. `TERM_IN_PAGE` is the term's number within that last page. */
 export const TERM_PAGE = 0;
 export const TERM_IN_PAGE = 1;
 export const TERM_SLOTS = 2;
 
-/** It belongs in the vocabulary, as characters of unspaced scripts do not. */
+/** This flag marks a word that belongs in the vocabulary. Characters of unspaced scripts do not. */
 export const LISTED = 1;
-/** It can tell what a page is about. */
+/** This flag marks a word that may be a key term: it is neither a stop word nor a single character. */
 export const TOPICAL = 2;
 
-/** Tokens, words and terms of all stemmers together: about 30 MB. */
+/** This limits the tokens, words and terms of all stemmers together, to about 30 MB. */
 const MAX_ENTRIES = 400_000;
 
 /**
- * The tokens that one stemmer has met, analysed and numbered, so that a known token costs one look-up and no allocation.
- * It is a cache: nothing in a page's analysis depends on these numbers.
+ * Caches the analysis of the tokens that one stemmer has met, so that a known token costs one look-up and no
+ * allocation. Nothing in a page's analysis depends on the numbers given out here.
  */
 export class Lexicon {
   private static readonly byStemmer = new Map<number, Lexicon>();
@@ -49,7 +49,7 @@ export class Lexicon {
 
   private constructor(private readonly stemmer: number) {}
 
-  /** Full lexicons are dropped whole, and between pages: tracking each entry's use costs more than it saves. */
+  /** Call this between pages. Full caches are dropped whole, as tracking each entry's use costs more than it saves. */
   static of(stemmer: number): Lexicon {
     let entries = 0;
     for (const lexicon of Lexicon.byStemmer.values()) entries += lexicon.size;
@@ -59,7 +59,7 @@ export class Lexicon {
     return lexicon;
   }
 
-  /** Pages count too, so that their numbers never overflow. */
+  /** Pages add to the size too, so that the cache is dropped before their numbers can overflow. */
   get size(): number {
     return this.tokens.size + this.words.length + this.terms.length + (this.pages >> 8);
   }
@@ -68,7 +68,7 @@ export class Lexicon {
     return ++this.pages;
   }
 
-  /** Where the record of the token from `start` to `end` lies in `records`. A long token is known by its start. */
+  /** Returns where the token's record starts in `records`, and adds it if it is new. A long token is cut short. */
   record(text: string, start: number, end: number, unspaced: boolean): number {
     const stop = Math.min(end, start + MAX_TOKEN_LENGTH);
     const known = this.tokens.find(text, start, stop);

@@ -1,7 +1,7 @@
 import type { Document } from '../document.js';
 import { pathText } from './filter-terms.js';
 
-/** How many of a page's pictures are indexed. */
+/** Only this many of a page's images are indexed. */
 const MAX_PICTURES = 200;
 const MAX_NAME_LENGTH = 200;
 
@@ -11,7 +11,7 @@ export function indexedPictures(pictures: Picture[]): Picture[] {
   return pictures.slice(0, MAX_PICTURES);
 }
 
-/** The alt text, caption and file name of each picture that is indexed. */
+/** The alt text, caption and file name of each image that is indexed. */
 export function pictureTexts(pictures: Picture[]): string[] {
   return indexedPictures(pictures).flatMap(({ url, alt, caption }) => [alt, caption, fileName(url)]);
 }

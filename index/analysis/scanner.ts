@@ -9,14 +9,14 @@ export class Scanner {
   end = 0;
   /** Whether the token is a character of an unspaced script. */
   unspaced = false;
-  /** Where the next character ends, if this and the next are both unspaced. Otherwise equal to `end`. */
+  /** If this character and the next are both unspaced, this is where the next one ends. Otherwise it equals `end`. */
   pairEnd = 0;
   private resume: number;
 
   constructor(
     private readonly text: string,
     from = 0,
-    /** No token is looked for from here on, though the last may run past it. */
+    /** No token starts at or after this offset, though the last one may run past it. */
     private readonly to: number = text.length,
   ) {
     this.resume = from;
@@ -69,7 +69,7 @@ function wordEnd(text: string, start: number): number {
   }
 }
 
-/** `++` ends names such as C++ and libstdc++, `#` only one letter, as in C#. Neither does in `a++b` or `a#top`. */
+/** The length of the `++` or `#` that ends a name such as libstdc++ or C#. It is 0 in `a++b` and `a#top`. */
 function suffixLength(text: string, start: number, end: number): number {
   const sign = text[end];
   if ((sign === '+' || sign === '＋') && text[end + 1] === sign) {

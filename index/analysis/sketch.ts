@@ -44,9 +44,9 @@ export function resemblance(a: Uint8Array, b: Uint8Array): number {
   return used === 0 ? 0 : Math.max(0, equal - (shared - equal) / (VALUES - 1)) / used;
 }
 
-/** Takes two sketches. */
+/** Whether the pages with these two sketches are near-duplicates. */
 export function isNearDuplicate(a: Uint8Array, b: Uint8Array): boolean {
-  // A window has over a thousand pairs, and nearly all can be told apart within a few bytes.
+  // Reranking compares over a thousand pairs, and this loop rules out nearly all of them within a few bytes.
   for (let i = 0, differing = 0; i < a.length && i < b.length; i++) {
     if (a[i] !== b[i] && ++differing > (1 - NEAR_DUPLICATE) * BINS) return false;
   }

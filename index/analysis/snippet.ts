@@ -6,9 +6,9 @@ import { WordFinder } from './word-finder.js';
 import { stemmerOf } from './stemmer.js';
 
 export interface Snippet {
-  /** One line, with `…` where it starts late or stops within a sentence. */
+  /** The text is one line. It has `…` where it starts after the page's start or stops within a sentence. */
   text: string;
-  /** Start and end of each query word in `text`, in UTF-16 units: ascending, and not overlapping. */
+  /** The range of each query word in `text`, in UTF-16 units. The ranges ascend and do not overlap. */
   highlights: [start: number, end: number][];
 }
 
@@ -19,17 +19,17 @@ const CUT_SLACK = 24;
 const BLANK = /[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu;
 
 const MAX_CHARS = 240;
-/** What a position is taken to need, with its space, where only positions are known. */
+/** A word and its space are assumed to take this many characters where only positions are known. */
 const CHARS_A_WORD = 7;
 
 export interface SnippetOptions {
   maxChars?: number;
-  /** Whether the text is a stretch of a longer one, which goes on before or after it. */
+  /** These say whether the text is an extract of a longer one, which goes on before it or after it. */
   before?: boolean;
   after?: boolean;
 }
 
-/** The UTF-8 offsets of the stretch of a page's text in which to look for its snippet. */
+/** Chooses the range of a page's text, in UTF-8 offsets, from which its snippet will be taken. */
 export function bestStretch({ positions, landmarks }: Places, words: Word[]): [from: number, to: number] {
   const inText = positions.map((some) => some.filter((position) => position < landmarks.words));
   const alone = inText.filter((some) => some.length > 0).length === 1;
@@ -47,7 +47,7 @@ export function bestStretch({ positions, landmarks }: Places, words: Word[]): [f
   return stretchAround(landmarks, start / CHARS_A_WORD, end / CHARS_A_WORD);
 }
 
-/** The passage of `text`, at most `maxChars` long, where most of `words` stand closest. With none, the text's start. */
+/** The passage of up to `maxChars` where most of `words` are closest together, or the text's start if it has none. */
 export function snippet(text: string, language: string, words: Word[], options: SnippetOptions = {}): Snippet {
   const { maxChars = MAX_CHARS, before = false, after = false } = options;
   const finder = new WordFinder(words, stemmerOf(language));
@@ -68,7 +68,7 @@ export function snippet(text: string, language: string, words: Word[], options: 
   return { text: shown, highlights };
 }
 
-/** The span of at most `room` with the most weight of distinct words; of those the shortest, then the first. */
+/** The span within `room` with the most weight of distinct words. Ties go to the shortest, then to the first. */
 function bestSpan(matches: Match[], words: Word[], room: number): [number, number] {
   const weightOf = (match: Match): number => Math.ceil(100 * words[match.word].weight);
   const inSpan = new Uint32Array(words.length);

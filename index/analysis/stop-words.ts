@@ -18,7 +18,7 @@ een het niet te voor zijn och att är som på af og ikke til bir bu için ile ve
 
 const STOP_WORDS = new Set(`${ENGLISH} ${OTHERS}`.trim().split(/\s+/).map(fold));
 
-/** `word` must be folded. Stop words are indexed like any other, and only weigh less. */
+/** `word` must be folded. Stop words are indexed like any other word, and only weigh less in a query. */
 export function isStopWord(word: string): boolean {
   return STOP_WORDS.has(word);
 }

@@ -18,7 +18,7 @@ import {
 } from './lexicon.js';
 import { Scanner } from './scanner.js';
 
-/** The terms of one field in order, and in parallel their positions. */
+/** The terms of one field in the order of the text, with their positions in a parallel list. */
 export class Occurrences {
   readonly terms: IntList = new IntList();
   readonly positions: IntList = new IntList();
@@ -27,7 +27,7 @@ export class Occurrences {
     this.terms.length = this.positions.length = 0;
   }
 
-  /** A term stands at a position once, even if two parts of a token share their stem. */
+  /** Records a term only once at a position, even if two parts of a token share their stem. */
   addOnce(term: number, position: number): void {
     for (let i = this.terms.length - 1; i >= 0 && this.positions.values[i] === position; i--) {
       if (this.terms.values[i] === term) return;
@@ -37,11 +37,11 @@ export class Occurrences {
   }
 }
 
-/** How a page's text lies in its positions. */
+/** Records how the positions of a page's body relate to its text. */
 export interface Layout {
-  /** The offset of the first token of each stride. */
+  /** The UTF-16 offset of the token at each sampled position. */
   starts: number[];
-  /** Positions left empty, one after each paragraph, so that no phrase runs on into the next. */
+  /** The number of empty positions. One follows each paragraph, so that no phrase spans two paragraphs. */
   gaps: number;
 }
 
@@ -52,12 +52,12 @@ function endOfParagraph(text: string, from: number): number {
   return EMPTY_LINE.test(text) ? EMPTY_LINE.lastIndex - 1 : Infinity;
 }
 
-/** Numbers the terms of one page as they are met. Only the newest table may be used: they share their lexicon. */
+/** Numbers the terms of one page as they are met. Tables share a token cache, so only the newest may be used. */
 export class TermTable {
   readonly terms: string[] = [];
-  /** By term: whether it can tell what the page is about. */
+  /** For each term, this says whether it may be one of the page's key terms. */
   readonly topical: boolean[] = [];
-  /** The distinct folded words, and in parallel their terms. */
+  /** The distinct folded words. `wordTerms` has the number of each one's term. */
   readonly words: string[] = [];
   readonly wordTerms: number[] = [];
   private readonly lexicon: Lexicon;
@@ -69,8 +69,8 @@ export class TermTable {
   }
 
   /**
-   * Appends the terms of `text`, from position `first` until position `limit`, and to `hashes` a hash of each token.
-   * With `layout`, paragraphs stand apart, and it is filled in. Returns the next position.
+   * Appends the terms of `text` to `into`, from position `first` until position `limit`, and a hash of each token to
+   * `hashes`. If `layout` is given, it is filled in and a gap follows each paragraph. Returns the next position.
    */
   read(text: string, first: number, limit: number, into: Occurrences, hashes?: IntList, layout?: Layout): number {
     const { lexicon } = this;
@@ -101,7 +101,7 @@ export class TermTable {
     return position;
   }
 
-  /** The page's number for the term of one of the lexicon's words. */
+  /** Takes a word's number in the token cache, and returns the number of its term in this page. */
   private termOf(word: number): number {
     const { lexicon, page } = this;
     const wordEntries = lexicon.wordEntries.values;

@@ -1,39 +1,39 @@
 import { INVISIBLE } from './characters.js';
 import { fold, isAscii } from './fold.js';
 
-/** In UTF-16 units. A longer word is known by its start, in pages and queries alike. */
+/** A word is cut to this many UTF-16 units, in pages and queries alike. */
 export const MAX_WORD_LENGTH = 64;
-/** Beyond this a token is data, such as Base64, and its rest is not read. */
+/** A longer token is data, such as Base64, and the rest of it is not read. */
 export const MAX_TOKEN_LENGTH = 256;
 const MAX_HUMPS = 8;
 
 export interface Part {
   word: string;
-  /** Positions after the token's first. */
+  /** The part's position, counted from the token's first. */
   offset: number;
 }
 
 /** The folded words that one token stands for. */
 export interface Token {
-  /** '' for a token with nothing to search for, such as `___`. */
+  /** The whole token. It is '' if there is nothing to search for, as in `___`. */
   word: string;
-  /** An identifier's parts, by rising offset. None for a plain word. */
+  /** An identifier's parts, by rising offset. A plain word has none. */
   parts: readonly Part[];
   /**
-   * The positions it takes: one for each piece between underscores or dots. Humps share their piece's position, so that
-   * case never moves a word and "javascript engine" matches "JavaScript engine".
+   * The token takes one position for each piece between underscores or dots. Camel-case parts share their piece's
+   * position, so that case never moves a word and "javascript engine" matches "JavaScript engine".
    */
   width: number;
 }
 
-/** A token that is one word, whose folded form is its lower case. */
+/** Matches a token that is one word, and whose folded form is simply its lower case. */
 export const PLAIN = /^[A-Z]?[a-z]+$/;
 const NO_PARTS: readonly Part[] = [];
 const NOTHING: Token = { word: '', parts: NO_PARTS, width: 0 };
-/** Between `camel|Case`, `XML|Parser` (but not `UR|Ls`), `utf8|Decode` and `sha|256` (but not `x|86`). */
+/** Splits `camel|Case`, `XML|Parser` (but not `UR|Ls`), `utf8|Decode` and `sha|256` (but not `x|86`). */
 const HUMP = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z](?!s(?![a-z]))[a-z])|(?<=[A-Za-z]{3})(?=\d)/;
 
-/** As much of a token as is read, in a string of its own: a slice would keep its whole page alive in a cache. */
+/** Copies a token into a string of its own, because a cached substring would keep its whole page in memory. */
 export function ownCopy(written: string): string {
   return Buffer.from(written.slice(0, MAX_TOKEN_LENGTH)).toString();
 }
@@ -42,7 +42,7 @@ function clip(word: string): string {
   return word.length <= MAX_WORD_LENGTH ? word : word.slice(0, MAX_WORD_LENGTH).replace(/[\ud800-\udbff]$/, '');
 }
 
-/** Reads a token that `Scanner` cut. */
+/** Folds a token that `Tokenizer` found, and splits it if it is an identifier. */
 export function readToken(written: string): Token {
   const head = written.slice(0, MAX_TOKEN_LENGTH);
   if (PLAIN.test(head)) return { word: clip(head.toLowerCase()), parts: NO_PARTS, width: 1 };

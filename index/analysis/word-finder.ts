@@ -14,12 +14,12 @@ export interface Match {
   word: number;
 }
 
-/** What one page may cost: words looked for, places checked, and passages read in full. */
+/** These bound the work for one page: the words looked for, the places checked, and the passages read in full. */
 const MAX_SOUGHT = 32;
 const MAX_PLACES = 400;
 const MAX_PASSAGES = 16;
 const MAX_FOLDED_PLACES = 3000;
-/** Letters and invisible characters outside ASCII: a word that holds one may be spelt unlike its folded form. */
+/** Matches letters and invisible characters outside ASCII. A word that has one may differ from its folded form. */
 const FOLDED_AWAY = /[\u00ad\u00c0-\u1fff\u200b-\u200d\u2060\ufb00-\uffdc]/g;
 
 const patterns = new LRUCache<string, RegExp>({ max: 64 });
@@ -27,7 +27,7 @@ const stems = new LRUCache<string, string>({ max: 10_000 });
 
 interface Sought {
   word: number;
-  /** How the word's forms begin, as a pattern. */
+  /** A regular expression for the beginning that the word's forms share. */
   beginning: string;
 }
 
@@ -60,14 +60,14 @@ export class WordFinder {
       .slice(0, MAX_SOUGHT);
   }
 
-  /** Every match in the tokens that start from `from` up to `to`. */
+  /** Returns every match in the tokens that start between `from` and `to`. */
   within(text: string, from: number, to: number): Match[] {
     const matches: Match[] = [];
     this.read(text, from, to, matches);
     return matches;
   }
 
-  /** Matches from all over `text`, by rising start: enough of them to choose a passage of length `reach`. */
+  /** Returns matches from all over `text`, in order. They are enough to choose a passage of length `reach`. */
   search(text: string, reach: number): Match[] {
     if (this.sought.length === 0) return [];
     const matches: Match[] = [];
@@ -85,7 +85,7 @@ export class WordFinder {
     return matches.sort((a, b) => a.start - b.start);
   }
 
-  /** Checks the places that `pattern` finds, and `margin` around the first true ones. Returns where it stopped. */
+  /** Analyses the places that `pattern` finds, and `margin` characters around a match. Returns where it stopped. */
   private visit(text: string, pattern: RegExp, from: number, places: number, margin: number, into: Match[]): number {
     let done = from;
     for (let place = 0, passages = 0; place < places && passages < MAX_PASSAGES; place++) {
@@ -106,7 +106,7 @@ export class WordFinder {
     return done;
   }
 
-  /** Returns where the last token read ends. */
+  /** Adds the matches between `from` and `to`, and returns where the last token ends. */
   private read(text: string, from: number, to: number, into: Match[]): number {
     const scanner = new Scanner(text, from, to);
     let done = from;
@@ -147,7 +147,7 @@ function cachedStem(word: string, stemmer: number): string {
   return result;
 }
 
-/** What a word shares with its stem, with a choice for a last vowel that endings change (copy, copies; use, using). */
+/** A pattern for the prefix that a word shares with its stem. A last vowel may vary (copy, copies; use, using). */
 function beginningOf(word: string, stemmed: string): string {
   let shared = 0;
   while (shared < stemmed.length && word[shared] === stemmed[shared]) shared++;

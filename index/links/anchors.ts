@@ -3,24 +3,24 @@ import type { Anchor } from '../document.js';
 const MAX_ANCHORS = 256;
 const MAX_WORDING_LENGTH = 100;
 
-/** How many wordings one host may give a page, and how many times each may count. */
+/** How many distinct anchor texts one host may give a page, and how many times each may count. */
 const FROM_ANOTHER_HOST = { wordings: 16, count: 4 };
-/** Most of what describes a page of a manual stands elsewhere in that manual. It still leaves room for others. */
+/** A manual's pages are described mostly by its own links, so these limits are higher. Other hosts still get room. */
 const FROM_ITS_OWN_HOST = { wordings: 256, count: 32 };
 
-/** A link's text as it is counted: on one line, and cut to length. */
+/** Normalises a link's text for counting: it is put on one line and cut to length. */
 export function wordingOf(text: string): string {
   if (text.length <= MAX_WORDING_LENGTH && !text.includes('\n')) return text;
   return text.slice(0, MAX_WORDING_LENGTH).replaceAll('\n', ' ').toWellFormed().trim();
 }
 
-/** What the pages of one host call a page: each wording, and how many of them use it. */
+/** The anchor texts that one host uses for a page, each with the number of its pages that use it. */
 export interface HostWordings {
   own: boolean;
   anchors: Anchor[];
 }
 
-/** A page's anchors, most used first. If there are too many, those that more other hosts use stay. */
+/** Chooses a page's anchors, the most used first. If there are too many, it keeps those that most other hosts use. */
 export function chooseAnchors(hosts: readonly HostWordings[]): Anchor[] {
   const merged = new Map<string, Anchor & { others: number }>();
   for (const { own, anchors } of hosts) {

@@ -6,25 +6,25 @@ import { Numbering } from './numbers.js';
 import { BASE_RANK, hostVote, MAX_RANK } from './pagerank.js';
 import { type Parcel, ParcelReader } from './parcel.js';
 
-/** The most links that one worker takes in. Each costs it about 13 bytes. */
+/** One worker accepts at most this many links. Each costs it about 13 bytes. */
 const MAX_WORKER_LINKS = 2 ** 26;
 /** Long work yields after about this many links. */
 const STRIDE = 500_000;
 
-/** A page's links from one parcel, as they wait to be sorted. */
+/** The links of one source page from one batch, which are held until they are sorted. */
 interface Slot {
   id: PageId;
   host: number;
-  /** Varints: each link's page and text. */
+  /** For each link, this holds the numbers of its target page and its anchor text, as varints. */
   links: Uint8Array;
-  /** The linking page's number, once all have come. */
+  /** The source page's number, which `sort` assigns. */
   source: number;
 }
 
-/** The receiving half of a worker's graph: the links to its own pages. It is filled, sorted once, and then read. */
+/** The links that lead to one worker's pages. The graph is filled, sorted once, and then only read. */
 export class InGraph {
   readonly ranks: Float64Array;
-  /** By sending worker, in the order in which it sent them. */
+  /** Each sending worker's source pages, in the order in which it sent them. */
   private readonly slots = new Map<number, Slot[]>();
   private readonly wordings = new Numbering<string>();
   private size = 0;
@@ -32,7 +32,7 @@ export class InGraph {
   private readonly starts: Uint32Array;
   private sources = new Uint32Array();
   private texts = new Uint32Array();
-  /** By source. */
+  /** These three arrays are indexed by the source page's number. */
   private readonly sourceIds: PageId[] = [];
   private readonly sourceHosts: number[] = [];
   private shares = new Float64Array();
@@ -47,7 +47,7 @@ export class InGraph {
     this.starts = new Uint32Array(pages.size + 1);
   }
 
-  /** Throws a RangeError if the parcel is malformed or too much. The graph is of no use after that. */
+  /** Throws a RangeError if the batch is malformed or exceeds the limit. The graph cannot be used after that. */
   add(worker: number, parcel: Parcel): void {
     const reader = new ParcelReader(parcel);
     const pages = reader.targets.map((id) => this.pages.get(id));
@@ -98,7 +98,7 @@ export class InGraph {
     this.shares = new Float64Array(sourceIds.length);
   }
 
-  /** Takes what `OutGraph.risen` made. The highest share counts, so a late or repeated message changes nothing. */
+  /** Applies a message from `OutGraph.risen`. The highest share counts, so a late or repeated message is harmless. */
   raise(worker: number, message: Uint8Array): void {
     const slots = this.slots.get(worker) ?? [];
     const reader = new ByteReader(message);
@@ -112,7 +112,7 @@ export class InGraph {
     this.stale = true;
   }
 
-  /** Brings the ranks up to the shares that have come. It yields as `sort` does. */
+  /** Recomputes the ranks from the shares received so far. It yields now and then, as `sort` does. */
   *sweep(): Generator<void> {
     if (!this.stale) return;
     this.stale = false;
@@ -135,7 +135,7 @@ export class InGraph {
     return Float64Array.from(ids).sort();
   }
 
-  /** A linking page counts once for each of its wordings. */
+  /** Chooses a page's anchors. A linking page counts once for each distinct anchor text that it uses. */
   anchors(page: number): Anchor[] {
     const { sources, sourceHosts, starts } = this;
     const hosts: HostWordings[] = [];

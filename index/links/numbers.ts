@@ -1,6 +1,6 @@
 import { ByteReader, ByteWriter } from '../store/bytes.js';
 
-/** Whole numbers of up to 53 bits, as varints. */
+/** Encodes whole numbers of up to 53 bits as varints. */
 export function packNumbers(numbers: Iterable<number>): Uint8Array<ArrayBuffer> {
   const writer = new ByteWriter();
   for (const number of numbers) writer.varint(number);
@@ -23,7 +23,7 @@ export function unpackAscending(bytes: Uint8Array): number[] {
   return unpackNumbers(bytes).map((gap) => (sum += gap));
 }
 
-/** Numbers distinct values in the order in which they come. */
+/** Gives each distinct value a number, in the order in which the values first appear. */
 export class Numbering<Value> {
   readonly values: Value[] = [];
   private readonly numbers = new Map<Value, number>();

@@ -3,17 +3,17 @@ import { ByteWriter } from '../store/bytes.js';
 import { shareOf } from './pagerank.js';
 import { type Parcel, ParcelReader, ParcelWriter } from './parcel.js';
 
-/** Either bound keeps a message well under the transport's limit, whatever is in it. */
+/** These limits keep every message well under the transport's size limit, whatever it holds. */
 const PARCEL_LINKS = 8192;
 const MESSAGE_SHARES = 131_072;
 
-/** What goes to one other worker. Each page that a parcel names takes the next slot, by which its share is sent. */
+/** The links bound for one worker. Each source page sent takes the next slot, which later identifies its rank share. */
 interface Channel {
   writer: ParcelWriter;
   slots: number[];
 }
 
-/** The sending half of a worker's graph. It sorts links by the worker of their target, and keeps none of them. */
+/** The links that leave one worker's pages. It groups them by the worker of their target, and keeps none of them. */
 export class OutGraph {
   private readonly channels = new Map<number, Channel>();
   private readonly degrees: Uint32Array;
@@ -28,7 +28,7 @@ export class OutGraph {
     this.shares = new Float64Array(pages.size);
   }
 
-  /** Yields parcels as they fill, each with its worker. `resolve` gives the page that a link leads to, if any. */
+  /** Yields each full batch with its worker. `resolve` gives the page that a link leads to, if there is one. */
   *route(outLinks: Parcel, resolve: (target: PageId) => PageId | undefined): Generator<[number, Parcel]> {
     const reader = new ParcelReader(outLinks);
     const targets = reader.targets.map(resolve);
@@ -50,12 +50,12 @@ export class OutGraph {
     }
   }
 
-  /** The parcels that did not fill. */
+  /** Returns the batches that are not full, each with its worker. */
   rest(): [number, Parcel][] {
     return [...this.channels].filter(([, { writer }]) => writer.size > 0).map(([to, channel]) => [to, take(channel)]);
   }
 
-  /** The shares that rose since the last call, for each worker that needs them: gaps between slots, and values. */
+  /** Encodes the rank shares that rose since the last call, as pairs of slot gap and share, for each worker. */
   risen(ranks: Float64Array): [number, Uint8Array<ArrayBuffer>][] {
     const { degrees, shares } = this;
     const rose = new Uint8Array(ranks.length);

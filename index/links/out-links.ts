@@ -5,16 +5,16 @@ import { type Parcel, ParcelWriter } from './parcel.js';
 
 const REMEMBERED_URLS = 100_000;
 
-/** 48 bits of SHA-256, so that nobody can pass for another host. `url` must be normalised. */
+/** Identifies a host by 48 bits of SHA-256, so that nobody can pass for another host. `url` must be normalised. */
 export function hostNumber(url: string): number {
   const start = url.indexOf('//') + 2;
   return hash('sha256', url.slice(start, url.indexOf('/', start)), 'buffer').readUIntBE(0, 6);
 }
 
-/** Boils pages' links down to what link analysis reads. */
+/** Reduces pages' links to the ids and anchor texts that link analysis reads. */
 export class OutLinkWriter {
   private writer = new ParcelWriter();
-  /** A site links to the same few URLs over and over, and hashing them is most of the work. */
+  /** Ids are cached because a site links to the same few URLs over and over, and hashing is most of the work. */
   private readonly ids = new Map<string, PageId>();
 
   add(id: PageId, host: number, links: readonly { url: string; text: string; endorsed: boolean }[]): void {
@@ -27,7 +27,7 @@ export class OutLinkWriter {
     }
   }
 
-  /** The links that were added since the last call. */
+  /** Returns the links that were added since the last call. */
   take(): Parcel {
     const parcel = this.writer.finish();
     this.writer = new ParcelWriter();

@@ -1,12 +1,12 @@
 /**
- * PageRank in whole numbers. Each function here is exact and never falls when its input rises, so ranks that start at
- * the base only rise, and come to rest at the same values in whatever order the sums are made.
+ * PageRank is computed in integers. Each function here is exact and monotonic, so ranks that start at the base only
+ * rise, and converge to the same values in whatever order the sums are made.
  */
 
-/** A rank of 1. */
+/** This integer stands for a PageRank of 1. */
 export const RANK_UNIT: number = 2 ** 24;
 export const BASE_RANK: number = Math.round(0.15 * RANK_UNIT);
-/** Keeps every product below 2^53. */
+/** This limit keeps every product below 2^53. */
 export const MAX_RANK: number = 2 ** 44;
 const STORED_BITS = 16;
 
@@ -16,15 +16,15 @@ export function shareOf(rank: number, outDegree: number): number {
 }
 
 /**
- * What a page gets from one host whose links bring it `sum`. Up to 1 it counts in full, and beyond as 2 - 1 / sum, so
- * no number of pages lets a host give more than 2. The page's own host counts half.
+ * The rank that a page gets from one host whose links bring it `sum`. A sum of up to 1 counts in full, and a larger one
+ * as 2 - 1 / sum, so no number of pages lets a host give more than 2. The page's own host counts half.
  */
 export function hostVote(sum: number, own: boolean): number {
   const vote = sum <= RANK_UNIT ? sum : 2 * RANK_UNIT - Math.ceil((RANK_UNIT * RANK_UNIT) / sum);
   return own ? Math.floor(vote / 2) : vote;
 }
 
-/** Rounds to 16 bits, so that a faint echo of a far change does not rewrite the page's entry. */
+/** Rounds to 16 significant bits, so that a tiny change from far away in the graph does not rewrite the stored rank. */
 export function roundRank(rank: number): number {
   let step = 1;
   while (rank >= step * 2 ** STORED_BITS) step *= 2;

@@ -2,13 +2,13 @@ import type { PageId } from '../partition.js';
 import { ByteReader, ByteWriter } from '../store/bytes.js';
 import { Numbering, packNumbers, unpackNumbers } from './numbers.js';
 
-/** The links of some pages, with each target and each wording spelt once. */
+/** The encoded links of some pages. Each distinct target and anchor text is stored once. */
 export interface Parcel {
-  /** Page ids, as varints. */
+  /** The targets' page ids, as varints. */
   targets: Uint8Array<ArrayBuffer>;
-  /** UTF-8 lines. */
+  /** The anchor texts, as lines of UTF-8. */
   texts: Uint8Array<ArrayBuffer>;
-  /** Varints. For each page: its id, its host, then each link's target (from 1) and text (from 0), then a 0. */
+  /** For each page: its id, its host, each link's target (from 1) and text (from 0), then a 0. All are varints. */
   links: Uint8Array<ArrayBuffer>;
 }
 
@@ -20,7 +20,7 @@ export class ParcelWriter {
   private readonly links = new ByteWriter();
   private source: PageId | undefined;
 
-  /** A page's links come together. Returns whether this one is its first here. */
+  /** A page's links must be added one after another. Returns whether this is the page's first link in the batch. */
   add(source: PageId, host: number, target: PageId, text: string): boolean {
     const first = source !== this.source;
     if (first) {
@@ -45,7 +45,7 @@ export class ParcelWriter {
   }
 }
 
-/** Throws a RangeError on reaching what is malformed. */
+/** Iterates over a batch's pages and links. It throws a RangeError when it reaches malformed data. */
 export class ParcelReader {
   readonly targets: PageId[];
   readonly texts: string[];

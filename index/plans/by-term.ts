@@ -3,7 +3,7 @@ import type { Term } from '../query/query.js';
 import type { Scatter } from '../shard.js';
 
 /**
- * One round that sends each item to a holder of its term's partition. `ask` returns an answer for each item that it is
+ * Sends each item to a holder of its term's partition, in one round. `ask` returns an answer for each item that it is
  * given. The result has the answers in the order of `items`, or is undefined if a partition went unanswered.
  */
 export async function scatterByTerm<Shard, Item extends { term: Term }, Answer>(

@@ -5,13 +5,13 @@ import type { List, WordLists } from './list.js';
 
 const UNKNOWN = -1;
 
-/** A page that sorted access has met, and what is known of it. */
+/** A page that sorted access has seen, with what is known of it so far. */
 export class Candidate {
   matches: Truth = MAYBE;
-  /** Its score lies between these two. */
+  /** The page's score lies between `lower` and `upper`. */
   lower = 0;
   upper = Infinity;
-  /** By list: the impact, 0 if the page is not there, or UNKNOWN. */
+  /** For each list, this holds the page's impact, 0 if the page is not in it, or UNKNOWN. */
   private readonly impacts: Int32Array;
   /** The stemmers that the page can have. Lists for other stemmers need no probe. */
   private stemmers = ANY_STEMMER;
@@ -23,7 +23,7 @@ export class Candidate {
     this.impacts = new Int32Array(lists).fill(UNKNOWN);
   }
 
-  /** Whether there is nothing more to learn. */
+  /** Whether the page is known not to match, or known to match with an exact score. */
   get resolved(): boolean {
     return this.matches === NO || (this.matches === YES && this.lower === this.upper);
   }
@@ -33,7 +33,7 @@ export class Candidate {
     if (impact > 0) this.stemmers &= list.term.stemmers;
   }
 
-  /** Takes the word of the page's home: its score, or undefined if it does not match. */
+  /** Records the answer of the page's home: its score, or undefined if it does not match. */
   settle(score: number | undefined): void {
     this.matches = score === undefined ? NO : YES;
     this.lower = this.upper = score ?? 0;
@@ -44,7 +44,7 @@ export class Candidate {
     return word.lists.filter((list) => this.isOpen(list));
   }
 
-  /** Draws the conclusions from what has been noted, and from how far the lists are read. */
+  /** Recomputes the bounds and `matches` from the known impacts and from how far each list has been read. */
   review(words: WordLists[], clause: Clause): void {
     if (this.resolved) return;
     this.lower = this.upper = 0;

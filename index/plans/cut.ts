@@ -1,12 +1,12 @@
 import type { WordLists } from './list.js';
 
-/** For some words the impact down to which their lists are to be read, and about how many postings that takes. */
+/** A cut gives the impact down to which each word's lists are read, and estimates how many postings that takes. */
 export interface Cut {
   levels: Map<WordLists, number>;
   postings: number;
 }
 
-/** Reading these words to the end. */
+/** The cut that reads these words' lists to the end. */
 export function cutAtEnds(words: WordLists[]): Cut {
   return {
     levels: new Map(words.map((word) => [word, 0])),
@@ -20,8 +20,8 @@ interface Stop {
 }
 
 /**
- * Cheap levels under which a page's scores sum to less than `threshold`, which must be positive. Greedy: it always
- * takes the stretch of a word's outline that lowers the sum most for each posting.
+ * Finds a cheap cut below which no page can reach `threshold`, which must be positive. It is greedy: each step takes
+ * the part of a word's outline that lowers the bound most for each posting read.
  */
 export function cutBelow(words: WordLists[], threshold: number): Cut {
   const curves = words
@@ -51,7 +51,7 @@ export function cutBelow(words: WordLists[], threshold: number): Cut {
   };
 }
 
-/** The outline of a word's longest list stands for them all. */
+/** The levels at which a word's lists may be cut. They come from the outline of its longest list. */
 function stopsOf(word: WordLists): Stop[] {
   const longest = word.lists.toSorted((a, b) => b.unread - a.unread).at(0);
   return [...new Set(longest?.outline)].map((level) => ({ level, postings: word.estimateAbove(level) }));

@@ -6,9 +6,9 @@ import type { Outcome } from './plan.js';
 const MAX_ROUNDS = 24;
 
 /**
- * Fagin's algorithm (Combining fuzzy information from multiple systems, 1996): sorted access to all lists in parallel
- * until k pages have been met in every one, then random access for the other pages met. If exclusions or phrases then
- * leave fewer than k, it reads on.
+ * Fagin's algorithm (Combining fuzzy information from multiple systems, 1996) makes sorted accesses to all lists in
+ * parallel until k pages have been seen in every one, then random accesses for the other pages seen. If exclusions or
+ * phrases then leave fewer than k, it reads on.
  */
 export async function fagin(scan: ListScan): Promise<Outcome> {
   let batch = scan.k + 1;
@@ -29,7 +29,7 @@ export async function fagin(scan: ListScan): Promise<Outcome> {
   return scan.finish();
 }
 
-/** A list that has ended counts as having shown every page. A page that only ties with the unmet does not count. */
+/** Counts the pages whose impact is known in every list, and whose score is strictly above that of any unseen page. */
 function metInEveryList(scan: ListScan): number {
   const bound = scan.unmetBound;
   return scan.count(({ matches, lower, upper }) => matches !== NO && lower === upper && lower > bound);

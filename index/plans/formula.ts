@@ -10,8 +10,8 @@ export type Truth = typeof NO | typeof MAYBE | typeof YES;
 const OPPOSITE = [YES, MAYBE, NO] as const;
 
 /**
- * Reads a clause as a formula over which words a page has. Positions, fields and dates are known only at the page's
- * home, so they give at best MAYBE. With no `id` it speaks of any page.
+ * Evaluates a clause from which words a page has. Positions, fields and dates are known only at the page's home, so
+ * they give at best MAYBE. Without an `id`, the result holds for any page with those words.
  */
 export function evaluate(clause: Clause, has: (word: number) => Truth, id?: PageId): Truth {
   switch (clause.kind) {
@@ -42,7 +42,7 @@ export function evaluate(clause: Clause, has: (word: number) => Truth, id?: Page
   }
 }
 
-/** A clause is evaluated for every page met, and `link:` can stand for thousands of pages. */
+/** The sets are cached because a clause is evaluated for every page seen, and `link:` can stand for thousands. */
 const idSets = new WeakMap<PageId[], Set<PageId>>();
 
 function setOf(ids: PageId[]): Set<PageId> {
@@ -70,13 +70,13 @@ export function needsHome(clause: Clause): boolean {
 }
 
 /**
- * A cheap set of words of which every matching page has one: the rarest word of an "and", all those of an "or".
- * Undefined if a page can match with none of the words.
+ * Finds a cover: a cheap set of words of which every matching page has at least one. It takes the rarest word of an
+ * "and" and all those of an "or". Returns undefined if a page can match with none of the words.
  */
 export function findCover(clause: Clause, cost: (word: number) => number): number[] | undefined {
   const total = (words: number[]): number => words.reduce((sum, word) => sum + cost(word), 0);
 
-  /** Words whose absence makes `part` false, or true if it is `negated`. */
+  /** Returns words whose absence makes `part` false, or makes it true if `negated` is set. */
   const cover = (part: Clause, negated: boolean): number[] | undefined => {
     switch (part.kind) {
       case 'word':

@@ -10,7 +10,7 @@ import { counted, type Outcome, type Task } from './plan.js';
 import { termFrequency } from './statistics.js';
 import { MAX_ACCESSES, readsList, type ListAnswer, type ListRequest, type TermShard } from './term-shard.js';
 
-/** Past these, `broadcast` is cheaper, and the asker's memory would have no bound. */
+/** Past these limits `broadcast` is cheaper. They also bound the coordinator's memory. */
 const MAX_LISTS = 128;
 const MAX_CELLS = 2 ** 21;
 
@@ -20,7 +20,7 @@ export interface Probe {
   words: WordLists[];
 }
 
-/** All that one round asks. `checks` go to the pages' homes. */
+/** The accesses of one round. The pages in `checks` are sent to their homes, to be matched and scored there. */
 export interface Round {
   reads: Read[];
   probes: Probe[];
@@ -31,12 +31,12 @@ interface Access extends ListRequest {
   list: List;
 }
 
-/** The state that Fagin's two algorithms share: how far each list is read, and what is known of the pages met. */
+/** The state that `fagin` and `threshold` share: how far each list has been read, and what is known of seen pages. */
 export class ListScan {
   readonly words: WordLists[];
-  /** The k-th best score that is certain, or -1. */
+  /** The k-th best score that is certain, or -1 while fewer than k pages are known to match. */
   threshold = -1;
-  /** The pages met that may still be among the top k and are not resolved, by falling upper bound. */
+  /** The unresolved pages that may still be among the top k, by falling upper bound. */
   pending: Candidate[] = [];
   private readonly lists: List[] = [];
   private readonly candidates = new Map<PageId, Candidate>();
@@ -72,7 +72,7 @@ export class ListScan {
     return this.lists.reduce((sum, list) => sum + list.depth, 0);
   }
 
-  /** Why term lists cannot serve this query, if they cannot. */
+  /** The reason why posting lists cannot serve this query, or undefined if they can. */
   get obstacle(): string | undefined {
     if (this.query.order === 'date') return 'term lists hold no dates to sort by';
     if (this.lists.length > MAX_LISTS) return `the query has over ${MAX_LISTS} terms`;
@@ -81,13 +81,13 @@ export class ListScan {
     return undefined;
   }
 
-  /** The words that are cheapest to read to the end so as to meet every matching page. */
+  /** The cheapest set of words whose lists, read to the end, contain every matching page. */
   get cover(): WordLists[] {
     const words = findCover(this.query.clause, (word) => this.words[word].unread) ?? [];
     return words.map((word) => this.words[word]);
   }
 
-  /** The most that a page not met yet can score. */
+  /** The highest score that an unseen page can have. */
   get unmetBound(): number {
     return this.words.reduce((sum, word) => sum + word.multiplier * word.next, 0);
   }
@@ -96,7 +96,7 @@ export class ListScan {
     return this.cover.every((word) => word.next === 0);
   }
 
-  /** Whether the top k are all among the pages met. An unmet page that ties could win by its id, hence `<`. */
+  /** Whether the top k have all been seen. The test is strict, as an unseen page that ties could win by its id. */
   get closed(): boolean {
     return this.allMatchesMet || this.unmetBound < this.threshold;
   }
@@ -107,7 +107,7 @@ export class ListScan {
     return count;
   }
 
-  /** The words whose random access would tell something about a page. With none left, only its home can tell more. */
+  /** The words for which random access would tell more about a page. If there are none, only its home can. */
   unknownWords(candidate: Candidate): WordLists[] {
     const matters = (word: WordLists): boolean => word.multiplier > 0 || candidate.matches === MAYBE;
     return this.words.filter((word) => matters(word) && candidate.openLists(word).length > 0);
@@ -172,7 +172,7 @@ export class ListScan {
     return this.lists.flatMap((list) => {
       let read = reads.find((planned) => planned.list === list);
       let ids = probed[list.index];
-      // A posting costs about what a probe does, and the end of a list answers every probe.
+      // A posting costs about as much as a probe, so a list that is shorter than its probes is read to the end instead.
       if (ids.length > 0 && list.unread <= ids.length) read = list.readDownTo(0);
       if (read && read.floor === 0 && read.count > list.unread) ids = [];
       if (!read && ids.length === 0) return [];

@@ -2,7 +2,7 @@ import type { Term } from '../query/query.js';
 import { MAX_IMPACT } from '../scoring.js';
 import { outlineRank } from './term-shard.js';
 
-/** Sorted access to one list: up to `count` more postings, while their impact is over `floor`. */
+/** A sorted access reads up to `count` more postings of one list, while their impact is over `floor`. */
 export interface Read {
   list: List;
   count: number;
@@ -13,16 +13,16 @@ export interface Read {
 /** A list may have grown since it was counted. Asking for more than there is costs nothing. */
 const GROWTH_ALLOWANCE = 16;
 
-/** What the asker knows of one term's list. */
+/** What the coordinator knows of one term's posting list. */
 export class List {
-  /** Postings read so far. */
+  /** The number of postings read so far. */
   depth = 0;
-  /** No unread posting has a higher impact. 0 once the list is read to its end. */
+  /** No unread posting has a higher impact than this. It is 0 once the list has been read to its end. */
   next: number = MAX_IMPACT;
   outline: Uint16Array = new Uint16Array(0);
 
   constructor(
-    /** Its place among the query's lists. */
+    /** The list's index among all the query's lists. */
     readonly index: number,
     readonly term: Term,
     private readonly length: number,
@@ -40,7 +40,7 @@ export class List {
     return before.rank - this.depth + Math.max(1, fraction * (after.rank - before.rank));
   }
 
-  /** The read that leaves no unread posting over `level`. */
+  /** Plans the sorted access that leaves no unread posting with an impact over `level`. */
   readDownTo(level: number): Read {
     const count = this.bracket(level)[1].rank - this.depth + GROWTH_ALLOWANCE;
     return { list: this, count, floor: level, outline: false };

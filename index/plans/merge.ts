@@ -3,11 +3,11 @@ import type { WeightedQuery } from '../query/query.js';
 import { compareHits, type Hit } from '../scoring.js';
 import type { PageShard, Ranking, Scatter } from '../shard.js';
 
-/** A peer is first asked for this many times its fair share of the k, and a few more: a host's pages lie together. */
+/** A peer is first asked for this many times its fair share of the top k, because a host's pages lie together. */
 const SKEW = 4;
 const SPARE_HITS = 8;
 
-/** A peer's share of the partitions that has more matches after `last`. */
+/** Marks where to go on reading in one peer's partitions, which have more matches after `last`. */
 interface Cursor {
   share: PartitionSet;
   last: Hit;
@@ -36,7 +36,7 @@ export class Merge {
     return this.cursors.some((cursor) => this.roomAfter(cursor.last) > 0);
   }
 
-  /** One round: the first hits of partitions not read before. Returns how many came. */
+  /** Fetches the first hits of partitions that were not read before, in one round. Returns how many came. */
   async open(partitions: PartitionSet): Promise<number> {
     const answers = await this.scatter(partitions, async (shard, share) => {
       const depth = Math.min(this.k, Math.ceil((SKEW * this.k * share.size) / partitions.size) + SPARE_HITS);
@@ -51,7 +51,7 @@ export class Merge {
     return this.add(answers);
   }
 
-  /** One round, after which every opened share is finished: each is asked for as many hits as could still enter. */
+  /** Finishes every open share in one round, by asking each for as many hits as could still enter the top k. */
   async deepen(): Promise<number> {
     const asks = this.cursors.flatMap(({ share, last }) => {
       const room = this.roomAfter(last);

@@ -8,13 +8,13 @@ const ONE_BYTE = new Uint8Array(1);
 /** No field averages 2^29 words, and soon after that `stepLength` would overflow. */
 const MAX_AVERAGE_OCTAVES = 29;
 
-/** Any other number would be read back as another, and Infinity would be written for ever. */
+/** Refuses all but safe whole numbers: others would be read back wrongly, and Infinity would be written for ever. */
 function packable(value: number): number {
   if (!Number.isSafeInteger(value) || value < 0) throw new RangeError(`${value} is no count, so it cannot be packed`);
   return value;
 }
 
-/** Writes what plans exchange with peers. */
+/** Encodes the values that plans exchange with peers. */
 export class Packer extends ByteWriter {
   override varint(value: number): void {
     super.varint(packable(value));
@@ -35,7 +35,7 @@ export class Packer extends ByteWriter {
     for (const value of values) this.varint(value);
   }
 
-  /** Ids are hashes, which a varint would only lengthen. */
+  /** Writes an id in 7 bytes. Ids are hashes, so a varint would be longer. */
   id(id: PageId): void {
     for (let i = 0, rest = packable(id); i < ID_BYTES; i++, rest = Math.floor(rest / 0x100)) this.byte(rest % 0x100);
   }
@@ -56,7 +56,7 @@ export class Unpacker extends ByteReader {
     return this.take(this.varint());
   }
 
-  /** Reads a run, and makes a view of it only if its length is right. */
+  /** Reads length-prefixed bytes and compares them with `other`. It allocates only if the lengths agree. */
   runEquals(other: Uint8Array): boolean {
     const length = this.varint(this.bytes.length - this.at);
     if (length === other.length) return Buffer.compare(this.take(length), other) === 0;
@@ -88,12 +88,12 @@ export class Unpacker extends ByteReader {
     return { pages, lengths, filled, stemmers: this.varint(0xffffffff) };
   }
 
-  /** Step numbers are under 128, so each is one byte. */
+  /** Reads the average lengths. Their steps are under 128, so each takes one byte. */
   averages(): number[] {
     return FIELDS.map(() => this.varint(4 * MAX_AVERAGE_OCTAVES));
   }
 
-  /** `read` must take at least a byte, so a false count ends with the input. */
+  /** `read` must consume at least one byte, so that a false count cannot outlast the input. */
   repeat<Item>(count: number, read: () => Item): Item[] {
     const items: Item[] = [];
     while (items.length < count) items.push(read());
@@ -113,7 +113,7 @@ export function pack(write: (packer: Packer) => void): Uint8Array<ArrayBuffer> {
   return packer.bytes.slice(0, packer.length);
 }
 
-/** `read` must take every byte. */
+/** Throws a RangeError unless `read` consumes every byte. */
 export function unpack<Value>(bytes: Uint8Array, read: (unpacker: Unpacker) => Value): Value {
   const unpacker = new Unpacker(bytes);
   const value = read(unpacker);

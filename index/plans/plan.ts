@@ -7,35 +7,35 @@ import type { TermShard } from './term-shard.js';
 
 export interface TermStatistics {
   frequency: number;
-  /** Under `routed`: the term's route, the average lengths that it holds under, and the homes that it says nothing of. */
+  /** Under `routed`, this has the term's route, the averages behind its ceilings, and the homes yet to report. */
   routing?: { route: Route; averages: number[]; unreported: PartitionSet };
 }
 
-/** They serve any query over these words or some of them, in any order. */
+/** The statistics of some words over the whole swarm. They serve any query made of those words, in any order. */
 export interface SwarmStatistics {
   totals: Totals;
-  /** For each word asked about, the pages that have it. */
+  /** For each word asked about, the number of pages that have it. */
   frequencies: number[];
-  /** By `termKey`. */
+  /** The map's keys come from `termKey`. */
   terms: ReadonlyMap<string, TermStatistics>;
 }
 
 export const PLAN_NAMES = ['broadcast', 'fagin', 'threshold', 'routed'] as const;
 export type PlanName = (typeof PLAN_NAMES)[number];
 
-/** The deepest ranking that a plan gives, and that a peer may ask for. */
+/** A plan returns at most this many hits, and a peer may ask for no more. */
 export const MAX_HITS = 1000;
 
-/** Scatters that are started together are one round. */
+/** The kinds of shard that a plan can ask. Scatters that are started together count as one round. */
 export interface Shards {
   pages: Scatter<PageShard>;
-  /** Under IFG. */
+  /** Term shards exist only in the IFG layout. */
   terms?: Scatter<TermShard>;
-  /** In a swarm with routing. */
+  /** Route shards exist only in a swarm with routing. */
   routes?: Scatter<RouteShard>;
 }
 
-/** What a plan is to find. */
+/** A plan's input: it must find the best `k` pages for the query. */
 export interface Task {
   query: WeightedQuery;
   statistics: SwarmStatistics;
@@ -44,13 +44,13 @@ export interface Task {
 
 export interface PlanResult {
   ranking: Ranking;
-  /** The plan that gave the ranking: `broadcast` after a handover. */
+  /** The plan that gave the ranking. It is `broadcast` if the chosen plan handed the query over. */
   plan: PlanName;
-  /** One line for each round. */
+  /** One line of explanation for each round. */
   steps: string[];
 }
 
-/** A plan either ranks, or says why `broadcast` must. */
+/** A plan either gives a ranking, or hands the query over to `broadcast` and says why. */
 export type Outcome =
   { kind: 'ranked'; ranking: Ranking; steps: string[] } | { kind: 'handover'; reason: string; steps: string[] };
 

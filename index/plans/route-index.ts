@@ -16,7 +16,7 @@ export interface RouteIndex extends RouteShard {
   unreported(termPartitions: PartitionSet): PartitionSet;
 }
 
-/** Keys are (HEADER, home) and (BLOCK, term partition, home). */
+/** The store's keys are (HEADER, home) and (BLOCK, term partition, home). */
 const HEADER = 0;
 const BLOCK = 1;
 
@@ -28,7 +28,7 @@ export async function openRouteIndex(store: IndexStore): Promise<RouteIndex> {
 class StoredRouteIndex implements RouteIndex {
   private writing: Promise<unknown> = Promise.resolve();
   private sum: Totals | undefined;
-  /** For the homes written since the start: the term partitions that have a block. */
+  /** For each home written since the index was opened, this has the term partitions in which it has a block. */
   private readonly filled = new Map<number, PartitionSet>();
 
   constructor(

@@ -2,7 +2,7 @@ import type { PartitionSet } from '../partition.js';
 import type { Term } from '../query/query.js';
 import { MAX_IMPACT, SATURATION, stepLength, type Totals } from '../scoring.js';
 
-/** Where one term's pages lie. */
+/** A route says which home partitions have pages with one term. */
 export interface Route {
   frequency: number;
   homes: PartitionSet;
@@ -14,7 +14,7 @@ export interface Routes {
   /** The ceilings hold under the average lengths of these totals. */
   totals: Totals;
   routes: Route[];
-  /** Homes that have not reported on these terms yet. They may hold anything. */
+  /** The homes that have not reported on these terms yet, and so may hold any of them. */
   unreported: PartitionSet;
 }
 
@@ -34,8 +34,8 @@ export function impactUnder(ceiling: number): number {
 }
 
 /**
- * Carries a ceiling over to other average lengths. When a field's average grows r times, what an occurrence there adds
- * to x grows at most r times, so the largest ratio keeps the ceiling safe.
+ * Converts a ceiling to other average lengths. When a field's average grows r times, what an occurrence there adds to
+ * the weighted frequency grows at most r times, so the largest ratio keeps the ceiling an upper bound.
  */
 export function rescaleCeiling(ceiling: number, from: readonly number[], to: readonly number[]): number {
   let ratio = 1;

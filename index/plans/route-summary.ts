@@ -5,7 +5,7 @@ import { pack, Packer, unpack, type Unpacker } from './packing.js';
 import { ceilingOf } from './route-shard.js';
 
 const STEMMERS = 32;
-/** With no home's totals over this, the sum of all homes' is still an exact number. */
+/** While no home's totals exceed this, the sum over all homes is still an exact number. */
 const MAX_TOTAL = Math.floor(Number.MAX_SAFE_INTEGER / PARTITIONS);
 
 /** What one home partition tells the term partitions. */
@@ -16,12 +16,12 @@ export interface RouteSummary {
 
 export interface SliceHeader {
   totals: Totals;
-  /** The ceilings hold under these. */
+  /** The ceilings are upper bounds under these average lengths. */
   averages: number[];
   termPartitions: PartitionSet;
 }
 
-/** One home's pages that have a term and use one stemmer. A block is the entries of one term partition. */
+/** Describes the pages of one home that have a term and use one stemmer. One term partition's entries form a block. */
 interface RouteEntry {
   text: Uint8Array;
   stemmer: number;
@@ -29,7 +29,7 @@ interface RouteEntry {
   ceiling: number;
 }
 
-/** Gives a summary for each of `homes`, an empty one too. */
+/** Returns a summary for each of `homes`, even for one that has no pages. */
 export async function summariseRoutes(
   index: PageIndex,
   homes: PartitionSet,
@@ -39,7 +39,7 @@ export async function summariseRoutes(
   const totals = [...homes].map((home) => index.statistics(PartitionSet.of([home]), []).totals);
 
   let current = '';
-  /** Of the current term, by home * STEMMERS + stemmer. */
+  /** The current term's tallies, keyed by home * STEMMERS + stemmer. */
   const tallies = new Map<number, { frequency: number; impact: number }>();
   const finishTerm = (): void => {
     const text = Buffer.from(current);
@@ -139,7 +139,7 @@ function unpackFigures(input: Unpacker): Omit<RouteEntry, 'text'> {
   return { stemmer: both % STEMMERS, frequency: Math.floor(both / STEMMERS) + 1, ceiling };
 }
 
-/** A term's entries in the rest of `block`. */
+/** Finds a term's entries in the unread part of `block`. */
 export function findEntries(block: Unpacker, text: Uint8Array): Omit<RouteEntry, 'text'>[] {
   const found: Omit<RouteEntry, 'text'>[] = [];
   while (!block.done) {

@@ -7,7 +7,7 @@ import { counted, type Outcome, type Task } from './plan.js';
 import { impactUnder, rescaleCeiling } from './route-shard.js';
 import { termKey } from './statistics.js';
 
-/** The most partitions in each round but the last, which asks all that are still in the running. */
+/** The first rounds ask about this many partitions each. The last asks all whose bound can still reach the top k. */
 const WAVES = [8, 24];
 
 interface Prospect {
@@ -41,7 +41,7 @@ export async function routed(scatter: Scatter<PageShard>, task: Task): Promise<O
   return { kind: 'ranked', ranking: merge.ranking(asked === prospects.length), steps };
 }
 
-/** The homes in which a page can match, by falling bound. */
+/** The homes in which a page can match, by falling score bound. */
 function findProspects(task: Task): Prospect[] | undefined {
   const { query } = task;
   const impacts = highestImpacts(task);
@@ -57,7 +57,7 @@ function findProspects(task: Task): Prospect[] | undefined {
   );
 }
 
-/** By word, then home: an impact that no page there exceeds, or 0 if none has the word. */
+/** For each word and home, an upper bound on the word's impact there. It is 0 if no page there has the word. */
 function highestImpacts({ query, statistics }: Task): Uint16Array[] | undefined {
   const byWord = query.words.map(() => new Uint16Array(PARTITIONS));
   for (const [word, { terms }] of query.words.entries()) {

@@ -15,8 +15,8 @@ import { routed } from './routed.js';
 import { threshold } from './threshold.js';
 
 /**
- * The best `k` pages, the same under every plan. `query` comes from `weigh` with these statistics. What the plan cannot
- * serve goes to `broadcast`: the result then names that plan, and a step gives the reason.
+ * Finds the best `k` pages, which are the same under every plan. `query` must come from `weigh` with these statistics.
+ * A query that the plan cannot serve goes to `broadcast`: the result then names that plan, and a step says why.
  */
 export async function runPlan(
   plan: PlanName,

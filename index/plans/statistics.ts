@@ -25,8 +25,8 @@ function wordFrequency(statistics: Pick<SwarmStatistics, 'terms'>, word: Word): 
 }
 
 /**
- * One round. Where the swarm has term partitions it asks only the terms' own, whatever the plan. If one of those does
- * not answer, a second round asks the homes, which know the same.
+ * Gathers the words' statistics in one round. If the swarm has term partitions, it asks only those of the terms. If one
+ * of them does not answer, a second round asks the homes, which have the same figures.
  */
 export async function gatherStatistics(plan: PlanName, words: Word[], shards: Shards): Promise<SwarmStatistics> {
   const distinct = new Map(words.flatMap((word) => word.terms).map((term) => [termKey(term), term]));
@@ -40,7 +40,7 @@ export async function gatherStatistics(plan: PlanName, words: Word[], shards: Sh
   return { totals, terms, frequencies: words.map((word) => wordFrequency({ terms }, word)) };
 }
 
-/** Word indexes stay as they are. A word that no page has keeps no term. */
+/** Binds a query to the statistics. Words keep their indexes, but terms that no page has are dropped. */
 export function weigh(query: Query, statistics: SwarmStatistics): WeightedQuery {
   return {
     words: query.words.map((word) => {
@@ -78,7 +78,7 @@ function fromRoutes(scatter: Scatter<RouteShard>, terms: Term[]): Promise<Gather
     return {
       totals,
       terms: routes.map((route) => ({
-        // With homes unreported a count of 0 proves nothing, and the term must not be dropped.
+        // While some homes have not reported, a count of 0 proves nothing, and the term must not be dropped.
         frequency: Math.max(route.frequency, unreported.size > 0 ? 1 : 0),
         routing: { route, averages, unreported },
       })),
@@ -100,7 +100,7 @@ async function fromTermPartitions<Shard>(
     return answer.terms.map((term) => ({ term, totals: answer.totals }));
   });
   if (answers === undefined || answers.length === 0) return undefined;
-  // Every holder has the whole swarm's totals. The median is proof against one that lags or lies.
+  // Every holder has the whole swarm's totals. Taking the median guards against one that lags or lies.
   const totals = [...new Set(answers.map((answer) => answer.totals))].sort((a, b) => a.pages - b.pages);
   return { totals: totals[totals.length >> 1], terms: answers.map((answer) => answer.term) };
 }

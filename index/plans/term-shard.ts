@@ -2,38 +2,38 @@ import type { PageId } from '../partition.js';
 import type { Term } from '../query/query.js';
 import type { ImpactList, Statistics, TermSource } from '../shard.js';
 
-/** The most postings read, and the most ids probed, in one request. */
+/** One request may read at most this many postings, and probe at most this many ids. */
 export const MAX_ACCESSES = 65_536;
 
-/** All that one round wants of one term's list. */
+/** The accesses that one round makes to one term's posting list. */
 export interface ListRequest {
   term: Term;
   /** Sorted access: up to `count` postings from rank `from`, while their impact is over `floor`. */
   from: number;
   count: number;
   floor: number;
-  /** Random access. */
+  /** Random access: the pages whose impacts are wanted. */
   probes: PageId[];
   outline: boolean;
 }
 
 export interface ListAnswer {
   postings: ImpactList;
-  /** The impact of the first posting after those, or 0 at the end of the list. */
+  /** The impact of the first posting after `postings`, or 0 at the end of the list. */
   next: number;
-  /** For each probe its impact, or 0. */
+  /** The term's impact in each probed page, or 0 if the page lacks it. */
   probed: Uint16Array;
-  /** If asked for and the list goes on: the impacts at the ranks that `outlineRank` gives. */
+  /** The impacts at the ranks that `outlineRank` gives. It is empty unless it was asked for and the list goes on. */
   outline: Uint16Array;
 }
 
-/** It keeps nothing between requests, so any replica can serve any round. */
+/** A term shard keeps no state between requests, so any replica can serve any round. */
 export interface TermShard {
   statistics(terms: Term[]): Promise<Statistics>;
   access(averages: number[], lists: ListRequest[]): Promise<ListAnswer[]>;
 }
 
-/** About 2^(point/2): 4, 6, 8, 12, 16, 24 and so on. */
+/** An outline samples a list's impacts at these ranks: 4, 6, 8, 12, 16, 24 and so on. */
 export function outlineRank(point: number): number {
   return (point % 2 === 0 ? 4 : 6) * 2 ** (point >> 1);
 }

@@ -5,11 +5,11 @@ import type { Read, WordLists } from './list.js';
 import type { Outcome } from './plan.js';
 
 const MAX_ROUNDS = 5;
-/** A round reads this many times what was read before it. */
+/** A deepening round reads this many times as many postings as all rounds before it. */
 const GROWTH = 2;
-/** If it is the only one before a semi-join, it reads at least this share of it. */
+/** The only deepening round before a semi-join reads at least this share of the semi-join's postings. */
 const SAMPLE = 0.1;
-/** The cut is taken early when it costs at most this many times what was read before it. */
+/** The cut is made early if it costs at most this many times the postings read so far. */
 const EARLY_CUT = 3;
 /** Lists that hold every match in at most this many times k postings are read to the end at once. */
 const SEMI_JOIN = 6;
@@ -17,16 +17,16 @@ const SEMI_JOIN = 6;
 const WORTH_A_ROUND = 200;
 /** While lists are still being read, this many times k of the best pages are resolved at once to raise the threshold. */
 const EAGER = 2;
-/** Beyond these, asking every home is cheaper. */
+/** Beyond these limits, asking every home is cheaper. */
 const MAX_CUT = 16_384;
 const MAX_CHECKS = 4096;
-/** Read beyond a list's share, for ties and for a word whose best pages are in its shorter lists. */
+/** This many extra postings are read of each list, for ties and for a word whose best pages are in its short lists. */
 const SPARE = 4;
 
 /**
- * The threshold algorithm (Fagin, Lotem and Naor, 2001) in at most five rounds. The first reads short heads and the
- * lists' outlines. Each later one makes the random accesses that are due and reads deeper, until by the fourth it cuts
- * the lists where no unmet page can reach the top k. The last resolves the pages met.
+ * Runs the threshold algorithm (Fagin, Lotem and Naor, 2001) in at most five rounds. The first reads the lists' heads
+ * and outlines. Each later one makes the random accesses that are due and reads deeper, until by the fourth it cuts the
+ * lists where no unseen page can reach the top k. The last resolves the pages seen.
  */
 export async function threshold(scan: ListScan): Promise<Outcome> {
   while (!scan.closed || scan.pending.length > 0) {
@@ -62,7 +62,7 @@ function nextStep(scan: ListScan, roundsLeft: number): Step | undefined {
   return { label: cut === semiJoin ? 'semi-join' : 'cut', reads: readsOf(cut), ...lookups };
 }
 
-/** Heads come from the words that every match has one of, the weightier ones deeper. The others give outlines only. */
+/** Plans the first round. It reads the heads of the cover's lists, deeper for heavier words, and outlines of all. */
 function heads(scan: ListScan): { label: string; reads: Read[] } {
   const { cover, k } = scan;
   const semiJoin = cutAtEnds(cover);
@@ -91,7 +91,7 @@ function readsOf(cut: Cut): Read[] {
   );
 }
 
-/** The first `postings` of a cut. They raise the threshold, which makes the rest of the cut cheaper. */
+/** Reads only the first `postings` of a cut. They raise the threshold, which makes the rest of the cut cheaper. */
 function towards(cut: Cut, postings: number): Read[] {
   return readsOf(cut).map((read) => ({
     ...read,
@@ -102,7 +102,7 @@ function towards(cut: Cut, postings: number): Read[] {
 function randomAccess(scan: ListScan, roundsLeft: number): Pick<Round, 'probes' | 'checks'> {
   const atHomes = needsHome(scan.query.clause);
   const all = scan.pending.map((candidate) => ({ candidate, words: scan.unknownWords(candidate) }));
-  // A home tells all about a page at once, which the last round needs.
+  // A page's home settles everything about it at once, which the last round needs.
   const forHome = ({ candidate, words }: Probe): boolean =>
     words.length === 0 || (roundsLeft === 1 && atHomes && candidate.matches === MAYBE);
   const checks = all.filter(forHome).map(({ candidate }) => candidate);
@@ -123,7 +123,7 @@ function eagerCount(scan: ListScan, probes: Probe[]): number {
   return probes.reduce((sum, { words }) => sum + words.length, 0) > WORTH_A_ROUND ? 0 : probes.length;
 }
 
-/** The words that can add most come first: a page that lacks one mostly drops out, and needs no more probes. */
+/** Probes the words that can add most first, since a page that lacks one usually drops out and needs no more probes. */
 function firstStage({ candidate, words }: Probe, stages: number): Probe {
   const byWeight = words.toSorted((a, b) => b.multiplier * b.next - a.multiplier * a.next);
   return { candidate, words: byWeight.slice(0, Math.ceil(words.length / stages)) };

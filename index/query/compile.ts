@@ -12,38 +12,38 @@ import { ANY_STEMMER } from './query.js';
 import type { TypedWord } from './typed-words.js';
 
 export interface CompileOptions {
-  /** `any` relaxes bare words, and the phrases of a pasted passage. Both give the same `words`, and `any` matches whatever `all` does. */
+  /** Under `any`, one bare word is enough, so it matches whatever `all` does. Both give the same `words`. */
   match: 'all' | 'any';
   /** The words that each of `parsed.prefixes` stands for, most frequent first. */
   expansions?: ReadonlyMap<string, readonly string[]>;
-  /** For a bare word, the two words that may stand for it. */
+  /** Maps a bare word to the two words that it may also be written as. */
   splits?: ReadonlyMap<string, Split>;
-  /** The pages of each of `parsed.links`, in that order. */
+  /** The pages that each of `parsed.links` stands for, in that order. */
   linked?: readonly PageId[][];
 }
 
 const STOP_WEIGHT = 0.1;
 const PART_WEIGHT = 0.3;
 export const JOINED_WEIGHT = 0.5;
-/** In a query of more words than this, which is prose, a repeated word is what the text is about and weighs more. */
+/** A query of more words than this is prose, in which a repeated word marks the topic and weighs more. */
 const PROSE_WORDS = 8;
 const MAX_REPEATS = 4;
-/** More bare words than this are a pasted passage. Its quotation marks are its author's, so `any` relaxes them too. */
+/** A query of more bare words than this is pasted text. Its quotes are not operators, so `any` relaxes them too. */
 const PASSAGE_WORDS = 32;
 
 type Field = 'title' | 'url' | undefined;
 
-/** An expression under both matches. */
+/** An expression, compiled for both match modes. */
 interface Compiled {
   all: Clause;
   any: Clause;
-  /** Whether `any` must hold even if other words of the query match. */
+  /** Whether the expression must hold even under `any`, as phrases, filters and exclusions must. */
   binds: boolean;
-  /** Words of its phrases and field searches. A page that has one has met the demand for "any word". */
+  /** The words of its phrases and field searches. A page that has one of them needs no other word under `any`. */
   witnesses: Clause[];
 }
 
-/** Flattens, drops repeats, and unwraps a group of one. */
+/** Joins clauses, flattening nested groups of the same kind, dropping repeats and unwrapping a group of one. */
 function combine(kind: 'and' | 'or', members: Clause[]): Clause {
   const flat = members.flatMap((member) => (member.kind === kind ? member.clauses : [member]));
   const clauses = [...new Map(flat.map((clause) => [JSON.stringify(clause), clause])).values()];
@@ -125,7 +125,7 @@ class Compiler {
     }
   }
 
-  /** Gives the words typed more than once in prose their weight. */
+  /** Raises the weight of the words that a long query repeats. */
   weighRepeats(): void {
     if (this.typed.length <= PROSE_WORDS) return;
     const repeats = new Map<string, number>();
@@ -219,7 +219,7 @@ class Compiler {
     return isStopWord(text) && !this.hasOnlyStopWords ? STOP_WEIGHT : weight;
   }
 
-  /** Words with the same terms are one word, of the highest weight that any of them has. */
+  /** Returns a word's index. Words with the same terms become one, with the highest weight that any of them has. */
   private number(text: string, weight: number, terms: Term[]): number {
     const key = terms.map((term) => `${term.stemmers} ${term.text}`).join(' ');
     let number = this.numbers.get(key);
@@ -233,7 +233,7 @@ function wordClause(word: number, field?: Field): Clause {
   return field ? { kind: 'word', word, field } : { kind: 'word', word };
 }
 
-/** Throws `QueryLimitError` if analysis makes more of the query than peers accept, under either match. */
+/** Throws `QueryLimitError` if the analysed query is larger than peers accept, in either match mode. */
 export function compileQuery(parsed: ParsedQuery, options: CompileOptions): Query {
   const compiler = new Compiler(parsed, options);
   const compiled = compiler.compile(parsed.expression);

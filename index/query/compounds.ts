@@ -9,20 +9,20 @@ import { isPlain, wordOf } from './typed-words.js';
 /** The two words that a compound may also be written as. */
 export type Split = [Word, Word];
 
-/** Longer queries have words enough, and each compound is another list to read. */
+/** Longer queries get no compounds: they have enough words, and each compound is another list to read. */
 export const MAX_COMPOUND_QUERY_WORDS = 6;
 const MIN_HALF_LENGTH = 3;
 const MAX_SPLIT_LENGTH = 24;
 /** Words that are longer together are hardly ever written as one, unless a hyphen says so. */
 const MAX_JOINED_LENGTH = 14;
-/** The stop words that end compounds: login, setup, timeout. */
+/** These stop words may end a compound, as in login, setup and timeout. */
 const PARTICLES = new Set(['in', 'on', 'up', 'out', 'off', 'over', 'down']);
 
 function canCompound(first: string, second: string): boolean {
   return !isStopWord(first) && (!isStopWord(second) || PARTICLES.has(second));
 }
 
-/** `hostname` for `host name` and `email` for `e-mail`, if the two could be one word. */
+/** Joins two words if they could be one, giving `hostname` for `host name` and `email` for `e-mail`. */
 export function joinedWord(text: string, left: TypedWord, right: TypedWord): string | undefined {
   const between = text.slice(left.end, right.start);
   if (!isPlain(left) || !isPlain(right) || !/^(\s+|-)$/.test(between)) return undefined;
@@ -43,7 +43,7 @@ export function splittable(parsed: ParsedQuery): string[] {
   return [...new Set(words.filter(isPlain).map(({ forms }) => forms[0]))];
 }
 
-/** Each way to read a folded word as two. */
+/** Lists the ways to split a folded word into two. */
 export function splitCandidates(word: string): Split[] {
   if (word.length > MAX_SPLIT_LENGTH || !/^[a-z\u0370-\u052f]+$/.test(word) || isStopWord(word)) return [];
   const splits: Split[] = [];

@@ -5,7 +5,7 @@ function dateOf(day: number): string {
   return new Date(day * 86_400_000).toISOString().slice(0, 10);
 }
 
-/** The query as it is run, on one line. `^` gives a weight other than 1. */
+/** Describes the compiled query on one line. A weight other than 1 is shown after `^`. */
 export function describeQuery({ words, clause: root, order }: Query): string {
   const describe = (clause: Clause, nested: boolean): string => {
     switch (clause.kind) {

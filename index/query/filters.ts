@@ -6,7 +6,7 @@ import { checkLimit } from './limits.js';
 /** A `link:` or `related:` that the node must turn into pages. */
 export interface LinkQuestion {
   kind: 'link' | 'related';
-  /** Absolute and without a fragment, but not normalised as the crawler would. */
+  /** The URL is absolute and has no fragment, but is not normalised as the crawler would do it. */
   url: string;
 }
 
@@ -22,7 +22,7 @@ const TYPE_ALIASES = new Map([
   ['markdown', 'md'],
 ]);
 
-/** A web address, with or without its scheme. */
+/** Parses a web address, with or without its scheme. */
 export function readUrl(text: string): URL | undefined {
   const absolute = /^[a-z]+:\/\//i.test(text) ? text : `https://${text}`;
   if (!/^https?:\/\/[^/]/i.test(absolute) || !URL.canParse(absolute)) return undefined;
@@ -31,7 +31,7 @@ export function readUrl(text: string): URL | undefined {
   return url;
 }
 
-/** The first day of a year, month or day such as `2024-03`, and the first day after it. */
+/** Parses a year, month or day such as `2024-03`, and returns its first day and the first day after it. */
 function readPeriod(text: string): [first: number, next: number] | undefined {
   const match = /^([1-9]\d{3})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?$/.exec(text);
   if (!match) return undefined;
@@ -42,7 +42,7 @@ function readPeriod(text: string): [first: number, next: number] | undefined {
   return [first.getTime() / DAY, next / DAY];
 }
 
-/** Nothing if the value makes no sense for the operator, so that the caller can search for it as text. */
+/** Returns undefined if the value makes no sense for the operator, so that the caller can search for it as text. */
 export function readFilter(
   operator: 'site' | 'lang' | 'filetype' | 'before' | 'after' | 'link' | 'related',
   value: string,

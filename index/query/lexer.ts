@@ -1,4 +1,4 @@
-/** A stretch of the query's text. */
+/** A range of the query's text. */
 export interface Span {
   start: number;
   end: number;
@@ -6,13 +6,13 @@ export interface Span {
 
 export type Lexeme = { kind: 'open'; negated: boolean } | { kind: 'close' } | ({ kind: 'or' } & Span) | Operand;
 
-/** Such as `word`, `-"two words"` or `site:example.org`. The span leaves out the minus sign. */
+/** An operand is text such as `word`, `-"two words"` or `site:example.org`. Its span leaves out the minus sign. */
 export interface Operand extends Span {
   kind: 'operand';
   negated: boolean;
   operator?: Operator;
   quoted: boolean;
-  /** Without operator and quotes. */
+  /** The operand's span without its operator and quotes. */
   value: Span;
 }
 
@@ -32,7 +32,7 @@ export type Operator = (typeof OPERATORS)[number];
 
 const OPENING_QUOTES = '"“„”＂';
 const CLOSING_QUOTE = /["“”＂]/g;
-/** `--flag`, `-1`, `->` and a lone dash are text. */
+/** Matches a minus sign that excludes. In `--flag`, `-1`, `->` and a lone dash, the sign is ordinary text. */
 const EXCLUSION = /-[^\s\d.>)-]/y;
 
 function operatorAt(text: string, index: number): Operator | undefined {

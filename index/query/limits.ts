@@ -4,28 +4,28 @@ import type { Clause, WeightedQuery } from './query.js';
 import { ANY_STEMMER } from './query.js';
 
 export const QUERY_LIMITS = {
-  /** Of the text that a user types, in UTF-16 units. */
+  /** The length of the text that a user types, in UTF-16 units. */
   characters: 8192,
-  /** Words and filters as typed. A run of an unspaced script counts as one. */
+  /** The number of words and filters as typed. A run of an unspaced script counts as one. */
   words: 1024,
   nesting: 16,
   prefixes: 8,
-  /** The words that one prefix stands for. */
+  /** The number of words that one prefix may stand for. */
   expansions: 50,
   links: 4,
-  /** Distinct words after analysis, with identifiers' parts, character pairs and expansions. */
+  /** The number of distinct words after analysis, counting identifiers' parts, character pairs and expansions. */
   analysedWords: 4608,
-  /** Clauses and words of phrases, after analysis. */
+  /** The number of clauses after analysis, where each word of a phrase counts as one. */
   clauses: 16_384,
-  /** Pages that all `link:` and `related:` together stand for. */
+  /** The number of pages that all `link:` and `related:` operators together may stand for. */
   linkedPages: 40_000,
 } as const;
 
 /** A level of brackets makes at most an `or`, a `not`, an `and` and the `or` of its relaxed words. */
 const MAX_DEPTH = 4 * (QUERY_LIMITS.nesting + 2);
-/** With this, the sum of all words' scores is still an exact number. */
+/** Up to this multiplier, the sum of all words' scores is still an exact number. */
 const MAX_MULTIPLIER = 2 ** 24;
-/** `stepLength` reaches 2^30 here. */
+/** At this step the average length is 2^30, and soon after it `stepLength` would overflow. */
 const MAX_AVERAGE_STEP = 120;
 
 export type QueryLimitCode =

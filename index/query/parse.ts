@@ -21,15 +21,15 @@ export interface ParsedQuery {
   text: string;
   expression: Expression;
   order: Query['order'];
-  /** Folded and distinct. `compileQuery` needs each one's most frequent words as `expansions`. */
+  /** The distinct folded prefixes. `compileQuery` needs each one's most frequent words as `expansions`. */
   prefixes: string[];
-  /** `compileQuery` needs each one's pages as `linked`. */
+  /** `compileQuery` needs the pages that each of these stands for as `linked`. */
   links: LinkQuestion[];
   /** Whether every match lies within some `site:`. */
   sites: boolean;
-  /** If the query is one pasted address: that, absolute and without its fragment. */
+  /** If the query is one pasted address, this is its absolute URL without the fragment. */
   url?: string;
-  /** If the query could be a site's name: the filter word that root pages of that name have. */
+  /** If the query could be a site's name, this is the filter word that the root page of such a site has. */
   hostName?: Word;
 }
 
@@ -37,13 +37,13 @@ export interface ParsedQuery {
 const MIN_PREFIX_LENGTH = 2;
 const MAX_NAME_WORDS = 5;
 
-/** Flattens groups of the same kind. A group with nothing in it is nothing. */
+/** Joins expressions and flattens nested groups of the same kind. An empty group gives undefined. */
 function group(kind: 'and' | 'or', members: (Expression | undefined)[]): Expression | undefined {
   const children = members.flatMap((member) => (member?.kind === kind ? member.children : (member ?? [])));
   return children.length > 1 ? { kind, children } : children[0];
 }
 
-/** sequence = choice*; choice = unit ('OR' unit)*; unit = operand | '(' sequence ')'. */
+/** The grammar is: sequence = choice*; choice = unit ('OR' unit)*; unit = operand | '(' sequence ')'. */
 class Parser {
   order: Query['order'] = 'score';
   private next = 0;
@@ -75,7 +75,7 @@ class Parser {
   private unit(depth: number): Expression | undefined {
     const lexeme = this.lexemes[this.next++];
     if (lexeme.kind === 'close') return undefined;
-    // An OR that lacks a side is a word.
+    // An OR that lacks an operand on either side is an ordinary word.
     if (lexeme.kind === 'or') return this.words(lexeme, false);
     const child = lexeme.kind === 'open' ? this.sequence(depth + 1) : this.operand(lexeme);
     if (lexeme.kind === 'open') this.next++;
@@ -105,7 +105,7 @@ class Parser {
     return filter ?? this.words(operand, negated);
   }
 
-  /** Unquoted text. `-read-only` must exclude those words in a row, not every page that has both. */
+  /** Parses unquoted text. `-read-only` must exclude those words in a row, not every page that has both. */
   private words(span: Span, negated: boolean, field?: 'title'): Expression | undefined {
     const words = this.read(span);
     const last = words.at(-1);
@@ -133,7 +133,7 @@ class Parser {
   }
 }
 
-/** `word*` at the end of `text`, but not `*word*`, which is emphasis. */
+/** Recognises `word*` at the end of `text` as a prefix. `*word*` is emphasis, and is not one. */
 function prefixOf(text: string, word: TypedWord, field?: 'title' | 'url'): Expression | undefined {
   const [prefix] = word.forms;
   const isStarred = text.slice(word.end) === '*' && text[word.start - 1] !== '*';
@@ -173,7 +173,7 @@ export function parseQuery(text: string): ParsedQuery {
   const parser = new Parser(text, lexemes);
   let expression = parser.sequence(0);
   if (expression && leavesOf(expression, 'without excluded').length === 0) {
-    // Nothing but exclusions, such as `-Wall -Werror`, is text.
+    // A query that has only exclusions, such as `-Wall -Werror`, is searched for as text.
     const asText = lexemes.map((lexeme): Lexeme => {
       if (lexeme.kind === 'open') return { kind: 'open', negated: false };
       if (lexeme.kind !== 'operand' || !lexeme.negated) return lexeme;

@@ -1,33 +1,33 @@
 import type { PageId } from '../partition.js';
 
-/** A stem, in the pages whose stemmer is among the bits of `stemmers` (unsigned). Other pages do not have it. */
+/** A term is a stem. It matches only in pages whose stemmer has its bit set in the unsigned mask `stemmers`. */
 export interface Term {
   text: string;
   stemmers: number;
 }
 
-/** Every bit set: for a term that all stemmers agree on, and for filter terms. */
+/** This mask has every bit set. It serves filter terms, and stems on which all stemmers agree. */
 export const ANY_STEMMER = 0xffffffff;
 
 /** A query word stands for its stem in each language. The terms' `stemmers` are disjoint, so a page has at most one. */
 export interface Word {
   text: string;
   terms: Term[];
-  /** The q of the score: 1 for a word, less for stop words and parts, 0 for a word that only filters or excludes. */
+  /** The weight is 1 for an ordinary word, less for stop words and parts, and 0 if it only filters or excludes. */
   weight: number;
 }
 
-/** Which pages match. `word` and `words` index `Query.words`. */
+/** A clause says which pages match. `word` and `words` are indexes into `Query.words`. */
 export type Clause =
   | { kind: 'word'; word: number; field?: 'title' | 'url' }
   /** `words[i]` stands `offsets[i]` positions after the first, all within the title, the URL or the body. */
   | { kind: 'phrase'; words: number[]; offsets: number[]; field?: 'title' | 'url' }
-  /** With no clauses, every page. */
+  /** An empty `and` matches every page. */
   | { kind: 'and'; clauses: Clause[] }
-  /** With no clauses, no page. */
+  /** An empty `or` matches no page. */
   | { kind: 'or'; clauses: Clause[] }
   | { kind: 'not'; clause: Clause }
-  /** Days since the epoch, both ends included. A page with no date does not match. */
+  /** The range is in days since 1970 and includes both ends. A page with no date does not match. */
   | { kind: 'dated'; from: number; to: number }
   | { kind: 'among'; ids: PageId[] };
 
@@ -45,6 +45,6 @@ export interface WeightedQuery {
   words: { terms: Term[]; multiplier: number }[];
   clause: Clause;
   order: Query['order'];
-  /** From `averageLengths`. */
+  /** The fields' average lengths, as `averageLengths` gives them. */
   averages: number[];
 }

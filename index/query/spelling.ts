@@ -22,10 +22,10 @@ const MIN_LENGTH = 3;
 /** Two edits turn a shorter word into too many others. */
 const MIN_LENGTH_FOR_TWO_EDITS = 6;
 const MAX_CORRECTABLE = 12;
-/** A word that pages have is taken for a slip only if it is this rare, and a neighbour is this many times as common. */
+/** An indexed word counts as a typo only if it is this rare and a similar word is `TYPO_RATIO` times as common. */
 const MAX_PAGES_OF_SLIP = 2;
 const SLIP_RATIO = 100;
-/** How much less likely each kind of slip is than a dropped or swapped letter, which can go wrong in only one way. */
+/** Each kind of typo is this many times less likely than a dropped or swapped letter. */
 const ODDS = { wrongLetter: 8, firstLetter: 3, secondEdit: 1000 };
 
 function reachOf(word: string): 1 | 2 {
@@ -47,7 +47,7 @@ export function correctable(parsed: ParsedQuery): Correctable[] {
     .map(({ forms: [word], start, end }) => ({ word, start, end, distance: reachOf(word) }));
 }
 
-/** Insertions, deletions, changes and swaps of neighbours. */
+/** Counts the insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`. */
 function editDistance(a: string, b: string): number {
   const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
   for (let i = 1; i <= a.length; i++) {
@@ -70,7 +70,7 @@ function likelihood(typed: string, { word, pages }: VocabularyEntry, edits: numb
   return pages / odds;
 }
 
-/** The word most likely meant by `word`, which `ownPages` pages have, or nothing if it seems right as it is. */
+/** Returns the word most likely meant, or undefined if `word` seems right. `ownPages` is how many pages have `word`. */
 export function chooseCorrection(word: string, ownPages: number, candidates: VocabularyEntry[]): string | undefined {
   if (ownPages > MAX_PAGES_OF_SLIP) return undefined;
   const isKnown = ownPages > 0;
@@ -89,7 +89,7 @@ export function chooseCorrection(word: string, ownPages: number, candidates: Voc
   return best?.word;
 }
 
-/** `text` with each span replaced by its word. Operators and all else stay as typed. Spans must not overlap. */
+/** Replaces each span of `text` with its word, and leaves all else as typed. The spans must not overlap. */
 export function applyCorrections(text: string, corrections: PlacedWord[]): string {
   return corrections
     .toSorted((a, b) => b.start - a.start)

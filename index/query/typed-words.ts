@@ -7,15 +7,15 @@ import type { Word } from './query.js';
 
 /** A word or identifier of the query, or a run of an unspaced script. */
 export interface TypedWord extends Span {
-  /** What a page must have in a row to hold it: the folded word, or each pair of characters of a run. */
+  /** The forms that a page must have in a row: the folded word, or each pair of characters of an unspaced run. */
   forms: string[];
   unspaced: boolean;
   parts: readonly Part[];
-  /** The positions that it takes in a page. */
+  /** The number of positions that the word takes in a page. */
   width: number;
 }
 
-/** Cuts a stretch of the query just as the analyser cuts a page. */
+/** Tokenizes a range of the query exactly as the analyser tokenizes a page. */
 export function typedWords(query: string, span: Span): TypedWord[] {
   const text = query.slice(span.start, span.end);
   const words: TypedWord[] = [];
@@ -44,7 +44,7 @@ export function isPlain({ forms, unspaced, parts }: TypedWord): boolean {
   return !unspaced && parts.length === 0 && !/[\d_$+#.]/.test(forms[0]);
 }
 
-/** The query word for a folded word, such as one of the vocabulary. */
+/** Makes a query word from a folded word, such as one from the vocabulary. */
 export function wordOf(text: string): Word {
   return { text, terms: termsOf(text), weight: 1 };
 }

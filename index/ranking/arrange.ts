@@ -2,17 +2,17 @@ import { isNearDuplicate } from '../analysis/mod.js';
 import { compareHits, type Hit } from '../scoring.js';
 import type { Evidence } from '../shard.js';
 
-/** The best pages of the first stage, which the asker puts in their final order. The rest follow as they are. */
+/** This many of the first stage's best pages are reranked. The rest follow in the first stage's order. */
 export const WINDOW = 50;
-/** In the window, a host's results after this many count half. */
+/** Within the reranked window, a host's results after this many have their scores halved. */
 export const HOST_QUOTA = 3;
 
 export interface Candidate extends Hit {
-  /** Lower tiers come first, whatever the scores: a page that the query names, pages with all words, then the rest. */
+  /** A lower tier comes first at any score: a page that the query names, then pages with all words, then the rest. */
   tier: number;
   host: string;
   evidence: Evidence;
-  /** What was added to the first stage's score, in order. `score` includes them. */
+  /** The amounts that were added to the first stage's score, in order. `score` includes them. */
   adjustments: { name: string; score: number }[];
 }
 
@@ -25,7 +25,7 @@ export function adjusted<Item extends Candidate>(candidate: Item, name: string, 
   return { ...candidate, score, adjustments: [...candidate.adjustments, { name, score: score - candidate.score }] };
 }
 
-/** Of each group of near-duplicates the first stays. `kept` are results that stand before all of these. */
+/** Keeps the first of each group of near-duplicates. `kept` are earlier results, which are compared against too. */
 export function withoutDuplicates<Item extends Candidate>(
   ordered: readonly Item[],
   kept: readonly Item[] = [],
@@ -41,7 +41,7 @@ export function withoutDuplicates<Item extends Candidate>(
   });
 }
 
-/** Lets other hosts' good matches in among the many of one host. */
+/** Lowers the surplus results of each host, so that good matches of other hosts rise among them. */
 export function spreadHosts<Item extends Candidate>(ordered: readonly Item[]): Item[] {
   const seen = new Map<string, number>();
   const spread = ordered.map((candidate) => {

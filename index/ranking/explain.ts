@@ -10,7 +10,7 @@ export interface ExplainedWord {
   fields: { field: string; count: number; score: number }[];
 }
 
-/** The first stage's score by word. Fields are summed before they saturate, so each gets its share of that sum. */
+/** Splits the first stage's score by word, and each word's score by its fields' shares of the weighted frequency. */
 export function explainScore(query: WeightedQuery, { counts, lengths }: Evidence): ExplainedWord[] {
   return query.words.flatMap(({ multiplier }, word) => {
     const parts = FIELDS.map((_, f) => counts[word][f] * fieldFactor(f, lengths[f], query.averages[f]));

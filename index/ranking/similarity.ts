@@ -4,12 +4,12 @@ import type { Summary } from '../document.js';
 export type Similarities = Float64Array[];
 
 const NONE = -1;
-/** Pages more alike than this are copies, which must not vouch for each other. */
+/** Pages with a higher cosine than this are copies, which must not raise each other's scores. */
 const COPY = 0.95;
 
 /**
- * Compares pages by their key terms. A term weighs the root of count * idf, with idf taken among these pages: what all
- * the results of a query share does not tell them apart.
+ * Compares pages by their key terms. A term's weight is the square root of count * idf. The idf is taken among these
+ * pages alone, because a term that all results share does not tell them apart.
  */
 export function similarities(pages: readonly Summary[]): Similarities {
   const { previous, frequencies } = chainEqualTerms(pages);
@@ -42,7 +42,7 @@ export function similarities(pages: readonly Summary[]): Similarities {
   return rows;
 }
 
-/** For each key term of each page in turn: the last entry before it with that term, and how many entries have it. */
+/** Numbers all pages' key terms in turn, and gives each the previous entry with the same term and that term's count. */
 function chainEqualTerms(pages: readonly Summary[]): { previous: Int32Array; frequencies: Int32Array } {
   const terms = new Uint32Array(pages.reduce((sum, { keyTerms }) => sum + keyTerms.length, 0));
   let filled = 0;

@@ -8,21 +8,21 @@ const BODY = FIELDS.indexOf('body');
 const URL_PATH = FIELDS.indexOf('url');
 const ANCHORS = FIELDS.indexOf('anchors');
 
-/** Fewer occurrences in the body are never stuffing. */
+/** A word that occurs in the body less often than this is never taken for stuffing. */
 const MIN_REPEATS = 6;
-/** Terse reference pages reach one word in eight. */
+/** The limit is above one word in eight, which honest but terse reference pages reach. */
 const MAX_DENSITY = 1 / 6;
-/** The longest phrase whose repetition is noticed among other text. */
+/** A pasted phrase is noticed among other text only if it has at most this many words. */
 const MAX_PERIOD = 12;
 const MIN_TITLE_REPEATS = 3;
 const MAX_TITLE_DENSITY = 1 / 3;
 
-/** From 0 to 1: the share of the query that the page repeats as no writer would. */
+/** The share of the query, from 0 to 1, that the page repeats unnaturally often or regularly. */
 export function stuffing(evidence: Evidence, words: readonly WordShare[]): number {
   return words.reduce((sum, { word, share }) => sum + (isStuffed(evidence, word) ? share : 0), 0);
 }
 
-/** Whether the page repeats in that way any word that was typed. `words` are parallel to the evidence's arrays. */
+/** Whether the page is stuffed with any word that the user typed. `words` are parallel to the evidence's arrays. */
 export function isStuffedFor(evidence: Evidence, words: readonly Word[]): boolean {
   return words.some(({ weight }, word) => weight >= 1 && isStuffed(evidence, word));
 }

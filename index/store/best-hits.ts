@@ -1,6 +1,6 @@
 import { compareHits, type Hit } from '../scoring.js';
 
-/** The best `k` hits offered so far, in a binary heap with the worst on top. */
+/** Keeps the best `k` hits so far, in a binary heap with the worst on top. */
 export class BestHits {
   private readonly heap: Hit[] = [];
 

@@ -27,7 +27,7 @@ export class BitWriter extends ByteWriter {
     this.pendingBits = left;
   }
 
-  /** Exponential Golomb: as many zeros as `value + 2^order` has bits beyond `order + 1`, a one, then its lower bits. */
+  /** Writes `value + 2^order` as exponential Golomb: a 0 for each bit past `order + 1`, a 1, then its lower bits. */
   code(value: number, order: number): void {
     const shifted = value + (1 << order);
     const width = floorLog2(shifted);
@@ -52,7 +52,7 @@ export class BitWriter extends ByteWriter {
 
 /** Reads what `BitWriter` wrote. */
 export class BitReader {
-  /** Counted in bits. */
+  /** The read position, in bits. */
   private at: number;
 
   constructor(

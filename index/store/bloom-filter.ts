@@ -1,6 +1,6 @@
 import { mix } from '../partition.js';
 
-/** About one false alarm in a hundred. */
+/** These sizes give about one false positive in a hundred. */
 const BITS_PER_TEXT = 10;
 const PROBES = 5;
 

@@ -15,24 +15,24 @@ import {
 import { OWN_PART, Segment, type Entry, type SegmentReader, type TermCursor } from './segment.js';
 import { compareText, continuesBelow, countBefore, sharedPrefix } from './text-order.js';
 
-/** An entry's terms. Only a page index has the rest, and only for a page's own fields. */
+/** An entry's terms. Positions and unstemmed words are present only in a page index, for a page's own fields. */
 export type Content = TermCounts & Partial<Pick<AnalysedPage, 'positions' | 'words' | 'wordTerms'>>;
 
-/** Estimates of what the JavaScript heap holds for each. */
+/** These estimate the heap bytes that one dictionary text and one entry take. */
 const TEXT_BYTES = 64;
 const ENTRY_BYTES = 320;
 const LINK_BYTES = 4;
-/** No link leads to the first record. */
+/** Offset 0 can mark the end of a chain, because no link ever leads to the first record. */
 const END_OF_CHAIN = 0;
-/** A chain is where its first and its last record start. */
+/** A chain is stored as two numbers: the offsets of its first record and of its last. */
 const [HEAD, TAIL] = [0, 1];
-/** New texts are sorted in this many at a time, so that a flush does not hold up the event loop to sort them all. */
+/** New texts are sorted in batches of this size, so that a flush does not block the event loop to sort them all. */
 const MAX_UNSORTED = 8192;
-/** A power of 4. */
+/** This must be a power of 4, because `skipTo` divides it by 4 down to 1. */
 const SKIP_STRIDE = 64;
 const NO_COUNTS = new Uint32Array(FIELD_COUNT);
 
-/** The segment that takes writes. Its postings lie in one array of bytes, those of each text linked in a chain. */
+/** The in-memory segment that takes writes. Its postings lie in one byte array, as a linked chain for each text. */
 export class BufferSegment extends Segment implements SegmentReader {
   slots: Int32Array = new Int32Array(0);
   readonly reader: SegmentReader = this;
@@ -102,7 +102,7 @@ export class BufferSegment extends Segment implements SegmentReader {
   }
 
   private sortTexts(): void {
-    // The native order is quicker and all but right, which leaves the second sort two runs to join.
+    // The native sort is quicker and almost right, so the second sort only has to merge two sorted runs.
     this.sorted = this.sorted.concat(this.unsorted.sort()).sort(compareText);
     this.unsorted = [];
   }
@@ -135,7 +135,7 @@ export class BufferSegment extends Segment implements SegmentReader {
       }
       const chain = this.chainOf(words[i]);
       if (chain !== ABSENT && this.chains.values[chain + TAIL] >= termStarts[0]) {
-        // The stem of another of the page's words.
+        // The word is also the stem of another of the page's words, so it has a posting already.
         records.bytes[this.chains.values[chain + TAIL] + LINK_BYTES] |= AS_WORD;
       } else {
         this.link(words[i], chain);

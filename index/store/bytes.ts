@@ -1,7 +1,7 @@
 import { grownBytes } from '../growth.js';
 
 const NO_BYTES = new Uint8Array(0);
-/** A varint of a 53-bit number. */
+/** The varint of a 53-bit number takes this many bytes. */
 const MAX_VARINT_BYTES = 8;
 
 /** A growing array of bytes. */
@@ -29,7 +29,7 @@ export class ByteWriter {
     for (let i = 0; i < 4; i++) this.bytes[at + i] = value >>> (8 * i);
   }
 
-  /** UTF-16 units as varints. Unlike UTF-8 this keeps any string as it is, and needs no native call. */
+  /** Writes a string's UTF-16 units as varints. Unlike UTF-8, this preserves any string and needs no native call. */
   text(text: string, from = 0): void {
     this.varint(text.length - from);
     for (let i = from; i < text.length; i++) this.varint(text.charCodeAt(i));
@@ -44,7 +44,7 @@ export class ByteWriter {
     this.length += end - start;
   }
 
-  /** Valid until the next write. */
+  /** Returns the bytes written, without copying. The view is valid until the next write. */
   view(): Uint8Array {
     return this.bytes.subarray(0, this.length);
   }

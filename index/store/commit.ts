@@ -5,7 +5,7 @@ import type { SegmentInfo } from './stored-segment.js';
 
 const FORMAT_VERSION = 1;
 
-/** The one record that says what the index is. */
+/** The commit point is the one record that lists the index's segments. Replacing it changes the index atomically. */
 export interface Commit {
   checkpoint: Uint8Array;
   segments: SegmentInfo[];
@@ -31,7 +31,7 @@ export async function readCommit(store: IndexStore): Promise<Commit | undefined>
   return { checkpoint, segments };
 }
 
-/** `deletions` has a bit for each dead entry of the segments, by number, where that has changed. `gone` have left. */
+/** `deletions` maps a segment's number to its changed bitmap of deleted entries. `gone` lists the removed segments. */
 export async function writeCommit(
   store: IndexStore,
   commit: Commit,
@@ -48,7 +48,7 @@ export async function writeCommit(
   }
   const puts = [put(COMMIT_KEY, out.view())];
   for (const [segment, bits] of deletions) puts.push(put(deletionsKey(segment), bits));
-  // LevelDB's own option, which the abstract store passes on but does not declare.
+  // `sync` is LevelDB's own option, which the abstract store passes on but does not declare.
   const durably: object = { sync: true };
   await store.batch(
     [...puts, ...gone.map((segment) => ({ type: 'del' as const, key: deletionsKey(segment) }))],
@@ -77,7 +77,7 @@ export async function eraseAndCompact(store: IndexStore, segments: number[], fro
   await compact(store, from, Math.max(...segments) + 1);
 }
 
-/** Only the root database can be asked, and a memory store has no need. */
+/** Compacts a range of segments. Only the root database can do that, and a memory store does not need it. */
 async function compact(store: IndexStore, from: number, to: number): Promise<void> {
   const root: unknown = 'db' in store ? store.db : store;
   if (!canCompact(root)) return;

@@ -12,7 +12,7 @@ const BLOCK_TEXTS = 48;
 /** The part of a segment's dictionary that stays in memory. */
 export interface DictionaryHead {
   filter: Uint8Array;
-  /** Each block's first text. */
+  /** The first text of each block. */
   firsts: string[];
   /** Where each block starts in the terms file, and where the last one ends. */
   starts: number[];
@@ -27,7 +27,7 @@ export function readHead(reader: ByteReader): DictionaryHead {
   return head;
 }
 
-/** Takes texts in order. Within a block each is stored as what it adds to the one before. */
+/** Writes a dictionary from texts in sorted order. Within a block, each text is front-coded against the one before. */
 export class DictionaryWriter {
   private readonly hashes = new ByteWriter();
   private readonly firsts: string[] = [];
@@ -39,7 +39,7 @@ export class DictionaryWriter {
 
   constructor(private readonly out: FileWriter) {}
 
-  /** The text's list starts where the last one ended. */
+  /** Adds a text whose postings and positions start where those of the previous text ended. */
   add(text: string, postingsEnd: number, positionsEnd: number): void {
     const { out } = this;
     if (this.count++ % BLOCK_TEXTS === 0) {

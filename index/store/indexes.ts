@@ -8,9 +8,9 @@ import type { PageSource, Places, TermSource } from '../shard.js';
 export type IndexStore = AbstractLevel<string | Buffer | Uint8Array, Buffer, Buffer>;
 
 export interface IndexOptions {
-  /** The index is `full` once its memory buffer holds this much. 16 MiB by default. */
+  /** The index is `full` once its memory buffer holds this many bytes. The default is 16 MiB. */
   bufferBytes?: number;
-  /** The bound on all its caches together. 32 MiB by default. */
+  /** This limits all the index's caches together. The default is 32 MiB. */
   cacheBytes?: number;
 }
 
@@ -32,7 +32,7 @@ export interface Updatable {
   close(): Promise<void>;
 }
 
-/** Called with one live page that has `term`, and the term's impact there. */
+/** A visitor is called for each live page that has `term`, with the term's impact there. */
 export type PostingVisitor = (term: string, id: PageId, stemmer: number, impact: number) => void;
 
 export interface PageIndex extends PageSource, Updatable {
@@ -47,11 +47,11 @@ export interface PageIndex extends PageSource, Updatable {
   scan(partitions: PartitionSet, averages: number[], visit: PostingVisitor): Promise<void>;
 }
 
-/** Takes the slices that `slicePage` and `sliceAnchors` cut. It knows every page, even one with no term here. */
+/** A term index takes the slices that `slicePage` and `sliceAnchors` make. It counts even pages with no term in it. */
 export interface TermIndex extends TermSource, Updatable {
   /** Throws a RangeError for a malformed slice, and then changes nothing. */
   put(id: PageId, slice: Uint8Array): void;
   putAnchors(id: PageId, slice: Uint8Array): void;
-  /** Terms of other partitions may be dropped from now on. */
+  /** Lets later flushes and merges drop the terms of all other partitions. */
   retain(termPartitions: PartitionSet): void;
 }

@@ -1,17 +1,17 @@
-/** A segment's files. */
+/** Each of a segment's files has this number in its keys. */
 export const FILES = { entries: 0, summaries: 1, terms: 2, postings: 3, positions: 4, head: 5 } as const;
 export type FileName = keyof typeof FILES;
 
 /** Segments are numbered from 1 to below this. */
 export const SEGMENT_LIMIT = 0xff000000;
-/** What is rewritten sorts after all segments, so that LevelDB need not compact old segments with each commit. */
+/** Keys that are overwritten sort after all segments, so that LevelDB need not compact old segments at each commit. */
 export const COMMIT_KEY: Buffer = Buffer.of(0xff, 1);
 
 export function deletionsKey(segment: number): Buffer {
   return Buffer.concat([Buffer.of(0xff, 2), segmentKey(segment)]);
 }
 
-/** Sorts before every key of this segment, and after those of earlier ones. */
+/** This key sorts before every other key of the segment, and after those of earlier segments. */
 export function segmentKey(segment: number): Buffer {
   const key = Buffer.alloc(4);
   key.writeUInt32BE(segment);

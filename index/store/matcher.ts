@@ -8,7 +8,7 @@ import type { WordReader } from './word-reader.js';
 type Of<Kind> = Extract<Clause, { kind: Kind }>;
 const FIELD_NUMBERS = { title: TITLE, url: URL_PATH };
 
-/** Decides which pages match a clause: many at once as far as that needs no positions, and then one by one. */
+/** Decides which pages match a clause. It works on bit sets, and checks single pages only where positions matter. */
 export class Matcher {
   private readonly readers: WordReader[] = [];
   private readonly fieldLists = { title: [] as ScoredList[], url: [] as ScoredList[] };
@@ -49,7 +49,7 @@ export class Matcher {
     }
   }
 
-  /** A superset of the matching slots if `upper`, else a subset. It says nothing true of slots that are not live. */
+  /** Returns a superset of the matching slots if `upper` is set, or else a subset. Only live slots' bits are valid. */
   private bound(clause: Clause, upper: boolean): SlotSet {
     const set = new Int32Array(this.table.windows);
     this.addBound(set, clause, upper);
@@ -116,7 +116,7 @@ export class Matcher {
   }
 }
 
-/** The starts that have one of `positions` at `offset` after them. Both ascend. */
+/** Keeps the starts that have one of `positions` exactly `offset` after them. Both lists must ascend. */
 function followedBy(starts: number[], positions: number[], offset: number): number[] {
   let at = 0;
   return starts.filter((start) => {

@@ -1,7 +1,7 @@
-/** So many segments of one tier make one of the next. */
+/** This many segments of one tier are merged into one of the next tier. */
 const FAN_IN = 6;
 const SMALLEST_TIER_BYTES = 16_384;
-/** A segment is rewritten alone once more than this share of its entries is dead. */
+/** A segment is rewritten alone once more than this share of its entries is deleted. */
 const MAX_DEAD_SHARE = 1 / 3;
 
 export interface Mergeable {
@@ -9,7 +9,7 @@ export interface Mergeable {
   deleted: number;
 }
 
-/** The segments to merge next, smallest tier first. None if no merge is due. */
+/** Chooses the segments to merge next, from the smallest tier that is full. Returns none if no merge is due. */
 export function chooseMerge<S extends Mergeable>(segments: readonly S[]): S[] {
   const tiers: S[][] = [];
   for (const segment of segments) (tiers[tierOf(segment)] ??= []).push(segment);

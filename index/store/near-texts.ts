@@ -6,14 +6,14 @@ const FIRST_LOW_SURROGATE = 0xdc00;
 const PAST_ALL_UNITS = 0x10000;
 
 /**
- * The cursor's texts within `distance` edits of `word`: insertions, deletions, changes and swaps of neighbours, counted
- * in code points. Texts with a common prefix share that prefix's rows of the edit-distance table, and a prefix that is
- * already too far is skipped with all its texts.
+ * Finds the cursor's texts within `distance` edits of `word`: insertions, deletions, substitutions and swaps of
+ * neighbours, counted in code points. Texts with a common prefix share that prefix's rows of the edit-distance table,
+ * and a prefix that is already too far is skipped with all its texts.
  */
 export function nearTexts(cursor: TermCursor, word: string, distance: number): string[] {
   const table = new DistanceTable(word, distance);
   const found: string[] = [];
-  /** For a prefix of so many UTF-16 units, its number of whole code points. */
+  /** `depths[n]` is the number of whole code points in the first n UTF-16 units of the current text. */
   const depths = [0];
   while (!cursor.done) {
     const { units, length } = cursor;
@@ -35,7 +35,7 @@ export function nearTexts(cursor: TermCursor, word: string, distance: number): s
   return found;
 }
 
-/** The rank of the next unit to try in place of one that led too far. Only the word's own characters can do better. */
+/** Returns the rank to skip to after `unit` exceeded the distance. Only the word's own characters can do better. */
 function nextHope(table: DistanceTable, depth: number, unit: number): number {
   // From the surrogates on, units and code points are ordered differently.
   return unit >= FIRST_SURROGATE ? unitRank(unit) + 1 : table.nextInBand(depth, unit);
@@ -85,7 +85,7 @@ class DistanceTable {
     return least <= distance;
   }
 
-  /** The least rank above `unit` at which one of the characters that row `depth` is compared with can start. */
+  /** The least rank above `unit` among the word's characters that row `depth` is compared with. */
   nextInBand(depth: number, unit: number): number {
     const { word, distance } = this;
     let next = PAST_ALL_UNITS;

@@ -17,7 +17,7 @@ import { topK, type BoundQuery } from './top-k.js';
 import { vocabulary } from './vocabulary.js';
 import { WordReader } from './word-reader.js';
 
-/** A scan's work between two turns of the event loop, counted in postings. */
+/** A scan yields to the event loop after this much work, counted in postings. */
 const SCAN_WORK_PER_TURN = 30_000;
 const SCAN_TERM_WORK = 30;
 
@@ -147,7 +147,7 @@ class SegmentedPageIndex extends SegmentSet implements PageIndex {
     return { query, lists, matcher };
   }
 
-  /** Answers for each live page, in the order asked. It reads in the order of slots, which is mostly the disk's. */
+  /** Calls `read` for each live page in slot order, which is mostly disk order, and answers in the order of `ids`. */
   private inSlotOrder<Answer>(ids: PageId[], read: (slot: number) => Answer): (Answer | undefined)[] {
     const answers: (Answer | undefined)[] = ids.map(() => undefined);
     const asked = ids.map((id, index) => ({ slot: this.table.liveSlotOf(id), index })).sort((a, b) => a.slot - b.slot);

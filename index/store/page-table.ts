@@ -7,7 +7,7 @@ import { addSlot, deleteSlot, hasSlot, type SlotSet } from './slot-set.js';
 export const NO_SLOT = -1;
 export const NO_SEGMENT = 0;
 
-/** Where a partition's sums stand in its row. */
+/** Each partition has a row of sums, in which these are the offsets. */
 const PAGES = 0;
 const LENGTHS = 1;
 const FILLED = LENGTHS + FIELD_COUNT;
@@ -15,22 +15,22 @@ const STEMMERS = FILLED + FIELD_COUNT;
 const ROW = STEMMERS + 32;
 
 /**
- * The document table: a slot for each page that has a part. A page is live while it has its own part. Slots exist only
- * in memory and outlast flushes and merges, so whatever is computed over them does too.
+ * The table of pages, with a slot for each page that has an indexed part. A page is live while its own fields are
+ * indexed. Slots exist only in memory and do not change in flushes and merges, so lists cached by slot stay valid.
  */
 export class PageTable {
   ids: Float64Array = new Float64Array(0);
   stemmers: Uint8Array = new Uint8Array(0);
   days: Int32Array = new Int32Array(0);
-  /** At `slot * FIELD_COUNT + field`. */
+  /** A field's length is at `slot * FIELD_COUNT + field`. */
   lengths: Uint32Array = new Uint32Array(0);
   live: SlotSet = new Int32Array(0);
-  /** Rises with every change to a page. */
+  /** The version rises with every change to a page, which invalidates cached lists. */
   version = 0;
-  /** At `2 * slot + part`: where the part's entry lies. */
+  /** At `2 * slot + part`, these two give the segment and the ordinal of that part's entry. */
   private segments: Uint32Array = new Uint32Array(0);
   private ordinals: Uint32Array = new Uint32Array(0);
-  /** A hash table from id to slot, whose chains run through `links`. So does the list of free slots. */
+  /** This is a hash table from id to slot. `links` holds its collision chains, and also the list of free slots. */
   private buckets: Int32Array = Int32Array.of(NO_SLOT);
   private links: Int32Array = new Int32Array(0);
   private free = NO_SLOT;
@@ -61,7 +61,7 @@ export class PageTable {
     return this.ordinals[2 * slot + part];
   }
 
-  /** The page's slot, or a new one, which must then be given a part. */
+  /** Returns the page's slot, and allocates one if it has none. The caller must then call `setPart`. */
   claim(id: PageId): number {
     let slot = this.slotOf(id);
     if (slot !== NO_SLOT) return slot;
@@ -98,7 +98,7 @@ export class PageTable {
     this.ordinals[2 * slot + part] = ordinal;
   }
 
-  /** Frees the slot with its last part. */
+  /** Removes one part of a page, and frees the slot if that was its last. */
   clearPart(slot: number, part: Part): void {
     this.count(slot, -1);
     this.movePart(slot, part, NO_SEGMENT, 0);
@@ -109,7 +109,7 @@ export class PageTable {
     if (!this.inUse(slot)) this.release(slot);
   }
 
-  /** Pages of these partitions that have either part. */
+  /** The pages of these partitions that have own fields or anchors indexed. */
   knownIds(partitions: PartitionSet): PageId[] {
     const ids: PageId[] = [];
     for (let slot = 0; slot < this.used; slot++) {
@@ -180,7 +180,7 @@ export class PageTable {
     this.free = slot;
   }
 
-  /** Called only when no slot is free. */
+  /** Doubles the table. It must be called only when no slot is free. */
   private grow(): void {
     const capacity = Math.max(32, 2 * this.used);
     this.ids = filled(new Float64Array(capacity), this.ids);

@@ -19,12 +19,12 @@ export class FileWriter extends ByteWriter {
     super();
   }
 
-  /** Bytes written since the start of the file. */
+  /** The number of bytes written since the start of the file. */
   get size(): number {
     return this.chunks * CHUNK_BYTES + this.length;
   }
 
-  /** Hands over the whole chunks written so far, and at the end of the file the last one too. */
+  /** Takes out the full chunks written so far. With `atEnd`, it takes the last partial chunk too. */
   drain(atEnd: boolean): Put[] {
     const puts: Put[] = [];
     let at = 0;
@@ -39,7 +39,7 @@ export class FileWriter extends ByteWriter {
   }
 }
 
-/** Without a cache it keeps one chunk, which suits a merge: that reads in order, and must not evict a search's data. */
+/** Reads a file's chunks. A merge passes no cache, since it reads in order and must not evict what searches use. */
 export class FileReader {
   private lastIndex = -1;
   private last: Uint8Array = new Uint8Array(0);
@@ -51,7 +51,7 @@ export class FileReader {
     private readonly cache?: ChunkCache,
   ) {}
 
-  /** A reader at `start`. Its bytes may run on past `end`. */
+  /** Returns a reader that is positioned at `start`. Its bytes may run on past `end`. */
   read(start: number, end: number): ByteReader {
     if (start === end) return new ByteReader();
     const first = Math.floor(start / CHUNK_BYTES);

@@ -3,21 +3,21 @@ import type { ByteReader, ByteWriter } from './bytes.js';
 import type { FileReader } from './paged-file.js';
 import { AS_TERM, AS_WORD, BODY, FIELD_COUNT, POSITIONED_FIELDS, PostingCursor } from './posting.js';
 
-/** A block ends at either bound, since random access decodes half of its postings and positions on average. */
+/** A block ends at either limit. Blocks are small because random access decodes half of one on average. */
 const BLOCK_POSTINGS = 128;
 const BLOCK_POSITIONS = 384;
 
-/** A posting's flags are its roles and this: a term that stands in other fields than just the body. */
+/** A posting's flags are its roles and this bit, which is set if the term is not simply in the body alone. */
 const LISTS_FIELDS = 4;
 const FLAG_BITS = 3;
 const ALL_FLAGS = (1 << FLAG_BITS) - 1;
-/** The code order of a block's gap order. */
+/** A block stores the Golomb order of its gaps, and that number is itself coded with this order. */
 const ORDER_ORDER = 2;
-/** The lowest bit of a block's first byte. A list's last block has no skip header, as nothing follows it. */
+/** This is the lowest bit of a block's first byte. A list's last block has no skip header, as nothing follows it. */
 const HAS_SKIP_HEADER = 1;
 const PAST_ALL_ORDINALS = 2 ** 30 - 1;
 
-/** Gaps in a body follow from its length. Titles and URLs are short. */
+/** Chooses the Golomb order for position gaps. In a body it follows from the length; titles and URLs are short. */
 function positionOrder(field: number, count: number, bodyLength: number): number {
   return field === BODY ? codeOrder(bodyLength, count) : 1;
 }
@@ -36,7 +36,7 @@ export class PostingBlockWriter {
   private ordinal = -1;
   private blockBase = -1;
 
-  /** `bodyLengths` is by the ordinals of the segment being written. */
+  /** `bodyLengths` is indexed by the ordinals of the segment being written. */
   constructor(
     private readonly postings: ByteWriter,
     private readonly positions: ByteWriter | undefined,
@@ -55,7 +55,7 @@ export class PostingBlockWriter {
     if (this.positions !== undefined && source.positionCount > 0) this.addPositions(source, this.bodyLengths[ordinal]);
   }
 
-  /** Tells whether the list had any posting. */
+  /** Ends the current list, and returns whether it had any posting. */
   endList(): boolean {
     if (this.size === 0) return false;
     this.endBlock(false);
@@ -129,11 +129,11 @@ export class PostingBlockWriter {
 export interface ListFiles {
   postings: FileReader;
   positions: FileReader;
-  /** By ordinal. */
+  /** Returns the body length of each entry, by ordinal. */
   bodyLengths(): Uint32Array;
 }
 
-/** The bytes of one list in the two files. */
+/** The byte ranges of one list in the postings file and the positions file. */
 export interface ListExtent {
   postingsStart: number;
   postingsEnd: number;
@@ -142,12 +142,12 @@ export interface ListExtent {
 }
 
 export class PostingBlockCursor extends PostingCursor {
-  /** At the start of the next block. */
+  /** This reader is positioned at the start of the next block. */
   private readonly blocks: ByteReader;
   private readonly bits: BitReader;
   private readonly listEnd: number;
   private readonly listPositionsEnd: number;
-  /** Of the current block. */
+  /** The number of unread postings in the current block. The fields below describe that block too. */
   private left = 0;
   private lastOrdinal = -1;
   private inAll = 0;
@@ -157,7 +157,7 @@ export class PostingBlockCursor extends PostingCursor {
   private positionsStart = 0;
   private positionsEnd: number;
   private positionBits: BitReader | undefined;
-  /** Ordinal, field and count of each run of positions that `advance` has passed and `positionBits` has not. */
+  /** For each run of positions that `advance` has skipped and `positionBits` has not: its ordinal, field and count. */
   private readonly passed: number[] = [];
   private positionsRead = true;
 

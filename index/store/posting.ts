@@ -6,13 +6,13 @@ export const TITLE: number = FIELDS.indexOf('title');
 export const URL_PATH: number = FIELDS.indexOf('url');
 export const BODY: number = FIELDS.indexOf('body');
 export const ANCHORS: number = FIELDS.indexOf('anchors');
-/** A bit for each field. */
+/** These masks have a bit for each field. */
 export const ANCHOR_FIELDS: number = 1 << ANCHORS;
 export const OWN_FIELDS: number = (1 << FIELD_COUNT) - 1 - ANCHOR_FIELDS;
-/** In the order in which a posting's positions are stored. */
+/** These fields have positions, which a posting stores in this order. */
 export const POSITIONED_FIELDS: readonly number[] = [TITLE, URL_PATH, BODY];
 
-/** Stems and unstemmed words share one dictionary, so a word that is its own stem costs one bit. */
+/** Stems and unstemmed words share one dictionary. A posting's roles say which its text is in the page: one or both. */
 export const AS_TERM = 1;
 export const AS_WORD = 2;
 const BEYOND_BODY = 4;
@@ -37,7 +37,7 @@ export function writeCounts(
   for (let field = 0; field < FIELD_COUNT; field++) if (others & (1 << field)) out.varint(counts[at + field]);
 }
 
-/** What a text is to one entry. */
+/** A posting gives the roles and the field counts that one dictionary text has in one entry. */
 export class Posting {
   roles = 0;
   /** A bit for each field whose count is not 0. */
@@ -63,18 +63,18 @@ export class Posting {
   }
 }
 
-/** One text's postings in one segment, by rising ordinal. It starts before the first. */
+/** Iterates over one text's postings in one segment, by rising ordinal. It starts before the first. */
 export abstract class PostingCursor extends Posting {
   ordinal = -1;
 
   abstract next(): boolean;
 
-  /** Moves to the first posting at or after `ordinal`, and tells whether it is that entry's. */
+  /** Moves to the first posting at or after `ordinal`, and returns whether it has exactly that ordinal. */
   abstract advance(ordinal: number): boolean;
 
   /**
-   * Sets the first `positionCount` of `gaps`, which start anew in each field. Call it at most once for a posting. Only
-   * `advance` may leave a posting whose positions are unread, if those of a later one are wanted.
+   * Fills the first `positionCount` of `gaps`, which restart in each field. Call it at most once for a posting. To skip
+   * a posting's positions and still read those of a later one, move on with `advance` and not with `next`.
    */
   abstract readPositionGaps(gaps: number[]): void;
 }

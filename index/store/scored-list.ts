@@ -3,7 +3,7 @@ import type { PageTable } from './page-table.js';
 import { AS_TERM, BODY, FIELD_COUNT, type PostingCursor } from './posting.js';
 import { addSlot, bitCount, hasSlot, lowestBit, type SlotSet } from './slot-set.js';
 
-/** A block is a word's pages in one window of 32 slots, and takes these four numbers of `ScoredList.blocks`. */
+/** A block holds a word's pages in one window of 32 slots, as these four numbers in `ScoredList.blocks`. */
 export const WINDOW = 0;
 export const BITS = 1;
 /** Where the block's pages start in `impacts`. */
@@ -11,7 +11,7 @@ export const START = 2;
 export const MAX = 3;
 export const BLOCK = 4;
 
-/** A word's live pages by rising slot, with own fields and anchors joined. */
+/** A word's impacts in the live pages, by rising slot. Each impact covers both own fields and anchors. */
 export class ScoredList {
   static readonly EMPTY: ScoredList = new ScoredList(new Int32Array(0), new Uint16Array(0));
 
@@ -28,7 +28,7 @@ export class ScoredList {
     return this.blocks.byteLength + this.impacts.byteLength;
   }
 
-  /** 0 if the page lacks the word. */
+  /** Returns 0 if the page lacks the word. */
   impactOf(slot: number): number {
     const { blocks } = this;
     for (let low = 0, high = blocks.length / BLOCK; low < high;) {
@@ -73,7 +73,7 @@ export interface ListSource {
   stemmers: number;
 }
 
-/** Gathers postings by slot, in arrays that are all 0 between two lists. */
+/** Builds scored lists by accumulating postings by slot. Its scratch arrays are all zeros between two lists. */
 export class ScoredListBuilder {
   private xs = new Float64Array(0);
   private seen: SlotSet = new Int32Array(0);
@@ -82,7 +82,7 @@ export class ScoredListBuilder {
 
   constructor(private readonly table: PageTable) {}
 
-  /** With a field, only of the pages that have the word there, and without their anchors. */
+  /** If `within` names a field, only pages that have the word there are listed, and their anchors are left out. */
   build(sources: ListSource[], averages: number[], within?: number): ScoredList {
     if (sources.length === 0) return ScoredList.EMPTY;
     this.begin();
@@ -95,7 +95,7 @@ export class ScoredListBuilder {
     return this.drain(true);
   }
 
-  /** Of lists that share no page, as those of a word's terms in different languages do not. */
+  /** Joins lists that share no page, such as those of one word's stems in different languages. */
   join(lists: ScoredList[]): ScoredList {
     this.begin();
     const { xs, seen } = this;
@@ -142,7 +142,7 @@ export class ScoredListBuilder {
     }
   }
 
-  /** `xs` holds weighted counts to be saturated, or else impacts. */
+  /** Makes the list and clears the scratch arrays. `sums` holds weighted frequencies if `saturate`, or else impacts. */
   private drain(saturate: boolean): ScoredList {
     const { xs, seen, firstWindow, lastWindow } = this;
     let windows = 0;

@@ -21,18 +21,18 @@ import { TermLists } from './term-lists.js';
 
 const DEFAULT_BUFFER_BYTES = 16 * 2 ** 20;
 const DEFAULT_CACHE_BYTES = 32 * 2 ** 20;
-/** Smaller merges leave too little behind to be worth a compaction. A later, larger one takes it along. */
+/** A merge of fewer bytes frees too little to be worth a compaction. A later, larger one reclaims its space. */
 const RECLAIM_BYTES = 2 ** 20;
 const CACHED_CHUNK_OVERHEAD = 256;
-/** The epoch of whatever happened before the index was opened. */
+/** Everything that happened before the index was opened belongs to this generation. */
 const FIRST_EPOCH = 1;
 const NO_SUMMARY = new Uint8Array(0);
 
-/** What both kinds of index are made of: segments, the table of their pages, and the flushes and merges between them. */
+/** The base of the page index and the term index. It keeps the segments and the page table, and flushes and merges. */
 export abstract class SegmentSet implements Updatable {
   checkpoint: Uint8Array | undefined;
   protected readonly table: PageTable = new PageTable();
-  /** Stored segments, buffers that wait for their flush, and the buffer that takes writes, by number. */
+  /** This maps numbers to all segments: those on disk, buffers that await their flush, and the current buffer. */
   protected readonly segments: Map<number, Segment> = new Map();
   protected readonly lists: TermLists;
   protected abstract readonly positional: boolean;
@@ -85,7 +85,7 @@ export abstract class SegmentSet implements Updatable {
     const copy = Uint8Array.from(checkpoint);
     this.buffer = undefined;
     await this.inTurn(async () => {
-      // Buffers whose own flush failed are among them.
+      // The sources include any earlier buffer whose own flush failed.
       const sources = [...this.segments.values()].filter((s) => s instanceof BufferSegment && s.number <= lastNumber);
       await this.commit(sources, await this.rewrite(sources, epoch), epoch, copy);
     });
@@ -126,7 +126,7 @@ export abstract class SegmentSet implements Updatable {
     if (slot !== NO_SLOT && this.kill(slot, part)) this.table.clearPart(slot, part);
   }
 
-  /** Tells whether the page had that part. */
+  /** Marks the entry of one part of a page as deleted, and returns whether there was one. */
   private kill(slot: number, part: Part): boolean {
     const segment = this.table.segmentOf(slot, part);
     if (segment === NO_SEGMENT) return false;
@@ -201,7 +201,7 @@ export abstract class SegmentSet implements Updatable {
     }
   }
 
-  /** Replaces `sources` by what they were rewritten to: on disk as of `epoch`, then in memory. */
+  /** Replaces `sources` with the new segment: first on disk, as of `generation`, and then in memory. */
   private async commit(sources: Segment[], rewritten: Rewritten, epoch: number, checkpoint: Uint8Array): Promise<void> {
     const target = new StoredSegment(this.store, rewritten.info, this.chunks);
     copySlots(sources, rewritten, target);
@@ -217,7 +217,7 @@ export abstract class SegmentSet implements Updatable {
     for (const { segment, count } of changed) segment.deleted = count;
     this.storedEpoch = epoch;
     this.checkpoint = checkpoint;
-    // More entries may have died during the write.
+    // More entries may have been deleted during the write.
     copySlots(sources, rewritten, target);
     this.moveParts(sources, rewritten, target);
     for (const number of gone) this.segments.delete(number);

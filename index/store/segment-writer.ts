@@ -9,7 +9,7 @@ import type { Segment, SegmentReader } from './segment.js';
 import { writeEntry, type SegmentInfo } from './stored-segment.js';
 import { unionOfTerms } from './term-union.js';
 
-/** Work between two turns of the event loop, counted in postings: a few milliseconds. */
+/** The writer yields to the event loop after this much work, counted in postings. It takes a few milliseconds. */
 const WORK_PER_TURN = 30_000;
 const TEXT_WORK = 12;
 const ENTRY_WORK = 40;
@@ -18,7 +18,7 @@ const DROPPED = -1;
 export interface Rewrite {
   number: number;
   sources: Segment[];
-  /** Entries that were dead by this epoch are left out. */
+  /** Entries that were deleted in this generation or before are left out. */
   epoch: number;
   positional: boolean;
   keeps: (text: string) => boolean;
@@ -27,11 +27,11 @@ export interface Rewrite {
 
 export interface Rewritten {
   info: SegmentInfo;
-  /** For each source, its entries' new ordinals. Negative for those left out. */
+  /** For each source, this gives its entries' new ordinals. An entry that was left out has a negative one. */
   ordinals: Int32Array[];
 }
 
-/** Streams segments into one new segment, for a flush or a merge. It counts for nothing until a commit names it. */
+/** Streams segments into one new segment, for a flush or a merge. It joins the index only when a commit names it. */
 export async function writeSegment(store: IndexStore, rewrite: Rewrite): Promise<Rewritten> {
   const writer = new SegmentWriter(store, rewrite);
   const readers = rewrite.sources.map((source) => source.sequentialReader());
@@ -44,7 +44,7 @@ class SegmentWriter {
   private readonly files: FileWriter[] = [];
   private readonly entries: FileWriter;
   private readonly head: FileWriter;
-  /** Of each entry written. */
+  /** The body length of each entry written so far. */
   private readonly bodyLengths: number[] = [];
   private work = 0;
 

@@ -6,24 +6,24 @@ export const OWN_PART = 0;
 export const ANCHOR_PART = 1;
 export type Part = typeof OWN_PART | typeof ANCHOR_PART;
 
-/** One version of one part of a page. Its ordinal is its place in its segment. */
+/** An entry is one version of one part of a page. Its ordinal is its index in its segment. */
 export interface Entry {
   id: PageId;
   part: Part;
   stemmer: number;
   day: number;
-  /** Only the lengths of the part's fields count. */
+  /** The length of each field. Those of fields outside this part are ignored. */
   lengths: number[];
 }
 
-/** Walks a segment's texts in the order of `compareText`. It starts on the first. */
+/** Iterates over a dictionary's texts (stems, words and filter terms) in `compareText` order, starting on the first. */
 export interface TermCursor {
   readonly done: boolean;
   readonly text: string;
-  /** The text's UTF-16 units, which are cheaper to get than `text`: the first `length` of `units`. */
+  /** The first `length` of these are the text's UTF-16 units, which are cheaper to get than `text`. */
   readonly units: number[];
   readonly length: number;
-  /** At least this many units are those of the text that the cursor was on before. */
+  /** The text shares a prefix of at least this many units with the text that the cursor was on before. */
   readonly shared: number;
   next(): void;
   /** Moves past this text, and all that share its first `length` units and go on with one ranked below `rank`. */
@@ -34,27 +34,27 @@ export interface TermCursor {
 export interface SegmentReader {
   entries(): Iterable<Entry>;
   summary(ordinal: number): Uint8Array;
-  /** From the first text that is not before `from`. */
+  /** Returns a cursor on the first text that does not sort before `from`. */
   terms(from: string): TermCursor;
-  /** `hash` is `spread(text)`. */
+  /** `hash` must be `hashString(text)`. */
   find(text: string, hash: number): PostingCursor | undefined;
 }
 
 /**
- * Changes are grouped into epochs, each ended by a flush. An entry remembers the epoch in which it died, because a
- * merge may drop only deaths that are on disk: after a crash the others have not happened.
+ * Changes are grouped into generations, each ended by a flush. A deleted entry records the generation of its deletion,
+ * because a merge may drop only entries whose deletion is on disk: a crash undoes the others.
  */
 export abstract class Segment {
-  /** For each ordinal, its page's slot in the page table, or minus the epoch of its death. */
+  /** For each ordinal, this has its page's slot in the page table, or minus the generation of its deletion. */
   abstract slots: Int32Array;
   abstract readonly size: number;
-  /** For searches. */
+  /** This reader serves searches, and uses the chunk cache. */
   abstract readonly reader: SegmentReader;
   lastDeath = 0;
 
   constructor(readonly number: number) {}
 
-  /** For one pass from start to end. */
+  /** Returns a reader for one pass from start to end, which bypasses the cache. */
   abstract sequentialReader(): SegmentReader;
 
   kill(ordinal: number, epoch: number): void {

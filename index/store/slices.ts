@@ -8,12 +8,12 @@ const MAX_COUNT = 0xffffffff;
 const MAX_STEMMER = 31;
 const FIELDS_OF_PART = { [OWN_PART]: OWN_FIELDS, [ANCHOR_PART]: ANCHOR_FIELDS };
 
-/** What the holder of some term partitions needs of a page's own fields. */
+/** Encodes the lengths of a page's own fields, and those of its terms that lie in these term partitions. */
 export function slicePage(page: AnalysedPage, termPartitions: PartitionSet): Uint8Array {
   return writeSlice(OWN_PART, page.stemmer, page, termPartitions);
 }
 
-/** What the holder of some term partitions needs of a page's anchors. */
+/** Encodes the length of a page's anchor field, and those of its terms that lie in these term partitions. */
 export function sliceAnchors(anchors: TermCounts, termPartitions: PartitionSet): Uint8Array {
   return writeSlice(ANCHOR_PART, 0, anchors, termPartitions);
 }
@@ -38,7 +38,7 @@ function writeSlice(
   return out.copy();
 }
 
-/** A slice comes from a peer. Throws a RangeError that names what is wrong with it. */
+/** Decodes and checks a slice from a peer. Throws a RangeError that names what is wrong with it. */
 export function readSlice(slice: Uint8Array, part: Part): TermCounts & { stemmer: number } {
   try {
     return parse(new ByteReader(slice), part);

@@ -11,7 +11,7 @@ import { ANCHOR_PART, OWN_PART, Segment, type Entry, type SegmentReader } from '
 export interface SegmentInfo {
   number: number;
   entries: number;
-  /** Of all its files. */
+  /** The size of all its files together. */
   bytes: number;
   entryBytes: number;
   headBytes: number;
@@ -45,7 +45,7 @@ function readEntry(reader: ByteReader): StoredEntry {
   };
 }
 
-/** By ordinal. */
+/** Both arrays are indexed by ordinal. */
 interface Columns {
   summaryStarts: Float64Array;
   bodyLengths: Uint32Array;
@@ -56,7 +56,7 @@ export class StoredSegment extends Segment {
   readonly slots: Int32Array;
   readonly size: number;
   readonly reader: SegmentReader;
-  /** Entries whose death is on disk. */
+  /** The number of entries whose deletion is on disk. */
   deleted = 0;
   private loadedHead: DictionaryHead | undefined;
   private loadedColumns: Columns | undefined;

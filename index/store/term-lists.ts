@@ -12,7 +12,7 @@ import type { SlotSet } from './slot-set.js';
 const OVERHEAD_BYTES = 640;
 const MAX_FREQUENCIES = 10_000;
 
-/** Each is valid for one version of the page table. */
+/** A cached value is valid for only one version of the page table. */
 type Cached = { version: number; bytes: number } & (
   | { kind: 'scope'; scope: Scope }
   | { kind: 'list'; averages: number[]; list: ScoredList }
@@ -21,7 +21,7 @@ type Cached = { version: number; bytes: number } & (
 
 /** The live pages of some partitions. */
 interface Scope {
-  /** No other scope has it, nor this one after a write. */
+  /** The serial number is unique, and a write leads to a new one, so it can be part of a cache key. */
   serial: number;
   slots: SlotSet;
   totals?: Totals;
@@ -31,10 +31,10 @@ interface Scope {
 export class TermLists {
   private readonly builder: ScoredListBuilder;
   private readonly cache: LRUCache<string, Cached>;
-  /** By scope and term. With these, a word's joined list need not have its terms' lists beside it. */
+  /** Document frequencies are cached by scope and term, so a term's list may be evicted once its word's is joined. */
   private readonly frequencies = new LRUCache<string, number>({ max: MAX_FREQUENCIES });
   private scopes = 0;
-  /** Statistics come before the query that brings the averages. They seldom change, so the last ones are a good bet. */
+  /** Statistics are asked for before the query brings its averages, so lists are built with the last ones used. */
   private lastAverages: number[] | undefined;
 
   constructor(
@@ -49,7 +49,7 @@ export class TermLists {
     });
   }
 
-  /** Read-only. */
+  /** Returns the live pages of these partitions. Do not change the set: it is cached. */
   liveIn(partitions: PartitionSet): SlotSet {
     return this.scope(partitions).slots;
   }
@@ -64,7 +64,7 @@ export class TermLists {
     };
   }
 
-  /** The pages that have one of a word's terms. The impacts are the word's only if no field is given. */
+  /** Lists the pages that have one of a word's terms. If `field` is given, the impacts are not valid for scoring. */
   ofWord(terms: Term[], averages: number[], field?: number): ScoredList {
     if (this.lastAverages === undefined || !sameNumbers(this.lastAverages, averages)) this.lastAverages = [...averages];
     const known = this.cachedList(listKey(terms, field), averages);
@@ -85,7 +85,7 @@ export class TermLists {
     return sorted;
   }
 
-  /** For a pass over all terms, which would only churn the cache. */
+  /** Builds a list without caching it. This suits a pass over all terms, which would only churn the cache. */
   uncached(sources: ListSource[], averages: number[]): ScoredList {
     return this.builder.build(sources, averages);
   }
@@ -135,7 +135,7 @@ export class TermLists {
   }
 }
 
-/** It holds the text's length, so that keys cannot be confused when joined. */
+/** The key includes the text's length, so that joined keys are unambiguous. */
 function keyOf({ text, stemmers }: Term): string {
   return `${stemmers | 0} ${text.length} ${text}`;
 }

@@ -1,7 +1,7 @@
 import type { TermCursor } from './segment.js';
 import { compareText } from './text-order.js';
 
-/** Each text of several cursors once, in order, with the indexes of the cursors that stand on it. */
+/** Yields each text of several cursors once, in order, with the indexes of the cursors that are on it. */
 export function* unionOfTerms(cursors: TermCursor[]): Generator<[text: string, holders: number[]]> {
   for (;;) {
     let least = '';

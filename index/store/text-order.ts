@@ -11,7 +11,7 @@ export function sharedPrefix(a: string, b: string): number {
   return shared;
 }
 
-/** The order of code points, which is that of UTF-8 bytes. */
+/** Compares by code point, which gives the same order as UTF-8 bytes. */
 export function compareText(a: string, b: string): number {
   const shared = sharedPrefix(a, b);
   if (shared === a.length || shared === b.length) return a.length - b.length;

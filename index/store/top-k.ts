@@ -7,7 +7,7 @@ import type { PageTable } from './page-table.js';
 import { BITS, BLOCK, MAX, START, WINDOW, type ScoredList } from './scored-list.js';
 import { bitCount, countSlots, deleteSlot, hasSlot, lowestBit, slotsOf, type SlotSet } from './slot-set.js';
 
-/** A count of matches below this is always exact, whatever positions it takes to be sure. */
+/** A count of matches below this is always exact, however many positions must be read to confirm it. */
 const EXACT_BELOW = 10;
 
 /** A query with its words' lists. */
@@ -17,7 +17,7 @@ export interface BoundQuery {
   matcher: Matcher;
 }
 
-/** Block-max top-k. Positions are read only for pages whose score would put them among the best. */
+/** Finds the top k, skipping windows by their maximum score. Positions are read only for a page that would enter it. */
 export function topK(table: PageTable, scope: SlotSet, bound: BoundQuery, k: number, after: Hit | undefined): Ranking {
   const { query, matcher } = bound;
   const { possible, doubtful } = matcher.candidates(query.clause, scope);
@@ -75,7 +75,7 @@ function bestOf(
   return best.sorted();
 }
 
-/** Those of a window's pages whose day is at least `day`. */
+/** Keeps those of a window's pages whose day is at least `day`. */
 function fromDay(bits: number, window: number, days: Int32Array, day: number): number {
   for (let rest = bits; rest !== 0; rest &= rest - 1)
     if (days[32 * window + lowestBit(rest)] < day) bits ^= rest & -rest;
@@ -100,7 +100,7 @@ class WindowScorer {
     }
   }
 
-  /** The scores of the window's `wanted` pages, by bit. Valid until the next call. */
+  /** Returns the scores of the window's `wanted` pages, indexed by bit. They are valid until the next call. */
   score(window: number, wanted: number): Float64Array {
     const { scores } = this;
     for (let bits = wanted; bits !== 0; bits &= bits - 1) scores[lowestBit(bits)] = 0;

@@ -7,7 +7,7 @@ import { hasSlot, type SlotSet } from './slot-set.js';
 import { unionOfTerms } from './term-union.js';
 import { compareText } from './text-order.js';
 
-/** Counts come from the postings, so they are exact for any set of pages. */
+/** Looks up words in the segments' dictionaries. Counts come from the postings, so they are exact for any scope. */
 export function vocabulary(
   segments: Segment[],
   scope: SlotSet,

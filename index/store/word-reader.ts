@@ -4,7 +4,7 @@ import type { PageTable } from './page-table.js';
 import { ANCHORS, FIELD_COUNT, POSITIONED_FIELDS, type PostingCursor } from './posting.js';
 import { ANCHOR_PART, OWN_PART, type Part, type Segment } from './segment.js';
 
-/** By field. Those without positions have none. */
+/** A word's count and positions in each field of a page. The list is empty for a field that stores no positions. */
 export type Occurrences = { counts: number[]; positions: number[][] };
 
 interface OpenCursor {
@@ -13,7 +13,7 @@ interface OpenCursor {
   asked: number;
 }
 
-/** Random access to one word's postings, quickest by rising slot. Valid until the index changes. */
+/** Gives random access to one word's postings, quickest by rising slot. It is valid until the index changes. */
 export class WordReader {
   /** For each term, its cursor in each segment asked so far. */
   private readonly cursors: Map<number, OpenCursor>[];
@@ -28,7 +28,7 @@ export class WordReader {
     this.cursors = terms.map(() => new Map<number, OpenCursor>());
   }
 
-  /** In the page's own fields. */
+  /** Reads the word's occurrences in the page's own fields, which are all but the anchors. */
   own(slot: number): Occurrences {
     if (slot === this.lastSlot) return this.last;
     const postings = this.seek(slot, OWN_PART);

@@ -7,7 +7,7 @@ const TOLERANCE = 1e-12;
 
 export type Edge = readonly [from: PageId, to: PageId];
 
-/** Each a unit vector. Pages that score nothing are left out. */
+/** Each map is a vector of length 1. Pages that score 0 are left out. */
 export interface HubsAndAuthorities {
   hubs: Map<PageId, number>;
   authorities: Map<PageId, number>;

@@ -1,7 +1,7 @@
 import type { AnalysedPage } from '../document.js';
 import { spread } from '../partition.js';
 
-/** A page's key terms, each as one of the words that the page writes it with, the most frequent first. */
+/** A page's key terms, the most frequent first. Each is shown as a word of the page, not as a stem. */
 export function keywordsOf({ summary, terms, words, wordTerms }: AnalysedPage): { word: string; count: number }[] {
   const spelling = new Map<number, string>();
   words.forEach((word, i) => {

@@ -5,10 +5,10 @@ import { stemmerOf } from '../analysis/stemmer.js';
 import { type AnalysedPage, type Document, FIELDS } from '../document.js';
 import type { Clause, Query, Word } from '../query/query.js';
 
-/** No word can spell a term that starts like this. */
+/** Image terms start with this prefix. No word holds a colon, so none can be mistaken for one. */
 const PICTURE_MARK = 'img:';
 
-/** Adds a filter term for each word of the page's pictures, so that a search can ask for words that stand there. */
+/** Adds a filter term for each word that describes one of the page's images, so that image search can require it. */
 export function withPictureTerms(page: AnalysedPage, { images, language }: Document): AnalysedPage {
   if (images.length === 0) return page;
   const marked = new Set(stemsOf(images, language).map(pictureTerm));
@@ -17,9 +17,9 @@ export function withPictureTerms(page: AnalysedPage, { images, language }: Docum
   return { ...page, terms: [...page.terms, ...marked], counts };
 }
 
-/** The same query, for pages whose pictures have its words. Filters and exclusions go on speaking of the page. */
+/** Rewrites a query to match pages whose images have its words. Filters and exclusions still apply to the page. */
 export function ofPictures({ words, clause, order }: Query): Query {
-  // Every word gets its twin, so that the list of words is the same under `all` and `any`.
+  // Every scoring word gets an image term, used or not, so that the list of words is the same under `all` and `any`.
   const all = [...words];
   const twins = words.map(({ text, terms, weight }, word) => {
     const marked = terms.map((term) => ({ ...term, text: pictureTerm(term.text) }));
@@ -35,14 +35,14 @@ export function ofPictures({ words, clause, order }: Query): Query {
   return { clause: rewrite(clause), words: all, order };
 }
 
-/** Which of the words a picture has in its alt text, caption or file name. */
+/** Tells for each word whether the image has it in its alt text, caption or file name. */
 function wordsInPicture(picture: Picture, language: string, words: readonly Word[]): boolean[] {
   const stems = new Set(stemsOf([picture], language));
   const stemmer = stemmerOf(language);
   return words.map(({ terms }) => terms.some(({ text, stemmers }) => (stemmers >>> stemmer) & 1 && stems.has(text)));
 }
 
-/** The pictures that have any of the words, the best first, each with the share of the words' weight that it has. */
+/** The images that have any of the words, the best first, each with the share of the query's weight that it has. */
 export function bestPictures(
   { images, language }: Pick<Document, 'images' | 'language'>,
   words: readonly Word[],
