@@ -1,11 +1,12 @@
 export * from './analysis/mod.js';
-export * from './document.js';
+export { pack, unpack, type Packer, type Unpacker } from './encoding/packing.js';
+export * from './encoding/varint-lists.js';
 export * from './links/mod.js';
-export * from './partition.js';
+export * from './model/mod.js';
 export * from './plans/mod.js';
 export * from './query/mod.js';
 export * from './ranking/mod.js';
-export * from './scoring.js';
-export type * from './shard.js';
+export * from './signals/mod.js';
 export * from './store/mod.js';
 export * from './views/mod.js';
+export { SIGNAL_NAMES as SIGNALS, type SignalName as Signal } from './signals/mod.js';

@@ -1,13 +1,27 @@
-import type { AnalysedPage, Anchor, Document, Summary, TermCounts } from '../document.js';
-import { FIELDS } from '../document.js';
-import { spread } from '../partition.js';
+import { IntList } from '../encoding/int-list.js';
+import {
+  type AnalysedPage,
+  type Anchor,
+  ANCHORS,
+  BODY,
+  DAY_MS,
+  type Document,
+  FIELD_COUNT,
+  FIELDS,
+  HEADINGS,
+  LAST_DAY,
+  type Summary,
+  type TermCounts,
+  TITLE,
+  URL_PATH,
+} from '../model/document.js';
+import { spread } from '../model/hash.js';
 import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
-import { IntList } from '../int-list.js';
-import { landmarksOf } from './landmarks.js';
-import { pictureTexts } from './picture-texts.js';
+import { pictureTexts } from './image-texts.js';
+import { primaryLanguage, stemmerOf } from './languages.js';
 import { sketchOf } from './sketch.js';
-import { primaryLanguage, stemmerOf } from './stemmer.js';
 import { type Layout, Occurrences, TermTable } from './term-table.js';
+import { landmarksOf } from './text-offsets.js';
 
 /** Raise this with any change to a page's terms, positions or summary. Indexes of another version must be rebuilt. */
 export const ANALYSER_VERSION = 1;
@@ -21,15 +35,6 @@ const KEY_TERMS = 64;
 const MAX_ANCHOR_REPEATS = 2;
 /** This many positions are left empty between texts that share a field, so that no phrase spans two of them. */
 const GAP = 8;
-const DAY = 86_400_000;
-/** Dates outside 1970 to 2149 count as the nearest day within. */
-export const LAST_DAY = 0xffff;
-
-const TITLE = FIELDS.indexOf('title');
-const HEADINGS = FIELDS.indexOf('headings');
-const URL_PATH = FIELDS.indexOf('url');
-const BODY = FIELDS.indexOf('body');
-const ANCHORS = FIELDS.indexOf('anchors');
 
 /** These buffers are reused from one page to the next. The limits above bound their size. */
 const found = FIELDS.map(() => new Occurrences());
@@ -64,9 +69,9 @@ export function analysePage(document: Document): AnalysedPage {
   if (primaryLanguage(document.language) !== '') filters.push(languageTerm(document.language));
   table.terms.push(...new Set(filters));
 
-  const counts = new Uint32Array(table.terms.length * FIELDS.length);
+  const counts = new Uint32Array(table.terms.length * FIELD_COUNT);
   found.forEach(({ terms }, field) => {
-    for (let i = 0; i < terms.length; i++) counts[terms.values[i] * FIELDS.length + field]++;
+    for (let i = 0; i < terms.length; i++) counts[terms.values[i] * FIELD_COUNT + field]++;
   });
   const sketch = sketchOf(hashes.values.subarray(0, hashes.length));
   return {
@@ -94,14 +99,14 @@ function holdsWords(text: string, words: string): boolean {
 }
 
 function dayOf(date: number | undefined): number {
-  return date === undefined || Number.isNaN(date) ? 0 : Math.min(LAST_DAY, Math.max(1, Math.floor(date / DAY)));
+  return date === undefined || Number.isNaN(date) ? 0 : Math.min(LAST_DAY, Math.max(1, Math.floor(date / DAY_MS)));
 }
 
 /** Groups the positions by term, with a counting sort. */
 function positionsByTerm(counts: Uint32Array): Uint32Array {
-  const next = new Uint32Array(counts.length / FIELDS.length);
+  const next = new Uint32Array(counts.length / FIELD_COUNT);
   let total = 0;
-  for (let term = 0, row = 0; term < next.length; term++, row += FIELDS.length) {
+  for (let term = 0, row = 0; term < next.length; term++, row += FIELD_COUNT) {
     next[term] = total;
     total += counts[row + TITLE] + counts[row + URL_PATH] + counts[row + BODY];
   }
@@ -119,7 +124,7 @@ function keyTerms(table: TermTable, counts: Uint32Array): Pick<Summary, 'keyTerm
   const keys = new Uint32Array(table.terms.length);
   let candidates = 0;
   for (let term = 0; term < keys.length; term++) {
-    const count = counts[term * FIELDS.length + TITLE] + counts[term * FIELDS.length + BODY];
+    const count = counts[term * FIELD_COUNT + TITLE] + counts[term * FIELD_COUNT + BODY];
     if (count > 0 && table.topical[term]) keys[candidates++] = ((255 - Math.min(255, count)) << 24) | term;
   }
   const best = keys.subarray(0, candidates).sort().subarray(0, KEY_TERMS);
@@ -147,7 +152,7 @@ export function analyseAnchors(anchors: Anchor[], language: string): TermCounts 
       if (times <= MAX_ANCHOR_REPEATS) totals.set(table.terms[term], (totals.get(table.terms[term]) ?? 0) + count);
     }
   }
-  const counts = new Uint32Array(totals.size * FIELDS.length);
-  [...totals.values()].forEach((total, term) => (counts[term * FIELDS.length + ANCHORS] = total));
+  const counts = new Uint32Array(totals.size * FIELD_COUNT);
+  [...totals.values()].forEach((total, term) => (counts[term * FIELD_COUNT + ANCHORS] = total));
   return { terms: [...totals.keys()], counts, lengths };
 }

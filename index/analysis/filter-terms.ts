@@ -3,7 +3,7 @@ import { isIP } from 'node:net';
 import { unescape } from 'node:querystring';
 import { domainToUnicode } from 'node:url';
 import { fold } from './fold.js';
-import { primaryLanguage } from './stemmer.js';
+import { primaryLanguage } from './languages.js';
 
 /** No term has more UTF-16 units than this, whether it comes from a word or a filter. */
 export const MAX_TERM_LENGTH = 80;

@@ -1,4 +1,4 @@
-import { mix } from '../partition.js';
+import { mix } from '../model/mod.js';
 
 const SHINGLE_WORDS = 5;
 /** One-permutation MinHash: a shingle's hash picks a bin, and each bin keeps 4 bits of its least hash, or 0 if empty. */

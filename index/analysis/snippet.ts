@@ -1,9 +1,7 @@
-import type { Word } from '../query/query.js';
-import type { Places } from '../shard.js';
-import { stretchAround } from './landmarks.js';
-import type { Match } from './word-finder.js';
-import { WordFinder } from './word-finder.js';
-import { stemmerOf } from './stemmer.js';
+import type { Places, Word } from '../model/mod.js';
+import { stemmerOf } from './languages.js';
+import { stretchAround } from './text-offsets.js';
+import { type Match, WordFinder } from './word-finder.js';
 
 export interface Snippet {
   /** The text is one line. It has `…` where it starts after the page's start or stops within a sentence. */
@@ -39,11 +37,8 @@ export function bestStretch({ positions, landmarks }: Places, words: Word[]): [f
       matches.push({ start: at * CHARS_A_WORD, end: (at + 1) * CHARS_A_WORD, word });
     }
   });
-  const [start, end] = bestSpan(
-    matches.sort((a, b) => a.start - b.start),
-    words,
-    MAX_CHARS,
-  );
+  matches.sort((a, b) => a.start - b.start);
+  const [start, end] = bestSpan(matches, words, MAX_CHARS);
   return stretchAround(landmarks, start / CHARS_A_WORD, end / CHARS_A_WORD);
 }
 

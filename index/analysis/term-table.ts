@@ -1,5 +1,5 @@
-import { IntList } from '../int-list.js';
-import { STRIDE } from './landmarks.js';
+import { IntList } from '../encoding/int-list.js';
+import { STRIDE } from './text-offsets.js';
 import {
   END,
   HASH,
@@ -15,8 +15,8 @@ import {
   WORD_SLOTS,
   WORD_TERM,
   WORDS,
-} from './lexicon.js';
-import { Scanner } from './scanner.js';
+} from './token-cache.js';
+import { Scanner } from './tokenizer.js';
 
 /** The terms of one field in the order of the text, with their positions in a parallel list. */
 export class Occurrences {

@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import type { Word } from '../query/query.js';
+import type { Word } from '../model/mod.js';
 import { kindAt, SEPARATOR, UNSPACED } from './characters.js';
 import { isAscii } from './fold.js';
-import { Scanner } from './scanner.js';
 import { stem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
 import { MAX_WORD_LENGTH, ownCopy, PLAIN, readToken } from './token.js';
+import { Scanner } from './tokenizer.js';
 
 export interface Match {
   start: number;

@@ -1,4 +1,4 @@
-import type { Anchor } from '../document.js';
+import type { Anchor } from '../model/mod.js';
 
 const MAX_ANCHORS = 256;
 const MAX_WORDING_LENGTH = 100;

@@ -1,15 +1,15 @@
-import type { Anchor } from '../document.js';
-import type { PageId } from '../partition.js';
-import { ByteReader, ByteWriter } from '../store/bytes.js';
+import { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import type { Anchor, PageId } from '../model/mod.js';
 import { chooseAnchors, type HostWordings, wordingOf } from './anchors.js';
-import { Numbering } from './numbers.js';
+import { type Parcel, ParcelReader } from './edge-batch.js';
+import { Numbering } from './numbering.js';
 import { BASE_RANK, hostVote, MAX_RANK } from './pagerank.js';
-import { type Parcel, ParcelReader } from './parcel.js';
 
 /** One worker accepts at most this many links. Each costs it about 13 bytes. */
 const MAX_WORKER_LINKS = 2 ** 26;
 /** Long work yields after about this many links. */
 const STRIDE = 500_000;
+const NO_LINKS = new Uint8Array();
 
 /** The links of one source page from one batch, which are held until they are sorted. */
 interface Slot {
@@ -172,5 +172,3 @@ export class InGraph {
     return Math.min(rank, MAX_RANK);
   }
 }
-
-const NO_LINKS = new Uint8Array();

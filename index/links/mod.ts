@@ -1,7 +1,6 @@
 export * from './anchors.js';
 export * from './in-graph.js';
-export * from './numbers.js';
 export * from './out-graph.js';
 export * from './out-links.js';
 export * from './pagerank.js';
-export type { Parcel } from './parcel.js';
+export type { Parcel } from './edge-batch.js';

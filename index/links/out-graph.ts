@@ -1,7 +1,7 @@
-import type { PageId } from '../partition.js';
-import { ByteWriter } from '../store/bytes.js';
+import { ByteWriter } from '../encoding/bytes.js';
+import type { PageId } from '../model/mod.js';
+import { type Parcel, ParcelReader, ParcelWriter } from './edge-batch.js';
 import { shareOf } from './pagerank.js';
-import { type Parcel, ParcelReader, ParcelWriter } from './parcel.js';
 
 /** These limits keep every message well under the transport's size limit, whatever it holds. */
 const PARCEL_LINKS = 8192;
@@ -44,7 +44,7 @@ export class OutGraph {
         let channel = this.channels.get(worker);
         if (channel === undefined) this.channels.set(worker, (channel = { writer: new ParcelWriter(), slots: [] }));
         if (channel.writer.add(source, host, target, reader.texts[reader.text])) channel.slots.push(page);
-        if (channel.writer.size === PARCEL_LINKS) yield [worker, take(channel)];
+        if (channel.writer.size === PARCEL_LINKS) yield [worker, channel.writer.take()];
       }
       if (page !== undefined) this.degrees[page] = linked.size;
     }
@@ -52,7 +52,7 @@ export class OutGraph {
 
   /** Returns the batches that are not full, each with its worker. */
   rest(): [number, Parcel][] {
-    return [...this.channels].filter(([, { writer }]) => writer.size > 0).map(([to, channel]) => [to, take(channel)]);
+    return [...this.channels].flatMap(([worker, { writer }]) => (writer.size > 0 ? [[worker, writer.take()]] : []));
   }
 
   /** Encodes the rank shares that rose since the last call, as pairs of slot gap and share, for each worker. */
@@ -75,15 +75,9 @@ export class OutGraph {
           writer.varint(shares[slots[slot]]);
           last = slot;
         }
-        if (writer.length > 0) messages.push([worker, writer.copy() as Uint8Array<ArrayBuffer>]);
+        if (writer.length > 0) messages.push([worker, writer.copy()]);
       }
     }
     return messages;
   }
-}
-
-function take(channel: Channel): Parcel {
-  const parcel = channel.writer.finish();
-  channel.writer = new ParcelWriter();
-  return parcel;
 }

@@ -1,19 +1,18 @@
 import { hash } from 'node:crypto';
-import { type PageId, pageId } from '../partition.js';
+import { hostOfUrl, pageId, type PageId } from '../model/mod.js';
 import { wordingOf } from './anchors.js';
-import { type Parcel, ParcelWriter } from './parcel.js';
+import { type Parcel, ParcelWriter } from './edge-batch.js';
 
 const REMEMBERED_URLS = 100_000;
 
 /** Identifies a host by 48 bits of SHA-256, so that nobody can pass for another host. `url` must be normalised. */
 export function hostNumber(url: string): number {
-  const start = url.indexOf('//') + 2;
-  return hash('sha256', url.slice(start, url.indexOf('/', start)), 'buffer').readUIntBE(0, 6);
+  return hash('sha256', hostOfUrl(url), 'buffer').readUIntBE(0, 6);
 }
 
 /** Reduces pages' links to the ids and anchor texts that link analysis reads. */
 export class OutLinkWriter {
-  private writer = new ParcelWriter();
+  private readonly writer = new ParcelWriter();
   /** Ids are cached because a site links to the same few URLs over and over, and hashing is most of the work. */
   private readonly ids = new Map<string, PageId>();
 
@@ -29,8 +28,6 @@ export class OutLinkWriter {
 
   /** Returns the links that were added since the last call. */
   take(): Parcel {
-    const parcel = this.writer.finish();
-    this.writer = new ParcelWriter();
-    return parcel;
+    return this.writer.take();
   }
 }

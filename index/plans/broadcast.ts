@@ -1,7 +1,6 @@
-import { PARTITIONS, PartitionSet } from '../partition.js';
-import type { PageShard, Scatter } from '../shard.js';
-import { Merge } from './merge.js';
+import { type PageShard, PARTITIONS, PartitionSet, type Scatter } from '../model/mod.js';
 import { counted, type PlanResult, type Task } from './plan.js';
+import { Merge } from './ranking-merge.js';
 
 /** Asks every home partition. A second round goes to the peers that hold more than their share of the top k. */
 export async function broadcast(scatter: Scatter<PageShard>, { query, k }: Task): Promise<PlanResult> {

@@ -1,6 +1,4 @@
-import { PartitionSet, termPartition } from '../partition.js';
-import type { Term } from '../query/query.js';
-import type { Scatter } from '../shard.js';
+import { PartitionSet, type Scatter, type Term, termPartition } from '../model/mod.js';
 
 /**
  * Sends each item to a holder of its term's partition, in one round. `ask` returns an answer for each item that it is

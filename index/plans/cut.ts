@@ -1,4 +1,4 @@
-import type { WordLists } from './list.js';
+import type { WordLists } from './list-state.js';
 
 /** A cut gives the impact down to which each word's lists are read, and estimates how many postings that takes. */
 export interface Cut {

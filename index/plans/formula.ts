@@ -1,5 +1,4 @@
-import type { PageId } from '../partition.js';
-import type { Clause } from '../query/query.js';
+import type { Clause, PageId } from '../model/mod.js';
 
 /** Kleene's three values, ordered so that "and" is the minimum and "or" the maximum. */
 export const NO = 0;

@@ -1,14 +1,14 @@
-import { homeOf, PartitionSet, type PageId } from '../partition.js';
-import type { WeightedQuery } from '../query/query.js';
-import { compareHits } from '../scoring.js';
-import type { PageShard, Ranking, Scatter } from '../shard.js';
+import { homeOf, type PageId, PartitionSet } from '../model/partition.js';
+import type { WeightedQuery } from '../model/query.js';
+import { compareHits } from '../model/scoring.js';
+import type { PageShard, Ranking, Scatter } from '../model/shard.js';
 import { scatterByTerm } from './by-term.js';
-import { Candidate } from './candidate.js';
 import { findCover, matchRange, MAYBE, NO, YES } from './formula.js';
-import { List, WordLists, type Read } from './list.js';
+import { List, type Read, WordLists } from './list-state.js';
 import { counted, type Outcome, type Task } from './plan.js';
-import { termFrequency } from './statistics.js';
-import { MAX_ACCESSES, readsList, type ListAnswer, type ListRequest, type TermShard } from './term-shard.js';
+import { Candidate } from './seen-page.js';
+import { termFrequency, wordFrequency } from './statistics.js';
+import { type ListAnswer, type ListRequest, MAX_ACCESSES, readsList, type TermShard } from './term-shard.js';
 
 /** Past these limits `broadcast` is cheaper. They also bound the coordinator's memory. */
 const MAX_LISTS = 128;
@@ -33,6 +33,8 @@ interface Access extends ListRequest {
 
 /** The state that `fagin` and `threshold` share: how far each list has been read, and what is known of seen pages. */
 export class ListScan {
+  readonly query: WeightedQuery;
+  readonly k: number;
   readonly words: WordLists[];
   /** The k-th best score that is certain, or -1 while fewer than k pages are known to match. */
   threshold = -1;
@@ -47,6 +49,8 @@ export class ListScan {
     private readonly pages: Scatter<PageShard>,
     private readonly task: Task,
   ) {
+    this.query = task.query;
+    this.k = task.k;
     this.words = task.query.words.map(({ terms: ofWord, multiplier }) => {
       const lists = ofWord.map(
         (term, i) => new List(this.lists.length + i, term, termFrequency(task.statistics, term)),
@@ -54,14 +58,6 @@ export class ListScan {
       this.lists.push(...lists);
       return new WordLists(lists, multiplier);
     });
-  }
-
-  get query(): WeightedQuery {
-    return this.task.query;
-  }
-
-  get k(): number {
-    return this.task.k;
   }
 
   get rounds(): number {
@@ -157,9 +153,7 @@ export class ListScan {
     if (hits.length < this.k || decided) return { hits, matches: matching.length, exact: true };
 
     const { statistics } = this.task;
-    const frequencies = this.query.words.map(({ terms }) =>
-      terms.reduce((sum, term) => sum + termFrequency(statistics, term), 0),
-    );
+    const frequencies = this.query.words.map((word) => wordFrequency(statistics, word));
     const [least, most] = matchRange(this.query.clause, frequencies, statistics.totals.pages);
     return { hits, matches: Math.max(least, matching.length), exact: least === most && least >= matching.length };
   }
@@ -199,12 +193,9 @@ export class ListScan {
   private async check(candidates: Candidate[]): Promise<void> {
     if (candidates.length === 0) return;
     const ids = candidates.map((candidate) => candidate.id);
-    const answers = await this.pages(PartitionSet.of(ids.map(homeOf)), (shard, share) =>
-      shard.probe(
-        ids.filter((id) => share.has(homeOf(id))),
-        this.query,
-      ),
-    );
+    const homes = PartitionSet.of(ids.map(homeOf));
+    const within = (share: PartitionSet): PageId[] => ids.filter((id) => share.has(homeOf(id)));
+    const answers = await this.pages(homes, (shard, share) => shard.probe(within(share), this.query));
     const scores = new Map(answers.flat().map((hit) => [hit.id, hit.score]));
     for (const candidate of candidates) candidate.settle(scores.get(candidate.id));
   }

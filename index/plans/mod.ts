@@ -3,6 +3,5 @@ export type { Route, Routes, RouteShard } from './route-shard.js';
 export { runPlan } from './run.js';
 export { gatherStatistics, weigh } from './statistics.js';
 export { MAX_ACCESSES, termShard, type ListAnswer, type ListRequest, type TermShard } from './term-shard.js';
-export { pack, unpack, type Packer, type Unpacker } from './packing.js';
 export { openRouteIndex, type RouteIndex } from './route-index.js';
 export { summariseRoutes, type RouteSummary } from './route-summary.js';

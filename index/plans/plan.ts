@@ -1,7 +1,4 @@
-import type { PartitionSet } from '../partition.js';
-import type { WeightedQuery } from '../query/query.js';
-import type { Totals } from '../scoring.js';
-import type { PageShard, Ranking, Scatter } from '../shard.js';
+import type { PageShard, PartitionSet, Ranking, Scatter, Totals, WeightedQuery } from '../model/mod.js';
 import type { Route, RouteShard } from './route-shard.js';
 import type { TermShard } from './term-shard.js';
 

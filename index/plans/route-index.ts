@@ -1,20 +1,11 @@
-import { PARTITIONS, PartitionSet, termPartition } from '../partition.js';
-import type { Term } from '../query/query.js';
-import { averageLengths, sumTotals, type Totals } from '../scoring.js';
+import { Mutex } from 'async-mutex';
+import { pack, unpack, Unpacker } from '../encoding/packing.js';
+import { PARTITIONS, PartitionSet, termPartition } from '../model/partition.js';
+import type { Term } from '../model/query.js';
+import { averageLengths, sumTotals, type Totals } from '../model/scoring.js';
 import type { IndexStore } from '../store/indexes.js';
-import { pack, unpack, Unpacker } from './packing.js';
 import { rescaleCeiling, type Route, type Routes, type RouteShard } from './route-shard.js';
-import { findEntries, packHeader, readSlice, unpackHeader, type SliceHeader } from './route-summary.js';
-
-/** For some term partitions: which homes have each term, in how many pages, and how well those can score. */
-export interface RouteIndex extends RouteShard {
-  /** Replaces all that a home had said. Rejects with a RangeError for a malformed slice, and then changes nothing. */
-  put(home: number, slice: Uint8Array): Promise<void>;
-  /** The sum over the homes that have reported. */
-  totals(): Totals;
-  /** The homes whose last slice did not cover all these term partitions. */
-  unreported(termPartitions: PartitionSet): PartitionSet;
-}
+import { findEntries, packHeader, readRouteSlice, type SliceHeader, unpackHeader } from './route-summary.js';
 
 /** The store's keys are (HEADER, home) and (BLOCK, term partition, home). */
 const HEADER = 0;
@@ -22,11 +13,13 @@ const BLOCK = 1;
 
 export async function openRouteIndex(store: IndexStore): Promise<RouteIndex> {
   const rows = await store.iterator({ gte: Buffer.of(HEADER), lt: Buffer.of(BLOCK) }).all();
-  return new StoredRouteIndex(store, new Map(rows.map(([key, value]) => [key[1], unpack(value, unpackHeader)])));
+  return new RouteIndex(store, new Map(rows.map(([key, value]) => [key[1], unpack(value, unpackHeader)])));
 }
 
-class StoredRouteIndex implements RouteIndex {
-  private writing: Promise<unknown> = Promise.resolve();
+/** For each term of some term partitions, this knows which homes have it, how often, and its highest impact there. */
+export class RouteIndex implements RouteShard {
+  /** Writes run one at a time, since each deletes the blocks that the one before it wrote. */
+  private readonly writing = new Mutex();
   private sum: Totals | undefined;
   /** For each home written since the index was opened, this has the term partitions in which it has a block. */
   private readonly filled = new Map<number, PartitionSet>();
@@ -36,17 +29,17 @@ class StoredRouteIndex implements RouteIndex {
     private readonly headers: Map<number, SliceHeader>,
   ) {}
 
+  /** Replaces all that a home had reported. A malformed slice changes nothing, and is rejected with a RangeError. */
   put(home: number, slice: Uint8Array): Promise<void> {
-    // One at a time, since each write deletes what the header before it lists.
-    const written = this.writing.then(() => this.write(home, slice));
-    this.writing = written.catch(() => undefined);
-    return written;
+    return this.writing.runExclusive(() => this.write(home, slice));
   }
 
+  /** The sum of the totals of the homes that have reported. */
   totals(): Totals {
     return (this.sum ??= sumTotals([...this.headers.values()].map((header) => header.totals)));
   }
 
+  /** The homes whose last slice did not cover all these term partitions. */
   unreported(termPartitions: PartitionSet): PartitionSet {
     return PartitionSet.where((home) => !this.headers.get(home)?.termPartitions.contains(termPartitions));
   }
@@ -70,7 +63,7 @@ class StoredRouteIndex implements RouteIndex {
 
   private async write(home: number, slice: Uint8Array): Promise<void> {
     if (!Number.isInteger(home) || home < 0 || home >= PARTITIONS) throw new RangeError(`no partition ${home}`);
-    const { header, blocks } = readSlice(slice);
+    const { header, blocks } = readRouteSlice(slice);
     const batch = this.store.batch();
     for (const partition of this.filled.get(home) ?? this.headers.get(home)?.termPartitions ?? []) {
       if (!blocks.has(partition)) batch.del(Buffer.of(BLOCK, partition, home));

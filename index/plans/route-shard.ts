@@ -1,6 +1,4 @@
-import type { PartitionSet } from '../partition.js';
-import type { Term } from '../query/query.js';
-import { MAX_IMPACT, SATURATION, stepLength, type Totals } from '../scoring.js';
+import { MAX_IMPACT, type PartitionSet, SATURATION, stepLength, type Term, type Totals } from '../model/mod.js';
 
 /** A route says which home partitions have pages with one term. */
 export interface Route {

@@ -1,18 +1,11 @@
-import { homeOf, PARTITIONS, PartitionSet, termPartition } from '../partition.js';
-import type { Totals } from '../scoring.js';
+import { pack, Packer, unpack, Unpacker } from '../encoding/packing.js';
+import { homeOf, MAX_STEMMERS, PARTITIONS, PartitionSet, termPartition, type Totals } from '../model/mod.js';
 import type { PageIndex } from '../store/indexes.js';
-import { pack, Packer, unpack, type Unpacker } from './packing.js';
 import { ceilingOf } from './route-shard.js';
 
-const STEMMERS = 32;
+const NO_ENTRIES = new Uint8Array(0);
 /** While no home's totals exceed this, the sum over all homes is still an exact number. */
 const MAX_TOTAL = Math.floor(Number.MAX_SAFE_INTEGER / PARTITIONS);
-
-/** What one home partition tells the term partitions. */
-export interface RouteSummary {
-  /** The part for the holder of these term partitions, which `RouteIndex.put` takes. */
-  slice(termPartitions: PartitionSet): Uint8Array;
-}
 
 export interface SliceHeader {
   totals: Totals;
@@ -39,23 +32,23 @@ export async function summariseRoutes(
   const totals = [...homes].map((home) => index.statistics(PartitionSet.of([home]), []).totals);
 
   let current = '';
-  /** The current term's tallies, keyed by home * STEMMERS + stemmer. */
+  /** The current term's tallies, keyed by home * MAX_STEMMERS + stemmer. */
   const tallies = new Map<number, { frequency: number; impact: number }>();
   const finishTerm = (): void => {
     const text = Buffer.from(current);
     const partition = termPartition(current);
     for (const [key, { frequency, impact }] of tallies) {
-      const ofHome = blocks[Math.floor(key / STEMMERS)];
+      const ofHome = blocks[Math.floor(key / MAX_STEMMERS)];
       const block = ofHome.get(partition) ?? new Packer();
       ofHome.set(partition, block);
-      packEntry(block, { text, stemmer: key % STEMMERS, frequency, ceiling: ceilingOf(impact) });
+      packEntry(block, { text, stemmer: key % MAX_STEMMERS, frequency, ceiling: ceilingOf(impact) });
     }
     tallies.clear();
   };
   await index.scan(homes, averages, (term, id, stemmer, impact) => {
     if (term !== current) finishTerm();
     current = term;
-    const key = homeOf(id) * STEMMERS + stemmer;
+    const key = homeOf(id) * MAX_STEMMERS + stemmer;
     const tally = tallies.get(key) ?? { frequency: 0, impact: 0 };
     tally.frequency++;
     tally.impact = Math.max(tally.impact, impact);
@@ -63,27 +56,26 @@ export async function summariseRoutes(
   });
   finishTerm();
 
-  return new Map([...homes].map((home, i) => [home, summaryOf(totals[i], averages, blocks[home])]));
+  return new Map([...homes].map((home, i) => [home, new RouteSummary(totals[i], averages, blocks[home])]));
 }
 
-function summaryOf(totals: Totals, averages: number[], packers: Map<number, Packer>): RouteSummary {
-  // One buffer and its offsets take far less memory than a buffer for each block.
-  const blocks = Array.from({ length: PARTITIONS }, (_, partition) => packers.get(partition)?.view() ?? NO_ENTRIES);
-  const starts = new Uint32Array(PARTITIONS + 1);
-  blocks.forEach((block, partition) => (starts[partition + 1] = starts[partition] + block.length));
-  return new PackedSummary(totals, averages, Buffer.concat(blocks), starts);
-}
+/** A route summary is what one home partition reports to the term partitions. */
+export class RouteSummary {
+  /** All blocks lie in one buffer, which takes far less memory than a buffer for each. */
+  private readonly entries: Uint8Array;
+  private readonly starts = new Uint32Array(PARTITIONS + 1);
 
-const NO_ENTRIES = new Uint8Array(0);
-
-class PackedSummary implements RouteSummary {
   constructor(
     private readonly totals: Totals,
     private readonly averages: number[],
-    private readonly entries: Uint8Array,
-    private readonly starts: Uint32Array,
-  ) {}
+    packers: Map<number, Packer>,
+  ) {
+    const blocks = [...PartitionSet.ALL].map((partition) => packers.get(partition)?.view() ?? NO_ENTRIES);
+    blocks.forEach((block, partition) => (this.starts[partition + 1] = this.starts[partition] + block.length));
+    this.entries = Buffer.concat(blocks);
+  }
 
+  /** Encodes the part for the holder of these term partitions, in the form that `RouteIndex.put` takes. */
   slice(termPartitions: PartitionSet): Uint8Array {
     return pack((packer) => {
       packHeader(packer, { totals: this.totals, averages: this.averages, termPartitions });
@@ -95,7 +87,7 @@ class PackedSummary implements RouteSummary {
 }
 
 /** Throws a RangeError for a malformed slice. `blocks` leaves out the empty ones. */
-export function readSlice(slice: Uint8Array): { header: SliceHeader; blocks: Map<number, Uint8Array> } {
+export function readRouteSlice(slice: Uint8Array): { header: SliceHeader; blocks: Map<number, Uint8Array> } {
   return unpack(slice, (input) => {
     const header = unpackHeader(input);
     const { pages, lengths } = header.totals;
@@ -103,7 +95,8 @@ export function readSlice(slice: Uint8Array): { header: SliceHeader; blocks: Map
     const blocks = new Map<number, Uint8Array>();
     for (const partition of header.termPartitions) {
       const block = input.run();
-      unpack(block, (entries) => entries.untilEnd(() => unpackEntry(entries)));
+      // Searching a block decodes every entry, and so checks it.
+      findEntries(new Unpacker(block), NO_ENTRIES);
       if (block.length > 0) blocks.set(partition, block);
     }
     return { header, blocks };
@@ -123,29 +116,20 @@ export function unpackHeader(input: Unpacker): SliceHeader {
 /** Most counts are under 4, so count and stemmer share a byte. */
 function packEntry(packer: Packer, { text, stemmer, frequency, ceiling }: RouteEntry): void {
   packer.run(text);
-  packer.varint((frequency - 1) * STEMMERS + stemmer);
+  packer.varint((frequency - 1) * MAX_STEMMERS + stemmer);
   packer.byte(ceiling);
 }
 
-function unpackEntry(input: Unpacker): RouteEntry {
-  const text = input.run();
-  return { text, ...unpackFigures(input) };
-}
-
-function unpackFigures(input: Unpacker): Omit<RouteEntry, 'text'> {
-  const both = input.varint(2 ** 40);
-  const ceiling = input.byte();
-  if (ceiling === 0) throw new RangeError('a term that a home has needs a ceiling');
-  return { stemmer: both % STEMMERS, frequency: Math.floor(both / STEMMERS) + 1, ceiling };
-}
-
-/** Finds a term's entries in the unread part of `block`. */
-export function findEntries(block: Unpacker, text: Uint8Array): Omit<RouteEntry, 'text'>[] {
-  const found: Omit<RouteEntry, 'text'>[] = [];
+/** Finds a term's entries in the unread part of `block`. Throws a RangeError if any entry there is malformed. */
+export function findEntries(block: Unpacker, text: Uint8Array): RouteEntry[] {
+  const found: RouteEntry[] = [];
   while (!block.done) {
     const wanted = block.runEquals(text);
-    const figures = unpackFigures(block);
-    if (wanted) found.push(figures);
+    const both = block.varint(2 ** 40);
+    const ceiling = block.byte();
+    if (ceiling === 0) throw new RangeError('a term that a home has needs a ceiling');
+    if (wanted)
+      found.push({ text, stemmer: both % MAX_STEMMERS, frequency: Math.floor(both / MAX_STEMMERS) + 1, ceiling });
   }
   return found;
 }

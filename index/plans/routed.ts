@@ -1,11 +1,8 @@
-import { PARTITIONS, PartitionSet } from '../partition.js';
-import { MAX_IMPACT } from '../scoring.js';
-import type { PageShard, Scatter } from '../shard.js';
+import { MAX_IMPACT, type PageShard, PARTITIONS, PartitionSet, type Scatter, termKey } from '../model/mod.js';
 import { evaluate, MAYBE, NO } from './formula.js';
-import { Merge } from './merge.js';
 import { counted, type Outcome, type Task } from './plan.js';
+import { Merge } from './ranking-merge.js';
 import { impactUnder, rescaleCeiling } from './route-shard.js';
-import { termKey } from './statistics.js';
 
 /** The first rounds ask about this many partitions each. The last asks all whose bound can still reach the top k. */
 const WAVES = [8, 24];
@@ -43,18 +40,13 @@ export async function routed(scatter: Scatter<PageShard>, task: Task): Promise<O
 
 /** The homes in which a page can match, by falling score bound. */
 function findProspects(task: Task): Prospect[] | undefined {
-  const { query } = task;
+  const { words, clause } = task.query;
   const impacts = highestImpacts(task);
-  return (
-    impacts &&
-    [...PartitionSet.ALL]
-      .filter((home) => evaluate(query.clause, (word) => (impacts[word][home] > 0 ? MAYBE : NO)) !== NO)
-      .map((home) => ({
-        home,
-        bound: query.words.reduce((sum, word, i) => sum + word.multiplier * impacts[i][home], 0),
-      }))
-      .sort((a, b) => b.bound - a.bound || a.home - b.home)
-  );
+  if (impacts === undefined) return undefined;
+  return [...PartitionSet.ALL]
+    .filter((home) => evaluate(clause, (word) => (impacts[word][home] > 0 ? MAYBE : NO)) !== NO)
+    .map((home) => ({ home, bound: words.reduce((sum, word, i) => sum + word.multiplier * impacts[i][home], 0) }))
+    .sort((a, b) => b.bound - a.bound || a.home - b.home);
 }
 
 /** For each word and home, an upper bound on the word's impact there. It is 0 if no page there has the word. */

@@ -1,4 +1,4 @@
-import type { WeightedQuery } from '../query/query.js';
+import type { WeightedQuery } from '../model/mod.js';
 import { broadcast } from './broadcast.js';
 import { fagin } from './fagin.js';
 import { ListScan } from './list-scan.js';

@@ -1,7 +1,7 @@
-import { PartitionSet } from '../partition.js';
-import type { Query, Term, WeightedQuery, Word } from '../query/query.js';
-import { averageLengths, multiplier, sumTotals, type Totals } from '../scoring.js';
-import type { PageShard, Scatter } from '../shard.js';
+import { PartitionSet } from '../model/partition.js';
+import { type Query, type Term, termKey, type WeightedQuery, type Word } from '../model/query.js';
+import { averageLengths, multiplier, sumTotals, type Totals } from '../model/scoring.js';
+import type { PageShard, Scatter } from '../model/shard.js';
 import { scatterByTerm } from './by-term.js';
 import type { PlanName, Shards, SwarmStatistics, TermStatistics } from './plan.js';
 import type { RouteShard } from './route-shard.js';
@@ -12,15 +12,11 @@ interface Gathered {
   terms: TermStatistics[];
 }
 
-export function termKey(term: Term): string {
-  return `${term.stemmers} ${term.text}`;
-}
-
 export function termFrequency(statistics: Pick<SwarmStatistics, 'terms'>, term: Term): number {
   return statistics.terms.get(termKey(term))?.frequency ?? 0;
 }
 
-function wordFrequency(statistics: Pick<SwarmStatistics, 'terms'>, word: Word): number {
+export function wordFrequency(statistics: Pick<SwarmStatistics, 'terms'>, word: Pick<Word, 'terms'>): number {
   return word.terms.reduce((sum, term) => sum + termFrequency(statistics, term), 0);
 }
 
@@ -93,10 +89,8 @@ async function fromTermPartitions<Shard>(
 ): Promise<Gathered | undefined> {
   const items = terms.map((term) => ({ term }));
   const answers = await scatterByTerm(scatter, items, async (shard, mine) => {
-    const answer = await ask(
-      shard,
-      mine.map((item) => item.term),
-    );
+    const asked = mine.map((item) => item.term);
+    const answer = await ask(shard, asked);
     return answer.terms.map((term) => ({ term, totals: answer.totals }));
   });
   if (answers === undefined || answers.length === 0) return undefined;

@@ -1,6 +1,4 @@
-import type { PageId } from '../partition.js';
-import type { Term } from '../query/query.js';
-import type { ImpactList, Statistics, TermSource } from '../shard.js';
+import type { ImpactList, PageId, Statistics, Term, TermSource } from '../model/mod.js';
 
 /** One request may read at most this many postings, and probe at most this many ids. */
 export const MAX_ACCESSES = 65_536;

@@ -1,7 +1,7 @@
-import { cutAtEnds, cutBelow, type Cut } from './cut.js';
+import { type Cut, cutAtEnds, cutBelow } from './cut.js';
 import { MAYBE, needsHome } from './formula.js';
 import type { ListScan, Probe, Round } from './list-scan.js';
-import type { Read, WordLists } from './list.js';
+import type { Read, WordLists } from './list-state.js';
 import type { Outcome } from './plan.js';
 
 const MAX_ROUNDS = 5;

@@ -1,14 +1,20 @@
 import { termsOf } from '../analysis/stemmer.js';
 import { isStopWord } from '../analysis/stop-words.js';
-import type { PageId } from '../partition.js';
+import type { PageId } from '../model/partition.js';
+import {
+  ANY_STEMMER,
+  type Clause,
+  type Query,
+  type SearchField,
+  type Term,
+  termKey,
+  VARIANT_WEIGHT,
+  type Word,
+} from '../model/query.js';
 import { accentedTerms } from './accents.js';
-import type { Split } from './compounds.js';
-import { joinedWord, MAX_COMPOUND_QUERY_WORDS } from './compounds.js';
+import { joinedWord, MAX_COMPOUND_QUERY_WORDS, type Split } from './compounds.js';
 import { checkClause, QUERY_LIMITS } from './limits.js';
-import type { Expression, ParsedQuery } from './parse.js';
-import { leavesOf } from './parse.js';
-import type { Clause, Query, Term, Word } from './query.js';
-import { ANY_STEMMER } from './query.js';
+import { type Expression, leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
 import type { TypedWord } from './typed-words.js';
 
 export interface CompileOptions {
@@ -24,14 +30,11 @@ export interface CompileOptions {
 
 const STOP_WEIGHT = 0.1;
 const PART_WEIGHT = 0.3;
-export const JOINED_WEIGHT = 0.5;
 /** A query of more words than this is prose, in which a repeated word marks the topic and weighs more. */
 const PROSE_WORDS = 8;
 const MAX_REPEATS = 4;
 /** A query of more bare words than this is pasted text. Its quotes are not operators, so `any` relaxes them too. */
 const PASSAGE_WORDS = 32;
-
-type Field = 'title' | 'url' | undefined;
 
 /** An expression, compiled for both match modes. */
 interface Compiled {
@@ -50,8 +53,21 @@ function combine(kind: 'and' | 'or', members: Clause[]): Clause {
   return clauses.length === 1 ? clauses[0] : { kind, clauses };
 }
 
+function clausesOf(members: Compiled[], match: CompileOptions['match']): Clause[] {
+  return members.map((member) => member[match]);
+}
+
 function binding(clause: Clause, witnesses: Clause[] = []): Compiled {
   return { all: clause, any: clause, binds: true, witnesses };
+}
+
+function anyOf(choices: Compiled[]): Compiled {
+  return {
+    all: combine('or', clausesOf(choices, 'all')),
+    any: combine('or', clausesOf(choices, 'any')),
+    binds: choices.every(({ binds }) => binds),
+    witnesses: choices.flatMap(({ witnesses }) => witnesses),
+  };
 }
 
 class Compiler {
@@ -68,9 +84,7 @@ class Compiler {
     private readonly options: CompileOptions,
   ) {
     const leaves = leavesOf(parsed.expression, 'without excluded');
-    this.typed = leaves.flatMap((leaf) =>
-      leaf.kind === 'word' ? [leaf.word] : leaf.kind === 'phrase' ? leaf.words : [],
-    );
+    this.typed = leaves.flatMap(wordsOfLeaf);
     this.hasOnlyStopWords = parsed.prefixes.length === 0 && this.typed.every(({ forms }) => isStopWord(forms[0]));
     this.isPassage = leaves.filter((leaf) => leaf.kind === 'word' && !leaf.field).length > PASSAGE_WORDS;
   }
@@ -78,28 +92,15 @@ class Compiler {
   compile(expression: Expression, joined: string[] = []): Compiled {
     switch (expression.kind) {
       case 'word':
-        return this.typedWord(expression.word, expression.field, joined);
+        return this.typedWord(expression.word, joined, expression.field);
       case 'phrase':
         return this.phrase(expression.words, expression.field);
       case 'prefix':
         return this.prefix(expression.prefix, expression.field);
       case 'and':
         return this.sequence(expression.children);
-      case 'or': {
-        const choices = expression.children.map((child) => this.compile(child));
-        return {
-          all: combine(
-            'or',
-            choices.map(({ all }) => all),
-          ),
-          any: combine(
-            'or',
-            choices.map(({ any }) => any),
-          ),
-          binds: choices.every(({ binds }) => binds),
-          witnesses: choices.flatMap(({ witnesses }) => witnesses),
-        };
-      }
+      case 'or':
+        return anyOf(expression.children.map((child) => this.compile(child)));
       case 'not': {
         const outer = this.excluding;
         this.excluding = true;
@@ -109,12 +110,7 @@ class Compiler {
       }
       case 'terms': {
         const numbers = expression.terms.map((text) => this.number(text, 0, [{ text, stemmers: ANY_STEMMER }]));
-        return binding(
-          combine(
-            'and',
-            numbers.map((word) => wordClause(word)),
-          ),
-        );
+        return binding(combine('and', wordClauses(numbers)));
       }
       case 'dated':
         return binding({ kind: 'dated', from: expression.from, to: expression.to });
@@ -143,11 +139,8 @@ class Compiler {
     const witnesses = bound.flatMap((member) => member.witnesses);
     const anyWord = loose.length > 0 ? [combine('or', [...loose, ...witnesses])] : [];
     return {
-      all: combine(
-        'and',
-        members.map(({ all }) => all),
-      ),
-      any: combine('and', [...anyWord, ...bound.map(({ any }) => any)]),
+      all: combine('and', clausesOf(members, 'all')),
+      any: combine('and', [...anyWord, ...clausesOf(bound, 'any')]),
       binds: bound.length > 0,
       witnesses,
     };
@@ -159,25 +152,25 @@ class Compiler {
     return joinedWord(this.parsed.text, left.word, right.word);
   }
 
-  private typedWord({ forms, parts, start, end }: TypedWord, field: Field, joined: string[]): Compiled {
+  private typedWord({ forms, parts, start, end }: TypedWord, joined: string[], field?: SearchField): Compiled {
     const wholes = forms.map((form) => this.word(form, 1, field));
     const pieces = this.excluding ? [] : parts.map(({ word }) => this.word(word, PART_WEIGHT, field));
     const split = this.excluding ? undefined : this.options.splits?.get(forms[0]);
-    const others = joined.map((word) => this.word(word, JOINED_WEIGHT, field));
+    const others = joined.map((word) => this.word(word, VARIANT_WEIGHT, field));
     if (split) {
       const words = split.map(({ text, terms }) => this.number(text, this.weightOf(text, PART_WEIGHT), terms));
       others.push({ kind: 'phrase', words, offsets: [0, 1], ...(field && { field }) });
     }
     const written = this.parsed.text.slice(start, end).toLowerCase().normalize('NFC');
     const accented = this.excluding || isStopWord(forms[0]) ? [] : accentedTerms(written, forms[0]);
-    if (accented.length > 0) others.push(wordClause(this.number(written, JOINED_WEIGHT, accented), field));
+    if (accented.length > 0) others.push(wordClause(this.number(written, VARIANT_WEIGHT, accented), field));
     const asParts = pieces.length > 0 ? [combine('and', pieces)] : [];
     const all = combine('or', [combine('and', wholes), ...asParts, ...others]);
     if (field) return binding(all, [all]);
     return { all, any: combine('or', [...wholes, ...pieces, ...others]), binds: false, witnesses: [] };
   }
 
-  private phrase(typed: TypedWord[], field: Field): Compiled {
+  private phrase(typed: TypedWord[], field?: SearchField): Compiled {
     const words: number[] = [];
     const offsets: number[] = [];
     let position = 0;
@@ -191,11 +184,10 @@ class Compiler {
     const clause: Clause =
       words.length === 1 ? wordClause(words[0], field) : { kind: 'phrase', words, offsets, ...(field && { field }) };
     if (field || !this.isPassage) return binding(clause, [wordClause(words[0])]);
-    const anyWord = words.map((word) => wordClause(word));
-    return { all: clause, any: combine('or', anyWord), binds: false, witnesses: [] };
+    return { all: clause, any: combine('or', wordClauses(words)), binds: false, witnesses: [] };
   }
 
-  private prefix(prefix: string, field: Field): Compiled {
+  private prefix(prefix: string, field?: SearchField): Compiled {
     // Forms of one word share a stem, which must score once.
     const covered = new Map<string, number>();
     const choices: Clause[] = [];
@@ -210,7 +202,7 @@ class Compiler {
     return field ? binding(clause, [clause]) : { all: clause, any: clause, binds: false, witnesses: [] };
   }
 
-  private word(text: string, weight: number, field: Field): Clause {
+  private word(text: string, weight: number, field?: SearchField): Clause {
     return wordClause(this.number(text, this.weightOf(text, weight), termsOf(text)), field);
   }
 
@@ -221,7 +213,7 @@ class Compiler {
 
   /** Returns a word's index. Words with the same terms become one, with the highest weight that any of them has. */
   private number(text: string, weight: number, terms: Term[]): number {
-    const key = terms.map((term) => `${term.stemmers} ${term.text}`).join(' ');
+    const key = terms.map(termKey).join(' ');
     let number = this.numbers.get(key);
     if (number === undefined) this.numbers.set(key, (number = this.words.push({ text, terms, weight }) - 1));
     this.words[number].weight = Math.max(this.words[number].weight, weight);
@@ -229,8 +221,12 @@ class Compiler {
   }
 }
 
-function wordClause(word: number, field?: Field): Clause {
+function wordClause(word: number, field?: SearchField): Clause {
   return field ? { kind: 'word', word, field } : { kind: 'word', word };
+}
+
+function wordClauses(words: number[]): Clause[] {
+  return words.map((word) => wordClause(word));
 }
 
 /** Throws `QueryLimitError` if the analysed query is larger than peers accept, in either match mode. */

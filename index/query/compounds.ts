@@ -1,10 +1,8 @@
 import { stem, termsOf } from '../analysis/stemmer.js';
 import { isStopWord } from '../analysis/stop-words.js';
-import type { ParsedQuery } from './parse.js';
-import { leavesOf } from './parse.js';
-import type { Word } from './query.js';
-import type { TypedWord } from './typed-words.js';
-import { isPlain, wordOf } from './typed-words.js';
+import type { Word } from '../model/mod.js';
+import { leavesOf, type ParsedQuery } from './parse.js';
+import { isPlain, type TypedWord, wordOf } from './typed-words.js';
 
 /** The two words that a compound may also be written as. */
 export type Split = [Word, Word];

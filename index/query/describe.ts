@@ -1,8 +1,7 @@
-import { LAST_DAY } from '../analysis/analyse.js';
-import type { Clause, Query } from './query.js';
+import { type Clause, DAY_MS, LAST_DAY, type Query } from '../model/mod.js';
 
 function dateOf(day: number): string {
-  return new Date(day * 86_400_000).toISOString().slice(0, 10);
+  return new Date(day * DAY_MS).toISOString().slice(0, 10);
 }
 
 /** Describes the compiled query on one line. A weight other than 1 is shown after `^`. */

@@ -1,6 +1,6 @@
-import { LAST_DAY } from '../analysis/analyse.js';
 import { languageTerm, MAX_SITE_SEGMENTS, pathSegments, siteTerms, typeTerm } from '../analysis/filter-terms.js';
-import { primaryLanguage } from '../analysis/stemmer.js';
+import { primaryLanguage } from '../analysis/languages.js';
+import { DAY_MS, LAST_DAY } from '../model/mod.js';
 import { checkLimit } from './limits.js';
 
 /** A `link:` or `related:` that the node must turn into pages. */
@@ -15,7 +15,6 @@ export type Filter =
   | { kind: 'dated'; from: number; to: number }
   | { kind: 'linked'; link: LinkQuestion };
 
-const DAY = 86_400_000;
 const TYPE_ALIASES = new Map([
   ['htm', 'html'],
   ['text', 'txt'],
@@ -38,8 +37,8 @@ function readPeriod(text: string): [first: number, next: number] | undefined {
   const [year, month, day] = [match[1], match[2] ?? 1, match[3] ?? 1].map(Number);
   const first = new Date(Date.UTC(year, month - 1, day));
   if (first.getUTCMonth() !== month - 1) return undefined;
-  const next = match[3] ? first.getTime() + DAY : Date.UTC(year, match[2] ? month : 12);
-  return [first.getTime() / DAY, next / DAY];
+  const next = match[3] ? first.getTime() + DAY_MS : Date.UTC(year, match[2] ? month : 12);
+  return [first.getTime() / DAY_MS, next / DAY_MS];
 }
 
 /** Returns undefined if the value makes no sense for the operator, so that the caller can search for it as text. */

@@ -1,7 +1,5 @@
 import { MAX_TERM_LENGTH } from '../analysis/filter-terms.js';
-import { FIELDS } from '../document.js';
-import type { Clause, WeightedQuery } from './query.js';
-import { ANY_STEMMER } from './query.js';
+import { ANY_STEMMER, type Clause, FIELD_COUNT, type WeightedQuery } from '../model/mod.js';
 
 export const QUERY_LIMITS = {
   /** The length of the text that a user types, in UTF-16 units. */
@@ -59,16 +57,17 @@ function isWithin(value: number, least: number, most: number): boolean {
   return Number.isInteger(value) && value >= least && value <= most;
 }
 
+function allUpTo(values: number[], most: number): boolean {
+  return values.every((value) => isWithin(value, 0, most));
+}
+
 /** Checks the size and shape of a clause over `wordCount` words. It stops at the first excess. */
 export function checkClause(root: Clause, wordCount: number): void {
   checkLimit('QUERY_TOO_MANY_WORDS', 'distinct words and word parts', wordCount, QUERY_LIMITS.analysedWords);
   let size = 0;
   let pages = 0;
   const checkWords = (words: number[], field: string | undefined): void => {
-    checkForm(
-      words.every((word) => isWithin(word, 0, wordCount - 1)),
-      'a clause names a word that is not there',
-    );
+    checkForm(allUpTo(words, wordCount - 1), 'a clause names a word that is not there');
     checkForm(field === undefined || field === 'title' || field === 'url', 'a clause names an unknown field');
   };
   const visit = (clause: Clause, depth: number): void => {
@@ -92,17 +91,11 @@ export function checkClause(root: Clause, wordCount: number): void {
       case 'not':
         return visit(clause.clause, depth + 1);
       case 'dated':
-        return checkForm(
-          [clause.from, clause.to].every((day) => isWithin(day, 0, 0xffffffff)),
-          'a day is out of range',
-        );
+        return checkForm(allUpTo([clause.from, clause.to], 0xffffffff), 'a day is out of range');
       case 'among':
         pages += clause.ids.length;
         checkLimit('QUERY_TOO_MANY_LINKS', 'linked pages', pages, QUERY_LIMITS.linkedPages);
-        return checkForm(
-          clause.ids.every((id) => isWithin(id, 0, Number.MAX_SAFE_INTEGER)),
-          'a page id is out of range',
-        );
+        return checkForm(allUpTo(clause.ids, Number.MAX_SAFE_INTEGER), 'a page id is out of range');
       default:
         return checkForm(false, 'a clause is of an unknown kind');
     }
@@ -115,7 +108,7 @@ export function checkQuery({ words, clause, order, averages }: WeightedQuery): v
   checkClause(clause, words.length);
   checkForm(order === 'score' || order === 'date', 'the order is unknown');
   checkForm(
-    averages.length === FIELDS.length && averages.every((step) => isWithin(step, 0, MAX_AVERAGE_STEP)),
+    averages.length === FIELD_COUNT && allUpTo(averages, MAX_AVERAGE_STEP),
     'each field needs an average length',
   );
   for (const { terms, multiplier } of words) {

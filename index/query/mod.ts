@@ -4,6 +4,5 @@ export { describeQuery } from './describe.js';
 export type { LinkQuestion } from './filters.js';
 export { checkQuery, QUERY_LIMITS, QueryLimitError } from './limits.js';
 export { parseQuery, type ParsedQuery } from './parse.js';
-export * from './query.js';
 export { applyCorrections, chooseCorrection, correctable, lastWord } from './spelling.js';
 export { wordOf } from './typed-words.js';

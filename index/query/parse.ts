@@ -1,18 +1,14 @@
 import { homeTerm, pathText } from '../analysis/filter-terms.js';
-import type { Filter, LinkQuestion } from './filters.js';
-import { readFilter, readUrl } from './filters.js';
-import type { Lexeme, Operand, Span } from './lexer.js';
-import { lex } from './lexer.js';
+import { ANY_STEMMER, type Query, type SearchField, type Word } from '../model/mod.js';
+import { type Filter, type LinkQuestion, readFilter, readUrl } from './filters.js';
+import { lex, type Lexeme, type Operand, type Span } from './lexer.js';
 import { checkLimit, QUERY_LIMITS } from './limits.js';
-import type { Query, Word } from './query.js';
-import { ANY_STEMMER } from './query.js';
-import type { TypedWord } from './typed-words.js';
-import { typedWords } from './typed-words.js';
+import { type TypedWord, typedWords } from './typed-words.js';
 
 export type Expression =
-  | { kind: 'word'; word: TypedWord; field?: 'title' | 'url' }
-  | { kind: 'phrase'; words: TypedWord[]; field?: 'title' | 'url' }
-  | { kind: 'prefix'; prefix: string; field?: 'title' | 'url' }
+  | { kind: 'word'; word: TypedWord; field?: SearchField }
+  | { kind: 'phrase'; words: TypedWord[]; field?: SearchField }
+  | { kind: 'prefix'; prefix: string; field?: SearchField }
   | { kind: 'and' | 'or'; children: Expression[] }
   | { kind: 'not'; child: Expression }
   | Filter;
@@ -111,13 +107,11 @@ class Parser {
     const last = words.at(-1);
     const prefix = last && prefixOf(this.text.slice(0, span.end), last, field);
     if (negated && !prefix) return this.phrase(words, field);
-    return group(
-      'and',
-      words.map((word) => (word === last && prefix) || { kind: 'word', word, field }),
-    );
+    const members = words.map((word): Expression => (word === last && prefix) || { kind: 'word', word, field });
+    return group('and', members);
   }
 
-  private phrase(words: TypedWord[], field?: 'title' | 'url'): Expression | undefined {
+  private phrase(words: TypedWord[], field?: SearchField): Expression | undefined {
     return words.length === 0 ? undefined : { kind: 'phrase', words, field };
   }
 
@@ -134,7 +128,7 @@ class Parser {
 }
 
 /** Recognises `word*` at the end of `text` as a prefix. `*word*` is emphasis, and is not one. */
-function prefixOf(text: string, word: TypedWord, field?: 'title' | 'url'): Expression | undefined {
+function prefixOf(text: string, word: TypedWord, field?: SearchField): Expression | undefined {
   const [prefix] = word.forms;
   const isStarred = text.slice(word.end) === '*' && text[word.start - 1] !== '*';
   return isStarred && !word.unspaced && prefix.length >= MIN_PREFIX_LENGTH
@@ -146,6 +140,10 @@ function prefixOf(text: string, word: TypedWord, field?: 'title' | 'url'): Expre
 export function leavesOf(expression: Expression, excluded: 'with excluded' | 'without excluded'): Expression[] {
   if (expression.kind === 'not') return excluded === 'with excluded' ? leavesOf(expression.child, excluded) : [];
   return 'children' in expression ? expression.children.flatMap((child) => leavesOf(child, excluded)) : [expression];
+}
+
+export function wordsOfLeaf(leaf: Expression): TypedWord[] {
+  return leaf.kind === 'word' ? [leaf.word] : leaf.kind === 'phrase' ? leaf.words : [];
 }
 
 function isWithinSites(expression: Expression): boolean {

@@ -1,12 +1,10 @@
 import { stem } from '../analysis/stemmer.js';
 import { isStopWord } from '../analysis/stop-words.js';
-import type { VocabularyEntry } from '../shard.js';
-import type { Span } from './lexer.js';
-import { lex } from './lexer.js';
+import type { VocabularyEntry } from '../model/mod.js';
+import { lex, type Span } from './lexer.js';
 import { checkLimit, QUERY_LIMITS } from './limits.js';
-import type { ParsedQuery } from './parse.js';
-import { leavesOf } from './parse.js';
-import { typedWords } from './typed-words.js';
+import { leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
+import { isAlphabetic, typedWords } from './typed-words.js';
 
 /** A folded word, and where it stands in the query's text. */
 export interface PlacedWord extends Span {
@@ -36,13 +34,8 @@ function reachOf(word: string): 1 | 2 {
 export function correctable(parsed: ParsedQuery): Correctable[] {
   if (parsed.url !== undefined) return [];
   return leavesOf(parsed.expression, 'without excluded')
-    .flatMap((leaf) =>
-      leaf.kind === 'word' ? [leaf.word] : leaf.kind === 'phrase' && leaf.field !== 'url' ? leaf.words : [],
-    )
-    .filter(
-      ({ unspaced, forms: [word] }) =>
-        !unspaced && word.length >= MIN_LENGTH && !/[\d_$+#.]/.test(word) && !isStopWord(word),
-    )
+    .flatMap((leaf) => (leaf.kind === 'phrase' && leaf.field === 'url' ? [] : wordsOfLeaf(leaf)))
+    .filter((word) => isAlphabetic(word) && word.forms[0].length >= MIN_LENGTH && !isStopWord(word.forms[0]))
     .slice(0, MAX_CORRECTABLE)
     .map(({ forms: [word], start, end }) => ({ word, start, end, distance: reachOf(word) }));
 }

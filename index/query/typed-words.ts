@@ -1,9 +1,8 @@
-import { Scanner } from '../analysis/scanner.js';
 import { termsOf } from '../analysis/stemmer.js';
-import type { Part } from '../analysis/token.js';
-import { readToken } from '../analysis/token.js';
+import { type Part, readToken } from '../analysis/token.js';
+import { Scanner } from '../analysis/tokenizer.js';
+import type { Word } from '../model/mod.js';
 import type { Span } from './lexer.js';
-import type { Word } from './query.js';
 
 /** A word or identifier of the query, or a run of an unspaced script. */
 export interface TypedWord extends Span {
@@ -39,9 +38,14 @@ export function typedWords(query: string, span: Span): TypedWord[] {
   return words;
 }
 
-/** Whether it is a word of letters alone, which can be joined, split or misspelt. */
-export function isPlain({ forms, unspaced, parts }: TypedWord): boolean {
-  return !unspaced && parts.length === 0 && !/[\d_$+#.]/.test(forms[0]);
+/** Whether it has only letters, of a script that uses spaces. */
+export function isAlphabetic({ forms, unspaced }: TypedWord): boolean {
+  return !unspaced && !/[\d_$+#.]/.test(forms[0]);
+}
+
+/** Whether it is an ordinary word and no identifier, so that it can be joined to another or split in two. */
+export function isPlain(word: TypedWord): boolean {
+  return isAlphabetic(word) && word.parts.length === 0;
 }
 
 /** Makes a query word from a folded word, such as one from the vocabulary. */

@@ -1,7 +1,16 @@
-import { FIELDS } from '../document.js';
-import type { WeightedQuery } from '../query/query.js';
-import { fieldFactor, impact } from '../scoring.js';
-import type { Evidence } from '../shard.js';
+import { type Evidence, fieldFactor, FIELDS, impact, type WeightedQuery } from '../model/mod.js';
+import { RANKING_SIGNALS } from '../signals/table.js';
+
+const REASONS = new Map<string, string>([
+  ...RANKING_SIGNALS.map(({ name, reason }) => [name, reason] as const),
+  ['best match', 'it matches the words best'],
+  ['same host', 'its host has better results'],
+]);
+
+/** Tells a user why a score was adjusted. It is undefined for an adjustment that the second stage does not make. */
+export function adjustmentReason(name: string): string | undefined {
+  return REASONS.get(name);
+}
 
 export interface ExplainedWord {
   /** An index into the query's words. */

@@ -1,4 +1,4 @@
-export * from './arrange.js';
+export * from './candidate.js';
+export * from './diversity.js';
 export * from './explain.js';
 export * from './rerank.js';
-export { isStuffedFor } from './stuffing.js';

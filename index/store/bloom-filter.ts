@@ -1,4 +1,4 @@
-import { mix } from '../partition.js';
+import { mix } from '../model/mod.js';
 
 /** These sizes give about one false positive in a hundred. */
 const BITS_PER_TEXT = 10;

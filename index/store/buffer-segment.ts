@@ -1,18 +1,17 @@
-import type { AnalysedPage, TermCounts } from '../document.js';
-import { IntList } from '../int-list.js';
-import { ABSENT, SpellingTable } from '../spelling-table.js';
-import { ByteReader, ByteWriter } from './bytes.js';
+import { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import { IntList } from '../encoding/int-list.js';
+import { ABSENT, SpellingTable } from '../encoding/string-table.js';
+import { type AnalysedPage, FIELD_COUNT, type TermCounts } from '../model/mod.js';
 import {
   ANCHOR_FIELDS,
   AS_TERM,
   AS_WORD,
-  FIELD_COUNT,
   OWN_FIELDS,
   POSITIONED_FIELDS,
   PostingCursor,
   writeCounts,
 } from './posting.js';
-import { OWN_PART, Segment, type Entry, type SegmentReader, type TermCursor } from './segment.js';
+import { type Entry, OWN_PART, Segment, type SegmentReader, type TermCursor } from './segment.js';
 import { compareText, continuesBelow, countBefore, sharedPrefix } from './text-order.js';
 
 /** An entry's terms. Positions and unstemmed words are present only in a page index, for a page's own fields. */
@@ -65,11 +64,8 @@ export class BufferSegment extends Segment implements SegmentReader {
     this.added.push(entry);
     this.summaries.push(summary);
     this.heapBytes += ENTRY_BYTES + summary.length;
-    this.addWords(
-      ordinal,
-      content,
-      this.addTerms(ordinal, content, entry.part === OWN_PART ? OWN_FIELDS : ANCHOR_FIELDS),
-    );
+    const termStarts = this.addTerms(ordinal, content, entry.part === OWN_PART ? OWN_FIELDS : ANCHOR_FIELDS);
+    this.addWords(ordinal, content, termStarts);
     if (this.unsorted.length >= MAX_UNSORTED) this.sortTexts();
     return ordinal;
   }

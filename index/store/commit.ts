@@ -1,9 +1,10 @@
-import { ByteReader, ByteWriter } from './bytes.js';
+import { ByteReader, ByteWriter } from '../encoding/bytes.js';
 import type { IndexStore } from './indexes.js';
 import { COMMIT_KEY, damaged, deletionsKey, put, SEGMENT_LIMIT, segmentKey } from './keys.js';
 import type { SegmentInfo } from './stored-segment.js';
 
-const FORMAT_VERSION = 1;
+/** Raise this with any change to the bytes that an index stores. Indexes of another version must be rebuilt. */
+export const INDEX_FORMAT_VERSION = 1;
 
 /** The commit point is the one record that lists the index's segments. Replacing it changes the index atomically. */
 export interface Commit {
@@ -16,11 +17,11 @@ export async function readCommit(store: IndexStore): Promise<Commit | undefined>
   if (stored === undefined) return undefined;
   const reader = new ByteReader(new Uint8Array(stored));
   const version = reader.varint();
-  if (version !== FORMAT_VERSION) {
-    const message = `the index has format ${version}, and this release reads format ${FORMAT_VERSION}`;
+  if (version !== INDEX_FORMAT_VERSION) {
+    const message = `the index has format ${version}, and this release reads format ${INDEX_FORMAT_VERSION}`;
     throw Object.assign(new Error(message), { code: 'INDEX_FORMAT' });
   }
-  const checkpoint = reader.take(reader.varint()).slice();
+  const checkpoint = reader.run().slice();
   const segments = Array.from({ length: reader.varint() }, () => ({
     number: reader.varint(),
     entries: reader.varint(),
@@ -39,21 +40,17 @@ export async function writeCommit(
   gone: number[],
 ): Promise<void> {
   const out = new ByteWriter();
-  out.varint(FORMAT_VERSION);
-  out.varint(commit.checkpoint.length);
-  out.append(commit.checkpoint);
+  out.varint(INDEX_FORMAT_VERSION);
+  out.run(commit.checkpoint);
   out.varint(commit.segments.length);
   for (const { number, entries, bytes, entryBytes, headBytes } of commit.segments) {
     for (const value of [number, entries, bytes, entryBytes, headBytes]) out.varint(value);
   }
-  const puts = [put(COMMIT_KEY, out.view())];
-  for (const [segment, bits] of deletions) puts.push(put(deletionsKey(segment), bits));
+  const puts = [...deletions].map(([segment, bits]) => put(deletionsKey(segment), bits));
+  const removals = gone.map((segment) => ({ type: 'del' as const, key: deletionsKey(segment) }));
   // `sync` is LevelDB's own option, which the abstract store passes on but does not declare.
   const durably: object = { sync: true };
-  await store.batch(
-    [...puts, ...gone.map((segment) => ({ type: 'del' as const, key: deletionsKey(segment) }))],
-    durably,
-  );
+  await store.batch([put(COMMIT_KEY, out.view()), ...puts, ...removals], durably);
 }
 
 export async function readDeletions(store: IndexStore, segment: number): Promise<Uint8Array> {

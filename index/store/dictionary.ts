@@ -1,8 +1,8 @@
-import { spread } from '../partition.js';
+import { ByteReader, ByteWriter, textOf } from '../encoding/bytes.js';
+import { spread } from '../model/mod.js';
 import { bloomFilter } from './bloom-filter.js';
-import { ByteReader, ByteWriter, textOf } from './bytes.js';
 import type { FileReader, FileWriter } from './paged-file.js';
-import { PostingBlockCursor, type ListExtent, type ListFiles } from './posting-blocks.js';
+import { type ListExtent, type ListFiles, PostingBlockCursor } from './posting-blocks.js';
 import type { PostingCursor } from './posting.js';
 import type { TermCursor } from './segment.js';
 import { continuesBelow, countBefore, sharedPrefix, unitRank } from './text-order.js';
@@ -19,7 +19,7 @@ export interface DictionaryHead {
 }
 
 export function readHead(reader: ByteReader): DictionaryHead {
-  const head: DictionaryHead = { filter: reader.take(reader.varint()).slice(), firsts: [], starts: [0] };
+  const head: DictionaryHead = { filter: reader.run().slice(), firsts: [], starts: [0] };
   for (let block = 0, blocks = reader.varint(); block < blocks; block++) {
     head.firsts.push(reader.text());
     head.starts.push(head.starts[block] + reader.varint());
@@ -62,9 +62,7 @@ export class DictionaryWriter {
 
   writeHead(head: ByteWriter): void {
     const hashes = new ByteReader(this.hashes.bytes);
-    const filter = bloomFilter(new Int32Array(this.count).map(() => hashes.uint32()));
-    head.varint(filter.length);
-    head.append(filter);
+    head.run(bloomFilter(new Int32Array(this.count).map(() => hashes.uint32())));
     head.varint(this.firsts.length);
     this.firsts.forEach((first, block) => {
       head.text(first);

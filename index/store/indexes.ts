@@ -1,8 +1,8 @@
 import type { AbstractLevel } from 'abstract-level';
-import type { AnalysedPage, TermCounts } from '../document.js';
-import type { PageId, PartitionSet } from '../partition.js';
-import type { Term } from '../query/query.js';
-import type { PageSource, Places, TermSource } from '../shard.js';
+import type { AnalysedPage, TermCounts } from '../model/document.js';
+import type { PageId, PartitionSet } from '../model/partition.js';
+import type { Term } from '../model/query.js';
+import type { PageSource, Places, TermSource } from '../model/shard.js';
 
 /** A LevelDB, a sublevel of one, or a memory store, with `buffer` keys and values. The index owns all its keys. */
 export type IndexStore = AbstractLevel<string | Buffer | Uint8Array, Buffer, Buffer>;

@@ -1,6 +1,6 @@
-import type { Clause } from '../query/query.js';
+import { type Clause, TITLE, URL_PATH } from '../model/mod.js';
 import { NO_SLOT, type PageTable } from './page-table.js';
-import { POSITIONED_FIELDS, TITLE, URL_PATH } from './posting.js';
+import { POSITIONED_FIELDS } from './posting.js';
 import type { ScoredList } from './scored-list.js';
 import { addSlot, type SlotSet } from './slot-set.js';
 import type { WordReader } from './word-reader.js';

@@ -1,3 +1,4 @@
+export { INDEX_FORMAT_VERSION } from './commit.js';
 export type * from './indexes.js';
 export { openPageIndex } from './page-index.js';
 export { sliceAnchors, slicePage } from './slices.js';

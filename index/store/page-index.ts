@@ -1,19 +1,18 @@
 import { setImmediate } from 'node:timers/promises';
-import type { AnalysedPage, TermCounts } from '../document.js';
-import type { PageId, PartitionSet } from '../partition.js';
-import { ANY_STEMMER, type Term, type WeightedQuery } from '../query/query.js';
-import type { Hit } from '../scoring.js';
-import type { Evidence, Places, Ranking, Statistics, VocabularyEntry, VocabularyQuestion } from '../shard.js';
+import { type AnalysedPage, ANCHORS, BODY, FIELD_COUNT, type TermCounts, TITLE } from '../model/document.js';
+import type { PageId, PartitionSet } from '../model/partition.js';
+import { ANY_STEMMER, type Term, type WeightedQuery } from '../model/query.js';
+import type { Hit } from '../model/scoring.js';
+import type { Evidence, Places, Ranking, Statistics, VocabularyEntry, VocabularyQuestion } from '../model/shard.js';
 import type { IndexOptions, IndexStore, PageIndex, PostingVisitor } from './indexes.js';
 import { Matcher } from './matcher.js';
 import { NO_SLOT } from './page-table.js';
-import { ANCHORS, BODY, FIELD_COUNT, TITLE } from './posting.js';
 import { SegmentSet } from './segment-set.js';
 import { OWN_PART } from './segment.js';
 import { hasSlot, slotsOf } from './slot-set.js';
 import { decodeLandmarks, decodeSummary, encodeSummary } from './summary-record.js';
 import { unionOfTerms } from './term-union.js';
-import { topK, type BoundQuery } from './top-k.js';
+import { type BoundQuery, topK } from './top-k.js';
 import { vocabulary } from './vocabulary.js';
 import { WordReader } from './word-reader.js';
 

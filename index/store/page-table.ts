@@ -1,7 +1,9 @@
-import { homeOf, mix, PARTITIONS, type PageId, type PartitionSet } from '../partition.js';
-import type { Totals } from '../scoring.js';
-import { ANCHORS, FIELD_COUNT } from './posting.js';
-import { ANCHOR_PART, OWN_PART, type Entry, type Part } from './segment.js';
+import { ANCHORS, FIELD_COUNT } from '../model/document.js';
+import { mix } from '../model/hash.js';
+import { homeOf, type PageId, PARTITIONS, type PartitionSet } from '../model/partition.js';
+import { MAX_STEMMERS } from '../model/query.js';
+import type { Totals } from '../model/scoring.js';
+import { ANCHOR_PART, type Entry, OWN_PART, type Part } from './segment.js';
 import { addSlot, deleteSlot, hasSlot, type SlotSet } from './slot-set.js';
 
 export const NO_SLOT = -1;
@@ -12,7 +14,7 @@ const PAGES = 0;
 const LENGTHS = 1;
 const FILLED = LENGTHS + FIELD_COUNT;
 const STEMMERS = FILLED + FIELD_COUNT;
-const ROW = STEMMERS + 32;
+const ROW = STEMMERS + MAX_STEMMERS;
 
 /**
  * The table of pages, with a slot for each page that has an indexed part. A page is live while its own fields are
@@ -196,10 +198,7 @@ export class PageTable {
   }
 }
 
-function filled<Column extends { set(values: ArrayLike<number>): void }>(
-  column: Column,
-  values: ArrayLike<number>,
-): Column {
+function filled<Column extends Pick<Int32Array, 'set'>>(column: Column, values: ArrayLike<number>): Column {
   column.set(values);
   return column;
 }

@@ -1,7 +1,7 @@
 import type { LRUCache } from 'lru-cache';
-import { ByteReader, ByteWriter } from './bytes.js';
+import { ByteReader, ByteWriter } from '../encoding/bytes.js';
 import type { IndexStore } from './indexes.js';
-import { chunkKey, damaged, FILES, put, type FileName, type Put } from './keys.js';
+import { chunkKey, damaged, type FileName, FILES, put, type Put } from './keys.js';
 
 /** A file is a run of bytes, stored in chunks of this size with a key each. */
 const CHUNK_BYTES = 8192;

@@ -1,7 +1,8 @@
-import { BitReader, BitWriter, codeOrder } from './bits.js';
-import type { ByteReader, ByteWriter } from './bytes.js';
+import { BitReader, BitWriter, codeOrder } from '../encoding/bits.js';
+import type { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import { BODY, FIELD_COUNT } from '../model/mod.js';
 import type { FileReader } from './paged-file.js';
-import { AS_TERM, AS_WORD, BODY, FIELD_COUNT, POSITIONED_FIELDS, PostingCursor } from './posting.js';
+import { AS_TERM, AS_WORD, POSITIONED_FIELDS, PostingCursor } from './posting.js';
 
 /** A block ends at either limit. Blocks are small because random access decodes half of one on average. */
 const BLOCK_POSTINGS = 128;

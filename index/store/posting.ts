@@ -1,11 +1,6 @@
-import { FIELDS } from '../document.js';
-import type { ByteReader, ByteWriter } from './bytes.js';
+import type { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import { ANCHORS, BODY, FIELD_COUNT, TITLE, URL_PATH } from '../model/mod.js';
 
-export const FIELD_COUNT: number = FIELDS.length;
-export const TITLE: number = FIELDS.indexOf('title');
-export const URL_PATH: number = FIELDS.indexOf('url');
-export const BODY: number = FIELDS.indexOf('body');
-export const ANCHORS: number = FIELDS.indexOf('anchors');
 /** These masks have a bit for each field. */
 export const ANCHOR_FIELDS: number = 1 << ANCHORS;
 export const OWN_FIELDS: number = (1 << FIELD_COUNT) - 1 - ANCHOR_FIELDS;

@@ -1,6 +1,6 @@
-import { fieldFactor, impact } from '../scoring.js';
+import { BODY, FIELD_COUNT, fieldFactor, impact } from '../model/mod.js';
 import type { PageTable } from './page-table.js';
-import { AS_TERM, BODY, FIELD_COUNT, type PostingCursor } from './posting.js';
+import { AS_TERM, type PostingCursor } from './posting.js';
 import { addSlot, bitCount, hasSlot, lowestBit, type SlotSet } from './slot-set.js';
 
 /** A block holds a word's pages in one window of 32 slots, as these four numbers in `ScoredList.blocks`. */

@@ -1,5 +1,6 @@
+import { Mutex } from 'async-mutex';
 import { LRUCache } from 'lru-cache';
-import type { PageId } from '../partition.js';
+import { ANCHORS, type PageId } from '../model/mod.js';
 import { BufferSegment, type Content } from './buffer-segment.js';
 import {
   eraseAndCompact,
@@ -13,9 +14,8 @@ import type { IndexOptions, IndexStore, Updatable } from './indexes.js';
 import { chooseMerge } from './merge-policy.js';
 import { NO_SEGMENT, NO_SLOT, PageTable } from './page-table.js';
 import type { ChunkCache } from './paged-file.js';
-import { ANCHORS } from './posting.js';
-import { writeSegment, type Rewritten } from './segment-writer.js';
-import { ANCHOR_PART, OWN_PART, type Entry, type Part, type Segment } from './segment.js';
+import { type Rewritten, writeSegment } from './segment-writer.js';
+import { ANCHOR_PART, type Entry, OWN_PART, type Part, type Segment } from './segment.js';
 import { StoredSegment } from './stored-segment.js';
 import { TermLists } from './term-lists.js';
 
@@ -43,7 +43,7 @@ export abstract class SegmentSet implements Updatable {
   private epoch = FIRST_EPOCH + 1;
   private storedEpoch = FIRST_EPOCH;
   /** Flushes, and the commits of merges, run one at a time. */
-  private commits: Promise<unknown> = Promise.resolve();
+  private readonly commits = new Mutex();
   private merging: Promise<void> | undefined;
   private readonly closing = new AbortController();
 
@@ -84,7 +84,7 @@ export abstract class SegmentSet implements Updatable {
     const lastNumber = this.lastNumber;
     const copy = Uint8Array.from(checkpoint);
     this.buffer = undefined;
-    await this.inTurn(async () => {
+    await this.commits.runExclusive(async () => {
       // The sources include any earlier buffer whose own flush failed.
       const sources = [...this.segments.values()].filter((s) => s instanceof BufferSegment && s.number <= lastNumber);
       await this.commit(sources, await this.rewrite(sources, epoch), epoch, copy);
@@ -94,13 +94,13 @@ export abstract class SegmentSet implements Updatable {
   }
 
   async merged(): Promise<void> {
-    await this.commits;
+    await this.commits.waitForUnlock();
     await this.mergeWhileDue();
   }
 
   async close(): Promise<void> {
     this.closing.abort();
-    await Promise.allSettled([this.merging, this.commits]);
+    await Promise.allSettled([this.merging, this.commits.waitForUnlock()]);
   }
 
   /** Whether flushes and merges keep a text's postings. */
@@ -154,12 +154,6 @@ export abstract class SegmentSet implements Updatable {
     return [...this.segments.values()].filter((segment) => segment instanceof StoredSegment);
   }
 
-  private inTurn(task: () => Promise<void>): Promise<void> {
-    const done = this.commits.then(task);
-    this.commits = done.catch(() => undefined);
-    return done;
-  }
-
   private mergeWhileDue(): Promise<void> {
     if (this.merging !== undefined) return this.merging;
     const sources = this.closing.signal.aborted ? [] : chooseMerge(this.stored);
@@ -179,7 +173,7 @@ export abstract class SegmentSet implements Updatable {
 
   private async merge(sources: StoredSegment[]): Promise<void> {
     const rewritten = await this.rewrite(sources, this.storedEpoch, this.closing.signal);
-    await this.inTurn(() => this.commit(sources, rewritten, this.storedEpoch, this.checkpoint!));
+    await this.commits.runExclusive(() => this.commit(sources, rewritten, this.storedEpoch, this.checkpoint!));
     const numbers = sources.map(({ number }) => number);
     if (sources.reduce((bytes, { info }) => bytes + info.bytes, 0) < RECLAIM_BYTES) {
       for (const number of numbers) await eraseSegment(this.store, number);

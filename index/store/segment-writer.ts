@@ -1,12 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
+import { BODY } from '../model/mod.js';
 import { DictionaryWriter } from './dictionary.js';
 import type { IndexStore } from './indexes.js';
 import type { FileName } from './keys.js';
 import { FileWriter } from './paged-file.js';
 import { PostingBlockWriter } from './posting-blocks.js';
-import { BODY, type PostingCursor } from './posting.js';
+import type { PostingCursor } from './posting.js';
 import type { Segment, SegmentReader } from './segment.js';
-import { writeEntry, type SegmentInfo } from './stored-segment.js';
+import { type SegmentInfo, writeEntry } from './stored-segment.js';
 import { unionOfTerms } from './term-union.js';
 
 /** The writer yields to the event loop after this much work, counted in postings. It takes a few milliseconds. */

@@ -1,4 +1,4 @@
-import type { PageId } from '../partition.js';
+import type { PageId } from '../model/mod.js';
 import type { PostingCursor } from './posting.js';
 
 /** A page is indexed in two parts, which are replaced independently and joined when a term is read. */

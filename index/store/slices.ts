@@ -1,11 +1,11 @@
-import type { AnalysedPage, TermCounts } from '../document.js';
-import { termPartition, type PartitionSet } from '../partition.js';
-import { ByteReader, ByteWriter } from './bytes.js';
-import { ANCHOR_FIELDS, AS_TERM, FIELD_COUNT, OWN_FIELDS, Posting, writeCounts } from './posting.js';
+import { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import { type AnalysedPage, FIELD_COUNT, type TermCounts } from '../model/document.js';
+import { type PartitionSet, termPartition } from '../model/partition.js';
+import { MAX_STEMMERS } from '../model/query.js';
+import { ANCHOR_FIELDS, AS_TERM, OWN_FIELDS, Posting, writeCounts } from './posting.js';
 import { ANCHOR_PART, OWN_PART, type Part } from './segment.js';
 
 const MAX_COUNT = 0xffffffff;
-const MAX_STEMMER = 31;
 const FIELDS_OF_PART = { [OWN_PART]: OWN_FIELDS, [ANCHOR_PART]: ANCHOR_FIELDS };
 
 /** Encodes the lengths of a page's own fields, and those of its terms that lie in these term partitions. */
@@ -18,12 +18,8 @@ export function sliceAnchors(anchors: TermCounts, termPartitions: PartitionSet):
   return writeSlice(ANCHOR_PART, 0, anchors, termPartitions);
 }
 
-function writeSlice(
-  part: Part,
-  stemmer: number,
-  { terms, counts, lengths }: TermCounts,
-  wanted: PartitionSet,
-): Uint8Array {
+function writeSlice(part: Part, stemmer: number, content: TermCounts, wanted: PartitionSet): Uint8Array {
+  const { terms, counts, lengths } = content;
   const fields = FIELDS_OF_PART[part];
   const chosen: number[] = [];
   for (let term = 0; term < terms.length; term++) if (wanted.has(termPartition(terms[term]))) chosen.push(term);
@@ -53,7 +49,7 @@ function parse(reader: ByteReader, part: Part): TermCounts & { stemmer: number }
   const kind = reader.varint();
   check(kind % 2 === part, part === OWN_PART ? 'it holds anchors, not a page' : 'it holds a page, not anchors');
   const stemmer = Math.floor(kind / 2);
-  check(stemmer <= MAX_STEMMER, 'its stemmer is unknown');
+  check(stemmer < MAX_STEMMERS, 'its stemmer is unknown');
   const lengths = Array.from({ length: FIELD_COUNT }, (_, field) => (fields & (1 << field) ? reader.varint() : 0));
   check(Math.max(...lengths) <= MAX_COUNT, 'a field is too long');
   const size = reader.varint();

@@ -1,11 +1,11 @@
+import type { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import { BODY, FIELD_COUNT } from '../model/mod.js';
 import { mayHold } from './bloom-filter.js';
-import type { ByteReader, ByteWriter } from './bytes.js';
-import { DictionaryCursor, readHead, type DictionaryHead } from './dictionary.js';
+import { DictionaryCursor, type DictionaryHead, readHead } from './dictionary.js';
 import type { IndexStore } from './indexes.js';
 import type { FileName } from './keys.js';
-import { FileReader, type ChunkCache } from './paged-file.js';
-import { BODY, FIELD_COUNT } from './posting.js';
-import { ANCHOR_PART, OWN_PART, Segment, type Entry, type SegmentReader } from './segment.js';
+import { type ChunkCache, FileReader } from './paged-file.js';
+import { ANCHOR_PART, type Entry, OWN_PART, Segment, type SegmentReader } from './segment.js';
 
 /** What the commit record says of a segment. */
 export interface SegmentInfo {
@@ -35,14 +35,8 @@ function readEntry(reader: ByteReader): StoredEntry {
   const day = reader.varint() | 0;
   const lengths: number[] = [];
   for (let field = 0; field < FIELD_COUNT; field++) lengths.push(reader.varint());
-  return {
-    id,
-    part: kind & 1 ? ANCHOR_PART : OWN_PART,
-    stemmer: kind >> 1,
-    day,
-    lengths,
-    summaryBytes: reader.varint(),
-  };
+  const part = kind & 1 ? ANCHOR_PART : OWN_PART;
+  return { id, part, stemmer: kind >> 1, day, lengths, summaryBytes: reader.varint() };
 }
 
 /** Both arrays are indexed by ordinal. */

@@ -1,17 +1,15 @@
-import type { Landmarks, Summary } from '../document.js';
-import { ByteReader, ByteWriter } from './bytes.js';
+import { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import type { Landmarks, Summary } from '../model/mod.js';
 
 export function encodeSummary({ url, title, sketch, keyTerms, keyCounts }: Summary, landmarks: Landmarks): Uint8Array {
   const marks = new ByteWriter();
   marks.varint(landmarks.words);
   landmarks.offsets.forEach((offset, i) => marks.varint(offset - (landmarks.offsets[i - 1] ?? 0)));
   const out = new ByteWriter();
-  out.varint(marks.length);
-  out.append(marks.view());
+  out.run(marks.view());
   out.text(url);
   out.text(title);
-  out.varint(sketch.length);
-  out.append(sketch);
+  out.run(sketch);
   out.varint(keyTerms.length);
   for (const hash of keyTerms) out.uint32(hash);
   out.append(keyCounts);
@@ -19,8 +17,7 @@ export function encodeSummary({ url, title, sketch, keyTerms, keyCounts }: Summa
 }
 
 export function decodeLandmarks(bytes: Uint8Array): Landmarks {
-  const record = new ByteReader(bytes);
-  const reader = new ByteReader(record.take(record.varint()));
+  const reader = new ByteReader(new ByteReader(bytes).run());
   const words = reader.varint();
   const offsets: number[] = [];
   for (let offset = 0; !reader.done;) offsets.push((offset += reader.varint()));
@@ -29,10 +26,10 @@ export function decodeLandmarks(bytes: Uint8Array): Landmarks {
 
 export function decodeSummary(bytes: Uint8Array): Summary {
   const reader = new ByteReader(bytes);
-  reader.take(reader.varint());
+  reader.run();
   const url = reader.text();
   const title = reader.text();
-  const sketch = reader.take(reader.varint()).slice();
+  const sketch = reader.run().slice();
   const keyTerms = new Uint32Array(reader.varint());
   for (let i = 0; i < keyTerms.length; i++) keyTerms[i] = reader.uint32();
   return { url, title, sketch, keyTerms, keyCounts: reader.take(keyTerms.length).slice() };

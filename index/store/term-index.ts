@@ -1,6 +1,4 @@
-import { PartitionSet, termPartition, type PageId } from '../partition.js';
-import type { Term } from '../query/query.js';
-import type { ImpactList, Statistics } from '../shard.js';
+import { type ImpactList, type PageId, PartitionSet, type Statistics, type Term, termPartition } from '../model/mod.js';
 import type { IndexOptions, IndexStore, TermIndex } from './indexes.js';
 import { NO_SLOT } from './page-table.js';
 import { SegmentSet } from './segment-set.js';

@@ -1,10 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import { PartitionSet, spread } from '../partition.js';
-import type { Term } from '../query/query.js';
-import { averageLengths, type Totals } from '../scoring.js';
-import type { ImpactList, Statistics } from '../shard.js';
+import { spread } from '../model/hash.js';
+import { PartitionSet } from '../model/partition.js';
+import type { Term } from '../model/query.js';
+import { averageLengths, type Totals } from '../model/scoring.js';
+import type { ImpactList, Statistics } from '../model/shard.js';
 import type { PageTable } from './page-table.js';
-import { ScoredList, ScoredListBuilder, type ListSource } from './scored-list.js';
+import { type ListSource, ScoredList, ScoredListBuilder } from './scored-list.js';
 import type { Segment } from './segment.js';
 import type { SlotSet } from './slot-set.js';
 

@@ -1,11 +1,9 @@
-import type { WeightedQuery } from '../query/query.js';
-import { compareHits, type Hit } from '../scoring.js';
-import type { Ranking } from '../shard.js';
-import { BestHits } from './best-hits.js';
+import { compareHits, type Hit, type Ranking, type WeightedQuery } from '../model/mod.js';
 import type { Matcher } from './matcher.js';
 import type { PageTable } from './page-table.js';
-import { BITS, BLOCK, MAX, START, WINDOW, type ScoredList } from './scored-list.js';
-import { bitCount, countSlots, deleteSlot, hasSlot, lowestBit, slotsOf, type SlotSet } from './slot-set.js';
+import { BITS, BLOCK, MAX, type ScoredList, START, WINDOW } from './scored-list.js';
+import { bitCount, countSlots, deleteSlot, hasSlot, lowestBit, type SlotSet, slotsOf } from './slot-set.js';
+import { BestHits } from './top-k-heap.js';
 
 /** A count of matches below this is always exact, however many positions must be read to confirm it. */
 const EXACT_BELOW = 10;

@@ -1,6 +1,5 @@
-import { spread } from '../partition.js';
-import type { VocabularyEntry, VocabularyQuestion } from '../shard.js';
-import { nearTexts } from './near-texts.js';
+import { spread, type VocabularyEntry, type VocabularyQuestion } from '../model/mod.js';
+import { nearTexts } from './fuzzy-search.js';
 import { AS_WORD, type PostingCursor } from './posting.js';
 import type { Segment } from './segment.js';
 import { hasSlot, type SlotSet } from './slot-set.js';
@@ -38,10 +37,8 @@ function* near(segments: Segment[], scope: SlotSet, target: string, distance: nu
   const words = new Set(segments.flatMap(({ reader }) => nearTexts(reader.terms(''), target, distance)));
   for (const word of [...words].sort(compareText)) {
     const hash = spread(word);
-    yield {
-      word,
-      pages: segments.reduce((sum, segment) => sum + countPages(segment.reader.find(word, hash), segment, scope), 0),
-    };
+    const counts = segments.map((segment) => countPages(segment.reader.find(word, hash), segment, scope));
+    yield { word, pages: counts.reduce((sum, count) => sum + count, 0) };
   }
 }
 

@@ -1,7 +1,6 @@
-import { spread } from '../partition.js';
-import type { Term } from '../query/query.js';
+import { ANCHORS, FIELD_COUNT, spread, type Term } from '../model/mod.js';
 import type { PageTable } from './page-table.js';
-import { ANCHORS, FIELD_COUNT, POSITIONED_FIELDS, type PostingCursor } from './posting.js';
+import { POSITIONED_FIELDS, type PostingCursor } from './posting.js';
 import { ANCHOR_PART, OWN_PART, type Part, type Segment } from './segment.js';
 
 /** A word's count and positions in each field of a page. The list is empty for a field that stores no positions. */

@@ -1,4 +1,4 @@
-import type { PageId } from '../partition.js';
+import type { PageId } from '../model/mod.js';
 
 /** With this many links between hosts, those within a host are left out: they are mostly navigation. */
 const ENOUGH_LINKS_BETWEEN_HOSTS = 10;

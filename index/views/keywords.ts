@@ -1,5 +1,4 @@
-import type { AnalysedPage } from '../document.js';
-import { spread } from '../partition.js';
+import { type AnalysedPage, spread } from '../model/mod.js';
 
 /** A page's key terms, the most frequent first. Each is shown as a word of the page, not as a stem. */
 export function keywordsOf({ summary, terms, words, wordTerms }: AnalysedPage): { word: string; count: number }[] {

@@ -1,3 +1,3 @@
 export * from './hits.js';
 export * from './keywords.js';
-export * from './pictures.js';
+export * from './images.js';

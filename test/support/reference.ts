@@ -1,7 +1,7 @@
 import { analyseAnchors, analysePage } from '../../index/analysis/mod.js';
-import type { Anchor, Document } from '../../index/document.js';
-import { pageId } from '../../index/partition.js';
-import type { Clause, Query, Word } from '../../index/query/query.js';
+import type { Anchor, Document } from '../../index/model/document.js';
+import { pageId } from '../../index/model/partition.js';
+import type { Clause, Query, Word } from '../../index/model/query.js';
 
 /**
  * What one central index must answer for any text, by brute force. It takes terms from the analyser, ids from URLs and

@@ -8,7 +8,7 @@ import { MAX_TERM_LENGTH } from '../../../index/analysis/filter-terms.js';
 import { fold } from '../../../index/analysis/fold.js';
 import { analyseAnchors, ANALYSER_VERSION, isNearDuplicate, resemblance } from '../../../index/analysis/mod.js';
 import { stem } from '../../../index/analysis/stemmer.js';
-import { spread } from '../../../index/partition.js';
+import { spread } from '../../../index/model/mod.js';
 import { finds, page, positionsOf, weightIn } from './pages.js';
 
 const PIECES = [

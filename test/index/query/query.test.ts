@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import type { Clause, Query, WeightedQuery } from '../../../index/query/mod.js';
+import type { Clause, Query, WeightedQuery } from '../../../index/model/query.js';
 import {
   checkQuery,
   chooseSplit,
@@ -11,7 +11,7 @@ import {
   splitCandidates,
   splittable,
 } from '../../../index/query/mod.js';
-import { multiplier } from '../../../index/scoring.js';
+import { multiplier } from '../../../index/model/scoring.js';
 import { compile, finds, holds, jsonLines, page, termIn } from '../analysis/pages.js';
 
 function weighted({ words, clause, order }: Query): WeightedQuery {

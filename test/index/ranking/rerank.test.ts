@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import type { Document } from '../../../index/document.js';
+import type { Document } from '../../../index/model/document.js';
 import { type Candidate, rerank, SCORE_UNIT, type Signal, SIGNALS } from '../../../index/mod.js';
-import { similarities } from '../../../index/ranking/similarity.js';
+import { similarities } from '../../../index/signals/similarity.js';
 import { seededRandom } from '../../sim/random.js';
 import { randomWords } from '../../support/corpus.js';
 import { compile, page, positionsOf, termIn } from '../analysis/pages.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { firstId, PartitionSet } from '../../../index/partition.js';
-import { ANY_STEMMER, type Clause, type Term, type WeightedQuery } from '../../../index/query/query.js';
+import { firstId, PartitionSet } from '../../../index/model/partition.js';
+import { ANY_STEMMER, type Clause, type Term, type WeightedQuery } from '../../../index/model/query.js';
 import type { Page } from './reference.js';
 
 const HOMES = [0, 7, 255];

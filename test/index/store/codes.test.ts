@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { BitReader, BitWriter } from '../../../index/store/bits.js';
-import { ByteReader, ByteWriter } from '../../../index/store/bytes.js';
+import { BitReader, BitWriter } from '../../../index/encoding/bits.js';
+import { ByteReader, ByteWriter } from '../../../index/encoding/bytes.js';
 import { compareText } from '../../../index/store/text-order.js';
 
 /** Numbers around the powers of two, where codes change their length. */

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { PartitionSet } from '../../../index/partition.js';
+import { PartitionSet } from '../../../index/model/partition.js';
 import type { PageIndex, TermIndex } from '../../../index/store/mod.js';
 import type { Question } from './arbitraries.js';
 import { editDistance, type Reference } from './reference.js';

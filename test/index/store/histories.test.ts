@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { homeOf, PartitionSet } from '../../../index/partition.js';
+import { homeOf, PartitionSet } from '../../../index/model/partition.js';
 import {
   openPageIndex,
   openTermIndex,

@@ -1,7 +1,7 @@
-import type { AnalysedPage, TermCounts } from '../../../index/document.js';
-import { homeOf, type PartitionSet } from '../../../index/partition.js';
-import type { Clause, Term, WeightedQuery } from '../../../index/query/query.js';
-import { compareHits, fieldFactor, impact } from '../../../index/scoring.js';
+import type { AnalysedPage, TermCounts } from '../../../index/model/document.js';
+import { homeOf, type PartitionSet } from '../../../index/model/partition.js';
+import type { Clause, Term, WeightedQuery } from '../../../index/model/query.js';
+import { compareHits, fieldFactor, impact } from '../../../index/model/scoring.js';
 
 /** A page as lists of words. Stemmer 0 leaves a word as it is, and the others cut off a last "s". */
 export interface Page {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { PartitionSet, termPartition } from '../../../index/partition.js';
-import { ANY_STEMMER } from '../../../index/query/query.js';
+import { PartitionSet, termPartition } from '../../../index/model/partition.js';
+import { ANY_STEMMER } from '../../../index/model/query.js';
 import { openTermIndex, sliceAnchors, slicePage } from '../../../index/store/mod.js';
 import * as random from './arbitraries.js';
 import { analyse, countAnchors, pageOf } from './reference.js';

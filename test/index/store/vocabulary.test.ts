@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { PartitionSet } from '../../../index/partition.js';
+import { PartitionSet } from '../../../index/model/partition.js';
 import { openPageIndex } from '../../../index/store/mod.js';
 import { idOf } from './arbitraries.js';
 import { analyse, editDistance, pageOf, Reference } from './reference.js';

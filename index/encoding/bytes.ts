@@ -1,4 +1,4 @@
-import { grownBytes } from '../growth.js';
+import { grownBytes } from './growth.js';
 
 const NO_BYTES = new Uint8Array(0);
 /** The varint of a 53-bit number takes this many bytes. */
@@ -6,7 +6,7 @@ const MAX_VARINT_BYTES = 8;
 
 /** A growing array of bytes. */
 export class ByteWriter {
-  bytes: Uint8Array = NO_BYTES;
+  bytes: Uint8Array<ArrayBuffer> = NO_BYTES;
   length = 0;
 
   varint(value: number): void {
@@ -44,12 +44,18 @@ export class ByteWriter {
     this.length += end - start;
   }
 
+  /** Writes the number of bytes, and then the bytes. */
+  run(bytes: Uint8Array): void {
+    this.varint(bytes.length);
+    this.append(bytes);
+  }
+
   /** Returns the bytes written, without copying. The view is valid until the next write. */
   view(): Uint8Array {
     return this.bytes.subarray(0, this.length);
   }
 
-  copy(): Uint8Array {
+  copy(): Uint8Array<ArrayBuffer> {
     return this.bytes.slice(0, this.length);
   }
 
@@ -99,6 +105,11 @@ export class ByteReader {
     this.need(length);
     this.at += length;
     return this.bytes.subarray(this.at - length, this.at);
+  }
+
+  /** Reads the number of bytes, and then that many bytes. */
+  run(): Uint8Array {
+    return this.take(this.varint());
   }
 
   private longVarint(): number {

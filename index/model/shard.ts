@@ -1,6 +1,6 @@
 import type { Landmarks, Summary } from './document.js';
 import type { PageId, PartitionSet } from './partition.js';
-import type { Term, WeightedQuery } from './query/query.js';
+import type { Term, WeightedQuery } from './query.js';
 import type { Hit, Totals } from './scoring.js';
 
 export interface Statistics {

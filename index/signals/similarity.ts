@@ -1,4 +1,4 @@
-import type { Summary } from '../document.js';
+import type { Summary } from '../model/mod.js';
 
 /** `rows[a][b]` is the cosine of two pages' vectors, and 0 where one is the other or a copy of it. */
 export type Similarities = Float64Array[];

@@ -1,4 +1,4 @@
-import { mix } from './partition.js';
+import { mix } from '../model/mod.js';
 import type { IntList } from './int-list.js';
 
 export const ABSENT = 0;

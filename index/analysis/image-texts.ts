@@ -1,4 +1,4 @@
-import type { Document } from '../document.js';
+import type { Document } from '../model/mod.js';
 import { pathText } from './filter-terms.js';
 
 /** Only this many of a page's images are indexed. */

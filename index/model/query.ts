@@ -1,4 +1,4 @@
-import type { PageId } from '../partition.js';
+import type { PageId } from './partition.js';
 
 /** A term is a stem. It matches only in pages whose stemmer has its bit set in the unsigned mask `stemmers`. */
 export interface Term {
@@ -6,6 +6,12 @@ export interface Term {
   stemmers: number;
 }
 
+export function termKey(term: Term): string {
+  return `${term.stemmers} ${term.text}`;
+}
+
+/** Stemmers are numbered from 0, and a mask of them must fit 32 bits. */
+export const MAX_STEMMERS = 32;
 /** This mask has every bit set. It serves filter terms, and stems on which all stemmers agree. */
 export const ANY_STEMMER = 0xffffffff;
 
@@ -17,11 +23,17 @@ export interface Word {
   weight: number;
 }
 
+/** The weight of a variant that the user did not type, such as `hostname` for `host name`. */
+export const VARIANT_WEIGHT = 0.5;
+
+/** The fields that a query can restrict a word to, with `intitle:` and `inurl:`. */
+export type SearchField = 'title' | 'url';
+
 /** A clause says which pages match. `word` and `words` are indexes into `Query.words`. */
 export type Clause =
-  | { kind: 'word'; word: number; field?: 'title' | 'url' }
+  | { kind: 'word'; word: number; field?: SearchField }
   /** `words[i]` stands `offsets[i]` positions after the first, all within the title, the URL or the body. */
-  | { kind: 'phrase'; words: number[]; offsets: number[]; field?: 'title' | 'url' }
+  | { kind: 'phrase'; words: number[]; offsets: number[]; field?: SearchField }
   /** An empty `and` matches every page. */
   | { kind: 'and'; clauses: Clause[] }
   /** An empty `or` matches no page. */

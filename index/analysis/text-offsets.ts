@@ -1,4 +1,4 @@
-import type { Landmarks } from '../document.js';
+import type { Landmarks } from '../model/mod.js';
 
 /** The byte offset of one position in this many is stored. */
 export const STRIDE = 128;

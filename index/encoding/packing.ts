@@ -1,10 +1,7 @@
-import type { PageId } from '../partition.js';
-import { FIELDS } from '../document.js';
-import type { Totals } from '../scoring.js';
-import { ByteReader, ByteWriter } from '../store/bytes.js';
+import { FIELDS, type PageId, type Totals } from '../model/mod.js';
+import { ByteReader, ByteWriter } from './bytes.js';
 
 const ID_BYTES = 7;
-const ONE_BYTE = new Uint8Array(1);
 /** No field averages 2^29 words, and soon after that `stepLength` would overflow. */
 const MAX_AVERAGE_OCTAVES = 29;
 
@@ -21,14 +18,8 @@ export class Packer extends ByteWriter {
   }
 
   byte(value: number): void {
-    ONE_BYTE[0] = value;
-    this.append(ONE_BYTE);
-  }
-
-  /** Bytes, after their number. */
-  run(values: Uint8Array): void {
-    this.varint(values.length);
-    this.append(values);
+    this.reserve(1);
+    this.bytes[this.length++] = value;
   }
 
   varints(values: Iterable<number>): void {
@@ -50,10 +41,6 @@ export class Unpacker extends ByteReader {
   byte(): number {
     if (this.done) throw new RangeError('the data ends too early');
     return this.bytes[this.at++];
-  }
-
-  run(): Uint8Array {
-    return this.take(this.varint());
   }
 
   /** Reads length-prefixed bytes and compares them with `other`. It allocates only if the lengths agree. */
@@ -110,7 +97,7 @@ export class Unpacker extends ByteReader {
 export function pack(write: (packer: Packer) => void): Uint8Array<ArrayBuffer> {
   const packer = new Packer();
   write(packer);
-  return packer.bytes.slice(0, packer.length);
+  return packer.copy();
 }
 
 /** Throws a RangeError unless `read` consumes every byte. */

@@ -1,7 +1,6 @@
-import type { PageId } from '../partition.js';
-import { ANY_STEMMER, type Clause } from '../query/query.js';
-import { evaluate, MAYBE, NO, YES, type Truth } from './formula.js';
-import type { List, WordLists } from './list.js';
+import { ANY_STEMMER, type Clause, type PageId } from '../model/mod.js';
+import { evaluate, MAYBE, NO, type Truth, YES } from './formula.js';
+import type { List, WordLists } from './list-state.js';
 
 const UNKNOWN = -1;
 

@@ -1,29 +1,8 @@
-import { isNearDuplicate } from '../analysis/mod.js';
-import { compareHits, type Hit } from '../scoring.js';
-import type { Evidence } from '../shard.js';
+import { isNearDuplicate } from '../analysis/sketch.js';
+import { adjusted, type Candidate, compareCandidates } from './candidate.js';
 
-/** This many of the first stage's best pages are reranked. The rest follow in the first stage's order. */
-export const WINDOW = 50;
 /** Within the reranked window, a host's results after this many have their scores halved. */
 export const HOST_QUOTA = 3;
-
-export interface Candidate extends Hit {
-  /** A lower tier comes first at any score: a page that the query names, then pages with all words, then the rest. */
-  tier: number;
-  host: string;
-  evidence: Evidence;
-  /** The amounts that were added to the first stage's score, in order. `score` includes them. */
-  adjustments: { name: string; score: number }[];
-}
-
-export function compareCandidates(a: Hit & { tier: number }, b: Hit & { tier: number }): number {
-  return a.tier - b.tier || compareHits(a, b);
-}
-
-export function adjusted<Item extends Candidate>(candidate: Item, name: string, score: number): Item {
-  if (score === candidate.score) return candidate;
-  return { ...candidate, score, adjustments: [...candidate.adjustments, { name, score: score - candidate.score }] };
-}
 
 /** Keeps the first of each group of near-duplicates. `kept` are earlier results, which are compared against too. */
 export function withoutDuplicates<Item extends Candidate>(

@@ -1,5 +1,4 @@
-import type { Term } from '../query/query.js';
-import { MAX_IMPACT } from '../scoring.js';
+import { MAX_IMPACT, type Term } from '../model/mod.js';
 import { outlineRank } from './term-shard.js';
 
 /** A sorted access reads up to `count` more postings of one list, while their impact is over `floor`. */

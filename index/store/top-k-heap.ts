@@ -1,4 +1,4 @@
-import { compareHits, type Hit } from '../scoring.js';
+import { compareHits, type Hit } from '../model/mod.js';
 
 /** Keeps the best `k` hits so far, in a binary heap with the worst on top. */
 export class BestHits {

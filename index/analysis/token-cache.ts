@@ -1,6 +1,6 @@
-import { spread } from '../partition.js';
-import { IntList } from '../int-list.js';
-import { ABSENT, SpellingTable } from '../spelling-table.js';
+import { IntList } from '../encoding/int-list.js';
+import { ABSENT, SpellingTable } from '../encoding/string-table.js';
+import { spread } from '../model/mod.js';
 import { stem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
 import { MAX_TOKEN_LENGTH, ownCopy, readToken } from './token.js';

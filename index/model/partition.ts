@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { mix, spread } from './hash.js';
 
 export const PARTITIONS = 256;
 /** A host's pages lie in at most this many partitions. */
@@ -8,29 +9,20 @@ const IDS_PER_PARTITION = 2 ** 45;
 /** A page id is 8 bits of home partition, then 45 bits of the URL's hash. 53 bits fit a JavaScript number exactly. */
 export type PageId = number;
 
-/** A fast 32-bit hash (FNV-1a, then Murmur3's finaliser). It does not resist deliberate collisions. */
-export function spread(text: string): number {
-  let state = 0x811c9dc5;
-  for (let i = 0; i < text.length; i++) state = Math.imul(state ^ text.charCodeAt(i), 0x01000193);
-  return mix(state);
-}
-
-export function mix(value: number): number {
-  let state = Math.imul(value ^ (value >>> 16), 0x85ebca6b);
-  state = Math.imul(state ^ (state >>> 13), 0xc2b2ae35);
-  return (state ^ (state >>> 16)) >>> 0;
-}
-
 function hostPartition(host: string, slot: number): number {
   return mix(spread(host) + slot) % PARTITIONS;
+}
+
+/** The host and port of a normalised URL, found without parsing it. */
+export function hostOfUrl(url: string): string {
+  const start = url.indexOf('//') + 2;
+  return url.slice(start, url.indexOf('/', start));
 }
 
 /** `url` must be normalised. */
 export function pageId(url: string): PageId {
   const digest = hash('sha256', url, 'buffer');
-  const hostStart = url.indexOf('//') + 2;
-  const host = url.slice(hostStart, url.indexOf('/', hostStart));
-  const partition = hostPartition(host, digest[6] % HOST_SPREAD);
+  const partition = hostPartition(hostOfUrl(url), digest[6] % HOST_SPREAD);
   return firstId(partition) + (digest.readUIntBE(0, 6) % IDS_PER_PARTITION);
 }
 
@@ -65,9 +57,7 @@ export class PartitionSet implements Iterable<number> {
   }
 
   static where(test: (partition: number) => boolean): PartitionSet {
-    const chosen: number[] = [];
-    for (let partition = 0; partition < PARTITIONS; partition++) if (test(partition)) chosen.push(partition);
-    return PartitionSet.of(chosen);
+    return PartitionSet.of([...Array(PARTITIONS).keys()].filter((partition) => test(partition)));
   }
 
   /** Reads `encode`'s output: a bit mask of 32 bytes, or fewer bytes that each name a partition. */

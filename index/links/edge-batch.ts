@@ -1,6 +1,7 @@
-import type { PageId } from '../partition.js';
-import { ByteReader, ByteWriter } from '../store/bytes.js';
-import { Numbering, packNumbers, unpackNumbers } from './numbers.js';
+import { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import { packNumbers, unpackNumbers } from '../encoding/varint-lists.js';
+import type { PageId } from '../model/mod.js';
+import { Numbering } from './numbering.js';
 
 /** The encoded links of some pages. Each distinct target and anchor text is stored once. */
 export interface Parcel {
@@ -15,8 +16,8 @@ export interface Parcel {
 export class ParcelWriter {
   /** The number of links so far. */
   size = 0;
-  private readonly targets = new Numbering<PageId>();
-  private readonly texts = new Numbering<string>();
+  private targets = new Numbering<PageId>();
+  private texts = new Numbering<string>();
   private readonly links = new ByteWriter();
   private source: PageId | undefined;
 
@@ -35,13 +36,16 @@ export class ParcelWriter {
     return first;
   }
 
-  finish(): Parcel {
+  /** Returns the links that were added since the last call. */
+  take(): Parcel {
     if (this.source !== undefined) this.links.varint(0);
-    return {
-      targets: packNumbers(this.targets.values),
-      texts: Buffer.from(this.texts.values.join('\n')),
-      links: this.links.copy() as Uint8Array<ArrayBuffer>,
-    };
+    const texts = Buffer.from(this.texts.values.join('\n'));
+    const batch = { targets: packNumbers(this.targets.values), texts, links: this.links.copy() };
+    this.targets = new Numbering();
+    this.texts = new Numbering();
+    this.source = undefined;
+    this.size = this.links.length = 0;
+    return batch;
   }
 }
 

@@ -1,7 +1,7 @@
-import type { PageId, PartitionSet } from '../partition.js';
-import type { WeightedQuery } from '../query/query.js';
-import { compareHits, type Hit } from '../scoring.js';
-import type { PageShard, Ranking, Scatter } from '../shard.js';
+import type { PageId, PartitionSet } from '../model/partition.js';
+import type { WeightedQuery } from '../model/query.js';
+import { compareHits, type Hit } from '../model/scoring.js';
+import type { PageShard, Ranking, Scatter } from '../model/shard.js';
 
 /** A peer is first asked for this many times its fair share of the top k, because a host's pages lie together. */
 const SKEW = 4;

@@ -1,5 +1,12 @@
 export const FIELDS = ['title', 'headings', 'url', 'body', 'anchors'] as const;
 export type Field = (typeof FIELDS)[number];
+/** Arrays that have a value for each field are indexed by these numbers. */
+export const [TITLE, HEADINGS, URL_PATH, BODY, ANCHORS] = FIELDS.keys();
+export const FIELD_COUNT: number = FIELDS.length;
+
+export const DAY_MS = 86_400_000;
+/** Dates are stored as days since 1970. One outside 1970 to 2149 counts as the nearest day within. */
+export const LAST_DAY = 0xffff;
 
 /** A page in the form that the analyser takes as input. */
 export interface Document {

@@ -1,4 +1,4 @@
-import { primaryLanguage } from './stemmer.js';
+import { primaryLanguage } from './languages.js';
 
 const SAMPLE_PIECES = 6;
 const PIECE_LENGTH = 400;

@@ -1,9 +1,9 @@
-import { analyseAnchors } from '../analysis/mod.js';
+import { analyseAnchors } from '../analysis/analyse.js';
 import { MAX_TERM_LENGTH } from '../analysis/filter-terms.js';
-import { indexedPictures, type Picture, pictureTexts } from '../analysis/picture-texts.js';
-import { stemmerOf } from '../analysis/stemmer.js';
-import { type AnalysedPage, type Document, FIELDS } from '../document.js';
-import type { Clause, Query, Word } from '../query/query.js';
+import { indexedPictures, type Picture, pictureTexts } from '../analysis/image-texts.js';
+import { stemmerOf } from '../analysis/languages.js';
+import { type AnalysedPage, type Document, FIELD_COUNT } from '../model/document.js';
+import type { Clause, Query, Term, Word } from '../model/query.js';
 
 /** Image terms start with this prefix. No word holds a colon, so none can be mistaken for one. */
 const PICTURE_MARK = 'img:';
@@ -12,7 +12,7 @@ const PICTURE_MARK = 'img:';
 export function withPictureTerms(page: AnalysedPage, { images, language }: Document): AnalysedPage {
   if (images.length === 0) return page;
   const marked = new Set(stemsOf(images, language).map(pictureTerm));
-  const counts = new Uint32Array(page.counts.length + marked.size * FIELDS.length);
+  const counts = new Uint32Array(page.counts.length + marked.size * FIELD_COUNT);
   counts.set(page.counts);
   return { ...page, terms: [...page.terms, ...marked], counts };
 }
@@ -35,36 +35,31 @@ export function ofPictures({ words, clause, order }: Query): Query {
   return { clause: rewrite(clause), words: all, order };
 }
 
-/** Tells for each word whether the image has it in its alt text, caption or file name. */
-function wordsInPicture(picture: Picture, language: string, words: readonly Word[]): boolean[] {
-  const stems = new Set(stemsOf([picture], language));
-  const stemmer = stemmerOf(language);
-  return words.map(({ terms }) => terms.some(({ text, stemmers }) => (stemmers >>> stemmer) & 1 && stems.has(text)));
-}
-
 /** The images that have any of the words, the best first, each with the share of the query's weight that it has. */
 export function bestPictures(
   { images, language }: Pick<Document, 'images' | 'language'>,
   words: readonly Word[],
 ): { picture: Picture; share: number }[] {
-  const whole = words.reduce((sum, { weight }) => sum + weight, 0);
+  const stemmer = stemmerOf(language);
+  const whole = totalWeight(words);
   return indexedPictures(images)
     .map((picture) => {
-      const has = wordsInPicture(picture, language, words);
-      return {
-        picture,
-        share: whole === 0 ? 1 : words.reduce((sum, { weight }, i) => sum + (has[i] ? weight : 0), 0) / whole,
-      };
+      const stems = new Set(stemsOf([picture], language));
+      const isPresent = ({ text, stemmers }: Term): boolean => ((stemmers >>> stemmer) & 1) === 1 && stems.has(text);
+      const present = words.filter(({ terms }) => terms.some(isPresent));
+      return { picture, share: whole === 0 ? 1 : totalWeight(present) / whole };
     })
     .filter(({ share }) => share > 0)
     .sort((a, b) => b.share - a.share);
 }
 
-function stemsOf(pictures: Picture[], language: string): string[] {
-  return analyseAnchors(
-    [...new Set(pictureTexts(pictures))].map((text) => ({ text, count: 1 })),
-    language,
-  ).terms;
+function totalWeight(words: readonly Word[]): number {
+  return words.reduce((sum, { weight }) => sum + weight, 0);
+}
+
+function stemsOf(images: Picture[], language: string): string[] {
+  const texts = [...new Set(pictureTexts(images))].map((text) => ({ text, count: 1 }));
+  return analyseAnchors(texts, language).terms;
 }
 
 function pictureTerm(stem: string): string {

@@ -1,0 +1,11 @@
+/** Gives each distinct value a number, in the order in which the values first appear. */
+export class Numbering<Value> {
+  readonly values: Value[] = [];
+  private readonly numbers = new Map<Value, number>();
+
+  of(value: Value): number {
+    let number = this.numbers.get(value);
+    if (number === undefined) this.numbers.set(value, (number = this.values.push(value) - 1));
+    return number;
+  }
+}

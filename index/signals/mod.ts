@@ -1,0 +1,2 @@
+export { isStuffedFor } from './stuffing.js';
+export * from './table.js';
