@@ -10,18 +10,18 @@ import {
   FIELDS,
   HEADINGS,
   LAST_DAY,
-  type Summary,
+  type PageSummary,
   type TermCounts,
   TITLE,
   URL_PATH,
 } from '../model/document.js';
-import { spread } from '../model/hash.js';
+import { hashString } from '../model/hash.js';
 import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
-import { pictureTexts } from './image-texts.js';
+import { imageTexts } from './image-texts.js';
 import { primaryLanguage, stemmerOf } from './languages.js';
 import { sketchOf } from './sketch.js';
-import { type Layout, Occurrences, TermTable } from './term-table.js';
-import { landmarksOf } from './text-offsets.js';
+import { FieldOccurrences, TermTable, type TextLayout } from './term-table.js';
+import { textOffsetsOf } from './text-offsets.js';
 
 /** Raise this with any change to a page's terms, positions or summary. Indexes of another version must be rebuilt. */
 export const ANALYSER_VERSION = 1;
@@ -37,7 +37,7 @@ const MAX_ANCHOR_REPEATS = 2;
 const GAP = 8;
 
 /** These buffers are reused from one page to the next. The limits above bound their size. */
-const found = FIELDS.map(() => new Occurrences());
+const occurrencesByField = FIELDS.map(() => new FieldOccurrences());
 const hashes = new IntList();
 
 export function analysePage(document: Document): AnalysedPage {
@@ -45,32 +45,32 @@ export function analysePage(document: Document): AnalysedPage {
   const stemmer = stemmerOf(document.language);
   const table = new TermTable(stemmer);
   const lengths = FIELDS.map(() => 0);
-  for (const occurrences of found) occurrences.clear();
+  for (const occurrences of occurrencesByField) occurrences.clear();
   hashes.length = 0;
 
-  lengths[TITLE] = table.read(document.title, 0, MAX_LINE_WORDS, found[TITLE], hashes);
-  const layout: Layout = { starts: [], gaps: 0 };
-  let position = table.read(document.text, 0, MAX_BODY_WORDS, found[BODY], hashes, layout);
-  const landmarks = landmarksOf(document.text, layout.starts, position);
+  lengths[TITLE] = table.read(document.title, 0, MAX_LINE_WORDS, occurrencesByField[TITLE], hashes);
+  const layout: TextLayout = { starts: [], gaps: 0 };
+  let position = table.read(document.text, 0, MAX_BODY_WORDS, occurrencesByField[BODY], hashes, layout);
+  const landmarks = textOffsetsOf(document.text, layout.starts, position);
   lengths[BODY] = position - layout.gaps;
-  for (const text of sideTexts(document)) {
+  for (const text of extraBodyTexts(document)) {
     const first = position + GAP;
-    position = table.read(text, first, Math.min(first + MAX_LINE_WORDS, MAX_BODY_WORDS), found[BODY]);
+    position = table.read(text, first, Math.min(first + MAX_LINE_WORDS, MAX_BODY_WORDS), occurrencesByField[BODY]);
     lengths[BODY] += position - first;
   }
   // The words are copied before headings and URL are read, because the vocabulary holds only title and body.
   const words = table.words.slice();
   const wordTerms = new Uint32Array(table.wordTerms);
   for (const heading of document.headings) {
-    lengths[HEADINGS] = table.read(heading, lengths[HEADINGS], MAX_HEADING_WORDS, found[HEADINGS]);
+    lengths[HEADINGS] = table.read(heading, lengths[HEADINGS], MAX_HEADING_WORDS, occurrencesByField[HEADINGS]);
   }
-  lengths[URL_PATH] = table.read(pathText(url.pathname + url.search), 0, MAX_LINE_WORDS, found[URL_PATH]);
+  lengths[URL_PATH] = table.read(pathText(url.pathname + url.search), 0, MAX_LINE_WORDS, occurrencesByField[URL_PATH]);
   const filters = [...addressTerms(url), typeTerm(document.type)];
   if (primaryLanguage(document.language) !== '') filters.push(languageTerm(document.language));
   table.terms.push(...new Set(filters));
 
   const counts = new Uint32Array(table.terms.length * FIELD_COUNT);
-  found.forEach(({ terms }, field) => {
+  occurrencesByField.forEach(({ terms }, field) => {
     for (let i = 0; i < terms.length; i++) counts[terms.values[i] * FIELD_COUNT + field]++;
   });
   const sketch = sketchOf(hashes.values.subarray(0, hashes.length));
@@ -89,8 +89,8 @@ export function analysePage(document: Document): AnalysedPage {
 }
 
 /** The description and the images' texts, except those that the page's text already contains. */
-function sideTexts({ description, images, text }: Document): string[] {
-  return [...new Set([description, ...pictureTexts(images)])].filter((side) => side !== '' && !holdsWords(text, side));
+function extraBodyTexts({ description, images, text }: Document): string[] {
+  return [...new Set([description, ...imageTexts(images)])].filter((side) => side !== '' && !holdsWords(text, side));
 }
 
 function holdsWords(text: string, words: string): boolean {
@@ -111,14 +111,18 @@ function positionsByTerm(counts: Uint32Array): Uint32Array {
     total += counts[row + TITLE] + counts[row + URL_PATH] + counts[row + BODY];
   }
   const sorted = new Uint32Array(total);
-  for (const { terms, positions } of [found[TITLE], found[URL_PATH], found[BODY]]) {
+  for (const { terms, positions } of [
+    occurrencesByField[TITLE],
+    occurrencesByField[URL_PATH],
+    occurrencesByField[BODY],
+  ]) {
     for (let i = 0; i < terms.length; i++) sorted[next[terms.values[i]]++] = positions.values[i];
   }
   return sorted;
 }
 
 /** Among equally frequent terms, those that come first in the page are kept. */
-function keyTerms(table: TermTable, counts: Uint32Array): Pick<Summary, 'keyTerms' | 'keyCounts'> {
+function keyTerms(table: TermTable, counts: Uint32Array): Pick<PageSummary, 'keyTerms' | 'keyCounts'> {
   // Each term becomes one integer, so that the sort needs no comparator: 255 - count in the top 8 bits, then its
   // number.
   const keys = new Uint32Array(table.terms.length);
@@ -129,7 +133,7 @@ function keyTerms(table: TermTable, counts: Uint32Array): Pick<Summary, 'keyTerm
   }
   const best = keys.subarray(0, candidates).sort().subarray(0, KEY_TERMS);
   return {
-    keyTerms: best.map((key) => spread(table.terms[key & 0xffffff])),
+    keyTerms: best.map((key) => hashString(table.terms[key & 0xffffff])),
     keyCounts: new Uint8Array(best.map((key) => 255 - (key >>> 24))),
   };
 }
@@ -137,7 +141,7 @@ function keyTerms(table: TermTable, counts: Uint32Array): Pick<Summary, 'keyTerm
 /** Analyses the anchors of a page that is in `language`. All other fields of the result are empty. */
 export function analyseAnchors(anchors: Anchor[], language: string): TermCounts {
   const table = new TermTable(stemmerOf(language));
-  const occurrences = found[ANCHORS];
+  const occurrences = occurrencesByField[ANCHORS];
   const lengths = FIELDS.map(() => 0);
   const totals = new Map<string, number>();
   for (const { text, count } of anchors) {

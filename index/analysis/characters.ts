@@ -57,6 +57,6 @@ export function kindAt(text: string, index: number): number {
 }
 
 /** The index after the word character at `index`. */
-export function after(text: string, index: number): number {
+export function nextIndex(text: string, index: number): number {
   return index + ((text.charCodeAt(index) & 0xfc00) === 0xd800 ? 2 : 1);
 }

@@ -6,7 +6,7 @@ const PIECE_LENGTH = 400;
 const MIN_WORDS = 8;
 
 /** These words are frequent in one language and rare in the others of this table. */
-const TELLING_WORDS: Record<string, string> = {
+const MARKER_WORDS: Record<string, string> = {
   en: 'the and of that with this are be from which it not or you can if when by',
   de: 'der und das ist nicht mit von für auf werden wird eine sie oder den',
   fr: 'les et est une dans pour qui sur pas avec sont vous cette être au',
@@ -17,7 +17,7 @@ const TELLING_WORDS: Record<string, string> = {
   tr: 've bir bu için ile olarak veya daha gibi',
 };
 const LANGUAGE_OF_WORD = new Map(
-  Object.entries(TELLING_WORDS).flatMap(([language, words]) =>
+  Object.entries(MARKER_WORDS).flatMap(([language, words]) =>
     words.split(' ').map((word) => [word, language] as const),
   ),
 );
@@ -45,7 +45,7 @@ function sampleOf(text: string): string {
 }
 
 /** Returns the language if scripts and frequent words settle it, which avoids loading the 70 MB detector. */
-function evidentLanguage(sample: string, declared: string): string | undefined {
+function obviousLanguage(sample: string, declared: string): string | undefined {
   const foreignLetters = sample.match(/[\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff\u3041-\ud7ff]/g)?.length ?? 0;
   if (foreignLetters > SCRIPT_SHARE * sample.length) {
     const script = SCRIPTS.find(({ letters }) => (sample.match(letters)?.length ?? 0) >= foreignLetters / 5);
@@ -76,7 +76,7 @@ function evidentLanguage(sample: string, declared: string): string | undefined {
 export async function detectLanguage(text: string, declared: string | undefined): Promise<string> {
   const sample = sampleOf(text);
   const claimed = primaryLanguage(declared ?? '');
-  const evident = evidentLanguage(sample, claimed);
+  const evident = obviousLanguage(sample, claimed);
   if (evident !== undefined) return evident;
 
   const { eld } = await import('eld/extrasmall');

@@ -2,18 +2,18 @@ import type { Document } from '../model/mod.js';
 import { pathText } from './filter-terms.js';
 
 /** Only this many of a page's images are indexed. */
-const MAX_PICTURES = 200;
+const MAX_IMAGES = 200;
 const MAX_NAME_LENGTH = 200;
 
-export type Picture = Document['images'][number];
+export type IndexedImage = Document['images'][number];
 
-export function indexedPictures(pictures: Picture[]): Picture[] {
-  return pictures.slice(0, MAX_PICTURES);
+export function indexedImages(images: IndexedImage[]): IndexedImage[] {
+  return images.slice(0, MAX_IMAGES);
 }
 
 /** The alt text, caption and file name of each image that is indexed. */
-export function pictureTexts(pictures: Picture[]): string[] {
-  return indexedPictures(pictures).flatMap(({ url, alt, caption }) => [alt, caption, fileName(url)]);
+export function imageTexts(images: IndexedImage[]): string[] {
+  return indexedImages(images).flatMap(({ url, alt, caption }) => [alt, caption, fileName(url)]);
 }
 
 function fileName(url: string): string {

@@ -1,4 +1,4 @@
 export { ANALYSER_VERSION, analyseAnchors, analysePage } from './analyse.js';
 export { detectLanguage } from './detect-language.js';
 export { isNearDuplicate, resemblance } from './sketch.js';
-export { bestStretch, snippet, type Snippet } from './snippet.js';
+export { snippetByteRange, snippet, type Snippet } from './snippet.js';

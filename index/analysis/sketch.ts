@@ -1,4 +1,4 @@
-import { mix } from '../model/mod.js';
+import { mixBits } from '../model/mod.js';
 
 const SHINGLE_WORDS = 5;
 /** One-permutation MinHash: a shingle's hash picks a bin, and each bin keeps 4 bits of its least hash, or 0 if empty. */
@@ -16,7 +16,7 @@ export function sketchOf(words: Int32Array): Uint8Array {
   for (let first = 0; first + SHINGLE_WORDS <= words.length; first++) {
     let state = 0;
     for (let i = first; i < first + SHINGLE_WORDS; i++) state = (Math.imul(state, 0x01000193) + words[i]) | 0;
-    const shingle = mix(state) | 0;
+    const shingle = mixBits(state) | 0;
     const bin = shingle & (BINS - 1);
     if (shingle >>> 8 < least[bin]) least[bin] = shingle >>> 8;
   }

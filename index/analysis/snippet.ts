@@ -1,7 +1,7 @@
-import type { Places, Word } from '../model/mod.js';
+import type { BodyPositions, Word } from '../model/mod.js';
 import { stemmerOf } from './languages.js';
-import { stretchAround } from './text-offsets.js';
-import { type Match, WordFinder } from './word-finder.js';
+import { byteRangeAround } from './text-offsets.js';
+import { WordFinder, type WordMatch } from './word-finder.js';
 
 export interface Snippet {
   /** The text is one line. It has `…` where it starts after the page's start or stops within a sentence. */
@@ -18,7 +18,7 @@ const BLANK = /[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu;
 
 const MAX_CHARS = 240;
 /** A word and its space are assumed to take this many characters where only positions are known. */
-const CHARS_A_WORD = 7;
+const CHARS_PER_WORD = 7;
 
 export interface SnippetOptions {
   maxChars?: number;
@@ -28,18 +28,18 @@ export interface SnippetOptions {
 }
 
 /** Chooses the range of a page's text, in UTF-8 offsets, from which its snippet will be taken. */
-export function bestStretch({ positions, landmarks }: Places, words: Word[]): [from: number, to: number] {
+export function snippetByteRange({ positions, landmarks }: BodyPositions, words: Word[]): [from: number, to: number] {
   const inText = positions.map((some) => some.filter((position) => position < landmarks.words));
   const alone = inText.filter((some) => some.length > 0).length === 1;
-  const matches: Match[] = [];
+  const matches: WordMatch[] = [];
   inText.forEach((some, word) => {
     for (const at of alone ? some.slice(0, 1) : some) {
-      matches.push({ start: at * CHARS_A_WORD, end: (at + 1) * CHARS_A_WORD, word });
+      matches.push({ start: at * CHARS_PER_WORD, end: (at + 1) * CHARS_PER_WORD, word });
     }
   });
   matches.sort((a, b) => a.start - b.start);
   const [start, end] = bestSpan(matches, words, MAX_CHARS);
-  return stretchAround(landmarks, start / CHARS_A_WORD, end / CHARS_A_WORD);
+  return byteRangeAround(landmarks, start / CHARS_PER_WORD, end / CHARS_PER_WORD);
 }
 
 /** The passage of up to `maxChars` where most of `words` are closest together, or the text's start if it has none. */
@@ -64,8 +64,8 @@ export function snippet(text: string, language: string, words: Word[], options: 
 }
 
 /** The span within `room` with the most weight of distinct words. Ties go to the shortest, then to the first. */
-function bestSpan(matches: Match[], words: Word[], room: number): [number, number] {
-  const weightOf = (match: Match): number => Math.ceil(100 * words[match.word].weight);
+function bestSpan(matches: WordMatch[], words: Word[], room: number): [number, number] {
+  const weightOf = (match: WordMatch): number => Math.ceil(100 * words[match.word].weight);
   const inSpan = new Uint32Array(words.length);
   let best = { weight: 0, start: 0, end: 0 };
   let weight = 0;

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { ANY_STEMMER, type Term } from '../model/mod.js';
 import { fold } from './fold.js';
 import { LATIN_LANGUAGES } from './languages.js';
-import { ownCopy } from './token.js';
+import { detachedCopy } from './token.js';
 
 interface SnowballPackage {
   newStemmer(algorithm: string): { stem(word: string): string };
@@ -51,7 +51,7 @@ export function stem(word: string, stemmer: number): string {
 export function termsOf(folded: string): Term[] {
   let terms = queryTerms.get(folded);
   if (terms === undefined) {
-    const word = ownCopy(folded);
+    const word = detachedCopy(folded);
     const stemmerCount = LATIN_WORD.test(word) ? LATIN_LANGUAGES.length : 1;
     const bits = new Map<string, number>();
     for (let stemmer = 0; stemmer < stemmerCount; stemmer++) {

@@ -1,13 +1,13 @@
 import { IntList } from '../encoding/int-list.js';
-import { STRIDE } from './text-offsets.js';
+import { OFFSET_INTERVAL } from './text-offsets.js';
 import {
   END,
   HASH,
-  Lexicon,
-  LISTED,
+  IN_VOCABULARY,
   TERM_IN_PAGE,
   TERM_PAGE,
   TERM_SLOTS,
+  TokenCache,
   TOPICAL,
   WIDTH,
   WORD_FLAGS,
@@ -16,10 +16,10 @@ import {
   WORD_TERM,
   WORDS,
 } from './token-cache.js';
-import { Scanner } from './tokenizer.js';
+import { Tokenizer } from './tokenizer.js';
 
 /** The terms of one field in the order of the text, with their positions in a parallel list. */
-export class Occurrences {
+export class FieldOccurrences {
   readonly terms: IntList = new IntList();
   readonly positions: IntList = new IntList();
 
@@ -38,7 +38,7 @@ export class Occurrences {
 }
 
 /** Records how the positions of a page's body relate to its text. */
-export interface Layout {
+export interface TextLayout {
   /** The UTF-16 offset of the token at each sampled position. */
   starts: number[];
   /** The number of empty positions. One follows each paragraph, so that no phrase spans two paragraphs. */
@@ -60,28 +60,35 @@ export class TermTable {
   /** The distinct folded words. `wordTerms` has the number of each one's term. */
   readonly words: string[] = [];
   readonly wordTerms: number[] = [];
-  private readonly lexicon: Lexicon;
+  private readonly cache: TokenCache;
   private readonly page: number;
 
   constructor(stemmer: number) {
-    this.lexicon = Lexicon.of(stemmer);
-    this.page = this.lexicon.nextPage();
+    this.cache = TokenCache.of(stemmer);
+    this.page = this.cache.nextPage();
   }
 
   /**
    * Appends the terms of `text` to `into`, from position `first` until position `limit`, and a hash of each token to
    * `hashes`. If `layout` is given, it is filled in and a gap follows each paragraph. Returns the next position.
    */
-  read(text: string, first: number, limit: number, into: Occurrences, hashes?: IntList, layout?: Layout): number {
-    const { lexicon } = this;
-    const scanner = new Scanner(text);
+  read(
+    text: string,
+    first: number,
+    limit: number,
+    into: FieldOccurrences,
+    hashes?: IntList,
+    layout?: TextLayout,
+  ): number {
+    const { cache } = this;
+    const tokenizer = new Tokenizer(text);
     let position = first;
     let paragraphEnd = layout === undefined ? Infinity : endOfParagraph(text, 0);
-    while (position < limit && scanner.next()) {
-      const { start, end, pairEnd, unspaced } = scanner;
-      const pair = pairEnd > end ? lexicon.record(text, start, pairEnd, unspaced) : undefined;
-      const record = lexicon.record(text, start, end, unspaced);
-      const records = lexicon.records.values;
+    while (position < limit && tokenizer.next()) {
+      const { start, end, pairEnd, unspaced } = tokenizer;
+      const pair = pairEnd > end ? cache.record(text, start, pairEnd, unspaced) : undefined;
+      const record = cache.record(text, start, end, unspaced);
+      const records = cache.records.values;
       if (records[record + WIDTH] === 0) continue;
       if (layout !== undefined) {
         if (start > paragraphEnd) {
@@ -89,7 +96,7 @@ export class TermTable {
           layout.gaps++;
           position++;
         }
-        if (position >= STRIDE * (layout.starts.length + 1)) layout.starts.push(start);
+        if (position >= OFFSET_INTERVAL * (layout.starts.length + 1)) layout.starts.push(start);
       }
       for (let slot = record + WORDS; slot < records[record + END]; slot += 2) {
         into.addOnce(this.termOf(records[slot]), position + records[slot + 1]);
@@ -103,9 +110,9 @@ export class TermTable {
 
   /** Takes a word's number in the token cache, and returns the number of its term in this page. */
   private termOf(word: number): number {
-    const { lexicon, page } = this;
-    const wordEntries = lexicon.wordEntries.values;
-    const termEntries = lexicon.termEntries.values;
+    const { cache, page } = this;
+    const wordEntries = cache.wordEntries.values;
+    const termEntries = cache.termEntries.values;
     const wordEntry = word * WORD_SLOTS;
     const term = wordEntries[wordEntry + WORD_TERM];
     const termEntry = term * TERM_SLOTS;
@@ -114,14 +121,14 @@ export class TermTable {
     wordEntries[wordEntry + WORD_PAGE] = page;
     if (termEntries[termEntry + TERM_PAGE] !== page) {
       termEntries[termEntry + TERM_PAGE] = page;
-      termEntries[termEntry + TERM_IN_PAGE] = this.terms.push(lexicon.terms[term]) - 1;
+      termEntries[termEntry + TERM_IN_PAGE] = this.terms.push(cache.terms[term]) - 1;
       this.topical.push(false);
     }
     const inPage = termEntries[termEntry + TERM_IN_PAGE];
     const flags = wordEntries[wordEntry + WORD_FLAGS];
     if (flags & TOPICAL) this.topical[inPage] = true;
-    if (flags & LISTED) {
-      this.words.push(lexicon.words[word]);
+    if (flags & IN_VOCABULARY) {
+      this.words.push(cache.words[word]);
       this.wordTerms.push(inPage);
     }
     return inPage;

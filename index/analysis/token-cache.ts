@@ -1,9 +1,9 @@
 import { IntList } from '../encoding/int-list.js';
-import { ABSENT, SpellingTable } from '../encoding/string-table.js';
-import { spread } from '../model/mod.js';
+import { ABSENT, StringTable } from '../encoding/string-table.js';
+import { hashString } from '../model/mod.js';
 import { stem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
-import { MAX_TOKEN_LENGTH, ownCopy, readToken } from './token.js';
+import { detachedCopy, MAX_TOKEN_LENGTH, readToken } from './token.js';
 
 /** A token's record has these slots, then a word number and an offset for each word, the whole token first. */
 export const HASH = 0;
@@ -23,7 +23,7 @@ export const TERM_IN_PAGE = 1;
 export const TERM_SLOTS = 2;
 
 /** This flag marks a word that belongs in the vocabulary. Characters of unspaced scripts do not. */
-export const LISTED = 1;
+export const IN_VOCABULARY = 1;
 /** This flag marks a word that may be a key term: it is neither a stop word nor a single character. */
 export const TOPICAL = 2;
 
@@ -34,8 +34,8 @@ const MAX_ENTRIES = 400_000;
  * Caches the analysis of the tokens that one stemmer has met, so that a known token costs one look-up and no
  * allocation. Nothing in a page's analysis depends on the numbers given out here.
  */
-export class Lexicon {
-  private static readonly byStemmer = new Map<number, Lexicon>();
+export class TokenCache {
+  private static readonly byStemmer = new Map<number, TokenCache>();
 
   readonly records: IntList = new IntList();
   readonly words: string[] = [];
@@ -43,20 +43,20 @@ export class Lexicon {
   readonly terms: string[] = [];
   readonly termEntries: IntList = new IntList();
   private pages = 0;
-  private readonly tokens = new SpellingTable(this.records);
+  private readonly tokens = new StringTable(this.records);
   private readonly wordNumbers = new Map<string, number>();
   private readonly termNumbers = new Map<string, number>();
 
   private constructor(private readonly stemmer: number) {}
 
   /** Call this between pages. Full caches are dropped whole, as tracking each entry's use costs more than it saves. */
-  static of(stemmer: number): Lexicon {
+  static of(stemmer: number): TokenCache {
     let entries = 0;
-    for (const lexicon of Lexicon.byStemmer.values()) entries += lexicon.size;
-    if (entries > MAX_ENTRIES) Lexicon.byStemmer.clear();
-    let lexicon = Lexicon.byStemmer.get(stemmer);
-    if (lexicon === undefined) Lexicon.byStemmer.set(stemmer, (lexicon = new Lexicon(stemmer)));
-    return lexicon;
+    for (const cache of TokenCache.byStemmer.values()) entries += cache.size;
+    if (entries > MAX_ENTRIES) TokenCache.byStemmer.clear();
+    let cache = TokenCache.byStemmer.get(stemmer);
+    if (cache === undefined) TokenCache.byStemmer.set(stemmer, (cache = new TokenCache(stemmer)));
+    return cache;
   }
 
   /** Pages add to the size too, so that the cache is dropped before their numbers can overflow. */
@@ -73,11 +73,11 @@ export class Lexicon {
     const stop = Math.min(end, start + MAX_TOKEN_LENGTH);
     const known = this.tokens.find(text, start, stop);
     if (known !== ABSENT) return known;
-    const { word, parts, width } = readToken(ownCopy(text.slice(start, stop)));
+    const { word, parts, width } = readToken(detachedCopy(text.slice(start, stop)));
     const slots: number[] = width > 0 ? [this.wordNumber(word, unspaced), 0] : [];
     for (const part of parts) slots.push(this.wordNumber(part.word, unspaced), part.offset);
     const record = this.tokens.add(text, start, stop);
-    for (const slot of [spread(word), width, record + WORDS + slots.length, ...slots]) this.records.push(slot);
+    for (const slot of [hashString(word), width, record + WORDS + slots.length, ...slots]) this.records.push(slot);
     return record;
   }
 
@@ -86,7 +86,7 @@ export class Lexicon {
     if (number === undefined) {
       this.wordNumbers.set(word, (number = this.words.push(word) - 1));
       this.wordEntries.push(this.termNumber(stem(word, this.stemmer)));
-      this.wordEntries.push((unspaced ? 0 : LISTED) | (word.length > 1 && !isStopWord(word) ? TOPICAL : 0));
+      this.wordEntries.push((unspaced ? 0 : IN_VOCABULARY) | (word.length > 1 && !isStopWord(word) ? TOPICAL : 0));
       this.wordEntries.push(0);
     }
     return number;

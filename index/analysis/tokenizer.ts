@@ -1,10 +1,10 @@
-import { after, DIGIT, kindAt, LETTER, MARK, SEPARATOR, UNDERSCORE, UNSPACED } from './characters.js';
+import { DIGIT, kindAt, LETTER, MARK, nextIndex, SEPARATOR, UNDERSCORE, UNSPACED } from './characters.js';
 
 /**
  * Cuts text into tokens, without allocating. A token is a word, an identifier (`max_open_files`, `$HOME`, `3.11.2`,
  * `C++`), or one character of an unspaced script.
  */
-export class Scanner {
+export class Tokenizer {
   start = 0;
   end = 0;
   /** Whether the token is a character of an unspaced script. */
@@ -50,8 +50,8 @@ const SPACE = 0x20;
 const DOT = 0x2e;
 
 function characterEnd(text: string, start: number): number {
-  let index = after(text, start);
-  while (kindAt(text, index) === MARK) index = after(text, index);
+  let index = nextIndex(text, start);
+  while (kindAt(text, index) === MARK) index = nextIndex(text, index);
   return index;
 }
 
@@ -65,7 +65,7 @@ function wordEnd(text: string, start: number): number {
       if (!inNumber) return index;
     }
     previous = kind;
-    index = after(text, index);
+    index = nextIndex(text, index);
   }
 }
 

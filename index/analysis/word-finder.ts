@@ -4,10 +4,10 @@ import { kindAt, SEPARATOR, UNSPACED } from './characters.js';
 import { isAscii } from './fold.js';
 import { stem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
-import { MAX_WORD_LENGTH, ownCopy, PLAIN, readToken } from './token.js';
-import { Scanner } from './tokenizer.js';
+import { detachedCopy, MAX_WORD_LENGTH, PLAIN_WORD, readToken } from './token.js';
+import { Tokenizer } from './tokenizer.js';
 
-export interface Match {
+export interface WordMatch {
   start: number;
   end: number;
   /** An index into the query's words. */
@@ -15,7 +15,7 @@ export interface Match {
 }
 
 /** These bound the work for one page: the words looked for, the places checked, and the passages read in full. */
-const MAX_SOUGHT = 32;
+const MAX_PATTERNS = 32;
 const MAX_PLACES = 400;
 const MAX_PASSAGES = 16;
 const MAX_FOLDED_PLACES = 3000;
@@ -25,7 +25,7 @@ const FOLDED_AWAY = /[\u00ad\u00c0-\u1fff\u200b-\u200d\u2060\ufb00-\uffdc]/g;
 const patterns = new LRUCache<string, RegExp>({ max: 64 });
 const stems = new LRUCache<string, string>({ max: 10_000 });
 
-interface Sought {
+interface WordPattern {
   word: number;
   /** A regular expression for the beginning that the word's forms share. */
   beginning: string;
@@ -40,13 +40,13 @@ export class WordFinder {
   private readonly wordsOfToken = new Map<string, number[]>();
   /** Latin stemmers work on a word's end, so a word that starts unlike all the query's need not be stemmed. */
   private readonly starts = new Set<string>();
-  private readonly sought: Sought[];
+  private readonly sought: WordPattern[];
 
   constructor(
     words: Word[],
     private readonly stemmer: number,
   ) {
-    const scoring: Sought[] = [];
+    const scoring: WordPattern[] = [];
     words.forEach(({ text, terms, weight }, word) => {
       const term = terms.find(({ stemmers }) => (stemmers >>> stemmer) & 1);
       if (weight === 0 || term === undefined || this.wordOfStem.has(term.text)) return;
@@ -54,24 +54,25 @@ export class WordFinder {
       this.starts.add(text.slice(0, 2)).add(term.text.slice(0, 2));
       scoring.push({ word, beginning: beginningOf(text, term.text) });
     });
-    const telling = scoring.filter(({ word }) => !isStopWord(words[word].text));
-    this.sought = (telling.length > 0 ? telling : scoring)
+    const significant = scoring.filter(({ word }) => !isStopWord(words[word].text));
+    this.sought = (significant.length > 0 ? significant : scoring)
       .sort((a, b) => words[b.word].weight - words[a.word].weight)
-      .slice(0, MAX_SOUGHT);
+      .slice(0, MAX_PATTERNS);
   }
 
   /** Returns every match in the tokens that start between `from` and `to`. */
-  within(text: string, from: number, to: number): Match[] {
-    const matches: Match[] = [];
+  within(text: string, from: number, to: number): WordMatch[] {
+    const matches: WordMatch[] = [];
     this.read(text, from, to, matches);
     return matches;
   }
 
   /** Returns matches from all over `text`, in order. They are enough to choose a passage of length `reach`. */
-  search(text: string, reach: number): Match[] {
+  search(text: string, reach: number): WordMatch[] {
     if (this.sought.length === 0) return [];
-    const matches: Match[] = [];
-    const count = ({ word }: Sought): number => matches.reduce((sum, match) => sum + Number(match.word === word), 0);
+    const matches: WordMatch[] = [];
+    const count = ({ word }: WordPattern): number =>
+      matches.reduce((sum, match) => sum + Number(match.word === word), 0);
     const stopped = this.visit(text, patternOf(this.sought), 0, MAX_PLACES, 0, matches);
     if (stopped < text.length) {
       // Some word is common here. A better passage, if there is one, holds the rarest word too.
@@ -86,7 +87,14 @@ export class WordFinder {
   }
 
   /** Analyses the places that `pattern` finds, and `margin` characters around a match. Returns where it stopped. */
-  private visit(text: string, pattern: RegExp, from: number, places: number, margin: number, into: Match[]): number {
+  private visit(
+    text: string,
+    pattern: RegExp,
+    from: number,
+    places: number,
+    margin: number,
+    into: WordMatch[],
+  ): number {
     let done = from;
     for (let place = 0, passages = 0; place < places && passages < MAX_PASSAGES; place++) {
       pattern.lastIndex = done;
@@ -107,11 +115,11 @@ export class WordFinder {
   }
 
   /** Adds the matches between `from` and `to`, and returns where the last token ends. */
-  private read(text: string, from: number, to: number, into: Match[]): number {
-    const scanner = new Scanner(text, from, to);
+  private read(text: string, from: number, to: number, into: WordMatch[]): number {
+    const tokenizer = new Tokenizer(text, from, to);
     let done = from;
-    while (scanner.next()) {
-      const { start, end, pairEnd } = scanner;
+    while (tokenizer.next()) {
+      const { start, end, pairEnd } = tokenizer;
       for (const word of this.wordsOf(text.slice(start, end))) into.push({ start, end, word });
       if (pairEnd > end)
         for (const word of this.wordsOf(text.slice(start, pairEnd))) into.push({ start, end: pairEnd, word });
@@ -122,7 +130,7 @@ export class WordFinder {
 
   private wordsOf(written: string): number[] {
     // Most tokens are plain words that start unlike the query's, and are not worth a place in the cache.
-    if (PLAIN.test(written) && !this.starts.has(written.slice(0, 2).toLowerCase())) return [];
+    if (PLAIN_WORD.test(written) && !this.starts.has(written.slice(0, 2).toLowerCase())) return [];
     let words = this.wordsOfToken.get(written);
     if (words === undefined) {
       const token = readToken(written);
@@ -141,7 +149,7 @@ export class WordFinder {
 function cachedStem(word: string, stemmer: number): string {
   let result = stems.get(`${stemmer} ${word}`);
   if (result === undefined) {
-    const copy = ownCopy(word);
+    const copy = detachedCopy(word);
     stems.set(`${stemmer} ${copy}`, (result = stem(copy, stemmer)));
   }
   return result;
@@ -158,7 +166,7 @@ function beginningOf(word: string, stemmed: string): string {
   return /^[a-z]{1,2}$/.test(word) ? `(?<![a-z])${escaped}(?![a-z])` : escaped;
 }
 
-function patternOf(sought: Sought[]): RegExp {
+function patternOf(sought: WordPattern[]): RegExp {
   const source = sought.map(({ beginning }) => beginning).join('|');
   let pattern = patterns.get(source);
   if (pattern === undefined) patterns.set(source, (pattern = new RegExp(source, 'gi')));

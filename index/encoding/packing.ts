@@ -1,4 +1,4 @@
-import { FIELDS, type PageId, type Totals } from '../model/mod.js';
+import { type CollectionTotals, FIELDS, type PageId } from '../model/mod.js';
 import { ByteReader, ByteWriter } from './bytes.js';
 
 const ID_BYTES = 7;
@@ -31,7 +31,7 @@ export class Packer extends ByteWriter {
     for (let i = 0, rest = packable(id); i < ID_BYTES; i++, rest = Math.floor(rest / 0x100)) this.byte(rest % 0x100);
   }
 
-  totals(totals: Totals): void {
+  totals(totals: CollectionTotals): void {
     this.varints([totals.pages, ...totals.lengths, ...totals.filled, totals.stemmers]);
   }
 }
@@ -64,7 +64,7 @@ export class Unpacker extends ByteReader {
     return id;
   }
 
-  totals(): Totals {
+  totals(): CollectionTotals {
     const pages = this.varint();
     const lengths = FIELDS.map(() => this.varint());
     const filled = FIELDS.map(() => this.varint(pages));

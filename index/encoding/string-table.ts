@@ -1,4 +1,4 @@
-import { mix } from '../model/mod.js';
+import { mixBits } from '../model/mod.js';
 import type { IntList } from './int-list.js';
 
 export const ABSENT = 0;
@@ -9,7 +9,7 @@ const SEED = (Math.random() * 2 ** 32) | 0;
  * A hash table that looks up a substring without copying it, which is what makes a `Map` slow here. Each key's
  * characters and length are stored in `records`, just before the record that the caller keeps for that key.
  */
-export class SpellingTable {
+export class StringTable {
   size = 0;
   /** The table uses open addressing. Each slot is a pair: a hash, and where the record starts. */
   private slots = new Int32Array(2048);
@@ -59,5 +59,5 @@ export class SpellingTable {
 function hashOf(text: string, start: number, end: number): number {
   let state = SEED;
   for (let index = start; index < end; index++) state = Math.imul(state ^ text.charCodeAt(index), 0x01000193);
-  return mix(state) | 0;
+  return mixBits(state) | 0;
 }

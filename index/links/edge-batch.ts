@@ -4,7 +4,7 @@ import type { PageId } from '../model/mod.js';
 import { Numbering } from './numbering.js';
 
 /** The encoded links of some pages. Each distinct target and anchor text is stored once. */
-export interface Parcel {
+export interface EdgeBatch {
   /** The targets' page ids, as varints. */
   targets: Uint8Array<ArrayBuffer>;
   /** The anchor texts, as lines of UTF-8. */
@@ -13,7 +13,7 @@ export interface Parcel {
   links: Uint8Array<ArrayBuffer>;
 }
 
-export class ParcelWriter {
+export class EdgeBatchWriter {
   /** The number of links so far. */
   size = 0;
   private targets = new Numbering<PageId>();
@@ -37,7 +37,7 @@ export class ParcelWriter {
   }
 
   /** Returns the links that were added since the last call. */
-  take(): Parcel {
+  take(): EdgeBatch {
     if (this.source !== undefined) this.links.varint(0);
     const texts = Buffer.from(this.texts.values.join('\n'));
     const batch = { targets: packNumbers(this.targets.values), texts, links: this.links.copy() };
@@ -50,7 +50,7 @@ export class ParcelWriter {
 }
 
 /** Iterates over a batch's pages and links. It throws a RangeError when it reaches malformed data. */
-export class ParcelReader {
+export class EdgeBatchReader {
   readonly targets: PageId[];
   readonly texts: string[];
   /** The current page. */
@@ -61,7 +61,7 @@ export class ParcelReader {
   text = 0;
   private readonly links: ByteReader;
 
-  constructor({ targets, texts, links }: Parcel) {
+  constructor({ targets, texts, links }: EdgeBatch) {
     this.targets = unpackNumbers(targets);
     this.texts = Buffer.from(texts.buffer, texts.byteOffset, texts.length).toString().split('\n');
     this.links = new ByteReader(links);
@@ -78,7 +78,7 @@ export class ParcelReader {
     this.target = this.links.varint() - 1;
     if (this.target < 0) return false;
     this.text = this.links.varint();
-    if (this.target >= this.targets.length || this.text >= this.texts.length) throw new RangeError('malformed parcel');
+    if (this.target >= this.targets.length || this.text >= this.texts.length) throw new RangeError('malformed batch');
     return true;
   }
 }

@@ -1,18 +1,18 @@
 import { ByteReader, ByteWriter } from '../encoding/bytes.js';
 import type { Anchor, PageId } from '../model/mod.js';
-import { chooseAnchors, type HostWordings, wordingOf } from './anchors.js';
-import { type Parcel, ParcelReader } from './edge-batch.js';
+import { anchorTextOf, chooseAnchors, type HostAnchors } from './anchors.js';
+import { type EdgeBatch, EdgeBatchReader } from './edge-batch.js';
 import { Numbering } from './numbering.js';
 import { BASE_RANK, hostVote, MAX_RANK } from './pagerank.js';
 
 /** One worker accepts at most this many links. Each costs it about 13 bytes. */
 const MAX_WORKER_LINKS = 2 ** 26;
 /** Long work yields after about this many links. */
-const STRIDE = 500_000;
+const LINKS_PER_TURN = 500_000;
 const NO_LINKS = new Uint8Array();
 
 /** The links of one source page from one batch, which are held until they are sorted. */
-interface Slot {
+interface SourceLinks {
   id: PageId;
   host: number;
   /** For each link, this holds the numbers of its target page and its anchor text, as varints. */
@@ -25,8 +25,8 @@ interface Slot {
 export class InGraph {
   readonly ranks: Float64Array;
   /** Each sending worker's source pages, in the order in which it sent them. */
-  private readonly slots = new Map<number, Slot[]>();
-  private readonly wordings = new Numbering<string>();
+  private readonly slots = new Map<number, SourceLinks[]>();
+  private readonly anchorTexts = new Numbering<string>();
   private size = 0;
   /** The links to page p are at `starts[p]` up to `starts[p + 1]`, ordered by the host and id of their source. */
   private readonly starts: Uint32Array;
@@ -48,10 +48,10 @@ export class InGraph {
   }
 
   /** Throws a RangeError if the batch is malformed or exceeds the limit. The graph cannot be used after that. */
-  add(worker: number, parcel: Parcel): void {
-    const reader = new ParcelReader(parcel);
+  add(worker: number, batch: EdgeBatch): void {
+    const reader = new EdgeBatchReader(batch);
     const pages = reader.targets.map((id) => this.pages.get(id));
-    const texts = reader.texts.map((text) => this.wordings.of(wordingOf(text)));
+    const texts = reader.texts.map((text) => this.anchorTexts.of(anchorTextOf(text)));
     const slots = this.slots.get(worker) ?? [];
     this.slots.set(worker, slots);
     const writer = new ByteWriter();
@@ -65,7 +65,7 @@ export class InGraph {
         this.starts[page + 1]++;
         this.size++;
       }
-      if (writer.length === 0) throw new RangeError('a parcel names a page with no links');
+      if (writer.length === 0) throw new RangeError('a batch names a page with no links');
       slots.push({ id: reader.source, host: reader.host, links: writer.copy(), source: 0 });
     }
     if (this.size > MAX_WORKER_LINKS) throw new RangeError(`one node ranks at most ${MAX_WORKER_LINKS} links`);
@@ -91,7 +91,7 @@ export class InGraph {
         texts[at] = reader.varint();
       }
       slot.links = NO_LINKS;
-      if (done < STRIDE) continue;
+      if (done < LINKS_PER_TURN) continue;
       done = 0;
       yield;
     }
@@ -117,10 +117,10 @@ export class InGraph {
     if (!this.stale) return;
     this.stale = false;
     const { ranks, starts } = this;
-    for (let page = 0, pause = STRIDE; page < ranks.length; page++) {
+    for (let page = 0, pause = LINKS_PER_TURN; page < ranks.length; page++) {
       ranks[page] = this.rankOf(page);
       if (starts[page] < pause) continue;
-      pause = starts[page] + STRIDE;
+      pause = starts[page] + LINKS_PER_TURN;
       yield;
     }
   }
@@ -138,13 +138,13 @@ export class InGraph {
   /** Chooses a page's anchors. A linking page counts once for each distinct anchor text that it uses. */
   anchors(page: number): Anchor[] {
     const { sources, sourceHosts, starts } = this;
-    const hosts: HostWordings[] = [];
+    const hosts: HostAnchors[] = [];
     for (let at = starts[page]; at < starts[page + 1];) {
       const host = sourceHosts[sources[at]];
       const used = new Map<number, Anchor & { lastSource: number }>();
       for (; at < starts[page + 1] && sourceHosts[sources[at]] === host; at++) {
         const anchor = used.get(this.texts[at]);
-        const text = this.wordings.values[this.texts[at]];
+        const text = this.anchorTexts.values[this.texts[at]];
         if (anchor === undefined) {
           if (text !== '') used.set(this.texts[at], { text, count: 1, lastSource: sources[at] });
         } else if (anchor.lastSource !== sources[at]) {

@@ -3,4 +3,4 @@ export * from './in-graph.js';
 export * from './out-graph.js';
 export * from './out-links.js';
 export * from './pagerank.js';
-export type { Parcel } from './edge-batch.js';
+export type { EdgeBatch } from './edge-batch.js';

@@ -1,21 +1,21 @@
 import { ByteWriter } from '../encoding/bytes.js';
 import type { PageId } from '../model/mod.js';
-import { type Parcel, ParcelReader, ParcelWriter } from './edge-batch.js';
+import { type EdgeBatch, EdgeBatchReader, EdgeBatchWriter } from './edge-batch.js';
 import { shareOf } from './pagerank.js';
 
 /** These limits keep every message well under the transport's size limit, whatever it holds. */
-const PARCEL_LINKS = 8192;
+const BATCH_LINKS = 8192;
 const MESSAGE_SHARES = 131_072;
 
 /** The links bound for one worker. Each source page sent takes the next slot, which later identifies its rank share. */
-interface Channel {
-  writer: ParcelWriter;
+interface OutgoingEdges {
+  writer: EdgeBatchWriter;
   slots: number[];
 }
 
 /** The links that leave one worker's pages. It groups them by the worker of their target, and keeps none of them. */
 export class OutGraph {
-  private readonly channels = new Map<number, Channel>();
+  private readonly outgoing = new Map<number, OutgoingEdges>();
   private readonly degrees: Uint32Array;
   private readonly shares: Float64Array;
 
@@ -29,8 +29,8 @@ export class OutGraph {
   }
 
   /** Yields each full batch with its worker. `resolve` gives the page that a link leads to, if there is one. */
-  *route(outLinks: Parcel, resolve: (target: PageId) => PageId | undefined): Generator<[number, Parcel]> {
-    const reader = new ParcelReader(outLinks);
+  *route(outLinks: EdgeBatch, resolve: (target: PageId) => PageId | undefined): Generator<[number, EdgeBatch]> {
+    const reader = new EdgeBatchReader(outLinks);
     const targets = reader.targets.map(resolve);
     while (reader.nextPage()) {
       const { source, host } = reader;
@@ -41,18 +41,18 @@ export class OutGraph {
         if (page === undefined || target === undefined || target === source) continue;
         linked.add(target);
         const worker = this.workerOf(target);
-        let channel = this.channels.get(worker);
-        if (channel === undefined) this.channels.set(worker, (channel = { writer: new ParcelWriter(), slots: [] }));
-        if (channel.writer.add(source, host, target, reader.texts[reader.text])) channel.slots.push(page);
-        if (channel.writer.size === PARCEL_LINKS) yield [worker, channel.writer.take()];
+        let edges = this.outgoing.get(worker);
+        if (edges === undefined) this.outgoing.set(worker, (edges = { writer: new EdgeBatchWriter(), slots: [] }));
+        if (edges.writer.add(source, host, target, reader.texts[reader.text])) edges.slots.push(page);
+        if (edges.writer.size === BATCH_LINKS) yield [worker, edges.writer.take()];
       }
       if (page !== undefined) this.degrees[page] = linked.size;
     }
   }
 
   /** Returns the batches that are not full, each with its worker. */
-  rest(): [number, Parcel][] {
-    return [...this.channels].flatMap(([worker, { writer }]) => (writer.size > 0 ? [[worker, writer.take()]] : []));
+  rest(): [number, EdgeBatch][] {
+    return [...this.outgoing].flatMap(([worker, { writer }]) => (writer.size > 0 ? [[worker, writer.take()]] : []));
   }
 
   /** Encodes the rank shares that rose since the last call, as pairs of slot gap and share, for each worker. */
@@ -65,7 +65,7 @@ export class OutGraph {
       shares[page] = share;
     }
     const messages: [number, Uint8Array<ArrayBuffer>][] = [];
-    for (const [worker, { slots }] of this.channels) {
+    for (const [worker, { slots }] of this.outgoing) {
       for (let start = 0; start < slots.length; start += MESSAGE_SHARES) {
         const writer = new ByteWriter();
         const end = Math.min(slots.length, start + MESSAGE_SHARES);

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { hostOfUrl, pageId, type PageId } from '../model/mod.js';
-import { wordingOf } from './anchors.js';
-import { type Parcel, ParcelWriter } from './edge-batch.js';
+import { anchorTextOf } from './anchors.js';
+import { type EdgeBatch, EdgeBatchWriter } from './edge-batch.js';
 
 const REMEMBERED_URLS = 100_000;
 
@@ -12,7 +12,7 @@ export function hostNumber(url: string): number {
 
 /** Reduces pages' links to the ids and anchor texts that link analysis reads. */
 export class OutLinkWriter {
-  private readonly writer = new ParcelWriter();
+  private readonly writer = new EdgeBatchWriter();
   /** Ids are cached because a site links to the same few URLs over and over, and hashing is most of the work. */
   private readonly ids = new Map<string, PageId>();
 
@@ -22,12 +22,12 @@ export class OutLinkWriter {
       if (!endorsed) continue;
       let target = this.ids.get(url);
       if (target === undefined) this.ids.set(url, (target = pageId(url)));
-      if (target !== id) this.writer.add(id, host, target, wordingOf(text));
+      if (target !== id) this.writer.add(id, host, target, anchorTextOf(text));
     }
   }
 
   /** Returns the links that were added since the last call. */
-  take(): Parcel {
+  take(): EdgeBatch {
     return this.writer.take();
   }
 }

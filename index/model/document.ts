@@ -41,7 +41,7 @@ export interface TermCounts {
 }
 
 /** The facts about a page that reranking needs, so that it never reads the page itself. */
-export interface Summary {
+export interface PageSummary {
   url: string;
   title: string;
   /** A MinHash of the text's shingles, for `resemblance`. */
@@ -52,7 +52,7 @@ export interface Summary {
 }
 
 /** Maps word positions to byte offsets in a page's text, so that a snippet need not read the whole text. */
-export interface Landmarks {
+export interface TextOffsets {
   /** The UTF-8 offsets of positions 128, 256, 384 and so on. */
   offsets: number[];
   /** The number of positions in the text. Later body positions belong to the description and the images. */
@@ -73,6 +73,6 @@ export interface AnalysedPage extends TermCounts {
   /** The distinct words of title and body, folded but not stemmed. `wordTerms` has each one's index in `terms`. */
   words: string[];
   wordTerms: Uint32Array;
-  summary: Summary;
-  landmarks: Landmarks;
+  summary: PageSummary;
+  landmarks: TextOffsets;
 }

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { mix, spread } from './hash.js';
+import { hashString, mixBits } from './hash.js';
 
 export const PARTITIONS = 256;
 /** A host's pages lie in at most this many partitions. */
@@ -10,7 +10,7 @@ const IDS_PER_PARTITION = 2 ** 45;
 export type PageId = number;
 
 function hostPartition(host: string, slot: number): number {
-  return mix(spread(host) + slot) % PARTITIONS;
+  return mixBits(hashString(host) + slot) % PARTITIONS;
 }
 
 /** The host and port of a normalised URL, found without parsing it. */
@@ -40,7 +40,7 @@ export function homesOfHost(host: string): PartitionSet {
 }
 
 export function termPartition(term: string): number {
-  return spread(term) % PARTITIONS;
+  return hashString(term) % PARTITIONS;
 }
 
 /** An immutable set of partitions. */

@@ -16,7 +16,7 @@ const MULTIPLIER_UNIT = 4096;
 export const SCORE_UNIT: number = MAX_IMPACT * MULTIPLIER_UNIT;
 
 /** Collection statistics, summed over live pages. The totals of disjoint partitions can be added. */
-export interface Totals {
+export interface CollectionTotals {
   pages: number;
   /** For each field, `lengths` has the sum of its lengths and `filled` the number of pages where it is not empty. */
   lengths: number[];
@@ -37,8 +37,9 @@ export function compareHits(a: Hit, b: Hit): number {
   return b.day - a.day || b.score - a.score || a.id - b.id;
 }
 
-export function sumTotals(parts: readonly Totals[]): Totals {
-  const sum = (pick: (totals: Totals) => number): number => parts.reduce((total, part) => total + pick(part), 0);
+export function sumTotals(parts: readonly CollectionTotals[]): CollectionTotals {
+  const sum = (pick: (totals: CollectionTotals) => number): number =>
+    parts.reduce((total, part) => total + pick(part), 0);
   return {
     pages: sum((part) => part.pages),
     lengths: FIELDS.map((_, field) => sum((part) => part.lengths[field])),
@@ -54,7 +55,7 @@ const QUARTER_OCTAVES = [1, 1.189207115002721, 1.4142135623730951, 1.68179283050
  * Each field's average length, quantised to a step n that stands for 2^(n/4) words. A step seldom changes as the
  * collection grows, so lists sorted by impact stay valid for long.
  */
-export function averageLengths(totals: Totals): number[] {
+export function averageLengths(totals: CollectionTotals): number[] {
   return totals.lengths.map((sum, field) =>
     totals.filled[field] === 0 ? 0 : Math.round(4 * Math.log2(sum / totals.filled[field])),
   );

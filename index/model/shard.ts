@@ -1,10 +1,10 @@
-import type { Landmarks, Summary } from './document.js';
+import type { PageSummary, TextOffsets } from './document.js';
 import type { PageId, PartitionSet } from './partition.js';
 import type { Term, WeightedQuery } from './query.js';
-import type { Hit, Totals } from './scoring.js';
+import type { CollectionTotals, Hit } from './scoring.js';
 
 export interface Statistics {
-  totals: Totals;
+  totals: CollectionTotals;
   /** For each term asked about, the number of live pages that have it. */
   frequencies: number[];
 }
@@ -19,7 +19,7 @@ export interface Ranking {
 
 /** What the ranking signals know of one page. Counts and positions have an entry for each of the query's words. */
 export interface Evidence {
-  summary: Summary;
+  summary: PageSummary;
   /** The word's count in each field. */
   counts: number[][];
   lengths: number[];
@@ -30,13 +30,13 @@ export interface Evidence {
 }
 
 /** The positions of each query word in a page's body, with the offsets that lead from positions to the text. */
-export interface Places {
+export interface BodyPositions {
   positions: number[][];
-  landmarks: Landmarks;
+  landmarks: TextOffsets;
 }
 
 /** Asks for the unstemmed words that start with `prefix`, or are within `distance` edits of `near` (a swap is one). */
-export type VocabularyQuestion = { prefix: string } | { near: string; distance: 1 | 2 };
+export type VocabularyQuery = { prefix: string } | { near: string; distance: 1 | 2 };
 
 export interface VocabularyEntry {
   word: string;
@@ -53,7 +53,7 @@ export interface PageSource {
   probe(ids: PageId[], query: WeightedQuery): Hit[];
   evidence(ids: PageId[], words: Term[][]): (Evidence | undefined)[];
   /** Returns the first `limit` matching words in byte order, so that several shards' answers merge exactly. */
-  vocabulary(partitions: PartitionSet, question: VocabularyQuestion, limit: number): VocabularyEntry[];
+  vocabulary(partitions: PartitionSet, lookup: VocabularyQuery, limit: number): VocabularyEntry[];
 }
 
 /** One term's postings, sorted by falling impact and then by id. Do not change them: a cache may share them. */

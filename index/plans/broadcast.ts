@@ -1,10 +1,10 @@
 import { type PageShard, PARTITIONS, PartitionSet, type Scatter } from '../model/mod.js';
-import { counted, type PlanResult, type Task } from './plan.js';
-import { Merge } from './ranking-merge.js';
+import { counted, type PlanResult, type TopKTask } from './plan.js';
+import { RankingMerge } from './ranking-merge.js';
 
 /** Asks every home partition. A second round goes to the peers that hold more than their share of the top k. */
-export async function broadcast(scatter: Scatter<PageShard>, { query, k }: Task): Promise<PlanResult> {
-  const merge = new Merge(scatter, query, k);
+export async function broadcast(scatter: Scatter<PageShard>, { query, k }: TopKTask): Promise<PlanResult> {
+  const merge = new RankingMerge(scatter, query, k);
   const steps = [`asked ${PARTITIONS} partitions: ${counted(await merge.open(PartitionSet.ALL), 'hit')}`];
   if (merge.unfinished) steps.push(`read on where the best hits lie: ${counted(await merge.deepen(), 'hit')}`);
   return { ranking: merge.ranking(true), plan: 'broadcast', steps };

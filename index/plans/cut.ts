@@ -1,20 +1,20 @@
 import type { WordLists } from './list-state.js';
 
 /** A cut gives the impact down to which each word's lists are read, and estimates how many postings that takes. */
-export interface Cut {
+export interface ListCut {
   levels: Map<WordLists, number>;
   postings: number;
 }
 
 /** The cut that reads these words' lists to the end. */
-export function cutAtEnds(words: WordLists[]): Cut {
+export function cutAtEnds(words: WordLists[]): ListCut {
   return {
     levels: new Map(words.map((word) => [word, 0])),
     postings: words.reduce((sum, word) => sum + word.unread, 0),
   };
 }
 
-interface Stop {
+interface CutPoint {
   level: number;
   postings: number;
 }
@@ -23,14 +23,14 @@ interface Stop {
  * Finds a cheap cut below which no page can reach `threshold`, which must be positive. It is greedy: each step takes
  * the part of a word's outline that lowers the bound most for each posting read.
  */
-export function cutBelow(words: WordLists[], threshold: number): Cut {
+export function cutBelow(words: WordLists[], threshold: number): ListCut {
   const curves = words
     .filter((word) => word.multiplier > 0)
-    .map((word) => ({ word, at: { level: word.next, postings: 0 }, stops: stopsOf(word) }));
+    .map((word) => ({ word, at: { level: word.next, postings: 0 }, stops: cutPointsOf(word) }));
   let excess = curves.reduce((sum, { word }) => sum + word.multiplier * word.next, 0) - threshold + 1;
 
   while (excess > 0) {
-    let best: { curve: (typeof curves)[number]; stop: Stop; rate: number } | undefined;
+    let best: { curve: (typeof curves)[number]; stop: CutPoint; rate: number } | undefined;
     for (const curve of curves) {
       const { word, at } = curve;
       const enough = Math.max(0, at.level - Math.ceil(excess / word.multiplier));
@@ -52,7 +52,7 @@ export function cutBelow(words: WordLists[], threshold: number): Cut {
 }
 
 /** The levels at which a word's lists may be cut. They come from the outline of its longest list. */
-function stopsOf(word: WordLists): Stop[] {
+function cutPointsOf(word: WordLists): CutPoint[] {
   const longest = word.lists.toSorted((a, b) => b.unread - a.unread).at(0);
   return [...new Set(longest?.outline)].map((level) => ({ level, postings: word.estimateAbove(level) }));
 }

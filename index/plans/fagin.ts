@@ -1,6 +1,6 @@
 import { NO } from './formula.js';
-import type { ListScan, Round } from './list-scan.js';
-import type { Outcome } from './plan.js';
+import type { AccessRound, ListScan } from './list-scan.js';
+import type { PlanOutcome } from './plan.js';
 
 /** Batches double, so honest lists end long before this. */
 const MAX_ROUNDS = 24;
@@ -10,13 +10,13 @@ const MAX_ROUNDS = 24;
  * parallel until k pages have been seen in every one, then random accesses for the other pages seen. If exclusions or
  * phrases then leave fewer than k, it reads on.
  */
-export async function fagin(scan: ListScan): Promise<Outcome> {
+export async function fagin(scan: ListScan): Promise<PlanOutcome> {
   let batch = scan.k + 1;
   let checks = 2 * scan.k;
-  while (!scan.closed || scan.pending.length > 0) {
+  while (!scan.topKSeen || scan.pending.length > 0) {
     if (scan.rounds === MAX_ROUNDS) return scan.handover(`no answer within ${MAX_ROUNDS} rounds`);
     let failure: string | undefined;
-    if (scan.pending.length > 0 && (scan.allMatchesMet || metInEveryList(scan) >= scan.k)) {
+    if (scan.pending.length > 0 && (scan.allMatchesSeen || seenInEveryList(scan) >= scan.k)) {
       const round = randomAccess(scan, checks);
       if (round.checks.length > 0) checks *= 2;
       failure = await scan.run('random access', round);
@@ -30,12 +30,12 @@ export async function fagin(scan: ListScan): Promise<Outcome> {
 }
 
 /** Counts the pages whose impact is known in every list, and whose score is strictly above that of any unseen page. */
-function metInEveryList(scan: ListScan): number {
-  const bound = scan.unmetBound;
+function seenInEveryList(scan: ListScan): number {
+  const bound = scan.unseenBound;
   return scan.count(({ matches, lower, upper }) => matches !== NO && lower === upper && lower > bound);
 }
 
-function sortedAccess(scan: ListScan, count: number): Round {
+function sortedAccess(scan: ListScan, count: number): AccessRound {
   const { cover } = scan;
   const reads = scan.words
     .filter((word) => word.multiplier > 0 || cover.includes(word))
@@ -45,8 +45,8 @@ function sortedAccess(scan: ListScan, count: number): Round {
   return { reads, probes: [], checks: [] };
 }
 
-function randomAccess(scan: ListScan, checks: number): Round {
-  const probes = scan.pending.map((candidate) => ({ candidate, words: scan.unknownWords(candidate) }));
-  const forHomes = probes.filter(({ words }) => words.length === 0).map(({ candidate }) => candidate);
+function randomAccess(scan: ListScan, checks: number): AccessRound {
+  const probes = scan.pending.map((page) => ({ page, words: scan.unknownWords(page) }));
+  const forHomes = probes.filter(({ words }) => words.length === 0).map(({ page }) => page);
   return { reads: [], probes, checks: forHomes.slice(0, checks) };
 }

@@ -4,7 +4,7 @@ import type { Clause, PageId } from '../model/mod.js';
 export const NO = 0;
 export const MAYBE = 1;
 export const YES = 2;
-export type Truth = typeof NO | typeof MAYBE | typeof YES;
+export type KleeneValue = typeof NO | typeof MAYBE | typeof YES;
 
 const OPPOSITE = [YES, MAYBE, NO] as const;
 
@@ -12,7 +12,7 @@ const OPPOSITE = [YES, MAYBE, NO] as const;
  * Evaluates a clause from which words a page has. Positions, fields and dates are known only at the page's home, so
  * they give at best MAYBE. Without an `id`, the result holds for any page with those words.
  */
-export function evaluate(clause: Clause, has: (word: number) => Truth, id?: PageId): Truth {
+export function evaluate(clause: Clause, has: (word: number) => KleeneValue, id?: PageId): KleeneValue {
   switch (clause.kind) {
     case 'word': {
       const truth = has(clause.word);
@@ -23,7 +23,7 @@ export function evaluate(clause: Clause, has: (word: number) => Truth, id?: Page
     case 'and':
     case 'or': {
       const decisive = clause.kind === 'and' ? NO : YES;
-      let result: Truth = OPPOSITE[decisive];
+      let result: KleeneValue = OPPOSITE[decisive];
       for (const child of clause.clauses) {
         const truth = evaluate(child, has, id);
         if (truth === decisive) return truth;

@@ -4,31 +4,37 @@ import { compareHits } from '../model/scoring.js';
 import type { PageShard, Ranking, Scatter } from '../model/shard.js';
 import { scatterByTerm } from './by-term.js';
 import { findCover, matchRange, MAYBE, NO, YES } from './formula.js';
-import { List, type Read, WordLists } from './list-state.js';
-import { counted, type Outcome, type Task } from './plan.js';
-import { Candidate } from './seen-page.js';
+import { ListState, type SortedAccess, WordLists } from './list-state.js';
+import { counted, type PlanOutcome, type TopKTask } from './plan.js';
+import { SeenPage } from './seen-page.js';
 import { termFrequency, wordFrequency } from './statistics.js';
-import { type ListAnswer, type ListRequest, MAX_ACCESSES, readsList, type TermShard } from './term-shard.js';
+import {
+  MAX_ACCESSES,
+  type PostingListAnswer,
+  type PostingListRequest,
+  readsList,
+  type TermShard,
+} from './term-shard.js';
 
 /** Past these limits `broadcast` is cheaper. They also bound the coordinator's memory. */
 const MAX_LISTS = 128;
 const MAX_CELLS = 2 ** 21;
 
 /** Random access for some of a page's words. */
-export interface Probe {
-  candidate: Candidate;
+export interface RandomAccess {
+  page: SeenPage;
   words: WordLists[];
 }
 
 /** The accesses of one round. The pages in `checks` are sent to their homes, to be matched and scored there. */
-export interface Round {
-  reads: Read[];
-  probes: Probe[];
-  checks: Candidate[];
+export interface AccessRound {
+  reads: SortedAccess[];
+  probes: RandomAccess[];
+  checks: SeenPage[];
 }
 
-interface Access extends ListRequest {
-  list: List;
+interface ListAccess extends PostingListRequest {
+  list: ListState;
 }
 
 /** The state that `fagin` and `threshold` share: how far each list has been read, and what is known of seen pages. */
@@ -39,21 +45,21 @@ export class ListScan {
   /** The k-th best score that is certain, or -1 while fewer than k pages are known to match. */
   threshold = -1;
   /** The unresolved pages that may still be among the top k, by falling upper bound. */
-  pending: Candidate[] = [];
-  private readonly lists: List[] = [];
-  private readonly candidates = new Map<PageId, Candidate>();
+  pending: SeenPage[] = [];
+  private readonly lists: ListState[] = [];
+  private readonly seen = new Map<PageId, SeenPage>();
   private readonly steps: string[] = [];
 
   constructor(
     private readonly terms: Scatter<TermShard>,
     private readonly pages: Scatter<PageShard>,
-    private readonly task: Task,
+    private readonly task: TopKTask,
   ) {
     this.query = task.query;
     this.k = task.k;
     this.words = task.query.words.map(({ terms: ofWord, multiplier }) => {
       const lists = ofWord.map(
-        (term, i) => new List(this.lists.length + i, term, termFrequency(task.statistics, term)),
+        (term, i) => new ListState(this.lists.length + i, term, termFrequency(task.statistics, term)),
       );
       this.lists.push(...lists);
       return new WordLists(lists, multiplier);
@@ -69,11 +75,11 @@ export class ListScan {
   }
 
   /** The reason why posting lists cannot serve this query, or undefined if they can. */
-  get obstacle(): string | undefined {
+  get unsupportedReason(): string | undefined {
     if (this.query.order === 'date') return 'term lists hold no dates to sort by';
     if (this.lists.length > MAX_LISTS) return `the query has over ${MAX_LISTS} terms`;
     if (!findCover(this.query.clause, () => 0)) return 'a page can match with none of the words';
-    if (this.words.every((word) => word.multiplier === 0) && !this.allMatchesMet) return 'the query only filters';
+    if (this.words.every((word) => word.multiplier === 0) && !this.allMatchesSeen) return 'the query only filters';
     return undefined;
   }
 
@@ -84,37 +90,37 @@ export class ListScan {
   }
 
   /** The highest score that an unseen page can have. */
-  get unmetBound(): number {
+  get unseenBound(): number {
     return this.words.reduce((sum, word) => sum + word.multiplier * word.next, 0);
   }
 
-  get allMatchesMet(): boolean {
+  get allMatchesSeen(): boolean {
     return this.cover.every((word) => word.next === 0);
   }
 
   /** Whether the top k have all been seen. The test is strict, as an unseen page that ties could win by its id. */
-  get closed(): boolean {
-    return this.allMatchesMet || this.unmetBound < this.threshold;
+  get topKSeen(): boolean {
+    return this.allMatchesSeen || this.unseenBound < this.threshold;
   }
 
-  count(test: (candidate: Candidate) => boolean): number {
+  count(test: (page: SeenPage) => boolean): number {
     let count = 0;
-    for (const candidate of this.candidates.values()) if (test(candidate)) count++;
+    for (const page of this.seen.values()) if (test(page)) count++;
     return count;
   }
 
   /** The words for which random access would tell more about a page. If there are none, only its home can. */
-  unknownWords(candidate: Candidate): WordLists[] {
-    const matters = (word: WordLists): boolean => word.multiplier > 0 || candidate.matches === MAYBE;
-    return this.words.filter((word) => matters(word) && candidate.openLists(word).length > 0);
+  unknownWords(page: SeenPage): WordLists[] {
+    const matters = (word: WordLists): boolean => word.multiplier > 0 || page.matches === MAYBE;
+    return this.words.filter((word) => matters(word) && page.openLists(word).length > 0);
   }
 
   /** Runs one round. Returns why the scan cannot go on, if it cannot. */
-  async run(label: string, round: Round): Promise<string | undefined> {
+  async run(label: string, round: AccessRound): Promise<string | undefined> {
     const accesses = this.accessesOf(round);
     const probes = accesses.reduce((sum, access) => sum + access.probes.length, 0);
     const wanted = accesses.reduce((sum, access) => sum + access.count, 0);
-    const cells = (this.candidates.size + wanted) * this.lists.length;
+    const cells = (this.seen.size + wanted) * this.lists.length;
     if (probes + wanted + round.checks.length > MAX_ACCESSES || cells > MAX_CELLS) return 'the lists are too long';
 
     const before = this.postingsRead;
@@ -122,8 +128,8 @@ export class ListScan {
       scatterByTerm(this.terms, accesses, (shard, mine) => shard.access(this.query.averages, mine)),
       this.check(round.checks),
     ]);
-    answers?.forEach((answer, i) => this.absorb(accesses[i], answer));
-    this.review();
+    answers?.forEach((answer, i) => this.applyAnswer(accesses[i], answer));
+    this.updateBounds();
 
     const parts = [
       wanted > 0 && `read ${counted(this.postingsRead - before, 'posting')} in score order`,
@@ -134,22 +140,22 @@ export class ListScan {
     return answers ? undefined : "a term's partition did not answer";
   }
 
-  handover(reason: string): Outcome {
+  handover(reason: string): PlanOutcome {
     return { kind: 'handover', reason, steps: this.steps };
   }
 
   /** The scan must be closed, with nothing pending. */
-  finish(): Outcome {
+  finish(): PlanOutcome {
     return { kind: 'ranked', ranking: this.ranking(), steps: this.steps };
   }
 
   private ranking(): Ranking {
-    const matching = [...this.candidates.values()].filter((candidate) => candidate.matches === YES);
+    const matching = [...this.seen.values()].filter((page) => page.matches === YES);
     const hits = matching
       .map(({ id, lower }) => ({ id, score: lower, day: 0 }))
       .sort(compareHits)
       .slice(0, this.k);
-    const decided = this.allMatchesMet && this.count((candidate) => candidate.matches === MAYBE) === 0;
+    const decided = this.allMatchesSeen && this.count((page) => page.matches === MAYBE) === 0;
     if (hits.length < this.k || decided) return { hits, matches: matching.length, exact: true };
 
     const { statistics } = this.task;
@@ -158,10 +164,10 @@ export class ListScan {
     return { hits, matches: Math.max(least, matching.length), exact: least === most && least >= matching.length };
   }
 
-  private accessesOf({ reads, probes }: Round): Access[] {
+  private accessesOf({ reads, probes }: AccessRound): ListAccess[] {
     const probed = this.lists.map((): PageId[] => []);
-    for (const { candidate, words } of probes) {
-      for (const word of words) for (const list of candidate.openLists(word)) probed[list.index].push(candidate.id);
+    for (const { page, words } of probes) {
+      for (const word of words) for (const list of page.openLists(word)) probed[list.index].push(page.id);
     }
     return this.lists.flatMap((list) => {
       let read = reads.find((planned) => planned.list === list);
@@ -175,14 +181,14 @@ export class ListScan {
     });
   }
 
-  private absorb(access: Access, { postings, next, probed, outline }: ListAnswer): void {
+  private applyAnswer(access: ListAccess, { postings, next, probed, outline }: PostingListAnswer): void {
     const { list } = access;
-    access.probes.forEach((id, i) => this.candidates.get(id)?.note(list, probed[i]));
+    access.probes.forEach((id, i) => this.seen.get(id)?.recordImpact(list, probed[i]));
     if (!readsList(access)) return;
     postings.ids.forEach((id, i) => {
-      const candidate = this.candidates.get(id) ?? new Candidate(id, this.lists.length);
-      this.candidates.set(id, candidate);
-      candidate.note(list, postings.impacts[i]);
+      const page = this.seen.get(id) ?? new SeenPage(id, this.lists.length);
+      this.seen.set(id, page);
+      page.recordImpact(list, postings.impacts[i]);
     });
     list.depth += postings.ids.length;
     list.next = Math.min(list.next, next);
@@ -190,28 +196,28 @@ export class ListScan {
   }
 
   /** A page whose home does not answer counts as no match. */
-  private async check(candidates: Candidate[]): Promise<void> {
+  private async check(candidates: SeenPage[]): Promise<void> {
     if (candidates.length === 0) return;
-    const ids = candidates.map((candidate) => candidate.id);
+    const ids = candidates.map((page) => page.id);
     const homes = PartitionSet.of(ids.map(homeOf));
     const within = (share: PartitionSet): PageId[] => ids.filter((id) => share.has(homeOf(id)));
     const answers = await this.pages(homes, (shard, share) => shard.probe(within(share), this.query));
     const scores = new Map(answers.flat().map((hit) => [hit.id, hit.score]));
-    for (const candidate of candidates) candidate.settle(scores.get(candidate.id));
+    for (const page of candidates) page.recordScore(scores.get(page.id));
   }
 
-  private review(): void {
+  private updateBounds(): void {
     const certain: number[] = [];
-    const unresolved: Candidate[] = [];
-    for (const candidate of this.candidates.values()) {
-      candidate.review(this.words, this.query.clause);
-      if (candidate.matches === NO) continue;
-      if (candidate.matches === YES) certain.push(candidate.lower);
-      if (!candidate.resolved) unresolved.push(candidate);
+    const unresolved: SeenPage[] = [];
+    for (const page of this.seen.values()) {
+      page.updateBounds(this.words, this.query.clause);
+      if (page.matches === NO) continue;
+      if (page.matches === YES) certain.push(page.lower);
+      if (!page.resolved) unresolved.push(page);
     }
     this.threshold = certain.length < this.k ? -1 : Float64Array.from(certain).sort()[certain.length - this.k];
     this.pending = unresolved
-      .filter((candidate) => candidate.upper >= this.threshold)
+      .filter((page) => page.upper >= this.threshold)
       .sort((a, b) => b.upper - a.upper || a.id - b.id);
   }
 }

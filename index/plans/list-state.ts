@@ -2,8 +2,8 @@ import { MAX_IMPACT, type Term } from '../model/mod.js';
 import { outlineRank } from './term-shard.js';
 
 /** A sorted access reads up to `count` more postings of one list, while their impact is over `floor`. */
-export interface Read {
-  list: List;
+export interface SortedAccess {
+  list: ListState;
   count: number;
   floor: number;
   outline: boolean;
@@ -13,7 +13,7 @@ export interface Read {
 const GROWTH_ALLOWANCE = 16;
 
 /** What the coordinator knows of one term's posting list. */
-export class List {
+export class ListState {
   /** The number of postings read so far. */
   depth = 0;
   /** No unread posting has a higher impact than this. It is 0 once the list has been read to its end. */
@@ -40,13 +40,13 @@ export class List {
   }
 
   /** Plans the sorted access that leaves no unread posting with an impact over `level`. */
-  readDownTo(level: number): Read {
+  readDownTo(level: number): SortedAccess {
     const count = this.bracket(level)[1].rank - this.depth + GROWTH_ALLOWANCE;
     return { list: this, count, floor: level, outline: false };
   }
 
   /** The known points of the unread part that lie on either side of `level`, which must be under `next`. */
-  private bracket(level: number): [Point, Point] {
+  private bracket(level: number): [OutlinePoint, OutlinePoint] {
     let before = { rank: this.depth, impact: this.next };
     for (let point = 0; point < this.outline.length; point++) {
       const here = { rank: outlineRank(point), impact: this.outline[point] };
@@ -58,7 +58,7 @@ export class List {
   }
 }
 
-interface Point {
+interface OutlinePoint {
   rank: number;
   impact: number;
 }
@@ -66,7 +66,7 @@ interface Point {
 /** A query word's lists. They are disjoint: a page is in at most one. */
 export class WordLists {
   constructor(
-    readonly lists: List[],
+    readonly lists: ListState[],
     readonly multiplier: number,
   ) {}
 

@@ -1,7 +1,13 @@
 export { MAX_HITS, PLAN_NAMES, type PlanName, type PlanResult, type Shards, type SwarmStatistics } from './plan.js';
-export type { Route, Routes, RouteShard } from './route-shard.js';
+export type { TermRoute, TermRoutes, RouteShard } from './route-shard.js';
 export { runPlan } from './run.js';
 export { gatherStatistics, weigh } from './statistics.js';
-export { MAX_ACCESSES, termShard, type ListAnswer, type ListRequest, type TermShard } from './term-shard.js';
+export {
+  MAX_ACCESSES,
+  termShard,
+  type PostingListAnswer,
+  type PostingListRequest,
+  type TermShard,
+} from './term-shard.js';
 export { openRouteIndex, type RouteIndex } from './route-index.js';
 export { summariseRoutes, type RouteSummary } from './route-summary.js';

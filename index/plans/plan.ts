@@ -1,16 +1,16 @@
-import type { PageShard, PartitionSet, Ranking, Scatter, Totals, WeightedQuery } from '../model/mod.js';
-import type { Route, RouteShard } from './route-shard.js';
+import type { CollectionTotals, PageShard, PartitionSet, Ranking, Scatter, WeightedQuery } from '../model/mod.js';
+import type { RouteShard, TermRoute } from './route-shard.js';
 import type { TermShard } from './term-shard.js';
 
 export interface TermStatistics {
   frequency: number;
   /** Under `routed`, this has the term's route, the averages behind its ceilings, and the homes yet to report. */
-  routing?: { route: Route; averages: number[]; unreported: PartitionSet };
+  routing?: { route: TermRoute; averages: number[]; unreported: PartitionSet };
 }
 
 /** The statistics of some words over the whole swarm. They serve any query made of those words, in any order. */
 export interface SwarmStatistics {
-  totals: Totals;
+  totals: CollectionTotals;
   /** For each word asked about, the number of pages that have it. */
   frequencies: number[];
   /** The map's keys come from `termKey`. */
@@ -33,7 +33,7 @@ export interface Shards {
 }
 
 /** A plan's input: it must find the best `k` pages for the query. */
-export interface Task {
+export interface TopKTask {
   query: WeightedQuery;
   statistics: SwarmStatistics;
   k: number;
@@ -48,7 +48,7 @@ export interface PlanResult {
 }
 
 /** A plan either gives a ranking, or hands the query over to `broadcast` and says why. */
-export type Outcome =
+export type PlanOutcome =
   { kind: 'ranked'; ranking: Ranking; steps: string[] } | { kind: 'handover'; reason: string; steps: string[] };
 
 export function counted(count: number, one: string, many = `${one}s`): string {

@@ -8,15 +8,15 @@ const SKEW = 4;
 const SPARE_HITS = 8;
 
 /** Marks where to go on reading in one peer's partitions, which have more matches after `last`. */
-interface Cursor {
+interface ShardCursor {
   share: PartitionSet;
   last: Hit;
 }
 
 /** Merges the homes' rankings, reading each only as deep as the top k needs. */
-export class Merge {
+export class RankingMerge {
   private hits: Hit[] = [];
-  private cursors: Cursor[] = [];
+  private cursors: ShardCursor[] = [];
   private matches = 0;
   private exact = true;
 

@@ -2,9 +2,9 @@ import { Mutex } from 'async-mutex';
 import { pack, unpack, Unpacker } from '../encoding/packing.js';
 import { PARTITIONS, PartitionSet, termPartition } from '../model/partition.js';
 import type { Term } from '../model/query.js';
-import { averageLengths, sumTotals, type Totals } from '../model/scoring.js';
+import { averageLengths, type CollectionTotals, sumTotals } from '../model/scoring.js';
 import type { IndexStore } from '../store/indexes.js';
-import { rescaleCeiling, type Route, type Routes, type RouteShard } from './route-shard.js';
+import { rescaleCeiling, type RouteShard, type TermRoute, type TermRoutes } from './route-shard.js';
 import { findEntries, packHeader, readRouteSlice, type SliceHeader, unpackHeader } from './route-summary.js';
 
 /** The store's keys are (HEADER, home) and (BLOCK, term partition, home). */
@@ -20,7 +20,7 @@ export async function openRouteIndex(store: IndexStore): Promise<RouteIndex> {
 export class RouteIndex implements RouteShard {
   /** Writes run one at a time, since each deletes the blocks that the one before it wrote. */
   private readonly writing = new Mutex();
-  private sum: Totals | undefined;
+  private sum: CollectionTotals | undefined;
   /** For each home written since the index was opened, this has the term partitions in which it has a block. */
   private readonly filled = new Map<number, PartitionSet>();
 
@@ -35,7 +35,7 @@ export class RouteIndex implements RouteShard {
   }
 
   /** The sum of the totals of the homes that have reported. */
-  totals(): Totals {
+  totals(): CollectionTotals {
     return (this.sum ??= sumTotals([...this.headers.values()].map((header) => header.totals)));
   }
 
@@ -44,13 +44,13 @@ export class RouteIndex implements RouteShard {
     return PartitionSet.where((home) => !this.headers.get(home)?.termPartitions.contains(termPartitions));
   }
 
-  async routes(terms: Term[]): Promise<Routes> {
+  async routes(terms: Term[]): Promise<TermRoutes> {
     const totals = this.totals();
     const averages = averageLengths(totals);
     const partitions = terms.map((term) => termPartition(term.text));
     const touched = PartitionSet.of(partitions);
     const unreported = this.unreported(touched);
-    const routes: Route[] = [];
+    const routes: TermRoute[] = [];
     for (const partition of touched) {
       const range = { gte: Buffer.of(BLOCK, partition, 0), lte: Buffer.of(BLOCK, partition, PARTITIONS - 1) };
       const rows = await this.store.iterator(range).all();
@@ -81,7 +81,7 @@ export class RouteIndex implements RouteShard {
   }
 }
 
-function routeOf(term: Term, rows: [Buffer, Buffer][], averages: number[]): Route {
+function routeOf(term: Term, rows: [Buffer, Buffer][], averages: number[]): TermRoute {
   const text = Buffer.from(term.text);
   const homes: number[] = [];
   const ceilings: number[] = [];

@@ -1,23 +1,25 @@
-import { MAX_IMPACT, type PartitionSet, SATURATION, stepLength, type Term, type Totals } from '../model/mod.js';
+import type { PartitionSet } from '../model/partition.js';
+import type { Term } from '../model/query.js';
+import { type CollectionTotals, MAX_IMPACT, SATURATION, stepLength } from '../model/scoring.js';
 
 /** A route says which home partitions have pages with one term. */
-export interface Route {
+export interface TermRoute {
   frequency: number;
   homes: PartitionSet;
   /** For each of `homes` in turn, a ceiling that no page's impact there exceeds. */
   ceilings: Uint8Array;
 }
 
-export interface Routes {
+export interface TermRoutes {
   /** The ceilings hold under the average lengths of these totals. */
-  totals: Totals;
-  routes: Route[];
+  totals: CollectionTotals;
+  routes: TermRoute[];
   /** The homes that have not reported on these terms yet, and so may hold any of them. */
   unreported: PartitionSet;
 }
 
 export interface RouteShard {
-  routes(terms: Term[]): Promise<Routes>;
+  routes(terms: Term[]): Promise<TermRoutes>;
 }
 
 /** A ceiling is an impact rounded up to one byte. */

@@ -1,5 +1,5 @@
 import { pack, Packer, unpack, Unpacker } from '../encoding/packing.js';
-import { homeOf, MAX_STEMMERS, PARTITIONS, PartitionSet, termPartition, type Totals } from '../model/mod.js';
+import { type CollectionTotals, homeOf, MAX_STEMMERS, PARTITIONS, PartitionSet, termPartition } from '../model/mod.js';
 import type { PageIndex } from '../store/indexes.js';
 import { ceilingOf } from './route-shard.js';
 
@@ -8,7 +8,7 @@ const NO_ENTRIES = new Uint8Array(0);
 const MAX_TOTAL = Math.floor(Number.MAX_SAFE_INTEGER / PARTITIONS);
 
 export interface SliceHeader {
-  totals: Totals;
+  totals: CollectionTotals;
   /** The ceilings are upper bounds under these average lengths. */
   averages: number[];
   termPartitions: PartitionSet;
@@ -66,7 +66,7 @@ export class RouteSummary {
   private readonly starts = new Uint32Array(PARTITIONS + 1);
 
   constructor(
-    private readonly totals: Totals,
+    private readonly totals: CollectionTotals,
     private readonly averages: number[],
     packers: Map<number, Packer>,
   ) {

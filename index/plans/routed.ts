@@ -1,45 +1,45 @@
 import { MAX_IMPACT, type PageShard, PARTITIONS, PartitionSet, type Scatter, termKey } from '../model/mod.js';
 import { evaluate, MAYBE, NO } from './formula.js';
-import { counted, type Outcome, type Task } from './plan.js';
-import { Merge } from './ranking-merge.js';
+import { counted, type PlanOutcome, type TopKTask } from './plan.js';
+import { RankingMerge } from './ranking-merge.js';
 import { impactUnder, rescaleCeiling } from './route-shard.js';
 
 /** The first rounds ask about this many partitions each. The last asks all whose bound can still reach the top k. */
-const WAVES = [8, 24];
+const ROUND_SIZES = [8, 24];
 
-interface Prospect {
+interface HomeBound {
   home: number;
   /** No page of this home scores more. */
   bound: number;
 }
 
 /** Asks the most promising homes first, then only those whose bound reaches the k-th score. */
-export async function routed(scatter: Scatter<PageShard>, task: Task): Promise<Outcome> {
-  const prospects = findProspects(task);
-  if (prospects === undefined) return { kind: 'handover', reason: "a term's routes are not known", steps: [] };
+export async function routed(scatter: Scatter<PageShard>, task: TopKTask): Promise<PlanOutcome> {
+  const bounds = homeBounds(task);
+  if (bounds === undefined) return { kind: 'handover', reason: "a term's routes are not known", steps: [] };
 
-  const merge = new Merge(scatter, task.query, task.k);
+  const merge = new RankingMerge(scatter, task.query, task.k);
   const steps: string[] = [];
   let asked = 0;
-  for (const size of [...WAVES, PARTITIONS]) {
+  for (const size of [...ROUND_SIZES, PARTITIONS]) {
     // Bounds say nothing of dates. A tie may be won by id, so a bound that equals the k-th score is asked too.
     const byScore = task.query.order === 'score';
     const toBeat = byScore ? (merge.last?.score ?? 0) : 0;
-    const running = prospects.slice(asked).filter(({ bound }) => bound >= toBeat);
-    if (running.length === 0) break;
-    const wave = byScore && running.length > 1.5 * size ? running.slice(0, size) : running;
-    const [deeper, first] = await Promise.all([merge.deepen(), merge.open(PartitionSet.of(wave.map((p) => p.home)))]);
-    asked += wave.length;
+    const remaining = bounds.slice(asked).filter(({ bound }) => bound >= toBeat);
+    if (remaining.length === 0) break;
+    const asking = byScore && remaining.length > 1.5 * size ? remaining.slice(0, size) : remaining;
+    const [deeper, first] = await Promise.all([merge.deepen(), merge.open(PartitionSet.of(asking.map((p) => p.home)))]);
+    asked += asking.length;
     steps.push(
-      `asked ${wave.length} of ${counted(running.length, 'partition')} in the running: ${counted(first + deeper, 'hit')}`,
+      `asked ${asking.length} of ${counted(remaining.length, 'partition')} in the running: ${counted(first + deeper, 'hit')}`,
     );
   }
   if (merge.unfinished) steps.push(`read on where the best hits lie: ${counted(await merge.deepen(), 'hit')}`);
-  return { kind: 'ranked', ranking: merge.ranking(asked === prospects.length), steps };
+  return { kind: 'ranked', ranking: merge.ranking(asked === bounds.length), steps };
 }
 
 /** The homes in which a page can match, by falling score bound. */
-function findProspects(task: Task): Prospect[] | undefined {
+function homeBounds(task: TopKTask): HomeBound[] | undefined {
   const { words, clause } = task.query;
   const impacts = highestImpacts(task);
   if (impacts === undefined) return undefined;
@@ -50,7 +50,7 @@ function findProspects(task: Task): Prospect[] | undefined {
 }
 
 /** For each word and home, an upper bound on the word's impact there. It is 0 if no page there has the word. */
-function highestImpacts({ query, statistics }: Task): Uint16Array[] | undefined {
+function highestImpacts({ query, statistics }: TopKTask): Uint16Array[] | undefined {
   const byWord = query.words.map(() => new Uint16Array(PARTITIONS));
   for (const [word, { terms }] of query.words.entries()) {
     const impacts = byWord[word];

@@ -4,12 +4,12 @@ import { fagin } from './fagin.js';
 import { ListScan } from './list-scan.js';
 import {
   MAX_HITS,
-  type Outcome,
   type PlanName,
+  type PlanOutcome,
   type PlanResult,
   type Shards,
   type SwarmStatistics,
-  type Task,
+  type TopKTask,
 } from './plan.js';
 import { routed } from './routed.js';
 import { threshold } from './threshold.js';
@@ -39,11 +39,11 @@ export async function runPlan(
   };
 }
 
-async function attempt(plan: Exclude<PlanName, 'broadcast'>, task: Task, shards: Shards): Promise<Outcome> {
+async function attempt(plan: Exclude<PlanName, 'broadcast'>, task: TopKTask, shards: Shards): Promise<PlanOutcome> {
   if (plan === 'routed') return routed(shards.pages, task);
   if (!shards.terms) return { kind: 'handover', reason: 'the swarm keeps no term lists', steps: [] };
   const scan = new ListScan(shards.terms, shards.pages, task);
-  const { obstacle } = scan;
+  const { unsupportedReason: obstacle } = scan;
   if (obstacle) return scan.handover(obstacle);
   return plan === 'fagin' ? fagin(scan) : threshold(scan);
 }

@@ -1,12 +1,12 @@
 import { ANY_STEMMER, type Clause, type PageId } from '../model/mod.js';
-import { evaluate, MAYBE, NO, type Truth, YES } from './formula.js';
-import type { List, WordLists } from './list-state.js';
+import { evaluate, type KleeneValue, MAYBE, NO, YES } from './formula.js';
+import type { ListState, WordLists } from './list-state.js';
 
 const UNKNOWN = -1;
 
 /** A page that sorted access has seen, with what is known of it so far. */
-export class Candidate {
-  matches: Truth = MAYBE;
+export class SeenPage {
+  matches: KleeneValue = MAYBE;
   /** The page's score lies between `lower` and `upper`. */
   lower = 0;
   upper = Infinity;
@@ -27,27 +27,27 @@ export class Candidate {
     return this.matches === NO || (this.matches === YES && this.lower === this.upper);
   }
 
-  note(list: List, impact: number): void {
+  recordImpact(list: ListState, impact: number): void {
     this.impacts[list.index] = impact;
     if (impact > 0) this.stemmers &= list.term.stemmers;
   }
 
   /** Records the answer of the page's home: its score, or undefined if it does not match. */
-  settle(score: number | undefined): void {
+  recordScore(score: number | undefined): void {
     this.matches = score === undefined ? NO : YES;
     this.lower = this.upper = score ?? 0;
   }
 
   /** The lists of a word that the page may still turn out to be in. */
-  openLists(word: WordLists): List[] {
+  openLists(word: WordLists): ListState[] {
     return word.lists.filter((list) => this.isOpen(list));
   }
 
   /** Recomputes the bounds and `matches` from the known impacts and from how far each list has been read. */
-  review(words: WordLists[], clause: Clause): void {
+  updateBounds(words: WordLists[], clause: Clause): void {
     if (this.resolved) return;
     this.lower = this.upper = 0;
-    const has = words.map(({ lists, multiplier }): Truth => {
+    const has = words.map(({ lists, multiplier }): KleeneValue => {
       let known = 0;
       let possible = 0;
       for (const list of lists) {
@@ -62,7 +62,7 @@ export class Candidate {
     this.matches = evaluate(clause, (word) => has[word], this.id);
   }
 
-  private isOpen(list: List): boolean {
+  private isOpen(list: ListState): boolean {
     return this.impacts[list.index] === UNKNOWN && list.next > 0 && (list.term.stemmers & this.stemmers) !== 0;
   }
 }

@@ -1,14 +1,14 @@
 import { PartitionSet } from '../model/partition.js';
 import { type Query, type Term, termKey, type WeightedQuery, type Word } from '../model/query.js';
-import { averageLengths, multiplier, sumTotals, type Totals } from '../model/scoring.js';
+import { averageLengths, type CollectionTotals, multiplier, sumTotals } from '../model/scoring.js';
 import type { PageShard, Scatter } from '../model/shard.js';
 import { scatterByTerm } from './by-term.js';
 import type { PlanName, Shards, SwarmStatistics, TermStatistics } from './plan.js';
 import type { RouteShard } from './route-shard.js';
 import type { TermShard } from './term-shard.js';
 
-interface Gathered {
-  totals: Totals;
+interface GatheredStatistics {
+  totals: CollectionTotals;
   terms: TermStatistics[];
 }
 
@@ -27,7 +27,7 @@ export function wordFrequency(statistics: Pick<SwarmStatistics, 'terms'>, word: 
 export async function gatherStatistics(plan: PlanName, words: Word[], shards: Shards): Promise<SwarmStatistics> {
   const distinct = new Map(words.flatMap((word) => word.terms).map((term) => [termKey(term), term]));
   const asked = [...distinct.values()];
-  let gathered: Gathered | undefined;
+  let gathered: GatheredStatistics | undefined;
   if (plan === 'routed' && shards.routes) gathered = await fromRoutes(shards.routes, asked);
   else if (shards.terms) gathered = await fromTerms(shards.terms, asked);
   const { totals, terms: answers } = gathered ?? (await fromHomes(shards.pages, asked));
@@ -52,7 +52,7 @@ export function weigh(query: Query, statistics: SwarmStatistics): WeightedQuery 
   };
 }
 
-async function fromHomes(scatter: Scatter<PageShard>, terms: Term[]): Promise<Gathered> {
+async function fromHomes(scatter: Scatter<PageShard>, terms: Term[]): Promise<GatheredStatistics> {
   const answers = await scatter(PartitionSet.ALL, (shard, share) => shard.statistics(share, terms));
   return {
     totals: sumTotals(answers.map((answer) => answer.totals)),
@@ -60,14 +60,14 @@ async function fromHomes(scatter: Scatter<PageShard>, terms: Term[]): Promise<Ga
   };
 }
 
-function fromTerms(scatter: Scatter<TermShard>, terms: Term[]): Promise<Gathered | undefined> {
+function fromTerms(scatter: Scatter<TermShard>, terms: Term[]): Promise<GatheredStatistics | undefined> {
   return fromTermPartitions(scatter, terms, async (shard, mine) => {
     const { totals, frequencies } = await shard.statistics(mine);
     return { totals, terms: frequencies.map((frequency) => ({ frequency })) };
   });
 }
 
-function fromRoutes(scatter: Scatter<RouteShard>, terms: Term[]): Promise<Gathered | undefined> {
+function fromRoutes(scatter: Scatter<RouteShard>, terms: Term[]): Promise<GatheredStatistics | undefined> {
   return fromTermPartitions(scatter, terms, async (shard, mine) => {
     const { totals, routes, unreported } = await shard.routes(mine);
     const averages = averageLengths(totals);
@@ -85,8 +85,8 @@ function fromRoutes(scatter: Scatter<RouteShard>, terms: Term[]): Promise<Gather
 async function fromTermPartitions<Shard>(
   scatter: Scatter<Shard>,
   terms: Term[],
-  ask: (shard: Shard, terms: Term[]) => Promise<Gathered>,
-): Promise<Gathered | undefined> {
+  ask: (shard: Shard, terms: Term[]) => Promise<GatheredStatistics>,
+): Promise<GatheredStatistics | undefined> {
   const items = terms.map((term) => ({ term }));
   const answers = await scatterByTerm(scatter, items, async (shard, mine) => {
     const asked = mine.map((item) => item.term);

@@ -4,7 +4,7 @@ import type { ImpactList, PageId, Statistics, Term, TermSource } from '../model/
 export const MAX_ACCESSES = 65_536;
 
 /** The accesses that one round makes to one term's posting list. */
-export interface ListRequest {
+export interface PostingListRequest {
   term: Term;
   /** Sorted access: up to `count` postings from rank `from`, while their impact is over `floor`. */
   from: number;
@@ -15,7 +15,7 @@ export interface ListRequest {
   outline: boolean;
 }
 
-export interface ListAnswer {
+export interface PostingListAnswer {
   postings: ImpactList;
   /** The impact of the first posting after `postings`, or 0 at the end of the list. */
   next: number;
@@ -28,7 +28,7 @@ export interface ListAnswer {
 /** A term shard keeps no state between requests, so any replica can serve any round. */
 export interface TermShard {
   statistics(terms: Term[]): Promise<Statistics>;
-  access(averages: number[], lists: ListRequest[]): Promise<ListAnswer[]>;
+  access(averages: number[], lists: PostingListRequest[]): Promise<PostingListAnswer[]>;
 }
 
 /** An outline samples a list's impacts at these ranks: 4, 6, 8, 12, 16, 24 and so on. */
@@ -46,11 +46,11 @@ export function termShard(source: TermSource): TermShard {
 const NOT_READ: ImpactList = { ids: new Float64Array(0), impacts: new Uint16Array(0) };
 
 /** Whether the answer's `postings`, `next` and `outline` mean anything. Random access alone sorts no list. */
-export function readsList(request: ListRequest): boolean {
+export function readsList(request: PostingListRequest): boolean {
   return request.count > 0 || request.outline;
 }
 
-function accessList(source: TermSource, averages: number[], request: ListRequest): ListAnswer {
+function accessList(source: TermSource, averages: number[], request: PostingListRequest): PostingListAnswer {
   const { term, from, count, floor, probes } = request;
   const { ids, impacts } = readsList(request) ? source.sorted(term, averages) : NOT_READ;
   const limit = Math.min(ids.length, from + count);

@@ -1,8 +1,8 @@
-import { type Cut, cutAtEnds, cutBelow } from './cut.js';
+import { cutAtEnds, cutBelow, type ListCut } from './cut.js';
 import { MAYBE, needsHome } from './formula.js';
-import type { ListScan, Probe, Round } from './list-scan.js';
-import type { Read, WordLists } from './list-state.js';
-import type { Outcome } from './plan.js';
+import type { AccessRound, ListScan, RandomAccess } from './list-scan.js';
+import type { SortedAccess, WordLists } from './list-state.js';
+import type { PlanOutcome } from './plan.js';
 
 const MAX_ROUNDS = 5;
 /** A deepening round reads this many times as many postings as all rounds before it. */
@@ -28,8 +28,8 @@ const SPARE = 4;
  * and outlines. Each later one makes the random accesses that are due and reads deeper, until by the fourth it cuts the
  * lists where no unseen page can reach the top k. The last resolves the pages seen.
  */
-export async function threshold(scan: ListScan): Promise<Outcome> {
-  while (!scan.closed || scan.pending.length > 0) {
+export async function threshold(scan: ListScan): Promise<PlanOutcome> {
+  while (!scan.topKSeen || scan.pending.length > 0) {
     const step = nextStep(scan, MAX_ROUNDS - scan.rounds);
     if (step === undefined) return scan.handover(`no cheap answer within ${MAX_ROUNDS} rounds`);
     const failure = await scan.run(step.label, step);
@@ -38,14 +38,14 @@ export async function threshold(scan: ListScan): Promise<Outcome> {
   return scan.finish();
 }
 
-type Step = Round & { label: string };
+type ThresholdRound = AccessRound & { label: string };
 
-function nextStep(scan: ListScan, roundsLeft: number): Step | undefined {
+function nextStep(scan: ListScan, roundsLeft: number): ThresholdRound | undefined {
   if (roundsLeft === MAX_ROUNDS) return { ...heads(scan), probes: [], checks: [] };
   if (roundsLeft === 0) return undefined;
   const lookups = randomAccess(scan, roundsLeft);
   if (lookups.checks.length > MAX_CHECKS) return undefined;
-  if (scan.closed) return { label: 'resolve', reads: [], ...lookups };
+  if (scan.topKSeen) return { label: 'resolve', reads: [], ...lookups };
   if (roundsLeft === 1) return undefined;
 
   const semiJoin = cutAtEnds(scan.cover);
@@ -63,7 +63,7 @@ function nextStep(scan: ListScan, roundsLeft: number): Step | undefined {
 }
 
 /** Plans the first round. It reads the heads of the cover's lists, deeper for heavier words, and outlines of all. */
-function heads(scan: ListScan): { label: string; reads: Read[] } {
+function heads(scan: ListScan): { label: string; reads: SortedAccess[] } {
   const { cover, k } = scan;
   const semiJoin = cutAtEnds(cover);
   if (semiJoin.postings <= SEMI_JOIN * k && cover.length < scan.words.length) {
@@ -85,27 +85,27 @@ function heads(scan: ListScan): { label: string; reads: Read[] } {
   return { label: 'heads', reads };
 }
 
-function readsOf(cut: Cut): Read[] {
+function readsOf(cut: ListCut): SortedAccess[] {
   return [...cut.levels].flatMap(([word, level]) =>
     word.lists.filter((list) => list.next > level).map((list) => list.readDownTo(level)),
   );
 }
 
 /** Reads only the first `postings` of a cut. They raise the threshold, which makes the rest of the cut cheaper. */
-function towards(cut: Cut, postings: number): Read[] {
+function towards(cut: ListCut, postings: number): SortedAccess[] {
   return readsOf(cut).map((read) => ({
     ...read,
     count: Math.ceil((read.list.estimateAbove(read.floor) * postings) / cut.postings),
   }));
 }
 
-function randomAccess(scan: ListScan, roundsLeft: number): Pick<Round, 'probes' | 'checks'> {
+function randomAccess(scan: ListScan, roundsLeft: number): Pick<AccessRound, 'probes' | 'checks'> {
   const atHomes = needsHome(scan.query.clause);
-  const all = scan.pending.map((candidate) => ({ candidate, words: scan.unknownWords(candidate) }));
+  const all = scan.pending.map((page) => ({ page, words: scan.unknownWords(page) }));
   // A page's home settles everything about it at once, which the last round needs.
-  const forHome = ({ candidate, words }: Probe): boolean =>
-    words.length === 0 || (roundsLeft === 1 && atHomes && candidate.matches === MAYBE);
-  const checks = all.filter(forHome).map(({ candidate }) => candidate);
+  const forHome = ({ page, words }: RandomAccess): boolean =>
+    words.length === 0 || (roundsLeft === 1 && atHomes && page.matches === MAYBE);
+  const checks = all.filter(forHome).map(({ page }) => page);
   const probes = all.filter((probe) => !forHome(probe));
   if (roundsLeft === 1) return { probes, checks };
 
@@ -118,13 +118,13 @@ function randomAccess(scan: ListScan, roundsLeft: number): Pick<Round, 'probes' 
 }
 
 /** How many of the best pages get all their probes now. The others get theirs in stages. */
-function eagerCount(scan: ListScan, probes: Probe[]): number {
-  if (!scan.closed) return scan.threshold > 0 ? EAGER * scan.k : probes.length;
+function eagerCount(scan: ListScan, probes: RandomAccess[]): number {
+  if (!scan.topKSeen) return scan.threshold > 0 ? EAGER * scan.k : probes.length;
   return probes.reduce((sum, { words }) => sum + words.length, 0) > WORTH_A_ROUND ? 0 : probes.length;
 }
 
 /** Probes the words that can add most first, since a page that lacks one usually drops out and needs no more probes. */
-function firstStage({ candidate, words }: Probe, stages: number): Probe {
+function firstStage({ page, words }: RandomAccess, stages: number): RandomAccess {
   const byWeight = words.toSorted((a, b) => b.multiplier * b.next - a.multiplier * a.next);
-  return { candidate, words: byWeight.slice(0, Math.ceil(words.length / stages)) };
+  return { page, words: byWeight.slice(0, Math.ceil(words.length / stages)) };
 }

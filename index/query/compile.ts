@@ -12,7 +12,7 @@ import {
   type Word,
 } from '../model/query.js';
 import { accentedTerms } from './accents.js';
-import { joinedWord, MAX_COMPOUND_QUERY_WORDS, type Split } from './compounds.js';
+import { type CompoundSplit, joinedWord, MAX_COMPOUND_QUERY_WORDS } from './compounds.js';
 import { checkClause, QUERY_LIMITS } from './limits.js';
 import { type Expression, leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
 import type { TypedWord } from './typed-words.js';
@@ -23,7 +23,7 @@ export interface CompileOptions {
   /** The words that each of `parsed.prefixes` stands for, most frequent first. */
   expansions?: ReadonlyMap<string, readonly string[]>;
   /** Maps a bare word to the two words that it may also be written as. */
-  splits?: ReadonlyMap<string, Split>;
+  splits?: ReadonlyMap<string, CompoundSplit>;
   /** The pages that each of `parsed.links` stands for, in that order. */
   linked?: readonly PageId[][];
 }
@@ -37,13 +37,13 @@ const MAX_REPEATS = 4;
 const PASSAGE_WORDS = 32;
 
 /** An expression, compiled for both match modes. */
-interface Compiled {
+interface CompiledExpression {
   all: Clause;
   any: Clause;
   /** Whether the expression must hold even under `any`, as phrases, filters and exclusions must. */
-  binds: boolean;
+  required: boolean;
   /** The words of its phrases and field searches. A page that has one of them needs no other word under `any`. */
-  witnesses: Clause[];
+  requiredWords: Clause[];
 }
 
 /** Joins clauses, flattening nested groups of the same kind, dropping repeats and unwrapping a group of one. */
@@ -53,24 +53,24 @@ function combine(kind: 'and' | 'or', members: Clause[]): Clause {
   return clauses.length === 1 ? clauses[0] : { kind, clauses };
 }
 
-function clausesOf(members: Compiled[], match: CompileOptions['match']): Clause[] {
+function clausesOf(members: CompiledExpression[], match: CompileOptions['match']): Clause[] {
   return members.map((member) => member[match]);
 }
 
-function binding(clause: Clause, witnesses: Clause[] = []): Compiled {
-  return { all: clause, any: clause, binds: true, witnesses };
+function requirement(clause: Clause, witnesses: Clause[] = []): CompiledExpression {
+  return { all: clause, any: clause, required: true, requiredWords: witnesses };
 }
 
-function anyOf(choices: Compiled[]): Compiled {
+function anyOf(choices: CompiledExpression[]): CompiledExpression {
   return {
     all: combine('or', clausesOf(choices, 'all')),
     any: combine('or', clausesOf(choices, 'any')),
-    binds: choices.every(({ binds }) => binds),
-    witnesses: choices.flatMap(({ witnesses }) => witnesses),
+    required: choices.every(({ required: binds }) => binds),
+    requiredWords: choices.flatMap(({ requiredWords: witnesses }) => witnesses),
   };
 }
 
-class Compiler {
+class QueryCompiler {
   readonly words: Word[] = [];
   private readonly numbers = new Map<string, number>();
   private readonly typed: TypedWord[];
@@ -89,7 +89,7 @@ class Compiler {
     this.isPassage = leaves.filter((leaf) => leaf.kind === 'word' && !leaf.field).length > PASSAGE_WORDS;
   }
 
-  compile(expression: Expression, joined: string[] = []): Compiled {
+  compile(expression: Expression, joined: string[] = []): CompiledExpression {
     switch (expression.kind) {
       case 'word':
         return this.typedWord(expression.word, joined, expression.field);
@@ -106,17 +106,17 @@ class Compiler {
         this.excluding = true;
         const clause = this.compile(expression.child).all;
         this.excluding = outer;
-        return binding({ kind: 'not', clause });
+        return requirement({ kind: 'not', clause });
       }
       case 'terms': {
         const numbers = expression.terms.map((text) => this.number(text, 0, [{ text, stemmers: ANY_STEMMER }]));
-        return binding(combine('and', wordClauses(numbers)));
+        return requirement(combine('and', wordClauses(numbers)));
       }
       case 'dated':
-        return binding({ kind: 'dated', from: expression.from, to: expression.to });
+        return requirement({ kind: 'dated', from: expression.from, to: expression.to });
       case 'linked': {
         const ids = this.options.linked?.[this.parsed.links.indexOf(expression.link)] ?? [];
-        return binding({ kind: 'among', ids: [...new Set(ids)].sort((a, b) => a - b) });
+        return requirement({ kind: 'among', ids: [...new Set(ids)].sort((a, b) => a - b) });
       }
     }
   }
@@ -131,18 +131,18 @@ class Compiler {
     }
   }
 
-  private sequence(children: Expression[]): Compiled {
+  private sequence(children: Expression[]): CompiledExpression {
     const joins = children.map((child, i) => this.join(child, children.at(i + 1)));
     const members = children.map((child, i) => this.compile(child, [joins[i - 1] ?? [], joins[i] ?? []].flat()));
-    const bound = members.filter(({ binds }) => binds);
-    const loose = members.filter(({ binds }) => !binds).map(({ any }) => any);
-    const witnesses = bound.flatMap((member) => member.witnesses);
-    const anyWord = loose.length > 0 ? [combine('or', [...loose, ...witnesses])] : [];
+    const requirements = members.filter(({ required: binds }) => binds);
+    const optional = members.filter(({ required: binds }) => !binds).map(({ any }) => any);
+    const witnesses = requirements.flatMap((member) => member.requiredWords);
+    const anyWord = optional.length > 0 ? [combine('or', [...optional, ...witnesses])] : [];
     return {
       all: combine('and', clausesOf(members, 'all')),
-      any: combine('and', [...anyWord, ...clausesOf(bound, 'any')]),
-      binds: bound.length > 0,
-      witnesses,
+      any: combine('and', [...anyWord, ...clausesOf(requirements, 'any')]),
+      required: requirements.length > 0,
+      requiredWords: witnesses,
     };
   }
 
@@ -152,7 +152,11 @@ class Compiler {
     return joinedWord(this.parsed.text, left.word, right.word);
   }
 
-  private typedWord({ forms, parts, start, end }: TypedWord, joined: string[], field?: SearchField): Compiled {
+  private typedWord(
+    { forms, parts, start, end }: TypedWord,
+    joined: string[],
+    field?: SearchField,
+  ): CompiledExpression {
     const wholes = forms.map((form) => this.word(form, 1, field));
     const pieces = this.excluding ? [] : parts.map(({ word }) => this.word(word, PART_WEIGHT, field));
     const split = this.excluding ? undefined : this.options.splits?.get(forms[0]);
@@ -166,11 +170,11 @@ class Compiler {
     if (accented.length > 0) others.push(wordClause(this.number(written, VARIANT_WEIGHT, accented), field));
     const asParts = pieces.length > 0 ? [combine('and', pieces)] : [];
     const all = combine('or', [combine('and', wholes), ...asParts, ...others]);
-    if (field) return binding(all, [all]);
-    return { all, any: combine('or', [...wholes, ...pieces, ...others]), binds: false, witnesses: [] };
+    if (field) return requirement(all, [all]);
+    return { all, any: combine('or', [...wholes, ...pieces, ...others]), required: false, requiredWords: [] };
   }
 
-  private phrase(typed: TypedWord[], field?: SearchField): Compiled {
+  private phrase(typed: TypedWord[], field?: SearchField): CompiledExpression {
     const words: number[] = [];
     const offsets: number[] = [];
     let position = 0;
@@ -183,11 +187,11 @@ class Compiler {
     }
     const clause: Clause =
       words.length === 1 ? wordClause(words[0], field) : { kind: 'phrase', words, offsets, ...(field && { field }) };
-    if (field || !this.isPassage) return binding(clause, [wordClause(words[0])]);
-    return { all: clause, any: combine('or', wordClauses(words)), binds: false, witnesses: [] };
+    if (field || !this.isPassage) return requirement(clause, [wordClause(words[0])]);
+    return { all: clause, any: combine('or', wordClauses(words)), required: false, requiredWords: [] };
   }
 
-  private prefix(prefix: string, field?: SearchField): Compiled {
+  private prefix(prefix: string, field?: SearchField): CompiledExpression {
     // Forms of one word share a stem, which must score once.
     const covered = new Map<string, number>();
     const choices: Clause[] = [];
@@ -199,7 +203,7 @@ class Compiler {
       if (terms.length > 0) choices.push(wordClause(this.number(text, this.weightOf(text, 1), terms), field));
     }
     const clause = combine('or', choices);
-    return field ? binding(clause, [clause]) : { all: clause, any: clause, binds: false, witnesses: [] };
+    return field ? requirement(clause, [clause]) : { all: clause, any: clause, required: false, requiredWords: [] };
   }
 
   private word(text: string, weight: number, field?: SearchField): Clause {
@@ -231,7 +235,7 @@ function wordClauses(words: number[]): Clause[] {
 
 /** Throws `QueryLimitError` if the analysed query is larger than peers accept, in either match mode. */
 export function compileQuery(parsed: ParsedQuery, options: CompileOptions): Query {
-  const compiler = new Compiler(parsed, options);
+  const compiler = new QueryCompiler(parsed, options);
   const compiled = compiler.compile(parsed.expression);
   compiler.weighRepeats();
   for (const clause of [compiled.all, compiled.any]) checkClause(clause, compiler.words.length);

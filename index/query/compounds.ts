@@ -5,7 +5,7 @@ import { leavesOf, type ParsedQuery } from './parse.js';
 import { isPlain, type TypedWord, wordOf } from './typed-words.js';
 
 /** The two words that a compound may also be written as. */
-export type Split = [Word, Word];
+export type CompoundSplit = [Word, Word];
 
 /** Longer queries get no compounds: they have enough words, and each compound is another list to read. */
 export const MAX_COMPOUND_QUERY_WORDS = 6;
@@ -42,9 +42,9 @@ export function splittable(parsed: ParsedQuery): string[] {
 }
 
 /** Lists the ways to split a folded word into two. */
-export function splitCandidates(word: string): Split[] {
+export function splitCandidates(word: string): CompoundSplit[] {
   if (word.length > MAX_SPLIT_LENGTH || !/^[a-z\u0370-\u052f]+$/.test(word) || isStopWord(word)) return [];
-  const splits: Split[] = [];
+  const splits: CompoundSplit[] = [];
   for (let cut = MIN_HALF_LENGTH; cut < word.length; cut++) {
     const [first, second] = [word.slice(0, cut), word.slice(cut)];
     const isLongEnough = second.length >= MIN_HALF_LENGTH || PARTICLES.has(second);
@@ -56,7 +56,7 @@ export function splitCandidates(word: string): Split[] {
 }
 
 /** The split whose rarer half is most frequent, if pages have both halves. The first wins a tie. */
-export function chooseSplit(candidates: Split[], pagesWith: (word: Word) => number): Split | undefined {
+export function chooseSplit(candidates: CompoundSplit[], pagesWith: (word: Word) => number): CompoundSplit | undefined {
   const support = candidates.map((halves) => Math.min(...halves.map(pagesWith)));
   const most = Math.max(0, ...support);
   return most > 0 ? candidates[support.indexOf(most)] : undefined;

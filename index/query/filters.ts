@@ -4,16 +4,16 @@ import { DAY_MS, LAST_DAY } from '../model/mod.js';
 import { checkLimit } from './limits.js';
 
 /** A `link:` or `related:` that the node must turn into pages. */
-export interface LinkQuestion {
+export interface LinkOperator {
   kind: 'link' | 'related';
   /** The URL is absolute and has no fragment, but is not normalised as the crawler would do it. */
   url: string;
 }
 
-export type Filter =
+export type QueryFilter =
   | { kind: 'terms'; terms: string[]; isSite: boolean }
   | { kind: 'dated'; from: number; to: number }
-  | { kind: 'linked'; link: LinkQuestion };
+  | { kind: 'linked'; link: LinkOperator };
 
 const TYPE_ALIASES = new Map([
   ['htm', 'html'],
@@ -45,7 +45,7 @@ function readPeriod(text: string): [first: number, next: number] | undefined {
 export function readFilter(
   operator: 'site' | 'lang' | 'filetype' | 'before' | 'after' | 'link' | 'related',
   value: string,
-): Filter | undefined {
+): QueryFilter | undefined {
   switch (operator) {
     case 'site': {
       const site = readUrl(value.replace(/^\*?\./, '').replace(/\/\*$/, ''));

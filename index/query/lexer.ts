@@ -1,19 +1,19 @@
 /** A range of the query's text. */
-export interface Span {
+export interface TextSpan {
   start: number;
   end: number;
 }
 
-export type Lexeme = { kind: 'open'; negated: boolean } | { kind: 'close' } | ({ kind: 'or' } & Span) | Operand;
+export type Lexeme = { kind: 'open'; negated: boolean } | { kind: 'close' } | ({ kind: 'or' } & TextSpan) | Operand;
 
 /** An operand is text such as `word`, `-"two words"` or `site:example.org`. Its span leaves out the minus sign. */
-export interface Operand extends Span {
+export interface Operand extends TextSpan {
   kind: 'operand';
   negated: boolean;
   operator?: Operator;
   quoted: boolean;
   /** The operand's span without its operator and quotes. */
-  value: Span;
+  value: TextSpan;
 }
 
 const OPERATORS = [

@@ -1,7 +1,7 @@
 import { homeTerm, pathText } from '../analysis/filter-terms.js';
 import { ANY_STEMMER, type Query, type SearchField, type Word } from '../model/mod.js';
-import { type Filter, type LinkQuestion, readFilter, readUrl } from './filters.js';
-import { lex, type Lexeme, type Operand, type Span } from './lexer.js';
+import { type LinkOperator, type QueryFilter, readFilter, readUrl } from './filters.js';
+import { lex, type Lexeme, type Operand, type TextSpan } from './lexer.js';
 import { checkLimit, QUERY_LIMITS } from './limits.js';
 import { type TypedWord, typedWords } from './typed-words.js';
 
@@ -11,7 +11,7 @@ export type Expression =
   | { kind: 'prefix'; prefix: string; field?: SearchField }
   | { kind: 'and' | 'or'; children: Expression[] }
   | { kind: 'not'; child: Expression }
-  | Filter;
+  | QueryFilter;
 
 export interface ParsedQuery {
   text: string;
@@ -20,7 +20,7 @@ export interface ParsedQuery {
   /** The distinct folded prefixes. `compileQuery` needs each one's most frequent words as `expansions`. */
   prefixes: string[];
   /** `compileQuery` needs the pages that each of these stands for as `linked`. */
-  links: LinkQuestion[];
+  links: LinkOperator[];
   /** Whether every match lies within some `site:`. */
   sites: boolean;
   /** If the query is one pasted address, this is its absolute URL without the fragment. */
@@ -40,7 +40,7 @@ function group(kind: 'and' | 'or', members: (Expression | undefined)[]): Express
 }
 
 /** The grammar is: sequence = choice*; choice = unit ('OR' unit)*; unit = operand | '(' sequence ')'. */
-class Parser {
+class QueryParser {
   order: Query['order'] = 'score';
   private next = 0;
   private wordCount = 0;
@@ -102,7 +102,7 @@ class Parser {
   }
 
   /** Parses unquoted text. `-read-only` must exclude those words in a row, not every page that has both. */
-  private words(span: Span, negated: boolean, field?: 'title'): Expression | undefined {
+  private words(span: TextSpan, negated: boolean, field?: 'title'): Expression | undefined {
     const words = this.read(span);
     const last = words.at(-1);
     const prefix = last && prefixOf(this.text.slice(0, span.end), last, field);
@@ -115,7 +115,7 @@ class Parser {
     return words.length === 0 ? undefined : { kind: 'phrase', words, field };
   }
 
-  private read(span: Span): TypedWord[] {
+  private read(span: TextSpan): TypedWord[] {
     const words = typedWords(this.text, span);
     this.count(words.length);
     return words;
@@ -168,7 +168,7 @@ function hostNameOf(text: string, leaves: Expression[]): Word | undefined {
 export function parseQuery(text: string): ParsedQuery {
   checkLimit('QUERY_TOO_LONG', 'characters', text.length, QUERY_LIMITS.characters);
   const lexemes = lex(text);
-  const parser = new Parser(text, lexemes);
+  const parser = new QueryParser(text, lexemes);
   let expression = parser.sequence(0);
   if (expression && leavesOf(expression, 'without excluded').length === 0) {
     // A query that has only exclusions, such as `-Wall -Werror`, is searched for as text.
@@ -178,7 +178,7 @@ export function parseQuery(text: string): ParsedQuery {
       const plain = { ...lexeme, negated: false };
       return lexeme.operator ? { ...plain, operator: undefined, quoted: false, value: lexeme } : plain;
     });
-    expression = new Parser(text, asText).sequence(0);
+    expression = new QueryParser(text, asText).sequence(0);
   }
   expression ??= { kind: 'or', children: [] };
 

@@ -1,17 +1,17 @@
 import { stem } from '../analysis/stemmer.js';
 import { isStopWord } from '../analysis/stop-words.js';
 import type { VocabularyEntry } from '../model/mod.js';
-import { lex, type Span } from './lexer.js';
+import { lex, type TextSpan } from './lexer.js';
 import { checkLimit, QUERY_LIMITS } from './limits.js';
 import { leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
 import { isAlphabetic, typedWords } from './typed-words.js';
 
 /** A folded word, and where it stands in the query's text. */
-export interface PlacedWord extends Span {
+export interface PlacedWord extends TextSpan {
   word: string;
 }
 
-export interface Correctable extends PlacedWord {
+export interface CorrectableWord extends PlacedWord {
   /** How many edits away to look in the vocabulary. */
   distance: 1 | 2;
 }
@@ -21,23 +21,23 @@ const MIN_LENGTH = 3;
 const MIN_LENGTH_FOR_TWO_EDITS = 6;
 const MAX_CORRECTABLE = 12;
 /** An indexed word counts as a typo only if it is this rare and a similar word is `TYPO_RATIO` times as common. */
-const MAX_PAGES_OF_SLIP = 2;
-const SLIP_RATIO = 100;
+const MAX_PAGES_OF_TYPO = 2;
+const TYPO_RATIO = 100;
 /** Each kind of typo is this many times less likely than a dropped or swapped letter. */
 const ODDS = { wrongLetter: 8, firstLetter: 3, secondEdit: 1000 };
 
-function reachOf(word: string): 1 | 2 {
+function maxEditsOf(word: string): 1 | 2 {
   return word.length >= MIN_LENGTH_FOR_TWO_EDITS ? 2 : 1;
 }
 
 /** The first words of a query that could be misspelt: not numbers, identifiers, stop words, exclusions or addresses. */
-export function correctable(parsed: ParsedQuery): Correctable[] {
+export function correctable(parsed: ParsedQuery): CorrectableWord[] {
   if (parsed.url !== undefined) return [];
   return leavesOf(parsed.expression, 'without excluded')
     .flatMap((leaf) => (leaf.kind === 'phrase' && leaf.field === 'url' ? [] : wordsOfLeaf(leaf)))
     .filter((word) => isAlphabetic(word) && word.forms[0].length >= MIN_LENGTH && !isStopWord(word.forms[0]))
     .slice(0, MAX_CORRECTABLE)
-    .map(({ forms: [word], start, end }) => ({ word, start, end, distance: reachOf(word) }));
+    .map(({ forms: [word], start, end }) => ({ word, start, end, distance: maxEditsOf(word) }));
 }
 
 /** Counts the insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`. */
@@ -65,14 +65,14 @@ function likelihood(typed: string, { word, pages }: VocabularyEntry, edits: numb
 
 /** Returns the word most likely meant, or undefined if `word` seems right. `ownPages` is how many pages have `word`. */
 export function chooseCorrection(word: string, ownPages: number, candidates: VocabularyEntry[]): string | undefined {
-  if (ownPages > MAX_PAGES_OF_SLIP) return undefined;
+  if (ownPages > MAX_PAGES_OF_TYPO) return undefined;
   const isKnown = ownPages > 0;
-  if (isKnown && reachOf(word) === 1) return undefined;
+  if (isKnown && maxEditsOf(word) === 1) return undefined;
   let best: { word: string; likelihood: number } | undefined;
   for (const candidate of candidates) {
-    if (candidate.pages <= SLIP_RATIO * ownPages) continue;
+    if (candidate.pages <= TYPO_RATIO * ownPages) continue;
     const edits = editDistance(word, candidate.word);
-    if (edits === 0 || edits > (isKnown ? 1 : reachOf(word))) continue;
+    if (edits === 0 || edits > (isKnown ? 1 : maxEditsOf(word))) continue;
     // A rare form of a common word finds the same pages already.
     if (isKnown && stem(candidate.word, 0) === stem(word, 0)) continue;
     const next = { word: candidate.word, likelihood: likelihood(word, candidate, edits) };

@@ -1,36 +1,36 @@
 import { termsOf } from '../analysis/stemmer.js';
-import { type Part, readToken } from '../analysis/token.js';
-import { Scanner } from '../analysis/tokenizer.js';
+import { readToken, type TokenPart } from '../analysis/token.js';
+import { Tokenizer } from '../analysis/tokenizer.js';
 import type { Word } from '../model/mod.js';
-import type { Span } from './lexer.js';
+import type { TextSpan } from './lexer.js';
 
 /** A word or identifier of the query, or a run of an unspaced script. */
-export interface TypedWord extends Span {
+export interface TypedWord extends TextSpan {
   /** The forms that a page must have in a row: the folded word, or each pair of characters of an unspaced run. */
   forms: string[];
   unspaced: boolean;
-  parts: readonly Part[];
+  parts: readonly TokenPart[];
   /** The number of positions that the word takes in a page. */
   width: number;
 }
 
 /** Tokenizes a range of the query exactly as the analyser tokenizes a page. */
-export function typedWords(query: string, span: Span): TypedWord[] {
+export function typedWords(query: string, span: TextSpan): TypedWord[] {
   const text = query.slice(span.start, span.end);
   const words: TypedWord[] = [];
-  const scanner = new Scanner(text);
+  const tokenizer = new Tokenizer(text);
   let run: TypedWord | undefined;
-  while (scanner.next()) {
-    const { word, parts, width } = readToken(text.slice(scanner.start, scanner.pairEnd));
-    const start = span.start + scanner.start;
-    const end = span.start + scanner.end;
-    const hasNext = scanner.pairEnd > scanner.end;
+  while (tokenizer.next()) {
+    const { word, parts, width } = readToken(text.slice(tokenizer.start, tokenizer.pairEnd));
+    const start = span.start + tokenizer.start;
+    const end = span.start + tokenizer.end;
+    const hasNext = tokenizer.pairEnd > tokenizer.end;
     if (run) {
       if (hasNext) run.forms.push(word);
       run.end = end;
       run.width++;
     } else if (width > 0) {
-      run = { start, end, forms: [word], unspaced: scanner.unspaced, parts, width };
+      run = { start, end, forms: [word], unspaced: tokenizer.unspaced, parts, width };
       words.push(run);
     }
     if (!hasNext) run = undefined;

@@ -1,7 +1,7 @@
 import { compareHits, type Evidence, type Hit } from '../model/mod.js';
 
 /** This many of the first stage's best pages are reranked. The rest follow in the first stage's order. */
-export const WINDOW = 50;
+export const RERANK_WINDOW = 50;
 
 /** A candidate is a hit of the first stage, with the evidence that reranking needs. */
 export interface Candidate extends Hit {

@@ -21,7 +21,7 @@ export function withoutDuplicates<Item extends Candidate>(
 }
 
 /** Lowers the surplus results of each host, so that good matches of other hosts rise among them. */
-export function spreadHosts<Item extends Candidate>(ordered: readonly Item[]): Item[] {
+export function diversifyHosts<Item extends Candidate>(ordered: readonly Item[]): Item[] {
   const seen = new Map<string, number>();
   const spread = ordered.map((candidate) => {
     const place = (seen.get(candidate.host) ?? 0) + 1;

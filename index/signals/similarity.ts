@@ -1,4 +1,4 @@
-import type { Summary } from '../model/mod.js';
+import type { PageSummary } from '../model/mod.js';
 
 /** `rows[a][b]` is the cosine of two pages' vectors, and 0 where one is the other or a copy of it. */
 export type Similarities = Float64Array[];
@@ -11,7 +11,7 @@ const COPY = 0.95;
  * Compares pages by their key terms. A term's weight is the square root of count * idf. The idf is taken among these
  * pages alone, because a term that all results share does not tell them apart.
  */
-export function similarities(pages: readonly Summary[]): Similarities {
+export function similarities(pages: readonly PageSummary[]): Similarities {
   const { previous, frequencies } = chainEqualTerms(pages);
   const idf = Array.from({ length: pages.length + 1 }, (_, frequency) => Math.log((pages.length + 1) / frequency));
   const weights = new Float64Array(previous.length);
@@ -43,7 +43,7 @@ export function similarities(pages: readonly Summary[]): Similarities {
 }
 
 /** Numbers all pages' key terms in turn, and gives each the previous entry with the same term and that term's count. */
-function chainEqualTerms(pages: readonly Summary[]): { previous: Int32Array; frequencies: Int32Array } {
+function chainEqualTerms(pages: readonly PageSummary[]): { previous: Int32Array; frequencies: Int32Array } {
   const terms = new Uint32Array(pages.reduce((sum, { keyTerms }) => sum + keyTerms.length, 0));
   let filled = 0;
   for (const { keyTerms } of pages) {

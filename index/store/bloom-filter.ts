@@ -1,4 +1,4 @@
-import { mix } from '../model/mod.js';
+import { mixBits } from '../model/mod.js';
 
 /** These sizes give about one false positive in a hundred. */
 const BITS_PER_TEXT = 10;
@@ -24,5 +24,5 @@ export function mayHold(filter: Uint8Array, hash: number): boolean {
 }
 
 function bitOf(filter: Uint8Array, hash: number, probe: number): number {
-  return (mix((hash + Math.imul(probe, 0x9e3779b9)) | 0) >>> 1) % (filter.length * 8);
+  return (mixBits((hash + Math.imul(probe, 0x9e3779b9)) | 0) >>> 1) % (filter.length * 8);
 }

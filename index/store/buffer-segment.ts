@@ -1,6 +1,6 @@
 import { ByteReader, ByteWriter } from '../encoding/bytes.js';
 import { IntList } from '../encoding/int-list.js';
-import { ABSENT, SpellingTable } from '../encoding/string-table.js';
+import { ABSENT, StringTable } from '../encoding/string-table.js';
 import { type AnalysedPage, FIELD_COUNT, type TermCounts } from '../model/mod.js';
 import {
   ANCHOR_FIELDS,
@@ -11,11 +11,11 @@ import {
   PostingCursor,
   writeCounts,
 } from './posting.js';
-import { type Entry, OWN_PART, Segment, type SegmentReader, type TermCursor } from './segment.js';
+import { OWN_PART, Segment, type SegmentEntry, type SegmentReader, type TermCursor } from './segment.js';
 import { compareText, continuesBelow, countBefore, sharedPrefix } from './text-order.js';
 
 /** An entry's terms. Positions and unstemmed words are present only in a page index, for a page's own fields. */
-export type Content = TermCounts & Partial<Pick<AnalysedPage, 'positions' | 'words' | 'wordTerms'>>;
+export type EntryTerms = TermCounts & Partial<Pick<AnalysedPage, 'positions' | 'words' | 'wordTerms'>>;
 
 /** These estimate the heap bytes that one dictionary text and one entry take. */
 const TEXT_BYTES = 64;
@@ -37,8 +37,8 @@ export class BufferSegment extends Segment implements SegmentReader {
   readonly reader: SegmentReader = this;
   private readonly records = new ByteWriter();
   private readonly chains = new IntList();
-  private readonly texts = new SpellingTable(this.chains);
-  private readonly added: Entry[] = [];
+  private readonly texts = new StringTable(this.chains);
+  private readonly added: SegmentEntry[] = [];
   private readonly summaries: Uint8Array[] = [];
   private sorted: string[] = [];
   private unsorted: string[] = [];
@@ -53,7 +53,7 @@ export class BufferSegment extends Segment implements SegmentReader {
   }
 
   /** Returns the entry's ordinal. */
-  add(entry: Entry, slot: number, content: Content, summary: Uint8Array): number {
+  add(entry: SegmentEntry, slot: number, content: EntryTerms, summary: Uint8Array): number {
     const ordinal = this.size;
     if (ordinal === this.slots.length) {
       const grown = new Int32Array(Math.max(16, 2 * ordinal));
@@ -74,7 +74,7 @@ export class BufferSegment extends Segment implements SegmentReader {
     return this;
   }
 
-  entries(): Iterable<Entry> {
+  entries(): Iterable<SegmentEntry> {
     return this.added;
   }
 
@@ -104,7 +104,7 @@ export class BufferSegment extends Segment implements SegmentReader {
   }
 
   /** Returns where each term's record starts. */
-  private addTerms(ordinal: number, { terms, counts, positions }: Content, fields: number): number[] {
+  private addTerms(ordinal: number, { terms, counts, positions }: EntryTerms, fields: number): number[] {
     const { records } = this;
     const starts: number[] = [];
     for (let term = 0, at = 0; term < terms.length; term++) {
@@ -121,7 +121,7 @@ export class BufferSegment extends Segment implements SegmentReader {
     return starts;
   }
 
-  private addWords(ordinal: number, { terms, words, wordTerms }: Content, termStarts: number[]): void {
+  private addWords(ordinal: number, { terms, words, wordTerms }: EntryTerms, termStarts: number[]): void {
     if (words === undefined || wordTerms === undefined) return;
     const { records } = this;
     for (let i = 0; i < words.length; i++) {

@@ -1,18 +1,18 @@
 import { ByteReader, ByteWriter } from '../encoding/bytes.js';
 import type { IndexStore } from './indexes.js';
-import { COMMIT_KEY, damaged, deletionsKey, put, SEGMENT_LIMIT, segmentKey } from './keys.js';
+import { COMMIT_KEY, damagedIndexError, deletionsKey, put, SEGMENT_LIMIT, segmentKey } from './keys.js';
 import type { SegmentInfo } from './stored-segment.js';
 
 /** Raise this with any change to the bytes that an index stores. Indexes of another version must be rebuilt. */
 export const INDEX_FORMAT_VERSION = 1;
 
 /** The commit point is the one record that lists the index's segments. Replacing it changes the index atomically. */
-export interface Commit {
+export interface CommitPoint {
   checkpoint: Uint8Array;
   segments: SegmentInfo[];
 }
 
-export async function readCommit(store: IndexStore): Promise<Commit | undefined> {
+export async function readCommit(store: IndexStore): Promise<CommitPoint | undefined> {
   const stored = await store.get(COMMIT_KEY);
   if (stored === undefined) return undefined;
   const reader = new ByteReader(new Uint8Array(stored));
@@ -35,7 +35,7 @@ export async function readCommit(store: IndexStore): Promise<Commit | undefined>
 /** `deletions` maps a segment's number to its changed bitmap of deleted entries. `gone` lists the removed segments. */
 export async function writeCommit(
   store: IndexStore,
-  commit: Commit,
+  commit: CommitPoint,
   deletions: Map<number, Uint8Array>,
   gone: number[],
 ): Promise<void> {
@@ -55,7 +55,7 @@ export async function writeCommit(
 
 export async function readDeletions(store: IndexStore, segment: number): Promise<Uint8Array> {
   const bits = await store.get(deletionsKey(segment));
-  if (bits === undefined) throw damaged(`segment ${segment} lacks its deletions`);
+  if (bits === undefined) throw damagedIndexError(`segment ${segment} lacks its deletions`);
   return bits;
 }
 
@@ -82,11 +82,11 @@ async function compact(store: IndexStore, from: number, to: number): Promise<voi
   await root.compactRange(start, end, { keyEncoding: 'buffer' });
 }
 
-interface Compactable {
+interface CompactableDatabase {
   compactRange(start: Buffer, end: Buffer, options: { keyEncoding: 'buffer' }): Promise<void>;
 }
 
-function canCompact(database: unknown): database is Compactable {
+function canCompact(database: unknown): database is CompactableDatabase {
   return typeof database === 'object' && database !== null && 'compactRange' in database;
 }
 

@@ -1,5 +1,5 @@
 import { ByteReader, ByteWriter, textOf } from '../encoding/bytes.js';
-import { spread } from '../model/mod.js';
+import { hashString } from '../model/mod.js';
 import { bloomFilter } from './bloom-filter.js';
 import type { FileReader, FileWriter } from './paged-file.js';
 import { type ListExtent, type ListFiles, PostingBlockCursor } from './posting-blocks.js';
@@ -54,7 +54,7 @@ export class DictionaryWriter {
     out.text(text, shared);
     out.varint(postingsEnd - this.postingsEnd);
     out.varint(positionsEnd - this.positionsEnd);
-    this.hashes.uint32(spread(text));
+    this.hashes.uint32(hashString(text));
     this.previous = text;
     this.postingsEnd = postingsEnd;
     this.positionsEnd = positionsEnd;

@@ -10,7 +10,7 @@ const PAST_ALL_UNITS = 0x10000;
  * neighbours, counted in code points. Texts with a common prefix share that prefix's rows of the edit-distance table,
  * and a prefix that is already too far is skipped with all its texts.
  */
-export function nearTexts(cursor: TermCursor, word: string, distance: number): string[] {
+export function fuzzyMatches(cursor: TermCursor, word: string, distance: number): string[] {
   const table = new DistanceTable(word, distance);
   const found: string[] = [];
   /** `depths[n]` is the number of whole code points in the first n UTF-16 units of the current text. */
@@ -30,13 +30,13 @@ export function nearTexts(cursor: TermCursor, word: string, distance: number): s
     }
     if (reachable && table.accepts(depths[length])) found.push(cursor.text);
     if (reachable) cursor.next();
-    else cursor.skipTo(at - 1, nextHope(table, depths[at], units[at - 1]));
+    else cursor.skipTo(at - 1, nextViableRank(table, depths[at], units[at - 1]));
   }
   return found;
 }
 
 /** Returns the rank to skip to after `unit` exceeded the distance. Only the word's own characters can do better. */
-function nextHope(table: DistanceTable, depth: number, unit: number): number {
+function nextViableRank(table: DistanceTable, depth: number, unit: number): number {
   // From the surrogates on, units and code points are ordered differently.
   return unit >= FIRST_SURROGATE ? unitRank(unit) + 1 : table.nextInBand(depth, unit);
 }

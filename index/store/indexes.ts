@@ -2,7 +2,7 @@ import type { AbstractLevel } from 'abstract-level';
 import type { AnalysedPage, TermCounts } from '../model/document.js';
 import type { PageId, PartitionSet } from '../model/partition.js';
 import type { Term } from '../model/query.js';
-import type { PageSource, Places, TermSource } from '../model/shard.js';
+import type { BodyPositions, PageSource, TermSource } from '../model/shard.js';
 
 /** A LevelDB, a sublevel of one, or a memory store, with `buffer` keys and values. The index owns all its keys. */
 export type IndexStore = AbstractLevel<string | Buffer | Uint8Array, Buffer, Buffer>;
@@ -18,7 +18,7 @@ export interface IndexOptions {
  * Changes take effect at once, in memory. An index is derived data: after a crash it opens as of its last `flush`,
  * and its owner replays what came after that flush's checkpoint. Replaying a change twice does no harm.
  */
-export interface Updatable {
+export interface UpdatableIndex {
   readonly checkpoint: Uint8Array | undefined;
   /** Whether the memory buffer has reached its bound. The owner must flush before it adds more. */
   readonly full: boolean;
@@ -35,12 +35,12 @@ export interface Updatable {
 /** A visitor is called for each live page that has `term`, with the term's impact there. */
 export type PostingVisitor = (term: string, id: PageId, stemmer: number, impact: number) => void;
 
-export interface PageIndex extends PageSource, Updatable {
+export interface PageIndex extends PageSource, UpdatableIndex {
   /** Adds or replaces a page's own fields. Its anchors stay. */
   put(id: PageId, page: AnalysedPage): void;
   /** Replaces a page's anchor field. Anchors may come before their page, and count only while it is there. */
   putAnchors(id: PageId, anchors: TermCounts): void;
-  places(ids: PageId[], words: Term[][]): (Places | undefined)[];
+  places(ids: PageId[], words: Term[][]): (BodyPositions | undefined)[];
   removePartitions(partitions: PartitionSet): void;
   ids(partitions: PartitionSet): PageId[];
   /** Visits every posting of these partitions, one term after another, and yields to other work as it goes. */
@@ -48,7 +48,7 @@ export interface PageIndex extends PageSource, Updatable {
 }
 
 /** A term index takes the slices that `slicePage` and `sliceAnchors` make. It counts even pages with no term in it. */
-export interface TermIndex extends TermSource, Updatable {
+export interface TermIndex extends TermSource, UpdatableIndex {
   /** Throws a RangeError for a malformed slice, and then changes nothing. */
   put(id: PageId, slice: Uint8Array): void;
   putAnchors(id: PageId, slice: Uint8Array): void;

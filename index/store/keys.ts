@@ -26,16 +26,16 @@ export function chunkKey(segment: number, file: FileName, chunk: number): Buffer
   return key;
 }
 
-export interface Put {
+export interface ChunkPut {
   type: 'put';
   key: Buffer;
   value: Buffer;
 }
 
-export function put(key: Buffer, bytes: Uint8Array): Put {
+export function put(key: Buffer, bytes: Uint8Array): ChunkPut {
   return { type: 'put', key, value: Buffer.from(bytes) };
 }
 
-export function damaged(what: string): Error {
+export function damagedIndexError(what: string): Error {
   return Object.assign(new Error(`the index is damaged: ${what}`), { code: 'INDEX_DAMAGED' });
 }

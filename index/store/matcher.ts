@@ -5,11 +5,11 @@ import type { ScoredList } from './scored-list.js';
 import { addSlot, type SlotSet } from './slot-set.js';
 import type { WordReader } from './word-reader.js';
 
-type Of<Kind> = Extract<Clause, { kind: Kind }>;
+type ClauseOf<Kind> = Extract<Clause, { kind: Kind }>;
 const FIELD_NUMBERS = { title: TITLE, url: URL_PATH };
 
 /** Decides which pages match a clause. It works on bit sets, and checks single pages only where positions matter. */
-export class Matcher {
+export class ClauseMatcher {
   private readonly readers: WordReader[] = [];
   private readonly fieldLists = { title: [] as ScoredList[], url: [] as ScoredList[] };
   private readonly idSets = new Map<Clause, Set<number>>();
@@ -22,11 +22,11 @@ export class Matcher {
   ) {}
 
   /** The pages of `scope` that may match, and those among them that only positions can decide. */
-  candidates(clause: Clause, scope: SlotSet): { possible: SlotSet; doubtful?: SlotSet } {
+  candidates(clause: Clause, scope: SlotSet): { possible: SlotSet; unconfirmed?: SlotSet } {
     const possible = this.bound(clause, true);
     for (let i = 0; i < scope.length; i++) possible[i] &= scope[i];
     if (!hasPhrase(clause)) return { possible };
-    return { possible, doubtful: this.bound(clause, false).map((certain, i) => possible[i] & ~certain) };
+    return { possible, unconfirmed: this.bound(clause, false).map((certain, i) => possible[i] & ~certain) };
   }
 
   matches(clause: Clause, slot: number): boolean {
@@ -94,16 +94,16 @@ export class Matcher {
     }
   }
 
-  private hasWord(word: number, field: Of<'word'>['field'], slot: number): boolean {
+  private hasWord(word: number, field: ClauseOf<'word'>['field'], slot: number): boolean {
     return this.listOf(word, field).impactOf(slot) > 0;
   }
 
-  private listOf(word: number, field: Of<'word'>['field']): ScoredList {
+  private listOf(word: number, field: ClauseOf<'word'>['field']): ScoredList {
     if (field === undefined) return this.lists[word];
     return (this.fieldLists[field][word] ??= this.openFieldList(word, FIELD_NUMBERS[field]));
   }
 
-  private hasPhraseAt({ words, offsets, field }: Of<'phrase'>, slot: number): boolean {
+  private hasPhraseAt({ words, offsets, field }: ClauseOf<'phrase'>, slot: number): boolean {
     if (!words.every((word) => this.hasWord(word, field, slot))) return false;
     return (field === undefined ? POSITIONED_FIELDS : [FIELD_NUMBERS[field]]).some((within) => {
       let starts: number[] | undefined;
@@ -125,7 +125,7 @@ function followedBy(starts: number[], positions: number[], offset: number): numb
   });
 }
 
-function isDated({ from, to }: Of<'dated'>, day: number): boolean {
+function isDated({ from, to }: ClauseOf<'dated'>, day: number): boolean {
   return day !== 0 && day >= from && day <= to;
 }
 

@@ -3,14 +3,14 @@ import { type AnalysedPage, ANCHORS, BODY, FIELD_COUNT, type TermCounts, TITLE }
 import type { PageId, PartitionSet } from '../model/partition.js';
 import { ANY_STEMMER, type Term, type WeightedQuery } from '../model/query.js';
 import type { Hit } from '../model/scoring.js';
-import type { Evidence, Places, Ranking, Statistics, VocabularyEntry, VocabularyQuestion } from '../model/shard.js';
+import type { BodyPositions, Evidence, Ranking, Statistics, VocabularyEntry, VocabularyQuery } from '../model/shard.js';
 import type { IndexOptions, IndexStore, PageIndex, PostingVisitor } from './indexes.js';
-import { Matcher } from './matcher.js';
+import { ClauseMatcher } from './matcher.js';
 import { NO_SLOT } from './page-table.js';
 import { SegmentSet } from './segment-set.js';
 import { OWN_PART } from './segment.js';
 import { hasSlot, slotsOf } from './slot-set.js';
-import { decodeLandmarks, decodeSummary, encodeSummary } from './summary-record.js';
+import { decodeSummary, decodeTextOffsets, encodeSummary } from './summary-record.js';
 import { unionOfTerms } from './term-union.js';
 import { type BoundQuery, topK } from './top-k.js';
 import { vocabulary } from './vocabulary.js';
@@ -77,16 +77,16 @@ class SegmentedPageIndex extends SegmentSet implements PageIndex {
     });
   }
 
-  places(ids: PageId[], words: Term[][]): (Places | undefined)[] {
+  places(ids: PageId[], words: Term[][]): (BodyPositions | undefined)[] {
     const readers = words.map((terms) => new WordReader(this.table, this.segments, terms));
     return this.inSlotOrder(ids, (slot) => ({
       positions: readers.map((word) => word.own(slot).positions[BODY]),
-      landmarks: decodeLandmarks(this.summaryRecord(slot)),
+      landmarks: decodeTextOffsets(this.summaryRecord(slot)),
     }));
   }
 
-  vocabulary(partitions: PartitionSet, question: VocabularyQuestion, limit: number): VocabularyEntry[] {
-    return vocabulary([...this.segments.values()], this.lists.liveIn(partitions), question, limit);
+  vocabulary(partitions: PartitionSet, lookup: VocabularyQuery, limit: number): VocabularyEntry[] {
+    return vocabulary([...this.segments.values()], this.lists.liveIn(partitions), lookup, limit);
   }
 
   async scan(partitions: PartitionSet, averages: number[], visit: PostingVisitor): Promise<void> {
@@ -137,7 +137,7 @@ class SegmentedPageIndex extends SegmentSet implements PageIndex {
   private bind(query: WeightedQuery): BoundQuery {
     const { table, segments } = this;
     const lists = query.words.map(({ terms }) => this.lists.ofWord(terms, query.averages));
-    const matcher = new Matcher(
+    const matcher = new ClauseMatcher(
       table,
       lists,
       (word, field) => this.lists.ofWord(query.words[word].terms, query.averages, field),

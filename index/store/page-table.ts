@@ -1,9 +1,9 @@
 import { ANCHORS, FIELD_COUNT } from '../model/document.js';
-import { mix } from '../model/hash.js';
+import { mixBits } from '../model/hash.js';
 import { homeOf, type PageId, PARTITIONS, type PartitionSet } from '../model/partition.js';
 import { MAX_STEMMERS } from '../model/query.js';
-import type { Totals } from '../model/scoring.js';
-import { ANCHOR_PART, type Entry, OWN_PART, type Part } from './segment.js';
+import type { CollectionTotals } from '../model/scoring.js';
+import { ANCHOR_PART, type IndexedPart, OWN_PART, type SegmentEntry } from './segment.js';
 import { addSlot, deleteSlot, hasSlot, type SlotSet } from './slot-set.js';
 
 export const NO_SLOT = -1;
@@ -55,16 +55,16 @@ export class PageTable {
     return slot !== NO_SLOT && hasSlot(this.live, slot) ? slot : NO_SLOT;
   }
 
-  segmentOf(slot: number, part: Part): number {
+  segmentOf(slot: number, part: IndexedPart): number {
     return this.segments[2 * slot + part];
   }
 
-  ordinalOf(slot: number, part: Part): number {
+  ordinalOf(slot: number, part: IndexedPart): number {
     return this.ordinals[2 * slot + part];
   }
 
   /** Returns the page's slot, and allocates one if it has none. The caller must then call `setPart`. */
-  claim(id: PageId): number {
+  allocate(id: PageId): number {
     let slot = this.slotOf(id);
     if (slot !== NO_SLOT) return slot;
     if (this.free === NO_SLOT) {
@@ -79,7 +79,7 @@ export class PageTable {
     return slot;
   }
 
-  setPart(slot: number, entry: Entry, segment: number, ordinal: number): void {
+  setPart(slot: number, entry: SegmentEntry, segment: number, ordinal: number): void {
     this.count(slot, -1);
     this.movePart(slot, entry.part, segment, ordinal);
     for (let field = 0; field < FIELD_COUNT; field++) {
@@ -95,13 +95,13 @@ export class PageTable {
     this.version++;
   }
 
-  movePart(slot: number, part: Part, segment: number, ordinal: number): void {
+  movePart(slot: number, part: IndexedPart, segment: number, ordinal: number): void {
     this.segments[2 * slot + part] = segment;
     this.ordinals[2 * slot + part] = ordinal;
   }
 
   /** Removes one part of a page, and frees the slot if that was its last. */
-  clearPart(slot: number, part: Part): void {
+  clearPart(slot: number, part: IndexedPart): void {
     this.count(slot, -1);
     this.movePart(slot, part, NO_SEGMENT, 0);
     if (part === OWN_PART) deleteSlot(this.live, slot);
@@ -127,7 +127,7 @@ export class PageTable {
     return set;
   }
 
-  totals(partitions: PartitionSet): Totals {
+  totals(partitions: PartitionSet): CollectionTotals {
     const sum = new Float64Array(ROW);
     for (const [partition, row] of this.sums) {
       if (partitions.has(partition)) for (let i = 0; i < ROW; i++) sum[i] += row[i];
@@ -161,7 +161,7 @@ export class PageTable {
   }
 
   private bucketOf(id: PageId): number {
-    return mix((id | 0) ^ mix((id / 2 ** 32) | 0)) & (this.buckets.length - 1);
+    return mixBits((id | 0) ^ mixBits((id / 2 ** 32) | 0)) & (this.buckets.length - 1);
   }
 
   private link(slot: number): void {

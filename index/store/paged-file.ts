@@ -1,7 +1,7 @@
 import type { LRUCache } from 'lru-cache';
 import { ByteReader, ByteWriter } from '../encoding/bytes.js';
 import type { IndexStore } from './indexes.js';
-import { chunkKey, damaged, type FileName, FILES, put, type Put } from './keys.js';
+import { chunkKey, type ChunkPut, damagedIndexError, type FileName, FILES, put } from './keys.js';
 
 /** A file is a run of bytes, stored in chunks of this size with a key each. */
 const CHUNK_BYTES = 8192;
@@ -25,8 +25,8 @@ export class FileWriter extends ByteWriter {
   }
 
   /** Takes out the full chunks written so far. With `atEnd`, it takes the last partial chunk too. */
-  drain(atEnd: boolean): Put[] {
-    const puts: Put[] = [];
+  drain(atEnd: boolean): ChunkPut[] {
+    const puts: ChunkPut[] = [];
     let at = 0;
     while (this.length - at >= (atEnd ? 1 : CHUNK_BYTES)) {
       const chunk = this.bytes.subarray(at, Math.min(this.length, at + CHUNK_BYTES));
@@ -69,7 +69,7 @@ export class FileReader {
     let chunk = this.cache?.get(cacheKey);
     if (chunk === undefined) {
       const stored = this.store.getSync(chunkKey(this.segment, this.name, index));
-      if (stored === undefined) throw damaged(`segment ${this.segment} lacks part of its ${this.name}`);
+      if (stored === undefined) throw damagedIndexError(`segment ${this.segment} lacks part of its ${this.name}`);
       chunk = new Uint8Array(stored.buffer, stored.byteOffset, stored.length);
       this.cache?.set(cacheKey, chunk);
     }

@@ -75,7 +75,7 @@ export interface ListSource {
 
 /** Builds scored lists by accumulating postings by slot. Its scratch arrays are all zeros between two lists. */
 export class ScoredListBuilder {
-  private xs = new Float64Array(0);
+  private sums = new Float64Array(0);
   private seen: SlotSet = new Int32Array(0);
   private firstWindow = 0;
   private lastWindow = 0;
@@ -98,9 +98,9 @@ export class ScoredListBuilder {
   /** Joins lists that share no page, such as those of one word's stems in different languages. */
   join(lists: ScoredList[]): ScoredList {
     this.begin();
-    const { xs, seen } = this;
+    const { sums, seen } = this;
     for (const list of lists) {
-      list.forEach((slot, index) => (xs[slot] = list.impacts[index]));
+      list.forEach((slot, index) => (sums[slot] = list.impacts[index]));
       list.addTo(seen);
     }
     [this.firstWindow, this.lastWindow] = [0, seen.length - 1];
@@ -109,8 +109,8 @@ export class ScoredListBuilder {
 
   private begin(): void {
     const capacity = this.table.ids.length;
-    if (this.xs.length < capacity) {
-      this.xs = new Float64Array(capacity);
+    if (this.sums.length < capacity) {
+      this.sums = new Float64Array(capacity);
       this.seen = new Int32Array(capacity / 32);
     }
     this.firstWindow = this.seen.length;
@@ -118,7 +118,7 @@ export class ScoredListBuilder {
   }
 
   private gather({ postings, slots, stemmers }: ListSource, averages: number[], required: number): void {
-    const { xs, seen } = this;
+    const { sums, seen } = this;
     const { live, lengths, stemmers: pageStemmers } = this.table;
     const { counts } = postings;
     while (postings.next()) {
@@ -135,7 +135,7 @@ export class ScoredListBuilder {
         }
       }
       // Anchors are the last field, and a sum of two is the same either way round, so either part may come first.
-      xs[slot] += x;
+      sums[slot] += x;
       addSlot(seen, slot);
       if (slot >> 5 < this.firstWindow) this.firstWindow = slot >> 5;
       if (slot >> 5 > this.lastWindow) this.lastWindow = slot >> 5;
@@ -144,7 +144,7 @@ export class ScoredListBuilder {
 
   /** Makes the list and clears the scratch arrays. `sums` holds weighted frequencies if `saturate`, or else impacts. */
   private drain(saturate: boolean): ScoredList {
-    const { xs, seen, firstWindow, lastWindow } = this;
+    const { sums, seen, firstWindow, lastWindow } = this;
     let windows = 0;
     let pages = 0;
     for (let window = firstWindow; window <= lastWindow; window++) {
@@ -162,9 +162,9 @@ export class ScoredListBuilder {
       let max = 0;
       for (let bits = seen[window]; bits !== 0; bits &= bits - 1, index++) {
         const slot = 32 * window + lowestBit(bits);
-        list.impacts[index] = saturate ? impact(xs[slot]) : xs[slot];
+        list.impacts[index] = saturate ? impact(sums[slot]) : sums[slot];
         max = Math.max(max, list.impacts[index]);
-        xs[slot] = 0;
+        sums[slot] = 0;
       }
       list.blocks[at + MAX] = max;
       seen[window] = 0;

@@ -1,7 +1,7 @@
 import { Mutex } from 'async-mutex';
 import { LRUCache } from 'lru-cache';
 import { ANCHORS, type PageId } from '../model/mod.js';
-import { BufferSegment, type Content } from './buffer-segment.js';
+import { BufferSegment, type EntryTerms } from './buffer-segment.js';
 import {
   eraseAndCompact,
   eraseSegment,
@@ -10,12 +10,12 @@ import {
   readDeletions,
   writeCommit,
 } from './commit.js';
-import type { IndexOptions, IndexStore, Updatable } from './indexes.js';
+import type { IndexOptions, IndexStore, UpdatableIndex } from './indexes.js';
 import { chooseMerge } from './merge-policy.js';
 import { NO_SEGMENT, NO_SLOT, PageTable } from './page-table.js';
 import type { ChunkCache } from './paged-file.js';
-import { type Rewritten, writeSegment } from './segment-writer.js';
-import { ANCHOR_PART, type Entry, OWN_PART, type Part, type Segment } from './segment.js';
+import { writeSegment, type WrittenSegment } from './segment-writer.js';
+import { ANCHOR_PART, type IndexedPart, OWN_PART, type Segment, type SegmentEntry } from './segment.js';
 import { StoredSegment } from './stored-segment.js';
 import { TermLists } from './term-lists.js';
 
@@ -25,11 +25,11 @@ const DEFAULT_CACHE_BYTES = 32 * 2 ** 20;
 const RECLAIM_BYTES = 2 ** 20;
 const CACHED_CHUNK_OVERHEAD = 256;
 /** Everything that happened before the index was opened belongs to this generation. */
-const FIRST_EPOCH = 1;
+const FIRST_GENERATION = 1;
 const NO_SUMMARY = new Uint8Array(0);
 
 /** The base of the page index and the term index. It keeps the segments and the page table, and flushes and merges. */
-export abstract class SegmentSet implements Updatable {
+export abstract class SegmentSet implements UpdatableIndex {
   checkpoint: Uint8Array | undefined;
   protected readonly table: PageTable = new PageTable();
   /** This maps numbers to all segments: those on disk, buffers that await their flush, and the current buffer. */
@@ -40,8 +40,8 @@ export abstract class SegmentSet implements Updatable {
   private readonly bufferBytes: number;
   private buffer: BufferSegment | undefined;
   private lastNumber = 0;
-  private epoch = FIRST_EPOCH + 1;
-  private storedEpoch = FIRST_EPOCH;
+  private generation = FIRST_GENERATION + 1;
+  private storedGeneration = FIRST_GENERATION;
   /** Flushes, and the commits of merges, run one at a time. */
   private readonly commits = new Mutex();
   private merging: Promise<void> | undefined;
@@ -67,7 +67,7 @@ export abstract class SegmentSet implements Updatable {
     const commit = await readCommit(this.store);
     this.checkpoint = commit?.checkpoint;
     for (const info of commit?.segments ?? []) {
-      this.adopt(new StoredSegment(this.store, info, this.chunks), await readDeletions(this.store, info.number));
+      this.loadSegment(new StoredSegment(this.store, info, this.chunks), await readDeletions(this.store, info.number));
     }
     await eraseSegmentsExcept(this.store, [...this.segments.keys()]);
     return this;
@@ -80,14 +80,14 @@ export abstract class SegmentSet implements Updatable {
 
   async flush(checkpoint: Uint8Array): Promise<void> {
     if (this.closing.signal.aborted) throw Object.assign(new Error('the index is closed'), { code: 'INDEX_CLOSED' });
-    const epoch = this.epoch++;
+    const generation = this.generation++;
     const lastNumber = this.lastNumber;
     const copy = Uint8Array.from(checkpoint);
     this.buffer = undefined;
     await this.commits.runExclusive(async () => {
       // The sources include any earlier buffer whose own flush failed.
       const sources = [...this.segments.values()].filter((s) => s instanceof BufferSegment && s.number <= lastNumber);
-      await this.commit(sources, await this.rewrite(sources, epoch), epoch, copy);
+      await this.commit(sources, await this.rewrite(sources, generation), generation, copy);
     });
     // A merge that fails loses nothing: the next flush tries it again, and `merged` reports the cause.
     this.mergeWhileDue().catch(() => undefined);
@@ -106,42 +106,42 @@ export abstract class SegmentSet implements Updatable {
   /** Whether flushes and merges keep a text's postings. */
   protected abstract keeps(text: string): boolean;
 
-  protected putPart(entry: Entry, content: Content, summary: Uint8Array = NO_SUMMARY): void {
+  protected putPart(entry: SegmentEntry, content: EntryTerms, summary: Uint8Array = NO_SUMMARY): void {
     if (this.buffer === undefined) {
       this.buffer = new BufferSegment(++this.lastNumber);
       this.segments.set(this.buffer.number, this.buffer);
     }
-    const slot = this.table.claim(entry.id);
-    this.kill(slot, entry.part);
+    const slot = this.table.allocate(entry.id);
+    this.deleteEntry(slot, entry.part);
     this.table.setPart(slot, entry, this.buffer.number, this.buffer.add(entry, slot, content, summary));
   }
 
-  protected putAnchorPart(id: PageId, { terms, counts, lengths }: Content): void {
+  protected putAnchorPart(id: PageId, { terms, counts, lengths }: EntryTerms): void {
     if (terms.length === 0 && lengths[ANCHORS] === 0) this.removePart(id, ANCHOR_PART);
     else this.putPart({ id, part: ANCHOR_PART, stemmer: 0, day: 0, lengths: [...lengths] }, { terms, counts, lengths });
   }
 
-  private removePart(id: PageId, part: Part): void {
+  private removePart(id: PageId, part: IndexedPart): void {
     const slot = this.table.slotOf(id);
-    if (slot !== NO_SLOT && this.kill(slot, part)) this.table.clearPart(slot, part);
+    if (slot !== NO_SLOT && this.deleteEntry(slot, part)) this.table.clearPart(slot, part);
   }
 
   /** Marks the entry of one part of a page as deleted, and returns whether there was one. */
-  private kill(slot: number, part: Part): boolean {
+  private deleteEntry(slot: number, part: IndexedPart): boolean {
     const segment = this.table.segmentOf(slot, part);
     if (segment === NO_SEGMENT) return false;
-    this.segments.get(segment)!.kill(this.table.ordinalOf(slot, part), this.epoch);
+    this.segments.get(segment)!.markDeleted(this.table.ordinalOf(slot, part), this.generation);
     return true;
   }
 
-  private adopt(segment: StoredSegment, deletions: Uint8Array): void {
+  private loadSegment(segment: StoredSegment, deletions: Uint8Array): void {
     let ordinal = 0;
     for (const entry of segment.reader.entries()) {
       if (deletions[ordinal >> 3] & (1 << (ordinal & 7))) {
-        segment.kill(ordinal, FIRST_EPOCH);
+        segment.markDeleted(ordinal, FIRST_GENERATION);
         segment.deleted++;
       } else {
-        segment.slots[ordinal] = this.table.claim(entry.id);
+        segment.slots[ordinal] = this.table.allocate(entry.id);
         this.table.setPart(segment.slots[ordinal], entry, segment.number, ordinal);
       }
       ordinal++;
@@ -172,8 +172,8 @@ export abstract class SegmentSet implements Updatable {
   }
 
   private async merge(sources: StoredSegment[]): Promise<void> {
-    const rewritten = await this.rewrite(sources, this.storedEpoch, this.closing.signal);
-    await this.commits.runExclusive(() => this.commit(sources, rewritten, this.storedEpoch, this.checkpoint!));
+    const rewritten = await this.rewrite(sources, this.storedGeneration, this.closing.signal);
+    await this.commits.runExclusive(() => this.commit(sources, rewritten, this.storedGeneration, this.checkpoint!));
     const numbers = sources.map(({ number }) => number);
     if (sources.reduce((bytes, { info }) => bytes + info.bytes, 0) < RECLAIM_BYTES) {
       for (const number of numbers) await eraseSegment(this.store, number);
@@ -183,11 +183,18 @@ export abstract class SegmentSet implements Updatable {
     }
   }
 
-  private async rewrite(sources: Segment[], epoch: number, signal?: AbortSignal): Promise<Rewritten> {
+  private async rewrite(sources: Segment[], generation: number, signal?: AbortSignal): Promise<WrittenSegment> {
     const number = ++this.lastNumber;
     const keeps = (text: string): boolean => this.keeps(text);
     try {
-      return await writeSegment(this.store, { number, sources, epoch, positional: this.positional, keeps, signal });
+      return await writeSegment(this.store, {
+        number,
+        sources,
+        generation,
+        positional: this.positional,
+        keeps,
+        signal,
+      });
     } catch (error) {
       // If the store cannot erase either, the next start does it.
       await eraseSegment(this.store, number).catch(() => undefined);
@@ -196,20 +203,28 @@ export abstract class SegmentSet implements Updatable {
   }
 
   /** Replaces `sources` with the new segment: first on disk, as of `generation`, and then in memory. */
-  private async commit(sources: Segment[], rewritten: Rewritten, epoch: number, checkpoint: Uint8Array): Promise<void> {
+  private async commit(
+    sources: Segment[],
+    rewritten: WrittenSegment,
+    generation: number,
+    checkpoint: Uint8Array,
+  ): Promise<void> {
     const target = new StoredSegment(this.store, rewritten.info, this.chunks);
     copySlots(sources, rewritten, target);
     const kept = this.stored.filter((segment) => !sources.includes(segment));
     if (target.size > 0) kept.push(target);
     const changed = kept
-      .filter((segment) => segment === target || (epoch > this.storedEpoch && segment.lastDeath > this.storedEpoch))
-      .map((segment) => ({ segment, ...deletionsOf(segment, epoch) }));
+      .filter(
+        (segment) =>
+          segment === target || (generation > this.storedGeneration && segment.lastDeletion > this.storedGeneration),
+      )
+      .map((segment) => ({ segment, ...deletionsOf(segment, generation) }));
     const deletions = new Map(changed.map(({ segment, bits }) => [segment.number, bits]));
     const gone = sources.map(({ number }) => number);
     await writeCommit(this.store, { checkpoint, segments: kept.map(({ info }) => info) }, deletions, gone);
 
     for (const { segment, count } of changed) segment.deleted = count;
-    this.storedEpoch = epoch;
+    this.storedGeneration = generation;
     this.checkpoint = checkpoint;
     // More entries may have been deleted during the write.
     copySlots(sources, rewritten, target);
@@ -218,7 +233,7 @@ export abstract class SegmentSet implements Updatable {
     if (target.size > 0) this.segments.set(target.number, target);
   }
 
-  private moveParts(sources: Segment[], { ordinals }: Rewritten, target: Segment): void {
+  private moveParts(sources: Segment[], { ordinals }: WrittenSegment, target: Segment): void {
     const { table } = this;
     sources.forEach((source, i) => {
       for (let ordinal = 0; ordinal < source.size; ordinal++) {
@@ -231,20 +246,20 @@ export abstract class SegmentSet implements Updatable {
   }
 }
 
-function copySlots(sources: Segment[], { ordinals }: Rewritten, target: Segment): void {
+function copySlots(sources: Segment[], { ordinals }: WrittenSegment, target: Segment): void {
   sources.forEach((source, i) => {
     ordinals[i].forEach((renumbered, ordinal) => {
       if (renumbered >= 0) target.slots[renumbered] = source.slots[ordinal];
     });
-    target.lastDeath = Math.max(target.lastDeath, source.lastDeath);
+    target.lastDeletion = Math.max(target.lastDeletion, source.lastDeletion);
   });
 }
 
-function deletionsOf(segment: Segment, epoch: number): { bits: Uint8Array; count: number } {
+function deletionsOf(segment: Segment, generation: number): { bits: Uint8Array; count: number } {
   const bits = new Uint8Array(Math.ceil(segment.size / 8));
   let count = 0;
   for (let ordinal = 0; ordinal < segment.size; ordinal++) {
-    if (!segment.deadBy(ordinal, epoch)) continue;
+    if (!segment.deletedBy(ordinal, generation)) continue;
     bits[ordinal >> 3] |= 1 << (ordinal & 7);
     count++;
   }

@@ -16,26 +16,26 @@ const TEXT_WORK = 12;
 const ENTRY_WORK = 40;
 const DROPPED = -1;
 
-export interface Rewrite {
+export interface SegmentSpec {
   number: number;
   sources: Segment[];
   /** Entries that were deleted in this generation or before are left out. */
-  epoch: number;
+  generation: number;
   positional: boolean;
   keeps: (text: string) => boolean;
   signal?: AbortSignal;
 }
 
-export interface Rewritten {
+export interface WrittenSegment {
   info: SegmentInfo;
   /** For each source, this gives its entries' new ordinals. An entry that was left out has a negative one. */
   ordinals: Int32Array[];
 }
 
 /** Streams segments into one new segment, for a flush or a merge. It joins the index only when a commit names it. */
-export async function writeSegment(store: IndexStore, rewrite: Rewrite): Promise<Rewritten> {
-  const writer = new SegmentWriter(store, rewrite);
-  const readers = rewrite.sources.map((source) => source.sequentialReader());
+export async function writeSegment(store: IndexStore, spec: SegmentSpec): Promise<WrittenSegment> {
+  const writer = new SegmentWriter(store, spec);
+  const readers = spec.sources.map((source) => source.sequentialReader());
   const ordinals = await writer.copyEntries(readers);
   await writer.copyLists(readers, ordinals);
   return { info: await writer.finish(), ordinals };
@@ -51,20 +51,20 @@ class SegmentWriter {
 
   constructor(
     private readonly store: IndexStore,
-    private readonly rewrite: Rewrite,
+    private readonly spec: SegmentSpec,
   ) {
     this.entries = this.file('entries');
     this.head = this.file('head');
   }
 
   async copyEntries(readers: SegmentReader[]): Promise<Int32Array[]> {
-    const { sources, epoch } = this.rewrite;
+    const { sources, generation } = this.spec;
     const summaries = this.file('summaries');
     const ordinals = sources.map((source) => new Int32Array(source.size).fill(DROPPED));
     for (const [i, reader] of readers.entries()) {
       let ordinal = -1;
       for (const entry of reader.entries()) {
-        if (sources[i].deadBy(++ordinal, epoch)) continue;
+        if (sources[i].deletedBy(++ordinal, generation)) continue;
         const summary = reader.summary(ordinal);
         writeEntry(this.entries, entry, summary.length);
         summaries.append(summary);
@@ -79,10 +79,10 @@ class SegmentWriter {
     const postings = this.file('postings');
     const positions = this.file('positions');
     const dictionary = new DictionaryWriter(this.file('terms'));
-    const list = new PostingBlockWriter(postings, this.rewrite.positional ? positions : undefined, this.bodyLengths);
+    const list = new PostingBlockWriter(postings, this.spec.positional ? positions : undefined, this.bodyLengths);
     const cursors = readers.map((reader) => reader.terms(''));
     for (const [text, holders] of unionOfTerms(cursors)) {
-      for (const holder of this.rewrite.keeps(text) ? holders : []) {
+      for (const holder of this.spec.keeps(text) ? holders : []) {
         this.copyList(cursors[holder].postings(), ordinals[holder], list);
       }
       if (list.endList()) dictionary.add(text, postings.size, positions.size);
@@ -93,7 +93,7 @@ class SegmentWriter {
 
   async finish(): Promise<SegmentInfo> {
     const info = {
-      number: this.rewrite.number,
+      number: this.spec.number,
       entries: this.bodyLengths.length,
       bytes: this.files.reduce((sum, file) => sum + file.size, 0),
       entryBytes: this.entries.size,
@@ -119,7 +119,7 @@ class SegmentWriter {
   }
 
   private file(name: FileName): FileWriter {
-    const file = new FileWriter(this.rewrite.number, name);
+    const file = new FileWriter(this.spec.number, name);
     this.files.push(file);
     return file;
   }
@@ -129,6 +129,6 @@ class SegmentWriter {
     await this.store.batch(this.files.flatMap((file) => file.drain(false)));
     // A memory store, or an empty batch, answers without a turn of the event loop.
     await setImmediate();
-    this.rewrite.signal?.throwIfAborted();
+    this.spec.signal?.throwIfAborted();
   }
 }

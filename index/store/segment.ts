@@ -4,12 +4,12 @@ import type { PostingCursor } from './posting.js';
 /** A page is indexed in two parts, which are replaced independently and joined when a term is read. */
 export const OWN_PART = 0;
 export const ANCHOR_PART = 1;
-export type Part = typeof OWN_PART | typeof ANCHOR_PART;
+export type IndexedPart = typeof OWN_PART | typeof ANCHOR_PART;
 
 /** An entry is one version of one part of a page. Its ordinal is its index in its segment. */
-export interface Entry {
+export interface SegmentEntry {
   id: PageId;
-  part: Part;
+  part: IndexedPart;
   stemmer: number;
   day: number;
   /** The length of each field. Those of fields outside this part are ignored. */
@@ -32,7 +32,7 @@ export interface TermCursor {
 }
 
 export interface SegmentReader {
-  entries(): Iterable<Entry>;
+  entries(): Iterable<SegmentEntry>;
   summary(ordinal: number): Uint8Array;
   /** Returns a cursor on the first text that does not sort before `from`. */
   terms(from: string): TermCursor;
@@ -50,19 +50,19 @@ export abstract class Segment {
   abstract readonly size: number;
   /** This reader serves searches, and uses the chunk cache. */
   abstract readonly reader: SegmentReader;
-  lastDeath = 0;
+  lastDeletion = 0;
 
   constructor(readonly number: number) {}
 
   /** Returns a reader for one pass from start to end, which bypasses the cache. */
   abstract sequentialReader(): SegmentReader;
 
-  kill(ordinal: number, epoch: number): void {
-    this.slots[ordinal] = -epoch;
-    this.lastDeath = Math.max(this.lastDeath, epoch);
+  markDeleted(ordinal: number, generation: number): void {
+    this.slots[ordinal] = -generation;
+    this.lastDeletion = Math.max(this.lastDeletion, generation);
   }
 
-  deadBy(ordinal: number, epoch: number): boolean {
-    return this.slots[ordinal] < 0 && -this.slots[ordinal] <= epoch;
+  deletedBy(ordinal: number, generation: number): boolean {
+    return this.slots[ordinal] < 0 && -this.slots[ordinal] <= generation;
   }
 }

@@ -3,7 +3,7 @@ import { type AnalysedPage, FIELD_COUNT, type TermCounts } from '../model/docume
 import { type PartitionSet, termPartition } from '../model/partition.js';
 import { MAX_STEMMERS } from '../model/query.js';
 import { ANCHOR_FIELDS, AS_TERM, OWN_FIELDS, Posting, writeCounts } from './posting.js';
-import { ANCHOR_PART, OWN_PART, type Part } from './segment.js';
+import { ANCHOR_PART, type IndexedPart, OWN_PART } from './segment.js';
 
 const MAX_COUNT = 0xffffffff;
 const FIELDS_OF_PART = { [OWN_PART]: OWN_FIELDS, [ANCHOR_PART]: ANCHOR_FIELDS };
@@ -18,7 +18,7 @@ export function sliceAnchors(anchors: TermCounts, termPartitions: PartitionSet):
   return writeSlice(ANCHOR_PART, 0, anchors, termPartitions);
 }
 
-function writeSlice(part: Part, stemmer: number, content: TermCounts, wanted: PartitionSet): Uint8Array {
+function writeSlice(part: IndexedPart, stemmer: number, content: TermCounts, wanted: PartitionSet): Uint8Array {
   const { terms, counts, lengths } = content;
   const fields = FIELDS_OF_PART[part];
   const chosen: number[] = [];
@@ -35,7 +35,7 @@ function writeSlice(part: Part, stemmer: number, content: TermCounts, wanted: Pa
 }
 
 /** Decodes and checks a slice from a peer. Throws a RangeError that names what is wrong with it. */
-export function readSlice(slice: Uint8Array, part: Part): TermCounts & { stemmer: number } {
+export function readSlice(slice: Uint8Array, part: IndexedPart): TermCounts & { stemmer: number } {
   try {
     return parse(new ByteReader(slice), part);
   } catch (cause) {
@@ -44,7 +44,7 @@ export function readSlice(slice: Uint8Array, part: Part): TermCounts & { stemmer
   }
 }
 
-function parse(reader: ByteReader, part: Part): TermCounts & { stemmer: number } {
+function parse(reader: ByteReader, part: IndexedPart): TermCounts & { stemmer: number } {
   const fields = FIELDS_OF_PART[part];
   const kind = reader.varint();
   check(kind % 2 === part, part === OWN_PART ? 'it holds anchors, not a page' : 'it holds a page, not anchors');

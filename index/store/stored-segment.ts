@@ -5,7 +5,7 @@ import { DictionaryCursor, type DictionaryHead, readHead } from './dictionary.js
 import type { IndexStore } from './indexes.js';
 import type { FileName } from './keys.js';
 import { type ChunkCache, FileReader } from './paged-file.js';
-import { ANCHOR_PART, type Entry, OWN_PART, Segment, type SegmentReader } from './segment.js';
+import { ANCHOR_PART, OWN_PART, Segment, type SegmentEntry, type SegmentReader } from './segment.js';
 
 /** What the commit record says of a segment. */
 export interface SegmentInfo {
@@ -17,11 +17,11 @@ export interface SegmentInfo {
   headBytes: number;
 }
 
-interface StoredEntry extends Entry {
+interface StoredEntry extends SegmentEntry {
   summaryBytes: number;
 }
 
-export function writeEntry(out: ByteWriter, entry: Entry, summaryBytes: number): void {
+export function writeEntry(out: ByteWriter, entry: SegmentEntry, summaryBytes: number): void {
   out.varint(entry.id);
   out.varint(2 * entry.stemmer + entry.part);
   out.varint(entry.day >>> 0);
@@ -40,7 +40,7 @@ function readEntry(reader: ByteReader): StoredEntry {
 }
 
 /** Both arrays are indexed by ordinal. */
-interface Columns {
+interface EntryColumns {
   summaryStarts: Float64Array;
   bodyLengths: Uint32Array;
 }
@@ -53,7 +53,7 @@ export class StoredSegment extends Segment {
   /** The number of entries whose deletion is on disk. */
   deleted = 0;
   private loadedHead: DictionaryHead | undefined;
-  private loadedColumns: Columns | undefined;
+  private loadedColumns: EntryColumns | undefined;
 
   constructor(
     private readonly store: IndexStore,
@@ -99,7 +99,7 @@ export class StoredSegment extends Segment {
     for (let ordinal = 0; ordinal < this.size; ordinal++) yield readEntry(reader);
   }
 
-  private get columns(): Columns {
+  private get columns(): EntryColumns {
     if (this.loadedColumns === undefined) {
       const summaryStarts = new Float64Array(this.size + 1);
       const bodyLengths = new Uint32Array(this.size);

@@ -1,12 +1,15 @@
 import { ByteReader, ByteWriter } from '../encoding/bytes.js';
-import type { Landmarks, Summary } from '../model/mod.js';
+import type { PageSummary, TextOffsets } from '../model/mod.js';
 
-export function encodeSummary({ url, title, sketch, keyTerms, keyCounts }: Summary, landmarks: Landmarks): Uint8Array {
-  const marks = new ByteWriter();
-  marks.varint(landmarks.words);
-  landmarks.offsets.forEach((offset, i) => marks.varint(offset - (landmarks.offsets[i - 1] ?? 0)));
+export function encodeSummary(
+  { url, title, sketch, keyTerms, keyCounts }: PageSummary,
+  landmarks: TextOffsets,
+): Uint8Array {
+  const offsets = new ByteWriter();
+  offsets.varint(landmarks.words);
+  landmarks.offsets.forEach((offset, i) => offsets.varint(offset - (landmarks.offsets[i - 1] ?? 0)));
   const out = new ByteWriter();
-  out.run(marks.view());
+  out.run(offsets.view());
   out.text(url);
   out.text(title);
   out.run(sketch);
@@ -16,7 +19,7 @@ export function encodeSummary({ url, title, sketch, keyTerms, keyCounts }: Summa
   return out.copy();
 }
 
-export function decodeLandmarks(bytes: Uint8Array): Landmarks {
+export function decodeTextOffsets(bytes: Uint8Array): TextOffsets {
   const reader = new ByteReader(new ByteReader(bytes).run());
   const words = reader.varint();
   const offsets: number[] = [];
@@ -24,7 +27,7 @@ export function decodeLandmarks(bytes: Uint8Array): Landmarks {
   return { offsets, words };
 }
 
-export function decodeSummary(bytes: Uint8Array): Summary {
+export function decodeSummary(bytes: Uint8Array): PageSummary {
   const reader = new ByteReader(bytes);
   reader.run();
   const url = reader.text();

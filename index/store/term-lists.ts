@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import { spread } from '../model/hash.js';
+import { hashString } from '../model/hash.js';
 import { PartitionSet } from '../model/partition.js';
 import type { Term } from '../model/query.js';
-import { averageLengths, type Totals } from '../model/scoring.js';
+import { averageLengths, type CollectionTotals } from '../model/scoring.js';
 import type { ImpactList, Statistics } from '../model/shard.js';
 import type { PageTable } from './page-table.js';
 import { type ListSource, ScoredList, ScoredListBuilder } from './scored-list.js';
@@ -14,24 +14,24 @@ const OVERHEAD_BYTES = 640;
 const MAX_FREQUENCIES = 10_000;
 
 /** A cached value is valid for only one version of the page table. */
-type Cached = { version: number; bytes: number } & (
-  | { kind: 'scope'; scope: Scope }
+type ListCacheEntry = { version: number; bytes: number } & (
+  | { kind: 'scope'; scope: PartitionScope }
   | { kind: 'list'; averages: number[]; list: ScoredList }
   | { kind: 'sorted'; averages: number[]; sorted: ImpactList }
 );
 
 /** The live pages of some partitions. */
-interface Scope {
+interface PartitionScope {
   /** The serial number is unique, and a write leads to a new one, so it can be part of a cache key. */
   serial: number;
   slots: SlotSet;
-  totals?: Totals;
+  totals?: CollectionTotals;
 }
 
 /** Turns terms into scored lists, and caches them. After a write they are decoded again, from cached chunks. */
 export class TermLists {
   private readonly builder: ScoredListBuilder;
-  private readonly cache: LRUCache<string, Cached>;
+  private readonly cache: LRUCache<string, ListCacheEntry>;
   /** Document frequencies are cached by scope and term, so a term's list may be evicted once its word's is joined. */
   private readonly frequencies = new LRUCache<string, number>({ max: MAX_FREQUENCIES });
   private scopes = 0;
@@ -91,7 +91,7 @@ export class TermLists {
     return this.builder.build(sources, averages);
   }
 
-  private scope(partitions: PartitionSet): Scope {
+  private scope(partitions: PartitionSet): PartitionScope {
     const key = partitions.equals(PartitionSet.ALL) ? 'scope' : `scope ${partitions.encode().join()}`;
     const cached = this.current(key);
     if (cached?.kind === 'scope') return cached.scope;
@@ -100,7 +100,7 @@ export class TermLists {
     return scope;
   }
 
-  private frequency(term: Term, { serial, slots }: Scope, averages: number[]): number {
+  private frequency(term: Term, { serial, slots }: PartitionScope, averages: number[]): number {
     const key = `${serial} ${keyOf(term)}`;
     const frequency = this.frequencies.get(key) ?? this.list(term, averages).countIn(slots);
     this.frequencies.set(key, frequency);
@@ -112,7 +112,7 @@ export class TermLists {
     const known = this.cachedList(key, averages);
     if (known !== undefined) return known;
     const sources: ListSource[] = [];
-    const hash = spread(term.text);
+    const hash = hashString(term.text);
     for (const { reader, slots } of this.segments.values()) {
       const postings = reader.find(term.text, hash);
       if (postings !== undefined) sources.push({ postings, slots, stemmers: term.stemmers });
@@ -130,7 +130,7 @@ export class TermLists {
     return list;
   }
 
-  private current(key: string): Cached | undefined {
+  private current(key: string): ListCacheEntry | undefined {
     const cached = this.cache.get(key);
     return cached?.version === this.table.version ? cached : undefined;
   }

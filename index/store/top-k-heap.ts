@@ -1,7 +1,7 @@
 import { compareHits, type Hit } from '../model/mod.js';
 
 /** Keeps the best `k` hits so far, in a binary heap with the worst on top. */
-export class BestHits {
+export class TopKHeap {
   private readonly heap: Hit[] = [];
 
   constructor(private readonly k: number) {}

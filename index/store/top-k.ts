@@ -1,9 +1,9 @@
 import { compareHits, type Hit, type Ranking, type WeightedQuery } from '../model/mod.js';
-import type { Matcher } from './matcher.js';
+import type { ClauseMatcher } from './matcher.js';
 import type { PageTable } from './page-table.js';
 import { BITS, BLOCK, MAX, type ScoredList, START, WINDOW } from './scored-list.js';
 import { bitCount, countSlots, deleteSlot, hasSlot, lowestBit, type SlotSet, slotsOf } from './slot-set.js';
-import { BestHits } from './top-k-heap.js';
+import { TopKHeap } from './top-k-heap.js';
 
 /** A count of matches below this is always exact, however many positions must be read to confirm it. */
 const EXACT_BELOW = 10;
@@ -12,29 +12,29 @@ const EXACT_BELOW = 10;
 export interface BoundQuery {
   query: WeightedQuery;
   lists: ScoredList[];
-  matcher: Matcher;
+  matcher: ClauseMatcher;
 }
 
 /** Finds the top k, skipping windows by their maximum score. Positions are read only for a page that would enter it. */
 export function topK(table: PageTable, scope: SlotSet, bound: BoundQuery, k: number, after: Hit | undefined): Ranking {
   const { query, matcher } = bound;
-  const { possible, doubtful } = matcher.candidates(query.clause, scope);
-  let doubts = doubtful === undefined ? 0 : countSlots(doubtful);
-  let matches = countSlots(possible) - doubts;
+  const { possible, unconfirmed } = matcher.candidates(query.clause, scope);
+  let unconfirmedCount = unconfirmed === undefined ? 0 : countSlots(unconfirmed);
+  let matches = countSlots(possible) - unconfirmedCount;
   const confirm = (slot: number): boolean => {
-    if (doubtful === undefined || !hasSlot(doubtful, slot)) return true;
-    deleteSlot(doubtful, slot);
-    doubts--;
+    if (unconfirmed === undefined || !hasSlot(unconfirmed, slot)) return true;
+    deleteSlot(unconfirmed, slot);
+    unconfirmedCount--;
     const matched = matcher.matches(query.clause, slot);
     if (matched) matches++;
     return matched;
   };
-  const hits = k > 0 && matches + doubts > 0 ? bestOf(table, possible, bound, k, after, confirm) : [];
-  for (const slot of doubtful === undefined ? [] : slotsOf(doubtful)) {
+  const hits = k > 0 && matches + unconfirmedCount > 0 ? bestOf(table, possible, bound, k, after, confirm) : [];
+  for (const slot of unconfirmed === undefined ? [] : slotsOf(unconfirmed)) {
     if (matches >= EXACT_BELOW) break;
     confirm(slot);
   }
-  return { hits, matches, exact: doubts === 0 };
+  return { hits, matches, exact: unconfirmedCount === 0 };
 }
 
 function bestOf(
@@ -47,7 +47,7 @@ function bestOf(
 ): Hit[] {
   const byDate = bound.query.order === 'date';
   const scorer = new WindowScorer(bound, possible.length);
-  const best = new BestHits(k);
+  const best = new TopKHeap(k);
   let worst: Hit | undefined;
   for (let window = 0; window < possible.length; window++) {
     let bits = possible[window];

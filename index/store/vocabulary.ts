@@ -1,5 +1,5 @@
-import { spread, type VocabularyEntry, type VocabularyQuestion } from '../model/mod.js';
-import { nearTexts } from './fuzzy-search.js';
+import { hashString, type VocabularyEntry, type VocabularyQuery } from '../model/mod.js';
+import { fuzzyMatches } from './fuzzy-search.js';
 import { AS_WORD, type PostingCursor } from './posting.js';
 import type { Segment } from './segment.js';
 import { hasSlot, type SlotSet } from './slot-set.js';
@@ -10,13 +10,13 @@ import { compareText } from './text-order.js';
 export function vocabulary(
   segments: Segment[],
   scope: SlotSet,
-  question: VocabularyQuestion,
+  lookup: VocabularyQuery,
   limit: number,
 ): VocabularyEntry[] {
   const candidates =
-    'prefix' in question
-      ? withPrefix(segments, scope, question.prefix)
-      : near(segments, scope, question.near, question.distance);
+    'prefix' in lookup
+      ? withPrefix(segments, scope, lookup.prefix)
+      : near(segments, scope, lookup.near, lookup.distance);
   const entries: VocabularyEntry[] = [];
   for (const entry of candidates) {
     if (entries.length >= limit) break;
@@ -34,9 +34,9 @@ function* withPrefix(segments: Segment[], scope: SlotSet, prefix: string): Gener
 }
 
 function* near(segments: Segment[], scope: SlotSet, target: string, distance: number): Generator<VocabularyEntry> {
-  const words = new Set(segments.flatMap(({ reader }) => nearTexts(reader.terms(''), target, distance)));
+  const words = new Set(segments.flatMap(({ reader }) => fuzzyMatches(reader.terms(''), target, distance)));
   for (const word of [...words].sort(compareText)) {
-    const hash = spread(word);
+    const hash = hashString(word);
     const counts = segments.map((segment) => countPages(segment.reader.find(word, hash), segment, scope));
     yield { word, pages: counts.reduce((sum, count) => sum + count, 0) };
   }

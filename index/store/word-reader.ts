@@ -1,10 +1,10 @@
-import { ANCHORS, FIELD_COUNT, spread, type Term } from '../model/mod.js';
+import { ANCHORS, FIELD_COUNT, hashString, type Term } from '../model/mod.js';
 import type { PageTable } from './page-table.js';
 import { POSITIONED_FIELDS, type PostingCursor } from './posting.js';
-import { ANCHOR_PART, OWN_PART, type Part, type Segment } from './segment.js';
+import { ANCHOR_PART, type IndexedPart, OWN_PART, type Segment } from './segment.js';
 
 /** A word's count and positions in each field of a page. The list is empty for a field that stores no positions. */
-export type Occurrences = { counts: number[]; positions: number[][] };
+export type WordOccurrences = { counts: number[]; positions: number[][] };
 
 interface OpenCursor {
   postings: PostingCursor | undefined;
@@ -17,7 +17,7 @@ export class WordReader {
   /** For each term, its cursor in each segment asked so far. */
   private readonly cursors: Map<number, OpenCursor>[];
   private lastSlot = -1;
-  private last: Occurrences = { counts: [], positions: [] };
+  private last: WordOccurrences = { counts: [], positions: [] };
 
   constructor(
     private readonly table: PageTable,
@@ -28,7 +28,7 @@ export class WordReader {
   }
 
   /** Reads the word's occurrences in the page's own fields, which are all but the anchors. */
-  own(slot: number): Occurrences {
+  own(slot: number): WordOccurrences {
     if (slot === this.lastSlot) return this.last;
     const postings = this.seek(slot, OWN_PART);
     const counts = postings === undefined ? Array<number>(FIELD_COUNT).fill(0) : [...postings.counts];
@@ -49,7 +49,7 @@ export class WordReader {
     return this.seek(slot, ANCHOR_PART)?.counts[ANCHORS] ?? 0;
   }
 
-  private seek(slot: number, part: Part): PostingCursor | undefined {
+  private seek(slot: number, part: IndexedPart): PostingCursor | undefined {
     const stemmer = this.table.stemmers[slot];
     const term = this.terms.findIndex(({ stemmers }) => (stemmers >>> stemmer) & 1);
     const segment = this.segments.get(this.table.segmentOf(slot, part));
@@ -59,7 +59,7 @@ export class WordReader {
     let cursor = this.cursors[term].get(key);
     if (cursor === undefined || cursor.asked >= ordinal) {
       const { text } = this.terms[term];
-      cursor = { postings: segment.reader.find(text, spread(text)), asked: ordinal };
+      cursor = { postings: segment.reader.find(text, hashString(text)), asked: ordinal };
       this.cursors[term].set(key, cursor);
     }
     cursor.asked = ordinal;

@@ -25,11 +25,11 @@ export function hubsAndAuthorities(edges: readonly Edge[], hosts: ReadonlyMap<Pa
   const between = distinct.filter(([from, to]) => hosts.get(from) !== hosts.get(to));
   const used = between.length >= ENOUGH_LINKS_BETWEEN_HOSTS ? between : distinct;
 
-  const voice = ([from, to]: Edge): string =>
+  const voteKey = ([from, to]: Edge): string =>
     hosts.get(from) === hosts.get(to) ? `${from} ${to}` : `${hosts.get(from)} ${to}`;
   const repeats = new Map<string, number>();
-  for (const edge of used) repeats.set(voice(edge), (repeats.get(voice(edge)) ?? 0) + 1);
-  const weights = used.map((edge) => 1 / (repeats.get(voice(edge)) ?? 1));
+  for (const edge of used) repeats.set(voteKey(edge), (repeats.get(voteKey(edge)) ?? 0) + 1);
+  const weights = used.map((edge) => 1 / (repeats.get(voteKey(edge)) ?? 1));
   const ids = [...new Set(used.flat())];
   const places = new Map(ids.map((id, place) => [id, place]));
   const [sources, targets] = [0, 1].map((end) => Uint32Array.from(used, (edge) => places.get(edge[end]) ?? 0));

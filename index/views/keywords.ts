@@ -1,10 +1,10 @@
-import { type AnalysedPage, spread } from '../model/mod.js';
+import { type AnalysedPage, hashString } from '../model/mod.js';
 
 /** A page's key terms, the most frequent first. Each is shown as a word of the page, not as a stem. */
 export function keywordsOf({ summary, terms, words, wordTerms }: AnalysedPage): { word: string; count: number }[] {
   const spelling = new Map<number, string>();
   words.forEach((word, i) => {
-    const hash = spread(terms[wordTerms[i]]);
+    const hash = hashString(terms[wordTerms[i]]);
     if (!spelling.has(hash)) spelling.set(hash, word);
   });
   return [...summary.keyTerms].flatMap((hash, i) => {

@@ -1,4 +1,4 @@
-import { type Candidate, parseQuery, rerank, type RerankQuery, WINDOW } from '../../../index/mod.js';
+import { type Candidate, parseQuery, rerank, type RerankQuery, RERANK_WINDOW } from '../../../index/mod.js';
 import type { Node } from '../../../node/node.js';
 import { Inquiry } from '../../../node/search/inquiry.js';
 import { Retrieval } from '../../../node/search/retrieval.js';
@@ -13,7 +13,7 @@ export async function windowOf(node: Node, text: string, match: 'all' | 'any'): 
     parsed: parseQuery(text),
     pictures: false,
   });
-  const { hits } = (await retrieval.top(match, WINDOW)).ranking;
+  const { hits } = (await retrieval.top(match, RERANK_WINDOW)).ranking;
   const found = await retrieval.evidence(hits.map(({ id }) => id));
   const window = hits.map((hit) => {
     const evidence = found.get(hit.id)!;
@@ -27,7 +27,7 @@ export async function windowOf(node: Node, text: string, match: 'all' | 'any'): 
 export async function benchCost(node: Node, queries: string[], clientFolder: string): Promise<void> {
   const windows: [Candidate[], RerankQuery][] = [];
   for (const query of queries) windows.push(await windowOf(node, query, 'any'));
-  const full = windows.filter(([window]) => window.length === WINDOW);
+  const full = windows.filter(([window]) => window.length === RERANK_WINDOW);
   const passes = Array.from({ length: PASSES }, () => {
     const before = process.cpuUsage();
     for (const [window, query] of full) rerank(window, query);
@@ -54,7 +54,7 @@ export async function benchCost(node: Node, queries: string[], clientFolder: str
   console.log(`The second stage's cost: means over ${queries.length} speed queries`);
   printTable(
     Object.entries({
-      [`CPU ms to rerank ${WINDOW} pages, best of ${PASSES} passes`]: Math.min(...passes),
+      [`CPU ms to rerank ${RERANK_WINDOW} pages, best of ${PASSES} passes`]: Math.min(...passes),
       "KB for the window's evidence": mean(costs.map(({ bytes }) => bytes / 1000)),
       'KB for the whole search': mean(costs.map(({ total }) => total / 1000)),
       "round trips for the window's evidence": mean(rounds),

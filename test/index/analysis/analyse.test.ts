@@ -8,7 +8,7 @@ import { MAX_TERM_LENGTH } from '../../../index/analysis/filter-terms.js';
 import { fold } from '../../../index/analysis/fold.js';
 import { analyseAnchors, ANALYSER_VERSION, isNearDuplicate, resemblance } from '../../../index/analysis/mod.js';
 import { stem } from '../../../index/analysis/stemmer.js';
-import { spread } from '../../../index/model/mod.js';
+import { hashString } from '../../../index/model/mod.js';
 import { finds, page, positionsOf, weightIn } from './pages.js';
 
 const PIECES = [
@@ -97,7 +97,7 @@ describe('an analysed page', () => {
     expect(analysed.lengths).toEqual([2, 1, 2, 4, 0]);
     expect(analysed.words).toEqual(['the', 'owl', 'owls', 'an', 'hunts']);
     expect([...analysed.wordTerms].map((term) => analysed.terms[term])).toEqual(['the', 'owl', 'owl', 'an', 'hunt']);
-    expect([...analysed.summary.keyTerms]).toEqual([spread('owl'), spread('hunt')]);
+    expect([...analysed.summary.keyTerms]).toEqual([hashString('owl'), hashString('hunt')]);
     expect([...analysed.summary.keyCounts]).toEqual([3, 1]);
   });
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { analysePage } from '../../../index/analysis/mod.js';
 import type { AnalysedPage, Document } from '../../../index/model/document.js';
 import { FIELDS } from '../../../index/model/document.js';
-import type { Clause, CompileOptions, Query, Word } from '../../../index/model/query.js';
+import type { Clause, CompileOptions, Query, Word } from '../../../index/mod.js';
 import { compileQuery, parseQuery } from '../../../index/query/mod.js';
 
 export function page(text: string, rest: Partial<Document> = {}): AnalysedPage {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { chooseAnchors, hostVote, InGraph, packNumbers, RANK_UNIT, wordingOf } from '../../../index/mod.js';
+import { chooseAnchors, hostVote, InGraph, packNumbers, RANK_UNIT, anchorTextOf } from '../../../index/mod.js';
 
 test("a host's vote never falls as its sum rises, and stays below 2", () => {
   const sums = fc.oneof(fc.nat(4 * RANK_UNIT), fc.maxSafeNat(), fc.constant(RANK_UNIT));
@@ -21,8 +21,8 @@ test("a page's own host crowds out no other, and order of arrival decides nothin
 });
 
 test('a wording that is cut is still text, and cutting it again changes nothing', () => {
-  const wording = wordingOf(`${'a'.repeat(99)}😀`);
-  expect([wording.length, wording.isWellFormed(), wordingOf(wording)]).toEqual([100, true, wording]);
+  const wording = anchorTextOf(`${'a'.repeat(99)}😀`);
+  expect([wording.length, wording.isWellFormed(), anchorTextOf(wording)]).toEqual([100, true, wording]);
 });
 
 test.each([
