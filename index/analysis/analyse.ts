@@ -1,20 +1,6 @@
 import { IntList } from '../encoding/int-list.js';
-import {
-  type AnalysedPage,
-  type Anchor,
-  ANCHORS,
-  BODY,
-  DAY_MS,
-  type Document,
-  FIELD_COUNT,
-  FIELDS,
-  HEADINGS,
-  LAST_DAY,
-  type PageSummary,
-  type TermCounts,
-  TITLE,
-  URL_PATH,
-} from '../model/document.js';
+import type { AnalysedPage, Anchor, Document, PageSummary, TermCounts } from '../model/document.js';
+import { ANCHORS, BODY, DAY_MS, FIELD_COUNT, FIELDS, HEADINGS, LAST_DAY, TITLE, URL_PATH } from '../model/document.js';
 import { hashString } from '../model/hash.js';
 import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
 import { imageTexts } from './image-texts.js';
@@ -51,7 +37,7 @@ export function analysePage(document: Document): AnalysedPage {
   lengths[TITLE] = table.read(document.title, 0, MAX_LINE_WORDS, occurrencesByField[TITLE], hashes);
   const layout: TextLayout = { starts: [], gaps: 0 };
   let position = table.read(document.text, 0, MAX_BODY_WORDS, occurrencesByField[BODY], hashes, layout);
-  const landmarks = textOffsetsOf(document.text, layout.starts, position);
+  const textOffsets = textOffsetsOf(document.text, layout.starts, position);
   lengths[BODY] = position - layout.gaps;
   for (const text of extraBodyTexts(document)) {
     const first = position + GAP;
@@ -83,7 +69,7 @@ export function analysePage(document: Document): AnalysedPage {
     positions: positionsByTerm(counts),
     words,
     wordTerms,
-    landmarks,
+    textOffsets,
     summary: { url: document.url, title: document.title, sketch, ...keyTerms(table, counts) },
   };
 }

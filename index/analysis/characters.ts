@@ -9,7 +9,7 @@ export const MARK = 4;
 /** A letter of a script that does not put spaces between words or, like Korean, before their endings. */
 export const UNSPACED = 5;
 
-/** Soft hyphen, joiners, direction marks, variation selectors and the like. */
+/** Matches the soft hyphen, joiners, direction marks, variation selectors and other invisible characters. */
 export const INVISIBLE =
   /[\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]|\u034f|[\u180b-\u180f]|[\ufe00-\ufe0f]/g;
 

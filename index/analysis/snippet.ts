@@ -11,7 +11,7 @@ export interface Snippet {
 }
 
 const ELLIPSIS = '…';
-/** How far a cut may move to fall between words. */
+/** A snippet's end may move by this many characters so that it falls between words. */
 const CUT_SLACK = 24;
 /** White space, control characters, and those that would reorder the text around the snippet. */
 const BLANK = /[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu;
@@ -28,8 +28,8 @@ export interface SnippetOptions {
 }
 
 /** Chooses the range of a page's text, in UTF-8 offsets, from which its snippet will be taken. */
-export function snippetByteRange({ positions, landmarks }: BodyPositions, words: Word[]): [from: number, to: number] {
-  const inText = positions.map((some) => some.filter((position) => position < landmarks.words));
+export function snippetByteRange({ positions, textOffsets }: BodyPositions, words: Word[]): [from: number, to: number] {
+  const inText = positions.map((some) => some.filter((position) => position < textOffsets.words));
   const alone = inText.filter((some) => some.length > 0).length === 1;
   const matches: WordMatch[] = [];
   inText.forEach((some, word) => {
@@ -39,7 +39,7 @@ export function snippetByteRange({ positions, landmarks }: BodyPositions, words:
   });
   matches.sort((a, b) => a.start - b.start);
   const [start, end] = bestSpan(matches, words, MAX_CHARS);
-  return byteRangeAround(landmarks, start / CHARS_PER_WORD, end / CHARS_PER_WORD);
+  return byteRangeAround(textOffsets, start / CHARS_PER_WORD, end / CHARS_PER_WORD);
 }
 
 /** The passage of up to `maxChars` where most of `words` are closest together, or the text's start if it has none. */

@@ -1,21 +1,6 @@
 import { IntList } from '../encoding/int-list.js';
 import { OFFSET_INTERVAL } from './text-offsets.js';
-import {
-  END,
-  HASH,
-  IN_VOCABULARY,
-  TERM_IN_PAGE,
-  TERM_PAGE,
-  TERM_SLOTS,
-  TokenCache,
-  TOPICAL,
-  WIDTH,
-  WORD_FLAGS,
-  WORD_PAGE,
-  WORD_SLOTS,
-  WORD_TERM,
-  WORDS,
-} from './token-cache.js';
+import { END, HASH, IN_VOCABULARY, TokenCache, TOPICAL, WIDTH, WORDS } from './token-cache.js';
 import { Tokenizer } from './tokenizer.js';
 
 /** The terms of one field in the order of the text, with their positions in a parallel list. */
@@ -111,24 +96,22 @@ export class TermTable {
   /** Takes a word's number in the token cache, and returns the number of its term in this page. */
   private termOf(word: number): number {
     const { cache, page } = this;
-    const wordEntries = cache.wordEntries.values;
-    const termEntries = cache.termEntries.values;
-    const wordEntry = word * WORD_SLOTS;
-    const term = wordEntries[wordEntry + WORD_TERM];
-    const termEntry = term * TERM_SLOTS;
-    if (wordEntries[wordEntry + WORD_PAGE] === page) return termEntries[termEntry + TERM_IN_PAGE];
+    const wordUses = cache.wordUses.values;
+    if (wordUses[2 * word] === page) return wordUses[2 * word + 1];
 
-    wordEntries[wordEntry + WORD_PAGE] = page;
-    if (termEntries[termEntry + TERM_PAGE] !== page) {
-      termEntries[termEntry + TERM_PAGE] = page;
-      termEntries[termEntry + TERM_IN_PAGE] = this.terms.push(cache.terms[term]) - 1;
+    const termUses = cache.termUses.values;
+    const term = cache.wordTerms.values[word];
+    if (termUses[2 * term] !== page) {
+      termUses[2 * term] = page;
+      termUses[2 * term + 1] = this.terms.push(cache.terms.values[term]) - 1;
       this.topical.push(false);
     }
-    const inPage = termEntries[termEntry + TERM_IN_PAGE];
-    const flags = wordEntries[wordEntry + WORD_FLAGS];
+    wordUses[2 * word] = page;
+    const inPage = (wordUses[2 * word + 1] = termUses[2 * term + 1]);
+    const flags = cache.wordFlags.values[word];
     if (flags & TOPICAL) this.topical[inPage] = true;
     if (flags & IN_VOCABULARY) {
-      this.words.push(cache.words[word]);
+      this.words.push(cache.words.values[word]);
       this.wordTerms.push(inPage);
     }
     return inPage;

@@ -1,4 +1,5 @@
 import { IntList } from '../encoding/int-list.js';
+import { Numbering } from '../encoding/numbering.js';
 import { ABSENT, StringTable } from '../encoding/string-table.js';
 import { hashString } from '../model/mod.js';
 import { stem } from './stemmer.js';
@@ -10,17 +11,6 @@ export const HASH = 0;
 export const WIDTH = 1;
 export const END = 2;
 export const WORDS = 3;
-
-/** These are the slots of a word's entry. `WORD_PAGE` and `TERM_PAGE` hold the number of the last page that had it. */
-export const WORD_TERM = 0;
-export const WORD_FLAGS = 1;
-export const WORD_PAGE = 2;
-export const WORD_SLOTS = 3;
-
-/** These are the slots of a term's entry. `TERM_IN_PAGE` is the term's number within that last page. */
-export const TERM_PAGE = 0;
-export const TERM_IN_PAGE = 1;
-export const TERM_SLOTS = 2;
 
 /** This flag marks a word that belongs in the vocabulary. Characters of unspaced scripts do not. */
 export const IN_VOCABULARY = 1;
@@ -38,14 +28,16 @@ export class TokenCache {
   private static readonly byStemmer = new Map<number, TokenCache>();
 
   readonly records: IntList = new IntList();
-  readonly words: string[] = [];
-  readonly wordEntries: IntList = new IntList();
-  readonly terms: string[] = [];
-  readonly termEntries: IntList = new IntList();
+  readonly words: Numbering<string> = new Numbering();
+  readonly terms: Numbering<string> = new Numbering();
+  /** For each word, these give its term's number and its flags. */
+  readonly wordTerms: IntList = new IntList();
+  readonly wordFlags: IntList = new IntList();
+  /** For each word and each term, these hold a pair: the last page that had it, and its term's number in that page. */
+  readonly wordUses: IntList = new IntList();
+  readonly termUses: IntList = new IntList();
   private pages = 0;
   private readonly tokens = new StringTable(this.records);
-  private readonly wordNumbers = new Map<string, number>();
-  private readonly termNumbers = new Map<string, number>();
 
   private constructor(private readonly stemmer: number) {}
 
@@ -61,7 +53,7 @@ export class TokenCache {
 
   /** Pages add to the size too, so that the cache is dropped before their numbers can overflow. */
   get size(): number {
-    return this.tokens.size + this.words.length + this.terms.length + (this.pages >> 8);
+    return this.tokens.size + this.words.values.length + this.terms.values.length + (this.pages >> 8);
   }
 
   nextPage(): number {
@@ -82,22 +74,12 @@ export class TokenCache {
   }
 
   private wordNumber(word: string, unspaced: boolean): number {
-    let number = this.wordNumbers.get(word);
-    if (number === undefined) {
-      this.wordNumbers.set(word, (number = this.words.push(word) - 1));
-      this.wordEntries.push(this.termNumber(stem(word, this.stemmer)));
-      this.wordEntries.push((unspaced ? 0 : IN_VOCABULARY) | (word.length > 1 && !isStopWord(word) ? TOPICAL : 0));
-      this.wordEntries.push(0);
-    }
-    return number;
-  }
-
-  private termNumber(term: string): number {
-    let number = this.termNumbers.get(term);
-    if (number === undefined) {
-      this.termNumbers.set(term, (number = this.terms.push(term) - 1));
-      for (let slot = 0; slot < TERM_SLOTS; slot++) this.termEntries.push(0);
-    }
+    const number = this.words.of(word);
+    if (number < this.wordTerms.length) return number;
+    this.wordTerms.push(this.terms.of(stem(word, this.stemmer)));
+    this.wordFlags.push((unspaced ? 0 : IN_VOCABULARY) | (word.length > 1 && !isStopWord(word) ? TOPICAL : 0));
+    while (this.wordUses.length < 2 * this.words.values.length) this.wordUses.push(0);
+    while (this.termUses.length < 2 * this.terms.values.length) this.termUses.push(0);
     return number;
   }
 }

@@ -162,7 +162,7 @@ function beginningOf(word: string, stemmed: string): string {
   const beginning = shared < 2 ? word : word.slice(0, shared);
   const escaped = beginning.replace(/[$.*+?^()[\]{}|\\]/g, '\\$&');
   if (/^[a-z]{2,}[eiy]$/.test(beginning)) return `${beginning.slice(0, -1)}[eiy]`;
-  // One or two letters stand inside too many other words.
+  // One or two letters occur inside too many other words, so they must match a whole word.
   return /^[a-z]{1,2}$/.test(word) ? `(?<![a-z])${escaped}(?![a-z])` : escaped;
 }
 

@@ -4,7 +4,7 @@ const NO_BYTES = new Uint8Array(0);
 /** The varint of a 53-bit number takes this many bytes. */
 const MAX_VARINT_BYTES = 8;
 
-/** A growing array of bytes. */
+/** Appends to a growing array. `bytes` is replaced as it grows, and only its first `length` are in use. */
 export class ByteWriter {
   bytes: Uint8Array<ArrayBuffer> = NO_BYTES;
   length = 0;
@@ -45,7 +45,7 @@ export class ByteWriter {
   }
 
   /** Writes the number of bytes, and then the bytes. */
-  run(bytes: Uint8Array): void {
+  prefixed(bytes: Uint8Array): void {
     this.varint(bytes.length);
     this.append(bytes);
   }
@@ -108,7 +108,7 @@ export class ByteReader {
   }
 
   /** Reads the number of bytes, and then that many bytes. */
-  run(): Uint8Array {
+  prefixed(): Uint8Array {
     return this.take(this.varint());
   }
 

@@ -44,7 +44,7 @@ export class Unpacker extends ByteReader {
   }
 
   /** Reads length-prefixed bytes and compares them with `other`. It allocates only if the lengths agree. */
-  runEquals(other: Uint8Array): boolean {
+  prefixedEquals(other: Uint8Array): boolean {
     const length = this.varint(this.bytes.length - this.at);
     if (length === other.length) return Buffer.compare(this.take(length), other) === 0;
     this.at += length;

@@ -1,7 +1,7 @@
 import { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import { Numbering } from '../encoding/numbering.js';
 import { packNumbers, unpackNumbers } from '../encoding/varint-lists.js';
 import type { PageId } from '../model/mod.js';
-import { Numbering } from './numbering.js';
 
 /** The encoded links of some pages. Each distinct target and anchor text is stored once. */
 export interface EdgeBatch {
@@ -14,7 +14,6 @@ export interface EdgeBatch {
 }
 
 export class EdgeBatchWriter {
-  /** The number of links so far. */
   size = 0;
   private targets = new Numbering<PageId>();
   private texts = new Numbering<string>();
@@ -53,10 +52,10 @@ export class EdgeBatchWriter {
 export class EdgeBatchReader {
   readonly targets: PageId[];
   readonly texts: string[];
-  /** The current page. */
+  /** `source` and `host` describe the current page. */
   source: PageId = 0;
   host = 0;
-  /** The current link, as indexes in `targets` and `texts`. */
+  /** `target` and `text` describe the current link, as indexes into `targets` and `texts`. */
   target = 0;
   text = 0;
   private readonly links: ByteReader;

@@ -1,13 +1,13 @@
 import { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import { Numbering } from '../encoding/numbering.js';
 import type { Anchor, PageId } from '../model/mod.js';
 import { anchorTextOf, chooseAnchors, type HostAnchors } from './anchors.js';
 import { type EdgeBatch, EdgeBatchReader } from './edge-batch.js';
-import { Numbering } from './numbering.js';
 import { BASE_RANK, hostVote, MAX_RANK } from './pagerank.js';
 
 /** One worker accepts at most this many links. Each costs it about 13 bytes. */
 const MAX_WORKER_LINKS = 2 ** 26;
-/** Long work yields after about this many links. */
+/** `sort` and `sweep` yield after about this many links. */
 const LINKS_PER_TURN = 500_000;
 const NO_LINKS = new Uint8Array();
 

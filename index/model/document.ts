@@ -74,5 +74,5 @@ export interface AnalysedPage extends TermCounts {
   words: string[];
   wordTerms: Uint32Array;
   summary: PageSummary;
-  landmarks: TextOffsets;
+  textOffsets: TextOffsets;
 }

@@ -43,6 +43,20 @@ export type Clause =
   | { kind: 'dated'; from: number; to: number }
   | { kind: 'among'; ids: PageId[] };
 
+/** Whether any clause within `clause`, other than an `and`, an `or` or a `not`, passes the test. */
+export function someLeaf(clause: Clause, test: (leaf: Clause) => boolean): boolean {
+  if (clause.kind === 'and' || clause.kind === 'or') return clause.clauses.some((child) => someLeaf(child, test));
+  return clause.kind === 'not' ? someLeaf(clause.clause, test) : test(clause);
+}
+
+/** The sets are cached because a clause is tested against many pages, and `link:` can stand for thousands. */
+const idSets = new WeakMap<PageId[], Set<PageId>>();
+
+export function isAmong({ ids }: { ids: PageId[] }, id: PageId): boolean {
+  if (!idSets.has(ids)) idSets.set(ids, new Set(ids));
+  return idSets.get(ids)!.has(id);
+}
+
 /** A matching page scores for every word that it has, wherever in the clause that word stands. */
 export interface Query {
   words: Word[];

@@ -21,7 +21,7 @@ export interface CollectionTotals {
   /** For each field, `lengths` has the sum of its lengths and `filled` the number of pages where it is not empty. */
   lengths: number[];
   filled: number[];
-  /** A bit for each stemmer that some page uses. */
+  /** This mask has a bit for each stemmer that some page uses. */
   stemmers: number;
 }
 

@@ -20,7 +20,7 @@ export interface Ranking {
 /** What the ranking signals know of one page. Counts and positions have an entry for each of the query's words. */
 export interface Evidence {
   summary: PageSummary;
-  /** The word's count in each field. */
+  /** Each word's count in each field. */
   counts: number[][];
   lengths: number[];
   titlePositions: number[][];
@@ -32,7 +32,7 @@ export interface Evidence {
 /** The positions of each query word in a page's body, with the offsets that lead from positions to the text. */
 export interface BodyPositions {
   positions: number[][];
-  landmarks: TextOffsets;
+  textOffsets: TextOffsets;
 }
 
 /** Asks for the unstemmed words that start with `prefix`, or are within `distance` edits of `near` (a swap is one). */
@@ -71,14 +71,10 @@ export interface TermSource {
   probe(term: Term, averages: number[], ids: ArrayLike<PageId>): Uint16Array;
 }
 
-/** The asynchronous form of a source, which lets a peer's shard and this node's own be used alike. */
-export type Remote<Source> = {
-  [Name in keyof Source]: Source[Name] extends (...args: infer Args) => infer Answer
-    ? (...args: Args) => Promise<Answer>
-    : never;
+/** A page shard is the asynchronous form of a source, which lets a peer's shard and this node's own be used alike. */
+export type PageShard = {
+  [Name in keyof PageSource]: (...args: Parameters<PageSource[Name]>) => Promise<ReturnType<PageSource[Name]>>;
 };
-
-export type PageShard = Remote<PageSource>;
 
 /**
  * Makes one round trip. It assigns each partition to exactly one replica, and calls `ask` once for each replica with

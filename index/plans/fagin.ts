@@ -2,7 +2,7 @@ import { NO } from './formula.js';
 import type { AccessRound, ListScan } from './list-scan.js';
 import type { PlanOutcome } from './plan.js';
 
-/** Batches double, so honest lists end long before this. */
+/** Batches double in each round, so the lists of honest peers end long before this many rounds. */
 const MAX_ROUNDS = 24;
 
 /**

@@ -1,4 +1,4 @@
-import type { Clause, PageId } from '../model/mod.js';
+import { type Clause, isAmong, type PageId, someLeaf } from '../model/mod.js';
 
 /** Kleene's three values, ordered so that "and" is the minimum and "or" the maximum. */
 export const NO = 0;
@@ -37,35 +37,13 @@ export function evaluate(clause: Clause, has: (word: number) => KleeneValue, id?
       return MAYBE;
     case 'among':
       if (id === undefined) return clause.ids.length > 0 ? MAYBE : NO;
-      return setOf(clause.ids).has(id) ? YES : NO;
+      return isAmong(clause, id) ? YES : NO;
   }
-}
-
-/** The sets are cached because a clause is evaluated for every page seen, and `link:` can stand for thousands. */
-const idSets = new WeakMap<PageId[], Set<PageId>>();
-
-function setOf(ids: PageId[]): Set<PageId> {
-  const set = idSets.get(ids) ?? new Set(ids);
-  idSets.set(ids, set);
-  return set;
 }
 
 /** Whether knowing a page's words may leave the clause undecided. */
 export function needsHome(clause: Clause): boolean {
-  switch (clause.kind) {
-    case 'word':
-      return clause.field !== undefined;
-    case 'phrase':
-    case 'dated':
-      return true;
-    case 'and':
-    case 'or':
-      return clause.clauses.some(needsHome);
-    case 'not':
-      return needsHome(clause.clause);
-    case 'among':
-      return false;
-  }
+  return someLeaf(clause, (leaf) => (leaf.kind === 'word' ? leaf.field !== undefined : leaf.kind !== 'among'));
 }
 
 /**

@@ -8,19 +8,14 @@ import { ListState, type SortedAccess, WordLists } from './list-state.js';
 import { counted, type PlanOutcome, type TopKTask } from './plan.js';
 import { SeenPage } from './seen-page.js';
 import { termFrequency, wordFrequency } from './statistics.js';
-import {
-  MAX_ACCESSES,
-  type PostingListAnswer,
-  type PostingListRequest,
-  readsList,
-  type TermShard,
-} from './term-shard.js';
+import type { PostingListAnswer, PostingListRequest, TermShard } from './term-shard.js';
+import { MAX_ACCESSES, readsList } from './term-shard.js';
 
 /** Past these limits `broadcast` is cheaper. They also bound the coordinator's memory. */
 const MAX_LISTS = 128;
 const MAX_CELLS = 2 ** 21;
 
-/** Random access for some of a page's words. */
+/** A random access asks for the impacts of some words in one page. */
 export interface RandomAccess {
   page: SeenPage;
   words: WordLists[];
@@ -33,7 +28,7 @@ export interface AccessRound {
   checks: SeenPage[];
 }
 
-interface ListAccess extends PostingListRequest {
+interface PlannedAccess extends PostingListRequest {
   list: ListState;
 }
 
@@ -58,9 +53,8 @@ export class ListScan {
     this.query = task.query;
     this.k = task.k;
     this.words = task.query.words.map(({ terms: ofWord, multiplier }) => {
-      const lists = ofWord.map(
-        (term, i) => new ListState(this.lists.length + i, term, termFrequency(task.statistics, term)),
-      );
+      const first = this.lists.length;
+      const lists = ofWord.map((term, i) => new ListState(first + i, term, termFrequency(task.statistics, term)));
       this.lists.push(...lists);
       return new WordLists(lists, multiplier);
     });
@@ -144,7 +138,7 @@ export class ListScan {
     return { kind: 'handover', reason, steps: this.steps };
   }
 
-  /** The scan must be closed, with nothing pending. */
+  /** Call this only once the top k have been seen and no page is pending. */
   finish(): PlanOutcome {
     return { kind: 'ranked', ranking: this.ranking(), steps: this.steps };
   }
@@ -164,7 +158,7 @@ export class ListScan {
     return { hits, matches: Math.max(least, matching.length), exact: least === most && least >= matching.length };
   }
 
-  private accessesOf({ reads, probes }: AccessRound): ListAccess[] {
+  private accessesOf({ reads, probes }: AccessRound): PlannedAccess[] {
     const probed = this.lists.map((): PageId[] => []);
     for (const { page, words } of probes) {
       for (const word of words) for (const list of page.openLists(word)) probed[list.index].push(page.id);
@@ -181,7 +175,7 @@ export class ListScan {
     });
   }
 
-  private applyAnswer(access: ListAccess, { postings, next, probed, outline }: PostingListAnswer): void {
+  private applyAnswer(access: PlannedAccess, { postings, next, probed, outline }: PostingListAnswer): void {
     const { list } = access;
     access.probes.forEach((id, i) => this.seen.get(id)?.recordImpact(list, probed[i]));
     if (!readsList(access)) return;

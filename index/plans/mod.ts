@@ -1,5 +1,5 @@
 export { MAX_HITS, PLAN_NAMES, type PlanName, type PlanResult, type Shards, type SwarmStatistics } from './plan.js';
-export type { TermRoute, TermRoutes, RouteShard } from './route-shard.js';
+export type { TermHomes, TermRoutes, RouteShard } from './route-shard.js';
 export { runPlan } from './run.js';
 export { gatherStatistics, weigh } from './statistics.js';
 export {

@@ -1,11 +1,11 @@
 import type { CollectionTotals, PageShard, PartitionSet, Ranking, Scatter, WeightedQuery } from '../model/mod.js';
-import type { RouteShard, TermRoute } from './route-shard.js';
+import type { RouteShard, TermHomes } from './route-shard.js';
 import type { TermShard } from './term-shard.js';
 
 export interface TermStatistics {
   frequency: number;
   /** Under `routed`, this has the term's route, the averages behind its ceilings, and the homes yet to report. */
-  routing?: { route: TermRoute; averages: number[]; unreported: PartitionSet };
+  routing?: { route: TermHomes; averages: number[]; unreported: PartitionSet };
 }
 
 /** The statistics of some words over the whole swarm. They serve any query made of those words, in any order. */

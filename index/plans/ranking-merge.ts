@@ -26,7 +26,7 @@ export class RankingMerge {
     private readonly k: number,
   ) {}
 
-  /** The k-th hit so far. */
+  /** The k-th best hit so far, if there are that many. */
   get last(): Hit | undefined {
     return this.hits.at(this.k - 1);
   }

@@ -3,8 +3,8 @@ import { pack, unpack, Unpacker } from '../encoding/packing.js';
 import { PARTITIONS, PartitionSet, termPartition } from '../model/partition.js';
 import type { Term } from '../model/query.js';
 import { averageLengths, type CollectionTotals, sumTotals } from '../model/scoring.js';
-import type { IndexStore } from '../store/indexes.js';
-import { rescaleCeiling, type RouteShard, type TermRoute, type TermRoutes } from './route-shard.js';
+import type { IndexStore } from '../store/index-store.js';
+import { rescaleCeiling, type RouteShard, type TermHomes, type TermRoutes } from './route-shard.js';
 import { findEntries, packHeader, readRouteSlice, type SliceHeader, unpackHeader } from './route-summary.js';
 
 /** The store's keys are (HEADER, home) and (BLOCK, term partition, home). */
@@ -50,7 +50,7 @@ export class RouteIndex implements RouteShard {
     const partitions = terms.map((term) => termPartition(term.text));
     const touched = PartitionSet.of(partitions);
     const unreported = this.unreported(touched);
-    const routes: TermRoute[] = [];
+    const routes: TermHomes[] = [];
     for (const partition of touched) {
       const range = { gte: Buffer.of(BLOCK, partition, 0), lte: Buffer.of(BLOCK, partition, PARTITIONS - 1) };
       const rows = await this.store.iterator(range).all();
@@ -81,7 +81,7 @@ export class RouteIndex implements RouteShard {
   }
 }
 
-function routeOf(term: Term, rows: [Buffer, Buffer][], averages: number[]): TermRoute {
+function routeOf(term: Term, rows: [Buffer, Buffer][], averages: number[]): TermHomes {
   const text = Buffer.from(term.text);
   const homes: number[] = [];
   const ceilings: number[] = [];

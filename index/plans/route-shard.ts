@@ -3,7 +3,7 @@ import type { Term } from '../model/query.js';
 import { type CollectionTotals, MAX_IMPACT, SATURATION, stepLength } from '../model/scoring.js';
 
 /** A route says which home partitions have pages with one term. */
-export interface TermRoute {
+export interface TermHomes {
   frequency: number;
   homes: PartitionSet;
   /** For each of `homes` in turn, a ceiling that no page's impact there exceeds. */
@@ -13,7 +13,7 @@ export interface TermRoute {
 export interface TermRoutes {
   /** The ceilings hold under the average lengths of these totals. */
   totals: CollectionTotals;
-  routes: TermRoute[];
+  routes: TermHomes[];
   /** The homes that have not reported on these terms yet, and so may hold any of them. */
   unreported: PartitionSet;
 }

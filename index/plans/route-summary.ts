@@ -1,6 +1,6 @@
 import { pack, Packer, unpack, Unpacker } from '../encoding/packing.js';
 import { type CollectionTotals, homeOf, MAX_STEMMERS, PARTITIONS, PartitionSet, termPartition } from '../model/mod.js';
-import type { PageIndex } from '../store/indexes.js';
+import type { PageIndex } from '../store/page-index.js';
 import { ceilingOf } from './route-shard.js';
 
 const NO_ENTRIES = new Uint8Array(0);
@@ -80,7 +80,7 @@ export class RouteSummary {
     return pack((packer) => {
       packHeader(packer, { totals: this.totals, averages: this.averages, termPartitions });
       for (const partition of termPartitions) {
-        packer.run(this.entries.subarray(this.starts[partition], this.starts[partition + 1]));
+        packer.prefixed(this.entries.subarray(this.starts[partition], this.starts[partition + 1]));
       }
     });
   }
@@ -94,7 +94,7 @@ export function readRouteSlice(slice: Uint8Array): { header: SliceHeader; blocks
     if (Math.max(pages, ...lengths) > MAX_TOTAL) throw new RangeError("a home's totals are impossibly large");
     const blocks = new Map<number, Uint8Array>();
     for (const partition of header.termPartitions) {
-      const block = input.run();
+      const block = input.prefixed();
       // Searching a block decodes every entry, and so checks it.
       findEntries(new Unpacker(block), NO_ENTRIES);
       if (block.length > 0) blocks.set(partition, block);
@@ -106,16 +106,16 @@ export function readRouteSlice(slice: Uint8Array): { header: SliceHeader; blocks
 export function packHeader(packer: Packer, { totals, averages, termPartitions }: SliceHeader): void {
   packer.totals(totals);
   packer.varints(averages);
-  packer.run(termPartitions.encode());
+  packer.prefixed(termPartitions.encode());
 }
 
 export function unpackHeader(input: Unpacker): SliceHeader {
-  return { totals: input.totals(), averages: input.averages(), termPartitions: PartitionSet.decode(input.run()) };
+  return { totals: input.totals(), averages: input.averages(), termPartitions: PartitionSet.decode(input.prefixed()) };
 }
 
 /** Most counts are under 4, so count and stemmer share a byte. */
 function packEntry(packer: Packer, { text, stemmer, frequency, ceiling }: RouteEntry): void {
-  packer.run(text);
+  packer.prefixed(text);
   packer.varint((frequency - 1) * MAX_STEMMERS + stemmer);
   packer.byte(ceiling);
 }
@@ -124,7 +124,7 @@ function packEntry(packer: Packer, { text, stemmer, frequency, ceiling }: RouteE
 export function findEntries(block: Unpacker, text: Uint8Array): RouteEntry[] {
   const found: RouteEntry[] = [];
   while (!block.done) {
-    const wanted = block.runEquals(text);
+    const wanted = block.prefixedEquals(text);
     const both = block.varint(2 ** 40);
     const ceiling = block.byte();
     if (ceiling === 0) throw new RangeError('a term that a home has needs a ceiling');

@@ -2,15 +2,8 @@ import type { WeightedQuery } from '../model/mod.js';
 import { broadcast } from './broadcast.js';
 import { fagin } from './fagin.js';
 import { ListScan } from './list-scan.js';
-import {
-  MAX_HITS,
-  type PlanName,
-  type PlanOutcome,
-  type PlanResult,
-  type Shards,
-  type SwarmStatistics,
-  type TopKTask,
-} from './plan.js';
+import type { PlanName, PlanOutcome, PlanResult, Shards, SwarmStatistics, TopKTask } from './plan.js';
+import { MAX_HITS } from './plan.js';
 import { routed } from './routed.js';
 import { threshold } from './threshold.js';
 

@@ -38,7 +38,7 @@ export class SeenPage {
     this.lower = this.upper = score ?? 0;
   }
 
-  /** The lists of a word that the page may still turn out to be in. */
+  /** Returns those of a word's lists that the page may still turn out to be in. */
   openLists(word: WordLists): ListState[] {
     return word.lists.filter((list) => this.isOpen(list));
   }

@@ -1,16 +1,8 @@
 import { termsOf } from '../analysis/stemmer.js';
 import { isStopWord } from '../analysis/stop-words.js';
 import type { PageId } from '../model/partition.js';
-import {
-  ANY_STEMMER,
-  type Clause,
-  type Query,
-  type SearchField,
-  type Term,
-  termKey,
-  VARIANT_WEIGHT,
-  type Word,
-} from '../model/query.js';
+import type { Clause, Query, SearchField, Term, Word } from '../model/query.js';
+import { ANY_STEMMER, termKey, VARIANT_WEIGHT } from '../model/query.js';
 import { accentedTerms } from './accents.js';
 import { type CompoundSplit, joinedWord, MAX_COMPOUND_QUERY_WORDS } from './compounds.js';
 import { checkClause, QUERY_LIMITS } from './limits.js';
@@ -76,7 +68,7 @@ class QueryCompiler {
   private readonly typed: TypedWord[];
   private readonly hasOnlyStopWords: boolean;
   private readonly isPassage: boolean;
-  /** Inside an exclusion, words score nothing and stand only for themselves. */
+  /** Inside an exclusion, words score nothing and get no parts or variants. */
   private excluding = false;
 
   constructor(
@@ -152,11 +144,8 @@ class QueryCompiler {
     return joinedWord(this.parsed.text, left.word, right.word);
   }
 
-  private typedWord(
-    { forms, parts, start, end }: TypedWord,
-    joined: string[],
-    field?: SearchField,
-  ): CompiledExpression {
+  private typedWord(typed: TypedWord, joined: string[], field?: SearchField): CompiledExpression {
+    const { forms, parts, start, end } = typed;
     const wholes = forms.map((form) => this.word(form, 1, field));
     const pieces = this.excluding ? [] : parts.map(({ word }) => this.word(word, PART_WEIGHT, field));
     const split = this.excluding ? undefined : this.options.splits?.get(forms[0]);

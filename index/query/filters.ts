@@ -1,6 +1,7 @@
 import { languageTerm, MAX_SITE_SEGMENTS, pathSegments, siteTerms, typeTerm } from '../analysis/filter-terms.js';
 import { primaryLanguage } from '../analysis/languages.js';
 import { DAY_MS, LAST_DAY } from '../model/mod.js';
+import type { Operator } from './lexer.js';
 import { checkLimit } from './limits.js';
 
 /** A `link:` or `related:` that the node must turn into pages. */
@@ -14,6 +15,8 @@ export type QueryFilter =
   | { kind: 'terms'; terms: string[]; isSite: boolean }
   | { kind: 'dated'; from: number; to: number }
   | { kind: 'linked'; link: LinkOperator };
+
+type FilterOperator = Exclude<Operator, 'intitle' | 'inurl' | 'sort'>;
 
 const TYPE_ALIASES = new Map([
   ['htm', 'html'],
@@ -42,10 +45,7 @@ function readPeriod(text: string): [first: number, next: number] | undefined {
 }
 
 /** Returns undefined if the value makes no sense for the operator, so that the caller can search for it as text. */
-export function readFilter(
-  operator: 'site' | 'lang' | 'filetype' | 'before' | 'after' | 'link' | 'related',
-  value: string,
-): QueryFilter | undefined {
+export function readFilter(operator: FilterOperator, value: string): QueryFilter | undefined {
   switch (operator) {
     case 'site': {
       const site = readUrl(value.replace(/^\*?\./, '').replace(/\/\*$/, ''));

@@ -107,19 +107,15 @@ export function checkClause(root: Clause, wordCount: number): void {
 export function checkQuery({ words, clause, order, averages }: WeightedQuery): void {
   checkClause(clause, words.length);
   checkForm(order === 'score' || order === 'date', 'the order is unknown');
-  checkForm(
-    averages.length === FIELD_COUNT && allUpTo(averages, MAX_AVERAGE_STEP),
-    'each field needs an average length',
-  );
+  const hasAverages = averages.length === FIELD_COUNT && allUpTo(averages, MAX_AVERAGE_STEP);
+  checkForm(hasAverages, 'each field needs an average length');
   for (const { terms, multiplier } of words) {
     checkForm(isWithin(multiplier, 0, MAX_MULTIPLIER), 'a multiplier is out of range');
     let taken = 0;
     for (const { text, stemmers } of terms) {
       checkForm(isWithin(text.length, 1, MAX_TERM_LENGTH), 'a term is empty or too long');
-      checkForm(
-        isWithin(stemmers, 1, ANY_STEMMER) && (taken & stemmers) === 0,
-        "each of a word's terms needs its own stemmers",
-      );
+      const isDisjoint = isWithin(stemmers, 1, ANY_STEMMER) && (taken & stemmers) === 0;
+      checkForm(isDisjoint, "each of a word's terms needs its own stemmers");
       taken |= stemmers;
     }
   }

@@ -5,10 +5,7 @@ import { adjusted, type Candidate, compareCandidates } from './candidate.js';
 export const HOST_QUOTA = 3;
 
 /** Keeps the first of each group of near-duplicates. `kept` are earlier results, which are compared against too. */
-export function withoutDuplicates<Item extends Candidate>(
-  ordered: readonly Item[],
-  kept: readonly Item[] = [],
-): Item[] {
+export function withoutDuplicates<Item extends Candidate>(ordered: readonly Item[], kept: Item[] = []): Item[] {
   const ids = new Set(kept.map(({ id }) => id));
   const sketches = kept.map(({ evidence }) => evidence.summary.sketch);
   return ordered.filter(({ id, evidence }) => {

@@ -41,11 +41,8 @@ export function rerank<Item extends Candidate>(window: Item[], query: RerankQuer
   best = bestScore(items);
   const similar = similarities(items.map(({ evidence }) => evidence.summary));
   for (const signal of signals.filter((each) => 'ofWindow' in each)) {
-    items = apply(
-      signal,
-      strength,
-      signal.ofWindow({ scores: items.map(({ score }) => score), similarities: similar }),
-    );
+    const scores = items.map(({ score }) => score);
+    items = apply(signal, strength, signal.ofWindow({ scores, similarities: similar }));
   }
   return keepLeaders(items).sort(compareCandidates);
 }

@@ -19,7 +19,7 @@ export interface DictionaryHead {
 }
 
 export function readHead(reader: ByteReader): DictionaryHead {
-  const head: DictionaryHead = { filter: reader.run().slice(), firsts: [], starts: [0] };
+  const head: DictionaryHead = { filter: reader.prefixed().slice(), firsts: [], starts: [0] };
   for (let block = 0, blocks = reader.varint(); block < blocks; block++) {
     head.firsts.push(reader.text());
     head.starts.push(head.starts[block] + reader.varint());
@@ -62,7 +62,7 @@ export class DictionaryWriter {
 
   writeHead(head: ByteWriter): void {
     const hashes = new ByteReader(this.hashes.bytes);
-    head.run(bloomFilter(new Int32Array(this.count).map(() => hashes.uint32())));
+    head.prefixed(bloomFilter(new Int32Array(this.count).map(() => hashes.uint32())));
     head.varint(this.firsts.length);
     this.firsts.forEach((first, block) => {
       head.text(first);

@@ -70,11 +70,8 @@ class DistanceTable {
       const at = this.cell(depth, column);
       let cost = depth;
       if (column > 0) {
-        cost = Math.min(
-          cells[at - width] + (word[column - 1] === point ? 0 : 1),
-          cells[at - 1] + 1,
-          cells[at - width + 1] + 1,
-        );
+        const substitution = cells[at - width] + (word[column - 1] === point ? 0 : 1);
+        cost = Math.min(substitution, cells[at - 1] + 1, cells[at - width + 1] + 1);
         if (column > 1 && depth > 1 && word[column - 2] === point && word[column - 1] === prefix[depth - 1]) {
           cost = Math.min(cost, cells[at - 2 * width] + 1);
         }

@@ -1,4 +1,4 @@
-import { type Clause, TITLE, URL_PATH } from '../model/mod.js';
+import { type Clause, isAmong, type SearchField, someLeaf, TITLE, URL_PATH } from '../model/mod.js';
 import { NO_SLOT, type PageTable } from './page-table.js';
 import { POSITIONED_FIELDS } from './posting.js';
 import type { ScoredList } from './scored-list.js';
@@ -12,7 +12,6 @@ const FIELD_NUMBERS = { title: TITLE, url: URL_PATH };
 export class ClauseMatcher {
   private readonly readers: WordReader[] = [];
   private readonly fieldLists = { title: [] as ScoredList[], url: [] as ScoredList[] };
-  private readonly idSets = new Map<Clause, Set<number>>();
 
   constructor(
     private readonly table: PageTable,
@@ -25,14 +24,14 @@ export class ClauseMatcher {
   candidates(clause: Clause, scope: SlotSet): { possible: SlotSet; unconfirmed?: SlotSet } {
     const possible = this.bound(clause, true);
     for (let i = 0; i < scope.length; i++) possible[i] &= scope[i];
-    if (!hasPhrase(clause)) return { possible };
+    if (!someLeaf(clause, ({ kind }) => kind === 'phrase')) return { possible };
     return { possible, unconfirmed: this.bound(clause, false).map((certain, i) => possible[i] & ~certain) };
   }
 
   matches(clause: Clause, slot: number): boolean {
     switch (clause.kind) {
       case 'word':
-        return this.hasWord(clause.word, clause.field, slot);
+        return this.listOf(clause.word, clause.field).impactOf(slot) > 0;
       case 'phrase':
         return this.hasPhraseAt(clause, slot);
       case 'and':
@@ -44,8 +43,7 @@ export class ClauseMatcher {
       case 'dated':
         return isDated(clause, this.table.days[slot]);
       case 'among':
-        if (!this.idSets.has(clause)) this.idSets.set(clause, new Set(clause.ids));
-        return this.idSets.get(clause)!.has(this.table.ids[slot]);
+        return isAmong(clause, this.table.ids[slot]);
     }
   }
 
@@ -94,17 +92,13 @@ export class ClauseMatcher {
     }
   }
 
-  private hasWord(word: number, field: ClauseOf<'word'>['field'], slot: number): boolean {
-    return this.listOf(word, field).impactOf(slot) > 0;
-  }
-
-  private listOf(word: number, field: ClauseOf<'word'>['field']): ScoredList {
+  private listOf(word: number, field: SearchField | undefined): ScoredList {
     if (field === undefined) return this.lists[word];
     return (this.fieldLists[field][word] ??= this.openFieldList(word, FIELD_NUMBERS[field]));
   }
 
   private hasPhraseAt({ words, offsets, field }: ClauseOf<'phrase'>, slot: number): boolean {
-    if (!words.every((word) => this.hasWord(word, field, slot))) return false;
+    if (words.some((word) => this.listOf(word, field).impactOf(slot) === 0)) return false;
     return (field === undefined ? POSITIONED_FIELDS : [FIELD_NUMBERS[field]]).some((within) => {
       let starts: number[] | undefined;
       for (let i = 0; i < words.length && starts?.length !== 0; i++) {
@@ -127,9 +121,4 @@ function followedBy(starts: number[], positions: number[], offset: number): numb
 
 function isDated({ from, to }: ClauseOf<'dated'>, day: number): boolean {
   return day !== 0 && day >= from && day <= to;
-}
-
-function hasPhrase(clause: Clause): boolean {
-  if (clause.kind === 'and' || clause.kind === 'or') return clause.clauses.some(hasPhrase);
-  return clause.kind === 'not' ? hasPhrase(clause.clause) : clause.kind === 'phrase';
 }

@@ -1,5 +1,5 @@
 export { INDEX_FORMAT_VERSION } from './commit.js';
-export type * from './indexes.js';
-export { openPageIndex } from './page-index.js';
+export type * from './index-store.js';
+export { openPageIndex, type PageIndex } from './page-index.js';
 export { sliceAnchors, slicePage } from './slices.js';
-export { openTermIndex } from './term-index.js';
+export { openTermIndex, type TermIndex } from './term-index.js';

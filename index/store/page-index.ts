@@ -1,10 +1,18 @@
 import { setImmediate } from 'node:timers/promises';
 import { type AnalysedPage, ANCHORS, BODY, FIELD_COUNT, type TermCounts, TITLE } from '../model/document.js';
 import type { PageId, PartitionSet } from '../model/partition.js';
-import { ANY_STEMMER, type Term, type WeightedQuery } from '../model/query.js';
+import type { Term, WeightedQuery } from '../model/query.js';
 import type { Hit } from '../model/scoring.js';
-import type { BodyPositions, Evidence, Ranking, Statistics, VocabularyEntry, VocabularyQuery } from '../model/shard.js';
-import type { IndexOptions, IndexStore, PageIndex, PostingVisitor } from './indexes.js';
+import type {
+  BodyPositions,
+  Evidence,
+  PageSource,
+  Ranking,
+  Statistics,
+  VocabularyEntry,
+  VocabularyQuery,
+} from '../model/shard.js';
+import type { IndexOptions, IndexStore } from './index-store.js';
 import { ClauseMatcher } from './matcher.js';
 import { NO_SLOT } from './page-table.js';
 import { SegmentSet } from './segment-set.js';
@@ -20,19 +28,24 @@ import { WordReader } from './word-reader.js';
 const SCAN_WORK_PER_TURN = 30_000;
 const SCAN_TERM_WORK = 30;
 
+/** A visitor is called for each live page that has `term`, with the term's impact there. */
+type PostingVisitor = (term: string, id: PageId, stemmer: number, impact: number) => void;
+
 /** Opens the positional index of a node's own pages, as of its last flush. */
 export function openPageIndex(store: IndexStore, options: IndexOptions = {}): Promise<PageIndex> {
-  return new SegmentedPageIndex(store, options).load();
+  return new PageIndex(store, options).load();
 }
 
-class SegmentedPageIndex extends SegmentSet implements PageIndex {
+export class PageIndex extends SegmentSet implements PageSource {
   protected readonly positional = true;
 
+  /** Adds or replaces a page's own fields. Its anchors stay. */
   put(id: PageId, page: AnalysedPage): void {
-    const { stemmer, day, lengths, summary, landmarks } = page;
-    this.putPart({ id, part: OWN_PART, stemmer, day, lengths: [...lengths] }, page, encodeSummary(summary, landmarks));
+    const { stemmer, day, lengths } = page;
+    this.putPart({ id, part: OWN_PART, stemmer, day, lengths: [...lengths] }, page, encodeSummary(page));
   }
 
+  /** Replaces a page's anchor field. Anchors may come before their page, and count only while it is there. */
   putAnchors(id: PageId, anchors: TermCounts): void {
     this.putAnchorPart(id, anchors);
   }
@@ -81,7 +94,7 @@ class SegmentedPageIndex extends SegmentSet implements PageIndex {
     const readers = words.map((terms) => new WordReader(this.table, this.segments, terms));
     return this.inSlotOrder(ids, (slot) => ({
       positions: readers.map((word) => word.own(slot).positions[BODY]),
-      landmarks: decodeTextOffsets(this.summaryRecord(slot)),
+      textOffsets: decodeTextOffsets(this.summaryRecord(slot)),
     }));
   }
 
@@ -89,44 +102,27 @@ class SegmentedPageIndex extends SegmentSet implements PageIndex {
     return vocabulary([...this.segments.values()], this.lists.liveIn(partitions), lookup, limit);
   }
 
+  /** Visits every posting of these partitions, one term after another, and yields to other work as it goes. */
   async scan(partitions: PartitionSet, averages: number[], visit: PostingVisitor): Promise<void> {
-    let from = this.scanFrom('', partitions, averages, visit);
-    while (from !== undefined) {
-      await setImmediate();
-      from = this.scanFrom(from, partitions, averages, visit);
-    }
-  }
-
-  protected keeps(): boolean {
-    return true;
-  }
-
-  /** One turn of a scan. Returns the term to go on from: no cursor is kept, as a merge may erase what it reads. */
-  private scanFrom(
-    from: string,
-    partitions: PartitionSet,
-    averages: number[],
-    visit: PostingVisitor,
-  ): string | undefined {
-    const { ids, stemmers } = this.table;
-    const scope = this.lists.liveIn(partitions);
-    const segments = [...this.segments.values()];
-    const cursors = segments.map((segment) => segment.sequentialReader().terms(from));
-    let work = 0;
-    for (const [term, holders] of unionOfTerms(cursors)) {
-      if (work > SCAN_WORK_PER_TURN) return term;
-      const sources = holders.map((i) => ({
-        postings: cursors[i].postings(),
-        slots: segments[i].slots,
-        stemmers: ANY_STEMMER,
-      }));
-      const list = this.lists.uncached(sources, averages);
-      list.forEach((slot, index) => {
-        if (hasSlot(scope, slot)) visit(term, ids[slot], stemmers[slot], list.impacts[index]);
-      });
-      work += SCAN_TERM_WORK + list.size;
-    }
-    return undefined;
+    const { table } = this;
+    // The cursors are opened anew after each pause, because a merge may have erased what they were reading.
+    const scanFrom = (from: string): string | undefined => {
+      const scope = this.lists.liveIn(partitions);
+      const segments = [...this.segments.values()];
+      const cursors = segments.map((segment) => segment.sequentialReader().terms(from));
+      let work = 0;
+      for (const [term, holders] of unionOfTerms(cursors)) {
+        if (work > SCAN_WORK_PER_TURN) return term;
+        const sources = holders.map((i) => ({ postings: cursors[i].postings(), slots: segments[i].slots }));
+        const list = this.lists.uncached(sources, averages);
+        list.forEach((slot, index) => {
+          if (hasSlot(scope, slot)) visit(term, table.ids[slot], table.stemmers[slot], list.impacts[index]);
+        });
+        work += SCAN_TERM_WORK + list.size;
+      }
+      return undefined;
+    };
+    for (let next = scanFrom(''); next !== undefined; next = scanFrom(next)) await setImmediate();
   }
 
   private summaryRecord(slot: number): Uint8Array {

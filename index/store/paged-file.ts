@@ -1,6 +1,6 @@
 import type { LRUCache } from 'lru-cache';
 import { ByteReader, ByteWriter } from '../encoding/bytes.js';
-import type { IndexStore } from './indexes.js';
+import type { IndexStore } from './index-store.js';
 import { chunkKey, type ChunkPut, damagedIndexError, type FileName, FILES, put } from './keys.js';
 
 /** A file is a run of bytes, stored in chunks of this size with a key each. */

@@ -126,7 +126,6 @@ export class PostingBlockWriter {
   }
 }
 
-/** Where a segment's lists are read from. */
 export interface ListFiles {
   postings: FileReader;
   positions: FileReader;

@@ -15,13 +15,7 @@ const OTHER_FIELDS = (OWN_FIELDS | ANCHOR_FIELDS) & ~(1 << BODY);
 const BODY_UNIT = 8;
 
 /** Writes the roles, and those counts from `counts[at]` on whose bit is in `fields`. Most postings take one byte. */
-export function writeCounts(
-  out: ByteWriter,
-  roles: number,
-  counts: ArrayLike<number>,
-  at: number,
-  fields: number,
-): void {
+export function writeCounts(out: ByteWriter, roles: number, counts: Uint32Array, at: number, fields: number): void {
   let others = 0;
   for (let field = 0; field < FIELD_COUNT; field++) if (counts[at + field] > 0) others |= 1 << field;
   others &= fields & OTHER_FIELDS;
@@ -35,7 +29,7 @@ export function writeCounts(
 /** A posting gives the roles and the field counts that one dictionary text has in one entry. */
 export class Posting {
   roles = 0;
-  /** A bit for each field whose count is not 0. */
+  /** This mask has a bit for each field whose count is not 0. */
   fields = 0;
   readonly counts: number[] = [0, 0, 0, 0, 0];
 

@@ -66,11 +66,10 @@ export class ScoredList {
   }
 }
 
-/** One segment's postings of a term. */
+/** A list's source is one segment's postings of a term, with the page table's slot for each ordinal. */
 export interface ListSource {
   postings: PostingCursor;
   slots: Int32Array;
-  stemmers: number;
 }
 
 /** Builds scored lists by accumulating postings by slot. Its scratch arrays are all zeros between two lists. */
@@ -83,11 +82,12 @@ export class ScoredListBuilder {
   constructor(private readonly table: PageTable) {}
 
   /** If `within` names a field, only pages that have the word there are listed, and their anchors are left out. */
-  build(sources: ListSource[], averages: number[], within?: number): ScoredList {
+  build(sources: ListSource[], stemmers: number, averages: number[], within?: number): ScoredList {
     if (sources.length === 0) return ScoredList.EMPTY;
+    const required = within === undefined ? 0 : 1 << within;
     this.begin();
     try {
-      for (const source of sources) this.gather(source, averages, within === undefined ? 0 : 1 << within);
+      for (const source of sources) this.gather(source, stemmers, averages, required);
     } catch (error) {
       this.drain(true);
       throw error;
@@ -117,7 +117,7 @@ export class ScoredListBuilder {
     this.lastWindow = -1;
   }
 
-  private gather({ postings, slots, stemmers }: ListSource, averages: number[], required: number): void {
+  private gather({ postings, slots }: ListSource, stemmers: number, averages: number[], required: number): void {
     const { sums, seen } = this;
     const { live, lengths, stemmers: pageStemmers } = this.table;
     const { counts } = postings;

@@ -2,15 +2,9 @@ import { Mutex } from 'async-mutex';
 import { LRUCache } from 'lru-cache';
 import { ANCHORS, type PageId } from '../model/mod.js';
 import { BufferSegment, type EntryTerms } from './buffer-segment.js';
-import {
-  eraseAndCompact,
-  eraseSegment,
-  eraseSegmentsExcept,
-  readCommit,
-  readDeletions,
-  writeCommit,
-} from './commit.js';
-import type { IndexOptions, IndexStore, UpdatableIndex } from './indexes.js';
+import { readCommit, readDeletions, writeCommit } from './commit.js';
+import { eraseAndCompact, eraseSegment, eraseSegmentsExcept } from './erase.js';
+import type { IndexOptions, IndexStore } from './index-store.js';
 import { chooseMerge } from './merge-policy.js';
 import { NO_SEGMENT, NO_SLOT, PageTable } from './page-table.js';
 import type { ChunkCache } from './paged-file.js';
@@ -28,14 +22,19 @@ const CACHED_CHUNK_OVERHEAD = 256;
 const FIRST_GENERATION = 1;
 const NO_SUMMARY = new Uint8Array(0);
 
-/** The base of the page index and the term index. It keeps the segments and the page table, and flushes and merges. */
-export abstract class SegmentSet implements UpdatableIndex {
+/**
+ * The base of the page index and the term index. Changes take effect at once, in memory. After a crash the index opens
+ * as of its last `flush`, and its owner replays what came after that checkpoint. Replaying a change twice is harmless.
+ */
+export abstract class SegmentSet {
   checkpoint: Uint8Array | undefined;
   protected readonly table: PageTable = new PageTable();
   /** This maps numbers to all segments: those on disk, buffers that await their flush, and the current buffer. */
   protected readonly segments: Map<number, Segment> = new Map();
   protected readonly lists: TermLists;
   protected abstract readonly positional: boolean;
+  /** This decides whether flushes and merges keep a text's postings. */
+  protected keeps: (text: string) => boolean = () => true;
   private readonly chunks: ChunkCache;
   private readonly bufferBytes: number;
   private buffer: BufferSegment | undefined;
@@ -44,6 +43,7 @@ export abstract class SegmentSet implements UpdatableIndex {
   private storedGeneration = FIRST_GENERATION;
   /** Flushes, and the commits of merges, run one at a time. */
   private readonly commits = new Mutex();
+  /** Callers share the running merge rather than queue behind it, so that each of them learns if it fails. */
   private merging: Promise<void> | undefined;
   private readonly closing = new AbortController();
 
@@ -58,6 +58,7 @@ export abstract class SegmentSet implements UpdatableIndex {
     this.lists = new TermLists(this.table, this.segments, 3 * quarter);
   }
 
+  /** Whether the memory buffer has reached its limit. The owner must flush before it adds more. */
   get full(): boolean {
     return this.buffer !== undefined && this.buffer.bytes >= this.bufferBytes;
   }
@@ -73,11 +74,13 @@ export abstract class SegmentSet implements UpdatableIndex {
     return this;
   }
 
+  /** Removes a page and its anchors. */
   remove(id: PageId): void {
     this.removePart(id, OWN_PART);
     this.removePart(id, ANCHOR_PART);
   }
 
+  /** Stores the changes made before this call and the checkpoint, all or nothing. Merges follow in the background. */
   async flush(checkpoint: Uint8Array): Promise<void> {
     if (this.closing.signal.aborted) throw Object.assign(new Error('the index is closed'), { code: 'INDEX_CLOSED' });
     const generation = this.generation++;
@@ -93,18 +96,17 @@ export abstract class SegmentSet implements UpdatableIndex {
     this.mergeWhileDue().catch(() => undefined);
   }
 
+  /** Resolves when no merge is running or due. */
   async merged(): Promise<void> {
     await this.commits.waitForUnlock();
     await this.mergeWhileDue();
   }
 
+  /** Waits for a running flush and abandons a merge. It does not flush, and leaves the store open. */
   async close(): Promise<void> {
     this.closing.abort();
     await Promise.allSettled([this.merging, this.commits.waitForUnlock()]);
   }
-
-  /** Whether flushes and merges keep a text's postings. */
-  protected abstract keeps(text: string): boolean;
 
   protected putPart(entry: SegmentEntry, content: EntryTerms, summary: Uint8Array = NO_SUMMARY): void {
     if (this.buffer === undefined) {
@@ -213,11 +215,10 @@ export abstract class SegmentSet implements UpdatableIndex {
     copySlots(sources, rewritten, target);
     const kept = this.stored.filter((segment) => !sources.includes(segment));
     if (target.size > 0) kept.push(target);
+    const stored = this.storedGeneration;
+    const hasNewDeletions = ({ lastDeletion }: Segment): boolean => Math.min(generation, lastDeletion) > stored;
     const changed = kept
-      .filter(
-        (segment) =>
-          segment === target || (generation > this.storedGeneration && segment.lastDeletion > this.storedGeneration),
-      )
+      .filter((segment) => segment === target || hasNewDeletions(segment))
       .map((segment) => ({ segment, ...deletionsOf(segment, generation) }));
     const deletions = new Map(changed.map(({ segment, bits }) => [segment.number, bits]));
     const gone = sources.map(({ number }) => number);

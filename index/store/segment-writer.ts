@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { BODY } from '../model/mod.js';
 import { DictionaryWriter } from './dictionary.js';
-import type { IndexStore } from './indexes.js';
+import type { IndexStore } from './index-store.js';
 import type { FileName } from './keys.js';
 import { FileWriter } from './paged-file.js';
 import { PostingBlockWriter } from './posting-blocks.js';

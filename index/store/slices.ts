@@ -61,10 +61,8 @@ function parse(reader: ByteReader, part: IndexedPart): TermCounts & { stemmer: n
   for (let term = 0; term < size; term++) {
     terms.push(reader.text());
     posting.readCounts(reader);
-    check(
-      posting.roles === AS_TERM && (posting.fields & ~fields) === 0,
-      'a term stands in a field that is not its own',
-    );
+    const inOwnFields = posting.roles === AS_TERM && (posting.fields & ~fields) === 0;
+    check(inOwnFields, 'a term stands in a field that is not its own');
     for (let field = 0; field < FIELD_COUNT; field++) {
       check(posting.counts[field] <= MAX_COUNT, 'a count is too large');
       counts[term * FIELD_COUNT + field] = posting.counts[field];

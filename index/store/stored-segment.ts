@@ -2,12 +2,12 @@ import type { ByteReader, ByteWriter } from '../encoding/bytes.js';
 import { BODY, FIELD_COUNT } from '../model/mod.js';
 import { mayHold } from './bloom-filter.js';
 import { DictionaryCursor, type DictionaryHead, readHead } from './dictionary.js';
-import type { IndexStore } from './indexes.js';
+import type { IndexStore } from './index-store.js';
 import type { FileName } from './keys.js';
 import { type ChunkCache, FileReader } from './paged-file.js';
 import { ANCHOR_PART, OWN_PART, Segment, type SegmentEntry, type SegmentReader } from './segment.js';
 
-/** What the commit record says of a segment. */
+/** The commit point records these figures for each segment. */
 export interface SegmentInfo {
   number: number;
   entries: number;

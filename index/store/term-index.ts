@@ -1,5 +1,7 @@
-import { type ImpactList, type PageId, PartitionSet, type Statistics, type Term, termPartition } from '../model/mod.js';
-import type { IndexOptions, IndexStore, TermIndex } from './indexes.js';
+import { type PageId, PartitionSet, termPartition } from '../model/partition.js';
+import type { Term } from '../model/query.js';
+import type { ImpactList, Statistics, TermSource } from '../model/shard.js';
+import type { IndexOptions, IndexStore } from './index-store.js';
 import { NO_SLOT } from './page-table.js';
 import { SegmentSet } from './segment-set.js';
 import { ANCHOR_PART, OWN_PART } from './segment.js';
@@ -7,13 +9,14 @@ import { readSlice } from './slices.js';
 
 /** Opens the index of a node's term partitions, as of its last flush. */
 export function openTermIndex(store: IndexStore, options: IndexOptions = {}): Promise<TermIndex> {
-  return new SegmentedTermIndex(store, options).load();
+  return new TermIndex(store, options).load();
 }
 
-class SegmentedTermIndex extends SegmentSet implements TermIndex {
+/** A term index takes the slices that `slicePage` and `sliceAnchors` make. It counts even pages with no term in it. */
+export class TermIndex extends SegmentSet implements TermSource {
   protected readonly positional = false;
-  private retained = PartitionSet.ALL;
 
+  /** Throws a RangeError for a malformed slice, and then changes nothing. */
   put(id: PageId, slice: Uint8Array): void {
     const content = readSlice(slice, OWN_PART);
     this.putPart({ id, part: OWN_PART, stemmer: content.stemmer, day: 0, lengths: content.lengths }, content);
@@ -23,8 +26,9 @@ class SegmentedTermIndex extends SegmentSet implements TermIndex {
     this.putAnchorPart(id, readSlice(slice, ANCHOR_PART));
   }
 
+  /** Lets later flushes and merges drop the terms of all other partitions. */
   retain(termPartitions: PartitionSet): void {
-    this.retained = termPartitions;
+    this.keeps = (text) => termPartitions.has(termPartition(text));
   }
 
   statistics(terms: Term[]): Statistics {
@@ -43,9 +47,5 @@ class SegmentedTermIndex extends SegmentSet implements TermIndex {
       if (slot !== NO_SLOT) impacts[i] = list.impactOf(slot);
     }
     return impacts;
-  }
-
-  protected keeps(text: string): boolean {
-    return this.retained.has(termPartition(text));
   }
 }

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { hashString } from '../model/hash.js';
 import { PartitionSet } from '../model/partition.js';
-import type { Term } from '../model/query.js';
+import { ANY_STEMMER, type Term } from '../model/query.js';
 import { averageLengths, type CollectionTotals } from '../model/scoring.js';
 import type { ImpactList, Statistics } from '../model/shard.js';
 import type { PageTable } from './page-table.js';
@@ -9,7 +9,7 @@ import { type ListSource, ScoredList, ScoredListBuilder } from './scored-list.js
 import type { Segment } from './segment.js';
 import type { SlotSet } from './slot-set.js';
 
-/** What a cached value's objects and arrays cost beyond their contents. */
+/** A cached value's objects and arrays take about this many bytes beyond their contents. */
 const OVERHEAD_BYTES = 640;
 const MAX_FREQUENCIES = 10_000;
 
@@ -20,7 +20,7 @@ type ListCacheEntry = { version: number; bytes: number } & (
   | { kind: 'sorted'; averages: number[]; sorted: ImpactList }
 );
 
-/** The live pages of some partitions. */
+/** A scope is the set of live pages of some partitions. */
 interface PartitionScope {
   /** The serial number is unique, and a write leads to a new one, so it can be part of a cache key. */
   serial: number;
@@ -88,7 +88,7 @@ export class TermLists {
 
   /** Builds a list without caching it. This suits a pass over all terms, which would only churn the cache. */
   uncached(sources: ListSource[], averages: number[]): ScoredList {
-    return this.builder.build(sources, averages);
+    return this.builder.build(sources, ANY_STEMMER, averages);
   }
 
   private scope(partitions: PartitionSet): PartitionScope {
@@ -115,9 +115,9 @@ export class TermLists {
     const hash = hashString(term.text);
     for (const { reader, slots } of this.segments.values()) {
       const postings = reader.find(term.text, hash);
-      if (postings !== undefined) sources.push({ postings, slots, stemmers: term.stemmers });
+      if (postings !== undefined) sources.push({ postings, slots });
     }
-    return this.cacheList(key, averages, this.builder.build(sources, averages, field));
+    return this.cacheList(key, averages, this.builder.build(sources, term.stemmers, averages, field));
   }
 
   private cachedList(key: string, averages: number[]): ScoredList | undefined {

@@ -8,7 +8,6 @@ import { TopKHeap } from './top-k-heap.js';
 /** A count of matches below this is always exact, however many positions must be read to confirm it. */
 const EXACT_BELOW = 10;
 
-/** A query with its words' lists. */
 export interface BoundQuery {
   query: WeightedQuery;
   lists: ScoredList[];

@@ -8,13 +8,13 @@ export type WordOccurrences = { counts: number[]; positions: number[][] };
 
 interface OpenCursor {
   postings: PostingCursor | undefined;
-  /** The last ordinal asked for. */
+  /** The last ordinal that was sought. Cursors only move forward, so an earlier one needs a new cursor. */
   asked: number;
 }
 
 /** Gives random access to one word's postings, quickest by rising slot. It is valid until the index changes. */
 export class WordReader {
-  /** For each term, its cursor in each segment asked so far. */
+  /** For each term, this has its cursor in each segment that was read so far. */
   private readonly cursors: Map<number, OpenCursor>[];
   private lastSlot = -1;
   private last: WordOccurrences = { counts: [], positions: [] };

@@ -7,6 +7,7 @@ import { kindAt, SEPARATOR } from '../../../index/analysis/characters.js';
 import { MAX_TERM_LENGTH } from '../../../index/analysis/filter-terms.js';
 import { fold } from '../../../index/analysis/fold.js';
 import { analyseAnchors, ANALYSER_VERSION, isNearDuplicate, resemblance } from '../../../index/analysis/mod.js';
+import { stemmerOf } from '../../../index/analysis/languages.js';
 import { stem } from '../../../index/analysis/stemmer.js';
 import { hashString } from '../../../index/model/mod.js';
 import { finds, page, positionsOf, weightIn } from './pages.js';
@@ -158,6 +159,34 @@ test('the English shortcut skips no word that Snowball changes', () => {
   const endings = letters.flatMap((a) => letters.flatMap((b) => letters.map((c) => a + b + c)));
   const words = ['considera', 'organis'].flatMap((start) => endings.map((ending) => start + ending));
   expect(words.filter((word) => stem(word, 0) !== snowball.stem(word))).toEqual([]);
+});
+
+test.each([
+  ['en', 'running', 'run'],
+  ['eu', 'etxeetan', 'etxe'],
+  ['ca', 'informació', 'inform'],
+  ['cs', 'knihami', 'knih'],
+  ['da', 'husene', 'hus'],
+  ['nl', 'boeken', 'boek'],
+  ['fi', 'taloissa', 'talo'],
+  ['fr', 'activités', 'activ'],
+  ['de', 'Häusern', 'haus'],
+  ['hu', 'házakban', 'haz'],
+  ['ga', 'bádóireacht', 'badoir'],
+  ['it', 'velocità', 'veloc'],
+  ['no', 'husene', 'hus'],
+  ['pt', 'informações', 'inform'],
+  ['ro', 'cărților', 'cart'],
+  ['sl', 'knjigami', 'knjig'],
+  ['es', 'configuración', 'configur'],
+  ['sv', 'bilarna', 'bil'],
+  ['tr', 'kitapları', 'kitap'],
+  ['ru', 'книгами', 'книг'],
+  ['hy', 'աղոթարանները', 'աղոթար'],
+  ['ar', 'والمكتبات', 'والمكتبا'],
+  ['ta', 'புத்தகங்கள்', 'புத்தகம்'],
+])('the stem in %s of %s is %s', (language, word, expected) => {
+  expect(stem(fold(word), stemmerOf(language))).toBe(expected);
 });
 
 test('every runtime classifies and folds every character alike', () => {

@@ -1,7 +1,16 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { Document } from '../../../index/model/document.js';
-import { type Candidate, rerank, SCORE_UNIT, type Signal, SIGNALS } from '../../../index/mod.js';
+import {
+  adjustmentReason,
+  RANKING_SIGNALS,
+  type Candidate,
+  rerank,
+  SCORE_UNIT,
+  type SignalName,
+  SIGNAL_NAMES,
+} from '../../../index/mod.js';
 import { similarities } from '../../../index/signals/similarity.js';
 import { seededRandom } from '../../sim/random.js';
 import { randomWords } from '../../support/corpus.js';
@@ -29,7 +38,7 @@ function windowOf(text: string, drafts: Draft[]) {
   return { window, query: { words } };
 }
 
-function order(text: string, drafts: Draft[], signals: readonly Signal[]): number[] {
+function order(text: string, drafts: Draft[], signals: readonly SignalName[]): number[] {
   const { window, query } = windowOf(text, drafts);
   return rerank(window, { ...query, signals: new Set(signals) }).map(({ id }) => id);
 }
@@ -38,7 +47,7 @@ const filler = (count: number) => Array.from({ length: count }, (_, i) => `w${i}
 const TOPIC = 'owls hunt voles across open farmland';
 
 describe('a signal reverses what the first stage left in a tie', () => {
-  test.each<[Signal, string, Draft, Draft]>([
+  test.each<[SignalName, string, Draft, Draft]>([
     ['proximity', 'barn owl', { text: `barn ${filler(9)} owl` }, { text: `barn owl ${filler(9)}` }],
     ['proximity', 'the who', { text: `the ${filler(9)} who` }, { text: 'the who' }],
     ['title', 'barn owl', { title: 'Barn owl boxes for sale' }, { title: 'Barn owls' }],
@@ -61,7 +70,7 @@ test('a page that often names its subject is not stuffed', () => {
 });
 
 test('no rank makes up for a clearly worse match', () => {
-  expect(order('owl', [{ score: 0.9, rank: 1e9 }, { rank: 0.15 }], SIGNALS)).toEqual([1, 0]);
+  expect(order('owl', [{ score: 0.9, rank: 1e9 }, { rank: 0.15 }], SIGNAL_NAMES)).toEqual([1, 0]);
 });
 
 describe('pages that resemble the best', () => {
@@ -71,7 +80,7 @@ describe('pages that resemble the best', () => {
     { score: 0.6, text: 'talons pellets barley' },
   ];
 
-  test.each<Signal>(['feedback', 'neighbours'])('rise by %s when the query describes a topic', (signal) => {
+  test.each<SignalName>(['feedback', 'neighbours'])('rise by %s when the query describes a topic', (signal) => {
     expect(order(TOPIC, drafts, [signal])).toEqual([0, 2, 1]);
     expect(order('owls', drafts, [signal])).toEqual([0, 1, 2]);
   });
@@ -85,7 +94,7 @@ describe('pages that resemble the best', () => {
 
   test('leave a copy below its better linked original', () => {
     const copy = { score: 0.8, text: 'talons pellets barley' };
-    expect(order(TOPIC, [drafts[0], { ...copy, rank: 0.15 }, { ...copy, rank: 2 }], SIGNALS)).toEqual([0, 2, 1]);
+    expect(order(TOPIC, [drafts[0], { ...copy, rank: 0.15 }, { ...copy, rank: 2 }], SIGNAL_NAMES)).toEqual([0, 2, 1]);
   });
 });
 
@@ -137,4 +146,66 @@ test('a query of filters alone leaves its scores at 0', () => {
     { score: 0, text: 'owl', rank: 9 },
   ]);
   expect(rerank(window, query)).toEqual(window);
+});
+
+describe('the table of signals', () => {
+  const TEXT = `${TOPIC} ${filler(9)} talons pellets`;
+
+  /** Every signal has something to say about some page here. The last page has its words only in links to it. */
+  function variedWindow() {
+    const { window, query } = windowOf(TOPIC, [
+      { score: 3, title: 'Owls hunt', text: TEXT, rank: 2 },
+      { score: 2, text: 'voles barley talons pellets', headings: ['farmland'] },
+      { score: 1.5, text: `barley ${'owls '.repeat(9)}`, rank: 0.15 },
+      { score: 1, text: 'invoice parcel barley' },
+    ]);
+    window[3].evidence.counts[0][4] = 2;
+    return { window, query };
+  }
+
+  test('has a row for the function of each file in its folder', async () => {
+    const shared = ['mod.ts', 'signal.ts', 'similarity.ts', 'table.ts'];
+    const files = readdirSync(new URL('../../../index/signals/', import.meta.url)).filter(
+      (file) => !shared.includes(file),
+    );
+    const measures: unknown[] = RANKING_SIGNALS.map((row) => ('ofPage' in row ? row.ofPage : row.ofWindow));
+    expect(files).toHaveLength(new Set(measures).size);
+    for (const file of files) {
+      const exported = Object.values((await import(`../../../index/signals/${file.slice(0, -3)}.ts`)) as object);
+      expect(
+        exported.filter((value) => measures.includes(value)),
+        file,
+      ).toHaveLength(1);
+    }
+  });
+
+  test.each(RANKING_SIGNALS)('$name alone changes scores under its own name, is explained and is documented', (row) => {
+    const { window, query } = variedWindow();
+    const before = structuredClone(window);
+    const adjustments = rerank(window, { ...query, signals: new Set([row.name]) }).flatMap((item) => item.adjustments);
+    expect(new Set(adjustments.map(({ name }) => name))).toEqual(new Set([row.name]));
+    expect(window).toEqual(before);
+    expect(adjustmentReason(row.name)).toBe(row.reason);
+    expect(readFileSync(new URL('../../../docs/ranking.md', import.meta.url), 'utf8')).toContain(`| \`${row.name}\``);
+  });
+
+  test('gives the order in which signals apply', () => {
+    const { window, query } = variedWindow();
+    for (const { adjustments } of rerank(window, query)) {
+      const names = adjustments.map(({ name }) => name).filter((name) => name !== 'best match');
+      expect(names).toEqual(SIGNAL_NAMES.filter((name) => names.includes(name)));
+    }
+  });
+
+  test('gives these scores, which may change only with SCORING_VERSION', () => {
+    const { window, query } = variedWindow();
+    expect(rerank(window, query).map(({ score }) => score)).toMatchInlineSnapshot(`
+      [
+        906405448,
+        816506636,
+        737374523,
+        524574595,
+      ]
+    `);
+  });
 });

@@ -39,7 +39,7 @@ export function analyse(page: Page): AnalysedPage {
     positions: Uint32Array.from(counted.terms.flatMap((term) => [0, 2, 3].flatMap((f) => placesOf(fields[f], term)))),
     words,
     wordTerms: Uint32Array.from(words, (word) => counted.terms.indexOf(stem(word, page.stemmer))),
-    landmarks: { offsets: [], words: page.body.length },
+    textOffsets: { offsets: [], words: page.body.length },
     summary: {
       url: `http://example.test/${page.url.join('/')}`,
       title: page.title.join(' '),
