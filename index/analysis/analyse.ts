@@ -1,38 +1,29 @@
-import type { AnalysedPage, Anchor, Document, Summary, TermCounts } from '../document.js';
-import { FIELDS } from '../document.js';
-import { spread } from '../partition.js';
+import { IntList } from '../encoding/int-list.js';
+import type { AnalysedPage, Anchor, Document, PageSummary, TermCounts } from '../model/document.js';
+import { ANCHORS, BODY, DAY_MS, FIELD_COUNT, FIELDS, HEADINGS, LAST_DAY, TITLE, URL_PATH } from '../model/document.js';
+import { hashString } from '../model/hash.js';
 import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
-import { IntList } from '../int-list.js';
-import { landmarksOf } from './landmarks.js';
-import { pictureTexts } from './picture-texts.js';
+import { imageTexts } from './image-texts.js';
+import { primaryLanguage, stemmerOf } from './languages.js';
 import { sketchOf } from './sketch.js';
-import { primaryLanguage, stemmerOf } from './stemmer.js';
-import { type Layout, Occurrences, TermTable } from './term-table.js';
+import { FieldOccurrences, TermTable, type TextLayout } from './term-table.js';
+import { textOffsetsOf } from './text-offsets.js';
 
-/** Pinned in the manifest. It changes with anything that changes a page's terms, positions or summary. */
+/** Raise this with any change to a page's terms, positions or summary. Indexes of another version must be rebuilt. */
 export const ANALYSER_VERSION = 1;
 
-/** How many words of each field are indexed. */
+/** These limit how many words of each field are indexed. */
 export const MAX_BODY_WORDS = 200_000;
 const MAX_HEADING_WORDS = 20_000;
 const MAX_LINE_WORDS = 128;
 const KEY_TERMS = 64;
-/** A link counts once for each of its words, and not at all for one that it has more often than this. */
+/** A link counts once for each of its words, but not at all for a word that it repeats more often than this. */
 const MAX_ANCHOR_REPEATS = 2;
-/** Positions left empty between texts that share a field, so that no phrase runs from one into the next. */
+/** This many positions are left empty between texts that share a field, so that no phrase spans two of them. */
 const GAP = 8;
-const DAY = 86_400_000;
-/** Dates outside 1970 to 2149 count as the nearest day within. */
-export const LAST_DAY = 0xffff;
 
-const TITLE = FIELDS.indexOf('title');
-const HEADINGS = FIELDS.indexOf('headings');
-const URL_PATH = FIELDS.indexOf('url');
-const BODY = FIELDS.indexOf('body');
-const ANCHORS = FIELDS.indexOf('anchors');
-
-/** Scratch space by field, kept from one page to the next. The limits above bound it. */
-const found = FIELDS.map(() => new Occurrences());
+/** These buffers are reused from one page to the next. The limits above bound their size. */
+const occurrencesByField = FIELDS.map(() => new FieldOccurrences());
 const hashes = new IntList();
 
 export function analysePage(document: Document): AnalysedPage {
@@ -40,33 +31,33 @@ export function analysePage(document: Document): AnalysedPage {
   const stemmer = stemmerOf(document.language);
   const table = new TermTable(stemmer);
   const lengths = FIELDS.map(() => 0);
-  for (const occurrences of found) occurrences.clear();
+  for (const occurrences of occurrencesByField) occurrences.clear();
   hashes.length = 0;
 
-  lengths[TITLE] = table.read(document.title, 0, MAX_LINE_WORDS, found[TITLE], hashes);
-  const layout: Layout = { starts: [], gaps: 0 };
-  let position = table.read(document.text, 0, MAX_BODY_WORDS, found[BODY], hashes, layout);
-  const landmarks = landmarksOf(document.text, layout.starts, position);
+  lengths[TITLE] = table.read(document.title, 0, MAX_LINE_WORDS, occurrencesByField[TITLE], hashes);
+  const layout: TextLayout = { starts: [], gaps: 0 };
+  let position = table.read(document.text, 0, MAX_BODY_WORDS, occurrencesByField[BODY], hashes, layout);
+  const textOffsets = textOffsetsOf(document.text, layout.starts, position);
   lengths[BODY] = position - layout.gaps;
-  for (const text of sideTexts(document)) {
+  for (const text of extraBodyTexts(document)) {
     const first = position + GAP;
-    position = table.read(text, first, Math.min(first + MAX_LINE_WORDS, MAX_BODY_WORDS), found[BODY]);
+    position = table.read(text, first, Math.min(first + MAX_LINE_WORDS, MAX_BODY_WORDS), occurrencesByField[BODY]);
     lengths[BODY] += position - first;
   }
-  // Taken now, because the vocabulary holds the words of title and body alone.
+  // The words are copied before headings and URL are read, because the vocabulary holds only title and body.
   const words = table.words.slice();
   const wordTerms = new Uint32Array(table.wordTerms);
   for (const heading of document.headings) {
-    lengths[HEADINGS] = table.read(heading, lengths[HEADINGS], MAX_HEADING_WORDS, found[HEADINGS]);
+    lengths[HEADINGS] = table.read(heading, lengths[HEADINGS], MAX_HEADING_WORDS, occurrencesByField[HEADINGS]);
   }
-  lengths[URL_PATH] = table.read(pathText(url.pathname + url.search), 0, MAX_LINE_WORDS, found[URL_PATH]);
+  lengths[URL_PATH] = table.read(pathText(url.pathname + url.search), 0, MAX_LINE_WORDS, occurrencesByField[URL_PATH]);
   const filters = [...addressTerms(url), typeTerm(document.type)];
   if (primaryLanguage(document.language) !== '') filters.push(languageTerm(document.language));
   table.terms.push(...new Set(filters));
 
-  const counts = new Uint32Array(table.terms.length * FIELDS.length);
-  found.forEach(({ terms }, field) => {
-    for (let i = 0; i < terms.length; i++) counts[terms.values[i] * FIELDS.length + field]++;
+  const counts = new Uint32Array(table.terms.length * FIELD_COUNT);
+  occurrencesByField.forEach(({ terms }, field) => {
+    for (let i = 0; i < terms.length; i++) counts[terms.values[i] * FIELD_COUNT + field]++;
   });
   const sketch = sketchOf(hashes.values.subarray(0, hashes.length));
   return {
@@ -78,14 +69,14 @@ export function analysePage(document: Document): AnalysedPage {
     positions: positionsByTerm(counts),
     words,
     wordTerms,
-    landmarks,
+    textOffsets,
     summary: { url: document.url, title: document.title, sketch, ...keyTerms(table, counts) },
   };
 }
 
-/** What describes the page or its pictures and is not in its text already. */
-function sideTexts({ description, images, text }: Document): string[] {
-  return [...new Set([description, ...pictureTexts(images)])].filter((side) => side !== '' && !holdsWords(text, side));
+/** The description and the images' texts, except those that the page's text already contains. */
+function extraBodyTexts({ description, images, text }: Document): string[] {
+  return [...new Set([description, ...imageTexts(images)])].filter((side) => side !== '' && !holdsWords(text, side));
 }
 
 function holdsWords(text: string, words: string): boolean {
@@ -94,44 +85,49 @@ function holdsWords(text: string, words: string): boolean {
 }
 
 function dayOf(date: number | undefined): number {
-  return date === undefined || Number.isNaN(date) ? 0 : Math.min(LAST_DAY, Math.max(1, Math.floor(date / DAY)));
+  return date === undefined || Number.isNaN(date) ? 0 : Math.min(LAST_DAY, Math.max(1, Math.floor(date / DAY_MS)));
 }
 
-/** A counting sort of the occurrences by term. */
+/** Groups the positions by term, with a counting sort. */
 function positionsByTerm(counts: Uint32Array): Uint32Array {
-  const next = new Uint32Array(counts.length / FIELDS.length);
+  const next = new Uint32Array(counts.length / FIELD_COUNT);
   let total = 0;
-  for (let term = 0, row = 0; term < next.length; term++, row += FIELDS.length) {
+  for (let term = 0, row = 0; term < next.length; term++, row += FIELD_COUNT) {
     next[term] = total;
     total += counts[row + TITLE] + counts[row + URL_PATH] + counts[row + BODY];
   }
   const sorted = new Uint32Array(total);
-  for (const { terms, positions } of [found[TITLE], found[URL_PATH], found[BODY]]) {
+  for (const { terms, positions } of [
+    occurrencesByField[TITLE],
+    occurrencesByField[URL_PATH],
+    occurrencesByField[BODY],
+  ]) {
     for (let i = 0; i < terms.length; i++) sorted[next[terms.values[i]]++] = positions.values[i];
   }
   return sorted;
 }
 
 /** Among equally frequent terms, those that come first in the page are kept. */
-function keyTerms(table: TermTable, counts: Uint32Array): Pick<Summary, 'keyTerms' | 'keyCounts'> {
-  // Each candidate is one integer, so that the sort needs no comparator: 8 bits of rarity above 24 of term number.
+function keyTerms(table: TermTable, counts: Uint32Array): Pick<PageSummary, 'keyTerms' | 'keyCounts'> {
+  // Each term becomes one integer, so that the sort needs no comparator: 255 - count in the top 8 bits, then its
+  // number.
   const keys = new Uint32Array(table.terms.length);
   let candidates = 0;
   for (let term = 0; term < keys.length; term++) {
-    const count = counts[term * FIELDS.length + TITLE] + counts[term * FIELDS.length + BODY];
+    const count = counts[term * FIELD_COUNT + TITLE] + counts[term * FIELD_COUNT + BODY];
     if (count > 0 && table.topical[term]) keys[candidates++] = ((255 - Math.min(255, count)) << 24) | term;
   }
   const best = keys.subarray(0, candidates).sort().subarray(0, KEY_TERMS);
   return {
-    keyTerms: best.map((key) => spread(table.terms[key & 0xffffff])),
+    keyTerms: best.map((key) => hashString(table.terms[key & 0xffffff])),
     keyCounts: new Uint8Array(best.map((key) => 255 - (key >>> 24))),
   };
 }
 
-/** The anchors field of a page in `language`. The other fields are empty. */
+/** Analyses the anchors of a page that is in `language`. All other fields of the result are empty. */
 export function analyseAnchors(anchors: Anchor[], language: string): TermCounts {
   const table = new TermTable(stemmerOf(language));
-  const occurrences = found[ANCHORS];
+  const occurrences = occurrencesByField[ANCHORS];
   const lengths = FIELDS.map(() => 0);
   const totals = new Map<string, number>();
   for (const { text, count } of anchors) {
@@ -146,7 +142,7 @@ export function analyseAnchors(anchors: Anchor[], language: string): TermCounts 
       if (times <= MAX_ANCHOR_REPEATS) totals.set(table.terms[term], (totals.get(table.terms[term]) ?? 0) + count);
     }
   }
-  const counts = new Uint32Array(totals.size * FIELDS.length);
-  [...totals.values()].forEach((total, term) => (counts[term * FIELDS.length + ANCHORS] = total));
+  const counts = new Uint32Array(totals.size * FIELD_COUNT);
+  [...totals.values()].forEach((total, term) => (counts[term * FIELD_COUNT + ANCHORS] = total));
   return { terms: [...totals.keys()], counts, lengths };
 }

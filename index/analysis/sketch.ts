@@ -1,4 +1,4 @@
-import { mix } from '../partition.js';
+import { mixBits } from '../model/mod.js';
 
 const SHINGLE_WORDS = 5;
 /** One-permutation MinHash: a shingle's hash picks a bin, and each bin keeps 4 bits of its least hash, or 0 if empty. */
@@ -16,7 +16,7 @@ export function sketchOf(words: Int32Array): Uint8Array {
   for (let first = 0; first + SHINGLE_WORDS <= words.length; first++) {
     let state = 0;
     for (let i = first; i < first + SHINGLE_WORDS; i++) state = (Math.imul(state, 0x01000193) + words[i]) | 0;
-    const shingle = mix(state) | 0;
+    const shingle = mixBits(state) | 0;
     const bin = shingle & (BINS - 1);
     if (shingle >>> 8 < least[bin]) least[bin] = shingle >>> 8;
   }
@@ -44,9 +44,9 @@ export function resemblance(a: Uint8Array, b: Uint8Array): number {
   return used === 0 ? 0 : Math.max(0, equal - (shared - equal) / (VALUES - 1)) / used;
 }
 
-/** Takes two sketches. */
+/** Whether the pages with these two sketches are near-duplicates. */
 export function isNearDuplicate(a: Uint8Array, b: Uint8Array): boolean {
-  // A window has over a thousand pairs, and nearly all can be told apart within a few bytes.
+  // Reranking compares over a thousand pairs, and this loop rules out nearly all of them within a few bytes.
   for (let i = 0, differing = 0; i < a.length && i < b.length; i++) {
     if (a[i] !== b[i] && ++differing > (1 - NEAR_DUPLICATE) * BINS) return false;
   }

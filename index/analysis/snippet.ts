@@ -1,53 +1,48 @@
-import type { Word } from '../query/query.js';
-import type { Places } from '../shard.js';
-import { stretchAround } from './landmarks.js';
-import type { Match } from './word-finder.js';
-import { WordFinder } from './word-finder.js';
-import { stemmerOf } from './stemmer.js';
+import type { BodyPositions, Word } from '../model/mod.js';
+import { stemmerOf } from './languages.js';
+import { byteRangeAround } from './text-offsets.js';
+import { WordFinder, type WordMatch } from './word-finder.js';
 
 export interface Snippet {
-  /** One line, with `…` where it starts late or stops within a sentence. */
+  /** The text is one line. It has `…` where it starts after the page's start or stops within a sentence. */
   text: string;
-  /** Start and end of each query word in `text`, in UTF-16 units: ascending, and not overlapping. */
+  /** The range of each query word in `text`, in UTF-16 units. The ranges ascend and do not overlap. */
   highlights: [start: number, end: number][];
 }
 
 const ELLIPSIS = '…';
-/** How far a cut may move to fall between words. */
+/** A snippet's end may move by this many characters so that it falls between words. */
 const CUT_SLACK = 24;
 /** White space, control characters, and those that would reorder the text around the snippet. */
 const BLANK = /[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu;
 
 const MAX_CHARS = 240;
-/** What a position is taken to need, with its space, where only positions are known. */
-const CHARS_A_WORD = 7;
+/** A word and its space are assumed to take this many characters where only positions are known. */
+const CHARS_PER_WORD = 7;
 
 export interface SnippetOptions {
   maxChars?: number;
-  /** Whether the text is a stretch of a longer one, which goes on before or after it. */
+  /** These say whether the text is an extract of a longer one, which goes on before it or after it. */
   before?: boolean;
   after?: boolean;
 }
 
-/** The UTF-8 offsets of the stretch of a page's text in which to look for its snippet. */
-export function bestStretch({ positions, landmarks }: Places, words: Word[]): [from: number, to: number] {
-  const inText = positions.map((some) => some.filter((position) => position < landmarks.words));
+/** Chooses the range of a page's text, in UTF-8 offsets, from which its snippet will be taken. */
+export function snippetByteRange({ positions, textOffsets }: BodyPositions, words: Word[]): [from: number, to: number] {
+  const inText = positions.map((some) => some.filter((position) => position < textOffsets.words));
   const alone = inText.filter((some) => some.length > 0).length === 1;
-  const matches: Match[] = [];
+  const matches: WordMatch[] = [];
   inText.forEach((some, word) => {
     for (const at of alone ? some.slice(0, 1) : some) {
-      matches.push({ start: at * CHARS_A_WORD, end: (at + 1) * CHARS_A_WORD, word });
+      matches.push({ start: at * CHARS_PER_WORD, end: (at + 1) * CHARS_PER_WORD, word });
     }
   });
-  const [start, end] = bestSpan(
-    matches.sort((a, b) => a.start - b.start),
-    words,
-    MAX_CHARS,
-  );
-  return stretchAround(landmarks, start / CHARS_A_WORD, end / CHARS_A_WORD);
+  matches.sort((a, b) => a.start - b.start);
+  const [start, end] = bestSpan(matches, words, MAX_CHARS);
+  return byteRangeAround(textOffsets, start / CHARS_PER_WORD, end / CHARS_PER_WORD);
 }
 
-/** The passage of `text`, at most `maxChars` long, where most of `words` stand closest. With none, the text's start. */
+/** The passage of up to `maxChars` where most of `words` are closest together, or the text's start if it has none. */
 export function snippet(text: string, language: string, words: Word[], options: SnippetOptions = {}): Snippet {
   const { maxChars = MAX_CHARS, before = false, after = false } = options;
   const finder = new WordFinder(words, stemmerOf(language));
@@ -68,9 +63,9 @@ export function snippet(text: string, language: string, words: Word[], options: 
   return { text: shown, highlights };
 }
 
-/** The span of at most `room` with the most weight of distinct words; of those the shortest, then the first. */
-function bestSpan(matches: Match[], words: Word[], room: number): [number, number] {
-  const weightOf = (match: Match): number => Math.ceil(100 * words[match.word].weight);
+/** The span within `room` with the most weight of distinct words. Ties go to the shortest, then to the first. */
+function bestSpan(matches: WordMatch[], words: Word[], room: number): [number, number] {
+  const weightOf = (match: WordMatch): number => Math.ceil(100 * words[match.word].weight);
   const inSpan = new Uint32Array(words.length);
   let best = { weight: 0, start: 0, end: 0 };
   let weight = 0;

@@ -1,25 +1,10 @@
-import { IntList } from '../int-list.js';
-import { STRIDE } from './landmarks.js';
-import {
-  END,
-  HASH,
-  Lexicon,
-  LISTED,
-  TERM_IN_PAGE,
-  TERM_PAGE,
-  TERM_SLOTS,
-  TOPICAL,
-  WIDTH,
-  WORD_FLAGS,
-  WORD_PAGE,
-  WORD_SLOTS,
-  WORD_TERM,
-  WORDS,
-} from './lexicon.js';
-import { Scanner } from './scanner.js';
+import { IntList } from '../encoding/int-list.js';
+import { OFFSET_INTERVAL } from './text-offsets.js';
+import { END, HASH, IN_VOCABULARY, TokenCache, TOPICAL, WIDTH, WORDS } from './token-cache.js';
+import { Tokenizer } from './tokenizer.js';
 
-/** The terms of one field in order, and in parallel their positions. */
-export class Occurrences {
+/** The terms of one field in the order of the text, with their positions in a parallel list. */
+export class FieldOccurrences {
   readonly terms: IntList = new IntList();
   readonly positions: IntList = new IntList();
 
@@ -27,7 +12,7 @@ export class Occurrences {
     this.terms.length = this.positions.length = 0;
   }
 
-  /** A term stands at a position once, even if two parts of a token share their stem. */
+  /** Records a term only once at a position, even if two parts of a token share their stem. */
   addOnce(term: number, position: number): void {
     for (let i = this.terms.length - 1; i >= 0 && this.positions.values[i] === position; i--) {
       if (this.terms.values[i] === term) return;
@@ -37,11 +22,11 @@ export class Occurrences {
   }
 }
 
-/** How a page's text lies in its positions. */
-export interface Layout {
-  /** The offset of the first token of each stride. */
+/** Records how the positions of a page's body relate to its text. */
+export interface TextLayout {
+  /** The UTF-16 offset of the token at each sampled position. */
   starts: number[];
-  /** Positions left empty, one after each paragraph, so that no phrase runs on into the next. */
+  /** The number of empty positions. One follows each paragraph, so that no phrase spans two paragraphs. */
   gaps: number;
 }
 
@@ -52,36 +37,43 @@ function endOfParagraph(text: string, from: number): number {
   return EMPTY_LINE.test(text) ? EMPTY_LINE.lastIndex - 1 : Infinity;
 }
 
-/** Numbers the terms of one page as they are met. Only the newest table may be used: they share their lexicon. */
+/** Numbers the terms of one page as they are met. Tables share a token cache, so only the newest may be used. */
 export class TermTable {
   readonly terms: string[] = [];
-  /** By term: whether it can tell what the page is about. */
+  /** For each term, this says whether it may be one of the page's key terms. */
   readonly topical: boolean[] = [];
-  /** The distinct folded words, and in parallel their terms. */
+  /** The distinct folded words. `wordTerms` has the number of each one's term. */
   readonly words: string[] = [];
   readonly wordTerms: number[] = [];
-  private readonly lexicon: Lexicon;
+  private readonly cache: TokenCache;
   private readonly page: number;
 
   constructor(stemmer: number) {
-    this.lexicon = Lexicon.of(stemmer);
-    this.page = this.lexicon.nextPage();
+    this.cache = TokenCache.of(stemmer);
+    this.page = this.cache.nextPage();
   }
 
   /**
-   * Appends the terms of `text`, from position `first` until position `limit`, and to `hashes` a hash of each token.
-   * With `layout`, paragraphs stand apart, and it is filled in. Returns the next position.
+   * Appends the terms of `text` to `into`, from position `first` until position `limit`, and a hash of each token to
+   * `hashes`. If `layout` is given, it is filled in and a gap follows each paragraph. Returns the next position.
    */
-  read(text: string, first: number, limit: number, into: Occurrences, hashes?: IntList, layout?: Layout): number {
-    const { lexicon } = this;
-    const scanner = new Scanner(text);
+  read(
+    text: string,
+    first: number,
+    limit: number,
+    into: FieldOccurrences,
+    hashes?: IntList,
+    layout?: TextLayout,
+  ): number {
+    const { cache } = this;
+    const tokenizer = new Tokenizer(text);
     let position = first;
     let paragraphEnd = layout === undefined ? Infinity : endOfParagraph(text, 0);
-    while (position < limit && scanner.next()) {
-      const { start, end, pairEnd, unspaced } = scanner;
-      const pair = pairEnd > end ? lexicon.record(text, start, pairEnd, unspaced) : undefined;
-      const record = lexicon.record(text, start, end, unspaced);
-      const records = lexicon.records.values;
+    while (position < limit && tokenizer.next()) {
+      const { start, end, pairEnd, unspaced } = tokenizer;
+      const pair = pairEnd > end ? cache.record(text, start, pairEnd, unspaced) : undefined;
+      const record = cache.record(text, start, end, unspaced);
+      const records = cache.records.values;
       if (records[record + WIDTH] === 0) continue;
       if (layout !== undefined) {
         if (start > paragraphEnd) {
@@ -89,7 +81,7 @@ export class TermTable {
           layout.gaps++;
           position++;
         }
-        if (position >= STRIDE * (layout.starts.length + 1)) layout.starts.push(start);
+        if (position >= OFFSET_INTERVAL * (layout.starts.length + 1)) layout.starts.push(start);
       }
       for (let slot = record + WORDS; slot < records[record + END]; slot += 2) {
         into.addOnce(this.termOf(records[slot]), position + records[slot + 1]);
@@ -101,27 +93,25 @@ export class TermTable {
     return position;
   }
 
-  /** The page's number for the term of one of the lexicon's words. */
+  /** Takes a word's number in the token cache, and returns the number of its term in this page. */
   private termOf(word: number): number {
-    const { lexicon, page } = this;
-    const wordEntries = lexicon.wordEntries.values;
-    const termEntries = lexicon.termEntries.values;
-    const wordEntry = word * WORD_SLOTS;
-    const term = wordEntries[wordEntry + WORD_TERM];
-    const termEntry = term * TERM_SLOTS;
-    if (wordEntries[wordEntry + WORD_PAGE] === page) return termEntries[termEntry + TERM_IN_PAGE];
+    const { cache, page } = this;
+    const wordUses = cache.wordUses.values;
+    if (wordUses[2 * word] === page) return wordUses[2 * word + 1];
 
-    wordEntries[wordEntry + WORD_PAGE] = page;
-    if (termEntries[termEntry + TERM_PAGE] !== page) {
-      termEntries[termEntry + TERM_PAGE] = page;
-      termEntries[termEntry + TERM_IN_PAGE] = this.terms.push(lexicon.terms[term]) - 1;
+    const termUses = cache.termUses.values;
+    const term = cache.wordTerms.values[word];
+    if (termUses[2 * term] !== page) {
+      termUses[2 * term] = page;
+      termUses[2 * term + 1] = this.terms.push(cache.terms.values[term]) - 1;
       this.topical.push(false);
     }
-    const inPage = termEntries[termEntry + TERM_IN_PAGE];
-    const flags = wordEntries[wordEntry + WORD_FLAGS];
+    wordUses[2 * word] = page;
+    const inPage = (wordUses[2 * word + 1] = termUses[2 * term + 1]);
+    const flags = cache.wordFlags.values[word];
     if (flags & TOPICAL) this.topical[inPage] = true;
-    if (flags & LISTED) {
-      this.words.push(lexicon.words[word]);
+    if (flags & IN_VOCABULARY) {
+      this.words.push(cache.words.values[word]);
       this.wordTerms.push(inPage);
     }
     return inPage;

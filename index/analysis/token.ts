@@ -1,40 +1,40 @@
 import { INVISIBLE } from './characters.js';
 import { fold, isAscii } from './fold.js';
 
-/** In UTF-16 units. A longer word is known by its start, in pages and queries alike. */
+/** A word is cut to this many UTF-16 units, in pages and queries alike. */
 export const MAX_WORD_LENGTH = 64;
-/** Beyond this a token is data, such as Base64, and its rest is not read. */
+/** A longer token is data, such as Base64, and the rest of it is not read. */
 export const MAX_TOKEN_LENGTH = 256;
-const MAX_HUMPS = 8;
+const MAX_CAMEL_CASE_PARTS = 8;
 
-export interface Part {
+export interface TokenPart {
   word: string;
-  /** Positions after the token's first. */
+  /** The part's position, counted from the token's first. */
   offset: number;
 }
 
 /** The folded words that one token stands for. */
 export interface Token {
-  /** '' for a token with nothing to search for, such as `___`. */
+  /** The whole token. It is '' if there is nothing to search for, as in `___`. */
   word: string;
-  /** An identifier's parts, by rising offset. None for a plain word. */
-  parts: readonly Part[];
+  /** An identifier's parts, by rising offset. A plain word has none. */
+  parts: readonly TokenPart[];
   /**
-   * The positions it takes: one for each piece between underscores or dots. Humps share their piece's position, so that
-   * case never moves a word and "javascript engine" matches "JavaScript engine".
+   * The token takes one position for each piece between underscores or dots. Camel-case parts share their piece's
+   * position, so that case never moves a word and "javascript engine" matches "JavaScript engine".
    */
   width: number;
 }
 
-/** A token that is one word, whose folded form is its lower case. */
-export const PLAIN = /^[A-Z]?[a-z]+$/;
-const NO_PARTS: readonly Part[] = [];
-const NOTHING: Token = { word: '', parts: NO_PARTS, width: 0 };
-/** Between `camel|Case`, `XML|Parser` (but not `UR|Ls`), `utf8|Decode` and `sha|256` (but not `x|86`). */
-const HUMP = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z](?!s(?![a-z]))[a-z])|(?<=[A-Za-z]{3})(?=\d)/;
+/** Matches a token that is one word, and whose folded form is simply its lower case. */
+export const PLAIN_WORD = /^[A-Z]?[a-z]+$/;
+const NO_PARTS: readonly TokenPart[] = [];
+const EMPTY_TOKEN: Token = { word: '', parts: NO_PARTS, width: 0 };
+/** Splits `camel|Case`, `XML|Parser` (but not `UR|Ls`), `utf8|Decode` and `sha|256` (but not `x|86`). */
+const CAMEL_CASE_BOUNDARY = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z](?!s(?![a-z]))[a-z])|(?<=[A-Za-z]{3})(?=\d)/;
 
-/** As much of a token as is read, in a string of its own: a slice would keep its whole page alive in a cache. */
-export function ownCopy(written: string): string {
+/** Copies a token into a string of its own, because a cached substring would keep its whole page in memory. */
+export function detachedCopy(written: string): string {
   return Buffer.from(written.slice(0, MAX_TOKEN_LENGTH)).toString();
 }
 
@@ -42,28 +42,29 @@ function clip(word: string): string {
   return word.length <= MAX_WORD_LENGTH ? word : word.slice(0, MAX_WORD_LENGTH).replace(/[\ud800-\udbff]$/, '');
 }
 
-/** Reads a token that `Scanner` cut. */
+/** Folds a token that `Tokenizer` found, and splits it if it is an identifier. */
 export function readToken(written: string): Token {
   const head = written.slice(0, MAX_TOKEN_LENGTH);
-  if (PLAIN.test(head)) return { word: clip(head.toLowerCase()), parts: NO_PARTS, width: 1 };
+  if (PLAIN_WORD.test(head)) return { word: clip(head.toLowerCase()), parts: NO_PARTS, width: 1 };
   const text = isAscii(head) ? head : head.toWellFormed().replace(INVISIBLE, '').normalize('NFKC');
   const word = clip(fold(text));
   // C is not a part of C++ or C#: it is another language.
   if (/^.(\+\+|#)$/.test(word)) return { word, parts: NO_PARTS, width: 1 };
 
-  const parts: Part[] = [];
+  const parts: TokenPart[] = [];
   let width = 0;
   for (const piece of text.split(/[_.$+]+/)) {
     const whole = clip(fold(piece));
     if (whole === '') continue;
-    for (const part of new Set([whole, ...humps(piece)])) if (part !== word) parts.push({ word: part, offset: width });
+    for (const part of new Set([whole, ...camelCaseParts(piece)]))
+      if (part !== word) parts.push({ word: part, offset: width });
     width++;
   }
-  return width === 0 ? NOTHING : { word, parts: parts.length === 0 ? NO_PARTS : parts, width };
+  return width === 0 ? EMPTY_TOKEN : { word, parts: parts.length === 0 ? NO_PARTS : parts, width };
 }
 
-function humps(piece: string): string[] {
+function camelCaseParts(piece: string): string[] {
   const isData = piece.length > MAX_WORD_LENGTH || /\d\D+\d+\D+\d/.test(piece);
-  const found = isData ? [] : piece.split(HUMP);
-  return found.length < 2 || found.length > MAX_HUMPS ? [] : found.map((hump) => clip(fold(hump)));
+  const found = isData ? [] : piece.split(CAMEL_CASE_BOUNDARY);
+  return found.length < 2 || found.length > MAX_CAMEL_CASE_PARTS ? [] : found.map((hump) => clip(fold(hump)));
 }

@@ -1,38 +1,38 @@
-import type { Anchor } from '../document.js';
-import type { PageId } from '../partition.js';
-import { ByteReader, ByteWriter } from '../store/bytes.js';
-import { chooseAnchors, type HostWordings, wordingOf } from './anchors.js';
-import { Numbering } from './numbers.js';
+import { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import { Numbering } from '../encoding/numbering.js';
+import type { Anchor, PageId } from '../model/mod.js';
+import { anchorTextOf, chooseAnchors, type HostAnchors } from './anchors.js';
+import { type EdgeBatch, EdgeBatchReader } from './edge-batch.js';
 import { BASE_RANK, hostVote, MAX_RANK } from './pagerank.js';
-import { type Parcel, ParcelReader } from './parcel.js';
 
-/** The most links that one worker takes in. Each costs it about 13 bytes. */
+/** One worker accepts at most this many links. Each costs it about 13 bytes. */
 const MAX_WORKER_LINKS = 2 ** 26;
-/** Long work yields after about this many links. */
-const STRIDE = 500_000;
+/** `sort` and `sweep` yield after about this many links. */
+const LINKS_PER_TURN = 500_000;
+const NO_LINKS = new Uint8Array();
 
-/** A page's links from one parcel, as they wait to be sorted. */
-interface Slot {
+/** The links of one source page from one batch, which are held until they are sorted. */
+interface SourceLinks {
   id: PageId;
   host: number;
-  /** Varints: each link's page and text. */
+  /** For each link, this holds the numbers of its target page and its anchor text, as varints. */
   links: Uint8Array;
-  /** The linking page's number, once all have come. */
+  /** The source page's number, which `sort` assigns. */
   source: number;
 }
 
-/** The receiving half of a worker's graph: the links to its own pages. It is filled, sorted once, and then read. */
+/** The links that lead to one worker's pages. The graph is filled, sorted once, and then only read. */
 export class InGraph {
   readonly ranks: Float64Array;
-  /** By sending worker, in the order in which it sent them. */
-  private readonly slots = new Map<number, Slot[]>();
-  private readonly wordings = new Numbering<string>();
+  /** Each sending worker's source pages, in the order in which it sent them. */
+  private readonly slots = new Map<number, SourceLinks[]>();
+  private readonly anchorTexts = new Numbering<string>();
   private size = 0;
   /** The links to page p are at `starts[p]` up to `starts[p + 1]`, ordered by the host and id of their source. */
   private readonly starts: Uint32Array;
   private sources = new Uint32Array();
   private texts = new Uint32Array();
-  /** By source. */
+  /** These three arrays are indexed by the source page's number. */
   private readonly sourceIds: PageId[] = [];
   private readonly sourceHosts: number[] = [];
   private shares = new Float64Array();
@@ -47,11 +47,11 @@ export class InGraph {
     this.starts = new Uint32Array(pages.size + 1);
   }
 
-  /** Throws a RangeError if the parcel is malformed or too much. The graph is of no use after that. */
-  add(worker: number, parcel: Parcel): void {
-    const reader = new ParcelReader(parcel);
+  /** Throws a RangeError if the batch is malformed or exceeds the limit. The graph cannot be used after that. */
+  add(worker: number, batch: EdgeBatch): void {
+    const reader = new EdgeBatchReader(batch);
     const pages = reader.targets.map((id) => this.pages.get(id));
-    const texts = reader.texts.map((text) => this.wordings.of(wordingOf(text)));
+    const texts = reader.texts.map((text) => this.anchorTexts.of(anchorTextOf(text)));
     const slots = this.slots.get(worker) ?? [];
     this.slots.set(worker, slots);
     const writer = new ByteWriter();
@@ -65,7 +65,7 @@ export class InGraph {
         this.starts[page + 1]++;
         this.size++;
       }
-      if (writer.length === 0) throw new RangeError('a parcel names a page with no links');
+      if (writer.length === 0) throw new RangeError('a batch names a page with no links');
       slots.push({ id: reader.source, host: reader.host, links: writer.copy(), source: 0 });
     }
     if (this.size > MAX_WORKER_LINKS) throw new RangeError(`one node ranks at most ${MAX_WORKER_LINKS} links`);
@@ -91,14 +91,14 @@ export class InGraph {
         texts[at] = reader.varint();
       }
       slot.links = NO_LINKS;
-      if (done < STRIDE) continue;
+      if (done < LINKS_PER_TURN) continue;
       done = 0;
       yield;
     }
     this.shares = new Float64Array(sourceIds.length);
   }
 
-  /** Takes what `OutGraph.risen` made. The highest share counts, so a late or repeated message changes nothing. */
+  /** Applies a message from `OutGraph.risen`. The highest share counts, so a late or repeated message is harmless. */
   raise(worker: number, message: Uint8Array): void {
     const slots = this.slots.get(worker) ?? [];
     const reader = new ByteReader(message);
@@ -112,15 +112,15 @@ export class InGraph {
     this.stale = true;
   }
 
-  /** Brings the ranks up to the shares that have come. It yields as `sort` does. */
+  /** Recomputes the ranks from the shares received so far. It yields now and then, as `sort` does. */
   *sweep(): Generator<void> {
     if (!this.stale) return;
     this.stale = false;
     const { ranks, starts } = this;
-    for (let page = 0, pause = STRIDE; page < ranks.length; page++) {
+    for (let page = 0, pause = LINKS_PER_TURN; page < ranks.length; page++) {
       ranks[page] = this.rankOf(page);
       if (starts[page] < pause) continue;
-      pause = starts[page] + STRIDE;
+      pause = starts[page] + LINKS_PER_TURN;
       yield;
     }
   }
@@ -135,16 +135,16 @@ export class InGraph {
     return Float64Array.from(ids).sort();
   }
 
-  /** A linking page counts once for each of its wordings. */
+  /** Chooses a page's anchors. A linking page counts once for each distinct anchor text that it uses. */
   anchors(page: number): Anchor[] {
     const { sources, sourceHosts, starts } = this;
-    const hosts: HostWordings[] = [];
+    const hosts: HostAnchors[] = [];
     for (let at = starts[page]; at < starts[page + 1];) {
       const host = sourceHosts[sources[at]];
       const used = new Map<number, Anchor & { lastSource: number }>();
       for (; at < starts[page + 1] && sourceHosts[sources[at]] === host; at++) {
         const anchor = used.get(this.texts[at]);
-        const text = this.wordings.values[this.texts[at]];
+        const text = this.anchorTexts.values[this.texts[at]];
         if (anchor === undefined) {
           if (text !== '') used.set(this.texts[at], { text, count: 1, lastSource: sources[at] });
         } else if (anchor.lastSource !== sources[at]) {
@@ -172,5 +172,3 @@ export class InGraph {
     return Math.min(rank, MAX_RANK);
   }
 }
-
-const NO_LINKS = new Uint8Array();

@@ -1,19 +1,18 @@
-import type { PageId } from '../partition.js';
-import type { Clause } from '../query/query.js';
+import { type Clause, isAmong, type PageId, someLeaf } from '../model/mod.js';
 
 /** Kleene's three values, ordered so that "and" is the minimum and "or" the maximum. */
 export const NO = 0;
 export const MAYBE = 1;
 export const YES = 2;
-export type Truth = typeof NO | typeof MAYBE | typeof YES;
+export type KleeneValue = typeof NO | typeof MAYBE | typeof YES;
 
 const OPPOSITE = [YES, MAYBE, NO] as const;
 
 /**
- * Reads a clause as a formula over which words a page has. Positions, fields and dates are known only at the page's
- * home, so they give at best MAYBE. With no `id` it speaks of any page.
+ * Evaluates a clause from which words a page has. Positions, fields and dates are known only at the page's home, so
+ * they give at best MAYBE. Without an `id`, the result holds for any page with those words.
  */
-export function evaluate(clause: Clause, has: (word: number) => Truth, id?: PageId): Truth {
+export function evaluate(clause: Clause, has: (word: number) => KleeneValue, id?: PageId): KleeneValue {
   switch (clause.kind) {
     case 'word': {
       const truth = has(clause.word);
@@ -24,7 +23,7 @@ export function evaluate(clause: Clause, has: (word: number) => Truth, id?: Page
     case 'and':
     case 'or': {
       const decisive = clause.kind === 'and' ? NO : YES;
-      let result: Truth = OPPOSITE[decisive];
+      let result: KleeneValue = OPPOSITE[decisive];
       for (const child of clause.clauses) {
         const truth = evaluate(child, has, id);
         if (truth === decisive) return truth;
@@ -38,45 +37,23 @@ export function evaluate(clause: Clause, has: (word: number) => Truth, id?: Page
       return MAYBE;
     case 'among':
       if (id === undefined) return clause.ids.length > 0 ? MAYBE : NO;
-      return setOf(clause.ids).has(id) ? YES : NO;
+      return isAmong(clause, id) ? YES : NO;
   }
-}
-
-/** A clause is evaluated for every page met, and `link:` can stand for thousands of pages. */
-const idSets = new WeakMap<PageId[], Set<PageId>>();
-
-function setOf(ids: PageId[]): Set<PageId> {
-  const set = idSets.get(ids) ?? new Set(ids);
-  idSets.set(ids, set);
-  return set;
 }
 
 /** Whether knowing a page's words may leave the clause undecided. */
 export function needsHome(clause: Clause): boolean {
-  switch (clause.kind) {
-    case 'word':
-      return clause.field !== undefined;
-    case 'phrase':
-    case 'dated':
-      return true;
-    case 'and':
-    case 'or':
-      return clause.clauses.some(needsHome);
-    case 'not':
-      return needsHome(clause.clause);
-    case 'among':
-      return false;
-  }
+  return someLeaf(clause, (leaf) => (leaf.kind === 'word' ? leaf.field !== undefined : leaf.kind !== 'among'));
 }
 
 /**
- * A cheap set of words of which every matching page has one: the rarest word of an "and", all those of an "or".
- * Undefined if a page can match with none of the words.
+ * Finds a cover: a cheap set of words of which every matching page has at least one. It takes the rarest word of an
+ * "and" and all those of an "or". Returns undefined if a page can match with none of the words.
  */
 export function findCover(clause: Clause, cost: (word: number) => number): number[] | undefined {
   const total = (words: number[]): number => words.reduce((sum, word) => sum + cost(word), 0);
 
-  /** Words whose absence makes `part` false, or true if it is `negated`. */
+  /** Returns words whose absence makes `part` false, or makes it true if `negated` is set. */
   const cover = (part: Clause, negated: boolean): number[] | undefined => {
     switch (part.kind) {
       case 'word':

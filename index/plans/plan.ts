@@ -1,42 +1,39 @@
-import type { PartitionSet } from '../partition.js';
-import type { WeightedQuery } from '../query/query.js';
-import type { Totals } from '../scoring.js';
-import type { PageShard, Ranking, Scatter } from '../shard.js';
-import type { Route, RouteShard } from './route-shard.js';
+import type { CollectionTotals, PageShard, PartitionSet, Ranking, Scatter, WeightedQuery } from '../model/mod.js';
+import type { RouteShard, TermHomes } from './route-shard.js';
 import type { TermShard } from './term-shard.js';
 
 export interface TermStatistics {
   frequency: number;
-  /** Under `routed`: the term's route, the average lengths that it holds under, and the homes that it says nothing of. */
-  routing?: { route: Route; averages: number[]; unreported: PartitionSet };
+  /** Under `routed`, this has the term's route, the averages behind its ceilings, and the homes yet to report. */
+  routing?: { route: TermHomes; averages: number[]; unreported: PartitionSet };
 }
 
-/** They serve any query over these words or some of them, in any order. */
+/** The statistics of some words over the whole swarm. They serve any query made of those words, in any order. */
 export interface SwarmStatistics {
-  totals: Totals;
-  /** For each word asked about, the pages that have it. */
+  totals: CollectionTotals;
+  /** For each word asked about, the number of pages that have it. */
   frequencies: number[];
-  /** By `termKey`. */
+  /** The map's keys come from `termKey`. */
   terms: ReadonlyMap<string, TermStatistics>;
 }
 
 export const PLAN_NAMES = ['broadcast', 'fagin', 'threshold', 'routed'] as const;
 export type PlanName = (typeof PLAN_NAMES)[number];
 
-/** The deepest ranking that a plan gives, and that a peer may ask for. */
+/** A plan returns at most this many hits, and a peer may ask for no more. */
 export const MAX_HITS = 1000;
 
-/** Scatters that are started together are one round. */
+/** The kinds of shard that a plan can ask. Scatters that are started together count as one round. */
 export interface Shards {
   pages: Scatter<PageShard>;
-  /** Under IFG. */
+  /** Term shards exist only in the IFG layout. */
   terms?: Scatter<TermShard>;
-  /** In a swarm with routing. */
+  /** Route shards exist only in a swarm with routing. */
   routes?: Scatter<RouteShard>;
 }
 
-/** What a plan is to find. */
-export interface Task {
+/** A plan's input: it must find the best `k` pages for the query. */
+export interface TopKTask {
   query: WeightedQuery;
   statistics: SwarmStatistics;
   k: number;
@@ -44,14 +41,14 @@ export interface Task {
 
 export interface PlanResult {
   ranking: Ranking;
-  /** The plan that gave the ranking: `broadcast` after a handover. */
+  /** The plan that gave the ranking. It is `broadcast` if the chosen plan handed the query over. */
   plan: PlanName;
-  /** One line for each round. */
+  /** One line of explanation for each round. */
   steps: string[];
 }
 
-/** A plan either ranks, or says why `broadcast` must. */
-export type Outcome =
+/** A plan either gives a ranking, or hands the query over to `broadcast` and says why. */
+export type PlanOutcome =
   { kind: 'ranked'; ranking: Ranking; steps: string[] } | { kind: 'handover'; reason: string; steps: string[] };
 
 export function counted(count: number, one: string, many = `${one}s`): string {

@@ -1,25 +1,25 @@
-import type { PartitionSet } from '../partition.js';
-import type { Term } from '../query/query.js';
-import { MAX_IMPACT, SATURATION, stepLength, type Totals } from '../scoring.js';
+import type { PartitionSet } from '../model/partition.js';
+import type { Term } from '../model/query.js';
+import { type CollectionTotals, MAX_IMPACT, SATURATION, stepLength } from '../model/scoring.js';
 
-/** Where one term's pages lie. */
-export interface Route {
+/** A route says which home partitions have pages with one term. */
+export interface TermHomes {
   frequency: number;
   homes: PartitionSet;
   /** For each of `homes` in turn, a ceiling that no page's impact there exceeds. */
   ceilings: Uint8Array;
 }
 
-export interface Routes {
+export interface TermRoutes {
   /** The ceilings hold under the average lengths of these totals. */
-  totals: Totals;
-  routes: Route[];
-  /** Homes that have not reported on these terms yet. They may hold anything. */
+  totals: CollectionTotals;
+  routes: TermHomes[];
+  /** The homes that have not reported on these terms yet, and so may hold any of them. */
   unreported: PartitionSet;
 }
 
 export interface RouteShard {
-  routes(terms: Term[]): Promise<Routes>;
+  routes(terms: Term[]): Promise<TermRoutes>;
 }
 
 /** A ceiling is an impact rounded up to one byte. */
@@ -34,8 +34,8 @@ export function impactUnder(ceiling: number): number {
 }
 
 /**
- * Carries a ceiling over to other average lengths. When a field's average grows r times, what an occurrence there adds
- * to x grows at most r times, so the largest ratio keeps the ceiling safe.
+ * Converts a ceiling to other average lengths. When a field's average grows r times, what an occurrence there adds to
+ * the weighted frequency grows at most r times, so the largest ratio keeps the ceiling an upper bound.
  */
 export function rescaleCeiling(ceiling: number, from: readonly number[], to: readonly number[]): number {
   let ratio = 1;

@@ -1,22 +1,15 @@
-import type { WeightedQuery } from '../query/query.js';
+import type { WeightedQuery } from '../model/mod.js';
 import { broadcast } from './broadcast.js';
 import { fagin } from './fagin.js';
 import { ListScan } from './list-scan.js';
-import {
-  MAX_HITS,
-  type Outcome,
-  type PlanName,
-  type PlanResult,
-  type Shards,
-  type SwarmStatistics,
-  type Task,
-} from './plan.js';
+import type { PlanName, PlanOutcome, PlanResult, Shards, SwarmStatistics, TopKTask } from './plan.js';
+import { MAX_HITS } from './plan.js';
 import { routed } from './routed.js';
 import { threshold } from './threshold.js';
 
 /**
- * The best `k` pages, the same under every plan. `query` comes from `weigh` with these statistics. What the plan cannot
- * serve goes to `broadcast`: the result then names that plan, and a step gives the reason.
+ * Finds the best `k` pages, which are the same under every plan. `query` must come from `weigh` with these statistics.
+ * A query that the plan cannot serve goes to `broadcast`: the result then names that plan, and a step says why.
  */
 export async function runPlan(
   plan: PlanName,
@@ -39,11 +32,11 @@ export async function runPlan(
   };
 }
 
-async function attempt(plan: Exclude<PlanName, 'broadcast'>, task: Task, shards: Shards): Promise<Outcome> {
+async function attempt(plan: Exclude<PlanName, 'broadcast'>, task: TopKTask, shards: Shards): Promise<PlanOutcome> {
   if (plan === 'routed') return routed(shards.pages, task);
   if (!shards.terms) return { kind: 'handover', reason: 'the swarm keeps no term lists', steps: [] };
   const scan = new ListScan(shards.terms, shards.pages, task);
-  const { obstacle } = scan;
+  const { unsupportedReason: obstacle } = scan;
   if (obstacle) return scan.handover(obstacle);
   return plan === 'fagin' ? fagin(scan) : threshold(scan);
 }

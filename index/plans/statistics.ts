@@ -1,37 +1,33 @@
-import { PartitionSet } from '../partition.js';
-import type { Query, Term, WeightedQuery, Word } from '../query/query.js';
-import { averageLengths, multiplier, sumTotals, type Totals } from '../scoring.js';
-import type { PageShard, Scatter } from '../shard.js';
+import { PartitionSet } from '../model/partition.js';
+import { type Query, type Term, termKey, type WeightedQuery, type Word } from '../model/query.js';
+import { averageLengths, type CollectionTotals, multiplier, sumTotals } from '../model/scoring.js';
+import type { PageShard, Scatter } from '../model/shard.js';
 import { scatterByTerm } from './by-term.js';
 import type { PlanName, Shards, SwarmStatistics, TermStatistics } from './plan.js';
 import type { RouteShard } from './route-shard.js';
 import type { TermShard } from './term-shard.js';
 
-interface Gathered {
-  totals: Totals;
+interface GatheredStatistics {
+  totals: CollectionTotals;
   terms: TermStatistics[];
-}
-
-export function termKey(term: Term): string {
-  return `${term.stemmers} ${term.text}`;
 }
 
 export function termFrequency(statistics: Pick<SwarmStatistics, 'terms'>, term: Term): number {
   return statistics.terms.get(termKey(term))?.frequency ?? 0;
 }
 
-function wordFrequency(statistics: Pick<SwarmStatistics, 'terms'>, word: Word): number {
+export function wordFrequency(statistics: Pick<SwarmStatistics, 'terms'>, word: Pick<Word, 'terms'>): number {
   return word.terms.reduce((sum, term) => sum + termFrequency(statistics, term), 0);
 }
 
 /**
- * One round. Where the swarm has term partitions it asks only the terms' own, whatever the plan. If one of those does
- * not answer, a second round asks the homes, which know the same.
+ * Gathers the words' statistics in one round. If the swarm has term partitions, it asks only those of the terms. If one
+ * of them does not answer, a second round asks the homes, which have the same figures.
  */
 export async function gatherStatistics(plan: PlanName, words: Word[], shards: Shards): Promise<SwarmStatistics> {
   const distinct = new Map(words.flatMap((word) => word.terms).map((term) => [termKey(term), term]));
   const asked = [...distinct.values()];
-  let gathered: Gathered | undefined;
+  let gathered: GatheredStatistics | undefined;
   if (plan === 'routed' && shards.routes) gathered = await fromRoutes(shards.routes, asked);
   else if (shards.terms) gathered = await fromTerms(shards.terms, asked);
   const { totals, terms: answers } = gathered ?? (await fromHomes(shards.pages, asked));
@@ -40,7 +36,7 @@ export async function gatherStatistics(plan: PlanName, words: Word[], shards: Sh
   return { totals, terms, frequencies: words.map((word) => wordFrequency({ terms }, word)) };
 }
 
-/** Word indexes stay as they are. A word that no page has keeps no term. */
+/** Binds a query to the statistics. Words keep their indexes, but terms that no page has are dropped. */
 export function weigh(query: Query, statistics: SwarmStatistics): WeightedQuery {
   return {
     words: query.words.map((word) => {
@@ -56,7 +52,7 @@ export function weigh(query: Query, statistics: SwarmStatistics): WeightedQuery 
   };
 }
 
-async function fromHomes(scatter: Scatter<PageShard>, terms: Term[]): Promise<Gathered> {
+async function fromHomes(scatter: Scatter<PageShard>, terms: Term[]): Promise<GatheredStatistics> {
   const answers = await scatter(PartitionSet.ALL, (shard, share) => shard.statistics(share, terms));
   return {
     totals: sumTotals(answers.map((answer) => answer.totals)),
@@ -64,21 +60,21 @@ async function fromHomes(scatter: Scatter<PageShard>, terms: Term[]): Promise<Ga
   };
 }
 
-function fromTerms(scatter: Scatter<TermShard>, terms: Term[]): Promise<Gathered | undefined> {
+function fromTerms(scatter: Scatter<TermShard>, terms: Term[]): Promise<GatheredStatistics | undefined> {
   return fromTermPartitions(scatter, terms, async (shard, mine) => {
     const { totals, frequencies } = await shard.statistics(mine);
     return { totals, terms: frequencies.map((frequency) => ({ frequency })) };
   });
 }
 
-function fromRoutes(scatter: Scatter<RouteShard>, terms: Term[]): Promise<Gathered | undefined> {
+function fromRoutes(scatter: Scatter<RouteShard>, terms: Term[]): Promise<GatheredStatistics | undefined> {
   return fromTermPartitions(scatter, terms, async (shard, mine) => {
     const { totals, routes, unreported } = await shard.routes(mine);
     const averages = averageLengths(totals);
     return {
       totals,
       terms: routes.map((route) => ({
-        // With homes unreported a count of 0 proves nothing, and the term must not be dropped.
+        // While some homes have not reported, a count of 0 proves nothing, and the term must not be dropped.
         frequency: Math.max(route.frequency, unreported.size > 0 ? 1 : 0),
         routing: { route, averages, unreported },
       })),
@@ -89,18 +85,16 @@ function fromRoutes(scatter: Scatter<RouteShard>, terms: Term[]): Promise<Gather
 async function fromTermPartitions<Shard>(
   scatter: Scatter<Shard>,
   terms: Term[],
-  ask: (shard: Shard, terms: Term[]) => Promise<Gathered>,
-): Promise<Gathered | undefined> {
+  ask: (shard: Shard, terms: Term[]) => Promise<GatheredStatistics>,
+): Promise<GatheredStatistics | undefined> {
   const items = terms.map((term) => ({ term }));
   const answers = await scatterByTerm(scatter, items, async (shard, mine) => {
-    const answer = await ask(
-      shard,
-      mine.map((item) => item.term),
-    );
+    const asked = mine.map((item) => item.term);
+    const answer = await ask(shard, asked);
     return answer.terms.map((term) => ({ term, totals: answer.totals }));
   });
   if (answers === undefined || answers.length === 0) return undefined;
-  // Every holder has the whole swarm's totals. The median is proof against one that lags or lies.
+  // Every holder has the whole swarm's totals. Taking the median guards against one that lags or lies.
   const totals = [...new Set(answers.map((answer) => answer.totals))].sort((a, b) => a.pages - b.pages);
   return { totals: totals[totals.length >> 1], terms: answers.map((answer) => answer.term) };
 }

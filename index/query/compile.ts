@@ -1,66 +1,74 @@
 import { termsOf } from '../analysis/stemmer.js';
 import { isStopWord } from '../analysis/stop-words.js';
-import type { PageId } from '../partition.js';
+import type { PageId } from '../model/partition.js';
+import type { Clause, Query, SearchField, Term, Word } from '../model/query.js';
+import { ANY_STEMMER, termKey, VARIANT_WEIGHT } from '../model/query.js';
 import { accentedTerms } from './accents.js';
-import type { Split } from './compounds.js';
-import { joinedWord, MAX_COMPOUND_QUERY_WORDS } from './compounds.js';
+import { type CompoundSplit, joinedWord, MAX_COMPOUND_QUERY_WORDS } from './compounds.js';
 import { checkClause, QUERY_LIMITS } from './limits.js';
-import type { Expression, ParsedQuery } from './parse.js';
-import { leavesOf } from './parse.js';
-import type { Clause, Query, Term, Word } from './query.js';
-import { ANY_STEMMER } from './query.js';
+import { type Expression, leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
 import type { TypedWord } from './typed-words.js';
 
 export interface CompileOptions {
-  /** `any` relaxes bare words, and the phrases of a pasted passage. Both give the same `words`, and `any` matches whatever `all` does. */
+  /** Under `any`, one bare word is enough, so it matches whatever `all` does. Both give the same `words`. */
   match: 'all' | 'any';
   /** The words that each of `parsed.prefixes` stands for, most frequent first. */
   expansions?: ReadonlyMap<string, readonly string[]>;
-  /** For a bare word, the two words that may stand for it. */
-  splits?: ReadonlyMap<string, Split>;
-  /** The pages of each of `parsed.links`, in that order. */
+  /** Maps a bare word to the two words that it may also be written as. */
+  splits?: ReadonlyMap<string, CompoundSplit>;
+  /** The pages that each of `parsed.links` stands for, in that order. */
   linked?: readonly PageId[][];
 }
 
 const STOP_WEIGHT = 0.1;
 const PART_WEIGHT = 0.3;
-export const JOINED_WEIGHT = 0.5;
-/** In a query of more words than this, which is prose, a repeated word is what the text is about and weighs more. */
+/** A query of more words than this is prose, in which a repeated word marks the topic and weighs more. */
 const PROSE_WORDS = 8;
 const MAX_REPEATS = 4;
-/** More bare words than this are a pasted passage. Its quotation marks are its author's, so `any` relaxes them too. */
+/** A query of more bare words than this is pasted text. Its quotes are not operators, so `any` relaxes them too. */
 const PASSAGE_WORDS = 32;
 
-type Field = 'title' | 'url' | undefined;
-
-/** An expression under both matches. */
-interface Compiled {
+/** An expression, compiled for both match modes. */
+interface CompiledExpression {
   all: Clause;
   any: Clause;
-  /** Whether `any` must hold even if other words of the query match. */
-  binds: boolean;
-  /** Words of its phrases and field searches. A page that has one has met the demand for "any word". */
-  witnesses: Clause[];
+  /** Whether the expression must hold even under `any`, as phrases, filters and exclusions must. */
+  required: boolean;
+  /** The words of its phrases and field searches. A page that has one of them needs no other word under `any`. */
+  requiredWords: Clause[];
 }
 
-/** Flattens, drops repeats, and unwraps a group of one. */
+/** Joins clauses, flattening nested groups of the same kind, dropping repeats and unwrapping a group of one. */
 function combine(kind: 'and' | 'or', members: Clause[]): Clause {
   const flat = members.flatMap((member) => (member.kind === kind ? member.clauses : [member]));
   const clauses = [...new Map(flat.map((clause) => [JSON.stringify(clause), clause])).values()];
   return clauses.length === 1 ? clauses[0] : { kind, clauses };
 }
 
-function binding(clause: Clause, witnesses: Clause[] = []): Compiled {
-  return { all: clause, any: clause, binds: true, witnesses };
+function clausesOf(members: CompiledExpression[], match: CompileOptions['match']): Clause[] {
+  return members.map((member) => member[match]);
 }
 
-class Compiler {
+function requirement(clause: Clause, witnesses: Clause[] = []): CompiledExpression {
+  return { all: clause, any: clause, required: true, requiredWords: witnesses };
+}
+
+function anyOf(choices: CompiledExpression[]): CompiledExpression {
+  return {
+    all: combine('or', clausesOf(choices, 'all')),
+    any: combine('or', clausesOf(choices, 'any')),
+    required: choices.every(({ required: binds }) => binds),
+    requiredWords: choices.flatMap(({ requiredWords: witnesses }) => witnesses),
+  };
+}
+
+class QueryCompiler {
   readonly words: Word[] = [];
   private readonly numbers = new Map<string, number>();
   private readonly typed: TypedWord[];
   private readonly hasOnlyStopWords: boolean;
   private readonly isPassage: boolean;
-  /** Inside an exclusion, words score nothing and stand only for themselves. */
+  /** Inside an exclusion, words score nothing and get no parts or variants. */
   private excluding = false;
 
   constructor(
@@ -68,64 +76,44 @@ class Compiler {
     private readonly options: CompileOptions,
   ) {
     const leaves = leavesOf(parsed.expression, 'without excluded');
-    this.typed = leaves.flatMap((leaf) =>
-      leaf.kind === 'word' ? [leaf.word] : leaf.kind === 'phrase' ? leaf.words : [],
-    );
+    this.typed = leaves.flatMap(wordsOfLeaf);
     this.hasOnlyStopWords = parsed.prefixes.length === 0 && this.typed.every(({ forms }) => isStopWord(forms[0]));
     this.isPassage = leaves.filter((leaf) => leaf.kind === 'word' && !leaf.field).length > PASSAGE_WORDS;
   }
 
-  compile(expression: Expression, joined: string[] = []): Compiled {
+  compile(expression: Expression, joined: string[] = []): CompiledExpression {
     switch (expression.kind) {
       case 'word':
-        return this.typedWord(expression.word, expression.field, joined);
+        return this.typedWord(expression.word, joined, expression.field);
       case 'phrase':
         return this.phrase(expression.words, expression.field);
       case 'prefix':
         return this.prefix(expression.prefix, expression.field);
       case 'and':
         return this.sequence(expression.children);
-      case 'or': {
-        const choices = expression.children.map((child) => this.compile(child));
-        return {
-          all: combine(
-            'or',
-            choices.map(({ all }) => all),
-          ),
-          any: combine(
-            'or',
-            choices.map(({ any }) => any),
-          ),
-          binds: choices.every(({ binds }) => binds),
-          witnesses: choices.flatMap(({ witnesses }) => witnesses),
-        };
-      }
+      case 'or':
+        return anyOf(expression.children.map((child) => this.compile(child)));
       case 'not': {
         const outer = this.excluding;
         this.excluding = true;
         const clause = this.compile(expression.child).all;
         this.excluding = outer;
-        return binding({ kind: 'not', clause });
+        return requirement({ kind: 'not', clause });
       }
       case 'terms': {
         const numbers = expression.terms.map((text) => this.number(text, 0, [{ text, stemmers: ANY_STEMMER }]));
-        return binding(
-          combine(
-            'and',
-            numbers.map((word) => wordClause(word)),
-          ),
-        );
+        return requirement(combine('and', wordClauses(numbers)));
       }
       case 'dated':
-        return binding({ kind: 'dated', from: expression.from, to: expression.to });
+        return requirement({ kind: 'dated', from: expression.from, to: expression.to });
       case 'linked': {
         const ids = this.options.linked?.[this.parsed.links.indexOf(expression.link)] ?? [];
-        return binding({ kind: 'among', ids: [...new Set(ids)].sort((a, b) => a - b) });
+        return requirement({ kind: 'among', ids: [...new Set(ids)].sort((a, b) => a - b) });
       }
     }
   }
 
-  /** Gives the words typed more than once in prose their weight. */
+  /** Raises the weight of the words that a long query repeats. */
   weighRepeats(): void {
     if (this.typed.length <= PROSE_WORDS) return;
     const repeats = new Map<string, number>();
@@ -135,21 +123,18 @@ class Compiler {
     }
   }
 
-  private sequence(children: Expression[]): Compiled {
+  private sequence(children: Expression[]): CompiledExpression {
     const joins = children.map((child, i) => this.join(child, children.at(i + 1)));
     const members = children.map((child, i) => this.compile(child, [joins[i - 1] ?? [], joins[i] ?? []].flat()));
-    const bound = members.filter(({ binds }) => binds);
-    const loose = members.filter(({ binds }) => !binds).map(({ any }) => any);
-    const witnesses = bound.flatMap((member) => member.witnesses);
-    const anyWord = loose.length > 0 ? [combine('or', [...loose, ...witnesses])] : [];
+    const requirements = members.filter(({ required: binds }) => binds);
+    const optional = members.filter(({ required: binds }) => !binds).map(({ any }) => any);
+    const witnesses = requirements.flatMap((member) => member.requiredWords);
+    const anyWord = optional.length > 0 ? [combine('or', [...optional, ...witnesses])] : [];
     return {
-      all: combine(
-        'and',
-        members.map(({ all }) => all),
-      ),
-      any: combine('and', [...anyWord, ...bound.map(({ any }) => any)]),
-      binds: bound.length > 0,
-      witnesses,
+      all: combine('and', clausesOf(members, 'all')),
+      any: combine('and', [...anyWord, ...clausesOf(requirements, 'any')]),
+      required: requirements.length > 0,
+      requiredWords: witnesses,
     };
   }
 
@@ -159,25 +144,26 @@ class Compiler {
     return joinedWord(this.parsed.text, left.word, right.word);
   }
 
-  private typedWord({ forms, parts, start, end }: TypedWord, field: Field, joined: string[]): Compiled {
+  private typedWord(typed: TypedWord, joined: string[], field?: SearchField): CompiledExpression {
+    const { forms, parts, start, end } = typed;
     const wholes = forms.map((form) => this.word(form, 1, field));
     const pieces = this.excluding ? [] : parts.map(({ word }) => this.word(word, PART_WEIGHT, field));
     const split = this.excluding ? undefined : this.options.splits?.get(forms[0]);
-    const others = joined.map((word) => this.word(word, JOINED_WEIGHT, field));
+    const others = joined.map((word) => this.word(word, VARIANT_WEIGHT, field));
     if (split) {
       const words = split.map(({ text, terms }) => this.number(text, this.weightOf(text, PART_WEIGHT), terms));
       others.push({ kind: 'phrase', words, offsets: [0, 1], ...(field && { field }) });
     }
     const written = this.parsed.text.slice(start, end).toLowerCase().normalize('NFC');
     const accented = this.excluding || isStopWord(forms[0]) ? [] : accentedTerms(written, forms[0]);
-    if (accented.length > 0) others.push(wordClause(this.number(written, JOINED_WEIGHT, accented), field));
+    if (accented.length > 0) others.push(wordClause(this.number(written, VARIANT_WEIGHT, accented), field));
     const asParts = pieces.length > 0 ? [combine('and', pieces)] : [];
     const all = combine('or', [combine('and', wholes), ...asParts, ...others]);
-    if (field) return binding(all, [all]);
-    return { all, any: combine('or', [...wholes, ...pieces, ...others]), binds: false, witnesses: [] };
+    if (field) return requirement(all, [all]);
+    return { all, any: combine('or', [...wholes, ...pieces, ...others]), required: false, requiredWords: [] };
   }
 
-  private phrase(typed: TypedWord[], field: Field): Compiled {
+  private phrase(typed: TypedWord[], field?: SearchField): CompiledExpression {
     const words: number[] = [];
     const offsets: number[] = [];
     let position = 0;
@@ -190,12 +176,11 @@ class Compiler {
     }
     const clause: Clause =
       words.length === 1 ? wordClause(words[0], field) : { kind: 'phrase', words, offsets, ...(field && { field }) };
-    if (field || !this.isPassage) return binding(clause, [wordClause(words[0])]);
-    const anyWord = words.map((word) => wordClause(word));
-    return { all: clause, any: combine('or', anyWord), binds: false, witnesses: [] };
+    if (field || !this.isPassage) return requirement(clause, [wordClause(words[0])]);
+    return { all: clause, any: combine('or', wordClauses(words)), required: false, requiredWords: [] };
   }
 
-  private prefix(prefix: string, field: Field): Compiled {
+  private prefix(prefix: string, field?: SearchField): CompiledExpression {
     // Forms of one word share a stem, which must score once.
     const covered = new Map<string, number>();
     const choices: Clause[] = [];
@@ -207,10 +192,10 @@ class Compiler {
       if (terms.length > 0) choices.push(wordClause(this.number(text, this.weightOf(text, 1), terms), field));
     }
     const clause = combine('or', choices);
-    return field ? binding(clause, [clause]) : { all: clause, any: clause, binds: false, witnesses: [] };
+    return field ? requirement(clause, [clause]) : { all: clause, any: clause, required: false, requiredWords: [] };
   }
 
-  private word(text: string, weight: number, field: Field): Clause {
+  private word(text: string, weight: number, field?: SearchField): Clause {
     return wordClause(this.number(text, this.weightOf(text, weight), termsOf(text)), field);
   }
 
@@ -219,9 +204,9 @@ class Compiler {
     return isStopWord(text) && !this.hasOnlyStopWords ? STOP_WEIGHT : weight;
   }
 
-  /** Words with the same terms are one word, of the highest weight that any of them has. */
+  /** Returns a word's index. Words with the same terms become one, with the highest weight that any of them has. */
   private number(text: string, weight: number, terms: Term[]): number {
-    const key = terms.map((term) => `${term.stemmers} ${term.text}`).join(' ');
+    const key = terms.map(termKey).join(' ');
     let number = this.numbers.get(key);
     if (number === undefined) this.numbers.set(key, (number = this.words.push({ text, terms, weight }) - 1));
     this.words[number].weight = Math.max(this.words[number].weight, weight);
@@ -229,13 +214,17 @@ class Compiler {
   }
 }
 
-function wordClause(word: number, field?: Field): Clause {
+function wordClause(word: number, field?: SearchField): Clause {
   return field ? { kind: 'word', word, field } : { kind: 'word', word };
 }
 
-/** Throws `QueryLimitError` if analysis makes more of the query than peers accept, under either match. */
+function wordClauses(words: number[]): Clause[] {
+  return words.map((word) => wordClause(word));
+}
+
+/** Throws `QueryLimitError` if the analysed query is larger than peers accept, in either match mode. */
 export function compileQuery(parsed: ParsedQuery, options: CompileOptions): Query {
-  const compiler = new Compiler(parsed, options);
+  const compiler = new QueryCompiler(parsed, options);
   const compiled = compiler.compile(parsed.expression);
   compiler.weighRepeats();
   for (const clause of [compiled.all, compiled.any]) checkClause(clause, compiler.words.length);

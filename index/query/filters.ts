@@ -1,28 +1,30 @@
-import { LAST_DAY } from '../analysis/analyse.js';
 import { languageTerm, MAX_SITE_SEGMENTS, pathSegments, siteTerms, typeTerm } from '../analysis/filter-terms.js';
-import { primaryLanguage } from '../analysis/stemmer.js';
+import { primaryLanguage } from '../analysis/languages.js';
+import { DAY_MS, LAST_DAY } from '../model/mod.js';
+import type { Operator } from './lexer.js';
 import { checkLimit } from './limits.js';
 
 /** A `link:` or `related:` that the node must turn into pages. */
-export interface LinkQuestion {
+export interface LinkOperator {
   kind: 'link' | 'related';
-  /** Absolute and without a fragment, but not normalised as the crawler would. */
+  /** The URL is absolute and has no fragment, but is not normalised as the crawler would do it. */
   url: string;
 }
 
-export type Filter =
+export type QueryFilter =
   | { kind: 'terms'; terms: string[]; isSite: boolean }
   | { kind: 'dated'; from: number; to: number }
-  | { kind: 'linked'; link: LinkQuestion };
+  | { kind: 'linked'; link: LinkOperator };
 
-const DAY = 86_400_000;
+type FilterOperator = Exclude<Operator, 'intitle' | 'inurl' | 'sort'>;
+
 const TYPE_ALIASES = new Map([
   ['htm', 'html'],
   ['text', 'txt'],
   ['markdown', 'md'],
 ]);
 
-/** A web address, with or without its scheme. */
+/** Parses a web address, with or without its scheme. */
 export function readUrl(text: string): URL | undefined {
   const absolute = /^[a-z]+:\/\//i.test(text) ? text : `https://${text}`;
   if (!/^https?:\/\/[^/]/i.test(absolute) || !URL.canParse(absolute)) return undefined;
@@ -31,22 +33,19 @@ export function readUrl(text: string): URL | undefined {
   return url;
 }
 
-/** The first day of a year, month or day such as `2024-03`, and the first day after it. */
+/** Parses a year, month or day such as `2024-03`, and returns its first day and the first day after it. */
 function readPeriod(text: string): [first: number, next: number] | undefined {
   const match = /^([1-9]\d{3})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?$/.exec(text);
   if (!match) return undefined;
   const [year, month, day] = [match[1], match[2] ?? 1, match[3] ?? 1].map(Number);
   const first = new Date(Date.UTC(year, month - 1, day));
   if (first.getUTCMonth() !== month - 1) return undefined;
-  const next = match[3] ? first.getTime() + DAY : Date.UTC(year, match[2] ? month : 12);
-  return [first.getTime() / DAY, next / DAY];
+  const next = match[3] ? first.getTime() + DAY_MS : Date.UTC(year, match[2] ? month : 12);
+  return [first.getTime() / DAY_MS, next / DAY_MS];
 }
 
-/** Nothing if the value makes no sense for the operator, so that the caller can search for it as text. */
-export function readFilter(
-  operator: 'site' | 'lang' | 'filetype' | 'before' | 'after' | 'link' | 'related',
-  value: string,
-): Filter | undefined {
+/** Returns undefined if the value makes no sense for the operator, so that the caller can search for it as text. */
+export function readFilter(operator: FilterOperator, value: string): QueryFilter | undefined {
   switch (operator) {
     case 'site': {
       const site = readUrl(value.replace(/^\*?\./, '').replace(/\/\*$/, ''));

@@ -1,19 +1,19 @@
-/** A stretch of the query's text. */
-export interface Span {
+/** A range of the query's text. */
+export interface TextSpan {
   start: number;
   end: number;
 }
 
-export type Lexeme = { kind: 'open'; negated: boolean } | { kind: 'close' } | ({ kind: 'or' } & Span) | Operand;
+export type Lexeme = { kind: 'open'; negated: boolean } | { kind: 'close' } | ({ kind: 'or' } & TextSpan) | Operand;
 
-/** Such as `word`, `-"two words"` or `site:example.org`. The span leaves out the minus sign. */
-export interface Operand extends Span {
+/** An operand is text such as `word`, `-"two words"` or `site:example.org`. Its span leaves out the minus sign. */
+export interface Operand extends TextSpan {
   kind: 'operand';
   negated: boolean;
   operator?: Operator;
   quoted: boolean;
-  /** Without operator and quotes. */
-  value: Span;
+  /** The operand's span without its operator and quotes. */
+  value: TextSpan;
 }
 
 const OPERATORS = [
@@ -32,7 +32,7 @@ export type Operator = (typeof OPERATORS)[number];
 
 const OPENING_QUOTES = '"“„”＂';
 const CLOSING_QUOTE = /["“”＂]/g;
-/** `--flag`, `-1`, `->` and a lone dash are text. */
+/** Matches a minus sign that excludes. In `--flag`, `-1`, `->` and a lone dash, the sign is ordinary text. */
 const EXCLUSION = /-[^\s\d.>)-]/y;
 
 function operatorAt(text: string, index: number): Operator | undefined {

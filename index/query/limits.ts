@@ -1,31 +1,29 @@
 import { MAX_TERM_LENGTH } from '../analysis/filter-terms.js';
-import { FIELDS } from '../document.js';
-import type { Clause, WeightedQuery } from './query.js';
-import { ANY_STEMMER } from './query.js';
+import { ANY_STEMMER, type Clause, FIELD_COUNT, type WeightedQuery } from '../model/mod.js';
 
 export const QUERY_LIMITS = {
-  /** Of the text that a user types, in UTF-16 units. */
+  /** The length of the text that a user types, in UTF-16 units. */
   characters: 8192,
-  /** Words and filters as typed. A run of an unspaced script counts as one. */
+  /** The number of words and filters as typed. A run of an unspaced script counts as one. */
   words: 1024,
   nesting: 16,
   prefixes: 8,
-  /** The words that one prefix stands for. */
+  /** The number of words that one prefix may stand for. */
   expansions: 50,
   links: 4,
-  /** Distinct words after analysis, with identifiers' parts, character pairs and expansions. */
+  /** The number of distinct words after analysis, counting identifiers' parts, character pairs and expansions. */
   analysedWords: 4608,
-  /** Clauses and words of phrases, after analysis. */
+  /** The number of clauses after analysis, where each word of a phrase counts as one. */
   clauses: 16_384,
-  /** Pages that all `link:` and `related:` together stand for. */
+  /** The number of pages that all `link:` and `related:` operators together may stand for. */
   linkedPages: 40_000,
 } as const;
 
 /** A level of brackets makes at most an `or`, a `not`, an `and` and the `or` of its relaxed words. */
 const MAX_DEPTH = 4 * (QUERY_LIMITS.nesting + 2);
-/** With this, the sum of all words' scores is still an exact number. */
+/** Up to this multiplier, the sum of all words' scores is still an exact number. */
 const MAX_MULTIPLIER = 2 ** 24;
-/** `stepLength` reaches 2^30 here. */
+/** At this step the average length is 2^30, and soon after it `stepLength` would overflow. */
 const MAX_AVERAGE_STEP = 120;
 
 export type QueryLimitCode =
@@ -59,16 +57,17 @@ function isWithin(value: number, least: number, most: number): boolean {
   return Number.isInteger(value) && value >= least && value <= most;
 }
 
+function allUpTo(values: number[], most: number): boolean {
+  return values.every((value) => isWithin(value, 0, most));
+}
+
 /** Checks the size and shape of a clause over `wordCount` words. It stops at the first excess. */
 export function checkClause(root: Clause, wordCount: number): void {
   checkLimit('QUERY_TOO_MANY_WORDS', 'distinct words and word parts', wordCount, QUERY_LIMITS.analysedWords);
   let size = 0;
   let pages = 0;
   const checkWords = (words: number[], field: string | undefined): void => {
-    checkForm(
-      words.every((word) => isWithin(word, 0, wordCount - 1)),
-      'a clause names a word that is not there',
-    );
+    checkForm(allUpTo(words, wordCount - 1), 'a clause names a word that is not there');
     checkForm(field === undefined || field === 'title' || field === 'url', 'a clause names an unknown field');
   };
   const visit = (clause: Clause, depth: number): void => {
@@ -92,17 +91,11 @@ export function checkClause(root: Clause, wordCount: number): void {
       case 'not':
         return visit(clause.clause, depth + 1);
       case 'dated':
-        return checkForm(
-          [clause.from, clause.to].every((day) => isWithin(day, 0, 0xffffffff)),
-          'a day is out of range',
-        );
+        return checkForm(allUpTo([clause.from, clause.to], 0xffffffff), 'a day is out of range');
       case 'among':
         pages += clause.ids.length;
         checkLimit('QUERY_TOO_MANY_LINKS', 'linked pages', pages, QUERY_LIMITS.linkedPages);
-        return checkForm(
-          clause.ids.every((id) => isWithin(id, 0, Number.MAX_SAFE_INTEGER)),
-          'a page id is out of range',
-        );
+        return checkForm(allUpTo(clause.ids, Number.MAX_SAFE_INTEGER), 'a page id is out of range');
       default:
         return checkForm(false, 'a clause is of an unknown kind');
     }
@@ -114,19 +107,15 @@ export function checkClause(root: Clause, wordCount: number): void {
 export function checkQuery({ words, clause, order, averages }: WeightedQuery): void {
   checkClause(clause, words.length);
   checkForm(order === 'score' || order === 'date', 'the order is unknown');
-  checkForm(
-    averages.length === FIELDS.length && averages.every((step) => isWithin(step, 0, MAX_AVERAGE_STEP)),
-    'each field needs an average length',
-  );
+  const hasAverages = averages.length === FIELD_COUNT && allUpTo(averages, MAX_AVERAGE_STEP);
+  checkForm(hasAverages, 'each field needs an average length');
   for (const { terms, multiplier } of words) {
     checkForm(isWithin(multiplier, 0, MAX_MULTIPLIER), 'a multiplier is out of range');
     let taken = 0;
     for (const { text, stemmers } of terms) {
       checkForm(isWithin(text.length, 1, MAX_TERM_LENGTH), 'a term is empty or too long');
-      checkForm(
-        isWithin(stemmers, 1, ANY_STEMMER) && (taken & stemmers) === 0,
-        "each of a word's terms needs its own stemmers",
-      );
+      const isDisjoint = isWithin(stemmers, 1, ANY_STEMMER) && (taken & stemmers) === 0;
+      checkForm(isDisjoint, "each of a word's terms needs its own stemmers");
       taken |= stemmers;
     }
   }

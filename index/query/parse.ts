@@ -1,35 +1,31 @@
 import { homeTerm, pathText } from '../analysis/filter-terms.js';
-import type { Filter, LinkQuestion } from './filters.js';
-import { readFilter, readUrl } from './filters.js';
-import type { Lexeme, Operand, Span } from './lexer.js';
-import { lex } from './lexer.js';
+import { ANY_STEMMER, type Query, type SearchField, type Word } from '../model/mod.js';
+import { type LinkOperator, type QueryFilter, readFilter, readUrl } from './filters.js';
+import { lex, type Lexeme, type Operand, type TextSpan } from './lexer.js';
 import { checkLimit, QUERY_LIMITS } from './limits.js';
-import type { Query, Word } from './query.js';
-import { ANY_STEMMER } from './query.js';
-import type { TypedWord } from './typed-words.js';
-import { typedWords } from './typed-words.js';
+import { type TypedWord, typedWords } from './typed-words.js';
 
 export type Expression =
-  | { kind: 'word'; word: TypedWord; field?: 'title' | 'url' }
-  | { kind: 'phrase'; words: TypedWord[]; field?: 'title' | 'url' }
-  | { kind: 'prefix'; prefix: string; field?: 'title' | 'url' }
+  | { kind: 'word'; word: TypedWord; field?: SearchField }
+  | { kind: 'phrase'; words: TypedWord[]; field?: SearchField }
+  | { kind: 'prefix'; prefix: string; field?: SearchField }
   | { kind: 'and' | 'or'; children: Expression[] }
   | { kind: 'not'; child: Expression }
-  | Filter;
+  | QueryFilter;
 
 export interface ParsedQuery {
   text: string;
   expression: Expression;
   order: Query['order'];
-  /** Folded and distinct. `compileQuery` needs each one's most frequent words as `expansions`. */
+  /** The distinct folded prefixes. `compileQuery` needs each one's most frequent words as `expansions`. */
   prefixes: string[];
-  /** `compileQuery` needs each one's pages as `linked`. */
-  links: LinkQuestion[];
+  /** `compileQuery` needs the pages that each of these stands for as `linked`. */
+  links: LinkOperator[];
   /** Whether every match lies within some `site:`. */
   sites: boolean;
-  /** If the query is one pasted address: that, absolute and without its fragment. */
+  /** If the query is one pasted address, this is its absolute URL without the fragment. */
   url?: string;
-  /** If the query could be a site's name: the filter word that root pages of that name have. */
+  /** If the query could be a site's name, this is the filter word that the root page of such a site has. */
   hostName?: Word;
 }
 
@@ -37,14 +33,14 @@ export interface ParsedQuery {
 const MIN_PREFIX_LENGTH = 2;
 const MAX_NAME_WORDS = 5;
 
-/** Flattens groups of the same kind. A group with nothing in it is nothing. */
+/** Joins expressions and flattens nested groups of the same kind. An empty group gives undefined. */
 function group(kind: 'and' | 'or', members: (Expression | undefined)[]): Expression | undefined {
   const children = members.flatMap((member) => (member?.kind === kind ? member.children : (member ?? [])));
   return children.length > 1 ? { kind, children } : children[0];
 }
 
-/** sequence = choice*; choice = unit ('OR' unit)*; unit = operand | '(' sequence ')'. */
-class Parser {
+/** The grammar is: sequence = choice*; choice = unit ('OR' unit)*; unit = operand | '(' sequence ')'. */
+class QueryParser {
   order: Query['order'] = 'score';
   private next = 0;
   private wordCount = 0;
@@ -75,7 +71,7 @@ class Parser {
   private unit(depth: number): Expression | undefined {
     const lexeme = this.lexemes[this.next++];
     if (lexeme.kind === 'close') return undefined;
-    // An OR that lacks a side is a word.
+    // An OR that lacks an operand on either side is an ordinary word.
     if (lexeme.kind === 'or') return this.words(lexeme, false);
     const child = lexeme.kind === 'open' ? this.sequence(depth + 1) : this.operand(lexeme);
     if (lexeme.kind === 'open') this.next++;
@@ -105,23 +101,21 @@ class Parser {
     return filter ?? this.words(operand, negated);
   }
 
-  /** Unquoted text. `-read-only` must exclude those words in a row, not every page that has both. */
-  private words(span: Span, negated: boolean, field?: 'title'): Expression | undefined {
+  /** Parses unquoted text. `-read-only` must exclude those words in a row, not every page that has both. */
+  private words(span: TextSpan, negated: boolean, field?: 'title'): Expression | undefined {
     const words = this.read(span);
     const last = words.at(-1);
     const prefix = last && prefixOf(this.text.slice(0, span.end), last, field);
     if (negated && !prefix) return this.phrase(words, field);
-    return group(
-      'and',
-      words.map((word) => (word === last && prefix) || { kind: 'word', word, field }),
-    );
+    const members = words.map((word): Expression => (word === last && prefix) || { kind: 'word', word, field });
+    return group('and', members);
   }
 
-  private phrase(words: TypedWord[], field?: 'title' | 'url'): Expression | undefined {
+  private phrase(words: TypedWord[], field?: SearchField): Expression | undefined {
     return words.length === 0 ? undefined : { kind: 'phrase', words, field };
   }
 
-  private read(span: Span): TypedWord[] {
+  private read(span: TextSpan): TypedWord[] {
     const words = typedWords(this.text, span);
     this.count(words.length);
     return words;
@@ -133,8 +127,8 @@ class Parser {
   }
 }
 
-/** `word*` at the end of `text`, but not `*word*`, which is emphasis. */
-function prefixOf(text: string, word: TypedWord, field?: 'title' | 'url'): Expression | undefined {
+/** Recognises `word*` at the end of `text` as a prefix. `*word*` is emphasis, and is not one. */
+function prefixOf(text: string, word: TypedWord, field?: SearchField): Expression | undefined {
   const [prefix] = word.forms;
   const isStarred = text.slice(word.end) === '*' && text[word.start - 1] !== '*';
   return isStarred && !word.unspaced && prefix.length >= MIN_PREFIX_LENGTH
@@ -146,6 +140,10 @@ function prefixOf(text: string, word: TypedWord, field?: 'title' | 'url'): Expre
 export function leavesOf(expression: Expression, excluded: 'with excluded' | 'without excluded'): Expression[] {
   if (expression.kind === 'not') return excluded === 'with excluded' ? leavesOf(expression.child, excluded) : [];
   return 'children' in expression ? expression.children.flatMap((child) => leavesOf(child, excluded)) : [expression];
+}
+
+export function wordsOfLeaf(leaf: Expression): TypedWord[] {
+  return leaf.kind === 'word' ? [leaf.word] : leaf.kind === 'phrase' ? leaf.words : [];
 }
 
 function isWithinSites(expression: Expression): boolean {
@@ -170,17 +168,17 @@ function hostNameOf(text: string, leaves: Expression[]): Word | undefined {
 export function parseQuery(text: string): ParsedQuery {
   checkLimit('QUERY_TOO_LONG', 'characters', text.length, QUERY_LIMITS.characters);
   const lexemes = lex(text);
-  const parser = new Parser(text, lexemes);
+  const parser = new QueryParser(text, lexemes);
   let expression = parser.sequence(0);
   if (expression && leavesOf(expression, 'without excluded').length === 0) {
-    // Nothing but exclusions, such as `-Wall -Werror`, is text.
+    // A query that has only exclusions, such as `-Wall -Werror`, is searched for as text.
     const asText = lexemes.map((lexeme): Lexeme => {
       if (lexeme.kind === 'open') return { kind: 'open', negated: false };
       if (lexeme.kind !== 'operand' || !lexeme.negated) return lexeme;
       const plain = { ...lexeme, negated: false };
       return lexeme.operator ? { ...plain, operator: undefined, quoted: false, value: lexeme } : plain;
     });
-    expression = new Parser(text, asText).sequence(0);
+    expression = new QueryParser(text, asText).sequence(0);
   }
   expression ??= { kind: 'or', children: [] };
 

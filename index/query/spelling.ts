@@ -1,19 +1,17 @@
 import { stem } from '../analysis/stemmer.js';
 import { isStopWord } from '../analysis/stop-words.js';
-import type { VocabularyEntry } from '../shard.js';
-import type { Span } from './lexer.js';
-import { lex } from './lexer.js';
+import type { VocabularyEntry } from '../model/mod.js';
+import { lex, type TextSpan } from './lexer.js';
 import { checkLimit, QUERY_LIMITS } from './limits.js';
-import type { ParsedQuery } from './parse.js';
-import { leavesOf } from './parse.js';
-import { typedWords } from './typed-words.js';
+import { leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
+import { isAlphabetic, typedWords } from './typed-words.js';
 
 /** A folded word, and where it stands in the query's text. */
-export interface PlacedWord extends Span {
+export interface PlacedWord extends TextSpan {
   word: string;
 }
 
-export interface Correctable extends PlacedWord {
+export interface CorrectableWord extends PlacedWord {
   /** How many edits away to look in the vocabulary. */
   distance: 1 | 2;
 }
@@ -22,32 +20,27 @@ const MIN_LENGTH = 3;
 /** Two edits turn a shorter word into too many others. */
 const MIN_LENGTH_FOR_TWO_EDITS = 6;
 const MAX_CORRECTABLE = 12;
-/** A word that pages have is taken for a slip only if it is this rare, and a neighbour is this many times as common. */
-const MAX_PAGES_OF_SLIP = 2;
-const SLIP_RATIO = 100;
-/** How much less likely each kind of slip is than a dropped or swapped letter, which can go wrong in only one way. */
+/** An indexed word counts as a typo only if it is this rare and a similar word is `TYPO_RATIO` times as common. */
+const MAX_PAGES_OF_TYPO = 2;
+const TYPO_RATIO = 100;
+/** Each kind of typo is this many times less likely than a dropped or swapped letter. */
 const ODDS = { wrongLetter: 8, firstLetter: 3, secondEdit: 1000 };
 
-function reachOf(word: string): 1 | 2 {
+function maxEditsOf(word: string): 1 | 2 {
   return word.length >= MIN_LENGTH_FOR_TWO_EDITS ? 2 : 1;
 }
 
 /** The first words of a query that could be misspelt: not numbers, identifiers, stop words, exclusions or addresses. */
-export function correctable(parsed: ParsedQuery): Correctable[] {
+export function correctable(parsed: ParsedQuery): CorrectableWord[] {
   if (parsed.url !== undefined) return [];
   return leavesOf(parsed.expression, 'without excluded')
-    .flatMap((leaf) =>
-      leaf.kind === 'word' ? [leaf.word] : leaf.kind === 'phrase' && leaf.field !== 'url' ? leaf.words : [],
-    )
-    .filter(
-      ({ unspaced, forms: [word] }) =>
-        !unspaced && word.length >= MIN_LENGTH && !/[\d_$+#.]/.test(word) && !isStopWord(word),
-    )
+    .flatMap((leaf) => (leaf.kind === 'phrase' && leaf.field === 'url' ? [] : wordsOfLeaf(leaf)))
+    .filter((word) => isAlphabetic(word) && word.forms[0].length >= MIN_LENGTH && !isStopWord(word.forms[0]))
     .slice(0, MAX_CORRECTABLE)
-    .map(({ forms: [word], start, end }) => ({ word, start, end, distance: reachOf(word) }));
+    .map(({ forms: [word], start, end }) => ({ word, start, end, distance: maxEditsOf(word) }));
 }
 
-/** Insertions, deletions, changes and swaps of neighbours. */
+/** Counts the insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`. */
 function editDistance(a: string, b: string): number {
   const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
   for (let i = 1; i <= a.length; i++) {
@@ -70,16 +63,16 @@ function likelihood(typed: string, { word, pages }: VocabularyEntry, edits: numb
   return pages / odds;
 }
 
-/** The word most likely meant by `word`, which `ownPages` pages have, or nothing if it seems right as it is. */
+/** Returns the word most likely meant, or undefined if `word` seems right. `ownPages` is how many pages have `word`. */
 export function chooseCorrection(word: string, ownPages: number, candidates: VocabularyEntry[]): string | undefined {
-  if (ownPages > MAX_PAGES_OF_SLIP) return undefined;
+  if (ownPages > MAX_PAGES_OF_TYPO) return undefined;
   const isKnown = ownPages > 0;
-  if (isKnown && reachOf(word) === 1) return undefined;
+  if (isKnown && maxEditsOf(word) === 1) return undefined;
   let best: { word: string; likelihood: number } | undefined;
   for (const candidate of candidates) {
-    if (candidate.pages <= SLIP_RATIO * ownPages) continue;
+    if (candidate.pages <= TYPO_RATIO * ownPages) continue;
     const edits = editDistance(word, candidate.word);
-    if (edits === 0 || edits > (isKnown ? 1 : reachOf(word))) continue;
+    if (edits === 0 || edits > (isKnown ? 1 : maxEditsOf(word))) continue;
     // A rare form of a common word finds the same pages already.
     if (isKnown && stem(candidate.word, 0) === stem(word, 0)) continue;
     const next = { word: candidate.word, likelihood: likelihood(word, candidate, edits) };
@@ -89,7 +82,7 @@ export function chooseCorrection(word: string, ownPages: number, candidates: Voc
   return best?.word;
 }
 
-/** `text` with each span replaced by its word. Operators and all else stay as typed. Spans must not overlap. */
+/** Replaces each span of `text` with its word, and leaves all else as typed. The spans must not overlap. */
 export function applyCorrections(text: string, corrections: PlacedWord[]): string {
   return corrections
     .toSorted((a, b) => b.start - a.start)

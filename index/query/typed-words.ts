@@ -1,37 +1,36 @@
-import { Scanner } from '../analysis/scanner.js';
 import { termsOf } from '../analysis/stemmer.js';
-import type { Part } from '../analysis/token.js';
-import { readToken } from '../analysis/token.js';
-import type { Span } from './lexer.js';
-import type { Word } from './query.js';
+import { readToken, type TokenPart } from '../analysis/token.js';
+import { Tokenizer } from '../analysis/tokenizer.js';
+import type { Word } from '../model/mod.js';
+import type { TextSpan } from './lexer.js';
 
 /** A word or identifier of the query, or a run of an unspaced script. */
-export interface TypedWord extends Span {
-  /** What a page must have in a row to hold it: the folded word, or each pair of characters of a run. */
+export interface TypedWord extends TextSpan {
+  /** The forms that a page must have in a row: the folded word, or each pair of characters of an unspaced run. */
   forms: string[];
   unspaced: boolean;
-  parts: readonly Part[];
-  /** The positions that it takes in a page. */
+  parts: readonly TokenPart[];
+  /** The number of positions that the word takes in a page. */
   width: number;
 }
 
-/** Cuts a stretch of the query just as the analyser cuts a page. */
-export function typedWords(query: string, span: Span): TypedWord[] {
+/** Tokenizes a range of the query exactly as the analyser tokenizes a page. */
+export function typedWords(query: string, span: TextSpan): TypedWord[] {
   const text = query.slice(span.start, span.end);
   const words: TypedWord[] = [];
-  const scanner = new Scanner(text);
+  const tokenizer = new Tokenizer(text);
   let run: TypedWord | undefined;
-  while (scanner.next()) {
-    const { word, parts, width } = readToken(text.slice(scanner.start, scanner.pairEnd));
-    const start = span.start + scanner.start;
-    const end = span.start + scanner.end;
-    const hasNext = scanner.pairEnd > scanner.end;
+  while (tokenizer.next()) {
+    const { word, parts, width } = readToken(text.slice(tokenizer.start, tokenizer.pairEnd));
+    const start = span.start + tokenizer.start;
+    const end = span.start + tokenizer.end;
+    const hasNext = tokenizer.pairEnd > tokenizer.end;
     if (run) {
       if (hasNext) run.forms.push(word);
       run.end = end;
       run.width++;
     } else if (width > 0) {
-      run = { start, end, forms: [word], unspaced: scanner.unspaced, parts, width };
+      run = { start, end, forms: [word], unspaced: tokenizer.unspaced, parts, width };
       words.push(run);
     }
     if (!hasNext) run = undefined;
@@ -39,12 +38,17 @@ export function typedWords(query: string, span: Span): TypedWord[] {
   return words;
 }
 
-/** Whether it is a word of letters alone, which can be joined, split or misspelt. */
-export function isPlain({ forms, unspaced, parts }: TypedWord): boolean {
-  return !unspaced && parts.length === 0 && !/[\d_$+#.]/.test(forms[0]);
+/** Whether it has only letters, of a script that uses spaces. */
+export function isAlphabetic({ forms, unspaced }: TypedWord): boolean {
+  return !unspaced && !/[\d_$+#.]/.test(forms[0]);
 }
 
-/** The query word for a folded word, such as one of the vocabulary. */
+/** Whether it is an ordinary word and no identifier, so that it can be joined to another or split in two. */
+export function isPlain(word: TypedWord): boolean {
+  return isAlphabetic(word) && word.parts.length === 0;
+}
+
+/** Makes a query word from a folded word, such as one from the vocabulary. */
 export function wordOf(text: string): Word {
   return { text, terms: termsOf(text), weight: 1 };
 }

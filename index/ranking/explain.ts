@@ -1,7 +1,16 @@
-import { FIELDS } from '../document.js';
-import type { WeightedQuery } from '../query/query.js';
-import { fieldFactor, impact } from '../scoring.js';
-import type { Evidence } from '../shard.js';
+import { type Evidence, fieldFactor, FIELDS, impact, type WeightedQuery } from '../model/mod.js';
+import { RANKING_SIGNALS } from '../signals/table.js';
+
+const REASONS = new Map<string, string>([
+  ...RANKING_SIGNALS.map(({ name, reason }) => [name, reason] as const),
+  ['best match', 'it matches the words best'],
+  ['same host', 'its host has better results'],
+]);
+
+/** Tells a user why a score was adjusted. It is undefined for an adjustment that the second stage does not make. */
+export function adjustmentReason(name: string): string | undefined {
+  return REASONS.get(name);
+}
 
 export interface ExplainedWord {
   /** An index into the query's words. */
@@ -10,7 +19,7 @@ export interface ExplainedWord {
   fields: { field: string; count: number; score: number }[];
 }
 
-/** The first stage's score by word. Fields are summed before they saturate, so each gets its share of that sum. */
+/** Splits the first stage's score by word, and each word's score by its fields' shares of the weighted frequency. */
 export function explainScore(query: WeightedQuery, { counts, lengths }: Evidence): ExplainedWord[] {
   return query.words.flatMap(({ multiplier }, word) => {
     const parts = FIELDS.map((_, f) => counts[word][f] * fieldFactor(f, lengths[f], query.averages[f]));

@@ -1,6 +1,6 @@
-import { mix } from '../partition.js';
+import { mixBits } from '../model/mod.js';
 
-/** About one false alarm in a hundred. */
+/** These sizes give about one false positive in a hundred. */
 const BITS_PER_TEXT = 10;
 const PROBES = 5;
 
@@ -24,5 +24,5 @@ export function mayHold(filter: Uint8Array, hash: number): boolean {
 }
 
 function bitOf(filter: Uint8Array, hash: number, probe: number): number {
-  return (mix((hash + Math.imul(probe, 0x9e3779b9)) | 0) >>> 1) % (filter.length * 8);
+  return (mixBits((hash + Math.imul(probe, 0x9e3779b9)) | 0) >>> 1) % (filter.length * 8);
 }

@@ -1,45 +1,44 @@
-import type { AnalysedPage, TermCounts } from '../document.js';
-import { IntList } from '../int-list.js';
-import { ABSENT, SpellingTable } from '../spelling-table.js';
-import { ByteReader, ByteWriter } from './bytes.js';
+import { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import { IntList } from '../encoding/int-list.js';
+import { ABSENT, StringTable } from '../encoding/string-table.js';
+import { type AnalysedPage, FIELD_COUNT, type TermCounts } from '../model/mod.js';
 import {
   ANCHOR_FIELDS,
   AS_TERM,
   AS_WORD,
-  FIELD_COUNT,
   OWN_FIELDS,
   POSITIONED_FIELDS,
   PostingCursor,
   writeCounts,
 } from './posting.js';
-import { OWN_PART, Segment, type Entry, type SegmentReader, type TermCursor } from './segment.js';
+import { OWN_PART, Segment, type SegmentEntry, type SegmentReader, type TermCursor } from './segment.js';
 import { compareText, continuesBelow, countBefore, sharedPrefix } from './text-order.js';
 
-/** An entry's terms. Only a page index has the rest, and only for a page's own fields. */
-export type Content = TermCounts & Partial<Pick<AnalysedPage, 'positions' | 'words' | 'wordTerms'>>;
+/** An entry's terms. Positions and unstemmed words are present only in a page index, for a page's own fields. */
+export type EntryTerms = TermCounts & Partial<Pick<AnalysedPage, 'positions' | 'words' | 'wordTerms'>>;
 
-/** Estimates of what the JavaScript heap holds for each. */
+/** These estimate the heap bytes that one dictionary text and one entry take. */
 const TEXT_BYTES = 64;
 const ENTRY_BYTES = 320;
 const LINK_BYTES = 4;
-/** No link leads to the first record. */
+/** Offset 0 can mark the end of a chain, because no link ever leads to the first record. */
 const END_OF_CHAIN = 0;
-/** A chain is where its first and its last record start. */
+/** A chain is stored as two numbers: the offsets of its first record and of its last. */
 const [HEAD, TAIL] = [0, 1];
-/** New texts are sorted in this many at a time, so that a flush does not hold up the event loop to sort them all. */
+/** New texts are sorted in batches of this size, so that a flush does not block the event loop to sort them all. */
 const MAX_UNSORTED = 8192;
-/** A power of 4. */
+/** This must be a power of 4, because `skipTo` divides it by 4 down to 1. */
 const SKIP_STRIDE = 64;
 const NO_COUNTS = new Uint32Array(FIELD_COUNT);
 
-/** The segment that takes writes. Its postings lie in one array of bytes, those of each text linked in a chain. */
+/** The in-memory segment that takes writes. Its postings lie in one byte array, as a linked chain for each text. */
 export class BufferSegment extends Segment implements SegmentReader {
   slots: Int32Array = new Int32Array(0);
   readonly reader: SegmentReader = this;
   private readonly records = new ByteWriter();
   private readonly chains = new IntList();
-  private readonly texts = new SpellingTable(this.chains);
-  private readonly added: Entry[] = [];
+  private readonly texts = new StringTable(this.chains);
+  private readonly added: SegmentEntry[] = [];
   private readonly summaries: Uint8Array[] = [];
   private sorted: string[] = [];
   private unsorted: string[] = [];
@@ -54,7 +53,7 @@ export class BufferSegment extends Segment implements SegmentReader {
   }
 
   /** Returns the entry's ordinal. */
-  add(entry: Entry, slot: number, content: Content, summary: Uint8Array): number {
+  add(entry: SegmentEntry, slot: number, content: EntryTerms, summary: Uint8Array): number {
     const ordinal = this.size;
     if (ordinal === this.slots.length) {
       const grown = new Int32Array(Math.max(16, 2 * ordinal));
@@ -65,11 +64,8 @@ export class BufferSegment extends Segment implements SegmentReader {
     this.added.push(entry);
     this.summaries.push(summary);
     this.heapBytes += ENTRY_BYTES + summary.length;
-    this.addWords(
-      ordinal,
-      content,
-      this.addTerms(ordinal, content, entry.part === OWN_PART ? OWN_FIELDS : ANCHOR_FIELDS),
-    );
+    const termStarts = this.addTerms(ordinal, content, entry.part === OWN_PART ? OWN_FIELDS : ANCHOR_FIELDS);
+    this.addWords(ordinal, content, termStarts);
     if (this.unsorted.length >= MAX_UNSORTED) this.sortTexts();
     return ordinal;
   }
@@ -78,7 +74,7 @@ export class BufferSegment extends Segment implements SegmentReader {
     return this;
   }
 
-  entries(): Iterable<Entry> {
+  entries(): Iterable<SegmentEntry> {
     return this.added;
   }
 
@@ -102,13 +98,13 @@ export class BufferSegment extends Segment implements SegmentReader {
   }
 
   private sortTexts(): void {
-    // The native order is quicker and all but right, which leaves the second sort two runs to join.
+    // The native sort is quicker and almost right, so the second sort only has to merge two sorted runs.
     this.sorted = this.sorted.concat(this.unsorted.sort()).sort(compareText);
     this.unsorted = [];
   }
 
   /** Returns where each term's record starts. */
-  private addTerms(ordinal: number, { terms, counts, positions }: Content, fields: number): number[] {
+  private addTerms(ordinal: number, { terms, counts, positions }: EntryTerms, fields: number): number[] {
     const { records } = this;
     const starts: number[] = [];
     for (let term = 0, at = 0; term < terms.length; term++) {
@@ -125,7 +121,7 @@ export class BufferSegment extends Segment implements SegmentReader {
     return starts;
   }
 
-  private addWords(ordinal: number, { terms, words, wordTerms }: Content, termStarts: number[]): void {
+  private addWords(ordinal: number, { terms, words, wordTerms }: EntryTerms, termStarts: number[]): void {
     if (words === undefined || wordTerms === undefined) return;
     const { records } = this;
     for (let i = 0; i < words.length; i++) {
@@ -135,7 +131,7 @@ export class BufferSegment extends Segment implements SegmentReader {
       }
       const chain = this.chainOf(words[i]);
       if (chain !== ABSENT && this.chains.values[chain + TAIL] >= termStarts[0]) {
-        // The stem of another of the page's words.
+        // The word is also the stem of another of the page's words, so it has a posting already.
         records.bytes[this.chains.values[chain + TAIL] + LINK_BYTES] |= AS_WORD;
       } else {
         this.link(words[i], chain);

@@ -1,26 +1,27 @@
-import { ByteReader, ByteWriter } from './bytes.js';
-import type { IndexStore } from './indexes.js';
-import { COMMIT_KEY, damaged, deletionsKey, put, SEGMENT_LIMIT, segmentKey } from './keys.js';
+import { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import type { IndexStore } from './index-store.js';
+import { COMMIT_KEY, damagedIndexError, deletionsKey, put } from './keys.js';
 import type { SegmentInfo } from './stored-segment.js';
 
-const FORMAT_VERSION = 1;
+/** Raise this with any change to the bytes that an index stores. Indexes of another version must be rebuilt. */
+export const INDEX_FORMAT_VERSION = 1;
 
-/** The one record that says what the index is. */
-export interface Commit {
+/** The commit point is the one record that lists the index's segments. Replacing it changes the index atomically. */
+export interface CommitPoint {
   checkpoint: Uint8Array;
   segments: SegmentInfo[];
 }
 
-export async function readCommit(store: IndexStore): Promise<Commit | undefined> {
+export async function readCommit(store: IndexStore): Promise<CommitPoint | undefined> {
   const stored = await store.get(COMMIT_KEY);
   if (stored === undefined) return undefined;
   const reader = new ByteReader(new Uint8Array(stored));
   const version = reader.varint();
-  if (version !== FORMAT_VERSION) {
-    const message = `the index has format ${version}, and this release reads format ${FORMAT_VERSION}`;
+  if (version !== INDEX_FORMAT_VERSION) {
+    const message = `the index has format ${version}, and this release reads format ${INDEX_FORMAT_VERSION}`;
     throw Object.assign(new Error(message), { code: 'INDEX_FORMAT' });
   }
-  const checkpoint = reader.take(reader.varint()).slice();
+  const checkpoint = reader.prefixed().slice();
   const segments = Array.from({ length: reader.varint() }, () => ({
     number: reader.varint(),
     entries: reader.varint(),
@@ -31,73 +32,29 @@ export async function readCommit(store: IndexStore): Promise<Commit | undefined>
   return { checkpoint, segments };
 }
 
-/** `deletions` has a bit for each dead entry of the segments, by number, where that has changed. `gone` have left. */
+/** `deletions` maps a segment's number to its changed bitmap of deleted entries. `gone` lists the removed segments. */
 export async function writeCommit(
   store: IndexStore,
-  commit: Commit,
+  commit: CommitPoint,
   deletions: Map<number, Uint8Array>,
   gone: number[],
 ): Promise<void> {
   const out = new ByteWriter();
-  out.varint(FORMAT_VERSION);
-  out.varint(commit.checkpoint.length);
-  out.append(commit.checkpoint);
+  out.varint(INDEX_FORMAT_VERSION);
+  out.prefixed(commit.checkpoint);
   out.varint(commit.segments.length);
   for (const { number, entries, bytes, entryBytes, headBytes } of commit.segments) {
     for (const value of [number, entries, bytes, entryBytes, headBytes]) out.varint(value);
   }
-  const puts = [put(COMMIT_KEY, out.view())];
-  for (const [segment, bits] of deletions) puts.push(put(deletionsKey(segment), bits));
-  // LevelDB's own option, which the abstract store passes on but does not declare.
+  const puts = [...deletions].map(([segment, bits]) => put(deletionsKey(segment), bits));
+  const removals = gone.map((segment) => ({ type: 'del' as const, key: deletionsKey(segment) }));
+  // `sync` is LevelDB's own option, which the abstract store passes on but does not declare.
   const durably: object = { sync: true };
-  await store.batch(
-    [...puts, ...gone.map((segment) => ({ type: 'del' as const, key: deletionsKey(segment) }))],
-    durably,
-  );
+  await store.batch([put(COMMIT_KEY, out.view()), ...puts, ...removals], durably);
 }
 
 export async function readDeletions(store: IndexStore, segment: number): Promise<Uint8Array> {
   const bits = await store.get(deletionsKey(segment));
-  if (bits === undefined) throw damaged(`segment ${segment} lacks its deletions`);
+  if (bits === undefined) throw damagedIndexError(`segment ${segment} lacks its deletions`);
   return bits;
-}
-
-export function eraseSegment(store: IndexStore, segment: number): Promise<void> {
-  return store.clear({ gte: segmentKey(segment), lt: segmentKey(segment + 1) });
-}
-
-/**
- * Erases segments and frees their disk space, with that of any erased earlier from number `from` on. LevelDB frees keys
- * only when it compacts their range, which it has no cause to do once writes have moved on to later segments.
- */
-export async function eraseAndCompact(store: IndexStore, segments: number[], from: number): Promise<void> {
-  // Any compaction writes out the memtable. Keys that left it together with their tombstones would not be compacted.
-  await compact(store, from, from);
-  for (const segment of segments) await eraseSegment(store, segment);
-  await compact(store, from, Math.max(...segments) + 1);
-}
-
-/** Only the root database can be asked, and a memory store has no need. */
-async function compact(store: IndexStore, from: number, to: number): Promise<void> {
-  const root: unknown = 'db' in store ? store.db : store;
-  if (!canCompact(root)) return;
-  const [start, end] = [from, to].map((segment) => store.prefixKey(segmentKey(segment), 'buffer'));
-  await root.compactRange(start, end, { keyEncoding: 'buffer' });
-}
-
-interface Compactable {
-  compactRange(start: Buffer, end: Buffer, options: { keyEncoding: 'buffer' }): Promise<void>;
-}
-
-function canCompact(database: unknown): database is Compactable {
-  return typeof database === 'object' && database !== null && 'compactRange' in database;
-}
-
-/** Erases what a crash left behind: segments half written, and those merged but not yet erased. */
-export async function eraseSegmentsExcept(store: IndexStore, kept: number[]): Promise<void> {
-  let from = 1;
-  for (const segment of [...kept.toSorted((a, b) => a - b), SEGMENT_LIMIT]) {
-    if (from < segment) await store.clear({ gte: segmentKey(from), lt: segmentKey(segment) });
-    from = segment + 1;
-  }
 }

@@ -1,8 +1,8 @@
-import { spread } from '../partition.js';
+import { ByteReader, ByteWriter, textOf } from '../encoding/bytes.js';
+import { hashString } from '../model/mod.js';
 import { bloomFilter } from './bloom-filter.js';
-import { ByteReader, ByteWriter, textOf } from './bytes.js';
 import type { FileReader, FileWriter } from './paged-file.js';
-import { PostingBlockCursor, type ListExtent, type ListFiles } from './posting-blocks.js';
+import { type ListExtent, type ListFiles, PostingBlockCursor } from './posting-blocks.js';
 import type { PostingCursor } from './posting.js';
 import type { TermCursor } from './segment.js';
 import { continuesBelow, countBefore, sharedPrefix, unitRank } from './text-order.js';
@@ -12,14 +12,14 @@ const BLOCK_TEXTS = 48;
 /** The part of a segment's dictionary that stays in memory. */
 export interface DictionaryHead {
   filter: Uint8Array;
-  /** Each block's first text. */
+  /** The first text of each block. */
   firsts: string[];
   /** Where each block starts in the terms file, and where the last one ends. */
   starts: number[];
 }
 
 export function readHead(reader: ByteReader): DictionaryHead {
-  const head: DictionaryHead = { filter: reader.take(reader.varint()).slice(), firsts: [], starts: [0] };
+  const head: DictionaryHead = { filter: reader.prefixed().slice(), firsts: [], starts: [0] };
   for (let block = 0, blocks = reader.varint(); block < blocks; block++) {
     head.firsts.push(reader.text());
     head.starts.push(head.starts[block] + reader.varint());
@@ -27,7 +27,7 @@ export function readHead(reader: ByteReader): DictionaryHead {
   return head;
 }
 
-/** Takes texts in order. Within a block each is stored as what it adds to the one before. */
+/** Writes a dictionary from texts in sorted order. Within a block, each text is front-coded against the one before. */
 export class DictionaryWriter {
   private readonly hashes = new ByteWriter();
   private readonly firsts: string[] = [];
@@ -39,7 +39,7 @@ export class DictionaryWriter {
 
   constructor(private readonly out: FileWriter) {}
 
-  /** The text's list starts where the last one ended. */
+  /** Adds a text whose postings and positions start where those of the previous text ended. */
   add(text: string, postingsEnd: number, positionsEnd: number): void {
     const { out } = this;
     if (this.count++ % BLOCK_TEXTS === 0) {
@@ -54,7 +54,7 @@ export class DictionaryWriter {
     out.text(text, shared);
     out.varint(postingsEnd - this.postingsEnd);
     out.varint(positionsEnd - this.positionsEnd);
-    this.hashes.uint32(spread(text));
+    this.hashes.uint32(hashString(text));
     this.previous = text;
     this.postingsEnd = postingsEnd;
     this.positionsEnd = positionsEnd;
@@ -62,9 +62,7 @@ export class DictionaryWriter {
 
   writeHead(head: ByteWriter): void {
     const hashes = new ByteReader(this.hashes.bytes);
-    const filter = bloomFilter(new Int32Array(this.count).map(() => hashes.uint32()));
-    head.varint(filter.length);
-    head.append(filter);
+    head.prefixed(bloomFilter(new Int32Array(this.count).map(() => hashes.uint32())));
     head.varint(this.firsts.length);
     this.firsts.forEach((first, block) => {
       head.text(first);

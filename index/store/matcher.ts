@@ -1,18 +1,17 @@
-import type { Clause } from '../query/query.js';
+import { type Clause, isAmong, type SearchField, someLeaf, TITLE, URL_PATH } from '../model/mod.js';
 import { NO_SLOT, type PageTable } from './page-table.js';
-import { POSITIONED_FIELDS, TITLE, URL_PATH } from './posting.js';
+import { POSITIONED_FIELDS } from './posting.js';
 import type { ScoredList } from './scored-list.js';
 import { addSlot, type SlotSet } from './slot-set.js';
 import type { WordReader } from './word-reader.js';
 
-type Of<Kind> = Extract<Clause, { kind: Kind }>;
+type ClauseOf<Kind> = Extract<Clause, { kind: Kind }>;
 const FIELD_NUMBERS = { title: TITLE, url: URL_PATH };
 
-/** Decides which pages match a clause: many at once as far as that needs no positions, and then one by one. */
-export class Matcher {
+/** Decides which pages match a clause. It works on bit sets, and checks single pages only where positions matter. */
+export class ClauseMatcher {
   private readonly readers: WordReader[] = [];
   private readonly fieldLists = { title: [] as ScoredList[], url: [] as ScoredList[] };
-  private readonly idSets = new Map<Clause, Set<number>>();
 
   constructor(
     private readonly table: PageTable,
@@ -22,17 +21,17 @@ export class Matcher {
   ) {}
 
   /** The pages of `scope` that may match, and those among them that only positions can decide. */
-  candidates(clause: Clause, scope: SlotSet): { possible: SlotSet; doubtful?: SlotSet } {
+  candidates(clause: Clause, scope: SlotSet): { possible: SlotSet; unconfirmed?: SlotSet } {
     const possible = this.bound(clause, true);
     for (let i = 0; i < scope.length; i++) possible[i] &= scope[i];
-    if (!hasPhrase(clause)) return { possible };
-    return { possible, doubtful: this.bound(clause, false).map((certain, i) => possible[i] & ~certain) };
+    if (!someLeaf(clause, ({ kind }) => kind === 'phrase')) return { possible };
+    return { possible, unconfirmed: this.bound(clause, false).map((certain, i) => possible[i] & ~certain) };
   }
 
   matches(clause: Clause, slot: number): boolean {
     switch (clause.kind) {
       case 'word':
-        return this.hasWord(clause.word, clause.field, slot);
+        return this.listOf(clause.word, clause.field).impactOf(slot) > 0;
       case 'phrase':
         return this.hasPhraseAt(clause, slot);
       case 'and':
@@ -44,12 +43,11 @@ export class Matcher {
       case 'dated':
         return isDated(clause, this.table.days[slot]);
       case 'among':
-        if (!this.idSets.has(clause)) this.idSets.set(clause, new Set(clause.ids));
-        return this.idSets.get(clause)!.has(this.table.ids[slot]);
+        return isAmong(clause, this.table.ids[slot]);
     }
   }
 
-  /** A superset of the matching slots if `upper`, else a subset. It says nothing true of slots that are not live. */
+  /** Returns a superset of the matching slots if `upper` is set, or else a subset. Only live slots' bits are valid. */
   private bound(clause: Clause, upper: boolean): SlotSet {
     const set = new Int32Array(this.table.windows);
     this.addBound(set, clause, upper);
@@ -94,17 +92,13 @@ export class Matcher {
     }
   }
 
-  private hasWord(word: number, field: Of<'word'>['field'], slot: number): boolean {
-    return this.listOf(word, field).impactOf(slot) > 0;
-  }
-
-  private listOf(word: number, field: Of<'word'>['field']): ScoredList {
+  private listOf(word: number, field: SearchField | undefined): ScoredList {
     if (field === undefined) return this.lists[word];
     return (this.fieldLists[field][word] ??= this.openFieldList(word, FIELD_NUMBERS[field]));
   }
 
-  private hasPhraseAt({ words, offsets, field }: Of<'phrase'>, slot: number): boolean {
-    if (!words.every((word) => this.hasWord(word, field, slot))) return false;
+  private hasPhraseAt({ words, offsets, field }: ClauseOf<'phrase'>, slot: number): boolean {
+    if (words.some((word) => this.listOf(word, field).impactOf(slot) === 0)) return false;
     return (field === undefined ? POSITIONED_FIELDS : [FIELD_NUMBERS[field]]).some((within) => {
       let starts: number[] | undefined;
       for (let i = 0; i < words.length && starts?.length !== 0; i++) {
@@ -116,7 +110,7 @@ export class Matcher {
   }
 }
 
-/** The starts that have one of `positions` at `offset` after them. Both ascend. */
+/** Keeps the starts that have one of `positions` exactly `offset` after them. Both lists must ascend. */
 function followedBy(starts: number[], positions: number[], offset: number): number[] {
   let at = 0;
   return starts.filter((start) => {
@@ -125,11 +119,6 @@ function followedBy(starts: number[], positions: number[], offset: number): numb
   });
 }
 
-function isDated({ from, to }: Of<'dated'>, day: number): boolean {
+function isDated({ from, to }: ClauseOf<'dated'>, day: number): boolean {
   return day !== 0 && day >= from && day <= to;
-}
-
-function hasPhrase(clause: Clause): boolean {
-  if (clause.kind === 'and' || clause.kind === 'or') return clause.clauses.some(hasPhrase);
-  return clause.kind === 'not' ? hasPhrase(clause.clause) : clause.kind === 'phrase';
 }

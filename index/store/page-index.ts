@@ -1,39 +1,51 @@
 import { setImmediate } from 'node:timers/promises';
-import type { AnalysedPage, TermCounts } from '../document.js';
-import type { PageId, PartitionSet } from '../partition.js';
-import { ANY_STEMMER, type Term, type WeightedQuery } from '../query/query.js';
-import type { Hit } from '../scoring.js';
-import type { Evidence, Places, Ranking, Statistics, VocabularyEntry, VocabularyQuestion } from '../shard.js';
-import type { IndexOptions, IndexStore, PageIndex, PostingVisitor } from './indexes.js';
-import { Matcher } from './matcher.js';
+import { type AnalysedPage, ANCHORS, BODY, FIELD_COUNT, type TermCounts, TITLE } from '../model/document.js';
+import type { PageId, PartitionSet } from '../model/partition.js';
+import type { Term, WeightedQuery } from '../model/query.js';
+import type { Hit } from '../model/scoring.js';
+import type {
+  BodyPositions,
+  Evidence,
+  PageSource,
+  Ranking,
+  Statistics,
+  VocabularyEntry,
+  VocabularyQuery,
+} from '../model/shard.js';
+import type { IndexOptions, IndexStore } from './index-store.js';
+import { ClauseMatcher } from './matcher.js';
 import { NO_SLOT } from './page-table.js';
-import { ANCHORS, BODY, FIELD_COUNT, TITLE } from './posting.js';
 import { SegmentSet } from './segment-set.js';
 import { OWN_PART } from './segment.js';
 import { hasSlot, slotsOf } from './slot-set.js';
-import { decodeLandmarks, decodeSummary, encodeSummary } from './summary-record.js';
+import { decodeSummary, decodeTextOffsets, encodeSummary } from './summary-record.js';
 import { unionOfTerms } from './term-union.js';
-import { topK, type BoundQuery } from './top-k.js';
+import { type BoundQuery, topK } from './top-k.js';
 import { vocabulary } from './vocabulary.js';
 import { WordReader } from './word-reader.js';
 
-/** A scan's work between two turns of the event loop, counted in postings. */
+/** A scan yields to the event loop after this much work, counted in postings. */
 const SCAN_WORK_PER_TURN = 30_000;
 const SCAN_TERM_WORK = 30;
 
+/** A visitor is called for each live page that has `term`, with the term's impact there. */
+type PostingVisitor = (term: string, id: PageId, stemmer: number, impact: number) => void;
+
 /** Opens the positional index of a node's own pages, as of its last flush. */
 export function openPageIndex(store: IndexStore, options: IndexOptions = {}): Promise<PageIndex> {
-  return new SegmentedPageIndex(store, options).load();
+  return new PageIndex(store, options).load();
 }
 
-class SegmentedPageIndex extends SegmentSet implements PageIndex {
+export class PageIndex extends SegmentSet implements PageSource {
   protected readonly positional = true;
 
+  /** Adds or replaces a page's own fields. Its anchors stay. */
   put(id: PageId, page: AnalysedPage): void {
-    const { stemmer, day, lengths, summary, landmarks } = page;
-    this.putPart({ id, part: OWN_PART, stemmer, day, lengths: [...lengths] }, page, encodeSummary(summary, landmarks));
+    const { stemmer, day, lengths } = page;
+    this.putPart({ id, part: OWN_PART, stemmer, day, lengths: [...lengths] }, page, encodeSummary(page));
   }
 
+  /** Replaces a page's anchor field. Anchors may come before their page, and count only while it is there. */
   putAnchors(id: PageId, anchors: TermCounts): void {
     this.putAnchorPart(id, anchors);
   }
@@ -78,56 +90,39 @@ class SegmentedPageIndex extends SegmentSet implements PageIndex {
     });
   }
 
-  places(ids: PageId[], words: Term[][]): (Places | undefined)[] {
+  places(ids: PageId[], words: Term[][]): (BodyPositions | undefined)[] {
     const readers = words.map((terms) => new WordReader(this.table, this.segments, terms));
     return this.inSlotOrder(ids, (slot) => ({
       positions: readers.map((word) => word.own(slot).positions[BODY]),
-      landmarks: decodeLandmarks(this.summaryRecord(slot)),
+      textOffsets: decodeTextOffsets(this.summaryRecord(slot)),
     }));
   }
 
-  vocabulary(partitions: PartitionSet, question: VocabularyQuestion, limit: number): VocabularyEntry[] {
-    return vocabulary([...this.segments.values()], this.lists.liveIn(partitions), question, limit);
+  vocabulary(partitions: PartitionSet, lookup: VocabularyQuery, limit: number): VocabularyEntry[] {
+    return vocabulary([...this.segments.values()], this.lists.liveIn(partitions), lookup, limit);
   }
 
+  /** Visits every posting of these partitions, one term after another, and yields to other work as it goes. */
   async scan(partitions: PartitionSet, averages: number[], visit: PostingVisitor): Promise<void> {
-    let from = this.scanFrom('', partitions, averages, visit);
-    while (from !== undefined) {
-      await setImmediate();
-      from = this.scanFrom(from, partitions, averages, visit);
-    }
-  }
-
-  protected keeps(): boolean {
-    return true;
-  }
-
-  /** One turn of a scan. Returns the term to go on from: no cursor is kept, as a merge may erase what it reads. */
-  private scanFrom(
-    from: string,
-    partitions: PartitionSet,
-    averages: number[],
-    visit: PostingVisitor,
-  ): string | undefined {
-    const { ids, stemmers } = this.table;
-    const scope = this.lists.liveIn(partitions);
-    const segments = [...this.segments.values()];
-    const cursors = segments.map((segment) => segment.sequentialReader().terms(from));
-    let work = 0;
-    for (const [term, holders] of unionOfTerms(cursors)) {
-      if (work > SCAN_WORK_PER_TURN) return term;
-      const sources = holders.map((i) => ({
-        postings: cursors[i].postings(),
-        slots: segments[i].slots,
-        stemmers: ANY_STEMMER,
-      }));
-      const list = this.lists.uncached(sources, averages);
-      list.forEach((slot, index) => {
-        if (hasSlot(scope, slot)) visit(term, ids[slot], stemmers[slot], list.impacts[index]);
-      });
-      work += SCAN_TERM_WORK + list.size;
-    }
-    return undefined;
+    const { table } = this;
+    // The cursors are opened anew after each pause, because a merge may have erased what they were reading.
+    const scanFrom = (from: string): string | undefined => {
+      const scope = this.lists.liveIn(partitions);
+      const segments = [...this.segments.values()];
+      const cursors = segments.map((segment) => segment.sequentialReader().terms(from));
+      let work = 0;
+      for (const [term, holders] of unionOfTerms(cursors)) {
+        if (work > SCAN_WORK_PER_TURN) return term;
+        const sources = holders.map((i) => ({ postings: cursors[i].postings(), slots: segments[i].slots }));
+        const list = this.lists.uncached(sources, averages);
+        list.forEach((slot, index) => {
+          if (hasSlot(scope, slot)) visit(term, table.ids[slot], table.stemmers[slot], list.impacts[index]);
+        });
+        work += SCAN_TERM_WORK + list.size;
+      }
+      return undefined;
+    };
+    for (let next = scanFrom(''); next !== undefined; next = scanFrom(next)) await setImmediate();
   }
 
   private summaryRecord(slot: number): Uint8Array {
@@ -138,7 +133,7 @@ class SegmentedPageIndex extends SegmentSet implements PageIndex {
   private bind(query: WeightedQuery): BoundQuery {
     const { table, segments } = this;
     const lists = query.words.map(({ terms }) => this.lists.ofWord(terms, query.averages));
-    const matcher = new Matcher(
+    const matcher = new ClauseMatcher(
       table,
       lists,
       (word, field) => this.lists.ofWord(query.words[word].terms, query.averages, field),
@@ -147,7 +142,7 @@ class SegmentedPageIndex extends SegmentSet implements PageIndex {
     return { query, lists, matcher };
   }
 
-  /** Answers for each live page, in the order asked. It reads in the order of slots, which is mostly the disk's. */
+  /** Calls `read` for each live page in slot order, which is mostly disk order, and answers in the order of `ids`. */
   private inSlotOrder<Answer>(ids: PageId[], read: (slot: number) => Answer): (Answer | undefined)[] {
     const answers: (Answer | undefined)[] = ids.map(() => undefined);
     const asked = ids.map((id, index) => ({ slot: this.table.liveSlotOf(id), index })).sort((a, b) => a.slot - b.slot);

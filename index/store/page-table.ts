@@ -1,36 +1,38 @@
-import { homeOf, mix, PARTITIONS, type PageId, type PartitionSet } from '../partition.js';
-import type { Totals } from '../scoring.js';
-import { ANCHORS, FIELD_COUNT } from './posting.js';
-import { ANCHOR_PART, OWN_PART, type Entry, type Part } from './segment.js';
+import { ANCHORS, FIELD_COUNT } from '../model/document.js';
+import { mixBits } from '../model/hash.js';
+import { homeOf, type PageId, PARTITIONS, type PartitionSet } from '../model/partition.js';
+import { MAX_STEMMERS } from '../model/query.js';
+import type { CollectionTotals } from '../model/scoring.js';
+import { ANCHOR_PART, type IndexedPart, OWN_PART, type SegmentEntry } from './segment.js';
 import { addSlot, deleteSlot, hasSlot, type SlotSet } from './slot-set.js';
 
 export const NO_SLOT = -1;
 export const NO_SEGMENT = 0;
 
-/** Where a partition's sums stand in its row. */
+/** Each partition has a row of sums, in which these are the offsets. */
 const PAGES = 0;
 const LENGTHS = 1;
 const FILLED = LENGTHS + FIELD_COUNT;
 const STEMMERS = FILLED + FIELD_COUNT;
-const ROW = STEMMERS + 32;
+const ROW = STEMMERS + MAX_STEMMERS;
 
 /**
- * The document table: a slot for each page that has a part. A page is live while it has its own part. Slots exist only
- * in memory and outlast flushes and merges, so whatever is computed over them does too.
+ * The table of pages, with a slot for each page that has an indexed part. A page is live while its own fields are
+ * indexed. Slots exist only in memory and do not change in flushes and merges, so lists cached by slot stay valid.
  */
 export class PageTable {
   ids: Float64Array = new Float64Array(0);
   stemmers: Uint8Array = new Uint8Array(0);
   days: Int32Array = new Int32Array(0);
-  /** At `slot * FIELD_COUNT + field`. */
+  /** A field's length is at `slot * FIELD_COUNT + field`. */
   lengths: Uint32Array = new Uint32Array(0);
   live: SlotSet = new Int32Array(0);
-  /** Rises with every change to a page. */
+  /** The version rises with every change to a page, which invalidates cached lists. */
   version = 0;
-  /** At `2 * slot + part`: where the part's entry lies. */
+  /** At `2 * slot + part`, these two give the segment and the ordinal of that part's entry. */
   private segments: Uint32Array = new Uint32Array(0);
   private ordinals: Uint32Array = new Uint32Array(0);
-  /** A hash table from id to slot, whose chains run through `links`. So does the list of free slots. */
+  /** This is a hash table from id to slot. `links` holds its collision chains, and also the list of free slots. */
   private buckets: Int32Array = Int32Array.of(NO_SLOT);
   private links: Int32Array = new Int32Array(0);
   private free = NO_SLOT;
@@ -53,16 +55,16 @@ export class PageTable {
     return slot !== NO_SLOT && hasSlot(this.live, slot) ? slot : NO_SLOT;
   }
 
-  segmentOf(slot: number, part: Part): number {
+  segmentOf(slot: number, part: IndexedPart): number {
     return this.segments[2 * slot + part];
   }
 
-  ordinalOf(slot: number, part: Part): number {
+  ordinalOf(slot: number, part: IndexedPart): number {
     return this.ordinals[2 * slot + part];
   }
 
-  /** The page's slot, or a new one, which must then be given a part. */
-  claim(id: PageId): number {
+  /** Returns the page's slot, and allocates one if it has none. The caller must then call `setPart`. */
+  allocate(id: PageId): number {
     let slot = this.slotOf(id);
     if (slot !== NO_SLOT) return slot;
     if (this.free === NO_SLOT) {
@@ -77,7 +79,7 @@ export class PageTable {
     return slot;
   }
 
-  setPart(slot: number, entry: Entry, segment: number, ordinal: number): void {
+  setPart(slot: number, entry: SegmentEntry, segment: number, ordinal: number): void {
     this.count(slot, -1);
     this.movePart(slot, entry.part, segment, ordinal);
     for (let field = 0; field < FIELD_COUNT; field++) {
@@ -93,13 +95,13 @@ export class PageTable {
     this.version++;
   }
 
-  movePart(slot: number, part: Part, segment: number, ordinal: number): void {
+  movePart(slot: number, part: IndexedPart, segment: number, ordinal: number): void {
     this.segments[2 * slot + part] = segment;
     this.ordinals[2 * slot + part] = ordinal;
   }
 
-  /** Frees the slot with its last part. */
-  clearPart(slot: number, part: Part): void {
+  /** Removes one part of a page, and frees the slot if that was its last. */
+  clearPart(slot: number, part: IndexedPart): void {
     this.count(slot, -1);
     this.movePart(slot, part, NO_SEGMENT, 0);
     if (part === OWN_PART) deleteSlot(this.live, slot);
@@ -109,7 +111,7 @@ export class PageTable {
     if (!this.inUse(slot)) this.release(slot);
   }
 
-  /** Pages of these partitions that have either part. */
+  /** The pages of these partitions that have own fields or anchors indexed. */
   knownIds(partitions: PartitionSet): PageId[] {
     const ids: PageId[] = [];
     for (let slot = 0; slot < this.used; slot++) {
@@ -125,7 +127,7 @@ export class PageTable {
     return set;
   }
 
-  totals(partitions: PartitionSet): Totals {
+  totals(partitions: PartitionSet): CollectionTotals {
     const sum = new Float64Array(ROW);
     for (const [partition, row] of this.sums) {
       if (partitions.has(partition)) for (let i = 0; i < ROW; i++) sum[i] += row[i];
@@ -159,7 +161,7 @@ export class PageTable {
   }
 
   private bucketOf(id: PageId): number {
-    return mix((id | 0) ^ mix((id / 2 ** 32) | 0)) & (this.buckets.length - 1);
+    return mixBits((id | 0) ^ mixBits((id / 2 ** 32) | 0)) & (this.buckets.length - 1);
   }
 
   private link(slot: number): void {
@@ -180,7 +182,7 @@ export class PageTable {
     this.free = slot;
   }
 
-  /** Called only when no slot is free. */
+  /** Doubles the table. It must be called only when no slot is free. */
   private grow(): void {
     const capacity = Math.max(32, 2 * this.used);
     this.ids = filled(new Float64Array(capacity), this.ids);
@@ -196,10 +198,7 @@ export class PageTable {
   }
 }
 
-function filled<Column extends { set(values: ArrayLike<number>): void }>(
-  column: Column,
-  values: ArrayLike<number>,
-): Column {
+function filled<Column extends Pick<Int32Array, 'set'>>(column: Column, values: ArrayLike<number>): Column {
   column.set(values);
   return column;
 }

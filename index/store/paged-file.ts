@@ -1,7 +1,7 @@
 import type { LRUCache } from 'lru-cache';
-import { ByteReader, ByteWriter } from './bytes.js';
-import type { IndexStore } from './indexes.js';
-import { chunkKey, damaged, FILES, put, type FileName, type Put } from './keys.js';
+import { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import type { IndexStore } from './index-store.js';
+import { chunkKey, type ChunkPut, damagedIndexError, type FileName, FILES, put } from './keys.js';
 
 /** A file is a run of bytes, stored in chunks of this size with a key each. */
 const CHUNK_BYTES = 8192;
@@ -19,14 +19,14 @@ export class FileWriter extends ByteWriter {
     super();
   }
 
-  /** Bytes written since the start of the file. */
+  /** The number of bytes written since the start of the file. */
   get size(): number {
     return this.chunks * CHUNK_BYTES + this.length;
   }
 
-  /** Hands over the whole chunks written so far, and at the end of the file the last one too. */
-  drain(atEnd: boolean): Put[] {
-    const puts: Put[] = [];
+  /** Takes out the full chunks written so far. With `atEnd`, it takes the last partial chunk too. */
+  drain(atEnd: boolean): ChunkPut[] {
+    const puts: ChunkPut[] = [];
     let at = 0;
     while (this.length - at >= (atEnd ? 1 : CHUNK_BYTES)) {
       const chunk = this.bytes.subarray(at, Math.min(this.length, at + CHUNK_BYTES));
@@ -39,7 +39,7 @@ export class FileWriter extends ByteWriter {
   }
 }
 
-/** Without a cache it keeps one chunk, which suits a merge: that reads in order, and must not evict a search's data. */
+/** Reads a file's chunks. A merge passes no cache, since it reads in order and must not evict what searches use. */
 export class FileReader {
   private lastIndex = -1;
   private last: Uint8Array = new Uint8Array(0);
@@ -51,7 +51,7 @@ export class FileReader {
     private readonly cache?: ChunkCache,
   ) {}
 
-  /** A reader at `start`. Its bytes may run on past `end`. */
+  /** Returns a reader that is positioned at `start`. Its bytes may run on past `end`. */
   read(start: number, end: number): ByteReader {
     if (start === end) return new ByteReader();
     const first = Math.floor(start / CHUNK_BYTES);
@@ -69,7 +69,7 @@ export class FileReader {
     let chunk = this.cache?.get(cacheKey);
     if (chunk === undefined) {
       const stored = this.store.getSync(chunkKey(this.segment, this.name, index));
-      if (stored === undefined) throw damaged(`segment ${this.segment} lacks part of its ${this.name}`);
+      if (stored === undefined) throw damagedIndexError(`segment ${this.segment} lacks part of its ${this.name}`);
       chunk = new Uint8Array(stored.buffer, stored.byteOffset, stored.length);
       this.cache?.set(cacheKey, chunk);
     }

@@ -1,9 +1,9 @@
-import { fieldFactor, impact } from '../scoring.js';
+import { BODY, FIELD_COUNT, fieldFactor, impact } from '../model/mod.js';
 import type { PageTable } from './page-table.js';
-import { AS_TERM, BODY, FIELD_COUNT, type PostingCursor } from './posting.js';
+import { AS_TERM, type PostingCursor } from './posting.js';
 import { addSlot, bitCount, hasSlot, lowestBit, type SlotSet } from './slot-set.js';
 
-/** A block is a word's pages in one window of 32 slots, and takes these four numbers of `ScoredList.blocks`. */
+/** A block holds a word's pages in one window of 32 slots, as these four numbers in `ScoredList.blocks`. */
 export const WINDOW = 0;
 export const BITS = 1;
 /** Where the block's pages start in `impacts`. */
@@ -11,7 +11,7 @@ export const START = 2;
 export const MAX = 3;
 export const BLOCK = 4;
 
-/** A word's live pages by rising slot, with own fields and anchors joined. */
+/** A word's impacts in the live pages, by rising slot. Each impact covers both own fields and anchors. */
 export class ScoredList {
   static readonly EMPTY: ScoredList = new ScoredList(new Int32Array(0), new Uint16Array(0));
 
@@ -28,7 +28,7 @@ export class ScoredList {
     return this.blocks.byteLength + this.impacts.byteLength;
   }
 
-  /** 0 if the page lacks the word. */
+  /** Returns 0 if the page lacks the word. */
   impactOf(slot: number): number {
     const { blocks } = this;
     for (let low = 0, high = blocks.length / BLOCK; low < high;) {
@@ -66,28 +66,28 @@ export class ScoredList {
   }
 }
 
-/** One segment's postings of a term. */
+/** A list's source is one segment's postings of a term, with the page table's slot for each ordinal. */
 export interface ListSource {
   postings: PostingCursor;
   slots: Int32Array;
-  stemmers: number;
 }
 
-/** Gathers postings by slot, in arrays that are all 0 between two lists. */
+/** Builds scored lists by accumulating postings by slot. Its scratch arrays are all zeros between two lists. */
 export class ScoredListBuilder {
-  private xs = new Float64Array(0);
+  private sums = new Float64Array(0);
   private seen: SlotSet = new Int32Array(0);
   private firstWindow = 0;
   private lastWindow = 0;
 
   constructor(private readonly table: PageTable) {}
 
-  /** With a field, only of the pages that have the word there, and without their anchors. */
-  build(sources: ListSource[], averages: number[], within?: number): ScoredList {
+  /** If `within` names a field, only pages that have the word there are listed, and their anchors are left out. */
+  build(sources: ListSource[], stemmers: number, averages: number[], within?: number): ScoredList {
     if (sources.length === 0) return ScoredList.EMPTY;
+    const required = within === undefined ? 0 : 1 << within;
     this.begin();
     try {
-      for (const source of sources) this.gather(source, averages, within === undefined ? 0 : 1 << within);
+      for (const source of sources) this.gather(source, stemmers, averages, required);
     } catch (error) {
       this.drain(true);
       throw error;
@@ -95,12 +95,12 @@ export class ScoredListBuilder {
     return this.drain(true);
   }
 
-  /** Of lists that share no page, as those of a word's terms in different languages do not. */
+  /** Joins lists that share no page, such as those of one word's stems in different languages. */
   join(lists: ScoredList[]): ScoredList {
     this.begin();
-    const { xs, seen } = this;
+    const { sums, seen } = this;
     for (const list of lists) {
-      list.forEach((slot, index) => (xs[slot] = list.impacts[index]));
+      list.forEach((slot, index) => (sums[slot] = list.impacts[index]));
       list.addTo(seen);
     }
     [this.firstWindow, this.lastWindow] = [0, seen.length - 1];
@@ -109,16 +109,16 @@ export class ScoredListBuilder {
 
   private begin(): void {
     const capacity = this.table.ids.length;
-    if (this.xs.length < capacity) {
-      this.xs = new Float64Array(capacity);
+    if (this.sums.length < capacity) {
+      this.sums = new Float64Array(capacity);
       this.seen = new Int32Array(capacity / 32);
     }
     this.firstWindow = this.seen.length;
     this.lastWindow = -1;
   }
 
-  private gather({ postings, slots, stemmers }: ListSource, averages: number[], required: number): void {
-    const { xs, seen } = this;
+  private gather({ postings, slots }: ListSource, stemmers: number, averages: number[], required: number): void {
+    const { sums, seen } = this;
     const { live, lengths, stemmers: pageStemmers } = this.table;
     const { counts } = postings;
     while (postings.next()) {
@@ -135,16 +135,16 @@ export class ScoredListBuilder {
         }
       }
       // Anchors are the last field, and a sum of two is the same either way round, so either part may come first.
-      xs[slot] += x;
+      sums[slot] += x;
       addSlot(seen, slot);
       if (slot >> 5 < this.firstWindow) this.firstWindow = slot >> 5;
       if (slot >> 5 > this.lastWindow) this.lastWindow = slot >> 5;
     }
   }
 
-  /** `xs` holds weighted counts to be saturated, or else impacts. */
+  /** Makes the list and clears the scratch arrays. `sums` holds weighted frequencies if `saturate`, or else impacts. */
   private drain(saturate: boolean): ScoredList {
-    const { xs, seen, firstWindow, lastWindow } = this;
+    const { sums, seen, firstWindow, lastWindow } = this;
     let windows = 0;
     let pages = 0;
     for (let window = firstWindow; window <= lastWindow; window++) {
@@ -162,9 +162,9 @@ export class ScoredListBuilder {
       let max = 0;
       for (let bits = seen[window]; bits !== 0; bits &= bits - 1, index++) {
         const slot = 32 * window + lowestBit(bits);
-        list.impacts[index] = saturate ? impact(xs[slot]) : xs[slot];
+        list.impacts[index] = saturate ? impact(sums[slot]) : sums[slot];
         max = Math.max(max, list.impacts[index]);
-        xs[slot] = 0;
+        sums[slot] = 0;
       }
       list.blocks[at + MAX] = max;
       seen[window] = 0;

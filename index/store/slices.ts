@@ -1,29 +1,25 @@
-import type { AnalysedPage, TermCounts } from '../document.js';
-import { termPartition, type PartitionSet } from '../partition.js';
-import { ByteReader, ByteWriter } from './bytes.js';
-import { ANCHOR_FIELDS, AS_TERM, FIELD_COUNT, OWN_FIELDS, Posting, writeCounts } from './posting.js';
-import { ANCHOR_PART, OWN_PART, type Part } from './segment.js';
+import { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import { type AnalysedPage, FIELD_COUNT, type TermCounts } from '../model/document.js';
+import { type PartitionSet, termPartition } from '../model/partition.js';
+import { MAX_STEMMERS } from '../model/query.js';
+import { ANCHOR_FIELDS, AS_TERM, OWN_FIELDS, Posting, writeCounts } from './posting.js';
+import { ANCHOR_PART, type IndexedPart, OWN_PART } from './segment.js';
 
 const MAX_COUNT = 0xffffffff;
-const MAX_STEMMER = 31;
 const FIELDS_OF_PART = { [OWN_PART]: OWN_FIELDS, [ANCHOR_PART]: ANCHOR_FIELDS };
 
-/** What the holder of some term partitions needs of a page's own fields. */
+/** Encodes the lengths of a page's own fields, and those of its terms that lie in these term partitions. */
 export function slicePage(page: AnalysedPage, termPartitions: PartitionSet): Uint8Array {
   return writeSlice(OWN_PART, page.stemmer, page, termPartitions);
 }
 
-/** What the holder of some term partitions needs of a page's anchors. */
+/** Encodes the length of a page's anchor field, and those of its terms that lie in these term partitions. */
 export function sliceAnchors(anchors: TermCounts, termPartitions: PartitionSet): Uint8Array {
   return writeSlice(ANCHOR_PART, 0, anchors, termPartitions);
 }
 
-function writeSlice(
-  part: Part,
-  stemmer: number,
-  { terms, counts, lengths }: TermCounts,
-  wanted: PartitionSet,
-): Uint8Array {
+function writeSlice(part: IndexedPart, stemmer: number, content: TermCounts, wanted: PartitionSet): Uint8Array {
+  const { terms, counts, lengths } = content;
   const fields = FIELDS_OF_PART[part];
   const chosen: number[] = [];
   for (let term = 0; term < terms.length; term++) if (wanted.has(termPartition(terms[term]))) chosen.push(term);
@@ -38,8 +34,8 @@ function writeSlice(
   return out.copy();
 }
 
-/** A slice comes from a peer. Throws a RangeError that names what is wrong with it. */
-export function readSlice(slice: Uint8Array, part: Part): TermCounts & { stemmer: number } {
+/** Decodes and checks a slice from a peer. Throws a RangeError that names what is wrong with it. */
+export function readSlice(slice: Uint8Array, part: IndexedPart): TermCounts & { stemmer: number } {
   try {
     return parse(new ByteReader(slice), part);
   } catch (cause) {
@@ -48,12 +44,12 @@ export function readSlice(slice: Uint8Array, part: Part): TermCounts & { stemmer
   }
 }
 
-function parse(reader: ByteReader, part: Part): TermCounts & { stemmer: number } {
+function parse(reader: ByteReader, part: IndexedPart): TermCounts & { stemmer: number } {
   const fields = FIELDS_OF_PART[part];
   const kind = reader.varint();
   check(kind % 2 === part, part === OWN_PART ? 'it holds anchors, not a page' : 'it holds a page, not anchors');
   const stemmer = Math.floor(kind / 2);
-  check(stemmer <= MAX_STEMMER, 'its stemmer is unknown');
+  check(stemmer < MAX_STEMMERS, 'its stemmer is unknown');
   const lengths = Array.from({ length: FIELD_COUNT }, (_, field) => (fields & (1 << field) ? reader.varint() : 0));
   check(Math.max(...lengths) <= MAX_COUNT, 'a field is too long');
   const size = reader.varint();
@@ -65,10 +61,8 @@ function parse(reader: ByteReader, part: Part): TermCounts & { stemmer: number }
   for (let term = 0; term < size; term++) {
     terms.push(reader.text());
     posting.readCounts(reader);
-    check(
-      posting.roles === AS_TERM && (posting.fields & ~fields) === 0,
-      'a term stands in a field that is not its own',
-    );
+    const inOwnFields = posting.roles === AS_TERM && (posting.fields & ~fields) === 0;
+    check(inOwnFields, 'a term stands in a field that is not its own');
     for (let field = 0; field < FIELD_COUNT; field++) {
       check(posting.counts[field] <= MAX_COUNT, 'a count is too large');
       counts[term * FIELD_COUNT + field] = posting.counts[field];

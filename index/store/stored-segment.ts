@@ -1,27 +1,27 @@
+import type { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import { BODY, FIELD_COUNT } from '../model/mod.js';
 import { mayHold } from './bloom-filter.js';
-import type { ByteReader, ByteWriter } from './bytes.js';
-import { DictionaryCursor, readHead, type DictionaryHead } from './dictionary.js';
-import type { IndexStore } from './indexes.js';
+import { DictionaryCursor, type DictionaryHead, readHead } from './dictionary.js';
+import type { IndexStore } from './index-store.js';
 import type { FileName } from './keys.js';
-import { FileReader, type ChunkCache } from './paged-file.js';
-import { BODY, FIELD_COUNT } from './posting.js';
-import { ANCHOR_PART, OWN_PART, Segment, type Entry, type SegmentReader } from './segment.js';
+import { type ChunkCache, FileReader } from './paged-file.js';
+import { ANCHOR_PART, OWN_PART, Segment, type SegmentEntry, type SegmentReader } from './segment.js';
 
-/** What the commit record says of a segment. */
+/** The commit point records these figures for each segment. */
 export interface SegmentInfo {
   number: number;
   entries: number;
-  /** Of all its files. */
+  /** The size of all its files together. */
   bytes: number;
   entryBytes: number;
   headBytes: number;
 }
 
-interface StoredEntry extends Entry {
+interface StoredEntry extends SegmentEntry {
   summaryBytes: number;
 }
 
-export function writeEntry(out: ByteWriter, entry: Entry, summaryBytes: number): void {
+export function writeEntry(out: ByteWriter, entry: SegmentEntry, summaryBytes: number): void {
   out.varint(entry.id);
   out.varint(2 * entry.stemmer + entry.part);
   out.varint(entry.day >>> 0);
@@ -35,18 +35,12 @@ function readEntry(reader: ByteReader): StoredEntry {
   const day = reader.varint() | 0;
   const lengths: number[] = [];
   for (let field = 0; field < FIELD_COUNT; field++) lengths.push(reader.varint());
-  return {
-    id,
-    part: kind & 1 ? ANCHOR_PART : OWN_PART,
-    stemmer: kind >> 1,
-    day,
-    lengths,
-    summaryBytes: reader.varint(),
-  };
+  const part = kind & 1 ? ANCHOR_PART : OWN_PART;
+  return { id, part, stemmer: kind >> 1, day, lengths, summaryBytes: reader.varint() };
 }
 
-/** By ordinal. */
-interface Columns {
+/** Both arrays are indexed by ordinal. */
+interface EntryColumns {
   summaryStarts: Float64Array;
   bodyLengths: Uint32Array;
 }
@@ -56,10 +50,10 @@ export class StoredSegment extends Segment {
   readonly slots: Int32Array;
   readonly size: number;
   readonly reader: SegmentReader;
-  /** Entries whose death is on disk. */
+  /** The number of entries whose deletion is on disk. */
   deleted = 0;
   private loadedHead: DictionaryHead | undefined;
-  private loadedColumns: Columns | undefined;
+  private loadedColumns: EntryColumns | undefined;
 
   constructor(
     private readonly store: IndexStore,
@@ -105,7 +99,7 @@ export class StoredSegment extends Segment {
     for (let ordinal = 0; ordinal < this.size; ordinal++) yield readEntry(reader);
   }
 
-  private get columns(): Columns {
+  private get columns(): EntryColumns {
     if (this.loadedColumns === undefined) {
       const summaryStarts = new Float64Array(this.size + 1);
       const bodyLengths = new Uint32Array(this.size);

@@ -1,40 +1,41 @@
 import { LRUCache } from 'lru-cache';
-import { PartitionSet, spread } from '../partition.js';
-import type { Term } from '../query/query.js';
-import { averageLengths, type Totals } from '../scoring.js';
-import type { ImpactList, Statistics } from '../shard.js';
+import { hashString } from '../model/hash.js';
+import { PartitionSet } from '../model/partition.js';
+import { ANY_STEMMER, type Term } from '../model/query.js';
+import { averageLengths, type CollectionTotals } from '../model/scoring.js';
+import type { ImpactList, Statistics } from '../model/shard.js';
 import type { PageTable } from './page-table.js';
-import { ScoredList, ScoredListBuilder, type ListSource } from './scored-list.js';
+import { type ListSource, ScoredList, ScoredListBuilder } from './scored-list.js';
 import type { Segment } from './segment.js';
 import type { SlotSet } from './slot-set.js';
 
-/** What a cached value's objects and arrays cost beyond their contents. */
+/** A cached value's objects and arrays take about this many bytes beyond their contents. */
 const OVERHEAD_BYTES = 640;
 const MAX_FREQUENCIES = 10_000;
 
-/** Each is valid for one version of the page table. */
-type Cached = { version: number; bytes: number } & (
-  | { kind: 'scope'; scope: Scope }
+/** A cached value is valid for only one version of the page table. */
+type ListCacheEntry = { version: number; bytes: number } & (
+  | { kind: 'scope'; scope: PartitionScope }
   | { kind: 'list'; averages: number[]; list: ScoredList }
   | { kind: 'sorted'; averages: number[]; sorted: ImpactList }
 );
 
-/** The live pages of some partitions. */
-interface Scope {
-  /** No other scope has it, nor this one after a write. */
+/** A scope is the set of live pages of some partitions. */
+interface PartitionScope {
+  /** The serial number is unique, and a write leads to a new one, so it can be part of a cache key. */
   serial: number;
   slots: SlotSet;
-  totals?: Totals;
+  totals?: CollectionTotals;
 }
 
 /** Turns terms into scored lists, and caches them. After a write they are decoded again, from cached chunks. */
 export class TermLists {
   private readonly builder: ScoredListBuilder;
-  private readonly cache: LRUCache<string, Cached>;
-  /** By scope and term. With these, a word's joined list need not have its terms' lists beside it. */
+  private readonly cache: LRUCache<string, ListCacheEntry>;
+  /** Document frequencies are cached by scope and term, so a term's list may be evicted once its word's is joined. */
   private readonly frequencies = new LRUCache<string, number>({ max: MAX_FREQUENCIES });
   private scopes = 0;
-  /** Statistics come before the query that brings the averages. They seldom change, so the last ones are a good bet. */
+  /** Statistics are asked for before the query brings its averages, so lists are built with the last ones used. */
   private lastAverages: number[] | undefined;
 
   constructor(
@@ -49,7 +50,7 @@ export class TermLists {
     });
   }
 
-  /** Read-only. */
+  /** Returns the live pages of these partitions. Do not change the set: it is cached. */
   liveIn(partitions: PartitionSet): SlotSet {
     return this.scope(partitions).slots;
   }
@@ -64,7 +65,7 @@ export class TermLists {
     };
   }
 
-  /** The pages that have one of a word's terms. The impacts are the word's only if no field is given. */
+  /** Lists the pages that have one of a word's terms. If `field` is given, the impacts are not valid for scoring. */
   ofWord(terms: Term[], averages: number[], field?: number): ScoredList {
     if (this.lastAverages === undefined || !sameNumbers(this.lastAverages, averages)) this.lastAverages = [...averages];
     const known = this.cachedList(listKey(terms, field), averages);
@@ -85,12 +86,12 @@ export class TermLists {
     return sorted;
   }
 
-  /** For a pass over all terms, which would only churn the cache. */
+  /** Builds a list without caching it. This suits a pass over all terms, which would only churn the cache. */
   uncached(sources: ListSource[], averages: number[]): ScoredList {
-    return this.builder.build(sources, averages);
+    return this.builder.build(sources, ANY_STEMMER, averages);
   }
 
-  private scope(partitions: PartitionSet): Scope {
+  private scope(partitions: PartitionSet): PartitionScope {
     const key = partitions.equals(PartitionSet.ALL) ? 'scope' : `scope ${partitions.encode().join()}`;
     const cached = this.current(key);
     if (cached?.kind === 'scope') return cached.scope;
@@ -99,7 +100,7 @@ export class TermLists {
     return scope;
   }
 
-  private frequency(term: Term, { serial, slots }: Scope, averages: number[]): number {
+  private frequency(term: Term, { serial, slots }: PartitionScope, averages: number[]): number {
     const key = `${serial} ${keyOf(term)}`;
     const frequency = this.frequencies.get(key) ?? this.list(term, averages).countIn(slots);
     this.frequencies.set(key, frequency);
@@ -111,12 +112,12 @@ export class TermLists {
     const known = this.cachedList(key, averages);
     if (known !== undefined) return known;
     const sources: ListSource[] = [];
-    const hash = spread(term.text);
+    const hash = hashString(term.text);
     for (const { reader, slots } of this.segments.values()) {
       const postings = reader.find(term.text, hash);
-      if (postings !== undefined) sources.push({ postings, slots, stemmers: term.stemmers });
+      if (postings !== undefined) sources.push({ postings, slots });
     }
-    return this.cacheList(key, averages, this.builder.build(sources, averages, field));
+    return this.cacheList(key, averages, this.builder.build(sources, term.stemmers, averages, field));
   }
 
   private cachedList(key: string, averages: number[]): ScoredList | undefined {
@@ -129,13 +130,13 @@ export class TermLists {
     return list;
   }
 
-  private current(key: string): Cached | undefined {
+  private current(key: string): ListCacheEntry | undefined {
     const cached = this.cache.get(key);
     return cached?.version === this.table.version ? cached : undefined;
   }
 }
 
-/** It holds the text's length, so that keys cannot be confused when joined. */
+/** The key includes the text's length, so that joined keys are unambiguous. */
 function keyOf({ text, stemmers }: Term): string {
   return `${stemmers | 0} ${text.length} ${text}`;
 }

@@ -1,42 +1,39 @@
-import type { WeightedQuery } from '../query/query.js';
-import { compareHits, type Hit } from '../scoring.js';
-import type { Ranking } from '../shard.js';
-import { BestHits } from './best-hits.js';
-import type { Matcher } from './matcher.js';
+import { compareHits, type Hit, type Ranking, type WeightedQuery } from '../model/mod.js';
+import type { ClauseMatcher } from './matcher.js';
 import type { PageTable } from './page-table.js';
-import { BITS, BLOCK, MAX, START, WINDOW, type ScoredList } from './scored-list.js';
-import { bitCount, countSlots, deleteSlot, hasSlot, lowestBit, slotsOf, type SlotSet } from './slot-set.js';
+import { BITS, BLOCK, MAX, type ScoredList, START, WINDOW } from './scored-list.js';
+import { bitCount, countSlots, deleteSlot, hasSlot, lowestBit, type SlotSet, slotsOf } from './slot-set.js';
+import { TopKHeap } from './top-k-heap.js';
 
-/** A count of matches below this is always exact, whatever positions it takes to be sure. */
+/** A count of matches below this is always exact, however many positions must be read to confirm it. */
 const EXACT_BELOW = 10;
 
-/** A query with its words' lists. */
 export interface BoundQuery {
   query: WeightedQuery;
   lists: ScoredList[];
-  matcher: Matcher;
+  matcher: ClauseMatcher;
 }
 
-/** Block-max top-k. Positions are read only for pages whose score would put them among the best. */
+/** Finds the top k, skipping windows by their maximum score. Positions are read only for a page that would enter it. */
 export function topK(table: PageTable, scope: SlotSet, bound: BoundQuery, k: number, after: Hit | undefined): Ranking {
   const { query, matcher } = bound;
-  const { possible, doubtful } = matcher.candidates(query.clause, scope);
-  let doubts = doubtful === undefined ? 0 : countSlots(doubtful);
-  let matches = countSlots(possible) - doubts;
+  const { possible, unconfirmed } = matcher.candidates(query.clause, scope);
+  let unconfirmedCount = unconfirmed === undefined ? 0 : countSlots(unconfirmed);
+  let matches = countSlots(possible) - unconfirmedCount;
   const confirm = (slot: number): boolean => {
-    if (doubtful === undefined || !hasSlot(doubtful, slot)) return true;
-    deleteSlot(doubtful, slot);
-    doubts--;
+    if (unconfirmed === undefined || !hasSlot(unconfirmed, slot)) return true;
+    deleteSlot(unconfirmed, slot);
+    unconfirmedCount--;
     const matched = matcher.matches(query.clause, slot);
     if (matched) matches++;
     return matched;
   };
-  const hits = k > 0 && matches + doubts > 0 ? bestOf(table, possible, bound, k, after, confirm) : [];
-  for (const slot of doubtful === undefined ? [] : slotsOf(doubtful)) {
+  const hits = k > 0 && matches + unconfirmedCount > 0 ? bestOf(table, possible, bound, k, after, confirm) : [];
+  for (const slot of unconfirmed === undefined ? [] : slotsOf(unconfirmed)) {
     if (matches >= EXACT_BELOW) break;
     confirm(slot);
   }
-  return { hits, matches, exact: doubts === 0 };
+  return { hits, matches, exact: unconfirmedCount === 0 };
 }
 
 function bestOf(
@@ -49,7 +46,7 @@ function bestOf(
 ): Hit[] {
   const byDate = bound.query.order === 'date';
   const scorer = new WindowScorer(bound, possible.length);
-  const best = new BestHits(k);
+  const best = new TopKHeap(k);
   let worst: Hit | undefined;
   for (let window = 0; window < possible.length; window++) {
     let bits = possible[window];
@@ -75,7 +72,7 @@ function bestOf(
   return best.sorted();
 }
 
-/** Those of a window's pages whose day is at least `day`. */
+/** Keeps those of a window's pages whose day is at least `day`. */
 function fromDay(bits: number, window: number, days: Int32Array, day: number): number {
   for (let rest = bits; rest !== 0; rest &= rest - 1)
     if (days[32 * window + lowestBit(rest)] < day) bits ^= rest & -rest;
@@ -100,7 +97,7 @@ class WindowScorer {
     }
   }
 
-  /** The scores of the window's `wanted` pages, by bit. Valid until the next call. */
+  /** Returns the scores of the window's `wanted` pages, indexed by bit. They are valid until the next call. */
   score(window: number, wanted: number): Float64Array {
     const { scores } = this;
     for (let bits = wanted; bits !== 0; bits &= bits - 1) scores[lowestBit(bits)] = 0;

@@ -1,4 +1,4 @@
-import type { PageId } from '../partition.js';
+import type { PageId } from '../model/mod.js';
 
 /** With this many links between hosts, those within a host are left out: they are mostly navigation. */
 const ENOUGH_LINKS_BETWEEN_HOSTS = 10;
@@ -7,7 +7,7 @@ const TOLERANCE = 1e-12;
 
 export type Edge = readonly [from: PageId, to: PageId];
 
-/** Each a unit vector. Pages that score nothing are left out. */
+/** Each map is a vector of length 1. Pages that score 0 are left out. */
 export interface HubsAndAuthorities {
   hubs: Map<PageId, number>;
   authorities: Map<PageId, number>;
@@ -25,11 +25,11 @@ export function hubsAndAuthorities(edges: readonly Edge[], hosts: ReadonlyMap<Pa
   const between = distinct.filter(([from, to]) => hosts.get(from) !== hosts.get(to));
   const used = between.length >= ENOUGH_LINKS_BETWEEN_HOSTS ? between : distinct;
 
-  const voice = ([from, to]: Edge): string =>
+  const voteKey = ([from, to]: Edge): string =>
     hosts.get(from) === hosts.get(to) ? `${from} ${to}` : `${hosts.get(from)} ${to}`;
   const repeats = new Map<string, number>();
-  for (const edge of used) repeats.set(voice(edge), (repeats.get(voice(edge)) ?? 0) + 1);
-  const weights = used.map((edge) => 1 / (repeats.get(voice(edge)) ?? 1));
+  for (const edge of used) repeats.set(voteKey(edge), (repeats.get(voteKey(edge)) ?? 0) + 1);
+  const weights = used.map((edge) => 1 / (repeats.get(voteKey(edge)) ?? 1));
   const ids = [...new Set(used.flat())];
   const places = new Map(ids.map((id, place) => [id, place]));
   const [sources, targets] = [0, 1].map((end) => Uint32Array.from(used, (edge) => places.get(edge[end]) ?? 0));

@@ -1,11 +1,10 @@
-import type { AnalysedPage } from '../document.js';
-import { spread } from '../partition.js';
+import { type AnalysedPage, hashString } from '../model/mod.js';
 
-/** A page's key terms, each as one of the words that the page writes it with, the most frequent first. */
+/** A page's key terms, the most frequent first. Each is shown as a word of the page, not as a stem. */
 export function keywordsOf({ summary, terms, words, wordTerms }: AnalysedPage): { word: string; count: number }[] {
   const spelling = new Map<number, string>();
   words.forEach((word, i) => {
-    const hash = spread(terms[wordTerms[i]]);
+    const hash = hashString(terms[wordTerms[i]]);
     if (!spelling.has(hash)) spelling.set(hash, word);
   });
   return [...summary.keyTerms].flatMap((hash, i) => {
