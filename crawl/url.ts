@@ -15,14 +15,14 @@ const SESSION_IN_PATH = /;(?:jsessionid|phpsessid)=[^/;]*|\/\(S\([a-z\d]{24}\)\)
 const MAY_CHANGE = /[?;%(]|\.[:/]/;
 
 /**
- * The one spelling of an http or https URL, or undefined for anything else and for one that is too long. The order of
- * parameters, the case of the path and a trailing slash all stay, since a server may tell them apart.
+ * Returns the normal form of an http or https URL, or undefined for any other or overlong URL. Parameter order, the
+ * case of the path and a trailing slash are kept, since a server may tell them apart.
  */
 export function normaliseUrl(text: string, base?: string): string | undefined {
   const hash = text.indexOf('#');
   // The `#` stays, or a space before it would be trimmed.
   const target = hash < 0 ? text : text.slice(0, hash + 1);
-  const url = target.length > MAX_INPUT_LENGTH ? undefined : parse(target, base);
+  const url = target.length > MAX_INPUT_LENGTH ? undefined : parseHttpUrl(target, base);
   if (url === undefined) return undefined;
   let { href } = url;
   const fragment = href.indexOf('#');
@@ -35,7 +35,7 @@ export function normaliseUrl(text: string, base?: string): string | undefined {
   return href.length <= MAX_URL_LENGTH ? href : undefined;
 }
 
-function parse(text: string, base: string | undefined): URL | undefined {
+export function parseHttpUrl(text: string, base?: string): URL | undefined {
   try {
     const url = new URL(text, base);
     return url.protocol === 'http:' || url.protocol === 'https:' ? url : undefined;
@@ -56,36 +56,48 @@ function tidy(url: URL): string {
   return authority + normaliseEscapes(pathname).replace(SESSION_IN_PATH, '') + (query === '' ? '' : `?${query}`);
 }
 
-/** RFC 3986, 6.2.2. Beside a stray `%`, decoding could make a new escape, so such text stays as it is. */
+/** Follows RFC 3986, 6.2.2. Text with a stray `%` is left alone, because decoding it could form a new escape. */
 function normaliseEscapes(text: string): string {
   if (!text.includes('%') || /%(?![\da-f]{2})/i.test(text)) return text;
-  return text.replace(/%../g, (escape) => {
-    const character = String.fromCharCode(parseInt(escape.slice(1), 16));
-    return /[\w.~-]/.test(character) ? character : escape.toUpperCase();
-  });
+  return text.replace(/%../g, normaliseEscape);
 }
 
-function authorityOf(url: string): string {
-  const start = url.indexOf('//') + 2;
-  const end = url.indexOf('/', start);
-  return end < 0 ? url.slice(start) : url.slice(start, end);
+/** Decodes one percent escape if it stands for an unreserved character, and otherwise writes it in capitals. */
+export function normaliseEscape(escape: string): string {
+  const character = String.fromCharCode(parseInt(escape.slice(1), 16));
+  return /[\w.~-]/.test(character) ? character : escape.toUpperCase();
 }
 
-/** `URL.host` of a normalised URL. */
+export function percentEncode(text: string): string {
+  return Buffer.from(text).toString('hex').toUpperCase().replace(/../g, '%$&');
+}
+
+/** Returns everything before the path of a normalised URL. */
+export function originOf(url: string): string {
+  const end = url.indexOf('/', url.indexOf('//') + 2);
+  return end < 0 ? url : url.slice(0, end);
+}
+
+/** Returns the path and query of a normalised URL. */
+export function pathOf(url: string): string {
+  return url.slice(originOf(url).length);
+}
+
+/** Returns `URL.host` of a normalised URL, without the cost of parsing it. */
 export function hostOf(url: string): string {
-  const authority = authorityOf(url);
+  const authority = originOf(url).slice(url.indexOf('//') + 2);
   return authority.slice(authority.indexOf('@') + 1);
 }
 
 /** Whether a normalised URL holds a user name or a password. */
 export function hasCredentials(url: string): boolean {
-  return url.includes('@') && authorityOf(url).includes('@');
+  return url.includes('@') && originOf(url).includes('@');
 }
 
 /** The suffix list is large and reading workers never need it, so it loads on first use. */
 let tldts: typeof Tldts | undefined;
 
-/** The registrable domain: `a.github.io` and `b.github.io` differ. An address or a bare name is its own domain. */
+/** Returns the registrable domain, so `a.github.io` and `b.github.io` differ. An IP address is its own domain. */
 export function domainOf(hostname: string): string {
   tldts ??= createRequire(import.meta.url)('tldts') as typeof Tldts;
   return tldts.getDomain(hostname, { allowPrivateDomains: true }) ?? hostname;

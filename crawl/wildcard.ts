@@ -1,8 +1,8 @@
 /**
  * Whether the text starts with the pattern, in which `*` is any run of characters and a final `$` is the text's end.
- * The leftmost place for each piece between stars is always a right one, so a stranger's pattern cannot take long.
+ * Each piece between stars is matched at its leftmost place, without backtracking, so no pattern can take long.
  */
-export function startsLike(pattern: string, text: string): boolean {
+export function matchesPrefix(pattern: string, text: string): boolean {
   const anchored = pattern.endsWith('$');
   if (!pattern.includes('*')) return anchored ? text === pattern.slice(0, -1) : text.startsWith(pattern);
   const [first, ...pieces] = (anchored ? pattern.slice(0, -1) : pattern).split('*');

@@ -1,196 +1,260 @@
 import { setMaxListeners } from 'node:events';
 import { hostOf } from '../url.js';
-import { explain, type Explanation, type Wait, waitOf } from './explain.js';
-import { forget, pack, type Packed, redo } from './handover.js';
-import { isLive, type Job, type Lead, PRIVATE, PUBLIC } from './job.js';
-import { Parts } from './parts.js';
-import { BACKING_OFF } from './politeness.js';
-import type { CrawlerWorld, CrawlSettings } from './ports.js';
-import { AS_PAGE, type Counts, emptyTally, type HostCensus, KEYS, type Tally } from './records.js';
-import { Rounds } from './rounds.js';
-import { Scheduler } from './scheduler.js';
-import type { RobotsAnswer } from './site-rules.js';
-import { type Fate, type Selection, withdraw } from './withdrawal.js';
+import { UrlAdmission } from './frontier/admission.js';
+import { PageBudget } from './frontier/page-budget.js';
+import { Deduplicator } from './duplicates/deduplicator.js';
+import { Downloader } from './download/downloader.js';
+import { explain, type CrawlExplanation, type HostWait, waitOf } from './explain.js';
+import { Frontier } from './frontier/frontier.js';
+import { HostStateTransfer, type PackedHostState } from './handover/handover.js';
+import { isLive, type Job, type FrontierEntry, PRIVATE, PUBLIC } from './model/job.js';
+import { BufferedStore } from './state/buffered-store.js';
+import { OutcomeRecorder } from './download/outcome-recorder.js';
+import { LinkStore } from './frontier/link-store.js';
+import { ForwardQueue } from './output/forward-queue.js';
+import { BACKING_OFF } from './politeness/delays.js';
+import type { CrawlerWorld, CrawlSettings, RobotsAnswer } from './model/ports.js';
+import {
+  AS_PAGE,
+  type CrawlCounts,
+  emptyCounts,
+  type HostStatistics,
+  KEYS,
+  CrawlRecords,
+  type RoundCounts,
+} from './state/records.js';
+import { RefreshScheduler } from './refresh/refresh-scheduler.js';
+import { PoliteFetcher } from './politeness/polite-fetcher.js';
+import { ResultEmitter } from './output/result-emitter.js';
+import { JobLifecycle } from './jobs/job-lifecycle.js';
+import { HostScheduler } from './scheduling/host-scheduler.js';
+import { RobotsCache } from './politeness/robots-cache.js';
+import { Soft404Detector } from './duplicates/soft-404.js';
+import { UrlProcessor } from './scheduling/url-processor.js';
+import { type CrawlBackpressure, HostWorker } from './scheduling/host-worker.js';
+import { type WithdrawalOutcome, type UrlSelection, ClaimWithdrawal } from './jobs/withdrawal.js';
 
 /** One crawler's part of a job's present round. */
-export interface Progress extends Counts {
-  /** URLs in the frontier, and those of them that lie at hosts with a long wait. */
+export interface CrawlerProgress extends CrawlCounts {
+  /** `queued` counts the URLs in the frontier, and `resting` those of them whose hosts have a long wait. */
   queued: number;
   resting: number;
-  /** Visits, results and leads that are under way. */
+  /** How many host visits, results and forwarded entries are under way. */
   busy: number;
-  /** Rises with every lead that comes from elsewhere, so that two equal polls prove that none was in between. */
+  /** How many entries have come from outside. Two polls with the same count prove that none came in between. */
   received: number;
-  /** Where seeds have redirected to, outside the job's roots. */
+  /** The URLs outside the job's roots that seeds have redirected to. */
   landings: string[];
 }
 
-/** URLs in, pages out. Everything that it knows is in its store, so it goes on where it was stopped or killed. */
+/** Turns URLs into pages. All its state is in its store, so it goes on where it was stopped or killed. */
 export class Crawler {
   private readonly stopping = new AbortController();
-  private readonly parts: Parts;
-  private readonly scheduler: Scheduler;
-  private readonly rounds: Rounds;
   private readonly received = new Map<string, number>();
+  private readonly records: CrawlRecords;
+  private readonly results: ResultEmitter;
+  private readonly forwards: ForwardQueue;
+  private readonly robots: RobotsCache;
+  private readonly frontier: Frontier;
+  private readonly budget: PageBudget;
+  private readonly admission: UrlAdmission;
+  private readonly refresher: RefreshScheduler;
+  private readonly handover: HostStateTransfer;
+  private readonly scheduler: HostScheduler;
+  private readonly lifecycle: JobLifecycle;
+  private readonly withdrawal: ClaimWithdrawal;
 
-  private constructor(world: CrawlerWorld, settings: CrawlSettings) {
-    // Every request and every wait listens to it.
-    setMaxListeners(0, this.stopping.signal);
-    this.parts = new Parts(world, settings, this.stopping.signal);
-    this.scheduler = new Scheduler(this.parts);
-    this.rounds = new Rounds(this.parts, this.scheduler);
-    this.parts.frontier.onWork = (host) => this.scheduler.wake(host);
+  /** Builds the parts from the lowest layer up. A lower part reaches a higher one only through a callback. */
+  private constructor(
+    private readonly world: CrawlerWorld,
+    private readonly settings: CrawlSettings,
+  ) {
+    const { clock } = world;
+    const { signal } = this.stopping;
+    // Every request and every wait listens to the signal.
+    setMaxListeners(0, signal);
+    const records = (this.records = new CrawlRecords(new BufferedStore(world.store, clock, world.onError)));
+    const results = (this.results = new ResultEmitter(records.store, world, signal));
+    const forwards = (this.forwards = new ForwardQueue(records, world, signal));
+    const requests = new PoliteFetcher(records, world, settings, signal);
+    const robots = (this.robots = new RobotsCache(records, requests, world));
+    const soft404s = new Soft404Detector(records, requests, robots, world);
+    const duplicates = new Deduplicator(records, results, world);
+    const frontier = (this.frontier = new Frontier(records, (host) => this.scheduler.wake(host)));
+    this.budget = new PageBudget(records, world.peers, (job) => this.lifecycle.wakeHosts(job));
+    this.admission = new UrlAdmission(records, frontier, forwards, duplicates, world);
+    const links = new LinkStore(records, frontier, this.admission, duplicates);
+    this.refresher = new RefreshScheduler(records, frontier, world, settings.refreshesPerDay);
+    const recorder = new OutcomeRecorder(
+      records,
+      frontier,
+      this.admission,
+      links,
+      duplicates,
+      robots,
+      this.refresher,
+      clock,
+    );
+    const downloader = new Downloader(records, requests, robots, soft404s, links, recorder, world, signal);
+    const handover = (this.handover = new HostStateTransfer(
+      records,
+      frontier,
+      links,
+      duplicates,
+      this.refresher,
+      requests,
+      world,
+    ));
+    const processor = new UrlProcessor(records, this.budget, recorder, downloader, handover, world, settings);
+    const backpressure: CrawlBackpressure = {
+      waitForCapacity: () => results.waitForCapacity(),
+      isBlocked: () => forwards.isFull() || world.policy.hold() !== undefined,
+    };
+    const worker = new HostWorker(records, frontier, duplicates, handover, processor, backpressure, clock);
+    this.scheduler = new HostScheduler(records, frontier, worker, processor, world, signal);
+    this.lifecycle = new JobLifecycle(records, frontier, recorder, this.scheduler, world, signal);
+    this.withdrawal = new ClaimWithdrawal(records, recorder, duplicates, results, this.scheduler);
   }
 
   static async open(world: CrawlerWorld, settings: CrawlSettings): Promise<Crawler> {
     await world.store.open({ passive: true });
     const crawler = new Crawler(world, settings);
-    await crawler.parts.records.load();
-    await crawler.parts.outbox.load();
+    await crawler.records.load();
+    await crawler.forwards.load();
     await crawler.scheduler.load();
     return crawler;
   }
 
-  /** How many leads have come from outside since the crawler was opened. */
+  /** How many frontier entries have come from outside since the crawler was opened. */
   get leadsReceived(): number {
     return [...this.received.values()].reduce((sum, count) => sum + count, 0);
   }
 
-  /** Takes up the work that is on disk. */
+  /** Resumes the work that is on disk. */
   start(): void {
-    this.parts.outbox.send();
-    this.parts.refresher.start();
-    this.scheduler.fill();
-    this.rounds.resume();
+    this.forwards.send();
+    this.refresher.start();
+    this.scheduler.dispatch();
+    this.lifecycle.resume();
   }
 
   async close(): Promise<void> {
     this.stopping.abort();
-    const { records, refresher, outbox } = this.parts;
-    await Promise.allSettled([this.scheduler.stop(), refresher.stop(), outbox.stopped(), this.rounds.done()]);
+    await Promise.allSettled([
+      this.scheduler.stop(),
+      this.refresher.stop(),
+      this.forwards.stopped(),
+      this.lifecycle.done(),
+    ]);
     // If results could not be emitted, their URLs are still queued on disk.
-    await records.journal.close().catch(this.parts.world.onError);
+    await this.records.store.close().catch(this.world.onError);
   }
 
   /** Adds a job, or brings it up to date. */
   setJob(job: Job): void {
-    this.rounds.set(job);
+    this.lifecycle.set(job);
   }
 
-  /** Sends each lead to its host's crawler, this one included. Resolves once they are on disk here. */
-  submit(id: string, leads: Lead[]): Promise<void> {
-    return this.enter(id, leads, (job, lead) => this.parts.admission.route(job, lead));
+  /** Sends each entry to its host's crawler, which may be this one. Resolves once the entries are on disk here. */
+  submit(id: string, entries: FrontierEntry[]): Promise<void> {
+    return this.enter(id, entries, (job, entry) => this.admission.route(job, entry));
   }
 
-  /** Takes leads whose hosts have fallen to this crawler. Resolves once they are on disk. */
-  accept(id: string, leads: Lead[]): Promise<void> {
-    return this.enter(id, leads, (job, lead) => this.parts.admission.take(job, lead));
+  /** Takes entries whose hosts are assigned to this crawler. Resolves once they are on disk. */
+  accept(id: string, entries: FrontierEntry[]): Promise<void> {
+    return this.enter(id, entries, (job, entry) => this.admission.take(job, entry));
   }
 
-  async progress(id: string): Promise<Progress> {
-    const { records, results, outbox, budget } = this.parts;
-    const landings = await this.rounds.landings(id);
-    const record = records.jobs.get(id);
-    const { round: _, ...counts } = record?.tally ?? emptyTally(0);
+  async progress(id: string): Promise<CrawlerProgress> {
+    const landings = await this.lifecycle.landings(id);
+    const record = this.records.jobs.get(id);
+    const { round: _, ...counts } = record?.tally ?? emptyCounts(0);
     const { queued = 0, resting = 0 } = record ?? {};
-    const busy = this.scheduler.visitsFor(id) + results.pendingFor(id) + outbox.pendingFor(id);
-    if (record && isLive(record.job)) budget.review(record.job, queued === resting && busy === 0);
+    const busy = this.scheduler.visitsFor(id) + this.pendingFor(id);
+    if (record && isLive(record.job)) this.budget.review(record.job, queued === resting && busy === 0);
     return { ...counts, queued, resting, busy, received: this.received.get(id) ?? 0, landings };
   }
 
   /** Whether anything is being fetched, emitted or forwarded, for a job or for a refresh. */
   isBusy(): boolean {
-    const { records, results, outbox } = this.parts;
-    const pending = [...records.jobs.keys()].some((id) => results.pendingFor(id) + outbox.pendingFor(id) > 0);
-    return pending || this.scheduler.isBusy() || this.rounds.isBusy();
+    const pending = [...this.records.jobs.keys()].some((id) => this.pendingFor(id) > 0);
+    return pending || this.scheduler.isBusy() || this.lifecycle.isBusy();
   }
 
-  /** Some of the hosts that have URLs queued and must wait. */
-  waits(): Wait[] {
-    return [...this.scheduler.waiting].map((host) => waitOf(host, this.parts.records.host(host)));
+  /** Lists a bounded sample of the hosts that have URLs queued and must wait. */
+  waits(): HostWait[] {
+    return [...this.scheduler.waiting].map((host) => waitOf(host, this.records.host(host)));
   }
 
-  /** What shared jobs have done here, and have left to do. */
-  census(): HostCensus & { queued: number } {
-    const shared = [...this.parts.records.jobs.values()].filter(({ job }) => !job.private);
-    return { ...this.parts.records.census(), queued: shared.reduce((sum, { queued }) => sum + queued, 0) };
+  /** Reports the hosts that shared jobs have fetched from here, and how many URLs those jobs have queued. */
+  census(): HostStatistics & { queued: number } {
+    const shared = [...this.records.jobs.values()].filter(({ job }) => !job.private);
+    return { ...this.records.hostStatistics(), queued: shared.reduce((sum, { queued }) => sum + queued, 0) };
   }
 
-  /** The hosts whose shared state lies here by right of ownership. Those that have work take it up again. */
+  /** Yields the hosts whose shared state this crawler holds as their owner, and wakes those that have work. */
   async *placedHosts(): AsyncGenerator<string> {
-    const { records } = this.parts;
-    for await (const host of records.journal.scan(KEYS.host(''))) {
+    const { records } = this;
+    for await (const host of records.store.scan(KEYS.host(''))) {
       const { contacted, leaving, guest, queued } = records.host(host);
-      const jobs = Object.keys(queued).flatMap((id) => records.jobs.get(id)?.job ?? []);
+      const jobs = Object.keys(queued).flatMap((id) => records.job(id) ?? []);
       const hasWork = jobs.some((job) => !job.private);
       if (hasWork) this.scheduler.wake(host);
       if (!guest && (contacted || leaving || hasWork)) yield host;
     }
   }
 
-  /** A former crawler has parcels for the host. */
+  /** Notes that the host's previous crawler has state to hand over, which the next visit collects. */
   expect(host: string): void {
-    const { records } = this.parts;
-    const site = records.host(host);
-    site.offered = true;
-    records.saveHost(host, site);
+    this.records.updateHost(host, { offered: true });
     this.scheduler.wake(host);
   }
 
-  /** Forgets the URLs that the host's new crawler has `taken`, and packs the next parcel for it. */
-  async handOver(host: string, taken: string[]): Promise<Packed | undefined> {
-    const { records } = this.parts;
-    if (!records.journal.get(KEYS.host(host)) || records.host(host).guest) return undefined;
-    return this.scheduler.without(host, async () => {
-      if (taken.length > 0) forget(this.parts, host, taken);
-      const parcel = await pack(this.parts, host);
-      if (parcel) return parcel;
-      const site = records.host(host);
-      site.contacted = site.leaving = undefined;
-      records.saveHost(host, site);
-      return undefined;
-    });
+  /** Forgets the URLs that the host's new crawler has `taken`, and packs the next batch for it. */
+  async handOver(host: string, taken: string[]): Promise<PackedHostState | undefined> {
+    if (!this.handover.holds(host)) return undefined;
+    return this.scheduler.withHostLocked(host, () => this.handover.nextBatch(host, taken));
   }
 
   /** Has the URLs fetched again, here or by the host's next crawler, since their results did not reach the swarm. */
   redo(host: string, unpublished: () => Promise<string[]>): Promise<void> {
-    return this.scheduler.without(host, () => redo(this.parts, host, unpublished));
+    return this.scheduler.withHostLocked(host, () => this.handover.requeue(host, unpublished));
   }
 
-  /** What the job's last round did at each host that it reached here. */
-  async *work(id: string): AsyncGenerator<Counts & { host: string; queued: number }> {
-    const { records } = this.parts;
-    for await (const host of records.journal.scan(KEYS.work(id, ''))) {
-      const { round: _, ...counts } = records.journal.get<Tally>(KEYS.work(id, host)) ?? emptyTally(0);
+  /** Yields what the job's last round did at each host that it reached here. */
+  async *work(id: string): AsyncGenerator<CrawlCounts & { host: string; queued: number }> {
+    const { records } = this;
+    for await (const host of records.store.scan(KEYS.work(id, ''))) {
+      const { round: _, ...counts } = records.store.get<RoundCounts>(KEYS.work(id, host)) ?? emptyCounts(0);
       const queued = records.host(host).queued[id] ?? 0;
       if (queued > 0 || Object.values(counts).some(Boolean)) yield { host, queued, ...counts };
     }
   }
 
-  explain(url: string, isPrivate: boolean): Explanation | undefined {
-    return explain(this.parts.records, isPrivate ? PRIVATE : PUBLIC, url, this.parts.world.policy.hold());
+  explain(url: string, isPrivate: boolean): CrawlExplanation | undefined {
+    return explain(this.records, isPrivate ? PRIVATE : PUBLIC, url, this.world.policy.hold());
   }
 
-  /** One hop of another crawler's robots.txt, which was redirected to a host of this one. */
+  /** Fetches a URL of one of this crawler's hosts, to which another crawler's robots.txt request was redirected. */
   async fetchRobots(id: string, url: string): Promise<RobotsAnswer> {
-    const { records, rules, world } = this.parts;
-    const job = records.jobs.get(id)?.job;
+    const { records, robots, world } = this;
+    const job = records.job(id);
     const refusal = job ? world.policy.refusal(job, hostOf(url)) : 'the job is not known';
     if (!job || refusal !== undefined) return { kind: 'refused', reason: refusal ?? '' };
-    return (await rules.ask(job, url)) ?? { kind: 'failed', reason: 'the crawler is stopping' };
+    return (await robots.fetchOnce(job, url)) ?? { kind: 'failed', reason: 'the crawler is stopping' };
   }
 
-  /** The public URLs that are indexed as pages. */
+  /** Yields the public URLs that are indexed as pages. */
   async *pages(): AsyncGenerator<string> {
-    const { records } = this.parts;
-    for await (const url of records.journal.scan(KEYS.url(PUBLIC, ''))) {
+    const { records } = this;
+    for await (const url of records.store.scan(KEYS.url(PUBLIC, ''))) {
       if (records.url(PUBLIC, url).emitted === AS_PAGE) yield url;
     }
   }
 
   /** Gives public URLs their PageRank, by which they are then fetched and refreshed. */
   async rank(ranks: Iterable<[url: string, rank: number]>): Promise<void> {
-    const { records, frontier, refresher } = this.parts;
+    const { records, frontier, refresher } = this;
     for (const [url, rank] of ranks) {
       const record = records.url(PUBLIC, url);
       if (record.claims.length === 0 || record.rank === rank) continue;
@@ -198,40 +262,47 @@ export class Crawler {
       frontier.reorder(hostOf(url), url, record);
       if (record.refresh) refresher.schedule(PUBLIC, url, record);
       records.saveUrl(PUBLIC, url, record);
-      await records.journal.room();
+      await records.store.waitForCapacity();
     }
   }
 
   /** Withdraws the claims of the given jobs. A page that no other job has reached is removed, and not refreshed. */
-  async withdraw(selection: Selection, jobs: Set<string>, onPage: (url: string, fate: Fate) => void): Promise<void> {
-    await withdraw(this.parts, this.scheduler, selection, jobs, onPage);
+  withdraw(
+    selection: UrlSelection,
+    jobs: Set<string>,
+    onPage: (url: string, result: WithdrawalOutcome) => void,
+  ): Promise<void> {
+    return this.withdrawal.run(selection, jobs, onPage);
   }
 
-  private async enter(id: string, leads: Lead[], admit: (job: Job, lead: Lead) => void): Promise<void> {
-    const { records } = this.parts;
-    for (const lead of leads) {
-      const job = records.jobs.get(id)?.job;
+  private pendingFor(job: string): number {
+    return this.results.pendingFor(job) + this.forwards.pendingFor(job);
+  }
+
+  private async enter(
+    id: string,
+    entries: FrontierEntry[],
+    admit: (job: Job, entry: FrontierEntry) => void,
+  ): Promise<void> {
+    const { records } = this;
+    for (const entry of entries) {
+      const job = records.job(id);
       if (!job || job.state === 'cancelled') return;
       this.received.set(id, (this.received.get(id) ?? 0) + 1);
-      if (lead.seed) this.forgive(hostOf(lead.url), records.jobs.get(id)?.began ?? 0);
-      admit(job, lead);
-      await records.journal.room();
+      if (entry.seed) this.resetBackOff(hostOf(entry.url), records.jobs.get(id)?.began ?? 0);
+      admit(job, entry);
+      await records.store.waitForCapacity();
     }
-    // Whoever sent them now forgets them.
-    await records.journal.sync();
+    // The sender deletes its copy of the entries once this resolves.
+    await records.store.sync();
   }
 
-  /** Naming a seed again is a reason to try a failing host at once. A wait that the host asked for stands. */
-  private forgive(host: string, began: number): void {
-    const { records, world } = this.parts;
-    const site = records.host(host);
-    if (!site.resting || site.reason !== BACKING_OFF || (site.failedAt ?? 0) >= began) return;
-    site.failures = 0;
-    site.readyAt = Math.min(
-      site.readyAt,
-      world.clock.now() + Math.max(site.crawlDelayMs ?? 0, this.parts.settings.delayMs),
-    );
-    records.saveHost(host, site);
+  /** A seed that is submitted again ends its host's back-off. A wait that the host itself asked for is kept. */
+  private resetBackOff(host: string, began: number): void {
+    const { resting, reason, failedAt = 0, readyAt, crawlDelayMs = 0 } = this.records.host(host);
+    if (!resting || reason !== BACKING_OFF || failedAt >= began) return;
+    const soonest = this.world.clock.now() + Math.max(crawlDelayMs, this.settings.delayMs);
+    this.records.updateHost(host, { failures: 0, readyAt: Math.min(readyAt, soonest) });
     this.scheduler.wake(host);
   }
 }

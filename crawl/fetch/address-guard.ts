@@ -2,20 +2,20 @@ import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import type { FetchRequest } from './fetcher.js';
 
-type Address = ipaddr.IPv4 | ipaddr.IPv6;
+type IpAddress = ipaddr.IPv4 | ipaddr.IPv6;
 
 /** `allowed` is inside `--allow-net`; `internal` is non-public and outside it. */
-export type Zone = 'allowed' | 'public' | 'internal';
+export type AddressZone = 'allowed' | 'public' | 'internal';
 
 const GLOBAL_UNICAST = ipaddr.parseCIDR('2000::/3');
 const NAT64 = ipaddr.parseCIDR('64:ff9b::/96');
 
-function within(address: Address, range: [Address, number]): boolean {
+function within(address: IpAddress, range: [IpAddress, number]): boolean {
   return address.kind() === range[0].kind() && address.match(range);
 }
 
 /** An IPv6 address that only wraps an IPv4 one is judged as the address that it reaches. */
-function parse(ip: string): Address {
+function parse(ip: string): IpAddress {
   const address = ipaddr.process(ip.replace(/%.*/, ''));
   return within(address, NAT64) ? ipaddr.fromByteArray(address.toByteArray().slice(12)) : address;
 }
@@ -27,7 +27,7 @@ export function isPublicAddress(ip: string): boolean {
   return address.range() === 'unicast' && (address.kind() === 'ipv4' || within(address, GLOBAL_UNICAST));
 }
 
-/** Why the text is no address range, if it is not. Short and octal forms are refused, since people misread them. */
+/** Returns why the text is no CIDR range, if it is not. Short and octal forms are refused, as people misread them. */
 export function checkCidr(text: string): string | undefined {
   const [, ip = '', bits] = /^([^/%]*)(?:\/(\d{1,3}))?$/.exec(text) ?? [];
   const family = isIP(ip);
@@ -38,7 +38,7 @@ export function checkCidr(text: string): string | undefined {
 }
 
 export class AddressGuard {
-  readonly #allowed: [Address, number][];
+  readonly #allowed: [IpAddress, number][];
 
   constructor(allowNet: string[]) {
     this.#allowed = allowNet.map((text) => {
@@ -48,16 +48,16 @@ export class AddressGuard {
     });
   }
 
-  zoneOf(ip: string): Zone {
+  zoneOf(ip: string): AddressZone {
     const address = parse(ip);
     if (this.#allowed.some((range) => within(address, range))) return 'allowed';
     return isPublicAddress(ip) ? 'public' : 'internal';
   }
 }
 
-/** Why a request of this trust may not go to an address, if it may not. */
+/** Returns the reason why a request with this trust level may not go to the address, if there is one. */
 export function refusal(
-  { address, zone }: { address: string; zone: Zone },
+  { address, zone }: { address: string; zone: AddressZone },
   port: number,
   trust: FetchRequest['trust'],
 ): string | undefined {

@@ -10,14 +10,14 @@ const CLIENT_OPTIONS: Client.Options = {
   maxHeaderSize: 64 * 1024,
   keepAliveTimeout: 15_000,
   keepAliveMaxTimeout: 60_000,
-  // One limit covers the whole fetch instead.
+  // These timeouts are off because the fetcher has one time limit for the whole fetch.
   headersTimeout: 0,
   bodyTimeout: 0,
 };
 
 /**
- * One keep-alive connection for each origin and address. Nothing here resolves a site's name: a client connects only to
- * the address in its key, so a request cannot ride on a connection to an address that the guard did not pass for it.
+ * Keeps one connection alive for each origin and address. Nothing here resolves a site's name: a client connects only
+ * to the address in its key, so a request cannot use a connection to an address that the guard did not approve for it.
  */
 export class Connections {
   readonly #clients = new LRUCache<string, Client>({
@@ -65,7 +65,7 @@ export class Connections {
   #connectorTo(address: string, port: number): buildConnector.connector {
     const proxy = this.#proxy;
     if (proxy === undefined) return (options, callback) => this.#connect({ ...options, hostname: address }, callback);
-    // A proxy that was given the name would resolve it again, out of the guard's sight. So plain HTTP is tunnelled too.
+    // Given the name, a proxy would resolve it again and bypass the guard. So plain HTTP is tunnelled too.
     const target = `${isIPv6(address) ? `[${address}]` : address}:${port}`;
     return (options, callback) => {
       // The new error has no code, since undici would redial for ever on some of its own.

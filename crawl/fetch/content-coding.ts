@@ -1,8 +1,8 @@
 import type { Transform } from 'node:stream';
 import { createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from 'node:zlib';
 
-/** The start of a body. `more` says that a limit cut it. */
-export interface Bytes {
+/** The start of a body. `more` is true if a size limit cut the body short. */
+export interface BodyChunks {
   chunks: Buffer[];
   more: boolean;
 }
@@ -19,7 +19,7 @@ const DECODERS = new Map<string, (firstByte: number) => Transform>([
 ]);
 
 /**
- * The codings to undo, outermost first, or undefined if that cannot be done. Words that name no coding, such as
+ * Returns the codings to undo, outermost first, or undefined if one is unsupported. Words that name no coding, such as
  * `none` or `utf-8`, are ignored as browsers ignore them.
  */
 export function codingsOf(header: string | undefined): string[] | undefined {
@@ -29,7 +29,7 @@ export function codingsOf(header: string | undefined): string[] | undefined {
 }
 
 /** Undoes one coding and stops just past `limit` bytes. Rejects if the stream is broken, or ends early by itself. */
-export function decode(coding: string, input: Bytes, limit: number): Promise<Bytes> {
+export function decode(coding: string, input: BodyChunks, limit: number): Promise<BodyChunks> {
   const encoded = Buffer.concat(input.chunks);
   const decoder = encoded.length === 0 ? undefined : DECODERS.get(coding)?.(encoded[0]);
   if (decoder === undefined) return Promise.resolve(input);

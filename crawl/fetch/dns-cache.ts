@@ -1,43 +1,43 @@
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import { LRUCache } from 'lru-cache';
-import type { AddressGuard, Zone } from './address-guard.js';
+import type { AddressGuard, AddressZone } from './address-guard.js';
 
-/** All the addresses of a name. Rejects if there are none. */
-export type Lookup = (hostname: string) => Promise<string[]>;
+/** Resolves with all the addresses of a name, and rejects if there are none. */
+export type DnsLookup = (hostname: string) => Promise<string[]>;
 
 export interface Destination {
   address: string;
-  zone: Zone;
+  zone: AddressZone;
 }
 
-/** At least one destination, best first, and either all internal or none. */
-export type Answer = { kind: 'found'; destinations: Destination[] } | { kind: 'failed'; reason: string };
+/** A name that is found has at least one destination. The best is first, and either all are internal or none is. */
+export type DnsAnswer = { kind: 'found'; destinations: Destination[] } | { kind: 'failed'; reason: string };
 
 const MAX_NAMES = 10_000;
 const MAX_DESTINATIONS = 3;
 /** The system's resolver does not tell a record's own lifetime. */
 const ANSWER_TTL_MS = 5 * 60_000;
 
-export const systemLookup: Lookup = async (hostname) =>
+export const systemLookup: DnsLookup = async (hostname) =>
   (await lookup(hostname, { all: true })).map(({ address }) => address);
 
 export class DnsCache {
-  readonly #answers = new LRUCache<string, Promise<Answer>>({ max: MAX_NAMES, ttl: ANSWER_TTL_MS });
+  readonly #answers = new LRUCache<string, Promise<DnsAnswer>>({ max: MAX_NAMES, ttl: ANSWER_TTL_MS });
 
   constructor(
-    private readonly lookup: Lookup,
+    private readonly lookup: DnsLookup,
     private readonly guard: AddressGuard,
     private readonly timeoutMs: number,
   ) {}
 
-  /** Takes `URL.hostname`. Requests for one name share a lookup. A failure is not kept: the crawler backs off itself. */
-  resolve(hostname: string): Promise<Answer> {
+  /** Resolves a `URL.hostname`. Concurrent calls share a lookup. Failures are not cached, as the crawler backs off. */
+  resolve(hostname: string): Promise<DnsAnswer> {
     let answer = this.#answers.get(hostname);
     if (answer === undefined) {
       answer = this.#find(hostname).then(
-        (destinations): Answer => ({ kind: 'found', destinations }),
-        (error: NodeJS.ErrnoException): Answer => {
+        (destinations): DnsAnswer => ({ kind: 'found', destinations }),
+        (error: NodeJS.ErrnoException): DnsAnswer => {
           this.#answers.delete(hostname);
           return { kind: 'failed', reason: `the name ${hostname} did not resolve (${error.code ?? error.message})` };
         },

@@ -1,6 +1,6 @@
 import type { Dispatcher } from 'undici';
-import { formatOf, MAX_BYTES, mediaTypeOf, sizeInWords } from '../read/format.js';
-import { codingsOf, decode, type Bytes } from './content-coding.js';
+import { formatOf, MAX_BYTES, mediaTypeOf, tooLargeReason } from '../read/formats.js';
+import { codingsOf, decode, type BodyChunks } from './content-coding.js';
 import type { FetchOutcome, FetchRequest } from './fetcher.js';
 
 /** An error page up to this size is read and thrown away, which keeps its connection usable. */
@@ -18,8 +18,8 @@ const CAUSES: Record<string, string> = {
   UND_ERR_RES_CONTENT_LENGTH_MISMATCH: 'it is shorter than its Content-Length',
 };
 
-/** One request and its response, as a handler of undici's `dispatch`, which spares a stream for each body. */
-export class Exchange implements Dispatcher.DispatchHandler {
+/** Handles one request and its response for undici's `dispatch`, which avoids the cost of a stream for each body. */
+export class HttpExchange implements Dispatcher.DispatchHandler {
   readonly outcome: Promise<FetchOutcome>;
   /** Whether a connection was made. Until then, another address may be tried. */
   connected = false;
@@ -85,7 +85,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     else this.fail(this.#status === 0 ? cause : `the body was cut off: ${cause}`);
   }
 
-  /** Skips what the headers alone rule out, before any of the body is read. */
+  /** Abandons a response that its headers alone rule out, before any of the body is read. */
   #prepareForBody(): void {
     const { url, anyType, maxBytes, truncate } = this.request;
     const headers = this.#headers;
@@ -99,14 +99,14 @@ export class Exchange implements Dispatcher.DispatchHandler {
       return this.#abandon({ kind: 'skipped', reason });
     }
     this.#codings = codings;
-    this.#limit = maxBytes ?? MAX_BYTES[anyType || format === undefined ? 'xml' : format];
+    this.#limit = maxBytes ?? MAX_BYTES[anyType || format === undefined ? 'listing' : format];
     if (!truncate && Number(headers['content-length']) > this.#limit) this.#abandon(this.#tooLarge());
   }
 
   async #finish(more: boolean): Promise<FetchOutcome> {
     if (this.#status >= 300) return this.#response(new Uint8Array());
     if (more && !this.request.truncate) return this.#tooLarge();
-    let bytes: Bytes = { chunks: this.#chunks, more };
+    let bytes: BodyChunks = { chunks: this.#chunks, more };
     for (const coding of this.#codings) {
       try {
         bytes = await decode(coding, bytes, this.#limit);
@@ -125,7 +125,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   #tooLarge(): FetchOutcome {
-    return { kind: 'skipped', reason: `it is larger than the limit of ${sizeInWords(this.#limit)}` };
+    return { kind: 'skipped', reason: tooLargeReason(this.#limit) };
   }
 
   #response(body: Uint8Array): FetchOutcome {
@@ -136,7 +136,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 }
 
-/** The body owns its memory, so handing it to a worker thread takes nothing else along. */
+/** Copies the chunks into an unpooled buffer, so that passing it to a worker thread transfers no other data. */
 function join(chunks: Buffer[], limit: number): Uint8Array {
   const length = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
   const body = Buffer.allocUnsafeSlow(Math.min(length, limit));

@@ -1,18 +1,18 @@
 export interface FetchRequest {
   url: string;
-  /** Conditional and cookie headers, beside those that the fetcher always sends. */
+  /** These conditional and cookie headers are sent beside the fetcher's default headers. */
   headers?: Record<string, string>;
   /** The most decoded bytes to read; the default is the limit for the response's type. */
   maxBytes?: number;
-  /** Keep the first `maxBytes` of a longer body instead of failing, as robots.txt needs. */
+  /** If set, a longer body is cut at `maxBytes` and not skipped. robots.txt needs this. */
   truncate?: boolean;
   /** The URL was named as a sitemap, feed or robots.txt, so its body is read whatever its type. */
   anyType?: boolean;
   /**
-   * On whose word the URL is fetched, which the address guard goes by.
+   * Who asked for the URL, which decides the addresses that the address guard allows.
    * - `typed`: an origin that this node's operator typed. It may have any address.
-   * - `own`: found by the operator's own job. Public addresses and `--allow-net`.
-   * - `peer`: another member's job. As `own`, but only ports 80 and 443 outside `--allow-net`.
+   * - `own`: the operator's own job found it. It may have a public address or one in `--allow-net`.
+   * - `peer`: another member's job found it. Outside `--allow-net`, it is also limited to ports 80 and 443.
    */
   trust: 'typed' | 'own' | 'peer';
   signal?: AbortSignal;
@@ -22,30 +22,30 @@ export type FetchOutcome =
   | {
       kind: 'response';
       status: number;
-      /** Lower-case names; repeated headers are joined by newlines. */
+      /** Names are in lower case, and repeated headers are joined by newlines. */
       headers: Record<string, string>;
-      /** Empty unless the status is 2xx. */
+      /** The body is empty unless the status is 2xx. */
       body: Uint8Array;
-      /** Where a redirect points: absolute, not yet normalised. */
+      /** The target of a redirect, which is absolute but not yet normalised. */
       location?: string;
-      /** Fetched with credentials, or from a non-public address outside `--allow-net`: it must stay on this node. */
+      /** The response needed credentials or came from an internal address, so it must stay on this node. */
       private: boolean;
     }
-  /** The address guard said no, and nothing was sent. */
+  /** The address guard refused the request, and nothing was sent. */
   | { kind: 'refused'; reason: string }
-  /** Too large, or of a type that is not read. Trying again would not help. */
+  /** The body is too large, or of a type that is not read. A retry would not help. */
   | { kind: 'skipped'; reason: string }
-  /** DNS, connection, TLS, a time limit or a cut-off body. It may pass. */
+  /** DNS, the connection or TLS failed, time ran out, or the body was cut off. A retry may succeed. */
   | { kind: 'failed'; reason: string };
 
 export type Resolution =
   /** `shareable` is false for a non-public address outside `--allow-net`, and for an origin with credentials. */
   { kind: 'address'; address: string; shareable: boolean } | { kind: 'failed'; reason: string };
 
-/** One request, with no redirect followed. Neither method rejects. */
+/** Makes single requests, and follows no redirect. Neither `fetch` nor `resolve` ever rejects. */
 export interface Fetcher {
   fetch(request: FetchRequest): Promise<FetchOutcome>;
-  /** The address that a fetch of this URL would connect to, from the same DNS cache. */
+  /** Returns the address that a fetch of this URL would connect to, from the same DNS cache. */
   resolve(url: string): Promise<Resolution>;
   close(): Promise<void>;
 }

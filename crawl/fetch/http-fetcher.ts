@@ -1,26 +1,27 @@
 import { X509Certificate } from 'node:crypto';
+import { parseHttpUrl } from '../url.js';
 import { AddressGuard, refusal } from './address-guard.js';
 import type { Connections } from './connections.js';
-import { DnsCache, systemLookup, type Lookup } from './dns-cache.js';
-import { Exchange } from './exchange.js';
+import { DnsCache, systemLookup, type DnsLookup } from './dns-cache.js';
+import { HttpExchange } from './exchange.js';
 import type { Fetcher, FetchOutcome, FetchRequest, Resolution } from './fetcher.js';
-import { basicAuthorization, portOf, standingHeaders } from './request-headers.js';
+import { basicAuthorization, portOf, defaultHeaders } from './request-headers.js';
 
 export interface FetcherOptions {
   version: string;
-  /** Non-public ranges, as CIDR, that may be fetched and published from. */
+  /** The non-public CIDR ranges whose pages may be fetched and published. */
   allowNet: string[];
   /** A URL or mail address at which a webmaster reaches the operator. */
   contact?: string;
   /** The URL of an HTTP proxy, with a user name and password if it wants them. */
   proxy?: string;
-  /** PEM certificates to trust beside the built-in ones. */
+  /** These PEM certificates are trusted beside the built-in ones. */
   ca?: string;
-  /** Values of the Authorization header, by origin. */
+  /** Maps an origin to the value of its Authorization header. */
   credentials?: Record<string, string>;
-  /** For a whole fetch, from the DNS lookup to the last byte. */
+  /** The time limit covers a whole fetch, from the DNS lookup to the last byte. */
   timeoutMs?: number;
-  lookup?: Lookup;
+  lookup?: DnsLookup;
 }
 
 const DEFAULT_TIMEOUT_MS = 30_000;
@@ -32,10 +33,10 @@ export function createFetcher(options: FetcherOptions): Fetcher {
   return new HttpFetcher(options);
 }
 
-/** What a time limit or a cancellation has to stop. */
-interface Attempt {
+/** The state of one fetch, through which a time limit or a cancellation stops it. */
+interface FetchAttempt {
   stopped: boolean;
-  exchange?: Exchange;
+  exchange?: HttpExchange;
 }
 
 class HttpFetcher implements Fetcher {
@@ -45,7 +46,7 @@ class HttpFetcher implements Fetcher {
   readonly #timeoutMs: number;
   readonly #proxy?: URL;
   readonly #ca?: string;
-  /** Stops each fetch that is under way. */
+  /** Each fetch under way has a function here that cancels it. */
   readonly #running = new Set<() => void>();
   #connections?: Promise<Connections>;
   #closed = false;
@@ -53,13 +54,13 @@ class HttpFetcher implements Fetcher {
   constructor(options: FetcherOptions) {
     this.#timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     this.#dns = new DnsCache(options.lookup ?? systemLookup, new AddressGuard(options.allowNet), this.#timeoutMs);
-    this.#headers = standingHeaders(options.version, options.contact);
+    this.#headers = defaultHeaders(options.version, options.contact);
     if (options.proxy !== undefined) {
-      this.#proxy = parseHttp(options.proxy) ?? invalid('proxy', 'the proxy must be a URL like http://HOST:PORT');
+      this.#proxy = parseHttpUrl(options.proxy) ?? invalid('proxy', 'the proxy must be a URL like http://HOST:PORT');
     }
     if (options.ca !== undefined) this.#ca = checkedCertificates(options.ca);
     for (const [origin, value] of Object.entries(options.credentials ?? {})) {
-      const url = parseHttp(origin);
+      const url = parseHttpUrl(origin);
       if (url?.pathname !== '/') invalid('credentials', 'credentials must be given for an origin like https://HOST');
       if (!/^[ -~]+$/.test(value)) invalid('credentials', `the credentials for ${url.origin} must be one ASCII line`);
       this.#credentials.set(url.origin, value);
@@ -70,7 +71,7 @@ class HttpFetcher implements Fetcher {
     const { signal } = request;
     if (this.#closed || signal?.aborted) return Promise.resolve({ kind: 'failed', reason: CANCELLED });
     return new Promise((resolve) => {
-      const attempt: Attempt = { stopped: false };
+      const attempt: FetchAttempt = { stopped: false };
       const settle = (outcome: FetchOutcome): void => {
         clearTimeout(timer);
         signal?.removeEventListener('abort', cancel);
@@ -91,7 +92,7 @@ class HttpFetcher implements Fetcher {
   }
 
   async resolve(text: string): Promise<Resolution> {
-    const url = parseHttp(text);
+    const url = parseHttpUrl(text);
     if (url === undefined) return NOT_HTTP;
     const answer = await this.#dns.resolve(url.hostname);
     if (answer.kind === 'failed') return answer;
@@ -105,8 +106,8 @@ class HttpFetcher implements Fetcher {
     await (await this.#connections)?.close();
   }
 
-  async #send(request: FetchRequest, attempt: Attempt): Promise<FetchOutcome> {
-    const url = parseHttp(request.url);
+  async #send(request: FetchRequest, attempt: FetchAttempt): Promise<FetchOutcome> {
+    const url = parseHttpUrl(request.url);
     if (url === undefined) return NOT_HTTP;
     const authorization = this.#authorization(url);
     if (authorization !== undefined && request.trust === 'peer') {
@@ -125,7 +126,7 @@ class HttpFetcher implements Fetcher {
       }
       const connections = attempt.stopped ? undefined : await this.#open();
       if (connections === undefined || attempt.stopped) break;
-      const exchange = new Exchange(request, destination.zone === 'internal' || authorization !== undefined);
+      const exchange = new HttpExchange(request, destination.zone === 'internal' || authorization !== undefined);
       attempt.exchange = exchange;
       connections
         .clientFor(url, destination.address)
@@ -144,15 +145,6 @@ class HttpFetcher implements Fetcher {
 
   #authorization(url: URL): string | undefined {
     return basicAuthorization(url) ?? this.#credentials.get(url.origin);
-  }
-}
-
-function parseHttp(text: string): URL | undefined {
-  try {
-    const url = new URL(text);
-    return url.protocol === 'http:' || url.protocol === 'https:' ? url : undefined;
-  } catch {
-    return undefined;
   }
 }
 

@@ -1,5 +1,4 @@
 export type * from './fetcher.js';
 export { checkCidr, isPublicAddress } from './address-guard.js';
-export type { Lookup } from './dns-cache.js';
+export { codingsOf, decode as undoCoding } from './content-coding.js';
 export { createFetcher, type FetcherOptions } from './http-fetcher.js';
-export { AGENT } from '../read/directives.js';

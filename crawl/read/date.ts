@@ -4,8 +4,8 @@ const WITH_MONTH_NAME = /\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a
 const WITH_ZONE = /(?:\b(?:GMT|UTC?|Z|[ECMP][SD]T)|:\d\d ?[+-]\d\d:?\d\d|GMT[+-]\d+)$/i;
 
 /**
- * Epoch milliseconds of an ISO 8601 date, or of one that names its month as HTTP and RSS do. Without a zone it is UTC,
- * so that every node reads the same. A form such as 01/02/2024 is ambiguous and gives nothing.
+ * Parses an ISO 8601 date, or one that names its month as HTTP and RSS do, into epoch milliseconds. Without a zone it
+ * is UTC, so that every node reads the same. A form such as 01/02/2024 is ambiguous and gives undefined.
  */
 export function parseDate(text: string | undefined): number | undefined {
   const value = text?.trim();

@@ -1,27 +1,21 @@
-/** The product token: the start of the User-Agent, and the name that robots rules address. */
+/** This product token starts the User-Agent header, and is the name that robots rules address. */
 export const AGENT = 'rookery';
 
-export interface Directives {
+export interface RobotsDirectives {
   noindex: boolean;
   nofollow: boolean;
   noarchive: boolean;
   nosnippet: boolean;
 }
 
-/** Directives that take a value after a colon, and so look like the name of an agent. */
+/** These directives take a value after a colon, and so look like the name of an agent. */
 const WITH_VALUE = /^(?:max-[a-z-]+|unavailable_after)$/;
 
-/** Joins the X-Robots-Tag headers and the contents of the robots meta tags. The strictest word holds. */
-export function directivesOf(header: string | undefined, tags: string[]): Directives {
+/** Combines the X-Robots-Tag headers with the robots meta tags. The strictest directive wins. */
+export function directivesOf(header: string | undefined, tags: string[]): RobotsDirectives {
   const lists = [...(header?.toLowerCase().split('\n').flatMap(addressedToUs) ?? []), ...tags];
-  const words = new Set(
-    lists.flatMap((list) =>
-      list
-        .toLowerCase()
-        .replace(/ ?: ?/g, ':')
-        .split(/[\s,;]+/),
-    ),
-  );
+  const joined = lists.join(',').toLowerCase();
+  const words = new Set(joined.replace(/ ?: ?/g, ':').split(/[\s,;]+/));
   return {
     noindex: words.has('noindex') || words.has('none'),
     nofollow: words.has('nofollow') || words.has('none'),

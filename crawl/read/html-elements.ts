@@ -1,12 +1,12 @@
 import type { Attributes } from './visibility.js';
 
-/** Starts and ends a line. */
+/** The element starts and ends a line. */
 export const BLOCK = 1;
-/** Stands apart from its neighbours on the same line. */
+/** The element is set off from its neighbours by a space. */
 export const SPACED = 2;
 export const HEADING = 4;
 export const PREFORMATTED = 8;
-/** Its content is never text of the page. */
+/** The element's content is never text of the page. */
 export const UNSEEN = 16;
 
 const KINDS: [number, string][] = [
@@ -28,7 +28,7 @@ export const TRAITS: ReadonlyMap<string, number> = new Map(
   KINDS.flatMap(([traits, names]) => names.split(' ').map((name): [string, number] => [name, traits])),
 );
 
-/** Where the picture of an `<img>` is, unless it is a spacer or a tracking pixel. */
+/** Returns the URL of an `<img>`, unless it is a spacer or a tracking pixel. */
 export function imageSource(attributes: Attributes): string | undefined {
   if (/^[0-2](?:px)?$/.test(attributes.width ?? '') || /^[0-2](?:px)?$/.test(attributes.height ?? '')) return undefined;
   // Lazy loaders keep a placeholder in `src`.

@@ -1,16 +1,16 @@
-import { emptyDraft, type Draft } from './draft.js';
+import { emptyExtraction, type Extraction } from './extraction.js';
 import { BLOCK, HEADING, imageSource, PREFORMATTED, SPACED, TRAITS, UNSEEN } from './html-elements.js';
 import { HtmlHead } from './html-head.js';
-import { MAX_IMAGES, MAX_LINKS, type Anchor } from './references.js';
+import { MAX_IMAGES, MAX_LINKS, type RawLink } from './references.js';
 import { linesOf, MAX_TEXT, oneLine, TEXT_CUT } from './text.js';
 import { mayRestore, visibilityOf, type Attributes } from './visibility.js';
 
 /** Repeats and white space are dropped later, so more are gathered than a page keeps. */
 const MAX_ANCHORS = 5 * MAX_LINKS;
-const MAX_PICTURES = 10 * MAX_IMAGES;
+const MAX_RAW_IMAGES = 10 * MAX_IMAGES;
 const MAX_GATHERED_TEXT = 2 * MAX_TEXT;
 const MAX_FRAMES = 100;
-/** Enough raw characters for any anchor text, heading or caption, however it is indented. */
+/** This many raw characters suffice for any anchor text, heading or caption, however it is indented. */
 const MAX_GATHERED = 4000;
 /** `<noscript>` text up to this length, on a page with no other, only asks for scripts. */
 const MAX_SCRIPT_NOTICE = 300;
@@ -19,11 +19,11 @@ const LINE_BREAK = '\u2028';
 const UNENDORSED = /(?:^|[\s,])(?:nofollow|ugc|sponsored)(?:[\s,]|$)/i;
 const CONTROLS = ['aria-controls', 'data-target', 'data-bs-target'];
 
-// What an open element has changed, beside its traits.
-const FAINT = 32;
+// These flags record an open element's state. They continue the bits of the traits in html-elements.ts.
+const ILLEGIBLE = 32;
 const NOSCRIPT = 64;
 const FOREIGN = 128;
-const INHERITED = PREFORMATTED | UNSEEN | FAINT | NOSCRIPT | FOREIGN;
+const INHERITED = PREFORMATTED | UNSEEN | ILLEGIBLE | NOSCRIPT | FOREIGN;
 const ANCHOR = 256;
 const FIGURE = 512;
 const CAPTION = 1024;
@@ -31,19 +31,19 @@ const TITLE = 2048;
 const JSON_LD = 4096;
 const ENDS_SOMETHING = HEADING | ANCHOR | FIGURE | CAPTION | JSON_LD;
 
-/** Builds a draft from the events of one pass over an HTML document, with no tree. */
+/** Extracts a page's content from the parser's events in one pass, without building a tree. */
 export class HtmlExtractor {
-  readonly #draft = emptyDraft();
+  readonly #draft = emptyExtraction();
   readonly #head = new HtmlHead(this.#draft);
   readonly #controlled = new Set<string>();
   /** The states of the ancestors of the current element. */
   readonly #stack: number[] = [];
-  readonly #figures: { firstPicture: number; caption: string }[] = [];
+  readonly #figures: { firstImage: number; caption: string }[] = [];
   #state = 0;
   #line = '';
-  /** Characters in the finished lines, with their ends. */
+  /** The number of characters in the finished lines, counting their line ends. */
   #length = 0;
-  #anchor?: Anchor;
+  #anchor?: RawLink;
   #heading?: string;
   #caption?: string;
   #json = '';
@@ -58,13 +58,13 @@ export class HtmlExtractor {
   open(name: string, attributes: Attributes): void {
     const parent = this.#state;
     let state = (parent & INHERITED) | (TRAITS.get(name) ?? 0);
-    if (state & FAINT && mayRestore(attributes)) state &= ~FAINT;
+    if (state & ILLEGIBLE && mayRestore(attributes)) state &= ~ILLEGIBLE;
     const mayHide = attributes.style ?? attributes.hidden ?? attributes['aria-hidden'];
-    // A hidden root is a page that waits for its scripts before it shows.
+    // A page that hides its root only waits for its scripts before it shows, so its text counts.
     if (mayHide !== undefined && name !== 'body' && name !== 'html') {
       const visibility = visibilityOf(attributes, this.#controlled);
       if (visibility === 'hidden') state = (state | UNSEEN) & ~(BLOCK | SPACED);
-      else if (visibility === 'faint') state |= FAINT;
+      else if (visibility === 'illegible') state |= ILLEGIBLE;
     }
     this.#separate(state);
     if (state & HEADING) {
@@ -84,7 +84,7 @@ export class HtmlExtractor {
 
   text(text: string): void {
     const state = this.#state;
-    if (!(state & (UNSEEN | FAINT))) {
+    if (!(state & (UNSEEN | ILLEGIBLE))) {
       if (this.#length + this.#line.length < MAX_GATHERED_TEXT) this.#line += text;
       else this.#draft.cut ??= TEXT_CUT;
       this.#gather(text);
@@ -97,21 +97,21 @@ export class HtmlExtractor {
     this.#endLine();
   }
 
-  finish(): Draft {
-    const draft = this.#draft;
+  finish(): Extraction {
+    const extraction = this.#draft;
     this.closeAll();
     this.#head.finish(this.#firstHeading);
-    if (this.#hasScripts && !this.#hasOwnText && draft.blocks.join('').length <= MAX_SCRIPT_NOTICE) {
-      draft.blocks = [];
-      draft.headings = [];
-      draft.needsScripts = draft.frames.length === 0;
+    if (this.#hasScripts && !this.#hasOwnText && extraction.blocks.join('').length <= MAX_SCRIPT_NOTICE) {
+      extraction.blocks = [];
+      extraction.headings = [];
+      extraction.needsScripts = extraction.frames.length === 0;
     }
-    return draft;
+    return extraction;
   }
 
-  /** Takes what a particular element gives, and returns the state that it adds. */
+  /** Handles the start tag of an element that has a special meaning, and returns the state flags that it adds. */
   #begin(name: string, attributes: Attributes, state: number): number {
-    const draft = this.#draft;
+    const extraction = this.#draft;
     switch (name) {
       case 'a':
       case 'area':
@@ -123,19 +123,19 @@ export class HtmlExtractor {
         this.#noteControl(attributes);
         return 0;
       case 'img':
-        if (!(state & UNSEEN)) this.#addPicture(attributes);
+        if (!(state & UNSEEN)) this.#addImage(attributes);
         return 0;
       case 'figure':
-        this.#figures.push({ firstPicture: draft.pictures.length, caption: '' });
+        this.#figures.push({ firstImage: extraction.images.length, caption: '' });
         return FIGURE;
       case 'figcaption':
         this.#caption = '';
         return CAPTION;
       case 'frame':
       case 'iframe':
-        // A frame for visitors without scripts only counts them.
-        if (attributes.src && !(state & NOSCRIPT) && draft.frames.length < MAX_FRAMES)
-          draft.frames.push(attributes.src);
+        // A frame inside `<noscript>` is only there to track visitors.
+        if (attributes.src && !(state & NOSCRIPT) && extraction.frames.length < MAX_FRAMES)
+          extraction.frames.push(attributes.src);
         return 0;
       case 'script':
         if (attributes.type?.includes('ld+json')) return JSON_LD;
@@ -147,7 +147,7 @@ export class HtmlExtractor {
       case 'math':
         return FOREIGN;
       case 'title':
-        return state & FOREIGN || draft.title !== '' ? 0 : TITLE;
+        return state & FOREIGN || extraction.title !== '' ? 0 : TITLE;
       case 'meta':
         this.#head.meta(attributes, (state & NOSCRIPT) !== 0);
         return 0;
@@ -158,10 +158,10 @@ export class HtmlExtractor {
         this.#head.time(attributes);
         return 0;
       case 'base':
-        draft.base ??= attributes.href;
+        extraction.base ??= attributes.href;
         return 0;
       case 'html':
-        draft.language ||= attributes.lang || attributes['xml:lang'];
+        extraction.language ||= attributes.lang || attributes['xml:lang'];
         return 0;
       default:
         return 0;
@@ -169,11 +169,11 @@ export class HtmlExtractor {
   }
 
   #end(name: string, state: number): void {
-    const draft = this.#draft;
+    const extraction = this.#draft;
     if (state & ANCHOR) this.#anchor = undefined;
     if (state & HEADING) {
       const heading = oneLine(this.#heading ?? '');
-      if (heading !== '') draft.headings.push(heading);
+      if (heading !== '') extraction.headings.push(heading);
       if (name !== 'dt') this.#firstHeading ||= heading;
       this.#heading = undefined;
     }
@@ -184,7 +184,7 @@ export class HtmlExtractor {
     }
     const figure = state & FIGURE ? this.#figures.pop() : undefined;
     if (figure !== undefined) {
-      for (const picture of draft.pictures.slice(figure.firstPicture)) picture.caption ||= figure.caption;
+      for (const image of extraction.images.slice(figure.firstImage)) image.caption ||= figure.caption;
     }
     if (state & JSON_LD) {
       this.#head.jsonLd(this.#json);
@@ -192,24 +192,24 @@ export class HtmlExtractor {
     }
   }
 
-  /** A hidden link is still followed, since menus hide theirs, but it vouches for nothing. */
+  /** A hidden link is still followed, since menus hide theirs, but it passes no rank. */
   #beginAnchor(attributes: Attributes, state: number): number {
     const { href, rel } = attributes;
-    const draft = this.#draft;
+    const extraction = this.#draft;
     if (href === undefined || href === '' || href[0] === '#') this.#noteControl(attributes);
     if (!href) return 0;
-    if (href[0] === '#' && draft.base === undefined) {
-      // Such a link is the ¶ beside a heading as often as not, and then is no word of it.
+    if (href[0] === '#' && extraction.base === undefined) {
+      // A `headerlink` is the ¶ beside a heading, and is not part of the heading's text.
       return attributes.class === 'headerlink' ? UNSEEN : 0;
     }
-    if (draft.anchors.length === MAX_ANCHORS) {
-      draft.cut ??= `only the first ${MAX_LINKS} links were read`;
+    if (extraction.anchors.length === MAX_ANCHORS) {
+      extraction.cut ??= `only the first ${MAX_LINKS} links were read`;
       return 0;
     }
-    const shown = !(state & (UNSEEN | FAINT));
+    const shown = !(state & (UNSEEN | ILLEGIBLE));
     const endorsed = shown && (rel === undefined || !UNENDORSED.test(rel));
     this.#anchor = { href, text: shown ? (attributes.alt ?? '') : '', endorsed };
-    draft.anchors.push(this.#anchor);
+    extraction.anchors.push(this.#anchor);
     return ANCHOR;
   }
 
@@ -222,12 +222,12 @@ export class HtmlExtractor {
     for (const id of attributes.onclick?.match(/(?<=['"]#?)[\w-]+(?=['"])/g) ?? []) this.#controlled.add(id);
   }
 
-  #addPicture(attributes: Attributes): void {
+  #addImage(attributes: Attributes): void {
     const { alt = '', title = '' } = attributes;
-    const { pictures } = this.#draft;
+    const { images } = this.#draft;
     if (this.#anchor !== undefined && this.#anchor.text.length < MAX_GATHERED) this.#anchor.text += alt;
     const src = imageSource(attributes);
-    if (src !== undefined && pictures.length < MAX_PICTURES) pictures.push({ src, alt: alt || title, caption: '' });
+    if (src !== undefined && images.length < MAX_RAW_IMAGES) images.push({ src, alt: alt || title, caption: '' });
   }
 
   #gather(text: string): void {
@@ -236,7 +236,7 @@ export class HtmlExtractor {
     if (this.#caption !== undefined && this.#caption.length < MAX_GATHERED) this.#caption += text;
   }
 
-  /** Called at both edges of an element. */
+  /** Ends the line or adds a space, as the element requires at both its start and its end. */
   #separate(state: number): void {
     if (!(state & (BLOCK | SPACED))) return;
     if (state & BLOCK) this.#endLine();

@@ -1,13 +1,13 @@
 import { parseDate } from './date.js';
 import { AGENT } from './directives.js';
-import type { Draft } from './draft.js';
+import type { Extraction } from './extraction.js';
 import type { Attributes } from './visibility.js';
 
 const MAX_LISTINGS = 20;
 const MAX_ROBOTS_TAGS = 100;
 const MAX_ROBOTS_TAG_LENGTH = 1000;
 const FEED_TYPE = /^\s*application\/(?:rss|atom|rdf)\+xml/i;
-/** Best first: a page's date is that of its last change, where it tells both. */
+/** The names are in order of preference, so the date of the last change wins over that of publication. */
 const DATE_NAMES = [
   'article:modified_time',
   'datemodified',
@@ -33,11 +33,11 @@ const OTHER_NAMES = [
 ];
 const KEPT_NAMES = new Set([...DATE_NAMES, ...OTHER_NAMES]);
 
-/** What an HTML page says about itself. The first statement of each kind holds. */
+/** Collects an HTML page's metadata. The first value of each kind wins. */
 export class HtmlHead {
   readonly #values = new Map<string, string>();
 
-  constructor(private readonly draft: Draft) {}
+  constructor(private readonly extraction: Extraction) {}
 
   meta(attributes: Attributes, inNoscript: boolean): void {
     const { content } = attributes;
@@ -46,21 +46,21 @@ export class HtmlHead {
     const name = key.trim().toLowerCase();
     if (name === 'robots' || name === 'x-robots-tag' || name === AGENT) this.#noteRobots(content);
     else if (name !== 'refresh') this.#note(name, content);
-    else if (this.draft.refresh?.withoutScriptsOnly ?? true) {
-      this.draft.refresh = { content, withoutScriptsOnly: inNoscript };
+    else if (this.extraction.refresh?.withoutScriptsOnly ?? true) {
+      this.extraction.refresh = { content, withoutScriptsOnly: inNoscript };
     }
   }
 
-  /** A canonical link in the body may be a visitor's, so it does not count. */
+  /** A canonical link in the body may have been written by a visitor, so it does not count. */
   link({ rel, href, type = '' }: Attributes, inBody: boolean): void {
     if (rel === undefined || !href) return;
     const relations = rel.toLowerCase().split(/\s+/);
-    if (relations.includes('canonical') && !inBody) this.draft.canonical ??= href;
+    if (relations.includes('canonical') && !inBody) this.extraction.canonical ??= href;
     const isListing = relations.includes('sitemap') || (relations.includes('alternate') && FEED_TYPE.test(type));
-    if (isListing && this.draft.listings.length < MAX_LISTINGS) this.draft.listings.push(href);
+    if (isListing && this.extraction.listings.length < MAX_LISTINGS) this.extraction.listings.push(href);
   }
 
-  /** Only a `<time>` that is marked as the page's own: others date comments and events. */
+  /** A `<time>` counts only if it is marked as the page's own date, since others date comments and events. */
   time({ datetime, itemprop, pubdate, class: names = '' }: Attributes): void {
     if (datetime === undefined) return;
     if (itemprop !== undefined) this.#note(itemprop.toLowerCase(), datetime);
@@ -74,17 +74,18 @@ export class HtmlHead {
   }
 
   finish(firstHeading: string): void {
-    const { draft } = this;
+    const { extraction } = this;
     const values = this.#values;
-    if (draft.title.trim() === '') draft.title = values.get('og:title') ?? firstHeading;
-    draft.description =
+    if (extraction.title.trim() === '') extraction.title = values.get('og:title') ?? firstHeading;
+    extraction.description =
       values.get('description') ?? values.get('og:description') ?? values.get('twitter:description') ?? '';
-    draft.language ||= values.get('content-language') ?? values.get('og:locale');
-    for (const name of DATE_NAMES) draft.date ??= parseDate(values.get(name));
+    extraction.language ||= values.get('content-language') ?? values.get('og:locale');
+    for (const name of DATE_NAMES) extraction.date ??= parseDate(values.get(name));
   }
 
   #noteRobots(content: string): void {
-    if (this.draft.robots.length < MAX_ROBOTS_TAGS) this.draft.robots.push(content.slice(0, MAX_ROBOTS_TAG_LENGTH));
+    if (this.extraction.robots.length < MAX_ROBOTS_TAGS)
+      this.extraction.robots.push(content.slice(0, MAX_ROBOTS_TAG_LENGTH));
   }
 
   #note(name: string, value: string): void {

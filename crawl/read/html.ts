@@ -1,16 +1,31 @@
 import { Parser } from 'htmlparser2';
-import type { Draft } from './draft.js';
+import type { Extraction } from './extraction.js';
 import { HtmlExtractor } from './html-extractor.js';
+import type { Selectors } from './resource.js';
+import { select } from './selectors.js';
 
 /** The parser's work for each tag grows with the number of open elements, so that number is bounded. */
-export const MAX_OPEN_ELEMENTS = 512;
+const MAX_OPEN_ELEMENTS = 512;
 const MAX_PASSES = 16;
 
+/** Reads a page. Selectors choose its text, headings and images, but links and metadata come from all of it. */
+export function readHtmlPage(html: string, options: { mediaType: string; selectors?: Selectors }): Extraction | string {
+  const { selectors } = options;
+  const xhtml = options.mediaType === 'application/xhtml+xml';
+  const { extraction, flattened } = readHtml(html, xhtml);
+  if (selectors === undefined || selectors.keep.length + selectors.drop.length === 0) return extraction;
+  if (flattened) return `selectors cannot be applied to markup nested more than ${MAX_OPEN_ELEMENTS} deep`;
+  const selected = select(html, xhtml, selectors);
+  const { blocks, headings, images } = readHtml(selected ?? '', false).extraction;
+  const cut = selected === undefined ? 'nothing on the page matches the selectors to keep' : extraction.cut;
+  return { ...extraction, selected: { blocks, headings, images, cut } };
+}
+
 /**
- * Old pages leave thousands of `<font>` tags open, and browsers show them all the same. So at the bound every open
- * element is closed and reading goes on, which `flattened` tells. Only a page that keeps on nesting is cut.
+ * Old pages leave thousands of `<font>` tags open, and browsers show them all the same. So at the limit every open
+ * element is closed, reading goes on, and `flattened` is set. Only a page that keeps on nesting is cut short.
  */
-export function readHtml(html: string, xhtml: boolean): { draft: Draft; flattened: boolean } {
+export function readHtml(html: string, xhtml: boolean): { extraction: Extraction; flattened: boolean } {
   const extractor = new HtmlExtractor();
   let rest = html;
   let passes = 0;
@@ -18,12 +33,12 @@ export function readHtml(html: string, xhtml: boolean): { draft: Draft; flattene
     rest = parseUntilTooDeep(rest, xhtml, extractor);
     extractor.closeAll();
   }
-  const draft = extractor.finish();
-  if (rest !== '') draft.cut = `reading stopped at markup nested more than ${MAX_OPEN_ELEMENTS * MAX_PASSES} deep`;
-  return { draft, flattened: passes > 1 };
+  const extraction = extractor.finish();
+  if (rest !== '') extraction.cut = `reading stopped at markup nested more than ${MAX_OPEN_ELEMENTS * MAX_PASSES} deep`;
+  return { extraction, flattened: passes > 1 };
 }
 
-/** Returns what is left to read. */
+/** Parses until too many elements are open, and returns the markup that is left. */
 function parseUntilTooDeep(html: string, xhtml: boolean, extractor: HtmlExtractor): string {
   let rest = '';
   const parser: Parser = new Parser(

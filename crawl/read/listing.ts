@@ -1,17 +1,17 @@
 import { Parser } from 'htmlparser2';
 import { parseDate } from './date.js';
-import type { ListingEntry, Reading } from './reading.js';
+import type { ListingEntry, ReadResult } from './resource.js';
 import { shareableUrl } from './references.js';
 import type { Attributes } from './visibility.js';
 
-/** The sitemap protocol's own limit. */
+/** The sitemap protocol sets this limit. */
 const MAX_ENTRIES = 50_000;
-/** Entries that are repeated or invalid take time too. */
+/** Repeated and invalid entries take time too, so their number is limited as well. */
 const MAX_CANDIDATES = 4 * MAX_ENTRIES;
 const MAX_DEPTH = 256;
 const MAX_FIELD = 16_384;
 
-const FORMATS = new Map<string, 'sitemap' | 'feed'>([
+const FORMAT_BY_ROOT = new Map<string, 'sitemap' | 'feed'>([
   ['urlset', 'sitemap'],
   ['sitemapindex', 'sitemap'],
   ['rss', 'feed'],
@@ -21,22 +21,22 @@ const FORMATS = new Map<string, 'sitemap' | 'feed'>([
 const ENTRY_NAMES = { sitemap: ['url', 'sitemap'], feed: ['item', 'entry'] };
 const DATE_NAMES = ['lastmod', 'updated', 'modified', 'pubdate', 'published', 'date'];
 
-/** The local name of a document's first element, in lower case, or '' if it does not start as markup. */
+/** Returns the lower-case local name of a document's first element, or '' if it does not start as markup. */
 export function rootElement(text: string): string {
   const start = text.slice(0, 16_384).replace(/<!--[^]*?(?:-->|$)|<[?!][^>]*(?:>|$)/g, '');
   return /^\s*<(?:[\w.-]+:)?([\w.-]+)[\s/>]/.exec(start)?.[1].toLowerCase() ?? '';
 }
 
 export function listingFormat(root: string): 'sitemap' | 'feed' | undefined {
-  return FORMATS.get(root);
+  return FORMAT_BY_ROOT.get(root);
 }
 
-/** Where a listing starts that follows some other output, such as the warnings of the script that wrote it. */
+/** Finds the start of a listing that follows other output, such as the warnings of the script that wrote it. */
 export function listingStart(text: string): number {
   return text.slice(0, 16_384).search(/<(?:urlset|sitemapindex|rss|feed)[\s>]/);
 }
 
-class Entries {
+class ListingEntries {
   readonly #byUrl = new Map<string, ListingEntry>();
   #candidates = 0;
   cut?: string;
@@ -51,21 +51,21 @@ class Entries {
     this.#byUrl.set(url, modified === undefined ? { url, listing } : { url, listing, modified });
   }
 
-  reading(format: 'sitemap' | 'feed'): Reading & { kind: 'listing' } {
+  result(format: 'sitemap' | 'feed'): ReadResult & { kind: 'listing' } {
     const entries = [...this.#byUrl.values()];
     return { kind: 'listing', format, entries, ...(this.cut === undefined ? {} : { cut: this.cut }) };
   }
 }
 
-/** A sitemap of one absolute URL to a line. */
-export function readTextSitemap(text: string, url: string): Reading {
-  const entries = new Entries();
+/** Reads a sitemap that has one absolute URL on each line. */
+export function readTextSitemap(text: string, url: string): ReadResult {
+  const entries = new ListingEntries();
   for (const [line] of text.matchAll(/\S[^\r\n]*/g)) {
     if (/^https?:\/\//i.test(line)) entries.add(line.trim(), url, false);
     if (entries.cut !== undefined) break;
   }
-  const reading = entries.reading('sitemap');
-  return reading.entries.length > 0 ? reading : { kind: 'unreadable', reason: 'it is neither a sitemap nor a feed' };
+  const result = entries.result('sitemap');
+  return result.entries.length > 0 ? result : { kind: 'unreadable', reason: 'it is neither a sitemap nor a feed' };
 }
 
 interface OpenEntry {
@@ -73,13 +73,13 @@ interface OpenEntry {
   prefix: string;
   depth: number;
   base: string;
-  /** The first text of each child, by local name. The entry's own text stands under ''. */
+  /** Maps each child's local name to its first text. The entry's own text has the key ''. */
   fields: Map<string, string>;
 }
 
-/** A sitemap, a sitemap index, RSS or Atom. Namespaces go unchecked, since many files have the wrong one. */
-export function readXmlListing(xml: string, url: string, format: 'sitemap' | 'feed'): Reading {
-  const entries = new Entries();
+/** Reads a sitemap, a sitemap index, RSS or Atom. Namespaces go unchecked, since many files have the wrong one. */
+export function readXmlListing(xml: string, url: string, format: 'sitemap' | 'feed'): ReadResult {
+  const entries = new ListingEntries();
   /** The `xml:base` in force inside each open element. */
   const bases: string[] = [];
   let entry: OpenEntry | undefined;
@@ -123,21 +123,18 @@ export function readXmlListing(xml: string, url: string, format: 'sitemap' | 'fe
     entry = undefined;
     const [loc, link, guid, own] = ['loc', 'link', 'guid', ''].map((key) => fields.get(key)?.trim());
     const href = loc || link || [guid, own].find((text) => /^https?:\/\//i.test(text ?? ''));
-    const modified = DATE_NAMES.reduce<number | undefined>(
-      (date, key) => date ?? parseDate(fields.get(key)),
-      undefined,
-    );
+    const modified = DATE_NAMES.map((key) => parseDate(fields.get(key))).find((date) => date !== undefined);
     if (href) entries.add(href, base, name === 'sitemap', modified);
     if (entries.cut !== undefined) parser.pause();
   }
 
-  // The parser is never ended: that would close an entry which the file broke off, and take half a URL.
+  // `parser.end` is never called, as it would close the last entry of a truncated file and yield half a URL.
   parser.write(xml);
   if (bases.length > 0) entries.cut ??= 'the file ends before its last element does';
-  return entries.reading(format);
+  return entries.result(format);
 }
 
-/** The name under which a child's text is gathered, if it is. */
+/** Returns the key under which a child's text is collected, or undefined if the text is not wanted. */
 function openField(entry: OpenEntry, prefix: string, name: string, attributes: Attributes): string | undefined {
   // Extensions have a `loc` and a `link` of their own, for images and translations.
   if (entry.fields.has(name) || (prefix !== entry.prefix && !DATE_NAMES.includes(name))) return undefined;

@@ -1,35 +1,27 @@
-import type { Image, Link } from '../page.js';
+import type { Image, Link } from './page.js';
 import { hasCredentials, normaliseUrl } from '../url.js';
 import { label } from './text.js';
 
 export const MAX_LINKS = 20_000;
 export const MAX_IMAGES = 500;
-/** URLs and anchor texts together. A long `<base>` would otherwise turn a small page into a huge record. */
+/** This limits URLs and anchor texts together. A long `<base>` could otherwise turn a small page into a huge record. */
 const MAX_LINK_CHARACTERS = 2_000_000;
 const MAX_ANCHOR_TEXT = 200;
 const MAX_IMAGE_TEXT = 300;
 
-/** A link as the document spells it. */
-export interface Anchor {
-  href: string;
-  text: string;
-  endorsed: boolean;
-}
+/** A link as the document spells it, before its URL is resolved. */
+export type RawLink = Omit<Link, 'url'> & { href: string };
 
-export interface Picture {
-  src: string;
-  alt: string;
-  caption: string;
-}
+export type RawImage = Omit<Image, 'url'> & { src: string };
 
-/** A URL that may be stored and shared: normalised, and with no user name or password. */
+/** Returns the normalised URL if it may be stored and shared, which one with a user name or password may not. */
 export function shareableUrl(href: string, base: string): string | undefined {
   const url = normaliseUrl(href, base);
   return url === undefined || hasCredentials(url) ? undefined : url;
 }
 
 /** Resolves the references of one document. All the links to parts of one target cost a single parse. */
-export class References {
+export class ReferenceResolver {
   readonly #urls = new Map<string, string | undefined>();
   readonly #base: string;
 
@@ -56,8 +48,8 @@ export class References {
     return [...new Set(hrefs.flatMap((href) => this.resolve(href) ?? []))];
   }
 
-  /** One link for each target and anchor text, and none to the page itself. */
-  links(anchors: Anchor[], nofollow: boolean): { links: Link[]; cut?: string } {
+  /** Returns one link for each pair of target and anchor text, and none to the page itself. */
+  links(anchors: RawLink[], nofollow: boolean): { links: Link[]; cut?: string } {
     const links: Link[] = [];
     const seen = new Map<string, Map<string, Link>>();
     let characters = 0;
@@ -84,9 +76,9 @@ export class References {
     return { links };
   }
 
-  images(pictures: Picture[]): Image[] {
+  images(found: RawImage[]): Image[] {
     const images = new Map<string, Image>();
-    for (const { src, alt, caption } of pictures) {
+    for (const { src, alt, caption } of found) {
       const url = this.resolve(src);
       if (url === undefined || url === this.pageUrl) continue;
       const image = images.get(url) ?? { url, alt: '', caption: '' };

@@ -1,7 +1,7 @@
-import { normaliseUrl } from '../url.js';
-import { decodeText } from './charset.js';
+import { normaliseEscape, normaliseUrl, percentEncode } from '../url.js';
+import { decodeBody } from './charset.js';
 import { detach } from './text.js';
-import { startsLike } from '../wildcard.js';
+import { matchesPrefix } from '../wildcard.js';
 
 /** RFC 9309 asks that at least this much be read. */
 export const MAX_ROBOTS_BYTES = 500 * 1024;
@@ -9,33 +9,30 @@ const MAX_SITEMAPS = 1000;
 
 export interface RobotsRule {
   allow: boolean;
-  /** With its escapes in the form that paths are compared in. */
+  /** The pattern's escapes are normalised in the same way as those of the paths that it is compared with. */
   pattern: string;
 }
 
-/** What one robots.txt says to one agent. Plain data, to store or to send to a thread. */
+/** The rules that one robots.txt gives one agent. They are plain data, so that they can be stored. */
 export interface Robots {
-  /** In order of precedence: the first match decides. */
+  /** The rules are in order of precedence, so the first match decides. */
   rules: RobotsRule[];
   delayMs?: number;
-  /** Normalised if absolute. Some sites give a path, which stays as it is: resolve it against the file's URL. */
+  /** An absolute URL is normalised. Some sites give only a path, which the caller resolves against the file's URL. */
   sitemaps: string[];
 }
 
-interface Group {
-  rules: RobotsRule[];
-  delayMs?: number;
-}
+type RuleGroup = Omit<Robots, 'sitemaps'>;
 
 /** The colon may be missing. Stray bytes before the name, such as a damaged byte order mark, are passed over. */
 const LINE = /^[\s\ufffd]*(user[-_ ]?agent|allow|diss?all?ow|crawl[-_ ]?delay|site-?map)(?:\s*:|\s)(.*)$/is;
 
 export function parseRobots(body: Uint8Array, agent: string): Robots {
   const token = agent.toLowerCase();
-  const ours: Group = { rules: [] };
-  const anyone: Group = { rules: [] };
+  const ours: RuleGroup = { rules: [] };
+  const anyone: RuleGroup = { rules: [] };
   const sitemaps = new Set<string>();
-  const addressed = new Set<Group>();
+  const addressed = new Set<RuleGroup>();
   let named = false;
   let hasRules = false;
 
@@ -70,9 +67,8 @@ export function parseRobots(body: Uint8Array, agent: string): Robots {
 }
 
 function linesOf(body: Uint8Array): string[] {
-  const text = decodeText(body.subarray(0, MAX_ROBOTS_BYTES));
-  const lines = text.split(/\r\n?|\n/);
-  // Half a rule says something else than the whole.
+  const lines = decodeBody(body.subarray(0, MAX_ROBOTS_BYTES), 'text').split(/\r\n?|\n/);
+  // A line that the limit has cut could mean something else than the whole line, so it is dropped.
   if (body.length >= MAX_ROBOTS_BYTES) lines.pop();
   return lines;
 }
@@ -85,7 +81,7 @@ export function robotsVerdict(robots: Robots, url: string): { allowed: boolean; 
     .replaceAll('*', '%2A')
     .replaceAll('$', '%24');
   if (path === '/robots.txt') return { allowed: true };
-  const rule = robots.rules.find(({ pattern }) => startsLike(pattern, path));
+  const rule = robots.rules.find(({ pattern }) => matchesPrefix(pattern, path));
   if (rule === undefined) return { allowed: true };
   return { allowed: rule.allow, rule: `${rule.allow ? 'Allow' : 'Disallow'}: ${rule.pattern}` };
 }
@@ -94,11 +90,9 @@ function patternOf(value: string): string {
   return detach(comparable(value).replace(/\$(?!$)/g, '%24'));
 }
 
-/** One spelling for rules and paths: unreserved characters bare, and escaped whatever a URL may or must escape. */
+/** Gives rules and paths one spelling: unreserved characters are bare, and all that a URL may escape is escaped. */
 function comparable(text: string): string {
-  return text.replace(/%[\da-fA-F]{2}|[^!-~]+|["'<>`{}|^]/g, (found) => {
-    if (found[0] !== '%') return Buffer.from(found).toString('hex').toUpperCase().replace(/../g, '%$&');
-    const character = String.fromCharCode(parseInt(found.slice(1), 16));
-    return /[\w.~-]/.test(character) ? character : found.toUpperCase();
-  });
+  return text.replace(/%[\da-fA-F]{2}|[^!-~]+|["'<>`{}|^]/g, (found) =>
+    found[0] === '%' ? normaliseEscape(found) : percentEncode(found),
+  );
 }

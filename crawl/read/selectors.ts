@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as Cheerio from 'cheerio/slim';
-import type { Selectors } from './reading.js';
+import type { Selectors } from './resource.js';
 
 let cheerio: typeof Cheerio | undefined;
 
@@ -10,7 +10,7 @@ function load(html: string, xhtml: boolean): Cheerio.CheerioAPI {
   return cheerio.load(html, { xml: { xmlMode: false, recognizeSelfClosing: xhtml } });
 }
 
-/** Why one of the selectors is invalid, if one is. */
+/** Returns the reason why one of the selectors is invalid, if one is. */
 export function checkSelectors({ keep, drop }: Selectors): string | undefined {
   for (const selector of [...keep, ...drop]) {
     if (selector.trim() === '') return 'a CSS selector is empty';
@@ -23,7 +23,7 @@ export function checkSelectors({ keep, drop }: Selectors): string | undefined {
   return undefined;
 }
 
-/** The markup that the selectors leave, in document order, or undefined if `keep` matches nothing. */
+/** Returns the markup that the selectors leave, in document order, or undefined if `keep` matches nothing. */
 export function select(html: string, xhtml: boolean, { keep, drop }: Selectors): string | undefined {
   const $ = load(html, xhtml);
   for (const selector of drop) $.root().find(selector).replaceWith(' ');

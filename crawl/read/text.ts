@@ -1,8 +1,8 @@
-/** Characters of a page's text. */
+/** A page's text is cut after this many characters. */
 export const MAX_TEXT = 2_000_000;
 export const TEXT_CUT = `only the first ${MAX_TEXT} characters were read`;
 
-/** White space and control characters, except a lone space, which needs no replacing. */
+/** Matches white space and control characters, except a lone space, which needs no replacing. */
 // oxlint-disable-next-line no-control-regex
 const GAP = /[\s\x00-\x1f\x7f-\x9f]{2,}|[^\S ]|[\x00-\x1f\x7f-\x9f]/g;
 
@@ -10,7 +10,7 @@ export function oneLine(text: string): string {
   return text.replace(GAP, ' ').trim();
 }
 
-/** At most `limit` characters, with no half of a surrogate pair at the end. */
+/** Returns at most `limit` characters, with no half of a surrogate pair at the end. */
 export function clip(text: string, limit: number): string {
   if (text.length <= limit) return text;
   return text.slice(0, (text.charCodeAt(limit - 1) & 0xfc00) === 0xd800 ? limit - 1 : limit).trimEnd();
@@ -21,12 +21,12 @@ export function detach(text: string): string {
   return ` ${text}`.slice(1);
 }
 
-/** A short text on one line that is safe to keep. The first clip bounds the work, and leaves room for indentation. */
+/** Returns a short one-line copy of the text. The first clip bounds the work, and leaves room for indentation. */
 export function label(text: string, limit: number): string {
   return detach(clip(oneLine(clip(text, 20 * limit)), limit));
 }
 
-/** The lines of plain text that are not empty. */
+/** Returns the lines of the text that are not empty. */
 export function linesOf(text: string): string[] {
   return text
     .split(/[\r\n\f\u2028\u2029]+/)

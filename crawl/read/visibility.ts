@@ -2,11 +2,11 @@ export type Attributes = Record<string, string | undefined>;
 
 /**
  * - `hidden`: nothing inside the element shows.
- * - `faint`: text is unreadable through an inherited property, which a descendant may set again.
+ * - `illegible`: text is unreadable through an inherited property, which a descendant may set again.
  */
-export type Visibility = 'shown' | 'faint' | 'hidden';
+export type Visibility = 'shown' | 'illegible' | 'hidden';
 
-/** What widget libraries call the parts that open on a click. */
+/** Matches the names that widget libraries give to parts that open on a click. */
 const OPENS = /collaps|accordion|tab-?(?:pane|content)|spoiler|toggle|expand|dropdown|read-?more|answer|slide/i;
 /** React streams finished parts of a page in hidden elements with such ids, and moves them into place. */
 const STREAMED = /^S:[\da-f]+$/;
@@ -19,18 +19,18 @@ const FAR_PIXELS = 999;
 export function visibilityOf(attributes: Attributes, controlled: ReadonlySet<string>): Visibility {
   const { hidden, style } = attributes;
   let closed = (hidden !== undefined && hidden.toLowerCase() !== 'until-found') || attributes['aria-hidden'] === 'true';
-  let faint = false;
+  let illegible = false;
   if (style !== undefined) {
     const css = declarations(style);
     if (isOutOfSight(css)) return 'hidden';
     closed ||= isClosed(css);
-    faint = isUnreadable(css);
+    illegible = isUnreadable(css);
   }
   if (closed && !canOpen(attributes, controlled)) return 'hidden';
-  return faint ? 'faint' : 'shown';
+  return illegible ? 'illegible' : 'shown';
 }
 
-/** Whether an element inside a faint one may have been made readable again. */
+/** Whether an element inside an illegible one may have been made readable again. */
 export function mayRestore({ class: names, style }: Attributes): boolean {
   return names !== undefined || (style !== undefined && /font|color/i.test(style));
 }
@@ -49,13 +49,13 @@ function declarations(style: string): Map<string, string> {
   return css;
 }
 
-/** A length in pixels, roughly, or NaN. */
+/** Converts a CSS length roughly to pixels, and gives NaN if it is none. */
 function pixels(value: string | undefined): number {
   if (value === undefined) return NaN;
   return parseFloat(value) * (value.endsWith('em') ? 16 : value.endsWith('%') ? 0.16 : 1);
 }
 
-/** The ways in which a panel that can open is shut. */
+/** Whether the style hides the element in one of the ways that collapsed panels use. */
 function isClosed(css: Map<string, string>): boolean {
   const flat = ['height', 'max-height', 'width', 'max-width'].some(
     (name) => pixels(css.get(name)) <= 1 && !(css.get(name)?.endsWith('%') && pixels(css.get(name)) > 0),

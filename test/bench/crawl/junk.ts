@@ -1,5 +1,5 @@
 // What each rule against copies, traps and error pages has removed, and whether the pages that people name are found.
-import { type Explanation, hostOf, type Page } from '../../../crawl/mod.js';
+import { type CrawlExplanation, hostOf, type Page } from '../../../crawl/mod.js';
 import { analysePage, isNearDuplicate } from '../../../index/mod.js';
 import type { RunningDaemon } from '../../support/cli.js';
 import { printTable } from '../figures.js';
@@ -21,7 +21,7 @@ interface Removed {
 const siteOf = (url: string) => SITES.find(({ address }) => address === new URL(url).hostname)?.name ?? hostOf(url);
 const short = (url: string) => `${siteOf(url)}:${url.slice(url.indexOf('/', 8))}`;
 
-function ruleOf({ state, reason }: Explanation): string | undefined {
+function ruleOf({ state, reason }: CrawlExplanation): string | undefined {
   if (state === 'alias') return reason.includes('canonical') ? 'canonical' : 'exact copy';
   if (state === 'redirect') return 'redirect';
   if (state === 'indexed' || state === 'listing' || reason === "outside the job's scope") return undefined;

@@ -1,5 +1,5 @@
 // How many of the most linked pages a crawl has when its budget is spent.
-import { Crawler, type Fetcher, hostOf, seedLead } from '../../../crawl/mod.js';
+import { Crawler, type Fetcher, hostOf, seedEntry } from '../../../crawl/mod.js';
 import { jobFor, loneWorld, SETTINGS } from '../../crawl/crawler/lone.js';
 import { SimClock } from '../../sim/clock.js';
 import { printTable } from '../figures.js';
@@ -34,7 +34,7 @@ async function ourOrder({ seeds, answers, readings }: Survey, maxPages: number):
   const job = jobFor(seeds, { maxPages });
   crawler.start();
   crawler.setJob(job);
-  await crawler.submit(job.id, seeds.map(seedLead));
+  await crawler.submit(job.id, seeds.map(seedEntry));
   while ((await crawler.progress(job.id)).pages < maxPages) await clock.advance(DELAY_MS);
   await crawler.close();
   return asked;

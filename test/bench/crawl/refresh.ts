@@ -1,7 +1,7 @@
 // The real crawler keeps a simulated site fresh in virtual time. It is not told the pages' rates of change.
-import type { Clock } from '../../../crawl/crawler/ports.js';
-import { DAY_MS } from '../../../crawl/crawler/refresh-policy.js';
-import { Crawler, type Fetcher, readResource, seedLead } from '../../../crawl/mod.js';
+import type { CrawlClock } from '../../../crawl/crawler/model/ports.js';
+import { DAY_MS } from '../../../crawl/crawler/state/records.js';
+import { Crawler, type Fetcher, readResource, seedEntry } from '../../../crawl/mod.js';
 import { jobFor, loneWorld, SETTINGS } from '../../crawl/crawler/lone.js';
 import { SimClock } from '../../sim/clock.js';
 import { seededRandom } from '../../sim/random.js';
@@ -48,7 +48,7 @@ async function ourChecks(changes: number[][], refreshesPerDay: number, random: (
   const time = new SimClock();
   const start = time.now();
   // The crawler looks for due pages every minute. Every few hours is as good here, and a year then takes seconds.
-  const clock: Clock = { now: () => time.now(), after: (ms, task) => time.after(Math.max(ms, 3 * HOUR_MS), task) };
+  const clock: CrawlClock = { now: () => time.now(), after: (ms, task) => time.after(Math.max(ms, 3 * HOUR_MS), task) };
   const checks = changes.map((): number[] => []);
   const fetcher: Fetcher = {
     resolve: async () => ({ kind: 'address', address: 'site.test', shareable: true }),
@@ -68,7 +68,7 @@ async function ourChecks(changes: number[][], refreshesPerDay: number, random: (
   const job = jobFor(seeds);
   crawler.start();
   crawler.setJob(job);
-  await crawler.submit(job.id, seeds.map(seedLead));
+  await crawler.submit(job.id, seeds.map(seedEntry));
   await time.advance(DAYS * DAY_MS);
   await crawler.close();
   return checks;

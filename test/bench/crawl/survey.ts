@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Explanation, FetchOutcome, Page, Reading, Result } from '../../../crawl/mod.js';
-import { Crawler, createFetcher, readResource, seedLead } from '../../../crawl/mod.js';
+import type { CrawlExplanation, FetchOutcome, Page, ReadResult, CrawlResult } from '../../../crawl/mod.js';
+import { Crawler, createFetcher, readResource, seedEntry } from '../../../crawl/mod.js';
 import { jobFor, loneWorld, SETTINGS } from '../../crawl/crawler/lone.js';
 import { fail } from './target.js';
 
@@ -10,15 +10,15 @@ export interface Survey {
   seeds: string[];
   /** Each body is replaced by its hash, which still tells exact copies. */
   answers: Map<string, FetchOutcome>;
-  readings: Map<string, Reading>;
+  readings: Map<string, ReadResult>;
   pages: Map<string, Page>;
   /** What became of every URL that was fetched or linked to. */
-  fates: Map<string, Explanation>;
+  fates: Map<string, CrawlExplanation>;
   /** The page that stands for a URL. */
   keptFor: (url: string) => string | undefined;
 }
 
-export function leadsOf(reading: Reading | undefined): string[] {
+export function leadsOf(reading: ReadResult | undefined): string[] {
   if (reading?.kind === 'redirect') return [reading.to];
   if (reading?.kind === 'listing') return reading.entries.map(({ url }) => url);
   return reading?.kind === 'page' ? [...reading.page.links.map(({ url }) => url), ...reading.frames] : [];
@@ -27,7 +27,7 @@ export function leadsOf(reading: Reading | undefined): string[] {
 export async function survey(seeds: string[]): Promise<Survey> {
   const answers: Survey['answers'] = new Map();
   const readings: Survey['readings'] = new Map();
-  const results = new Map<string, Result>();
+  const results = new Map<string, CrawlResult>();
   const http = createFetcher({ version: '0.0.0', allowNet: ['127.0.0.0/8'] });
   const world = loneWorld({
     fetcher: {
@@ -51,7 +51,7 @@ export async function survey(seeds: string[]): Promise<Survey> {
   const job = jobFor(seeds);
   crawler.start();
   crawler.setJob(job);
-  await crawler.submit(job.id, seeds.map(seedLead));
+  await crawler.submit(job.id, seeds.map(seedEntry));
   while (crawler.isBusy()) await delay(100);
 
   const fates: Survey['fates'] = new Map();

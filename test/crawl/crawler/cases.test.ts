@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { PROBE_NAME } from '../../../crawl/crawler/soft-404.js';
+import { PROBE_NAME } from '../../../crawl/crawler/duplicates/soft-404.js';
 import { createFetcher } from '../../../crawl/mod.js';
 import { html, leastGap, plain, redirect, repeats, type Route, type Site } from '../../support/site.js';
 import { serve, startCrawler, until } from './harness.js';

@@ -5,8 +5,8 @@ import { tmpdir } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { DAY_MS } from '../../../crawl/crawler/refresh-policy.js';
-import { createFetcher, seedLead } from '../../../crawl/mod.js';
+import { DAY_MS } from '../../../crawl/crawler/state/records.js';
+import { createFetcher, seedEntry } from '../../../crawl/mod.js';
 import { html, leastGap, redirect, repeats, type Route } from '../../support/site.js';
 import { serve, startCrawler, until } from './harness.js';
 import { loneWorld } from './lone.js';
@@ -76,7 +76,7 @@ test('depth is the shortest known path, even if that is found late', async () =>
   const { crawler, begin, finish, pages, why } = await startCrawler();
   const job = await begin([site.url('/a')], { depth: 2 });
   await until(() => pages().length === 3);
-  await crawler.submit(job.id, [seedLead(site.url('/b'))]);
+  await crawler.submit(job.id, [seedEntry(site.url('/b'))]);
   await finish(job);
   expect([pages(), repeats(site)]).toEqual([['/a', '/b', '/c', '/d'], []]);
   expect(why(site.url('/e'))?.reason).toMatch(/depth of 2/);
@@ -183,7 +183,7 @@ test('a cancelled job leaves nothing queued', async () => {
   crawler.setJob(job);
   await crawler.submit(
     job.id,
-    range(500).map((i) => seedLead(site.url(`/${i}`))),
+    range(500).map((i) => seedEntry(site.url(`/${i}`))),
   );
   expect((await crawler.progress(job.id)).queued).toBe(500);
   crawler.setJob({ ...job, state: 'cancelled' });

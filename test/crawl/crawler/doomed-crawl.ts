@@ -2,13 +2,13 @@
 import { appendFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Level } from 'level';
-import type { Store } from '../../../crawl/crawler/journal.js';
-import { Crawler, type Result, seedLead } from '../../../crawl/mod.js';
+import type { CrawlStore } from '../../../crawl/crawler/model/ports.js';
+import { Crawler, type CrawlResult, seedEntry } from '../../../crawl/mod.js';
 import { jobFor, loneWorld, SETTINGS } from './lone.js';
 
 const [folder, seed] = process.argv.slice(2);
-const store = new Level(`${folder}/store`, { keyEncoding: 'buffer', valueEncoding: 'buffer' }) as unknown as Store;
-const emit = async (result: Result) => {
+const store = new Level(`${folder}/store`, { keyEncoding: 'buffer', valueEncoding: 'buffer' }) as unknown as CrawlStore;
+const emit = async (result: CrawlResult) => {
   const fate = result.kind === 'alias' ? result.target : result.kind;
   appendFileSync(`${folder}/results`, `${result.url} ${fate}\n`);
 };
@@ -16,7 +16,7 @@ const world = loneWorld({ store, emit, onError: () => process.exit(1) });
 const crawler = await Crawler.open(world, SETTINGS);
 crawler.start();
 crawler.setJob(jobFor([seed]));
-await crawler.submit('a', [seedLead(seed)]);
+await crawler.submit('a', [seedEntry(seed)]);
 while (crawler.isBusy()) await delay(10);
 await crawler.close();
 await Promise.all([world.fetcher.close(), store.close()]);

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
-import type { CrawlerWorld, CrawlSettings } from '../../../crawl/crawler/ports.js';
-import { Crawler, type Job, type Page, type Result, seedLead } from '../../../crawl/mod.js';
+import type { CrawlerWorld, CrawlSettings } from '../../../crawl/crawler/model/ports.js';
+import { Crawler, type Job, type Page, type CrawlResult, seedEntry } from '../../../crawl/mod.js';
 import { systemClock } from '../../../protocol/clock.js';
 import { type Route, startSite } from '../../support/site.js';
 import { jobFor, loneWorld, SETTINGS } from './lone.js';
@@ -43,9 +43,9 @@ export function skippingClock() {
 /** A lone crawler, with what it has emitted so far. */
 export async function startCrawler(settings: Partial<CrawlSettings> = {}, overrides: Partial<CrawlerWorld> = {}) {
   const clock = skippingClock();
-  const results: Result[] = [];
+  const results: CrawlResult[] = [];
   const errors: unknown[] = [];
-  const emit = (result: Result) => Promise.resolve(void results.push(result));
+  const emit = (result: CrawlResult) => Promise.resolve(void results.push(result));
   const world = loneWorld({ clock, emit, onError: (error) => errors.push(error), ...overrides });
   const crawler = await Crawler.open(world, { ...SETTINGS, ...settings });
   crawler.start();
@@ -60,7 +60,7 @@ export async function startCrawler(settings: Partial<CrawlSettings> = {}, overri
   const begin = async (seeds: string[], options: Partial<Job> = {}) => {
     const job = jobFor(seeds, options);
     crawler.setJob(job);
-    await crawler.submit(job.id, seeds.map(seedLead));
+    await crawler.submit(job.id, seeds.map(seedEntry));
     return job;
   };
   const finish = async (job: Job) => {

@@ -1,6 +1,6 @@
 import { MemoryLevel } from 'memory-level';
-import type { Store } from '../../../crawl/crawler/journal.js';
-import type { CrawlerWorld, CrawlSettings } from '../../../crawl/crawler/ports.js';
+import type { CrawlStore } from '../../../crawl/crawler/model/ports.js';
+import type { CrawlerWorld, CrawlSettings } from '../../../crawl/crawler/model/ports.js';
 import { createFetcher, type Job, readResource, rootOf } from '../../../crawl/mod.js';
 import { systemClock } from '../../../protocol/clock.js';
 
@@ -15,7 +15,7 @@ export function jobFor(seeds: string[], options: Partial<Job> = {}): Job {
 export function loneWorld(world: Partial<CrawlerWorld> & Pick<CrawlerWorld, 'emit' | 'onError'>): CrawlerWorld {
   const unused = () => Promise.reject(new Error('a lone crawler has no peers'));
   return {
-    store: new MemoryLevel({ keyEncoding: 'buffer', valueEncoding: 'buffer' }) as unknown as Store,
+    store: new MemoryLevel({ keyEncoding: 'buffer', valueEncoding: 'buffer' }) as unknown as CrawlStore,
     clock: systemClock,
     random: Math.random,
     fetcher: world.fetcher ?? createFetcher({ version: '0.0.0', allowNet: ['127.0.0.0/8'] }),

@@ -1,11 +1,11 @@
 import type { OutgoingHttpHeaders } from 'node:http';
-import { readResource, type Resource } from '../../../crawl/read/mod.js';
+import { readResource, type FetchedResource } from '../../../crawl/read/mod.js';
 import { loopbackFetcher, serve } from '../fetch/loopback.js';
 
 /** The origin that served documents appear to have. */
 export const H = 'http://site.test';
 
-interface Options extends Pick<Resource, 'listing' | 'selectors'> {
+interface Options extends Pick<FetchedResource, 'listing' | 'selectors'> {
   path?: string;
   /** '' sends no Content-Type. */
   type?: string;

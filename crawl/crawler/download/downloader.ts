@@ -1,0 +1,113 @@
+import { hash } from 'node:crypto';
+import { Mutex } from 'async-mutex';
+import { formatOf } from '../../read/formats.js';
+import { hostOf } from '../../url.js';
+import { cookiesFor } from './cookies.js';
+import { type UrlObservation, interpretResponse } from './observation.js';
+import { type Job, keyspaceOf } from '../model/job.js';
+import type { OutcomeRecorder } from './outcome-recorder.js';
+import type { LinkStore } from '../frontier/link-store.js';
+import { type CrawlerWorld, pause } from '../model/ports.js';
+import type { UrlClaim, CrawlRecords, UrlRecord } from '../state/records.js';
+import type { PoliteFetcher } from '../politeness/polite-fetcher.js';
+import type { RobotsCache } from '../politeness/robots-cache.js';
+import type { Soft404Detector } from '../duplicates/soft-404.js';
+
+/** A host that must wait longer than this ends its visit, so that another host can have one. */
+const LONGEST_PAUSE_MS = 10_000;
+/** A sitemap or feed counts as long from this size. The byte limit is low because the body may be gzipped. */
+const LONG_LISTING = { entries: 2000, bytes: 64 * 1024 };
+
+/** Fetches and reads a URL once robots.txt and politeness allow it, and has the outcome recorded. */
+export class Downloader {
+  /** Long listings are read one at a time, as their entries take many times the memory of their bytes. */
+  private readonly longListings = new Mutex();
+
+  constructor(
+    private readonly records: CrawlRecords,
+    private readonly requests: Pick<PoliteFetcher, 'send' | 'delayFor'>,
+    private readonly robots: Pick<RobotsCache, 'permission' | 'download'>,
+    private readonly soft404s: Soft404Detector,
+    private readonly links: Pick<LinkStore, 'followListing' | 'stored'>,
+    private readonly recorder: Pick<OutcomeRecorder, 'record' | 'complete' | 'decline'>,
+    private readonly world: Pick<CrawlerWorld, 'clock' | 'read'>,
+    private readonly stopping: AbortSignal,
+  ) {}
+
+  /** Waits, or makes one request: for robots.txt, for the soft-404 probe, or at last for the URL through `reserve`. */
+  async step(
+    job: Job,
+    url: string,
+    record: UrlRecord,
+    claim: UrlClaim,
+    signal: AbortSignal,
+    reserve: (fetch: () => Promise<void>) => Promise<void>,
+  ): Promise<'long-wait' | void> {
+    const { recorder, robots, soft404s } = this;
+    const permission = robots.permission(job, url);
+    if (permission.kind === 'forbidden') return recorder.record(job, url, { kind: 'gone', reason: permission.reason });
+    if (permission.kind === 'unreachable') {
+      return recorder.record(job, url, { kind: 'failed', reason: permission.reason, retry: false });
+    }
+    const wait = this.requests.delayFor(hostOf(url));
+    if (wait > LONGEST_PAUSE_MS) return 'long-wait';
+    if (wait > 0) return pause(this.world.clock, Math.ceil(wait), signal);
+    if (permission.kind === 'unknown') {
+      const refused = await robots.download(job, url);
+      return refused === undefined ? undefined : recorder.decline(job, url, refused);
+    }
+    if (!claim.seed && !record.listing && soft404s.needsProbe(job, url)) return soft404s.probe(job, url);
+    return reserve(() => this.fetch(job, url, record, claim));
+  }
+
+  /** Completes a URL from its recorded outcome, without a request. */
+  async reuse(job: Job, url: string): Promise<void> {
+    await this.followStoredListing(job, url);
+    this.recorder.complete(this.records.job(job.id) ?? job, url);
+  }
+
+  private async fetch(job: Job, url: string, record: UrlRecord, claim: UrlClaim): Promise<void> {
+    const { recorder, world } = this;
+    const { selectors } = job;
+    const selection = selectors && hash('sha256', JSON.stringify(selectors), 'base64url').slice(0, 11);
+    const headers: Record<string, string> = {};
+    const kind = record.outcome?.kind;
+    if ((kind === 'page' || kind === 'listing') && record.selection === selection) {
+      if (record.etag !== undefined) headers['if-none-match'] = record.etag;
+      if (record.lastModified !== undefined) headers['if-modified-since'] = record.lastModified;
+    }
+    const cookie = cookiesFor(record.chain?.cookies, url);
+    if (cookie !== '') headers.cookie = cookie;
+
+    const answer = await this.requests.send(job, { url, headers, anyType: record.listing });
+    if (answer.kind === 'interrupted') return;
+    if (answer.kind === 'refused') return recorder.decline(job, url, answer.reason);
+    const response = answer.kind === 'response' ? answer : undefined;
+
+    const process = async (): Promise<void> => {
+      if (this.stopping.aborted) return;
+      const request = { url, listing: record.listing, selectors };
+      let observation: UrlObservation = await interpretResponse(request, answer, world.read, world.clock.now());
+      if (observation.kind === 'page' && !claim.seed && this.soft404s.matches(job, observation.page)) {
+        observation = { kind: 'gone', reason: 'a soft 404: a page that cannot exist gives the same answer' };
+      }
+      if (observation.kind === 'listing')
+        await this.links.followListing(job, url, observation.links, observation.modified);
+      else if (observation.kind === 'unchanged' || observation.kind === 'failed')
+        await this.followStoredListing(job, url);
+      const { etag, 'last-modified': lastModified } = response?.headers ?? {};
+      recorder.record(this.records.job(job.id) ?? job, url, observation, { etag, lastModified, selection });
+    };
+    const isLong = response !== undefined && response.body.length >= LONG_LISTING.bytes;
+    const isLongListing = isLong && (record.listing || formatOf(url, response.headers) === 'listing');
+    return isLongListing ? this.longListings.runExclusive(process) : process();
+  }
+
+  /** Follows the entries that a sitemap or feed had when it was last read. */
+  private async followStoredListing(job: Job, url: string): Promise<void> {
+    const { outcome } = this.records.url(keyspaceOf(job), url);
+    if (outcome?.kind !== 'listing') return;
+    const follow = (): Promise<void> => this.links.followListing(job, url, this.links.stored(keyspaceOf(job), url));
+    await (outcome.entries > LONG_LISTING.entries ? this.longListings.runExclusive(follow) : follow());
+  }
+}

@@ -1,0 +1,117 @@
+import type { FetchOutcome } from '../../fetch/fetcher.js';
+import type { Page } from '../../read/page.js';
+import type { ResourceReader, ReadResult, FetchedResource } from '../../read/resource.js';
+import { hasCredentials, hostOf, normaliseUrl, pathOf } from '../../url.js';
+import { contentHashOf } from '../duplicates/deduplicator.js';
+import type { OutLinks } from '../frontier/link-store.js';
+import { transientFailure } from '../politeness/delays.js';
+
+/** What one attempt to fetch and read a URL has shown. */
+export type UrlObservation =
+  | {
+      kind: 'page';
+      page: Page;
+      resource: FetchedResource;
+      group: string;
+      links: OutLinks;
+      canonical?: string;
+      note?: string;
+    }
+  | { kind: 'listing'; links: OutLinks; modified: Map<string, number>; note?: string }
+  | { kind: 'redirect'; to: string; setCookie?: string }
+  | { kind: 'unchanged' }
+  /**
+   * There is no page to index, so a page that this crawler emitted is removed. `confirmed` means that the site itself
+   * says so. A page that was imported, or that another crawler emitted, is then removed too.
+   */
+  | { kind: 'gone'; reason: string; links?: OutLinks; confirmed?: boolean }
+  /** The response has nothing to index, and a retry would not help. A page that was indexed before stays. */
+  | { kind: 'unusable'; reason: string }
+  | { kind: 'failed'; reason: string; retry: boolean };
+
+type PageResult = Extract<ReadResult, { kind: 'page' }>;
+
+const FRONT_PAGE = /^\/(?:(?:index|default|home)(?:\.\w+)?\/?)?(?:\?.*)?$/i;
+
+function linksOf(url: string, parsed: PageResult): OutLinks {
+  const links: OutLinks = new Map();
+  if (!parsed.nofollow) {
+    for (const { url: to, endorsed } of parsed.page.links) {
+      if (endorsed) links.set(to, 'a');
+      else if (!links.has(to)) links.set(to, 'n');
+    }
+    for (const frame of parsed.frames) links.set(frame, 'a');
+    for (const listing of parsed.listings) links.set(listing, 's');
+  }
+  if (parsed.canonical !== undefined && !links.has(parsed.canonical)) links.set(parsed.canonical, 'n');
+  links.delete(url);
+  if (!hasCredentials(url)) for (const to of links.keys()) if (hasCredentials(to)) links.delete(to);
+  return links;
+}
+
+/** Only a canonical URL on the same host can be verified. One that names the front page is a template's mistake. */
+function verifiableCanonical(url: string, canonical: string | undefined): string | undefined {
+  if (canonical === undefined || canonical === url || hostOf(canonical) !== hostOf(url)) return undefined;
+  return pathOf(canonical) === '/' && !FRONT_PAGE.test(pathOf(url)) ? undefined : canonical;
+}
+
+function fromPage(resource: FetchedResource, parsed: PageResult): UrlObservation {
+  const { url } = resource;
+  const { page } = parsed;
+  const links = linksOf(url, parsed);
+  if (parsed.noindex) return { kind: 'gone', reason: 'it is marked noindex', links, confirmed: true };
+  if (parsed.needsScripts) return { kind: 'gone', reason: 'it has no text: the page needs scripts', links };
+  if (page.text === '' && page.title === '' && page.images.length === 0) {
+    return { kind: 'gone', reason: 'it has no text', links };
+  }
+  const canonical = verifiableCanonical(url, parsed.canonical);
+  return { kind: 'page', page, resource, group: contentHashOf(resource), links, canonical, note: parsed.cut };
+}
+
+function fromListing(url: string, parsed: Extract<ReadResult, { kind: 'listing' }>, now: number): UrlObservation {
+  const links: OutLinks = new Map();
+  const modified = new Map<string, number>();
+  for (const entry of parsed.entries) {
+    if (entry.url === url || hasCredentials(entry.url)) continue;
+    links.set(entry.url, entry.listing ? 's' : 'n');
+    // Some sites date every entry with the time of the request, or later, which says nothing about changes.
+    if (entry.modified !== undefined && entry.modified < now - 60_000) modified.set(entry.url, entry.modified);
+  }
+  return { kind: 'listing', links, modified, note: parsed.cut };
+}
+
+export async function interpretResponse(
+  request: Pick<FetchedResource, 'url' | 'listing' | 'selectors'>,
+  answer: Exclude<FetchOutcome, { kind: 'refused' }>,
+  read: ResourceReader,
+  now: number,
+): Promise<UrlObservation> {
+  if (answer.kind === 'skipped') return { kind: 'unusable', reason: answer.reason };
+  if (answer.kind === 'failed') return { kind: 'failed', reason: answer.reason, retry: true };
+  const { status, headers, body, location } = answer;
+  const failure = transientFailure(answer);
+  if (failure !== undefined) return { kind: 'failed', reason: failure, retry: true };
+  if (status === 304) return { kind: 'unchanged' };
+  if (status === 404 || status === 410) return { kind: 'gone', reason: `status ${status}`, confirmed: true };
+  if (location !== undefined) {
+    const to = normaliseUrl(location);
+    if (to === undefined || (hasCredentials(to) && !hasCredentials(request.url))) {
+      return { kind: 'unusable', reason: 'it redirects to an address that is not crawled' };
+    }
+    return { kind: 'redirect', to, setCookie: headers['set-cookie'] };
+  }
+  if (status !== 200 && status !== 203) return { kind: 'unusable', reason: `status ${status}` };
+
+  const resource = { ...request, headers, body };
+  const parsed = await read(resource);
+  switch (parsed.kind) {
+    case 'page':
+      return fromPage(resource, parsed);
+    case 'listing':
+      return fromListing(request.url, parsed, now);
+    case 'redirect':
+      return { kind: 'redirect', to: parsed.to, setCookie: headers['set-cookie'] };
+    case 'unreadable':
+      return { kind: 'unusable', reason: parsed.reason };
+  }
+}

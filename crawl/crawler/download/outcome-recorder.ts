@@ -1,0 +1,239 @@
+import { hostOf } from '../../url.js';
+import type { UrlAdmission } from '../frontier/admission.js';
+import { withCookies } from './cookies.js';
+import { type Deduplicator, MAX_DUPLICATES } from '../duplicates/deduplicator.js';
+import type { UrlObservation } from './observation.js';
+import type { Frontier } from '../frontier/frontier.js';
+import { type Job, type FrontierEntry, type Keyspace, keyspaceOf } from '../model/job.js';
+import type { LinkStore, OutLinks } from '../frontier/link-store.js';
+import type { CrawlClock } from '../model/ports.js';
+import { AS_PAGE, claimOf, DAY_MS, KEYS, OUTDATED } from '../state/records.js';
+import type { UrlClaim, CrawlCounts, UrlOutcome, CrawlRecords, UrlRecord } from '../state/records.js';
+import { addCheck } from '../refresh/refresh-policy.js';
+import type { RefreshScheduler } from '../refresh/refresh-scheduler.js';
+import { rootFor } from '../scope/scope.js';
+import type { RobotsCache } from '../politeness/robots-cache.js';
+
+const MAX_ATTEMPTS = 3;
+const MAX_VALIDATOR_LENGTH = 256;
+const NO_LINKS: OutLinks = new Map();
+
+/** The values that let a later request be conditional. */
+type Validators = Pick<UrlRecord, 'etag' | 'lastModified' | 'selection'>;
+
+function usable(value: string | undefined): string | undefined {
+  return value !== undefined && value.length <= MAX_VALIDATOR_LENGTH && !value.includes('\n') ? value : undefined;
+}
+
+/** Records each URL's outcome, and updates all that depends on it. No method awaits, so each one is atomic. */
+export class OutcomeRecorder {
+  constructor(
+    private readonly records: CrawlRecords,
+    private readonly frontier: Pick<Frontier, 'reorder' | 'remove'>,
+    private readonly admission: Pick<UrlAdmission, 'forwardToNext'>,
+    private readonly links: LinkStore,
+    private readonly duplicates: Deduplicator,
+    private readonly robots: Pick<RobotsCache, 'takeSitemaps'>,
+    private readonly refresher: Pick<RefreshScheduler, 'schedule' | 'cancel'>,
+    private readonly clock: CrawlClock,
+  ) {}
+
+  record(job: Job, url: string, observation: UrlObservation, validators: Validators = {}): void {
+    const keyspace = keyspaceOf(job);
+    const record = this.records.url(keyspace, url);
+    const claim = claimOf(record, job.id);
+    // The page may have been removed while it was being fetched.
+    if (claim?.place === undefined) return;
+    this.records.saveUrl(keyspace, url, record);
+    const now = this.clock.now();
+    if (observation.kind === 'failed' && observation.retry && (record.attempts ?? 0) + 1 < MAX_ATTEMPTS) {
+      record.attempts = (record.attempts ?? 0) + 1;
+      record.failure = observation.reason;
+      return this.frontier.reorder(hostOf(url), url, record);
+    }
+
+    const { chain, checked, outcome } = record;
+    record.attempts = record.failure = record.stale = record.chain = undefined;
+    record.checked = now;
+    const changed = this.apply(keyspace, url, record, observation);
+    if (observation.kind === 'page' || observation.kind === 'listing') {
+      record.etag = usable(validators.etag);
+      record.lastModified = usable(validators.lastModified);
+      record.selection = validators.selection;
+    }
+    if (outcome && checked !== undefined && record.failure === undefined) {
+      record.history = addCheck(record.history, (now - checked) / DAY_MS, changed);
+    }
+    this.refresher.schedule(keyspace, url, record);
+
+    if (observation.kind === 'redirect') {
+      const cookies = withCookies(chain?.cookies, url, observation.setCookie);
+      const hops = Math.max(claim.hops, chain?.hops ?? 0) + 1;
+      // The cookies that were sent stay on record, so that a redirect loop ends once it sets no new cookie.
+      record.chain = chain;
+      this.close(job, url, record, claim);
+      this.redirect(job, url, claim, { url: observation.to, hops, cookies });
+    } else {
+      this.complete(
+        job,
+        url,
+        observation.kind === 'page' && record.outcome?.kind === 'page' ? observation.links : undefined,
+      );
+    }
+    this.records.saveUrl(keyspace, url, record);
+  }
+
+  /**
+   * Dequeues a URL whose outcome is on record, and follows its links or its redirect. The entries of a sitemap or feed
+   * must have been followed already.
+   */
+  complete(job: Job, url: string, links?: OutLinks): void {
+    const keyspace = keyspaceOf(job);
+    const record = this.records.url(keyspace, url);
+    const claim = claimOf(record, job.id);
+    if (!claim) return;
+    this.close(job, url, record, claim);
+    const { outcome } = record;
+    // A chain of redirects also ends at a page that needed no fetch.
+    if (outcome?.kind === 'page') record.chain = undefined;
+    if (outcome?.kind === 'redirect') return this.redirect(job, url, claim, { url: outcome.to, hops: claim.hops + 1 });
+    if (outcome?.kind !== 'listing') this.links.follow(job, url, claim, links ?? this.links.stored(keyspace, url));
+    if (job.depth === undefined) {
+      const sitemaps = this.robots.takeSitemaps(job, url);
+      this.links.follow(job, url, { ...claim, drift: 0 }, new Map(sitemaps.map((sitemap) => [sitemap, 's'])));
+    }
+    if (claim.seed && job.depth !== 0 && !record.failure && outcome && rootFor(job, url) === undefined) {
+      this.noteSeedRedirect(job, url);
+    }
+  }
+
+  /** Forwards a URL that this crawler may not fetch to the next candidate, or else records the refusal. */
+  decline(job: Job, url: string, reason: string): void {
+    const record = this.records.url(keyspaceOf(job), url);
+    const claim = claimOf(record, job.id);
+    if (!claim) return;
+    const { depth, drift, hops, passed, seed } = claim;
+    const entry = { url, depth, drift, hops, passed, seed, listing: record.listing, cookies: record.chain?.cookies };
+    this.exclude(job, url, this.admission.forwardToNext(job, entry) ? undefined : `refused: ${reason}`);
+  }
+
+  /** Takes a URL out of a job's queue without fetching it, and records the reason. */
+  exclude(job: Job, url: string, reason?: string): void {
+    const record = this.records.url(keyspaceOf(job), url);
+    const claim = claimOf(record, job.id);
+    if (!claim) return;
+    this.frontier.remove(hostOf(url), url, claim);
+    if (claim.counted === undefined) record.claims = record.claims.filter((other) => other !== claim);
+    record.excluded = reason;
+    this.records.saveUrl(keyspaceOf(job), url, record);
+  }
+
+  /**
+   * Withdraws some jobs' claims on a URL, and removes the URL if no claim is left. For a URL that was emitted as a
+   * page, it returns whether the page was removed or kept.
+   */
+  withdraw(keyspace: Keyspace, url: string, isWithdrawn: (job: string) => boolean): 'removed' | 'kept' | undefined {
+    const record = this.records.url(keyspace, url);
+    const wasPage = record.emitted === AS_PAGE;
+    for (const claim of record.claims.filter(({ job }) => isWithdrawn(job))) {
+      this.frontier.remove(hostOf(url), url, claim);
+      claim.removed = this.records.job(claim.job)?.round ?? 0;
+      this.records.saveUrl(keyspace, url, record);
+    }
+    if (record.claims.length === 0) return undefined;
+    if (record.claims.some(({ removed }) => removed === undefined)) return wasPage ? 'kept' : undefined;
+    this.replace(keyspace, url, record, { kind: 'skipped', reason: 'it was removed by whoever had it crawled' });
+    this.refresher.cancel(keyspace, url, record);
+    record.stale = true;
+    this.records.saveUrl(keyspace, url, record);
+    return wasPage ? 'removed' : undefined;
+  }
+
+  /** Returns whether the URL's content or outcome has changed. */
+  private apply(keyspace: Keyspace, url: string, record: UrlRecord, observation: UrlObservation): boolean {
+    const { outcome } = record;
+    const skip = (reason: string, links = NO_LINKS): boolean => {
+      this.links.replace(keyspace, url, links);
+      return this.replace(keyspace, url, record, { kind: 'skipped', reason });
+    };
+    switch (observation.kind) {
+      case 'unchanged':
+        return outcome ? false : skip('status 304, though nothing was on record');
+      case 'gone':
+        if (observation.confirmed && !outcome) record.emitted ??= OUTDATED;
+        return skip(observation.reason, observation.links);
+      case 'unusable':
+      case 'failed':
+        if (observation.kind === 'unusable' && outcome?.kind !== 'page') return skip(observation.reason);
+        record.failure = observation.reason;
+        return false;
+      case 'redirect':
+        this.links.replace(keyspace, url, NO_LINKS);
+        if (observation.to === url) return skip('a trap: it redirects to itself');
+        return this.replace(keyspace, url, record, { kind: 'redirect', to: observation.to });
+      case 'listing':
+        this.replace(keyspace, url, record, {
+          kind: 'listing',
+          entries: observation.links.size,
+          note: observation.note,
+        });
+        return this.links.replace(keyspace, url, observation.links);
+      case 'page': {
+        const { group, canonical, note } = observation;
+        if (outcome?.kind === 'page' && outcome.group === group) return false;
+        if (this.duplicates.members(keyspace, url, group).length >= MAX_DUPLICATES) {
+          return skip(`a trap: more than ${MAX_DUPLICATES} URLs give the same page`);
+        }
+        this.links.replace(keyspace, url, observation.links);
+        this.replace(keyspace, url, record, { kind: 'page', group, canonical, note });
+        this.duplicates.addPage(keyspace, record, observation.resource, observation.page);
+        return true;
+      }
+    }
+  }
+
+  private replace(keyspace: Keyspace, url: string, record: UrlRecord, outcome: UrlOutcome): boolean {
+    if (JSON.stringify(outcome) === JSON.stringify(record.outcome)) return false;
+    this.duplicates.removeMember(keyspace, url, record);
+    record.outcome = outcome;
+    if (outcome.kind === 'redirect') this.duplicates.emit(keyspace, url, record, outcome.to);
+    else if (outcome.kind !== 'page' && record.emitted !== undefined) this.duplicates.emit(keyspace, url, record);
+    return true;
+  }
+
+  private close(job: Job, url: string, record: UrlRecord, claim: UrlClaim): void {
+    const host = hostOf(url);
+    this.frontier.remove(host, url, claim);
+    if (claim.counted !== job.round) this.records.count(job, host, this.counterFor(keyspaceOf(job), url, record));
+    claim.counted = job.round;
+    this.records.saveUrl(keyspaceOf(job), url, record);
+  }
+
+  private counterFor(keyspace: Keyspace, url: string, { outcome, failure }: UrlRecord): keyof CrawlCounts {
+    if (failure !== undefined) return 'failed';
+    if (outcome?.kind === 'page')
+      return this.duplicates.members(keyspace, url, outcome.group)[0] === url ? 'pages' : 'aliases';
+    return outcome?.kind === 'redirect' ? 'aliases' : 'skipped';
+  }
+
+  private noteSeedRedirect(job: Job, url: string): void {
+    const { records } = this;
+    const record = records.jobs.get(job.id);
+    if (!record || records.store.getText(KEYS.seedRedirect(job.id, url)) !== undefined) return;
+    records.store.setRaw(KEYS.seedRedirect(job.id, url), '');
+    record.landed++;
+    records.saveJob(record);
+  }
+
+  /** A redirect does not add to the depth. */
+  private redirect(
+    job: Job,
+    from: string,
+    claim: UrlClaim,
+    hop: Pick<FrontierEntry, 'url' | 'hops' | 'cookies'>,
+  ): void {
+    const { depth, drift, seed } = claim;
+    const { listing } = this.records.url(keyspaceOf(job), from);
+    this.links.offer(job, hostOf(from), claim, { ...hop, depth, drift, seed, listing, passed: 0 });
+  }
+}

@@ -1,0 +1,23 @@
+import type { UrlRecord } from '../state/records.js';
+
+const CITATION_WEIGHT = 4;
+const RANK_WEIGHT = 16;
+/** The steps are coarse, so that a new link seldom moves a URL in the queue on disk. */
+const STEPS_PER_DOUBLING = 3;
+const MAX_STEP = 63;
+const MAX_DEPTH = 15;
+
+export const FIRST = 0;
+export const LAST: number = (MAX_STEP + 2) * (MAX_DEPTH + 1);
+
+/** Returns a score of at least 1, which orders the frontier and weights the refresh budget. */
+export function importance({ inlinks, cited = 0, rank = 0 }: UrlRecord): number {
+  return 1 + inlinks + CITATION_WEIGHT * cited + RANK_WEIGHT * rank;
+}
+
+/** Returns a URL's position in its host's queue. Seeds come first, then the most important, then the shallowest. */
+export function queuePosition(record: UrlRecord, depth: number): number {
+  if (depth === 0) return FIRST;
+  const step = Math.min(MAX_STEP, Math.floor(STEPS_PER_DOUBLING * Math.log2(importance(record))));
+  return (MAX_STEP - step + 1) * (MAX_DEPTH + 1) + Math.min(depth, MAX_DEPTH);
+}

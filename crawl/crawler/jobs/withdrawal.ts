@@ -1,0 +1,61 @@
+import { hostOf, pathOf } from '../../url.js';
+import type { Deduplicator } from '../duplicates/deduplicator.js';
+import { keyspaceOf } from '../model/job.js';
+import type { OutcomeRecorder } from '../download/outcome-recorder.js';
+import { AS_PAGE, claimOf, KEYS, type CrawlRecords } from '../state/records.js';
+import type { ResultEmitter } from '../output/result-emitter.js';
+import type { HostScheduler } from '../scheduling/host-scheduler.js';
+
+/** A site is a host and a folder on it, such as `example.org/` or `example.org/docs/`. */
+export type UrlSelection = { urls: string[] } | { site: string } | { job: string };
+
+export type WithdrawalOutcome = 'removed' | 'kept';
+
+export function siteContains(site: string, url: string): boolean {
+  return `${hostOf(url)}${pathOf(url)}/`.startsWith(site);
+}
+
+/** Withdraws jobs' claims on the selected URLs, one host at a time. */
+export class ClaimWithdrawal {
+  constructor(
+    private readonly records: CrawlRecords,
+    private readonly recorder: Pick<OutcomeRecorder, 'withdraw'>,
+    private readonly duplicates: Pick<Deduplicator, 'members' | 'settle'>,
+    private readonly results: Pick<ResultEmitter, 'waitForCapacity'>,
+    private readonly scheduler: Pick<HostScheduler, 'withHostLocked'>,
+  ) {}
+
+  async run(
+    selection: UrlSelection,
+    jobs: Set<string>,
+    onPage: (url: string, result: WithdrawalOutcome) => void,
+  ): Promise<void> {
+    const { records, duplicates } = this;
+    const keyspaces = new Set([...jobs].flatMap((id) => records.job(id) ?? []).map(keyspaceOf));
+    let hosts: Iterable<string> | AsyncIterable<string>;
+    if ('job' in selection) hosts = records.store.scan(KEYS.work(selection.job, ''));
+    else hosts = 'site' in selection ? selection.site.split('/', 1) : new Set(selection.urls.map(hostOf));
+
+    const fromHost = async (host: string): Promise<void> => {
+      for (const keyspace of keyspaces) {
+        const named = 'urls' in selection ? selection.urls.filter((url) => hostOf(url) === host) : undefined;
+        for await (const url of named ?? records.urls(keyspace, host)) {
+          if ('job' in selection && !claimOf(records.url(keyspace, url), selection.job)) continue;
+          if ('site' in selection && !siteContains(selection.site, url)) continue;
+          const { outcome, emitted } = records.url(keyspace, url);
+          // The duplicates of a named page are withdrawn too, or one of them would take its place.
+          const isNamedPage = named && outcome?.kind === 'page' && emitted === AS_PAGE;
+          for (const each of new Set([url, ...(isNamedPage ? duplicates.members(keyspace, url, outcome.group) : [])])) {
+            const result = this.recorder.withdraw(keyspace, each, (job) => jobs.has(job));
+            if (result) onPage(each, result);
+            await this.results.waitForCapacity();
+          }
+        }
+      }
+      await duplicates.settle(host);
+    };
+    for await (const host of hosts)
+      if (records.hasHost(host)) await this.scheduler.withHostLocked(host, () => fromHost(host));
+    await records.store.sync();
+  }
+}

@@ -1,0 +1,92 @@
+import { Semaphore } from 'async-mutex';
+import type { FetchOutcome, FetchRequest } from '../../fetch/fetcher.js';
+import { hostOf, originOf } from '../../url.js';
+import type { Job } from '../model/job.js';
+import { afterRequest, postpone, obeyCrawlDelay } from './delays.js';
+import { type CrawlerWorld, type CrawlSettings, pause } from '../model/ports.js';
+import type { CrawlRecords } from '../state/records.js';
+import { KeyedSemaphore } from './keyed-semaphore.js';
+
+const MAX_REQUESTS = 64;
+const MAX_REQUESTS_PER_ADDRESS = 4;
+
+/** `interrupted` means that the crawler is stopping, and nothing was learnt. */
+export type RequestOutcome = FetchOutcome | { kind: 'interrupted' };
+
+const NOT_SHAREABLE = 'its address is not public, or it needs credentials: name it as a seed, or use --allow-net';
+
+/** Sends all the crawler's requests, one at a time for each host, with the delays and limits of politeness. */
+export class PoliteFetcher {
+  private readonly hosts = new KeyedSemaphore(1);
+  private readonly addresses = new KeyedSemaphore(MAX_REQUESTS_PER_ADDRESS);
+  private readonly all = new Semaphore(MAX_REQUESTS);
+  private readonly openedAt: number;
+  /** The time at which the bytes fetched so far would have arrived at the bandwidth limit. */
+  private bandwidthFreeAt = 0;
+
+  constructor(
+    private readonly records: CrawlRecords,
+    private readonly world: Pick<CrawlerWorld, 'clock' | 'fetcher' | 'policy'>,
+    private readonly settings: Pick<CrawlSettings, 'delayMs' | 'bytesPerSecond'>,
+    private readonly signal: AbortSignal,
+  ) {
+    this.openedAt = world.clock.now();
+  }
+
+  /** Returns the milliseconds until the next request to the host may start. */
+  delayFor(host: string): number {
+    const record = this.records.host(host);
+    if (record.readyAt > 0 && record.readyAt < this.openedAt) {
+      // The last requests before a crash may not be on record.
+      postpone(record, this.openedAt, this.settings.delayMs, 'the delay between requests');
+      obeyCrawlDelay(record, this.openedAt);
+    }
+    return record.readyAt - this.world.clock.now();
+  }
+
+  /** Resolves once no request to the host is under way. */
+  whenIdle(host: string): Promise<void> {
+    return this.hosts.run(host, () => Promise.resolve());
+  }
+
+  send(job: Job, request: Omit<FetchRequest, 'trust' | 'signal'>): Promise<RequestOutcome> {
+    const host = hostOf(request.url);
+    const { clock, fetcher } = this.world;
+    return this.hosts.run(host, async () => {
+      for (
+        let wait;
+        (wait = Math.max(this.delayFor(host), this.bandwidthFreeAt - clock.now())) > 0 && !this.signal.aborted;
+      ) {
+        await pause(clock, Math.ceil(wait), this.signal);
+      }
+      const place = await fetcher.resolve(request.url);
+      if (place.kind === 'failed') return this.record(job, host, place, clock.now());
+      if (!place.shareable && !job.private) return { kind: 'refused', reason: NOT_SHAREABLE };
+      const trust = job.typed.includes(originOf(request.url)) ? 'typed' : job.own ? 'own' : 'peer';
+      return this.addresses.run(place.address, () =>
+        this.all.runExclusive(async (): Promise<RequestOutcome> => {
+          if (this.signal.aborted) return { kind: 'interrupted' };
+          const start = clock.now();
+          return this.record(job, host, await fetcher.fetch({ ...request, trust, signal: this.signal }), start);
+        }),
+      );
+    });
+  }
+
+  private record(job: Job, host: string, outcome: FetchOutcome, start: number): RequestOutcome {
+    if (outcome.kind === 'refused') return outcome;
+    if (outcome.kind === 'failed' && this.signal.aborted) return { kind: 'interrupted' };
+    const { records, settings } = this;
+    const end = this.world.clock.now();
+    const record = records.updateHost(host);
+    afterRequest(record, outcome, { start, end }, settings.delayMs);
+    if (!job.private) records.countRequest(host, record);
+    const bytes = outcome.kind === 'response' ? outcome.body.length : 0;
+    this.bandwidthFreeAt = Math.max(this.bandwidthFreeAt, start) + (1000 * bytes) / settings.bytesPerSecond;
+    records.count(job, host, 'fetched');
+    records.count(job, host, 'bytes', bytes);
+    this.world.policy.spent(job);
+    const leaked = outcome.kind === 'response' && outcome.private && !job.private;
+    return leaked ? { kind: 'refused', reason: NOT_SHAREABLE } : outcome;
+  }
+}

@@ -1,0 +1,116 @@
+import { AGENT } from '../../read/directives.js';
+import { MAX_ROBOTS_BYTES, parseRobots, type Robots, robotsVerdict } from '../../read/robots.js';
+import { hostOf, normaliseUrl, originOf } from '../../url.js';
+import { type Job, keyspaceOf } from '../model/job.js';
+import { startLongBackOff, obeyCrawlDelay, transientFailure } from './delays.js';
+import type { CrawlerWorld, RobotsAnswer } from '../model/ports.js';
+import { DAY_MS, KEYS, type CrawlRecords } from '../state/records.js';
+import type { PoliteFetcher } from './polite-fetcher.js';
+
+const MAX_REDIRECTS = 5;
+const QUICK_ATTEMPTS = 3;
+/** With the waits between them, these take about half a day. */
+const MAX_ATTEMPTS = 10;
+const MAX_SITEMAPS = 100;
+
+const NO_RULES: RobotsAnswer = { kind: 'body', body: new Uint8Array() };
+
+interface RobotsRecord {
+  at: number;
+  /** The rules are missing while the file cannot be fetched. */
+  robots?: Robots;
+  failure?: string;
+  attempts: number;
+  /** Maps each job to the last pass in which it was given the sitemaps. */
+  offered: Record<string, number>;
+}
+
+/** `unknown` means that robots.txt must be fetched first. */
+export type RobotsPermission = { kind: 'allowed' | 'unknown' } | { kind: 'forbidden' | 'unreachable'; reason: string };
+
+/** Fetches and caches the robots.txt of each origin, as RFC 9309 prescribes. */
+export class RobotsCache {
+  constructor(
+    private readonly records: CrawlRecords,
+    private readonly requests: Pick<PoliteFetcher, 'send'>,
+    private readonly world: Pick<CrawlerWorld, 'clock' | 'peers'>,
+  ) {}
+
+  permission(job: Job, url: string): RobotsPermission {
+    const record = this.current(job, url);
+    if (record?.robots) {
+      const verdict = robotsVerdict(record.robots, url);
+      return verdict.allowed
+        ? { kind: 'allowed' }
+        : { kind: 'forbidden', reason: `robots.txt forbids it: ${verdict.rule}` };
+    }
+    if (record?.failure && record.attempts >= MAX_ATTEMPTS) return { kind: 'unreachable', reason: record.failure };
+    return { kind: 'unknown' };
+  }
+
+  /** Fetches the robots.txt that governs `url`. Resolves with the address guard's reason if it refused the origin. */
+  async download(job: Job, url: string): Promise<string | undefined> {
+    const host = hostOf(url);
+    let answer = await this.fetchOnce(job, `${originOf(url)}/robots.txt`);
+    if (answer?.kind === 'refused') return answer.reason;
+    for (let hops = 0; answer?.kind === 'redirect'; hops++) {
+      const to: string = answer.to;
+      const here: boolean = job.private || hostOf(to) === host;
+      if (hops === MAX_REDIRECTS) answer = NO_RULES;
+      else answer = await (here ? this.fetchOnce(job, to) : this.world.peers.fetchRobots(job, to));
+    }
+    if (!answer) return undefined;
+
+    const now = this.world.clock.now();
+    const hostState = this.records.updateHost(host);
+    const record: RobotsRecord = { at: now, attempts: 0, offered: {} };
+    if (answer.kind === 'body') {
+      const robots = parseRobots(answer.body, AGENT);
+      record.robots = { ...robots, sitemaps: robots.sitemaps.slice(0, MAX_SITEMAPS) };
+      hostState.crawlDelayMs = robots.delayMs;
+      obeyCrawlDelay(hostState, now);
+    } else {
+      record.failure = `robots.txt could not be fetched (${answer.reason})`;
+      record.attempts = (this.current(job, url)?.attempts ?? 0) + 1;
+      hostState.failure = record.failure;
+      const times = record.attempts - QUICK_ATTEMPTS + 1;
+      if (times > 0) startLongBackOff(hostState, now, record.failure, times);
+    }
+    this.records.store.set(keyOf(job, url), record);
+    return undefined;
+  }
+
+  /** Makes one request for a robots.txt, and follows no redirect. Resolves with undefined if the crawler stops. */
+  async fetchOnce(job: Job, url: string): Promise<RobotsAnswer | undefined> {
+    const answer = await this.requests.send(job, { url, maxBytes: MAX_ROBOTS_BYTES, truncate: true, anyType: true });
+    if (answer.kind === 'interrupted') return undefined;
+    if (answer.kind === 'refused') return answer;
+    if (answer.kind !== 'response') return { kind: 'failed', reason: answer.reason };
+    const failure = transientFailure(answer);
+    if (failure !== undefined) return { kind: 'failed', reason: failure };
+    const to = answer.location === undefined ? undefined : normaliseUrl(answer.location);
+    return to === undefined ? { kind: 'body', body: answer.body } : { kind: 'redirect', to };
+  }
+
+  /** Returns the sitemaps that the origin's robots.txt names, but only once for each pass of a job. */
+  takeSitemaps(job: Job, url: string): string[] {
+    const key = keyOf(job, url);
+    const record = this.records.store.get<RobotsRecord>(key);
+    if (!record?.robots?.sitemaps.length || record.offered[job.id] === job.pass) return [];
+    record.offered[job.id] = job.pass;
+    this.records.store.set(key, record);
+    return record.robots.sitemaps.flatMap((sitemap) => normaliseUrl(sitemap, url) ?? []);
+  }
+
+  private current(job: Job, url: string): RobotsRecord | undefined {
+    const record = this.records.store.get<RobotsRecord>(keyOf(job, url));
+    if (!record || this.world.clock.now() - record.at >= DAY_MS) return undefined;
+    // An operator who crawls a site again may have just corrected its robots.txt.
+    const superseded = (job.round > 1 || !record.robots) && record.at < (this.records.jobs.get(job.id)?.since ?? 0);
+    return superseded ? undefined : record;
+  }
+}
+
+function keyOf(job: Job, url: string): string {
+  return KEYS.robots(keyspaceOf(job), originOf(url));
+}

@@ -1,0 +1,56 @@
+import { hostOf } from '../../url.js';
+import type { PageBudget } from '../frontier/page-budget.js';
+import type { Downloader } from '../download/downloader.js';
+import type { HostStateTransfer } from '../handover/handover.js';
+import { isLive, type Job, keyspaceOf } from '../model/job.js';
+import type { OutcomeRecorder } from '../download/outcome-recorder.js';
+import type { CrawlerWorld, CrawlSettings } from '../model/ports.js';
+import { claimOf, type CrawlRecords } from '../state/records.js';
+
+/** Applies the operator's policy and a job's budgets to a queued URL, and has it downloaded if they allow. */
+export class UrlProcessor {
+  constructor(
+    private readonly records: CrawlRecords,
+    private readonly budget: Pick<PageBudget, 'hasCapacity' | 'reserve'>,
+    private readonly recorder: Pick<OutcomeRecorder, 'decline' | 'exclude'>,
+    private readonly downloader: Downloader,
+    private readonly handover: Pick<HostStateTransfer, 'takeOver'>,
+    private readonly world: Pick<CrawlerWorld, 'clock' | 'peers' | 'policy'>,
+    private readonly settings: Pick<CrawlSettings, 'hostBudget'>,
+  ) {}
+
+  /** Returns the jobs that have URLs at the host and may take one now. */
+  runnableJobs(host: string, exhausted: Set<string>): Job[] {
+    const { queued, guest } = this.records.host(host);
+    return Object.entries(queued).flatMap(([id, count]) => {
+      const job = this.records.job(id);
+      if (count === 0 || !job || !isLive(job) || (exhausted.has(id) && !this.budget.hasCapacity(job))) return [];
+      // A host that has been assigned to another crawler waits to be handed over.
+      return job.private || guest || this.world.peers.owns(job, host, 0) ? job : [];
+    });
+  }
+
+  /** Takes the next step that the URL needs. The URL stays first in its queue until its last step is done. */
+  async step(job: Job, url: string, signal: AbortSignal): Promise<'long-wait' | 'lease-used-up' | void> {
+    const { records, recorder, budget, downloader, world, settings } = this;
+    const host = hostOf(url);
+    const record = records.url(keyspaceOf(job), url);
+    const claim = claimOf(record, job.id);
+    if (claim?.place === undefined) return;
+    const refusal = world.policy.refusal(job, host);
+    if (refusal !== undefined) return recorder.decline(job, url, refusal);
+    if (!job.private && !records.host(host).contacted) return this.handover.takeOver(host);
+
+    const isNew = claim.counted !== job.round;
+    const { pages, aliases, skipped, failed } = records.work(job, host);
+    if (isNew && pages + aliases + skipped + failed >= settings.hostBudget) {
+      return recorder.exclude(job, url, `the job has taken its ${settings.hostBudget} URLs from this host`);
+    }
+    if (isNew && !budget.hasCapacity(job)) return 'lease-used-up';
+    const { checked = -1 } = record;
+    // A fetch time in the future means that the clock was set back, and does not prove freshness.
+    const isFresh = checked >= (records.jobs.get(job.id)?.since ?? 0) && checked <= world.clock.now();
+    if (isFresh && !record.stale && !record.attempts) return downloader.reuse(job, url);
+    return downloader.step(job, url, record, claim, signal, (fetch) => (isNew ? budget.reserve(job, fetch) : fetch()));
+  }
+}

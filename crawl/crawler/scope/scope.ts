@@ -1,0 +1,60 @@
+import { domainOf, hostOf, pathOf } from '../../url.js';
+import type { CrawlBounds, Job, FrontierEntry, CrawlScope } from '../model/job.js';
+import { trapReason } from './traps.js';
+import { matchesPrefix } from '../../wildcard.js';
+
+/** A last segment with no extension is a folder. */
+function folderOf(url: string): string {
+  const path = pathOf(url).split('?', 1)[0];
+  const cut = path.lastIndexOf('/') + 1;
+  return cut === path.length || /\.[a-z][a-z0-9]*$/i.test(path.slice(cut)) ? path.slice(0, cut) : `${path}/`;
+}
+
+/** Returns the part of the web that a seed puts in scope: `host/folder/`, a host, a domain, or '' for all. */
+export function rootOf(scope: CrawlScope, url: string): string {
+  if (scope === 'path') return hostOf(url) + folderOf(url);
+  if (scope === 'host') return hostOf(url);
+  return scope === 'domain' ? domainOf(hostOf(url).replace(/:\d+$/, '')) : '';
+}
+
+function occursIn(url: string, pattern: string): boolean {
+  return matchesPrefix(`*${pattern}`, url);
+}
+
+const rootSets = new WeakMap<string[], Set<string>>();
+
+/** Returns the widest of the job's roots that contains the URL. */
+export function rootFor({ scope, roots }: Pick<CrawlBounds, 'scope' | 'roots'>, url: string): string | undefined {
+  if (scope === 'web') return '';
+  let set = rootSets.get(roots);
+  if (!set) rootSets.set(roots, (set = new Set(roots)));
+  if (scope !== 'path') {
+    const root = rootOf(scope, url);
+    return set.has(root) ? root : undefined;
+  }
+  const place = `${hostOf(url)}${pathOf(url).split('?', 1)[0]}/`;
+  for (let end = place.indexOf('/'); end >= 0; end = place.indexOf('/', end + 1)) {
+    const root = place.slice(0, end + 1);
+    if (set.has(root)) return root;
+  }
+  return undefined;
+}
+
+/** Returns the reason why the job does not follow an entry, in the words that `why` shows. */
+export function exclusion(job: Job, entry: FrontierEntry): string | undefined {
+  const { url } = entry;
+  if (entry.seed) return trapReason(entry);
+  if (job.depth !== undefined && entry.depth > job.depth) return `deeper than the job's depth of ${job.depth}`;
+  const excluded = job.exclude.find((pattern) => occursIn(url, pattern));
+  if (excluded !== undefined) return `excluded by the pattern ${excluded}`;
+  // A sitemap for a folder usually lies above it.
+  if (entry.listing && job.scope === 'path') {
+    const site = `${hostOf(url)}/`;
+    if (job.roots.some((root) => root.startsWith(site))) return trapReason(entry);
+  }
+  if (rootFor(job, url) === undefined) return "outside the job's scope";
+  if (!entry.listing && job.include.length > 0 && !job.include.some((pattern) => occursIn(url, pattern))) {
+    return "matches none of the job's include patterns";
+  }
+  return trapReason(entry);
+}

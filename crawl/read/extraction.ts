@@ -1,0 +1,129 @@
+import { FORMATS, type PageType } from './formats.js';
+import { parseDate } from './date.js';
+import { directivesOf } from './directives.js';
+import type { ReadResult, FetchedResource } from './resource.js';
+import { ReferenceResolver, type RawLink, type RawImage } from './references.js';
+import { clip, detach, label, MAX_TEXT, TEXT_CUT } from './text.js';
+
+const MAX_TITLE = 300;
+const MAX_DESCRIPTION = 1000;
+const MAX_HEADING = 300;
+const MAX_HEADINGS = 5000;
+/** A page that refreshes to another URL at once, and has no more text than this, is treated as a redirect. */
+const MAX_STUB_TEXT = 300;
+
+/** What the reader of one format found, before headers, limits and URL resolution are applied. */
+export interface Extraction {
+  title: string;
+  description: string;
+  /** These are the paragraphs or lines of the text. None is empty. */
+  blocks: string[];
+  headings: string[];
+  anchors: RawLink[];
+  images: RawImage[];
+  frames: string[];
+  listings: string[];
+  /** The contents of the robots meta tags that address this agent. */
+  robots: string[];
+  needsScripts: boolean;
+  language?: string;
+  date?: number;
+  base?: string;
+  canonical?: string;
+  refresh?: { content: string; withoutScriptsOnly: boolean };
+  cut?: string;
+  /** The content that a job's CSS selectors have left. It replaces the page's own, unless the page only redirects. */
+  selected?: Pick<Extraction, 'blocks' | 'headings' | 'images' | 'cut'>;
+}
+
+export function emptyExtraction(): Extraction {
+  return {
+    title: '',
+    description: '',
+    blocks: [],
+    headings: [],
+    anchors: [],
+    images: [],
+    frames: [],
+    listings: [],
+    robots: [],
+    needsScripts: false,
+  };
+}
+
+/** Applies the response's headers, the size limits and URL resolution to what a format's reader found. */
+export function finishExtraction(extraction: Extraction, type: PageType, resource: FetchedResource): ReadResult {
+  const { url, headers } = resource;
+  if (extraction.selected) {
+    const whole = { ...extraction, selected: undefined };
+    const unselected = extraction.refresh && finishExtraction(whole, type, resource);
+    if (unselected?.kind === 'redirect') return unselected;
+    return finishExtraction({ ...whole, ...extraction.selected, refresh: undefined }, type, resource);
+  }
+  const references = new ReferenceResolver(url, extraction.base);
+  const wholeText = extraction.blocks.join(FORMATS[type].blocks === 'lines' ? '\n' : '\n\n');
+  const { noindex, nofollow, noarchive, nosnippet } = directivesOf(headers['x-robots-tag'], extraction.robots);
+  const { links, cut: linksCut } = references.links(extraction.anchors, nofollow);
+
+  const refresh = parseRefresh(extraction.refresh?.content ?? headers.refresh);
+  const to = refresh && references.resolve(refresh.href);
+  if (refresh !== undefined && to !== undefined && to !== url) {
+    const linked = links.some((link) => link.url === to);
+    const saysMoved = wholeText.length <= MAX_STUB_TEXT && (refresh.seconds <= 1 || linked);
+    if (wholeText === '' || (saysMoved && !extraction.refresh?.withoutScriptsOnly)) return { kind: 'redirect', to };
+    if (!linked && !extraction.refresh?.withoutScriptsOnly) links.push({ url: to, text: '', endorsed: false });
+  }
+
+  const date = extraction.date ?? parseDate(headers['last-modified']);
+  const canonical =
+    canonicalHeader(url, headers.link) ?? (extraction.canonical && references.resolve(extraction.canonical));
+  const cut = extraction.cut ?? (wholeText.length > MAX_TEXT ? TEXT_CUT : linksCut);
+  return {
+    kind: 'page',
+    page: {
+      url,
+      type,
+      title: label(extraction.title, MAX_TITLE),
+      description: label(extraction.description, MAX_DESCRIPTION),
+      headings: extraction.headings.slice(0, MAX_HEADINGS).map((heading) => label(heading, MAX_HEADING)),
+      // Joining several blocks makes a new string, so only a single or clipped block needs to be copied.
+      text:
+        extraction.blocks.length > 1 && wholeText.length <= MAX_TEXT ? wholeText : detach(clip(wholeText, MAX_TEXT)),
+      language: primarySubtag(extraction.language) ?? primarySubtag(headers['content-language']) ?? '',
+      ...(date === undefined ? {} : { date }),
+      links,
+      images: references.images(extraction.images),
+      noarchive,
+      nosnippet,
+    },
+    ...(canonical ? { canonical } : {}),
+    noindex,
+    nofollow,
+    frames: references.resolveAll(extraction.frames),
+    listings: references.resolveAll(extraction.listings),
+    needsScripts: extraction.needsScripts,
+    ...(cut === undefined ? {} : { cut }),
+  };
+}
+
+/** Parses a refresh directive such as `5; url='x'`, in all the spellings that browsers accept. */
+function parseRefresh(content: string | undefined): { seconds: number; href: string } | undefined {
+  const match = content && /^([\d.]*)[\s;,]*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))/is.exec(content.trim());
+  const href = match ? (match[2] ?? match[3] ?? match[4]) : '';
+  return match && href !== '' && (match[1] !== '' || /url\s*=/i.test(match[0]))
+    ? { seconds: parseFloat(match[1]) || 0, href }
+    : undefined;
+}
+
+function canonicalHeader(url: string, header: string | undefined): string | undefined {
+  for (const [, href, parameters] of header?.matchAll(/<([^<>]*)>([^<]*)/g) ?? []) {
+    if (!/;\s*rel\s*=\s*(?:"[^"]*\b)?canonical\b/i.test(parameters)) continue;
+    return new ReferenceResolver(url, undefined).resolve(Buffer.from(href, 'latin1').toString());
+  }
+  return undefined;
+}
+
+function primarySubtag(tag: string | undefined): string | undefined {
+  const subtag = /^\s*([a-z]{2,3})(?![a-z])/i.exec(tag ?? '')?.[1].toLowerCase();
+  return subtag === 'und' || subtag === 'mul' || subtag === 'zxx' ? undefined : subtag;
+}

@@ -1,0 +1,50 @@
+import type { Page } from './page.js';
+
+/** CSS selectors for the content of an HTML page. Links are collected from the whole page regardless. */
+export interface Selectors {
+  keep: string[];
+  drop: string[];
+}
+
+/** A fetched body. It is plain data, so that it can be sent to a worker thread. */
+export interface FetchedResource {
+  url: string;
+  /** Names are in lower case, and repeated headers are joined by newlines. */
+  headers: Record<string, string>;
+  /** The body's content coding has been undone. */
+  body: Uint8Array;
+  /** It is set when the URL was named as a sitemap or feed, whatever type the server gives it. */
+  listing?: boolean;
+  selectors?: Selectors;
+}
+
+export interface ListingEntry {
+  url: string;
+  /** Whether the entry is a further sitemap. */
+  listing: boolean;
+  modified?: number;
+}
+
+export type ReadResult =
+  | {
+      kind: 'page';
+      page: Page;
+      canonical?: string;
+      noindex: boolean;
+      nofollow: boolean;
+      /** The URLs of frames are crawled like links. */
+      frames: string[];
+      /** These are the feeds and sitemaps that the page announces. */
+      listings: string[];
+      /** The page has scripts and no text of its own. */
+      needsScripts: boolean;
+      /** Names the limit at which reading stopped early, in words for `why`. */
+      cut?: string;
+    }
+  /** The page has a meta refresh and no content of its own. */
+  | { kind: 'redirect'; to: string }
+  | { kind: 'listing'; format: 'sitemap' | 'feed'; entries: ListingEntry[]; cut?: string }
+  | { kind: 'unreadable'; reason: string };
+
+/** Parses a body into a page, a listing or a redirect. Never rejects for bad input. */
+export type ResourceReader = (resource: FetchedResource) => Promise<ReadResult>;

@@ -1,0 +1,20 @@
+export function pdfOf(lines: string[], title: string) {
+  const content = `BT /F 12 Tf 14 TL 50 700 Td ${lines.map((line) => `(${line}) Tj T*`).join(' ')} ET`;
+  const link = (uri: string) => `<</Subtype/Link/Rect[0 0 9 9]/A<</S/URI/URI(${uri})>>>>`;
+  const objects = [
+    '<</Type/Catalog/Pages 2 0 R/Lang(en-GB)>>',
+    '<</Type/Pages/Kids[3 0 R]/Count 1>>',
+    `<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>
+      /Annots[${['http://other.test/x', 'next.pdf', 'javascript:x'].map(link).join('')}]>>`,
+    `<</Length ${content.length}>>\nstream\n${content}\nendstream`,
+    '<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>',
+    `<</Title(${title})/CreationDate(D:20240131120000+01'00')>>`,
+  ];
+  let file = '%PDF-1.4\n';
+  let table = `xref\n0 ${objects.length + 1}\n0000000000 65535 f \n`;
+  objects.forEach((object, i) => {
+    table += `${String(file.length).padStart(10, '0')} 00000 n \n`;
+    file += `${i + 1} 0 obj\n${object}\nendobj\n`;
+  });
+  return `${file}${table}trailer\n<</Size 7/Root 1 0 R/Info 6 0 R>>\nstartxref\n${file.length}\n%%EOF`;
+}
