@@ -1,38 +1,38 @@
 import { setMaxListeners } from 'node:events';
 import { hostOf } from '../url.js';
-import { UrlAdmission } from './frontier/admission.js';
-import { PageBudget } from './frontier/page-budget.js';
-import { Deduplicator } from './duplicates/deduplicator.js';
 import { Downloader } from './download/downloader.js';
-import { explain, type CrawlExplanation, type HostWait, waitOf } from './explain.js';
-import { Frontier } from './frontier/frontier.js';
-import { HostStateTransfer, type PackedHostState } from './handover/handover.js';
-import { isLive, type Job, type FrontierEntry, PRIVATE, PUBLIC } from './model/job.js';
-import { BufferedStore } from './state/buffered-store.js';
 import { OutcomeRecorder } from './download/outcome-recorder.js';
+import { Deduplicator } from './duplicates/deduplicator.js';
+import { Soft404Detector } from './duplicates/soft-404.js';
+import { type CrawlExplanation, explain, type HostWait, waitOf } from './explain.js';
+import { UrlAdmission } from './frontier/admission.js';
+import { Frontier } from './frontier/frontier.js';
 import { LinkStore } from './frontier/link-store.js';
-import { ForwardQueue } from './output/forward-queue.js';
-import { BACKING_OFF } from './politeness/delays.js';
+import { PageBudget } from './frontier/page-budget.js';
+import { HostStateTransfer, type PackedHostState } from './handover/handover.js';
+import { JobLifecycle } from './jobs/job-lifecycle.js';
+import { ClaimWithdrawal, type UrlSelection, type WithdrawalListener } from './jobs/withdrawal.js';
+import { type FrontierEntry, isLive, type Job, PRIVATE, PUBLIC } from './model/job.js';
 import type { CrawlerWorld, CrawlSettings, RobotsAnswer } from './model/ports.js';
+import { ForwardQueue } from './output/forward-queue.js';
+import { ResultEmitter } from './output/result-emitter.js';
+import { BACKING_OFF } from './politeness/delays.js';
+import { PoliteFetcher } from './politeness/polite-fetcher.js';
+import { RobotsCache } from './politeness/robots-cache.js';
+import { RefreshScheduler } from './refresh/refresh-scheduler.js';
+import { HostScheduler } from './scheduling/host-scheduler.js';
+import { type CrawlBackpressure, HostWorker } from './scheduling/host-worker.js';
+import { UrlProcessor } from './scheduling/url-processor.js';
+import { BufferedStore } from './state/buffered-store.js';
 import {
-  AS_PAGE,
   type CrawlCounts,
+  CrawlRecords,
   emptyCounts,
   type HostStatistics,
   KEYS,
-  CrawlRecords,
   type RoundCounts,
 } from './state/records.js';
-import { RefreshScheduler } from './refresh/refresh-scheduler.js';
-import { PoliteFetcher } from './politeness/polite-fetcher.js';
-import { ResultEmitter } from './output/result-emitter.js';
-import { JobLifecycle } from './jobs/job-lifecycle.js';
-import { HostScheduler } from './scheduling/host-scheduler.js';
-import { RobotsCache } from './politeness/robots-cache.js';
-import { Soft404Detector } from './duplicates/soft-404.js';
-import { UrlProcessor } from './scheduling/url-processor.js';
-import { type CrawlBackpressure, HostWorker } from './scheduling/host-worker.js';
-import { type WithdrawalOutcome, type UrlSelection, ClaimWithdrawal } from './jobs/withdrawal.js';
+import { AS_PAGE } from './state/url-record.js';
 
 /** One crawler's part of a job's present round. */
 export interface CrawlerProgress extends CrawlCounts {
@@ -82,35 +82,18 @@ export class Crawler {
     const duplicates = new Deduplicator(records, results, world);
     const frontier = (this.frontier = new Frontier(records, (host) => this.scheduler.wake(host)));
     this.budget = new PageBudget(records, world.peers, (job) => this.lifecycle.wakeHosts(job));
-    this.admission = new UrlAdmission(records, frontier, forwards, duplicates, world);
-    const links = new LinkStore(records, frontier, this.admission, duplicates);
-    this.refresher = new RefreshScheduler(records, frontier, world, settings.refreshesPerDay);
-    const recorder = new OutcomeRecorder(
-      records,
-      frontier,
-      this.admission,
-      links,
-      duplicates,
-      robots,
-      this.refresher,
-      clock,
-    );
+    const admission = (this.admission = new UrlAdmission(records, frontier, forwards, duplicates, world));
+    const links = new LinkStore(records, frontier, admission, duplicates);
+    const refresher = (this.refresher = new RefreshScheduler(records, frontier, world, settings.refreshesPerDay));
+    const recorder = new OutcomeRecorder(records, frontier, admission, links, duplicates, robots, refresher, clock);
     const downloader = new Downloader(records, requests, robots, soft404s, links, recorder, world, signal);
-    const handover = (this.handover = new HostStateTransfer(
-      records,
-      frontier,
-      links,
-      duplicates,
-      this.refresher,
-      requests,
-      world,
-    ));
-    const processor = new UrlProcessor(records, this.budget, recorder, downloader, handover, world, settings);
+    this.handover = new HostStateTransfer(records, frontier, links, duplicates, refresher, requests, world);
+    const processor = new UrlProcessor(records, this.budget, recorder, downloader, this.handover, world, settings);
     const backpressure: CrawlBackpressure = {
       waitForCapacity: () => results.waitForCapacity(),
       isBlocked: () => forwards.isFull() || world.policy.hold() !== undefined,
     };
-    const worker = new HostWorker(records, frontier, duplicates, handover, processor, backpressure, clock);
+    const worker = new HostWorker(records, frontier, duplicates, this.handover, processor, backpressure, clock);
     this.scheduler = new HostScheduler(records, frontier, worker, processor, world, signal);
     this.lifecycle = new JobLifecycle(records, frontier, recorder, this.scheduler, world, signal);
     this.withdrawal = new ClaimWithdrawal(records, recorder, duplicates, results, this.scheduler);
@@ -140,12 +123,8 @@ export class Crawler {
 
   async close(): Promise<void> {
     this.stopping.abort();
-    await Promise.allSettled([
-      this.scheduler.stop(),
-      this.refresher.stop(),
-      this.forwards.stopped(),
-      this.lifecycle.done(),
-    ]);
+    const { scheduler, refresher, forwards, lifecycle } = this;
+    await Promise.allSettled([scheduler.stop(), refresher.stop(), forwards.stopped(), lifecycle.done()]);
     // If results could not be emitted, their URLs are still queued on disk.
     await this.records.store.close().catch(this.world.onError);
   }
@@ -157,12 +136,12 @@ export class Crawler {
 
   /** Sends each entry to its host's crawler, which may be this one. Resolves once the entries are on disk here. */
   submit(id: string, entries: FrontierEntry[]): Promise<void> {
-    return this.enter(id, entries, (job, entry) => this.admission.route(job, entry));
+    return this.enter(id, entries, 'route');
   }
 
   /** Takes entries whose hosts are assigned to this crawler. Resolves once they are on disk. */
   accept(id: string, entries: FrontierEntry[]): Promise<void> {
-    return this.enter(id, entries, (job, entry) => this.admission.take(job, entry));
+    return this.enter(id, entries, 'take');
   }
 
   async progress(id: string): Promise<CrawlerProgress> {
@@ -267,11 +246,7 @@ export class Crawler {
   }
 
   /** Withdraws the claims of the given jobs. A page that no other job has reached is removed, and not refreshed. */
-  withdraw(
-    selection: UrlSelection,
-    jobs: Set<string>,
-    onPage: (url: string, result: WithdrawalOutcome) => void,
-  ): Promise<void> {
+  withdraw(selection: UrlSelection, jobs: Set<string>, onPage: WithdrawalListener): Promise<void> {
     return this.withdrawal.run(selection, jobs, onPage);
   }
 
@@ -279,18 +254,14 @@ export class Crawler {
     return this.results.pendingFor(job) + this.forwards.pendingFor(job);
   }
 
-  private async enter(
-    id: string,
-    entries: FrontierEntry[],
-    admit: (job: Job, entry: FrontierEntry) => void,
-  ): Promise<void> {
+  private async enter(id: string, entries: FrontierEntry[], action: 'route' | 'take'): Promise<void> {
     const { records } = this;
     for (const entry of entries) {
       const job = records.job(id);
       if (!job || job.state === 'cancelled') return;
       this.received.set(id, (this.received.get(id) ?? 0) + 1);
       if (entry.seed) this.resetBackOff(hostOf(entry.url), records.jobs.get(id)?.began ?? 0);
-      admit(job, entry);
+      this.admission[action](job, entry);
       await records.store.waitForCapacity();
     }
     // The sender deletes its copy of the entries once this resolves.

@@ -1,7 +1,8 @@
 import { hostOf } from '../url.js';
 import type { Job, Keyspace } from './model/job.js';
 import { BACKING_OFF } from './politeness/delays.js';
-import { AS_PAGE, type HostRecord, KEYS, OUTDATED, type CrawlRecords } from './state/records.js';
+import { type CrawlRecords, type HostRecord, KEYS } from './state/records.js';
+import { AS_PAGE, OUTDATED } from './state/url-record.js';
 
 /** What a crawler knows of one URL. */
 export interface CrawlExplanation {

@@ -63,8 +63,6 @@ export function refusal(
 ): string | undefined {
   if (trust === 'typed' || zone === 'allowed') return undefined;
   if (zone === 'internal') return `${address} is not a public address, and --allow-net does not cover it`;
-  if (trust === 'peer' && port !== 80 && port !== 443) {
-    return `another member's job may reach only ports 80 and 443, not ${port}`;
-  }
-  return undefined;
+  const isPortAllowed = trust !== 'peer' || port === 80 || port === 443;
+  return isPortAllowed ? undefined : `another member's job may reach only ports 80 and 443, not ${port}`;
 }

@@ -1,5 +1,5 @@
 import { isIPv6, type Socket } from 'node:net';
-import { rootCertificates, createSecureContext } from 'node:tls';
+import { createSecureContext, rootCertificates } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import { buildConnector, Client, Pool } from 'undici';
 import { basicAuthorization, portOf } from './request-headers.js';

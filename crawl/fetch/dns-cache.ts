@@ -1,5 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { AddressGuard, AddressZone } from './address-guard.js';
 
@@ -60,15 +61,8 @@ export class DnsCache {
     return (shareable.length > 0 ? shareable : all).slice(0, MAX_DESTINATIONS);
   }
 
-  async #lookUpInTime(hostname: string): Promise<string[]> {
-    let timer: NodeJS.Timeout | undefined;
-    const late = new Promise<never>((_, reject) => {
-      timer = setTimeout(() => reject(new Error('timed out')), this.timeoutMs).unref();
-    });
-    try {
-      return await Promise.race([this.lookup(hostname), late]);
-    } finally {
-      clearTimeout(timer);
-    }
+  #lookUpInTime(hostname: string): Promise<string[]> {
+    const late = delay(this.timeoutMs, undefined, { ref: false }).then(() => Promise.reject(new Error('timed out')));
+    return Promise.race([this.lookup(hostname), late]);
   }
 }

@@ -1,6 +1,6 @@
 import type { Dispatcher } from 'undici';
 import { formatOf, MAX_BYTES, mediaTypeOf, tooLargeReason } from '../read/formats.js';
-import { codingsOf, decode, type BodyChunks } from './content-coding.js';
+import { type BodyChunks, codingsOf, decode } from './content-coding.js';
 import type { FetchOutcome, FetchRequest } from './fetcher.js';
 
 /** An error page up to this size is read and thrown away, which keeps its connection usable. */

@@ -2,10 +2,10 @@ import { X509Certificate } from 'node:crypto';
 import { parseHttpUrl } from '../url.js';
 import { AddressGuard, refusal } from './address-guard.js';
 import type { Connections } from './connections.js';
-import { DnsCache, systemLookup, type DnsLookup } from './dns-cache.js';
+import { DnsCache, type DnsLookup, systemLookup } from './dns-cache.js';
 import { HttpExchange } from './exchange.js';
 import type { Fetcher, FetchOutcome, FetchRequest, Resolution } from './fetcher.js';
-import { basicAuthorization, portOf, defaultHeaders } from './request-headers.js';
+import { basicAuthorization, defaultHeaders, portOf } from './request-headers.js';
 
 export interface FetcherOptions {
   version: string;

@@ -13,12 +13,9 @@ export function parseDate(text: string | undefined): number | undefined {
   const iso = ISO.exec(value);
   let time = NaN;
   if (iso !== null) {
-    const [month, day, hour, minute] = [iso[2] ?? '1', iso[3] ?? '1', iso[4] ?? '0', iso[5] ?? '0'].map((part) =>
-      part.padStart(2, '0'),
-    );
-    const zone = /^[+-]/.test(iso[7] ?? '')
-      ? `${iso[7].slice(0, 3)}:${iso[7].length > 3 ? iso[7].slice(-2) : '00'}`
-      : 'Z';
+    const [month, day, hour, minute] = ['1', '1', '0', '0'].map((least, i) => (iso[i + 2] ?? least).padStart(2, '0'));
+    const offset = /^([+-]\d\d):?(\d\d)?/.exec(iso[7] ?? '');
+    const zone = offset ? `${offset[1]}:${offset[2] ?? '00'}` : 'Z';
     time = Date.parse(`${iso[1]}-${month}-${day}T${hour}:${minute}${iso[6] ?? ''}${zone}`);
   } else if (WITH_MONTH_NAME.test(value)) time = Date.parse(WITH_ZONE.test(value) ? value : `${value} GMT`);
   // Zero and earlier are what programs write when they have no date.

@@ -1,8 +1,8 @@
-import { FORMATS, type PageType } from './formats.js';
 import { parseDate } from './date.js';
 import { directivesOf } from './directives.js';
-import type { ReadResult, FetchedResource } from './resource.js';
-import { ReferenceResolver, type RawLink, type RawImage } from './references.js';
+import { FORMATS, type PageType } from './formats.js';
+import { type RawImage, type RawLink, ReferenceResolver } from './references.js';
+import type { FetchedResource, ReadResult } from './resource.js';
 import { clip, detach, label, MAX_TEXT, TEXT_CUT } from './text.js';
 
 const MAX_TITLE = 300;

@@ -8,17 +8,22 @@ export const HEADING = 4;
 export const PREFORMATTED = 8;
 /** The element's content is never text of the page. */
 export const UNSEEN = 16;
+export const NOSCRIPT = 32;
+/** The element holds SVG or MathML, where a `<title>` is not the page's. */
+export const FOREIGN = 64;
 
 const KINDS: [number, string][] = [
   [
     BLOCK,
     'address article aside blockquote body caption center dd details dialog dir div dl fieldset figcaption figure ' +
-      'footer form header hgroup hr legend li main menu nav noscript ol p search section summary table tbody td tfoot ' +
+      'footer form header hgroup hr legend li main menu nav ol p search section summary table tbody td tfoot ' +
       'th thead tr ul',
   ],
   [BLOCK | HEADING, 'h1 h2 h3 h4 h5 h6 dt'],
   [BLOCK | PREFORMATTED, 'pre listing plaintext xmp textarea'],
-  [SPACED, 'br button img input label math option optgroup q select svg text'],
+  [SPACED, 'br button img input label option optgroup q select text'],
+  [SPACED | FOREIGN, 'math svg'],
+  [BLOCK | NOSCRIPT, 'noscript'],
   [SPACED | UNSEEN, 'audio canvas iframe video'],
   [UNSEEN, 'annotation annotation-xml datalist desc metadata noembed noframes rp rt script style template title'],
 ];

@@ -1,9 +1,19 @@
 import { emptyExtraction, type Extraction } from './extraction.js';
-import { BLOCK, HEADING, imageSource, PREFORMATTED, SPACED, TRAITS, UNSEEN } from './html-elements.js';
+import {
+  BLOCK,
+  FOREIGN,
+  HEADING,
+  imageSource,
+  NOSCRIPT,
+  PREFORMATTED,
+  SPACED,
+  TRAITS,
+  UNSEEN,
+} from './html-elements.js';
 import { HtmlHead } from './html-head.js';
 import { MAX_IMAGES, MAX_LINKS, type RawLink } from './references.js';
 import { linesOf, MAX_TEXT, oneLine, TEXT_CUT } from './text.js';
-import { mayRestore, visibilityOf, type Attributes } from './visibility.js';
+import { type Attributes, mayRestore, visibilityOf } from './visibility.js';
 
 /** Repeats and white space are dropped later, so more are gathered than a page keeps. */
 const MAX_ANCHORS = 5 * MAX_LINKS;
@@ -20,9 +30,7 @@ const UNENDORSED = /(?:^|[\s,])(?:nofollow|ugc|sponsored)(?:[\s,]|$)/i;
 const CONTROLS = ['aria-controls', 'data-target', 'data-bs-target'];
 
 // These flags record an open element's state. They continue the bits of the traits in html-elements.ts.
-const ILLEGIBLE = 32;
-const NOSCRIPT = 64;
-const FOREIGN = 128;
+const ILLEGIBLE = 128;
 const INHERITED = PREFORMATTED | UNSEEN | ILLEGIBLE | NOSCRIPT | FOREIGN;
 const ANCHOR = 256;
 const FIGURE = 512;
@@ -141,29 +149,10 @@ export class HtmlExtractor {
         if (attributes.type?.includes('ld+json')) return JSON_LD;
         this.#hasScripts = true;
         return 0;
-      case 'noscript':
-        return NOSCRIPT;
-      case 'svg':
-      case 'math':
-        return FOREIGN;
       case 'title':
         return state & FOREIGN || extraction.title !== '' ? 0 : TITLE;
-      case 'meta':
-        this.#head.meta(attributes, (state & NOSCRIPT) !== 0);
-        return 0;
-      case 'link':
-        this.#head.link(attributes, this.#hasOwnText);
-        return 0;
-      case 'time':
-        this.#head.time(attributes);
-        return 0;
-      case 'base':
-        extraction.base ??= attributes.href;
-        return 0;
-      case 'html':
-        extraction.language ||= attributes.lang || attributes['xml:lang'];
-        return 0;
       default:
+        this.#head.open(name, attributes, (state & NOSCRIPT) !== 0, this.#hasOwnText);
         return 0;
     }
   }

@@ -23,15 +23,8 @@ const DATE_NAMES = [
   'date',
   'time',
 ];
-const OTHER_NAMES = [
-  'description',
-  'og:description',
-  'twitter:description',
-  'og:title',
-  'content-language',
-  'og:locale',
-];
-const KEPT_NAMES = new Set([...DATE_NAMES, ...OTHER_NAMES]);
+const DESCRIPTION_NAMES = ['description', 'og:description', 'twitter:description'];
+const KEPT_NAMES = new Set([...DATE_NAMES, ...DESCRIPTION_NAMES, 'og:title', 'content-language', 'og:locale']);
 
 /** Collects an HTML page's metadata. The first value of each kind wins. */
 export class HtmlHead {
@@ -39,7 +32,15 @@ export class HtmlHead {
 
   constructor(private readonly extraction: Extraction) {}
 
-  meta(attributes: Attributes, inNoscript: boolean): void {
+  open(name: string, attributes: Attributes, inNoscript: boolean, inBody: boolean): void {
+    if (name === 'meta') this.#meta(attributes, inNoscript);
+    else if (name === 'link') this.#link(attributes, inBody);
+    else if (name === 'time') this.#time(attributes);
+    else if (name === 'base') this.extraction.base ??= attributes.href;
+    else if (name === 'html') this.extraction.language ||= attributes.lang || attributes['xml:lang'];
+  }
+
+  #meta(attributes: Attributes, inNoscript: boolean): void {
     const { content } = attributes;
     if (content === undefined) return;
     const key = attributes['http-equiv'] ?? attributes.name ?? attributes.property ?? attributes.itemprop ?? '';
@@ -52,7 +53,7 @@ export class HtmlHead {
   }
 
   /** A canonical link in the body may have been written by a visitor, so it does not count. */
-  link({ rel, href, type = '' }: Attributes, inBody: boolean): void {
+  #link({ rel, href, type = '' }: Attributes, inBody: boolean): void {
     if (rel === undefined || !href) return;
     const relations = rel.toLowerCase().split(/\s+/);
     if (relations.includes('canonical') && !inBody) this.extraction.canonical ??= href;
@@ -61,7 +62,7 @@ export class HtmlHead {
   }
 
   /** A `<time>` counts only if it is marked as the page's own date, since others date comments and events. */
-  time({ datetime, itemprop, pubdate, class: names = '' }: Attributes): void {
+  #time({ datetime, itemprop, pubdate, class: names = '' }: Attributes): void {
     if (datetime === undefined) return;
     if (itemprop !== undefined) this.#note(itemprop.toLowerCase(), datetime);
     else if (pubdate !== undefined || /publish|updated|entry-date/.test(names)) this.#note('time', datetime);
@@ -77,8 +78,7 @@ export class HtmlHead {
     const { extraction } = this;
     const values = this.#values;
     if (extraction.title.trim() === '') extraction.title = values.get('og:title') ?? firstHeading;
-    extraction.description =
-      values.get('description') ?? values.get('og:description') ?? values.get('twitter:description') ?? '';
+    extraction.description = DESCRIPTION_NAMES.map((name) => values.get(name)).find(Boolean) ?? '';
     extraction.language ||= values.get('content-language') ?? values.get('og:locale');
     for (const name of DATE_NAMES) extraction.date ??= parseDate(values.get(name));
   }

@@ -1,7 +1,8 @@
 import { Parser } from 'htmlparser2';
 import type { Extraction } from './extraction.js';
+import { mediaTypeOf } from './formats.js';
 import { HtmlExtractor } from './html-extractor.js';
-import type { Selectors } from './resource.js';
+import type { FetchedResource } from './resource.js';
 import { select } from './selectors.js';
 
 /** The parser's work for each tag grows with the number of open elements, so that number is bounded. */
@@ -9,9 +10,8 @@ const MAX_OPEN_ELEMENTS = 512;
 const MAX_PASSES = 16;
 
 /** Reads a page. Selectors choose its text, headings and images, but links and metadata come from all of it. */
-export function readHtmlPage(html: string, options: { mediaType: string; selectors?: Selectors }): Extraction | string {
-  const { selectors } = options;
-  const xhtml = options.mediaType === 'application/xhtml+xml';
+export function readHtmlPage(html: string, { headers, selectors }: FetchedResource): Extraction | string {
+  const xhtml = mediaTypeOf(headers) === 'application/xhtml+xml';
   const { extraction, flattened } = readHtml(html, xhtml);
   if (selectors === undefined || selectors.keep.length + selectors.drop.length === 0) return extraction;
   if (flattened) return `selectors cannot be applied to markup nested more than ${MAX_OPEN_ELEMENTS} deep`;

@@ -1,7 +1,7 @@
 import { Parser } from 'htmlparser2';
 import { parseDate } from './date.js';
-import type { ListingEntry, ReadResult } from './resource.js';
 import { shareableUrl } from './references.js';
+import type { ListingEntry, ReadResult } from './resource.js';
 import type { Attributes } from './visibility.js';
 
 /** The sitemap protocol sets this limit. */
@@ -11,7 +11,7 @@ const MAX_CANDIDATES = 4 * MAX_ENTRIES;
 const MAX_DEPTH = 256;
 const MAX_FIELD = 16_384;
 
-const FORMAT_BY_ROOT = new Map<string, 'sitemap' | 'feed'>([
+export const LISTING_ROOTS = new Map<string, 'sitemap' | 'feed'>([
   ['urlset', 'sitemap'],
   ['sitemapindex', 'sitemap'],
   ['rss', 'feed'],
@@ -25,10 +25,6 @@ const DATE_NAMES = ['lastmod', 'updated', 'modified', 'pubdate', 'published', 'd
 export function rootElement(text: string): string {
   const start = text.slice(0, 16_384).replace(/<!--[^]*?(?:-->|$)|<[?!][^>]*(?:>|$)/g, '');
   return /^\s*<(?:[\w.-]+:)?([\w.-]+)[\s/>]/.exec(start)?.[1].toLowerCase() ?? '';
-}
-
-export function listingFormat(root: string): 'sitemap' | 'feed' | undefined {
-  return FORMAT_BY_ROOT.get(root);
 }
 
 /** Finds the start of a listing that follows other output, such as the warnings of the script that wrote it. */

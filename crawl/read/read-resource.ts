@@ -1,10 +1,18 @@
 import { gunzipSync } from 'node:zlib';
 import { decodeBody } from './charset.js';
 import { finishExtraction } from './extraction.js';
-import type { DocumentReader, PageType } from './formats.js';
-import { FORMATS, formatOf, MAX_BYTES, mediaTypeOf, pageTypeOf, tooLargeReason } from './formats.js';
-import { listingFormat, listingStart, readTextSitemap, readXmlListing, rootElement } from './listing.js';
-import type { ResourceReader, ReadResult, FetchedResource } from './resource.js';
+import {
+  type DocumentReader,
+  formatOf,
+  FORMATS,
+  MAX_BYTES,
+  mediaTypeOf,
+  type PageType,
+  pageTypeOf,
+  tooLargeReason,
+} from './formats.js';
+import { LISTING_ROOTS, listingStart, readTextSitemap, readXmlListing, rootElement } from './listing.js';
+import type { FetchedResource, ReadResult, ResourceReader } from './resource.js';
 
 export const readResource: ResourceReader = async (resource) => {
   const parsed = await read(resource).catch((error: Error) => `it could not be parsed: ${error.message}`);
@@ -14,9 +22,8 @@ export const readResource: ResourceReader = async (resource) => {
 /** Chooses the reader for a body and runs it. A string is the reason why the body cannot be read. */
 async function read(resource: FetchedResource): Promise<ReadResult | string> {
   const { url, headers, body } = resource;
-  const mediaType = mediaTypeOf(headers);
   const declared = resource.listing ? 'listing' : formatOf(url, headers);
-  if (declared === undefined) return `its type, ${mediaType}, is not read`;
+  if (declared === undefined) return `its type, ${mediaTypeOf(headers)}, is not read`;
   const detected = (await (await import('file-type')).fileTypeFromBuffer(body))?.mime ?? '';
   const format = (resource.listing ? undefined : binaryTypeOf(detected, body)) ?? declared;
   if (body.length > MAX_BYTES[format]) return tooLargeReason(MAX_BYTES[format]);
@@ -24,13 +31,13 @@ async function read(resource: FetchedResource): Promise<ReadResult | string> {
 
   const type = format === 'unknown' ? 'html' : format;
   const row = FORMATS[type];
-  if (row.syntax === 'binary') return runReader(type, body, mediaType, resource);
+  if (row.syntax === 'binary') return runReader(type, body, resource);
   const text = decodeBody(body, row.syntax, headers['content-type']);
   if (isBinary(text)) return 'it is binary data, or text in a charset that it does not declare';
   const root = rootElement(text);
-  const listing = row.mayBeListing && listingFormat(root);
+  const listing = row.mayBeListing && LISTING_ROOTS.get(root);
   if (listing) return readXmlListing(text, url, listing);
-  return runReader(format === 'unknown' && root === '' ? 'txt' : type, text, mediaType, resource);
+  return runReader(format === 'unknown' && root === '' ? 'txt' : type, text, resource);
 }
 
 /** Only a binary format overrides the declared type, because text can start like almost any kind of file. */
@@ -54,24 +61,20 @@ async function readListing(resource: FetchedResource, gzipped: boolean): Promise
   }
   const text = decodeBody(body, 'markup', resource.headers['content-type']);
   const root = rootElement(text);
-  const xml = root === 'html' || listingFormat(root) !== undefined ? text : text.slice(Math.max(0, listingStart(text)));
-  const listing = listingFormat(rootElement(xml));
+  const xml = root === 'html' || LISTING_ROOTS.has(root) ? text : text.slice(Math.max(0, listingStart(text)));
+  const listing = LISTING_ROOTS.get(rootElement(xml));
   if (listing !== undefined) return readXmlListing(xml, resource.url, listing);
   if (root === '') return readTextSitemap(text, resource.url);
   if (root !== 'html' || resource.listing) return `it is neither a sitemap nor a feed, but <${root}>`;
   if (body.length > MAX_BYTES.html) return tooLargeReason(MAX_BYTES.html);
-  return runReader('html', text, 'application/xhtml+xml', resource);
+  const headers = { ...resource.headers, 'content-type': 'application/xhtml+xml' };
+  return runReader('html', text, { ...resource, headers });
 }
 
 /** `input` is the bytes for a binary format, and the decoded text for any other. */
-async function runReader<Input>(
-  type: PageType,
-  input: Input,
-  mediaType: string,
-  resource: FetchedResource,
-): Promise<ReadResult | string> {
+async function runReader<Input>(type: PageType, input: Input, resource: FetchedResource): Promise<ReadResult | string> {
   const reader = (await FORMATS[type].load()) as DocumentReader<Input>;
-  const found = await reader(input, { mediaType, selectors: resource.selectors });
+  const found = await reader(input, resource);
   return typeof found === 'string' ? found : finishExtraction(found, type, resource);
 }
 

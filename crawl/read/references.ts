@@ -1,5 +1,5 @@
-import type { Image, Link } from './page.js';
 import { hasCredentials, normaliseUrl } from '../url.js';
+import type { Image, Link } from './page.js';
 import { label } from './text.js';
 
 export const MAX_LINKS = 20_000;
@@ -50,30 +50,25 @@ export class ReferenceResolver {
 
   /** Returns one link for each pair of target and anchor text, and none to the page itself. */
   links(anchors: RawLink[], nofollow: boolean): { links: Link[]; cut?: string } {
-    const links: Link[] = [];
-    const seen = new Map<string, Map<string, Link>>();
+    const links = new Map<string, Link>();
     let characters = 0;
     for (const anchor of anchors) {
       const url = this.resolve(anchor.href);
       if (url === undefined || url === this.pageUrl) continue;
       const text = label(anchor.text, MAX_ANCHOR_TEXT);
       const endorsed = anchor.endorsed && !nofollow;
-      let byText = seen.get(url);
-      if (byText === undefined) seen.set(url, (byText = new Map<string, Link>()));
-      const earlier = byText.get(text);
+      const earlier = links.get(`${url} ${text}`);
       if (earlier !== undefined) {
         earlier.endorsed ||= endorsed;
         continue;
       }
       characters += url.length + text.length;
-      if (links.length === MAX_LINKS || characters > MAX_LINK_CHARACTERS) {
-        return { links, cut: `only the first ${links.length} links were read` };
+      if (links.size === MAX_LINKS || characters > MAX_LINK_CHARACTERS) {
+        return { links: [...links.values()], cut: `only the first ${links.size} links were read` };
       }
-      const link = { url, text, endorsed };
-      byText.set(text, link);
-      links.push(link);
+      links.set(`${url} ${text}`, { url, text, endorsed });
     }
-    return { links };
+    return { links: [...links.values()] };
   }
 
   images(found: RawImage[]): Image[] {

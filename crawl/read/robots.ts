@@ -1,7 +1,7 @@
 import { normaliseEscape, normaliseUrl, percentEncode } from '../url.js';
+import { matchesPrefix } from '../wildcard.js';
 import { decodeBody } from './charset.js';
 import { detach } from './text.js';
-import { matchesPrefix } from '../wildcard.js';
 
 /** RFC 9309 asks that at least this much be read. */
 export const MAX_ROBOTS_BYTES = 500 * 1024;

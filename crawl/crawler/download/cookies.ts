@@ -1,9 +1,8 @@
 import { domainOf } from '../../url.js';
+import { MAX_JAR_LENGTH } from '../model/job.js';
 
 // Cookies last for one chain of redirects. The jar is text, so that a frontier entry can carry it. Each line is a site,
 // a space and `name=value`. A site that starts with a dot includes its subdomains.
-
-export const MAX_JAR_LENGTH = 4096;
 
 const COOKIE = /^[\x21-\x3c\x3e-\x7e]+=[\x20-\x7e]*$/;
 

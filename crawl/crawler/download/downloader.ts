@@ -2,21 +2,25 @@ import { hash } from 'node:crypto';
 import { Mutex } from 'async-mutex';
 import { formatOf } from '../../read/formats.js';
 import { hostOf } from '../../url.js';
-import { cookiesFor } from './cookies.js';
-import { type UrlObservation, interpretResponse } from './observation.js';
-import { type Job, keyspaceOf } from '../model/job.js';
-import type { OutcomeRecorder } from './outcome-recorder.js';
+import type { Soft404Detector } from '../duplicates/soft-404.js';
 import type { LinkStore } from '../frontier/link-store.js';
+import { type Job, keyspaceOf } from '../model/job.js';
 import { type CrawlerWorld, pause } from '../model/ports.js';
-import type { UrlClaim, CrawlRecords, UrlRecord } from '../state/records.js';
 import type { PoliteFetcher } from '../politeness/polite-fetcher.js';
 import type { RobotsCache } from '../politeness/robots-cache.js';
-import type { Soft404Detector } from '../duplicates/soft-404.js';
+import type { CrawlRecords } from '../state/records.js';
+import type { UrlClaim, UrlRecord } from '../state/url-record.js';
+import { cookiesFor } from './cookies.js';
+import { interpretResponse, type UrlObservation } from './observation.js';
+import type { OutcomeRecorder } from './outcome-recorder.js';
 
 /** A host that must wait longer than this ends its visit, so that another host can have one. */
 const LONGEST_PAUSE_MS = 10_000;
 /** A sitemap or feed counts as long from this size. The byte limit is low because the body may be gzipped. */
 const LONG_LISTING = { entries: 2000, bytes: 64 * 1024 };
+
+type QueuedUrl = { job: Job; url: string; record: UrlRecord; claim: UrlClaim };
+type Reservation = (fetch: () => Promise<void>) => Promise<void>;
 
 /** Fetches and reads a URL once robots.txt and politeness allow it, and has the outcome recorded. */
 export class Downloader {
@@ -35,14 +39,8 @@ export class Downloader {
   ) {}
 
   /** Waits, or makes one request: for robots.txt, for the soft-404 probe, or at last for the URL through `reserve`. */
-  async step(
-    job: Job,
-    url: string,
-    record: UrlRecord,
-    claim: UrlClaim,
-    signal: AbortSignal,
-    reserve: (fetch: () => Promise<void>) => Promise<void>,
-  ): Promise<'long-wait' | void> {
+  async step(queued: QueuedUrl, signal: AbortSignal, reserve: Reservation): Promise<'long-wait' | void> {
+    const { job, url, record, claim } = queued;
     const { recorder, robots, soft404s } = this;
     const permission = robots.permission(job, url);
     if (permission.kind === 'forbidden') return recorder.record(job, url, { kind: 'gone', reason: permission.reason });
@@ -57,7 +55,7 @@ export class Downloader {
       return refused === undefined ? undefined : recorder.decline(job, url, refused);
     }
     if (!claim.seed && !record.listing && soft404s.needsProbe(job, url)) return soft404s.probe(job, url);
-    return reserve(() => this.fetch(job, url, record, claim));
+    return reserve(() => this.fetch(queued));
   }
 
   /** Completes a URL from its recorded outcome, without a request. */
@@ -66,7 +64,7 @@ export class Downloader {
     this.recorder.complete(this.records.job(job.id) ?? job, url);
   }
 
-  private async fetch(job: Job, url: string, record: UrlRecord, claim: UrlClaim): Promise<void> {
+  private async fetch({ job, url, record, claim }: QueuedUrl): Promise<void> {
     const { recorder, world } = this;
     const { selectors } = job;
     const selection = selectors && hash('sha256', JSON.stringify(selectors), 'base64url').slice(0, 11);

@@ -1,22 +1,15 @@
 import type { FetchOutcome } from '../../fetch/fetcher.js';
 import type { Page } from '../../read/page.js';
-import type { ResourceReader, ReadResult, FetchedResource } from '../../read/resource.js';
+import type { FetchedResource, ReadResult, ResourceReader } from '../../read/resource.js';
 import { hasCredentials, hostOf, normaliseUrl, pathOf } from '../../url.js';
 import { contentHashOf } from '../duplicates/deduplicator.js';
 import type { OutLinks } from '../frontier/link-store.js';
 import { transientFailure } from '../politeness/delays.js';
+import type { UrlOutcome } from '../state/url-record.js';
 
 /** What one attempt to fetch and read a URL has shown. */
 export type UrlObservation =
-  | {
-      kind: 'page';
-      page: Page;
-      resource: FetchedResource;
-      group: string;
-      links: OutLinks;
-      canonical?: string;
-      note?: string;
-    }
+  | ({ page: Page; resource: FetchedResource; links: OutLinks } & Extract<UrlOutcome, { kind: 'page' }>)
   | { kind: 'listing'; links: OutLinks; modified: Map<string, number>; note?: string }
   | { kind: 'redirect'; to: string; setCookie?: string }
   | { kind: 'unchanged' }

@@ -1,18 +1,18 @@
 import { hostOf } from '../../url.js';
-import type { UrlAdmission } from '../frontier/admission.js';
-import { withCookies } from './cookies.js';
 import { type Deduplicator, MAX_DUPLICATES } from '../duplicates/deduplicator.js';
-import type { UrlObservation } from './observation.js';
+import type { UrlAdmission } from '../frontier/admission.js';
 import type { Frontier } from '../frontier/frontier.js';
-import { type Job, type FrontierEntry, type Keyspace, keyspaceOf } from '../model/job.js';
 import type { LinkStore, OutLinks } from '../frontier/link-store.js';
+import { type FrontierEntry, type Job, type Keyspace, keyspaceOf } from '../model/job.js';
 import type { CrawlClock } from '../model/ports.js';
-import { AS_PAGE, claimOf, DAY_MS, KEYS, OUTDATED } from '../state/records.js';
-import type { UrlClaim, CrawlCounts, UrlOutcome, CrawlRecords, UrlRecord } from '../state/records.js';
+import type { RobotsCache } from '../politeness/robots-cache.js';
 import { addCheck } from '../refresh/refresh-policy.js';
 import type { RefreshScheduler } from '../refresh/refresh-scheduler.js';
 import { rootFor } from '../scope/scope.js';
-import type { RobotsCache } from '../politeness/robots-cache.js';
+import { type CrawlCounts, type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
+import { AS_PAGE, claimOf, OUTDATED, type UrlClaim, type UrlOutcome, type UrlRecord } from '../state/url-record.js';
+import { withCookies } from './cookies.js';
+import type { UrlObservation } from './observation.js';
 
 const MAX_ATTEMPTS = 3;
 const MAX_VALIDATOR_LENGTH = 256;
@@ -20,6 +20,7 @@ const NO_LINKS: OutLinks = new Map();
 
 /** The values that let a later request be conditional. */
 type Validators = Pick<UrlRecord, 'etag' | 'lastModified' | 'selection'>;
+type RedirectHop = Pick<FrontierEntry, 'url' | 'hops' | 'cookies'>;
 
 function usable(value: string | undefined): string | undefined {
   return value !== undefined && value.length <= MAX_VALIDATOR_LENGTH && !value.includes('\n') ? value : undefined;
@@ -74,11 +75,8 @@ export class OutcomeRecorder {
       this.close(job, url, record, claim);
       this.redirect(job, url, claim, { url: observation.to, hops, cookies });
     } else {
-      this.complete(
-        job,
-        url,
-        observation.kind === 'page' && record.outcome?.kind === 'page' ? observation.links : undefined,
-      );
+      const isPage = observation.kind === 'page' && record.outcome?.kind === 'page';
+      this.complete(job, url, isPage ? observation.links : undefined);
     }
     this.records.saveUrl(keyspace, url, record);
   }
@@ -171,13 +169,11 @@ export class OutcomeRecorder {
         this.links.replace(keyspace, url, NO_LINKS);
         if (observation.to === url) return skip('a trap: it redirects to itself');
         return this.replace(keyspace, url, record, { kind: 'redirect', to: observation.to });
-      case 'listing':
-        this.replace(keyspace, url, record, {
-          kind: 'listing',
-          entries: observation.links.size,
-          note: observation.note,
-        });
-        return this.links.replace(keyspace, url, observation.links);
+      case 'listing': {
+        const { links, note } = observation;
+        this.replace(keyspace, url, record, { kind: 'listing', entries: links.size, note });
+        return this.links.replace(keyspace, url, links);
+      }
       case 'page': {
         const { group, canonical, note } = observation;
         if (outcome?.kind === 'page' && outcome.group === group) return false;
@@ -226,12 +222,7 @@ export class OutcomeRecorder {
   }
 
   /** A redirect does not add to the depth. */
-  private redirect(
-    job: Job,
-    from: string,
-    claim: UrlClaim,
-    hop: Pick<FrontierEntry, 'url' | 'hops' | 'cookies'>,
-  ): void {
+  private redirect(job: Job, from: string, claim: UrlClaim, hop: RedirectHop): void {
     const { depth, drift, seed } = claim;
     const { listing } = this.records.url(keyspaceOf(job), from);
     this.links.offer(job, hostOf(from), claim, { ...hop, depth, drift, seed, listing, passed: 0 });

@@ -2,10 +2,11 @@ import { hash } from 'node:crypto';
 import type { Page } from '../../read/page.js';
 import type { FetchedResource } from '../../read/resource.js';
 import { hostOf } from '../../url.js';
-import { PRIVATE, type Keyspace } from '../model/job.js';
+import { type Keyspace, PRIVATE } from '../model/job.js';
 import type { CrawlerWorld, CrawlResult } from '../model/ports.js';
-import { AS_PAGE, KEYS, OUTDATED, type CrawlRecords, type StoredBody, type UrlRecord } from '../state/records.js';
 import type { ResultEmitter } from '../output/result-emitter.js';
+import { type CrawlRecords, KEYS, type StoredBody } from '../state/records.js';
+import { AS_PAGE, OUTDATED, type UrlRecord } from '../state/url-record.js';
 
 export const MAX_DUPLICATES = 2000;
 const MAX_CHAIN = 10;

@@ -3,10 +3,10 @@ import type { Page } from '../../read/page.js';
 import { normaliseUrl, originOf, pathOf } from '../../url.js';
 import { type Job, keyspaceOf } from '../model/job.js';
 import type { CrawlerWorld } from '../model/ports.js';
-import { DAY_MS, KEYS, type CrawlRecords } from '../state/records.js';
 import type { PoliteFetcher } from '../politeness/polite-fetcher.js';
-import { rootFor } from '../scope/scope.js';
 import type { RobotsCache } from '../politeness/robots-cache.js';
+import { rootFor } from '../scope/scope.js';
+import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
 
 export const PROBE_NAME = 'rookery-checks-for-soft-404';
 const PROBE_LIFE_MS = 7 * DAY_MS;

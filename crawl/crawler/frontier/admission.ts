@@ -1,11 +1,12 @@
 import { hasCredentials, hostOf } from '../../url.js';
 import type { Deduplicator } from '../duplicates/deduplicator.js';
-import type { Frontier } from './frontier.js';
-import { type Job, type FrontierEntry, keyspaceOf } from '../model/job.js';
-import type { ForwardQueue } from '../output/forward-queue.js';
+import { type FrontierEntry, type Job, keyspaceOf } from '../model/job.js';
 import type { CrawlerWorld } from '../model/ports.js';
-import { type UrlClaim, claimOf, type CrawlRecords, type UrlRecord } from '../state/records.js';
+import type { ForwardQueue } from '../output/forward-queue.js';
 import { exclusion } from '../scope/scope.js';
+import type { CrawlRecords } from '../state/records.js';
+import { claimOf, type UrlClaim, type UrlRecord } from '../state/url-record.js';
+import type { Frontier } from './frontier.js';
 
 /** Admits entries to the frontier, or forwards them to the crawler that owns their host. */
 export class UrlAdmission {
@@ -84,12 +85,12 @@ export class UrlAdmission {
 /** A shorter path may bring more links within the job's limits, so the URL's links are then followed again. */
 function isBetterPath(job: Job, entry: FrontierEntry, claim: UrlClaim): boolean {
   const depthMatters = job.depth !== undefined || claim.place !== undefined;
-  return (
-    (depthMatters && entry.depth < claim.depth) ||
-    entry.drift < claim.drift ||
-    entry.hops < claim.hops ||
-    (entry.seed === true && !claim.seed)
-  );
+  const isNearer = (depthMatters && entry.depth < claim.depth) || entry.drift < claim.drift || entry.hops < claim.hops;
+  return isNearer || (entry.seed === true && !claim.seed);
+}
+
+function hasChanged({ modified }: FrontierEntry, { checked = Infinity }: UrlRecord): boolean {
+  return modified !== undefined && modified > checked;
 }
 
 function bringsCookies(entry: FrontierEntry, record: UrlRecord): boolean {
@@ -99,19 +100,15 @@ function bringsCookies(entry: FrontierEntry, record: UrlRecord): boolean {
 
 /** Whether the entry suggests that a new fetch would give a different answer from the recorded one. */
 function hasNewHints(entry: FrontierEntry, record: UrlRecord): boolean {
-  return (
-    (entry.listing === true && !record.listing) ||
-    (entry.modified !== undefined && !record.stale && entry.modified > (record.checked ?? Infinity)) ||
-    bringsCookies(entry, record)
-  );
+  const isNewListing = entry.listing === true && !record.listing;
+  return isNewListing || (!record.stale && hasChanged(entry, record)) || bringsCookies(entry, record);
 }
 
 function mergeHints(entry: FrontierEntry, record: UrlRecord): void {
-  if (entry.modified !== undefined && entry.modified > (record.checked ?? Infinity)) record.stale = true;
+  if (hasChanged(entry, record) || bringsCookies(entry, record)) record.stale = true;
   if (entry.listing && !record.listing) {
     record.listing = true;
     if (record.outcome?.kind === 'skipped') record.stale = true;
   }
-  if (bringsCookies(entry, record)) record.stale = true;
   if (entry.cookies !== undefined) record.chain = { cookies: entry.cookies, hops: entry.hops };
 }

@@ -1,5 +1,6 @@
+import { type CrawlRecords, emptyCounts, KEYS, sortable } from '../state/records.js';
+import type { UrlClaim, UrlRecord } from '../state/url-record.js';
 import { FIRST, LAST, queuePosition } from './priority.js';
-import { type UrlClaim, emptyCounts, KEYS, type CrawlRecords, sortable, type UrlRecord } from '../state/records.js';
 
 const HEAD_SIZE = 128;
 const PLACE_DIGITS = 3;
@@ -12,16 +13,6 @@ interface QueueHead {
 
 function entryOf(place: number, url: string): string {
   return sortable(place, PLACE_DIGITS) + url;
-}
-
-function indexFor(entries: string[], entry: string): number {
-  let low = 0;
-  for (let high = entries.length; low < high;) {
-    const middle = (low + high) >> 1;
-    if (entries[middle] < entry) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 /**
@@ -84,13 +75,10 @@ export class Frontier {
     const { store } = this.records;
     // The head accepts every new entry during the read from disk, because the read may miss it.
     head.boundary = undefined;
-    let stored: string[];
-    try {
-      stored = await store.keys(KEYS.queue(host, job, ''), HEAD_SIZE, after);
-    } catch (error) {
+    const stored = await store.keys(KEYS.queue(host, job, ''), HEAD_SIZE, after).catch((error: unknown) => {
       this.release(host);
       throw error;
-    }
+    });
     const ends = [head.boundary, stored.length === HEAD_SIZE ? stored.at(-1) : undefined];
     const boundary = ends.filter((end) => end !== undefined).sort()[0] as string | undefined;
     const live = stored.filter((entry) => store.getText(KEYS.queue(host, job, entry)) !== undefined);
@@ -104,7 +92,7 @@ export class Frontier {
     this.records.store.setRaw(KEYS.queue(host, job, entry), '');
     const head = this.heads.get(host)?.get(job);
     if (!head || (head.boundary !== undefined && entry > head.boundary)) return;
-    head.entries.splice(indexFor(head.entries, entry), 0, entry);
+    head.entries.splice(head.entries.findLastIndex((other) => other < entry) + 1, 0, entry);
     if (head.entries.length > 2 * HEAD_SIZE) {
       head.entries.length = HEAD_SIZE;
       head.boundary = head.entries[HEAD_SIZE - 1];
@@ -113,10 +101,9 @@ export class Frontier {
 
   private drop(host: string, job: string, entry: string): void {
     this.records.store.delete(KEYS.queue(host, job, entry));
-    const entries = this.heads.get(host)?.get(job)?.entries;
-    if (!entries) return;
-    const at = indexFor(entries, entry);
-    if (entries[at] === entry) entries.splice(at, 1);
+    const entries = this.heads.get(host)?.get(job)?.entries ?? [];
+    const at = entries.indexOf(entry);
+    if (at >= 0) entries.splice(at, 1);
   }
 
   private resize(host: string, job: string, change: number): void {

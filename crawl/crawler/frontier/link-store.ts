@@ -1,10 +1,11 @@
 import { hostOf, originOf } from '../../url.js';
-import type { UrlAdmission } from './admission.js';
 import type { Deduplicator } from '../duplicates/deduplicator.js';
-import type { Frontier } from './frontier.js';
-import { type Job, type FrontierEntry, type Keyspace, keyspaceOf } from '../model/job.js';
-import { type UrlClaim, claimOf, KEYS, type CrawlRecords } from '../state/records.js';
+import { type FrontierEntry, type Job, type Keyspace, keyspaceOf } from '../model/job.js';
 import { driftTo } from '../scope/traps.js';
+import { type CrawlRecords, KEYS } from '../state/records.js';
+import { claimOf, type UrlClaim } from '../state/url-record.js';
+import type { UrlAdmission } from './admission.js';
+import type { Frontier } from './frontier.js';
 
 /** `a` is a link that counts as an in-link, `n` is one that is only followed, and `s` leads to a sitemap or feed. */
 export type LinkRole = 'a' | 'n' | 's';
@@ -57,13 +58,7 @@ export class LinkStore {
   }
 
   /** Gives the job a frontier entry for each link of a URL that it has a claim on. */
-  follow(
-    job: Job,
-    url: string,
-    claim: UrlClaim,
-    links: Iterable<[string, LinkRole]>,
-    modified?: Map<string, number>,
-  ): void {
+  follow(job: Job, url: string, claim: UrlClaim, links: OutLinks, modified?: Map<string, number>): void {
     const host = hostOf(url);
     for (const [to, role] of links) {
       const entry: FrontierEntry = {
@@ -94,7 +89,7 @@ export class LinkStore {
       const now = `${claim.pass} ${claim.depth} ${claim.drift}`;
       if (now !== path) [path, from] = [now, 0];
       if (from >= entries.length) return;
-      this.follow(latest, url, claim, entries.slice(from, from + SLICE), modified);
+      this.follow(latest, url, claim, new Map(entries.slice(from, from + SLICE)), modified);
       await this.records.store.waitForCapacity();
     }
   }

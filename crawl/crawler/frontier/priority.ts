@@ -1,4 +1,4 @@
-import type { UrlRecord } from '../state/records.js';
+import type { UrlRecord } from '../state/url-record.js';
 
 const CITATION_WEIGHT = 4;
 const RANK_WEIGHT = 16;

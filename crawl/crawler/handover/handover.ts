@@ -1,14 +1,15 @@
 import { hostOf } from '../../url.js';
 import type { Deduplicator } from '../duplicates/deduplicator.js';
 import type { Frontier } from '../frontier/frontier.js';
-import { batchSchema, type HostStateBatch, type TransferredUrl } from './batch-schema.js';
-import { PUBLIC } from '../model/job.js';
 import type { LinkStore } from '../frontier/link-store.js';
-import { postpone } from '../politeness/delays.js';
+import { PUBLIC } from '../model/job.js';
 import type { CrawlerWorld } from '../model/ports.js';
-import { claimOf, KEYS, OUTDATED, type CrawlRecords, type UrlRecord } from '../state/records.js';
-import type { RefreshScheduler } from '../refresh/refresh-scheduler.js';
+import { postpone } from '../politeness/delays.js';
 import type { PoliteFetcher } from '../politeness/polite-fetcher.js';
+import type { RefreshScheduler } from '../refresh/refresh-scheduler.js';
+import { type CrawlRecords, KEYS } from '../state/records.js';
+import { claimOf, OUTDATED, type UrlRecord } from '../state/url-record.js';
+import { batchSchema, type HostStateBatch, type TransferredUrl } from './batch-schema.js';
 
 const BATCH_URLS = 1000;
 const BATCH_BYTES = 1024 * 1024;

@@ -1,10 +1,10 @@
+import type { OutcomeRecorder } from '../download/outcome-recorder.js';
 import type { Frontier } from '../frontier/frontier.js';
 import { isLive, type Job } from '../model/job.js';
-import type { OutcomeRecorder } from '../download/outcome-recorder.js';
 import type { CrawlerWorld } from '../model/ports.js';
-import { DAY_MS, emptyCounts, KEYS, type CrawlRecords } from '../state/records.js';
 import type { HostScheduler } from '../scheduling/host-scheduler.js';
 import { rootFor } from '../scope/scope.js';
+import { type CrawlRecords, DAY_MS, emptyCounts, KEYS } from '../state/records.js';
 
 const MAX_SEED_REDIRECTS = 100;
 
@@ -76,30 +76,27 @@ export class JobLifecycle {
   }
 
   wakeHosts(job: string): void {
-    this.forEachQueue(
-      job,
-      () => true,
-      (host) => this.scheduler.wake(host),
-    );
+    this.forEachQueue(job, (host) => this.scheduler.wake(host));
   }
 
   private emptyQueues(job: Job): void {
     const goesOn = (): boolean => !this.signal.aborted && this.records.job(job.id)?.state === 'cancelled';
-    this.forEachQueue(job.id, goesOn, (host) =>
-      this.scheduler.withHostLocked(host, async () => {
+    this.forEachQueue(job.id, async (host) => {
+      if (!goesOn()) return;
+      await this.scheduler.withHostLocked(host, async () => {
         for (let url; (url = await this.frontier.first(host, job.id)) !== undefined && goesOn();) {
           this.recorder.exclude(job, url, 'its job was cancelled');
         }
         this.frontier.release(host);
-      }),
-    );
+      });
+    });
   }
 
   /** Runs `action` in the background for each host at which the job has URLs queued. */
-  private forEachQueue(job: string, goesOn: () => boolean, action: (host: string) => void | Promise<void>): void {
+  private forEachQueue(job: string, action: (host: string) => void | Promise<void>): void {
     const scan = async (): Promise<void> => {
       for await (const host of this.records.store.scan(KEYS.work(job, ''))) {
-        if (this.signal.aborted || !goesOn()) return;
+        if (this.signal.aborted) return;
         if (this.records.host(host).queued[job] > 0) await action(host);
       }
     };

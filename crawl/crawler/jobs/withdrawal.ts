@@ -1,15 +1,17 @@
 import { hostOf, pathOf } from '../../url.js';
+import type { OutcomeRecorder } from '../download/outcome-recorder.js';
 import type { Deduplicator } from '../duplicates/deduplicator.js';
 import { keyspaceOf } from '../model/job.js';
-import type { OutcomeRecorder } from '../download/outcome-recorder.js';
-import { AS_PAGE, claimOf, KEYS, type CrawlRecords } from '../state/records.js';
 import type { ResultEmitter } from '../output/result-emitter.js';
 import type { HostScheduler } from '../scheduling/host-scheduler.js';
+import { type CrawlRecords, KEYS } from '../state/records.js';
+import { AS_PAGE, claimOf } from '../state/url-record.js';
 
 /** A site is a host and a folder on it, such as `example.org/` or `example.org/docs/`. */
 export type UrlSelection = { urls: string[] } | { site: string } | { job: string };
 
-export type WithdrawalOutcome = 'removed' | 'kept';
+/** It is told of each selected page, which is kept if another job still has a claim on it. */
+export type WithdrawalListener = (url: string, result: 'removed' | 'kept') => void;
 
 export function siteContains(site: string, url: string): boolean {
   return `${hostOf(url)}${pathOf(url)}/`.startsWith(site);
@@ -25,11 +27,7 @@ export class ClaimWithdrawal {
     private readonly scheduler: Pick<HostScheduler, 'withHostLocked'>,
   ) {}
 
-  async run(
-    selection: UrlSelection,
-    jobs: Set<string>,
-    onPage: (url: string, result: WithdrawalOutcome) => void,
-  ): Promise<void> {
+  async run(selection: UrlSelection, jobs: Set<string>, onPage: WithdrawalListener): Promise<void> {
     const { records, duplicates } = this;
     const keyspaces = new Set([...jobs].flatMap((id) => records.job(id) ?? []).map(keyspaceOf));
     let hosts: Iterable<string> | AsyncIterable<string>;

@@ -54,6 +54,9 @@ export interface FrontierEntry {
   cookies?: string;
 }
 
+/** A frontier entry's cookies have at most this many characters. */
+export const MAX_JAR_LENGTH = 4096;
+
 export function seedEntry(url: string): FrontierEntry {
   return { url, depth: 0, drift: 0, hops: 0, passed: 0, seed: true };
 }

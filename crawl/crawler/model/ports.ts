@@ -2,7 +2,7 @@ import type { AbstractLevel } from 'abstract-level';
 import type { Fetcher } from '../../fetch/fetcher.js';
 import type { Page } from '../../read/page.js';
 import type { ResourceReader } from '../../read/resource.js';
-import type { Job, FrontierEntry } from './job.js';
+import type { FrontierEntry, Job } from './job.js';
 
 export type CrawlStore = AbstractLevel<string | Buffer | Uint8Array, Buffer, Buffer>;
 

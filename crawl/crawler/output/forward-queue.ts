@@ -1,6 +1,6 @@
-import type { Job, FrontierEntry } from '../model/job.js';
+import type { FrontierEntry, Job } from '../model/job.js';
 import { type CrawlerWorld, pause } from '../model/ports.js';
-import { KEYS, type CrawlRecords, sortable } from '../state/records.js';
+import { type CrawlRecords, KEYS, sortable } from '../state/records.js';
 
 const BATCH_ENTRIES = 500;
 const MAX_ENTRIES = 200_000;
@@ -9,7 +9,7 @@ const GATHER_MS = 50;
 const RETRY_MS = 2000;
 const BATCHES_AT_ONCE = 8;
 
-/** Holds entries for other crawlers. They are stored with the page that gave them, until their owner has them.  */
+/** Holds entries for other crawlers. They are stored with the page that gave them, until their owner has them. */
 export class ForwardQueue {
   private readonly gathered = new Map<string, FrontierEntry[]>();
   private readonly counts = new Map<string, number>();

@@ -1,5 +1,5 @@
+import { type CrawlerWorld, type CrawlResult, pause } from '../model/ports.js';
 import type { BufferedStore } from '../state/buffered-store.js';
-import { type CrawlerWorld, pause, type CrawlResult } from '../model/ports.js';
 
 const MAX_PENDING = 64;
 const RETRY_MS = 5000;

@@ -54,12 +54,7 @@ export function startLongBackOff(host: HostRecord, now: number, failure: string,
 }
 
 /** Sets when the next request may start, after one that ran from `start` to `end`. */
-export function afterRequest(
-  host: HostRecord,
-  outcome: FetchOutcome,
-  { start, end }: { start: number; end: number },
-  delayMs: number,
-): void {
+export function delayNext(host: HostRecord, outcome: FetchOutcome, start: number, end: number, delayMs: number): void {
   host.failure = transientFailure(outcome);
   if (host.failure !== undefined) host.failedAt = end;
   // A 500 concerns one page, so it does not lengthen the back-off. Other failures concern the whole host.

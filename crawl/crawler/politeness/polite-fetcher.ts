@@ -2,9 +2,9 @@ import { Semaphore } from 'async-mutex';
 import type { FetchOutcome, FetchRequest } from '../../fetch/fetcher.js';
 import { hostOf, originOf } from '../../url.js';
 import type { Job } from '../model/job.js';
-import { afterRequest, postpone, obeyCrawlDelay } from './delays.js';
 import { type CrawlerWorld, type CrawlSettings, pause } from '../model/ports.js';
 import type { CrawlRecords } from '../state/records.js';
+import { delayNext, obeyCrawlDelay, postpone } from './delays.js';
 import { KeyedSemaphore } from './keyed-semaphore.js';
 
 const MAX_REQUESTS = 64;
@@ -53,12 +53,8 @@ export class PoliteFetcher {
     const host = hostOf(request.url);
     const { clock, fetcher } = this.world;
     return this.hosts.run(host, async () => {
-      for (
-        let wait;
-        (wait = Math.max(this.delayFor(host), this.bandwidthFreeAt - clock.now())) > 0 && !this.signal.aborted;
-      ) {
-        await pause(clock, Math.ceil(wait), this.signal);
-      }
+      const waitMs = (): number => Math.max(this.delayFor(host), this.bandwidthFreeAt - clock.now());
+      while (waitMs() > 0 && !this.signal.aborted) await pause(clock, Math.ceil(Math.max(1, waitMs())), this.signal);
       const place = await fetcher.resolve(request.url);
       if (place.kind === 'failed') return this.record(job, host, place, clock.now());
       if (!place.shareable && !job.private) return { kind: 'refused', reason: NOT_SHAREABLE };
@@ -79,7 +75,7 @@ export class PoliteFetcher {
     const { records, settings } = this;
     const end = this.world.clock.now();
     const record = records.updateHost(host);
-    afterRequest(record, outcome, { start, end }, settings.delayMs);
+    delayNext(record, outcome, start, end, settings.delayMs);
     if (!job.private) records.countRequest(host, record);
     const bytes = outcome.kind === 'response' ? outcome.body.length : 0;
     this.bandwidthFreeAt = Math.max(this.bandwidthFreeAt, start) + (1000 * bytes) / settings.bytesPerSecond;

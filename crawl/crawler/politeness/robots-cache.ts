@@ -2,9 +2,9 @@ import { AGENT } from '../../read/directives.js';
 import { MAX_ROBOTS_BYTES, parseRobots, type Robots, robotsVerdict } from '../../read/robots.js';
 import { hostOf, normaliseUrl, originOf } from '../../url.js';
 import { type Job, keyspaceOf } from '../model/job.js';
-import { startLongBackOff, obeyCrawlDelay, transientFailure } from './delays.js';
 import type { CrawlerWorld, RobotsAnswer } from '../model/ports.js';
-import { DAY_MS, KEYS, type CrawlRecords } from '../state/records.js';
+import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
+import { obeyCrawlDelay, startLongBackOff, transientFailure } from './delays.js';
 import type { PoliteFetcher } from './polite-fetcher.js';
 
 const MAX_REDIRECTS = 5;
@@ -39,10 +39,8 @@ export class RobotsCache {
   permission(job: Job, url: string): RobotsPermission {
     const record = this.current(job, url);
     if (record?.robots) {
-      const verdict = robotsVerdict(record.robots, url);
-      return verdict.allowed
-        ? { kind: 'allowed' }
-        : { kind: 'forbidden', reason: `robots.txt forbids it: ${verdict.rule}` };
+      const { allowed, rule } = robotsVerdict(record.robots, url);
+      return allowed ? { kind: 'allowed' } : { kind: 'forbidden', reason: `robots.txt forbids it: ${rule}` };
     }
     if (record?.failure && record.attempts >= MAX_ATTEMPTS) return { kind: 'unreachable', reason: record.failure };
     return { kind: 'unknown' };

@@ -1,4 +1,4 @@
-import type { ChangeHistory } from '../state/records.js';
+import type { ChangeHistory } from '../state/url-record.js';
 
 // This follows Cho and Garcia-Molina. A page changes as a Poisson process of rate λ. Checked f times a day, it is fresh
 // for the share F = (1 - e^-r) / r of the time, where r = λ / f. The best use of a budget gives every page the same

@@ -1,10 +1,11 @@
 import { hostOf, pathOf } from '../../url.js';
 import type { Frontier } from '../frontier/frontier.js';
-import type { Keyspace } from '../model/job.js';
 import { importance } from '../frontier/priority.js';
+import type { Keyspace } from '../model/job.js';
 import type { CrawlerWorld } from '../model/ports.js';
-import { DAY_MS, KEYS, type CrawlRecords, sortable, type UrlRecord } from '../state/records.js';
-import { changeRate, type RefreshClass, intervalDays, multiplierFor } from './refresh-policy.js';
+import { type CrawlRecords, DAY_MS, KEYS, sortable, TIME_DIGITS } from '../state/records.js';
+import type { UrlRecord } from '../state/url-record.js';
+import { changeRate, intervalDays, multiplierFor, type RefreshClass } from './refresh-policy.js';
 
 const MAX_AGE_DAYS = 60;
 /** Feeds, sitemaps and front pages are hubs: new pages appear there first, so they are checked more often. */
@@ -14,7 +15,6 @@ const HUB_WEIGHT = 8;
 const MEAN_DAYS = 4;
 const JITTER = 0.2;
 const TICK_MS = 60_000;
-const TIME_DIGITS = 12;
 
 /** Maps each refresh class to the number of its pages. */
 type RefreshClassSizes = Record<string, number>;
@@ -28,11 +28,8 @@ function classOf(url: string, record: UrlRecord): string {
 
 function parseClass(kind: string): RefreshClass {
   const [rate, weight, hub] = kind.split(' ').map(Number);
-  return {
-    rate: 2 ** rate,
-    weight: 2 ** weight * (hub ? HUB_WEIGHT : 1),
-    maxDays: hub ? HUB_MAX_AGE_DAYS : MAX_AGE_DAYS,
-  };
+  const page = { rate: 2 ** rate, weight: 2 ** weight, maxDays: MAX_AGE_DAYS };
+  return hub ? { ...page, weight: page.weight * HUB_WEIGHT, maxDays: HUB_MAX_AGE_DAYS } : page;
 }
 
 /** Gives each fetched URL its time to be rechecked, and queues it again when that comes. */
@@ -79,12 +76,12 @@ export class RefreshScheduler {
     const latest = Math.min(days * (1 + JITTER / 2), parseClass(kind).maxDays);
     const at = (record.checked ?? this.world.clock.now()) + (latest - days * JITTER * this.world.random()) * DAY_MS;
     record.refresh = { at: Math.ceil(at), kind };
-    this.records.store.setRaw(KEYS.refresh(sortable(at, TIME_DIGITS) + keyspace + url), '');
+    this.records.store.setRaw(KEYS.refresh(sortable(at) + keyspace + url), '');
   }
 
   cancel(keyspace: Keyspace, url: string, record: UrlRecord): void {
     if (!record.refresh) return;
-    this.records.store.delete(KEYS.refresh(sortable(record.refresh.at, TIME_DIGITS) + keyspace + url));
+    this.records.store.delete(KEYS.refresh(sortable(record.refresh.at) + keyspace + url));
     this.recount(record.refresh.kind, -1);
     record.refresh = undefined;
   }
@@ -110,13 +107,13 @@ export class RefreshScheduler {
 
   private async queueDue(): Promise<void> {
     const { records } = this;
-    const now = sortable(this.world.clock.now(), TIME_DIGITS);
+    const now = sortable(this.world.clock.now());
     for await (const entry of records.store.scan(KEYS.refresh(''))) {
       if (this.stopped || entry.slice(0, TIME_DIGITS) > now) return;
       const keyspace = entry[TIME_DIGITS] as Keyspace;
       const url = entry.slice(TIME_DIGITS + 1);
       const record = records.url(keyspace, url);
-      if (!record.refresh || sortable(record.refresh.at, TIME_DIGITS) > now) continue;
+      if (!record.refresh || sortable(record.refresh.at) > now) continue;
       this.cancel(keyspace, url, record);
       record.stale = true;
       for (const claim of record.claims) {

@@ -1,9 +1,9 @@
 import type { Frontier } from '../frontier/frontier.js';
 import type { CrawlerWorld } from '../model/ports.js';
-import { KEYS, type CrawlRecords, sortable } from '../state/records.js';
 import { KeyedSemaphore } from '../politeness/keyed-semaphore.js';
-import type { UrlProcessor } from './url-processor.js';
+import { type CrawlRecords, KEYS, sortable, TIME_DIGITS } from '../state/records.js';
 import type { HostWorker } from './host-worker.js';
+import type { UrlProcessor } from './url-processor.js';
 
 /** Only the hosts being visited take memory. The rest wait on disk, in the order in which they became ready. */
 const MAX_VISITS = 256;
@@ -11,7 +11,6 @@ const MAX_VISITS = 256;
 const LONG_WAIT_MS = 2 * 60_000;
 const MAX_WAITING = 1000;
 const AFTER_FAULT_MS = 5000;
-const TIME_DIGITS = 12;
 
 /** Decides which hosts are visited. A host with work stays in the stored schedule, so a restart finds it. */
 export class HostScheduler {
@@ -167,9 +166,9 @@ export class HostScheduler {
   private schedule(host: string, at: number | undefined): void {
     const { store } = this.records;
     const hostState = this.records.updateHost(host);
-    if (hostState.wakeAt !== undefined) store.delete(KEYS.schedule(sortable(hostState.wakeAt, TIME_DIGITS) + host));
+    if (hostState.wakeAt !== undefined) store.delete(KEYS.schedule(sortable(hostState.wakeAt) + host));
     hostState.wakeAt = at === undefined ? undefined : Math.floor(at);
-    if (hostState.wakeAt !== undefined) store.setRaw(KEYS.schedule(sortable(hostState.wakeAt, TIME_DIGITS) + host), '');
+    if (hostState.wakeAt !== undefined) store.setRaw(KEYS.schedule(sortable(hostState.wakeAt) + host), '');
   }
 
   private setResting(host: string, resting: boolean): void {

@@ -1,11 +1,12 @@
 import { hostOf } from '../../url.js';
-import type { PageBudget } from '../frontier/page-budget.js';
 import type { Downloader } from '../download/downloader.js';
+import type { OutcomeRecorder } from '../download/outcome-recorder.js';
+import type { PageBudget } from '../frontier/page-budget.js';
 import type { HostStateTransfer } from '../handover/handover.js';
 import { isLive, type Job, keyspaceOf } from '../model/job.js';
-import type { OutcomeRecorder } from '../download/outcome-recorder.js';
 import type { CrawlerWorld, CrawlSettings } from '../model/ports.js';
-import { claimOf, type CrawlRecords } from '../state/records.js';
+import type { CrawlRecords } from '../state/records.js';
+import { claimOf } from '../state/url-record.js';
 
 /** Applies the operator's policy and a job's budgets to a queued URL, and has it downloaded if they allow. */
 export class UrlProcessor {
@@ -51,6 +52,7 @@ export class UrlProcessor {
     // A fetch time in the future means that the clock was set back, and does not prove freshness.
     const isFresh = checked >= (records.jobs.get(job.id)?.since ?? 0) && checked <= world.clock.now();
     if (isFresh && !record.stale && !record.attempts) return downloader.reuse(job, url);
-    return downloader.step(job, url, record, claim, signal, (fetch) => (isNew ? budget.reserve(job, fetch) : fetch()));
+    const queued = { job, url, record, claim };
+    return downloader.step(queued, signal, (fetch) => (isNew ? budget.reserve(job, fetch) : fetch()));
   }
 }

@@ -1,7 +1,7 @@
 import { domainOf, hostOf, pathOf } from '../../url.js';
-import type { CrawlBounds, Job, FrontierEntry, CrawlScope } from '../model/job.js';
-import { trapReason } from './traps.js';
 import { matchesPrefix } from '../../wildcard.js';
+import type { CrawlBounds, CrawlScope, FrontierEntry, Job } from '../model/job.js';
+import { trapReason } from './traps.js';
 
 /** A last segment with no extension is a folder. */
 function folderOf(url: string): string {

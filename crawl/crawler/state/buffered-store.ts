@@ -10,7 +10,6 @@ const MAX_CHANGES = 10_000;
 const MAX_BYTES = 8 * 1024 * 1024;
 const CACHED_OBJECTS = 20_000;
 const SCAN_BATCH = 256;
-const TEXT = { keyEncoding: 'utf8', valueEncoding: 'utf8' } as const;
 
 function bytesOf(value: NonNullable<StoredValue>): Buffer {
   if (value instanceof Uint8Array) return Buffer.from(value.buffer, value.byteOffset, value.length);
@@ -53,11 +52,9 @@ export class BufferedStore {
   get<Shape extends object>(key: string): Shape | undefined {
     const cached = this.cache.get(key);
     if (cached) return cached as Shape;
-    const buffer = this.bufferOf(key);
-    if (buffer) return buffer.get(key) as Shape | undefined;
-    const text = this.db.getSync<string, string>(this.prefix + key, TEXT);
-    if (text === undefined) return undefined;
-    const value = JSON.parse(text) as Shape;
+    const stored = this.read<Shape | string>(key, 'utf8');
+    if (typeof stored !== 'string') return stored;
+    const value = JSON.parse(stored) as Shape;
     this.cache.set(key, value);
     return value;
   }
@@ -89,10 +86,8 @@ export class BufferedStore {
   /** No later batch is written before `work` is done, and none at all if it fails. */
   dependOn(work: Promise<void>): void {
     this.prerequisites.add(work);
-    work.then(
-      () => this.prerequisites.delete(work),
-      () => {},
-    );
+    // A failed prerequisite stays in the set, and fails every later write.
+    work.then(() => this.prerequisites.delete(work)).catch(() => {});
   }
 
   /** Flushes if the buffer is full. A caller that makes many changes awaits this between them. */
@@ -115,7 +110,8 @@ export class BufferedStore {
   async keys(prefix: string, limit: number, after = ''): Promise<string[]> {
     await this.flush();
     const start = this.prefix + prefix;
-    const keys = await this.db.keys<string>({ gt: start + after, lt: `${start}\u{10ffff}`, limit, ...TEXT }).all();
+    const range = { gt: start + after, lt: `${start}\u{10ffff}`, limit, keyEncoding: 'utf8' };
+    const keys = await this.db.keys<string>(range).all();
     return keys.map((key) => key.slice(start.length));
   }
 
@@ -140,14 +136,9 @@ export class BufferedStore {
   }
 
   private read<Raw>(key: string, valueEncoding: 'utf8' | 'view'): Raw | undefined {
-    const buffer = this.bufferOf(key);
-    if (buffer) return buffer.get(key) as Raw | undefined;
+    const buffer = this.changes.has(key) ? this.changes : this.writing;
+    if (buffer.has(key)) return buffer.get(key) as Raw | undefined;
     return this.db.getSync<string, Raw>(this.prefix + key, { keyEncoding: 'utf8', valueEncoding });
-  }
-
-  private bufferOf(key: string): Map<string, StoredValue> | undefined {
-    if (this.changes.has(key)) return this.changes;
-    return this.writing.has(key) ? this.writing : undefined;
   }
 
   private change(key: string, value: StoredValue): void {

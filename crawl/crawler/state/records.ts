@@ -1,73 +1,9 @@
 import type { FetchedResource } from '../../read/resource.js';
-import type { Job, FrontierEntry, Keyspace } from '../model/job.js';
+import type { Job, Keyspace } from '../model/job.js';
 import type { BufferedStore } from './buffered-store.js';
+import type { UrlRecord } from './url-record.js';
 
 export const DAY_MS = 86_400_000;
-
-/** Records that a job has reached a URL, with the best path that it has found there. */
-export interface UrlClaim extends Pick<FrontierEntry, 'depth' | 'drift' | 'hops' | 'passed' | 'seed'> {
-  job: string;
-  pass: number;
-  /** The URL's position in the job's queue at its host. It is set only while the URL is queued. */
-  place?: number;
-  /** The round whose counts include the URL. */
-  counted?: number;
-  /** The round in which the job's owner removed the page. Only a later round brings it back. */
-  removed?: number;
-}
-
-export type UrlOutcome =
-  /** `group` is the hash that exact copies share. */
-  | { kind: 'page'; group: string; canonical?: string; note?: string }
-  | { kind: 'redirect'; to: string }
-  | { kind: 'listing'; entries: number; note?: string }
-  /** A rule or a permanent status keeps the URL out of the index. */
-  | { kind: 'skipped'; reason: string };
-
-export const AS_PAGE = '';
-export const OUTDATED = '?';
-
-/** What the checks of a page have shown. `days` is the time that they cover. */
-export interface ChangeHistory {
-  checks: number;
-  changes: number;
-  days: number;
-}
-
-export interface UrlRecord {
-  /** `inlinks` counts the links to the URL from its own host, and `cited` those from other hosts. */
-  inlinks: number;
-  cited?: number;
-  /** The URL's PageRank, which is 0.15 for a page that nothing links to. */
-  rank?: number;
-  claims: UrlClaim[];
-  /** Why the last job that saw a link to it did not follow. */
-  excluded?: string;
-  listing?: boolean;
-  /** `outcome` is the last definite answer, and `checked` is when the last attempt ended. */
-  outcome?: UrlOutcome;
-  checked?: number;
-  /** Why the last attempt gave no definite answer, and how many attempts have failed in a row. */
-  failure?: string;
-  attempts?: number;
-  /** The URL must be fetched again, however recent the last fetch is. */
-  stale?: boolean;
-  /** The cookies and the length of the chain of redirects that is waiting for this URL. */
-  chain?: { cookies: string; hops: number };
-  etag?: string;
-  lastModified?: string;
-  /** The hash of the selectors that it was read with. */
-  selection?: string;
-  /** What was last emitted: `AS_PAGE`, `OUTDATED` or the target of its alias. */
-  emitted?: string;
-  /** The URL's duplicate group has other members, so in-links decide which of them is indexed. */
-  contested?: boolean;
-  /** Another page's canonical link leads through this URL, so a change here affects that page. */
-  watched?: boolean;
-  history?: ChangeHistory;
-  /** When the URL is checked again, and the refresh class that it is counted in. */
-  refresh?: { at: number; kind: string };
-}
 
 /** A body with all that is needed to read it again under the URL of any member of its duplicate group. */
 export type StoredBody = Pick<FetchedResource, 'headers' | 'selectors' | 'body'>;
@@ -150,8 +86,10 @@ export function emptyCounts(round: number): RoundCounts {
   return { round, fetched: 0, bytes: 0, pages: 0, aliases: 0, skipped: 0, failed: 0 };
 }
 
+export const TIME_DIGITS = 12;
+
 /** Encodes a number as text that sorts in the same order. */
-export function sortable(value: number, digits = 12): string {
+export function sortable(value: number, digits = TIME_DIGITS): string {
   return Math.ceil(value).toString(16).padStart(digits, '0');
 }
 
@@ -275,8 +213,4 @@ export class CrawlRecords {
       for await (const rest of this.store.scan(KEYS.url(keyspace, start))) yield start + rest;
     }
   }
-}
-
-export function claimOf(record: UrlRecord, job: string): UrlClaim | undefined {
-  return record.claims.find((claim) => claim.job === job);
 }

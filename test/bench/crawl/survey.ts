@@ -1,7 +1,16 @@
 import { hash } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { CrawlExplanation, FetchOutcome, Page, ReadResult, CrawlResult } from '../../../crawl/mod.js';
-import { Crawler, createFetcher, readResource, seedEntry } from '../../../crawl/mod.js';
+import {
+  Crawler,
+  type CrawlExplanation,
+  type CrawlResult,
+  createFetcher,
+  type FetchOutcome,
+  type Page,
+  readResource,
+  type ReadResult,
+  seedEntry,
+} from '../../../crawl/mod.js';
 import { jobFor, loneWorld, SETTINGS } from '../../crawl/crawler/lone.js';
 import { fail } from './target.js';
 

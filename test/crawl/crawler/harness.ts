@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
 import type { CrawlerWorld, CrawlSettings } from '../../../crawl/crawler/model/ports.js';
-import { Crawler, type Job, type Page, type CrawlResult, seedEntry } from '../../../crawl/mod.js';
+import { Crawler, type CrawlResult, type Job, type Page, seedEntry } from '../../../crawl/mod.js';
 import { systemClock } from '../../../protocol/clock.js';
 import { type Route, startSite } from '../../support/site.js';
 import { jobFor, loneWorld, SETTINGS } from './lone.js';

@@ -1,6 +1,5 @@
 import { MemoryLevel } from 'memory-level';
-import type { CrawlStore } from '../../../crawl/crawler/model/ports.js';
-import type { CrawlerWorld, CrawlSettings } from '../../../crawl/crawler/model/ports.js';
+import type { CrawlerWorld, CrawlSettings, CrawlStore } from '../../../crawl/crawler/model/ports.js';
 import { createFetcher, type Job, readResource, rootOf } from '../../../crawl/mod.js';
 import { systemClock } from '../../../protocol/clock.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { changeRate, intervalDays, addCheck, multiplierFor } from '../../../crawl/crawler/refresh/refresh-policy.js';
-import type { ChangeHistory } from '../../../crawl/crawler/state/records.js';
+import { addCheck, changeRate, intervalDays, multiplierFor } from '../../../crawl/crawler/refresh/refresh-policy.js';
+import type { ChangeHistory } from '../../../crawl/crawler/state/url-record.js';
 
 const demands = [1, 2, 3, 4, 5].map((rate) => ({ rate, weight: 1, maxDays: 1000, pages: 1 }));
 const freshness = (checks: number[]) =>

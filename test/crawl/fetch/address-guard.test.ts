@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { AddressGuard, refusal } from '../../../crawl/fetch/address-guard.js';
-import { checkCidr, isPublicAddress } from '../../../crawl/fetch/mod.js';
+import { checkCidr, isPublicAddress } from '../../../crawl/mod.js';
 import { loopbackFetcher, serve } from './loopback.js';
 
 test.each([

@@ -4,7 +4,7 @@ import { createServer as createTlsServer } from 'node:https';
 import { connect } from 'node:net';
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test, vi } from 'vitest';
-import type { FetchOutcome, FetchRequest } from '../../../crawl/fetch/mod.js';
+import type { FetchOutcome, FetchRequest } from '../../../crawl/mod.js';
 import { listen, loopbackFetcher, serve } from './loopback.js';
 
 const TEXT = Array.from({ length: 5000 }, (_, i) => `word${i}`).join(' ');

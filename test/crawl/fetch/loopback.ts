@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { onTestFinished } from 'vitest';
-import { createFetcher, type FetcherOptions } from '../../../crawl/fetch/mod.js';
+import { createFetcher, type FetcherOptions } from '../../../crawl/mod.js';
 
 /** Listens on loopback until the test ends, and logs what arrives. */
 export async function listen(server: Server) {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { FORMATS, formatOf, PAGE_TYPES, type PageType, readResource } from '../../../crawl/mod.js';
+import { formatOf, FORMATS, PAGE_TYPES, type PageType, readResource } from '../../../crawl/mod.js';
 import { loopbackFetcher, serve } from '../fetch/loopback.js';
 import { pdfOf } from './pdf.js';
 import { H, pageOf } from './served.js';

@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { checkSelectors, readResource } from '../../../crawl/read/mod.js';
+import { checkSelectors, readResource } from '../../../crawl/mod.js';
 import { H, pageOf, readServed } from './served.js';
 
 const bytes = (text: string) => Buffer.from(text, 'latin1');

@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders } from 'node:http';
-import { readResource, type FetchedResource } from '../../../crawl/read/mod.js';
+import { type FetchedResource, readResource } from '../../../crawl/mod.js';
 import { loopbackFetcher, serve } from '../fetch/loopback.js';
 
 /** The origin that served documents appear to have. */
