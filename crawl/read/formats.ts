@@ -2,8 +2,8 @@ import type { Extraction } from './extraction.js';
 import type { FetchedResource } from './resource.js';
 
 /** A reader returns what it found, or the reason why the document cannot be read. */
-export type DocumentReader<Input> = (input: Input, resource: FetchedResource) => Found | Promise<Found>;
-type Found = Extraction | string;
+export type DocumentReader<Input> = (input: Input, resource: FetchedResource) => ReaderOutput | Promise<ReaderOutput>;
+type ReaderOutput = Extraction | string;
 
 export type DocumentFormat = {
   /** The name that the search form shows. */
