@@ -1,24 +1,29 @@
 import type { Attributes } from './visibility.js';
 
-/** Starts and ends a line. */
+/** The element starts and ends a line. */
 export const BLOCK = 1;
-/** Stands apart from its neighbours on the same line. */
+/** The element is set off from its neighbours by a space. */
 export const SPACED = 2;
 export const HEADING = 4;
 export const PREFORMATTED = 8;
-/** Its content is never text of the page. */
+/** The element's content is never text of the page. */
 export const UNSEEN = 16;
+export const NOSCRIPT = 32;
+/** The element holds SVG or MathML, where a `<title>` is not the page's. */
+export const FOREIGN = 64;
 
 const KINDS: [number, string][] = [
   [
     BLOCK,
     'address article aside blockquote body caption center dd details dialog dir div dl fieldset figcaption figure ' +
-      'footer form header hgroup hr legend li main menu nav noscript ol p search section summary table tbody td tfoot ' +
+      'footer form header hgroup hr legend li main menu nav ol p search section summary table tbody td tfoot ' +
       'th thead tr ul',
   ],
   [BLOCK | HEADING, 'h1 h2 h3 h4 h5 h6 dt'],
   [BLOCK | PREFORMATTED, 'pre listing plaintext xmp textarea'],
-  [SPACED, 'br button img input label math option optgroup q select svg text'],
+  [SPACED, 'br button img input label option optgroup q select text'],
+  [SPACED | FOREIGN, 'math svg'],
+  [BLOCK | NOSCRIPT, 'noscript'],
   [SPACED | UNSEEN, 'audio canvas iframe video'],
   [UNSEEN, 'annotation annotation-xml datalist desc metadata noembed noframes rp rt script style template title'],
 ];
@@ -28,7 +33,7 @@ export const TRAITS: ReadonlyMap<string, number> = new Map(
   KINDS.flatMap(([traits, names]) => names.split(' ').map((name): [string, number] => [name, traits])),
 );
 
-/** Where the picture of an `<img>` is, unless it is a spacer or a tracking pixel. */
+/** Returns the URL of an `<img>`, unless it is a spacer or a tracking pixel. */
 export function imageSource(attributes: Attributes): string | undefined {
   if (/^[0-2](?:px)?$/.test(attributes.width ?? '') || /^[0-2](?:px)?$/.test(attributes.height ?? '')) return undefined;
   // Lazy loaders keep a placeholder in `src`.
