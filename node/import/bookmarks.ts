@@ -1,23 +1,21 @@
 import { load } from 'cheerio/slim';
 import { decodeBuffer } from 'encoding-sniffer';
 import { MAX_URL_LENGTH, normaliseUrl } from '../../crawl/mod.js';
-import { type Bytes, gzipFault } from './bytes.js';
-import { type Entry, GET_WHOLE_COPY, type Item, SKIPPED } from './entry.js';
+import { type ByteStream, gzipFault } from './bytes.js';
+import { type ImportEntry, GET_WHOLE_COPY, type ImportItem, SKIPPED } from './entry.js';
 
-/** Most of a bookmark file is icons. */
+/** The limit is generous because embedded icons make up most of a bookmark file. */
 const MAX_BYTES = 64 * 1024 * 1024;
 
-/** The pages that a browser's HTML export, Chromium's `Bookmarks` or Firefox's JSON backup names. */
-export async function* readBookmarks(file: Bytes, publish: boolean): AsyncGenerator<Entry> {
+/** Yields the URLs in a browser's HTML export, Chromium's `Bookmarks` file or Firefox's JSON backup. */
+export async function* readBookmarks(file: ByteStream, publish: boolean): AsyncGenerator<ImportEntry> {
   const chunks: Buffer[] = [];
   let length = 0;
   let broken: string | undefined;
   try {
     for await (const chunk of file) {
-      if ((length += chunk.length) > MAX_BYTES) {
-        yield { place: { line: 1 }, fault: 'the bookmark file is over 64 MiB; export one folder at a time' };
-        return;
-      }
+      if ((length += chunk.length) > MAX_BYTES)
+        return yield { place: { line: 1 }, fault: 'the bookmark file is over 64 MiB; export one folder at a time' };
       chunks.push(chunk);
     }
   } catch (error) {
@@ -30,30 +28,30 @@ export async function* readBookmarks(file: Bytes, publish: boolean): AsyncGenera
   yield { place: { line: 1 + lineBreaks(text.trimEnd()) }, fault };
 }
 
-/** Returns whether every list that was opened is closed. */
-function* fromHtml(html: string, publish: boolean): Generator<Entry, boolean> {
+/** Yields the bookmarks, and returns whether the file is complete, which it is if every list is closed. */
+function* fromHtml(html: string, publish: boolean): Generator<ImportEntry, boolean> {
   const $ = load(html, { xml: { xmlMode: false, withStartIndices: true } });
   let [line, counted] = [1, 0];
   for (const { attribs, startIndex } of $('a[href]')) {
     line += lineBreaks(html.slice(counted, (counted = startIndex ?? counted)));
-    // Bookmarking services mark what their user hid from others.
+    // Bookmarking services set the PRIVATE attribute on bookmarks that their user hid from others.
     yield { place: { line }, ...bookmark(attribs.href, !publish || /^(?:1|true|yes)$/i.test(attribs.private ?? '')) };
   }
   const closed = html.match(/<\/dl\s*>/gi)?.length ?? 0;
   return closed > 0 && closed >= (html.match(/<dl[\s>]/gi)?.length ?? 0);
 }
 
-interface JsonFolder {
+interface BookmarkNode {
   roots?: object;
   children?: object;
   url?: unknown;
   uri?: unknown;
 }
 
-function* fromJson(json: string, publish: boolean): Generator<Entry, boolean> {
-  let queue: (JsonFolder | null)[];
+function* fromJson(json: string, publish: boolean): Generator<ImportEntry, boolean> {
+  let queue: (BookmarkNode | null)[];
   try {
-    queue = [JSON.parse(json) as JsonFolder];
+    queue = [JSON.parse(json) as BookmarkNode];
   } catch {
     return false;
   }
@@ -63,12 +61,12 @@ function* fromJson(json: string, publish: boolean): Generator<Entry, boolean> {
     if (typeof url === 'string') yield { place: { record: ++record }, ...bookmark(url, !publish) };
     const members = node?.roots ?? node?.children;
     if (typeof members === 'object')
-      for (const member of Object.values(members ?? {})) queue.push(member as JsonFolder);
+      for (const member of Object.values(members ?? {})) queue.push(member as BookmarkNode);
   }
   return true;
 }
 
-function bookmark(href: string, isPrivate: boolean): Item {
+function bookmark(href: string, isPrivate: boolean): ImportItem {
   if (/^\s*(?!https?:)[a-z][a-z\d+.-]*:/i.test(href)) return SKIPPED;
   if (href.includes('\ufffd'))
     return { fault: 'the address is not in the charset that the file declares; save the file as UTF-8' };

@@ -1,35 +1,52 @@
 import { finished } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
+import { fileTypeFromBuffer } from 'file-type';
 import { GET_WHOLE_COPY } from './entry.js';
 
-/** Deflate expands about a thousandfold at most, which bounds what one piece can become. */
+/** Deflate expands about a thousandfold at most, so small pieces of input bound the output held in memory. */
 const GZIP_PIECE_BYTES = 16 * 1024;
+const HEAD_BYTES = 1024;
+/** Given more than the signature, file-type would look inside an archive and name a subtype such as `docx`. */
+const SIGNATURE_BYTES = 8;
 
-export type Bytes = AsyncIterable<Buffer, void>;
+export type ByteStream = AsyncIterable<Buffer, void>;
+export type { ByteStream as Bytes };
 
-/** The first bytes, which say what the file is, and then the whole of it. A failure keeps its place in the whole. */
-export async function peek(bytes: Bytes, length: number): Promise<[head: Buffer, all: Bytes]> {
+export interface SniffedFile {
+  head: Buffer;
+  /** The usual file name extension of the binary format whose signature the file starts with. */
+  extension?: string;
+  /** The whole file, head included. A read error is thrown after the bytes that came before it. */
+  bytes: ByteStream;
+}
+
+/** Looks at the start of a file, or at the start of its content if the file is gzipped. */
+export async function sniffFile(file: ByteStream): Promise<SniffedFile> {
+  const outer = await sniff(file);
+  return outer.extension === 'gz' ? sniff(decompress(outer.bytes)) : outer;
+}
+
+async function sniff(bytes: ByteStream): Promise<SniffedFile> {
   const rest = bytes[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
   let failure: Error | undefined;
-  while (head.length < length) {
+  while (head.length < HEAD_BYTES) {
     const next = await rest.next().catch((error: Error) => void (failure = error));
     if (next === undefined || next.done) break;
     head = Buffer.concat([head, next.value]);
   }
-  async function* all(): Bytes {
+  async function* all(): ByteStream {
     yield head;
     if (failure !== undefined) throw failure;
     yield* { [Symbol.asyncIterator]: () => rest };
   }
-  return [head.subarray(0, length), all()];
+  const type = await fileTypeFromBuffer(head.subarray(0, SIGNATURE_BYTES));
+  return { head: head.subarray(0, HEAD_BYTES), extension: type?.ext, bytes: all() };
 }
 
-/** The file itself, or what its gzip members hold. All that precedes a fault comes out before it is thrown. */
-export async function* unzipped(file: Bytes): Bytes {
-  const [head, bytes] = await peek(file, 2);
-  if (head[0] !== 0x1f || head[1] !== 0x8b) return yield* bytes;
-  // Fed by hand, since a pipeline that fails drops the good lines still in its buffers.
+/** Yields the content of a gzip file's members. Everything before a fault is yielded before the fault is thrown. */
+async function* decompress(bytes: ByteStream): ByteStream {
+  // The stream is written to directly, because a pipeline that fails discards the good data left in its buffers.
   const output: Buffer[] = [];
   const gunzip = createGunzip().on('data', (chunk: Buffer) => output.push(chunk));
   let wake = (): void => {};
@@ -43,7 +60,7 @@ export async function* unzipped(file: Bytes): Bytes {
         const piece = chunk.subarray(at, at + GZIP_PIECE_BYTES);
         if (gunzip.bytesWritten === fed) await new Promise<void>((go) => gunzip.write(piece, (wake = () => go())));
         yield* output.splice(0);
-        // zlib takes a zero after a member for padding, and would pass over the rest of the file without a word.
+        // zlib treats a zero byte after a member as padding, and would silently ignore the rest of the file.
         const unread = piece.subarray(Math.max(0, gunzip.bytesWritten - fed));
         if (!gunzip.errored && unread.some(Boolean)) {
           throw Object.assign(new Error('zeros stand between its members'), { code: 'Z_DATA_ERROR' });
@@ -61,7 +78,7 @@ export async function* unzipped(file: Bytes): Bytes {
   }
 }
 
-/** What `unzipped` threw, in words. Any other error is thrown on. */
+/** Describes a zlib error for the user, and rethrows any other error. */
 export function gzipFault(error: unknown): string {
   const { code, message } = error as NodeJS.ErrnoException;
   if (!code?.startsWith('Z_')) throw error;

@@ -1,16 +1,17 @@
 import type { Page } from '../../crawl/mod.js';
 import type { Place } from './events.js';
 
-/** What one line, record or bookmark turned out to be. */
-export type Item =
+/** The result of reading one line, WARC record or bookmark. */
+export type ImportItem =
   | { page: Page; private: boolean }
   | { alias: { url: string; target: string }; private: boolean }
-  /** A page that is still to be fetched. */
+  /** A seed is the URL of a page that the crawler has yet to fetch. */
   | { seed: string; private: boolean }
   | { skipped: true }
   | { fault: string };
 
-export type Entry = Item & { place: Place };
+export type ImportEntry = ImportItem & { place: Place };
+export type { ImportEntry as Entry, ImportItem as Item };
 
-export const SKIPPED: Item = { skipped: true };
+export const SKIPPED: ImportItem = { skipped: true };
 export const GET_WHOLE_COPY = 'get a whole copy and import it again';

@@ -1,15 +1,15 @@
 import { codingsOf, undoCoding } from '../../crawl/mod.js';
-import { type Fields, MAX_HEADER_BYTES, parseFields } from './warc-records.js';
+import { type HeaderFields, MAX_HEADER_BYTES, parseFields } from './warc-records.js';
 
-/** A request or a response, as it went over the wire. */
-export interface Message {
+/** An HTTP request or response, with its body still chunked and compressed as it was sent. */
+export interface HttpMessage {
   firstLine: string;
-  headers: Fields;
+  headers: HeaderFields;
   body: Buffer;
 }
 
-/** Interim responses, such as `100 Continue`, are passed over. */
-export function parseMessage(block: Buffer): Message {
+/** Parses the block of a WARC record. Interim responses, such as `100 Continue`, are skipped. */
+export function parseMessage(block: Buffer): HttpMessage {
   const start = block.toString('latin1', 0, MAX_HEADER_BYTES);
   const blankLine = /\n\r?\n|$/g;
   for (;;) {
@@ -22,11 +22,11 @@ export function parseMessage(block: Buffer): Message {
 }
 
 /**
- * The body without its chunking and compression, or why it cannot be had. `truncated` says that the archiver kept only
- * its start on purpose. Some archivers store the plain body under the old headers, so the bytes have the last word.
+ * Returns the dechunked and decompressed body, or the reason why that failed. `truncated` means that the archiver cut
+ * the body on purpose. Some archivers store a decoded body under the original headers, so a plain body is left alone.
  */
-export async function contentOf(
-  { headers, body }: Message,
+export async function decodeBody(
+  { headers, body }: HttpMessage,
   limit: number,
   truncated: boolean,
 ): Promise<Buffer | string> {
@@ -48,7 +48,7 @@ export async function contentOf(
   return bytes.length > limit ? `it is larger than the limit of ${limit / 2 ** 20} MiB` : bytes;
 }
 
-/** No compressed stream starts with so long a run of text. */
+/** Tells whether a body is a PDF or starts with 64 bytes of text, which no compressed stream does. */
 function looksPlain(body: Buffer): boolean {
   return /^%PDF-|^[^\p{Cc}\ufffd]*$/u.test(body.toString('utf8', 0, 64).replace(/\s|\ufffd$/g, ''));
 }

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { MAX_URL_LENGTH, normaliseUrl, type Page } from '../../crawl/mod.js';
-import type { Bytes } from './bytes.js';
-import type { Entry, Item } from './entry.js';
+import type { ByteStream } from './bytes.js';
+import { GET_WHOLE_COPY, type ImportEntry, type ImportItem } from './entry.js';
 import { readLines } from './lines.js';
 
 const text = z.string({ error: 'must be a string' });
-/** Captured output is full of colour codes, whose last letter would stick to the next word. */
+/** Terminal colour codes are removed from text, because their last letter would stick to the next word. */
 // oxlint-disable-next-line no-control-regex
 const prose = text.overwrite((value) => value.replace(/\x1b\[[\d;]*m/g, ''));
 const flag = z.boolean({ error: 'must be true or false' }).nullish();
@@ -17,7 +17,7 @@ const ISO_DATE = z.union(
 export const FILE_TYPES = ['html', 'txt', 'md', 'pdf'] as const;
 const URL_FORM = `must be an http or https URL of at most ${MAX_URL_LENGTH} characters; correct it`;
 const MAX_ITEMS = 50_000;
-/** The length is checked first, since each bad item of an endless list would make an error of its own. */
+/** The length is checked before the items, because each bad item of a huge list would produce its own error. */
 const list = <T>(item: z.ZodType<T>): z.ZodType<T[] | null | undefined> =>
   z
     .array(z.unknown(), { error: 'must be an array' })
@@ -25,14 +25,14 @@ const list = <T>(item: z.ZodType<T>): z.ZodType<T[] | null | undefined> =>
     .pipe(z.array(item))
     .nullish();
 
-/** Tables are often written with null for what they lack. Other fields are ignored. */
+/** Optional fields accept null, which database exports write for missing values. Unknown fields are ignored. */
 const RECORD = z.object({
   url: text,
   text: prose,
   title: prose.nullish(),
   description: prose.nullish(),
   language: text.nullish(),
-  date: z.string(DATE_FORM).overwrite(strictDate).pipe(ISO_DATE).nullish(),
+  date: z.string(DATE_FORM).overwrite(normaliseDate).pipe(ISO_DATE).nullish(),
   headings: list(prose),
   links: list(
     z.union([text, z.object({ url: text, text: text.nullish(), endorsed: flag })], {
@@ -48,26 +48,26 @@ const RECORD = z.object({
   private: flag,
 });
 
-/** A redirect or a copy. Links to it count for the page that it stands for. */
+/** An alias is a redirect or a duplicate. Links to it count for the page that it stands for. */
 const ALIAS = z.object({ url: text, aliasOf: text, private: flag });
 
-/** A line as `export` writes it. */
+/** The shape of a line, which `export` writes and `import` reads. */
 export type JsonLine = z.input<typeof RECORD> | z.input<typeof ALIAS>;
 
-export async function* readJsonLines(file: Bytes): AsyncGenerator<Entry> {
-  for await (const line of readLines(file)) {
+export async function* readJsonLines(file: ByteStream, encoding: string): AsyncGenerator<ImportEntry> {
+  for await (const line of readLines(file, encoding)) {
     if ('fault' in line) yield { place: { line: line.number }, fault: line.fault };
     else if (line.text.trim() !== '') yield { place: { line: line.number }, ...parse(line.text, line.ended) };
   }
 }
 
-function parse(line: string, ended: boolean): Item {
+function parse(line: string, ended: boolean): ImportItem {
   let value: unknown;
   try {
     value = JSON.parse(line);
   } catch (error) {
     if (!ended && line.trimStart().startsWith('{') && !line.endsWith('}')) {
-      return { fault: 'the file is cut off within this line; get a whole copy and import it again' };
+      return { fault: `the file is cut off within this line; ${GET_WHOLE_COPY}` };
     }
     return { fault: `the line is not JSON (${(error as Error).message}); write one object a line` };
   }
@@ -77,7 +77,7 @@ function parse(line: string, ended: boolean): Item {
   const record = parsed.data;
   const url = normaliseUrl(record.url);
   if (url === undefined) return { fault: `"url" ${URL_FORM}` };
-  // A mark that was passed over for its spelling would publish the page.
+  // Ignoring a misspelt "private" field would publish the page, so the line is refused.
   const mark = Object.keys(value as object).find((name) => name !== 'private' && /^\s*private\s*$/i.test(name));
   if (mark !== undefined) return { fault: `${JSON.stringify(mark)} is no field; write "private"` };
   const isPrivate = record.private === true;
@@ -110,13 +110,9 @@ function pageOf(url: string, record: z.output<typeof RECORD>): Page {
     text: record.text,
     language: (record.language ?? '').trim().toLowerCase().split(/[-_]/)[0],
     date: record.date ? timeOf(record.date) : undefined,
-    links: (record.links ?? []).flatMap((link) =>
-      resolved(
-        typeof link === 'string'
-          ? { url: link, text: '', endorsed: true }
-          : { url: link.url, text: link.text ?? '', endorsed: link.endorsed ?? true },
-      ),
-    ),
+    links: (record.links ?? [])
+      .map((link) => (typeof link === 'string' ? { url: link } : link))
+      .flatMap((link) => resolved({ url: link.url, text: link.text ?? '', endorsed: link.endorsed ?? true })),
     images: (record.images ?? []).flatMap(({ url, alt, caption }) =>
       resolved({ url, alt: alt ?? '', caption: caption ?? '' }),
     ),
@@ -125,8 +121,8 @@ function pageOf(url: string, record: z.output<typeof RECORD>): Page {
   };
 }
 
-/** Databases and spreadsheets write a space for the T, slashes after the year, and offsets such as +0100 or +01. */
-function strictDate(date: string): string {
+/** Normalises the dates of databases and spreadsheets: a space for the T, slashes, and offsets like +0100 or +01. */
+function normaliseDate(date: string): string {
   return date
     .trim()
     .replace(/^(\d{4})\/(\d\d)\//, '$1-$2-')

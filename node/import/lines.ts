@@ -1,14 +1,13 @@
-import { getEncoding } from 'encoding-sniffer/sniffer';
-import { type Bytes, gzipFault, peek } from './bytes.js';
+import { type ByteStream, gzipFault } from './bytes.js';
 
 export const MAX_LINE_BYTES: number = 16 * 1024 * 1024;
 const LINE_FEED = 0x0a;
 
-/** `ended` is false for a last line with no line break, as a file that was cut off has. */
-export type Line = { number: number } & ({ text: string; ended: boolean } | { fault: string });
+/** `ended` is false for a last line without a line break, which suggests that the file was cut off. */
+export type TextLine = { number: number } & ({ text: string; ended: boolean } | { fault: string });
 
-/** The lines of a text file, in UTF-8 or in the UTF-16 that its BOM names. */
-export async function* readLines(file: Bytes): AsyncGenerator<Line> {
+/** Yields the lines of a text file. Each is decoded strictly on its own, so a bad byte costs only its line. */
+export async function* readLines(file: ByteStream, encoding: string): AsyncGenerator<TextLine> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   let number = 0;
   let pieces: Buffer[] = [];
@@ -19,7 +18,7 @@ export async function* readLines(file: Bytes): AsyncGenerator<Line> {
     if (length <= MAX_LINE_BYTES) pieces.push(piece);
   }
 
-  function take(ended: boolean): Line[] {
+  function take(ended: boolean): TextLine[] {
     const [bytes, tooLong] = [pieces.length === 1 ? pieces[0] : Buffer.concat(pieces), length > MAX_LINE_BYTES];
     [pieces, length] = [[], 0];
     if (tooLong) return [{ number: ++number, fault: 'the line is over 16 MiB; write one page a line, or shorten it' }];
@@ -34,7 +33,7 @@ export async function* readLines(file: Bytes): AsyncGenerator<Line> {
   }
 
   try {
-    for await (const chunk of asUtf8(file)) {
+    for await (const chunk of encoding === 'UTF-8' ? file : toUtf8(file, encoding)) {
       let start = 0;
       for (let end; (end = chunk.indexOf(LINE_FEED, start)) >= 0; start = end + 1) {
         add(chunk.subarray(start, end));
@@ -49,10 +48,8 @@ export async function* readLines(file: Bytes): AsyncGenerator<Line> {
   if (length > 0) yield* take(false);
 }
 
-async function* asUtf8(file: Bytes): Bytes {
-  const [head, bytes] = await peek(file, 4);
-  const encoding = getEncoding(head, { defaultEncoding: 'utf-8' });
-  if (encoding === 'UTF-8') return yield* bytes;
+/** In UTF-16 the byte of a line feed also occurs within other characters, so lines are split after transcoding. */
+async function* toUtf8(bytes: ByteStream, encoding: string): ByteStream {
   const decoder = new TextDecoder(encoding);
   for await (const chunk of bytes) yield Buffer.from(decoder.decode(chunk, { stream: true }));
 }

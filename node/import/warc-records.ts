@@ -1,40 +1,40 @@
-import { type Bytes, gzipFault } from './bytes.js';
+import { type ByteStream, gzipFault } from './bytes.js';
 import { GET_WHOLE_COPY } from './entry.js';
 
-/** For the header of a record, and for that of the HTTP message in it. */
+/** This limit applies to the header of a record, and to the header of the HTTP message inside it. */
 export const MAX_HEADER_BYTES: number = 256 * 1024;
 const LINE_FEED = 0x0a;
 const VERSION_LINE = /^(?:\xef\xbb\xbf)?WARC\/\d+\.\d+\s*$/;
 const CUT_OFF = `the file is cut off within this record; ${GET_WHOLE_COPY}`;
 
-/** Lower-case names; repeated fields are joined by newlines. Each character is a byte. */
-export type Fields = Record<string, string>;
+/** Names are in lower case, and repeated fields are joined by newlines. Values are Latin-1, one character a byte. */
+export type HeaderFields = Record<string, string>;
 
 export interface WarcRecord {
   number: number;
-  fields: Fields;
-  /** The block's size, and its bytes as far as they were wanted. */
+  fields: HeaderFields;
+  /** The block's full size in bytes. `block` holds only the start of a large block that was not wanted. */
   length: number;
   block: Buffer;
 }
 
-type Fault = { number: number; fault: string };
+export type RecordFault = { number: number; fault: string };
 
 /**
- * The records of a WARC file (ISO 28500). Of a large block only the start is kept, unless `wanted` says otherwise on
- * seeing that. After a damaged record, reading goes on at the next line that starts one.
+ * Yields the records of a WARC file (ISO 28500). `wanted` sees the start of a large block, and decides whether the rest
+ * is kept. After a damaged record, reading resumes at the next line that starts a record.
  */
 export async function* readRecords(
-  file: Bytes,
+  file: ByteStream,
   wanted: (start: WarcRecord) => boolean,
-): AsyncGenerator<WarcRecord | Fault> {
-  const input = new Input(file);
+): AsyncGenerator<WarcRecord | RecordFault> {
+  const input = new WarcScanner(file);
   let number = 0;
   await input.toRecord();
   while (!input.exhausted) {
     const read = await readRecord(input, ++number, wanted);
     const gap = await input.toRecord();
-    // Where gzip broke, that is the cause of whatever else seems wrong.
+    // A gzip error is the real cause of any other fault at the end of the file, so only it is reported.
     if (input.exhausted && input.fault !== undefined) {
       const whole = typeof read !== 'string' && gap !== 'stray';
       if (whole) yield read;
@@ -51,7 +51,7 @@ export async function* readRecords(
 }
 
 async function readRecord(
-  input: Input,
+  input: WarcScanner,
   number: number,
   wanted: (start: WarcRecord) => boolean,
 ): Promise<WarcRecord | string> {
@@ -72,9 +72,9 @@ async function readRecord(
   return rest === undefined ? CUT_OFF : { ...start, block: Buffer.concat([block, rest]) };
 }
 
-/** Named fields, which WARC and HTTP write alike. */
-export function parseFields(header: string): Fields {
-  const fields = Object.create(null) as Fields;
+/** Parses `Name: value` lines, whose syntax is the same in WARC and HTTP. */
+export function parseFields(header: string): HeaderFields {
+  const fields = Object.create(null) as HeaderFields;
   for (const line of header.replace(/\r?\n[ \t]+/g, ' ').split('\n')) {
     const colon = line.indexOf(':');
     if (colon <= 0) continue;
@@ -85,19 +85,22 @@ export function parseFields(header: string): Fields {
   return fields;
 }
 
-class Input {
-  /** Why the bytes ended early, if their gzip stream says so. */
+class WarcScanner {
+  /** The gzip error that ended the input early, if there was one. */
   fault: string | undefined;
-  /** Whether the search for a further record came to the end. */
+  /** This becomes true when `toRecord` reaches the end of the file. */
   exhausted = false;
   private readonly chunks: AsyncIterator<Buffer, void>;
   private chunk: Buffer = Buffer.alloc(0);
 
-  constructor(file: Bytes) {
+  constructor(file: ByteStream) {
     this.chunks = file[Symbol.asyncIterator]();
   }
 
-  /** Passes the next record's first line, and says what stood before it: the due line breaks, too few, or more. */
+  /**
+   * Advances past the next record's version line. Returns `stray` if other text came before it, and `cut` if the file
+   * ends without the two line breaks that close a record.
+   */
   async toRecord(): Promise<'clean' | 'cut' | 'stray'> {
     let [breaks, stray] = [0, false];
     for (let line; (line = await this.line()) !== '';) {
@@ -110,7 +113,7 @@ class Input {
     return stray ? 'stray' : breaks < 2 ? 'cut' : 'clean';
   }
 
-  /** With its line break. A very long line comes in parts, and at the end there is ''. */
+  /** Returns the next line with its line break, or '' at the end of the file. A very long line comes in parts. */
   async line(): Promise<string> {
     let line = '';
     while (line.length < MAX_HEADER_BYTES && (await this.fill())) {
@@ -121,7 +124,7 @@ class Input {
     return line;
   }
 
-  /** Undefined if the file ends first. */
+  /** Consumes `length` bytes, which it returns only if `keep`. Returns undefined if the file ends first. */
   async take(length: number, keep: boolean): Promise<Buffer | undefined> {
     const pieces: Buffer[] = [];
     for (let left = length; left > 0;) {

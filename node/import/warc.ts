@@ -2,46 +2,46 @@ import { isIP } from 'node:net';
 import { parse as parseHostname } from 'tldts';
 import { findingOf, formatOf, MAX_BODY_BYTES_OF, normaliseUrl } from '../../crawl/mod.js';
 import type { World } from '../world.js';
-import type { Bytes } from './bytes.js';
-import { type Entry, type Item, SKIPPED } from './entry.js';
-import { contentOf, type Message, parseMessage } from './http-message.js';
-import { readRecords, type WarcRecord } from './warc-records.js';
+import type { ByteStream } from './bytes.js';
+import { type ImportEntry, type ImportItem, SKIPPED } from './entry.js';
+import { decodeBody, type HttpMessage, parseMessage } from './http-message.js';
+import { readRecords, type RecordFault, type WarcRecord } from './warc-records.js';
 
-/** Enough records under way to fill the workers' batches. */
+/** This many records are parsed concurrently, which is enough to fill the batches of the worker threads. */
 const READ_AHEAD = 32;
 const READ_AHEAD_BYTES = 4 * 1024 * 1024;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
-type Tools = Pick<World, 'work' | 'fetcher'>;
+type WarcContext = Pick<World, 'work' | 'fetcher'>;
 
-/** A response or a resource, with the request that brought it if that is on record. */
-interface Capture {
+/** A response or resource record, with its request record if the archive has one. */
+interface WarcCapture {
   record: WarcRecord;
   request?: WarcRecord;
 }
 
-/** The pages and redirects of a web archive, judged as the crawler would have judged them. */
-export async function* readWarc(file: Bytes, world: Tools, publish: boolean): AsyncGenerator<Entry> {
-  const underWay: { entry: Promise<Entry>; bytes: number }[] = [];
+/** Yields the pages and redirects of a web archive, applying the crawler's own rules on what to index. */
+export async function* readWarc(file: ByteStream, world: WarcContext, publish: boolean): AsyncGenerator<ImportEntry> {
+  const inFlight: { entry: Promise<ImportEntry>; bytes: number }[] = [];
   for await (const capture of captures(file)) {
     if ('fault' in capture) {
-      underWay.push({ entry: Promise.resolve({ place: { record: capture.number }, fault: capture.fault }), bytes: 0 });
+      inFlight.push({ entry: Promise.resolve({ place: { record: capture.number }, fault: capture.fault }), bytes: 0 });
     } else {
       const place = { record: capture.record.number };
       const entry = itemOf(capture, world, publish).then((item) => ({ place, ...item }));
-      // A failure is thrown in its turn, below.
+      // A rejection is thrown when the entry is awaited below, and must not count as unhandled before then.
       entry.catch(() => {});
-      underWay.push({ entry, bytes: capture.record.block.length });
+      inFlight.push({ entry, bytes: capture.record.block.length });
     }
-    while (underWay.length > READ_AHEAD || underWay.reduce((sum, { bytes }) => sum + bytes, 0) > READ_AHEAD_BYTES) {
-      yield await underWay.shift()!.entry;
+    while (inFlight.length > READ_AHEAD || inFlight.reduce((sum, { bytes }) => sum + bytes, 0) > READ_AHEAD_BYTES) {
+      yield await inFlight.shift()!.entry;
     }
   }
-  for (const { entry } of underWay) yield await entry;
+  for (const { entry } of inFlight) yield await entry;
 }
 
-/** Archivers write a request either just before its response or just after it. */
-async function* captures(file: Bytes): AsyncGenerator<Capture | { number: number; fault: string }> {
+/** Pairs responses with their requests, which archivers write either just before or just after them. */
+async function* captures(file: ByteStream): AsyncGenerator<WarcCapture | RecordFault> {
   let request: WarcRecord | undefined;
   let response: WarcRecord | undefined;
   for await (const record of readRecords(file, (start) => start.length <= 2 * limitOf(start))) {
@@ -76,21 +76,21 @@ function targetOf({ fields }: WarcRecord): string {
   return utf8(fields['warc-target-uri'] ?? '').replace(/^<(.*)>$/, '$1');
 }
 
-/** A resource record is a body alone. */
-function messageOf({ fields, block }: WarcRecord): Message {
+/** A resource record holds a body without HTTP headers, so it is treated as a 200 response. */
+function messageOf({ fields, block }: WarcRecord): HttpMessage {
   if (fields['warc-type']?.toLowerCase() !== 'resource') return parseMessage(block);
   return { firstLine: 'HTTP/1.1 200', headers: { 'content-type': fields['content-type'] ?? '' }, body: block };
 }
 
-/** The most bytes that a page of the record's type may have, or 0 if that type is not read. */
-function limitOf(record: WarcRecord, { headers }: Message = messageOf(record)): number {
+/** Returns the size limit for a page of the record's media type, or 0 if that type is not indexed. */
+function limitOf(record: WarcRecord, { headers }: HttpMessage = messageOf(record)): number {
   const format = formatOf(targetOf(record), headers);
   return format === undefined ? 0 : MAX_BODY_BYTES_OF[format];
 }
 
-async function itemOf({ record, request }: Capture, world: Tools, publish: boolean): Promise<Item> {
+async function itemOf({ record, request }: WarcCapture, world: WarcContext, publish: boolean): Promise<ImportItem> {
   const target = targetOf(record);
-  // Archivers also keep their logs and DNS answers. A page that a POST brought is not the page at its URL.
+  // Skip the archiver's own logs and DNS records, and responses to methods other than GET.
   const asked = request && parseMessage(request.block);
   if (/^(?!https?:)[a-z][a-z\d+.-]*:/i.test(target) || /^(?!GET )[A-Z]+ /.test(asked?.firstLine ?? '')) return SKIPPED;
   const url = normaliseUrl(target);
@@ -102,11 +102,8 @@ async function itemOf({ record, request }: Capture, world: Tools, publish: boole
   const location =
     REDIRECTS.has(status) && 'location' in headers ? normaliseUrl(utf8(headers.location), url) : undefined;
   const limit = limitOf(record, message);
-  if (
-    location === undefined &&
-    (limit === 0 || (status !== 200 && status !== 203) || url === new URL('/robots.txt', url).href)
-  )
-    return SKIPPED;
+  const isPage = limit > 0 && (status === 200 || status === 203) && url !== new URL('/robots.txt', url).href;
+  if (location === undefined && !isPage) return SKIPPED;
 
   const body = location === undefined ? await bodyOf(record, message, limit) : Buffer.alloc(0);
   if (typeof body === 'string') return { fault: `${url} is left out, as ${body}; crawl it, or archive it again` };
@@ -118,21 +115,21 @@ async function itemOf({ record, request }: Capture, world: Tools, publish: boole
   return { alias: { url, target: finding.to }, private: isPrivate };
 }
 
-async function bodyOf(record: WarcRecord, message: Message, limit: number): Promise<Buffer | string> {
+async function bodyOf(record: WarcRecord, message: HttpMessage, limit: number): Promise<Buffer | string> {
   if (record.block.length < record.length) return `it is larger than the limit of ${limit / 2 ** 20} MiB`;
   if ('warc-segment-number' in record.fields) return 'it is split over several records';
-  return contentOf(message, limit, 'warc-truncated' in record.fields);
+  return decodeBody(message, limit, 'warc-truncated' in record.fields);
 }
 
-/** A cookie alone says little, since crawlers return them too. */
-function isPersonal(request: Message | undefined, response: Message): boolean {
+/** Tells whether a page needed a login. A cookie alone does not show that, because crawlers send cookies too. */
+function isPersonal(request: HttpMessage | undefined, response: HttpMessage): boolean {
   const { authorization, cookie } = request?.headers ?? {};
   const forOneUser = /\b(?:private|no-store)\b/i.test(response.headers['cache-control'] ?? '');
   return authorization !== undefined || (cookie !== undefined && forOneUser);
 }
 
-/** It goes by the address that the page came from then. No name is looked up, as today's answer would say nothing. */
-async function isPublic(url: string, { fields }: WarcRecord, { fetcher }: Tools): Promise<boolean> {
+/** Judges by the IP address recorded in the archive. DNS is not asked, because its answer may have changed since. */
+async function isPublic(url: string, { fields }: WarcRecord, { fetcher }: WarcContext): Promise<boolean> {
   const { hostname } = new URL(url);
   const addresses = [hostname.replace(/^\[|\]$/g, ''), fields['warc-ip-address'] ?? ''].filter((text) => isIP(text));
   if (addresses.length === 0) {

@@ -111,9 +111,20 @@ test.each([
   ['[\n  {\n  }\n]', /one JSON array/],
   ['PK\x03\x04\n\n1\n2', /zip or WACZ/],
   ['\x28\xb5\x2f\xfd\n1\n2', /zstd -dc/],
+  ['\xfd7zXZ\0\n1\n2', /xz -dc/],
+  ['BZh91AY\n1\n2', /bzip2 -dc/],
+  ['SQLite format 3\0\n1\n2', /database/],
+  ['%PDF-1.7\n1\n2', /PDF/],
+  ['mozLz40\0\n1\n2', /Firefox/],
+  ['bplist00\n1\n2', /Safari/],
+  [gzipSync('%PDF-1.7\n1\n2').toString('latin1'), /PDF/],
   ['<!doctype html>\n<h1>Links</h1><dl><p>\n<a href="https://example.org/">a link</a>', /no bookmark file/],
 ])('a file of another kind gets one message: %j', async (content, fault) => {
   expect(await read(Buffer.from(content, 'latin1'))).toMatchObject([{ fault: expect.stringMatching(fault) }]);
+});
+
+test('a line that happens to start with the signature of a video is still a page', async () => {
+  expect(await read(`{"a_wide":1,${line({}).slice(1)}`)).toMatchObject([{ page: { text: 'plain' } }]);
 });
 
 test.each([

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { createFetcher } from '../../../crawl/mod.js';
-import type { Entry } from '../../../node/import/entry.js';
+import type { ImportEntry } from '../../../node/import/entry.js';
 import { readFile } from '../../../node/import/formats.js';
 import { inlineWork } from '../../../node/work/work.js';
 
@@ -13,7 +13,7 @@ export async function read(
   const chunks = [];
   for (let at = 0; at < bytes.length; at += chunkBytes) chunks.push(bytes.subarray(at, at + chunkBytes));
   const fetcher = createFetcher({ version: '0.0.0', allowNet });
-  const entries: Entry[] = [];
+  const entries: ImportEntry[] = [];
   for await (const entry of readFile(Readable.from(chunks), { work: inlineWork, fetcher }, publish))
     entries.push(entry);
   await fetcher.close();
