@@ -1,11 +1,11 @@
 #!/usr/bin/env node
-import { reportFailure } from './failure.js';
+import { reportFailure } from './terminal/failure.js';
 import { run } from './program.js';
 
 const args = process.argv.slice(2);
 const json = args.includes('--json');
 
-// A reader such as `head` may leave early. What was begun is still finished, and the node stopped cleanly.
+// A reader such as `head` may close the pipe early. The command still finishes its work and stops its node cleanly.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', ({ code, message }: NodeJS.ErrnoException) => {
     if (code === 'EPIPE' || stream === process.stderr) return;
@@ -15,6 +15,6 @@ for (const stream of [process.stdout, process.stderr]) {
 process.on('uncaughtException', (error) => process.exit(reportFailure(error, json)));
 
 await run(args).catch((error: unknown) => (process.exitCode = reportFailure(error, json)));
-// Pipes are written in the background on some platforms, and libraries leave timers behind.
+// Flush the output, since pipes are asynchronous on some platforms. Then exit, since libraries leave timers running.
 await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
 process.exit();

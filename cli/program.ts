@@ -1,15 +1,14 @@
 import { Command, CommanderError, Option } from 'commander';
 import { type SettingFlag, settingFlags, VERSION } from '../node/mod.js';
 import { declareCrawling } from './declarations/crawling.js';
-import { declareExchange } from './declarations/exchange.js';
-import { declareRepair } from './declarations/repair.js';
+import { declareImportExport } from './declarations/import-export.js';
 import { declareRunning } from './declarations/running.js';
 import { declareSearch } from './declarations/search.js';
-import { declareTrust } from './declarations/trust.js';
-import { declareStorage } from './declarations/storage.js';
+import { declareMaintenance } from './declarations/maintenance.js';
 import { declareMembership } from './declarations/membership.js';
-import { addSharedOptions, AS_TEXT, collect, examplesText, SettingOption, startsNode } from './declare.js';
-import { wrongUsage } from './failure.js';
+import { addSharedOptions, collect, examplesText, startsNode } from './declarations/declare.js';
+import { findCommand, LITERAL_MARK } from './terminal/arguments.js';
+import { wrongUsage } from './terminal/failure.js';
 
 const EXAMPLES = [
   'demo',
@@ -18,7 +17,6 @@ const EXAMPLES = [
   'start --bootstrap /ip4/192.0.2.7/tcp/4747',
 ];
 
-/** Each command's module is loaded only when it runs. */
 export async function run(args: string[]): Promise<void> {
   const program = new Command('rookery')
     .description('A peer-to-peer web search node that answers exactly as one central index would.')
@@ -28,18 +26,13 @@ export async function run(args: string[]): Promise<void> {
     .configureOutput({ outputError: () => {} })
     .exitOverride();
   addSharedOptions(program);
-  for (const declare of [
-    declareRunning,
-    declareSearch,
-    declareCrawling,
-    declareExchange,
-    declareMembership,
-    declareRepair,
-    declareStorage,
-    declareTrust,
-  ])
-    declare(program);
-  const named = program.commands.find((command) => command.name() === commandName(args));
+  declareRunning(program);
+  declareSearch(program);
+  declareCrawling(program);
+  declareImportExport(program);
+  declareMembership(program);
+  declareMaintenance(program);
+  const named = findCommand(program, args);
   if (needsSettings(named, args)) {
     const flags = await settingFlags();
     for (const command of program.commands.filter(startsNode)) addSettings(command, flags);
@@ -56,7 +49,7 @@ export async function run(args: string[]): Promise<void> {
 function addSettings(command: Command, flags: SettingFlag[]): void {
   const heading = `Settings${command.name() === 'start' ? '' : ' for when no node is running'}, which the folder remembers:`;
   for (const { flag, value, repeatable, help } of flags) {
-    const option = new SettingOption(value === undefined ? flag : `${flag} <${value}>`, help).helpGroup(heading);
+    const option = new Option(value === undefined ? flag : `${flag} <${value}>`, help).helpGroup(heading);
     command.addOption(repeatable ? option.argParser(collect) : option);
   }
   command.addOption(
@@ -69,29 +62,26 @@ function addSettings(command: Command, flags: SettingFlag[]): void {
 /** The settings' schema takes longer to load than a search takes, so it is left out when no flag can be a setting. */
 function needsSettings(command: Command | undefined, args: string[]): boolean {
   if (command === undefined) return args.includes('help');
+  if (command.name() === 'completion-server') return args.slice(2).some((word) => word.startsWith('-'));
   const own = command.options.map(({ long }) => long);
   return args.some((arg) => arg === '-h' || (/^--./.test(arg) && !own.includes(arg.split('=')[0])));
 }
 
-function commandName(args: string[]): string | undefined {
-  return args.find((arg, i) => !arg.startsWith('-') && args[i - 1] !== '--data');
-}
-
-/** In a search only `--name` is a flag: `-word` and anything with a space in its name are query text. */
+/** In a search, only `--name` is a flag. `-word`, and `--name` with a space in it, are marked as query text. */
 function markQueryText(args: string[]): string[] {
   const start = args.indexOf('search');
   if (args.length === start + 2 && args.at(-1) === '-h') return args;
-  return args.map((arg, i) => (i > start && /^-[^-]|^--[^=]*\s/.test(arg) ? AS_TEXT + arg : arg));
+  return args.map((arg, i) => (i > start && /^-[^-]|^--[^=]*\s/.test(arg) ? LITERAL_MARK + arg : arg));
 }
 
 function usageMessage({ code, message }: CommanderError, command: Command | undefined): string {
   const [cause, suggestion] = message
     .replace(/^error: /, '')
-    .replaceAll(AS_TEXT, '')
+    .replaceAll(LITERAL_MARK, '')
     .split('\n(Did you mean ');
   const help = `see "rookery ${command ? `${command.name()} ` : ''}--help"`;
   if (code === 'commander.help') return `no command is given; ${help}`;
-  const mend = suggestion === undefined ? help : `did you mean ${suggestion.replace(/\)$/, '')}`;
+  const advice = suggestion === undefined ? help : `did you mean ${suggestion.replace(/\)$/, '')}`;
   const asText = code === 'commander.unknownOption' && command?.name() === 'search';
-  return `${cause.replace(/\.$/, '')}; ${mend}${asText ? ' (to search for it, put -- before the query)' : ''}`;
+  return `${cause.replace(/\.$/, '')}; ${advice}${asText ? ' (to search for it, put -- before the query)' : ''}`;
 }

@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Client, type CrawlRequest, findNode, type JobStatus, NodeError } from '../../node/mod.js';
-import { type Invocation, withNode } from '../connect.js';
-import { FAILED } from '../failure.js';
-import { interrupted } from '../interruption.js';
-import { clean, count, figure, note, print, printJson, progress } from '../terminal.js';
-import { untilSearchable } from '../waiting.js';
+import { type Invocation, withNode } from '../client/connect.js';
+import { FAILED } from '../terminal/failure.js';
+import { interruptSignal } from '../terminal/interruption.js';
+import { clean, count, figure, note, printResult, progress } from '../terminal/output.js';
+import { untilSearchable } from '../client/waiting.js';
 
 const FIRST_POLL_MS = 50;
 const LONGEST_POLL_MS = 400;
@@ -28,15 +28,15 @@ export async function crawl(
     );
   }
   await withNode(invocation, 'work', async (client) => {
-    interrupted();
+    interruptSignal();
     const started = await client.crawl(request);
     note(clean(`Job ${started.id} covers ${started.covers.join('; ')}.`));
     note(SHARING[started.sharing]);
     const job = detach ? started : await followJob(client, started);
     if (job.sharing !== started.sharing) note(SHARING[job.sharing]);
-    if (invocation.json) printJson(job);
-    else print(detach ? `Started job ${clean(job.id)}. "rookery jobs" shows its progress.` : outcome(job));
-    warnOfRest(job);
+    const summary = detach ? `Started job ${clean(job.id)}. "rookery jobs" shows its progress.` : outcome(job);
+    printResult(invocation.json, job, [summary]);
+    warnOfUnfetched(job);
     const failed = job.seeds.filter(({ state }) => state === 'failed');
     for (const { url, reason } of failed)
       note(clean(`rookery: cannot crawl ${url}: ${reason}; check the URL, and crawl it again`));
@@ -49,27 +49,29 @@ export async function followJob(client: Client, started: JobStatus): Promise<Job
   let job = started;
   for (let gap = FIRST_POLL_MS; job.state === 'running'; gap = Math.min(LONGEST_POLL_MS, gap * 1.5)) {
     await delay(gap);
-    job = await (interrupted().aborted ? client.control(job.id, 'pause') : client.job(job.id));
-    progress(`${tally(job)}, ${figure(job.queued)} queued${job.waiting === undefined ? '' : `; ${job.waiting}`}`);
+    job = await (interruptSignal().aborted ? client.control(job.id, 'pause') : client.job(job.id));
+    progress(
+      `${describeCounts(job)}, ${figure(job.queued)} queued${job.waiting === undefined ? '' : `; ${job.waiting}`}`,
+    );
   }
   if (job.state === 'finished') await untilSearchable(client);
   return job;
 }
 
-/** A job also finishes at its limit of pages, or when the hosts that are left ask for a long wait. */
-export function warnOfRest({ state, queued, waiting }: JobStatus): void {
+/** A job can finish with URLs left, when it reaches its page limit or the remaining hosts ask for a long wait. */
+export function warnOfUnfetched({ state, queued, waiting }: JobStatus): void {
   if (state !== 'finished' || queued === 0) return;
   const rest = `${count(queued, 'URL')} not fetched`;
   if (waiting === undefined) note(`The job ended with ${rest}; "rookery why URL" says what holds one back.`);
   else note(clean(`warning: ${rest} yet: ${waiting}; the job goes on by itself while "rookery start" runs`));
 }
 
-function tally({ pages, fetched, skipped, failed }: JobStatus): string {
+function describeCounts({ pages, fetched, skipped, failed }: JobStatus): string {
   return `${count(pages, 'page')} (${figure(fetched)} fetched, ${figure(skipped)} skipped, ${figure(failed)} failed)`;
 }
 
 function outcome(job: JobStatus): string {
-  if (job.state === 'paused') return `Paused at ${tally(job)}. The same command resumes it.`;
-  if (job.state === 'cancelled') return `The job was cancelled at ${tally(job)}.`;
-  return `Indexed ${tally(job)}.${job.pages === 0 ? ' "rookery why URL" says what kept a page out.' : ''}`;
+  if (job.state === 'paused') return `Paused at ${describeCounts(job)}. The same command resumes it.`;
+  if (job.state === 'cancelled') return `The job was cancelled at ${describeCounts(job)}.`;
+  return `Indexed ${describeCounts(job)}.${job.pages === 0 ? ' "rookery why URL" says what kept a page out.' : ''}`;
 }

@@ -1,7 +1,7 @@
 import { type Diagnosis, findNode, isUnused, NodeError, storageTools } from '../../node/mod.js';
-import { type Invocation, withNode } from '../connect.js';
-import { FAILED } from '../failure.js';
-import { bold, clean, count, green, print, printJson, progress } from '../terminal.js';
+import { type Invocation, withNode } from '../client/connect.js';
+import { FAILED } from '../terminal/failure.js';
+import { bold, clean, count, green, printResult, progress } from '../terminal/output.js';
 
 export async function doctor(invocation: Invocation, { rebuild }: { rebuild?: true }): Promise<void> {
   const { folder, json } = invocation;
@@ -12,8 +12,7 @@ export async function doctor(invocation: Invocation, { rebuild }: { rebuild?: tr
     await withStore(folder, askForRebuild);
   if (!json) progress(rebuild ? 'Rebuilding the indexes' : 'Checking');
   const show = (diagnosis: Diagnosis): void => {
-    if (json) printJson(diagnosis);
-    else print(...describe(diagnosis, rebuild === true));
+    printResult(json, diagnosis, describe(diagnosis, rebuild === true));
     if (diagnosis.findings.length > 0) process.exitCode = FAILED;
   };
   await withNode(invocation, 'read', async (client) =>

@@ -9,20 +9,20 @@ import {
   NodeError,
   type Place,
 } from '../../node/mod.js';
-import { type Invocation, withNode } from '../connect.js';
-import { FAILED, wrongUsage } from '../failure.js';
-import { interrupted } from '../interruption.js';
-import { clean, count, figure, note, print, printJson, progress } from '../terminal.js';
-import { untilSearchable } from '../waiting.js';
-import { followJob, warnOfRest } from './crawl.js';
+import { type Invocation, withNode } from '../client/connect.js';
+import { FAILED, wrongUsage } from '../terminal/failure.js';
+import { interruptSignal } from '../terminal/interruption.js';
+import { clean, count, figure, note, printResult, progress } from '../terminal/output.js';
+import { untilSearchable } from '../client/waiting.js';
+import { followJob, warnOfUnfetched } from './crawl.js';
 
 const STDIN = '-';
 const NO_COUNTS: ImportCounts = { shared: 0, private: 0, aliases: 0, queued: 0, skipped: 0, refused: 0 };
 
-interface Report extends ImportCounts {
-  /** The first 1,000 of each file. */
+interface ImportReport extends ImportCounts {
+  /** Only the first 1,000 refusals of each file are listed. */
   refusals: ({ file: string; reason: string } & Place)[];
-  /** The crawls of bookmarks. */
+  /** These jobs crawl the bookmarked pages. */
   jobs: JobStatus[];
   stopped?: string;
 }
@@ -32,20 +32,19 @@ export async function importFiles(invocation: Invocation, files: string[], optio
     throw wrongUsage('standard input can be read once; give - once');
   for (const file of files) if (file !== STDIN) await checkReadable(file);
   await withNode(invocation, 'work', async (client) => {
-    const report: Report = { ...NO_COUNTS, refusals: [], jobs: [] };
+    const report: ImportReport = { ...NO_COUNTS, refusals: [], jobs: [] };
     for (const file of files)
       if (report.stopped === undefined)
         await send(client, file, { private: options.private, publish: options.publish }, report);
-    if (report.queued === 0 && !interrupted().aborted) await untilSearchable(client);
+    if (report.queued === 0 && !interruptSignal().aborted) await untilSearchable(client);
     const imported = report.jobs.reduce((sum, { pages }) => sum + pages, report.shared + report.private);
-    if (invocation.json) printJson({ imported, ...report });
-    else print(...summary(report, options));
+    printResult(invocation.json, { imported, ...report }, summary(report, options));
     if (report.stopped !== undefined) note(`rookery: ${clean(report.stopped)}`);
     if (report.refused > 0 || report.stopped !== undefined) process.exitCode = FAILED;
   });
 }
 
-/** A mistyped name is found before any page comes in. */
+/** Every file is checked first, so that a mistyped name is reported before any page is imported. */
 async function checkReadable(file: string): Promise<void> {
   const why = await access(file, constants.R_OK).then(
     async () => ((await stat(file)).isDirectory() ? 'it is a folder; name the files in it' : undefined),
@@ -55,11 +54,11 @@ async function checkReadable(file: string): Promise<void> {
   if (why !== undefined) throw new NodeError('bad-file', `cannot import ${file}: ${why}`);
 }
 
-async function send(client: Client, file: string, options: ImportOptions, report: Report): Promise<void> {
+async function send(client: Client, file: string, options: ImportOptions, report: ImportReport): Promise<void> {
   const name = file === STDIN ? 'stdin' : file;
   const bytes = file === STDIN ? process.stdin : createReadStream(file);
   let reported = 0;
-  for await (const event of client.import(bytes, options, interrupted())) {
+  for await (const event of client.import(bytes, options, interruptSignal())) {
     if (event.event === 'refused') {
       const { event: _, ...refusal } = event;
       reported++;
@@ -76,12 +75,12 @@ async function send(client: Client, file: string, options: ImportOptions, report
   }
 }
 
-/** A bookmark whose page is gone is named, but is no fault of the file. */
-async function crawlBookmarks(client: Client, id: string, name: string, report: Report): Promise<void> {
+/** A bookmark that cannot be fetched gets a warning. The import fails only if none can be fetched. */
+async function crawlBookmarks(client: Client, id: string, name: string, report: ImportReport): Promise<void> {
   note(clean(`Job ${id} fetches the pages that ${name} names.`));
   const job = await followJob(client, await client.job(id));
   report.jobs.push(job);
-  warnOfRest(job);
+  warnOfUnfetched(job);
   const failed = job.seeds.filter(({ state }) => state === 'failed');
   for (const { url, reason } of failed) note(clean(`warning: cannot fetch ${url}: ${reason}`));
   if (job.state !== 'finished') report.stopped = `${name}: job ${id} is ${job.state}; the same command goes on with it`;
@@ -96,7 +95,7 @@ const SHARING: Record<JobStatus['sharing'], string> = {
   mixed: 'shared but for those from non-public addresses',
 };
 
-function summary(report: Report, { publish }: ImportOptions): string[] {
+function summary(report: ImportReport, { publish }: ImportOptions): string[] {
   const { shared, private: kept, skipped, refused, refusals, jobs } = report;
   const unit = refusals.every((refusal) => 'line' in refusal) ? 'line' : 'record';
   const stored = `Imported ${count(shared + kept, 'page')}: ${figure(shared)} shared with the swarm, ${figure(kept)} private.`;

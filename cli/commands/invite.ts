@@ -1,6 +1,6 @@
 import type { Invitation } from '../../node/mod.js';
-import { type Invocation, runningNode } from '../connect.js';
-import { note, print, printJson } from '../terminal.js';
+import { type Invocation, runningNode } from '../client/connect.js';
+import { note, print, printJson } from '../terminal/output.js';
 
 /** Only the invitation goes to stdout, so that it can be piped. */
 export async function invite(invocation: Invocation): Promise<void> {

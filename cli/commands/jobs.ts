@@ -1,9 +1,11 @@
 import type { JobStatus, WorkReport } from '../../node/mod.js';
-import { type Invocation, withNode } from '../connect.js';
-import { wrongUsage } from '../failure.js';
-import { figure, print, printJson, table } from '../terminal.js';
+import { type Invocation, withNode } from '../client/connect.js';
+import { wrongUsage } from '../terminal/failure.js';
+import { figure, print, printJson, printResult, table } from '../terminal/output.js';
 
-export async function jobs(invocation: Invocation, [action = 'list', id]: (string | undefined)[]): Promise<void> {
+type JobsVerb = 'list' | 'pause' | 'resume' | 'cancel' | 'work';
+
+export async function jobs(invocation: Invocation, action: JobsVerb = 'list', id?: string): Promise<void> {
   if (action === 'work') {
     if (id !== undefined) throw wrongUsage('"jobs work" takes no id; it lists the work for every job');
     return work(invocation);
@@ -13,20 +15,11 @@ export async function jobs(invocation: Invocation, [action = 'list', id]: (strin
   await withNode(invocation, 'read', async (client) => {
     if (id === undefined) {
       const answer = await client.jobs();
-      if (invocation.json) printJson(answer);
-      else
-        print(
-          ...(answer.jobs.length > 0
-            ? jobTable(answer.jobs)
-            : ['There are no jobs. Start one with "rookery crawl URL".']),
-        );
-      return;
+      const none = 'There are no jobs. Start one with "rookery crawl URL".';
+      return printResult(invocation.json, answer, answer.jobs.length > 0 ? jobTable(answer.jobs) : [none]);
     }
-    const job = await (action === 'list'
-      ? client.job(id)
-      : client.control(id, action as 'pause' | 'resume' | 'cancel'));
-    if (invocation.json) printJson(job);
-    else print(...jobTable([job]));
+    const job = await (action === 'list' ? client.job(id) : client.control(id, action));
+    printResult(invocation.json, job, jobTable([job]));
   });
 }
 

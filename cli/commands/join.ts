@@ -1,25 +1,25 @@
 import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Client, findNode, type Joined, type Joining, NodeError } from '../../node/mod.js';
-import { type Invocation, withNode } from '../connect.js';
-import { wrongUsage } from '../failure.js';
-import { interrupted } from '../interruption.js';
-import { count, figure, note, print, printJson, progress, table } from '../terminal.js';
-import { describePaused, describeTerms } from '../terms.js';
-import { untilSearchable } from '../waiting.js';
+import { type Invocation, withNode } from '../client/connect.js';
+import { wrongUsage } from '../terminal/failure.js';
+import { interruptSignal } from '../terminal/interruption.js';
+import { count, figure, note, print, printJson, progress, table } from '../terminal/output.js';
+import { describePaused, describeQuotas } from '../terminal/quotas.js';
+import { untilSearchable } from '../client/waiting.js';
 
 const LISTED_HOSTS = 20;
 const POLL_MS = 250;
-/** How long the swarm may take none of the pages before the command stops waiting. */
-const PATIENCE_MS = 60_000;
+/** The command stops waiting when the swarm has accepted no page for this long. */
+const STALL_TIMEOUT_MS = 60_000;
 const MAX_INPUT_BYTES = 64 * 1024;
 
-type Sharing = 'all' | string[];
+type ShareChoice = 'all' | string[];
 
 export async function join(invocation: Invocation, words: string[], options: { share?: string[] }): Promise<void> {
   const clash = ['bootstrap', 'swarmKey'].some((name) => name in invocation.settings);
   if (clash) throw wrongUsage('the invitation has the addresses and the key; drop --bootstrap and --swarm-key');
-  const share = options.share && sharingOf(options.share);
+  const share = options.share && parseShareChoice(options.share);
   const invite = words.join('') === '-' ? await readInput() : words.join('');
   const hasDaemon = (await findNode(invocation.folder))?.visitor === false;
   if (hasDaemon && Object.keys(invocation.settings).length + invocation.forget.length > 0) {
@@ -34,14 +34,14 @@ export async function join(invocation: Invocation, words: string[], options: { s
     print(
       `This node is in the swarm, which has ${count(pages.swarm, 'page')}. It keeps ${figure(pages.private)} private.`,
       ...describePaused(joined.pausedJobs),
-      ...describeTerms(joined.terms),
+      ...describeQuotas(joined.terms),
       ...(joined.hint === undefined ? [] : [joined.hint]),
       ...(hasDaemon || joined.terms.client ? [] : ['It takes its share of the work while "rookery start" runs.']),
     );
   });
 }
 
-function sharingOf(words: string[]): Sharing {
+function parseShareChoice(words: string[]): ShareChoice {
   if (!words.includes('all') && !words.includes('none')) return words;
   if (words.length > 1) throw wrongUsage('share either all, none or some hosts; give one of those');
   return words[0] === 'all' ? 'all' : [];
@@ -54,11 +54,11 @@ async function readInput(): Promise<string> {
     chunks.push(chunk);
     if ((bytes += chunk.length) > MAX_INPUT_BYTES) break;
   }
-  // An invitation is ASCII, so this reads a file that PowerShell saved as UTF-16 too.
+  // An invitation is ASCII, so dropping NULs also reads one that PowerShell saved as UTF-16.
   return Buffer.concat(chunks).toString().replaceAll('\0', '');
 }
 
-async function ask({ pages, hosts }: Joining & { joined: false }, { json }: Invocation): Promise<Sharing> {
+async function ask({ pages, hosts }: Joining & { joined: false }, { json }: Invocation): Promise<ShareChoice> {
   if (json || !process.stdin.isTTY) {
     const some = hosts.slice(0, 3).map(({ host }) => host);
     throw wrongUsage(
@@ -73,14 +73,14 @@ async function ask({ pages, hosts }: Joining & { joined: false }, { json }: Invo
   const question = 'Every member can read what you share. The other pages stay here, as private ones.';
   for (const line of ['This node has pages of:', ...table(rows), question]) note(line);
 
-  const lines = createInterface({ input: process.stdin, output: process.stderr, signal: interrupted() });
+  const lines = createInterface({ input: process.stdin, output: process.stderr, signal: interruptSignal() });
   lines.setPrompt('Share which? (all, none, or numbers and hosts) ');
   lines.prompt();
   try {
     for await (const line of lines) {
       const words = line.toLowerCase().match(/[^\s,]+/g) ?? [];
       const named = words.map((word) => (/^\d+$/.test(word) ? (listed[Number(word) - 1]?.host ?? word) : word));
-      if (words.length === 1 && ['all', 'none'].includes(words[0])) return sharingOf(words);
+      if (words.length === 1 && ['all', 'none'].includes(words[0])) return parseShareChoice(words);
       if (named.length > 0 && named.every((name) => hosts.some(({ host }) => host === name))) return named;
       lines.prompt();
     }
@@ -93,18 +93,18 @@ async function ask({ pages, hosts }: Joining & { joined: false }, { json }: Invo
 
 async function untilSent(client: Client, invite: string, first: Joined): Promise<Joined> {
   let joined = first;
-  for (let deadline = Date.now() + PATIENCE_MS; joined.unsent > 0;) {
+  for (let deadline = Date.now() + STALL_TIMEOUT_MS; joined.unsent > 0;) {
     progress(`Sharing: ${count(joined.unsent, 'page')} to go`);
     await delay(POLL_MS);
-    if (interrupted().aborted || Date.now() > deadline) {
+    if (interruptSignal().aborted || Date.now() > deadline) {
       throw new NodeError(
-        interrupted().aborted ? 'interrupted' : 'no-replica',
+        interruptSignal().aborted ? 'interrupted' : 'no-replica',
         `the node has joined, and ${count(joined.unsent, 'page')} wait on its disk; they are shared while it runs`,
       );
     }
     const before = joined.unsent;
     joined = await client.post<Joined>('/join', { invite });
-    if (joined.unsent < before) deadline = Date.now() + PATIENCE_MS;
+    if (joined.unsent < before) deadline = Date.now() + STALL_TIMEOUT_MS;
   }
   if (first.unsent > 0) await untilSearchable(client);
   return joined;

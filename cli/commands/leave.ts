@@ -1,8 +1,8 @@
 import { type Client, isUnused, type Leaving, NodeError } from '../../node/mod.js';
-import { type Invocation, withNode } from '../connect.js';
-import { interrupted } from '../interruption.js';
-import { count, print, printJson, progress } from '../terminal.js';
-import { describePaused } from '../terms.js';
+import { type Invocation, withNode } from '../client/connect.js';
+import { interruptSignal } from '../terminal/interruption.js';
+import { count, print, printJson, progress } from '../terminal/output.js';
+import { describePaused } from '../terminal/quotas.js';
 
 export async function leave(invocation: Invocation, { force }: { force?: true }): Promise<void> {
   if (await isUnused(invocation.folder)) {
@@ -19,7 +19,7 @@ export async function leave(invocation: Invocation, { force }: { force?: true })
 }
 
 async function handOver(client: Client, force: boolean): Promise<Leaving & { left: true }> {
-  const signal = interrupted();
+  const signal = interruptSignal();
   let last = '';
   while (!signal.aborted) {
     const leaving = await client.post<Leaving>('/leave', { force });

@@ -1,9 +1,9 @@
 import type { Standing } from '../../node/mod.js';
-import { type Invocation, withNode } from '../connect.js';
-import { wrongUsage } from '../failure.js';
-import { clean, count, print, printJson } from '../terminal.js';
+import { type Invocation, withNode } from '../client/connect.js';
+import { wrongUsage } from '../terminal/failure.js';
+import { clean, count, printResult } from '../terminal/output.js';
 
-/** Deletions get this long to reach their replicas before a one-shot node ends. The rest stay queued on disk. */
+/** Deletions get this long to reach their replicas before a temporary node stops. The rest stay queued on disk. */
 const DELIVERY_MS = 10_000;
 
 export function why(invocation: Invocation, url: string): Promise<void> {
@@ -57,6 +57,5 @@ export function unblock(invocation: Invocation, hosts: string[]): Promise<void> 
 }
 
 function show({ json }: Invocation, answer: object, lines: string[]): void {
-  if (json) printJson(answer);
-  else print(...lines.map(clean));
+  printResult(json, answer, lines.map(clean));
 }

@@ -1,14 +1,15 @@
 import type { SearchRequest } from '../../node/mod.js';
-import { answerLines, verificationWarnings } from '../answer.js';
-import { type Invocation, withNode } from '../connect.js';
-import { note, print, printJson } from '../terminal.js';
+import { answerLines, verificationWarnings } from '../terminal/search-answer.js';
+import { type Invocation, withNode } from '../client/connect.js';
+import { LITERAL_MARK } from '../terminal/arguments.js';
+import { note, print, printResult } from '../terminal/output.js';
 
-export function search(invocation: Invocation, query: string, options: Omit<SearchRequest, 'query'>): Promise<void> {
+export function search(invocation: Invocation, words: string[], options: Omit<SearchRequest, 'query'>): Promise<void> {
   const { limit, offset, match, view, plan, explain, verify, local } = options;
+  const query = words.join(' ').replaceAll(LITERAL_MARK, '');
   return withNode(invocation, 'read', async (client) => {
     const answer = await client.search({ query, limit, offset, match, view, plan, explain, verify, local });
-    if (invocation.json) printJson(answer);
-    else print(...answerLines(answer, offset ?? 0));
+    printResult(invocation.json, answer, answerLines(answer, offset ?? 0));
     for (const warning of verificationWarnings(answer)) note(warning);
     const { answered, of } = answer.coverage;
     if (answered < of) {

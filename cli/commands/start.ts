@@ -1,12 +1,12 @@
 import { type Daemon, keepHeapSmall, settingFlags, startDaemon } from '../../node/mod.js';
-import type { Invocation } from '../connect.js';
-import { interrupted, whenInterrupted } from '../interruption.js';
-import { createLog } from '../log.js';
-import { describeTerms } from '../terms.js';
-import { bold, clean, print, printJson, table } from '../terminal.js';
+import type { Invocation } from '../client/connect.js';
+import { interruptSignal, whenInterrupted } from '../terminal/interruption.js';
+import { createLog } from '../terminal/log.js';
+import { describeQuotas } from '../terminal/quotas.js';
+import { bold, clean, print, printJson, table } from '../terminal/output.js';
 
 export async function start({ folder, settings, forget, json }: Invocation): Promise<void> {
-  const signal = interrupted();
+  const signal = interruptSignal();
   const log = await createLog(json);
   const daemon = await startDaemon({ folder, settings, forget, log, signal }).catch((error: unknown) => {
     if (!signal.aborted) throw error;
@@ -15,7 +15,7 @@ export async function start({ folder, settings, forget, json }: Invocation): Pro
   await keepHeapSmall();
   if (!signal.aborted) {
     const { peerId, addresses, http } = daemon;
-    const remarks = await remarksOn(daemon);
+    const remarks = await startupNotes(daemon);
     if (json) {
       if (['debug', 'info'].includes(daemon.settings.logLevel)) for (const remark of remarks) log.info({}, remark);
       printJson({ event: 'ready', peerId, addresses, http });
@@ -33,7 +33,7 @@ export async function start({ folder, settings, forget, json }: Invocation): Pro
   await daemon.stop();
 }
 
-async function remarksOn({ settings, loopbackOnly, remembered, config, terms }: Daemon): Promise<string[]> {
+async function startupNotes({ settings, loopbackOnly, remembered, config, terms }: Daemon): Promise<string[]> {
   const flags = (await settingFlags()).filter(({ name }) => remembered.includes(name)).map(({ flag }) => flag);
   const remarks: string[] = [];
   if (config !== undefined) remarks.push(`Settings are read from ${config}.`);
@@ -45,5 +45,5 @@ async function remarksOn({ settings, loopbackOnly, remembered, config, terms }: 
         : '"rookery invite" prints the line with which others join.',
     );
   }
-  return [...remarks, ...describeTerms(terms)];
+  return [...remarks, ...describeQuotas(terms)];
 }

@@ -1,8 +1,8 @@
 import { NodeError, type PeerStatus, type Status } from '../../node/mod.js';
-import { type Invocation, runningNode } from '../connect.js';
-import { wrongUsage } from '../failure.js';
-import { count, figure, print, printJson, table } from '../terminal.js';
-import { outstanding, untilSettled } from '../waiting.js';
+import { type Invocation, runningNode } from '../client/connect.js';
+import { wrongUsage } from '../terminal/failure.js';
+import { count, figure, print, printJson, printResult, table } from '../terminal/output.js';
+import { describePending, untilSettled } from '../client/waiting.js';
 
 export async function status(
   invocation: Invocation,
@@ -11,17 +11,15 @@ export async function status(
   if (timeout !== undefined && !wait) throw wrongUsage('--timeout limits --wait; add that flag');
   const { client, http } = await runningNode(invocation);
   const found = await (wait ? untilSettled(client, (timeout ?? Infinity) * 1000) : client.status());
-  if (invocation.json) printJson(found);
-  else print(...table(statusRows(found, http, client.signInLink())));
+  printResult(invocation.json, found, table(statusRows(found, http, client.signInLink())));
   if (!wait || found.settled) return;
-  const message = `the swarm has not settled in ${timeout} s (${outstanding(found)}); wait longer, or see "rookery peers"`;
+  const message = `the swarm has not settled in ${timeout} s (${describePending(found)}); wait longer, or see "rookery peers"`;
   throw new NodeError('not-settled', message);
 }
 
 export async function peers(invocation: Invocation): Promise<void> {
   const answer = await (await runningNode(invocation)).client.peers();
-  if (invocation.json) printJson(answer);
-  else print(...peerTable(answer.peers));
+  printResult(invocation.json, answer, peerTable(answer.peers));
 }
 
 export async function giveUp(invocation: Invocation): Promise<void> {
@@ -77,7 +75,7 @@ function statusRows(found: Status, http: string, signIn: string): string[][] {
       'Swarm',
       `${count(found.members, 'member')}, ${found.layout}${found.routing ? ' with routing' : ''}, ${count(found.replicas, 'replica')}`,
     ],
-    ['State', found.settled ? 'settled' : `waiting for: ${outstanding(found)}`],
+    ['State', found.settled ? 'settled' : `waiting for: ${describePending(found)}`],
     [
       'Pages',
       `${figure(pages.swarm)} in the swarm; ${figure(pages.local)} here, ${figure(pages.private)} of them private`,

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { generateSwarmKey, NodeError } from '../../node/mod.js';
-import type { Invocation } from '../connect.js';
-import { clean, print, printJson } from '../terminal.js';
+import type { Invocation } from '../client/connect.js';
+import { clean, printResult } from '../terminal/output.js';
 
 const CAUSES: Record<string, string | undefined> = {
   EEXIST: 'it exists, and may be the only copy of a key; name a new file',
@@ -16,9 +16,6 @@ export async function makeSwarmKey({ json }: Invocation, name: string): Promise<
     const why = CAUSES[cause.code ?? ''] ?? `${cause.code}; check the folder's permissions and free space`;
     throw new NodeError('bad-file', `cannot write the key to ${file}: ${why}`, { cause });
   });
-  if (json) printJson({ file });
-  else
-    print(
-      clean(`The key is in ${file}. Start the node with --swarm-key and that file; its invitations carry the key.`),
-    );
+  const advice = 'Start the node with --swarm-key and that file; its invitations carry the key.';
+  printResult(json, { file }, [`The key is in ${clean(file)}. ${advice}`]);
 }

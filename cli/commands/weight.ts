@@ -1,8 +1,8 @@
-import { type Invocation, withNode } from '../connect.js';
-import { wrongUsage } from '../failure.js';
-import { print, printJson, table } from '../terminal.js';
+import { type Invocation, withNode } from '../client/connect.js';
+import { wrongUsage } from '../terminal/failure.js';
+import { print, printJson, table } from '../terminal/output.js';
 
-interface Weights {
+interface WeightList {
   weights: { host: string; weight: number }[];
 }
 
@@ -10,8 +10,8 @@ export async function weight(invocation: Invocation, host?: string, factor?: num
   if (host !== undefined && factor === undefined) throw wrongUsage('the factor is missing; add one, like 2 or 0.5');
   await withNode(invocation, host === undefined ? 'read' : 'change', async (client) => {
     const answer = await (host === undefined
-      ? client.get<Weights>('/weights')
-      : client.post<Weights>('/weights', { host, weight: factor }));
+      ? client.get<WeightList>('/weights')
+      : client.post<WeightList>('/weights', { host, weight: factor }));
     if (invocation.json) printJson(answer);
     else if (answer.weights.length === 0) print('No host has a weight.');
     else print(...table([['HOST', 'WEIGHT'], ...answer.weights.map((row) => [row.host, String(row.weight)])]));

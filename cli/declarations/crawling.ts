@@ -1,6 +1,6 @@
 import { Argument, type Command } from 'commander';
 import { SCOPES } from '../../node/mod.js';
-import { act, addCommand, choice, collect, wholeNumber, withSettings } from '../declare.js';
+import { addCommand, choice, collect, setAction, wholeNumber, withSettings } from './declare.js';
 
 export function declareCrawling(program: Command): void {
   const crawl = addCommand(program, 'crawl', 'crawl sites until their pages are searchable; Ctrl-C pauses', [
@@ -18,9 +18,7 @@ export function declareCrawling(program: Command): void {
     .option('--keep <SELECTOR>', 'repeatable; index only the content that this CSS selector matches', collect)
     .option('--drop <SELECTOR>', 'repeatable; leave out the content that it matches', collect)
     .option('--detach', 'leave the job to the running node, and return');
-  act(withSettings(crawl), async (call) =>
-    (await import('../commands/crawl.js')).crawl(call, crawl.args, crawl.opts()),
-  );
+  setAction(withSettings(crawl), async () => (await import('../commands/crawl.js')).crawl);
 
   const jobs = addCommand(
     program,
@@ -30,12 +28,12 @@ export function declareCrawling(program: Command): void {
   )
     .addArgument(new Argument('[ACTION]').choices(['list', 'pause', 'resume', 'cancel', 'work']))
     .argument('[ID]', "a job's id, or its first characters");
-  act(jobs, async (call) => (await import('../commands/jobs.js')).jobs(call, jobs.args));
+  setAction(jobs, async () => (await import('../commands/jobs.js')).jobs);
 
   const why = addCommand(program, 'why', 'say when and by whom a URL was indexed, or what kept it out', [
     'why https://example.org/docs/faq',
   ]).argument('<URL>');
-  act(why, async (call) => (await import('../commands/pages.js')).why(call, why.args[0]));
+  setAction(why, async () => (await import('../commands/pages.js')).why);
 
   const remove = addCommand(
     program,
@@ -46,7 +44,7 @@ export function declareCrawling(program: Command): void {
     .argument('[URL...]')
     .option('--site <HOST>', 'all pages of a host, or of a folder such as example.org/old/')
     .option('--job <ID>', 'all pages of a job');
-  act(remove, async (call) => (await import('../commands/pages.js')).remove(call, remove.args, remove.opts()));
+  setAction(remove, async () => (await import('../commands/pages.js')).remove);
 
   const block = addCommand(
     program,
@@ -54,8 +52,8 @@ export function declareCrawling(program: Command): void {
     'neither show, crawl nor hold a host (deletes pages that no other node has); with none, list the blocked',
     ['block spam.example', 'block'],
   ).argument('[HOST...]');
-  act(block, async (call) => (await import('../commands/pages.js')).block(call, block.args));
+  setAction(block, async () => (await import('../commands/pages.js')).block);
 
   const unblock = addCommand(program, 'unblock', 'lift blocks', ['unblock spam.example']).argument('<HOST...>');
-  act(unblock, async (call) => (await import('../commands/pages.js')).unblock(call, unblock.args));
+  setAction(unblock, async () => (await import('../commands/pages.js')).unblock);
 }

@@ -1,6 +1,5 @@
 import { Argument, type Command } from 'commander';
-import type { Shell } from '../completion.js';
-import { act, addCommand, choice, decimal, wholeNumber, withSettings } from '../declare.js';
+import { addCommand, choice, decimal, setAction, wholeNumber, withSettings } from './declare.js';
 
 export function declareRunning(program: Command): void {
   const start = addCommand(program, 'start', 'run a node in the foreground', [
@@ -9,7 +8,7 @@ export function declareRunning(program: Command): void {
     'start --bootstrap /ip4/192.0.2.7/tcp/4747',
     'start --forget allow-net',
   ]);
-  act(withSettings(start), async (call) => (await import('../commands/start.js')).start(call));
+  setAction(withSettings(start), async () => (await import('../commands/start.js')).start);
 
   const demo = addCommand(program, 'demo', 'watch a swarm on this machine crawl and search small bundled sites', [
     'demo',
@@ -17,7 +16,7 @@ export function declareRunning(program: Command): void {
   ])
     .option('--nodes <N>', 'how many nodes, from 2 to 16', wholeNumber, 5)
     .addOption(choice('--layout <L>', 'split the index by page or by term', ['ifl', 'ifg']).default('ifl'));
-  act(demo, async (call) => (await import('../demo/demo.js')).demo(call, demo.opts()));
+  setAction(demo, async () => (await import('../demo/demo.js')).demo);
 
   const status = addCommand(program, 'status', 'tell how the running node and its swarm stand', [
     'status',
@@ -25,19 +24,20 @@ export function declareRunning(program: Command): void {
   ])
     .option('--wait', 'return when nothing is left to crawl, publish, repair or rank')
     .option('--timeout <S>', 'with --wait, fail after this many seconds', decimal);
-  act(status, async (call) => (await import('../commands/status.js')).status(call, status.opts()));
+  setAction(status, async () => (await import('../commands/status.js')).status);
 
   const peers = addCommand(program, 'peers', 'list the members, with their hosts and partitions', ['peers --json']);
-  act(peers, async (call) => (await import('../commands/status.js')).peers(call));
+  setAction(peers, async () => (await import('../commands/status.js')).peers);
 
   const stop = addCommand(program, 'stop', 'stop the running node', ['stop --data ./node2']);
-  act(stop, async (call) => (await import('../commands/stop.js')).stop(call));
+  setAction(stop, async () => (await import('../commands/stop.js')).stop);
 
   const completion = addCommand(program, 'completion', 'print a script that makes Tab complete commands and flags', [
     'completion bash > ~/.local/share/bash-completion/completions/rookery',
     'completion fish > ~/.config/fish/completions/rookery.fish',
   ]).addArgument(new Argument('<SHELL>').choices(['bash', 'zsh', 'fish']));
-  act(completion, async (call) =>
-    (await import('../commands/completion.js')).completion(call, program, completion.args[0] as Shell),
-  );
+  setAction(completion, async () => (await import('../commands/completion.js')).printScript);
+  program
+    .command('completion-server [WORD...]', { hidden: true })
+    .action(async (words: string[]) => (await import('../commands/completion.js')).printCandidates(program, words));
 }

@@ -1,5 +1,8 @@
 import type { Command } from 'commander';
-import { act, addCommand, AS_TEXT, choice, decimal, wholeNumber, withSettings } from '../declare.js';
+import { addCommand, choice, decimal, setAction, wholeNumber, withSettings } from './declare.js';
+
+const MATCH_HELP = 'the words that a page needs; auto, the default, is all, then any if few have all';
+const PLANS = ['broadcast', 'fagin', 'threshold', 'routed'];
 
 export function declareSearch(program: Command): void {
   const search = addCommand(program, 'search', "search the swarm and this node's private pages", [
@@ -10,28 +13,13 @@ export function declareSearch(program: Command): void {
     .argument('<QUERY...>', 'words, "phrases", OR, -word, prefix*, site:, intitle:, lang: and more')
     .option('--limit <N>', 'how many results, up to 100 (default: 10)', wholeNumber)
     .option('--offset <N>', 'how many to skip', wholeNumber)
-    .addOption(
-      choice('--match <MODE>', 'the words that a page needs; auto, the default, is all, then any if few have all', [
-        'auto',
-        'all',
-        'any',
-      ]),
-    )
+    .addOption(choice('--match <MODE>', MATCH_HELP, ['auto', 'all', 'any']))
     .addOption(choice('--view <VIEW>', 'what to list; pages by default', ['pages', 'images', 'authorities', 'hubs']))
-    .addOption(
-      choice('--plan <PLAN>', "how peers are asked; the swarm's plan by default", [
-        'broadcast',
-        'fagin',
-        'threshold',
-        'routed',
-      ]),
-    )
+    .addOption(choice('--plan <PLAN>', "how peers are asked; the swarm's plan by default", PLANS))
     .option('--explain', "show the parsed query, the plan's rounds and each score")
     .option('--verify', 'check the results against their signed records and a second replica, and name who lies')
     .option('--local', 'ask no peer');
-  act(withSettings(search), async (call) =>
-    (await import('../commands/search.js')).search(call, search.args.join(' ').replaceAll(AS_TEXT, ''), search.opts()),
-  );
+  setAction(withSettings(search), async () => (await import('../commands/search.js')).search);
 
   const weight = addCommand(program, 'weight', "raise or lower a host in this node's results; with none, list them", [
     'weight docs.example.org 2',
@@ -40,7 +28,5 @@ export function declareSearch(program: Command): void {
   ])
     .argument('[HOST]', 'with its subdomains')
     .argument('[FACTOR]', 'on its scores, from 0.01 to 100; 1 forgets the host', decimal);
-  act(weight, async (call) =>
-    (await import('../commands/weight.js')).weight(call, ...(weight.processedArgs as [string?, number?])),
-  );
+  setAction(weight, async () => (await import('../commands/weight.js')).weight);
 }

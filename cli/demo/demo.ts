@@ -2,14 +2,14 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Daemon, NodeError, startDaemon } from '../../node/mod.js';
-import { answerLines, planLines } from '../answer.js';
+import { answerLines, planLines } from '../terminal/search-answer.js';
 import { followJob } from '../commands/crawl.js';
 import { peerTable } from '../commands/status.js';
-import type { Invocation } from '../connect.js';
-import { wrongUsage } from '../failure.js';
-import { interrupted, whenInterrupted } from '../interruption.js';
-import { createLog } from '../log.js';
-import { bold, count, print, printJson, progress, table } from '../terminal.js';
+import type { Invocation } from '../client/connect.js';
+import { wrongUsage } from '../terminal/failure.js';
+import { interruptSignal, whenInterrupted } from '../terminal/interruption.js';
+import { createLog } from '../terminal/log.js';
+import { bold, count, print, printJson, progress, table } from '../terminal/output.js';
 import { type ServedSite, serveSites } from './server.js';
 
 const MAX_NODES = 16;
@@ -26,7 +26,7 @@ export async function demo({ json }: Invocation, options: DemoOptions): Promise<
   if (options.nodes < 2 || options.nodes > MAX_NODES) {
     throw wrongUsage(`--nodes cannot be ${options.nodes}; give a number from 2 to ${MAX_NODES}`);
   }
-  const signal = interrupted();
+  const signal = interruptSignal();
   const folder = await mkdtemp(join(tmpdir(), 'rookery-demo-'));
   const daemons: Daemon[] = [];
   let sites: ServedSite[] = [];
@@ -50,7 +50,7 @@ async function startSwarm(
   { nodes, layout }: DemoOptions,
   json: boolean,
 ): Promise<void> {
-  // Fewer replicas than nodes, so that no node can answer alone.
+  // There are fewer replicas than nodes, so that no node can answer alone.
   const replicas = Math.min(MAX_REPLICAS, nodes - 1);
   if (!json) print(bold(`Starting ${nodes} nodes on this machine (layout ${layout}, ${count(replicas, 'replica')})`));
   const log = await createLog(json);
@@ -59,7 +59,7 @@ async function startSwarm(
     const own = daemons.length === 0 ? { layout, replicas } : { bootstrap: daemons[0].addresses, http: '127.0.0.1:0' };
     const settings = { ...shared, ...own };
     daemons.push(
-      await startDaemon({ folder: join(folder, `${daemons.length + 1}`), settings, log, signal: interrupted() }),
+      await startDaemon({ folder: join(folder, `${daemons.length + 1}`), settings, log, signal: interruptSignal() }),
     );
     progress(`${daemons.length} of ${nodes} running`);
   }
@@ -99,7 +99,7 @@ async function show(folder: string, daemons: Daemon[], sites: ServedSite[], json
 }
 
 async function settle({ client }: Daemon): Promise<void> {
-  const { settled, pending } = await client.wait('settled', SETTLE_MS, interrupted());
+  const { settled, pending } = await client.wait('settled', SETTLE_MS, interruptSignal());
   if (settled) return;
   throw new NodeError('not-settled', `the demo's swarm did not settle (${pending.join(', ')}); try fewer --nodes`);
 }

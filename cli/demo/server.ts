@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { type Site, SITES } from './sites.js';
+import { type DemoSite, SITES } from './sites.js';
 
-/** `[words](/path)` or `[words](site/path)`. */
+/** Matches a link within the site, `[words](/path)`, or to another site, `[words](site/path)`. */
 const LINK = /\[([^\]]+)\]\((\w*)(\/[^)]*)\)/g;
 const STYLE =
   ':root{color-scheme:light dark}body{max-width:38rem;margin:3rem auto;padding:0 1rem;font:1.1rem/1.6 Georgia,serif}';
@@ -36,7 +36,7 @@ export function serveSites(): Promise<ServedSite[]> {
   );
 }
 
-function render({ name, pages }: Site, path: string, origins: Map<string, string>): string {
+function render({ name, pages }: DemoSite, path: string, origins: Map<string, string>): string {
   const [title, ...paragraphs] = pages[path];
   const linked = (text: string): string =>
     text.replace(

@@ -1,11 +1,11 @@
-export interface Site {
+export interface DemoSite {
   name: string;
-  /** By path: the title, then the paragraphs. */
+  /** Maps each path to the title of its page, followed by the paragraphs. */
   pages: Record<string, string[]>;
 }
 
-/** Four sites of a village by the sea, which link to each other by these keys. */
-export const SITES: Record<string, Site> = {
+/** These four sites describe a village by the sea. Links between them name a site by its key here. */
+export const SITES: Record<string, DemoSite> = {
   birds: {
     name: 'Hedgerow Birds',
     pages: {

@@ -1,10 +1,7 @@
-import { spawnSync } from 'node:child_process';
 import { readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { PLAN_NAMES } from '../../index/mod.js';
 import type { Status } from '../../node/mod.js';
-import { MATCHES, VIEWS } from '../../node/search/answer.js';
 import { writeInvite } from '../../node/swarm/invite.js';
 import { rookery, rookeryJson } from '../support/cli.js';
 import { ANY_PEER_PORT, daemon, expectFailure, found, pageLine, scratch } from './harness.js';
@@ -48,22 +45,4 @@ test('a bad invitation or config file is refused before anything is written', as
   await writeFile(config, '\nrelay = "yes"');
   expectFailure(await rookery(['start', '--data', data, '--config', config]), 2, /config.toml, line 2: relay/);
   expect(await readdir(data)).toEqual([]);
-});
-
-test.skipIf(process.platform === 'win32')('bash completes commands, flags and their values', async () => {
-  const { stdout: script } = await rookery(['completion', 'bash']);
-  const complete = (...words: string[]) => {
-    const call = 'COMP_WORDS=(rookery "$@"); COMP_CWORD=$#; _rookery; echo "${COMPREPLY[*]}"';
-    return spawnSync('bash', ['-s', '--', ...words], { input: `${script}\n${call}`, encoding: 'utf8' }).stdout.trim();
-  };
-  expect(complete('jo')).toBe('jobs join');
-  expect(complete('--data', 'start', 'jobs', 'p')).toBe('pause');
-  expect(complete('start', '--layout', '')).toBe('ifl ifg');
-  expect(complete('crawl', '--scope', '=', 'd')).toBe('domain');
-  for (const [flag, words] of Object.entries({ '--match': MATCHES, '--view': VIEWS, '--plan': PLAN_NAMES }))
-    expect(complete('search', flag, '')).toBe(words.join(' '));
-  expect(complete('start', '--forget', 'rela')).toBe('relay');
-  expect(complete('start', '--grace', '')).toBe('');
-  const listed = (await rookery(['join', '--help'])).stdout.match(/(?<=^ {2}(-h, )?)--[\w-]+/gm);
-  expect(complete('join', '--').split(' ').sort()).toEqual(listed?.sort());
 });

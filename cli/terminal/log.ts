@@ -1,7 +1,7 @@
-import type { Log } from '../node/mod.js';
-import { clean, escapeJson, note } from './terminal.js';
+import type { Log } from '../../node/mod.js';
+import { clean, escapeJson, note } from './output.js';
 
-/** Logs to stderr. The daemon applies the log level. */
+/** Creates a log that writes every level to stderr. The daemon filters by the configured level. */
 export async function createLog(json: boolean): Promise<Log> {
   if (!json) return { debug: lines('debug'), info: lines('info'), warn: lines('warning'), error: lines('error') };
   const { pino } = await import('pino');

@@ -1,24 +1,24 @@
-import { NodeError } from '../node/mod.js';
+import { NodeError } from '../../node/mod.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 /** `npm run` passes on a Ctrl-C that the terminal has already sent, so one may arrive twice. */
-const ECHO_MS = 1000;
+const DUPLICATE_SIGNAL_MS = 1000;
 
 let interruption: AbortController | undefined;
 
-/** From the first call on, SIGINT and SIGTERM fire this signal, and only a second one ends the process by force. */
-export function interrupted(): AbortSignal {
+/** Returns a signal that SIGINT and SIGTERM abort. Once this is called, only a second one kills the process. */
+export function interruptSignal(): AbortSignal {
   if (interruption !== undefined) return interruption.signal;
   const controller = (interruption = new AbortController());
   const interrupt = (): void => {
     controller.abort(new NodeError('interrupted', 'interrupted; what was stored is kept, so run the command again'));
-    setTimeout(() => SIGNALS.forEach((name) => process.off(name, interrupt)), ECHO_MS).unref();
+    setTimeout(() => SIGNALS.forEach((name) => process.off(name, interrupt)), DUPLICATE_SIGNAL_MS).unref();
   };
   for (const name of SIGNALS) process.on(name, interrupt);
   return controller.signal;
 }
 
 export function whenInterrupted(): Promise<void> {
-  const signal = interrupted();
+  const signal = interruptSignal();
   return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve())));
 }

@@ -1,9 +1,8 @@
-import type { SearchAnswer, SearchResult } from '../node/mod.js';
-import { bold, clean, count, dim, green, table, yellow } from './terminal.js';
+import type { SearchAnswer, SearchResult } from '../../node/mod.js';
+import { bold, clean, count, dim, green, table, yellow } from './output.js';
 
 const INDENT = '    ';
 
-/** A search's answer, for people. */
 export function answerLines(answer: SearchAnswer, offset: number): string[] {
   const { results, suggestion, explain } = answer;
   return [

@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { defaultFolder } from '../node/mod.js';
-import type { Invocation } from './connect.js';
-import { wrongUsage } from './failure.js';
+import { defaultFolder } from '../../node/mod.js';
+import type { Invocation } from '../client/connect.js';
+import { LITERAL_MARK, settingOptions } from '../terminal/arguments.js';
+import { wrongUsage } from '../terminal/failure.js';
 
-/** Hides an argument's leading dash from the parser. No real argument can hold this character. */
-export const AS_TEXT = '\0';
+/** A command's handler gets what commander gives an action: each argument, and then the command's options. */
+type CommandHandler = (invocation: Invocation, ...parsed: never[]) => Promise<void>;
 
-/** A setting's option, as against one of the command's own. */
-export class SettingOption extends Option {}
+type SharedOptions = { data?: string; json?: true; forget?: string[] } & Record<string, unknown>;
 
 const nodeStarters = new WeakSet<Command>();
 
@@ -26,22 +26,21 @@ export function startsNode(command: Command): boolean {
   return nodeStarters.has(command);
 }
 
-export function act(command: Command, action: (invocation: Invocation) => Promise<void>): void {
-  command.action(async () => {
-    const options = command.optsWithGlobals<
-      { data?: string; json?: true; forget?: string[] } & Record<string, unknown>
-    >();
-    const given = command.options
-      .filter((option) => option instanceof SettingOption)
-      .map((option) => option.attributeName());
+/** `load` imports the handler only when its command runs, so that no command pays for loading the others. */
+export function setAction(command: Command, load: () => Promise<CommandHandler>): void {
+  command.action(async (...parsed: unknown[]) => {
+    const options = command.optsWithGlobals<SharedOptions>();
+    const given = settingOptions(command).map((option) => option.attributeName());
     const data = options.data ?? (process.env.ROOKERY_DATA || (await defaultFolder()));
     if (data === '') throw wrongUsage('--data is empty; name a folder');
-    await action({
-      folder: resolve(data.replace(AS_TEXT, '')),
+    const invocation = {
+      folder: resolve(data.replace(LITERAL_MARK, '')),
       json: options.json === true,
       settings: Object.fromEntries(given.filter((name) => name in options).map((name) => [name, options[name]])),
       forget: options.forget ?? [],
-    });
+    };
+    const handler = await load();
+    await handler(invocation, ...(parsed as never[]));
   });
 }
 
@@ -55,7 +54,7 @@ export function examplesText(examples: string[]): string {
   return `\nExamples:\n${examples.map((example) => `  rookery ${example}`).join('\n')}`;
 }
 
-/** Its help and the shell's completion list the words. */
+/** Makes an option with fixed choices, which its help and the shell's completion list. */
 export function choice(flag: string, help: string, words: readonly string[]): Option {
   return new Option(flag, help).choices(words);
 }

@@ -1,5 +1,5 @@
-import { NodeError } from '../node/mod.js';
-import { clean, escapeJson, note } from './terminal.js';
+import { NodeError } from '../../node/mod.js';
+import { clean, escapeJson, note } from './output.js';
 
 export const FAILED = 1;
 const WRONG_USAGE = 2;

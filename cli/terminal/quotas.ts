@@ -1,8 +1,8 @@
-import type { Terms } from '../node/mod.js';
-import { count, figure } from './terminal.js';
+import type { Terms } from '../../node/mod.js';
+import { count, figure } from './output.js';
 
-/** What the node does for others, with the flags that change it. */
-export function describeTerms({ client, peerQuota, refreshQuota, maxDiskBytes }: Terms): string[] {
+/** Describes how much work the node does for other members, and names the flags that change it. */
+export function describeQuotas({ client, peerQuota, refreshQuota, maxDiskBytes }: Terms): string[] {
   if (client) return ['As a client, this node holds and crawls nothing.'];
   return [
     peerQuota > 0
@@ -12,7 +12,7 @@ export function describeTerms({ client, peerQuota, refreshQuota, maxDiskBytes }:
   ];
 }
 
-/** As the operator is likely to have written it. */
+/** Formats a size in the largest unit that divides it, which is probably the unit that the operator wrote. */
 function size(bytes: number): string {
   const units = { GiB: 1024 ** 3, GB: 1e9, MiB: 1024 ** 2 };
   const [unit, amount] = Object.entries(units).find(([, each]) => bytes % each === 0) ?? ['MB', 1e6];

@@ -1,14 +1,14 @@
-import { type Client, NodeError, type Status } from '../node/mod.js';
-import { interrupted } from './interruption.js';
-import { count, progress } from './terminal.js';
+import { type Client, NodeError, type Status } from '../../node/mod.js';
+import { interruptSignal } from '../terminal/interruption.js';
+import { count, progress } from '../terminal/output.js';
 
-/** A wait is asked for in slices, to show progress between them. */
-const SLICE_MS = 5000;
-/** How many slices in a row pages may wait for members that do not answer. */
-const MAX_STUCK_SLICES = 4;
+/** A long wait is split into requests of this length, so that progress can be shown between them. */
+const POLL_MS = 5000;
+/** The wait fails after this many polls in a row find pages waiting for unreachable members. */
+const MAX_STALLED_POLLS = 4;
 
-/** What keeps the swarm from settling. */
-export function outstanding({ pending, unreachable }: Status): string {
+/** Lists what keeps the swarm from settling. */
+export function describePending({ pending, unreachable }: Status): string {
   const absent = unreachable.length > 0 ? [`${count(unreachable.length, 'member')} not answering`] : [];
   return [...pending, ...absent].join(', ') || 'changes just made';
 }
@@ -16,21 +16,21 @@ export function outstanding({ pending, unreachable }: Status): string {
 export async function untilSettled(client: Client, timeoutMs: number): Promise<Status> {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
-    const slice = Math.ceil(Math.max(0, Math.min(SLICE_MS, deadline - Date.now())));
+    const slice = Math.ceil(Math.max(0, Math.min(POLL_MS, deadline - Date.now())));
     const { reached, ...status } = await client.wait('settled', slice);
     if (reached) return status;
     if (Date.now() >= deadline) return slice === 0 ? client.status() : status;
-    progress(`Waiting for: ${outstanding(status)}`);
+    progress(`Waiting for: ${describePending(status)}`);
   }
 }
 
 export async function untilSearchable(client: Client): Promise<void> {
   for (let stuck = 0; ;) {
-    const status = await client.wait('searchable', SLICE_MS, interrupted());
+    const status = await client.wait('searchable', POLL_MS, interruptSignal());
     if (status.reached) return;
-    progress(`Stored, and not yet searchable. Waiting for: ${outstanding(status)}`);
+    progress(`Stored, and not yet searchable. Waiting for: ${describePending(status)}`);
     stuck = status.partitions.lost > 0 && status.pending.includes('publishing') ? stuck + 1 : 0;
-    if (stuck < MAX_STUCK_SLICES) continue;
+    if (stuck < MAX_STALLED_POLLS) continue;
     throw new NodeError(
       'no-replica',
       `no replica of ${count(status.partitions.lost, 'partition')} is reachable, so some pages wait on disk; ` +

@@ -1,8 +1,6 @@
-export { count, figure } from '../node/mod.js';
+export { count, figure } from '../../node/mod.js';
 
-type Paint = (text: string) => string;
-
-/** Control characters, which start escape sequences and lines, and those that reverse the text around them. */
+/** Matches control characters, line separators and the bidirectional overrides that reorder the text around them. */
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 const ERASE_LINE = '\r\x1b[K';
 const PIPE_PROGRESS_MS = 2000;
@@ -11,19 +9,19 @@ const isTerminal = (stream: NodeJS.WriteStream): boolean => stream.isTTY && proc
 const { NO_COLOR, FORCE_COLOR } = process.env;
 const coloured = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : isTerminal(process.stdout));
 const paint =
-  (on: number, off: number): Paint =>
-  (text) =>
+  (on: number, off: number) =>
+  (text: string): string =>
     coloured ? `\x1b[${on}m${text}\x1b[${off}m` : text;
 
-export const bold: Paint = paint(1, 22);
-export const dim: Paint = paint(2, 22);
-export const green: Paint = paint(32, 39);
-export const yellow: Paint = paint(33, 39);
+export const bold = paint(1, 22);
+export const dim = paint(2, 22);
+export const green = paint(32, 39);
+export const yellow = paint(33, 39);
 
 let liveLine = false;
 let lastProgress = { text: '', at: 0 };
 
-/** Makes text from pages, peers and users harmless, and keeps its length. */
+/** Makes untrusted text safe to print. The length is unchanged, so highlight offsets stay valid. */
 export function clean(text: string): string {
   return text.replace(UNSAFE, ' ');
 }
@@ -33,7 +31,7 @@ export function print(...lines: string[]): void {
   process.stdout.write(`${lines.join('\n')}\n`);
 }
 
-/** JSON itself escapes only the first 32 control characters. */
+/** Escapes the unsafe characters that `JSON.stringify` leaves, which are all but the first 32. */
 export function escapeJson(json: string): string {
   return json.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
@@ -42,17 +40,23 @@ export function printJson(value: object): void {
   print(escapeJson(JSON.stringify(value)));
 }
 
-/** A line on stderr. */
+/** Prints a command's result as JSON if `--json` was given, and otherwise as lines for people. */
+export function printResult(json: boolean, value: object, lines: string[]): void {
+  if (json) printJson(value);
+  else print(...lines);
+}
+
+/** Writes a line to stderr, which keeps it out of piped results. */
 export function note(line: string): void {
   endProgress();
   process.stderr.write(`${line}\n`);
 }
 
-/** One line that changes in place on a terminal, and a plain line now and then in a pipe. */
+/** Shows progress as one line that is updated in place on a terminal, and as an occasional new line in a pipe. */
 export function progress(line: string): void {
   const text = clean(line);
   if (isTerminal(process.stderr)) {
-    // A line that wrapped could not be erased.
+    // The text is cut to the terminal's width, because a line that wraps cannot be erased.
     process.stderr.write(`${ERASE_LINE}${text.slice(0, (process.stderr.columns || 80) - 1)}`);
     liveLine = true;
   } else if (text !== lastProgress.text && Date.now() - lastProgress.at >= PIPE_PROGRESS_MS) {
