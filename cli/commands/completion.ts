@@ -7,8 +7,8 @@ import { printResult } from '../terminal/output.js';
 type Candidates = CompletionItem[] | 'paths';
 
 /**
- * tabtab's own script for fish passes the typed words through `eval`, so Tab after `'a; b'` would run `b`. This one gets
- * paths by completing an unknown command, for which fish offers files.
+ * tabtab's own script for fish passes the typed words through `eval`, so Tab after `'a; b'` would run `b`. This one
+ * gets paths by completing an unknown command, for which fish offers files.
  */
 const FISH_SCRIPT = `function _rookery_completion
   set -l words (commandline -opc) (commandline -ct)
@@ -21,7 +21,9 @@ complete -c rookery -f -a '(_rookery_completion)'`;
 export async function printScript({ json }: Invocation, shell: 'bash' | 'zsh' | 'fish'): Promise<void> {
   const { getCompletionScript } = await import('@pnpm/tabtab');
   const name = 'rookery';
-  const script = shell === 'fish' ? FISH_SCRIPT : await getCompletionScript({ name, completer: name, shell });
+  const template = shell === 'fish' ? FISH_SCRIPT : await getCompletionScript({ name, completer: name, shell });
+  // zsh completes the path in `--flag=path` only after `compset` has set the flag aside.
+  const script = template.replace(/(?<= )_files$/m, "compset -P '--[^=]#='; _files");
   printResult(json, { shell, script }, [script]);
 }
 

@@ -19,7 +19,7 @@ import { followJob, warnOfUnfetched } from './crawl.js';
 const STDIN = '-';
 const NO_COUNTS: ImportCounts = { shared: 0, private: 0, aliases: 0, queued: 0, skipped: 0, refused: 0 };
 
-interface ImportReport extends ImportCounts {
+interface ImportSummary extends ImportCounts {
   /** Only the first 1,000 refusals of each file are listed. */
   refusals: ({ file: string; reason: string } & Place)[];
   /** These jobs crawl the bookmarked pages. */
@@ -32,7 +32,7 @@ export async function importFiles(invocation: Invocation, files: string[], optio
     throw wrongUsage('standard input can be read once; give - once');
   for (const file of files) if (file !== STDIN) await checkReadable(file);
   await withNode(invocation, 'work', async (client) => {
-    const report: ImportReport = { ...NO_COUNTS, refusals: [], jobs: [] };
+    const report: ImportSummary = { ...NO_COUNTS, refusals: [], jobs: [] };
     for (const file of files)
       if (report.stopped === undefined)
         await send(client, file, { private: options.private, publish: options.publish }, report);
@@ -54,7 +54,7 @@ async function checkReadable(file: string): Promise<void> {
   if (why !== undefined) throw new NodeError('bad-file', `cannot import ${file}: ${why}`);
 }
 
-async function send(client: Client, file: string, options: ImportOptions, report: ImportReport): Promise<void> {
+async function send(client: Client, file: string, options: ImportOptions, report: ImportSummary): Promise<void> {
   const name = file === STDIN ? 'stdin' : file;
   const bytes = file === STDIN ? process.stdin : createReadStream(file);
   let reported = 0;
@@ -76,7 +76,7 @@ async function send(client: Client, file: string, options: ImportOptions, report
 }
 
 /** A bookmark that cannot be fetched gets a warning. The import fails only if none can be fetched. */
-async function crawlBookmarks(client: Client, id: string, name: string, report: ImportReport): Promise<void> {
+async function crawlBookmarks(client: Client, id: string, name: string, report: ImportSummary): Promise<void> {
   note(clean(`Job ${id} fetches the pages that ${name} names.`));
   const job = await followJob(client, await client.job(id));
   report.jobs.push(job);
@@ -95,7 +95,7 @@ const SHARING: Record<JobStatus['sharing'], string> = {
   mixed: 'shared but for those from non-public addresses',
 };
 
-function summary(report: ImportReport, { publish }: ImportOptions): string[] {
+function summary(report: ImportSummary, { publish }: ImportOptions): string[] {
   const { shared, private: kept, skipped, refused, refusals, jobs } = report;
   const unit = refusals.every((refusal) => 'line' in refusal) ? 'line' : 'record';
   const stored = `Imported ${count(shared + kept, 'page')}: ${figure(shared)} shared with the swarm, ${figure(kept)} private.`;

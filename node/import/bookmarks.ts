@@ -14,8 +14,10 @@ export async function* readBookmarks(file: ByteStream, publish: boolean): AsyncG
   let broken: string | undefined;
   try {
     for await (const chunk of file) {
-      if ((length += chunk.length) > MAX_BYTES)
-        return yield { place: { line: 1 }, fault: 'the bookmark file is over 64 MiB; export one folder at a time' };
+      if ((length += chunk.length) > MAX_BYTES) {
+        yield { place: { line: 1 }, fault: 'the bookmark file is over 64 MiB; export one folder at a time' };
+        return;
+      }
       chunks.push(chunk);
     }
   } catch (error) {

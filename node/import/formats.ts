@@ -34,11 +34,15 @@ export async function* readFile(
 ): AsyncGenerator<ImportEntry> {
   const { head, extension = '', bytes } = await sniffFile(file);
   const start = decodeBuffer(head, { defaultEncoding: 'utf-8' }).trimStart();
-  if (start.startsWith('WARC/')) return yield* (await import('./warc.js')).readWarc(bytes, world, publish);
-  if (HTML_BOOKMARKS.test(start) || JSON_BOOKMARKS.test(start))
-    return yield* (await import('./bookmarks.js')).readBookmarks(bytes, publish);
   const fault = UNSUPPORTED_BY_EXTENSION[extension] ?? UNSUPPORTED_BY_START.find(([form]) => form.test(start))?.[1];
-  if (fault !== undefined) yield { place: { line: 1 }, fault };
-  // The label keeps a `<meta charset>` in a page's text from choosing the encoding. Only a BOM overrides it.
-  else yield* readJsonLines(bytes, getEncoding(head, { transportLayerEncodingLabel: 'utf-8' }));
+  if (start.startsWith('WARC/')) {
+    yield* (await import('./warc.js')).readWarc(bytes, world, publish);
+  } else if (HTML_BOOKMARKS.test(start) || JSON_BOOKMARKS.test(start)) {
+    yield* (await import('./bookmarks.js')).readBookmarks(bytes, publish);
+  } else if (fault !== undefined) {
+    yield { place: { line: 1 }, fault };
+  } else {
+    // The label keeps a `<meta charset>` in a page's text from choosing the encoding. Only a BOM overrides it.
+    yield* readJsonLines(bytes, getEncoding(head, { transportLayerEncodingLabel: 'utf-8' }));
+  }
 }

@@ -7,10 +7,10 @@ import { MATCHES, VIEWS } from '../../node/search/answer.js';
 import { COMMAND, rookery, rookeryJson } from '../support/cli.js';
 import { scratch } from './harness.js';
 
-/** Each prints what Tab offers after the words that it is given. zsh's two ways to offer words print them instead. */
+/** Each prints what Tab offers after its arguments. zsh's own functions need a terminal, so they are replaced. */
 const PRESS_TAB = {
   bash: 'COMP_WORDS=(rookery "$@"); COMP_CWORD=$#; _rookery_completion; printf "%s\\n" "${COMPREPLY[@]}"',
-  zsh: '_describe() { print -l -- ${reply%%:*} }; _files() { ls }; words=(rookery "$@"); CURRENT=$#words; _rookery_completion',
+  zsh: '_describe() { print -l -- ${reply%%:*} }; compset() { stripped=1 }; _files() { (( stripped )) && ls }; words=(rookery "$@"); CURRENT=$#words; _rookery_completion',
   fish: `complete -C (string join ' ' -- rookery (string escape -- $argv[1..-2]) $argv[-1]) | cut -f 1`,
 };
 
@@ -40,7 +40,7 @@ describe.each(['bash', 'zsh', 'fish'] as const)('%s', (shell) => {
     expect(complete('crawl', '--scope=d')).toEqual([shell === 'bash' ? 'domain' : '--scope=domain']);
     if (shell === 'bash') expect(complete('crawl', '--scope', '=', 'd')).toEqual(['domain']);
     for (const [flag, words] of Object.entries({ '--match': MATCHES, '--view': VIEWS, '--plan': PLAN_NAMES }))
-      expect(complete('search', flag, '')).toEqual(words.toSorted());
+      expect(complete('search', flag, '')).toEqual(words.map(String).sort());
     expect(complete('start', '--forget', 'rela')).toEqual(['relay']);
     expect(complete('start', '--grace', '')).toEqual([]);
     const listed = (await rookery(['join', '--help'])).stdout.match(/(?<=^ {2}(-h, )?)--[\w-]+/gm);
