@@ -2,8 +2,8 @@ import { hasCredentials, type Page } from '../../../crawl/mod.js';
 import type { Node } from '../../assembly/node.js';
 import type { Visibility } from '../../pages/repository.js';
 import type { Outcome, Write } from '../../replication/publisher.js';
-import type { Bytes } from './bytes.js';
-import type { Entry, Item } from './entry.js';
+import type { ByteStream } from './bytes.js';
+import type { ImportEntry, ImportItem } from './entry.js';
 import { describePlace, type ImportCounts, type ImportEvent, type ImportOptions, type Place } from './events.js';
 import { readFile } from './formats.js';
 
@@ -31,7 +31,7 @@ interface Pending {
 /** Publishes a file's pages in their order, and returns when they are stored, or when it is clear that they will not be. */
 export async function importFile(
   node: Node,
-  file: Bytes,
+  file: ByteStream,
   options: ImportOptions,
   emit: (event: ImportEvent) => void,
 ): Promise<void> {
@@ -62,7 +62,7 @@ class Import {
   }
 
   /** Returns why it stopped early, if it did. */
-  async take(entries: AsyncIterable<Entry>): Promise<string | undefined> {
+  async take(entries: AsyncIterable<ImportEntry>): Promise<string | undefined> {
     for await (const batch of this.batches(entries)) {
       const unread = `import the file again for the pages from ${describePlace(batch[0].place)} on`;
       const full = await this.lackOfRoom();
@@ -95,7 +95,7 @@ class Import {
     this.emit = () => {};
   }
 
-  private async *batches(entries: AsyncIterable<Entry>): AsyncGenerator<Pending[]> {
+  private async *batches(entries: AsyncIterable<ImportEntry>): AsyncGenerator<Pending[]> {
     let batch: Pending[] = [];
     let characters = 0;
     for await (const entry of entries) {
@@ -113,7 +113,7 @@ class Import {
   }
 
   /** Deals at once with an entry that needs no write. */
-  private admit(entry: Entry): Pending | undefined {
+  private admit(entry: ImportEntry): Pending | undefined {
     const { place } = entry;
     if ('fault' in entry) this.refuse(place, entry.fault);
     else if ('skipped' in entry) this.counts.skipped++;
@@ -199,7 +199,7 @@ class Import {
 }
 
 /** The item's own URL comes first. */
-function urlsOf(item: Extract<Item, { private: boolean }>): string[] {
+function urlsOf(item: Extract<ImportItem, { private: boolean }>): string[] {
   if ('alias' in item) return [item.alias.url, item.alias.target];
   return ['page' in item ? item.page.url : item.seed];
 }

@@ -1,18 +1,13 @@
+import { INDEX_FORMAT_VERSION } from '../../../index/mod.js';
 import { type ProgramVersions, sleep } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
-import {
-  markForReindexing,
-  type ReindexingProgress,
-  reindexingProgress,
-  VISIBILITIES,
-} from '../../pages/repository.js';
+import { markForReindexing, type ReindexingProgress, reindexingProgress, VISIBILITIES } from '../../pages/repository.js';
 import { figure } from '../../runtime/figures.js';
 import { DURABLY, type Log, type StoreWrite, type World } from '../../runtime/world.js';
 import { type DataVersion, eraseSections, prefixOf, type SectionName, sectionsWhere } from '../../storage/sections.js';
 import { bytesOfSections, requireRoom } from './disk-room.js';
 
 const STAMP_KEY = Buffer.concat([prefixOf('upgrade'), Buffer.from('stamp')]);
-const INDEX_FORMAT_VERSION = 1;
 const REPORT_EVERY_MS = 5000;
 
 /** The versions that made the derived data in a store. */
