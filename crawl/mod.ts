@@ -15,7 +15,7 @@ export type * from './read/page.js';
 export { readResource } from './read/read-resource.js';
 export type * from './read/resource.js';
 export { checkSelectors } from './read/selectors.js';
-export { hasCredentials, hostOf, MAX_URL_LENGTH, normaliseUrl } from './url.js';
+export { hasCredentials, hostOf, MAX_URL_LENGTH, normaliseUrl } from './url/url.js';
 
 // These are earlier names of the exports above.
 export { type UrlObservation as Finding, interpretResponse as findingOf } from './crawler/download/observation.js';

@@ -1,6 +1,14 @@
 import { constants, createReadStream } from 'node:fs';
 import { access, stat } from 'node:fs/promises';
-import { type Client, describePlace, type ImportCounts, type ImportOptions, type JobStatus, NodeError, type Place } from '../../node/mod.js';
+import {
+  type Client,
+  describePlace,
+  type ImportCounts,
+  type ImportOptions,
+  type JobStatus,
+  NodeError,
+  type Place,
+} from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
 import { untilSearchable } from '../client/waiting.js';
 import { FAILED, wrongUsage } from '../terminal/failure.js';

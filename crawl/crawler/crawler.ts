@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { hostOf } from '../url.js';
+import { hostOf } from '../url/url.js';
 import { Downloader } from './download/downloader.js';
 import { OutcomeRecorder } from './download/outcome-recorder.js';
 import { Deduplicator } from './duplicates/deduplicator.js';

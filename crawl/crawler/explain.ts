@@ -1,4 +1,4 @@
-import { hostOf } from '../url.js';
+import { hostOf } from '../url/url.js';
 import type { Job, Keyspace } from './model/job.js';
 import { BACKING_OFF } from './politeness/delays.js';
 import { type CrawlRecords, type HostRecord, KEYS } from './state/records.js';

@@ -1,5 +1,5 @@
 import { X509Certificate } from 'node:crypto';
-import { parseHttpUrl } from '../url.js';
+import { parseHttpUrl } from '../url/url.js';
 import { AddressGuard, refusal } from './address-guard.js';
 import type { Connections } from './connections.js';
 import { DnsCache, type DnsLookup, systemLookup } from './dns-cache.js';

@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { AGENT } from '../read/directives.js';
 import { ACCEPT_HEADER } from '../read/formats.js';
-import { percentEncode } from '../url.js';
+import { percentEncode } from '../url/url.js';
 
 /** Returns the headers of every request. zstd is not offered, since Node 20 cannot decode it. */
 export function defaultHeaders(version: string, contact: string | undefined): Record<string, string> {

@@ -1,4 +1,4 @@
-import { hasCredentials, normaliseUrl } from '../url.js';
+import { hasCredentials, normaliseUrl } from '../url/url.js';
 import type { Image, Link } from './page.js';
 import { label } from './text.js';
 

@@ -1,5 +1,5 @@
-import { normaliseEscape, normaliseUrl, percentEncode } from '../url.js';
-import { matchesPrefix } from '../wildcard.js';
+import { normaliseEscape, normaliseUrl, percentEncode } from '../url/url.js';
+import { matchesPrefix } from '../url/wildcard.js';
 import { decodeBody } from './charset.js';
 import { detach } from './text.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { domainOf, hasCredentials, hostOf, normaliseUrl } from '../../crawl/url.js';
+import { domainOf, hasCredentials, hostOf, normaliseUrl } from '../../crawl/url/url.js';
 
 const H = 'http://site.test';
 

@@ -1,4 +1,4 @@
-import { domainOf } from '../../url.js';
+import { domainOf } from '../../url/url.js';
 import { MAX_JAR_LENGTH } from '../model/job.js';
 
 // Cookies last for one chain of redirects. The jar is text, so that a frontier entry can carry it. Each line is a site,

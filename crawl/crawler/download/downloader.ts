@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { Mutex } from 'async-mutex';
 import { formatOf } from '../../read/formats.js';
-import { hostOf } from '../../url.js';
+import { hostOf } from '../../url/url.js';
 import type { Soft404Detector } from '../duplicates/soft-404.js';
 import type { LinkStore } from '../frontier/link-store.js';
 import { type Job, keyspaceOf } from '../model/job.js';

@@ -1,7 +1,7 @@
 import type { FetchOutcome } from '../../fetch/fetcher.js';
 import type { Page } from '../../read/page.js';
 import type { FetchedResource, ReadResult, ResourceReader } from '../../read/resource.js';
-import { hasCredentials, hostOf, normaliseUrl, pathOf } from '../../url.js';
+import { hasCredentials, hostOf, normaliseUrl, pathOf } from '../../url/url.js';
 import { contentHashOf } from '../duplicates/deduplicator.js';
 import type { OutLinks } from '../frontier/link-store.js';
 import { transientFailure } from '../politeness/delays.js';

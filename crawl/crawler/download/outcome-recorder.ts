@@ -1,4 +1,4 @@
-import { hostOf } from '../../url.js';
+import { hostOf } from '../../url/url.js';
 import { type Deduplicator, MAX_DUPLICATES } from '../duplicates/deduplicator.js';
 import type { UrlAdmission } from '../frontier/admission.js';
 import type { Frontier } from '../frontier/frontier.js';

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Page } from '../../read/page.js';
 import type { FetchedResource } from '../../read/resource.js';
-import { hostOf } from '../../url.js';
+import { hostOf } from '../../url/url.js';
 import { type Keyspace, PRIVATE } from '../model/job.js';
 import type { CrawlerWorld, CrawlResult } from '../model/ports.js';
 import type { ResultEmitter } from '../output/result-emitter.js';

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Page } from '../../read/page.js';
-import { normaliseUrl, originOf, pathOf } from '../../url.js';
+import { normaliseUrl, originOf, pathOf } from '../../url/url.js';
 import { type Job, keyspaceOf } from '../model/job.js';
 import type { CrawlerWorld } from '../model/ports.js';
 import type { PoliteFetcher } from '../politeness/polite-fetcher.js';

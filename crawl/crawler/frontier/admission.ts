@@ -1,4 +1,4 @@
-import { hasCredentials, hostOf } from '../../url.js';
+import { hasCredentials, hostOf } from '../../url/url.js';
 import type { Deduplicator } from '../duplicates/deduplicator.js';
 import { type FrontierEntry, type Job, keyspaceOf } from '../model/job.js';
 import type { CrawlerWorld } from '../model/ports.js';

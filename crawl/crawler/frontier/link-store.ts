@@ -1,4 +1,4 @@
-import { hostOf, originOf } from '../../url.js';
+import { hostOf, originOf } from '../../url/url.js';
 import type { Deduplicator } from '../duplicates/deduplicator.js';
 import { type FrontierEntry, type Job, type Keyspace, keyspaceOf } from '../model/job.js';
 import { driftTo } from '../scope/traps.js';

@@ -1,4 +1,4 @@
-import { hostOf } from '../../url.js';
+import { hostOf } from '../../url/url.js';
 import type { Deduplicator } from '../duplicates/deduplicator.js';
 import type { Frontier } from '../frontier/frontier.js';
 import type { LinkStore } from '../frontier/link-store.js';

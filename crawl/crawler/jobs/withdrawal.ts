@@ -1,4 +1,4 @@
-import { hostOf, pathOf } from '../../url.js';
+import { hostOf, pathOf } from '../../url/url.js';
 import type { OutcomeRecorder } from '../download/outcome-recorder.js';
 import type { Deduplicator } from '../duplicates/deduplicator.js';
 import { keyspaceOf } from '../model/job.js';

@@ -1,6 +1,6 @@
 import { Semaphore } from 'async-mutex';
 import type { FetchOutcome, FetchRequest } from '../../fetch/fetcher.js';
-import { hostOf, originOf } from '../../url.js';
+import { hostOf, originOf } from '../../url/url.js';
 import type { Job } from '../model/job.js';
 import { type CrawlerWorld, type CrawlSettings, pause } from '../model/ports.js';
 import type { CrawlRecords } from '../state/records.js';

@@ -1,6 +1,6 @@
 import { AGENT } from '../../read/directives.js';
 import { MAX_ROBOTS_BYTES, parseRobots, type Robots, robotsVerdict } from '../../read/robots.js';
-import { hostOf, normaliseUrl, originOf } from '../../url.js';
+import { hostOf, normaliseUrl, originOf } from '../../url/url.js';
 import { type Job, keyspaceOf } from '../model/job.js';
 import type { CrawlerWorld, RobotsAnswer } from '../model/ports.js';
 import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';

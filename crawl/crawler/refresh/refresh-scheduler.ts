@@ -1,4 +1,4 @@
-import { hostOf, pathOf } from '../../url.js';
+import { hostOf, pathOf } from '../../url/url.js';
 import type { Frontier } from '../frontier/frontier.js';
 import { importance } from '../frontier/priority.js';
 import type { Keyspace } from '../model/job.js';

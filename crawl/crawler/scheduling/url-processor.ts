@@ -1,4 +1,4 @@
-import { hostOf } from '../../url.js';
+import { hostOf } from '../../url/url.js';
 import type { Downloader } from '../download/downloader.js';
 import type { OutcomeRecorder } from '../download/outcome-recorder.js';
 import type { PageBudget } from '../frontier/page-budget.js';

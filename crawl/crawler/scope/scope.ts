@@ -1,5 +1,5 @@
-import { domainOf, hostOf, pathOf } from '../../url.js';
-import { matchesPrefix } from '../../wildcard.js';
+import { domainOf, hostOf, pathOf } from '../../url/url.js';
+import { matchesPrefix } from '../../url/wildcard.js';
 import type { CrawlBounds, CrawlScope, FrontierEntry, Job } from '../model/job.js';
 import { trapReason } from './traps.js';
 

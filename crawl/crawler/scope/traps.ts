@@ -1,4 +1,4 @@
-import { pathOf } from '../../url.js';
+import { pathOf } from '../../url/url.js';
 import type { FrontierEntry } from '../model/job.js';
 
 // Every rule here looks at one URL and the best path to it, never at a count of what came before. So what is

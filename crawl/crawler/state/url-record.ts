@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { hasCredentials, normaliseUrl } from '../../url.js';
+import { hasCredentials, normaliseUrl } from '../../url/url.js';
 import { MAX_JAR_LENGTH } from '../model/job.js';
 
 export const count = z.number().int().nonnegative();

@@ -1,7 +1,12 @@
 import { INDEX_FORMAT_VERSION } from '../../../index/mod.js';
 import { type ProgramVersions, sleep } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
-import { markForReindexing, type ReindexingProgress, reindexingProgress, VISIBILITIES } from '../../pages/repository.js';
+import {
+  markForReindexing,
+  type ReindexingProgress,
+  reindexingProgress,
+  VISIBILITIES,
+} from '../../pages/repository.js';
 import { figure } from '../../runtime/figures.js';
 import { DURABLY, type Log, type StoreWrite, type World } from '../../runtime/world.js';
 import { type DataVersion, eraseSections, prefixOf, type SectionName, sectionsWhere } from '../../storage/sections.js';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MAX_ROBOTS_BYTES, parseRobots, robotsVerdict } from '../../../crawl/read/robots.js';
-import { normaliseUrl } from '../../../crawl/url.js';
+import { normaliseUrl } from '../../../crawl/url/url.js';
 import { loopbackFetcher, serve } from '../fetch/loopback.js';
 
 const DATA = process.env.ROOKERY_TEST_DATA;
