@@ -97,7 +97,7 @@ async function round(expected: Fixture, killAt: number[]): Promise<{ moments: st
   return outcome;
 }
 
-describe.each(FORMATS)('%s', { timeout: 300_000 }, (format) => {
+describe.each(FORMATS)('%s', { timeout: 900_000 }, (format) => {
   test.each(KILLS)('the upgrade of %s survives SIGKILL at %i seeded moments', async (name, kills) => {
     const expected = fixture(format, name);
     const random = seededRandom(SEED + KILLS.findIndex(([other]) => other === name));

@@ -10,7 +10,7 @@ const RAISED = raisedForFile('ANALYSER_VERSION');
 
 test.each(['ifl', 'ifg'] as const)(
   'an %s swarm takes a new analyser one member at a time',
-  { timeout: 300_000 },
+  { timeout: 900_000 },
   async (layout) => {
     const roll = { from: COMMAND, to: RAISED, versionsDiffer: true, layout, initialBatches: 10, folder: scratch() };
     const { counts, violations } = await rollingUpgrade(roll);

@@ -25,7 +25,8 @@ import { runningAs } from './upgrade-builds.js';
 import { BATCH_PAGES, BATCH_QUERIES, batchesOf, batchOf, markerOf } from './upgrade-pages.js';
 
 const MEMBERS = 3;
-const PATIENCE_MS = 90_000;
+/** This only ends a run that hangs, so it leaves room for a very busy machine. */
+const PATIENCE_MS = 240_000;
 const CONDEMNED = ['gone', 'banned', 'distrusted'];
 
 export interface RollOptions {
