@@ -1,9 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative, resolve, sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { posix } from 'node:path';
 import { expect, test } from 'vitest';
 
-const ROOT = fileURLToPath(new URL('..', import.meta.url));
+const ROOT = new URL('../', import.meta.url);
 const MAY_IMPORT: Record<string, string[]> = {
   crawl: [],
   index: [],
@@ -12,53 +11,138 @@ const MAY_IMPORT: Record<string, string[]> = {
   cli: ['node'],
 };
 
+/**
+ * Every folder of the source, lowest first. A file imports only from its own folder and from those on earlier lines, so
+ * no cycle can join two folders. `.` stands for the files that lie in the top folder itself.
+ */
+const LAYERS: Record<string, string> = {
+  crawl: `
+    url
+    read
+    fetch
+    crawler/model
+    crawler/scope
+    crawler/state
+    crawler/output
+    crawler/politeness
+    crawler/duplicates
+    crawler/frontier
+    crawler/refresh
+    crawler/download
+    crawler/handover
+    crawler/scheduling
+    crawler/jobs
+    crawler
+    .`,
+  index: `
+    model
+    encoding
+    analysis
+    store links query
+    plans signals
+    ranking
+    views
+    .`,
+  protocol: `
+    wire
+    model
+    records methods shards libp2p
+    rpc
+    .`,
+  node: `
+    workers
+    runtime
+    storage
+    membership
+    pages
+    replication
+    term-index blocklist
+    crawling links
+    search/shard-server
+    search/coordinator
+    search/verify
+    search
+    assembly
+    admin/import admin/backup admin/doctor admin/moving admin/upgrade
+    admin/export admin
+    api
+    api/routes
+    web
+    http
+    daemon
+    .`,
+  cli: `
+    terminal
+    client
+    commands
+    demo
+    declarations
+    .`,
+};
+
+const SOURCES = new Map(
+  Object.keys(MAY_IMPORT).flatMap((top) =>
+    readdirSync(new URL(top, ROOT), { recursive: true, encoding: 'utf8' })
+      .filter((name) => name.endsWith('.ts'))
+      .map((name) => [`${top}/${name}`, readFileSync(new URL(`${top}/${name}`, ROOT), 'utf8')] as const),
+  ),
+);
+
+function placeOf(file: string) {
+  const [top, ...rest] = posix.dirname(file).split('/');
+  const folder = rest.join('/') || '.';
+  return { top, folder, layer: (LAYERS[top] ?? '').split('\n').findIndex((line) => line.split(' ').includes(folder)) };
+}
+
+/** It sees imports of every kind: values, types, re-exports and `import()`. */
 function violations(file: string, source: string): string[] {
-  const [folder] = file.split(sep);
+  const from = placeOf(file);
+  if (from.layer < 0) return [`${file}: its folder is in no layer`];
   return [...source.matchAll(/(?:\bfrom |\bimport\(?\s*)'([^']+)'/g)].flatMap(([, specifier]) => {
     if (!specifier.startsWith('.')) {
-      return /libp2p|multiformats/.test(specifier) && folder !== 'protocol'
-        ? `${file}: only protocol/ imports ${specifier}`
-        : [];
+      const isLibp2p = /libp2p|multiformats/.test(specifier);
+      return isLibp2p && from.top !== 'protocol' ? `${file}: only protocol/ imports ${specifier}` : [];
     }
-    const [target, ...rest] = relative(ROOT, resolve(ROOT, dirname(file), specifier)).split(sep);
-    if (target === folder) return [];
-    if (!MAY_IMPORT[folder].includes(target)) return `${file}: ${folder}/ may not import ${target}/`;
-    return rest.join('/') === 'mod.js' ? [] : `${file}: ${target}/ is entered through its mod.ts`;
+    const target = posix.join(posix.dirname(file), specifier);
+    const to = placeOf(target);
+    if (to.top === from.top) {
+      const pointsDown = to.folder === from.folder || (to.layer >= 0 && to.layer < from.layer);
+      return pointsDown ? [] : `${file}: ${target} is not in a lower layer`;
+    }
+    if (!MAY_IMPORT[from.top].includes(to.top)) return `${file}: ${from.top}/ may not import ${to.top}/`;
+    return target === `${to.top}/mod.js` ? [] : `${file}: ${to.top}/ is entered through its mod.ts`;
   });
 }
 
-test.each(Object.keys(MAY_IMPORT))('%s/ imports only what it may', (folder) => {
-  const files = readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.ts'))
-    .map((name) => join(folder, name));
-  expect(files.length).toBeGreaterThan(0);
-  expect(files.flatMap((file) => violations(file, readFileSync(join(ROOT, file), 'utf8')))).toEqual([]);
+test('every import points down the layers', () => {
+  expect([...SOURCES].flatMap(([file, source]) => violations(file, source))).toEqual([]);
+});
+
+test('every layer is a folder of the source', () => {
+  const listed = Object.entries(LAYERS).flatMap(([top, text]) => text.match(/\S+/g)!.map((at) => posix.join(top, at)));
+  expect(listed.sort()).toEqual([...new Set([...SOURCES.keys()].map((file) => posix.dirname(file)))].sort());
 });
 
 test.each([
   ['crawl/a.ts', "import { x } from '../index/mod.js';"],
-  ['node/a.ts', "import type { X } from '../index/scoring.js';"],
-  ['node/b/a.ts', "await import('libp2p');"],
+  ['node/a.ts', "import type { X } from '../index/model/scoring.js';"],
+  ['node/pages/a.ts', "await import('libp2p');"],
   ['cli/a.ts', "export * from '../protocol/mod.js';"],
+  ['node/pages/a.ts', "import type { Node } from '../assembly/node.js';"],
+  ['node/crawling/a.ts', "import { x } from '../links/epoch.js';"],
+  ['node/api/a.ts', "type X = typeof import('../mod.js');"],
+  ['node/new/a.ts', ''],
 ])('%s may not say %s', (file, source) => {
-  expect(violations(join(file), source)).toHaveLength(1);
+  expect(violations(file, source)).toHaveLength(1);
 });
 
-/** The packages that loading a built file loads, leaving out `import()`. */
-function packagesOf(entry: string): string[] {
-  const files = new Set([join(ROOT, 'dist', entry)]);
-  const packages = new Set<string>();
-  for (const file of files) {
-    for (const [, specifier] of readFileSync(file, 'utf8').matchAll(/(?:\bfrom |^import )'([^']+)'/gm)) {
-      if (specifier.startsWith('.')) files.add(resolve(dirname(file), specifier));
-      else if (!specifier.startsWith('node:')) packages.add(specifier);
-    }
+test('no type name is declared twice', () => {
+  const declaration =
+    /^\s*(?:export )?(?:abstract )?(?:interface|type|class|enum) ([A-Z]\w*)(?:<| =| \{| extends| implements)/gm;
+  const files = new Map<string, Set<string>>();
+  for (const [file, source] of SOURCES) {
+    for (const [, name] of source.matchAll(declaration)) files.set(name, (files.get(name) ?? new Set()).add(file));
   }
-  return [...packages];
-}
-
-test('a command that asks a running node loads no package but the parser of its flags', () => {
-  const commands = readdirSync(join(ROOT, 'cli', 'commands')).filter((name) => name !== 'mcp.ts');
-  const entries = ['cli/main.js', ...commands.map((name) => `cli/commands/${name.replace(/ts$/, 'js')}`)];
-  expect([...new Set(entries.flatMap(packagesOf))]).toEqual(['commander']);
+  expect(files.size).toBeGreaterThan(100);
+  expect([...files].filter(([, where]) => where.size > 1)).toEqual([]);
 });

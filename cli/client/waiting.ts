@@ -1,4 +1,4 @@
-import { type Client, NodeError, type Status } from '../../node/mod.js';
+import { type Client, figure, NodeError, type Status } from '../../node/mod.js';
 import { interruptSignal } from '../terminal/interruption.js';
 import { count, progress } from '../terminal/output.js';
 
@@ -6,6 +6,10 @@ import { count, progress } from '../terminal/output.js';
 const POLL_MS = 5000;
 /** The wait fails after this many polls in a row find pages waiting for unreachable members. */
 const MAX_STALLED_POLLS = 4;
+
+export function describeReindexing({ done, total }: { done: number; total: number }): string {
+  return `building its index again, and has done ${figure(done)} of ${count(total, 'page')}`;
+}
 
 /** Lists what keeps the swarm from settling. */
 export function describePending({ pending, unreachable }: Status): string {

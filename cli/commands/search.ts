@@ -1,5 +1,6 @@
 import type { SearchRequest } from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
+import { describeReindexing } from '../client/waiting.js';
 import { LITERAL_MARK } from '../terminal/arguments.js';
 import { note, print, printResult } from '../terminal/output.js';
 import { answerLines, verificationWarnings } from '../terminal/search-answer.js';
@@ -13,7 +14,8 @@ export function search(invocation: Invocation, words: string[], options: Omit<Se
     for (const warning of verificationWarnings(answer)) note(warning);
     const { answered, of } = answer.coverage;
     if (answered < of) {
-      const why = local ? '--local asks no peer' : '"rookery peers" shows who is missing';
+      const others = local ? '--local asks no peer' : '"rookery status" shows who is missing or must upgrade';
+      const why = answer.reindexing ? `this node is ${describeReindexing(answer.reindexing)}` : others;
       note(`warning: this answer is partial, from ${answered} of ${of} partitions; ${why}`);
     } else if (answer.total === 0 && !invocation.json) {
       const { pages } = await client.status();

@@ -1,6 +1,6 @@
 import { NodeError, type PeerStatus, type Status } from '../../node/mod.js';
 import { type Invocation, runningNode } from '../client/connect.js';
-import { describePending, untilSettled } from '../client/waiting.js';
+import { describePending, describeReindexing, untilSettled } from '../client/waiting.js';
 import { wrongUsage } from '../terminal/failure.js';
 import { count, figure, print, printJson, printResult, table } from '../terminal/output.js';
 
@@ -58,6 +58,13 @@ function repairSteps({ repair, partitions }: Status): string[] {
   ].filter((step) => step !== false);
 }
 
+function upgradeNotes({ peerId, upgrade: { reindexing, outdated } = { outdated: [] } }: Status): string[] {
+  return [
+    ...(reindexing ? [`this node is ${describeReindexing(reindexing)}`] : []),
+    ...outdated.map((peer) => `${peer}${peer === peerId ? ' (this node)' : ''} runs an older release and must upgrade`),
+  ];
+}
+
 function statusRows(found: Status, http: string, signIn: string): string[][] {
   const { pages, partitions, crawler } = found;
   const troubles = [
@@ -82,6 +89,7 @@ function statusRows(found: Status, http: string, signIn: string): string[][] {
     ],
     ['Partitions', [`${partitions.held} of ${partitions.of} held here`, ...troubles].join(', ')],
     ...repairSteps(found).map((step, i) => [i === 0 ? 'Repair' : '', step]),
+    ...upgradeNotes(found).map((text, i) => [i === 0 ? 'Upgrade' : '', text]),
     ['Crawler', crawler.waiting === undefined ? crawling : `${crawling}; ${crawler.waiting}`],
   ];
 }

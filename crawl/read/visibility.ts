@@ -4,7 +4,7 @@ export type Attributes = Record<string, string | undefined>;
  * - `hidden`: nothing inside the element shows.
  * - `illegible`: text is unreadable through an inherited property, which a descendant may set again.
  */
-export type Visibility = 'shown' | 'illegible' | 'hidden';
+export type ElementVisibility = 'shown' | 'illegible' | 'hidden';
 
 /** Matches the names that widget libraries give to parts that open on a click. */
 const OPENS = /collaps|accordion|tab-?(?:pane|content)|spoiler|toggle|expand|dropdown|read-?more|answer|slide/i;
@@ -16,7 +16,7 @@ const FAR_PIXELS = 999;
  * Judges an element by its own attributes, since style sheets are not fetched. `controlled` holds the ids that the
  * buttons and links seen so far point at.
  */
-export function visibilityOf(attributes: Attributes, controlled: ReadonlySet<string>): Visibility {
+export function visibilityOf(attributes: Attributes, controlled: ReadonlySet<string>): ElementVisibility {
   const { hidden, style } = attributes;
   let closed = (hidden !== undefined && hidden.toLowerCase() !== 'until-found') || attributes['aria-hidden'] === 'true';
   let illegible = false;
