@@ -14,9 +14,9 @@ export type SearchOptions = Pick<
   'limit' | 'offset' | 'match' | 'view' | 'plan' | 'explain' | 'verify' | 'local'
 >;
 
-/** The flags of `rookery start`, in camel case. */
+/** The options are the flags of `rookery start`, in camel case. */
 export interface NodeOptions extends GivenSettings {
-  /** The data folder. */
+  /** The path of the data folder. */
   data: string;
   /** A pino logger fits. Without one, nothing is logged. */
   log?: Log;
@@ -26,17 +26,17 @@ export interface NodeOptions extends GivenSettings {
 export interface RookeryNode {
   peerId: string;
   addresses: string[];
-  /** The origin of its API and web page. */
+  /** The origin at which the node serves its API and web page. */
   http: string;
-  /** Finds private pages too. */
+  /** Searches the swarm's pages and this node's private ones. */
   search(query: string, options?: SearchOptions): Promise<SearchAnswer>;
-  /** The stored copy of a page, as text. */
+  /** Returns the stored copy of a page, as text. */
   page(url: string): Promise<PageCopy>;
   /** Returns once the job has started. */
   crawl(request: CrawlRequest): Promise<JobStatus>;
-  /** Takes any file that `rookery import` does, and returns once its pages are stored. `onEvent` hears of refusals. */
+  /** Takes any file that `rookery import` does, and returns once its pages are stored. `onEvent` gets each refusal. */
   import(file: Readable, options?: ImportOptions & { onEvent?: (event: ImportEvent) => void }): Promise<ImportReport>;
-  /** JSON Lines that `import` reads back. */
+  /** Streams the pages as JSON Lines, which `import` can read back. */
   export(options?: { swarm?: boolean }): Readable;
   status(): Promise<Status>;
   /** Waits until nothing is left to crawl, publish, repair or rank. `settled` is false if the time ran out first. */

@@ -3,7 +3,7 @@ import { NodeError } from '../runtime/errors.js';
 
 const MAX_BODY_BYTES = 1024 * 1024;
 
-/** A refusal leaves the connection open, so that the sender can still be told why. */
+/** A body that is too large leaves the connection open, so that the client can still be told why it was refused. */
 export async function readBody(incoming: IncomingMessage): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;

@@ -15,16 +15,16 @@ const STATUS_OF: Record<string, ContentfulStatusCode | undefined> = {
   stopping: 503,
 };
 
-interface Exchange {
-  req: { path: string };
-  env: { outgoing: ServerResponse };
-}
+const HEADERS_OF: Record<string, Record<string, string> | undefined> = {
+  unauthorized: { 'www-authenticate': 'Bearer' },
+  busy: { 'retry-after': '1' },
+};
 
-/** What the asker is told of an error. An unexpected one goes to the log instead. */
-export function explain(error: unknown, c: Exchange, log: Log): NodeError {
+/** Returns the error that the client may see. An unexpected error is logged, and the client gets a general one. */
+export function publicError(error: unknown, response: ServerResponse, log: Log): NodeError {
   if (error instanceof NodeError) return error;
-  // The path is logged without its query. A request that was cut off fails through no fault of the node.
-  if (!c.env.outgoing.destroyed) log.error({ err: error, path: c.req.path }, 'a request failed');
+  // The query string is never logged. A request that the client cut off fails through no fault of the node.
+  if (!response.destroyed) log.error({ err: error, path: response.req.url?.split('?')[0] }, 'a request failed');
   return new NodeError('internal', 'the node failed at this; its log says why');
 }
 
@@ -32,8 +32,16 @@ export function statusOf(failure: NodeError): ContentfulStatusCode {
   return failure.isUsage ? 400 : (STATUS_OF[failure.code] ?? 409);
 }
 
-/** An expected failure as a value, for a page that shows it in place and goes on. */
-export async function orRefusal<T>(task: () => T | Promise<T>): Promise<T | NodeError> {
+export function headersOf(failure: NodeError): Record<string, string> {
+  return HEADERS_OF[failure.code] ?? {};
+}
+
+export function bodyOf({ code, message }: NodeError): object {
+  return { error: { code, message } };
+}
+
+/** Returns an expected failure instead of throwing it, for a page that shows the failure among its other content. */
+export async function catchExpected<T>(task: () => T | Promise<T>): Promise<T | NodeError> {
   try {
     return await task();
   } catch (error) {

@@ -1,70 +1,57 @@
 import { z } from 'zod';
 import type { Supervisor } from '../admin/moving/supervisor.js';
 import type { Node } from '../assembly/node.js';
-import { NodeError } from '../runtime/errors.js';
-import { type Chunks, Download } from './download.js';
-import { describeFault } from './values.js';
 
-/** What a handler knows beside its input. */
-export interface Call {
+const NO_INPUT = z.object({});
+
+/** What a handler is given beside its input. */
+export interface RequestContext {
   node: Node;
-  /** Whether the request bore the token. */
-  operator: boolean;
-  /** Fires when the asker has gone. */
-  signal: AbortSignal;
-  /** The unread body, for a route that streams. */
-  body: AsyncIterable<Buffer>;
   supervisor: Supervisor;
+  /** Whether the request carried the operator's token. */
+  operator: boolean;
+  /** Fires when the client has disconnected. */
+  signal: AbortSignal;
+  /** The request's body, which is left unread only for an upload. */
+  body: AsyncIterable<Buffer>;
 }
 
-interface Declaration<Input, Output> {
-  method: 'GET' | 'POST';
-  /** Under /api/v1. */
-  path: string;
+interface RouteBase<Input extends z.ZodObject> {
   summary: string;
   access: 'anyone' | 'operator';
-  /** Counts towards the bound on searches at once. */
-  bounded?: true;
-  /** Path parameters, with the query string of a GET or an upload, or the JSON body of any other POST. */
-  input: z.ZodType<Input>;
+  /** The path's parameters, together with the query string of a GET or an upload, or the JSON body of another POST. */
+  input: Input;
+}
+
+/** A route that answers with one JSON value. */
+export interface JsonRoute<Input extends z.ZodObject = z.ZodObject, Output = unknown> extends RouteBase<Input> {
+  /** Set if a request counts towards the limit on concurrent searches. */
+  limited?: true;
   output: z.ZodType<Output>;
-  /** Set for a download, whose output is no JSON. */
-  mediaType?: string;
+  handle(input: z.output<Input>, context: RequestContext): NoInfer<Output> | Promise<NoInfer<Output>>;
 }
 
-type RouteHandler<Input, Output> =
-  | { handle: (input: Input, call: Call) => Output | Promise<Output> }
-  /** Reads the body itself, and answers with a JSON line for each output. */
-  | { upload: (input: Input, call: Call, emit: (output: Output) => void) => Promise<void> };
-
-export type Route<Input = unknown, Output = unknown> = Declaration<Input, Output> & RouteHandler<Input, Output>;
-
-/** Checks a handler against its schemas. */
-export function route<Input, Output>(declared: Route<Input, Output>): Route {
-  return declared as Route;
+/** A route that reads a file from the body, and answers with a line of JSON for each event that it emits. */
+export interface UploadRoute<Input extends z.ZodObject = z.ZodObject, Event = unknown> extends RouteBase<Input> {
+  output: z.ZodType<Event>;
+  upload(input: z.output<Input>, context: RequestContext, emit: (event: Event) => void): Promise<void>;
 }
 
-/** A route that answers with a file. What fails before the first chunk is an ordinary error. */
-export function download<Input>({
-  chunks,
-  ...declared
-}: Omit<Declaration<Input, Download>, 'output' | 'bounded'> & {
+/** A route that answers with a file of any size. */
+export interface DownloadRoute<Input extends z.ZodObject = z.ZodObject> extends RouteBase<Input> {
   mediaType: string;
-  chunks: (input: Input, call: Call) => Chunks;
-}): Route {
-  return route({
-    ...declared,
-    output: z.instanceof(Download),
-    handle: (input, call) => new Download(declared.mediaType, chunks(input, call)),
-  });
+  download(input: z.output<Input>, context: RequestContext): AsyncIterable<Uint8Array | string>;
 }
 
-export function parseInput<Input>(schema: z.ZodType<Input>, input: unknown): Input {
-  const parsed = schema.safeParse(input, { reportInput: true });
-  if (!parsed.success)
-    throw new NodeError(
-      'bad-request',
-      describeFault(parsed.error, (name) => name),
-    );
-  return parsed.data;
+export type ApiRoute = JsonRoute | UploadRoute | DownloadRoute;
+
+type NoInput = typeof NO_INPUT;
+type Row<Route extends { input: unknown }> = Omit<Route, 'input'> & Partial<Pick<Route, 'input'>>;
+
+/** Checks a handler against its schemas, and keeps their types for the client. A route without input omits `input`. */
+export function route<O, I extends z.ZodObject = NoInput>(row: Row<JsonRoute<I, O>>): JsonRoute<I, O>;
+export function route<O, I extends z.ZodObject = NoInput>(row: Row<UploadRoute<I, O>>): UploadRoute<I, O>;
+export function route<I extends z.ZodObject = NoInput>(row: Row<DownloadRoute<I>>): DownloadRoute<I>;
+export function route(row: object): object {
+  return { input: NO_INPUT, ...row };
 }

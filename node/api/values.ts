@@ -1,26 +1,34 @@
 import { z } from 'zod';
+import { NodeError } from '../runtime/errors.js';
 
 // Flags and query strings give text where JSON gives numbers and booleans. These schemas take either.
 
-export function wholeNumber(least: number, most: number = Number.MAX_SAFE_INTEGER): z.ZodType<number, number | string> {
-  const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`;
-  const error = `it must be a whole number ${range}`;
+export function wholeNumber(least: number, most?: number): z.ZodType<number, number | string> {
+  const error = `it must be a whole number ${most === undefined ? `of ${least} or more` : `from ${least} to ${most}`}`;
+  const number = z.int({ error }).min(least, { error });
   return z.preprocess(
     (value: number | string) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
-    z.int({ error }).min(least, { error }).max(most, { error }),
+    most === undefined ? number : number.max(most, { error }),
   );
 }
 
-export const truth: z.ZodType<boolean, boolean | string> = z.union([z.boolean(), z.stringbool()], {
-  error: 'it must be true or false',
-});
+export const trueOrFalse: z.ZodType<boolean, boolean | string> = z.preprocess(
+  (value: boolean | string) => z.stringbool().safeParse(value).data ?? value,
+  z.boolean('it must be true or false'),
+);
 
 export function oneOf<const T extends readonly string[]>(values: T): z.ZodType<T[number], T[number]> {
   return z.enum(values, { error: `it must be one of ${values.join(', ')}` });
 }
 
-/** The first fault in one line. The error must come from a parse with `reportInput`. */
-export function describeFault({ issues: [issue] }: z.ZodError, label: (name: string) => string): string {
+/** Throws a `bad-request` that states the first fault in one line. `label` gives a field's name as the user knows it. */
+export function parseInput<T>(schema: z.ZodType<T>, input: unknown, label = (name: string): string => name): T {
+  const parsed = schema.safeParse(input, { reportInput: true });
+  if (!parsed.success) throw new NodeError('bad-request', describeIssue(parsed.error.issues[0], label));
+  return parsed.data;
+}
+
+function describeIssue(issue: z.core.$ZodIssue, label: (name: string) => string): string {
   if (issue.code === 'unrecognized_keys') return `${label(issue.keys[0])} is unknown; check its spelling`;
   if (issue.path.length === 0) return issue.message;
   const name = label(String(issue.path[0]));
@@ -30,8 +38,7 @@ export function describeFault({ issues: [issue] }: z.ZodError, label: (name: str
 
 const MAX_LIST = 10_000;
 
-export const NOTHING = z.object({});
 export const count = z.int();
-export const texts = z.array(z.string());
-export const list = texts.max(MAX_LIST, `give at most ${MAX_LIST} at a time`);
-export const filledList = list.min(1, 'give at least one');
+export const strings = z.array(z.string());
+export const list = strings.max(MAX_LIST, `give at most ${MAX_LIST} at a time`);
+export const nonEmptyList = list.min(1, 'give at least one');

@@ -2,21 +2,21 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { checkCidr } from '../../crawl/mod.js';
 import { checkAddress, LAYOUTS, MAX_REPLICAS } from '../../protocol/mod.js';
-import { describeFault, oneOf, wholeNumber } from '../api/values.js';
+import { oneOf, parseInput, wholeNumber } from '../api/values.js';
 import { parseEndpoint } from '../http/endpoint.js';
 import { NodeError } from '../runtime/errors.js';
 import { DEFAULT_SETTINGS, type NodeSettings } from '../runtime/settings.js';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 const SIZE = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?b?$/i;
-/** The swarm's manifest keeps these. */
-const SHAPE = ['layout', 'replicas', 'routing'];
+/** These settings are stored in the swarm's manifest, so the node does not remember them itself. */
+const MANIFEST_SETTINGS = ['layout', 'replicas', 'routing'];
 
-const documents = z.registry<{ value?: string; help: string }>();
+const flagHelp = z.registry<{ value?: string; help: string }>();
 
-/** `value` names what the flag takes; a switch has none. */
+/** Attaches a flag's help to its schema. `value` names the flag's argument, and is undefined for a switch. */
 function setting<T extends z.ZodType>(value: string | undefined, help: string, schema: T): T {
-  documents.add(schema, { value, help });
+  flagHelp.add(schema, { value, help });
   return schema;
 }
 
@@ -31,11 +31,11 @@ const onOrOff = z.boolean('it must be true or false');
 const toggle = (help: string): z.ZodDefault<z.ZodBoolean> => setting(undefined, help, onOrOff.default(false));
 const addresses = (use: 'dial' | 'listen'): z.ZodDefault<z.ZodArray<z.ZodString>> =>
   z.array(checked((text) => checkAddress(text, use))).default([]);
-const size = checked((text) => (bytesIn(text) >= 1 ? undefined : 'write a size like 500MB or 20GiB'));
+const size = checked((text) => (parseSize(text) >= 1 ? undefined : 'write a size like 500MB or 20GiB'));
 const endpoint = checked((text) =>
   parseEndpoint(text) ? undefined : 'write an IP address and a port, like 127.0.0.1:8090',
 );
-/** Absolute, since the next start may be in another folder. */
+/** A path is made absolute, since the node may next be started from another folder. */
 const file = z
   .string()
   .min(1, 'name a file')
@@ -133,7 +133,7 @@ export interface SettingFlag {
 export function settingFlags(): SettingFlag[] {
   const defaults: Record<string, unknown> = SETTINGS.parse({});
   return Object.entries(SETTINGS.shape).map(([name, schema]) => {
-    const { value, help } = documents.get(schema)!;
+    const { value, help } = flagHelp.get(schema)!;
     const fallback = defaults[name];
     const shown = typeof fallback === 'string' || typeof fallback === 'number' ? ` (default: ${fallback})` : '';
     const repeatable = Array.isArray(fallback);
@@ -141,16 +141,14 @@ export function settingFlags(): SettingFlag[] {
   });
 }
 
-/** `label` says what a setting is called where it was given. */
+/** `label` gives a setting's name as the user wrote it, for error messages. */
 export function parseSettings(given: object, label: (name: string) => string = flagOf): Settings {
-  const parsed = SETTINGS.safeParse(given, { reportInput: true });
-  if (!parsed.success) throw new NodeError('bad-request', describeFault(parsed.error, label));
-  return parsed.data;
+  return parseInput(SETTINGS, given, label);
 }
 
-/** The settings behind the names that `--forget` was given, which may be spelt as flags. */
+/** Returns the settings that the arguments of `--forget` name. Each is a flag, with or without its dashes, or `all`. */
 export function settingsNamed(names: string[]): string[] {
-  const known = Object.keys(SETTINGS.shape).filter((name) => !SHAPE.includes(name));
+  const known = Object.keys(SETTINGS.shape).filter((name) => !MANIFEST_SETTINGS.includes(name));
   return names.flatMap((text) => {
     const found = text === 'all' ? known : known.filter((name) => [text, `--${text}`].includes(flagOf(name)));
     if (found.length > 0) return found;
@@ -161,7 +159,7 @@ export function settingsNamed(names: string[]): string[] {
   });
 }
 
-/** What is given goes before the config file, and that before what is remembered. `kept` is to be remembered. */
+/** Flags override the config file, which overrides remembered settings. `kept` is what to remember for the next start. */
 export function mergeSettings(
   remembered: Record<string, unknown>,
   given: object,
@@ -170,7 +168,9 @@ export function mergeSettings(
 ): { settings: Settings; kept: Record<string, unknown> } {
   const flags = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)) as object;
   const chosen = { ...without(remembered, forgotten), ...flags };
-  const kept = Object.entries(parseSettings(chosen)).filter(([name]) => name in chosen && !SHAPE.includes(name));
+  const kept = Object.entries(parseSettings(chosen)).filter(
+    ([name]) => name in chosen && !MANIFEST_SETTINGS.includes(name),
+  );
   return { settings: parseSettings({ ...chosen, ...configured, ...flags }), kept: Object.fromEntries(kept) };
 }
 
@@ -188,8 +188,8 @@ export function nodeSettings(settings: Settings, visitor: boolean): NodeSettings
     graceMs: settings.grace * 1000,
     crawlFor,
     crawlDelayMs: settings.crawlDelay,
-    maxDiskBytes: bytesIn(settings.maxDisk),
-    maxBandwidth: settings.maxBandwidth === undefined ? Infinity : bytesIn(settings.maxBandwidth),
+    maxDiskBytes: parseSize(settings.maxDisk),
+    maxBandwidth: settings.maxBandwidth === undefined ? Infinity : parseSize(settings.maxBandwidth),
     peerPagesPerDay: settings.peerQuota,
     refreshPagesPerDay: settings.refreshQuota,
   };
@@ -199,8 +199,8 @@ export function flagOf(name: string): string {
   return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 
-/** NaN if the text is no size. */
-function bytesIn(text: string): number {
+/** Reads `kB` as 1000 bytes and `KiB` as 1024, with or without the `B`. Returns NaN if the text is not a size. */
+function parseSize(text: string): number {
   const [, amount, prefix, binary] = SIZE.exec(text) ?? [];
   const power = prefix === undefined ? 0 : 'kmgt'.indexOf(prefix.toLowerCase()) + 1;
   return Math.floor(Number(amount) * (binary ? 1024 : 1000) ** power);

@@ -1,15 +1,31 @@
 import { type ClientRequest, type IncomingMessage, request } from 'node:http';
 import type { Readable } from 'node:stream';
-import type { ImportEvent, ImportOptions } from '../admin/import/events.js';
-import { ERROR_TRAILER } from '../api/download.js';
-import type { PeerStatus, Status } from '../assembly/status.js';
-import type { CrawlRequest, Explanation, JobStatus, Removal, RemoveRequest } from '../crawling/contract.js';
+import { text } from 'node:stream/consumers';
+import type { z } from 'zod';
+import type { RouteTable } from '../api/routes/mod.js';
+import type { Status } from '../assembly/status.js';
 import { NodeError } from '../runtime/errors.js';
-import type { SearchAnswer, SearchRequest } from '../search/coordinator/answer.js';
-import type { PageLinkInfo } from '../search/coordinator/graph.js';
 import { signInLink } from '../web/sign-in-link.js';
+import { ERROR_TRAILER } from './streaming.js';
 
-type QueryString = Record<string, string | number | boolean | undefined>;
+// Only the types of the route table are imported, since its schemas and handlers would slow every command's start.
+
+/** The paths of the routes that have this method and this kind of handler. */
+type RoutePath<Method extends string, Handler extends string> = {
+  [Key in keyof RouteTable]: Key extends `${Method} ${infer Path}`
+    ? Handler extends keyof RouteTable[Key]
+      ? Path
+      : never
+    : never;
+}[keyof RouteTable];
+type RouteInput<Key> = z.input<RouteTable[Key & keyof RouteTable]['input']>;
+type RouteOutput<Key> = RouteTable[Key & keyof RouteTable] extends { output: z.ZodType<infer Output> } ? Output : never;
+type RouteAnswer<Key> = Promise<RouteOutput<Key>>;
+/** The input may be left out if none of its fields is required. */
+type RouteArguments<Key> =
+  {} extends RouteInput<Key>
+    ? [input?: RouteInput<Key>, signal?: AbortSignal]
+    : [input: RouteInput<Key>, signal?: AbortSignal];
 
 /** Calls a node's API as its operator. It uses `node:http`, since loading `fetch` would slow every command. */
 export class Client {
@@ -18,92 +34,108 @@ export class Client {
     private readonly token: string,
   ) {}
 
-  /** A client that sees only what anyone may. */
+  /** Returns a client that sees only what anyone may see. */
   withoutToken(): Client {
     return new Client(this.origin, '');
   }
 
-  health(signal: AbortSignal): Promise<{ peerId: string }> {
+  get<Path extends RoutePath<'GET', 'handle'>>(
+    path: Path,
+    ...[input, signal]: RouteArguments<`GET ${Path}`>
+  ): RouteAnswer<`GET ${Path}`> {
+    return this.answer(this.open('GET', path, input, signal).end(), signal);
+  }
+
+  post<Path extends RoutePath<'POST', 'handle'>>(
+    path: Path,
+    ...[input, signal]: RouteArguments<`POST ${Path}`>
+  ): RouteAnswer<`POST ${Path}`> {
+    const [filled, fields] = fillPath(path, input);
+    const sent = this.open('POST', filled, {}, signal).setHeader('content-type', 'application/json');
+    return this.answer(sent.end(JSON.stringify(fields)), signal);
+  }
+
+  health(signal: AbortSignal): RouteAnswer<'GET /health'> {
     return this.get('/health', {}, signal);
   }
 
-  search({ query, ...options }: Omit<SearchRequest, 'private' | 'signals'>): Promise<SearchAnswer> {
+  search({ query, ...options }: Omit<RouteInput<'GET /search'>, 'q'> & { query: string }): RouteAnswer<'GET /search'> {
     return this.get('/search', { q: query, ...options });
   }
 
+  /** The token brings the fields that the route leaves out for other callers. */
   status(): Promise<Status> {
-    return this.get('/status');
+    return this.get('/status') as Promise<Status>;
   }
 
-  wait(
-    until: 'settled' | 'searchable',
-    timeoutMs: number,
-    signal?: AbortSignal,
-  ): Promise<Status & { reached: boolean }> {
+  wait(until: RouteInput<'GET /wait'>['until'], timeoutMs: number, signal?: AbortSignal): RouteAnswer<'GET /wait'> {
     return this.get('/wait', { until, timeoutMs }, signal);
   }
 
-  peers(): Promise<{ peers: PeerStatus[] }> {
+  peers(): RouteAnswer<'GET /peers'> {
     return this.get('/peers');
   }
 
-  crawl(job: CrawlRequest): Promise<JobStatus> {
+  crawl(job: RouteInput<'POST /jobs'>): RouteAnswer<'POST /jobs'> {
     return this.post('/jobs', job);
   }
 
-  jobs(): Promise<{ jobs: JobStatus[] }> {
+  jobs(): RouteAnswer<'GET /jobs'> {
     return this.get('/jobs');
   }
 
-  job(id: string): Promise<JobStatus> {
-    return this.get(`/jobs/${encodeURIComponent(id)}`);
+  job(id: string): RouteAnswer<'GET /jobs/:id'> {
+    return this.get('/jobs/:id', { id });
   }
 
-  control(id: string, action: 'pause' | 'resume' | 'cancel'): Promise<JobStatus> {
-    return this.post(`/jobs/${encodeURIComponent(id)}/${action}`);
+  control(id: string, action: RouteInput<'POST /jobs/:id/:action'>['action']): RouteAnswer<'POST /jobs/:id/:action'> {
+    return this.post('/jobs/:id/:action', { id, action });
   }
 
-  why(url: string): Promise<Explanation & { standing?: PageLinkInfo }> {
+  why(url: string): RouteAnswer<'GET /why'> {
     return this.get('/why', { url });
   }
 
-  remove(what: RemoveRequest): Promise<Removal> {
+  remove(what: RouteInput<'POST /remove'>): RouteAnswer<'POST /remove'> {
     return this.post('/remove', what);
   }
 
-  blocked(): Promise<{ blocked: string[] }> {
+  blocked(): RouteAnswer<'GET /blocked'> {
     return this.get('/blocked');
   }
 
-  block(hosts: string[]): Promise<Removal> {
+  block(hosts: string[]): RouteAnswer<'POST /block'> {
     return this.post('/block', { hosts });
   }
 
-  unblock(hosts: string[]): Promise<{ blocked: string[] }> {
+  unblock(hosts: string[]): RouteAnswer<'POST /unblock'> {
     return this.post('/unblock', { hosts });
   }
 
-  stop(): Promise<{ stopping: true }> {
+  stop(): RouteAnswer<'POST /stop'> {
     return this.post('/stop');
   }
 
-  /** A link that signs one browser in as the operator. It belongs in neither JSON output nor logs. */
+  /** Returns a link that signs one browser in as the operator. It must stay out of JSON output and logs. */
   signInLink(): string {
     return signInLink(this.origin, this.token);
   }
 
-  import(file: Readable, options: ImportOptions, signal?: AbortSignal): AsyncGenerator<ImportEvent> {
-    return this.upload('/import', file, { ...options }, signal);
+  import(
+    file: Readable,
+    options: RouteInput<'POST /import'>,
+    signal?: AbortSignal,
+  ): AsyncGenerator<RouteOutput<'POST /import'>> {
+    return this.upload('/import', file, options, signal);
   }
 
-  /** Sends a file, and yields what the node says of it meanwhile. The last event is `done`. */
-  async *upload<Event extends { event: string }>(
-    path: string,
+  /** Sends a file, and yields the node's events as they come. The last event is `done`. */
+  async *upload<Path extends RoutePath<'POST', 'upload'>>(
+    path: Path,
     file: Readable,
-    query: QueryString = {},
-    signal?: AbortSignal,
-  ): AsyncGenerator<Event> {
-    const upload = this.open('POST', path, query, signal);
+    ...[input, signal]: RouteArguments<`POST ${Path}`>
+  ): AsyncGenerator<RouteOutput<`POST ${Path}`>> {
+    const upload = this.open('POST', path, input, signal);
     let unreadable: Error | undefined;
     file.on('error', (error) => upload.destroy((unreadable = error))).pipe(upload);
     try {
@@ -111,7 +143,7 @@ export class Client {
       for await (const chunk of (await responseTo(upload)).setEncoding('utf8')) {
         const lines = (rest + chunk).split('\n');
         rest = lines.pop()!;
-        for (const event of lines.map(decode<Event>)) {
+        for (const event of lines.map(decode<Awaited<RouteOutput<`POST ${Path}`>> & { event: string }>)) {
           yield event;
           if (event.event === 'done') return;
         }
@@ -126,11 +158,14 @@ export class Client {
   }
 
   /** Yields a file's bytes as they come, and throws unless it came whole. */
-  async *download(path: string, query: QueryString = {}, signal?: AbortSignal): AsyncGenerator<Buffer> {
-    const sent = this.open('GET', path, query, signal).setHeader('te', 'trailers').end();
+  async *download<Path extends RoutePath<'GET', 'download'>>(
+    path: Path,
+    ...[input, signal]: RouteArguments<`GET ${Path}`>
+  ): AsyncGenerator<Buffer> {
+    const sent = this.open('GET', path, input, signal).setHeader('te', 'trailers').end();
     try {
       const response = await responseTo(sent);
-      if (response.statusCode !== 200) decode(await textOf(response));
+      if (response.statusCode !== 200) decode(await text(response));
       yield* response;
       const failure = response.trailers[ERROR_TRAILER];
       if (failure !== undefined) decode(decodeURIComponent(failure));
@@ -141,27 +176,18 @@ export class Client {
     }
   }
 
-  get<T>(path: string, query: QueryString = {}, signal?: AbortSignal): Promise<T> {
-    return this.answer(this.open('GET', path, query, signal).end(), signal);
-  }
-
-  post<T>(path: string, body: object = {}): Promise<T> {
-    return this.answer(
-      this.open('POST', path, {}).setHeader('content-type', 'application/json').end(JSON.stringify(body)),
-    );
-  }
-
-  private open(method: string, path: string, query: QueryString, signal?: AbortSignal): ClientRequest {
-    const url = new URL(`/api/v1${path}`, this.origin);
+  private open(method: string, path: string, input: unknown, signal?: AbortSignal): ClientRequest {
+    const [filled, query] = fillPath(path, input);
+    const url = new URL(`/api/v1${filled}`, this.origin);
     for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, `${value}`);
     const headers = this.token === '' ? {} : { authorization: `Bearer ${this.token}` };
-    // A connection of its own: a kept one may be closing just as the next request takes it.
+    // Each request has its own connection, since a kept-alive one may be closing just as the next request takes it.
     return request(url, { method, signal, agent: false, headers });
   }
 
   private async answer<T>(sent: ClientRequest, signal?: AbortSignal): Promise<T> {
     try {
-      return decode(await textOf(await responseTo(sent)));
+      return decode(await text(await responseTo(sent)));
     } catch (error) {
       throw this.failure(error, signal);
     }
@@ -176,6 +202,19 @@ export class Client {
   }
 }
 
+type InputFields = Record<string, string | number | boolean | undefined>;
+
+/** Puts the input's values in place of the path's `:name` parameters, and returns the fields that are left over. */
+function fillPath(path: string, input: unknown): [path: string, rest: InputFields] {
+  const rest = { ...(input as InputFields) };
+  const filled = path.replace(/:(\w+)/g, (_, name: string) => {
+    const value = encodeURIComponent(rest[name]!);
+    delete rest[name];
+    return value;
+  });
+  return [filled, rest];
+}
+
 function responseTo(sent: ClientRequest): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     sent.on('error', reject).on('response', (response: IncomingMessage) => {
@@ -185,14 +224,8 @@ function responseTo(sent: ClientRequest): Promise<IncomingMessage> {
   });
 }
 
-async function textOf(response: IncomingMessage): Promise<string> {
-  let text = '';
-  for await (const chunk of response.setEncoding('utf8')) text += chunk;
-  return text;
-}
-
-function decode<T>(text: string): T {
-  const value = JSON.parse(text) as T & { error?: { code: string; message: string } };
+function decode<T>(json: string): T {
+  const value = JSON.parse(json) as T & { error?: { code: string; message: string } };
   if (value.error !== undefined) throw new NodeError(value.error.code, value.error.message);
   return value;
 }

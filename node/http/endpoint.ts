@@ -16,7 +16,7 @@ export function parseEndpoint(text: string): Endpoint | undefined {
   return isIP(host) !== 0 && Number(port) <= 65_535 ? { host, port: Number(port) } : undefined;
 }
 
-/** Takes a name or an address, in brackets or not. */
+/** The host may be a name or an IP address, with or without brackets. */
 export function isLoopbackHost(host: string): boolean {
   const address = host.replace(/^\[(.*)\]$/, '$1');
   const family = isIP(address);

@@ -2,7 +2,7 @@ import { timingSafeEqual } from 'node:crypto';
 import { NodeError } from '../runtime/errors.js';
 import { isLoopbackHost } from './endpoint.js';
 
-/** Keeps out the pages of other sites, which a browser would let call a port on loopback. */
+/** Refuses requests from other sites' pages, which a browser allows to call a port on loopback. */
 export function checkSender(host: string | undefined, origin: string | undefined, anyHost: boolean): void {
   // Under DNS rebinding the request names the other site as its host.
   if (!anyHost && !isLoopbackHost((host ?? '').toLowerCase().replace(/:\d+$/, ''))) {

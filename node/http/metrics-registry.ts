@@ -1,7 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Status } from '../assembly/status.js';
 
-const SECONDS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10];
+const BUCKET_SECONDS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10];
 
 export interface MetricSample {
   route: string;
@@ -9,8 +9,8 @@ export interface MetricSample {
   seconds: number;
 }
 
-/** One node's metrics. The registry is its own, since a process may run several nodes. */
-export class Meters {
+/** Holds one node's metrics. Each node has its own registry, since a process may run several nodes. */
+export class NodeMetrics {
   private readonly registry = new Registry();
   readonly contentType: string = this.registry.contentType;
   private readonly requests = new Counter({
@@ -23,7 +23,7 @@ export class Meters {
     name: 'rookery_http_request_duration_seconds',
     help: 'The time that requests took.',
     labelNames: ['route'],
-    buckets: SECONDS,
+    buckets: BUCKET_SECONDS,
     registers: [this.registry],
   });
 
@@ -32,7 +32,7 @@ export class Meters {
     this.durations.observe({ route }, seconds);
   }
 
-  /** What the status route tells only the operator is told only to the operator here too. */
+  /** As in the status route, only the operator gets the figures on private pages and the crawler. */
   report({ pages, partitions, crawler, ...swarm }: Status, diskBytes: number, operator: boolean): Promise<string> {
     const scrape = Registry.merge([this.registry]);
     const registers = [scrape];

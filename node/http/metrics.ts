@@ -1,18 +1,24 @@
 import { routePath } from 'hono/route';
-import type { App, AppContext } from './app.js';
-import type { Meters, MetricSample } from './metrics-registry.js';
+import type { SearchLimiter } from '../api/search-limiter.js';
+import type { Node } from '../assembly/node.js';
+import type { App } from './app.js';
+import type { MetricSample, NodeMetrics } from './metrics-registry.js';
 
-/** Requests wait in a list until a scrape or until there are this many, so a short command never loads prom-client. */
+/** Samples wait in a list until a scrape or until there are this many, so a short command never loads prom-client. */
 const MAX_WAITING = 1000;
 
-/** `/metrics` for Prometheus. A request is labelled by its route's pattern, never by what it asked. */
-export function addMetrics(app: App, { node, bound }: AppContext): void {
+/** Serves `/metrics` for Prometheus. A request is labelled by its route's pattern, never by its path or query. */
+export function addMetrics(
+  app: App,
+  { world, observer }: Pick<Node, 'world' | 'observer'>,
+  limiter: SearchLimiter,
+): void {
   const waiting: MetricSample[] = [];
-  let loading: Promise<Meters> | undefined;
-  async function upToDate(): Promise<Meters> {
-    const meters = await (loading ??= import('./metrics-registry.js').then(({ Meters }) => new Meters()));
-    for (const sample of waiting.splice(0)) meters.observe(sample);
-    return meters;
+  let loading: Promise<NodeMetrics> | undefined;
+  async function upToDate(): Promise<NodeMetrics> {
+    const metrics = await (loading ??= import('./metrics-registry.js').then(({ NodeMetrics }) => new NodeMetrics()));
+    for (const sample of waiting.splice(0)) metrics.observe(sample);
+    return metrics;
   }
 
   app.use(async (c, next) => {
@@ -28,9 +34,9 @@ export function addMetrics(app: App, { node, bound }: AppContext): void {
   });
 
   app.get('/metrics', async (c) => {
-    const status = await bound.admit(() => node.observer.status());
-    const { used } = await node.world.disk();
-    const meters = await upToDate();
-    return c.body(await meters.report(status, used, c.get('operator')), 200, { 'content-type': meters.contentType });
+    const status = await limiter.admit(() => observer.status());
+    const { used } = await world.disk();
+    const metrics = await upToDate();
+    return c.body(await metrics.report(status, used, c.get('operator')), 200, { 'content-type': metrics.contentType });
   });
 }

@@ -6,16 +6,16 @@ import { NodeError } from '../runtime/errors.js';
 import type { App } from './app.js';
 import { type Endpoint, isLoopbackHost, parseEndpoint } from './endpoint.js';
 
-const USUAL: Endpoint = { host: '127.0.0.1', port: 8090 };
+const DEFAULT_ENDPOINT: Endpoint = { host: '127.0.0.1', port: 8090 };
 const PORTS_TRIED = 100;
 const MAX_CONNECTIONS = 1024;
-/** The longest query, percent-encoded, must fit: it is for the search to say that one is too long. */
+/** The longest query must fit when percent-encoded, so that the search itself gets to refuse one that is too long. */
 const MAX_HEADER_BYTES = 256 * 1024;
-/** How long answers under way may take once the node stops. */
+/** Requests in progress get this long to finish when the node stops. */
 const DRAIN_MS = 500;
 
 export interface HttpServer {
-  /** Where this machine reaches it. */
+  /** The origin at which programs on this machine reach the server. */
   url: string;
   /** Until this is called, every request gets a 503. */
   serve(app: App): void;
@@ -23,7 +23,7 @@ export interface HttpServer {
 }
 
 export async function listenHttp(wanted: string | undefined, beyondLoopback: boolean): Promise<HttpServer> {
-  const endpoint = wanted === undefined ? USUAL : parseEndpoint(wanted)!;
+  const endpoint = wanted === undefined ? DEFAULT_ENDPOINT : parseEndpoint(wanted)!;
   if (!beyondLoopback && !isLoopbackHost(endpoint.host)) {
     throw new NodeError(
       'bad-request',
@@ -45,7 +45,7 @@ export async function listenHttp(wanted: string | undefined, beyondLoopback: boo
     serve(app) {
       const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
       listener = (request, response) => void handle(request, response);
-      // A node that changes its swarm is served anew.
+      // A node that changes its swarm gets a new app, which replaces the one before.
       void served?.history.stop();
       served = app;
       app.history.start();

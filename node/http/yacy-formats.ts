@@ -4,10 +4,10 @@ import { MAX_RESULTS, type SearchResult } from '../search/coordinator/answer.js'
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\ufffe\uffff]/gu;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
-/** One page of results. */
-export interface Channel {
+/** One page of results, which YaCy's formats call a channel. */
+export interface YacyChannel {
   query: string;
-  /** The same search on the node's own page. */
+  /** The URL of the same search on the node's web page. */
   link: string;
   total: number;
   start: number;
@@ -15,7 +15,7 @@ export interface Channel {
   results: SearchResult[];
 }
 
-export function asJson({ query, link, total, start, perPage, results }: Channel): object {
+export function asJson({ query, link, total, start, perPage, results }: YacyChannel): object {
   const items = results.map((result, i) => {
     const { hostname, pathname } = new URL(result.url);
     return {
@@ -33,7 +33,7 @@ export function asJson({ query, link, total, start, perPage, results }: Channel)
   return { channels: [{ ...headOf(query, link), ...counts, searchTerms: encodeURIComponent(query), items }] };
 }
 
-export function asRss({ query, link, total, start, perPage, results }: Channel): string {
+export function asRss({ query, link, total, start, perPage, results }: YacyChannel): string {
   const items = results.map((result) => {
     const image = result.image === undefined ? '' : `<media:content medium="image" url="${escape(result.image)}"/>`;
     return `<item>${elements({ ...itemOf(result), guid: result.image ?? result.url })}${image}</item>`;

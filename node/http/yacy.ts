@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import { parseInput } from '../api/route.js';
-import { wholeNumber } from '../api/values.js';
-import { MAX_LIMIT, MAX_RESULTS, type SearchResult } from '../search/coordinator/answer.js';
-import type { App, AppContext } from './app.js';
-import { asJson, asRss, type Channel } from './yacy-formats.js';
+import type { SearchLimiter } from '../api/search-limiter.js';
+import { parseInput, wholeNumber } from '../api/values.js';
+import { MAX_LIMIT, MAX_RESULTS } from '../search/coordinator/answer.js';
+import type { Searcher } from '../search/searcher.js';
+import type { App } from './app.js';
+import { asJson, asRss, type YacyChannel } from './yacy-formats.js';
 
-/** Kinds of content that no node indexes. Any unknown kind means text, as searx sends "0" for that. */
+/** No node indexes these kinds of content. Any unknown kind means text, as searx sends "0" for that. */
 const NOT_INDEXED = new Set(['audio', 'video', 'app']);
 
 /** Clients send many more of YaCy's parameters, which are ignored. */
@@ -18,14 +19,14 @@ const SEARCH = z.object({
   lr: z.string().default(''),
 });
 
-/** The part of YaCy's search API that its clients use. */
-export function addYacyApi(app: App, { node, bound }: AppContext): void {
+/** Serves the part of YaCy's search API that its clients use. */
+export function addYacyApi(app: App, searcher: Searcher, limiter: SearchLimiter): void {
   async function find(
     asked: z.output<typeof SEARCH>,
     operator: boolean,
-  ): Promise<{ total: number; results: SearchResult[] }> {
+  ): Promise<Pick<YacyChannel, 'total' | 'results'>> {
     if (asked.query.trim() === '' || NOT_INDEXED.has(asked.contentdom)) return { total: 0, results: [] };
-    const { total, results } = await node.searcher.search({
+    const { total, results } = await searcher.search({
       query: inLanguage(asked.query, asked.lr),
       // A client that asks past a limit gets what there is, as from YaCy.
       offset: Math.min(asked.startRecord, MAX_RESULTS),
@@ -37,7 +38,7 @@ export function addYacyApi(app: App, { node, bound }: AppContext): void {
     return { total, results: results.slice(0, asked.maximumRecords) };
   }
 
-  async function channelFor(address: string, operator: boolean): Promise<Channel> {
+  async function channelFor(address: string, operator: boolean): Promise<YacyChannel> {
     const url = new URL(address);
     const asked = parseInput(SEARCH, Object.fromEntries([...url.searchParams].filter(([, value]) => value !== '')));
     return {
@@ -45,7 +46,7 @@ export function addYacyApi(app: App, { node, bound }: AppContext): void {
       link: `${url.origin}/?q=${encodeURIComponent(asked.query)}`,
       start: asked.startRecord,
       perPage: Math.min(asked.maximumRecords, MAX_LIMIT),
-      ...(await bound.admit(() => find(asked, operator))),
+      ...(await limiter.admit(() => find(asked, operator))),
     };
   }
 
@@ -57,14 +58,14 @@ export function addYacyApi(app: App, { node, bound }: AppContext): void {
   );
   app.get('/suggest.json', async (c) => {
     const query = c.req.query('query') ?? c.req.query('q') ?? '';
-    return c.json([query, await bound.admit(() => node.searcher.complete(query, { private: c.get('operator') }))]);
+    return c.json([query, await limiter.admit(() => searcher.complete(query, { private: c.get('operator') }))]);
   });
 }
 
-/** `lr` is like `lang_de`. A `lang:` that the user typed goes before the client's setting. */
+/** Adds a filter for the language in `lr`, such as `lang_de`, unless the user typed a `lang:` filter. */
 function inLanguage(query: string, lr: string): string {
   const language = /^(?:lang_)?([a-z]{2,3})(?:[-_][a-z\d-]+)?$/i.exec(lr)?.[1].toLowerCase();
   if (language === undefined || language === 'all' || /(?:^|[\s(])lang:\w/i.test(query)) return query;
-  // An OR at the start is a word, which must not make the filter one of two choices.
+  // A leading OR is an ordinary word. It is put in lower case, or it would become an operator after the filter.
   return `lang:${language} ${query.replace(/^[\s()]*OR\b/, (start) => start.toLowerCase())}`;
 }

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 
-// The compiler copies nothing, so the built file reads them from beside its source.
+// The compiler does not copy the assets to dist/, so the built module reads them from the source folder.
 const FOLDER = new URL(import.meta.url.endsWith('.ts') ? 'assets/' : '../../../node/web/assets/', import.meta.url);
 
 function load(name: string, type: string): { path: string; type: string; text: string } {

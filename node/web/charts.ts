@@ -1,7 +1,7 @@
-import type { Sample } from './history.js';
+import type { PageCountSample } from './history.js';
 import { count, figure, type Html, html } from './markup.js';
 
-// Pictures are inline SVG, since the policy allows no inline style. Their words stay outside, where they do not scale.
+// Charts are SVG, since the content security policy forbids inline style. Labels are HTML, so that they do not scale.
 
 const [WIDTH, HEIGHT] = [600, 120];
 const [COLUMNS, CELL] = [32, 20];
@@ -15,7 +15,7 @@ const HEALTH_NAMES: Record<ReplicaHealth, string> = {
   lost: 'unreachable',
 };
 
-/** Shapes differ as well as colours. */
+/** Each state has its own shape, for readers who cannot tell the colours apart. */
 const HEALTH_SHAPES: Record<ReplicaHealth, string> = {
   whole: 'm4 1h12q3 0 3 3v12q0 3-3 3h-12q-3 0-3-3v-12q0-3 3-3z',
   differing: 'm1 10a9 9 0 1 1 18 0a9 9 0 1 1-18 0z',
@@ -29,7 +29,7 @@ export interface PartitionHealth {
   pages: number;
 }
 
-/** It stands beside its figure, which is its text alternative. */
+/** Screen readers skip a bar, so it must stand beside the number that it shows. */
 export function bar(amount: number, most: number, tone: 'plain' | ReplicaHealth = 'plain'): Html {
   const share = most > 0 ? (100 * amount) / most : 0;
   return html`<svg class="bar" aria-hidden="true">
@@ -37,8 +37,7 @@ export function bar(amount: number, most: number, tone: 'plain' | ReplicaHealth 
   </svg>`;
 }
 
-/** A mark for each round trip. */
-export function trips(rounds: number, most: number): Html {
+export function roundTripDots(rounds: number, most: number): Html {
   const marks = Array.from({ length: rounds }, (_, i) => html`<circle cx="${i * 16 + 6}" cy="6" r="5" />`);
   return html`<svg
     class="trips plain"
@@ -82,7 +81,7 @@ export function partitionMap(partitions: PartitionHealth[]): Html {
   </figure>`;
 }
 
-export function pagesOverTime(samples: Sample[]): Html {
+export function pagesOverTime(samples: PageCountSample[]): Html {
   const [first, last] = [samples[0], samples.at(-1)!];
   const most = Math.max(...samples.map(({ pages }) => pages));
   const span = last.at - first.at;

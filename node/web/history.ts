@@ -1,27 +1,28 @@
+import { Mutex } from 'async-mutex';
 import type { Node } from '../assembly/node.js';
 import { BackgroundTask } from '../runtime/background-task.js';
 import type { Store } from '../runtime/world.js';
 import { section } from '../storage/sections.js';
 
 export const MAX_SAMPLES = 240;
-/** A node that runs for one command mostly ends before this, and so polls nobody. */
+/** The first sample waits this long, so that a node that runs for one command seldom polls the swarm for it. */
 const FIRST_MS = 60_000;
 const EVERY_MS = 900_000;
 const KEY = Buffer.from('samples');
 
 export interface PageCountSample {
   at: number;
-  /** The swarm's pages and this node's private ones. */
+  /** This counts the swarm's pages and this node's private ones. */
   pages: number;
 }
 
-/** The count of pages over time, taken every quarter of an hour and whenever the operator looks. */
+/** Records the number of pages every quarter of an hour, and whenever the operator's page is loaded. */
 export class PageHistory {
   private readonly task: BackgroundTask;
   private store: Promise<Store> | undefined;
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly writing = new Mutex();
 
-  constructor(private readonly node: Node) {
+  constructor(private readonly node: Pick<Node, 'world' | 'observer'>) {
     this.task = new BackgroundTask(node.world, 'counting pages', async () => {
       await this.take();
       return EVERY_MS;
@@ -34,24 +35,22 @@ export class PageHistory {
 
   async stop(): Promise<void> {
     await this.task.stop();
-    await this.last;
+    await this.writing.waitForUnlock();
   }
 
   /** Counts the pages now, and returns all samples, the oldest first. */
   async take(): Promise<PageCountSample[]> {
     const { pages } = await this.node.observer.status();
-    const noted = this.last.then(() => this.note(pages.swarm + pages.private));
-    this.last = noted.catch(() => {});
-    return noted;
+    return this.writing.runExclusive(() => this.append(pages.swarm + pages.private));
   }
 
-  private async note(pages: number): Promise<PageCountSample[]> {
+  private async append(pages: number): Promise<PageCountSample[]> {
     const { world } = this.node;
     const store = await (this.store ??= section(world.store, 'pageCountHistory'));
     const stored = await store.get(KEY);
     const before = stored === undefined ? [] : (JSON.parse(stored.toString()) as PageCountSample[]);
     const samples = withSample(before, { at: Math.round(world.clock.now()), pages });
-    // A full disk must not take the operator's page away.
+    // The operator's page must still load when the disk is full.
     await store
       .put(KEY, Buffer.from(JSON.stringify(samples)))
       .catch((err: unknown) => world.log.warn({ err }, 'the count of pages was not saved'));
@@ -59,7 +58,10 @@ export class PageHistory {
   }
 }
 
-/** A level stretch keeps only its ends. Past the bound, the sample whose neighbours lie closest in time goes. */
+/**
+ * Adds a sample. Of a run of equal counts, only the first and the last are kept. When there are too many samples, the
+ * one whose neighbours are closest in time is dropped.
+ */
 export function withSample(before: PageCountSample[], sample: PageCountSample): PageCountSample[] {
   // The clock may have been set back.
   const samples = before.filter(({ at }) => at < sample.at);

@@ -1,13 +1,13 @@
 import { assetPath } from './assets.js';
+import type { Viewer } from './context.js';
 import { type Html, html, type HtmlPart, sentence } from './markup.js';
-import type { Viewer } from './visit.js';
 
 interface PageFrame {
   title?: string;
   viewer: Viewer;
-  /** Stands in the header, beside the name. */
+  /** A search box for the page's header. */
   search?: Html;
-  /** Where the script reads the page again, and after how many milliseconds, to renew its `data-live` parts. */
+  /** The page's script fetches `path` after `ms` milliseconds, to refresh the parts marked `data-live`. */
   live?: { path: string; ms: number };
   kind?: 'home' | 'wide';
 }
@@ -28,7 +28,7 @@ export function layout({ title, viewer, search, live, kind }: PageFrame, content
       <body class="${kind}" ${live && html`data-source="${live.path}" data-after="${live.ms}"`}>
         <a class="skip" href="#content">Skip to the content</a>
         <header>
-          ${kind !== 'home' && html`<a class="name" href="/">${emblem(28)}rookery</a>`} ${search}
+          ${kind !== 'home' && html`<a class="name" href="/">${logo(28)}rookery</a>`} ${search}
           <a class="corner" href="/operator">${viewer.operator ? 'Operator' : 'Sign in'}</a>
         </header>
         <main id="content">${content}</main>
@@ -36,11 +36,11 @@ export function layout({ title, viewer, search, live, kind }: PageFrame, content
     </html>`;
 }
 
-export function emblem(size: number): Html {
+export function logo(size: number): Html {
   return html`<img src="${assetPath('icon.svg')}" alt="" width="${size}" height="${size}" />`;
 }
 
-/** `kept` are the parameters that a new search takes over. */
+/** A search from this box also sends the parameters in `kept`. */
 export function searchBox(query: string, kept: Record<string, string | undefined> = {}, focus = false): Html {
   return html`<form class="search" role="search" action="/">
     <input
@@ -65,7 +65,7 @@ export function hiddenFields(fields: Record<string, string | undefined>): HtmlPa
   );
 }
 
-/** A form that changes something. */
+/** Builds a form that changes the node's state, and so carries the session's form token. */
 export function operatorForm({ session }: Viewer, action: string, content: Html, style = ''): Html {
   return html`<form class="${style}" method="post" action="/operator/${action}">
     ${hiddenFields({ token: session?.formToken })}${content}

@@ -3,10 +3,10 @@ import { html as escaped } from 'hono/html';
 export { count, figure } from '../runtime/figures.js';
 
 export type Html = ReturnType<typeof escaped>;
-/** What a template leaves out, or shows. */
+/** A value in a template. `false` and `undefined` show nothing. */
 export type HtmlPart = Html | string | false | undefined | HtmlPart[];
 
-/** Control characters, and those that reverse the text around them. */
+/** Matches control characters, and characters that change the direction of the text around them. */
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Escapes every string that is put into it, and makes its control characters spaces. */
@@ -20,19 +20,19 @@ function cleaned(value: unknown): unknown {
 }
 
 /** A peer chooses the URL, and a link with another scheme could run a script. */
-export function outLink(url: string, content: HtmlPart): Html {
+export function externalLink(url: string, content: HtmlPart): Html {
   return /^https?:\/\//.test(url) ? html`<a href="${url}" rel="noreferrer">${content}</a>` : html`${content}`;
 }
 
-/** A link within the node. Empty parameters are left out. */
+/** Builds a link to one of the node's own pages. Empty parameters are left out. */
 export function pathTo(path: string, parameters: Record<string, string | number | undefined>): string {
   const given = Object.entries(parameters).filter(([, value]) => value !== undefined && value !== '');
   const query = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])).toString();
   return query === '' ? path : `${path}?${query}`;
 }
 
-/** A URL for reading: no scheme and no password, the host as DNS has it, and the path in its own letters. */
-export function readable(url: string): string {
+/** Formats a URL for display, without scheme or password. The host stays in Punycode, and the path is decoded. */
+export function displayUrl(url: string): string {
   if (!URL.canParse(url) || !url.startsWith('http')) return url;
   const { host, pathname, search } = new URL(url);
   const rest = pathname === '/' && search === '' ? '' : pathname + search;
@@ -47,13 +47,13 @@ export function shortId(peerId: string): string {
   return `…${peerId.slice(-8)}`;
 }
 
-/** The node's messages are written to follow a colon. */
+/** Gives one of the node's messages, which are written to follow a colon, a capital and a full stop. */
 export function sentence(message: string): string {
   return message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/(?<![./])$/, '.');
 }
 
-/** Browsers break a line at any hyphen, which would cut a flag or a date in two. */
-export function wrapped(message: string): HtmlPart {
+/** Keeps each flag and date on one line, since browsers would break it at any hyphen. */
+export function withUnbrokenFlags(message: string): HtmlPart {
   const parts = message.split(/(--[a-z][a-z-]*|\d{4}-\d\d-\d\dT[\d:]{8}Z)/);
   return parts.map((part, i) => (i % 2 === 0 ? part : html`<span class="unbroken">${part}</span>`));
 }

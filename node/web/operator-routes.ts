@@ -1,20 +1,24 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { readBody } from '../api/body.js';
-import { orRefusal, statusOf } from '../api/failures.js';
-import { parseInput } from '../api/route.js';
-import { oneOf, wholeNumber } from '../api/values.js';
+import { explainUrl } from '../api/explain-url.js';
+import { catchExpected, statusOf } from '../api/failures.js';
+import { JOB_ACTION_INPUT } from '../api/routes/crawling.js';
+import type { SearchLimiter } from '../api/search-limiter.js';
+import { oneOf, parseInput, wholeNumber } from '../api/values.js';
+import type { Node } from '../assembly/node.js';
 import { SCOPES } from '../crawling/contract.js';
 import { NodeError } from '../runtime/errors.js';
+import { filledFields, type FormFields, type WebApp, type WebContext } from './context.js';
+import type { PageHistory } from './history.js';
 import { layout, operatorForm, signInHelp, tabs, warning } from './layout.js';
 import { type Html, html, type HtmlPart } from './markup.js';
 import { queryView } from './query-view.js';
-import { type Fields, lookUp, sitesView } from './sites-view.js';
-import { surveySwarm, swarmView } from './swarm-view.js';
-import type { Pages, PagesContext, Visit } from './visit.js';
+import { sitesView } from './sites-view.js';
+import { loadSwarmOverview, swarmView, type SwarmViewParts } from './swarm-view.js';
 
 const SECTIONS = { '/operator': 'Sites', '/operator/swarm': 'Swarm', '/operator/query': 'Query rounds' };
-/** Each reading polls the swarm, so the page hurries only while something moves. */
+/** Each refresh of a page polls the swarm, so the short interval applies only while a job is running. */
 const [BUSY_MS, IDLE_MS] = [1000, 5000];
 
 const CRAWL_FORM = z.object({
@@ -23,10 +27,16 @@ const CRAWL_FORM = z.object({
   limit: wholeNumber(1).optional(),
   private: z.string().optional(),
 });
-const JOB_FORM = z.object({ id: z.string(), action: oneOf(['pause', 'resume', 'cancel']) });
 const HOST_FORM = z.object({ host: z.string() });
 
-export function addOperatorRoutes(pages: Pages, { node, bound, history }: PagesContext): void {
+export type OperatorRouteParts = SwarmViewParts & Pick<Node, 'crawling' | 'searcher' | 'blocklist'>;
+
+export function addOperatorRoutes(
+  pages: WebApp,
+  node: OperatorRouteParts,
+  limiter: SearchLimiter,
+  history: PageHistory,
+): void {
   const { crawling } = node;
 
   pages.get('/operator/*', async (c, next) => {
@@ -37,11 +47,12 @@ export function addOperatorRoutes(pages: Pages, { node, bound, history }: PagesC
     return c.html(layout({ title: 'Sign in', viewer: c.var.viewer }, help));
   });
 
-  async function sitesPage(c: Visit, fields: Fields, failure?: NodeError): Promise<Html> {
+  async function sitesPage(c: WebContext, fields: FormFields, failure?: NodeError): Promise<Html> {
+    const { url } = fields;
     const [jobs, samples, explanation] = await Promise.all([
       crawling.jobs(),
       history.take(),
-      fields.url === undefined ? undefined : lookUp(node, fields.url),
+      url === undefined ? undefined : catchExpected(() => explainUrl(node, url)),
     ]);
     const content = sitesView(c.var.viewer, {
       self: node.swarm.self,
@@ -58,31 +69,33 @@ export function addOperatorRoutes(pages: Pages, { node, bound, history }: PagesC
   pages.get('/operator', async (c) => c.html(await sitesPage(c, { url: c.req.query('url')?.trim() || undefined })));
 
   pages.get('/operator/swarm', async (c) =>
-    c.html(frame(c, '/operator/swarm', swarmView(await surveySwarm(node)), IDLE_MS)),
+    c.html(frame(c, '/operator/swarm', swarmView(await loadSwarmOverview(node)), IDLE_MS)),
   );
 
   pages.get('/operator/query', async (c) => {
     const query = c.req.query('q')?.trim() ?? '';
     const answer =
-      query === '' ? undefined : await bound.admit(() => node.searcher.search({ query, explain: true, private: true }));
+      query === ''
+        ? undefined
+        : await limiter.admit(() => node.searcher.search({ query, explain: true, private: true }));
     return c.html(frame(c, '/operator/query', queryView(query, answer)));
   });
 
-  /** `act` says what it did. A refused form comes back as it was filled in. */
+  /** `act` returns a notice of what it did. If it fails, the form is shown again as it was filled in. */
   function onForm<Input>(name: string, schema: z.ZodType<Input>, act: (input: Input) => Promise<string>): void {
     pages.post(`/operator/${name}`, async (c) => {
       const fields = await readForm(c);
-      const outcome = await orRefusal(() => act(parseInput(schema, fields)));
+      const outcome = await catchExpected(() => act(parseInput(schema, fields)));
       if (outcome instanceof NodeError) return c.html(await sitesPage(c, fields, outcome), statusOf(outcome));
       c.var.viewer.session!.notice = outcome;
       return c.redirect('/operator', 303);
     });
-    // The address bar shows this path after a refusal.
+    // After a refused form, the address bar shows this path, and the operator may load it.
     pages.get(`/operator/${name}`, (c) => c.redirect('/operator', 303));
   }
 
   onForm('crawl', CRAWL_FORM, async ({ seeds, scope, limit, private: kept }) => {
-    // So that the picture starts from before the crawl.
+    // This sample makes the chart of pages start from before the crawl.
     await history.take();
     const job = await crawling.crawl({
       seeds: seeds.split(/\s+/),
@@ -92,7 +105,11 @@ export function addOperatorRoutes(pages: Pages, { node, bound, history }: PagesC
     });
     return `The job covers ${job.covers.join('; ')}.`;
   });
-  onForm('job', JOB_FORM, async ({ id, action }) => `The job is ${(await crawling.control(id, action)).state}.`);
+  onForm(
+    'job',
+    JOB_ACTION_INPUT,
+    async ({ id, action }) => `The job is ${(await crawling.control(id, action)).state}.`,
+  );
   onForm('block', HOST_FORM, async ({ host }) => (await crawling.block([host])).message);
   onForm('unblock', HOST_FORM, async ({ host }) => {
     await crawling.unblock([host]);
@@ -100,21 +117,20 @@ export function addOperatorRoutes(pages: Pages, { node, bound, history }: PagesC
   });
 }
 
-/** The filled fields of a form that one of this session's own pages sent. */
-export async function readForm(c: Visit): Promise<Fields> {
+/** Returns a form's filled fields, and throws unless the form came from one of this session's own pages. */
+export async function readForm(c: WebContext): Promise<FormFields> {
   const { session } = c.var.viewer;
   if (session === undefined) throw new NodeError('unauthorized', 'this browser is not signed in, so nothing was done');
-  const given = [...new URLSearchParams(await readBody(c.env.incoming))].map(([name, value]) => [name, value.trim()]);
-  const fields = Object.fromEntries(given.filter(([, value]) => value !== '')) as Fields;
-  // Comparing hashes takes a time that tells nothing of the token.
+  const fields = filledFields(new URLSearchParams(await readBody(c.env.incoming)));
+  // Hashes are compared, so that the time taken reveals nothing about the token.
   if (hash('sha256', fields.token ?? '') === hash('sha256', session.formToken)) return fields;
   throw new NodeError('bad-origin', "that form is not from this node's page, or is out of date; load the page again");
 }
 
-function frame(c: Visit, path: keyof typeof SECTIONS, content: HtmlPart, ms?: number): Html {
+function frame(c: WebContext, path: keyof typeof SECTIONS, content: HtmlPart, ms?: number): Html {
   const { viewer } = c.var;
   const notice = viewer.session?.notice;
-  // The script's readings show no notice, so they must leave it for the page that will.
+  // The script's refreshes do not show the notice, so they must leave it for the next full page load.
   if (viewer.session !== undefined && c.req.query('live') === undefined) viewer.session.notice = undefined;
   const links = Object.entries(SECTIONS).map(([href, text]) => ({ href, text, current: href === path }));
   return layout(

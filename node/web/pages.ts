@@ -1,18 +1,18 @@
 import { Hono } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
-import { explain, statusOf } from '../api/failures.js';
+import { headersOf, publicError, statusOf } from '../api/failures.js';
+import type { SearchLimiter } from '../api/search-limiter.js';
 import { NodeError } from '../runtime/errors.js';
 import { assetPath, ASSETS } from './assets.js';
+import { isEncrypted, isFromElsewhere, type Viewer, type WebApp } from './context.js';
+import type { PageHistory } from './history.js';
 import { layout, searchBox, signInHelp, warning } from './layout.js';
 import { type Html, html } from './markup.js';
-import { addOperatorRoutes, readForm } from './operator-routes.js';
-import { addSearchRoutes } from './search-routes.js';
+import { addOperatorRoutes, type OperatorRouteParts, readForm } from './operator-routes.js';
+import { addSearchRoutes, type SearchRouteParts } from './search-routes.js';
 import { SESSION_SECONDS, Sessions } from './sessions.js';
-import { isEncrypted, isFromElsewhere, type Pages, type PagesContext, type Viewer } from './visit.js';
 
-export type { Pages };
-
-const POLICY = [
+const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
   ...['style-src', 'script-src', 'img-src', 'connect-src', 'form-action'].map((kind) => `${kind} 'self'`),
   "base-uri 'none'",
@@ -25,19 +25,26 @@ const HEADINGS: Record<string, string | undefined> = {
   busy: 'The node is busy',
 };
 
-/** All that a browser is served. */
-export async function createPages(context: PagesContext): Promise<Pages> {
-  const { world, swarm } = context.node;
-  const sessions = await Sessions.load(world, context.token);
-  // A host's ports share their cookies, and each node needs its own.
+interface WebOptions {
+  node: SearchRouteParts & OperatorRouteParts;
+  limiter: SearchLimiter;
+  history: PageHistory;
+  token: string;
+}
+
+/** Builds the app that serves everything a browser loads. */
+export async function createWebApp({ node, limiter, history, token }: WebOptions): Promise<WebApp> {
+  const { world, swarm } = node;
+  const sessions = await Sessions.load(world, token);
+  // Browsers share cookies among a host's ports, so each node needs its own cookie name.
   const cookieName = `rookery-${swarm.self.slice(-10)}`;
-  const pages: Pages = new Hono();
+  const pages: WebApp = new Hono();
 
   pages.use((c, next) => {
-    c.header('content-security-policy', POLICY);
+    c.header('content-security-policy', CONTENT_SECURITY_POLICY);
     c.header('cross-origin-resource-policy', 'same-origin');
     c.header('x-dns-prefetch-control', 'off');
-    // SameSite does not tell ports apart, but this does.
+    // SameSite treats all ports of a host as one site, so requests from another port's pages are caught here.
     const session = isFromElsewhere(c) ? undefined : sessions.find(getCookie(c, cookieName));
     c.set('viewer', { operator: c.env.hasToken || session !== undefined, session });
     return next();
@@ -68,17 +75,15 @@ export async function createPages(context: PagesContext): Promise<Pages> {
     return c.redirect('/', 303);
   });
 
-  addSearchRoutes(pages, context);
-  addOperatorRoutes(pages, context);
+  addSearchRoutes(pages, node, limiter);
+  addOperatorRoutes(pages, node, limiter, history);
 
   pages.all('*', () => {
     throw new NodeError('not-found', 'this node has no such page; check the address, or search');
   });
   pages.onError((error, c) => {
-    const failure = explain(error, c, world.log);
-    if (failure.code === 'busy') c.header('retry-after', '1');
-    if (failure.code === 'unauthorized') c.header('www-authenticate', 'Bearer');
-    return c.html(failurePage(failure, c.var.viewer, c.req.query('q') ?? ''), statusOf(failure));
+    const failure = publicError(error, c.env.outgoing, world.log);
+    return c.html(failurePage(failure, c.var.viewer, c.req.query('q') ?? ''), statusOf(failure), headersOf(failure));
   });
   return pages;
 }

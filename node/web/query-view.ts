@@ -1,5 +1,5 @@
 import type { SearchAnswer } from '../search/coordinator/answer.js';
-import { bar, trips } from './charts.js';
+import { bar, roundTripDots } from './charts.js';
 import { warning } from './layout.js';
 import { count, figure, type Html, html, pathTo } from './markup.js';
 
@@ -47,7 +47,7 @@ function phasesView(phases: SearchPhase[]): Html {
     ({ name, rounds, peers, bytes }) =>
       html`<tr>
         <th scope="row">${name}</th>
-        <td class="unbroken">${rounds} ${trips(rounds, mostRounds)}</td>
+        <td class="unbroken">${rounds} ${roundTripDots(rounds, mostRounds)}</td>
         <td>${peers}</td>
         <td class="number narrow">${figure(bytes)}</td>
         <td class="stretch">${bar(bytes, mostBytes)}</td>

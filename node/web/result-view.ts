@@ -1,6 +1,6 @@
 import type { SearchResult } from '../search/coordinator/answer.js';
 import { bar } from './charts.js';
-import { type Html, html, type HtmlPart, outLink, pathTo, readable } from './markup.js';
+import { displayUrl, externalLink, type Html, html, type HtmlPart, pathTo } from './markup.js';
 import { type SearchForm, searchPath, similarQuery } from './search-form.js';
 
 const ADJUSTMENTS = new Map([
@@ -21,9 +21,9 @@ export function resultView(result: SearchResult, form: SearchForm): Html {
   // Peers see a query, so no link here puts a private page's address into one.
   const host = result.private ? undefined : URL.parse(url)?.host;
   return html`<li>
-    <h2 dir="auto">${outLink(url, title.trim() || readable(url))}</h2>
+    <h2 dir="auto">${externalLink(url, title.trim() || displayUrl(url))}</h2>
     <p class="source">
-      <cite dir="ltr">${readable(url)}</cite>
+      <cite dir="ltr">${displayUrl(url)}</cite>
       ${date && html`<time>${date.slice(0, 10)}</time>`} ${result.private && html`<span class="tag">private</span>`}
     </p>
     <p class="snippet" dir="auto">${highlighted(result)}</p>
@@ -36,14 +36,14 @@ export function resultView(result: SearchResult, form: SearchForm): Html {
   </li>`;
 }
 
-/** The picture stays with its host: showing it would tell that host of the search, and proxying it would fetch for anyone. */
+/** A picture is only linked. Showing it would tell its host of the search, and proxying it would fetch for anyone. */
 export function pictureView(result: SearchResult): Html {
   const { url, title, snippet, image = '' } = result;
   return html`<li class="card">
-    <h2 dir="auto">${outLink(image, snippet === '' ? readable(image) : highlighted(result))}</h2>
-    <p class="source"><cite dir="ltr">${readable(image)}</cite></p>
+    <h2 dir="auto">${externalLink(image, snippet === '' ? displayUrl(image) : highlighted(result))}</h2>
+    <p class="source"><cite dir="ltr">${displayUrl(image)}</cite></p>
     <p class="quiet">
-      On <bdi>${outLink(url, title.trim() || readable(url))}</bdi>
+      On <bdi>${externalLink(url, title.trim() || displayUrl(url))}</bdi>
       ${result.private && html`<span class="tag">private</span>`}
     </p>
   </li>`;

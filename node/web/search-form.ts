@@ -10,7 +10,7 @@ export const LANGUAGE_CODE = /^[a-z]{2,3}$/;
 const DAY_MS = 86_400_000;
 const PERIOD_DAYS = { day: 1, week: 7, month: 31, year: 366 };
 
-/** A filter becomes an operator of the query, so it must be one that cannot be read as anything else. */
+/** The site goes into the query after `site:`, so it must hold nothing that the query parser would read as syntax. */
 function isSite(text: string): boolean {
   const url = /^https?:\/\//i.test(text) ? text : `https://${text.replace(/^\*?\./, '')}`;
   return /^[^\s"“„”＂():/][^\s"“„”＂()]*$/.test(text) && /^https?:\/\/[^/]/i.test(url) && URL.canParse(url);
@@ -27,16 +27,16 @@ export const SEARCH_FORM = z.object({
   page: wholeNumber(1, LAST_PAGE).optional(),
 });
 
-/** A search as the page's address has it. */
+/** The parameters of a search, as they appear in the page's URL. */
 export type SearchForm = z.output<typeof SEARCH_FORM>;
 
-/** The same search with some changes, from its first page unless they name another. */
+/** Links to the same search with some changes. The link leads to the first page unless the changes name another. */
 export function searchPath(form: SearchForm, changes: Partial<SearchForm>): string {
   const { view, page, ...rest } = { ...form, page: undefined, ...changes };
   return pathTo('/', { ...rest, view: view === 'pages' ? undefined : view, page: page === 1 ? undefined : page });
 }
 
-/** The operators that the filters add to the query, each after a space. */
+/** Returns the operators that the filters add to the query, each after a space. */
 export function filterText({ site, lang, type, period, sort }: SearchForm, now: number): string {
   // `after:` leaves out the day that it names.
   const after = period && new Date(now - (PERIOD_DAYS[period] + 1) * DAY_MS).toISOString().slice(0, 10);
@@ -46,12 +46,12 @@ export function filterText({ site, lang, type, period, sort }: SearchForm, now: 
     .join('');
 }
 
-/** An `OR` at the end is a word, and must not take a filter for its other side. */
+/** A trailing `OR` is an ordinary word. It is put in lower case, or it would become an operator before the filters. */
 export function withFilters(query: string, filters: string): string {
   return filters === '' ? query : query.replace(/(?<=^|[\s")])OR$/, 'or') + filters;
 }
 
-/** Whether a preferred language has no say: the query names a language of its own, or one page. */
+/** The preferred language is ignored if the query has its own `lang:` filter, or is a URL or a host name. */
 export function overridesLanguage(query: string): boolean {
   if (/(?:^|[\s(-])lang:\S/i.test(query)) return true;
   return !/\s/.test(query) && /^https?:\/\/|^[\w-]+(?:\.[\w-]+)+(?:[:/]|$)/i.test(query);

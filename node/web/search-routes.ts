@@ -1,8 +1,10 @@
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
-import { parseInput } from '../api/route.js';
+import type { SearchLimiter } from '../api/search-limiter.js';
+import { parseInput } from '../api/values.js';
 import type { Node } from '../assembly/node.js';
 import type { SearchAnswer } from '../search/coordinator/answer.js';
 import { assetPath } from './assets.js';
+import { filledFields, isEncrypted, isFromElsewhere, type WebApp, type WebContext } from './context.js';
 import { copyPage } from './copy-view.js';
 import { html } from './markup.js';
 import {
@@ -17,32 +19,32 @@ import {
   withFilters,
 } from './search-form.js';
 import { homePage, resultsPage, type SearchOutcome } from './search-view.js';
-import { isEncrypted, isFromElsewhere, type Pages, type PagesContext, type Visit } from './visit.js';
 
 const LANGUAGE_COOKIE = 'rookery-language';
 const YEAR_SECONDS = 365 * 86_400;
 
-export function addSearchRoutes(pages: Pages, { node, bound }: PagesContext): void {
+export type SearchRouteParts = Pick<Node, 'world' | 'searcher' | 'observer' | 'shared' | 'own'>;
+
+export function addSearchRoutes(pages: WebApp, node: SearchRouteParts, limiter: SearchLimiter): void {
   pages.get('/', async (c) => {
     const { viewer } = c.var;
-    const given = Object.entries(c.req.query()).map(([name, value]) => [name, value.trim()]);
-    const form = parseInput(SEARCH_FORM, Object.fromEntries(given.filter(([, value]) => value !== '')));
+    const form = parseInput(SEARCH_FORM, filledFields(Object.entries(c.req.query())));
     if (c.req.query('remember') !== undefined) return rememberLanguage(c, form);
-    if (form.q === '') return c.html(homePage(viewer, await bound.admit(() => isEmpty(node, viewer.operator))));
-    const found = await bound.admit(() => find(node, form, preferredLanguage(c), viewer.operator));
+    if (form.q === '') return c.html(homePage(viewer, await limiter.admit(() => isEmpty(node, viewer.operator))));
+    const found = await limiter.admit(() => find(node, form, preferredLanguage(c), viewer.operator));
     return c.html(resultsPage(viewer, form, found));
   });
 
-  // In the form of OpenSearch's suggestions, so that the page and the browser's address bar share it.
+  // The answer has OpenSearch's format for suggestions, so that the browser's address bar can use it too.
   pages.get('/complete', async (c) => {
     const query = c.req.query('q') ?? '';
-    const completions = await bound.admit(() => node.searcher.complete(query, { private: c.var.viewer.operator }));
+    const completions = await limiter.admit(() => node.searcher.complete(query, { private: c.var.viewer.operator }));
     return c.json([query, completions]);
   });
 
   pages.get('/copy', async (c) => {
     const { viewer } = c.var;
-    const page = await bound.admit(() => node.searcher.page(c.req.query('url') ?? '', { private: viewer.operator }));
+    const page = await limiter.admit(() => node.searcher.page(c.req.query('url') ?? '', { private: viewer.operator }));
     return c.html(copyPage(viewer, page, c.req.query('q') ?? ''));
   });
 
@@ -63,12 +65,12 @@ export function addSearchRoutes(pages: Pages, { node, bound }: PagesContext): vo
   });
 }
 
-function preferredLanguage(c: Visit): string | undefined {
+function preferredLanguage(c: WebContext): string | undefined {
   const language = getCookie(c, LANGUAGE_COOKIE) ?? '';
   return LANGUAGE_CODE.test(language) && language !== ANY_LANGUAGE ? language : undefined;
 }
 
-function rememberLanguage(c: Visit, form: SearchForm): Response {
+function rememberLanguage(c: WebContext, form: SearchForm): Response {
   if (isFromElsewhere(c)) return c.redirect(searchPath(form, {}), 303);
   if (form.lang === undefined || form.lang === ANY_LANGUAGE) deleteCookie(c, LANGUAGE_COOKIE);
   else setCookie(c, LANGUAGE_COOKIE, form.lang, { httpOnly: true, sameSite: 'Lax', maxAge: YEAR_SECONDS });
@@ -77,7 +79,7 @@ function rememberLanguage(c: Visit, form: SearchForm): Response {
 
 /** A preferred language narrows a search only if some page in it matches. */
 async function find(
-  node: Node,
+  node: SearchRouteParts,
   form: SearchForm,
   preferred: string | undefined,
   operator: boolean,
@@ -89,10 +91,10 @@ async function find(
   }
   const answer = await search(node, form, operator);
   const empty = answer.total === 0 && (await isEmpty(node, operator));
-  return { answer, preferred, preference: applies ? 'fruitless' : undefined, empty };
+  return { answer, preferred, preference: applies ? 'unmatched' : undefined, empty };
 }
 
-async function search(node: Node, form: SearchForm, operator: boolean): Promise<SearchAnswer> {
+async function search(node: SearchRouteParts, form: SearchForm, operator: boolean): Promise<SearchAnswer> {
   const filters = filterText(form, node.world.clock.now());
   const answer = await node.searcher.search({
     query: withFilters(form.q, filters),
@@ -102,12 +104,12 @@ async function search(node: Node, form: SearchForm, operator: boolean): Promise<
     explain: true,
     private: operator,
   });
-  // Spelling leaves operators as they are, and the form has the filters already.
+  // The suggestion ends in the same filters as the query. They are cut off, since the form adds them again.
   return { ...answer, suggestion: answer.suggestion?.slice(0, answer.suggestion.length - filters.length) };
 }
 
 /** Whether there is nothing at all for this viewer to find. Peers are asked only if this node holds no page. */
-async function isEmpty({ shared, own, observer }: Node, operator: boolean): Promise<boolean> {
+async function isEmpty({ shared, own, observer }: SearchRouteParts, operator: boolean): Promise<boolean> {
   if (shared.pages.pages > 0 || (operator && own.pages.pages > 0)) return false;
   const { pages, partitions } = await observer.status();
   return pages.swarm === 0 && partitions.lost === 0;

@@ -1,10 +1,10 @@
 import type { SearchAnswer } from '../search/coordinator/answer.js';
-import { emblem, hiddenFields, layout, searchBox, tabs, warning } from './layout.js';
-import { count, type Html, html, type HtmlPart, options, pathTo, readable } from './markup.js';
+import type { Viewer } from './context.js';
+import { hiddenFields, layout, logo, searchBox, tabs, warning } from './layout.js';
+import { count, displayUrl, type Html, html, type HtmlPart, options, pathTo } from './markup.js';
 import { pictureView, resultView } from './result-view.js';
 import { ANY_LANGUAGE, LAST_PAGE, PAGE_SIZE, type SearchForm, searchPath } from './search-form.js';
 import { addSiteForm } from './sites-view.js';
-import type { Viewer } from './visit.js';
 
 const VIEW_NAMES = { pages: 'Pages', images: 'Images', authorities: 'Authorities', hubs: 'Hubs' } as const;
 const VIEW_NOTES: Record<string, string | undefined> = {
@@ -26,9 +26,9 @@ const OFFERED_LANGUAGES = Object.fromEntries(
 
 export interface SearchOutcome {
   answer: SearchAnswer;
-  /** The remembered language, and what came of it in this search. */
+  /** The viewer's preferred language. `preference` says whether it narrowed this search or matched no page. */
   preferred?: string;
-  preference?: 'applied' | 'fruitless';
+  preference?: 'applied' | 'unmatched';
   /** Whether nothing is indexed that this viewer could find. */
   empty: boolean;
 }
@@ -36,7 +36,7 @@ export interface SearchOutcome {
 export function homePage(viewer: Viewer, empty: boolean): Html {
   return layout(
     { viewer, kind: 'home' },
-    html`<h1 class="name">${emblem(52)}rookery</h1>
+    html`<h1 class="name">${logo(52)}rookery</h1>
       ${searchBox('', {}, !empty)} ${empty ? emptyIndex(viewer) : syntaxHelp()}`,
   );
 }
@@ -50,7 +50,7 @@ export function resultsPage(viewer: Viewer, form: SearchForm, found: SearchOutco
     text: VIEW_NAMES[each],
     current: each === view,
   }));
-  const note = similarTo !== undefined && view === 'pages' ? `Pages like ${readable(similarTo)}.` : VIEW_NOTES[view];
+  const note = similarTo !== undefined && view === 'pages' ? `Pages like ${displayUrl(similarTo)}.` : VIEW_NOTES[view];
   return layout(
     { title: q, viewer, search: searchBox(q, kept) },
     html`<h1 class="unseen">Results for ${q}</h1>
@@ -141,7 +141,7 @@ function remarks(form: SearchForm, { answer, preferred, preference }: SearchOutc
         In ${name}, your preferred language. <a href="${searchPath(form, { lang: ANY_LANGUAGE })}">All languages</a> ·
         <a href="${remember(ANY_LANGUAGE)}">Forget ${name}</a>
       </p>`,
-    preference === 'fruitless' &&
+    preference === 'unmatched' &&
       shown.length > 0 &&
       html`<p class="quiet">
         Nothing matches in ${name}, so these are in other languages.

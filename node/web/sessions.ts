@@ -7,27 +7,27 @@ import { expiryOf } from './sign-in-link.js';
 export const SESSION_SECONDS: number = 30 * 86_400;
 export const MAX_SESSIONS = 32;
 
-/** A browser that is signed in. */
+/** The state of one signed-in browser. */
 export interface Session {
-  /** Its forms carry this, which another site's page cannot know. */
+  /** Every form carries this token against cross-site request forgery. */
   formToken: string;
-  /** What its last form did, until a page has shown that. */
+  /** Says what the last form did. It is cleared once a page has shown it. */
   notice?: string;
 }
 
 /** Sessions outlive a restart. The store holds only hashes of their cookies, and no cookie opens the API. */
 export class Sessions {
   private readonly open = new Map<string, { until: number; session?: Session }>();
-  /** Only codes made with the token get here, and each for an hour at most. */
+  /** This map stays small, since it holds only valid sign-in codes, and each for an hour at most. */
   private readonly usedCodes = new Map<string, number>();
 
   private constructor(
-    private readonly world: World,
+    private readonly world: Pick<World, 'clock' | 'store'>,
     private readonly store: Store,
     private readonly token: string,
   ) {}
 
-  static async load(world: World, token: string): Promise<Sessions> {
+  static async load(world: Pick<World, 'clock' | 'store'>, token: string): Promise<Sessions> {
     const sessions = new Sessions(world, await section(world.store, 'signIns'), token);
     for await (const [id, until] of sessions.store.iterator()) {
       sessions.open.set(id.toString(), { until: Number(until.toString()) });
@@ -41,7 +41,7 @@ export class Sessions {
     return (entry.session ??= { formToken: hash('sha256', `form ${cookie}`, 'base64url') });
   }
 
-  /** Trades a link's code for a cookie. */
+  /** Starts a session with the code of a sign-in link, and returns the session's cookie. */
   async begin(code: string): Promise<string> {
     const now = this.world.clock.now();
     for (const [used, until] of this.usedCodes) if (until <= now) this.usedCodes.delete(used);

@@ -1,26 +1,24 @@
-import { orRefusal } from '../api/failures.js';
-import type { Node } from '../assembly/node.js';
-import type { Explanation, JobStatus } from '../crawling/contract.js';
+import type { UrlExplanation } from '../api/explain-url.js';
+import type { JobStatus } from '../crawling/contract.js';
 import { NodeError } from '../runtime/errors.js';
-import type { PageLinkInfo } from '../search/coordinator/graph.js';
 import { pagesOverTime } from './charts.js';
+import type { FormFields, Viewer } from './context.js';
 import type { PageCountSample } from './history.js';
 import { hiddenFields, operatorForm, warning } from './layout.js';
 import {
   count,
+  displayUrl,
+  externalLink,
   figure,
   type Html,
   html,
   type HtmlPart,
   options,
-  outLink,
   pathTo,
-  readable,
   sentence,
   shortId,
-  wrapped,
+  withUnbrokenFlags,
 } from './markup.js';
-import type { Viewer } from './visit.js';
 
 const MAX_JOBS_SHOWN = 50;
 const MAX_FAILED_SEEDS_SHOWN = 5;
@@ -38,29 +36,16 @@ const SHARING: Record<JobStatus['sharing'], string> = {
   mixed: 'shared, but for non-public addresses',
 };
 
-/** What was typed into the page's forms. */
-export type Fields = Record<string, string | undefined>;
-
-type LookUp = (Explanation & { standing?: PageLinkInfo }) | NodeError;
-
-interface Sites {
+interface SitesOverview {
   self: string;
   jobs: JobStatus[];
   samples: PageCountSample[];
   blocked: string[];
-  explanation?: LookUp;
-  fields: Fields;
+  explanation?: UrlExplanation | NodeError;
+  fields: FormFields;
 }
 
-export function lookUp({ crawling, searcher }: Node, url: string): Promise<LookUp> {
-  return orRefusal(async () => {
-    const found = await crawling.why(url);
-    if (!found.indexed) return found;
-    return { ...found, standing: await searcher.linkInfo(found.url, found.private ? 'private' : 'shared') };
-  });
-}
-
-export function sitesView(viewer: Viewer, { self, jobs, samples, blocked, explanation, fields }: Sites): Html {
+export function sitesView(viewer: Viewer, { self, jobs, samples, blocked, explanation, fields }: SitesOverview): Html {
   const ordered = jobs.toSorted((a, b) => STATE_ORDER.indexOf(a.state) - STATE_ORDER.indexOf(b.state));
   return html`<div class="columns">
     <div>
@@ -105,7 +90,7 @@ export function sitesView(viewer: Viewer, { self, jobs, samples, blocked, explan
   </div>`;
 }
 
-export function addSiteForm(viewer: Viewer, fields: Fields): Html {
+export function addSiteForm(viewer: Viewer, fields: FormFields): Html {
   return operatorForm(
     viewer,
     'crawl',
@@ -131,8 +116,8 @@ export function addSiteForm(viewer: Viewer, fields: Fields): Html {
   );
 }
 
-/** Not `type="url"`, which refuses an address without its scheme. */
-function addressInput(name: string, label: string, example: string, fields: Fields): Html {
+/** This avoids `type="url"`, with which browsers refuse an address that has no scheme. */
+function addressInput(name: string, label: string, example: string, fields: FormFields): Html {
   return html`<input
     name="${name}"
     value="${fields[name]}"
@@ -152,7 +137,7 @@ function more(amount: number, command: string): HtmlPart {
 function jobView(viewer: Viewer, job: JobStatus, self: string): Html {
   const { id, state, seeds, covers, fetched, pages, queued, skipped, failed, waiting } = job;
   // Only a job's owner knows its seeds.
-  const name = seeds.length === 0 ? (covers[0] ?? id) : readable(seeds[0].url);
+  const name = seeds.length === 0 ? (covers[0] ?? id) : displayUrl(seeds[0].url);
   const tally = Object.entries({ queued, skipped, failed }).filter(([, amount]) => amount > 0);
   const failedSeeds = seeds.filter((seed) => seed.state === 'failed').slice(0, MAX_FAILED_SEEDS_SHOWN);
   const control = (action: string, label: string): Html =>
@@ -180,8 +165,8 @@ function jobView(viewer: Viewer, job: JobStatus, self: string): Html {
       </p>
       ${isOpen && job.owner === self && operatorForm(viewer, 'job', controls, 'buttons')}
     </div>
-    ${waiting && html`<p class="quiet">Waiting: ${wrapped(waiting)}</p>`}
-    ${failedSeeds.map(({ url, reason }) => html`<p class="warning">Cannot crawl ${sentence(`${readable(url)}: ${reason}`)}</p>`)}
+    ${waiting && html`<p class="quiet">Waiting: ${withUnbrokenFlags(waiting)}</p>`}
+    ${failedSeeds.map(({ url, reason }) => html`<p class="warning">Cannot crawl ${sentence(`${displayUrl(url)}: ${reason}`)}</p>`)}
   </li>`;
 }
 
@@ -190,20 +175,20 @@ function blockedView(viewer: Viewer, host: string): Html {
   return html`<li class="line"><span>${host}</span>${operatorForm(viewer, 'unblock', button, 'buttons')}</li>`;
 }
 
-function explanationView(found: LookUp): Html {
+function explanationView(found: UrlExplanation | NodeError): Html {
   if (found instanceof NodeError) return warning(found.message);
   const { url, indexed, reason, standing, aliasOf } = found;
   return html`<p>
       <span class="tag ${indexed ? 'finished' : 'paused'}">${indexed ? 'indexed' : 'not indexed'}</span>
-      ${found.private && html`<span class="tag">private</span>`} ${wrapped(reason)}
+      ${found.private && html`<span class="tag">private</span>`} ${withUnbrokenFlags(reason)}
     </p>
     ${indexed && html`<p><a href="${pathTo('/copy', { url })}">Stored copy</a></p>`}
-    ${aliasOf && html`<p><a href="${pathTo('/operator', { url: aliasOf })}#why">Look up ${readable(aliasOf)}</a></p>`}
+    ${aliasOf && html`<p><a href="${pathTo('/operator', { url: aliasOf })}#why">Look up ${displayUrl(aliasOf)}</a></p>`}
     ${
       standing &&
       html`<p class="quiet">PageRank ${standing.rank.toFixed(2)}, linked from ${count(standing.inLinks, 'page')}.</p>
         <ul class="quiet">
-          ${standing.best.map((source) => html`<li>${outLink(source.url, readable(source.url))}</li>`)}
+          ${standing.best.map((source) => html`<li>${externalLink(source.url, displayUrl(source.url))}</li>`)}
         </ul>`
     }`;
 }

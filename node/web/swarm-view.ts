@@ -2,8 +2,8 @@ import type { Node } from '../assembly/node.js';
 import type { PeerStatus, Status } from '../assembly/status.js';
 import { type Invitation, invitation } from '../membership/invite.js';
 import { type Poll, poll } from '../membership/settling.js';
-import { bar, type ReplicaHealth, type PartitionHealth, partitionMap } from './charts.js';
-import { count, figure, type Html, html, shortId, wrapped } from './markup.js';
+import { bar, type PartitionHealth, partitionMap, type ReplicaHealth } from './charts.js';
+import { count, figure, type Html, html, shortId, withUnbrokenFlags } from './markup.js';
 
 const STATE_TONES: Partial<Record<PeerStatus['state'], ReplicaHealth>> = {
   up: 'whole',
@@ -11,14 +11,16 @@ const STATE_TONES: Partial<Record<PeerStatus['state'], ReplicaHealth>> = {
   unreachable: 'short',
 };
 
-interface Survey {
+export type SwarmViewParts = Pick<Node, 'world' | 'settings' | 'swarm' | 'observer'>;
+
+interface SwarmOverview {
   status: Status;
   peers: PeerStatus[];
   partitions: PartitionHealth[];
   invited: Invitation;
 }
 
-export async function surveySwarm({ world, settings, swarm, observer }: Node): Promise<Survey> {
+export async function loadSwarmOverview({ world, settings, swarm, observer }: SwarmViewParts): Promise<SwarmOverview> {
   const { manifest, roster } = swarm;
   const [status, peers, found] = await Promise.all([observer.status(), observer.peers(), poll(swarm)]);
   const partitions = healthOf(found, Math.min(manifest.replicas, roster.placement.members.length));
@@ -40,7 +42,7 @@ function healthOf({ activities, partitions }: Poll, wanted: number): PartitionHe
   });
 }
 
-export function swarmView({ status, peers, partitions, invited }: Survey): Html {
+export function swarmView({ status, peers, partitions, invited }: SwarmOverview): Html {
   const { members, pages, layout, routing, replicas, settled, pending, unreachable } = status;
   const absent = unreachable.length > 0 ? [`${count(unreachable.length, 'member')} not answering`] : [];
   const state = settled ? 'Settled' : `Waiting for: ${[...pending, ...absent].join(', ') || 'changes just made'}`;
@@ -80,7 +82,7 @@ function invitationView(invited: Invitation): Html {
       <pre><code id="invitation">rookery join ${invited.invite}</code></pre>
       <button type="button" data-copy="invitation" aria-live="polite" hidden>Copy</button>
     </div>
-    ${invited.hint && html`<p class="warning">${wrapped(invited.hint)}</p>`}`;
+    ${invited.hint && html`<p class="warning">${withUnbrokenFlags(invited.hint)}</p>`}`;
 }
 
 function memberView({ peerId, self, state, partitions, pages, hosts }: PeerStatus, all: number): Html {

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { type Explanation, type JobStatus, type Removal, SCOPES, type WorkReport } from '../../crawling/contract.js';
-import type { PageLinkInfo } from '../../search/coordinator/graph.js';
-import { type Route, route } from '../route.js';
-import { count, filledList, list, NOTHING, oneOf, texts, wholeNumber } from '../values.js';
+import { type JobStatus, type Removal, SCOPES, type WorkReport } from '../../crawling/contract.js';
+import { explainUrl, type UrlExplanation } from '../explain-url.js';
+import { route } from '../route.js';
+import { count, list, nonEmptyList, oneOf, strings, wholeNumber } from '../values.js';
 
-const BLOCKED = z.object({ blocked: texts });
+const BLOCKED = z.object({ blocked: strings });
 
 const CRAWL_INPUT = z.strictObject({
-  seeds: filledList,
+  seeds: nonEmptyList,
   scope: oneOf(SCOPES).optional(),
   depth: wholeNumber(0).optional(),
   maxPages: wholeNumber(1).optional(),
@@ -20,10 +20,11 @@ const CRAWL_INPUT = z.strictObject({
 });
 
 const REMOVE_INPUT = z
-  .strictObject({ urls: filledList.optional(), site: z.string().optional(), job: z.string().optional() })
+  .strictObject({ urls: nonEmptyList.optional(), site: z.string().optional(), job: z.string().optional() })
   .refine((what) => Object.keys(what).length > 0, 'nothing is named to remove; give URLs, a site or a job');
 
-const HOSTS_INPUT = z.strictObject({ hosts: filledList });
+const HOSTS_INPUT = z.strictObject({ hosts: nonEmptyList });
+export const JOB_ACTION_INPUT = z.object({ id: z.string(), action: oneOf(['pause', 'resume', 'cancel']) });
 
 const JOB: z.ZodType<JobStatus> = z.object({
   id: z.string(),
@@ -31,7 +32,7 @@ const JOB: z.ZodType<JobStatus> = z.object({
   seeds: z.array(
     z.object({ url: z.string(), state: z.enum(['pending', 'fetched', 'failed']), reason: z.string().optional() }),
   ),
-  covers: texts,
+  covers: strings,
   sharing: z.enum(['shared', 'private', 'mixed']),
   state: z.enum(['running', 'paused', 'cancelled', 'finished']),
   fetched: count,
@@ -42,7 +43,7 @@ const JOB: z.ZodType<JobStatus> = z.object({
   waiting: z.string().optional(),
 });
 
-const EXPLANATION: z.ZodType<Explanation & { standing?: PageLinkInfo }> = z.object({
+const EXPLANATION: z.ZodType<UrlExplanation> = z.object({
   url: z.string(),
   indexed: z.boolean(),
   reason: z.string(),
@@ -74,95 +75,68 @@ const WORK: z.ZodType<WorkReport> = z.object({
   complete: z.boolean(),
 });
 
-export const CRAWLING_ROUTES: Route[] = [
-  route({
-    method: 'POST',
-    path: '/jobs',
+export const CRAWLING_ROUTES = {
+  'POST /jobs': route({
     summary: 'Starts a crawl job, or resumes the same one',
     access: 'operator',
     input: CRAWL_INPUT,
     output: JOB,
     handle: (request, { node }) => node.crawling.crawl(request),
   }),
-  route({
-    method: 'GET',
-    path: '/jobs',
+  'GET /jobs': route({
     summary: 'Lists the crawl jobs',
     access: 'operator',
-    input: NOTHING,
     output: z.object({ jobs: z.array(JOB) }),
     handle: async (_, { node }) => ({ jobs: await node.crawling.jobs() }),
   }),
-  route({
-    method: 'GET',
-    path: '/jobs/:id',
+  'GET /jobs/:id': route({
     summary: "Tells a job's progress across the swarm",
     access: 'operator',
     input: z.object({ id: z.string() }),
     output: JOB,
     handle: ({ id }, { node }) => node.crawling.job(id),
   }),
-  route({
-    method: 'POST',
-    path: '/jobs/:id/:action',
+  'POST /jobs/:id/:action': route({
     summary: 'Pauses, resumes or cancels a job',
     access: 'operator',
-    input: z.object({ id: z.string(), action: oneOf(['pause', 'resume', 'cancel']) }),
+    input: JOB_ACTION_INPUT,
     output: JOB,
     handle: ({ id, action }, { node }) => node.crawling.control(id, action),
   }),
-  route({
-    method: 'GET',
-    path: '/work',
+  'GET /work': route({
     summary: 'Lists what this node has fetched and holds, and for whom',
     access: 'operator',
-    input: NOTHING,
     output: WORK,
     handle: (_, { node }) => node.crawling.work(),
   }),
-  route({
-    method: 'GET',
-    path: '/why',
+  'GET /why': route({
     summary: 'Says when and by whom a URL was indexed, or what kept it out',
     access: 'operator',
     input: z.object({ url: z.string() }),
     output: EXPLANATION,
-    async handle({ url }, { node }) {
-      const found = await node.crawling.why(url);
-      if (!found.indexed) return found;
-      return { ...found, standing: await node.searcher.linkInfo(found.url, found.private ? 'private' : 'shared') };
-    },
+    handle: ({ url }, { node }) => explainUrl(node, url),
   }),
-  route({
-    method: 'POST',
-    path: '/remove',
+  'POST /remove': route({
     summary: 'Hides pages here, and deletes from the swarm those that only this node brought',
     access: 'operator',
     input: REMOVE_INPUT,
     output: REMOVAL,
     handle: (request, { node }) => node.crawling.remove(request),
   }),
-  route({
-    method: 'GET',
-    path: '/blocked',
+  'GET /blocked': route({
     summary: 'Lists the blocked hosts',
     access: 'operator',
-    input: NOTHING,
     output: BLOCKED,
     handle: (_, { node }) => ({ blocked: node.blocklist.blockedHosts() }),
   }),
-  route({
-    method: 'POST',
-    path: '/block',
+  'POST /block': route({
     summary: 'Blocks hosts on this node',
     access: 'operator',
     input: HOSTS_INPUT,
     output: REMOVAL,
     handle: ({ hosts }, { node }) => node.crawling.block(hosts),
   }),
-  route({
-    method: 'POST',
-    path: '/unblock',
+  'POST /unblock': route({
     summary: 'Lifts blocks',
     access: 'operator',
     input: HOSTS_INPUT,
@@ -172,4 +146,4 @@ export const CRAWLING_ROUTES: Route[] = [
       return { blocked: node.blocklist.blockedHosts() };
     },
   }),
-];
+};

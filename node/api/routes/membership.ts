@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { type Joining, joinSwarm, leaveSwarm, type Leaving } from '../../admin/moving/join-leave.js';
 import { invitation } from '../../membership/invite.js';
-import { type Route, route } from '../route.js';
-import { count, list, NOTHING, truth } from '../values.js';
+import { route } from '../route.js';
+import { count, list, trueOrFalse } from '../values.js';
 
-/** How long one call waits for the handover before it tells what remains. */
+/** One request waits this long for the handover, and then reports what remains. */
 const LEAVE_SLICE_MS = 1000;
 
 const JOINING: z.ZodType<Joining> = z.discriminatedUnion('joined', [
@@ -26,19 +26,14 @@ const LEAVING: z.ZodType<Leaving> = z.discriminatedUnion('left', [
   }),
 ]);
 
-export const MEMBERSHIP_ROUTES: Route[] = [
-  route({
-    method: 'GET',
-    path: '/invite',
+export const MEMBERSHIP_ROUTES = {
+  'GET /invite': route({
     summary: 'Gives the line with which another node joins this swarm',
     access: 'operator',
-    input: NOTHING,
     output: z.object({ invite: z.string(), hint: z.string().optional() }),
     handle: (_, { node }) => invitation(node.swarm, node.world.transport.addresses(), node.settings.swarmKey),
   }),
-  route({
-    method: 'POST',
-    path: '/join',
+  'POST /join': route({
     summary: "Moves a lone node into an invitation's swarm, or lists its hosts if it must be told what to share",
     access: 'operator',
     input: z.strictObject({
@@ -48,26 +43,21 @@ export const MEMBERSHIP_ROUTES: Route[] = [
     output: JOINING,
     handle: ({ invite, share }, { node, supervisor }) => joinSwarm(node, supervisor, invite, share),
   }),
-  route({
-    method: 'POST',
-    path: '/leave',
+  'POST /leave': route({
     summary: 'Hands over for a second and tells what remains, or makes the node a lone one once nothing does',
     access: 'operator',
-    input: z.strictObject({ force: truth.default(false) }),
+    input: z.strictObject({ force: trueOrFalse.default(false) }),
     output: LEAVING,
     handle: ({ force }, { node, supervisor }) =>
       leaveSwarm(node, supervisor, force, AbortSignal.timeout(LEAVE_SLICE_MS)),
   }),
-  route({
-    method: 'POST',
-    path: '/stay',
+  'POST /stay': route({
     summary: 'Calls off a leaving that is not finished',
     access: 'operator',
-    input: NOTHING,
     output: z.object({ staying: z.literal(true) }),
     handle(_, { node }) {
       node.swarm.membership.stay();
       return { staying: true as const };
     },
   }),
-];
+};

@@ -1,18 +1,27 @@
-import type { Route } from '../route.js';
+import type { ApiRoute } from '../route.js';
+import { BAN_ROUTES } from './bans.js';
 import { CRAWLING_ROUTES } from './crawling.js';
-import { EXCHANGE_ROUTES } from './exchange.js';
+import { IMPORT_EXPORT_ROUTES } from './import-export.js';
 import { MEMBERSHIP_ROUTES } from './membership.js';
 import { SEARCH_ROUTES } from './search.js';
 import { STATUS_ROUTES } from './status.js';
 import { STORAGE_ROUTES } from './storage.js';
-import { TRUST_ROUTES } from './trust.js';
 
-export const ROUTES: Route[] = [
+/** Each key is a method and a path under /api/v1. The server, the client and the OpenAPI document all read this. */
+const TABLE = {
   ...SEARCH_ROUTES,
   ...STATUS_ROUTES,
   ...CRAWLING_ROUTES,
-  ...EXCHANGE_ROUTES,
+  ...IMPORT_EXPORT_ROUTES,
   ...MEMBERSHIP_ROUTES,
   ...STORAGE_ROUTES,
-  ...TRUST_ROUTES,
-];
+  ...BAN_ROUTES,
+} satisfies Record<`${'GET' | 'POST'} /${string}`, ApiRoute>;
+
+export type RouteTable = typeof TABLE;
+export type ListedRoute = ApiRoute & { method: 'GET' | 'POST'; path: string };
+
+export const ROUTES: ListedRoute[] = Object.entries(TABLE).map(([key, route]) => {
+  const [method, path] = key.split(' ') as [ListedRoute['method'], string];
+  return { method, path, ...route };
+});

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { PLAN_NAMES } from '../../../index/mod.js';
 import { FAULTS, MATCHES, MAX_LIMIT, MAX_RESULTS, type SearchAnswer, VIEWS } from '../../search/coordinator/answer.js';
-import { type Route, route } from '../route.js';
-import { count, NOTHING, oneOf, texts, truth, wholeNumber } from '../values.js';
+import { route } from '../route.js';
+import { count, oneOf, strings, trueOrFalse, wholeNumber } from '../values.js';
 
 const SEARCH_INPUT = z.object({
   q: z.string(),
@@ -11,9 +11,9 @@ const SEARCH_INPUT = z.object({
   match: oneOf(MATCHES).optional(),
   view: oneOf(VIEWS).optional(),
   plan: oneOf(PLAN_NAMES).optional(),
-  explain: truth.optional(),
-  verify: truth.optional(),
-  local: truth.optional(),
+  explain: trueOrFalse.optional(),
+  verify: trueOrFalse.optional(),
+  local: trueOrFalse.optional(),
 });
 
 const score = z.number();
@@ -53,14 +53,14 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
       answers: count,
       compared: count,
       caught: z.array(z.object({ peer: z.string(), fault: z.enum(FAULTS), url: z.string().optional() })),
-      disputed: z.array(z.object({ peers: texts, url: z.string().optional() })),
+      disputed: z.array(z.object({ peers: strings, url: z.string().optional() })),
     })
     .optional(),
   explain: z
     .object({
       query: z.string(),
       peersAnswered: count,
-      steps: texts,
+      steps: strings,
       phases: z.array(z.object({ name: z.string(), ...traffic })),
     })
     .optional(),
@@ -68,36 +68,30 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
 
 const WEIGHTS = z.object({ weights: z.array(z.object({ host: z.string(), weight: z.number() })) });
 
-export const SEARCH_ROUTES: Route[] = [
-  route({
-    method: 'GET',
-    path: '/search',
+export const SEARCH_ROUTES = {
+  'GET /search': route({
     summary: 'Searches the swarm, and with the token also the private pages',
     access: 'anyone',
-    bounded: true,
+    limited: true,
     input: SEARCH_INPUT,
     output: SEARCH_ANSWER,
     handle: ({ q, ...options }, { node, operator }) =>
       node.searcher.search({ query: q, ...options, private: operator }),
   }),
-  route({
-    method: 'GET',
-    path: '/suggest',
+  'GET /suggest': route({
     summary: "Completes a query's last word",
     access: 'anyone',
-    bounded: true,
+    limited: true,
     input: z.object({ q: z.string() }),
-    output: z.object({ suggestions: z.array(z.string()) }),
+    output: z.object({ suggestions: strings }),
     handle: async ({ q }, { node, operator }) => ({
       suggestions: await node.searcher.complete(q, { private: operator }),
     }),
   }),
-  route({
-    method: 'GET',
-    path: '/page',
+  'GET /page': route({
     summary: 'Gives the stored copy of a page as text, and with the token also of a private one',
     access: 'anyone',
-    bounded: true,
+    limited: true,
     input: z.object({ url: z.string() }),
     output: z.object({
       url: z.string(),
@@ -109,18 +103,13 @@ export const SEARCH_ROUTES: Route[] = [
     }),
     handle: ({ url }, { node, operator }) => node.searcher.page(url, { private: operator }),
   }),
-  route({
-    method: 'GET',
-    path: '/weights',
+  'GET /weights': route({
     summary: 'Lists the hosts that are raised or lowered on this node',
     access: 'operator',
-    input: NOTHING,
     output: WEIGHTS,
     handle: (_, { node }) => ({ weights: node.searcher.weights.all() }),
   }),
-  route({
-    method: 'POST',
-    path: '/weights',
+  'POST /weights': route({
     summary: "Multiplies a host's scores on this node; 1 forgets the host",
     access: 'operator',
     input: z.strictObject({ host: z.string(), weight: z.number() }),
@@ -130,4 +119,4 @@ export const SEARCH_ROUTES: Route[] = [
       return { weights: node.searcher.weights.all() };
     },
   }),
-];
+};

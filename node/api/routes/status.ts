@@ -1,70 +1,65 @@
 import { z } from 'zod';
 import type { PeerStatus, Status } from '../../assembly/status.js';
 import { giveUp } from '../../replication/give-up.js';
-import { type Route, route } from '../route.js';
-import { count, NOTHING, oneOf, texts, wholeNumber } from '../values.js';
+import { route } from '../route.js';
+import { count, oneOf, strings, wholeNumber } from '../values.js';
 
 const LONGEST_WAIT_MS = 3_600_000;
 
 const STATUS = z.object({
   peerId: z.string(),
-  addresses: texts,
+  addresses: strings,
   layout: z.string(),
   replicas: count,
   routing: z.boolean(),
   members: count,
   settled: z.boolean(),
-  pending: texts,
-  unreachable: texts,
-  pages: z.object({ local: count, swarm: count, private: count.optional() }),
+  pending: strings,
+  unreachable: strings,
+  pages: z.object({ local: count, swarm: count, private: count }),
   partitions: z.object({ held: count, copying: count, lacking: count, lost: count, of: count }),
   repair: z.object({ copies: count, pages: count, graceSeconds: count.optional() }),
-  crawler: z
-    .object({
-      hosts: z.array(z.object({ host: z.string(), fetched: count })),
-      hostCount: count,
-      queued: count,
-      waiting: z.string().optional(),
-    })
-    .optional(),
+  crawler: z.object({
+    hosts: z.array(z.object({ host: z.string(), fetched: count })),
+    hostCount: count,
+    queued: count,
+    waiting: z.string().optional(),
+  }),
+});
+
+/** Without the token, a status lacks the crawler and the count of private pages. */
+const PUBLIC_STATUS = STATUS.partial({ crawler: true }).extend({
+  pages: STATUS.shape.pages.partial({ private: true }),
 });
 
 const PEER: z.ZodType<PeerStatus> = z.object({
   peerId: z.string(),
   self: z.boolean(),
-  addresses: texts,
+  addresses: strings,
   state: z.enum(['up', 'unreachable', 'leaving', 'gone', 'banned', 'distrusted']),
   hosts: count.optional(),
   partitions: count,
   pages: count.optional(),
 });
 
-export const STATUS_ROUTES: Route[] = [
-  route({
-    method: 'GET',
-    path: '/health',
+export const STATUS_ROUTES = {
+  'GET /health': route({
     summary: 'Says that the node runs, without asking any peer',
     access: 'anyone',
-    input: NOTHING,
     output: z.object({ peerId: z.string() }),
     handle: (_, { node }) => ({ peerId: node.swarm.self }),
   }),
-  route({
-    method: 'GET',
-    path: '/status',
+  'GET /status': route({
     summary: 'Tells how the node and its swarm stand',
     access: 'anyone',
-    bounded: true,
-    input: NOTHING,
-    output: STATUS,
+    limited: true,
+    output: PUBLIC_STATUS,
     async handle(_, { node, operator }) {
       const status = await node.observer.status();
       return operator ? status : publicPart(status);
     },
   }),
-  route({
-    method: 'GET',
-    path: '/wait',
+  'GET /wait': route({
     summary: 'Waits until the swarm has settled, or until what was published is searchable',
     access: 'operator',
     input: z.object({
@@ -73,45 +68,35 @@ export const STATUS_ROUTES: Route[] = [
     }),
     output: STATUS.extend({ reached: z.boolean() }),
     async handle({ until, timeoutMs }, { node, signal }) {
-      const over = new AbortController();
-      const timer = setTimeout(() => over.abort(), timeoutMs);
-      signal.addEventListener('abort', () => over.abort());
-      return node.observer.wait(until, over.signal).finally(() => clearTimeout(timer));
+      const deadline = new AbortController();
+      const timer = setTimeout(() => deadline.abort(), timeoutMs);
+      signal.addEventListener('abort', () => deadline.abort());
+      return node.observer.wait(until, deadline.signal).finally(() => clearTimeout(timer));
     },
   }),
-  route({
-    method: 'GET',
-    path: '/peers',
+  'GET /peers': route({
     summary: 'Lists the members, with their hosts and partitions',
     access: 'operator',
-    input: NOTHING,
     output: z.object({ peers: z.array(PEER) }),
     handle: async (_, { node }) => ({ peers: await node.observer.peers() }),
   }),
-  route({
-    method: 'POST',
-    path: '/give-up',
+  'POST /give-up': route({
     summary: 'Stops waiting for members that do not answer, and for partitions that only they hold',
     access: 'operator',
-    input: NOTHING,
-    output: z.object({ members: texts, partitions: count }),
+    output: z.object({ members: strings, partitions: count }),
     handle: (_, { node }) => giveUp(node.swarm, node.holdings),
   }),
-  route({
-    method: 'POST',
-    path: '/stop',
+  'POST /stop': route({
     summary: 'Stops the node',
     access: 'operator',
-    input: NOTHING,
     output: z.object({ stopping: z.literal(true) }),
     handle(_, { supervisor }) {
       supervisor.stop().catch(() => {});
       return { stopping: true as const };
     },
   }),
-];
+};
 
-/** The crawler's hosts and the count of private pages are the operator's business. */
-function publicPart({ pages, ...status }: Status): z.output<typeof STATUS> {
+function publicPart({ pages, ...status }: Status): z.output<typeof PUBLIC_STATUS> {
   return { ...status, crawler: undefined, pages: { local: pages.local - pages.private, swarm: pages.swarm } };
 }

@@ -5,47 +5,39 @@ import { openFileLimit } from '../../admin/doctor/check-limits.js';
 import { examine } from '../../admin/doctor/doctor.js';
 import { CHECKS, type Diagnosis } from '../../admin/doctor/findings.js';
 import { askForRebuild } from '../../admin/doctor/rebuild.js';
-import { download, type Route, route } from '../route.js';
-import { count, NOTHING, texts, truth } from '../values.js';
+import { route } from '../route.js';
+import { count, strings, trueOrFalse } from '../values.js';
 
 const DIAGNOSIS: z.ZodType<Diagnosis> = z.object({
   checked: z.object({ pages: count, members: count }),
-  findings: z.array(z.object({ check: z.enum(CHECKS), problem: z.string(), mend: z.string(), examples: texts })),
-  notes: texts,
+  findings: z.array(z.object({ check: z.enum(CHECKS), problem: z.string(), mend: z.string(), examples: strings })),
+  notes: strings,
 });
 
-export const STORAGE_ROUTES: Route[] = [
-  route({
-    method: 'POST',
-    path: '/doctor',
+export const STORAGE_ROUTES = {
+  'POST /doctor': route({
     summary: 'Checks pages, indexes, reachability and limits, after rebuilding the indexes if asked',
     access: 'operator',
-    input: z.strictObject({ rebuild: truth.default(false) }),
+    input: z.strictObject({ rebuild: trueOrFalse.default(false) }),
     output: DIAGNOSIS,
     async handle({ rebuild }, { node, supervisor, signal }) {
       if (rebuild) await askForRebuild(node.world.store);
       return examine(rebuild ? await supervisor.restart() : node, openFileLimit(), signal);
     },
   }),
-  download({
-    method: 'GET',
-    path: '/backup',
+  'GET /backup': route({
     summary: "A snapshot of the whole store, the node's key included",
     access: 'operator',
-    input: NOTHING,
     mediaType: 'application/octet-stream',
     // An iterator reads the store as it was when the iterator was made.
-    async *chunks(_, { node }) {
+    async *download(_, { node }) {
       yield* writeBackup(node.world.store.iterator());
     },
   }),
-  route({
-    method: 'POST',
-    path: '/restore',
+  'POST /restore': route({
     summary: "Brings a backup's pages back, and undoes no later write",
     access: 'operator',
-    input: NOTHING,
     output: z.object({ event: z.literal('done'), restored: count, private: count, kept: count, failed: count }),
     upload: async (_, { node, body }, emit) => emit({ event: 'done', ...(await mergeBackup(node, readBackup(body))) }),
   }),
-];
+};

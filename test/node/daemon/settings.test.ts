@@ -25,6 +25,19 @@ test('what is given replaces what is remembered, and the shape of the swarm is n
   expect(() => settingsNamed(['relais'])).toThrow(/--forget/);
 });
 
+test.each([
+  ['12', 12],
+  ['12 B', 12],
+  ['2kB', 2000],
+  ['2Ki', 2048],
+  ['500MB', 5e8],
+  ['500mib', 500 * 2 ** 20],
+  ['1.5g', 1.5e9],
+  ['1 TiB', 2 ** 40],
+])('%s is %d bytes', (maxDisk, bytes) => {
+  expect(nodeSettings(parseSettings({ maxDisk }), false).maxDiskBytes).toBe(bytes);
+});
+
 test('sizes are decimal or binary', () => {
   const settings = nodeSettings(parseSettings({ maxDisk: '1.5 GiB', maxBandwidth: '500k' }), false);
   expect(settings).toMatchObject({ maxDiskBytes: 1.5 * 2 ** 30, maxBandwidth: 500_000 });

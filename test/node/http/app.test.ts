@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { request } from 'undici';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ROUTES } from '../../../node/api/routes/mod.js';
-import { MAX_SEARCHES } from '../../../node/api/search-bound.js';
+import { MAX_SEARCHES } from '../../../node/api/search-limiter.js';
 import { createApp } from '../../../node/http/app.js';
 import { listenHttp } from '../../../node/http/server.js';
 import { NO_SUPERVISOR } from '../../support/api.js';
@@ -63,7 +63,7 @@ test('only the routes that read shared pages answer without the token', async ()
 
 test('answers are what their routes declare', async () => {
   const { call } = await serve();
-  const inJson = ROUTES.filter(({ mediaType }) => mediaType === undefined);
+  const inJson = ROUTES.filter((route) => 'output' in route);
   for (const { path, output } of inJson.filter(({ method, path }) => method === 'GET' && !path.includes(':'))) {
     const { json } = await call(`/api/v1${path}?q=walnut&explain=true&url=https://example.org/open`, OPERATOR);
     expect(output.parse(json)).toEqual(json);

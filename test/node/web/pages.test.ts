@@ -1,6 +1,6 @@
 import { DomUtils, parseDocument } from 'htmlparser2';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { MAX_SEARCHES } from '../../../node/api/search-bound.js';
+import { MAX_SEARCHES } from '../../../node/api/search-limiter.js';
 import { MAX_SHOWN_CHARACTERS } from '../../../node/web/copy-view.js';
 import { MAX_SAMPLES, type PageCountSample, withSample } from '../../../node/web/history.js';
 import { html } from '../../../node/web/markup.js';

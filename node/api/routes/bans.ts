@@ -1,23 +1,18 @@
 import { z } from 'zod';
-import { type Route, route } from '../route.js';
-import { filledList, NOTHING, texts } from '../values.js';
+import { route } from '../route.js';
+import { nonEmptyList, strings } from '../values.js';
 
-const PEERS = z.strictObject({ peers: filledList });
-const BANNED = z.object({ banned: texts });
+const PEERS = z.strictObject({ peers: nonEmptyList });
+const BANNED = z.object({ banned: strings });
 
-export const TRUST_ROUTES: Route[] = [
-  route({
-    method: 'GET',
-    path: '/banned',
+export const BAN_ROUTES = {
+  'GET /banned': route({
     summary: 'Lists the banned peers',
     access: 'operator',
-    input: NOTHING,
     output: BANNED,
     handle: (_, { node }) => ({ banned: node.bans.all() }),
   }),
-  route({
-    method: 'POST',
-    path: '/ban',
+  'POST /ban': route({
     summary: 'Stops asking, serving and believing these peers',
     access: 'operator',
     input: PEERS,
@@ -27,9 +22,7 @@ export const TRUST_ROUTES: Route[] = [
       return { banned: node.bans.all() };
     },
   }),
-  route({
-    method: 'POST',
-    path: '/unban',
+  'POST /unban': route({
     summary: 'Lifts the ban on these peers, and forgets that they were caught',
     access: 'operator',
     input: PEERS,
@@ -39,4 +32,4 @@ export const TRUST_ROUTES: Route[] = [
       return { banned: node.bans.all() };
     },
   }),
-];
+};

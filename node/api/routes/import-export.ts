@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { exportPages } from '../../admin/export/exporter.js';
 import type { ImportEvent } from '../../admin/import/events.js';
 import { importFile } from '../../admin/import/importer.js';
-import { download, type Route, route } from '../route.js';
-import { count, texts, truth } from '../values.js';
+import { route } from '../route.js';
+import { count, strings, trueOrFalse } from '../values.js';
 
 const counts = { shared: count, private: count, aliases: count, queued: count, skipped: count, refused: count };
 const refusal = { event: z.literal('refused'), reason: z.string() };
@@ -12,28 +12,24 @@ const IMPORT_EVENT: z.ZodType<ImportEvent> = z.union([
   z.object({ event: z.literal('progress'), ...counts }),
   z.object({ ...refusal, line: count }),
   z.object({ ...refusal, record: count }),
-  z.object({ event: z.literal('done'), ...counts, jobs: texts, stopped: z.string().optional() }),
+  z.object({ event: z.literal('done'), ...counts, jobs: strings, stopped: z.string().optional() }),
 ]);
 
-export const EXCHANGE_ROUTES: Route[] = [
-  route({
-    method: 'POST',
-    path: '/import',
+export const IMPORT_EXPORT_ROUTES = {
+  'POST /import': route({
     summary: 'Stores the pages of a JSON Lines or WARC file, or starts to crawl those of a bookmark file',
     access: 'operator',
     input: z
-      .strictObject({ private: truth.optional(), publish: truth.optional() })
+      .strictObject({ private: trueOrFalse.optional(), publish: trueOrFalse.optional() })
       .refine((given) => !(given.private && given.publish), 'private and publish contradict each other; give one'),
     output: IMPORT_EVENT,
     upload: (options, { node, body }, emit) => importFile(node, body, options, emit),
   }),
-  download({
-    method: 'GET',
-    path: '/export',
+  'GET /export': route({
     summary: "Writes this node's pages, or the swarm's, and the private ones as JSON Lines",
     access: 'operator',
-    input: z.strictObject({ swarm: truth.optional() }),
+    input: z.strictObject({ swarm: trueOrFalse.optional() }),
     mediaType: 'application/x-ndjson',
-    chunks: ({ swarm }, { node }) => exportPages(node, swarm === true),
+    download: ({ swarm }, { node }) => exportPages(node, swarm === true),
   }),
-];
+};

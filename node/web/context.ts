@@ -1,0 +1,34 @@
+import type { HttpBindings } from '@hono/node-server';
+import type { Context, Hono } from 'hono';
+import type { Session } from './sessions.js';
+
+/** The viewer of a page is the operator if it is a signed-in browser, which has a session, or sends the token. */
+export interface Viewer {
+  operator: boolean;
+  session?: Session;
+}
+
+interface WebEnvironment {
+  Bindings: HttpBindings & { hasToken: boolean };
+  Variables: { viewer: Viewer };
+}
+
+export type FormFields = Record<string, string | undefined>;
+export type WebApp = Hono<WebEnvironment>;
+export type WebContext = Context<WebEnvironment>;
+
+/** Whether the browser says that a page of another origin, even another port's, led to this request. */
+export function isFromElsewhere(c: WebContext): boolean {
+  return c.req.header('sec-fetch-site')?.endsWith('-site') === true;
+}
+
+/** The node speaks plain HTTP, so only a proxy in front of it can say that the browser used TLS. */
+export function isEncrypted(c: WebContext): boolean {
+  return c.req.header('x-forwarded-proto') === 'https';
+}
+
+/** Trims the values of a form's fields, and drops the fields that were left empty. */
+export function filledFields(fields: Iterable<[string, string]>): FormFields {
+  const trimmed = [...fields].map(([name, value]) => [name, value.trim()] as const);
+  return Object.fromEntries(trimmed.filter(([, value]) => value !== ''));
+}
