@@ -46,12 +46,13 @@ export interface DownloadRoute<Input extends z.ZodObject = z.ZodObject> extends 
 export type ApiRoute = JsonRoute | UploadRoute | DownloadRoute;
 
 type NoInput = typeof NO_INPUT;
-type Row<Route extends { input: unknown }> = Omit<Route, 'input'> & Partial<Pick<Route, 'input'>>;
+/** A row takes no input and is for the operator alone, unless it says otherwise. */
+type RouteRow<R extends RouteBase<z.ZodObject>> = Omit<R, 'input' | 'access'> & Partial<Pick<R, 'input' | 'access'>>;
 
-/** Checks a handler against its schemas, and keeps their types for the client. A route without input omits `input`. */
-export function route<O, I extends z.ZodObject = NoInput>(row: Row<JsonRoute<I, O>>): JsonRoute<I, O>;
-export function route<O, I extends z.ZodObject = NoInput>(row: Row<UploadRoute<I, O>>): UploadRoute<I, O>;
-export function route<I extends z.ZodObject = NoInput>(row: Row<DownloadRoute<I>>): DownloadRoute<I>;
+/** Checks a handler against its schemas, and keeps their types for the client. */
+export function route<O, I extends z.ZodObject = NoInput>(row: RouteRow<JsonRoute<I, O>>): JsonRoute<I, O>;
+export function route<O, I extends z.ZodObject = NoInput>(row: RouteRow<UploadRoute<I, O>>): UploadRoute<I, O>;
+export function route<I extends z.ZodObject = NoInput>(row: RouteRow<DownloadRoute<I>>): DownloadRoute<I>;
 export function route(row: object): object {
-  return { input: NO_INPUT, ...row };
+  return { input: NO_INPUT, access: 'operator', ...row };
 }

@@ -59,6 +59,18 @@ export function searchBox(query: string, kept: Record<string, string | undefined
   </form>`;
 }
 
+export function selectField(label: string, name: string, choices: Record<string, string>, chosen?: string): Html {
+  const options = Object.entries(choices).map(
+    ([value, text]) => html`<option value="${value}" ${value === chosen && 'selected'}>${text}</option>`,
+  );
+  return html`<div class="field">
+    <label for="${name}">${label}</label>
+    <select id="${name}" name="${name}">
+      ${options}
+    </select>
+  </div>`;
+}
+
 export function hiddenFields(fields: Record<string, string | undefined>): HtmlPart {
   return Object.entries(fields).map(
     ([name, value]) => value && html`<input type="hidden" name="${name}" value="${value}" />`,

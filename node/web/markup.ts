@@ -57,9 +57,3 @@ export function withUnbrokenFlags(message: string): HtmlPart {
   const parts = message.split(/(--[a-z][a-z-]*|\d{4}-\d\d-\d\dT[\d:]{8}Z)/);
   return parts.map((part, i) => (i % 2 === 0 ? part : html`<span class="unbroken">${part}</span>`));
 }
-
-export function options(choices: Record<string, string>, chosen: string | undefined): Html[] {
-  return Object.entries(choices).map(
-    ([value, label]) => html`<option value="${value}" ${value === chosen && 'selected'}>${label}</option>`,
-  );
-}

@@ -1,7 +1,7 @@
 import type { SearchAnswer } from '../search/coordinator/answer.js';
 import type { Viewer } from './context.js';
-import { hiddenFields, layout, logo, searchBox, tabs, warning } from './layout.js';
-import { count, displayUrl, type Html, html, type HtmlPart, options, pathTo } from './markup.js';
+import { hiddenFields, layout, logo, searchBox, selectField, tabs, warning } from './layout.js';
+import { count, displayUrl, type Html, html, type HtmlPart, pathTo } from './markup.js';
 import { pictureView, resultView } from './result-view.js';
 import { ANY_LANGUAGE, LAST_PAGE, PAGE_SIZE, type SearchForm, searchPath } from './search-form.js';
 import { addSiteForm } from './sites-view.js';
@@ -87,13 +87,6 @@ function filters(form: SearchForm, { preferred }: SearchOutcome): Html {
     ...OFFERED_LANGUAGES,
     ...(lang !== '' && lang !== ANY_LANGUAGE && { [lang]: languageName(lang) }),
   };
-  const select = (label: string, name: string, choices: Record<string, string>, chosen: string): Html =>
-    html`<div class="field">
-      <label for="${name}">${label}</label>
-      <select id="${name}" name="${name}">
-        ${options(choices, chosen)}
-      </select>
-    </div>`;
   const isSet = isFiltered(form) || sort !== '';
   return html`<details class="filters" ${isSet && 'open'}>
     <summary>Filters</summary>
@@ -103,8 +96,8 @@ function filters(form: SearchForm, { preferred }: SearchOutcome): Html {
         <label for="site">Site</label>
         <input id="site" name="site" value="${site}" placeholder="example.org" autocapitalize="none" />
       </div>
-      ${select('Language', 'lang', languages, lang)} ${select('Type', 'type', TYPES, type)}
-      ${select('Date', 'period', PERIODS, period)} ${select('Order', 'sort', ORDERS, sort)}
+      ${selectField('Language', 'lang', languages, lang)} ${selectField('Type', 'type', TYPES, type)}
+      ${selectField('Date', 'period', PERIODS, period)} ${selectField('Order', 'sort', ORDERS, sort)}
       <div class="buttons">
         <button>Apply</button> ${isSet && html`<a href="${searchPath({ q, view }, {})}">Clear</a>`}
       </div>

@@ -4,7 +4,7 @@ import { NodeError } from '../runtime/errors.js';
 import { pagesOverTime } from './charts.js';
 import type { FormFields, Viewer } from './context.js';
 import type { PageCountSample } from './history.js';
-import { hiddenFields, operatorForm, warning } from './layout.js';
+import { hiddenFields, operatorForm, selectField, warning } from './layout.js';
 import {
   count,
   displayUrl,
@@ -13,7 +13,6 @@ import {
   type Html,
   html,
   type HtmlPart,
-  options,
   pathTo,
   sentence,
   shortId,
@@ -99,12 +98,7 @@ export function addSiteForm(viewer: Viewer, fields: FormFields): Html {
         <button class="primary">Add site</button>
       </div>
       <div class="choices">
-        <div class="field">
-          <label for="scope">Covers</label>
-          <select id="scope" name="scope">
-            ${options(SCOPE_NAMES, fields.scope)}
-          </select>
-        </div>
+        ${selectField('Covers', 'scope', SCOPE_NAMES, fields.scope)}
         <div class="field">
           <label for="limit">Most pages</label>
           <input id="limit" name="limit" type="number" min="1" value="${fields.limit}" placeholder="no limit" />

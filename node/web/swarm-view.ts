@@ -72,17 +72,13 @@ export function swarmView({ status, peers, partitions, invited }: SwarmOverview)
     </section>
     <section class="card" id="invite">
       <h2>Invite a friend</h2>
-      ${invitationView(invited)}
+      <p>Anyone who has this line can join the swarm.</p>
+      <div class="line">
+        <pre><code id="invitation">rookery join ${invited.invite}</code></pre>
+        <button type="button" data-copy="invitation" aria-live="polite" hidden>Copy</button>
+      </div>
+      ${invited.hint && html`<p class="warning">${withUnbrokenFlags(invited.hint)}</p>`}
     </section>`;
-}
-
-function invitationView(invited: Invitation): Html {
-  return html`<p>Anyone who has this line can join the swarm.</p>
-    <div class="line">
-      <pre><code id="invitation">rookery join ${invited.invite}</code></pre>
-      <button type="button" data-copy="invitation" aria-live="polite" hidden>Copy</button>
-    </div>
-    ${invited.hint && html`<p class="warning">${withUnbrokenFlags(invited.hint)}</p>`}`;
 }
 
 function memberView({ peerId, self, state, partitions, pages, hosts }: PeerStatus, all: number): Html {

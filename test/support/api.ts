@@ -24,6 +24,7 @@ export async function serveApi(node: Node) {
   const client = new Client(server.url, 'secret');
   return {
     url: server.url,
+    close: () => server.close(),
     client,
     /** Imports a file, waits until the swarm has settled, and returns the last event. */
     load: async (file: string | Buffer, options: ImportOptions = {}) => {

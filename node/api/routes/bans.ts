@@ -8,13 +8,11 @@ const BANNED = z.object({ banned: strings });
 export const BAN_ROUTES = {
   'GET /banned': route({
     summary: 'Lists the banned peers',
-    access: 'operator',
     output: BANNED,
     handle: (_, { node }) => ({ banned: node.bans.all() }),
   }),
   'POST /ban': route({
     summary: 'Stops asking, serving and believing these peers',
-    access: 'operator',
     input: PEERS,
     output: BANNED,
     async handle({ peers }, { node }) {
@@ -24,7 +22,6 @@ export const BAN_ROUTES = {
   }),
   'POST /unban': route({
     summary: 'Lifts the ban on these peers, and forgets that they were caught',
-    access: 'operator',
     input: PEERS,
     output: BANNED,
     async handle({ peers }, { node }) {

@@ -78,67 +78,57 @@ const WORK: z.ZodType<WorkReport> = z.object({
 export const CRAWLING_ROUTES = {
   'POST /jobs': route({
     summary: 'Starts a crawl job, or resumes the same one',
-    access: 'operator',
     input: CRAWL_INPUT,
     output: JOB,
     handle: (request, { node }) => node.crawling.crawl(request),
   }),
   'GET /jobs': route({
     summary: 'Lists the crawl jobs',
-    access: 'operator',
     output: z.object({ jobs: z.array(JOB) }),
     handle: async (_, { node }) => ({ jobs: await node.crawling.jobs() }),
   }),
   'GET /jobs/:id': route({
     summary: "Tells a job's progress across the swarm",
-    access: 'operator',
     input: z.object({ id: z.string() }),
     output: JOB,
     handle: ({ id }, { node }) => node.crawling.job(id),
   }),
   'POST /jobs/:id/:action': route({
     summary: 'Pauses, resumes or cancels a job',
-    access: 'operator',
     input: JOB_ACTION_INPUT,
     output: JOB,
     handle: ({ id, action }, { node }) => node.crawling.control(id, action),
   }),
   'GET /work': route({
     summary: 'Lists what this node has fetched and holds, and for whom',
-    access: 'operator',
     output: WORK,
     handle: (_, { node }) => node.crawling.work(),
   }),
   'GET /why': route({
     summary: 'Says when and by whom a URL was indexed, or what kept it out',
-    access: 'operator',
     input: z.object({ url: z.string() }),
     output: EXPLANATION,
     handle: ({ url }, { node }) => explainUrl(node, url),
   }),
   'POST /remove': route({
     summary: 'Hides pages here, and deletes from the swarm those that only this node brought',
-    access: 'operator',
     input: REMOVE_INPUT,
     output: REMOVAL,
     handle: (request, { node }) => node.crawling.remove(request),
   }),
   'GET /blocked': route({
     summary: 'Lists the blocked hosts',
-    access: 'operator',
     output: BLOCKED,
     handle: (_, { node }) => ({ blocked: node.blocklist.blockedHosts() }),
   }),
   'POST /block': route({
     summary: 'Blocks hosts on this node',
-    access: 'operator',
     input: HOSTS_INPUT,
     output: REMOVAL,
     handle: ({ hosts }, { node }) => node.crawling.block(hosts),
   }),
   'POST /unblock': route({
     summary: 'Lifts blocks',
-    access: 'operator',
     input: HOSTS_INPUT,
     output: BLOCKED,
     async handle({ hosts }, { node }) {

@@ -18,7 +18,6 @@ const IMPORT_EVENT: z.ZodType<ImportEvent> = z.union([
 export const IMPORT_EXPORT_ROUTES = {
   'POST /import': route({
     summary: 'Stores the pages of a JSON Lines or WARC file, or starts to crawl those of a bookmark file',
-    access: 'operator',
     input: z
       .strictObject({ private: trueOrFalse.optional(), publish: trueOrFalse.optional() })
       .refine((given) => !(given.private && given.publish), 'private and publish contradict each other; give one'),
@@ -27,7 +26,6 @@ export const IMPORT_EXPORT_ROUTES = {
   }),
   'GET /export': route({
     summary: "Writes this node's pages, or the swarm's, and the private ones as JSON Lines",
-    access: 'operator',
     input: z.strictObject({ swarm: trueOrFalse.optional() }),
     mediaType: 'application/x-ndjson',
     download: ({ swarm }, { node }) => exportPages(node, swarm === true),

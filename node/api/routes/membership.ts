@@ -29,13 +29,11 @@ const LEAVING: z.ZodType<Leaving> = z.discriminatedUnion('left', [
 export const MEMBERSHIP_ROUTES = {
   'GET /invite': route({
     summary: 'Gives the line with which another node joins this swarm',
-    access: 'operator',
     output: z.object({ invite: z.string(), hint: z.string().optional() }),
     handle: (_, { node }) => invitation(node.swarm, node.world.transport.addresses(), node.settings.swarmKey),
   }),
   'POST /join': route({
     summary: "Moves a lone node into an invitation's swarm, or lists its hosts if it must be told what to share",
-    access: 'operator',
     input: z.strictObject({
       invite: z.string(),
       share: z.union([z.literal('all'), list], 'it must be "all" or a list of hosts').optional(),
@@ -45,7 +43,6 @@ export const MEMBERSHIP_ROUTES = {
   }),
   'POST /leave': route({
     summary: 'Hands over for a second and tells what remains, or makes the node a lone one once nothing does',
-    access: 'operator',
     input: z.strictObject({ force: trueOrFalse.default(false) }),
     output: LEAVING,
     handle: ({ force }, { node, supervisor }) =>
@@ -53,7 +50,6 @@ export const MEMBERSHIP_ROUTES = {
   }),
   'POST /stay': route({
     summary: 'Calls off a leaving that is not finished',
-    access: 'operator',
     output: z.object({ staying: z.literal(true) }),
     handle(_, { node }) {
       node.swarm.membership.stay();

@@ -30,7 +30,7 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
       url: z.string(),
       title: z.string(),
       snippet: z.string(),
-      highlights: z.array(z.tuple([count, count])),
+      highlights: z.array(z.tuple([count, count]).meta({ minItems: 2, maxItems: 2 })),
       score,
       image: z.string().optional(),
       date: z.string().optional(),
@@ -105,13 +105,11 @@ export const SEARCH_ROUTES = {
   }),
   'GET /weights': route({
     summary: 'Lists the hosts that are raised or lowered on this node',
-    access: 'operator',
     output: WEIGHTS,
     handle: (_, { node }) => ({ weights: node.searcher.weights.all() }),
   }),
   'POST /weights': route({
     summary: "Multiplies a host's scores on this node; 1 forgets the host",
-    access: 'operator',
     input: z.strictObject({ host: z.string(), weight: z.number() }),
     output: WEIGHTS,
     async handle({ host, weight }, { node }) {

@@ -61,7 +61,6 @@ export const STATUS_ROUTES = {
   }),
   'GET /wait': route({
     summary: 'Waits until the swarm has settled, or until what was published is searchable',
-    access: 'operator',
     input: z.object({
       until: oneOf(['settled', 'searchable']).default('settled'),
       timeoutMs: wholeNumber(0, LONGEST_WAIT_MS).default(30_000),
@@ -76,19 +75,16 @@ export const STATUS_ROUTES = {
   }),
   'GET /peers': route({
     summary: 'Lists the members, with their hosts and partitions',
-    access: 'operator',
     output: z.object({ peers: z.array(PEER) }),
     handle: async (_, { node }) => ({ peers: await node.observer.peers() }),
   }),
   'POST /give-up': route({
     summary: 'Stops waiting for members that do not answer, and for partitions that only they hold',
-    access: 'operator',
     output: z.object({ members: strings, partitions: count }),
     handle: (_, { node }) => giveUp(node.swarm, node.holdings),
   }),
   'POST /stop': route({
     summary: 'Stops the node',
-    access: 'operator',
     output: z.object({ stopping: z.literal(true) }),
     handle(_, { supervisor }) {
       supervisor.stop().catch(() => {});

@@ -17,7 +17,6 @@ const DIAGNOSIS: z.ZodType<Diagnosis> = z.object({
 export const STORAGE_ROUTES = {
   'POST /doctor': route({
     summary: 'Checks pages, indexes, reachability and limits, after rebuilding the indexes if asked',
-    access: 'operator',
     input: z.strictObject({ rebuild: trueOrFalse.default(false) }),
     output: DIAGNOSIS,
     async handle({ rebuild }, { node, supervisor, signal }) {
@@ -27,7 +26,6 @@ export const STORAGE_ROUTES = {
   }),
   'GET /backup': route({
     summary: "A snapshot of the whole store, the node's key included",
-    access: 'operator',
     mediaType: 'application/octet-stream',
     // An iterator reads the store as it was when the iterator was made.
     async *download(_, { node }) {
@@ -36,7 +34,6 @@ export const STORAGE_ROUTES = {
   }),
   'POST /restore': route({
     summary: "Brings a backup's pages back, and undoes no later write",
-    access: 'operator',
     output: z.object({ event: z.literal('done'), restored: count, private: count, kept: count, failed: count }),
     upload: async (_, { node, body }, emit) => emit({ event: 'done', ...(await mergeBackup(node, readBackup(body))) }),
   }),

@@ -1,11 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { request } from 'undici';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { ROUTES } from '../../../node/api/routes/mod.js';
 import { MAX_SEARCHES } from '../../../node/api/search-limiter.js';
-import { createApp } from '../../../node/http/app.js';
-import { listenHttp } from '../../../node/http/server.js';
-import { NO_SUPERVISOR } from '../../support/api.js';
+import { serveApi } from '../../support/api.js';
 import { settle, startTestNode, type TestNodeOptions } from '../../support/swarm.js';
 
 const OPERATOR = { authorization: 'Bearer secret' };
@@ -20,9 +18,7 @@ const PAGES = [
 
 async function serve(options?: TestNodeOptions) {
   const node = await startTestNode(options);
-  const server = await listenHttp('127.0.0.1:0', false);
-  onTestFinished(() => server.close());
-  server.serve(createApp({ node, token: 'secret', anyHost: false, supervisor: NO_SUPERVISOR }));
+  const server = await serveApi(node);
   const call = async (path: string, headers: Record<string, string> = {}, body?: string) => {
     const response = await request(server.url + path, {
       method: body === undefined ? 'GET' : 'POST',
