@@ -37,6 +37,7 @@ export interface Status {
    */
   repair: { copies: number; pages: number; graceSeconds?: number };
   crawler: CrawlerStatus;
+  upgrade: { reindexing?: { done: number; total: number }; outdated: string[] };
 }
 
 export interface PeerStatus {
@@ -169,6 +170,7 @@ export class SwarmObserver {
       },
       repair: this.repairLeft(found),
       crawler: this.node.crawling.status(),
+      upgrade: { outdated: [] },
     };
   }
 

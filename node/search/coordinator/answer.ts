@@ -74,6 +74,7 @@ export interface SearchAnswer {
   results: SearchResult[];
   /** Partitions. */
   coverage: { answered: number; of: number };
+  reindexing?: { done: number; total: number };
   cost: { plan: PlanName; rounds: number; peers: number; bytes: number; ms: number };
   verification?: Verification;
   explain?: {
