@@ -39,6 +39,7 @@ function describeIssue(issue: z.core.$ZodIssue, label: (name: string) => string)
 const MAX_LIST = 10_000;
 
 export const count = z.int();
+export const progress = z.object({ done: count, total: count });
 export const strings = z.array(z.string());
 export const list = strings.max(MAX_LIST, `give at most ${MAX_LIST} at a time`);
 export const nonEmptyList = list.min(1, 'give at least one');

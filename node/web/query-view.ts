@@ -1,7 +1,7 @@
 import type { SearchAnswer } from '../search/coordinator/answer.js';
 import { bar, roundTripDots } from './charts.js';
-import { warning } from './layout.js';
 import { count, figure, type Html, html, pathTo } from './markup.js';
+import { partialWarning } from './partial-view.js';
 
 type SearchPhase = NonNullable<SearchAnswer['explain']>['phases'][number];
 
@@ -17,10 +17,8 @@ export function queryView(query: string, answer: SearchAnswer | undefined): Html
     ${answer?.explain && roundsView(answer, answer.explain)}`;
 }
 
-function roundsView(
-  { query, total, totalIsExact, cost, coverage }: SearchAnswer,
-  explain: NonNullable<SearchAnswer['explain']>,
-): Html {
+function roundsView(answer: SearchAnswer, explain: NonNullable<SearchAnswer['explain']>): Html {
+  const { query, total, totalIsExact, cost } = answer;
   const traffic = `${count(cost.rounds, 'round')}, ${count(cost.peers, 'peer')}, ${count(cost.bytes, 'byte')}`;
   return html`<section class="card" id="rounds">
       <h2>Rounds</h2>
@@ -28,7 +26,7 @@ function roundsView(
         <a href="${pathTo('/', { q: query })}">${!totalIsExact && 'About '}${count(total, 'page')}</a> in ${cost.ms} ms:
         ${traffic}.
       </p>
-      ${coverage.answered < coverage.of && warning(`only ${coverage.answered} of ${coverage.of} partitions answered`)}
+      ${partialWarning(answer)}
       ${explain.phases.length === 0 ? html`<p class="quiet">No peer was asked, so there are no round trips.</p>` : phasesView(explain.phases)}
     </section>
     <section class="card">

@@ -1,7 +1,8 @@
 import type { SearchAnswer } from '../search/coordinator/answer.js';
 import type { Viewer } from './context.js';
-import { hiddenFields, layout, logo, searchBox, selectField, tabs, warning } from './layout.js';
+import { hiddenFields, layout, logo, searchBox, selectField, tabs } from './layout.js';
 import { count, displayUrl, type Html, html, type HtmlPart, pathTo } from './markup.js';
+import { partialWarning } from './partial-view.js';
 import { pictureView, resultView } from './result-view.js';
 import { ANY_LANGUAGE, LAST_PAGE, PAGE_SIZE, type SearchForm, searchPath } from './search-form.js';
 import { addSiteForm } from './sites-view.js';
@@ -118,15 +119,12 @@ function summary({ operator }: Viewer, form: SearchForm, answer: SearchAnswer): 
 }
 
 function remarks(form: SearchForm, { answer, preferred, preference }: SearchOutcome): HtmlPart {
-  const { coverage, suggestion, relaxed, results: shown } = answer;
+  const { suggestion, relaxed, results: shown } = answer;
   const { lang } = form;
   const remember = (language: string): string => `${searchPath(form, { lang: language })}&remember`;
   const name = preferred && languageName(preferred);
   return [
-    coverage.answered < coverage.of &&
-      warning(
-        `This answer is partial: ${coverage.answered} of ${coverage.of} partitions answered, so pages may be missing. Try again when more peers are back`,
-      ),
+    partialWarning(answer),
     suggestion &&
       html`<p>Did you mean <a class="suggestion" href="${searchPath(form, { q: suggestion })}">${suggestion}</a>?</p>`,
     preference === 'applied' &&

@@ -4,6 +4,7 @@ import { type Invitation, invitation } from '../membership/invite.js';
 import { type Poll, poll } from '../membership/settling.js';
 import { bar, type PartitionHealth, partitionMap, type ReplicaHealth } from './charts.js';
 import { count, figure, type Html, html, shortId, withUnbrokenFlags } from './markup.js';
+import { reindexingText } from './partial-view.js';
 
 const STATE_TONES: Partial<Record<PeerStatus['state'], ReplicaHealth>> = {
   up: 'whole',
@@ -44,6 +45,7 @@ function healthOf({ activities, partitions }: Poll, wanted: number): PartitionHe
 
 export function swarmView({ status, peers, partitions, invited }: SwarmOverview): Html {
   const { members, pages, layout, routing, replicas, settled, pending, unreachable } = status;
+  const { reindexing, outdated } = status.upgrade;
   const absent = unreachable.length > 0 ? [`${count(unreachable.length, 'member')} not answering`] : [];
   const state = settled ? 'Settled' : `Waiting for: ${[...pending, ...absent].join(', ') || 'changes just made'}`;
   return html`<section class="card" id="partitions" data-live>
@@ -52,10 +54,16 @@ export function swarmView({ status, peers, partitions, invited }: SwarmOverview)
         ${count(pages.swarm, 'shared page')} on ${count(members, 'member')}. ${state}.
         <span class="quiet">Layout ${layout}${routing && ' with routing'}, ${count(replicas, 'replica')}.</span>
       </p>
+      ${
+        reindexing &&
+        html`<p>${reindexingText(reindexing)}. Until it has finished, its answers are partial.</p>
+          <progress value="${reindexing.done}" max="${reindexing.total}" aria-label="Pages indexed"></progress>`
+      }
       ${partitionMap(partitions)}
     </section>
     <section class="card" id="members" data-live>
       <h2>Members</h2>
+      ${outdated.length > 0 && html`<p class="warning">Answers may be partial until the marked members upgrade rookery.</p>`}
       <table>
         <thead>
           <tr>
@@ -66,7 +74,7 @@ export function swarmView({ status, peers, partitions, invited }: SwarmOverview)
           </tr>
         </thead>
         <tbody>
-          ${peers.map((peer) => memberView(peer, partitions.length))}
+          ${peers.map((peer) => memberView(peer, partitions.length, outdated.includes(peer.peerId)))}
         </tbody>
       </table>
     </section>
@@ -81,12 +89,17 @@ export function swarmView({ status, peers, partitions, invited }: SwarmOverview)
     </section>`;
 }
 
-function memberView({ peerId, self, state, partitions, pages, hosts }: PeerStatus, all: number): Html {
+function memberView(
+  { peerId, self, state, partitions, pages, hosts }: PeerStatus,
+  all: number,
+  outdated: boolean,
+): Html {
   const known = (amount: number | undefined): string => (amount === undefined ? '?' : figure(amount));
   return html`<tr>
     <th scope="row">
       <code title="${peerId}">${shortId(peerId)}</code>
       <span class="quiet">${self && state === 'up' ? 'this node' : state}</span>
+      ${outdated && html`<span class="tag paused">must upgrade</span>`}
     </th>
     <td class="number narrow">${partitions}</td>
     <td class="stretch">${bar(partitions, all, STATE_TONES[state] ?? 'lost')}</td>

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { PLAN_NAMES } from '../../../index/mod.js';
 import { FAULTS, MATCHES, MAX_LIMIT, MAX_RESULTS, type SearchAnswer, VIEWS } from '../../search/coordinator/answer.js';
 import { route } from '../route.js';
-import { count, oneOf, strings, trueOrFalse, wholeNumber } from '../values.js';
+import { count, oneOf, progress, strings, trueOrFalse, wholeNumber } from '../values.js';
 
 const SEARCH_INPUT = z.object({
   q: z.string(),
@@ -46,6 +46,7 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
     }),
   ),
   coverage: z.object({ answered: count, of: count }),
+  reindexing: progress.optional(),
   cost: z.object({ plan: z.enum(PLAN_NAMES), ...traffic, ms: z.number() }),
   verification: z
     .object({

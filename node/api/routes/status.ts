@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { PeerStatus, Status } from '../../assembly/status.js';
 import { giveUp } from '../../replication/give-up.js';
 import { route } from '../route.js';
-import { count, oneOf, strings, wholeNumber } from '../values.js';
+import { count, oneOf, progress, strings, wholeNumber } from '../values.js';
 
 const LONGEST_WAIT_MS = 3_600_000;
 
@@ -19,6 +19,7 @@ const STATUS = z.object({
   pages: z.object({ local: count, swarm: count, private: count }),
   partitions: z.object({ held: count, copying: count, lacking: count, lost: count, of: count }),
   repair: z.object({ copies: count, pages: count, graceSeconds: count.optional() }),
+  upgrade: z.object({ reindexing: progress.optional(), outdated: strings }),
   crawler: z.object({
     hosts: z.array(z.object({ host: z.string(), fetched: count })),
     hostCount: count,

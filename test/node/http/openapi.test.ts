@@ -1,5 +1,5 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { ROUTES } from '../../../node/api/routes/mod.js';
 import { site } from '../../e2e/harness.js';
 import { AS_OPERATOR, jsonLines, serveApi } from '../../support/api.js';
@@ -120,6 +120,17 @@ test('the document describes every route, and real answers fit it', async () => 
     ['POST /stop', {}],
   ];
   for (const [name, input] of calls) expect((await call(name, input)).status, name).toBe(200);
+});
+
+test('the answers of a node that is upgrading fit the document', async () => {
+  const { node, call } = await serve();
+  const reindexing = { done: 3, total: 8 };
+  const upgrade = { reindexing, outdated: [node.swarm.self] };
+  const [status, answer] = [await node.observer.status(), await node.searcher.search({ query: 'walnut' })];
+  vi.spyOn(node.observer, 'status').mockResolvedValue({ ...status, upgrade });
+  vi.spyOn(node.searcher, 'search').mockResolvedValue({ ...answer, reindexing });
+  expect((await call('GET /status')).value.upgrade).toEqual(upgrade);
+  expect((await call('GET /search', { q: 'walnut' })).value.reindexing).toEqual(reindexing);
 });
 
 test('errors fit the document, and keep their codes', async () => {

@@ -121,6 +121,43 @@ test("another member's job is named by what it covers, and only its owner's page
   expect(foreign).toContain(`<h3>pages under ${site.host}/docs/</h3>`);
 });
 
+test('a partial answer says why it is partial', async () => {
+  const { node, served, call } = await start();
+  const { cookie } = await signIn(served);
+  const answer = await node.searcher.search({ query: 'walnut', explain: true });
+  const search = vi.spyOn(node.searcher, 'search');
+  for (const path of ['/?q=walnut', '/operator/query?q=walnut']) {
+    const pageFor = async (changes: Partial<typeof answer>) => {
+      search.mockResolvedValue({ ...answer, ...changes });
+      return (await call(path, { cookie })).text;
+    };
+    expect(await pageFor({})).not.toContain('partial');
+    const coverage = { answered: 200, of: 256 };
+    expect(await pageFor({ coverage })).toMatch(/partial: 200 of 256 partitions answered.*run another version/);
+    for (const changes of [{}, { coverage }]) {
+      const text = await pageFor({ ...changes, reindexing: { done: 1200, total: 5000 } });
+      expect(text).toMatch(/partial.*building its index again, and has done 1,200 of 5,000 pages/);
+      expect(text).not.toContain('partitions answered');
+    }
+  }
+});
+
+test("the swarm's page shows a new index's progress, and marks who must upgrade", async () => {
+  const [node, other] = await startSwarm(2);
+  const served = await servePages(node);
+  const { cookie } = await signIn(served);
+  expect((await served.call('/operator/swarm', { cookie })).text).not.toMatch(/upgrade|index again/);
+
+  const upgrade = { reindexing: { done: 3, total: 8 }, outdated: [other.swarm.self] };
+  const status = { ...(await node.observer.status()), upgrade };
+  vi.spyOn(node.observer, 'status').mockResolvedValue(status);
+  const { text } = await served.call('/operator/swarm', { cookie });
+  expect(text).toContain('building its index again, and has done 3 of 8 pages');
+  expect(text).toContain('<progress value="3" max="8"');
+  const marked = text.split('<tr>').filter((row) => row.includes('must upgrade'));
+  expect(marked).toEqual([expect.stringContaining(other.swarm.self)]);
+});
+
 test('sessions end with age, and the oldest gives way', async () => {
   const { world } = await startTestNode();
   let now = 1e12;

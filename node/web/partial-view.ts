@@ -1,0 +1,16 @@
+import type { SearchAnswer } from '../search/coordinator/answer.js';
+import { warning } from './layout.js';
+import { count, figure, type HtmlPart } from './markup.js';
+
+export function reindexingText({ done, total }: NonNullable<SearchAnswer['reindexing']>): string {
+  return `This node is building its index again, and has done ${figure(done)} of ${count(total, 'page')}`;
+}
+
+/** Warns that an answer may lack pages, and says why. It shows nothing for a complete answer. */
+export function partialWarning({ coverage: { answered, of }, reindexing }: SearchAnswer): HtmlPart {
+  if (reindexing)
+    return warning(`This answer is partial. ${reindexingText(reindexing)}. Try again when it has finished`);
+  if (answered === of) return undefined;
+  const cause = 'The members that hold the rest are away, or run another version of rookery';
+  return warning(`This answer is partial: ${answered} of ${of} partitions answered, so pages may be missing. ${cause}`);
+}
