@@ -1,10 +1,11 @@
 import type { SearchAnswer } from '../search/coordinator/answer.js';
-import { emblem, hiddenFields, layout, searchBox, tabs, warning } from './layout.js';
-import { count, type Html, html, type HtmlPart, options, pathTo, readable } from './markup.js';
+import type { Viewer } from './context.js';
+import { hiddenFields, layout, logo, searchBox, selectField, tabs } from './layout.js';
+import { count, displayUrl, type Html, html, type HtmlPart, pathTo } from './markup.js';
+import { partialWarning } from './partial-view.js';
 import { pictureView, resultView } from './result-view.js';
 import { ANY_LANGUAGE, LAST_PAGE, PAGE_SIZE, type SearchForm, searchPath } from './search-form.js';
 import { addSiteForm } from './sites-view.js';
-import type { Viewer } from './visit.js';
 
 const VIEW_NAMES = { pages: 'Pages', images: 'Images', authorities: 'Authorities', hubs: 'Hubs' } as const;
 const VIEW_NOTES: Record<string, string | undefined> = {
@@ -26,9 +27,9 @@ const OFFERED_LANGUAGES = Object.fromEntries(
 
 export interface SearchOutcome {
   answer: SearchAnswer;
-  /** The remembered language, and what came of it in this search. */
+  /** The viewer's preferred language. `preference` says whether it narrowed this search or matched no page. */
   preferred?: string;
-  preference?: 'applied' | 'fruitless';
+  preference?: 'applied' | 'unmatched';
   /** Whether nothing is indexed that this viewer could find. */
   empty: boolean;
 }
@@ -36,7 +37,7 @@ export interface SearchOutcome {
 export function homePage(viewer: Viewer, empty: boolean): Html {
   return layout(
     { viewer, kind: 'home' },
-    html`<h1 class="name">${emblem(52)}rookery</h1>
+    html`<h1 class="name">${logo(52)}rookery</h1>
       ${searchBox('', {}, !empty)} ${empty ? emptyIndex(viewer) : syntaxHelp()}`,
   );
 }
@@ -50,7 +51,7 @@ export function resultsPage(viewer: Viewer, form: SearchForm, found: SearchOutco
     text: VIEW_NAMES[each],
     current: each === view,
   }));
-  const note = similarTo !== undefined && view === 'pages' ? `Pages like ${readable(similarTo)}.` : VIEW_NOTES[view];
+  const note = similarTo !== undefined && view === 'pages' ? `Pages like ${displayUrl(similarTo)}.` : VIEW_NOTES[view];
   return layout(
     { title: q, viewer, search: searchBox(q, kept) },
     html`<h1 class="unseen">Results for ${q}</h1>
@@ -87,13 +88,6 @@ function filters(form: SearchForm, { preferred }: SearchOutcome): Html {
     ...OFFERED_LANGUAGES,
     ...(lang !== '' && lang !== ANY_LANGUAGE && { [lang]: languageName(lang) }),
   };
-  const select = (label: string, name: string, choices: Record<string, string>, chosen: string): Html =>
-    html`<div class="field">
-      <label for="${name}">${label}</label>
-      <select id="${name}" name="${name}">
-        ${options(choices, chosen)}
-      </select>
-    </div>`;
   const isSet = isFiltered(form) || sort !== '';
   return html`<details class="filters" ${isSet && 'open'}>
     <summary>Filters</summary>
@@ -103,8 +97,8 @@ function filters(form: SearchForm, { preferred }: SearchOutcome): Html {
         <label for="site">Site</label>
         <input id="site" name="site" value="${site}" placeholder="example.org" autocapitalize="none" />
       </div>
-      ${select('Language', 'lang', languages, lang)} ${select('Type', 'type', TYPES, type)}
-      ${select('Date', 'period', PERIODS, period)} ${select('Order', 'sort', ORDERS, sort)}
+      ${selectField('Language', 'lang', languages, lang)} ${selectField('Type', 'type', TYPES, type)}
+      ${selectField('Date', 'period', PERIODS, period)} ${selectField('Order', 'sort', ORDERS, sort)}
       <div class="buttons">
         <button>Apply</button> ${isSet && html`<a href="${searchPath({ q, view }, {})}">Clear</a>`}
       </div>
@@ -125,15 +119,12 @@ function summary({ operator }: Viewer, form: SearchForm, answer: SearchAnswer): 
 }
 
 function remarks(form: SearchForm, { answer, preferred, preference }: SearchOutcome): HtmlPart {
-  const { coverage, suggestion, relaxed, results: shown } = answer;
+  const { suggestion, relaxed, results: shown } = answer;
   const { lang } = form;
   const remember = (language: string): string => `${searchPath(form, { lang: language })}&remember`;
   const name = preferred && languageName(preferred);
   return [
-    coverage.answered < coverage.of &&
-      warning(
-        `This answer is partial: ${coverage.answered} of ${coverage.of} partitions answered, so pages may be missing. Try again when more peers are back`,
-      ),
+    partialWarning(answer),
     suggestion &&
       html`<p>Did you mean <a class="suggestion" href="${searchPath(form, { q: suggestion })}">${suggestion}</a>?</p>`,
     preference === 'applied' &&
@@ -141,7 +132,7 @@ function remarks(form: SearchForm, { answer, preferred, preference }: SearchOutc
         In ${name}, your preferred language. <a href="${searchPath(form, { lang: ANY_LANGUAGE })}">All languages</a> ·
         <a href="${remember(ANY_LANGUAGE)}">Forget ${name}</a>
       </p>`,
-    preference === 'fruitless' &&
+    preference === 'unmatched' &&
       shown.length > 0 &&
       html`<p class="quiet">
         Nothing matches in ${name}, so these are in other languages.

@@ -2,8 +2,9 @@ import type { Node } from '../assembly/node.js';
 import type { PeerStatus, Status } from '../assembly/status.js';
 import { type Invitation, invitation } from '../membership/invite.js';
 import { type Poll, poll } from '../membership/settling.js';
-import { bar, type ReplicaHealth, type PartitionHealth, partitionMap } from './charts.js';
-import { count, figure, type Html, html, shortId, wrapped } from './markup.js';
+import { bar, type PartitionHealth, partitionMap, type ReplicaHealth } from './charts.js';
+import { count, figure, type Html, html, shortId, withUnbrokenFlags } from './markup.js';
+import { reindexingText } from './partial-view.js';
 
 const STATE_TONES: Partial<Record<PeerStatus['state'], ReplicaHealth>> = {
   up: 'whole',
@@ -11,14 +12,16 @@ const STATE_TONES: Partial<Record<PeerStatus['state'], ReplicaHealth>> = {
   unreachable: 'short',
 };
 
-interface Survey {
+export type SwarmViewParts = Pick<Node, 'world' | 'settings' | 'swarm' | 'observer'>;
+
+interface SwarmOverview {
   status: Status;
   peers: PeerStatus[];
   partitions: PartitionHealth[];
   invited: Invitation;
 }
 
-export async function surveySwarm({ world, settings, swarm, observer }: Node): Promise<Survey> {
+export async function loadSwarmOverview({ world, settings, swarm, observer }: SwarmViewParts): Promise<SwarmOverview> {
   const { manifest, roster } = swarm;
   const [status, peers, found] = await Promise.all([observer.status(), observer.peers(), poll(swarm)]);
   const partitions = healthOf(found, Math.min(manifest.replicas, roster.placement.members.length));
@@ -40,8 +43,9 @@ function healthOf({ activities, partitions }: Poll, wanted: number): PartitionHe
   });
 }
 
-export function swarmView({ status, peers, partitions, invited }: Survey): Html {
+export function swarmView({ status, peers, partitions, invited }: SwarmOverview): Html {
   const { members, pages, layout, routing, replicas, settled, pending, unreachable } = status;
+  const { reindexing, outdated } = status.upgrade;
   const absent = unreachable.length > 0 ? [`${count(unreachable.length, 'member')} not answering`] : [];
   const state = settled ? 'Settled' : `Waiting for: ${[...pending, ...absent].join(', ') || 'changes just made'}`;
   return html`<section class="card" id="partitions" data-live>
@@ -50,10 +54,16 @@ export function swarmView({ status, peers, partitions, invited }: Survey): Html 
         ${count(pages.swarm, 'shared page')} on ${count(members, 'member')}. ${state}.
         <span class="quiet">Layout ${layout}${routing && ' with routing'}, ${count(replicas, 'replica')}.</span>
       </p>
+      ${
+        reindexing &&
+        html`<p>${reindexingText(reindexing)}. Until it has finished, its answers are partial.</p>
+          <progress value="${reindexing.done}" max="${reindexing.total}" aria-label="Pages indexed"></progress>`
+      }
       ${partitionMap(partitions)}
     </section>
     <section class="card" id="members" data-live>
       <h2>Members</h2>
+      ${outdated.length > 0 && html`<p class="warning">Answers may be partial until the marked members upgrade rookery.</p>`}
       <table>
         <thead>
           <tr>
@@ -64,31 +74,32 @@ export function swarmView({ status, peers, partitions, invited }: Survey): Html 
           </tr>
         </thead>
         <tbody>
-          ${peers.map((peer) => memberView(peer, partitions.length))}
+          ${peers.map((peer) => memberView(peer, partitions.length, outdated.includes(peer.peerId)))}
         </tbody>
       </table>
     </section>
     <section class="card" id="invite">
       <h2>Invite a friend</h2>
-      ${invitationView(invited)}
+      <p>Anyone who has this line can join the swarm.</p>
+      <div class="line">
+        <pre><code id="invitation">rookery join ${invited.invite}</code></pre>
+        <button type="button" data-copy="invitation" aria-live="polite" hidden>Copy</button>
+      </div>
+      ${invited.hint && html`<p class="warning">${withUnbrokenFlags(invited.hint)}</p>`}
     </section>`;
 }
 
-function invitationView(invited: Invitation): Html {
-  return html`<p>Anyone who has this line can join the swarm.</p>
-    <div class="line">
-      <pre><code id="invitation">rookery join ${invited.invite}</code></pre>
-      <button type="button" data-copy="invitation" aria-live="polite" hidden>Copy</button>
-    </div>
-    ${invited.hint && html`<p class="warning">${wrapped(invited.hint)}</p>`}`;
-}
-
-function memberView({ peerId, self, state, partitions, pages, hosts }: PeerStatus, all: number): Html {
+function memberView(
+  { peerId, self, state, partitions, pages, hosts }: PeerStatus,
+  all: number,
+  outdated: boolean,
+): Html {
   const known = (amount: number | undefined): string => (amount === undefined ? '?' : figure(amount));
   return html`<tr>
     <th scope="row">
       <code title="${peerId}">${shortId(peerId)}</code>
       <span class="quiet">${self && state === 'up' ? 'this node' : state}</span>
+      ${outdated && html`<span class="tag paused">must upgrade</span>`}
     </th>
     <td class="number narrow">${partitions}</td>
     <td class="stretch">${bar(partitions, all, STATE_TONES[state] ?? 'lost')}</td>
