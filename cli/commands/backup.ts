@@ -34,7 +34,7 @@ export async function restore(invocation: Invocation, file: string): Promise<voi
     return printResult(json, { mode: 'node' }, [`${clean(folder)} is now the backup's node. ${advice}`]);
   }
   await withNode(invocation, 'work', async (client) => {
-    const events = client.upload<Merged & { event: string }>('/restore', createReadStream(file), {}, signal);
+    const events = client.upload('/restore', createReadStream(file), {}, signal);
     for await (const { event: _, ...merged } of events) {
       if (merged.restored > 0) await untilSearchable(client);
       printResult(json, { mode: 'pages', ...merged }, [summary(merged)]);

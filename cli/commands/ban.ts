@@ -10,9 +10,7 @@ export const unban = (invocation: Invocation, peers: string[]): Promise<void> =>
 
 function setBans(invocation: Invocation, action: 'ban' | 'unban', peers: string[]): Promise<void> {
   return withNode(invocation, peers.length === 0 ? 'read' : 'change', async (client) => {
-    const answer = await (peers.length === 0
-      ? client.get<BanList>('/banned')
-      : client.post<BanList>(`/${action}`, { peers }));
+    const answer = await (peers.length === 0 ? client.get('/banned') : client.post(`/${action}`, { peers }));
     if (invocation.json) printJson(answer);
     else if (answer.banned.length === 0) print('No peer is banned.');
     else print(`${count(answer.banned.length, 'peer')} banned:`, ...answer.banned.map(clean));

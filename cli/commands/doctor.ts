@@ -16,7 +16,7 @@ export async function doctor(invocation: Invocation, { rebuild }: { rebuild?: tr
     if (diagnosis.findings.length > 0) process.exitCode = FAILED;
   };
   await withNode(invocation, 'read', async (client) =>
-    show(await client.post<Diagnosis>('/doctor', { rebuild: rebuild && running })),
+    show(await client.post('/doctor', { rebuild: rebuild && running })),
   ).catch((error: unknown) => {
     if (!(error instanceof NodeError) || error.code !== 'damaged-index') throw error;
     const at = error.message.lastIndexOf('; ');

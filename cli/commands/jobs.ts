@@ -1,4 +1,4 @@
-import type { JobStatus, WorkReport } from '../../node/mod.js';
+import type { JobStatus } from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
 import { wrongUsage } from '../terminal/failure.js';
 import { figure, print, printJson, printResult, table } from '../terminal/output.js';
@@ -25,7 +25,7 @@ export async function jobs(invocation: Invocation, action: JobsVerb = 'list', id
 
 function work(invocation: Invocation): Promise<void> {
   return withNode(invocation, 'read', async (client) => {
-    const report = await client.get<WorkReport>('/work');
+    const report = await client.get('/work');
     if (invocation.json) return printJson(report);
     const name = (peer: string): string => (peer === report.peerId ? 'this node' : `…${peer.slice(-8)}`);
     const fetched = report.fetched.map(({ host, job, owner, ...counts }) => [

@@ -26,8 +26,9 @@ export async function join(invocation: Invocation, words: string[], options: { s
     throw wrongUsage('the running node would join with the settings that it has; drop the flags, or stop it first');
   }
   await withNode({ ...invocation, invite }, 'work', async (client) => {
-    let answer = await client.post<Joining>('/join', { invite, share });
-    if (!answer.joined) answer = await client.post<Joined>('/join', { invite, share: await ask(answer, invocation) });
+    let answer = await client.post('/join', { invite, share });
+    if (!answer.joined)
+      answer = (await client.post('/join', { invite, share: await ask(answer, invocation) })) as Joined;
     const joined = await untilSent(client, invite, answer);
     const { pages } = await client.status();
     if (invocation.json) return printJson({ ...joined, pages });
@@ -103,7 +104,7 @@ async function untilSent(client: Client, invite: string, first: Joined): Promise
       );
     }
     const before = joined.unsent;
-    joined = await client.post<Joined>('/join', { invite });
+    joined = (await client.post('/join', { invite })) as Joined;
     if (joined.unsent < before) deadline = Date.now() + STALL_TIMEOUT_MS;
   }
   if (first.unsent > 0) await untilSearchable(client);

@@ -22,7 +22,7 @@ async function handOver(client: Client, force: boolean): Promise<Leaving & { lef
   const signal = interruptSignal();
   let last = '';
   while (!signal.aborted) {
-    const leaving = await client.post<Leaving>('/leave', { force });
+    const leaving = await client.post('/leave', { force });
     if (leaving.left) return leaving;
     const { partitions, hosts, leads, writes } = leaving.remaining;
     const line = `Handing over: ${count(partitions, 'partition')}, ${count(hosts, 'host')}, ${count(leads + writes, 'URL')} to go`;

@@ -4,7 +4,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { Mutex } from 'async-mutex';
 import { z } from 'zod';
-import { type Client, findNode, type JobStatus, NodeError, type PageCopy, VERSION } from '../../node/mod.js';
+import { type Client, findNode, type JobStatus, NodeError, VERSION } from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
 import { whenInterrupted } from '../terminal/interruption.js';
 
@@ -83,7 +83,7 @@ function addReading(server: McpServer, ask: NodeCaller): void {
     nextOffset: z.int().optional().describe('Where the text goes on, if it does'),
   };
   server.registerTool('read_page', { description, inputSchema, outputSchema, annotations: READS }, async (request) => {
-    const { url, title, date, text } = await ask((client) => client.get<PageCopy>('/page', { url: request.url }));
+    const { url, title, date, text } = await ask((client) => client.get('/page', { url: request.url }));
     const part = text.slice(request.offset, request.offset + PAGE_CHARACTERS).replace(/[\ud800-\udbff]$/, '');
     const end = request.offset + part.length;
     return result({ url, title, date, text: part, nextOffset: end < text.length ? end : undefined });
@@ -118,7 +118,7 @@ function addCrawling(server: McpServer, folder: string): void {
     },
     async ({ url, maxPages }) => {
       // A hostile page may have suggested the URL to the assistant, so only public addresses are allowed.
-      const job = await (await daemon()).post<JobStatus>('/jobs', { seeds: [url], maxPages, publicOnly: true });
+      const job = await (await daemon()).post('/jobs', { seeds: [url], maxPages, publicOnly: true });
       started.add(job.id);
       return progress(job);
     },

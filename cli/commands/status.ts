@@ -24,7 +24,7 @@ export async function peers(invocation: Invocation): Promise<void> {
 
 export async function giveUp(invocation: Invocation): Promise<void> {
   const { client } = await runningNode(invocation);
-  const answer = await client.post<{ members: string[]; partitions: number }>('/give-up');
+  const answer = await client.post('/give-up');
   const { members, partitions } = answer;
   if (invocation.json) return printJson(answer);
   if (members.length + partitions === 0) return print('Every member answers and every partition has a copy.');

@@ -10,8 +10,8 @@ export async function weight(invocation: Invocation, host?: string, factor?: num
   if (host !== undefined && factor === undefined) throw wrongUsage('the factor is missing; add one, like 2 or 0.5');
   await withNode(invocation, host === undefined ? 'read' : 'change', async (client) => {
     const answer = await (host === undefined
-      ? client.get<WeightList>('/weights')
-      : client.post<WeightList>('/weights', { host, weight: factor }));
+      ? client.get('/weights')
+      : client.post('/weights', { host, weight: factor! }));
     if (invocation.json) printJson(answer);
     else if (answer.weights.length === 0) print('No host has a weight.');
     else print(...table([['HOST', 'WEIGHT'], ...answer.weights.map((row) => [row.host, String(row.weight)])]));

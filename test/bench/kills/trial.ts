@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Client, type Diagnosis, findNode } from '../../../node/mod.js';
+import { type Client, findNode } from '../../../node/mod.js';
 import type { Random } from '../../../protocol/mod.js';
 import { startDaemon } from '../../support/cli.js';
 import { randomWords } from '../../support/corpus.js';
@@ -96,7 +96,7 @@ class Trial {
       const { total } = await client.search({ query: word, plan: 'broadcast' });
       if (total !== pages) throw new Error(`${pages} pages with ${word} were acknowledged, and ${total} are there`);
     }
-    const { findings } = await client.post<Diagnosis>('/doctor');
+    const { findings } = await client.post('/doctor');
     if (findings.length > 0) throw new Error(`the doctor found ${JSON.stringify(findings)}`);
   }
 

@@ -1,8 +1,6 @@
 import { Readable } from 'node:stream';
 import { expect, onTestFinished, vi } from 'vitest';
-import type { Joining, Leaving } from '../../../node/admin/moving/join-leave.js';
 import { type DaemonOptions, startDaemon } from '../../../node/daemon/daemon.js';
-import type { Invitation } from '../../../node/membership/invite.js';
 import { scratch } from '../../e2e/harness.js';
 import { failingLog } from '../../support/log.js';
 
@@ -27,7 +25,7 @@ export async function openDaemon(settings: object = {}, options: Partial<DaemonO
   return {
     ...daemon,
     folder,
-    invite: async () => (await client.get<Invitation>('/invite')).invite,
+    invite: async () => (await client.get('/invite')).invite,
     async add(urls: string[], isPrivate = false) {
       const lines = urls.map((url) =>
         Buffer.from(`${JSON.stringify({ url, text: `rook of ${url}`, links: ['/'] })}\n`),
@@ -36,14 +34,14 @@ export async function openDaemon(settings: object = {}, options: Partial<DaemonO
     },
     async join(invite: string, share?: 'all' | string[]) {
       for (;;) {
-        const answer = await client.post<Joining>('/join', { invite, share });
+        const answer = await client.post('/join', { invite, share });
         if (!answer.joined || answer.unsent === 0) return answer;
         await client.wait('searchable', 200);
       }
     },
     async leave(force = false) {
       for (;;) {
-        const answer = await client.post<Leaving>('/leave', { force });
+        const answer = await client.post('/leave', { force });
         if (answer.left) return answer;
       }
     },
