@@ -6,7 +6,7 @@ const LISTS_KEY = Buffer.from('!');
 const URL_KEYS = { gt: LISTS_KEY };
 const NOTHING = Buffer.alloc(0);
 
-/** A name stands for its subdomains too, and with no port for every port. */
+/** Tells whether a host matches one of the names. A name covers its subdomains, and every port unless it gives one. */
 export function isAmong(names: ReadonlySet<string>, host: string): boolean {
   if (names.size === 0) return false;
   for (let name = host; ; name = name.slice(name.indexOf('.') + 1)) {
@@ -73,7 +73,7 @@ export class Blocklist {
     );
   }
 
-  /** Shows again what the operator has asked for anew: these URLs, the sites that hold them, and all that `covers`. */
+  /** Stops hiding these URLs, the sites that contain them, and every URL and site that `covers` accepts. */
   async reveal(urls: string[], covers: (url: string) => boolean): Promise<void> {
     const sites = this.sites.filter((site) => !covers(`http://${site}`) && !urls.some((url) => siteHolds(site, url)));
     if (sites.length < this.sites.length) {

@@ -9,11 +9,11 @@ import type { Store, World } from '../runtime/world.js';
 import type { Blocklist } from './blocklist.js';
 
 const KEY = Buffer.from('findings');
-/** Lets the writes of a crawl gather. */
+/** The scan waits this long after a write, so that one step covers many of a crawl's writes. */
 const AFTER_WRITE_MS = 1000;
 const RECORDS_PER_STEP = 256;
 
-/** For a partition: the URL of a blocked host that was found in it, or else how far its log has been read. */
+/** A partition's result is the URL of a blocked page found in it, or else the position that its log was read to. */
 type ScanResult = string | number;
 
 interface SavedScan {
@@ -22,22 +22,22 @@ interface SavedScan {
 }
 
 /**
- * Has the swarm place elsewhere the partitions that hold a page of a blocked host. Replicas of a partition must be equal,
- * so a node cannot drop those pages alone.
+ * Finds the partitions that hold a page of a blocked host, and asks the swarm to place them on other members. Replicas
+ * of a partition must be equal, so a node cannot drop just those pages.
  */
 export class DeclinedPartitions {
-  private findings: ScanResult[] = Array.from({ length: PARTITIONS }, () => 0);
+  private results: ScanResult[] = Array.from({ length: PARTITIONS }, () => 0);
   /** The digest of the blocked hosts that the logs were read for. */
-  private blocks = 0;
+  private blocksDigest = 0;
   private readonly task: BackgroundTask;
 
   constructor(
-    world: World,
+    world: Pick<World, 'clock' | 'log'>,
     private readonly membership: Pick<Membership, 'decline'>,
     private readonly pages: PageStore,
     private readonly holdings: Holdings,
     private readonly store: Store,
-    private readonly hidden: Blocklist,
+    private readonly blocklist: Blocklist,
   ) {
     this.task = new BackgroundTask(world, 'looking for pages of blocked hosts', () => this.step());
   }
@@ -49,52 +49,52 @@ export class DeclinedPartitions {
   async load(): Promise<void> {
     const stored = await this.store.get(KEY);
     if (stored !== undefined)
-      ({ blocks: this.blocks, findings: this.findings } = JSON.parse(stored.toString()) as SavedScan);
+      ({ blocks: this.blocksDigest, findings: this.results } = JSON.parse(stored.toString()) as SavedScan);
     this.announce();
   }
 
   start(): void {
-    // The process may have ended between a block and its review.
-    this.rewind();
+    // The process may have ended after a host was blocked and before the scan restarted.
+    this.resetIfChanged();
     this.pages.onChange(() => {
-      if (this.hidden.hasBlocks) this.task.wake(AFTER_WRITE_MS);
+      if (this.blocklist.hasBlocks) this.task.wake(AFTER_WRITE_MS);
     });
-    if (this.hidden.hasBlocks || this.declined.size > 0) this.task.wake();
+    if (this.blocklist.hasBlocks || this.declined.size > 0) this.task.wake();
   }
 
   stop(): Promise<void> {
     return this.task.stop();
   }
 
-  /** Reads all pages again, if the blocked hosts have changed. */
-  review(): Promise<void> {
-    this.rewind();
+  /** Restarts the scan if the blocked hosts have changed. */
+  rescan(): Promise<void> {
+    this.resetIfChanged();
     this.task.wake();
     return this.save();
   }
 
-  private rewind(): void {
-    const blocks = digestOf(this.hidden.blockedHosts().join());
-    if (blocks === this.blocks) return;
-    this.blocks = blocks;
-    this.findings = this.findings.map((finding) => (typeof finding === 'string' ? finding : 0));
+  private resetIfChanged(): void {
+    const blocks = digestOf(this.blocklist.blockedHosts().join());
+    if (blocks === this.blocksDigest) return;
+    this.blocksDigest = blocks;
+    this.results = this.results.map((result) => (typeof result === 'string' ? result : 0));
   }
 
   private get declined(): PartitionSet {
-    return PartitionSet.where((partition) => typeof this.findings[partition] === 'string');
+    return PartitionSet.where((partition) => typeof this.results[partition] === 'string');
   }
 
   private async step(): Promise<number | undefined> {
     const { pages, holdings } = this;
-    let left = this.hidden.hasBlocks ? RECORDS_PER_STEP : 0;
+    let left = this.blocklist.hasBlocks ? RECORDS_PER_STEP : 0;
     let unread = false;
-    this.findings = this.findings.map((finding, partition) => {
-      if (typeof finding === 'string') {
-        // Once the partition has gone, this node cannot see the page go, and only the end of the block counts.
-        if (holdings.whole.has(partition) ? this.blockedUrl(pageId(finding)) : this.isBlocked(finding)) return finding;
-        finding = 0;
+    this.results = this.results.map((result, partition) => {
+      if (typeof result === 'string') {
+        // A node that has handed the partition over cannot see the page being deleted, so only an unblock clears it.
+        if (holdings.whole.has(partition) ? this.blockedUrl(pageId(result)) : this.isBlocked(result)) return result;
+        result = 0;
       }
-      const { changes, position } = pages.changes(partition, finding, left);
+      const { changes, position } = pages.changes(partition, result, left);
       left -= changes.length;
       for (const { id, part } of changes) {
         const url = part === Part.record ? this.blockedUrl(id) : undefined;
@@ -103,7 +103,7 @@ export class DeclinedPartitions {
       unread ||= position < pages.summary(partition).head;
       return position;
     });
-    const done = !unread || !this.hidden.hasBlocks;
+    const done = !unread || !this.blocklist.hasBlocks;
     if (done) this.announce();
     await this.save();
     return done ? undefined : 0;
@@ -115,7 +115,7 @@ export class DeclinedPartitions {
   }
 
   private isBlocked(url: string): boolean {
-    return this.hidden.isBlocked(hostOf(url));
+    return this.blocklist.isBlocked(hostOf(url));
   }
 
   private announce(): void {
@@ -123,7 +123,7 @@ export class DeclinedPartitions {
   }
 
   private save(): Promise<void> {
-    const saved: SavedScan = { blocks: this.blocks, findings: this.findings };
+    const saved: SavedScan = { blocks: this.blocksDigest, findings: this.results };
     return this.store.put(KEY, Buffer.from(JSON.stringify(saved)));
   }
 }

@@ -4,18 +4,18 @@ import type { BackgroundWork } from '../membership/settling.js';
 export const SCOPES = ['path', 'host', 'domain', 'web'] as const satisfies Scope[];
 
 export interface CrawlRequest {
-  /** As typed. A malformed one is a `bad-request`. */
+  /** The seeds are URLs as the user typed them. A malformed one is a `bad-request`. */
   seeds: string[];
   scope?: Scope;
   depth?: number;
   maxPages?: number;
   private?: boolean;
-  /** Refuses a seed that would be crawled only because the operator typed it: for URLs that others chose. */
+  /** Refuses seeds that are not public or need a password. Set it when the URLs do not come from the operator. */
   publicOnly?: boolean;
-  /** URL patterns. */
+  /** `include` and `exclude` are URL patterns. */
   include?: string[];
   exclude?: string[];
-  /** CSS selectors for the content of HTML pages. */
+  /** `keep` and `drop` are CSS selectors that choose the content of HTML pages. */
   keep?: string[];
   drop?: string[];
 }
@@ -26,7 +26,7 @@ export interface SeedStatus {
   reason?: string;
 }
 
-/** A job as the whole swarm has it. It is sent as JSON. */
+/** A job's state and counts, summed over the whole swarm. */
 export interface JobStatus {
   id: string;
   /** The peer id of the node that started it. */
@@ -35,32 +35,31 @@ export interface JobStatus {
   /** What the job covers, in words for people. */
   covers: string[];
   sharing: 'shared' | 'private' | 'mixed';
-  /** `finished`: nothing is due anywhere. Its last pages may still be on their way into the index. */
+  /** A job is `finished` when no URL is due on any member. Its last pages may still be on their way into the index. */
   state: 'running' | 'paused' | 'cancelled' | 'finished';
   fetched: number;
   pages: number;
   queued: number;
   skipped: number;
   failed: number;
-  /** Why a job that is not finished makes no progress, if it does not. */
+  /** Says why an unfinished job is making no progress. */
   waiting?: string;
 }
 
-/** What this node's crawler is doing. It is sent as JSON. */
+/** What this node's crawler is doing. */
 export interface CrawlerStatus {
-  /** The hosts that this node has fetched from, the busiest first and at most 1,000, and how many there are. */
+  /** Lists at most 1,000 of the hosts that this node has fetched from, busiest first. `hostCount` counts all. */
   hosts: { host: string; fetched: number }[];
   hostCount: number;
   queued: number;
-  /** Why it is idle or paused, such as a Crawl-delay or a full disk. */
+  /** Says why the crawler is idle or paused, such as for a Crawl-delay or a full disk. */
   waiting?: string;
 }
 
-/** It is sent as JSON. */
 export interface Explanation {
   url: string;
   indexed: boolean;
-  /** One sentence for people: when and by whom, or the rule, status or duplicate that kept the page out. */
+  /** Tells the user when and by whom the page was indexed, or which rule, status or duplicate kept it out. */
   reason: string;
   /** The peer id of the node that fetched or imported it, and when (ISO 8601). */
   by?: string;
@@ -70,11 +69,11 @@ export interface Explanation {
   private?: boolean;
 }
 
-/** What this node has done at one host in the last round of one shared job. It is sent as JSON. */
+/** What this node has fetched from one host in the last round of one shared job. */
 export interface HostWork {
   host: string;
   job: string;
-  /** The peer id of the node that it was done for. */
+  /** The peer id of the node that started the job. */
   owner: string;
   fetched: number;
   bytes: number;
@@ -82,7 +81,7 @@ export interface HostWork {
   queued: number;
 }
 
-/** The pages of one host that this node keeps a replica of. It is sent as JSON. */
+/** The pages of one host that this node keeps a replica of. */
 export interface HostHolding {
   host: string;
   /** The peer id of the node that fetched or imported them. */
@@ -90,12 +89,11 @@ export interface HostHolding {
   pages: number;
 }
 
-/** It is sent as JSON. */
 export interface WorkReport {
   peerId: string;
   fetched: HostWork[];
   held: HostHolding[];
-  /** False if a list was cut at 10,000 rows. */
+  /** It is false if either list was cut at 10,000 rows. */
   complete: boolean;
 }
 
@@ -105,20 +103,20 @@ export interface RemoveRequest {
   job?: string;
 }
 
-/** What `remove` or `block` did. It is sent as JSON. */
+/** What `remove` or `block` did. */
 export interface Removal {
-  /** Pages deleted from the swarm, and pages that stay there but are hidden on this node. */
+  /** `deleted` pages have left the swarm. `hidden` pages stay there, but this node does not show them. */
   deleted: number;
   hidden: number;
-  /** The same in a sentence or two. */
+  /** Describes the outcome to the user. */
   message: string;
 }
 
-/** Crawling as the API and the rest of the node see it. Expected failures are `NodeError`s. */
+/** Crawling as the rest of the node sees it. The API sends its results as JSON. Expected failures are `NodeError`s. */
 export interface Crawling extends BackgroundWork {
-  /** Starts a job, or resumes the same one. */
+  /** Starts a job, or resumes the one that the same request started before. */
   crawl(request: CrawlRequest): Promise<JobStatus>;
-  /** Asks the swarm. An id may be cut to a unique prefix. */
+  /** Gives a job's status across the swarm. The id may be cut to a unique prefix. */
   job(id: string): Promise<JobStatus>;
   jobs(): Promise<JobStatus[]>;
   control(id: string, action: 'pause' | 'resume' | 'cancel'): Promise<JobStatus>;
@@ -126,16 +124,16 @@ export interface Crawling extends BackgroundWork {
   remove(request: RemoveRequest): Promise<Removal>;
   block(hosts: string[]): Promise<Removal>;
   unblock(hosts: string[]): Promise<void>;
-  /** The shared pages that this node crawls. */
+  /** Lists the URLs of the shared pages that this node crawls. */
   pages(): AsyncIterable<string>;
   /** Orders crawl and refresh by PageRank. URLs that this node does not crawl are ignored. */
   rank(ranks: Iterable<[url: string, rank: number]>): Promise<void>;
-  /** What this node has fetched and holds, and for whom. It reads every page's header. */
+  /** Reports what this node has fetched and holds, and for whom. It reads every page's header. */
   work(): Promise<WorkReport>;
-  /** Cheap, since every poll of the swarm reads it. */
+  /** It must stay cheap, since every poll of the swarm calls it. */
   status(): CrawlerStatus;
-  /** Called once the node has joined. */
+  /** Call it once the node has joined its swarm. */
   start(): void;
-  /** Called before the core stops, after `publisher.interrupt()`. */
+  /** Call it after `publisher.interrupt()`, and before the lower layers stop. */
   stop(): Promise<void>;
 }

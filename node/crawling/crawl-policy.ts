@@ -9,13 +9,13 @@ const DAY_MS = 86_400_000;
 const DISK_CHECK_MS = 5000;
 const MIN_FREE_BYTES = 256 * 1024 * 1024;
 const SAVE_EVERY = 500;
-const USE_KEY = Buffer.from('use');
+const USAGE_KEY = Buffer.from('use');
 
-/** What the operator lets the crawler do: for whom, where, and with how much disk. */
+/** Applies the operator's limits on crawling: for which members, at which hosts, and with how much disk. */
 export class CrawlPolicy implements Policy {
   requests = 0;
-  /** Today's requests for each other member. */
-  private use: { day: number; by: Record<PeerId, number> } = { day: 0, by: {} };
+  /** Counts the requests made today for each other member's jobs. */
+  private usage: { day: number; by: Record<PeerId, number> } = { day: 0, by: {} };
   private diskFull?: string;
   private diskCheckedAt = 0;
 
@@ -25,22 +25,22 @@ export class CrawlPolicy implements Policy {
     private readonly banned: ReadonlySet<PeerId>,
     private readonly store: Store,
     private readonly registry: JobRegistry,
-    private readonly hidden: Blocklist,
+    private readonly blocklist: Blocklist,
   ) {}
 
   async load(): Promise<void> {
-    const stored = await this.store.get(USE_KEY);
-    if (stored) this.use = JSON.parse(stored.toString()) as typeof this.use;
+    const stored = await this.store.get(USAGE_KEY);
+    if (stored) this.usage = JSON.parse(stored.toString()) as typeof this.usage;
     await this.checkDisk();
   }
 
   async save(): Promise<void> {
-    if (this.requests > 0) await this.store.put(USE_KEY, Buffer.from(JSON.stringify(this.use)));
+    if (this.requests > 0) await this.store.put(USAGE_KEY, Buffer.from(JSON.stringify(this.usage)));
   }
 
   refusal(job: Job, host: string): string | undefined {
     const { role, crawlFor, peerPagesPerDay } = this.settings;
-    if (this.hidden.isBlocked(host)) return 'the host is blocked';
+    if (this.blocklist.isBlocked(host)) return 'the host is blocked';
     if (role === 'client' && !job.private) return 'no member would crawl the host, and a client crawls nothing';
     if (job.own) return undefined;
     if (this.banned.has(this.ownerOf(job))) return "the node has banned the job's owner";
@@ -49,17 +49,17 @@ export class CrawlPolicy implements Policy {
   }
 
   hold(): string | undefined {
-    if (this.world.clock.now() - this.diskCheckedAt >= DISK_CHECK_MS) this.checkDisk().catch(this.complain);
+    if (this.world.clock.now() - this.diskCheckedAt >= DISK_CHECK_MS) this.checkDisk().catch(this.logDiskError);
     return this.diskFull;
   }
 
   spent(job: Job): void {
-    const use = this.today();
-    if (!job.own) use[this.ownerOf(job)] = (use[this.ownerOf(job)] ?? 0) + 1;
-    if (++this.requests % SAVE_EVERY === 0) this.save().catch(this.complain);
+    const usage = this.today();
+    if (!job.own) usage[this.ownerOf(job)] = (usage[this.ownerOf(job)] ?? 0) + 1;
+    if (++this.requests % SAVE_EVERY === 0) this.save().catch(this.logDiskError);
   }
 
-  private readonly complain = (err: unknown): void => this.world.log.warn({ err }, 'the disk could not be used');
+  private readonly logDiskError = (err: unknown): void => this.world.log.warn({ err }, 'the disk could not be used');
 
   private ownerOf(job: Job): PeerId {
     return this.registry.get(job.id)?.owner ?? '';
@@ -67,8 +67,8 @@ export class CrawlPolicy implements Policy {
 
   private today(): Record<PeerId, number> {
     const day = Math.floor(this.world.clock.now() / DAY_MS);
-    if (day !== this.use.day) this.use = { day, by: {} };
-    return this.use.by;
+    if (day !== this.usage.day) this.usage = { day, by: {} };
+    return this.usage.by;
   }
 
   private async checkDisk(): Promise<void> {

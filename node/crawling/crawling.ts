@@ -16,12 +16,12 @@ import { Handover } from './handover.js';
 import { HeaderLookup } from './headers.js';
 import { JobRegistry } from './job-registry.js';
 import { Jobs } from './jobs.js';
-import { describeWaits, Reports } from './progress.js';
+import { describeWaits, ProgressReports } from './progress.js';
 import { Remover } from './removal.js';
-import { Routing } from './routing.js';
+import { FrontierRouter } from './routing.js';
 import { UrlStatusLookup } from './url-status.js';
 import { why } from './why.js';
-import { reportWork } from './work.js';
+import { reportWork } from './work-report.js';
 
 const HOST_BUDGET = 100_000;
 /** Gossip may be missed, so a member's list of jobs is read this often. */
@@ -46,23 +46,17 @@ export async function openCrawling(
 ): Promise<Crawling> {
   const open = (name: SectionName): Promise<Store> => section(world.store, name);
   const registry: JobRegistry = new JobRegistry(world, swarm, await open('signedJobs'), (job) => crawler.setJob(job));
-  const policy = new CrawlPolicy(
-    world,
-    settings,
-    swarm.rpc.health.banned,
-    await open('crawlQuotas'),
-    registry,
-    blocklist,
-  );
-  const routing = new Routing(swarm, registry);
+  const quotas = await open('crawlQuotas');
+  const policy = new CrawlPolicy(world, settings, swarm.rpc.health.banned, quotas, registry, blocklist);
+  const routing = new FrontierRouter(swarm, registry);
   const handover = new Handover(world, swarm, publisher, registry);
   const peers: Peers = {
     owns: (job, host, passed) => routing.owns(job, host, passed),
     canPass: (host, passed) => routing.canPass(host, passed),
-    forward: (job, leads) => routing.forward(job, leads),
+    forward: (job, entries) => routing.forward(job, entries),
     fetchRobots: (job, url) => routing.fetchRobots(job, url),
     lease: (job, used, wantsMore) => jobs.lease(job, used, wantsMore),
-    takeOver: (host) => handover.parcels(host),
+    takeOver: (host) => handover.takeOver(host),
   };
   let stopping = false;
   const crawler: Crawler = await Crawler.open(
@@ -73,7 +67,7 @@ export async function openCrawling(
       fetcher: world.fetcher,
       read: (resource) => world.work.read(resource),
       peers,
-      policy: policy,
+      policy,
       emit: (result) => publish(publisher, result),
       onError: (err) => world.log[stopping ? 'debug' : 'error']({ err }, 'the crawler met a fault and will try again'),
     },
@@ -87,11 +81,9 @@ export async function openCrawling(
   routing.serve(crawler);
   handover.serve(crawler, departure);
   const statuses = new UrlStatusLookup(swarm, crawler);
-  const reports = new Reports(swarm, registry, crawler, policy);
-  const jobs: Jobs = new Jobs(
-    { world, swarm, store: await open('ownJobs'), registry, crawler, reports, statuses },
-    blocklist,
-  );
+  const reports = new ProgressReports(swarm, registry, crawler, policy);
+  const store = await open('ownJobs');
+  const jobs: Jobs = new Jobs({ world, swarm, store, registry, crawler, reports, statuses }, blocklist);
   const headers = new HeaderLookup(swarm, own);
   const remover = new Remover(swarm, publisher, headers, crawler, registry, jobs, blocklist);
   const blocks = new Blocks(swarm, { shared, private: own }, publisher, blocklist, remover, declined);
@@ -110,15 +102,14 @@ export async function openCrawling(
     job: (id) => jobs.status(id),
     jobs: () => jobs.list(),
     control: (id, action) => jobs.control(id, action),
-    why: (url) =>
-      why({ self: swarm.self, fetcher: world.fetcher, headers, registry, statuses, hidden: blocklist, jobs }, url),
+    why: (url) => why({ self: swarm.self, fetcher: world.fetcher, headers, registry, statuses, blocklist, jobs }, url),
     remove: (request) => remover.remove(request),
     block: (hosts) => blocks.add(hosts),
-    unblock: (hosts) => blocks.lift(hosts),
+    unblock: (hosts) => blocks.remove(hosts),
     pages: () => crawler.pages(),
     rank: (ranks) => crawler.rank(ranks),
     work: () => reportWork(swarm.self, shared, crawler, registry),
-    status: () => statusOf(crawler, registry, policy.hold(), jobs.standstill()),
+    status: () => statusOf(crawler, registry, policy.hold(), jobs.stallReason()),
     start() {
       registry.listen();
       handover.start();
@@ -139,21 +130,25 @@ async function publish(publisher: Publisher, result: Result): Promise<void> {
   let write: Write = { kind: 'removed', url };
   if (result.kind === 'page') write = { kind: 'page', page: result.page };
   else if (result.kind === 'alias') write = { kind: 'alias', url, target: result.target };
-  // The publisher sees it through from here, and logs a refusal.
+  // The publisher delivers the write in the background, and logs it if the replicas refuse it.
   const _outcomes = await publisher.publish([write], result.private ? 'private' : 'shared');
 }
 
-function catchUpTask(world: World, swarm: Swarm, registry: JobRegistry): BackgroundTask {
+function catchUpTask(
+  world: World,
+  { roster, self }: Pick<Swarm, 'roster' | 'self'>,
+  registry: JobRegistry,
+): BackgroundTask {
   const backoff = new Backoff();
   return new BackgroundTask(world, "reading the swarm's crawl jobs", async () => {
-    const others = swarm.roster.active().filter(({ id }) => id !== swarm.self);
+    const others = roster.active().filter(({ id }) => id !== self);
     const peer = others.at(Math.floor(world.random() * others.length));
     return peer === undefined || (await registry.catchUp(peer.id)) ? CATCH_UP_MS : backoff.next();
   });
 }
 
 /** Anyone on this machine may read the status, so it names no host of a private job. */
-function statusOf(crawler: Crawler, registry: JobRegistry, hold?: string, standstill?: string): CrawlerStatus {
+function statusOf(crawler: Crawler, registry: JobRegistry, hold?: string, stallReason?: string): CrawlerStatus {
   const { busiest, count, queued } = crawler.census();
   const waits = crawler.waits().map((wait) => {
     return wait.jobs.some((id) => registry.get(id))
@@ -161,5 +156,5 @@ function statusOf(crawler: Crawler, registry: JobRegistry, hold?: string, stands
       : { ...wait, host: 'a private host', reason: wait.failing ? 'it is failing' : wait.reason };
   });
   const hosts = busiest.map(([host, fetched]) => ({ host, fetched }));
-  return { hosts, hostCount: count, queued, waiting: hold ?? describeWaits(waits) ?? standstill };
+  return { hosts, hostCount: count, queued, waiting: hold ?? describeWaits(waits) ?? stallReason };
 }

@@ -4,6 +4,7 @@ import { GET_HEADERS, LIST_VERSIONS, type OpenRecord, Part, unanswered, type Ver
 import type { Swarm } from '../membership/swarm.js';
 import { checkHeader } from '../pages/entry.js';
 import type { PageStore } from '../pages/page-store.js';
+import { chunks } from '../runtime/grouping.js';
 
 const IDS_AT_ONCE = 1024;
 const TIMEOUT_MS = 5000;
@@ -16,7 +17,7 @@ export interface FoundHeader {
 /** Finds the signed headers of pages, among the swarm's pages and among this node's private ones. */
 export class HeaderLookup {
   constructor(
-    private readonly swarm: Swarm,
+    private readonly swarm: Pick<Swarm, 'rpc' | 'roster' | 'recordSigner'>,
     private readonly own: PageStore,
   ) {}
 
@@ -41,9 +42,9 @@ export class HeaderLookup {
         if (!last || (after && last.id <= after.id)) break;
         after = last;
         const ids = versions.flatMap(({ id, part }) => (part === Part.record ? id : []));
-        for (let from = 0; from < ids.length; from += IDS_AT_ONCE) {
-          const records = await this.read(partition, ids.slice(from, from + IDS_AT_ONCE));
-          for (const record of records.filter(isInSite)) yield { record, private: false };
+        for (const chunk of chunks(ids, IDS_AT_ONCE)) {
+          for (const record of await this.read(partition, chunk))
+            if (isInSite(record)) yield { record, private: false };
         }
       }
       for await (const record of this.own.records([partition])) if (isInSite(record)) yield { record, private: true };

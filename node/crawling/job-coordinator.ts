@@ -7,8 +7,10 @@ import { DURABLY, type Store, type World } from '../runtime/world.js';
 import type { JobStatus } from './contract.js';
 import { jobOf, type JobRegistry, MAX_JOB_BYTES } from './job-registry.js';
 import {
-  hasLeftovers,
+  hasQueuedUrls,
   isFull,
+  type JobParts,
+  nextRound,
   type OwnJob,
   PRIVATE_PART,
   privateBounds,
@@ -16,14 +18,14 @@ import {
   statusOf,
   widen,
 } from './own-job.js';
-import { type Reports, sum } from './progress.js';
-import { latestWithin, MAX_REMOVED, removedBy, withinReach } from './removed.js';
-import { Seeds } from './seeds.js';
+import { type ProgressReports, sum } from './progress.js';
+import { latestWithin, MAX_REMOVED, removedBy, withinReach } from './removed-urls.js';
+import { SeedTracker } from './seeds.js';
 import type { UrlStatusLookup } from './url-status.js';
 
 const FIRST_POLL_MS = 50;
 const POLL_MS = 300;
-/** A finished job that has URLs at hosts with a long wait. */
+/** A finished job is polled this often while it has URLs queued at hosts with a long delay. */
 const SLOW_POLL_MS = 60_000;
 const MAX_LEASE = 64;
 
@@ -33,21 +35,24 @@ export interface JobContext {
   store: Store;
   registry: JobRegistry;
   crawler: Crawler;
-  reports: Reports;
+  reports: ProgressReports;
   statuses: UrlStatusLookup;
 }
 
-/** Leads one of this node's jobs: signs its versions, deals out its pages, widens its scope, and sees it end. */
+/**
+ * Coordinates one of this node's jobs: signs its versions, leases its page budget, widens its scope and detects its
+ * end.
+ */
 export class JobCoordinator {
   private readonly watching: BackgroundTask;
   private readonly mutex = new Mutex();
   private readonly saves = new Mutex();
-  private readonly seeds: Seeds;
-  /** Members that may have a part in the job that they have not reported. */
-  private readonly unheard = new Set<PeerId>();
+  private readonly seeds: SeedTracker;
+  /** The members that may have done work on the job that they have not reported. */
+  private readonly unreported = new Set<PeerId>();
   private lastPoll = '';
   private polls = 0;
-  /** Whether it waits for something that may take long: a member, or room on a disk. */
+  /** It is true while the job waits for a member that does not answer, which may take long. */
   private stalled = false;
 
   constructor(
@@ -57,20 +62,20 @@ export class JobCoordinator {
     this.watching = new BackgroundTask(context.world, 'watching a crawl job', () =>
       this.mutex.runExclusive(() => this.watch()),
     );
-    this.seeds = new Seeds(record, context.statuses);
+    this.seeds = new SeedTracker(record, context.statuses);
   }
 
   get busy(): boolean {
     return this.record.state === JobState.running && !this.stalled;
   }
 
-  /** Picks up after a restart, which may have come between saving the order and signing it. */
+  /** Continues after a restart, which may have come between saving the job and signing it. */
   resume(): void {
     const { id, version, shared } = this.record;
     if (shared.seeds.length === 0 || this.context.registry.get(id)?.record.version !== version) this.announce();
-    // Not all who worked on the job are on record.
+    // The stored record may not name every member that worked on the job.
     if (this.record.state === JobState.running && shared.seeds.length > 0) {
-      for (const { id: peer } of this.context.swarm.roster.all()) this.unheard.add(peer);
+      for (const { id: peer } of this.context.swarm.roster.all()) this.unreported.add(peer);
     }
     this.watching.wake();
   }
@@ -80,22 +85,21 @@ export class JobCoordinator {
     await Promise.all([this.mutex.waitForUnlock(), this.saves.waitForUnlock()]);
   }
 
-  /** The same command again: a job that has ended starts a new round, and any other goes on. */
-  run(parts: Pick<OwnJob, 'shared' | 'private'>): Promise<void> {
+  /** Starts a new round if the job has ended, and resumes it if it is paused. */
+  run(parts: JobParts): Promise<void> {
     return this.mutex.runExclusive(async () => {
       const { record } = this;
       if (record.state === JobState.running && record.round > 0) return;
       if (record.state !== JobState.paused) {
-        Object.assign(record, parts, { round: record.round + 1, pass: record.pass + 1, leases: {}, totals: {} });
-        record.unfetched = record.waiting = record.removed = undefined;
+        Object.assign(record, parts, nextRound(record));
         this.seeds.clear();
       }
       await this.change(JobState.running);
     });
   }
 
-  /** Does nothing unless the job is in one of the states `from`. */
-  move(from: JobState[], to: JobState): Promise<void> {
+  /** Changes the job's state to `to`, but only if it is one of `from`. */
+  transition(from: JobState[], to: JobState): Promise<void> {
     return this.mutex.runExclusive(async () => {
       if (!from.includes(this.record.state)) return;
       await this.change(to);
@@ -106,7 +110,7 @@ export class JobCoordinator {
   }
 
   /** Keeps the rest of this round away from URLs and sites that the operator has removed. */
-  avoid(entries: string[]): Promise<void> {
+  exclude(entries: string[]): Promise<void> {
     return this.mutex.runExclusive(async () => {
       const { request, shared, state, removed = [] } = this.record;
       if (state === JobState.cancelled || shared.seeds.length === 0) return;
@@ -117,8 +121,8 @@ export class JobCoordinator {
     });
   }
 
-  /** A member that was given up took its frontier with it. A new pass leads its successors back there. */
-  mend(): void {
+  /** Starts a new pass if a member that worked on the job is gone, so that other members rebuild its frontier. */
+  recover(): void {
     if (this.lostWorkers().length > 0) this.watching.wake();
   }
 
@@ -128,7 +132,7 @@ export class JobCoordinator {
     const name = holder ?? PRIVATE_PART;
     leases[name] = used;
     const left = Math.max(0, (request.maxPages ?? 0) - Object.values(leases).reduce((a, b) => a + b));
-    // Shares shrink towards the end, so that one slow host does not sit on the last pages.
+    // Leases shrink as the budget runs out, so that one slow host cannot hold all of the remaining pages.
     const share = Math.ceil(left / (2 * Math.max(1, this.context.swarm.roster.placement.members.length)));
     const allowed = (leases[name] = used + (wantsMore ? Math.min(share, MAX_LEASE) : 0));
     if (allowed > used) await this.save();
@@ -147,6 +151,11 @@ export class JobCoordinator {
     await this.save();
     this.announce();
     this.watching.wake();
+  }
+
+  private startPass(): Promise<void> {
+    this.record.pass++;
+    return this.change(JobState.running);
   }
 
   private announce(): void {
@@ -174,7 +183,7 @@ export class JobCoordinator {
 
   private lostWorkers(): PeerId[] {
     const { roster } = this.context.swarm;
-    return [...Object.keys(this.record.totals), ...this.unheard].filter((peer) => roster.get(peer)?.absence);
+    return [...Object.keys(this.record.totals), ...this.unreported].filter((peer) => roster.get(peer)?.absence);
   }
 
   private async watch(): Promise<number | undefined> {
@@ -182,15 +191,12 @@ export class JobCoordinator {
     const { crawler } = this.context;
     if (record.state === JobState.paused || record.state === JobState.cancelled) return undefined;
     const lost = this.lostWorkers();
-    if (lost.length > 0) {
-      for (const peer of lost) {
-        delete record.totals[peer];
-        delete record.leases[peer];
-        this.unheard.delete(peer);
-      }
-      record.pass++;
-      await this.change(JobState.running);
+    for (const peer of lost) {
+      delete record.totals[peer];
+      delete record.leases[peer];
+      this.unreported.delete(peer);
     }
+    if (lost.length > 0) await this.startPass();
     if (record.seeded < record.pass) {
       const isRemoved = removedBy(record.removed ?? []);
       await crawler.submit(record.id, record.shared.seeds.filter((url) => !isRemoved(url)).map(seedLead));
@@ -198,34 +204,34 @@ export class JobCoordinator {
       record.seeded = record.pass;
       await this.save();
     }
-    if (record.state === JobState.finished && !hasLeftovers(record)) return undefined;
+    if (record.state === JobState.finished && !hasQueuedUrls(record)) return undefined;
 
     const { reports, missing } = await this.poll();
     if (widen(record, reports)) {
-      record.pass++;
-      await this.change(JobState.running);
+      await this.startPass();
       return 0;
     }
     const all = [...reports.values()];
-    const due = all.some(({ totals, resting }) => (totals?.queued ?? 0) > resting);
+    const due = all.some(({ totals, deferred }) => (totals?.queued ?? 0) > deferred);
     const idle = missing.length === 0 && all.every(({ busy }) => busy === 0) && (!due || isFull(record));
     const poll = JSON.stringify([...reports]);
     const ended = idle && poll === this.lastPoll;
     this.stalled = missing.length > 0 && poll === this.lastPoll;
     this.lastPoll = poll;
-    if (record.state === JobState.finished) return hasLeftovers(record) ? SLOW_POLL_MS : undefined;
+    if (record.state === JobState.finished) return hasQueuedUrls(record) ? SLOW_POLL_MS : undefined;
 
     await this.seeds.lookUp(ended);
     if (ended) {
       await this.change(JobState.finished);
-      // A member that missed the gossip would take the next job for a part of this crawl, and not fetch anew.
+      // The poll carries the final state to members that missed the gossip. They would otherwise count the next job as
+      // part of this crawl, and not fetch its pages again.
       await this.poll();
     }
-    // A small job should be over at once, and a long one should not cost much to watch.
+    // Polls start fast so that a small job ends promptly, and slow down so that a long one is cheap to watch.
     return idle ? FIRST_POLL_MS / 5 : Math.min(POLL_MS, FIRST_POLL_MS * ++this.polls);
   }
 
-  /** `missing` are the members that may have a part in the job and do not answer. */
+  /** Asks all members for their progress. `missing` lists those that may be working on the job and did not answer. */
   private async poll(): Promise<{ reports: Map<PeerId, JobProgress>; missing: PeerId[] }> {
     const { record } = this;
     const { registry, reports: source } = this.context;
@@ -235,17 +241,18 @@ export class JobCoordinator {
     const reports = new Map<PeerId, JobProgress>();
     const missing: PeerId[] = [];
     for (const [peer, report] of answers) {
-      this.unheard[report ? 'delete' : 'add'](peer);
+      this.unreported[report ? 'delete' : 'add'](peer);
       if (report) reports.set(peer, report);
       else if (this.mayInvolve(peer)) missing.push(peer);
       if (report?.totals && (report.received > 0 || Object.values(report.totals).some(Boolean))) {
         record.totals[peer] = report.totals;
       }
     }
-    // Should it be given up, the job must be mended.
+    // Recording the member here makes the job start a new pass if that member is reported absent.
     for (const peer of missing) record.totals[peer] ??= sum([]);
-    const silence = missing.length > 0 ? `the member ${missing[0]} does not answer; its hosts wait for it` : undefined;
-    record.waiting = silence ?? [...reports.values()].find(({ waiting }) => waiting)?.waiting?.slice(0, 500);
+    const unreachable =
+      missing.length > 0 ? `the member ${missing[0]} does not answer; its hosts wait for it` : undefined;
+    record.waiting = unreachable ?? [...reports.values()].find(({ waiting }) => waiting)?.waiting?.slice(0, 500);
     return { reports, missing };
   }
 

@@ -5,14 +5,14 @@ import { JobRecord, LIST_JOBS, type PeerId, Refusal, Signed, unanswered } from '
 import type { Swarm } from '../membership/swarm.js';
 import { DURABLY, type Store, type World } from '../runtime/world.js';
 import { SCOPES } from './contract.js';
-import { patternsOf } from './removed.js';
+import { patternsOf } from './removed-urls.js';
 
-/** Well within a gossiped message. */
+/** A job of this size fits easily into one gossip message. */
 export const MAX_JOB_BYTES: number = 96 * 1024;
 const MAX_JOBS_OF_A_PEER = 1000;
 const MAX_BYTES_OF_A_PEER: number = 4 * 1024 * 1024;
 const MAX_BYTES_OF_PEERS: number = 32 * 1024 * 1024;
-/** What a job costs in memory beside its record. */
+/** The memory that a job takes in addition to its encoded record. */
 const ENTRY_BYTES = 2048;
 const LIST_JOBS_AT_ONCE = 32;
 
@@ -20,7 +20,7 @@ export interface RegisteredJob {
   id: string;
   owner: PeerId;
   record: JobRecord;
-  /** The encoded `Signed`. */
+  /** The signed record, encoded as a `Signed`. */
   bytes: Uint8Array<ArrayBuffer>;
 }
 
@@ -28,7 +28,7 @@ export function jobId(owner: PeerId, key: string): string {
   return hash('sha256', `${owner} ${key}`).slice(0, 16);
 }
 
-/** A record as the crawler takes it. */
+/** Converts a job record to the form that the crawler takes. */
 export function jobOf(id: string, record: JobRecord, own: boolean): Job {
   const { round, pass, state, roots, depth, maxPages, include, exclude, removed, keep, drop } = record;
   const selectors = keep.length + drop.length > 0 ? { keep, drop } : undefined;
@@ -51,7 +51,7 @@ export function jobOf(id: string, record: JobRecord, own: boolean): Job {
   };
 }
 
-/** The swarm's signed jobs: stored, gossiped, and fetched by a node that was away. */
+/** Stores and gossips the swarm's signed jobs, and fetches those that this node missed while it was away. */
 export class JobRegistry {
   private readonly entries = new Map<string, RegisteredJob>();
   private readonly writes = new Mutex();
@@ -72,13 +72,13 @@ export class JobRegistry {
 
   async load(): Promise<void> {
     for await (const bytes of this.store.values()) {
-      const entry = read(bytes);
-      if (entry) this.enter(entry);
+      const entry = decodeJob(bytes);
+      if (entry) this.register(entry);
     }
   }
 
   listen(): void {
-    this.world.transport.subscribe(this.topic, (bytes) => this.hear(bytes));
+    this.world.transport.subscribe(this.topic, (bytes) => this.tryToLearn(bytes));
   }
 
   get(id: string): RegisteredJob | undefined {
@@ -92,37 +92,40 @@ export class JobRegistry {
   /** Signs a new version of one of this node's jobs, and tells the swarm. */
   issue(record: JobRecord): void {
     const bytes = Signed.encode(this.swarm.recordSigner.sign('job', JobRecord.encode(record)));
-    this.keep({ id: jobId(this.swarm.self, record.key), owner: this.swarm.self, record, bytes });
+    this.save({ id: jobId(this.swarm.self, record.key), owner: this.swarm.self, record, bytes });
     this.world.transport.publish(this.topic, bytes);
   }
 
-  /** Takes a job from a peer, and gives the newest version known. Throws a `Refusal`. */
+  /** Stores a job that a peer sent, and returns its newest known version. Throws a `Refusal` if it is not accepted. */
   learn(bytes: Uint8Array): RegisteredJob {
-    const entry = read(bytes);
+    const entry = decodeJob(bytes);
     if (!entry) throw new Refusal('forbidden', 'the job is malformed');
     const known = this.entries.get(entry.id);
     if (known && known.record.version >= entry.record.version) return known;
     if (!this.swarm.recordSigner.verify('job', Signed.decode(bytes))) {
       throw new Refusal('forbidden', "the job's signature does not hold");
     }
-    if (entry.owner !== this.swarm.self) this.admit(entry, known);
+    if (entry.owner !== this.swarm.self) this.checkQuotas(entry, known);
     const { keep, drop } = entry.record;
     if (keep.length + drop.length > 0 && checkSelectors({ keep, drop }) !== undefined) {
       throw new Refusal('over-limit', "this node cannot use the job's selectors");
     }
-    this.keep(entry);
+    this.save(entry);
     return entry;
   }
 
-  tryToLearn(bytes: Uint8Array): RegisteredJob | undefined {
+  /** Returns false only for a forged or malformed job, so that gossip penalises no peer for this node's limits. */
+  tryToLearn(bytes: Uint8Array): boolean {
     try {
-      return this.learn(bytes);
+      this.learn(bytes);
+      return true;
     } catch (error) {
-      return unanswered(error);
+      unanswered(error);
+      return error instanceof Refusal && error.code !== 'forbidden';
     }
   }
 
-  /** Reads a peer's jobs. False if it did not answer. */
+  /** Fetches all the jobs that a peer knows. Returns false if the peer did not answer. */
   async catchUp(peer: PeerId): Promise<boolean> {
     let after = '';
     // No honest peer has more jobs than this to list.
@@ -130,8 +133,8 @@ export class JobRegistry {
       const answer = await this.swarm.rpc.call(peer, LIST_JOBS, { after }).catch(unanswered);
       if (!answer) return false;
       for (const bytes of answer.jobs) this.tryToLearn(bytes);
-      // Jobs that were refused here must not hide those after them.
-      const last = answer.jobs.length < LIST_JOBS_AT_ONCE ? undefined : read(answer.jobs[answer.jobs.length - 1]);
+      // The cursor moves past jobs that this node refused, so that the later ones are still listed.
+      const last = answer.jobs.length < LIST_JOBS_AT_ONCE ? undefined : decodeJob(answer.jobs[answer.jobs.length - 1]);
       if (!last || last.id <= after) break;
       after = last.id;
     }
@@ -143,18 +146,7 @@ export class JobRegistry {
     return this.writes.waitForUnlock();
   }
 
-  /** Only a forgery is invalid. The neighbour that passed on a job must not be blamed for this node's limits. */
-  private hear(bytes: Uint8Array): boolean {
-    try {
-      this.learn(bytes);
-      return true;
-    } catch (error) {
-      unanswered(error);
-      return error instanceof Refusal && error.code !== 'forbidden';
-    }
-  }
-
-  private admit(entry: RegisteredJob, replaced: RegisteredJob | undefined): void {
+  private checkQuotas(entry: RegisteredJob, replaced: RegisteredJob | undefined): void {
     const { rpc, self } = this.swarm;
     if (!rpc.limits.hasLeft(entry.owner, 'jobVersions')) {
       throw new Refusal('busy', "the job's owner changes its jobs too often; try again later");
@@ -170,20 +162,20 @@ export class JobRegistry {
     if (sizeWith(others) > MAX_BYTES_OF_PEERS) throw new Refusal('over-limit', 'this node takes no more jobs');
   }
 
-  private keep(entry: RegisteredJob): void {
-    this.enter(entry);
+  private save(entry: RegisteredJob): void {
+    this.register(entry);
     this.writes
       .runExclusive(() => this.store.put(Buffer.from(entry.id), Buffer.from(entry.bytes), DURABLY))
       .catch((err: unknown) => this.world.log.error({ err }, 'a crawl job could not be stored'));
   }
 
-  private enter(entry: RegisteredJob): void {
+  private register(entry: RegisteredJob): void {
     this.entries.set(entry.id, entry);
     this.onJob(jobOf(entry.id, entry.record, entry.owner === this.swarm.self));
   }
 }
 
-function read(bytes: Uint8Array): RegisteredJob | undefined {
+function decodeJob(bytes: Uint8Array): RegisteredJob | undefined {
   if (bytes.length > MAX_JOB_BYTES + 1024) return undefined;
   try {
     const { signer, payload } = Signed.decode(bytes);

@@ -1,15 +1,15 @@
 import { rootFor } from '../../crawl/mod.js';
 import type { JobProgress, JobState, JobTotals, PeerId } from '../../protocol/mod.js';
 import type { JobStatus, SeedStatus } from './contract.js';
+import { describeScope } from './descriptions.js';
 import { sum } from './progress.js';
-import { type Checked, rootsFit, rootsOf } from './request.js';
+import { type CheckedRequest, rootsFit, rootsOf } from './request.js';
 import { isShareable } from './routing.js';
-import { describeScope } from './wording.js';
 
-/** Stands for this node's private part among the members that work on a job. */
+/** This key takes the place of a peer id for the private part of a job, in leases, totals and progress reports. */
 export const PRIVATE_PART = 'private';
 
-/** The shared and the private seeds of one command are two jobs to the crawler, and one to the operator. */
+/** The shared or the private seeds of one command. The crawler runs them as two jobs, while the operator sees one. */
 export interface SeedSet {
   seeds: string[];
   roots: string[];
@@ -19,7 +19,7 @@ export interface SeedSet {
 export interface OwnJob {
   id: string;
   key: string;
-  request: Omit<Checked, 'seeds'>;
+  request: Omit<CheckedRequest, 'seeds'>;
   shared: SeedSet;
   private: SeedSet & { typed: string[] };
   state: JobState;
@@ -28,14 +28,22 @@ export interface OwnJob {
   pass: number;
   /** The pass for which the seeds have been sent out. */
   seeded: number;
-  /** By member: the pages of `maxPages` that it holds, and what it last reported, if that was anything. */
+  /** `leases` has each member's share of `maxPages`, and `totals` has its last report that showed any work. */
   leases: Record<PeerId, number>;
   totals: Record<PeerId, JobTotals>;
-  /** What was last seen of the seeds that are not plainly fetched. Missing until they have all been looked up. */
+  /** The last status of each seed that was not fetched or has a remark. It is unset until all have been looked up. */
   unfetched?: SeedStatus[];
   waiting?: string;
   /** The shared URLs and sites that the operator has removed in this round, oldest first. */
   removed?: string[];
+}
+
+export type JobParts = Pick<OwnJob, 'shared' | 'private'>;
+
+/** Gives the fields to overwrite when a job starts its next round. */
+export function nextRound({ round, pass }: OwnJob): Partial<OwnJob> {
+  const cleared = { leases: {}, totals: {}, unfetched: undefined, waiting: undefined, removed: undefined };
+  return { round: round + 1, pass: pass + 1, ...cleared };
 }
 
 export function privateId(id: string): string {
@@ -43,11 +51,14 @@ export function privateId(id: string): string {
 }
 
 /** Seeds that are private only because of their address are crawled on that origin alone. */
-export function privateScope({ scope, private: asked }: Pick<Checked, 'scope' | 'private'>): Checked['scope'] {
+export function privateScope({
+  scope,
+  private: asked,
+}: Pick<CheckedRequest, 'scope' | 'private'>): CheckedRequest['scope'] {
   return asked || scope === 'path' ? scope : 'host';
 }
 
-export function privateBounds({ request, private: own }: OwnJob): Pick<Checked, 'scope'> & { roots: string[] } {
+export function privateBounds({ request, private: own }: OwnJob): Pick<CheckedRequest, 'scope'> & { roots: string[] } {
   return { scope: privateScope(request), roots: own.roots };
 }
 
@@ -59,17 +70,17 @@ export function isFull(record: OwnJob): boolean {
   return totalsOf(record).pages >= (record.request.maxPages ?? Infinity);
 }
 
-export function hasLeftovers(record: OwnJob): boolean {
+export function hasQueuedUrls(record: OwnJob): boolean {
   return totalsOf(record).queued > 0 && !isFull(record);
 }
 
-/** Takes in the places that seeds have redirected to. Returns whether the scope has grown. */
+/** Adds the targets of the seeds' redirects to the job's roots. Returns whether the scope has grown. */
 export function widen({ request, shared, private: own }: OwnJob, reports: Map<PeerId, JobProgress>): boolean {
   let grown = false;
-  for (const [peer, { landings }] of reports) {
+  for (const [peer, { redirectTargets }] of reports) {
     const [part, scope] = peer === PRIVATE_PART ? [own, privateScope(request)] : [shared, request.scope];
-    const sound = part === own ? landings : landings.filter(isShareable);
-    const outside = sound.filter((url) => rootFor({ scope, roots: part.roots }, url) === undefined);
+    const allowed = part === own ? redirectTargets : redirectTargets.filter(isShareable);
+    const outside = allowed.filter((url) => rootFor({ scope, roots: part.roots }, url) === undefined);
     const roots = [...part.roots, ...rootsOf({ ...request, scope }, outside)];
     if (roots.length === part.roots.length || !rootsFit(roots)) continue;
     part.roots = roots;

@@ -5,10 +5,8 @@ import type { JobRegistry, RegisteredJob } from './job-registry.js';
 
 const TIMEOUT_MS = 3000;
 
-export const NO_TOTALS: JobTotals = { fetched: 0, pages: 0, queued: 0, skipped: 0, failed: 0 };
-
 export function sum(all: Iterable<JobTotals | undefined>): JobTotals {
-  const totals = { ...NO_TOTALS };
+  const totals = { fetched: 0, pages: 0, queued: 0, skipped: 0, failed: 0 };
   for (const each of all) for (const key of Object.keys(totals) as (keyof JobTotals)[]) totals[key] += each?.[key] ?? 0;
   return totals;
 }
@@ -21,10 +19,10 @@ export function describeWaits(waits: Wait[]): string | undefined {
   return `${first.host} waits until ${new Date(first.until).toISOString().slice(0, 19)}Z (${first.reason})${more}`;
 }
 
-/** Each member's part in a job. */
-export class Reports {
+/** Reports this node's progress on a job, and collects that of the other members. */
+export class ProgressReports {
   constructor(
-    private readonly swarm: Swarm,
+    private readonly swarm: Pick<Swarm, 'rpc' | 'roster' | 'self'>,
     registry: JobRegistry,
     private readonly crawler: Crawler,
     private readonly policy: Policy,
@@ -37,10 +35,11 @@ export class Reports {
       await this.crawler.progress(id);
     const waits = this.crawler.waits().filter(({ jobs }) => jobs.includes(id));
     const waiting = queued > 0 ? (this.policy.hold() ?? describeWaits(waits)) : undefined;
-    return { totals: { fetched, pages, queued, skipped, failed }, resting, busy, received, landings, waiting };
+    const totals = { fetched, pages, queued, skipped, failed };
+    return { totals, deferred: resting, busy, received, redirectTargets: landings, waiting };
   }
 
-  /** A member that does not answer has `undefined`. The request carries the job, so none can have missed it. */
+  /** A member that does not answer maps to `undefined`. The request carries the job, in case a member missed it. */
   async everywhere({ bytes, owner }: RegisteredJob): Promise<Map<PeerId, JobProgress | undefined>> {
     const { rpc, roster, self } = this.swarm;
     const peers = [...new Set([self, owner, ...roster.active().map(({ id }) => id)])];

@@ -11,22 +11,25 @@ import {
 } from '../../protocol/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
 import type { Swarm } from '../membership/swarm.js';
-import type { Publisher } from '../replication/publisher.js';
+import type { Publisher, Write } from '../replication/publisher.js';
+import { chunks, groupBy } from '../runtime/grouping.js';
 import type { Removal, RemoveRequest } from './contract.js';
+import { pages } from './descriptions.js';
 import type { FoundHeader, HeaderLookup } from './headers.js';
 import type { JobRegistry } from './job-registry.js';
 import type { Jobs } from './jobs.js';
 import { privateId } from './own-job.js';
-import { badRequest, typedSite, typedUrl } from './request.js';
-import { groupBy, isShareable } from './routing.js';
-import { pages } from './wording.js';
+import { badRequest, parseSite, parseUrl } from './request.js';
+import { isShareable } from './routing.js';
 
 const URLS_AT_ONCE = 500;
 const MAX_REPORTED_URLS = 50_000;
 const MAX_REPORTED_BYTES = 3 * 1024 * 1024;
 const TIMEOUT_MS = 300_000;
 
-/** `remove`. A node gives up only what its own jobs and imports brought, so none can erase another's. */
+type RemovalCounts = Omit<Removal, 'message'>;
+
+/** Carries out `remove`. A node deletes only what its own jobs and imports brought, never another node's pages. */
 export class Remover {
   constructor(
     private readonly swarm: Swarm,
@@ -35,12 +38,11 @@ export class Remover {
     private readonly crawler: Crawler,
     registry: JobRegistry,
     private readonly jobs: Jobs,
-    private readonly hidden: Blocklist,
+    private readonly blocklist: Blocklist,
   ) {
     swarm.rpc.handle(WITHDRAW, ({ urls, site, id }, from) => {
-      const theirs = registry
-        .all()
-        .flatMap((entry) => (entry.owner === from && (id ?? entry.id) === entry.id ? entry.id : []));
+      const owned = registry.all().filter((job) => job.owner === from && (id === undefined || job.id === id));
+      const theirs = owned.map((job) => job.id);
       if (id !== undefined) return this.withdrawHere({ job: id }, theirs);
       return this.withdrawHere(site === undefined ? { urls: urls.filter(isShareable) } : { site }, theirs);
     });
@@ -50,17 +52,18 @@ export class Remover {
     if ([urls.length > 0, site !== undefined, job !== undefined].filter(Boolean).length !== 1) {
       throw badRequest('name what to remove: some URLs, one site or one job');
     }
-    const silent = new Set<PeerId>();
-    let counts: Omit<Removal, 'message'>;
-    if (job !== undefined) counts = await this.removeJob(job, silent);
-    else if (site !== undefined) counts = await this.removeSite(typedSite(site), silent);
-    else counts = await this.removeUrls([...new Set(urls.map(typedUrl))], silent);
+    const unreachable = new Set<PeerId>();
+    let counts: RemovalCounts;
+    if (job !== undefined) counts = await this.removeJob(job, unreachable);
+    else if (site !== undefined) counts = await this.removeSite(parseSite(site), unreachable);
+    else counts = await this.removeUrls([...new Set(urls.map(parseUrl))], unreachable);
     await this.publisher.sync();
 
     const sentences = [`Deleted ${pages(counts.deleted)} that only this node had brought.`];
     if (counts.hidden > 0)
       sentences.push(`Hid ${pages(counts.hidden)} here that others brought; the swarm keeps those.`);
-    if (silent.size > 0) sentences.push(`Not every member answered (${silent.size} did not); run this again later.`);
+    if (unreachable.size > 0)
+      sentences.push(`Not every member answered (${unreachable.size} did not); run this again later.`);
     return { ...counts, message: sentences.join(' ') };
   }
 
@@ -71,29 +74,29 @@ export class Remover {
     return (await this.erase(held, { site }, isPrivate ? [] : [{ urls: [], site }], new Set())).deleted;
   }
 
-  private async removeJob(prefix: string, silent: Set<PeerId>): Promise<Omit<Removal, 'message'>> {
-    const order = this.jobs.own(prefix);
-    const { id, shared } = order.record;
-    await order.move([JobState.running, JobState.paused, JobState.finished], JobState.cancelled);
+  private async removeJob(prefix: string, unreachable: Set<PeerId>): Promise<RemovalCounts> {
+    const coordinator = this.jobs.own(prefix);
+    const { id, shared } = coordinator.record;
+    await coordinator.transition([JobState.running, JobState.paused, JobState.finished], JobState.cancelled);
     const answers = [await this.withdrawHere({ job: privateId(id) }, [privateId(id)])];
-    if (shared.seeds.length > 0) answers.push(...(await this.withdrawEverywhere({ urls: [], id }, silent)));
-    await this.hidden.hideUrls(answers.flatMap(({ urls }) => urls.filter((url) => url.startsWith('http'))));
+    if (shared.seeds.length > 0) answers.push(...(await this.withdrawEverywhere({ urls: [], id }, unreachable)));
+    await this.blocklist.hideUrls(answers.flatMap(({ urls }) => urls.filter((url) => url.startsWith('http'))));
     return { deleted: total(answers, 'removed'), hidden: total(answers, 'kept') };
   }
 
-  private async removeSite(site: string, silent: Set<PeerId>): Promise<Omit<Removal, 'message'>> {
-    await this.hidden.hideSite(site);
+  private async removeSite(site: string, unreachable: Set<PeerId>): Promise<RemovalCounts> {
+    await this.blocklist.hideSite(site);
     const held: FoundHeader[] = [];
     for await (const each of this.headers.ofSite(site)) held.push(each);
     const isShared =
       held.some((each) => !each.private) || (held.length === 0 && !this.jobs.isInternal(`http://${site}`));
-    return this.erase(held, { site }, isShared ? [{ urls: [], site }] : [], silent);
+    return this.erase(held, { site }, isShared ? [{ urls: [], site }] : [], unreachable);
   }
 
-  private async removeUrls(urls: string[], silent: Set<PeerId>): Promise<Omit<Removal, 'message'>> {
-    await this.hidden.hideUrls(urls);
+  private async removeUrls(urls: string[], unreachable: Set<PeerId>): Promise<RemovalCounts> {
+    await this.blocklist.hideUrls(urls);
     const held: FoundHeader[] = [];
-    const told: string[] = [];
+    const announced: string[] = [];
     for (const url of urls) {
       const own = this.headers.private(url);
       const shared = hasCredentials(url) ? undefined : await this.headers.shared(url);
@@ -101,63 +104,51 @@ export class Remover {
       if (own) held.push({ record: own, private: true });
       if (shared) held.push({ record: shared, private: false });
       // The swarm is not told of a URL that only a private job knows.
-      if (shared ?? (!secret && !this.crawler.explain(url, true))) told.push(url);
+      if (shared ?? (!secret && !this.crawler.explain(url, true))) announced.push(url);
     }
-    const withdrawals: Withdrawal[] = [];
-    for (let from = 0; from < told.length; from += URLS_AT_ONCE)
-      withdrawals.push({ urls: told.slice(from, from + URLS_AT_ONCE) });
-    return this.erase(held, { urls }, withdrawals, silent);
+    const withdrawals = Array.from(chunks(announced, URLS_AT_ONCE), (chunk) => ({ urls: chunk }));
+    return this.erase(held, { urls }, withdrawals, unreachable);
   }
 
   private async erase(
     held: FoundHeader[],
     selection: Selection,
     withdrawals: Withdrawal[],
-    silent: Set<PeerId>,
-  ): Promise<Omit<Removal, 'message'>> {
+    unreachable: Set<PeerId>,
+  ): Promise<RemovalCounts> {
     const { publisher, swarm } = this;
-    const answers = [
-      await this.withdrawHere(
-        selection,
-        this.jobs.ownIds().filter((id) => id.endsWith(privateId(''))),
-      ),
-    ];
+    const local = await this.withdrawHere(selection, this.jobs.privateIds());
     const shared: Withdrawn[] = [];
-    for (const withdrawal of withdrawals) shared.push(...(await this.withdrawEverywhere(withdrawal, silent)));
-    answers.push(...shared);
-    // The answers name the exact copies that went with a URL.
+    for (const withdrawal of withdrawals) shared.push(...(await this.withdrawEverywhere(withdrawal, unreachable)));
+    // The answers also name the exact duplicates that were removed along with a URL.
     const copies = 'urls' in selection ? shared.flatMap(({ urls }) => urls.filter(isShareable)) : [];
-    await this.jobs.avoid([...new Set([...withdrawals.flatMap(({ site, urls }) => site ?? urls), ...copies])]);
+    await this.jobs.exclude([...new Set([...withdrawals.flatMap(({ site, urls }) => site ?? urls), ...copies])]);
     const present = held.filter(({ record }) => isPage(record));
-    // The crawler has no history of imports, nor of what came by a move or a restore.
+    // The crawler does not know pages that were imported, moved or restored, so they are deleted directly.
     const isImport = ({ header, signer }: OpenRecord): boolean => header.imported && signer === swarm.self;
     const neverShared = swarm.roster.all().length === 1;
     const own = held.filter(({ record, private: isPrivate }) => {
       return record.header.kind !== RecordKind.removed && (isPrivate || neverShared || isImport(record));
     });
     for (const [isPrivate, share] of groupBy(own, (each) => each.private)) {
-      for (let from = 0; from < share.length; from += URLS_AT_ONCE) {
-        const urls = share.slice(from, from + URLS_AT_ONCE).map(({ record }) => record.header.url);
-        const _outcomes = await publisher.publish(
-          urls.map((url) => ({ kind: 'removed', url })),
-          isPrivate ? 'private' : 'shared',
-        );
+      for (const chunk of chunks(share, URLS_AT_ONCE)) {
+        const writes = chunk.map(({ record }): Write => ({ kind: 'removed', url: record.header.url }));
+        const _outcomes = await publisher.publish(writes, isPrivate ? 'private' : 'shared');
       }
     }
     const ownPages = own.map(({ record }) => record).filter(isPage);
-    const deleted = Math.max(ownPages.length, total(answers, 'removed') + ownPages.filter(isImport).length);
+    const deleted = Math.max(ownPages.length, total([local, ...shared], 'removed') + ownPages.filter(isImport).length);
     return { deleted, hidden: Math.max(0, present.length - deleted) };
   }
 
-  private async withdrawEverywhere(withdrawal: Withdrawal, silent: Set<PeerId>): Promise<Withdrawn[]> {
+  private async withdrawEverywhere(withdrawal: Withdrawal, unreachable: Set<PeerId>): Promise<Withdrawn[]> {
     const { rpc, roster, self } = this.swarm;
     const answers = [...new Set([self, ...roster.active().map(({ id }) => id)])].map(async (peer) => {
-      const call = rpc.health.isFailing(peer)
-        ? undefined
-        : rpc.call(peer, WITHDRAW, withdrawal, { timeoutMs: TIMEOUT_MS });
-      const answer = await call?.catch(unanswered);
-      if (!answer) silent.add(peer);
-      return answer ?? [];
+      const options = { timeoutMs: TIMEOUT_MS };
+      const answer =
+        !rpc.health.isFailing(peer) && (await rpc.call(peer, WITHDRAW, withdrawal, options).catch(unanswered));
+      if (!answer) unreachable.add(peer);
+      return answer || [];
     });
     return (await Promise.all(answers)).flat();
   }
@@ -166,8 +157,8 @@ export class Remover {
     const result: Withdrawn = { removed: 0, kept: 0, urls: [] };
     let bytes = 0;
     if (jobs.length === 0) return result;
-    await this.crawler.withdraw(selection, new Set(jobs), (url, urlStatus) => {
-      result[urlStatus]++;
+    await this.crawler.withdraw(selection, new Set(jobs), (url, outcome) => {
+      result[outcome]++;
       if (result.urls.length < MAX_REPORTED_URLS && (bytes += url.length + 4) < MAX_REPORTED_BYTES)
         result.urls.push(url);
     });

@@ -10,7 +10,7 @@ const MAX_PATTERN_BYTES = 256;
 const MAX_NUMBER = 2 ** 31;
 
 /** A request with its defaults filled in and its seeds normalised, so that the same command gives the same one. */
-export interface Checked {
+export interface CheckedRequest {
   seeds: string[];
   scope: Scope;
   depth?: number;
@@ -26,8 +26,8 @@ export function badRequest(message: string): NodeError {
   return new NodeError('bad-request', message);
 }
 
-/** People leave the scheme out. A name with a dot is then taken as https. */
-export function typedUrl(text: string): string {
+/** Normalises a URL that a user typed. One that starts with a domain name and has no scheme is taken as https. */
+export function parseUrl(text: string): string {
   const bare = /^[\p{L}\d-]+(?:\.[\p{L}\d-]+)*\.\p{L}{2,}(?:[/?#]|$)/u.test(text.trim());
   const url = normaliseUrl(bare ? `https://${text.trim()}` : text);
   if (url !== undefined) return url;
@@ -36,16 +36,16 @@ export function typedUrl(text: string): string {
   );
 }
 
-/** A host, or a URL on it, as `host/folder/`. */
-export function typedSite(text: string): string {
+/** Turns a host or a URL that a user typed into the form `host/folder/`. */
+export function parseSite(text: string): string {
   const url = /\s/.test(text.trim()) ? undefined : normaliseUrl(text.includes('://') ? text : `http://${text.trim()}`);
   if (url === undefined)
     throw badRequest(`${JSON.stringify(text.slice(0, 100))} is not a host; write it like example.org`);
   return rootOf('path', url);
 }
 
-export function typedHost(text: string): string {
-  return hostOf(`http://${typedSite(text)}`);
+export function parseHost(text: string): string {
+  return hostOf(`http://${parseSite(text)}`);
 }
 
 export function rootsFit(roots: string[]): boolean {
@@ -53,32 +53,32 @@ export function rootsFit(roots: string[]): boolean {
 }
 
 /** A job of depth 0 follows no link, so it needs no roots, however many seeds it has. */
-export function rootsOf({ scope, depth }: Pick<Checked, 'scope' | 'depth'>, urls: string[]): string[] {
+export function rootsOf({ scope, depth }: Pick<CheckedRequest, 'scope' | 'depth'>, urls: string[]): string[] {
   return depth === 0 ? [] : [...new Set(urls.map((url) => rootOf(scope, url)))];
 }
 
-function whole(name: string, value: number | undefined, least: number): number | undefined {
+function wholeNumber(name: string, value: number | undefined, least: number): number | undefined {
   if (value === undefined || (Number.isInteger(value) && value >= least && value < MAX_NUMBER)) return value;
   throw badRequest(`${name} must be a whole number from ${least} to ${MAX_NUMBER - 1}`);
 }
 
 function patterns(name: string, list: string[] = []): string[] {
-  const sound = list.every((each) => each !== '' && Buffer.byteLength(each) <= MAX_PATTERN_BYTES);
-  if (sound && list.length <= MAX_PATTERNS) return list;
+  const valid = list.every((each) => each !== '' && Buffer.byteLength(each) <= MAX_PATTERN_BYTES);
+  if (valid && list.length <= MAX_PATTERNS) return list;
   throw badRequest(`give at most ${MAX_PATTERNS} ${name}, each of 1 to ${MAX_PATTERN_BYTES} bytes`);
 }
 
-export function check(request: CrawlRequest): Checked {
+export function checkRequest(request: CrawlRequest): CheckedRequest {
   const { scope = 'path' } = request;
   if (!SCOPES.includes(scope)) throw badRequest(`the scope must be one of ${SCOPES.join(', ')}`);
   if (request.seeds.length === 0 || request.seeds.length > MAX_SEEDS) {
     throw badRequest(`a crawl takes from 1 to ${MAX_SEEDS} URLs`);
   }
-  const checked: Checked = {
-    seeds: [...new Set(request.seeds.map(typedUrl))],
+  const checked: CheckedRequest = {
+    seeds: [...new Set(request.seeds.map(parseUrl))],
     scope,
-    depth: whole('the depth', request.depth, 0),
-    maxPages: whole('the most pages', request.maxPages, 1),
+    depth: wholeNumber('the depth', request.depth, 0),
+    maxPages: wholeNumber('the most pages', request.maxPages, 1),
     private: request.private ?? false,
     include: patterns('include patterns', request.include),
     exclude: patterns('exclude patterns', request.exclude),

@@ -10,36 +10,26 @@ import {
 } from '../../crawl/mod.js';
 import { FETCH_ROBOTS, FORWARD_URLS, type PeerId, Refusal, unanswered } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
+import { groupBy } from '../runtime/grouping.js';
 import type { JobRegistry } from './job-registry.js';
-import { removedBy } from './removed.js';
+import { removedBy } from './removed-urls.js';
 
-/** So many members are offered a host before it goes back to whoever asked. */
+/** A host is offered to at most this many members. If all decline, the job's owner crawls it. */
 const MAX_OFFERS = 8;
-/** The other host's politeness comes first. */
+/** The timeout is long because the fetch must wait out the other host's crawl delay. */
 const ROBOTS_TIMEOUT_MS = 60_000;
 
 /** The members that may crawl a host, in the order in which it is offered to them. */
-export function candidatesFor({ roster }: Swarm, host: string): PeerId[] {
+export function candidatesFor({ roster }: Pick<Swarm, 'roster'>, host: string): PeerId[] {
   return roster.placement.crawlersOf(host, MAX_OFFERS);
-}
-
-export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 export function isShareable(url: string): boolean {
   return normaliseUrl(url) === url && !hasCredentials(url);
 }
 
-/** Gets each lead to the one member that crawls its host. */
-export class Routing {
+/** Forwards each frontier entry to the one member that crawls its host. */
+export class FrontierRouter {
   constructor(
     private readonly swarm: Swarm,
     private readonly registry: JobRegistry,
@@ -47,16 +37,16 @@ export class Routing {
 
   serve(crawler: Crawler): void {
     const { rpc, self } = this.swarm;
-    rpc.handle(FORWARD_URLS, async ({ job, leads }) => {
+    rpc.handle(FORWARD_URLS, async ({ job, entries }) => {
       const { id, record } = this.registry.learn(job);
       const isRemoved = removedBy(record.removed);
-      const sound = leads.filter(
+      const valid = entries.filter(
         ({ url, cookies = '' }) => isShareable(url) && cookies.length <= MAX_JAR_LENGTH && !isRemoved(url),
       );
-      const mine = groupBy(sound, ({ url, passed }) => this.crawlerOf(id, hostOf(url), passed) === self);
+      const mine = groupBy(valid, ({ url, passed }) => this.crawlerOf(id, hostOf(url), passed) === self);
       await crawler.accept(id, mine.get(true) ?? []);
       await this.registry.written();
-      return { strays: [...new Set(mine.get(false)?.map(({ url }) => hostOf(url)))] };
+      return { misrouted: [...new Set(mine.get(false)?.map(({ url }) => hostOf(url)))] };
     });
     rpc.handle(FETCH_ROBOTS, async ({ job, url }) => {
       const { id } = this.registry.learn(job);
@@ -65,10 +55,8 @@ export class Routing {
       const answer = await crawler.fetchRobots(id, url);
       if (answer.kind === 'refused') throw new Refusal('forbidden', answer.reason);
       if (answer.kind === 'body') return { body: Uint8Array.from(answer.body) };
-      return {
-        body: new Uint8Array(),
-        ...(answer.kind === 'redirect' ? { redirect: answer.to } : { failure: answer.reason }),
-      };
+      const body = new Uint8Array();
+      return answer.kind === 'redirect' ? { body, redirect: answer.to } : { body, failure: answer.reason };
     });
   }
 
@@ -80,8 +68,8 @@ export class Routing {
     return passed < candidatesFor(this.swarm, host).length;
   }
 
-  async forward({ id }: Job, leads: Lead[]): Promise<Lead[]> {
-    const shares = groupBy(leads, ({ url, passed }) => this.crawlerOf(id, hostOf(url), passed));
+  async forward({ id }: Job, entries: Lead[]): Promise<Lead[]> {
+    const shares = groupBy(entries, ({ url, passed }) => this.crawlerOf(id, hostOf(url), passed));
     return (await Promise.all([...shares].map(([peer, share]) => this.send(id, peer, share)))).flat();
   }
 
@@ -97,7 +85,7 @@ export class Routing {
         return to === undefined ? { kind: 'body', body: hop.body } : { kind: 'redirect', to };
       } catch (error) {
         reason = (error as Error).message;
-        // A member that is silent may still be fetching it.
+        // A member that did not answer may still be fetching the file, so no other is asked.
         if (!(error instanceof Refusal)) break;
       }
     }
@@ -110,20 +98,20 @@ export class Routing {
     return member ?? this.registry.get(id)?.owner;
   }
 
-  /** Resolves with the leads that are still to be delivered. */
-  private async send(id: string, peer: PeerId | undefined, leads: Lead[]): Promise<Lead[]> {
+  /** Resolves with the entries that are still to be delivered. */
+  private async send(id: string, peer: PeerId | undefined, entries: Lead[]): Promise<Lead[]> {
     const { rpc, membership } = this.swarm;
     const job = this.registry.get(id)?.bytes;
-    // Membership goes on probing a failing peer. Waiting for it here would hold up the leads for the others.
-    if (peer === undefined || job === undefined || rpc.health.isFailing(peer)) return leads;
+    // Membership goes on probing a failing peer. Waiting for it here would hold up the entries for other peers.
+    if (peer === undefined || job === undefined || rpc.health.isFailing(peer)) return entries;
     try {
-      const strays = new Set((await rpc.call(peer, FORWARD_URLS, { job, leads })).strays);
-      if (strays.size > 0) await membership.syncWith(peer);
-      return leads.filter(({ url }) => strays.has(hostOf(url)));
+      const misrouted = new Set((await rpc.call(peer, FORWARD_URLS, { job, entries })).misrouted);
+      if (misrouted.size > 0) await membership.syncWith(peer);
+      return entries.filter(({ url }) => misrouted.has(hostOf(url)));
     } catch (error) {
       unanswered(error);
       const declined = error instanceof Refusal && (error.code === 'over-limit' || error.code === 'forbidden');
-      return declined ? leads.map((lead) => ({ ...lead, passed: lead.passed + 1 })) : leads;
+      return declined ? entries.map((entry) => ({ ...entry, passed: entry.passed + 1 })) : entries;
     }
   }
 }

@@ -4,8 +4,8 @@ import type { UrlStatusLookup } from './url-status.js';
 
 const SEEDS_IN_A_POLL = 200;
 
-/** What has become of the seeds of one of this node's jobs. */
-export class Seeds {
+/** Tracks whether each seed of one of this node's jobs has been fetched. */
+export class SeedTracker {
   private readonly known = new Map<string, SeedStatus>();
 
   constructor(
@@ -25,7 +25,7 @@ export class Seeds {
     this.known.clear();
   }
 
-  /** Asks after some that are still open, or once the job has ended after `all`. */
+  /** Looks up some of the pending seeds, or every seed if `all` is set, as it is when the job has ended. */
   async lookUp(all: boolean): Promise<void> {
     const { record, known } = this;
     for (const part of [record.shared, record.private]) {

@@ -1,8 +1,9 @@
 import { type Crawler, hostOf } from '../../crawl/mod.js';
 import { EXPLAIN_URLS, type PeerId, unanswered, type UrlStatus } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
+import { chunks, groupBy } from '../runtime/grouping.js';
 import type { SeedStatus } from './contract.js';
-import { candidatesFor, groupBy, isShareable } from './routing.js';
+import { candidatesFor, isShareable } from './routing.js';
 
 const URLS_AT_ONCE = 500;
 const TIMEOUT_MS = 5000;
@@ -13,7 +14,7 @@ export type ReportedUrlStatus = UrlStatus & { by: PeerId };
 /** Asks crawlers what became of URLs. */
 export class UrlStatusLookup {
   constructor(
-    private readonly swarm: Swarm,
+    private readonly swarm: Pick<Swarm, 'rpc' | 'roster' | 'self'>,
     private readonly crawler: Crawler,
   ) {
     swarm.rpc.handle(EXPLAIN_URLS, ({ urls }) => ({ statuses: this.here(urls.filter(isShareable), false) }));
@@ -26,28 +27,25 @@ export class UrlStatusLookup {
     });
   }
 
-  /** Private URLs are looked up here alone. The others go to each member that may have been left with their host. */
-  async of(urls: string[], isPrivate: boolean, lastResorts: PeerId[]): Promise<Map<string, ReportedUrlStatus>> {
-    const found = new Map<string, ReportedUrlStatus>();
-    if (isPrivate) return new Map(this.here(urls, true).map((urlStatus) => [urlStatus.url, urlStatus]));
+  /**
+   * Private URLs are looked up on this node only. For the others, each member that may crawl the host is asked in turn.
+   */
+  async of(urls: string[], isPrivate: boolean, fallbacks: PeerId[]): Promise<Map<string, ReportedUrlStatus>> {
+    if (isPrivate) return new Map(this.here(urls, true).map((status) => [status.url, status]));
     const { rpc } = this.swarm;
+    const found = new Map<string, ReportedUrlStatus>();
     let open = urls.filter(isShareable).map((url) => {
-      return { url, peers: [...new Set([...candidatesFor(this.swarm, hostOf(url)), ...lastResorts])] };
+      return { url, peers: [...new Set([...candidatesFor(this.swarm, hostOf(url)), ...fallbacks])] };
     });
-    for (
-      let turn = 0;
-      (open = open.filter(({ url, peers }) => !found.has(url) && turn < peers.length)).length;
-      turn++
-    ) {
-      const asking = [...groupBy(open, ({ peers }) => peers[turn])].map(async ([peer, share]) => {
-        for (let from = 0; from < share.length && !rpc.health.isFailing(peer); from += URLS_AT_ONCE) {
-          const asked = share.slice(from, from + URLS_AT_ONCE).map(({ url }) => url);
-          const answer = await rpc
-            .call(peer, EXPLAIN_URLS, { urls: asked }, { timeoutMs: TIMEOUT_MS })
-            .catch(unanswered);
-          for (const urlStatus of answer?.statuses ?? []) {
-            if (asked.includes(urlStatus.url))
-              found.set(urlStatus.url, { ...urlStatus, reason: urlStatus.reason.slice(0, 500), by: peer });
+    for (let attempt = 0; open.length > 0; attempt++) {
+      open = open.filter(({ url, peers }) => !found.has(url) && attempt < peers.length);
+      const asking = [...groupBy(open, ({ peers }) => peers[attempt])].map(async ([peer, share]) => {
+        for (const chunk of chunks(share, URLS_AT_ONCE)) {
+          if (rpc.health.isFailing(peer)) return;
+          const request = { urls: chunk.map(({ url }) => url) };
+          const answer = await rpc.call(peer, EXPLAIN_URLS, request, { timeoutMs: TIMEOUT_MS }).catch(unanswered);
+          for (const status of answer?.statuses.filter(({ url }) => request.urls.includes(url)) ?? []) {
+            found.set(status.url, { ...status, reason: status.reason.slice(0, 500), by: peer });
           }
         }
       });
@@ -63,30 +61,24 @@ export class UrlStatusLookup {
     for (let hops = 0; open.length > 0 && hops < MAX_HOPS; hops++) {
       const found = await this.of([...new Set(open.map(({ url }) => url))], isPrivate, [this.swarm.self]);
       open = open.flatMap(({ seed, url }) => {
-        const urlStatus = found.get(url);
-        if (urlStatus?.state === 'redirect' && urlStatus.target !== undefined) return { seed, url: urlStatus.target };
-        const { state, reason } = verdict(urlStatus);
-        statuses.push({
-          url: seed,
-          state,
-          reason: reason && url !== seed ? `it redirects to ${url}: ${reason}` : reason,
-        });
+        const status = found.get(url);
+        if (status?.state === 'redirect' && status.target !== undefined) return { seed, url: status.target };
+        const { state, reason } = seedStateOf(status);
+        const prefix = url === seed ? '' : `it redirects to ${url}: `;
+        statuses.push({ url: seed, state, reason: reason && prefix + reason });
         return [];
       });
     }
-    return [
-      ...statuses,
-      ...open.map(({ seed }): SeedStatus => ({ url: seed, state: 'failed', reason: 'its redirects never end' })),
-    ];
+    for (const { seed } of open) statuses.push({ url: seed, state: 'failed', reason: 'its redirects never end' });
+    return statuses;
   }
 }
 
-function verdict(urlStatus: ReportedUrlStatus | undefined): Omit<SeedStatus, 'url'> {
-  if (urlStatus?.failure !== undefined) return { state: 'failed', reason: urlStatus.failure };
-  if (urlStatus === undefined || urlStatus.state === 'queued')
-    return { state: 'pending', reason: urlStatus?.reason || undefined };
-  // A seed that is not indexed has still done its work if the crawl went on from it.
-  if (urlStatus.state === 'skipped')
-    return { state: urlStatus.followed ? 'fetched' : 'failed', reason: urlStatus.reason };
+function seedStateOf(status: ReportedUrlStatus | undefined): Omit<SeedStatus, 'url'> {
+  if (status?.failure !== undefined) return { state: 'failed', reason: status.failure };
+  if (status === undefined || status.state === 'queued')
+    return { state: 'pending', reason: status?.reason || undefined };
+  // A seed that is not indexed still counts as fetched if the crawler followed its links.
+  if (status.state === 'skipped') return { state: status.followed ? 'fetched' : 'failed', reason: status.reason };
   return { state: 'fetched' };
 }

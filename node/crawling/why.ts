@@ -5,7 +5,7 @@ import type { Explanation } from './contract.js';
 import type { HeaderLookup } from './headers.js';
 import type { JobRegistry } from './job-registry.js';
 import type { Jobs } from './jobs.js';
-import { typedUrl } from './request.js';
+import { parseUrl } from './request.js';
 import type { ReportedUrlStatus, UrlStatusLookup } from './url-status.js';
 
 const MAX_OWNERS_ASKED = 16;
@@ -15,82 +15,68 @@ function iso(ms: number): string | undefined {
   return Number.isNaN(date.getTime()) ? undefined : date.toISOString().replace(/\.\d+Z$/, 'Z');
 }
 
-interface Sources {
+interface WhyDependencies {
   self: PeerId;
   fetcher: Fetcher;
   headers: HeaderLookup;
   registry: JobRegistry;
   statuses: UrlStatusLookup;
-  hidden: Blocklist;
+  blocklist: Blocklist;
   jobs: Jobs;
 }
 
-/** The stored record says whether a URL is indexed, and its host's crawler says why not. */
-export async function why(sources: Sources, typed: string): Promise<Explanation> {
-  const { self, fetcher, headers, registry, statuses, hidden, jobs } = sources;
-  const url = typedUrl(typed);
+/** Explains whether a URL is indexed, from its stored record, and if it is not, why not, from its host's crawler. */
+export async function why(dependencies: WhyDependencies, typed: string): Promise<Explanation> {
+  const { self, fetcher, headers, registry, statuses, blocklist, jobs } = dependencies;
+  const url = parseUrl(typed);
   let record = headers.private(url);
-  let urlStatus = (await statuses.of([url], true, [])).get(url);
-  let isPrivate = record !== undefined || urlStatus !== undefined;
+  let status = (await statuses.of([url], true, [])).get(url);
+  let isPrivate = record !== undefined || status !== undefined;
   const isInternal = jobs.isInternal(url) && !(await isShareableHere(fetcher, url));
   if ((record === undefined || record.header.kind === RecordKind.removed) && !hasCredentials(url)) {
     const owners = [...new Set([self, ...registry.all().map(({ owner }) => owner)])].slice(0, MAX_OWNERS_ASKED);
-    // A header is asked for by a hash. Crawlers are told the URL itself, so not a private one that the swarm lacks.
+    // A request for a header carries only a hash, but one to a crawler carries the URL. So crawlers are not asked about
+    // a private URL unless the swarm already has it.
     const header = isInternal ? undefined : await headers.shared(url);
     const secret = header === undefined && (isPrivate || isInternal);
     const found = secret ? undefined : (await statuses.of([url], false, owners)).get(url);
-    if (header ?? found) [record, urlStatus, isPrivate] = [header, found, false];
+    if (header ?? found) [record, status, isPrivate] = [header, found, false];
   }
 
-  const explanation = { url, ...describe(record, urlStatus, self), ...(isPrivate && { private: true }) };
+  const explanation = { url, ...describe(record, status, self), ...(isPrivate && { private: true }) };
   const stays = explanation.indexed ? ' Other nodes may still show it.' : '';
-  if (hidden.isBlocked(hostOf(url))) {
-    return { ...explanation, indexed: false, reason: `Its host is blocked on this node.${stays}` };
-  }
-  if (hidden.isRemoved(url)) {
-    return {
-      ...explanation,
-      indexed: false,
-      reason: `It was removed on this node; crawl it to bring it back.${stays}`,
-    };
-  }
+  const hiddenBecause = (reason: string): Explanation => ({ ...explanation, indexed: false, reason: reason + stays });
+  if (blocklist.isBlocked(hostOf(url))) return hiddenBecause('Its host is blocked on this node.');
+  if (blocklist.isRemoved(url)) return hiddenBecause('It was removed on this node; crawl it to bring it back.');
   return explanation;
 }
 
 async function isShareableHere(fetcher: Fetcher, url: string): Promise<boolean> {
-  const place = await fetcher.resolve(url);
-  return place.kind === 'address' && place.shareable;
+  const address = await fetcher.resolve(url);
+  return address.kind === 'address' && address.shareable;
 }
 
 function describe(
   record: OpenRecord | undefined,
-  urlStatus: ReportedUrlStatus | undefined,
+  status: ReportedUrlStatus | undefined,
   self: PeerId,
 ): Omit<Explanation, 'url'> {
-  const by = record?.signer ?? urlStatus?.by;
-  const time = record ? record.header.time * 1000 : urlStatus?.checked;
+  const by = record?.signer ?? status?.by;
+  const time = record ? record.header.time * 1000 : status?.checked;
   const at = time === undefined ? undefined : iso(time);
   if (record?.header.kind === RecordKind.page) {
     const how = `${record.header.imported ? 'Imported' : 'Fetched'} by ${by === self ? 'this node' : by} at ${at}`;
     const notes =
-      urlStatus?.state === 'indexed'
-        ? [urlStatus.reason, urlStatus.nextCheck && `next check at ${iso(urlStatus.nextCheck)}`]
-        : [];
+      status?.state === 'indexed' ? [status.reason, status.nextCheck && `next check at ${iso(status.nextCheck)}`] : [];
     return { indexed: true, reason: `${[how, ...notes].filter(Boolean).join('; ')}.`, by, at };
   }
-  const aliasOf = record?.header.kind === RecordKind.alias ? record.header.target : urlStatus?.target;
+  const aliasOf = record?.header.kind === RecordKind.alias ? record.header.target : status?.target;
   if (aliasOf !== undefined) {
-    const reason =
-      urlStatus?.state === 'alias' ? `${aliasOf} stands for it (${urlStatus.reason}).` : `${aliasOf} stands for it.`;
-    return {
-      indexed: false,
-      reason: urlStatus?.state === 'redirect' ? `It redirects to ${aliasOf}.` : reason,
-      by,
-      at,
-      aliasOf,
-    };
+    const detail = status?.state === 'alias' ? ` (${status.reason})` : '';
+    const reason = status?.state === 'redirect' ? `It redirects to ${aliasOf}.` : `${aliasOf} stands for it${detail}.`;
+    return { indexed: false, reason, by, at, aliasOf };
   }
-  if (urlStatus === undefined) {
+  if (status === undefined) {
     return { indexed: false, reason: record ? 'It was removed.' : 'No crawl job has reached it.', by, at };
   }
   const starts: Record<string, string> = {
@@ -98,11 +84,7 @@ function describe(
     queued: 'Waiting to be crawled',
     failed: 'It could not be fetched',
   };
-  const start = Object.hasOwn(starts, urlStatus.state) ? starts[urlStatus.state] : 'Left out';
-  return {
-    indexed: false,
-    reason: `${[start, urlStatus.reason.replace(/\.$/, '')].filter(Boolean).join(': ')}.`,
-    by,
-    at,
-  };
+  const start = Object.hasOwn(starts, status.state) ? starts[status.state] : 'Left out';
+  const reason = `${[start, status.reason.replace(/\.$/, '')].filter(Boolean).join(': ')}.`;
+  return { indexed: false, reason, by, at };
 }

@@ -1,4 +1,5 @@
 import { BackgroundTask } from '../runtime/background-task.js';
+import { batches } from '../runtime/grouping.js';
 import type { World } from '../runtime/world.js';
 import { section } from '../storage/sections.js';
 import { GraphDigest } from './graph-digest.js';
@@ -19,22 +20,17 @@ export async function feedRanks(world: World, links: LinkAnalysis, crawling: Ran
     const { graphDigest } = links;
     if (graphDigest === fed.digest) return undefined;
     let complete = true;
-    const urls: string[] = [];
-    const feed = async (): Promise<void> => {
+    for await (const urls of batches(crawling.pages(), URLS_AT_ONCE)) {
+      if (task.stopped) return undefined;
       const ranks = await links.ranks(urls);
       complete &&= !ranks.includes(undefined);
-      // The crawler's steps are coarse, and it rewrites a URL's record for any change.
-      const known = urls.splice(0).flatMap((url, i): [string, number][] => {
+      // Two digits are enough for the crawler, which rewrites a URL's record whenever its rank changes.
+      const known = urls.flatMap((url, i): [string, number][] => {
         const rank = ranks[i];
         return rank === undefined ? [] : [[url, Number(rank.toPrecision(2))]];
       });
       await crawling.rank(known);
-    };
-    for await (const url of crawling.pages()) {
-      if (task.stopped) return undefined;
-      if (urls.push(url) === URLS_AT_ONCE) await feed();
     }
-    await feed();
     if (!complete) return RETRY_MS;
     await fed.set(graphDigest);
     return undefined;

@@ -12,52 +12,52 @@ import { driverOf, hasten, linkState, type Poll, poll } from '../membership/sett
 import type { Swarm } from '../membership/swarm.js';
 import { BackgroundTask, Backoff } from '../runtime/background-task.js';
 import type { World } from '../runtime/world.js';
+import { DEBOUNCE_MS, EpochScheduler } from './epoch-scheduler.js';
 import { type EpochResult, runEpoch } from './epoch.js';
-import { Pace, STILL_MS } from './pace.js';
 
-/** In case the news of a change never came. */
+/** The driver polls this often, in case a notice of a change was lost. */
 const CHECK_EVERY_MS = 15 * 60_000;
-/** Members often come several at once, and each look costs a request to all of them. */
+/** The driver waits this long because members often join together, and each poll costs a request to all of them. */
 const AFTER_MEMBERS_CHANGE_MS = 10_000;
 const SHORT_CALL_MS = 3000;
-const NOT_QUIET = ['crawling', 'publishing', 'replication'];
+const WORK_THAT_DELAYS = ['crawling', 'publishing', 'replication'];
 
-/** Starts the swarm's epochs while this node is the reachable holder of lowest id, and else passes news to that one. */
+/** Runs the swarm's epochs if this node is the reachable holder with the lowest id, or else notifies that member. */
 export class Driver {
   /** The last epoch that this node drove. */
   last: EpochResult | undefined;
-  /** Whether it is driving one now. */
+  /** It is true while this node is driving an epoch. */
   busy = false;
-  /** The epochs in a row that were cut short. */
+  /** Counts the epochs in a row that were cut short. */
   failures = 0;
   private readonly task: BackgroundTask;
-  private readonly pace: Pace;
+  private readonly scheduler: EpochScheduler;
   private readonly backoff = new Backoff();
-  /** Whether something may have changed that the driver has not seen. */
-  private news = false;
-  /** Whether it knows that something is left to do, and so looks again by itself, however many members report it. */
-  private watching = false;
+  /** It is true if the links may have changed since the driver last polled. */
+  private dirty = false;
+  /** It is true while the next poll is already scheduled, so that further notices need not wake the task. */
+  private polling = false;
 
   constructor(
     private readonly world: World,
     private readonly swarm: Swarm,
-    private readonly caller: (peer: PeerId, patienceMs?: number) => Caller,
+    private readonly caller: (peer: PeerId, timeoutMs?: number) => Caller,
   ) {
     this.task = new BackgroundTask(world, 'ranking', () => this.step());
-    this.pace = new Pace(world.clock);
+    this.scheduler = new EpochScheduler(world.clock);
     swarm.membership.onChange(() => this.task.wake(AFTER_MEMBERS_CHANGE_MS));
     swarm.rpc.handle(REQUEST_EPOCH, ({ urgent }) => {
-      if (urgent) this.pace.hurry();
+      if (urgent) this.scheduler.hurry();
       if (urgent && this.failures === 0) this.task.wake();
-      this.notice();
+      this.notify();
       return {};
     });
   }
 
-  /** The links or profiles here may have changed. */
-  notice(): void {
-    this.news = true;
-    if (!this.watching) this.task.wake(STILL_MS);
+  /** Call it when the links or link profiles on this node may have changed. */
+  notify(): void {
+    this.dirty = true;
+    if (!this.polling) this.task.wake(DEBOUNCE_MS);
   }
 
   stop(): Promise<void> {
@@ -66,23 +66,23 @@ export class Driver {
 
   private async step(): Promise<number | undefined> {
     const { roster, self } = this.swarm;
-    const { news } = this;
-    this.news = this.watching = false;
+    const { dirty } = this;
+    this.dirty = this.polling = false;
     const holders = roster.active().flatMap(({ id, pages }) => (pages.size > 0 ? id : []));
     for (const peer of holders.filter((id) => id < self).sort()) {
-      // With no news of its own, a member leaves it to those before it even if they are away, until they are gone.
-      if (!news || (await this.caller(peer, SHORT_CALL_MS)(REQUEST_EPOCH, { urgent: false }).catch(unanswered)))
+      // A member that has no change to report leaves the work to those with lower ids, even if they are unreachable.
+      if (!dirty || (await this.caller(peer, SHORT_CALL_MS)(REQUEST_EPOCH, { urgent: false }).catch(unanswered)))
         return undefined;
     }
     if (!holders.includes(self)) return undefined;
-    this.watching = true;
+    this.polling = true;
     const wait = await this.drive();
-    this.news ||= wait !== undefined;
-    this.watching = this.news;
-    return wait ?? (this.news ? STILL_MS : CHECK_EVERY_MS);
+    this.dirty ||= wait !== undefined;
+    this.polling = this.dirty;
+    return wait ?? (this.dirty ? DEBOUNCE_MS : CHECK_EVERY_MS);
   }
 
-  /** Returns when to look again, if anything is left to do. */
+  /** Runs an epoch if one is due. Returns the delay until the next poll, or undefined if nothing is left to do. */
   private async drive(): Promise<number | undefined> {
     const { swarm, world } = this;
     const found = await poll(swarm, (peer) => this.caller(peer, SHORT_CALL_MS)(GET_ACTIVITY, {}));
@@ -90,24 +90,24 @@ export class Driver {
     if (state === undefined || driverOf(found) !== swarm.self) return this.backoff.next();
     if (state.sealed && !found.outstanding.has('replication')) {
       await this.announce(found, state.digest);
-      this.pace.clear();
+      this.scheduler.clear();
       this.failures = 0;
       this.backoff.reset();
       return undefined;
     }
-    const hindrances = NOT_QUIET.filter((kind) => found.outstanding.has(kind));
-    if (hindrances.join() === 'replication') await hasten(swarm, found);
-    const wait = this.pace.wait(state.digest, hindrances.length === 0);
+    const otherWork = WORK_THAT_DELAYS.filter((kind) => found.outstanding.has(kind));
+    if (otherWork.join() === 'replication') await hasten(swarm, found);
+    const wait = this.scheduler.wait(state.digest, otherWork.length === 0);
     if (wait > 0) return wait;
     this.busy = true;
     try {
       const epoch = (): Promise<EpochResult> =>
         runEpoch(workersOf(found), world.random, (worker, step) => this.caller(worker)(RUN_STEP, step));
-      this.last = await this.pace.run(epoch);
+      this.last = await this.scheduler.run(epoch);
       await this.announce(found, this.last.graphDigest);
       this.failures = 0;
       this.backoff.reset();
-      return STILL_MS;
+      return DEBOUNCE_MS;
     } catch (error) {
       this.failures++;
       unanswered(error);
@@ -119,14 +119,14 @@ export class Driver {
   }
 
   private async announce({ activities }: Poll, digest: number): Promise<void> {
-    const unaware = [...activities].filter(([, { graphDigest }]) => graphDigest !== digest);
+    const outdated = [...activities].filter(([, { graphDigest }]) => graphDigest !== digest);
     await Promise.all(
-      unaware.map(([peer]) => this.caller(peer, SHORT_CALL_MS)(FINISH_EPOCH, { digest }).catch(unanswered)),
+      outdated.map(([peer]) => this.caller(peer, SHORT_CALL_MS)(FINISH_EPOCH, { digest }).catch(unanswered)),
     );
   }
 }
 
-/** By rendezvous among the holders that answered, so that the work spreads and a partition's extract is used again. */
+/** Picks each partition's worker by rendezvous hashing, which spreads the work and lets cached extracts be reused. */
 function workersOf({ activities, partitions }: Poll): PeerId[] {
   const best = partitions.map(() => ({ peer: '', weight: -1 }));
   for (const [peer, { held }] of activities) {

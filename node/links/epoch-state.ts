@@ -13,7 +13,7 @@ import {
 } from '../../index/mod.js';
 import { addDigests, type LinkDelivery, type PeerId, Phase, Refusal } from '../../protocol/mod.js';
 import type { Entry } from '../pages/entry.js';
-import { entriesFor, NO_FINDINGS } from './findings.js';
+import { EMPTY_RESULT, entriesFor } from './link-entries.js';
 import { IDS_PER_LOOKUP, resolveTargets } from './resolve.js';
 import type { RemoteWorker, WorkerContext } from './worker-context.js';
 
@@ -25,7 +25,7 @@ export class EpochState {
   private readonly partitions: PartitionSet;
   /** A worker's number is its first partition. */
   private readonly numbers: number[];
-  /** Numbers the pages that can be found. */
+  /** Maps the id of each live page to its index in the graphs. */
   private readonly pages = new Map<PageId, number>();
   private readonly aliases = new Map<PageId, PageId>();
   private readonly removed: PageId[] = [];
@@ -34,16 +34,16 @@ export class EpochState {
   private graphDigest = 0;
   private incoming = new InGraph(this.pages, []);
   private outgoing = new OutGraph(this.pages, () => -1);
-  /** What it takes from other workers now. */
+  /** The kind of message that this worker accepts from others in the current phase. */
   private expects: 'nothing' | 'links' | 'shares' = 'nothing';
   private abandoned = false;
 
   constructor(
-    private readonly site: WorkerContext,
+    private readonly context: WorkerContext,
     readonly epoch: number,
     private readonly workers: readonly PeerId[],
   ) {
-    this.partitions = PartitionSet.where((partition) => workers[partition] === site.self);
+    this.partitions = PartitionSet.where((partition) => workers[partition] === context.self);
     this.numbers = workers.map((peer) => (peer === '' ? -1 : workers.indexOf(peer)));
   }
 
@@ -55,7 +55,7 @@ export class EpochState {
     return 0;
   }
 
-  /** The running phase fails at its next pause. */
+  /** Makes the running phase fail at its next pause. */
   abandon(): void {
     this.abandoned = true;
   }
@@ -72,25 +72,25 @@ export class EpochState {
     return packNumbers(pairs);
   }
 
-  takeLinks(from: PeerId, { sequence, parcel }: LinkDelivery): void {
+  takeLinks(from: PeerId, { sequence, batch }: LinkDelivery): void {
     const next = this.received.get(from) ?? 0;
     if (sequence < next) return;
-    if (sequence > next || parcel === undefined || this.expects !== 'links') throw outOfTurn();
-    this.incoming.add(this.numberOf(from), parcel);
+    if (sequence > next || batch === undefined || this.expects !== 'links') throw wrongPhase();
+    this.incoming.add(this.numberOf(from), batch);
     this.received.set(from, next + 1);
   }
 
   takeShares(from: PeerId, shares: Uint8Array): void {
-    if (this.expects !== 'shares') throw outOfTurn();
+    if (this.expects !== 'shares') throw wrongPhase();
     this.incoming.raise(this.numberOf(from), shares);
   }
 
   private async load(): Promise<void> {
     const writer = new OutLinkWriter();
     const hosts: number[] = [];
-    await this.site.extracts.prune();
+    await this.context.extracts.prune();
     for (const partition of this.partitions) {
-      const extract = await this.site.extracts.refresh(partition, writer);
+      const extract = await this.context.extracts.refresh(partition, writer);
       this.graphDigest = addDigests(this.graphDigest, extract.digest);
       const pages = unpackNumbers(extract.pages);
       for (let i = 0; i < pages.length; i += 2) this.pages.set(pages[i], hosts.push(pages[i + 1]) - 1);
@@ -115,12 +115,12 @@ export class EpochState {
     );
     this.targets.clear();
     const sent = new Uint32Array(this.workers.length);
-    const deliver = async ([worker, parcel]: [number, Parcel]): Promise<void> => {
-      await this.remoteWorker(worker).deliverLinks({ epoch, sequence: sent[worker]++, parcel });
+    const deliver = async ([worker, batch]: [number, Parcel]): Promise<void> => {
+      await this.remoteWorker(worker).deliverLinks({ epoch, sequence: sent[worker]++, batch });
       await this.pause();
     };
     for (const partition of this.partitions) {
-      const { links } = this.site.extracts.get(partition);
+      const { links } = this.context.extracts.get(partition);
       if (links === undefined) continue;
       for (const full of this.outgoing.route(links, resolve)) await deliver(full);
       await this.pause();
@@ -129,7 +129,7 @@ export class EpochState {
   }
 
   private async sort(): Promise<void> {
-    if (this.expects !== 'links') throw outOfTurn();
+    if (this.expects !== 'links') throw wrongPhase();
     this.expects = 'nothing';
     for (const _ of this.incoming.sort()) await this.pause();
     this.expects = 'shares';
@@ -146,25 +146,25 @@ export class EpochState {
 
   /** Returns the digest of the links that it read and of the entries that it leaves. */
   private async commit(): Promise<number> {
-    const { site, incoming } = this;
-    if (this.expects !== 'shares') throw outOfTurn();
+    const { context, incoming } = this;
+    if (this.expects !== 'shares') throw wrongPhase();
     const entries: Entry[] = [];
     const write = (): Promise<void> => {
       this.requireHeld();
-      return site.write(entries.splice(0));
+      return context.write(entries.splice(0));
     };
     for (const [i, id] of [...this.pages.keys(), ...this.aliases.keys(), ...this.removed].entries()) {
-      const findings =
+      const result =
         i < this.pages.size
           ? { anchors: incoming.anchors(i), rank: incoming.ranks[i], inLinks: incoming.inLinks(i) }
-          : NO_FINDINGS;
-      entries.push(...entriesFor(site.pages, id, findings));
+          : EMPTY_RESULT;
+      entries.push(...entriesFor(context.pages, id, result));
       if (entries.length >= ENTRIES_PER_WRITE) await write();
       if (i % PAGES_AT_ONCE === 0) await this.pause();
     }
     await write();
     return [...this.partitions]
-      .map((partition) => site.pages.summary(partition))
+      .map((partition) => context.pages.summary(partition))
       .reduce((sum, summary) => addDigests(sum, addDigests(summary.linkDigest, summary.rankDigest)), this.graphDigest);
   }
 
@@ -179,22 +179,22 @@ export class EpochState {
   }
 
   private remoteWorker(worker: number): RemoteWorker {
-    return this.site.remoteWorker(this.workers[worker]);
+    return this.context.remoteWorker(this.workers[worker]);
   }
 
   private requireHeld(): void {
-    if (![...this.partitions].every((partition) => this.site.holds(partition))) {
+    if (![...this.partitions].every((partition) => this.context.holds(partition))) {
       throw new Refusal('not-ready', 'this node does not hold those partitions');
     }
   }
 
-  /** Lets searches in. */
+  /** Yields to the event loop so that searches can run, and throws if the epoch was abandoned. */
   private async pause(): Promise<void> {
     await setImmediate();
     if (this.abandoned) throw new Refusal('not-ready', 'that epoch was given up');
   }
 }
 
-function outOfTurn(): Refusal {
+function wrongPhase(): Refusal {
   return new Refusal('failed', 'that is not what this phase of the epoch takes');
 }

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { hostNumber, type OutLinkWriter, packNumbers, pageId } from '../../index/mod.js';
-import { addDigests, Extract, RecordKind, unpackLinks } from '../../protocol/mod.js';
+import { addDigests, LinkExtract, RecordKind, unpackLinks } from '../../protocol/mod.js';
 import { graphStamp } from '../pages/entry.js';
 import type { PageStore } from '../pages/page-store.js';
 import type { Store } from '../runtime/world.js';
@@ -8,22 +8,22 @@ import type { Store } from '../runtime/world.js';
 const LINKS_AT_ONCE = 5000;
 
 /** Keeps each partition's links in the form that an epoch reads, so that it opens only the partitions that changed. */
-export class Extracts {
+export class ExtractCache {
   constructor(
     private readonly pages: PageStore,
     private readonly store: Store,
   ) {}
 
-  /** As `refresh` left it. */
-  get(partition: number): Extract {
-    return Extract.decode(this.store.getSync(Buffer.of(partition)) ?? new Uint8Array());
+  /** Returns the extract that `refresh` last stored. */
+  get(partition: number): LinkExtract {
+    return LinkExtract.decode(this.store.getSync(Buffer.of(partition)) ?? new Uint8Array());
   }
 
-  async refresh(partition: number, writer: OutLinkWriter): Promise<Extract> {
+  async refresh(partition: number, writer: OutLinkWriter): Promise<LinkExtract> {
     const kept = this.get(partition);
     if (kept.digest === this.pages.summary(partition).graphDigest) return kept;
     const extract = await this.extract(partition, writer);
-    await this.store.put(Buffer.of(partition), Buffer.from(Extract.encode(extract)));
+    await this.store.put(Buffer.of(partition), Buffer.from(LinkExtract.encode(extract)));
     return extract;
   }
 
@@ -33,11 +33,11 @@ export class Extracts {
     await this.store.batch(gone.map((key) => ({ type: 'del', key })));
   }
 
-  private async extract(partition: number, writer: OutLinkWriter): Promise<Extract> {
+  private async extract(partition: number, writer: OutLinkWriter): Promise<LinkExtract> {
     const pages: number[] = [];
     const aliases: number[] = [];
     const removed: number[] = [];
-    // Summed over what is read, since a crawl may be writing to the partition meanwhile.
+    // The digest is summed over the records as they are read, since a crawl may be writing to the partition.
     let digest = 0;
     let work = 0;
     for await (const record of this.pages.records([partition])) {

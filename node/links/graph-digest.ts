@@ -2,7 +2,9 @@ import type { Store } from '../runtime/world.js';
 
 const KEY = Buffer.from('seal');
 
-/** The digest of the links and their profiles as the last epoch left them. While it holds, no epoch is due. */
+/**
+ * The stored digest of the links and link profiles that the last epoch left. No epoch is due while they still match it.
+ */
 export class GraphDigest {
   private readonly listeners: (() => void)[] = [];
   changes = 0;

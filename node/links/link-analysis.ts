@@ -22,22 +22,23 @@ import { section, subsection } from '../storage/sections.js';
 import { Driver } from './driver.js';
 import { EpochWorker } from './epoch-worker.js';
 import type { EpochResult } from './epoch.js';
-import { Extracts } from './extracts.js';
+import { ExtractCache } from './extracts.js';
 import { GraphDigest } from './graph-digest.js';
 import { PrivateLinks } from './private-links.js';
-import { shownRank } from './profile.js';
+import { decodeRank } from './profile.js';
 import { withRetries } from './retries.js';
+import type { LinkStore } from './worker-context.js';
 
 const IDS_PER_REQUEST = 1024;
-const PATIENCE_MS = 15_000;
+const CALL_TIMEOUT_MS = 15_000;
 /** A replica that has not answered for this long gets no new entries. It compares with the others when it is back. */
 const AWAY_AFTER_MS = 1000;
 
-type Stores = Record<'shared' | 'own', { pages: PageStore; graphDigest: GraphDigest; extracts: Extracts }>;
+type LinkStores = Record<'shared' | 'own', LinkStore>;
 
-/** A node's link analysis: anchors, in-links and PageRank, for the swarm's pages and for its private ones. */
+/** Computes anchors, in-links and PageRank, for the swarm's pages and for this node's private ones. */
 export class LinkAnalysis {
-  private readonly analyst: EpochWorker;
+  private readonly worker: EpochWorker;
   private readonly driver: Driver;
   private readonly own: PrivateLinks;
   private isWriting = (): boolean => false;
@@ -47,13 +48,12 @@ export class LinkAnalysis {
     private readonly world: World,
     private readonly swarm: Swarm,
     private readonly holdings: Holdings,
-    private readonly stores: Stores,
+    private readonly stores: LinkStores,
   ) {
-    this.analyst = new EpochWorker({
+    this.worker = new EpochWorker({
       self: swarm.self,
       clock: world.clock,
-      pages: stores.shared.pages,
-      extracts: stores.shared.extracts,
+      ...stores.shared,
       holds: (partition) => holdings.whole.has(partition),
       remoteWorker: (peer) => ({
         lookUp: (request) => this.ask(peer, (call) => call(LOOK_UP_TARGETS, request)),
@@ -62,34 +62,28 @@ export class LinkAnalysis {
       }),
       write: (entries) => this.write(entries),
     });
-    this.driver = new Driver(world, swarm, (peer, patienceMs) => this.caller(peer, patienceMs));
-    this.own = new PrivateLinks(
-      world,
-      stores.own.pages,
-      stores.own.extracts,
-      stores.own.graphDigest,
-      () => !this.isWriting(),
-    );
+    this.driver = new Driver(world, swarm, (peer, timeoutMs) => this.caller(peer, timeoutMs));
+    this.own = new PrivateLinks(world, stores.own, () => !this.isWriting());
     this.serve();
   }
 
-  /** Registers its request handlers. */
+  /** Opens the stored digests and extracts, and registers the request handlers. */
   static async open(
     world: World,
     swarm: Swarm,
     holdings: Holdings,
-    pages: Record<keyof Stores, PageStore>,
+    pages: Record<keyof LinkStores, PageStore>,
   ): Promise<LinkAnalysis> {
     const store = await section(world.store, 'linkAnalysis');
-    const open = async (name: 'shared' | 'own'): Promise<Stores['own']> => ({
+    const open = async (name: 'shared' | 'own'): Promise<LinkStore> => ({
       pages: pages[name],
       graphDigest: await GraphDigest.open(await subsection(store, name)),
-      extracts: new Extracts(pages[name], await subsection(store, `${name}-extracts`)),
+      extracts: new ExtractCache(pages[name], await subsection(store, `${name}-extracts`)),
     });
     return new LinkAnalysis(world, swarm, holdings, { shared: await open('shared'), own: await open('own') });
   }
 
-  /** That an epoch of the swarm is due shows in no single node. A poll finds it, from the members' seals. */
+  /** It does not cover a shared epoch that is due but not running, since only a poll of all members can tell that. */
   get busy(): boolean {
     return this.driver.busy || this.own.busy;
   }
@@ -114,23 +108,23 @@ export class LinkAnalysis {
   /** While `isWriting` says that pages are still arriving, the analysis of the private ones waits. */
   start(isWriting: () => boolean): void {
     this.isWriting = isWriting;
-    this.stores.shared.pages.onGraphChange(() => this.driver.notice());
-    this.stores.own.pages.onGraphChange(() => this.own.notice());
-    this.driver.notice();
-    this.own.notice();
+    this.stores.shared.pages.onGraphChange(() => this.driver.notify());
+    this.stores.own.pages.onGraphChange(() => this.own.notify());
+    this.driver.notify();
+    this.own.notify();
   }
 
-  /** Somebody is waiting for the private pages' ranks. */
+  /** Ranks the private pages without the usual delay, because a caller is waiting. */
   hurry(): void {
     this.own.hurry();
   }
 
-  /** Called after each epoch of the swarm. */
+  /** Calls the listener after each epoch of the swarm. */
   onRanked(listener: () => void): void {
     this.stores.shared.graphDigest.onChange(listener);
   }
 
-  /** The swarm's rank of each normalised URL, or undefined where no replica answered. */
+  /** Gives the swarm's rank of each normalised URL, or undefined where no replica answered. */
   async ranks(urls: readonly string[]): Promise<(number | undefined)[]> {
     const { swarm } = this;
     const ids = urls.map(pageId);
@@ -143,7 +137,7 @@ export class LinkAnalysis {
       while (wanted.length > 0 && !swarm.rpc.health.isFailing(peer)) {
         const asked = wanted.splice(0, IDS_PER_REQUEST);
         const answer = await swarm.rpc.call(peer, GET_RANKS, { ids: asked }).catch(unanswered);
-        answer?.ranks.forEach((rank, i) => ranks.set(asked[i], shownRank(rank)));
+        answer?.ranks.forEach((rank, i) => ranks.set(asked[i], decodeRank(rank)));
       }
     }
     return ids.map((id) => ranks.get(id));
@@ -151,7 +145,7 @@ export class LinkAnalysis {
 
   async stop(): Promise<void> {
     this.stopped = true;
-    await Promise.all([this.driver.stop(), this.analyst.stop(), this.own.stop()]);
+    await Promise.all([this.driver.stop(), this.worker.stop(), this.own.stop()]);
   }
 
   private serve(): void {
@@ -163,11 +157,11 @@ export class LinkAnalysis {
     };
     rpc.handle(RUN_STEP, (step, from) => {
       requireMember(from);
-      return this.analyst.step(step);
+      return this.worker.step(step);
     });
-    rpc.handle(LOOK_UP_TARGETS, (request) => this.analyst.lookUp(request));
-    rpc.handle(DELIVER_LINKS, (request, from) => this.analyst.takeLinks(request, from));
-    rpc.handle(DELIVER_SHARES, (request, from) => this.analyst.takeShares(request, from));
+    rpc.handle(LOOK_UP_TARGETS, (request) => this.worker.lookUp(request));
+    rpc.handle(DELIVER_LINKS, (request, from) => this.worker.takeLinks(request, from));
+    rpc.handle(DELIVER_SHARES, (request, from) => this.worker.takeShares(request, from));
     rpc.handle(FINISH_EPOCH, async ({ digest }, from) => {
       requireMember(from);
       await this.stores.shared.graphDigest.set(digest);
@@ -180,8 +174,8 @@ export class LinkAnalysis {
     });
   }
 
-  private caller(peer: PeerId, patienceMs = PATIENCE_MS): Caller {
-    return withRetries(this.swarm.rpc, this.world.clock, peer, patienceMs, () => this.stopped);
+  private caller(peer: PeerId, timeoutMs = CALL_TIMEOUT_MS): Caller {
+    return withRetries(this.swarm.rpc, this.world.clock, peer, timeoutMs, () => this.stopped);
   }
 
   /** Another worker's failure is no fault of this node, and reaches the driver as a refusal. */

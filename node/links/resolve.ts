@@ -1,12 +1,13 @@
 import { packAscending, type PageId, unpackNumbers } from '../../index/mod.js';
+import { chunks, groupBy } from '../runtime/grouping.js';
 
 export const IDS_PER_LOOKUP = 65_536;
-/** A longer chain of redirects, and so any loop, leads nowhere. */
+/** A longer chain of redirects resolves to no page, and so does any loop. */
 export const MAX_ALIAS_HOPS = 10;
 
 /**
  * Finds the page that each target stands for, by asking the workers of their partitions. `lookUp` answers with packed
- * pairs of an id and the id that it stands for.
+ * pairs of an id and the id that it stands for. `workerOf` gives -1 for a partition that has no worker.
  */
 export async function resolveTargets(
   targets: ReadonlySet<PageId>,
@@ -16,16 +17,13 @@ export async function resolveTargets(
   const standsFor = new Map<PageId, PageId>();
   let wanted = targets;
   for (let hop = 0; hop <= MAX_ALIAS_HOPS && wanted.size > 0; hop++) {
-    const byWorker = new Map<number, PageId[]>();
-    for (const id of Float64Array.from(wanted).sort()) {
-      const worker = workerOf(id);
-      if (worker >= 0 && byWorker.get(worker)?.push(id) === undefined) byWorker.set(worker, [id]);
-    }
+    const byWorker = groupBy(Float64Array.from(wanted).sort(), workerOf);
+    byWorker.delete(-1);
     const further: PageId[] = [];
     await Promise.all(
       [...byWorker].map(async ([worker, ids]) => {
-        for (let start = 0; start < ids.length; start += IDS_PER_LOOKUP) {
-          const pairs = unpackNumbers(await lookUp(worker, packAscending(ids.slice(start, start + IDS_PER_LOOKUP))));
+        for (const chunk of chunks(ids, IDS_PER_LOOKUP)) {
+          const pairs = unpackNumbers(await lookUp(worker, packAscending(chunk)));
           for (let i = 0; i + 1 < pairs.length; i += 2) {
             if (workerOf(pairs[i]) !== worker) continue;
             standsFor.set(pairs[i], pairs[i + 1]);
@@ -39,7 +37,9 @@ export async function resolveTargets(
   return (target) => endOfAliases(standsFor, target);
 }
 
-/** The page that an id leads to, if any. In `standsFor` a page stands for itself, and an alias for its target. */
+/**
+ * Follows aliases from an id to a page, if there is one. `standsFor` maps a page to itself and an alias to its target.
+ */
 export function endOfAliases(standsFor: ReadonlyMap<PageId, PageId>, start: PageId): PageId | undefined {
   let id: PageId | undefined = start;
   for (let hop = 0; hop <= MAX_ALIAS_HOPS && id !== undefined; hop++) {

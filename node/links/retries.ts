@@ -4,11 +4,11 @@ import { type Caller, type Clock, type PeerId, type Rpc, sleep, TransportError }
 const RETRIES = 19;
 const BETWEEN_TRIES_MS = 50;
 
-/** Calls that are tried again when a message is lost, which is far cheaper than a new epoch. They must be idempotent. */
-export function withRetries(rpc: Rpc, clock: Clock, peer: PeerId, patienceMs: number, stopped: () => boolean): Caller {
+/** Repeats a call when a message is lost, which is far cheaper than a new epoch. The methods must be idempotent. */
+export function withRetries(rpc: Rpc, clock: Clock, peer: PeerId, timeoutMs: number, stopped: () => boolean): Caller {
   return (method, request) => {
-    const deadline = clock.now() + patienceMs;
-    return pRetry(() => rpc.call(peer, method, request, { timeoutMs: patienceMs }), {
+    const deadline = clock.now() + timeoutMs;
+    return pRetry(() => rpc.call(peer, method, request, { timeoutMs }), {
       retries: RETRIES,
       // The pause must be on the world's clock, which may be simulated, and so not on the library's timer.
       minTimeout: 0,

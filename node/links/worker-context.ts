@@ -1,21 +1,27 @@
-import type { Clock, LinkDelivery, Lookup, LookupResult, PeerId, ShareDelivery } from '../../protocol/mod.js';
+import type { Clock, LinkDelivery, PeerId, ResolvedTargets, ShareDelivery, TargetLookup } from '../../protocol/mod.js';
 import type { Entry } from '../pages/entry.js';
 import type { PageStore } from '../pages/page-store.js';
-import type { Extracts } from './extracts.js';
+import type { ExtractCache } from './extracts.js';
+import type { GraphDigest } from './graph-digest.js';
 
 /** What one worker asks of another. A call rejects only when trying again has not helped. */
 export interface RemoteWorker {
-  lookUp(request: Lookup): Promise<LookupResult>;
+  lookUp(request: TargetLookup): Promise<ResolvedTargets>;
   deliverLinks(request: LinkDelivery): Promise<unknown>;
   deliverShares(request: ShareDelivery): Promise<unknown>;
 }
 
-/** Where a worker works: on the shared pages among other members, or on the private ones alone. */
-export interface WorkerContext {
+/** The shared or the private pages, with what link analysis stores about them. */
+export interface LinkStore {
+  pages: PageStore;
+  extracts: ExtractCache;
+  graphDigest: GraphDigest;
+}
+
+/** What a worker needs to run an epoch, either on the shared pages with other members or on the private ones alone. */
+export interface WorkerContext extends LinkStore {
   self: PeerId;
   clock: Clock;
-  pages: PageStore;
-  extracts: Extracts;
   holds(partition: number): boolean;
   remoteWorker(peer: PeerId): RemoteWorker;
   /** Stores entries here and at the other replicas. */

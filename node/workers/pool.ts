@@ -2,22 +2,22 @@ import { availableParallelism } from 'node:os';
 import { Tinypool } from 'tinypool';
 import type { Reading, Resource } from '../../crawl/mod.js';
 import type { Work } from './work.js';
-import type { Task } from './worker.js';
+import type { WorkerTask } from './worker.js';
 
 /** Past this size in bytes, a file is expected to be slow to read. */
 const LARGE = 1024 * 1024;
 
-interface LaneLimits {
+interface QueueLimits {
   threads: number;
   batch: number;
   heapMb: number;
-  /** For a batch that reads. The other tasks are linear in input of bounded size, so they only need their turn. */
+  /** Only batches that read a file have a time limit. The other tasks take linear time on input of bounded size. */
   readMs: number;
 }
 
 export interface PoolLimits {
-  quick: LaneLimits;
-  slow: LaneLimits;
+  quick: QueueLimits;
+  slow: QueueLimits;
   /** A thread that had no task for this long ends, and its memory is returned. */
   idleMs: number;
 }
@@ -34,13 +34,14 @@ export interface WorkPool extends Work {
 }
 
 /**
- * `Work` on threads, in two lanes. PDFs and large files are read in the slow one, so that they hold up no other page. So
- * does each task of a quick batch that crashed or overran: only a task that fails there, alone, is given up.
+ * Runs `Work` on threads, from a quick queue and a slow one. PDFs and large files go to the slow queue, so that they
+ * hold up no other page. So does each task of a quick batch that crashed or timed out, and a task fails only if it
+ * fails there too.
  */
 export function createWorkPool({ quick: quickLimits, slow: slowLimits, idleMs }: PoolLimits = POOL_LIMITS): WorkPool {
-  const quick = new Lane(quickLimits, idleMs);
-  const slow = new Lane(slowLimits, idleMs);
-  const run = <T>(task: Task, isSlow = false): Promise<T> =>
+  const quick = new TaskQueue(quickLimits, idleMs);
+  const slow = new TaskQueue(slowLimits, idleMs);
+  const run = <T>(task: WorkerTask, isSlow = false): Promise<T> =>
     (isSlow ? slow.run(task) : quick.run(task).catch(() => slow.run(task))) as Promise<T>;
   return {
     read: (resource) =>
@@ -65,41 +66,41 @@ function isSlowToRead({ body }: Resource): boolean {
   return body.length > LARGE || magic === '%PDF-' || magic.startsWith('\x1f\x8b');
 }
 
-function reasonFor(error: NodeJS.ErrnoException, { readMs, heapMb }: LaneLimits): string {
+function reasonFor(error: NodeJS.ErrnoException, { readMs, heapMb }: QueueLimits): string {
   if (error.name === 'AbortError') return `reading it took more than ${readMs / 1000} seconds`;
   if (error.code === 'ERR_WORKER_OUT_OF_MEMORY') return `reading it took more than ${heapMb} MB of memory`;
   return `its reader crashed: ${error.message}`;
 }
 
-/** A view crosses to a thread with all of the buffer behind it. */
+/** Copies a view out of a larger buffer, since sending the view to a thread would copy that whole buffer. */
 function compact(bytes: Uint8Array): Uint8Array {
   return bytes.byteLength === bytes.buffer.byteLength ? bytes : new Uint8Array(bytes);
 }
 
-interface Waiting {
-  task: Task;
+interface QueuedTask {
+  task: WorkerTask;
   resolve: (result: unknown) => void;
   reject: (error: unknown) => void;
 }
 
 /** Hands a thread its next batch only when it is free, so that the time limit never counts time in the queue. */
-class Lane {
+class TaskQueue {
   closed = false;
-  /** As long as callers let it grow: each awaits its results. */
-  private readonly queue: Waiting[] = [];
+  /** The queue needs no limit of its own, because each caller awaits its results. */
+  private readonly queue: QueuedTask[] = [];
   private running = 0;
   private pool: Tinypool | undefined;
   private idle: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly limits: LaneLimits,
+    private readonly limits: QueueLimits,
     private readonly idleMs: number,
   ) {}
 
-  run(task: Task): Promise<unknown> {
+  run(task: WorkerTask): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (this.closed) return reject(new Error('the worker pool is closed'));
-      // Tasks that come in the same turn share a batch.
+      // Tasks that arrive in the same turn of the event loop share a batch.
       if (this.queue.push({ task, resolve, reject }) === 1) queueMicrotask(() => this.dispatch());
     });
   }
@@ -118,7 +119,7 @@ class Lane {
     if (this.running === 0) this.idle = setTimeout(() => void this.endThreads(), this.idleMs).unref();
   }
 
-  private async runBatch(batch: Waiting[]): Promise<void> {
+  private async runBatch(batch: QueuedTask[]): Promise<void> {
     const tasks = batch.map(({ task }) => task);
     const overrun = new AbortController();
     const reads = tasks.some(({ name }) => name === 'read');

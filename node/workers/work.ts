@@ -5,9 +5,11 @@ import { openRecord, packBody, type PageBody, unpackContent } from '../../protoc
 /** The tasks that take much CPU. Arguments and results are plain data, so that worker threads can run them. */
 export interface Work {
   read: Reader;
-  /** Settles the page's language and compresses it. A string is the limit that the page is past. */
+  /**
+   * Detects the page's language and compresses the page. If it is over a limit, the result is a string that says which.
+   */
   pack: (page: Page) => Promise<PageBody | string>;
-  /** Takes an encoded page record. Undefined if it is unreadable. */
+  /** Analyses an encoded page record. The result is undefined if the record is unreadable. */
   analyse: (record: Uint8Array) => Promise<AnalysedPage | undefined>;
 }
 

@@ -2,28 +2,28 @@ import { isIPv4, isIPv6 } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { publicKeyBytes } from './identity.js';
 
-// The few multiaddr forms that the transport uses. Loading the general parser would slow every command's start.
+// This matches only the multiaddr forms that the transport uses. Loading the general parser would slow every command.
 const ADDRESS = /^\/(ip[46]|dns[46]?)\/([^/]+)\/tcp\/([^/]+)(?:\/p2p\/([^/]+)(?:\/p2p-circuit\/p2p\/([^/]+))?)?$/;
 const HOST_NAME = /^[\w.-]{1,253}$/;
 const PORT = /^(0|[1-9]\d{0,4})$/;
 const MAX_PORT = 65_535;
 
-interface Address {
+interface ParsedMultiaddr {
   family: string;
   host: string;
   port: string;
-  /** None, the node's, or its relay's and then the node's. */
+  /** The address has no peer id, or the node's id, or a relay's id followed by the node's. */
   ids: string[];
 }
 
-function parse(text: string): Address | undefined {
+function parse(text: string): ParsedMultiaddr | undefined {
   const match = ADDRESS.exec(text);
   if (!match) return undefined;
   const [, family, host, port, ...ids] = match;
   return { family, host, port, ids: ids.filter(Boolean) };
 }
 
-function hasValidHost({ family, host }: Address): boolean {
+function hasValidHost({ family, host }: ParsedMultiaddr): boolean {
   if (family === 'ip4') return isIPv4(host);
   return family === 'ip6' ? isIPv6(host) && !host.includes('%') : HOST_NAME.test(host);
 }
@@ -33,8 +33,8 @@ function rangeOf(host: string): string | undefined {
 }
 
 /**
- * Why the text is malformed or of no use, or undefined if it is fine. With no `use` it passes what can be dialled or
- * listened on.
+ * Says why an address is malformed or unusable, or returns undefined if it is fine. Without `use`, it accepts any
+ * address that can be either dialled or listened on.
  */
 export function checkAddress(text: string, use?: 'dial' | 'listen'): string | undefined {
   const address = parse(text);
@@ -54,14 +54,17 @@ export function checkAddress(text: string, use?: 'dial' | 'listen'): string | un
   return undefined;
 }
 
-/** Whether only this machine can use the address. Never true through a relay, which may listen elsewhere too. */
+/**
+ * Tells whether only this machine can use the address. A relayed one never counts, as the relay may listen elsewhere
+ * too.
+ */
 export function isLoopbackAddress(text: string): boolean {
   const address = parse(text);
   if (!address || address.ids.length > 1) return false;
   return address.host.toLowerCase() === 'localhost' || rangeOf(address.host) === 'loopback';
 }
 
-/** Whether the internet at large may reach the address, or its relay. A name is taken to be public. */
+/** Tells whether the address, or its relay, may be reachable from the internet. A host name is taken to be public. */
 export function isPublicAddress(text: string): boolean {
   const host = parse(text)?.host;
   if (host === undefined || /(^|\.)(localhost|local)$/i.test(host)) return false;

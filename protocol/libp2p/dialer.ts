@@ -18,7 +18,7 @@ const DIAL_TIMEOUT_MS = 20_000;
 const PROBE_TIMEOUT_MS = 10_000;
 const LOOKUP_TIMEOUT_MS = 5000;
 /** How long a request waits for the DHT after the known addresses failed. The lookup goes on without it. */
-const LOOKUP_PATIENCE_MS = 500;
+const LOOKUP_WAIT_MS = 500;
 const LOOKUP_INTERVAL_MS = 10_000;
 /** A dial that failed faster than this is simply tried again, so a peer that restarts is usable at once. */
 const SLOW_FAILURE_MS = 2000;
@@ -56,7 +56,7 @@ export class Dialer {
     const reason = checkAddress(address, 'dial');
     if (reason) throw new TransportError('bad-address', `Cannot dial ${JSON.stringify(address)}: ${reason}`);
     try {
-      const connection = await this.dialAlone(address, signal);
+      const connection = await this.dialAddress(address, signal);
       await this.checkVersion(connection, signal);
       void this.joinDht();
       return connection.remotePeer.toString();
@@ -102,7 +102,7 @@ export class Dialer {
     this.probing.add(connection);
     void this.within(PROBE_TIMEOUT_MS, async (signal) => {
       try {
-        // Agreeing on the protocol is a round trip already.
+        // Negotiating the protocol already takes a round trip, so no ping needs to be sent.
         (await connection.newStream(PING_PROTOCOL, { signal })).abort(new Error('Probed'));
       } catch (error) {
         if (signal.aborted) connection.abort(error as Error);
@@ -129,8 +129,11 @@ export class Dialer {
     }
   }
 
-  /** libp2p tries a peer's addresses in turn, so a dead one would hold up the rest. Without the id, each goes by itself. */
-  private async dialAlone(address: string, signal: AbortSignal): Promise<Connection> {
+  /**
+   * Dials without the peer id where it can. With it, libp2p tries the peer's addresses in turn, and a dead one delays
+   * all.
+   */
+  private async dialAddress(address: string, signal: AbortSignal): Promise<Connection> {
     const [place, peer, ...relayed] = address.split('/p2p/');
     const named = peer !== undefined && relayed.length === 0 && peer !== this.host.peerId.toString();
     if (!named || this.newestConnection(peerIdFromString(peer))) return this.host.dial(multiaddr(address), { signal });
@@ -148,7 +151,7 @@ export class Dialer {
     (await connection.newStream(REQUEST_PROTOCOL, { signal })).abort(new Error('Checked'));
   }
 
-  /** Ends as soon as there is a connection, whichever side made it. */
+  /** Resolves as soon as there is a connection, whichever side made it. */
   private connect(id: Libp2pPeerId): Promise<Connection> {
     const peer = id.toString();
     return new Promise<Connection>((resolve, reject) => {
@@ -173,20 +176,20 @@ export class Dialer {
     } catch (error) {
       const slow = performance.now() - started > SLOW_FAILURE_MS;
       if (slow && !this.newestConnection(id)) this.slowFailures.set(peer, dialFailure(peer, error));
-      await Promise.race([this.lookUp(id, known), delay(LOOKUP_PATIENCE_MS, undefined, { ref: false })]);
+      await Promise.race([this.lookUp(id, known), delay(LOOKUP_WAIT_MS, undefined, { ref: false })]);
       if (slow) throw error;
       // Dials of one peer are shared, so the one that failed may be older than this request, and than a restart.
       return dial();
     }
   }
 
-  /** What the member announced, then what libp2p has heard. */
+  /** Lists the addresses that the member announced, followed by those in libp2p's peer store. */
   private async knownAddresses(id: Libp2pPeerId): Promise<Multiaddr[]> {
-    const heard = await this.host.peerStore.get(id).then(
+    const stored = await this.host.peerStore.get(id).then(
       ({ addresses }) => addresses.map((address) => address.multiaddr.toString()),
       () => [],
     );
-    return addressesOf(id, [...(this.remembered.get(id.toString()) ?? []), ...heard]);
+    return addressesOf(id, [...(this.remembered.get(id.toString()) ?? []), ...stored]);
   }
 
   /** Connects if the DHT knows an address that was not tried yet. */
@@ -204,7 +207,7 @@ export class Dialer {
     }).catch(() => undefined);
   }
 
-  /** Meets this node's neighbours, who can then find it. The DHT's own query for them stops early. */
+  /** Contacts this node's closest DHT peers, so that they can find it. The DHT's own query for them stops too early. */
   private async joinDht(): Promise<void> {
     if (this.joining) return;
     this.joining = true;
@@ -216,7 +219,7 @@ export class Dialer {
   }
 }
 
-/** The usable addresses, each ending in the peer's id, so that whoever else answers there is refused. */
+/** Keeps the usable addresses and appends the peer's id to each, so that another peer that answers there is refused. */
 function addressesOf(id: Libp2pPeerId, addresses: string[]): Multiaddr[] {
   const suffix = `/p2p/${id.toString()}`;
   const named = new Set(addresses.map((address) => (address.endsWith(suffix) ? address : address + suffix)));

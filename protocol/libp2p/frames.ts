@@ -2,7 +2,9 @@ import type { Stream } from '@libp2p/interface';
 import { Uint8ArrayList } from 'uint8arraylist';
 import { MAX_MESSAGE_BYTES, TransportError } from '../model/transport.js';
 
-/** On the wire: the body's length and the id, each 32 bits big-endian, then the body. A response has its request's id. */
+/**
+ * A frame is sent as the body's length and the id (32-bit big-endian), then the body. A response has its request's id.
+ */
 export interface Frame {
   id: number;
   body: Uint8Array;
@@ -18,7 +20,7 @@ export class FrameReader {
     this.buffer.append(bytes);
   }
 
-  /** The next whole frame, if there is one. Throws as soon as a header announces too much. */
+  /** Returns the next whole frame, if there is one. Throws as soon as a header announces too long a body. */
   next(): Frame | undefined {
     const { buffer } = this;
     if (buffer.byteLength < HEADER_BYTES) return undefined;
@@ -41,7 +43,7 @@ export class FrameWriter {
 
   constructor(private readonly stream: Stream) {}
 
-  /** Bytes that the peer has not yet made room for. */
+  /** Counts the bytes that are waiting for the peer to accept them. */
   get backlog(): number {
     return this.bytes + this.stream.writeBufferLength;
   }

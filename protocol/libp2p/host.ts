@@ -15,14 +15,14 @@ import type { TransportOptions } from './options.js';
 export const REQUEST_PROTOCOL = '/rookery/request/1';
 const DHT_PROTOCOL = '/rookery/kad/1';
 
-const GOODBYE_MS = 200;
+const CLOSE_TIMEOUT_MS = 200;
 const MAX_RESERVATIONS = 128;
 const LOOPBACK_IPS = ['127.0.0.1', '::1'];
 const MIB = 1024 * 1024;
 
 export type Host = Libp2p<{ dht: KadDHT; gossip: GossipSub }>;
 
-/** A libp2p node that is not started yet. */
+/** Creates a libp2p node without starting it. */
 export async function createHost(options: TransportOptions, psk: Uint8Array | undefined): Promise<Host> {
   const { listen, announce = [], relay = false, client = false } = options;
   // A node cannot know that others can dial it, unless its operator says so.
@@ -43,7 +43,7 @@ export async function createHost(options: TransportOptions, psk: Uint8Array | un
       allow: ['/ip4/127.0.0.0/ipcidr/8', '/ip6/::1'],
       addressSorter: directFirst,
     },
-    // Its pings collide with the DHT's and cost idle CPU. yamux keeps connections open, and the dialer probes silent ones.
+    // Its pings collide with the DHT's and cost CPU. yamux keeps connections open, and the dialer probes silent ones.
     connectionMonitor: { enabled: false },
     services: {
       identify: identify(),
@@ -61,7 +61,8 @@ export async function createHost(options: TransportOptions, psk: Uint8Array | un
       gossip: gossipService(sharedIps),
       ...(relay && {
         relay: circuitRelayServer({
-          // The default cuts a connection at 128 KiB or two minutes, and the DHT and gossip then shun it.
+          // The default limit cuts a connection at 128 KiB or two minutes, and the DHT and gossip avoid limited
+          // connections.
           reservations: { applyDefaultLimit: false, maxReservations: MAX_RESERVATIONS },
           // Each relayed connection is a stream, and a member may want one to every other.
           maxInboundHopStreams: MAX_RESERVATIONS,
@@ -73,7 +74,7 @@ export async function createHost(options: TransportOptions, psk: Uint8Array | un
   return host;
 }
 
-/** gossipsub shuns peers once more than ten share an IP address, and takes a relayed peer's to be its relay's. */
+/** gossipsub penalises more than ten peers on one IP address, and counts a relayed peer under its relay's address. */
 function exemptRelays(host: Host, sharedIps: Set<string>): void {
   const update = ({ detail }: CustomEvent<Connection>): void => {
     if (detail.direct) return;
@@ -86,20 +87,20 @@ function exemptRelays(host: Host, sharedIps: Set<string>): void {
   host.addEventListener('connection:close', update);
 }
 
-/** Two timers that libp2p's `stop` forgets, and that would hold the process for a second. Neither is public. */
-interface ForgottenTimers {
+/** libp2p's `stop` leaves these two private timers running, and they would keep the process alive for a second. */
+interface LeakedTimers {
   services: { gossip: { status?: { heartbeatTimeout?: NodeJS.Timeout } } };
   components?: { addressManager?: { _updatePeerStoreAddresses?: { stop?: () => void } } };
 }
 
 export async function stopHost(host: Host): Promise<void> {
-  const { services, components } = host as unknown as ForgottenTimers;
+  const { services, components } = host as unknown as LeakedTimers;
   const { status } = services.gossip;
-  // A polite goodbye waits for each peer, and one that stalls never replies.
+  // A graceful close waits for each peer, so connections that stall are aborted after a short time.
   const connections = host.getConnections();
   const cut = setTimeout(() => {
     for (const connection of connections) connection.abort(new Error('This node has stopped'));
-  }, GOODBYE_MS);
+  }, CLOSE_TIMEOUT_MS);
   await host.stop();
   clearTimeout(cut);
   clearTimeout(status?.heartbeatTimeout);
@@ -127,7 +128,7 @@ function gossipService(sharedIps: Set<string>): ReturnType<typeof gossipsub> {
     allowPublishToZeroTopicPeers: true,
     fallbackToFloodsub: false,
     floodPublish: false,
-    // Spares checking the signature of each further copy. Only a message that passed the check is remembered.
+    // This avoids checking the signature of each duplicate. Only a message that passed the check is remembered.
     fastMsgIdFn: ({ from, signature }) =>
       Buffer.concat([from, signature].filter((part) => part !== undefined)).toString('latin1'),
     // One frame can answer a request for several missed messages.

@@ -4,9 +4,9 @@ import { base58btc } from 'multiformats/bases/base58';
 import type { PeerId, Signer } from '../model/transport.js';
 
 // libp2p's encodings of an Ed25519 key are fixed prefixes and raw bytes, so signing need not load libp2p.
-/** The protobuf `PrivateKey {Type: Ed25519, Data: 64 bytes}`; the seed and the public key follow. */
+/** This starts the protobuf `PrivateKey {Type: Ed25519, Data: 64 bytes}`. The seed and the public key follow. */
 const PRIVATE_KEY_PREFIX = Buffer.from('08011240', 'hex');
-/** An identity multihash of the protobuf `PublicKey {Type: Ed25519, Data: 32 bytes}`. */
+/** This starts an identity multihash of the protobuf `PublicKey {Type: Ed25519, Data: 32 bytes}`. */
 const PEER_ID_PREFIX = Buffer.from('002408011220', 'hex');
 const KEY_BYTES = 32;
 const PEER_ID_TEXT = /^12D3KooW[1-9A-HJ-NP-Za-km-z]{44}$/;
@@ -20,18 +20,18 @@ export async function generateKey(): Promise<Uint8Array> {
   return Buffer.concat([PRIVATE_KEY_PREFIX, privateKey.subarray(-KEY_BYTES), publicKey.subarray(-KEY_BYTES)]);
 }
 
-function after(prefix: Buffer, bytes: Uint8Array, length: number): Buffer | undefined {
+function stripPrefix(prefix: Buffer, bytes: Uint8Array, length: number): Buffer | undefined {
   const fits = bytes.length === prefix.length + length && prefix.equals(bytes.subarray(0, prefix.length));
   return fits ? Buffer.from(bytes.subarray(prefix.length)) : undefined;
 }
 
-/** The public key that an Ed25519 peer id spells out. Undefined for any other text. */
+/** Extracts the public key from an Ed25519 peer id. Returns undefined for any other text. */
 export function publicKeyBytes(id: PeerId): Buffer | undefined {
-  return PEER_ID_TEXT.test(id) ? after(PEER_ID_PREFIX, base58btc.baseDecode(id), KEY_BYTES) : undefined;
+  return PEER_ID_TEXT.test(id) ? stripPrefix(PEER_ID_PREFIX, base58btc.baseDecode(id), KEY_BYTES) : undefined;
 }
 
 export function createSigner(key: Uint8Array): Signer {
-  const pair = after(PRIVATE_KEY_PREFIX, key, 2 * KEY_BYTES);
+  const pair = stripPrefix(PRIVATE_KEY_PREFIX, key, 2 * KEY_BYTES);
   if (!pair) throw Object.assign(new Error('The identity is not an Ed25519 key'), { code: 'bad-key' });
   const curve = { kty: 'OKP', crv: 'Ed25519' };
   const privateKey = createPrivateKey({

@@ -1,22 +1,18 @@
 export interface TransportOptions {
-  /** From `generateKey`. */
+  /** The node's private key, as `generateKey` makes it. */
   key: Uint8Array;
-  /** May be empty: others then reach the node through a relay. */
+  /** If this list is empty, others reach the node through a relay. */
   listen: string[];
-  /** Told to others in place of `listen`. */
+  /** These addresses are advertised in place of `listen`. */
   announce?: string[];
-  /** From `generateSwarmKey`. Only nodes with the same key can connect. */
+  /** A key from `generateSwarmKey`. Only nodes with the same key can connect. */
   swarmKey?: string;
   /** Carries connections for members that cannot be dialled. */
   relay?: boolean;
   /** Finds nodes on the local network by mDNS and connects to them, so that gossip reaches them. */
   lan?: boolean;
-  /** Only asks: it serves no DHT lookups and takes no place on a relay. */
+  /** A client serves no DHT lookups and reserves no slot on a relay. */
   client?: boolean;
-  /** Hears of faults that no caller sees. A pino logger fits. */
-  log?: TransportLog;
-}
-
-export interface TransportLog {
-  debug(details: object, message: string): void;
+  /** Receives the errors that reach no caller. A pino logger fits. */
+  log?: { debug(details: object, message: string): void };
 }

@@ -8,5 +8,5 @@ function withResolvers<T>(): PromiseWithResolvers<T> {
   return { promise, resolve, reject };
 }
 
-// libp2p calls it, and it came with Node 22.
+// libp2p calls `Promise.withResolvers`, which Node has only from version 22.
 if (!Object.hasOwn(Promise, 'withResolvers')) Promise.withResolvers = withResolvers;

@@ -2,10 +2,10 @@ import type { Connection, Stream } from '@libp2p/interface';
 import { MAX_MESSAGE_BYTES, type PeerId, TransportError } from '../model/transport.js';
 import { FrameReader, FrameWriter } from './frames.js';
 
-/** Past either, a request to the peer is refused at once. */
+/** Past either of these two limits, a request to the peer is refused at once. */
 export const MAX_PENDING = 4096;
 const MAX_WAITING_BYTES = 16 * MAX_MESSAGE_BYTES;
-/** Past this, requests wait here and not in the stream, where an abort could no longer withdraw them. */
+/** Past this backlog, requests wait in the `Requester`, where an abort can still withdraw them. */
 const MAX_BACKLOG_BYTES = 256 * 1024;
 
 export interface Outbound {
@@ -22,7 +22,7 @@ interface RequesterEvents {
 
 type Settle = (outcome: Uint8Array | TransportError) => void;
 
-/** Asks one peer, over one stream. Requests may be made while it still opens. */
+/** Sends requests to one peer over one stream. Requests may be made while the stream is still opening. */
 export class Requester {
   private readonly pending = new Map<number, Settle>();
   /** The bodies of pending requests that are not yet written, oldest first. */

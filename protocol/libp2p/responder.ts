@@ -2,11 +2,11 @@ import type { Stream, StreamMessageEvent } from '@libp2p/interface';
 import { MAX_MESSAGE_BYTES, type PeerId, type RequestHandler } from '../model/transport.js';
 import { type Frame, FrameReader, FrameWriter, tooLarge } from './frames.js';
 
-/** At any of these three, a peer's further requests wait in its stream. */
+/** Once any of these three limits is reached, a peer's further requests wait in its stream. */
 export const MAX_RUNNING = 64;
 const MAX_RUNNING_BYTES = 2 * MAX_MESSAGE_BYTES;
 const MAX_BACKLOG_BYTES = MAX_MESSAGE_BYTES;
-/** Requests that already run still add their responses. Past this the stream is closed. */
+/** Running requests still add their responses to a full backlog. Past this size the stream is closed. */
 const MAX_UNSENT_BYTES = 16 * MAX_MESSAGE_BYTES;
 
 interface Inbound {
@@ -15,7 +15,7 @@ interface Inbound {
   readonly writer: FrameWriter;
 }
 
-/** Answers one peer. It outlives a stream, so opening another gets a peer no more room. */
+/** Answers one peer's requests. It outlives each stream, so a peer cannot escape its limits by opening another. */
 export class Responder {
   private inbound: Inbound | undefined;
   private running = 0;
@@ -26,7 +26,7 @@ export class Responder {
     private readonly peer: PeerId,
     private readonly handler: RequestHandler,
     private readonly onFault: (error: unknown) => void,
-    /** Called when it has neither a stream nor work, and can be forgotten. */
+    /** It is called when the responder has neither a stream nor a running request, and can be discarded. */
     private readonly onDone: () => void,
   ) {}
 

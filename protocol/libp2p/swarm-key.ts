@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 
 const HEADER = '/key/swarm/psk/1.0.0/\n/base16/\n';
 
-/** The text of a libp2p `swarm.key` file. */
+/** Generates the text of a libp2p `swarm.key` file. */
 export function generateSwarmKey(): string {
   return swarmKeyOf(randomBytes(32).toString('hex'));
 }
@@ -11,19 +11,19 @@ export function swarmKeyOf(secret: string): string {
   return `${HEADER}${secret}\n`;
 }
 
-/** The 64 hex digits of a valid key. */
+/** Returns the 64 hex digits of a valid key. */
 export function swarmKeySecret(key: string): string {
   return key.trim().slice(-64).toLowerCase();
 }
 
-/** The key as libp2p reads it, whatever line ends, BOM or blank lines an editor added. Undefined if it is no key. */
+/** Returns the key as libp2p reads it, without any BOM, CRs or blank lines. Returns undefined if the text is no key. */
 export function parseSwarmKey(text: string): Uint8Array | undefined {
   const lines = text.trim().toLowerCase().split(/\s+/).join('\n');
   const valid = lines.startsWith(HEADER) && /^[0-9a-f]{64}$/.test(lines.slice(HEADER.length));
   return valid ? Buffer.from(lines) : undefined;
 }
 
-/** Why the text is no swarm key, or undefined if it is one. */
+/** Says why the text is not a swarm key, or returns undefined if it is one. */
 export function checkSwarmKey(text: string): string | undefined {
   if (parseSwarmKey(text)) return undefined;
   return 'a swarm key has three lines: /key/swarm/psk/1.0.0/, /base16/ and 64 hex digits';

@@ -14,7 +14,7 @@ import { Dialer } from './dialer.js';
 import { listenFailure } from './failures.js';
 import { tooLarge } from './frames.js';
 import { createHost, type Host, REQUEST_PROTOCOL, stopHost } from './host.js';
-import type { TransportLog, TransportOptions } from './options.js';
+import type { TransportOptions } from './options.js';
 import { aborted, Requester } from './requester.js';
 import { Responder } from './responder.js';
 import { checkSwarmKey, parseSwarmKey } from './swarm-key.js';
@@ -55,7 +55,7 @@ class Libp2pTransport implements Transport {
 
   constructor(
     private readonly host: Host,
-    private readonly log: TransportLog | undefined,
+    private readonly log: TransportOptions['log'],
   ) {
     this.self = host.peerId.toString();
     this.dialer = new Dialer(host);
@@ -97,7 +97,7 @@ class Libp2pTransport implements Transport {
     this.handler = handler;
   }
 
-  /** A stream counts from its first bytes: `dial` opens one only to check the version, which must not displace another. */
+  /** Adopts a stream only at its first bytes, so that a version check's empty stream displaces no other. */
   accept(peer: PeerId, stream: Stream): void {
     const adopt = ({ data }: StreamMessageEvent): void => this.responderFor(peer).accept(stream, data);
     stream.addEventListener('message', adopt, { once: true });

@@ -21,17 +21,9 @@ import {
 import { Empty } from '../wire/swarm.js';
 
 export { JobRecord, JobState } from '../wire/crawl.js';
-export type {
-  JobProgress,
-  JobTotals,
-  LeaseRequest,
-  UrlStatus,
-  WireFrontierEntry,
-  Withdrawal,
-  Withdrawn,
-} from '../wire/crawl.js';
+export type { JobProgress, JobTotals, LeaseRequest, UrlStatus, Withdrawal, Withdrawn } from '../wire/crawl.js';
 
-/** The jobs that a member knows, in order of id, for one that has missed their gossip. */
+/** Lists the jobs that a member knows, in order of id, for a caller that missed their gossip. */
 export const LIST_JOBS: Method<JobCursor, JobList> = { id: 40, request: JobCursor, response: JobList };
 export const FORWARD_URLS: Method<FrontierBatch, FrontierReceipt> = {
   id: 41,
@@ -45,12 +37,12 @@ export const GET_PROGRESS: Method<ProgressRequest, JobProgress> = {
 };
 /** Asks a job's owner for a share of its `maxPages`, or gives one back. */
 export const LEASE_PAGES: Method<LeaseRequest, Lease> = { id: 43, request: LeaseRequest, response: Lease };
-/** Answers for those URLs that the member's crawler knows. */
+/** Gives the status of each URL that the member's crawler knows. */
 export const EXPLAIN_URLS: Method<UrlList, UrlStatuses> = { id: 44, request: UrlList, response: UrlStatuses };
 /** Has a host's crawler fetch what another host's robots.txt redirects to. */
 export const FETCH_ROBOTS: Method<RobotsRequest, RobotsHop> = { id: 45, request: RobotsRequest, response: RobotsHop };
 export const WITHDRAW: Method<Withdrawal, Withdrawn> = { id: 46, request: Withdrawal, response: Withdrawn };
-/** Tells a member that the caller has the state of hosts that are now that member's. */
+/** Tells a member that the caller holds the state of hosts that have been reassigned to that member. */
 export const OFFER_HOSTS: Method<HostList, Empty> = { id: 47, request: HostList, response: Empty };
 export const TAKE_HOST: Method<HostStateRequest, HostState> = {
   id: 48,

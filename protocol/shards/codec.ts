@@ -1,6 +1,6 @@
 import { type Codec, Refusal } from '../model/method.js';
 
-/** A codec for the index's own types, by way of a protobuf message. What `fromWire` rejects is malformed. */
+/** Makes a codec for one of the index's types from a protobuf codec. A message is malformed if `fromWire` throws. */
 export function translate<Value, Message>(
   codec: { encode(message: NoInfer<Message>): Uint8Array; decode(bytes: Uint8Array): Message },
   toWire: (value: Value) => NoInfer<Message>,

@@ -1,7 +1,7 @@
 import { checkQuery, QueryLimitError, type Term, type WeightedQuery } from '../../index/mod.js';
 import { Refusal } from '../model/method.js';
 
-/** The most words of a query, with a good many stems each. */
+/** This allows for a query with the most words that it may have, and many stems of each. */
 const MAX_TERMS = 65_536;
 /** No analyser makes a longer term or word. */
 export const MAX_TEXT_LENGTH = 256;

@@ -8,7 +8,7 @@ export { remotePageShard } from './pages.js';
 export { remoteRouteShard } from './routes.js';
 export { remoteTermShard } from './terms.js';
 
-/** Each hands out this node's index if it holds all these partitions whole, and else throws a `not-ready` refusal. */
+/** Each method returns this node's index if it holds all the partitions whole, or throws a `not-ready` refusal. */
 export interface ShardSources {
   pages(homes: PartitionSet): PageSource;
   terms(termPartitions: PartitionSet): TermSource;

@@ -24,9 +24,9 @@ import { expectAnswer, translate } from './codec.js';
 import { evidenceCodec } from './evidence-codec.js';
 import { limitQuery, limitTerms, MAX_TEXT_LENGTH, refuseOver } from './limits.js';
 import { packIds, queryFromWire, queryToWire, termFromWire, termToWire, unpackIds } from './query-codec.js';
-import { statisticsCodec, termsCodec } from './statistics-codec.js';
+import { statisticsCodec, termsCodec, type TermsQuestion } from './statistics-codec.js';
 
-/** Pages times words in one request for evidence. */
+/** This limits the number of pages times the number of words in one request for evidence. */
 const MAX_EVIDENCE = 200_000;
 const MAX_VOCABULARY_WORDS = 10_000;
 
@@ -51,11 +51,7 @@ const rankingCodec: Codec<Ranking> = translate(
   (message) => ({ ...message, hits: unpackHits(message.hits) }),
 );
 
-const STATISTICS: Method<{ partitions: PartitionSet; terms: Term[] }, Statistics> = {
-  id: 20,
-  request: termsCodec,
-  response: statisticsCodec,
-};
+const STATISTICS: Method<TermsQuestion, Statistics> = { id: 20, request: termsCodec, response: statisticsCodec };
 
 const TOP: Method<{ partitions: PartitionSet; query: WeightedQuery; k: number; after?: Hit }, Ranking> = {
   id: 21,
@@ -134,14 +130,14 @@ function questionFromWire(text: string, distance: number): VocabularyQuestion {
   throw new RangeError('an edit distance is 1 or 2');
 }
 
-/** The positions of many words in long pages may not fit in one message, which only their home can tell. */
+/** Halves a request whose answer is too large for one message, which only the peer that holds the pages can tell. */
 async function askEvidence(call: Caller, ids: PageId[], words: Term[][]): Promise<(Evidence | undefined)[]> {
   let pages: (Evidence | undefined)[];
   try {
     pages = await call(EVIDENCE, { ids, words });
   } catch (error) {
     if (!(error instanceof Refusal && error.code === 'over-limit' && ids.length > 1)) throw error;
-    // In turn, so that a peer that refuses everything costs few requests.
+    // The halves are asked for one after the other, so that a peer that refuses everything costs few requests.
     const half = ids.length >> 1;
     return [
       ...(await askEvidence(call, ids.slice(0, half), words)),

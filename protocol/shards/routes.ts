@@ -1,12 +1,12 @@
-import { pack, PartitionSet, type Route, type Routes, type RouteShard, type Term, unpack } from '../../index/mod.js';
+import { pack, PartitionSet, type Route, type Routes, type RouteShard, unpack } from '../../index/mod.js';
 import type { Caller, Method, Server } from '../model/method.js';
 import * as wire from '../wire/shard.js';
 import { expectAnswer, translate } from './codec.js';
 import { limitTerms } from './limits.js';
-import { termsCodec } from './statistics-codec.js';
+import { termsCodec, type TermsQuestion } from './statistics-codec.js';
 import { partitionsOfTerms } from './terms.js';
 
-const ROUTES: Method<{ partitions: PartitionSet; terms: Term[] }, Routes> = {
+const ROUTES: Method<TermsQuestion, Routes> = {
   id: 27,
   request: termsCodec,
   response: translate(

@@ -4,7 +4,9 @@ import * as wire from '../wire/shard.js';
 import { translate } from './codec.js';
 import { termFromWire, termToWire } from './query-codec.js';
 
-export const termsCodec: Codec<{ partitions: PartitionSet; terms: Term[] }> = translate(
+export type TermsQuestion = { partitions: PartitionSet; terms: Term[] };
+
+export const termsCodec: Codec<TermsQuestion> = translate(
   wire.TermsRequest,
   ({ partitions, terms }) => ({ partitions: partitions.encode(), terms: terms.map(termToWire) }),
   ({ partitions, terms }) => ({ partitions: PartitionSet.decode(partitions), terms: terms.map(termFromWire) }),

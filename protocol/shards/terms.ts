@@ -20,18 +20,14 @@ import * as wire from '../wire/shard.js';
 import { expectAnswer, translate } from './codec.js';
 import { limitTerms, refuseOver } from './limits.js';
 import { packIds, termFromWire, termToWire, unpackAverages, unpackIds } from './query-codec.js';
-import { statisticsCodec, termsCodec } from './statistics-codec.js';
+import { statisticsCodec, termsCodec, type TermsQuestion } from './statistics-codec.js';
 
-/** Each list read may have to be sorted first. */
+/** The lists in one request are limited because each may have to be sorted before it is read. */
 const MAX_LISTS = 1024;
-/** Enough for a list of 2^33 postings. */
+/** This is enough for a list of 2^33 postings. */
 const MAX_OUTLINE_POINTS = 64;
 
-const STATISTICS: Method<{ partitions: PartitionSet; terms: Term[] }, Statistics> = {
-  id: 25,
-  request: termsCodec,
-  response: statisticsCodec,
-};
+const STATISTICS: Method<TermsQuestion, Statistics> = { id: 25, request: termsCodec, response: statisticsCodec };
 
 const ACCESS: Method<{ averages: number[]; lists: ListRequest[] }, ListAnswer[]> = {
   id: 26,
@@ -54,12 +50,12 @@ const ACCESS: Method<{ averages: number[]; lists: ListRequest[] }, ListAnswer[]>
 };
 
 function answerToWire({ postings, next, probed, outline }: ListAnswer): wire.ListPart {
-  const falls = differences(postings.impacts);
+  const deltas = differences(postings.impacts);
   return {
     postings: pack((packer) => {
       postings.ids.forEach((id, i) => {
         packer.id(id);
-        packer.varint(falls[i]);
+        packer.varint(deltas[i]);
       });
     }),
     next,
@@ -76,7 +72,7 @@ function answerFromWire(part: wire.ListPart): ListAnswer {
   return { postings, next: part.next, probed: unpack(part.probed, unpackProbed), outline: Uint16Array.from(outline) };
 }
 
-/** Impacts in a sorted list go as the fall from the one before, which is small, and cannot express a rise. */
+/** Delta-encodes the impacts of a sorted list. The differences are small, and cannot express a list that rises. */
 function differences(impacts: Uint16Array): Uint16Array {
   return impacts.map((impact, i) => (i === 0 ? MAX_IMPACT : impacts[i - 1]) - impact);
 }
@@ -97,7 +93,7 @@ function unpackPostings(input: Unpacker): ImpactList {
   return { ids: Float64Array.from(ids), impacts: Uint16Array.from(impacts) };
 }
 
-/** Most probes miss: their number, a bit for each, and two bytes for each that hit. */
+/** Most probes miss, so this writes their number, a bit for each, and then two bytes for each one that hit. */
 function packProbed(probed: Uint16Array): Uint8Array<ArrayBuffer> {
   if (probed.length === 0) return new Uint8Array(0);
   const bits = new Uint8Array(Math.ceil(probed.length / 8));

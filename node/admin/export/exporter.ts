@@ -3,28 +3,31 @@ import { type OpenRecord, RecordKind, unpackContent, unpackLinks } from '../../.
 import type { Node } from '../../assembly/node.js';
 import { NodeError } from '../../runtime/errors.js';
 import { FILE_TYPES, type JsonLine } from '../import/json-lines.js';
-import { swarmRecords } from './records.js';
+import { type RecordSources, swarmRecords } from './records.js';
 
 const CHUNK_CHARACTERS = 64 * 1024;
 /** JSON may leave these raw, but terminals act on them and some readers end a line at them. */
-const RISKY = /[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+const UNSAFE_CHARACTERS = /[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
-/** The private pages and aliases, then this node's or the swarm's, as JSON Lines. What is hidden here is left out. */
-export async function* exportPages(node: Node, swarm: boolean): AsyncGenerator<string> {
+/** Yields JSON Lines: the private pages, then this node's or the whole swarm's. Blocklisted pages are left out. */
+export async function* exportPages(
+  node: RecordSources & Pick<Node, 'own' | 'blocklist'>,
+  swarm: boolean,
+): AsyncGenerator<string> {
   let chunk = '';
   let unreadable = 0;
   async function* write(records: AsyncIterable<OpenRecord>, isPrivate: boolean): AsyncGenerator<string> {
     for await (const record of records) {
       if (record.header.kind === RecordKind.removed || node.blocklist.hides(record.header.url)) continue;
       const line = lineOf(record);
-      // A body that a peer made unreadable is no page to anyone, and must not make every export fail.
+      // Only this node's own unreadable records count, so that a peer cannot make every export fail by publishing one.
       if (line === undefined && record.signer === node.swarm.self) unreadable++;
       if (line !== undefined)
-        chunk += `${JSON.stringify({ ...line, private: isPrivate || undefined }).replace(RISKY, escaped)}\n`;
+        chunk += `${JSON.stringify({ ...line, private: isPrivate || undefined }).replace(UNSAFE_CHARACTERS, escaped)}\n`;
       if (chunk.length < CHUNK_CHARACTERS) continue;
       yield chunk;
       chunk = '';
-      // A reader that keeps up would otherwise leave searches no turn.
+      // Without this pause, a fast reader would keep searches from running.
       await nextTurn();
     }
   }

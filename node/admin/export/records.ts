@@ -19,10 +19,10 @@ const RECORDS_PER_REQUEST = 256;
 
 type LastEntry = Pick<Version, 'id' | 'part'>;
 
-type Replicas = Pick<Node, 'swarm' | 'shared' | 'holdings'>;
+export type RecordSources = Pick<Node, 'swarm' | 'shared' | 'holdings'>;
 
-/** Each of the swarm's records once. If partitions cannot be had, it throws after all the others have come. */
-export async function* swarmRecords(node: Replicas): AsyncGenerator<OpenRecord> {
+/** Yields each of the swarm's records once. If some partitions are unreachable, it throws after yielding the rest. */
+export async function* swarmRecords(node: RecordSources): AsyncGenerator<OpenRecord> {
   let missing = 0;
   for (let partition = 0; partition < PARTITIONS; partition++) {
     if (node.holdings.ready.has(partition)) yield* node.shared.pages.records([partition]);
@@ -35,8 +35,8 @@ export async function* swarmRecords(node: Replicas): AsyncGenerator<OpenRecord> 
   );
 }
 
-/** Records come in the order of their ids, so the next replica takes over where one failed. False if all did. */
-async function* fromReplicas(node: Replicas, partition: number): AsyncGenerator<OpenRecord, boolean> {
+/** Records come in order of id, so the next replica continues where one failed. Returns false if all of them failed. */
+async function* fromReplicas(node: RecordSources, partition: number): AsyncGenerator<OpenRecord, boolean> {
   const { roster, rpc, self } = node.swarm;
   const others = roster.holders('pages', partition).filter((peer) => peer !== self);
   const working = others.filter((peer) => !rpc.health.isFailing(peer));
@@ -59,16 +59,14 @@ async function* fromReplicas(node: Replicas, partition: number): AsyncGenerator<
 }
 
 async function* fromReplica(
-  { rpc, recordSigner }: Swarm,
+  { rpc, recordSigner }: Pick<Swarm, 'rpc' | 'recordSigner'>,
   peer: PeerId,
   partition: number,
   start?: LastEntry,
 ): AsyncGenerator<OpenRecord> {
   for (let after = start; ;) {
-    const { versions } = await rpc.call(peer, LIST_VERSIONS, {
-      partition,
-      after: after && { ...after, counter: 0, stamp: 0 },
-    });
+    const request = { partition, after: after && { ...after, counter: 0, stamp: 0 } };
+    const { versions } = await rpc.call(peer, LIST_VERSIONS, request);
     const wanted = versions.filter(({ part }) => part === Part.record);
     const ascending = wanted.every(
       ({ id }, i) => homeOf(id) === partition && id > ((i > 0 ? wanted[i - 1] : after)?.id ?? -1),

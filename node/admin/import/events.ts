@@ -5,18 +5,18 @@ export interface ImportOptions {
   publish?: boolean;
 }
 
-/** Counted from 1. */
+/** A position in the imported file, counted from 1. */
 export type Place = { line: number } | { record: number };
 
 export interface ImportCounts {
-  /** Pages on the disk of every reachable replica. */
+  /** Counts the pages that are on the disk of every reachable replica. */
   shared: number;
   private: number;
-  /** Redirects and copies, which stand for other pages. */
+  /** Counts the redirects and copies, which stand for other pages. */
   aliases: number;
-  /** On this node's disk, and waiting for a replica. */
+  /** Counts the entries that are on this node's disk and wait for a replica. */
   queued: number;
-  /** Sound entries that are no page to index, such as an image, a 404 or a bookmarklet. */
+  /** Counts the valid entries that are not pages to index, such as an image, a 404 or a bookmarklet. */
   skipped: number;
   refused: number;
 }
@@ -28,7 +28,7 @@ export type ImportEvent =
       event: 'done';
       /** The ids of the jobs that crawl a bookmark file's pages. */
       jobs: string[];
-      /** Why the import ended before all was read and stored. */
+      /** Says why the import ended before everything was read and stored. */
       stopped?: string;
     } & ImportCounts);
 

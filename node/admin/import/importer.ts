@@ -2,6 +2,7 @@ import { hasCredentials, type Page } from '../../../crawl/mod.js';
 import type { Node } from '../../assembly/node.js';
 import type { Visibility } from '../../pages/repository.js';
 import type { Outcome, Write } from '../../replication/publisher.js';
+import { batches } from '../../runtime/grouping.js';
 import type { Bytes } from './bytes.js';
 import type { Entry, Item } from './entry.js';
 import { describePlace, type ImportCounts, type ImportEvent, type ImportOptions, type Place } from './events.js';
@@ -10,9 +11,9 @@ import { readFile } from './formats.js';
 const BATCH_PAGES = 128;
 const BATCH_CHARACTERS = 1024 * 1024;
 const PROGRESS_MS = 250;
-/** How long the replicas may take nothing before the import stops waiting for them. */
-const PATIENCE_MS = 10_000;
-/** It waits this many times longer while every member answers. */
+/** The import stops waiting when the replicas have accepted nothing for this long and a member is failing. */
+const STALL_MS = 10_000;
+/** While every member answers, the import waits for this many further timeouts. */
 const MAX_STALLS = 6;
 /** Further refusals are only counted. */
 const MAX_REPORTED = 1000;
@@ -22,7 +23,9 @@ const SPARE_DISK_BYTES = 64 * 1024 * 1024;
 const JOB_SEEDS = 100_000;
 const SCOPES = ['private', 'shared'] as const;
 
-interface Pending {
+type ImportTarget = Pick<Node, 'world' | 'settings' | 'swarm' | 'publisher' | 'crawling' | 'blocklist'>;
+
+interface ImportWrite {
   place: Place;
   write: Write;
   scope: Visibility;
@@ -30,7 +33,7 @@ interface Pending {
 
 /** Publishes a file's pages in their order, and returns when they are stored, or when it is clear that they will not be. */
 export async function importFile(
-  node: Node,
+  node: ImportTarget,
   file: Bytes,
   options: ImportOptions,
   emit: (event: ImportEvent) => void,
@@ -48,32 +51,32 @@ export async function importFile(
 
 class Import {
   readonly counts: ImportCounts = { shared: 0, private: 0, aliases: 0, queued: 0, skipped: 0, refused: 0 };
-  /** Bounded by the size of a bookmark file. */
+  /** These sets can grow no larger than the bookmark file. */
   private readonly bookmarks = { private: new Set<string>(), shared: new Set<string>() };
   private onDelivered = (): void => {};
   private cancelReport = (): void => {};
 
   constructor(
-    private readonly node: Node,
+    private readonly node: ImportTarget,
     private readonly allPrivate: boolean,
     private emit: (event: ImportEvent) => void,
   ) {
     this.reportAfter({ ...this.counts });
   }
 
-  /** Returns why it stopped early, if it did. */
+  /** Publishes the entries. Returns the reason if it stopped early. */
   async take(entries: AsyncIterable<Entry>): Promise<string | undefined> {
-    for await (const batch of this.batches(entries)) {
+    for await (const batch of batches(this.writes(entries), BATCH_PAGES, BATCH_CHARACTERS, charactersOf)) {
       const unread = `import the file again for the pages from ${describePlace(batch[0].place)} on`;
-      const full = await this.lackOfRoom();
+      const full = await this.diskShortage();
       if (full !== undefined) return `${full}, then ${unread}`;
-      if (!(await this.patiently(this.publish(batch))))
+      if (!(await this.unlessStalled(this.publish(batch))))
         return `${this.noReplica()}; bring a member back, then ${unread}`;
     }
     const delivered = new Promise<void>((resolve) =>
       this.counts.queued === 0 ? resolve() : (this.onDelivered = resolve),
     );
-    if (await this.patiently(delivered)) return undefined;
+    if (await this.unlessStalled(delivered)) return undefined;
     return `${this.noReplica()}; keep this node running, and they are sent when a member is back`;
   }
 
@@ -95,25 +98,15 @@ class Import {
     this.emit = () => {};
   }
 
-  private async *batches(entries: AsyncIterable<Entry>): AsyncGenerator<Pending[]> {
-    let batch: Pending[] = [];
-    let characters = 0;
+  private async *writes(entries: AsyncIterable<Entry>): AsyncGenerator<ImportWrite> {
     for await (const entry of entries) {
       const pending = this.admit(entry);
-      if (pending === undefined) continue;
-      batch.push(pending);
-      if ('page' in entry) {
-        characters += entry.page.text.length + entry.page.description.length + 100 * entry.page.links.length;
-      }
-      if (batch.length < BATCH_PAGES && characters < BATCH_CHARACTERS) continue;
-      yield batch;
-      [batch, characters] = [[], 0];
+      if (pending !== undefined) yield pending;
     }
-    if (batch.length > 0) yield batch;
   }
 
-  /** Deals at once with an entry that needs no write. */
-  private admit(entry: Entry): Pending | undefined {
+  /** Returns the write that an entry needs. Faults, skipped entries and bookmarks need none, and are recorded here. */
+  private admit(entry: Entry): ImportWrite | undefined {
     const { place } = entry;
     if ('fault' in entry) this.refuse(place, entry.fault);
     else if ('skipped' in entry) this.counts.skipped++;
@@ -131,23 +124,19 @@ class Import {
     return undefined;
   }
 
-  private async publish(batch: Pending[]): Promise<void> {
+  private async publish(batch: ImportWrite[]): Promise<void> {
     for (const scope of SCOPES) {
       const chosen = batch.filter((pending) => pending.scope === scope);
-      const outcomes = await this.node.publisher.publish(
-        chosen.map(({ write }) => write),
-        scope,
-      );
-      outcomes.forEach(
-        (outcome, i) => void this.follow(outcome, chosen[i].place, chosen[i].write.kind === 'page' ? scope : 'aliases'),
-      );
+      const writes = chosen.map(({ write }) => write);
+      const outcomes = await this.node.publisher.publish(writes, scope);
+      outcomes.forEach((outcome, i) => void this.count(outcome, chosen[i]));
     }
   }
 
-  private async follow(outcome: Outcome, place: Place, tally: Visibility | 'aliases'): Promise<void> {
+  private async count(outcome: Outcome, { place, write, scope }: ImportWrite): Promise<void> {
     this.counts.queued++;
     const refusal = await outcome;
-    if (refusal === undefined) this.counts[tally]++;
+    if (refusal === undefined) this.counts[write.kind === 'page' ? scope : 'aliases']++;
     else this.refuse(place, refusal);
     if (--this.counts.queued === 0) this.onDelivered();
   }
@@ -156,13 +145,13 @@ class Import {
     if (++this.counts.refused <= MAX_REPORTED) this.emit({ event: 'refused', ...place, reason });
   }
 
-  /** False if the outbox stands still and members do not answer. Slowness alone is no reason to give up. */
-  private patiently(step: Promise<void>): Promise<boolean> {
+  /** Waits for the step, and returns false if the outbox stops draining first. Slow progress is no reason to give up. */
+  private unlessStalled(step: Promise<void>): Promise<boolean> {
     const { publisher, world } = this.node;
     return new Promise((resolve, reject) => {
       let cancel: () => void;
       const watch = (sent: number, stalls: number): void => {
-        cancel = world.clock.after(PATIENCE_MS, () => {
+        cancel = world.clock.after(STALL_MS, () => {
           if (publisher.changes !== sent || this.counts.queued === 0) watch(publisher.changes, 0);
           else if (stalls < MAX_STALLS && !this.someMemberFails()) watch(sent, stalls + 1);
           else resolve(false);
@@ -183,7 +172,7 @@ class Import {
     return `no replica takes ${this.counts.queued} of the pages, which wait on this node's disk`;
   }
 
-  private async lackOfRoom(): Promise<string | undefined> {
+  private async diskShortage(): Promise<string | undefined> {
     const { world, settings } = this.node;
     const { used, free } = await world.disk();
     if (used > settings.maxDiskBytes) return 'the store has reached its limit; raise --max-disk or remove pages';
@@ -196,6 +185,11 @@ class Import {
       this.reportAfter({ ...this.counts });
     });
   }
+}
+
+function charactersOf({ write }: ImportWrite): number {
+  if (write.kind !== 'page') return 0;
+  return write.page.text.length + write.page.description.length + 100 * write.page.links.length;
 }
 
 /** The item's own URL comes first. */

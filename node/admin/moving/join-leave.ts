@@ -1,11 +1,12 @@
 import { hostOf } from '../../../crawl/mod.js';
-import { isLoopbackAddress, JobState, RecordKind, swarmKeySecret } from '../../../protocol/mod.js';
+import { isLoopbackAddress, RecordKind, swarmKeySecret } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
+import type { JobStatus } from '../../crawling/contract.js';
 import type { RemainingWork } from '../../membership/departure.js';
 import { type Invite, readInvite } from '../../membership/invite.js';
 import { Outbox } from '../../pages/outbox.js';
 import { NodeError } from '../../runtime/errors.js';
-import { type Quotas, quotasOf } from '../../runtime/settings.js';
+import { type NodeSettings, type Quotas, quotasOf } from '../../runtime/settings.js';
 import { section } from '../../storage/sections.js';
 import { PendingPages, sharedItems } from './pending-pages.js';
 import type { Sharing, Supervisor } from './supervisor.js';
@@ -16,15 +17,15 @@ const LOOPBACK_HINT =
 
 export interface Joined {
   joined: true;
-  /** The pages and aliases that it brought, and that the swarm does not have yet. */
+  /** Counts the pages and aliases that the node brought and the swarm does not have yet. */
   unsent: number;
   pausedJobs: number;
   terms: Quotas;
-  /** Why other members may not reach it. */
+  /** Says why other members may be unable to reach the node. */
   hint?: string;
 }
 
-/** Before it joins, the node must be told what to share of these: the hosts with the most pages, and the sum of all. */
+/** If `joined` is false, the operator must first choose what to share. `hosts` lists those with the most pages. */
 export type Joining = Joined | { joined: false; pages: number; hosts: { host: string; pages: number }[] };
 
 export type Leaving =
@@ -44,9 +45,9 @@ export async function joinSwarm(
     throw new NodeError('bad-request', "that is this node's own invitation; give it to the node that is to join");
   }
   if (invite.swarm === swarm.manifest.id) {
-    return joined(isKnown(node, invite) ? node : await supervisor.join(invite, []));
+    return joined(isKnown(node.settings, invite) ? node : await supervisor.join(invite, []));
   }
-  if (hasCompany(node)) {
+  if (swarm.roster.active().some(({ id }) => id !== swarm.self)) {
     throw new NodeError('in-a-swarm', 'this node is in a swarm with other members; run "rookery leave" first');
   }
   const hosts = await sharedHosts(node);
@@ -66,7 +67,7 @@ export async function joinSwarm(
   return joined(await supervisor.join(invite, chosen));
 }
 
-/** Hands over until the signal fires, and can be called again. `force` hands nothing over. */
+/** Hands this node's data to other members until the signal fires, and can be called again. `force` skips that. */
 export async function leaveSwarm(
   node: Node,
   supervisor: Supervisor,
@@ -89,42 +90,35 @@ export async function leaveSwarm(
     }
     if (outcome === 'waiting' || unsent > 0)
       return { left: false, remaining: { ...left, writes: left.writes + unsent } };
-    await pauseRunningJobs(node);
+    // Nobody would coordinate this node's jobs once it has left.
+    for (const id of await ownJobs(node, 'running')) await node.crawling.control(id, 'pause');
   }
   const lone = await supervisor.leave();
-  return { left: true, privatePages: lone.own.pages.pages, pausedJobs: await pausedJobs(lone) };
-}
-
-/** Nobody would lead them once their owner has gone. */
-async function pauseRunningJobs({ swarm, crawling }: Node): Promise<void> {
-  for (const { id, owner, state } of await crawling.jobs()) {
-    if (owner === swarm.self && state === JobState.running) await crawling.control(id, 'pause');
-  }
+  return { left: true, privatePages: lone.own.pages.pages, pausedJobs: (await ownJobs(lone, 'paused')).length };
 }
 
 async function joined(node: Node): Promise<Joined> {
   const { world, settings } = node;
   const unsent = await (await PendingPages.open(world.store)).count();
   const terms = quotasOf(settings);
-  const hidden = world.transport.addresses().every(isLoopbackAddress) && !settings.bootstrap.every(isLoopbackAddress);
-  const hint = hidden && !terms.client ? LOOPBACK_HINT : undefined;
-  return { joined: true, unsent, pausedJobs: await pausedJobs(node), terms, hint };
+  const unreachable =
+    world.transport.addresses().every(isLoopbackAddress) && !settings.bootstrap.every(isLoopbackAddress);
+  const hint = unreachable && !terms.client ? LOOPBACK_HINT : undefined;
+  return { joined: true, unsent, pausedJobs: (await ownJobs(node, 'paused')).length, terms, hint };
 }
 
-async function pausedJobs({ swarm, crawling }: Node): Promise<number> {
-  return (await crawling.jobs()).filter(({ owner, state }) => owner === swarm.self && state === JobState.paused).length;
+async function ownJobs(node: Pick<Node, 'swarm' | 'crawling'>, state: JobStatus['state']): Promise<string[]> {
+  return (await node.crawling.jobs()).flatMap((job) =>
+    job.owner === node.swarm.self && job.state === state ? job.id : [],
+  );
 }
 
-function isKnown({ settings }: Node, { addresses, key }: Invite): boolean {
+function isKnown(settings: NodeSettings, { addresses, key }: Invite): boolean {
   const sameKey = swarmKeySecret(key ?? '') === swarmKeySecret(settings.swarmKey ?? '');
   return sameKey && addresses.every((address) => settings.bootstrap.includes(address));
 }
 
-function hasCompany({ swarm }: Node): boolean {
-  return swarm.roster.active().some(({ id }) => id !== swarm.self);
-}
-
-async function sharedHosts({ world, shared }: Node): Promise<Map<string, number>> {
+async function sharedHosts({ world, shared }: Pick<Node, 'world' | 'shared'>): Promise<Map<string, number>> {
   const outbox = await Outbox.open(await section(world.store, 'outbox'));
   const hosts = new Map<string, number>();
   for await (const { header } of sharedItems(shared.pages, outbox, await PendingPages.open(world.store))) {

@@ -11,7 +11,7 @@ import {
   signRecord,
 } from '../../../protocol/mod.js';
 import { Blocklist } from '../../blocklist/blocklist.js';
-import { type OwnJob, privateScope } from '../../crawling/own-job.js';
+import { nextRound, type OwnJob, privateScope } from '../../crawling/own-job.js';
 import { rootsOf } from '../../crawling/request.js';
 import { pinSwarm } from '../../membership/join.js';
 import { checkRecord, recordEntry } from '../../pages/entry.js';
@@ -25,10 +25,10 @@ import type { Sharing } from './supervisor.js';
 /** A change of swarm. Once it is on disk it will be finished, by the next start if need be. */
 export interface Move {
   manifest: Manifest;
-  /** The swarm is new, and this node is all of it. */
+  /** It is true if this node starts a new swarm as its only member. */
   founding: boolean;
   sharing: Sharing;
-  /** `pack` has ended, and `vacate` may have begun. */
+  /** It is set once `copyKeptPages` has ended, so `eraseOldSwarm` may have begun. */
   packed?: true;
 }
 
@@ -40,8 +40,8 @@ export async function copyKeptPages(store: Store, signer: Signer, { manifest, sh
   const recordSigner = new RecordSigner(signer, manifest.id);
   const hosts = new Set(sharing === 'all' ? [] : sharing);
   const shares = (url: string): boolean => sharing === 'all' || hosts.has(hostOf(url));
-  const hidden = await Blocklist.open(store);
-  const isBlocked = ({ header }: PendingPage): boolean => hidden.isBlocked(hostOf(header.url));
+  const blocklist = await Blocklist.open(store);
+  const isBlocked = ({ header }: PendingPage): boolean => blocklist.isBlocked(hostOf(header.url));
   const shared = await PageStore.open(await section(store, 'sharedPages'));
   const own = await PageStore.open(await section(store, 'privatePages'));
   const pending = await PendingPages.open(store);
@@ -55,20 +55,21 @@ export async function copyKeptPages(store: Store, signer: Signer, { manifest, sh
     );
   const isFree = (id: PageId): boolean => own.version(id, Part.record)?.live !== true;
 
-  for await (const items of inBatches(signedForOthers(own, recordSigner))) await keepPrivate(items);
-  for await (const items of inBatches(
-    sharedItems(shared, await Outbox.open(await section(store, 'outbox')), pending),
-  )) {
+  for await (const items of inBatches(signedForOtherSwarms(own, recordSigner))) await keepPrivate(items);
+  const outbox = await Outbox.open(await section(store, 'outbox'));
+  for await (const items of inBatches(sharedItems(shared, outbox, pending))) {
     const wanted = items.filter((item) => !isBlocked(item));
     const staying = wanted.filter(({ header }) => !shares(header.url));
     await keepPrivate(staying.filter(({ id }) => isFree(id)));
     await pending.remove([...staying, ...items.filter(isBlocked)]);
     await pending.add(wanted.filter(({ header }) => shares(header.url)));
   }
-  await pauseOrders(await section(store, 'ownJobs'), shares);
+  await pauseJobs(await section(store, 'ownJobs'), shares);
 }
 
-/** A record that cannot be read would stop a move half way, and one that is altered must not be signed anew. */
+/**
+ * Checks every record first: an unreadable one would stop a move half way, and an altered one must not be signed anew.
+ */
 export async function canBeMoved(pages: PageStore, recordSigner: RecordSigner): Promise<boolean> {
   for (let partition = 0; partition < PARTITIONS; partition++) {
     for (const { id, part } of await pages.versions(partition)) {
@@ -79,50 +80,37 @@ export async function canBeMoved(pages: PageStore, recordSigner: RecordSigner): 
   return true;
 }
 
-/** Deletes all that belongs to the old swarm, and makes the folder the new one's. It too can be run again. */
+/** Deletes all that belongs to the old swarm, and pins the new one's manifest. It can be run again at any point. */
 export async function eraseOldSwarm(store: Store, { manifest, founding }: Move): Promise<void> {
-  await eraseSections(
-    store,
-    sectionsWhere(({ owner }) => owner === 'swarm'),
-  );
+  const swarmSections = sectionsWhere(({ owner }) => owner === 'swarm');
+  await eraseSections(store, swarmSections);
   await pinSwarm(await section(store, 'membership'), manifest, founding);
 }
 
-async function* signedForOthers(pages: PageStore, recordSigner: RecordSigner): AsyncGenerator<PendingPage> {
+async function* signedForOtherSwarms(pages: PageStore, recordSigner: RecordSigner): AsyncGenerator<PendingPage> {
   for await (const record of pages.records()) {
     if (!isAuthentic(recordSigner, record)) yield { id: record.id, header: record.header, body: record };
   }
 }
 
 /**
- * The frontier stays behind, so a job that is resumed starts a new round. One with a seed that is not shared becomes
+ * Pauses this node's jobs in a new round, since the frontier is not moved. A job with a seed that is not shared becomes
  * private, since a shared job tells its scope to every member.
  */
-async function pauseOrders(store: Store, shares: (url: string) => boolean): Promise<void> {
+async function pauseJobs(store: Store, shares: (url: string) => boolean): Promise<void> {
   for (const [key, bytes] of await store.iterator().all()) {
-    const order = JSON.parse(bytes.toString()) as OwnJob;
-    if (order.state === JobState.cancelled) {
+    const job = JSON.parse(bytes.toString()) as OwnJob;
+    if (job.state === JobState.cancelled) {
       await store.del(key, DURABLY);
       continue;
     }
-    if (!order.shared.seeds.every(shares)) {
-      const seeds = [...order.private.seeds, ...order.shared.seeds];
-      const roots = rootsOf({ ...order.request, scope: privateScope(order.request) }, seeds);
-      order.private = { ...order.private, seeds, roots };
-      order.shared = { seeds: [], roots: [] };
+    if (!job.shared.seeds.every(shares)) {
+      const seeds = [...job.private.seeds, ...job.shared.seeds];
+      const roots = rootsOf({ ...job.request, scope: privateScope(job.request) }, seeds);
+      job.private = { ...job.private, seeds, roots };
+      job.shared = { seeds: [], roots: [] };
     }
-    const paused: OwnJob = {
-      ...order,
-      state: JobState.paused,
-      version: order.version + 1,
-      round: order.round + 1,
-      pass: order.pass + 1,
-      leases: {},
-      totals: {},
-      unfetched: undefined,
-      waiting: undefined,
-      removed: undefined,
-    };
+    const paused: OwnJob = { ...job, ...nextRound(job), state: JobState.paused, version: job.version + 1 };
     await store.put(key, Buffer.from(JSON.stringify(paused)), DURABLY);
   }
 }

@@ -2,6 +2,7 @@ import { openRecord, type OpenRecord, PageHeader, PageRecord, RecordKind } from 
 import { idKey } from '../../pages/counters.js';
 import { type Outbox, sizeOf, type UnsignedRecord } from '../../pages/outbox.js';
 import type { PageStore } from '../../pages/page-store.js';
+import { batches } from '../../runtime/grouping.js';
 import { DURABLY, type Store } from '../../runtime/world.js';
 import { section } from '../../storage/sections.js';
 
@@ -11,7 +12,9 @@ const BATCH_BYTES = 2 * 1024 * 1024;
 /** A page or an alias, with no signature. */
 export type PendingPage = Pick<UnsignedRecord, 'id' | 'header' | 'body'>;
 
-/** The pages that a node has brought to a swarm, until the swarm has them. Unlike the outbox, it is on disk alone. */
+/**
+ * Stores the pages that a node brought to a swarm until the swarm has them. Unlike the outbox, it keeps none in memory.
+ */
 export class PendingPages {
   private constructor(private readonly store: Store) {}
 
@@ -25,7 +28,7 @@ export class PendingPages {
     return count;
   }
 
-  /** As they were when the reading began. */
+  /** Yields the pages as they were when the iteration began. */
   async *items(): AsyncGenerator<PendingPage & { body: OpenRecord }> {
     for await (const value of this.store.values()) {
       const record = openRecord(value);
@@ -50,7 +53,7 @@ export class PendingPages {
   }
 }
 
-/** Every shared page and alias that a node has, each once and in its latest version. */
+/** Yields every shared page and alias that a node has, each once and in its latest version. */
 export async function* sharedItems(
   pages: PageStore,
   outbox: Outbox,
@@ -69,14 +72,6 @@ export async function* sharedItems(
   }
 }
 
-export async function* inBatches<T extends PendingPage>(items: AsyncIterable<T>): AsyncGenerator<T[]> {
-  let batch: T[] = [];
-  let bytes = 0;
-  for await (const item of items) {
-    bytes += sizeOf(item);
-    if (batch.push(item) < BATCH_ITEMS && bytes < BATCH_BYTES) continue;
-    yield batch;
-    [batch, bytes] = [[], 0];
-  }
-  if (batch.length > 0) yield batch;
+export function inBatches<T extends PendingPage>(items: AsyncIterable<T>): AsyncGenerator<T[]> {
+  return batches(items, BATCH_ITEMS, BATCH_BYTES, sizeOf);
 }

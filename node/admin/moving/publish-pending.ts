@@ -7,20 +7,21 @@ import { BackgroundTask } from '../../runtime/background-task.js';
 import { inBatches, PendingPages } from './pending-pages.js';
 
 /**
- * Publishes the node's luggage in the background. A page leaves it only once the replicas have it, or once it is private
- * here because the swarm refused it. The returned function stops the work.
+ * Publishes the pending pages in the background. A page stays pending until the replicas have it, or until it has been
+ * stored as a private page because the swarm refused it. The returned function stops the work.
  */
-export function publishPending({ world, publisher, own, blocklist }: Node): () => Promise<void> {
-  let giveUp = (): void => {};
+export function publishPending(node: Pick<Node, 'world' | 'publisher' | 'own' | 'blocklist'>): () => Promise<void> {
+  const { world, publisher, own, blocklist } = node;
+  let stopWaiting = (): void => {};
   const task: BackgroundTask = new BackgroundTask(world, 'sharing the pages that this node brought', async () => {
     const pending = await PendingPages.open(world.store);
     for await (const items of inBatches(pending.items())) {
       if (task.stopped) break;
       const writes = items.flatMap(({ body }) => writeOf(body));
       const offered = writes.filter((write) => !blocklist.hides(urlOf(write)));
-      // No answer comes while the replicas are away.
+      // Publishing does not resolve while the replicas are unreachable, so stopping must be able to end the wait.
       const refusals = await new Promise<(string | undefined)[] | undefined>((resolve, reject) => {
-        giveUp = () => resolve(undefined);
+        stopWaiting = () => resolve(undefined);
         publisher
           .publish(offered, 'shared')
           .then((outcomes) => Promise.all(outcomes))
@@ -37,7 +38,7 @@ export function publishPending({ world, publisher, own, blocklist }: Node): () =
   });
   task.wake();
   return () => {
-    giveUp();
+    stopWaiting();
     return task.stop();
   };
 }
@@ -46,7 +47,7 @@ function urlOf(write: Write): string {
   return write.kind === 'page' ? write.page.url : write.url;
 }
 
-/** None for a body that cannot be read, and so could never be found. */
+/** Gives no write for a record whose body cannot be read, since no search could find it. */
 function writeOf(record: OpenRecord): Write[] {
   const { header } = record;
   if (header.kind === RecordKind.alias) return [{ kind: 'alias', url: header.url, target: header.target }];

@@ -11,7 +11,7 @@ export type Sharing = 'all' | string[];
 export interface Supervisor {
   stop(): Promise<void>;
   restart(): Promise<Node>;
-  /** Rejects if the node could not join with this invitation, or with none, if its settings would not let it leave. */
+  /** Rejects if the node could not join with this invitation. Without one, rejects if its settings bar leaving. */
   check(invite?: Invite): Promise<void>;
   join(invite: Invite, sharing: Sharing): Promise<Node>;
   /** Makes it a lone node. Shared pages that it still holds become private. */

@@ -78,7 +78,7 @@ test.each(['ifl', 'ifg'] as const)(
 test('a block costs the swarm no replica: the pages stay until a member comes who takes them', async () => {
   const swarm = await SimSwarm.of(2, { settings: { shape: { replicas: 2 } } });
   const [first] = swarm.nodes;
-  // More than one step reads.
+  // These are more pages than one step of the scan reads.
   await swarm.run(publish(first, [...pagesOf('good.test', 600), ...pagesOf('spam.test', 40)]));
   await swarm.settle();
   expect(await swarm.run(first.crawling.block(['spam.test']))).toMatchObject({
@@ -117,7 +117,7 @@ test('a block counts the pages of the hosts that it names, and not of those bloc
   expect(await swarm.run(node.crawling.block(['junk.test']))).toMatchObject({ hidden: 3 });
 });
 
-test('the look for blocked pages is no crawl, which would let pages count as searchable before their ranks', async () => {
+test('the scan for blocked pages is no crawl, which would let pages count as searchable before their ranks', async () => {
   const swarm = await SimSwarm.of(1);
   const [node] = swarm.nodes;
   await swarm.run(node.crawling.block(['spam.test']));
@@ -134,8 +134,8 @@ test('a block that a crash cut short is carried out at the next start', async ()
   await swarm.run(first.crawling.block(['other.test']));
   await swarm.settle();
   const id = await swarm.stop(first);
-  const hidden = await swarm.run(Blocklist.open(first.world.store));
-  await swarm.run(hidden.setBlocked(['other.test', 'spam.test'], true));
+  const blocklist = await swarm.run(Blocklist.open(first.world.store));
+  await swarm.run(blocklist.setBlocked(['other.test', 'spam.test'], true));
   const again = await swarm.start(id);
   await swarm.settle();
   expect(await swarm.run(heldOf(again, 'spam.test'))).toEqual([]);

@@ -157,8 +157,8 @@ test('a job with a wrong signature is not crawled', async () => {
   const [a, b] = await startSwarm(2);
   const payload = JobRecord.encode({ key: 'k', version: 1, round: 1, pass: 1, state: JobState.running, scope: 'web' });
   const job = Signed.encode({ ...a.swarm.recordSigner.sign('job', payload), signer: b.swarm.self });
-  const leads = [{ url: site.url('/'), depth: 0, drift: 0, hops: 0, passed: 0 }];
-  await expect(a.swarm.rpc.call(b.swarm.self, FORWARD_URLS, { job, leads })).rejects.toMatchObject({
+  const entries = [{ url: site.url('/'), depth: 0, drift: 0, hops: 0, passed: 0 }];
+  await expect(a.swarm.rpc.call(b.swarm.self, FORWARD_URLS, { job, entries })).rejects.toMatchObject({
     code: 'forbidden',
   });
   expect([await b.crawling.jobs(), site.log]).toEqual([[], []]);

@@ -10,7 +10,7 @@ import { html, plain, type Route, type Site, startSite } from '../../support/sit
 
 const MIB = 2 ** 20;
 const times = (count: number, item: (i: number) => string) => Array.from({ length: count }, (_, i) => item(i)).join('');
-/** Of a site that is outside the job's scope, so never asked for. */
+/** This belongs to a site outside the job's scope, so it is never fetched. */
 const outside = (i: number) => `http://127.0.0.1:1/${i}`;
 /** Gzip members may be joined, which makes a gigabyte cheaply. */
 const bomb = Buffer.concat(Array<Buffer>(1024).fill(gzipSync(Buffer.alloc(MIB, ' '))));

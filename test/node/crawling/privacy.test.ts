@@ -37,7 +37,7 @@ test.each(['ifl', 'ifg'] as const)('under %s, nothing of a private page reaches 
   const view = async () => ({
     held: await shared(mine, theirs),
     found: await Promise.all(['open', 'wombat', 'quokka'].map((query) => ranking(theirs, { query }))),
-    standing: await theirs.searcher.linkInfo(open.url('/p1'), 'shared'),
+    linkInfo: await theirs.searcher.linkInfo(open.url('/p1'), 'shared'),
     peers: (await theirs.observer.peers()).map(({ hosts, pages }) => ({ hosts, pages })),
     work: await mine.crawling.work(),
     jobs: (await theirs.crawling.jobs()).map(({ id }) => id),

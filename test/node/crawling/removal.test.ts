@@ -23,8 +23,8 @@ async function crawled() {
   const web = new SimWeb(swarm.clock, swarm.random, 2);
   await swarm.grow(3);
   await swarm.settle();
-  const order = swarm.nodes[0].swarm.roster.placement.crawlersOf('site0.test', Infinity);
-  const [crawler, next, owner] = order.map((id) => swarm.nodes.find((node) => idOf(node) === id)!);
+  const ranked = swarm.nodes[0].swarm.roster.placement.crawlersOf('site0.test', Infinity);
+  const [crawler, next, owner] = ranked.map((id) => swarm.nodes.find((node) => idOf(node) === id)!);
   const crawl = () => swarm.run(owner.crawling.crawl({ seeds: web.seeds, scope: 'host' }));
   const shownBy = async (node: Node) => {
     await swarm.settle();
@@ -50,7 +50,7 @@ test.each(REMOVALS)(
   },
 );
 
-test.each(REMOVALS)("a stranger's leads do not bring a removed %s back", async (_, what, left) => {
+test.each(REMOVALS)("a stranger's forwarded URLs do not bring a removed %s back", async (_, what, left) => {
   const { swarm, next, owner, shownBy } = await crawled();
   const stranger = new Rpc(swarm.network.join('stranger'), swarm.clock, next.swarm.manifest.id, () => {});
   const [job] = (await swarm.run(stranger.call(idOf(next), LIST_JOBS, { after: '' }))).jobs;
@@ -58,8 +58,8 @@ test.each(REMOVALS)("a stranger's leads do not bring a removed %s back", async (
   const before = await shownBy(next);
   expect(before).toHaveLength(left);
   // They claim that the host's crawler has declined it, so they fall to a member that has no record of the host.
-  const leads = [ROOT, LEAF].map((url) => ({ ...seedLead(url), passed: 1 }));
-  await swarm.run(stranger.call(idOf(next), FORWARD_URLS, { job, leads }));
+  const entries = [ROOT, LEAF].map((url) => ({ ...seedLead(url), passed: 1 }));
+  await swarm.run(stranger.call(idOf(next), FORWARD_URLS, { job, entries }));
   expect(await shownBy(next)).toEqual(before);
 });
 

@@ -19,7 +19,7 @@ export async function crawl(node: TestNode, request: CrawlRequest) {
   return finished(node, (await node.crawling.crawl(request)).id);
 }
 
-/** What the shelves hold: each URL's title, or `-> target` for an alias. */
+/** Lists what the nodes' page stores hold: each URL's title, or `-> target` for an alias. */
 export async function contents(...shelves: PageRepository[]) {
   const found: Record<string, string> = {};
   for (const { pages } of shelves) {
@@ -38,7 +38,7 @@ export async function contents(...shelves: PageRepository[]) {
 
 export const shared = (...nodes: Node[]) => contents(...nodes.map((member) => member.shared));
 
-/** A front page and `size - 1` more, as a binary tree. */
+/** Builds a site of a front page and `size - 1` more, linked as a binary tree. */
 export function tree(name: string, size: number): Record<string, Route> {
   const path = (i: number) => (i === 0 ? '/' : `/p${i}`);
   const page = (i: number) => html(`${name} ${i}`, ...[2 * i + 1, 2 * i + 2].filter((n) => n < size).map(path));

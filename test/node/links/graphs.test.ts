@@ -81,7 +81,7 @@ test('a change of text starts no epoch, and a change of rank rewrites no anchors
   expect(counters).toEqual([1, 2]);
 });
 
-test('a page with more links than fit in one parcel counts each once', async () => {
+test('a page with more links than fit in one batch counts each once', async () => {
   const links = Array.from({ length: 20_000 }, (_, i) => `${i % 2 === 0 ? B : C} w${i}`);
   const swarm = await ranked(2, [put(linking(A, links)), put(page(B, 'b')), put(page(C, 'c'))]);
   const { rank, inLinks, anchors } = profileOf(swarm, B);

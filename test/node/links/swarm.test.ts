@@ -127,7 +127,7 @@ test('a partition with no reachable copy holds up no `searchable`, and its retur
   await expectAsLone(swarm);
 });
 
-test('a node refuses steps out of turn and malformed shares, and ranks afterwards', async () => {
+test('a node refuses steps out of order and malformed shares, and ranks afterwards', async () => {
   const swarm = await SimSwarm.of(2);
   const [{ rpc, self }, other] = swarm.nodes.map((member) => member.swarm);
   const step = (number: number, phase: Phase, workers: string[] = []) =>

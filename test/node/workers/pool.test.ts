@@ -34,7 +34,7 @@ test('threads give what the calling thread would, also after they have ended for
   expect(await work.pack(reading.page)).toEqual(await inlineWork.pack(reading.page));
 });
 
-test('a quick batch that overruns is run again in the slow lane', async () => {
+test('a quick batch that overruns is run again in the slow queue', async () => {
   const work = pool({ readMs: 1 });
   expect(await Promise.all([work.read(SMALL), work.read(SMALL)])).toMatchObject([{ kind: 'page' }, { kind: 'page' }]);
 });

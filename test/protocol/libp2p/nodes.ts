@@ -27,7 +27,7 @@ export async function ask(from: Transport, to: Transport, request: string): Prom
   return text(await from.request(to.self, bytes(request), patient()));
 }
 
-/** libp2p as the transport sets it up, but with no request protocol: for playing a faulty or foreign peer. */
+/** Starts libp2p as the transport does, but without the request protocol, to play a faulty or foreign peer. */
 export async function startBareHost() {
   await import('../../../protocol/libp2p/polyfill.js');
   const { createHost } = await import('../../../protocol/libp2p/host.js');

@@ -16,7 +16,7 @@ test.each([
   for (const node of [a, b]) await node.dial(relay.addresses()[0], patient());
   await eventually(() => expect(b.addresses()).toEqual([`${relay.addresses()[0]}/p2p-circuit/p2p/${b.self}`]));
   a.remember(b.self, b.addresses());
-  // Far past the 128 KiB at which a relay cuts by default.
+  // This is far more than the 128 KiB at which a relay cuts a connection by default.
   const body = randomBytes(4_000_000);
   expect(body.equals(await a.request(b.self, body, patient()))).toBe(true);
   expect(await ask(b, a, 'back')).toBe('back');

@@ -1,10 +1,10 @@
-// What a job's owner has removed. The host's crawler remembers that too, but a crash or a lead can take the host to a
-// member that does not, so the signed job says it as well. An entry is a URL, or a site as `host/folder/`.
+// A signed job lists what its owner has removed. The host's crawler remembers that too, but a crash or a forwarded URL
+// can take the host to a member that does not. An entry is a URL, or a site written as `host/folder/`.
 import { type Bounds, rootFor, siteHolds } from '../../crawl/mod.js';
 
-/** The limit of a JobRecord. */
+/** A `JobRecord` holds at most this many removed entries. */
 export const MAX_REMOVED = 1000;
-/** A field's tag and length. */
+/** Protobuf adds up to this many bytes to each entry, for its tag and length. */
 const ENTRY_BYTES = 4;
 
 function isUrl(entry: string): boolean {
@@ -17,7 +17,7 @@ export function removedBy(removed: string[]): (url: string) => boolean {
   return (url) => urls.has(url) || sites.some((site) => siteHolds(site, url));
 }
 
-/** The entries that a job with these seeds and roots could come upon. */
+/** Keeps the entries that a job with these seeds and roots could reach. */
 export function withinReach(job: Pick<Bounds, 'scope' | 'roots'> & { seeds: string[] }, entries: string[]): string[] {
   const starts = new Set([...job.seeds, ...job.roots.map((root) => `http://${root}`)]);
   return entries.filter((entry) =>
@@ -27,14 +27,14 @@ export function withinReach(job: Pick<Bounds, 'scope' | 'roots'> & { seeds: stri
   );
 }
 
-/** As patterns for the crawler to exclude. No pattern can stand for a literal `*`. */
+/** Turns entries into exclude patterns. One that contains `*` is skipped, since no pattern can match that literally. */
 export function patternsOf(removed: string[]): string[] {
   return removed
     .filter((entry) => !entry.includes('*'))
     .flatMap((entry) => (isUrl(entry) ? `${entry}$` : [`://${entry}`, `://${entry.slice(0, -1)}$`]));
 }
 
-/** The last entries, as many as have room. */
+/** Keeps as many of the newest entries as fit into `bytes`. */
 export function latestWithin(removed: string[], bytes: number): string[] {
   let left = bytes;
   return removed.slice(removed.findLastIndex((entry) => (left -= Buffer.byteLength(entry) + ENTRY_BYTES) < 0) + 1);

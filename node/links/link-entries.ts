@@ -5,17 +5,17 @@ import type { PageStore } from '../pages/page-store.js';
 import { MAX_IN_LINKS } from './profile.js';
 
 /** What an epoch found for one page. */
-export interface Findings {
+export interface LinkResult {
   anchors: Anchor[];
   rank: number;
   inLinks: Float64Array;
 }
 
-export const NO_FINDINGS: Findings = { anchors: [], rank: 0, inLinks: new Float64Array() };
+export const EMPTY_RESULT: LinkResult = { anchors: [], rank: 0, inLinks: new Float64Array() };
 
-/** New versions of those of a page's entries that say otherwise. A page that nothing links to needs none. */
-export function entriesFor(pages: PageStore, id: PageId, { anchors, rank, inLinks }: Findings): Entry[] {
-  const standing = {
+/** Returns new versions of the page's entries that differ from the result. A page that nothing links to needs none. */
+export function entriesFor(pages: PageStore, id: PageId, { anchors, rank, inLinks }: LinkResult): Entry[] {
+  const linkRank = {
     id,
     rank: inLinks.length === 0 ? 0 : roundRank(rank),
     inLinkCount: inLinks.length,
@@ -29,6 +29,6 @@ export function entriesFor(pages: PageStore, id: PageId, { anchors, rank, inLink
   };
   return [
     ...revise(Part.profile, anchors.length === 0, (counter) => LinkProfile.encode({ id, counter, anchors })),
-    ...revise(Part.standing, inLinks.length === 0, (counter) => LinkRank.encode({ ...standing, counter })),
+    ...revise(Part.standing, inLinks.length === 0, (counter) => LinkRank.encode({ ...linkRank, counter })),
   ];
 }

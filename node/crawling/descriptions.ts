@@ -6,7 +6,7 @@ export function pages(count: number): string {
   return `${count} ${count === 1 ? 'page' : 'pages'}`;
 }
 
-/** What a job covers, a phrase to a line. */
+/** Describes what a job covers, as one phrase for each line of output. */
 export function describeScope(job: Bounds & { maxPages?: number }): string[] {
   const { scope, roots, depth, maxPages, include, exclude } = job;
   const named = roots.slice(0, ROOTS_NAMED).map((root) => {

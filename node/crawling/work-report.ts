@@ -6,7 +6,7 @@ import type { JobRegistry } from './job-registry.js';
 
 const MAX_ROWS = 10_000;
 
-/** What this node has fetched for the swarm, and what it holds for it. Private jobs and pages are no part of that. */
+/** Reports what this node has fetched and stores for the swarm. Private jobs and pages are left out. */
 export async function reportWork(
   peerId: PeerId,
   shared: PageStore,

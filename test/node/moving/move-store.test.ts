@@ -13,7 +13,7 @@ import { openDaemon, urlsOf } from './daemons.js';
 
 const manifest = createManifest({ layout: 'ifl', replicas: 3, routing: false }, () => 0.5);
 
-/** From its nth write on, nothing is written. A clearing is then cut short after one key. */
+/** Makes the store drop every write from the nth on. A `clear` at that point deletes only one key. */
 function dyingStore() {
   const db = new MemoryLevel<Buffer, Buffer>({ keyEncoding: 'buffer', valueEncoding: 'buffer' });
   const life = { writes: Infinity };
