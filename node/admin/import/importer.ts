@@ -31,7 +31,7 @@ interface ImportWrite {
   scope: Visibility;
 }
 
-/** Publishes a file's pages in their order, and returns when they are stored, or when it is clear that they will not be. */
+/** Publishes a file's pages in order, and returns when they are stored or it is clear that they will not be. */
 export async function importFile(
   node: ImportTarget,
   file: Bytes,
@@ -145,7 +145,7 @@ class Import {
     if (++this.counts.refused <= MAX_REPORTED) this.emit({ event: 'refused', ...place, reason });
   }
 
-  /** Waits for the step, and returns false if the outbox stops draining first. Slow progress is no reason to give up. */
+  /** Waits for the step, and returns false if the outbox stops draining first. Slowness is no reason to give up. */
   private unlessStalled(step: Promise<void>): Promise<boolean> {
     const { publisher, world } = this.node;
     return new Promise((resolve, reject) => {

@@ -5,8 +5,8 @@ import type { Invite } from '../../membership/invite.js';
 export type Sharing = 'all' | string[];
 
 /**
- * What a node cannot do to itself, and asks of the daemon that runs it. `restart`, `join` and `leave` stop the node, and
- * resolve with the one that runs in its place.
+ * The daemon does these things for the node that it runs. `restart`, `join` and `leave` stop the node, and resolve with
+ * the one that runs in its place.
  */
 export interface Supervisor {
   stop(): Promise<void>;
