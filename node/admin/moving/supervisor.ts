@@ -5,13 +5,13 @@ import type { Invite } from '../../membership/invite.js';
 export type Sharing = 'all' | string[];
 
 /**
- * What a node cannot do to itself, and asks of the daemon that runs it. `restart`, `join` and `leave` stop the node, and
- * resolve with the one that runs in its place.
+ * The daemon does these things for the node that it runs. `restart`, `join` and `leave` stop the node, and resolve with
+ * the one that runs in its place.
  */
 export interface Supervisor {
   stop(): Promise<void>;
   restart(): Promise<Node>;
-  /** Rejects if the node could not join with this invitation, or with none, if its settings would not let it leave. */
+  /** Rejects if the node could not join with this invitation. Without one, rejects if its settings bar leaving. */
   check(invite?: Invite): Promise<void>;
   join(invite: Invite, sharing: Sharing): Promise<Node>;
   /** Makes it a lone node. Shared pages that it still holds become private. */
