@@ -15,14 +15,17 @@ function anchorsOf(file: URL): string[] {
   );
 }
 
-test.each(['README.md', 'ARCHITECTURE.md', 'CONTRIBUTING.md', ...MANUAL])('the links of %s lead somewhere', (name) => {
-  const page = new URL(name, ROOT);
-  const links = [...read(page).matchAll(/\]\((?!https?:)([^)\s]+)\)/g)].map(([, link]) => new URL(link, page));
-  const broken = links.filter(
-    (link) => !existsSync(link) || (link.hash && !anchorsOf(link).includes(link.hash.slice(1))),
-  );
-  expect(broken.map(({ href }) => href.slice(ROOT.href.length))).toEqual([]);
-});
+test.each(['README.md', 'ARCHITECTURE.md', 'CHANGELOG.md', 'CONTRIBUTING.md', ...MANUAL])(
+  'the links of %s lead somewhere',
+  (name) => {
+    const page = new URL(name, ROOT);
+    const links = [...read(page).matchAll(/\]\((?!https?:)([^)\s]+)\)/g)].map(([, link]) => new URL(link, page));
+    const broken = links.filter(
+      (link) => !existsSync(link) || (link.hash && !anchorsOf(link).includes(link.hash.slice(1))),
+    );
+    expect(broken.map(({ href }) => href.slice(ROOT.href.length))).toEqual([]);
+  },
+);
 
 test('the README lists every page of the manual', () => {
   expect(MANUAL.filter((name) => !read(new URL('README.md', ROOT)).includes(`(${name})`))).toEqual([]);

@@ -17,7 +17,7 @@ export interface Document {
   text: string;
   /** The language is detected once, at publishing, so every replica stems alike. It is '' if unknown. */
   language: string;
-  /** The `filetype:` operator matches this value: `html`, `pdf`, `txt` or `md`. */
+  /** The `filetype:` operator matches this value, such as `html` or `pdf`. */
   type: string;
   /** The page's date, in milliseconds since 1970. */
   date?: number;

@@ -1,20 +1,8 @@
+import { adjustmentReason } from '../../index/mod.js';
 import type { SearchResult } from '../search/coordinator/answer.js';
 import { bar } from './charts.js';
 import { displayUrl, externalLink, type Html, html, type HtmlPart, pathTo } from './markup.js';
 import { type SearchForm, searchPath, similarQuery } from './search-form.js';
-
-const ADJUSTMENTS = new Map([
-  ['proximity', 'the words stand close together'],
-  ['title', 'the title is much like the query'],
-  ['headings', 'the words are in its title or headings'],
-  ['prior', 'its PageRank'],
-  ['hearsay', 'only links to it have some of the words'],
-  ['stuffing', 'it repeats the words unnaturally'],
-  ['feedback', 'it is like the other best results'],
-  ['neighbours', 'how similar pages scored'],
-  ['best match', 'it matches the words best'],
-  ['same host', 'its host has better results'],
-]);
 
 export function resultView(result: SearchResult, form: SearchForm): Html {
   const { url, title, date, explain } = result;
@@ -70,7 +58,7 @@ function scoreView(total: number, { words, adjustments }: NonNullable<SearchResu
         .join(', '),
       score,
     })),
-    ...adjustments.map(({ name, score }) => ({ name, cause: ADJUSTMENTS.get(name), score })),
+    ...adjustments.map(({ name, score }) => ({ name, cause: adjustmentReason(name), score })),
   ];
   const most = Math.max(...rows.map(({ score }) => Math.abs(score)));
   return html`<details>

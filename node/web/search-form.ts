@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { PAGE_TYPES } from '../../crawl/mod.js';
 import { oneOf, wholeNumber } from '../api/values.js';
 import { MAX_RESULTS, VIEWS } from '../search/coordinator/answer.js';
 import { pathTo } from './markup.js';
@@ -21,7 +22,7 @@ export const SEARCH_FORM = z.object({
   view: oneOf(VIEWS).optional(),
   site: z.string().refine(isSite, 'write it like example.org or example.org/docs/').optional(),
   lang: z.string().regex(LANGUAGE_CODE, 'it must be a language code such as de, or any').optional(),
-  type: oneOf(['html', 'pdf', 'txt', 'md']).optional(),
+  type: oneOf(PAGE_TYPES).optional(),
   period: oneOf(['day', 'week', 'month', 'year']).optional(),
   sort: oneOf(['date']).optional(),
   page: wholeNumber(1, LAST_PAGE).optional(),

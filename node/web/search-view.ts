@@ -1,3 +1,4 @@
+import { FORMATS, PAGE_TYPES } from '../../crawl/mod.js';
 import type { SearchAnswer } from '../search/coordinator/answer.js';
 import type { Viewer } from './context.js';
 import { hiddenFields, layout, logo, searchBox, selectField, tabs } from './layout.js';
@@ -13,7 +14,7 @@ const VIEW_NOTES: Record<string, string | undefined> = {
   authorities: 'The pages that the best matches link to most.',
   hubs: 'The pages that link to the most authorities.',
 };
-const TYPES = { '': 'Any type', html: 'Web page', pdf: 'PDF', txt: 'Text', md: 'Markdown' };
+const TYPES = { '': 'Any type', ...Object.fromEntries(PAGE_TYPES.map((type) => [type, FORMATS[type].label])) };
 const PERIODS = { '': 'Any date', day: 'Past day', week: 'Past week', month: 'Past month', year: 'Past year' };
 const ORDERS = { '': 'Best first', date: 'Newest first' };
 const LANGUAGES =

@@ -1,8 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { PAGE_TYPES } from '../../../crawl/mod.js';
 import { type OpenRecord, RecordKind, unpackContent, unpackLinks } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
 import { NodeError } from '../../runtime/errors.js';
-import { FILE_TYPES, type JsonLine } from '../import/json-lines.js';
+import type { JsonLine } from '../import/json-lines.js';
 import { type RecordSources, swarmRecords } from './records.js';
 
 const CHUNK_CHARACTERS = 64 * 1024;
@@ -58,7 +59,7 @@ function lineOf(record: OpenRecord): JsonLine | undefined {
     text,
     description,
     language,
-    filetype: FILE_TYPES.find((type) => type === page.type),
+    filetype: PAGE_TYPES.find((type) => type === page.type),
     date: date !== null && /^\d/.test(date) ? date : undefined,
     headings,
     links: unpackLinks(record),

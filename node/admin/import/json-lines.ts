@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MAX_URL_LENGTH, normaliseUrl, type Page } from '../../../crawl/mod.js';
+import { MAX_URL_LENGTH, normaliseUrl, type Page, PAGE_TYPES } from '../../../crawl/mod.js';
 import type { ByteStream } from './bytes.js';
 import { GET_WHOLE_COPY, type ImportEntry, type ImportItem } from './entry.js';
 import { readLines } from './lines.js';
@@ -14,7 +14,6 @@ const ISO_DATE = z.union(
   [z.iso.date(DATE_FORM), z.iso.datetime({ offset: true, local: true, ...DATE_FORM }), z.literal('')],
   DATE_FORM,
 );
-export const FILE_TYPES = ['html', 'txt', 'md', 'pdf'] as const;
 const URL_FORM = `must be an http or https URL of at most ${MAX_URL_LENGTH} characters; correct it`;
 const MAX_ITEMS = 50_000;
 /** The length is checked before the items, because each bad item of a huge list would produce its own error. */
@@ -42,7 +41,7 @@ const RECORD = z.object({
   images: list(
     z.object({ url: text, alt: text.nullish(), caption: text.nullish() }, { error: 'must be an object with a url' }),
   ),
-  filetype: z.enum(FILE_TYPES, { error: `must be one of ${FILE_TYPES.join(', ')}` }).nullish(),
+  filetype: z.enum(PAGE_TYPES, { error: `must be one of ${PAGE_TYPES.join(', ')}` }).nullish(),
   noarchive: flag,
   nosnippet: flag,
   private: flag,

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 
-const HEAP = new URL('../../../dist/node/daemon/heap.js', import.meta.url).href;
+const HEAP = new URL('../../dist/node/daemon/heap.js', import.meta.url).href;
 
 test('a process at rest gives its garbage back, again and again', async () => {
   const program = `

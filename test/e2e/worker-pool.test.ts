@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from 'vitest';
-import type * as Pool from '../../../node/workers/pool.js';
-import { inlineWork } from '../../../node/workers/work.js';
+import type * as Pool from '../../node/workers/pool.js';
+import { inlineWork } from '../../node/workers/work.js';
 
 // Threads run built code.
 const { createWorkPool, POOL_LIMITS }: typeof Pool = await import(
-  new URL('../../../dist/node/workers/pool.js', import.meta.url).href
+  new URL('../../dist/node/workers/pool.js', import.meta.url).href
 );
 
 function pool(quick: object = {}, slow: object = {}, idleMs = POOL_LIMITS.idleMs) {

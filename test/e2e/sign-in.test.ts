@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { rookery, startDaemon } from '../../support/cli.js';
+import { rookery, startDaemon } from '../support/cli.js';
 
 test('status prints a link that signs in, and neither JSON nor the log holds one', async () => {
   const data = await mkdtemp(join(tmpdir(), 'rookery-'));

@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { type Client, findNode } from '../../../node/mod.js';
-import { rookery, type RunningDaemon, startDaemon } from '../../support/cli.js';
-import { html, plain, type Route, type Site, startSite } from '../../support/site.js';
+import { type Client, findNode } from '../../node/mod.js';
+import { rookery, type RunningDaemon, startDaemon } from '../support/cli.js';
+import { html, plain, type Route, type Site, startSite } from '../support/site.js';
 
 const MIB = 2 ** 20;
 const times = (count: number, item: (i: number) => string) => Array.from({ length: count }, (_, i) => item(i)).join('');
