@@ -3,8 +3,13 @@ import { defineConfig } from 'vitest/config';
 
 /** These run the built command or load files from dist/. */
 const E2E = ['test/{e2e,browser}/**/*.test.ts'];
-/** These run whole nodes or crawlers inside the test's process. */
-const SIM = ['test/{sim,node}/**/*.test.ts', 'test/protocol/libp2p/**/*.test.ts', 'test/crawl/crawler/**/*.test.ts'];
+/** These run whole nodes, crawlers or swarms of shards inside the test's process. */
+const SIM = [
+  'test/index/plans/**/*.test.ts',
+  'test/{sim,node}/**/*.test.ts',
+  'test/protocol/libp2p/**/*.test.ts',
+  'test/crawl/crawler/**/*.test.ts',
+];
 
 export default defineConfig({
   test: {

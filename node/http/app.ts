@@ -52,7 +52,7 @@ export function createApp({ node, token, anyHost, supervisor }: AppOptions): App
   // The metrics come first, so that their middleware sees every request.
   addMetrics(app, node, limiter);
   addYacyApi(app, node.searcher, limiter);
-  app.get('/api/v1/openapi.json', async (c) => c.json((await import('../api/openapi.js')).OPENAPI_DOCUMENT));
+  app.get('/api/v1/openapi.json', async (c) => c.json((await import('./openapi.js')).OPENAPI_DOCUMENT));
 
   for (const route of ROUTES) {
     app.on(route.method, `/api/v1${route.path}`, async (c) => {

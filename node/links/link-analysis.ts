@@ -27,14 +27,14 @@ import { GraphDigest } from './graph-digest.js';
 import { PrivateLinks } from './private-links.js';
 import { decodeRank } from './profile.js';
 import { withRetries } from './retries.js';
-import type { LinkStore } from './worker-context.js';
+import type { GraphStore } from './worker-context.js';
 
 const IDS_PER_REQUEST = 1024;
 const CALL_TIMEOUT_MS = 15_000;
 /** A replica that has not answered for this long gets no new entries. It compares with the others when it is back. */
 const AWAY_AFTER_MS = 1000;
 
-type LinkStores = Record<'shared' | 'own', LinkStore>;
+type LinkStores = Record<'shared' | 'own', GraphStore>;
 
 /** Computes anchors, in-links and PageRank, for the swarm's pages and for this node's private ones. */
 export class LinkAnalysis {
@@ -75,7 +75,7 @@ export class LinkAnalysis {
     pages: Record<keyof LinkStores, PageStore>,
   ): Promise<LinkAnalysis> {
     const store = await section(world.store, 'linkAnalysis');
-    const open = async (name: 'shared' | 'own'): Promise<LinkStore> => ({
+    const open = async (name: 'shared' | 'own'): Promise<GraphStore> => ({
       pages: pages[name],
       graphDigest: await GraphDigest.open(await subsection(store, name)),
       extracts: new ExtractCache(pages[name], await subsection(store, `${name}-extracts`)),

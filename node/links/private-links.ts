@@ -6,7 +6,7 @@ import type { World } from '../runtime/world.js';
 import { EpochScheduler } from './epoch-scheduler.js';
 import { EpochWorker } from './epoch-worker.js';
 import { runEpoch } from './epoch.js';
-import type { LinkStore } from './worker-context.js';
+import type { GraphStore } from './worker-context.js';
 
 const SELF = 'private';
 
@@ -18,7 +18,7 @@ export class PrivateLinks {
 
   constructor(
     private readonly world: Pick<World, 'clock' | 'log' | 'random'>,
-    private readonly store: LinkStore,
+    private readonly store: GraphStore,
     private readonly isQuiet: () => boolean,
   ) {
     this.worker = new EpochWorker({

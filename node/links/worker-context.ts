@@ -12,14 +12,14 @@ export interface RemoteWorker {
 }
 
 /** The shared or the private pages, with what link analysis stores about them. */
-export interface LinkStore {
+export interface GraphStore {
   pages: PageStore;
   extracts: ExtractCache;
   graphDigest: GraphDigest;
 }
 
 /** What a worker needs to run an epoch, either on the shared pages with other members or on the private ones alone. */
-export interface WorkerContext extends LinkStore {
+export interface WorkerContext extends GraphStore {
   self: PeerId;
   clock: Clock;
   holds(partition: number): boolean;

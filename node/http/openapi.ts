@@ -1,7 +1,7 @@
 import { extendZodWithOpenApi, OpenApiGeneratorV31, type RouteConfig } from '@asteasolutions/zod-to-openapi';
 import { z } from 'zod';
 import { VERSION } from '../runtime/version.js';
-import { type ListedRoute, ROUTES } from './routes/mod.js';
+import { type ListedRoute, ROUTES } from '../api/routes/mod.js';
 
 extendZodWithOpenApi(z);
 
