@@ -28,81 +28,79 @@ import {
   ScatterGather,
   type Traffic,
 } from './coordinator/scatter-gather.js';
-import { type Range, showView, type View } from './coordinator/views.js';
+import { type ResultRange, showView, type ViewPage } from './coordinator/views.js';
 import { didYouMean, lookUp } from './coordinator/vocabulary.js';
 import { serveRepository } from './shard-server/server.js';
 import { Verifier } from './verify/verifier.js';
 
 const COMPLETIONS = 10;
 
-/** Answers this node's users, and serves its shards to the members that answer theirs. */
+/** Coordinates the searches of this node's users, and serves its shards to the searches of other members. */
 export class Searcher {
   private readonly verifier: Verifier;
 
   private constructor(
-    private readonly here: LocalShards,
+    private readonly node: LocalShards,
     private readonly own: PageRepository,
     private readonly hides: (url: string) => boolean,
     readonly weights: HostWeights,
     scratch: Store,
   ) {
-    this.verifier = new Verifier(here, scratch, hides);
-    serveRepository(here.swarm.rpc, here.shared, here.holdings, here.terms);
+    this.verifier = new Verifier(node, scratch, hides);
+    serveRepository(node.swarm.rpc, node.shared, node.holdings, node.terms);
   }
 
-  static async open(store: Store, here: LocalShards, own: PageRepository, blocklist: Blocklist): Promise<Searcher> {
+  static async open(store: Store, node: LocalShards, own: PageRepository, blocklist: Blocklist): Promise<Searcher> {
     const weights = await HostWeights.open(await section(store, 'hostWeights'));
-    return new Searcher(here, own, (url) => blocklist.hides(url), weights, await section(store, 'verifierScratch'));
+    return new Searcher(node, own, (url) => blocklist.hides(url), weights, await section(store, 'verifierScratch'));
   }
 
   search(request: SearchRequest): Promise<SearchAnswer> {
     return withinLimits(() => this.answer(request));
   }
 
-  /** The text with its last word completed in the most frequent ways. */
+  /** Completes the last word of the text with the most frequent words that start with it. */
   complete(text: string, options: Pick<SearchRequest, 'private'> = {}): Promise<string[]> {
     return withinLimits(async () => {
       const last = lastWord(text);
       if (last === undefined) return [];
-      const corpora = this.corpora(new ScatterGather(this.here, 'swarm'), options);
+      const corpora = this.corpora(options);
       const words = await lookUp(corpora, 'completion', { prefix: last.word });
       return words.slice(0, COMPLETIONS).map(({ word }) => applyCorrections(text, [{ ...last, word }]));
     });
   }
 
-  /** A page's rank and best in-links, or undefined if it is not indexed. No peer hears of a private one. */
+  /** Returns a page's rank and best in-links, or undefined if it is not indexed. No peer hears of a private page. */
   linkInfo(url: string, among: 'shared' | 'private' = 'shared'): Promise<PageLinkInfo | undefined> {
-    return linkInfo(
-      among === 'private' ? privateCorpus(this.here.swarm, this.own) : new ScatterGather(this.here, 'swarm'),
-      url,
-      this.hides,
-    );
+    const corpus =
+      among === 'private' ? privateCorpus(this.node.swarm, this.own) : new ScatterGather(this.node, 'swarm');
+    return linkInfo(corpus, url, this.hides);
   }
 
-  /** The stored copy of a page, through its redirects. Rejects with `not-found` if there is none to show. */
+  /** Returns the stored copy of a page, following redirects. It rejects with `not-found` if there is none to show. */
   page(url: string, options: Pick<SearchRequest, 'private'> = {}): Promise<PageCopy> {
-    const { banned } = this.here.swarm.rpc.health;
+    const { banned } = this.node.swarm.rpc.health;
     // The private pages come first, so that no peer is asked about one.
-    const corpora = this.corpora(new ScatterGather(this.here, 'swarm'), options).toReversed();
+    const corpora = this.corpora(options).toReversed();
     return storedCopy(corpora, url, ({ header, signer }) => this.hides(header.url) || banned.has(signer));
   }
 
   private async answer(request: SearchRequest): Promise<SearchAnswer> {
-    const { clock } = this.here.world;
+    const { clock } = this.node.world;
     const started = clock.now();
     const { query, limit = 10, offset = 0, match = 'auto' } = request;
     checkRange(limit, offset);
-    const plan = choosePlan(this.here.swarm.manifest, request);
+    const plan = choosePlan(this.node.swarm.manifest, request);
     const parsed = parseQuery(query);
     const range = { start: offset, end: Math.min(MAX_RESULTS, offset + limit) };
-    const reindexing = reindexingProgress([this.here.shared, this.own]);
+    const reindexing = reindexingProgress([this.node.shared, this.own]);
     const privateGaps = request.private ? this.own.unindexed : PartitionSet.NONE;
     const { outcome, runs, verification } = await this.verifier.run(request, (scatterGather) =>
       this.find(scatterGather, request, { parsed, plan, range }),
     );
     const { list, results, total, suggestion, retrieval } = outcome;
     const { unanswered, answered } = runs[runs.length - 1];
-    const phases = new Set(runs.flatMap((scatterGather) => [...scatterGather.phases.keys()]));
+    const phases = new Set(runs.flatMap((run) => [...run.phases.keys()]));
     return {
       query,
       total,
@@ -114,7 +112,7 @@ export class Searcher {
       ...(reindexing && { reindexing }),
       cost: {
         plan: list.runs.every((run) => run.plan === plan) ? plan : 'broadcast',
-        ...trafficOf(runs.map((scatterGather) => scatterGather.total)),
+        ...trafficOf(runs.map((run) => run.total)),
         ms: Math.round((clock.now() - started) * 10) / 10,
       },
       ...(verification && { verification }),
@@ -125,47 +123,45 @@ export class Searcher {
           steps: list.runs.flatMap(({ steps }) => steps),
           phases: [...phases].map((name) => ({
             name,
-            ...trafficOf(runs.flatMap((scatterGather) => scatterGather.phases.get(name) ?? [])),
+            ...trafficOf(runs.flatMap((run) => run.phases.get(name) ?? [])),
           })),
         },
       }),
     };
   }
 
-  /** One run of a search. */
+  /** Runs the search once. The verifier repeats it if a peer lied or replicas disagreed. */
   private async find(
     scatterGather: ScatterGather,
     request: SearchRequest,
-    { parsed, plan, range }: { parsed: ParsedQuery; plan: PlanName; range: Range },
-  ): Promise<View & { suggestion?: string; retrieval: Retrieval }> {
+    { parsed, plan, range }: { parsed: ParsedQuery; plan: PlanName; range: ResultRange },
+  ): Promise<ViewPage & { suggestion?: string; retrieval: Retrieval }> {
     const question = { parsed, pictures: request.view === 'images' };
-    const corpora = this.corpora(scatterGather, request);
+    const corpora = this.corpora(request, scatterGather);
     const retrievals = await Promise.all(
       corpora.map((corpus) => Retrieval.prepare(corpus, corpus.private ? 'broadcast' : plan, question)),
     );
     if (retrievals.length > 1) Retrieval.align(retrievals[1], retrievals[0]);
     const pagesWith = (word: string): number => Math.max(...retrievals.map((from) => from.pagesWith(word)));
     const spelling = range.start === 0 ? didYouMean(corpora, parsed, pagesWith) : undefined;
-    const { banned } = this.here.swarm.rpc.health;
+    const { banned } = this.node.swarm.rpc.health;
     const preferences = { hides: this.hides, weightOf: (host: string) => this.weights.of(host), banned };
     const lister = new ResultLister(retrievals, parsed, request, preferences);
     const [view, suggestion] = await Promise.all([showView(lister, request, range, preferences), spelling]);
     return { ...view, suggestion, retrieval: retrievals[0] };
   }
 
-  private corpora(scatterGather: ScatterGather, request: Pick<SearchRequest, 'private'>): Corpus[] {
-    return request.private && this.own.pages.pages > 0
-      ? [scatterGather, privateCorpus(this.here.swarm, this.own)]
-      : [scatterGather];
+  private corpora(request: Pick<SearchRequest, 'private'>, shared = new ScatterGather(this.node, 'swarm')): Corpus[] {
+    return request.private && this.own.pages.pages > 0 ? [shared, privateCorpus(this.node.swarm, this.own)] : [shared];
   }
 }
 
-/** Of runs that followed each other. */
-function trafficOf(tallies: Traffic[]): { rounds: number; peers: number; bytes: number } {
+/** Adds up the traffic of consecutive runs of one search. */
+function trafficOf(runs: Traffic[]): { rounds: number; peers: number; bytes: number } {
   return {
-    rounds: tallies.reduce((sum, { rounds }) => sum + rounds, 0),
-    peers: new Set(tallies.flatMap(({ peers }) => [...peers])).size,
-    bytes: tallies.reduce((sum, { bytes }) => sum + bytes, 0),
+    rounds: runs.reduce((sum, { rounds }) => sum + rounds, 0),
+    peers: new Set(runs.flatMap(({ peers }) => [...peers])).size,
+    bytes: runs.reduce((sum, { bytes }) => sum + bytes, 0),
   };
 }
 
@@ -189,7 +185,7 @@ function checkRange(limit: number, offset: number): void {
 function choosePlan({ layout, routing }: Manifest, { plan, local, verify }: SearchRequest): PlanName {
   const swarmPlans: PlanName[] = layout === 'ifg' ? ['threshold', 'fagin'] : routing ? ['routed'] : [];
   const plans: PlanName[] = [...(local ? [] : swarmPlans), 'broadcast'];
-  // Routes are bounds, which no record can bear out, so a verified search does not go by them unless it is told to.
+  // Routes are score bounds, which no record can prove, so a verified search uses them only on request.
   if (verify && plan === undefined && plans[0] === 'routed') return 'broadcast';
   if (plan === undefined || plans.includes(plan)) return plan ?? plans[0];
   const needs = plan === 'routed' ? 'a swarm made with --routing' : 'a swarm made with --layout ifg';

@@ -22,11 +22,11 @@ import type { FeedSink } from './feed.js';
 const AFTER_CHANGE_MS = 300;
 const FIRST_PASS_MS = 1000;
 const FLUSH_AFTER_MS = 20_000;
-/** Every source is asked again now and then, in case its word was lost or it has died; less often if there are many. */
+/** Sources are polled in case a notification was lost or one has died. Many sources are polled less often. */
 const RECHECK_MS = 30_000;
 const RECHECK_MS_PER_SOURCE = 4000;
 const SOURCES_AT_ONCE = 8;
-const LONGEST_RETRY_MS = 5000;
+const MAX_RETRY_MS = 5000;
 
 interface Cursor {
   source?: PeerId;
@@ -40,40 +40,40 @@ interface Checkpoint {
   cursors: Cursor[];
 }
 
-/** The term holder's end of the feed: it reads each home partition from one of its replicas. */
+/** Keeps this node's term partitions up to date by reading each home partition's feed from one of its replicas. */
 export class FeedFollower {
+  changes = 0;
   private readonly task: BackgroundTask;
   private readonly flushing: BackgroundTask;
-  private readonly backoff = new Backoff(LONGEST_RETRY_MS);
+  private readonly backoff = new Backoff(MAX_RETRY_MS);
   private readonly updates = new Mutex();
-  /** The term partitions that are being read, and those of them that every home has been read for. */
+  /** `terms` are the term partitions being filled, and `complete` those for which every home has been read. */
   private terms: PartitionSet;
   private complete: PartitionSet;
   private cursors: Cursor[];
-  /** Homes that may have news. */
+  /** These home partitions may have unread changes. */
   private unread = PartitionSet.ALL;
-  /** Homes not read to their end since this node started, returned, or took more term partitions. */
+  /** These homes have not been read to their end since this node started, returned or took more term partitions. */
   private unconfirmed = PartitionSet.ALL;
   private stale = true;
-  /** Whether some home can be read only from members of other versions. Only an upgrade ends that wait. */
+  /** This is true while some home can be read only from members of other versions, which an upgrade must end. */
   private awaitsUpgrade = false;
-  /** By home, its source's boot when it was last read. A source that has restarted has forgotten its followers. */
+  /** Maps each home to its source's boot number at the last read. A restarted source forgets its followers. */
   private readonly boots = new Map<number, number | undefined>();
   private readonly firstPass = new AbortController();
   private recheckAt = 0;
-  private applied = 0;
 
   constructor(
     private readonly world: World,
     private readonly swarm: Swarm,
     private readonly holdings: Holdings,
-    private readonly lists: FeedSink,
+    private readonly sink: FeedSink,
   ) {
-    const saved = lists.checkpoint && (JSON.parse(Buffer.from(lists.checkpoint).toString()) as Checkpoint);
+    const saved = sink.checkpoint && (JSON.parse(Buffer.from(sink.checkpoint).toString()) as Checkpoint);
     this.terms = PartitionSet.of(saved?.terms ?? []);
     this.complete = PartitionSet.of(saved?.complete ?? []);
-    this.cursors = saved?.cursors ?? fromTheStart();
-    lists.retain(this.terms);
+    this.cursors = saved?.cursors ?? initialCursors();
+    sink.retain(this.terms);
     this.task = new BackgroundTask(world, 'following the homes', () =>
       this.step().finally(() => this.firstPass.abort()),
     );
@@ -101,17 +101,13 @@ export class FeedFollower {
     return reading || !this.terms.equals(this.holdings.assigned);
   }
 
-  get changes(): number {
-    return this.applied;
-  }
-
-  /** The sum of the homes' digests, as far as they have been read. */
+  /** Returns the sum of the homes' log digests, as far as they have been read. */
   get followed(): number | undefined {
     if (!this.following || this.awaitsUpgrade) return undefined;
     return this.cursors.reduce((sum, { digest }) => addDigests(sum, digest ?? 0), 0);
   }
 
-  /** The digest of a home's log that the lists here stand at, if they have read it to its end. */
+  /** Returns the digest of a home's log as it was when last read, if it was read to its end. */
   digestOf(home: number): number | undefined {
     return this.cursors[home].digest;
   }
@@ -128,18 +124,18 @@ export class FeedFollower {
 
   async stop(): Promise<void> {
     await Promise.all([this.task.stop(), this.flushing.stop()]);
-    await this.updates.runExclusive(() => this.flush()).finally(() => this.lists.close());
+    await this.updates.runExclusive(() => this.flush()).finally(() => this.sink.close());
   }
 
   private get following(): boolean {
-    return this.terms.size > 0 || (this.lists.always && this.holdings.whole.size > 0);
+    return this.terms.size > 0 || (this.sink.always && this.holdings.whole.size > 0);
   }
 
   private async step(): Promise<number | undefined> {
-    await this.adopt(this.holdings.assigned);
+    await this.reassign(this.holdings.assigned);
     if (!this.following) return undefined;
     const now = this.world.clock.now();
-    this.unread = now >= this.recheckAt ? PartitionSet.ALL : this.unread.union(this.orphaned());
+    this.unread = now >= this.recheckAt ? PartitionSet.ALL : this.unread.union(this.unsubscribed());
     if (this.unread.equals(PartitionSet.ALL)) {
       const sources = new Set(this.cursors.map(({ source }) => source)).size;
       this.recheckAt = now + Math.max(RECHECK_MS, sources * RECHECK_MS_PER_SOURCE);
@@ -173,7 +169,7 @@ export class FeedFollower {
     return Math.min(this.recheckAt - this.world.clock.now(), PARTITIONS * RECHECK_MS_PER_SOURCE);
   }
 
-  /** A home that cannot be read while one of its holders is up may be taking writes, which the lists here then lack. */
+  /** Marks the term partitions stale if a home cannot be read while a holder is up, since it may be taking writes. */
   private noteUnreadable(refused: Set<PeerId>): void {
     const { roster, rpc } = this.swarm;
     this.awaitsUpgrade = false;
@@ -186,11 +182,11 @@ export class FeedFollower {
     }
   }
 
-  private async adopt(terms: PartitionSet): Promise<void> {
+  private async reassign(terms: PartitionSet): Promise<void> {
     if (terms.equals(this.terms)) return;
     if (!this.terms.contains(terms)) {
       // Each page's slice is replaced by a wider one, so the partitions held before stay right meanwhile.
-      this.cursors = fromTheStart();
+      this.cursors = initialCursors();
       this.unread = this.unconfirmed = PartitionSet.ALL;
     }
     this.terms = terms;
@@ -198,12 +194,12 @@ export class FeedFollower {
     this.swarm.membership.advertise({ terms: this.ready });
     // The checkpoint must give a partition up before a merge may drop its terms.
     await this.updates.runExclusive(() => this.flush());
-    this.lists.retain(terms);
-    this.applied++;
+    this.sink.retain(terms);
+    this.changes++;
   }
 
-  /** Homes whose source will send no word of a change. */
-  private orphaned(): PartitionSet {
+  /** Returns the homes whose source will not notify this node of a change. */
+  private unsubscribed(): PartitionSet {
     const { roster, rpc } = this.swarm;
     return PartitionSet.where((home) => {
       const { source } = this.cursors[home];
@@ -212,7 +208,7 @@ export class FeedFollower {
     });
   }
 
-  /** Best first. Followers that choose alike let one replica analyse each page once for all of them. */
+  /** Lists a home's sources, best first. Followers choose alike, so that one replica analyses each page for all. */
   private sourcesOf(home: number, refused: Set<PeerId>): PeerId[] {
     const { roster, rpc, self } = this.swarm;
     const holders = roster.holders('pages', home);
@@ -223,7 +219,7 @@ export class FeedFollower {
       .sort((a, b) => Number(rpc.health.isFailing(a)) - Number(rpc.health.isFailing(b)));
   }
 
-  /** False if the source did not bring all these homes to their end. */
+  /** Returns false unless the source's feed was read to its end for all these homes. */
   private async readFrom(source: PeerId, share: PartitionSet): Promise<boolean> {
     const { roster, rpc } = this.swarm;
     for (const home of share) {
@@ -251,13 +247,13 @@ export class FeedFollower {
   }
 
   private async apply(source: PeerId, share: PartitionSet, { changes, cursors }: FeedResponse): Promise<boolean> {
-    if (this.lists.full) await this.flush();
+    if (this.sink.full) await this.flush();
     try {
       for (const change of changes) {
         if (!isPageId(change.id) || !share.has(homeOf(change.id))) throw new RangeError('a page of another partition');
-        // Whatever happens next, this home no longer stands at the digest that it had.
+        // Even if the change fails, the home's old digest does not describe what is stored here.
         this.cursors[homeOf(change.id)].digest = undefined;
-        await this.lists.apply(change);
+        await this.sink.apply(change);
       }
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
@@ -265,23 +261,23 @@ export class FeedFollower {
       this.swarm.rpc.health.distrust(source);
       return false;
     } finally {
-      if (changes.length > 0) this.lists.applied?.();
+      if (changes.length > 0) this.sink.applied?.();
     }
     for (const { home, position, digest } of cursors) {
       if (home < PARTITIONS && share.has(home)) this.cursors[home] = { source, position, digest };
     }
-    this.applied += changes.length;
+    this.changes += changes.length;
     if (cursors.length > 0) this.flushing.wake(FLUSH_AFTER_MS);
     return true;
   }
 
   private async flush(): Promise<undefined> {
     const checkpoint: Checkpoint = { terms: [...this.terms], complete: [...this.complete], cursors: this.cursors };
-    await this.lists.flush(Buffer.from(JSON.stringify(checkpoint)));
+    await this.sink.flush(Buffer.from(JSON.stringify(checkpoint)));
     return undefined;
   }
 }
 
-function fromTheStart(): Cursor[] {
+function initialCursors(): Cursor[] {
   return Array.from({ length: PARTITIONS }, () => ({ position: 0 }));
 }

@@ -8,12 +8,12 @@ const PAGES_AT_ONCE = 16;
 const RESPONSE_PAGES = 256;
 const RESPONSE_BYTES = 512 * 1024;
 
-/** Under IFG a home sends each page's postings, cut to the follower's term partitions. */
+/** Under IFG, the feed carries those postings of each page that fall in the follower's term partitions. */
 export function postingsReader(repository: PageRepository): FeedReader {
-  return { stillMs: 100, longestMs: 500, read: (terms, cursors) => readPostings(repository, terms, cursors) };
+  return { debounceMs: 100, maxWaitMs: 500, read: (terms, cursors) => readPostings(repository, terms, cursors) };
 }
 
-export function postingLists(index: TermIndex): FeedSink {
+export function postingsSink(index: TermIndex): FeedSink {
   return {
     always: false,
     checkpoint: index.checkpoint,
@@ -43,7 +43,7 @@ async function readPostings(
   for (const asked of cursors) {
     const { home } = asked;
     const { head } = pages.summary(home);
-    // A follower that has the same entries by way of another replica goes on from here.
+    // A follower that got the same entries from another replica continues from the head of this log.
     let position = asked.digest === pages.logDigest(home) ? head : asked.position > head ? 0 : asked.position;
     let digest = position === head ? pages.logDigest(home) : undefined;
     while (digest === undefined) {
@@ -54,7 +54,7 @@ async function readPostings(
       const next = pages.changes(home, position, PAGES_AT_ONCE);
       position = next.position;
       if (position === pages.summary(home).head) digest = pages.logDigest(home);
-      const changes = (await Promise.all(next.changes.map((change) => cut(repository, change, terms)))).flat();
+      const changes = (await Promise.all(next.changes.map((change) => changesOf(repository, change, terms)))).flat();
       for (const { slice } of changes) bytes += slice?.length ?? 0;
       response.changes.push(...changes);
       read += Math.max(1, next.changes.length);
@@ -64,18 +64,18 @@ async function readPostings(
   return response;
 }
 
-async function cut({ analyses }: PageRepository, version: StoredVersion, terms: PartitionSet): Promise<FeedChange[]> {
+async function changesOf(
+  { analyses }: PageRepository,
+  version: StoredVersion,
+  terms: PartitionSet,
+): Promise<FeedChange[]> {
   const { id, part } = version;
   const page = await analyses.page(version);
   if (part === Part.record && page === undefined) return [{ id, part }];
   const anchors = analyses.anchors(id);
-  const change = (of: Part, slice: Uint8Array): FeedChange => ({
-    id,
-    part: of,
-    slice: slice as Uint8Array<ArrayBuffer>,
-  });
-  return [
-    ...(page === undefined ? [] : [change(Part.record, slicePage(page, terms))]),
-    ...(anchors === undefined ? [] : [change(Part.profile, sliceAnchors(anchors, terms))]),
+  const slices: [Part, Uint8Array | undefined][] = [
+    [Part.record, page && slicePage(page, terms)],
+    [Part.profile, anchors && sliceAnchors(anchors, terms)],
   ];
+  return slices.flatMap(([of, slice]) => (slice ? { id, part: of, slice: slice as Uint8Array<ArrayBuffer> } : []));
 }

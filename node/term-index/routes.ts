@@ -16,19 +16,19 @@ import type { FeedReader, FeedSink } from './feed.js';
 const CHECKPOINT_KEY = Buffer.from('routes');
 const RESPONSE_BYTES = 512 * 1024;
 
-interface Summarised extends Required<FeedCursor> {
+interface CachedSummary extends Required<FeedCursor> {
   summary: RouteSummary;
 }
 
 /**
- * With routing a home sends a summary of each of its partitions, whole. Its score bounds are made under the swarm's
- * average lengths, so a cursor's position is a digest of those.
+ * With routing, the feed carries a whole summary of each home partition. Its score bounds depend on the swarm's average
+ * field lengths, so a cursor's position is a digest of those averages.
  */
 export class RouteReader implements FeedReader {
   // A summary takes a pass over the whole index, which is not worth making for each page of a crawl.
-  readonly stillMs = 500;
-  readonly longestMs = 30_000;
-  private readonly summaries = new Map<number, Summarised>();
+  readonly debounceMs = 500;
+  readonly maxWaitMs = 30_000;
+  private readonly summaries = new Map<number, CachedSummary>();
   private readonly scans = new Mutex();
 
   constructor(
@@ -49,20 +49,20 @@ export class RouteReader implements FeedReader {
     const response: FeedResponse = { changes: [], cursors: [], more: false };
     let bytes = 0;
     for (const { home } of due) {
-      const made = this.summaries.get(home);
-      if (made === undefined || bytes >= RESPONSE_BYTES) {
+      const cached = this.summaries.get(home);
+      if (cached === undefined || bytes >= RESPONSE_BYTES) {
         response.cursors.push({ home, position: 0 });
         return { ...response, more: true };
       }
-      const slice = made.summary.slice(terms) as Uint8Array<ArrayBuffer>;
+      const slice = cached.summary.slice(terms) as Uint8Array<ArrayBuffer>;
       bytes += slice.length;
       response.changes.push({ id: firstId(home), part: Part.record, slice });
-      response.cursors.push({ home, position: made.position, digest: made.digest });
+      response.cursors.push({ home, position: cached.position, digest: cached.digest });
     }
     return response;
   }
 
-  /** The swarm's, or before any summary has come in, this node's own. */
+  /** Returns the swarm's average field lengths, or this node's own until a summary has arrived. */
   averages(): number[] {
     const totals = this.routes.totals();
     return averageLengths(totals.pages > 0 ? totals : this.repository.index.statistics(PartitionSet.ALL, []).totals);
@@ -82,8 +82,8 @@ export class RouteReader implements FeedReader {
     const averages = this.averages();
     const position = digestOf(averages.join());
     const outdated = [...digests].flatMap(([home, digest]) => {
-      const made = this.summaries.get(home);
-      return made?.position === this.positionOf(home, position) && made.digest === digest ? [] : home;
+      const cached = this.summaries.get(home);
+      return cached?.position === this.positionOf(home, position) && cached.digest === digest ? [] : home;
     });
     if (outdated.length === 0) return;
     const positions = new Map(outdated.map((home) => [home, this.positionOf(home, position)]));
@@ -94,7 +94,7 @@ export class RouteReader implements FeedReader {
 }
 
 /** `onChange` is called after summaries have come in. */
-export async function routeLists(index: RouteIndex, store: Store, onChange: () => void): Promise<FeedSink> {
+export async function routesSink(index: RouteIndex, store: Store, onChange: () => void): Promise<FeedSink> {
   return {
     always: true,
     checkpoint: await store.get(CHECKPOINT_KEY),

@@ -7,11 +7,11 @@ import { BackgroundTask } from '../runtime/background-task.js';
 import type { World } from '../runtime/world.js';
 import type { FeedReader } from './feed.js';
 
-/** The home's end of the feed: it answers followers, and tells each one once when there is more to read. */
+/** Serves the feed of this node's home partitions, and notifies each follower once when there is more to read. */
 export class FeedSource {
-  /** For each follower, the homes that it has read since it was last told of them. */
+  /** Maps each follower to the homes that it has read since it was last notified of them. */
   private readonly followers = new Map<PeerId, PartitionSet>();
-  private readonly telling: BackgroundTask;
+  private readonly notifying: BackgroundTask;
   private changed = PartitionSet.NONE;
   private firstChange = 0;
   private lastChange = 0;
@@ -22,7 +22,7 @@ export class FeedSource {
     holdings: Holdings,
     private readonly reader: FeedReader,
   ) {
-    this.telling = new BackgroundTask(world, 'telling followers', () => this.tell());
+    this.notifying = new BackgroundTask(world, 'telling followers', () => this.notify());
     swarm.rpc.handle(READ_FEED, async ({ terms, cursors }, from) => {
       if (swarm.roster.get(from) === undefined) throw new Refusal('not-ready', 'this node has not heard of you yet');
       if (cursors.some(({ home }) => home >= PARTITIONS)) throw new Refusal('failed', 'no such partition');
@@ -33,7 +33,7 @@ export class FeedSource {
       holdings.requireReady(homes);
       return response;
     });
-    // Such a follower may have no other source for these homes, and must not go on answering as if it were up to date.
+    // A follower of other versions may have no other source, and must not go on answering as if it were up to date.
     swarm.rpc.onVersionMismatch((peer, method) => {
       const member = method === READ_FEED.id ? swarm.roster.get(peer) : undefined;
       if (member !== undefined && member.terms.size > 0) void swarm.membership.reportMissedWrites(member);
@@ -41,24 +41,24 @@ export class FeedSource {
   }
 
   get busy(): boolean {
-    return this.telling.pending;
+    return this.notifying.pending;
   }
 
   announce(homes: PartitionSet): void {
     this.lastChange = this.world.clock.now();
     if (this.changed.size === 0) this.firstChange = this.lastChange;
     this.changed = this.changed.union(homes);
-    this.telling.wake(this.reader.stillMs);
+    this.notifying.wake(this.reader.debounceMs);
   }
 
   stop(): Promise<void> {
-    return this.telling.stop();
+    return this.notifying.stop();
   }
 
-  private async tell(): Promise<number | undefined> {
-    const { stillMs, longestMs } = this.reader;
-    const wait = Math.min(this.lastChange + stillMs, this.firstChange + longestMs) - this.world.clock.now();
-    if (wait > 1 && wait <= stillMs) return wait;
+  private async notify(): Promise<number | undefined> {
+    const { debounceMs, maxWaitMs } = this.reader;
+    const wait = Math.min(this.lastChange + debounceMs, this.firstChange + maxWaitMs) - this.world.clock.now();
+    if (wait > 1 && wait <= debounceMs) return wait;
     const { changed } = this;
     this.changed = PartitionSet.NONE;
     // Members of other versions cannot read from here, and still must learn that they have something to read.
@@ -67,12 +67,12 @@ export class FeedSource {
     }
     await Promise.all(
       [...this.followers].map(async ([peer, homes]) => {
-        const news = homes.intersect(changed);
-        if (news.size === 0) return;
-        if (news.equals(homes)) this.followers.delete(peer);
-        else this.followers.set(peer, homes.without(news));
+        const unread = homes.intersect(changed);
+        if (unread.size === 0) return;
+        if (unread.equals(homes)) this.followers.delete(peer);
+        else this.followers.set(peer, homes.without(unread));
         // A follower that misses this reads again by itself before long.
-        const request = { partitions: news.encode() };
+        const request = { partitions: unread.encode() };
         await this.swarm.rpc.call(peer, FEED_CHANGED, request, { timeoutMs: 2000 }).catch(unanswered);
       }),
     );

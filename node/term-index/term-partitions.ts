@@ -5,11 +5,11 @@ import type { PageRepository } from '../pages/repository.js';
 import type { World } from '../runtime/world.js';
 import { section, subsection } from '../storage/sections.js';
 import { FeedFollower } from './follower.js';
-import { postingLists, postingsReader } from './postings.js';
-import { routeLists, RouteReader } from './routes.js';
+import { postingsSink, postingsReader } from './postings.js';
+import { routesSink, RouteReader } from './routes.js';
 import { FeedSource } from './source.js';
 
-/** This node's term partitions, and both ends of the feed that fills them. They hold postings, or else routes. */
+/** Groups this node's term partitions, which hold postings or routes, with both ends of the feed that fills them. */
 export interface TermPartitions {
   source: FeedSource;
   follower: FeedFollower;
@@ -17,7 +17,7 @@ export interface TermPartitions {
   routes?: RouteIndex;
 }
 
-/** Undefined in a swarm that has none: IFL without routing. */
+/** Returns undefined under IFL without routing, which has no term partitions. */
 export async function openTermPartitions(
   world: World,
   swarm: Swarm,
@@ -27,29 +27,21 @@ export async function openTermPartitions(
   const { layout, routing } = swarm.manifest;
   if (layout === 'ifl' && !routing) return undefined;
   const store = await section(world.store, 'termPartitions');
-  const partitions = layout === 'ifg' ? await withPostings() : await withRoutes();
-  repository.pages.onChange((homes) => partitions.source.announce(homes));
-  return partitions;
-
-  async function withPostings(): Promise<TermPartitions> {
+  if (layout === 'ifg') {
     const postings = await openTermIndex(store);
-    return {
-      postings,
-      source: new FeedSource(world, swarm, holdings, postingsReader(repository)),
-      follower: new FeedFollower(world, swarm, holdings, postingLists(postings)),
-    };
+    const source = new FeedSource(world, swarm, holdings, postingsReader(repository));
+    repository.pages.onChange((homes) => source.announce(homes));
+    return { postings, source, follower: new FeedFollower(world, swarm, holdings, postingsSink(postings)) };
   }
-
-  async function withRoutes(): Promise<TermPartitions> {
-    const routes = await openRouteIndex(await subsection(store, 'r'));
-    const reader = new RouteReader(repository, routes, () => holdings.whole);
-    const source = new FeedSource(world, swarm, holdings, reader);
-    let averages = reader.averages().join();
-    const lists = await routeLists(routes, await subsection(store, 'c'), () => {
-      const before = averages;
-      averages = reader.averages().join();
-      if (averages !== before) source.announce(PartitionSet.ALL);
-    });
-    return { routes, source, follower: new FeedFollower(world, swarm, holdings, lists) };
-  }
+  const routes = await openRouteIndex(await subsection(store, 'r'));
+  const reader = new RouteReader(repository, routes, () => holdings.whole);
+  const source = new FeedSource(world, swarm, holdings, reader);
+  let averages = reader.averages().join();
+  const sink = await routesSink(routes, await subsection(store, 'c'), () => {
+    const before = averages;
+    averages = reader.averages().join();
+    if (averages !== before) source.announce(PartitionSet.ALL);
+  });
+  repository.pages.onChange((homes) => source.announce(homes));
+  return { routes, source, follower: new FeedFollower(world, swarm, holdings, sink) };
 }

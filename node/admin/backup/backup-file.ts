@@ -8,29 +8,29 @@ import { readFormat, syncFolder, unusable, writeFormat } from '../../storage/fol
 import { openStore, STORE_FOLDER } from '../../storage/level-store.js';
 import { FILE_MARK, readBackup, type Row, SIGNATURE, writeBackup } from './backup-format.js';
 
-/** What a user may have put in the data folder. A backup can write no other file. */
+/** A backup carries these files of the data folder, and restoring one can write no others. */
 const USER_FILES = ['config.toml', 'swarm.key'];
 const UNPACKING_FOLDER = '.restoring';
 const BATCH_BYTES = 1024 * 1024;
 
-/** Writes the rows and the folder's own files. The file is replaced only by a whole backup. Returns its size. */
+/** Saves the rows and the user's files, and returns the size. An existing file is replaced only by a whole backup. */
 export async function saveBackup(
   folder: string,
   rows: AsyncIterable<Row>,
   file: string,
   signal: AbortSignal,
 ): Promise<number> {
-  const draft = join(dirname(file), `.${basename(file)}.${process.pid}`);
+  const temporary = join(dirname(file), `.${basename(file)}.${process.pid}`);
   try {
     await requireReplaceable(file);
     const format = await readFormat(folder);
-    const output = createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true });
+    const output = createWriteStream(temporary, { flags: 'wx', mode: 0o600, flush: true });
     await pipeline(writeBackup(withUserFiles(folder, rows), format), output, { signal });
-    await rename(draft, file);
+    await rename(temporary, file);
     await syncFolder(dirname(file));
     return (await stat(file)).size;
   } catch (error) {
-    await rm(draft, { force: true }).catch(() => {});
+    await rm(temporary, { force: true }).catch(() => {});
     signal.throwIfAborted();
     throw fileFailure(`cannot write ${file}`, error);
   }
@@ -46,7 +46,7 @@ export async function verifyBackup(file: string, signal: AbortSignal): Promise<v
   }
 }
 
-/** Makes a folder that has no store the backup's node. Its store appears whole or not at all. */
+/** Restores a backup into a folder that has no store. The store appears whole or not at all. */
 export async function unpackBackup(file: string, folder: string, signal: AbortSignal): Promise<void> {
   const unpacking = join(folder, UNPACKING_FOLDER);
   try {
@@ -62,7 +62,7 @@ export async function unpackBackup(file: string, folder: string, signal: AbortSi
     await rename(join(unpacking, STORE_FOLDER), join(folder, STORE_FOLDER));
     await syncFolder(folder);
   } catch (error) {
-    // Another restore is at work there.
+    // Another restore is using the folder, so its files must stay.
     if (error instanceof NodeError && error.code === 'folder-locked') throw error;
     await rm(unpacking, { recursive: true, force: true }).catch(() => {});
     throw isSystemError(error) ? unusable(folder, error) : error;
@@ -102,7 +102,7 @@ async function* withUserFiles(folder: string, rows: AsyncIterable<Row>): AsyncGe
   }
 }
 
-/** An earlier backup is replaced, and so is an empty file. */
+/** Throws if the file exists and is neither an earlier backup nor empty. */
 async function requireReplaceable(file: string): Promise<void> {
   if (!(await exists(file))) return;
   if ((await stat(file)).isFile()) {

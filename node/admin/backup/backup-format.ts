@@ -2,23 +2,23 @@ import { createHash } from 'node:crypto';
 import { NodeError } from '../../runtime/errors.js';
 import { FORMAT } from '../../storage/folder.js';
 
-/** A key and value of the store, or a file's name after `FILE_MARK` and its contents. */
+/** A row is a key and value of the store, or else `FILE_MARK` with a file's name, and that file's contents. */
 export type Row = [key: Buffer, value: Buffer];
 
 export const FILE_MARK = '/';
 export const SIGNATURE = 'rookery backup ';
 const LENGTHS_BYTES = 8;
 const HASH_BYTES = 32;
-/** Far above any row that a node writes, so that a damaged length cannot fill the memory. */
+/** This is far above any row that a node writes, and keeps a damaged length from filling the memory. */
 const MAX_ROW_BYTES = 256 * 1024 * 1024;
 const CHUNK_BYTES = 256 * 1024;
 
-/** The head line, each row as two lengths and two runs of bytes, two lengths of 0, and the SHA-256 of all that. */
+/** Writes a header line, each row as two lengths, key and value, then two lengths of 0 and the SHA-256 of it all. */
 export async function* writeBackup(rows: AsyncIterable<Row>, format: number = FORMAT): AsyncGenerator<Buffer> {
   const hash = createHash('sha256');
   let pieces: Buffer[] = [Buffer.from(`${SIGNATURE}${format}\n`)];
   let size = 0;
-  const take = (): Buffer => {
+  const flush = (): Buffer => {
     const chunk = Buffer.concat(pieces);
     [pieces, size] = [[], 0];
     hash.update(chunk);
@@ -30,18 +30,18 @@ export async function* writeBackup(rows: AsyncIterable<Row>, format: number = FO
     lengths.writeUInt32BE(value.length, 4);
     pieces.push(lengths, key, value);
     size += LENGTHS_BYTES + key.length + value.length;
-    if (size >= CHUNK_BYTES) yield take();
+    if (size >= CHUNK_BYTES) yield flush();
   }
   pieces.push(Buffer.alloc(LENGTHS_BYTES));
-  yield Buffer.concat([take(), hash.digest()]);
+  yield Buffer.concat([flush(), hash.digest()]);
 }
 
-/** The rows are known to be right only once it has ended without an error. */
+/** The checksum comes last, so the rows can be trusted only once the generator has ended without an error. */
 export async function* readBackup(chunks: AsyncIterable<Buffer>): AsyncGenerator<Row> {
   const source = chunks[Symbol.asyncIterator]();
   const hash = createHash('sha256');
   let rest: Buffer = Buffer.alloc(0);
-  /** Fewer bytes only at the end. */
+  /** Reads `count` bytes, or fewer at the end of the input. */
   const upTo = async (count: number): Promise<Buffer> => {
     const pieces = [rest];
     for (let size = rest.length; size < count;) {
@@ -61,7 +61,7 @@ export async function* readBackup(chunks: AsyncIterable<Buffer>): AsyncGenerator
     return bytes;
   };
   try {
-    checkHead(await upTo(`${SIGNATURE}${FORMAT}\n`.length));
+    checkHeaderLine(await upTo(`${SIGNATURE}${FORMAT}\n`.length));
     for (;;) {
       const lengths = await exactly(LENGTHS_BYTES);
       const [keyBytes, valueBytes] = [lengths.readUInt32BE(0), lengths.readUInt32BE(4)];
@@ -77,7 +77,7 @@ export async function* readBackup(chunks: AsyncIterable<Buffer>): AsyncGenerator
   }
 }
 
-function checkHead(head: Buffer): void {
+function checkHeaderLine(head: Buffer): void {
   const format = Number(new RegExp(`^${SIGNATURE}(\\d+)`).exec(head.toString('latin1'))?.[1]);
   if (format > FORMAT) throw new NodeError('newer-format', 'the backup is from a later rookery; upgrade this one');
   if (format >= 1 && head.toString('latin1') === `${SIGNATURE}${format}\n`) return;
@@ -85,8 +85,6 @@ function checkHead(head: Buffer): void {
 }
 
 function badBackup(why: string): NodeError {
-  return new NodeError(
-    'bad-backup',
-    `the backup cannot be used: ${why}; take another copy of it, or an earlier backup`,
-  );
+  const advice = 'take another copy of it, or an earlier backup';
+  return new NodeError('bad-backup', `the backup cannot be used: ${why}; ${advice}`);
 }

@@ -25,22 +25,24 @@ import type { Row } from './backup-format.js';
 
 const BATCH_RECORDS = 256;
 const BATCH_BYTES = 768 * 1024;
-const DRAFTS = prefixOf('outbox');
-const ENTRIES = VISIBILITIES.map((scope) => ({
-  scope,
-  prefix: Buffer.concat([prefixOf(`${scope}Pages`), Buffer.of(ENTRY_TABLE)]),
+const OUTBOX_PREFIX = prefixOf('outbox');
+const ENTRIES = VISIBILITIES.map((visibility) => ({
+  visibility,
+  prefix: Buffer.concat([prefixOf(`${visibility}Pages`), Buffer.of(ENTRY_TABLE)]),
 }));
 
-/** Counts of the backup's pages. */
+/** Counts the backup's pages by what became of them. */
 export interface Merged {
-  /** Brought back, and how many of those as private pages. */
+  /** `restored` counts the pages that were brought back, and `private` those of them that are private. */
   restored: number;
   private: number;
-  /** There already in that version or a later one, or removed or blocked since. */
+  /** These pages were present in the same or a later version, or have been removed or blocked since. */
   kept: number;
-  /** Damaged before the backup was made, or taken by no replica. */
+  /** These pages were damaged before the backup was made, or no replica accepted them. */
   failed: number;
 }
+
+type MergeTarget = Pick<Node, 'world' | 'settings' | 'swarm' | 'own' | 'publisher' | 'blocklist'>;
 
 interface SavedRecord {
   record: OpenRecord;
@@ -48,24 +50,24 @@ interface SavedRecord {
 }
 
 /** Brings a backup's pages back to a running node. Whatever is there stays, unless the backup has a later version. */
-export async function mergeBackup(node: Node, rows: AsyncIterable<Row>): Promise<Merged> {
+export async function mergeBackup(node: MergeTarget, rows: AsyncIterable<Row>): Promise<Merged> {
   const merge = new BackupMerge(node);
   let batch: SavedRecord[] = [];
   let bytes = 0;
-  let scope: Visibility = 'private';
+  let visibility: Visibility = 'private';
   for await (const [key, value] of rows) {
-    const from = scopeOf(key);
+    const from = visibilityOf(key);
     if (from === undefined) continue;
-    if (from !== scope || batch.length === BATCH_RECORDS || bytes + value.length > BATCH_BYTES) {
-      await merge.take(batch, scope);
-      [batch, bytes, scope] = [[], 0, from];
+    if (from !== visibility || batch.length === BATCH_RECORDS || bytes + value.length > BATCH_BYTES) {
+      await merge.mergeBatch(batch, visibility);
+      [batch, bytes, visibility] = [[], 0, from];
     }
     const record = readable(value);
     if (record === undefined) merge.counts.failed++;
     else batch.push({ record, bytes: value });
     bytes += value.length;
   }
-  await merge.take(batch, scope);
+  await merge.mergeBatch(batch, visibility);
   await node.publisher.sync();
   return merge.counts;
 }
@@ -73,22 +75,23 @@ export async function mergeBackup(node: Node, rows: AsyncIterable<Row>): Promise
 class BackupMerge {
   readonly counts: Merged = { restored: 0, private: 0, kept: 0, failed: 0 };
 
-  constructor(private readonly node: Node) {}
+  constructor(private readonly node: MergeTarget) {}
 
-  async take(all: SavedRecord[], scope: Visibility): Promise<void> {
+  async mergeBatch(all: SavedRecord[], visibility: Visibility): Promise<void> {
     const { swarm, own, world, settings } = this.node;
     if (all.length === 0) return;
     if ((await world.disk()).used >= settings.maxDiskBytes) {
       throw new NodeError('disk-full', 'the store has reached its limit; raise --max-disk, and restore again');
     }
-    const held = scope === 'private' ? this.heldPrivately(all) : await this.heldInSwarm(all);
+    const held = visibility === 'private' ? this.heldPrivately(all) : await this.heldInSwarm(all);
     const signed: Entry[] = [];
     const foreign: OpenRecord[] = [];
     for (const { record, bytes } of all) {
       const entry = recordEntry(record, bytes);
       // Versions can be compared only within one swarm, and those of private pages only on one node.
       const comparable =
-        checkRecord(swarm.recordSigner, bytes) !== undefined && (scope === 'shared' || record.signer === swarm.self);
+        checkRecord(swarm.recordSigner, bytes) !== undefined &&
+        (visibility === 'shared' || record.signer === swarm.self);
       const current = held.get(record.id);
       const wanted = comparable ? isNewer(entry, current) : current === undefined;
       if (!held.has(record.id)) this.counts.failed += Number(entry.live);
@@ -96,18 +99,18 @@ class BackupMerge {
       else if (comparable) signed.push(entry);
       else if (entry.live) foreign.push(record);
     }
-    if (scope === 'shared') await this.mend(signed);
+    if (visibility === 'shared') await this.replicate(signed);
     else {
       await own.pages.write(signed);
-      this.count(signed.filter(({ live }) => live).length, scope);
+      this.count(signed.filter(({ live }) => live).length, visibility);
     }
-    // What another swarm shared is not for this one's members to see without being asked.
-    await this.publish(foreign, swarm.roster.all().length === 1 ? scope : 'private');
+    // Pages from another swarm become private unless this node is alone, so that other members do not see them.
+    await this.publish(foreign, swarm.roster.all().length === 1 ? visibility : 'private');
   }
 
-  private count(pages: number, scope: Visibility): void {
+  private count(pages: number, visibility: Visibility): void {
     this.counts.restored += pages;
-    if (scope === 'private') this.counts.private += pages;
+    if (visibility === 'private') this.counts.private += pages;
   }
 
   private heldPrivately(all: SavedRecord[]): Map<PageId, Entry | undefined> {
@@ -115,7 +118,7 @@ class BackupMerge {
     return new Map(all.map(({ record: { id } }) => [id, pages.version(id, Part.record) as Entry | undefined]));
   }
 
-  /** The newest version of each page that a replica answers for. */
+  /** Returns the newest version of each page that the replicas hold. A page is absent if no replica answered. */
   private async heldInSwarm(all: SavedRecord[]): Promise<Map<PageId, Entry | undefined>> {
     const { rpc, recordSigner } = this.node.swarm;
     const held = new Map<PageId, Entry | undefined>();
@@ -132,8 +135,8 @@ class BackupMerge {
     return held;
   }
 
-  /** Hands records to their replicas as they were signed. */
-  private async mend(entries: Entry[]): Promise<void> {
+  /** Sends records to their replicas with their original signatures. */
+  private async replicate(entries: Entry[]): Promise<void> {
     const taken = new Set<Entry>();
     const sent = [...this.byReplica(entries)].map(async ([peer, share]) => {
       const records = share.map(({ bytes }) => bytes as Uint8Array<ArrayBuffer>);
@@ -147,18 +150,18 @@ class BackupMerge {
   }
 
   /** Signs pages anew, as this node's imports. */
-  private async publish(records: OpenRecord[], scope: Visibility): Promise<void> {
+  private async publish(records: OpenRecord[], visibility: Visibility): Promise<void> {
     const { own, publisher } = this.node;
     const writes: Write[] = [];
     for (const record of records) {
       const content = unpackContent(record);
-      if (scope === 'private' && own.pages.version(record.id, Part.record) !== undefined) this.counts.kept++;
+      if (visibility === 'private' && own.pages.version(record.id, Part.record) !== undefined) this.counts.kept++;
       else if (content === undefined) this.counts.failed++;
       else writes.push({ kind: 'page', page: { ...content, links: unpackLinks(record) } as Page, imported: true });
     }
-    const refusals = (await Promise.all(await publisher.publish(writes, scope))).filter(Boolean).length;
+    const refusals = (await Promise.all(await publisher.publish(writes, visibility))).filter(Boolean).length;
     this.counts.failed += refusals;
-    this.count(writes.length - refusals, scope);
+    this.count(writes.length - refusals, visibility);
   }
 
   private byReplica<Item extends { id: PageId }>(items: Item[]): Map<PeerId, Item[]> {
@@ -173,11 +176,11 @@ class BackupMerge {
   }
 }
 
-/** Undefined for a row that holds no record. The outbox holds shared pages that had reached no replica yet. */
-function scopeOf(key: Buffer): Visibility | undefined {
+/** Returns undefined for a row that holds no record. The outbox holds shared pages that no replica has yet. */
+function visibilityOf(key: Buffer): Visibility | undefined {
   const startsWith = (prefix: Buffer): boolean => key.subarray(0, prefix.length).equals(prefix);
-  if (startsWith(DRAFTS)) return 'shared';
-  return partOf(key) === Part.record ? ENTRIES.find(({ prefix }) => startsWith(prefix))?.scope : undefined;
+  if (startsWith(OUTBOX_PREFIX)) return 'shared';
+  return partOf(key) === Part.record ? ENTRIES.find(({ prefix }) => startsWith(prefix))?.visibility : undefined;
 }
 
 function readable(bytes: Buffer): OpenRecord | undefined {

@@ -15,12 +15,12 @@ import type { StoredVersion } from '../../pages/page-store.js';
 import type { PageRepository, Visibility } from '../../pages/repository.js';
 import type { LocalShards } from '../../search/coordinator/scatter-gather.js';
 import { nameOf } from './check-pages.js';
-import { Cases, causeOf, type Finding, REBUILD } from './findings.js';
+import { causeOf, type Finding, findingsFor, REBUILD } from './findings.js';
 
 const PAGES_AT_ONCE = 16;
 const STALL_MS = 60_000;
 const POLL_MS = 50;
-const QUIET_PATIENCE_MS = 10_000;
+const IDLE_TIMEOUT_MS = 10_000;
 const ANCHORS = FIELDS.indexOf('anchors');
 
 /**
@@ -30,7 +30,7 @@ const ANCHORS = FIELDS.indexOf('anchors');
 export async function checkIndex(
   clock: Clock,
   repository: PageRepository,
-  scope: Visibility,
+  visibility: Visibility,
   held: () => PartitionSet,
   signal: AbortSignal,
 ): Promise<Finding[]> {
@@ -40,7 +40,7 @@ export async function checkIndex(
   const wrong = new Set<PageId>();
   try {
     await caughtUp(clock, repository);
-    // For each page in the index, the sum of its terms' hashes.
+    // This maps each indexed page to the sum of its terms' hashes.
     const indexed = new Map(index.ids(partitions).map((id) => [id, 0]));
     await index.scan(partitions, averagesOf(repository), (term, id) =>
       indexed.set(id, (indexed.get(id) ?? 0) + spread(term)),
@@ -59,26 +59,23 @@ export async function checkIndex(
     for (const id of indexed.keys()) wrong.add(id);
   } catch (error) {
     signal.throwIfAborted();
-    return [unreadable(`${scope} index`, error)];
+    return [unreadable(`${visibility} index`, error)];
   }
-  const cases = new Cases();
+  const cases: string[] = [];
   const stillHeld = held();
   for (const id of wrong) {
     const changed = [Part.record, Part.profile].some(
       (part) => (pages.version(id, part)?.position ?? 0) > heads[homeOf(id)],
     );
-    if (!changed && stillHeld.has(homeOf(id))) cases.add(nameOf(pages, id));
+    if (!changed && stillHeld.has(homeOf(id))) cases.push(nameOf(pages, id));
   }
-  return cases.findings(
-    'index',
-    `${scope} pages that the index lacks, keeps after their removal or has wrong`,
-    REBUILD,
-  );
+  const what = `${visibility} pages that the index lacks, keeps after their removal or has wrong`;
+  return findingsFor('index', what, cases, REBUILD);
 }
 
 /**
- * Under IFG: each posting of the pages here, in a term partition here, must have the impact that it has at home.
- * Undefined if postings are on their way, so that the two cannot be compared.
+ * Under IFG, checks that each local page's postings have the same impacts in the local term partitions as in the page
+ * index. It returns undefined if postings are still in transit, so that the two cannot be compared.
  */
 export async function checkTerms({ world, shared, terms, holdings }: LocalShards): Promise<Finding[] | undefined> {
   const postings = terms?.postings;
@@ -86,7 +83,7 @@ export async function checkTerms({ world, shared, terms, holdings }: LocalShards
   const { follower, source } = terms;
   const isBusy = (): boolean => shared.busy || follower.busy || source.busy;
   for (let waited = 0; isBusy(); waited += POLL_MS) {
-    if (waited >= QUIET_PATIENCE_MS) return undefined;
+    if (waited >= IDLE_TIMEOUT_MS) return undefined;
     await sleep(world.clock, POLL_MS);
   }
   const changes = shared.changes + follower.changes;
@@ -102,9 +99,8 @@ export async function checkTerms({ world, shared, terms, holdings }: LocalShards
     return [unreadable('term partitions', error)];
   }
   if (wrong.size > 0 && (isBusy() || shared.changes + follower.changes !== changes)) return undefined;
-  const cases = new Cases();
-  for (const id of wrong) cases.add(nameOf(shared.pages, id));
-  return cases.findings('index', 'pages that the term partitions lack or have wrong', REBUILD);
+  const cases = [...wrong].map((id) => nameOf(shared.pages, id));
+  return findingsFor('index', 'pages that the term partitions lack or have wrong', cases, REBUILD);
 }
 
 async function agrees(
@@ -118,7 +114,7 @@ async function agrees(
     page = await analyses.page(version);
     anchorTerms = analyses.anchors(version.id)?.terms ?? [];
   } catch {
-    // The check of the pages reports it.
+    // `checkPages` reports a page that cannot be read.
     return true;
   }
   if (page === undefined) return termSum === undefined;
@@ -132,7 +128,7 @@ async function agrees(
   );
 }
 
-/** Fails if the index stands still behind its pages. */
+/** Waits until the index has caught up with the stored pages, and rejects if it stops making progress. */
 function caughtUp(clock: Clock, repository: PageRepository): Promise<void> {
   return new Promise((resolve, reject) => {
     let cancel: () => void;

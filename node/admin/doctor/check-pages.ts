@@ -4,9 +4,9 @@ import { addDigests, Part, type RecordSigner } from '../../../protocol/mod.js';
 import type { PageStore, StoredVersion } from '../../pages/page-store.js';
 import type { Visibility } from '../../pages/repository.js';
 import { checkStored } from '../../pages/stored-entry.js';
-import { Cases, causeOf, type Finding, REBUILD } from './findings.js';
+import { causeOf, type Finding, findingsFor, REBUILD } from './findings.js';
 
-const ENTRIES_PER_TURN = 16;
+const ENTRIES_PER_YIELD = 16;
 const LOG_STEP = 1024;
 /** A partition that is written to during each of these tries keeps its sums unchecked. */
 const TRIES = 3;
@@ -14,32 +14,30 @@ const TRIES = 3;
 export async function checkPages(
   recordSigner: RecordSigner,
   pages: PageStore,
-  scope: Visibility,
+  visibility: Visibility,
   signal: AbortSignal,
 ): Promise<Finding[]> {
-  const damaged = new Cases();
-  const miscounted = new Cases();
+  const damaged: string[] = [];
+  const miscounted: string[] = [];
   for (let partition = 0; partition < PARTITIONS; partition++) {
     signal.throwIfAborted();
     try {
-      for (const id of await damagedPages(recordSigner, pages, partition)) damaged.add(nameOf(pages, id));
-      if (!(await addsUp(pages, partition))) miscounted.add(`partition ${partition}`);
+      for (const id of await damagedPages(recordSigner, pages, partition)) damaged.push(nameOf(pages, id));
+      if (!(await isConsistent(pages, partition))) miscounted.push(`partition ${partition}`);
     } catch (error) {
-      miscounted.add(`partition ${partition} (${causeOf(error)})`);
+      miscounted.push(`partition ${partition} (${causeOf(error)})`);
     }
   }
-  const source = scope === 'shared' ? 'other replicas send them again, or else ' : '';
+  const source = visibility === 'shared' ? 'other replicas send them again, or else ' : '';
+  const advice = `${REBUILD}, which sets them aside; ${source}restore a backup`;
+  const disagreeing = `${visibility} partitions whose digests or log disagree with their pages`;
   return [
-    ...damaged.findings(
-      'pages',
-      `${scope} pages that are damaged on disk`,
-      `${REBUILD}, which sets them aside; ${source}restore a backup`,
-    ),
-    ...miscounted.findings('pages', `${scope} partitions whose digests or log disagree with their pages`, REBUILD),
+    ...findingsFor('pages', `${visibility} pages that are damaged on disk`, damaged, advice),
+    ...findingsFor('pages', disagreeing, miscounted, REBUILD),
   ];
 }
 
-/** The pages with an entry that is missing, fails its signature or hash, or is not the version that it is listed as. */
+/** Finds the pages with an entry that is missing, fails its signature or hash, or is not the listed version. */
 export async function damagedPages(
   recordSigner: RecordSigner,
   pages: PageStore,
@@ -50,16 +48,16 @@ export async function damagedPages(
     const { id, part } = version;
     const bytes = pages.bytes(id, part);
     const entry = bytes && checkStored(recordSigner, part, bytes);
-    const sound = (['id', 'counter', 'stamp', 'live', 'graph'] as const).every((key) => entry?.[key] === version[key]);
+    const valid = (['id', 'counter', 'stamp', 'live', 'graph'] as const).every((key) => entry?.[key] === version[key]);
     // It may have been replaced or handed over since the list was read.
-    if (!sound && pages.version(id, part)?.stamp === version.stamp) damaged.add(id);
-    if (i % ENTRIES_PER_TURN === 0) await setImmediate();
+    if (!valid && pages.version(id, part)?.stamp === version.stamp) damaged.add(id);
+    if (i % ENTRIES_PER_YIELD === 0) await setImmediate();
   }
   return damaged;
 }
 
-/** Whether a partition's ledger and log say what its versions do. */
-export async function addsUp(pages: PageStore, partition: number): Promise<boolean> {
+/** Tells whether a partition's summary and log agree with the versions that it stores. */
+export async function isConsistent(pages: PageStore, partition: number): Promise<boolean> {
   for (let tries = 0; tries < TRIES; tries++) {
     const summary = pages.summary(partition);
     const versions = await pages.versions(partition);
@@ -90,7 +88,7 @@ async function isLogged(pages: PageStore, partition: number, versions: StoredVer
   return true;
 }
 
-/** A page's URL, if that much can be read. */
+/** Returns a page's URL, or its id if the record cannot be read. */
 export function nameOf(pages: PageStore, id: PageId): string {
   try {
     return pages.record(id)?.header.url ?? `page ${id}`;

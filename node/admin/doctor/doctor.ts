@@ -3,14 +3,14 @@ import type { Node } from '../../assembly/node.js';
 import { checkIndex, checkTerms } from './check-index.js';
 import { checkLimits } from './check-limits.js';
 import { checkPages } from './check-pages.js';
-import { checkReach } from './check-reach.js';
+import { checkReachability } from './check-reachability.js';
 import type { Diagnosis } from './findings.js';
-import { countAside } from './rebuild.js';
+import { countQuarantined } from './rebuild.js';
 
 /** Checks a running node, and changes nothing. */
 export async function examine(node: Node, openFiles: number, signal: AbortSignal): Promise<Diagnosis> {
-  const { world, swarm, shared, own, holdings } = node;
-  const reach = await checkReach(node);
+  const { world, swarm, shared, own, holdings, settings } = node;
+  const reach = await checkReachability(swarm, settings.role === 'client');
   const stored = [
     ...(await checkPages(swarm.recordSigner, shared.pages, 'shared', signal)),
     ...(await checkPages(swarm.recordSigner, own.pages, 'private', signal)),
@@ -19,18 +19,20 @@ export async function examine(node: Node, openFiles: number, signal: AbortSignal
   ];
   // The term partitions are compared with the index, which must be right for that.
   const terms = stored.length === 0 ? await checkTerms(node) : [];
-  const aside =
-    (await countAside(world.store, 'shared', shared.pages)) + (await countAside(world.store, 'private', own.pages));
+  const quarantined =
+    (await countQuarantined(world.store, 'shared', shared.pages)) +
+    (await countQuarantined(world.store, 'private', own.pages));
   const notes: string[] = [];
   if (terms === undefined) notes.push('The term partitions were not checked, as postings are on their way to them.');
-  if (aside > 0) {
+  if (quarantined > 0) {
     notes.push(
-      `Damaged pages that were set aside and have not come back: ${aside}. Restore a backup, or import or crawl them again.`,
+      `Damaged pages that were set aside and have not come back: ${quarantined}. Restore a backup, or import or crawl them again.`,
     );
   }
+  const limits = await checkLimits(world, settings.maxDiskBytes, openFiles);
   return {
     checked: { pages: shared.pages.pages + own.pages.pages, members: reach.members },
-    findings: [...stored, ...(terms ?? []), ...reach.findings, ...(await checkLimits(node, openFiles))],
+    findings: [...stored, ...(terms ?? []), ...reach.findings, ...limits],
     notes,
   };
 }

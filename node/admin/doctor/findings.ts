@@ -5,34 +5,26 @@ export const CHECKS = ['pages', 'index', 'reachability', 'limits'] as const;
 export interface Finding {
   check: (typeof CHECKS)[number];
   problem: string;
+  /** Tells the operator how to fix the problem. */
   mend: string;
-  /** Some of the pages or members that it is about. */
+  /** These are some of the pages or members that have the problem. */
   examples: string[];
 }
 
 export interface Diagnosis {
-  /** The pages that were read, and the other members that were asked. */
+  /** Counts the pages that were read and the other members that were asked. */
   checked: { pages: number; members: number };
   findings: Finding[];
-  /** What is worth knowing and needs no mending. */
+  /** Notes are worth knowing, but do not count as problems. */
   notes: string[];
 }
 
 export const REBUILD = 'run "rookery doctor --rebuild"';
 
-/** Counts the cases of one fault, and keeps the first few. */
-export class Cases {
-  private count = 0;
-  private readonly examples: string[] = [];
-
-  add(example: string): void {
-    if (this.count++ < MAX_EXAMPLES) this.examples.push(example);
-  }
-
-  /** None, if there was no case. */
-  findings(check: Finding['check'], what: string, mend: string): Finding[] {
-    return this.count === 0 ? [] : [{ check, problem: `${what}: ${this.count}`, mend, examples: this.examples }];
-  }
+/** Reports all the cases of one problem as one finding, with the first few as examples. No cases give none. */
+export function findingsFor(check: Finding['check'], what: string, cases: string[], advice: string): Finding[] {
+  if (cases.length === 0) return [];
+  return [{ check, problem: `${what}: ${cases.length}`, mend: advice, examples: cases.slice(0, MAX_EXAMPLES) }];
 }
 
 export function causeOf(error: unknown): string {

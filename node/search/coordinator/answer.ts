@@ -3,7 +3,7 @@ import type { PlanName, Signal } from '../../../index/mod.js';
 export const MATCHES = ['auto', 'all', 'any'] as const;
 export const VIEWS = ['pages', 'images', 'authorities', 'hubs'] as const;
 export const FAULTS = ['forged', 'inflated', 'omitted'] as const;
-/** The list of results ends here. */
+/** No query gives more results than this, over all its pages. */
 export const MAX_RESULTS = 1000;
 export const MAX_LIMIT = 100;
 
@@ -17,32 +17,32 @@ export interface SearchRequest {
   explain?: boolean;
   /** Checks the answer against the signed records and second replicas. */
   verify?: boolean;
-  /** Asks no peer. */
+  /** Searches only the pages on this node, and asks no peer. */
   local?: boolean;
-  /** Whether the asker may see this node's private pages. */
+  /** Includes this node's private pages. */
   private?: boolean;
-  /** For benchmarks: the second stage's signals to use, if not all. */
+  /** Limits reranking to these signals, for benchmarks. By default all are used. */
   signals?: ReadonlySet<Signal>;
 }
 
 export interface WordScore {
   word: string;
   score: number;
-  /** The word's count in each field that has it, and that field's share of its score. */
+  /** Each field that has the word gives its count there and its share of the word's score. */
   fields: Record<string, { count: number; score: number }>;
 }
 
 export interface SearchResult {
   url: string;
   title: string;
-  /** Plain text. */
+  /** This is plain text, not HTML. */
   snippet: string;
-  /** Start and end of each query word in the snippet, in UTF-16 units. */
+  /** Each pair is the start and end of a query word in the snippet, in UTF-16 units. */
   highlights: [number, number][];
   score: number;
-  /** In the images view: the picture's URL. The other fields are its page's, and the snippet is its caption. */
+  /** The images view puts the picture's URL here and its caption in `snippet`. The rest describes its page. */
   image?: string;
-  /** ISO 8601, if the page has a date. */
+  /** The page's date, if it has one, is given in ISO 8601. */
   date?: string;
   private?: true;
   /** The score is the sum of its words' scores and its adjustments. */
@@ -52,14 +52,14 @@ export interface SearchResult {
 export type Fault = (typeof FAULTS)[number];
 
 export interface Verification {
-  /** The signed records that were fetched and rescored. */
+  /** Counts the signed records that were fetched and rescored. */
   records: number;
-  /** The members' answers that the ranking rests on, and for how many of them a second replica was to be had. */
+  /** `answers` counts the answers behind the ranking, and `compared` those that a second replica also gave. */
   answers: number;
   compared: number;
-  /** Peers that were proved to lie, each with a page that shows it. Nothing of theirs is in the results. */
+  /** These peers were proved to lie, each about the page named. Nothing of theirs is in the results. */
   caught: { peer: string; fault: Fault; url?: string }[];
-  /** Pages on which answers and records differ with no proof of a lie, as they do while a write is on its way. */
+  /** Answers and records differ on these pages with no proof of a lie, as they do while a write spreads. */
   disputed: { peers: string[]; url?: string }[];
 }
 
@@ -67,35 +67,33 @@ export interface SearchAnswer {
   query: string;
   total: number;
   totalIsExact: boolean;
-  /** Whether pages with only some of the words follow those with all. */
+  /** This is true if pages with only some of the words follow those with all. */
   relaxed: boolean;
-  /** Did you mean. */
+  /** This is the query with its spelling corrected, if it seems misspelt. */
   suggestion?: string;
   results: SearchResult[];
-  /** Partitions. */
+  /** Counts the partitions that answered. The results are partial unless all did. */
   coverage: { answered: number; of: number };
-  /** Present while this node builds its index again from its stored pages. It counts pages. */
+  /** While this node rebuilds its index from its stored pages, this gives its progress in pages. */
   reindexing?: { done: number; total: number };
   cost: { plan: PlanName; rounds: number; peers: number; bytes: number; ms: number };
   verification?: Verification;
   explain?: {
     query: string;
-    /** Of the peers asked. */
+    /** Counts the peers that were asked and answered. */
     peersAnswered: number;
-    /** The plan's own rounds. */
+    /** Each step describes one round of the query plan. */
     steps: string[];
-    /** What each part of the search cost. */
     phases: { name: string; rounds: number; peers: number; bytes: number }[];
   };
 }
 
-/** The stored copy of a page. */
 export interface PageCopy {
   url: string;
   title: string;
-  /** Plain text. */
+  /** This is plain text, not HTML. */
   text: string;
-  /** ISO 8601. */
+  /** The date is given in ISO 8601. */
   date?: string;
   language?: string;
   private?: true;

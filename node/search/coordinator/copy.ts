@@ -6,7 +6,7 @@ import type { PageCopy } from './answer.js';
 import { askHomes, resolve } from './homes.js';
 import type { Corpus } from './scatter-gather.js';
 
-/** The text of the page at an address, from the first corpus that has it. */
+/** Returns the stored text of the page at an address, from the first corpus that has it. */
 export async function storedCopy(
   corpora: Corpus[],
   address: string,

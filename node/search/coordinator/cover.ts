@@ -3,8 +3,8 @@ import type { PeerId } from '../../../protocol/mod.js';
 import { sharesByPeer } from '../../membership/shares.js';
 
 /**
- * Gives each partition to one of its holders, and uses few peers: of those with the lowest `rank`, always the one that
- * holds most of what is left. A partition with no holder is left out.
+ * Assigns each partition to one of its holders by greedy set cover: of the peers with the lowest `rank`, it takes the
+ * one that holds most of what is left. A partition with no holder is left out.
  */
 export function cover(
   partitions: PartitionSet,

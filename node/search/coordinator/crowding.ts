@@ -1,42 +1,42 @@
 import { type Candidate, HOST_QUOTA, isNearDuplicate, WINDOW } from '../../../index/mod.js';
 
-/** The places on a first page of ten that its leading host leaves to the others. */
-const ROOM = 10 - HOST_QUOTA;
-/** Each run meets up to `WINDOW` more of a farm's hosts, and costs three round trips. */
+/** This many of the first ten results are kept for hosts other than the leading one. */
+const RESERVED = 10 - HOST_QUOTA;
+/** Each further query gets past up to `WINDOW` more hosts of a link farm, and costs three round trips. */
 const MAX_FARM_RUNS = 4;
 
-export interface Surroundings<Item> {
-  /** Whether the page is stuffed, or on a host that the user has lowered. */
+export interface PageSupply<Item> {
+  /** A page is unwanted if it is stuffed with keywords, or if the user has lowered its host's weight. */
   isUnwanted(page: Item): boolean;
-  /** The best `k` matches that are on none of these hosts. */
+  /** Returns the best `k` matches that are on none of these hosts. */
   elsewhere(hosts: string[], k: number): Promise<Item[]>;
 }
 
-/** The pages that join a full window because one host, or unwanted pages and copies, have crowded them out. */
-export async function crowdedOut<Item extends Candidate>(window: Item[], around: Surroundings<Item>): Promise<Item[]> {
-  if (window.length < 2 * ROOM) return [];
+/** Fetches the pages that one host, or spam and duplicates, have pushed out of a full reranking window. */
+export async function crowdedOut<Item extends Candidate>(window: Item[], supply: PageSupply<Item>): Promise<Item[]> {
+  if (window.length < 2 * RESERVED) return [];
   const isNew = ({ id }: Item): boolean => !window.some((page) => page.id === id);
-  // A host that leaves the others fewer than `ROOM` places has one of the first `ROOM` itself.
-  const largest = window.slice(0, ROOM).find((one) => window.filter((other) => other.host !== one.host).length < ROOM);
-  if (worthShowing(window, around).length === ROOM) {
-    return largest ? (await around.elsewhere([largest.host], ROOM)).filter(isNew) : [];
+  // If a host leaves the others fewer than `RESERVED` places, it must have one of the first `RESERVED`.
+  const largest = window.slice(0, RESERVED).find(({ host }) => window.filter((p) => p.host !== host).length < RESERVED);
+  if (worthShowing(window, supply).length === RESERVED) {
+    return largest ? (await supply.elsewhere([largest.host], RESERVED)).filter(isNew) : [];
   }
-  const met = [...window];
+  const seen = [...window];
   for (let run = 0; run < MAX_FARM_RUNS; run++) {
-    const more = await around.elsewhere([...new Set(met.map(({ host }) => host))], WINDOW);
-    met.push(...more);
-    if (more.length < WINDOW || worthShowing(met.filter(isNew), around).length === ROOM) break;
+    const more = await supply.elsewhere([...new Set(seen.map(({ host }) => host))], WINDOW);
+    seen.push(...more);
+    if (more.length < WINDOW || worthShowing(seen.filter(isNew), supply).length === RESERVED) break;
   }
-  return worthShowing(met.filter(isNew), around);
+  return worthShowing(seen.filter(isNew), supply);
 }
 
-/** The first `ROOM` pages that are neither unwanted nor near-duplicates. */
-function worthShowing<Item extends Candidate>(pages: Item[], around: Surroundings<Item>): Item[] {
+/** Returns the first `RESERVED` pages that are neither unwanted nor near-duplicates. */
+function worthShowing<Item extends Candidate>(pages: Item[], supply: PageSupply<Item>): Item[] {
   const kept: Item[] = [];
   for (const page of pages) {
     const isCopy = ({ evidence }: Item): boolean =>
       isNearDuplicate(evidence.summary.sketch, page.evidence.summary.sketch);
-    if (!around.isUnwanted(page) && !kept.some(isCopy) && kept.push(page) === ROOM) break;
+    if (!supply.isUnwanted(page) && !kept.some(isCopy) && kept.push(page) === RESERVED) break;
   }
   return kept;
 }

@@ -14,57 +14,55 @@ import {
   WINDOW,
   wordOf,
 } from '../../../index/mod.js';
-import { type Linkage, type LinkageRequest, RecordKind } from '../../../protocol/mod.js';
+import { type Linkage, RecordKind } from '../../../protocol/mod.js';
 import { MAX_IN_LINKS } from '../../links/profile.js';
 import { endOfAliases, MAX_ALIAS_HOPS } from '../../links/resolve.js';
-import { askHomes, type Home, resolve } from './homes.js';
+import { askHomes, type HomeShard, type LinkLimits, resolve } from './homes.js';
 import type { Corpus } from './scatter-gather.js';
 
-/** How many of a page's links, in and out, make its neighbourhood. In-links are those of lowest id. */
+/** A page's neighbourhood has at most this many links each way. The in-links of lowest id are taken. */
 const NEIGHBOURS = 50;
 const RELATED_WORDS = 10;
 const IN_LINKS_SHOWN = 5;
 
-/** A page's place in the link graph. It is sent as JSON. */
+/** Describes a page's place in the link graph. It is sent as JSON. */
 export interface PageLinkInfo {
-  /** PageRank, from 0.15 for a page that nothing links to. */
+  /** This is the PageRank, which is 0.15 for a page that nothing links to. */
   rank: number;
   inLinks: number;
-  /** The linking pages of highest rank. */
+  /** These are the linking pages of highest rank. */
   best: { url: string; rank: number }[];
 }
 
-async function linkage(homes: Scatter<Home>, ids: PageId[], limits: Partial<LinkageRequest> = {}): Promise<Linkage[]> {
+async function linkage(homes: Scatter<HomeShard>, ids: PageId[], limits: LinkLimits = {}): Promise<Linkage[]> {
   const pages = await askHomes(homes, [...new Set(ids)], (home, mine) => home.linkage(mine, limits));
   return pages.sort((a, b) => a.id - b.id);
 }
 
-/** The pages that these ids stand for, by the id asked. Each step along an alias costs a round. */
-async function pagesAt(homes: Scatter<Home>, ids: PageId[]): Promise<Map<PageId, Linkage>> {
-  const met = new Map<PageId, Linkage>();
+/** Maps each id to the page that it leads to through aliases. Each hop costs a round trip. */
+async function pagesAt(homes: Scatter<HomeShard>, ids: PageId[]): Promise<Map<PageId, Linkage>> {
+  const seen = new Map<PageId, Linkage>();
   for (let hop = 0, wanted = ids; hop <= MAX_ALIAS_HOPS && wanted.length > 0; hop++) {
     const found = await linkage(homes, wanted);
-    for (const page of found) met.set(page.id, page);
-    wanted = found.flatMap(({ target }) => (target === undefined || met.has(target) ? [] : target));
+    for (const page of found) seen.set(page.id, page);
+    wanted = found.flatMap(({ target }) => (target === undefined || seen.has(target) ? [] : target));
   }
-  const standsFor = new Map([...met.values()].map(({ id, target = id }) => [id, target]));
+  const standsFor = new Map([...seen.values()].map(({ id, target = id }) => [id, target]));
   return new Map(
     ids.flatMap((id) => {
       const end = endOfAliases(standsFor, id);
-      const page = end === undefined ? undefined : met.get(end);
+      const page = end === undefined ? undefined : seen.get(end);
       return page === undefined ? [] : [[id, page] as const];
     }),
   );
 }
 
-/** HITS over the roots, the pages that they link to, and those that link to them. */
+/** Runs HITS over the root set, the pages that it links to, and the pages that link to it. */
 export async function neighbourhood(corpus: Corpus, roots: PageId[]): Promise<HubsAndAuthorities> {
   const homes = corpus.homes('links');
   const rooted = await linkage(homes, roots, { inLinks: NEIGHBOURS, outLinks: NEIGHBOURS });
-  const pages = await pagesAt(
-    homes,
-    rooted.flatMap(({ id, inLinks, outLinks }) => [id, ...inLinks, ...outLinks]),
-  );
+  const baseSet = rooted.flatMap(({ id, inLinks, outLinks }) => [id, ...inLinks, ...outLinks]);
+  const pages = await pagesAt(homes, baseSet);
   const hosts = new Map([...pages.values()].map(({ id, host }) => [id, host]));
   const among = [...hosts.keys()];
   const linked = await linkage(homes, among, { inLinks: NEIGHBOURS, among });
@@ -75,7 +73,7 @@ export async function neighbourhood(corpus: Corpus, roots: PageId[]): Promise<Hu
   return hubsAndAuthorities(edges, hosts);
 }
 
-/** The pages that `link:` or `related:` stands for. For `related:`, each has how alike it is, from 0 to 1. */
+/** Returns the pages that `link:` or `related:` selects, with a similarity from 0 to 1 (always 0 for `link:`). */
 export async function linkedPages(
   corpus: Corpus,
   plan: PlanName,
@@ -88,21 +86,19 @@ export async function linkedPages(
   const citing = (await linkage(homes, [id], { inLinks })).at(0)?.inLinks ?? [];
   if (kind === 'link') return new Map(citing.map((from) => [from, 0]));
 
-  const likeness = new Map<PageId, number>();
+  const similarity = new Map<PageId, number>();
   for (const part of await Promise.all([coCited(homes, citing), sharingWords(corpus, plan, id)])) {
-    for (const [other, share] of part) likeness.set(other, (likeness.get(other) ?? 0) + share / 2);
+    for (const [other, share] of part) similarity.set(other, (similarity.get(other) ?? 0) + share / 2);
   }
-  likeness.delete(id);
-  return new Map([...likeness].sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, WINDOW));
+  similarity.delete(id);
+  return new Map([...similarity].sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, WINDOW));
 }
 
-/** The cosine of each page's in-links with the given ones, so a page that everything links to is like none. */
-async function coCited(homes: Scatter<Home>, citing: PageId[]): Promise<Map<PageId, number>> {
+/** Scores pages by the cosine of their in-links with `citing`, so a page that everything links to scores low. */
+async function coCited(homes: Scatter<HomeShard>, citing: PageId[]): Promise<Map<PageId, number>> {
   const sources = await linkage(homes, citing, { outLinks: 2 * NEIGHBOURS });
-  const pages = await pagesAt(
-    homes,
-    sources.flatMap(({ outLinks }) => outLinks),
-  );
+  const cited = sources.flatMap(({ outLinks }) => outLinks);
+  const pages = await pagesAt(homes, cited);
   const shared = new Map<Linkage, number>();
   for (const { outLinks } of sources) {
     for (const page of new Set(outLinks.flatMap((to) => pages.get(to) ?? [])))
@@ -113,22 +109,22 @@ async function coCited(homes: Scatter<Home>, citing: PageId[]): Promise<Map<Page
   );
 }
 
-/** The best pages for the most telling words of this one, each with its score as a share of the best. */
+/** Searches for a page's most distinctive words, and gives each hit its score as a fraction of the best. */
 async function sharingWords(corpus: Corpus, plan: PlanName, id: PageId): Promise<Map<PageId, number>> {
   const shards = corpus.shards('related pages');
   const keywords = await askHomes(corpus.homes('related pages'), [id], (home) => home.keywords(id));
   if (keywords.length === 0) return new Map();
   const words = keywords.map(({ word }) => wordOf(word));
   const statistics = await gatherStatistics(plan, words, shards);
-  const telling = keywords
+  const distinctive = keywords
     .map(({ count }, i) => ({ word: words[i], pages: statistics.frequencies[i], count }))
     .filter(({ pages }) => pages > 1)
-    .map(({ word, pages, count }) => ({ word, worth: Math.log(1 + count) * idf(pages, statistics.totals.pages) }))
-    .sort((a, b) => b.worth - a.worth)
+    .map(({ word, pages, count }) => ({ word, tfIdf: Math.log(1 + count) * idf(pages, statistics.totals.pages) }))
+    .sort((a, b) => b.tfIdf - a.tfIdf)
     .slice(0, RELATED_WORDS);
   const query: Query = {
-    words: telling.map(({ word }) => word),
-    clause: { kind: 'or', clauses: telling.map((_, word) => ({ kind: 'word', word })) },
+    words: distinctive.map(({ word }) => word),
+    clause: { kind: 'or', clauses: distinctive.map((_, word) => ({ kind: 'word', word })) },
     order: 'score',
   };
   const { hits } = (await runPlan(plan, weigh(query, statistics), statistics, WINDOW + 1, shards)).ranking;
@@ -145,11 +141,8 @@ export async function linkInfo(
   const page = id === undefined ? undefined : (await linkage(homes, [id], { inLinks: MAX_IN_LINKS })).at(0);
   if (page === undefined) return undefined;
   const best = (await linkage(homes, page.inLinks)).sort((a, b) => b.rank - a.rank).slice(0, 2 * IN_LINKS_SHOWN);
-  const shown = await askHomes(
-    homes,
-    best.map((from) => from.id),
-    (home, ids) => home.show(ids, []),
-  );
+  const bestIds = best.map((from) => from.id);
+  const shown = await askHomes(homes, bestIds, (home, ids) => home.show(ids, []));
   const named = best.flatMap((from) => {
     const header = shown.find(({ record }) => record.id === from.id)?.record.header;
     return header?.kind === RecordKind.page && !hides(header.url) ? { url: header.url, rank: from.rank } : [];

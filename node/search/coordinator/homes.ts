@@ -33,20 +33,22 @@ import type { Swarm } from '../../membership/swarm.js';
 import { checkHeader, checkRecord, isPageId } from '../../pages/entry.js';
 import { MAX_DATE } from '../shard-server/server.js';
 
-/** The limits of a ShowRequest. */
+/** These limits match those of the wire messages. */
 const MAX_SHOWN_WORDS = 128;
 export const MAX_SHOWN_PAGES = 100;
 const MAX_SNIPPET_LENGTH = 1000;
 
-/** What a list of results shows of a page. The record has no body. */
+export type LinkLimits = Partial<Omit<LinkageRequest, 'ids'>>;
+
+/** Holds what a list of results shows of a page. The record has no body. */
 export interface ShownPage {
   record: OpenRecord;
   snippet: Snippet;
   date?: number;
 }
 
-/** A holder of home partitions, as far as its stored pages go. Pages that it does not hold are left out. */
-export class Home {
+/** Reads stored pages from one peer and checks its answers. Pages that the peer does not hold are left out. */
+export class HomeShard {
   constructor(
     private readonly swarm: Swarm,
     private readonly call: Caller,
@@ -56,32 +58,32 @@ export class Home {
   async show(ids: PageId[], words: Word[]): Promise<ShownPage[]> {
     const { pages } = await this.call(SHOW, { ids, words: words.slice(0, MAX_SHOWN_WORDS) });
     return pages.map((shown) => {
-      if (!isSound(shown)) throw this.caught();
+      if (!isValid(shown)) throw distrust(this.swarm.rpc.health, this.peer);
       const { snippet: text, highlights: ends, date } = shown;
       const highlights = ends.flatMap((start, i): [number, number][] => (i % 2 === 0 ? [[start, ends[i + 1]]] : []));
-      return { record: this.vouchedFor(shown.header, ids), snippet: { text, highlights }, date };
+      return { record: this.checkedHeader(shown.header, ids), snippet: { text, highlights }, date };
     });
   }
 
   async pictures(ids: PageId[], words: Word[]): Promise<{ record: OpenRecord; pictures: ShownPicture[] }[]> {
     const { pages } = await this.call(GET_PICTURES, { ids, words: words.slice(0, MAX_SHOWN_WORDS) });
     return pages.map(({ header, pictures }) => ({
-      record: this.vouchedFor(header, ids),
+      record: this.checkedHeader(header, ids),
       pictures: pictures.filter(({ url, share }) => normaliseUrl(url) === url && share > 0 && share <= 1),
     }));
   }
 
-  async linkage(ids: PageId[], limits: Partial<Omit<LinkageRequest, 'ids'>>): Promise<Linkage[]> {
+  async linkage(ids: PageId[], limits: LinkLimits): Promise<Linkage[]> {
     const request = { ids, inLinks: 0, outLinks: 0, among: [], ...limits };
     const { pages } = await this.call(GET_LINKAGE, request);
     const asked = new Set(ids);
-    const sound = ({ id, target = 0, inLinks, outLinks, rank }: Linkage): boolean =>
+    const valid = ({ id, target = 0, inLinks, outLinks, rank }: Linkage): boolean =>
       asked.delete(id) &&
       Number.isFinite(rank) &&
       inLinks.length <= request.inLinks &&
       outLinks.length <= request.outLinks &&
       [target, ...inLinks, ...outLinks].every(isPageId);
-    if (!pages.every(sound)) throw this.caught();
+    if (!pages.every(valid)) throw distrust(this.swarm.rpc.health, this.peer);
     return pages;
   }
 
@@ -89,64 +91,64 @@ export class Home {
     return (await this.call(GET_KEYWORDS, { id })).keywords.filter(({ word }) => word.length > 0 && word.length <= 64);
   }
 
-  /** Those of the pages that one of these peers has signed. */
+  /** Returns the ids of the pages that one of these peers has signed. */
   async signedBy(ids: PageId[], peers: ReadonlySet<PeerId>): Promise<PageId[]> {
     const { signers } = await this.call(GET_SIGNERS, { ids });
     return ids.filter((_, i) => peers.has(signers[i]));
   }
 
-  /** The whole record, checked against its signature. */
+  /** Fetches the whole record and checks its signature. */
   async record(id: PageId): Promise<OpenRecord[]> {
     const { record: bytes } = await this.call(GET_RECORD, { id });
     if (bytes.length === 0) return [];
     const record = this.peer === this.swarm.self ? openRecord(bytes) : checkRecord(this.swarm.recordSigner, bytes);
-    if (record?.id !== id) throw this.caught();
+    if (record?.id !== id) throw distrust(this.swarm.rpc.health, this.peer);
     return [record];
   }
 
   /** Checks a page's signed header. A peer that forges one is avoided, and another replica is asked. */
-  private vouchedFor(header: Uint8Array, ids: PageId[]): OpenRecord {
+  private checkedHeader(header: Uint8Array, ids: PageId[]): OpenRecord {
     const record = this.peer === this.swarm.self ? openRecord(header) : checkHeader(this.swarm.recordSigner, header);
-    if (record === undefined || !ids.includes(record.id)) throw this.caught();
+    if (record === undefined || !ids.includes(record.id)) throw distrust(this.swarm.rpc.health, this.peer);
     return record;
-  }
-
-  private caught(): Refusal {
-    return caught(this.swarm.rpc.health, this.peer);
   }
 }
 
-/** Marks a peer as a liar. The refusal, once thrown, has the search ask another replica. */
-export function caught(health: PeerHealth, peer: PeerId): Refusal {
+/** Distrusts a peer and returns an error that, when thrown, makes the search ask another replica. */
+export function distrust(health: PeerHealth, peer: PeerId): Refusal {
   health.distrust(peer);
   return new Refusal('forbidden', `${peer} sent an answer that cannot be true`);
 }
 
-function isSound({ snippet, highlights, date = 0 }: Shown): boolean {
+function isValid({ snippet, highlights, date = 0 }: Shown): boolean {
   const ordered = highlights.every((offset, i) => offset >= (highlights[i - 1] ?? 0) && offset <= snippet.length);
   return snippet.length <= MAX_SNIPPET_LENGTH && highlights.length % 2 === 0 && ordered && Math.abs(date) <= MAX_DATE;
 }
 
-/** One round, in which each page's home is asked about it. */
-export async function askHomes<Shard, Item>(
+/** Sends each item to a holder of its partition, in one round, and joins the answers. */
+export async function askByPartition<Shard, Item, Answer>(
   scatter: Scatter<Shard>,
-  ids: PageId[],
-  ask: (shard: Shard, ids: PageId[]) => Promise<Item[]>,
-): Promise<Item[]> {
-  if (ids.length === 0) return [];
-  const answers = await scatter(PartitionSet.of(ids.map(homeOf)), (shard, share) =>
-    ask(
-      shard,
-      ids.filter((id) => share.has(homeOf(id))),
-    ),
-  );
-  return answers.flat();
+  items: Item[],
+  partitionOf: (item: Item) => number,
+  ask: (shard: Shard, items: Item[]) => Promise<Answer[]>,
+): Promise<Answer[]> {
+  if (items.length === 0) return [];
+  const within = (share: PartitionSet): Item[] => items.filter((item) => share.has(partitionOf(item)));
+  return (await scatter(PartitionSet.of(items.map(partitionOf)), (shard, share) => ask(shard, within(share)))).flat();
 }
 
-/** The page at an address, or the one that it redirects to or is a copy of. People leave the scheme out, so either does. */
-export async function resolve(homes: Scatter<Home>, address: string): Promise<PageId | undefined> {
-  const twin = address.replace(/^https?:/, (scheme) => (scheme === 'http:' ? 'https:' : 'http:'));
-  let ids = [address, twin].flatMap((text) => normaliseUrl(text) ?? []).map(pageId);
+export function askHomes<Shard, Answer>(
+  scatter: Scatter<Shard>,
+  ids: PageId[],
+  ask: (shard: Shard, ids: PageId[]) => Promise<Answer[]>,
+): Promise<Answer[]> {
+  return askByPartition(scatter, ids, homeOf, ask);
+}
+
+/** Finds the page at an address, following aliases. Both schemes are tried, since people omit the scheme. */
+export async function resolve(homes: Scatter<HomeShard>, address: string): Promise<PageId | undefined> {
+  const otherScheme = address.replace(/^https?:/, (scheme) => (scheme === 'http:' ? 'https:' : 'http:'));
+  let ids = [address, otherScheme].flatMap((text) => normaliseUrl(text) ?? []).map(pageId);
   for (let hops = 0; hops <= MAX_ALIAS_HOPS; hops++) {
     const shown = await askHomes(homes, ids, (home, mine) => home.show(mine, []));
     const record = ids

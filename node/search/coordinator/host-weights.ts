@@ -3,9 +3,9 @@ import { NodeError } from '../../runtime/errors.js';
 import { DURABLY, type Store } from '../../runtime/world.js';
 
 const MAX_HOSTS = 10_000;
-const [LEAST_WEIGHT, GREATEST_WEIGHT] = [0.01, 100];
+const [MIN_WEIGHT, MAX_WEIGHT] = [0.01, 100];
 
-/** The operator's taste: a factor on the scores of a host and its subdomains. It never leaves this node. */
+/** Holds the operator's factors on the scores of hosts and their subdomains. They never leave this node. */
 export class HostWeights {
   private constructor(
     private readonly store: Store,
@@ -21,7 +21,7 @@ export class HostWeights {
     return [...this.weights].map(([host, weight]) => ({ host, weight })).sort((a, b) => (a.host < b.host ? -1 : 1));
   }
 
-  /** The weight of the closest match: the host with its port, without it, then each parent domain. */
+  /** The most specific entry wins: the host with its port, then without it, then each parent domain. */
   of(host: string): number {
     if (this.weights.size === 0) return 1;
     const labels = host.replace(/:\d+$/, '').split('.');
@@ -29,12 +29,12 @@ export class HostWeights {
     return names.map((name) => this.weights.get(name)).find((weight) => weight !== undefined) ?? 1;
   }
 
-  /** A weight of 1 forgets the host. */
+  /** A weight of 1 removes the host's entry. */
   async set(name: string, weight: number): Promise<void> {
     const url = normaliseUrl(name.includes('://') ? name : `http://${name}`);
     if (url === undefined) throw new NodeError('bad-request', `${name} is not a host; give one such as example.org`);
-    if (!(weight >= LEAST_WEIGHT && weight <= GREATEST_WEIGHT)) {
-      throw new NodeError('bad-request', `a weight must be ${LEAST_WEIGHT} to ${GREATEST_WEIGHT}; 1 is the usual`);
+    if (!(weight >= MIN_WEIGHT && weight <= MAX_WEIGHT)) {
+      throw new NodeError('bad-request', `a weight must be ${MIN_WEIGHT} to ${MAX_WEIGHT}; 1 is the usual`);
     }
     const host = hostOf(url);
     if (weight === 1) {

@@ -22,10 +22,10 @@ import { neighbourhood } from './graph.js';
 import { askHomes } from './homes.js';
 import type { Match, Retrieval } from './retrieval.js';
 
-/** Under `auto`, pages with any word follow if fewer than this have all. It is also the usual page of results. */
+/** Under `auto`, pages with any of the words follow if fewer than this many have all of them. */
 const FIRST_PAGE = 10;
-/** Pages outside the leading community fade towards 0 without reaching it. */
-const LEAST_IN_VIEW = SCORE_UNIT / 1000;
+/** HITS scores outside the leading community approach 0 without reaching it, so lower ones are dropped. */
+const MIN_HITS_SCORE = SCORE_UNIT / 1000;
 const [NAMED, STRICT, RELAXED] = [0, 1, 2];
 
 interface RetrievedPage extends Hit {
@@ -33,16 +33,15 @@ interface RetrievedPage extends Hit {
   from: Retrieval;
 }
 
-export type Result = RetrievedPage & Candidate;
+export type RankedPage = RetrievedPage & Candidate;
 
 export interface ResultList {
-  /** At least as many as were wanted, unless that is all. */
-  results: Result[];
+  /** There are at least as many results as were wanted, unless no more exist. */
+  results: RankedPage[];
   complete: boolean;
-  /** About how many more there are. */
+  /** This estimates how many more results there are. */
   beyond: number;
   relaxed: boolean;
-  /** The runs of the plan, in order. */
   runs: PlanResult[];
 }
 
@@ -53,18 +52,19 @@ interface FirstStage {
   match: Match;
 }
 
-/** What only this node's operator has said. */
+/** Holds the operator's choices, which affect this node's results only. */
 export interface LocalPreferences {
   hides(url: string): boolean;
   weightOf(host: string): number;
-  /** What these peers have signed is not believed. */
+  /** Pages that these peers have signed are left out. */
   banned: ReadonlySet<PeerId>;
 }
 
-/** A query has one list of results. This makes as much of it as is wanted, and its start never depends on how much. */
+/** Builds as much of a query's result list as is wanted. The start of the list never depends on that length. */
 export class ResultLister {
   private readonly runs: PlanResult[] = [];
-  /** By corpus and id. Null for a page that is hidden here, or gone. */
+  private readonly match: Match | 'auto';
+  /** Caches evidence by corpus and page id. A page that is hidden here or gone has null. */
   private readonly seen = new Map<Retrieval, Map<number, Pick<Candidate, 'evidence' | 'host'> | null>>();
 
   constructor(
@@ -73,6 +73,7 @@ export class ResultLister {
     private readonly request: Pick<SearchRequest, 'match' | 'signals'>,
     private readonly preferences: LocalPreferences,
   ) {
+    this.match = request.match ?? 'auto';
     for (const retrieval of retrievals) this.seen.set(retrieval, new Map());
   }
 
@@ -93,18 +94,15 @@ export class ResultLister {
     }
   }
 
-  /** The hubs or authorities around the window, the best first. They need not have the query's words. */
+  /** Lists the hubs or authorities around the top results, best first. They need not have the query's words. */
   async around(role: 'hubs' | 'authorities'): Promise<ResultList> {
     const window = await this.window(await this.firstStage(WINDOW), []);
-    // A farm is the densest community there is, so its pages are no roots while there are others.
-    const honest = window.filter((result) => !isStuffed(result));
-    const roots = (honest.length > 0 ? honest : window).slice(0, WINDOW);
+    // A link farm would dominate HITS, so stuffed pages are roots only when there are no others.
+    const unstuffed = window.filter((result) => !isStuffed(result));
+    const roots = (unstuffed.length > 0 ? unstuffed : window).slice(0, WINDOW);
     const scored = await Promise.all(
       this.retrievals.map(async (from) => {
-        const graph = await neighbourhood(
-          from.corpus,
-          roots.flatMap((hit) => (hit.from === from ? hit.id : [])),
-        );
+        const graph = await neighbourhood(from.corpus, idsFrom(from, roots));
         return [...graph[role]].map(([id, score]) => ({
           id,
           score: Math.round(score * SCORE_UNIT),
@@ -116,15 +114,11 @@ export class ResultLister {
     );
     const best = scored
       .flat()
-      .filter(({ score }) => score >= LEAST_IN_VIEW)
+      .filter(({ score }) => score >= MIN_HITS_SCORE)
       .sort(compareCandidates)
       .slice(0, 2 * WINDOW);
     const results = withoutDuplicates(await this.candidates(best));
     return { results, complete: true, beyond: 0, relaxed: false, runs: this.runs };
-  }
-
-  private get match(): NonNullable<SearchRequest['match']> {
-    return this.request.match ?? 'auto';
   }
 
   private async firstStage(depth: number): Promise<FirstStage> {
@@ -157,7 +151,7 @@ export class ResultLister {
     return found.sort(compareCandidates).slice(0, 1);
   }
 
-  private async window(stage: FirstStage, named: RetrievedPage[]): Promise<Result[]> {
+  private async window(stage: FirstStage, named: RetrievedPage[]): Promise<RankedPage[]> {
     let window = await this.candidates([...named, ...stage.found.slice(0, WINDOW)]);
     const spreads = this.parsed.order === 'score' && !this.parsed.sites;
     if (spreads && stage.found.length >= WINDOW) window = [...window, ...(await this.otherHosts(stage, window))];
@@ -167,7 +161,7 @@ export class ResultLister {
     return arranged.map((result) => (result.tier === NAMED ? adjusted(result, 'named by the query', best) : result));
   }
 
-  private rescored(window: Result[]): Result[] {
+  private rescored(window: RankedPage[]): RankedPage[] {
     if (this.parsed.order === 'date') return window;
     const best = Math.max(SCORE_UNIT, ...window.map(({ score }) => score));
     return this.retrievals.flatMap((from) => {
@@ -175,14 +169,14 @@ export class ResultLister {
       const words = from.query('all').words.map((word, i) => ({ ...word, ...weighted[i] }));
       const own = window
         .filter((result) => result.from === from)
-        .map((result) => adjusted(result, 'related', result.score + Math.round(best * from.likeness(result.id))));
+        .map((result) => adjusted(result, 'related', result.score + Math.round(best * from.similarity(result.id))));
       return rerank(own, { words, signals: this.request.signals }).map((result) =>
         adjusted(result, 'your host weight', result.score * this.preferences.weightOf(result.host)),
       );
     });
   }
 
-  private otherHosts({ match, found }: FirstStage, window: Result[]): Promise<Result[]> {
+  private otherHosts({ match, found }: FirstStage, window: RankedPage[]): Promise<RankedPage[]> {
     const { tier } = found[WINDOW - 1];
     return crowdedOut(window, {
       isUnwanted: (result) => this.preferences.weightOf(result.host) < 1 || isStuffed(result),
@@ -194,34 +188,38 @@ export class ResultLister {
     });
   }
 
-  /** Asks the homes what the pages are, and leaves out those that this node hides. */
-  private async candidates(found: RetrievedPage[], phase?: string): Promise<Result[]> {
+  /** Fetches each page's evidence from its home, and leaves out the pages that this node hides. */
+  private async candidates(found: RetrievedPage[], phase?: string): Promise<RankedPage[]> {
     await Promise.all(
       [...this.seen].map(async ([from, seen]) => {
-        const ids = [...new Set(found.flatMap((hit) => (hit.from === from && !seen.has(hit.id) ? hit.id : [])))];
-        const [answers, disbelieved] = await Promise.all([from.evidence(ids, phase), this.ofBanned(from, ids)]);
+        const ids = [...new Set(idsFrom(from, found))].filter((id) => !seen.has(id));
+        const [answers, banned] = await Promise.all([from.evidence(ids, phase), this.signedByBanned(from, ids)]);
         for (const id of ids) {
           const evidence = answers.get(id);
-          const shown =
-            evidence !== undefined && !disbelieved.includes(id) && !this.preferences.hides(evidence.summary.url);
+          const shown = evidence !== undefined && !banned.includes(id) && !this.preferences.hides(evidence.summary.url);
           seen.set(id, shown ? { evidence, host: hostOf(evidence.summary.url) } : null);
         }
       }),
     );
     return found.flatMap(({ id, score, day, tier, from }) => {
       const page = this.seen.get(from)?.get(id);
-      // Spelled out, since V8 gives each object that is spread and extended a shape of its own, which slows every use.
+      // The fields are listed because V8 gives each spread and extended object its own shape, which is slow.
       return page ? { id, score, day, tier, from, evidence: page.evidence, host: page.host, adjustments: [] } : [];
     });
   }
 
-  private async ofBanned({ corpus }: Retrieval, ids: PageId[]): Promise<PageId[]> {
+  private async signedByBanned({ corpus }: Retrieval, ids: PageId[]): Promise<PageId[]> {
     const { banned } = this.preferences;
     return banned.size === 0 ? [] : askHomes(corpus.homes('window'), ids, (home, mine) => home.signedBy(mine, banned));
   }
 }
 
-function isStuffed({ from, evidence }: Result): boolean {
+/** Returns the ids of those pages that came from one retrieval. */
+export function idsFrom(retrieval: Retrieval, pages: RetrievedPage[]): PageId[] {
+  return pages.flatMap(({ id, from }) => (from === retrieval ? id : []));
+}
+
+function isStuffed({ from, evidence }: RankedPage): boolean {
   return isStuffedFor(evidence, from.query('all').words);
 }
 

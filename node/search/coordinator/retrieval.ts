@@ -31,47 +31,44 @@ import {
   wordOf,
 } from '../../../index/mod.js';
 import { linkedPages } from './graph.js';
-import { askHomes, type Home, resolve, type ShownPage } from './homes.js';
+import { askHomes, type HomeShard, resolve, type ShownPage } from './homes.js';
 import type { Corpus } from './scatter-gather.js';
 import { lookUp, RARE } from './vocabulary.js';
 
 export type Match = CompileOptions['match'];
 
-export interface Question {
+export interface RetrievalQuery {
   parsed: ParsedQuery;
-  /** Whether the words must stand in a page's pictures. */
+  /** This is true if the words must occur in the text of a page's pictures. */
   pictures: boolean;
 }
 
-/** The first stage of one query over one corpus: the swarm's pages, or this node's private ones. */
+/** Runs the first stage of ranking for one query over one corpus: the swarm's pages or this node's private ones. */
 export class Retrieval {
-  /** What brings this corpus's scores to the scale of the other's. */
+  /** Multiplying by this factor makes the scores of this corpus comparable with those of the other. */
   scale = 1;
   private readonly compiled: Partial<Record<Match, Query>> = {};
 
   private constructor(
     readonly corpus: Corpus,
     private readonly plan: PlanName,
-    private readonly question: Question,
+    private readonly question: RetrievalQuery,
     private readonly options: Omit<CompileOptions, 'match'>,
     private statistics: SwarmStatistics,
     private readonly frequencies: ReadonlyMap<string, number>,
-    /** For each `link:` and `related:`, its pages and how alike each is. */
+    /** Each `link:` and `related:` operator has one map, from its pages to their similarity. */
     private readonly linked: Map<PageId, number>[],
   ) {}
 
   /** Expands the query's prefixes and compounds, and gathers the statistics that every shard will score by. */
-  static async prepare(corpus: Corpus, plan: PlanName, question: Question): Promise<Retrieval> {
+  static async prepare(corpus: Corpus, plan: PlanName, question: RetrievalQuery): Promise<Retrieval> {
     const { parsed } = question;
     const linked = await Promise.all(parsed.links.map((link) => linkedPages(corpus, plan, link)));
-    const expansions = new Map(
-      await Promise.all(
-        parsed.prefixes.map(async (prefix) => {
-          const words = await lookUp([corpus], 'prefixes', { prefix });
-          return [prefix, words.slice(0, QUERY_LIMITS.expansions).map(({ word }) => word)] as const;
-        }),
-      ),
-    );
+    const expand = async (prefix: string): Promise<[string, string[]]> => {
+      const found = await lookUp([corpus], 'prefixes', { prefix });
+      return [prefix, found.slice(0, QUERY_LIMITS.expansions).map(({ word }) => word)];
+    };
+    const expansions = new Map(await Promise.all(parsed.prefixes.map(expand)));
     const { words } = compile(question, { match: 'all', expansions });
     const shards = corpus.shards('statistics');
     const frequencies = new Map<string, number>();
@@ -126,8 +123,8 @@ export class Retrieval {
     return this.frequencies.get(word) ?? 0;
   }
 
-  /** From 0 to 1: how much a page is like those that `related:` names. */
-  likeness(id: PageId): number {
+  /** Returns a page's similarity, from 0 to 1, to the pages that `related:` names. */
+  similarity(id: PageId): number {
     return Math.max(0, ...this.linked.map((pages) => pages.get(id) ?? 0));
   }
 
@@ -135,7 +132,7 @@ export class Retrieval {
     return runPlan(this.plan, this.weighted(match), this.statistics, k, this.corpus.shards('top-k'));
   }
 
-  /** The best matches that are on none of these hosts. */
+  /** Returns the best `k` matches that are on none of these hosts. */
   async topElsewhere(match: Match, hosts: string[], k: number): Promise<Hit[]> {
     const shards = this.corpus.shards('other hosts');
     const { words, clause, order } = this.query(match);
@@ -156,7 +153,7 @@ export class Retrieval {
     return (await runPlan(this.plan, weigh(query, statistics), statistics, k, shards)).ranking.hits;
   }
 
-  /** The page whose address the query is, or the home page of the site whose name it is. */
+  /** Finds the target of a navigational query: the page at that URL, or the home page of the site of that name. */
   async named(): Promise<Hit | undefined> {
     const { url, hostName } = this.question.parsed;
     const shards = this.corpus.shards('named page');
@@ -186,7 +183,7 @@ export class Retrieval {
     return askHomes(this.corpus.homes('snippets'), ids, (home, mine) => home.show(mine, this.scoringWords()));
   }
 
-  pictures(ids: PageId[]): ReturnType<Home['pictures']> {
+  pictures(ids: PageId[]): ReturnType<HomeShard['pictures']> {
     return askHomes(this.corpus.homes('pictures'), ids, (home, mine) => home.pictures(mine, this.scoringWords()));
   }
 
@@ -197,7 +194,7 @@ export class Retrieval {
   }
 }
 
-function compile({ parsed, pictures }: Question, options: CompileOptions): Query {
+function compile({ parsed, pictures }: RetrievalQuery, options: CompileOptions): Query {
   const query = compileQuery(parsed, options);
   return pictures ? ofPictures(query) : query;
 }

@@ -15,47 +15,50 @@ import type { World } from '../../runtime/world.js';
 import type { TermPartitions } from '../../term-index/term-partitions.js';
 import { repositoryCaller } from '../shard-server/server.js';
 import { cover } from './cover.js';
-import { Home } from './homes.js';
+import { HomeShard } from './homes.js';
 
-/** After this, a search asks no more peers. */
+/** After this long, a search asks no more peers. */
 const DEADLINE_MS = 10_000;
 const CALL_TIMEOUT_MS = 3000;
 /** A peer that failed before is asked only when no other holds the partition, and gets less time. */
 const FAILING_TIMEOUT_MS = 700;
-/** A peer is late after this long and four of its quickest recent round trips. Other replicas are then asked too. */
-const LATE_AFTER_MS = 250;
+/** A request is hedged to other replicas after this long plus four times the peer's best recent round trip. */
+const HEDGE_AFTER_MS = 250;
 const OTHER_VERSIONS_PENALTY = 100;
 
-/** What a search, or one phase of it, has cost. */
+/** Counts the network cost of a search, or of one phase of it. */
 export class Traffic {
-  /** The longest chain of round trips. */
+  /** This is the length of the longest chain of round trips. */
   rounds = 0;
   bytes = 0;
   readonly peers = new Set<PeerId>();
 }
+
+type Connect<Shard> = (call: Caller, peer: PeerId) => Shard;
 
 interface ScatterResult<Answer> {
   answers: Answer[];
   missing: PartitionSet;
 }
 
-/** The pages that a search runs over. `phase` names the part of the search that the cost goes to. */
+/** A corpus is the set of pages that a search runs over. The cost of each call is counted under `phase`. */
 export interface Corpus {
   readonly private: boolean;
   shards(phase: string): Shards;
-  homes(phase: string): Scatter<Home>;
+  homes(phase: string): Scatter<HomeShard>;
 }
 
-/** Sees each shard before it is asked, with the peer behind it. */
+/** Wraps each shard before it is asked, so that the answers of its peer can be checked or recorded. */
 export interface ShardInterceptor {
   pages(shard: PageShard, peer: PeerId): PageShard;
   terms(shard: TermShard, peer: PeerId): TermShard;
-  home(home: Home, peer: PeerId): Home;
+  home(home: HomeShard, peer: PeerId): HomeShard;
 }
 
-const NO_INTERCEPTOR: ShardInterceptor = { pages: (shard) => shard, terms: (shard) => shard, home: (home) => home };
+const same = <Shard>(shard: Shard): Shard => shard;
+export const NO_INTERCEPTOR: ShardInterceptor = { pages: same, terms: same, home: same };
 
-/** The node that a search starts from, with the shards that it holds itself. */
+/** These are the parts of the coordinating node that a search uses, including the shards that it holds. */
 export interface LocalShards {
   world: Pick<World, 'clock' | 'log' | 'work'>;
   swarm: Swarm;
@@ -64,58 +67,52 @@ export interface LocalShards {
   terms: TermPartitions | undefined;
 }
 
-/** One search's dealings with the swarm: whom it asks, what that costs, and which partitions went unanswered. */
+/** Sends one search's requests to replicas, and tracks their cost and the partitions that went unanswered. */
 export class ScatterGather implements Corpus {
   readonly private = false;
   readonly total = new Traffic();
   readonly phases = new Map<string, Traffic>();
-  /** The peers that have answered at least once. */
+  /** These peers have answered at least once. */
   readonly answered = new Set<PeerId>();
   unanswered = PartitionSet.NONE;
   private readonly deadline: number;
-  private readonly lost = new Set<PeerId>();
+  private readonly unreachable = new Set<PeerId>();
 
   constructor(
-    private readonly here: LocalShards,
+    private readonly node: LocalShards,
     private readonly reach: 'swarm' | 'local',
     private readonly interceptor: ShardInterceptor = NO_INTERCEPTOR,
   ) {
-    this.deadline = here.world.clock.now() + DEADLINE_MS;
+    this.deadline = node.world.clock.now() + DEADLINE_MS;
   }
 
   shards(phase: string): Shards {
-    const pages = this.scatterPages(phase, (call, peer) => this.interceptor.pages(remotePageShard(call), peer));
-    const { terms } = this.here;
-    // A term partition speaks of all the swarm's pages, of which a local search wants only those held here.
+    const pages = this.scatter('pages', phase, (call, peer) => this.interceptor.pages(remotePageShard(call), peer));
+    const { terms } = this.node;
+    // A term partition covers all the swarm's pages, but a local search wants only those held here.
     if (this.reach === 'local' || terms === undefined) return { pages };
-    return terms.routes
-      ? { pages, routes: this.scatterTerms(phase, remoteRouteShard) }
-      : { pages, terms: this.scatterTerms(phase, (call, peer) => this.interceptor.terms(remoteTermShard(call), peer)) };
+    if (terms.routes) return { pages, routes: this.scatter('terms', phase, remoteRouteShard) };
+    const connect: Connect<TermShard> = (call, peer) => this.interceptor.terms(remoteTermShard(call), peer);
+    return { pages, terms: this.scatter('terms', phase, connect) };
   }
 
-  homes(phase: string): Scatter<Home> {
-    return this.scatterPages(phase, (call, peer) => this.interceptor.home(new Home(this.here.swarm, call, peer), peer));
+  homes(phase: string): Scatter<HomeShard> {
+    const { swarm } = this.node;
+    return this.scatter('pages', phase, (call, peer) => this.interceptor.home(new HomeShard(swarm, call, peer), peer));
   }
 
-  /** The plans fall back on the homes when a term partition is missing, so that takes nothing from the coverage. */
-  private scatterTerms<Shard>(phase: string, connect: (call: Caller, peer: PeerId) => Shard): Scatter<Shard> {
+  private scatter<Shard>(kind: 'pages' | 'terms', phase: string, connect: Connect<Shard>): Scatter<Shard> {
     return async (partitions, ask) => {
       const askPeer = (peer: PeerId, share: PartitionSet): ReturnType<typeof ask> =>
         ask(connect(this.caller(peer, phase), peer), share);
-      return (await this.gather('terms', partitions, [], askPeer)).answers;
-    };
-  }
-
-  private scatterPages<Shard>(phase: string, connect: (call: Caller, peer: PeerId) => Shard): Scatter<Shard> {
-    return async (partitions, ask) => {
-      const askPeer = (peer: PeerId, share: PartitionSet): ReturnType<typeof ask> =>
-        ask(connect(this.caller(peer, phase), peer), share);
-      const { answers, missing } = await this.gather('pages', partitions, [], askPeer);
+      const { answers, missing } = await this.gather(kind, partitions, [], askPeer);
+      // A missing term partition does not lower the coverage, because the plans then ask the pages' homes.
+      if (kind === 'terms') return answers;
       this.unanswered = this.unanswered.union(missing);
       // A copy here that may lack writes is better than none, but the answer still says that it is partial.
-      const stale = missing.intersect(this.here.holdings.whole);
+      const stale = missing.intersect(this.node.holdings.whole);
       if (stale.size === 0) return answers;
-      return [...answers, await ask(connect(repositoryCaller(this.here.shared), this.here.swarm.self), stale)];
+      return [...answers, await ask(connect(repositoryCaller(this.node.shared), this.node.swarm.self), stale)];
     };
   }
 
@@ -142,17 +139,17 @@ export class ScatterGather implements Corpus {
     };
   }
 
-  /** A peer's answer or its stand-ins', never some of each: a partition must be counted exactly once. */
+  /** Returns either the peer's answer or that of other replicas, never a mix, so that no partition counts twice. */
   private async hedged<Answer>(
     peer: PeerId,
     first: Promise<ScatterResult<Answer> | undefined>,
     askOthers: () => Promise<ScatterResult<Answer>>,
   ): Promise<ScatterResult<Answer>> {
-    const { swarm, world } = this.here;
+    const { swarm, world } = this.node;
     if (peer === swarm.self) return (await first) ?? askOthers();
     let cancel: (() => void) | undefined;
-    const patience = LATE_AFTER_MS + 4 * (swarm.rpc.health.latency(peer) ?? 0);
-    const late = new Promise<'late'>((resolve) => (cancel = world.clock.after(patience, () => resolve('late'))));
+    const hedgeAfterMs = HEDGE_AFTER_MS + 4 * (swarm.rpc.health.latency(peer) ?? 0);
+    const late = new Promise<'late'>((resolve) => (cancel = world.clock.after(hedgeAfterMs, () => resolve('late'))));
     const early = await Promise.race([first, late]).finally(cancel);
     if (early !== 'late') return early ?? askOthers();
     swarm.rpc.health.late(peer);
@@ -164,7 +161,7 @@ export class ScatterGather implements Corpus {
   }
 
   private choose(kind: 'pages' | 'terms', partitions: PartitionSet, tried: PeerId[]): Map<PeerId, PartitionSet> {
-    const { swarm, world, shared, holdings, terms } = this.here;
+    const { swarm, world, shared, holdings, terms } = this.node;
     const { roster, rpc, self } = swarm;
     const ready = kind === 'pages' ? holdings.ready.without(shared.unindexed) : terms?.follower.ready;
     const offered = roster.get(self)?.[kind];
@@ -172,14 +169,14 @@ export class ScatterGather implements Corpus {
       ready && offered && !tried.includes(self) ? partitions.intersect(ready).intersect(offered) : PartitionSet.NONE;
     const rest = partitions.without(local);
     const usable = (peer: PeerId): boolean =>
-      peer !== self && !tried.includes(peer) && !this.lost.has(peer) && !rpc.health.isDistrusted(peer);
+      peer !== self && !tried.includes(peer) && !this.unreachable.has(peer) && !rpc.health.isDistrusted(peer);
     const shares =
       rest.size === 0 || this.reach === 'local' || world.clock.now() > this.deadline
         ? new Map<PeerId, PartitionSet>()
         : cover(
             rest,
             (partition) => roster.holders(kind, partition).filter(usable),
-            // A member of other versions can give a stored page, and is refused everything else without being called.
+            // A member that runs other versions can only supply stored pages, so it is chosen last.
             (peer) => rpc.health.penalty(peer) + (roster.runsOtherVersions(peer) ? OTHER_VERSIONS_PENALTY : 0),
           );
     // This node's own share comes last, so that the peers work on theirs meanwhile.
@@ -187,34 +184,34 @@ export class ScatterGather implements Corpus {
   }
 
   caller(peer: PeerId, phase: string): Caller {
-    const { rpc, self } = this.here.swarm;
-    const { clock } = this.here.world;
+    const { rpc, self } = this.node.swarm;
+    const { clock } = this.node.world;
     if (peer === self) return rpc.caller(self);
-    const tallies = [this.total, this.phases.get(phase) ?? new Traffic()];
-    this.phases.set(phase, tallies[1]);
+    const meters = [this.total, this.phases.get(phase) ?? new Traffic()];
+    this.phases.set(phase, meters[1]);
     return async (method, request) => {
-      const rounds = tallies.map((tally) => tally.rounds + 1);
-      for (const tally of tallies) tally.peers.add(peer);
+      const rounds = meters.map((traffic) => traffic.rounds + 1);
+      for (const traffic of meters) traffic.peers.add(peer);
       const started = clock.now();
       try {
         const response = await rpc.call(peer, method, request, {
           timeoutMs: rpc.health.isFailing(peer) ? FAILING_TIMEOUT_MS : CALL_TIMEOUT_MS,
-          meter: (bytes) => tallies.forEach((tally) => (tally.bytes += bytes)),
+          meter: (bytes) => meters.forEach((traffic) => (traffic.bytes += bytes)),
         });
         this.answered.add(peer);
         rpc.health.answeredIn(peer, clock.now() - started);
         return response;
       } catch (error) {
-        if (error instanceof TransportError) this.lost.add(peer);
+        if (error instanceof TransportError) this.unreachable.add(peer);
         throw error;
       } finally {
-        tallies.forEach((tally, i) => (tally.rounds = Math.max(tally.rounds, rounds[i])));
+        meters.forEach((traffic, i) => (traffic.rounds = Math.max(traffic.rounds, rounds[i])));
       }
     };
   }
 }
 
-/** This node's private pages. Nothing about them is ever sent. */
+/** Returns this node's private pages as a corpus. Nothing about them is ever sent. */
 export function privateCorpus(swarm: Swarm, own: PageRepository): Corpus {
   const call = repositoryCaller(own);
   const only =
@@ -223,6 +220,6 @@ export function privateCorpus(swarm: Swarm, own: PageRepository): Corpus {
   return {
     private: true,
     shards: () => ({ pages: only(remotePageShard(call)) }),
-    homes: () => only(new Home(swarm, call, swarm.self)),
+    homes: () => only(new HomeShard(swarm, call, swarm.self)),
   };
 }

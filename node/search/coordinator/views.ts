@@ -1,28 +1,28 @@
-import { explainScore, type PageId, SCORE_UNIT, snippet } from '../../../index/mod.js';
+import { explainScore, type PageId, SCORE_UNIT, type Snippet, snippet } from '../../../index/mod.js';
 import { type OpenRecord, RecordKind } from '../../../protocol/mod.js';
 import type { SearchRequest, SearchResult } from './answer.js';
 import { MAX_SHOWN_PAGES } from './homes.js';
-import type { LocalPreferences, Result, ResultList, ResultLister } from './result-list.js';
+import { idsFrom, type LocalPreferences, type RankedPage, type ResultList, type ResultLister } from './result-list.js';
 import type { Retrieval } from './retrieval.js';
 
-export interface Range {
+export interface ResultRange {
   start: number;
   end: number;
 }
 
-export interface View {
+export interface ViewPage {
   list: ResultList;
   results: SearchResult[];
   total: number;
 }
 
-/** One page of the view that the request asks for, as users see it. */
+/** Builds one page of results, as users see it, in the view that the request asks for. */
 export async function showView(
   lister: ResultLister,
   request: SearchRequest,
-  range: Range,
+  range: ResultRange,
   preferences: LocalPreferences,
-): Promise<View> {
+): Promise<ViewPage> {
   const { view = 'pages' } = request;
   if (view === 'images') return showPictures(await lister.list(MAX_SHOWN_PAGES), request, range, preferences);
   const list = await (view === 'pages' ? lister.list(range.end) : lister.around(view));
@@ -35,13 +35,13 @@ export async function showView(
   return { list, results, total: list.results.length + list.beyond };
 }
 
-/** The pictures of the best pages. Those with more of the words come first, and each picture comes once. */
+/** Lists the pictures of the best pages, once each. Those that match more of the words come first. */
 async function showPictures(
   list: ResultList,
   { match }: SearchRequest,
-  { start, end }: Range,
+  { start, end }: ResultRange,
   preferences: LocalPreferences,
-): Promise<View> {
+): Promise<ViewPage> {
   const pages = await fromHomes(list.results.slice(0, MAX_SHOWN_PAGES), preferences, (from, ids) => from.pictures(ids));
   const all = pages
     .flatMap(([result, { record, pictures }]) => pictures.map((picture) => ({ result, record, picture })))
@@ -60,26 +60,19 @@ async function showPictures(
 
 /** Pairs each result with what its home says of it, in order. A page that has just gone is left out. */
 async function fromHomes<Item extends { record: OpenRecord }>(
-  results: Result[],
+  results: RankedPage[],
   { banned }: LocalPreferences,
   ask: (from: Retrieval, ids: PageId[]) => Promise<Item[]>,
-): Promise<[Result, Item][]> {
+): Promise<[RankedPage, Item][]> {
   const sources = [...new Set(results.map(({ from }) => from))];
-  const answers = await Promise.all(
-    sources.map((source) =>
-      ask(
-        source,
-        results.flatMap(({ id, from }) => (from === source ? id : [])),
-      ),
-    ),
-  );
-  return results.flatMap((result): [Result, Item][] => {
+  const answers = await Promise.all(sources.map((source) => ask(source, idsFrom(source, results))));
+  return results.flatMap((result): [RankedPage, Item][] => {
     const item = answers[sources.indexOf(result.from)].find(({ record }) => record.id === result.id);
     return item?.record.header.kind === RecordKind.page && !banned.has(item.record.signer) ? [[result, item]] : [];
   });
 }
 
-function present(result: Result, { header }: OpenRecord, passage: ReturnType<typeof snippet>): SearchResult {
+function present(result: RankedPage, { header }: OpenRecord, passage: Snippet): SearchResult {
   return {
     url: header.url,
     title: header.title,
@@ -90,7 +83,7 @@ function present(result: Result, { header }: OpenRecord, passage: ReturnType<typ
   };
 }
 
-function explanation({ from, evidence, adjustments }: Result): SearchResult['explain'] {
+function explanation({ from, evidence, adjustments }: RankedPage): SearchResult['explain'] {
   const { words } = from.query('all');
   return {
     words: explainScore(from.weighted('all'), evidence).map(({ word, score, fields }) => ({

@@ -2,6 +2,7 @@ import {
   applyCorrections,
   chooseCorrection,
   correctable,
+  type PageShard,
   type ParsedQuery,
   PartitionSet,
   type VocabularyEntry,
@@ -9,28 +10,24 @@ import {
 } from '../../../index/mod.js';
 import type { Corpus } from './scatter-gather.js';
 
-/** A word that fewer pages have may be a compound, or a slip. */
+/** A word that is on fewer pages than this may be a compound or a misspelling. */
 export const RARE = 10;
 
 /**
- * The most frequent words of a prefix are chosen among this many, the first in byte order. A rule that does not depend
- * on how the pages are split is what lets every node choose the same.
+ * Only this many matching words, the first in byte order, are ranked by frequency. The rule does not depend on how the
+ * pages are partitioned, so every node chooses the same words.
  */
 const WORDS_CONSIDERED = 5000;
 
-/** The words that answer a question, the most frequent first. */
+/** Returns the words that have a prefix or are close to a spelling, the most frequent first. */
 export async function lookUp(
   corpora: Corpus[],
   phase: string,
   question: VocabularyQuestion,
 ): Promise<VocabularyEntry[]> {
-  const answers = await Promise.all(
-    corpora.map((corpus) =>
-      corpus
-        .shards(phase)
-        .pages(PartitionSet.ALL, (shard, share) => shard.vocabulary(share, question, WORDS_CONSIDERED)),
-    ),
-  );
+  const ask = (shard: PageShard, share: PartitionSet): Promise<VocabularyEntry[]> =>
+    shard.vocabulary(share, question, WORDS_CONSIDERED);
+  const answers = await Promise.all(corpora.map((corpus) => corpus.shards(phase).pages(PartitionSet.ALL, ask)));
   const counts = new Map<string, number>();
   for (const { word, pages } of answers.flat(2)) counts.set(word, (counts.get(word) ?? 0) + pages);
   return [...counts]
@@ -41,7 +38,7 @@ export async function lookUp(
     .map(({ word, pages }) => ({ word, pages }));
 }
 
-/** The query with its misspelt words corrected, if it has any. Only rare words cost a look at the vocabulary. */
+/** Returns the corrected query, or undefined if nothing needs correcting. Only rare words are looked up. */
 export async function didYouMean(
   corpora: Corpus[],
   parsed: ParsedQuery,
@@ -51,7 +48,7 @@ export async function didYouMean(
     correctable(parsed)
       .filter(({ word }) => pagesWith(word) < RARE)
       .map(async ({ word, distance, start, end }) => {
-        // A word that finds pages, if only by its stem, is known. Such a word is corrected by one edit at most.
+        // A word that matches pages, even if only by its stem, is corrected by one edit at most.
         const known = pagesWith(word) > 0;
         const near = await lookUp(corpora, 'spelling', { near: word, distance: known ? 1 : distance });
         const better = chooseCorrection(word, near.find((entry) => entry.word === word)?.pages ?? Number(known), near);

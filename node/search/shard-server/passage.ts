@@ -1,12 +1,12 @@
 import { bestStretch, type Places, type Snippet, snippet, type Word } from '../../../index/mod.js';
 import { type PageContent, unpackText } from '../../../protocol/mod.js';
 
-/** A bound for stretches whose words are very long or far apart. */
+/** This caps the text that is unpacked when the matching words are very long or far apart. */
 const MAX_STRETCH_BYTES = 32 * 1024;
 
 /**
- * A page's snippet. The index says where the words stand closest, and only that stretch of the text is unpacked. A
- * page that was found by its title or its anchors says more in its description than in its first lines.
+ * Makes a page's snippet. Only the stretch of text where the index finds the words closest together is unpacked. If the
+ * text has none of the words, the page's description is used instead.
  */
 export function passageOf(content: PageContent, title: string, words: Word[], places: Places | undefined): Snippet {
   const { description, language, textBytes } = content;
@@ -20,7 +20,7 @@ export function passageOf(content: PageContent, title: string, words: Word[], pl
   return passage.highlights.length > 0 || description.trim() === '' ? passage : snippet(description, language, words);
 }
 
-/** What follows the first line, if the title says that line already. A title often adds its site's name to it. */
+/** Returns the text after the first line if the title contains that line, and otherwise undefined. */
 function afterTitle(text: string, title: string): string | undefined {
   const end = text.indexOf('\n');
   // Generated pages end a heading with the mark of its permanent link.

@@ -44,9 +44,9 @@ import type { TermPartitions } from '../../term-index/term-partitions.js';
 import { passageOf } from './passage.js';
 
 const MAX_WORD_LENGTH = 256;
-/** The span of a JavaScript date. */
+/** A JavaScript date lies at most this many milliseconds from 1970. */
 export const MAX_DATE = 8.64e15;
-/** The limits of the wire messages, and a bound on what one request may cost. */
+/** These limits keep answers within the wire messages, and bound what one request may cost. */
 const MAX_PICTURES = 20;
 const MAX_PICTURE_TEXT = 300;
 const MAX_LINKS_PER_PAGE = 10_000;
@@ -57,7 +57,7 @@ function noLists(): never {
   throw new Refusal('not-ready', 'this swarm keeps no such lists');
 }
 
-/** Answers all that a search asks of a shelf. With `holdings`, it refuses the partitions that it cannot speak for. */
+/** Serves a repository to searches. Given `holdings`, it refuses the partitions that are not ready here. */
 export function serveRepository(
   server: Server,
   repository: PageRepository,
@@ -70,30 +70,28 @@ export function serveRepository(
     holdings?.requireReady(homes);
     if (holdings !== undefined && readsIndex) repository.requireIndexed(homes);
   };
-  const admit = (ids: PageId[], words: Word[] = []): void => {
+  const validate = (ids: PageId[], words: Word[] = []): void => {
     const texts = words.flatMap((word) => [word, ...word.terms]);
-    const sound = ids.every(isPageId) && texts.every(({ text }) => text.length > 0 && text.length <= MAX_WORD_LENGTH);
-    if (!sound) throw new Refusal('over-limit', 'a page id or a word is out of range');
+    const valid = ids.every(isPageId) && texts.every(({ text }) => text.length > 0 && text.length <= MAX_WORD_LENGTH);
+    if (!valid) throw new Refusal('over-limit', 'a page id or a word is out of range');
     requireReady(PartitionSet.of(ids.map(homeOf)), words.length > 0);
   };
   const records = (ids: PageId[]): OpenRecord[] => ids.flatMap((id) => pages.record(id) ?? []);
+  const readyTerms = (partitions: PartitionSet): TermPartitions | undefined => {
+    terms?.follower.requireReady(partitions);
+    return terms;
+  };
 
   serveShards(server, {
-    terms: (partitions) => {
-      terms?.follower.requireReady(partitions);
-      return terms?.postings ?? noLists();
-    },
-    routes: (partitions) => {
-      terms?.follower.requireReady(partitions);
-      return terms?.routes ?? noLists();
-    },
+    terms: (partitions) => readyTerms(partitions)?.postings ?? noLists(),
+    routes: (partitions) => readyTerms(partitions)?.routes ?? noLists(),
     pages: (homes) => {
       requireReady(homes, true);
       return source;
     },
   });
   server.handle(SHOW, ({ ids, words }) => {
-    admit(ids, words);
+    validate(ids, words);
     const held = records(ids);
     const places = repository.index.places(
       held.map(({ id }) => id),
@@ -102,38 +100,38 @@ export function serveRepository(
     return { pages: held.map((record, i) => show(record, words, places[i])) };
   });
   server.handle(GET_PICTURES, ({ ids, words }) => {
-    admit(ids, words);
+    validate(ids, words);
     return { pages: records(ids).map((record) => pictures(record, words)) };
   });
   server.handle(GET_LINKAGE, (request) => {
     const { ids, inLinks, outLinks } = request;
-    admit(ids);
-    const modest =
+    validate(ids);
+    const withinLimits =
       Math.max(inLinks, outLinks) <= MAX_LINKS_PER_PAGE && ids.length * (inLinks + outLinks) <= MAX_LINKS_PER_ANSWER;
-    if (!modest || (outLinks > 0 && ids.length > MAX_PAGES_WITH_OUT_LINKS))
+    if (!withinLimits || (outLinks > 0 && ids.length > MAX_PAGES_WITH_OUT_LINKS))
       throw new Refusal('over-limit', 'too many links');
     const among = request.among.length > 0 ? new Set(request.among) : undefined;
     return { pages: ids.flatMap((id) => linkage(pages, id, request, among) ?? []) };
   });
   server.handle(GET_RECORD, ({ id }) => {
-    admit([id]);
-    // The asker would take it for a forgery. A refusal sends it to another replica.
+    validate([id]);
+    // The caller would take a damaged record for a forgery. A refusal sends it to another replica.
     if (!records([id]).every(isIntact)) throw new Refusal('failed', 'the copy here is damaged');
     return { record: new Uint8Array(pages.bytes(id, Part.record) ?? []) };
   });
   server.handle(GET_SIGNERS, ({ ids }) => {
-    admit(ids);
+    validate(ids);
     return { signers: ids.map((id) => pages.record(id)?.signer ?? '') };
   });
   server.handle(GET_KEYWORDS, async ({ id }) => {
-    admit([id]);
+    validate([id]);
     const version = pages.version(id, Part.record);
     const page = version && (await analyses.page(version));
     return { keywords: page ? keywordsOf(page) : [] };
   });
 }
 
-/** Calls a shelf of this node, whether or not it is ready, just as a peer's would be called. */
+/** Calls a local repository through the same interface as a peer's, whether or not its partitions are ready. */
 export function repositoryCaller(repository: PageRepository): Caller {
   const handlers = new Map<number, Handler<unknown, unknown>>();
   const server: Server = {
@@ -200,7 +198,7 @@ function linkage(
   const { ids, count } = inLinksOf(pages, id);
   const inLinks = (among ? ids.filter((from) => among.has(from)) : ids).slice(0, limits.inLinks);
   const links = limits.outLinks === 0 ? [] : unpackLinks(record).filter(({ endorsed }) => endorsed);
-  // Links that leave the host say most, so they come first.
+  // Links to other hosts are the most informative, so they come first.
   const urls = [...new Set(links.map((link) => link.url))].sort(
     (a, b) => Number(hostOf(a) === host) - Number(hostOf(b) === host),
   );

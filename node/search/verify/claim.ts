@@ -7,36 +7,36 @@ import {
   type TermShard,
 } from '../../../index/mod.js';
 import type { Fault } from '../coordinator/answer.js';
-import type { Truth } from './proofs.js';
+import type { ReferencePage } from './proofs.js';
 
-/** One liar shows in the first few differences, and each costs a record from every replica. */
-const LEADS_PER_CLAIM = 4;
+/** The first few differences are enough to expose a liar, and each costs a record from every replica. */
+export const PAGES_PER_CLAIM = 4;
 
-/** The replicas other than the one that made a claim. */
-export interface Others {
+/** Reaches the replicas other than the one that made a claim. */
+export interface OtherReplicas {
   pages: Scatter<PageShard>;
   terms: Scatter<TermShard>;
 }
 
-/** One answer of one peer. */
+/** A claim is one answer of one peer, in a form that can be checked page by page. */
 export interface Claim {
-  /** Where the answer is wrong about a page, if that is the truth of it. */
-  faultAbout(truth: Truth): Fault | undefined;
-  /** The pages whose records should be looked at: those shown, and those on which a second replica differs. */
-  leads(others: Others): Promise<PageId[]>;
+  /** Returns the way in which the answer contradicts the reference page, if it does. */
+  faultFor(reference: ReferencePage): Fault | undefined;
+  /** Returns the pages whose records should be fetched: those shown, and those on which a second replica differs. */
+  pagesToCheck(others: OtherReplicas): Promise<PageId[]>;
 }
 
-/** The best pages that are missing from one list, or scored differently in it. */
+/** Returns the best few pages that are missing from one of the lists, or scored differently in the two. */
 export function differing(ours: Hit[], theirs: Hit[]): PageId[] {
   const only = (hits: Hit[], others: Hit[]): Hit[] => {
     const byId = new Map(others.map((hit) => [hit.id, hit]));
     return hits.filter((hit) => !byId.has(hit.id) || compareHits(hit, byId.get(hit.id) ?? hit) !== 0);
   };
-  const odd = [...only(ours, theirs), ...only(theirs, ours)].sort(compareHits);
-  return [...new Set(odd.map(({ id }) => id))].slice(0, LEADS_PER_CLAIM);
+  const different = [...only(ours, theirs), ...only(theirs, ours)].sort(compareHits);
+  return [...new Set(different.map(({ id }) => id))].slice(0, PAGES_PER_CLAIM);
 }
 
-/** To score a page too low counts as leaving it out. */
+/** Scoring a page too low counts as omitting it. */
 export function scoringFault(claimed: Hit | undefined, real: Hit | undefined): Fault | undefined {
   if (claimed === undefined) return real && 'omitted';
   const order = real === undefined ? -1 : compareHits(claimed, real);

@@ -1,13 +1,12 @@
 import { type Hit, MAX_IMPACT, pageId, type WeightedQuery } from '../../../index/mod.js';
 import type { PeerHealth, PeerId } from '../../../protocol/mod.js';
-import { caught } from '../coordinator/homes.js';
-import type { ShardInterceptor } from '../coordinator/scatter-gather.js';
+import { distrust } from '../coordinator/homes.js';
+import { NO_INTERCEPTOR, type ShardInterceptor } from '../coordinator/scatter-gather.js';
 
-/** The checks that cost no round trip, so every search makes them. */
+/** Rejects answers that cannot be true. These checks cost no round trip, so every search makes them. */
 export function guard(health: PeerHealth, self: PeerId): ShardInterceptor {
   return {
-    terms: (shard) => shard,
-    home: (home) => home,
+    ...NO_INTERCEPTOR,
     pages: (shard, peer) =>
       peer === self
         ? shard
@@ -15,17 +14,17 @@ export function guard(health: PeerHealth, self: PeerId): ShardInterceptor {
             ...shard,
             async top(...question) {
               const ranking = await shard.top(...question);
-              if (!arePossible(ranking.hits, question[1])) throw caught(health, peer);
+              if (!arePossible(ranking.hits, question[1])) throw distrust(health, peer);
               return ranking;
             },
             async probe(ids, query) {
               const hits = await shard.probe(ids, query);
-              if (!arePossible(hits, query)) throw caught(health, peer);
+              if (!arePossible(hits, query)) throw distrust(health, peer);
               return hits;
             },
             async evidence(ids, words) {
               const pages = await shard.evidence(ids, words);
-              if (pages.some((page, i) => page && pageId(page.summary.url) !== ids[i])) throw caught(health, peer);
+              if (pages.some((page, i) => page && pageId(page.summary.url) !== ids[i])) throw distrust(health, peer);
               return pages;
             },
           },

@@ -27,17 +27,17 @@ import type { Store } from '../../runtime/world.js';
 import type { Work } from '../../workers/work.js';
 import type { LocalShards } from '../coordinator/scatter-gather.js';
 
-/** Shows any member what this node has of a page, and the state in which its indexes stand. */
-export function serveProofs({ swarm, shared, holdings, terms }: LocalShards): void {
+/** Serves this node's signed record of a page, with the digests that its indexes have reached. */
+export function serveProofs({ swarm, shared, holdings, terms }: Omit<LocalShards, 'world'>): void {
   swarm.rpc.handle(GET_PROOF, async ({ id }) => {
     if (!isPageId(id)) throw new Refusal('over-limit', 'a page id is out of range');
     const home = homeOf(id);
     const { pages } = shared;
     const digest = pages.logDigest(home);
-    const isSound = (part: Part): boolean =>
+    const isValid = (part: Part): boolean =>
       pages.version(id, part) === undefined || soundBytes(swarm.recordSigner, pages, { id, part }) !== undefined;
-    // A holder whose copy is damaged vouches for nothing.
-    const ready = holdings.ready.has(home) && isSound(Part.record) && isSound(Part.profile);
+    // A holder whose copy is damaged reports that it is not ready.
+    const ready = holdings.ready.has(home) && isValid(Part.record) && isValid(Part.profile);
     const read = (part: Part): Proof['record'] => new Uint8Array((ready && pages.bytes(id, part)) || []);
     const [record, profile] = [read(Part.record), read(Part.profile)];
     // A write can be read a moment before the digest has it.
@@ -47,15 +47,15 @@ export function serveProofs({ swarm, shared, holdings, terms }: LocalShards): vo
   });
 }
 
-/** An exhibit whose record has been checked against its signature. */
+/** This is a proof whose record has been checked against its signature. */
 export interface CheckedProof extends Proof {
   peer: PeerId;
   opened?: OpenRecord;
-  /** Equal for exhibits of the same record and anchors. */
+  /** Two proofs have the same stamp if they have the same record and link profile. */
   stamp: string;
 }
 
-/** Undefined if the peer does not answer. One that forges its answer is distrusted. */
+/** Returns undefined if the peer does not answer or forges its answer. A forger is also distrusted. */
 export async function fetchProof(
   swarm: Swarm,
   call: Caller,
@@ -74,16 +74,16 @@ export async function fetchProof(
   return { ...proof, peer, opened, stamp: `${digestOf(record)} ${digestOf(profile)}` };
 }
 
-/** What an honest member must say of one page, given an exhibit of it. */
-export interface Truth {
+/** Holds one version of a page, from which the answers of an honest member can be recomputed. */
+export interface ReferencePage {
   id: PageId;
   record?: OpenRecord;
-  /** An index of this page alone, so that it is matched and scored by the very code that the peer should have run. */
+  /** This indexes the page alone, so that it is matched and scored by the code that the peer should have run. */
   index: PageSource;
 }
 
 /** `scratch` is an empty store. Nothing is written to it. */
-export async function truthOf(work: Work, scratch: Store, id: PageId, proof: CheckedProof): Promise<Truth> {
+export async function referenceOf(work: Work, scratch: Store, id: PageId, proof: CheckedProof): Promise<ReferencePage> {
   const { opened: record, profile } = proof;
   const index = await openPageIndex(scratch);
   const page = record?.header.kind === RecordKind.page ? await work.analyse(proof.record) : undefined;
@@ -94,7 +94,7 @@ export async function truthOf(work: Work, scratch: Store, id: PageId, proof: Che
   return { id, record, index };
 }
 
-/** The query under which a page's score is its impact for the term. */
+/** Returns the query under which a page's score is its impact for the term. */
 export function termQuery(term: Term, averages: number[]): WeightedQuery {
   return { words: [{ terms: [term], multiplier: 1 }], clause: { kind: 'word', word: 0 }, order: 'score', averages };
 }

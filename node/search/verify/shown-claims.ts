@@ -24,10 +24,10 @@ export function picturesClaim(ids: PageId[], pages: { record: OpenRecord; pictur
 function shownClaim<Page extends { record: OpenRecord }>(
   ids: PageId[],
   pages: Page[],
-  isFaithful: (page: Page, content: Content) => boolean,
+  matchesRecord: (page: Page, content: Content) => boolean,
 ): Claim {
   return {
-    faultAbout({ id, record }) {
+    faultFor({ id, record }) {
       if (!ids.includes(id)) return undefined;
       const page = pages.find((shown) => shown.record.id === id);
       if (page === undefined) return record && 'omitted';
@@ -35,15 +35,15 @@ function shownClaim<Page extends { record: OpenRecord }>(
       const current = record !== undefined && Buffer.compare(record.wire.signature, page.record.wire.signature) === 0;
       if (!current) return 'forged';
       if (record.header.kind !== RecordKind.page) return undefined;
-      // A signer can make a body of which only the start reads, and an honest home may have quoted that.
+      // A signer can make a body of which only the start can be unpacked, and an honest home may have quoted that.
       const content = unpackContent(record);
-      return content === undefined || isFaithful(page, content) ? undefined : 'forged';
+      return content === undefined || matchesRecord(page, content) ? undefined : 'forged';
     },
-    leads: () => Promise.resolve(ids),
+    pagesToCheck: () => Promise.resolve(ids),
   };
 }
 
-/** Any stretch of the text will do, so that a release which chooses or cuts its passages otherwise is no liar. */
+/** Any part of the text is accepted, so that a release which cuts its snippets differently is not accused. */
 function quotes(passage: string, text: string): boolean {
   const bare = (some: string): string => some.toWellFormed().replace(/[\s\p{Cc}\p{Cf}…\ufffd]+/gu, '');
   return bare(text).includes(bare(passage));

@@ -1,28 +1,27 @@
 import {
   compareHits,
   type Hit,
-  type PageId,
-  PartitionSet,
   type Statistics,
   type Term,
   termPartition,
   type TermShard,
 } from '../../../index/mod.js';
 import type { Fault } from '../coordinator/answer.js';
-import { type Claim, differing, type Others, scoringFault } from './claim.js';
+import { askByPartition } from '../coordinator/homes.js';
+import { type Claim, differing, scoringFault } from './claim.js';
 import { ANY_AVERAGES, hasTerm } from './page-claims.js';
-import { termQuery, type Truth } from './proofs.js';
+import { termQuery, type ReferencePage } from './proofs.js';
 
 type ListRequest = Parameters<TermShard['access']>[1][number];
 type ListAnswer = Awaited<ReturnType<TermShard['access']>>[number];
 
-/** As for a home, only a count of 0 can be disproved. */
+/** Counts are not signed, so only a count of 0 can be disproved. */
 export function frequenciesClaim([terms]: Parameters<TermShard['statistics']>, answer: Statistics): Claim {
   const denied = terms.filter((_, i) => answer.frequencies[i] === 0).map((term) => ({ term }));
   return {
-    faultAbout: (truth) => (denied.some(({ term }) => hasTerm(truth, term)) ? 'omitted' : undefined),
-    leads: (others) =>
-      askByTerm(others, denied, async (shard, mine) => {
+    faultFor: (reference) => (denied.some(({ term }) => hasTerm(reference, term)) ? 'omitted' : undefined),
+    pagesToCheck: (others) =>
+      askByPartition(others.terms, denied, partitionOf, async (shard, mine) => {
         const firsts = mine.map(({ term }) => ({ term, from: 0, count: 1, floor: 0, probes: [], outline: false }));
         return differing([], (await shard.access(ANY_AVERAGES, firsts)).flatMap(sorted));
       }),
@@ -32,9 +31,9 @@ export function frequenciesClaim([terms]: Parameters<TermShard['statistics']>, a
 export function accessClaim([averages, lists]: Parameters<TermShard['access']>, answers: ListAnswer[]): Claim {
   const ours = new Map(lists.map((list, i) => [list, answers[i]]));
   return {
-    faultAbout: (truth) => lists.map((list, i) => listFault(truth, averages, list, answers[i])).find(Boolean),
-    leads: (others) =>
-      askByTerm(others, lists, async (shard, mine) => {
+    faultFor: (reference) => lists.map((list, i) => listFault(reference, averages, list, answers[i])).find(Boolean),
+    pagesToCheck: (others) =>
+      askByPartition(others.terms, lists, partitionOf, async (shard, mine) => {
         const theirs = await shard.access(averages, mine);
         return mine.flatMap((list, i) => {
           const claimed = ours.get(list) ?? theirs[i];
@@ -47,7 +46,12 @@ export function accessClaim([averages, lists]: Parameters<TermShard['access']>, 
   };
 }
 
-function listFault({ id, index }: Truth, averages: number[], list: ListRequest, answer: ListAnswer): Fault | undefined {
+function listFault(
+  { id, index }: ReferencePage,
+  averages: number[],
+  list: ListRequest,
+  answer: ListAnswer,
+): Fault | undefined {
   const real = index.probe([id], termQuery(list.term, averages)).at(0);
   const { ids, impacts } = answer.postings;
   const posting = (at: number): Hit => ({ id: ids[at], score: impacts[at], day: 0 });
@@ -59,7 +63,7 @@ function listFault({ id, index }: Truth, averages: number[], list: ListRequest, 
   }
   if (ids.includes(id)) return scoringFault(posting(ids.indexOf(id)), real);
   if (real === undefined || list.count === 0) return undefined;
-  // A page that sorts before this stretch was an earlier round's to bring.
+  // A page that sorts before this part of the list belongs to an earlier round.
   const notEarlier = list.from === 0 || (ids.length > 0 && compareHits(posting(0), real) < 0);
   const notLater = real.score > answer.next || (ids.length > 0 && compareHits(real, posting(ids.length - 1)) < 0);
   return notEarlier && notLater ? 'omitted' : undefined;
@@ -73,17 +77,6 @@ function probed({ probes }: ListRequest, answer: ListAnswer): Hit[] {
   return probes.map((id, i) => ({ id, score: answer.probed[i], day: 0 }));
 }
 
-async function askByTerm<Item extends { term: Term }>(
-  others: Others,
-  items: Item[],
-  ask: (shard: TermShard, items: Item[]) => Promise<PageId[]>,
-): Promise<PageId[]> {
-  const partitionOf = ({ term }: Item): number => termPartition(term.text);
-  const parts = await others.terms(PartitionSet.of(items.map(partitionOf)), (shard, share) =>
-    ask(
-      shard,
-      items.filter((item) => share.has(partitionOf(item))),
-    ),
-  );
-  return parts.flat();
+function partitionOf({ term }: { term: Term }): number {
+  return termPartition(term.text);
 }

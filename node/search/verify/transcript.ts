@@ -1,14 +1,14 @@
 import type { PageId, PageShard, TermShard, Word } from '../../../index/mod.js';
 import type { PeerId } from '../../../protocol/mod.js';
-import type { Home } from '../coordinator/homes.js';
+import type { HomeShard } from '../coordinator/homes.js';
 import type { ShardInterceptor } from '../coordinator/scatter-gather.js';
 import type { Claim } from './claim.js';
 import { evidenceClaim, probeClaim, statisticsClaim, topClaim } from './page-claims.js';
 import { picturesClaim, showClaim } from './shown-claims.js';
 import { accessClaim, frequenciesClaim } from './term-claims.js';
 
-/** A claim, who made it, and from which of its indexes. */
-export interface Statement {
+/** Holds a claim together with the peer that made it and the index that it came from. */
+export interface RecordedClaim {
   peer: PeerId;
   source: 'pages' | 'terms';
   claim: Claim;
@@ -16,9 +16,9 @@ export interface Statement {
   again(): Promise<Claim>;
 }
 
-/** Writes down the answers that one search gets. */
+/** Records the answers that one search gets, so that they can be audited. */
 export class Transcript implements ShardInterceptor {
-  readonly statements: Statement[] = [];
+  readonly statements: RecordedClaim[] = [];
 
   constructor(private readonly inner: ShardInterceptor) {}
 
@@ -27,10 +27,10 @@ export class Transcript implements ShardInterceptor {
     const from = { peer, source: 'pages' } as const;
     return {
       ...shard,
-      statistics: (...asked) => this.note(from, () => shard.statistics(...asked), statisticsClaim, asked),
-      top: (...asked) => this.note(from, () => shard.top(...asked), topClaim, asked),
-      probe: (...asked) => this.note(from, () => shard.probe(...asked), probeClaim, asked),
-      evidence: (...asked) => this.note(from, () => shard.evidence(...asked), evidenceClaim, asked),
+      statistics: (...asked) => this.record(from, () => shard.statistics(...asked), statisticsClaim, asked),
+      top: (...asked) => this.record(from, () => shard.top(...asked), topClaim, asked),
+      probe: (...asked) => this.record(from, () => shard.probe(...asked), probeClaim, asked),
+      evidence: (...asked) => this.record(from, () => shard.evidence(...asked), evidenceClaim, asked),
     };
   }
 
@@ -39,21 +39,22 @@ export class Transcript implements ShardInterceptor {
     const from = { peer, source: 'terms' } as const;
     return {
       ...shard,
-      statistics: (...asked) => this.note(from, () => shard.statistics(...asked), frequenciesClaim, asked),
-      access: (...asked) => this.note(from, () => shard.access(...asked), accessClaim, asked),
+      statistics: (...asked) => this.record(from, () => shard.statistics(...asked), frequenciesClaim, asked),
+      access: (...asked) => this.record(from, () => shard.access(...asked), accessClaim, asked),
     };
   }
 
-  home(home: Home, peer: PeerId): Home {
+  home(home: HomeShard, peer: PeerId): HomeShard {
     const from = { peer, source: 'pages' } as const;
-    return Object.assign(Object.create(home) as Home, {
-      show: (ids: PageId[], words: Word[]) => this.note(from, () => home.show(ids, words), showClaim, ids),
-      pictures: (ids: PageId[], words: Word[]) => this.note(from, () => home.pictures(ids, words), picturesClaim, ids),
+    return Object.assign(Object.create(home) as HomeShard, {
+      show: (ids: PageId[], words: Word[]) => this.record(from, () => home.show(ids, words), showClaim, ids),
+      pictures: (ids: PageId[], words: Word[]) =>
+        this.record(from, () => home.pictures(ids, words), picturesClaim, ids),
     });
   }
 
-  private async note<Asked, Answer>(
-    from: Pick<Statement, 'peer' | 'source'>,
+  private async record<Asked, Answer>(
+    from: Pick<RecordedClaim, 'peer' | 'source'>,
     ask: () => Promise<Answer>,
     claimOf: (asked: Asked, answer: Answer) => Claim,
     asked: Asked,

@@ -144,7 +144,7 @@ test('under auto, pages with any word follow only if fewer than ten have all, an
   expect(enough).toMatchObject({ relaxed: false, total: 10 });
 });
 
-test('compounds are found joined and apart, slips are corrected, and the last word is completed', async () => {
+test('compounds are found joined and apart, misspellings are corrected, and the last word is completed', async () => {
   const pages = [
     page('http://c.test/p', 'the host name'),
     page('http://d.test/p', 'the hostname'),

@@ -94,13 +94,13 @@ describe.each([
     expect((await search('kestrel site:essay.test')).results).toEqual([]);
   });
 
-  test("a page's standing has its rank and its best in-links", async () => {
-    const standing = (url: string) => swarm.run(swarm.nodes.at(-1)!.searcher.linkInfo(url));
-    const [atlas, soup] = [await standing(ATLAS), await standing(SOUP)];
+  test("a page's link information has its rank and its best in-links", async () => {
+    const linkInfo = (url: string) => swarm.run(swarm.nodes.at(-1)!.searcher.linkInfo(url));
+    const [atlas, soup] = [await linkInfo(ATLAS), await linkInfo(SOUP)];
     expect(atlas).toMatchObject({ inLinks: 12, best: { length: 5 } });
     expect(soup).toMatchObject({ inLinks: 1, best: [{ url: fans[0] }] });
     expect(atlas!.rank).toBeGreaterThan(soup!.rank);
-    expect(await standing('http://nowhere.test/')).toBeUndefined();
+    expect(await linkInfo('http://nowhere.test/')).toBeUndefined();
   });
 
   test("a host's weight changes this node's order alone, and is marked", async () => {

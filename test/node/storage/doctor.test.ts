@@ -70,9 +70,9 @@ test.each([
   expect((await swarm.run(problems(damaged))).join('\n')).toMatch(problem);
   await swarm.stop(damaged);
 
-  const mended = await rebuilt(swarm, id, store);
-  expect(await swarm.run(diagnose(mended))).toEqual({ checked: { pages: 41, members: 0 }, findings: [], notes: [] });
-  expect(await answers(mended)).toEqual(before);
+  const repaired = await rebuilt(swarm, id, store);
+  expect(await swarm.run(diagnose(repaired))).toEqual({ checked: { pages: 41, members: 0 }, findings: [], notes: [] });
+  expect(await answers(repaired)).toEqual(before);
 });
 
 test('pages that the index lacks, or keeps after their removal, are named', async () => {
@@ -93,7 +93,7 @@ test.each([
   ['ifl', garble('!s!!i!\xff\x01', () => Buffer.of(9))],
   ['ifl', file('!o!!i!', 0, lose)],
   ['ifg', garble('!t!\xff\x02', lose)],
-] as const)('an %s index that cannot be opened says how to mend it, and is rebuilt', async (layout, damage) => {
+] as const)('an %s index that cannot be opened says how to fix it, and is rebuilt', async (layout, damage) => {
   const { swarm, node, store, answers, before } = await filled(1, { layout });
   const id = await swarm.stop(node);
   await damage(store);
@@ -110,7 +110,7 @@ test.each([
   ['signer', 2, flip(8)],
   ['whole record', 2, () => Buffer.from('\x07nonsense')],
 ])(
-  'a page with a damaged %s is set aside, and with %i nodes comes back from a replica if there is one',
+  'a page with a damaged %s is quarantined, and with %i nodes comes back from a replica if there is one',
   async (_, size, change) => {
     const { swarm, node, store } = await filled(size);
     const id = await swarm.stop(node);
@@ -193,6 +193,6 @@ test('each limit that is reached is found', async () => {
   });
   const { findings } = await swarm.run(diagnose(await swarm.add({ maxDiskBytes: 2 ** 20 }), 256));
   expect(findings.map(({ mend }) => mend)).toEqual(
-    [/--max-disk/, /free space/, /ulimit/].map((mend) => expect.stringMatching(mend)),
+    [/--max-disk/, /free space/, /ulimit/].map((advice) => expect.stringMatching(advice)),
   );
 });

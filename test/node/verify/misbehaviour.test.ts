@@ -273,8 +273,8 @@ test.each(['ifl', 'ifg'] as const)(
         ...VIEWS.map((view) => asker.searcher.search({ query: 'walnut', view, verify: true })),
         ...queries.map((query) => asker.searcher.search({ query })),
       ]);
-      const standing = await asker.searcher.linkInfo('http://good.test/');
-      return [...answers.map(({ results, verification }) => [results, verification]), standing].map((part) =>
+      const linkInfo = await asker.searcher.linkInfo('http://good.test/');
+      return [...answers.map(({ results, verification }) => [results, verification]), linkInfo].map((part) =>
         JSON.stringify(part),
       );
     };

@@ -73,7 +73,7 @@ describe.each(['ifl', 'ifg'] as const)('under %s', (layout) => {
     expect((await world.search('crow')).results).toEqual(honest.results);
   };
 
-  test('honest peers bear every kind of search out', async () => {
+  test('every kind of search passes verification among honest peers', async () => {
     const requests = [
       ...randomQueries(seededRandom(2), 6),
       { query: '"rook rook" -jay' },
@@ -149,7 +149,7 @@ describe.each(['ifl', 'ifg'] as const)('under %s', (layout) => {
     await expectCaught(liar, 'forged');
   });
 
-  test('a false exhibit gets no honest replica accused', async () => {
+  test('a false proof gets no honest replica accused', async () => {
     const framer = world.holderOf(all[0]);
     world.prefer(world.members.find((node) => node !== framer)!);
     world.tamper(framer, GET_PROOF, (proof) => ({ ...proof, record: new Uint8Array() }));
@@ -158,7 +158,7 @@ describe.each(['ifl', 'ifg'] as const)('under %s', (layout) => {
     expect(results).toEqual(honest.results);
   });
 
-  test('a liar that will not say where its index stands is disputed', async () => {
+  test('a liar that withholds the digest of its index is disputed', async () => {
     const liar = scorerOf(all[0]);
     if (layout === 'ifl') omitAtHome(liar, all[0]);
     else alterLists(liar, all[0], 0);
