@@ -29,17 +29,17 @@ import { SwarmObserver } from './status.js';
 /** Under IFG the holders of term partitions ask for a page's terms just after it is indexed here. */
 const ANALYSIS_CACHE_BYTES = 32 * 1024 * 1024;
 
-/** A running node. A daemon, a test and the simulator differ only in the world that they hand it. */
+/** This is a running node. A daemon, a test and the simulator differ only in the world that they give it. */
 export interface Node {
   world: World;
   settings: NodeSettings;
   swarm: Swarm;
   bans: Bans;
   departure: Departure;
-  /** This node's share of the swarm's pages. `holdings` says which partitions those are. */
+  /** This holds the node's share of the swarm's pages. `holdings` says which partitions those are. */
   shared: PageRepository;
   holdings: Holdings;
-  /** The private pages, which never leave this node. */
+  /** This holds the private pages, which never leave this node. */
   own: PageRepository;
   publisher: Publisher;
   repair: Repair;
@@ -87,7 +87,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
     const outcomes = [
       ...(await stopAll(links, crawlRanks, reclaiming)),
       ...(await stopAll(crawling, declined)),
-      // The others may be waiting for an index, and only stopping its repository lets them go.
+      // The other parts may be waiting for an index, and only stopping its repository ends that wait.
       ...(await stopAll(swarm.membership, repair, publisher, terms?.source, terms?.follower, shared, own)),
     ];
     await shared.pages.written();

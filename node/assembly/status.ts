@@ -2,7 +2,7 @@ import { PARTITIONS, PartitionSet } from '../../index/mod.js';
 import { type Activity, GET_ACTIVITY, isActive, isOutdated, type PeerId, sleep } from '../../protocol/mod.js';
 import type { CrawlerStatus, Crawling } from '../crawling/contract.js';
 import type { LinkAnalysis } from '../links/link-analysis.js';
-import { type BackgroundWork, hasten, hastenRanking, isUnchanged, type Poll, poll } from '../membership/settling.js';
+import { type BackgroundWork, hasten, requestDueEpoch, isUnchanged, type Poll, poll } from '../membership/settling.js';
 import type { Swarm } from '../membership/swarm.js';
 import { type PageRepository, type ReindexingProgress, reindexingProgress } from '../pages/repository.js';
 import type { NodeSettings } from '../runtime/settings.js';
@@ -11,9 +11,9 @@ import type { LocalShards } from '../search/coordinator/scatter-gather.js';
 
 const FIRST_POLL_GAP_MS = 50;
 const LONGEST_POLL_GAP_MS = 500;
-/** Differences that nothing is working on, so that only a member's next audit would mend them. */
+/** No background task works on these kinds of difference until a member's next audit. */
 const DIFFERENCES = new Set(['membership', 'replication', 'postings']);
-/** After this many, as when two members cannot reach each other, pages count as searchable without their ranks. */
+/** After this many failed epochs, as when two members cannot connect, pages count as searchable without ranks. */
 const FAILED_EPOCHS_TO_WAIT = 3;
 
 export interface Status {
@@ -22,19 +22,19 @@ export interface Status {
   layout: string;
   replicas: number;
   routing: boolean;
-  /** This node and all on which partitions are placed. */
+  /** This counts the members on which partitions are placed, and this node in any case. */
   members: number;
-  /** Whether every member answers, and nothing is left to crawl, publish, repair or rank. */
+  /** It is true if every member answers, and nothing is left to crawl, publish, repair or rank. */
   settled: boolean;
-  /** The kinds of work that are left anywhere in the swarm. */
+  /** These are the kinds of work that are left anywhere in the swarm. */
   pending: string[];
   unreachable: string[];
   pages: { local: number; swarm: number; private: number };
-  /** `lacking` have fewer reachable copies than they should, and `lost` have none. */
+  /** The `lacking` partitions have fewer reachable copies than they should, and the `lost` ones have none. */
   partitions: { held: number; copying: number; lacking: number; lost: number; of: number };
   /**
-   * The copies of partitions that members that answer have yet to make, and the pages in those. `graceSeconds` is how
-   * much longer the swarm waits for an unreachable member before it makes more.
+   * This counts the copies of partitions that reachable members have yet to make, and the pages in those.
+   * `graceSeconds` is how much longer the swarm waits for an unreachable member before it makes more.
    */
   repair: { copies: number; pages: number; graceSeconds?: number };
   crawler: CrawlerStatus;
@@ -47,7 +47,7 @@ export interface PeerStatus {
   self: boolean;
   addresses: string[];
   state: 'up' | 'unreachable' | 'leaving' | 'gone' | 'banned' | 'distrusted';
-  /** The hosts that it has crawled, and the partitions and pages that it holds. Unknown if it does not answer. */
+  /** The counts of crawled hosts and of stored pages are missing if the peer does not answer. */
   hosts?: number;
   partitions: number;
   pages?: number;
@@ -61,7 +61,7 @@ interface ObservedParts extends Pick<LocalShards, 'swarm' | 'shared' | 'holdings
   links: LinkAnalysis;
 }
 
-/** Tells how the swarm stands, by asking its members. */
+/** Reports the state of the swarm by polling its members. */
 export class SwarmObserver {
   constructor(
     private readonly node: ObservedParts,
@@ -92,7 +92,7 @@ export class SwarmObserver {
       if (unchanged && [...now.outstanding].some((kind) => DIFFERENCES.has(kind))) await hasten(swarm, now);
       if (unchanged && now.outstanding.has('ranking') && !now.outstanding.has('crawling')) {
         this.node.links.hurry();
-        await hastenRanking(swarm, now);
+        await requestDueEpoch(swarm, now);
       }
       before = now;
       await sleep(world.clock, now.outstanding.size === 0 && !unchanged ? 0 : gap, signal);
@@ -193,22 +193,22 @@ export class SwarmObserver {
   }
 }
 
-/** The members that run an older version of anything than another member does. This node may be one of them. */
-function outdatedMembers({ roster, self }: Swarm): PeerId[] {
+/** Lists the members that run an older version of anything than another member does. This node may be one of them. */
+function outdatedMembers({ roster, self }: Pick<Swarm, 'roster' | 'self'>): PeerId[] {
   const members = roster.all().filter((member) => member.id === self || isActive(member));
   const distinct = [...new Map(members.map(({ versions }) => [Object.values(versions).join(), versions])).values()];
   return members.flatMap(({ id, versions }) => (isOutdated(versions, distinct) ? id : [])).sort();
 }
 
 /**
- * With nothing else going on, that is when all has come to rest. While some crawl keeps the swarm busy for hours, it
- * is enough that two polls in a row find no page on its way, and ranks come later.
+ * Says whether all published pages can be found. Normally the swarm must be idle for that. A crawl can keep it busy for
+ * hours, so during one it is enough that two polls in a row find no page in transit, and ranks come later.
  */
 function isSearchable(before: Poll, now: Poll): boolean {
   const stalled = [...now.activities.values()].some(({ failedEpochs }) => failedEpochs >= FAILED_EPOCHS_TO_WAIT);
   const later = stalled || now.outstanding.has('crawling') ? ['ranking'] : [];
-  const harmless = ['crawling', 'repair', 'membership', ...later];
-  const inTheWay = (kind: string): boolean => !harmless.includes(kind);
-  const clear = [before, now].every(({ outstanding }) => ![...outstanding].some(inTheWay));
+  const ignored = ['crawling', 'repair', 'membership', ...later];
+  const isBlocking = (kind: string): boolean => !ignored.includes(kind);
+  const clear = [before, now].every(({ outstanding }) => ![...outstanding].some(isBlocking));
   return clear && (isUnchanged(before, now) || now.outstanding.has('crawling'));
 }

@@ -17,44 +17,42 @@ import { readConfig } from './config.js';
 import { checkLeaving, planJoining, planLeaving, SWARM_SETTINGS } from './moves.js';
 import { removeRunFile, writeRunFile } from './run-file.js';
 import { openRun, type Run } from './run.js';
-import type { Remembered } from './saved-state.js';
+import type { SavedFields } from './saved-state.js';
 import { parseSettings, type Settings, settingsNamed, without } from './settings.js';
 
 export interface DaemonOptions {
   folder: string;
-  /** Checked here. They go before the config file and the remembered ones, and are remembered once the node runs. */
+  /** These settings override the config file and the remembered ones, and are remembered once the node runs. */
   settings: object;
-  /** Names of flags whose remembered values are dropped. */
+  /** The remembered values of these flags are dropped. */
   forget?: string[];
-  /** The invitation to a swarm that the folder joins, if it is in none yet. */
+  /** The node joins the swarm of this invitation, if it is in none yet. */
   invite?: string;
-  /** Runs for one command. Other commands can find a `listed` one meanwhile, and wait for an `unlisted` one to end. */
+  /** A visitor runs for one command. Other commands can use a `listed` one, and wait for an `unlisted` one to end. */
   visitor?: 'listed' | 'unlisted';
-  /** Hears what the log level lets through. */
+  /** It receives the entries at or above the configured log level. */
   log: Log;
-  /** Gives up starting. */
   signal?: AbortSignal;
 }
 
 export interface Daemon {
   peerId: string;
   addresses: string[];
-  /** Whether only this machine can connect to it. */
+  /** It is true if only this machine can connect to the node. */
   loopbackOnly: boolean;
   http: string;
   settings: Settings;
-  /** The settings in force that came from the folder, by name. */
+  /** These are the names of the settings whose values were remembered from an earlier start. */
   remembered: string[];
-  /** The config file that was read. */
   config?: string;
   terms: Quotas;
   client: Client;
   stop(): Promise<void>;
-  /** Resolves once it has stopped, whoever asked for that. */
+  /** Resolves once the daemon has stopped, whoever asked for that. */
   stopped: Promise<void>;
 }
 
-/** Runs a node on a data folder, in the real world and behind its HTTP API. Expected failures are `NodeError`s. */
+/** Runs a node on a data folder, with a real network and its HTTP API. Expected failures are `NodeError`s. */
 export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   const supervisor = new DaemonSupervisor(options);
   try {
@@ -71,7 +69,7 @@ class DaemonSupervisor implements Supervisor {
   private readonly token = randomBytes(32).toString('base64url');
   private readonly restarts = new Mutex();
   private readonly stopped: Promise<void>;
-  private announceStop!: (outcome: Promise<void>) => void;
+  private resolveStopped!: (outcome: Promise<void>) => void;
   private stopping: Promise<void> | undefined;
   private failure: Error | undefined;
   private given: object;
@@ -84,7 +82,7 @@ class DaemonSupervisor implements Supervisor {
   constructor(private readonly options: DaemonOptions) {
     this.folder = resolve(options.folder);
     this.given = options.settings;
-    this.stopped = new Promise((settle) => (this.announceStop = settle));
+    this.stopped = new Promise((settle) => (this.resolveStopped = settle));
     // Whoever calls `stop` hears of a failure, so nobody need wait for `stopped`.
     this.stopped.catch(() => {});
   }
@@ -112,14 +110,14 @@ class DaemonSupervisor implements Supervisor {
     const [peerId, http, addresses] = [swarm.self, this.server!.url, world.transport.addresses()];
     if (visitor !== 'unlisted')
       await writeRunFile(folder, { pid: process.pid, peerId, http, token, visitor: !!visitor });
-    const overruled = { ...run.config?.settings, ...given };
+    const overridden = { ...run.config?.settings, ...given };
     return {
       peerId,
       addresses,
       loopbackOnly: addresses.every(isLoopbackAddress),
       http,
       settings: run.settings,
-      remembered: Object.keys(run.memory.settings).filter((name) => !(name in overruled)),
+      remembered: Object.keys(run.saved.settings).filter((name) => !(name in overridden)),
       config: run.config?.path,
       terms: quotasOf(run.node.settings),
       client: new Client(http, token),
@@ -129,7 +127,7 @@ class DaemonSupervisor implements Supervisor {
   }
 
   stop(): Promise<void> {
-    this.announceStop((this.stopping ??= this.close()));
+    this.resolveStopped((this.stopping ??= this.close()));
     return this.stopping;
   }
 
@@ -150,15 +148,15 @@ class DaemonSupervisor implements Supervisor {
     return this.restartAfter((run) => planLeaving(this.folder, run));
   }
 
-  /** A plan that fails changes nothing. What it returns is stored at one stroke, and the next run acts on it. */
-  private restartAfter(plan: (run: Run) => Promise<Partial<Remembered> | undefined>): Promise<Node> {
+  /** A plan that fails changes nothing. What it returns is saved atomically, and the next run acts on it. */
+  private restartAfter(plan: (run: Run) => Promise<Partial<SavedFields> | undefined>): Promise<Node> {
     const run = this.run!;
     return this.restarts.runExclusive(async () => {
       if (this.stopping) throw new NodeError('stopping', 'the node is stopping; start it and try again');
       if (run !== this.run) throw new NodeError('starting', 'the node has just restarted; try again');
       const changes = await plan(run);
       if (changes !== undefined) {
-        await run.memory.save(changes);
+        await run.saved.save(changes);
         this.given = without(this.given, [...SWARM_SETTINGS, ...(changes.move?.founding ? ['client'] : [])]);
       }
       this.server!.serve(restarting(this.app!, run.node.swarm.self));
@@ -194,7 +192,7 @@ class DaemonSupervisor implements Supervisor {
   }
 }
 
-/** Commands must still find the node, or they would start another on its folder. */
+/** Serves requests during a restart. Commands must still find the node, or they would start another on its folder. */
 function restarting({ history }: App, peerId: string): App {
   const app: App = Object.assign(new Hono<AppEnvironment>(), { history });
   const error = { code: 'starting', message: 'the node is restarting; try again in a moment' };

@@ -3,32 +3,32 @@ import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
 /** On a machine with much memory, V8 would let the heap grow to four times what is live before it collects. */
 const GROWTH_PERCENT = 80;
-const LOOK_EVERY_MS = 10_000;
-/** A node whose event loop was busy for less than this share of the time is at rest. */
-const RESTING_SHARE = 0.02;
-/** A collection holds the event loop for about 100 ms, which less garbage than this is not worth. */
-const WORTH_BYTES = 16 * 1024 * 1024;
+const CHECK_EVERY_MS = 10_000;
+/** A node counts as idle if its event loop was busy for less than this share of the time. */
+const IDLE_UTILIZATION = 0.02;
+/** A collection blocks the event loop for about 100 ms, so it is skipped when the heap has grown by less than this. */
+const MIN_GROWTH_BYTES = 16 * 1024 * 1024;
 
 /**
- * Keeps the memory of a process that does nothing but run a node near what it needs. V8 collects when it allocates, so
- * a node at rest would otherwise keep all the garbage of its last crawl.
+ * Collects garbage while the node is idle. V8 collects only when it allocates, so an idle node would otherwise keep all
+ * the garbage of its last crawl. Call it only in a process that does nothing but run a node.
  */
-export function keepHeapSmall(lookEveryMs: number = LOOK_EVERY_MS): void {
+export function keepHeapSmall(checkEveryMs: number = CHECK_EVERY_MS): void {
   setFlagsFromString(`--heap-growing-percent=${GROWTH_PERCENT}`);
-  let lastLook = performance.eventLoopUtilization();
-  let tidyBytes = 0;
+  let lastCheck = performance.eventLoopUtilization();
+  let bytesAfterCollection = 0;
   setInterval(() => {
-    const { utilization } = performance.eventLoopUtilization(lastLook);
-    lastLook = performance.eventLoopUtilization();
-    if (utilization > RESTING_SHARE || heldBytes() < tidyBytes + WORTH_BYTES) return;
+    const { utilization } = performance.eventLoopUtilization(lastCheck);
+    lastCheck = performance.eventLoopUtilization();
+    if (utilization > IDLE_UTILIZATION || heldBytes() < bytesAfterCollection + MIN_GROWTH_BYTES) return;
     // Unlike `gc()`, this also compacts and gives the free pages back. The session opens no port.
     const session = new Session();
     session.connect();
     session.post('HeapProfiler.collectGarbage', () => {
-      tidyBytes = heldBytes();
+      bytesAfterCollection = heldBytes();
       setImmediate(() => session.disconnect());
     });
-  }, lookEveryMs).unref();
+  }, checkEveryMs).unref();
 }
 
 function heldBytes(): number {

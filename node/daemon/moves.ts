@@ -12,36 +12,36 @@ import type { Node } from '../assembly/node.js';
 import type { Invite } from '../membership/invite.js';
 import { contactSwarm, foundSwarm } from '../membership/join.js';
 import { NodeError } from '../runtime/errors.js';
-import type { Store } from '../runtime/world.js';
+import type { Store, World } from '../runtime/world.js';
 import { type Config, readConfig } from './config.js';
 import { checkAllowNet } from './network.js';
 import type { Run } from './run.js';
-import type { Remembered, SavedState } from './saved-state.js';
+import type { SavedFields, SavedState } from './saved-state.js';
 import { readSwarmKey } from './setting-files.js';
 import { parseSettings, without } from './settings.js';
 
-/** The settings that say which swarm a node is in, and that a move therefore replaces. */
+/** These settings say which swarm a node is in, so a move replaces them. */
 export const SWARM_SETTINGS = ['bootstrap', 'swarmKey', 'layout', 'replicas', 'routing'];
 
 export function settingsFor(settings: object, invite: Invite): Record<string, unknown> {
   return { ...without(settings, SWARM_SETTINGS), bootstrap: invite.addresses };
 }
 
-/** What to remember so that the next run is in the invitation's swarm. Rejects if it could not be. */
+/** Returns the state to save so that the next run is in the invitation's swarm. It rejects if the node cannot join. */
 export async function planJoining(
   folder: string,
   run: Run,
   invite: Invite,
   sharing: Sharing,
-): Promise<Partial<Remembered>> {
+): Promise<Partial<SavedFields>> {
   const { world, swarm } = run.node;
   const { addresses: bootstrap, key: swarmKey } = invite;
   await checkConfigAllows(await readConfig(folder, run.settings.config), invite);
   checkAllowNet({ ...run.settings, bootstrap }, swarmKey, world.transport.addresses());
   const manifest = await probe(run.node, invite);
-  const changes = { settings: settingsFor(run.memory.settings, invite), bootstrap, swarmKey };
+  const changes = { settings: settingsFor(run.saved.settings, invite), bootstrap, swarmKey };
   if (manifest.id === swarm.manifest.id) return changes;
-  await checkRoom(run.node);
+  await checkFreeDisk(world);
   await checkRecords(run.node);
   return { ...changes, move: { manifest, founding: false, sharing } };
 }
@@ -49,17 +49,17 @@ export async function planJoining(
 export async function checkLeaving(folder: string, run: Run): Promise<void> {
   const config = await readConfig(folder, run.settings.config);
   const { bootstrap, client } = parseSettings(config?.settings ?? {});
-  if (config && (client || bootstrap.length > 0)) throw inTheWay(config, client ? 'client' : 'bootstrap');
+  if (config && (client || bootstrap.length > 0)) throw configConflict(config, client ? 'client' : 'bootstrap');
 }
 
-export async function planLeaving(folder: string, run: Run): Promise<Partial<Remembered>> {
+export async function planLeaving(folder: string, run: Run): Promise<Partial<SavedFields>> {
   const { world, settings, shared } = run.node;
   await checkLeaving(folder, run);
-  if (shared.pages.pages > 0) await checkRoom(run.node);
+  if (shared.pages.pages > 0) await checkFreeDisk(world);
   await checkRecords(run.node);
   const { manifest } = foundSwarm(world, { ...settings, role: 'member' });
   return {
-    settings: without(run.memory.settings, [...SWARM_SETTINGS, 'client']),
+    settings: without(run.saved.settings, [...SWARM_SETTINGS, 'client']),
     bootstrap: [],
     // The node stays closed to strangers, and its invitations do not give the old swarm's key away.
     swarmKey: settings.swarmKey === undefined ? undefined : generateSwarmKey(),
@@ -68,28 +68,28 @@ export async function planLeaving(folder: string, run: Run): Promise<Partial<Rem
 }
 
 /** Carries out the move that is planned, if one is. No node may be running on the store. */
-export async function finishMove(store: Store, memory: SavedState): Promise<void> {
-  const { move } = memory;
+export async function finishMove(store: Store, saved: SavedState): Promise<void> {
+  const { move } = saved;
   if (move === undefined) return;
   if (!move.packed) {
-    await copyKeptPages(store, createSigner(memory.key), move);
-    await memory.save({ move: { ...move, packed: true } });
+    await copyKeptPages(store, createSigner(saved.key), move);
+    await saved.save({ move: { ...move, packed: true } });
   }
   await eraseOldSwarm(store, move);
-  await memory.save({ move: undefined });
+  await saved.save({ move: undefined });
 }
 
-/** The file goes before what the folder remembers, so it would undo the invitation. */
+/** The config file overrides the remembered settings, so it must not contradict the invitation. */
 export async function checkConfigAllows(config: Config | undefined, invite: Invite): Promise<void> {
   if (config === undefined) return;
   const settings = parseSettings(config.settings);
-  if (settings.bootstrap.length > 0) throw inTheWay(config, 'bootstrap');
+  if (settings.bootstrap.length > 0) throw configConflict(config, 'bootstrap');
   const key = await readSwarmKey(settings);
   if (key !== undefined && swarmKeySecret(key) !== swarmKeySecret(invite.key ?? ''))
-    throw inTheWay(config, 'swarm-key');
+    throw configConflict(config, 'swarm-key');
 }
 
-/** Asks over a transport of its own, since the node's may have another swarm key. */
+/** Fetches the swarm's manifest over a new transport, since the node's own may have another swarm key. */
 async function probe({ world, settings }: Node, invite: Invite): Promise<Manifest> {
   const transport = await createTransport({ key: await generateKey(), listen: [], swarmKey: invite.key, client: true });
   const asking = { ...settings, shape: {}, bootstrap: invite.addresses, invitedTo: invite.swarm, joinTimeoutMs: 0 };
@@ -100,8 +100,8 @@ async function probe({ world, settings }: Node, invite: Invite): Promise<Manifes
   }
 }
 
-/** Pages are copied before the old ones are deleted. */
-async function checkRoom({ world }: Node): Promise<void> {
+/** A move needs free disk space, because pages are copied before the old ones are deleted. */
+async function checkFreeDisk(world: Pick<World, 'disk'>): Promise<void> {
   const { used, free } = await world.disk();
   if (free >= used) return;
   const lacking = Math.ceil((used - free) / 1e6);
@@ -115,7 +115,7 @@ async function checkRecords({ swarm, shared, own }: Node): Promise<void> {
   }
 }
 
-function inTheWay({ path }: Config, key: string): NodeError {
+function configConflict({ path }: Config, key: string): NodeError {
   return new NodeError(
     'bad-request',
     `${path} sets ${key}, which would undo this move; remove that line, and try again`,

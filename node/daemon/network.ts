@@ -8,7 +8,7 @@ const USUAL_PORT = 4747;
 const LOOPBACK = '/ip4/127.0.0.1/tcp/0';
 const ANY_PORT = /\/tcp\/0$/;
 
-/** Listens for peers. Where the port is left open, it is the last start's if that is free, so addresses stay valid. */
+/** Listens for peers. If no port is given, it reuses the last start's when that is free, so addresses stay valid. */
 export async function openNetwork(
   settings: Settings,
   { key, port: lastPort }: SavedState,
@@ -46,20 +46,21 @@ function pickedPort(transport: Transport, wanted: string[]): number | undefined 
     .find((port) => !fixed.includes(port));
 }
 
-/** Any member can start a job, and so read what this node may fetch. `addresses` are where it can be reached. */
+/** Refuses --allow-net if strangers can connect, since any member can start a job and read what this node fetches. */
 export function checkAllowNet(settings: Settings, swarmKey: string | undefined, addresses: string[]): void {
   if (settings.allowNet.length === 0 || swarmKey !== undefined || settings.allowNetForStrangers) return;
   // Connections carry jobs both ways, so one that this node dials lets strangers in too.
-  const door = [...addresses, ...settings.listen, ...settings.bootstrap].find((address) => !isLoopbackAddress(address));
-  if (door === undefined && !settings.lan) return;
+  const all = [...addresses, ...settings.listen, ...settings.bootstrap];
+  const exposed = all.find((address) => !isLoopbackAddress(address));
+  if (exposed === undefined && !settings.lan) return;
   throw new NodeError(
     'bad-request',
-    `--allow-net would let strangers read ${settings.allowNet.join(', ')} through ${door ?? '--lan'}; ` +
+    `--allow-net would let strangers read ${settings.allowNet.join(', ')} through ${exposed ?? '--lan'}; ` +
       'use --swarm-key, drop it with --forget allow-net, or accept that with --allow-net-for-strangers',
   );
 }
 
-/** Joining tries again after a `TransportError`, so once the signal fires, dialling fails with another. */
+/** Makes dialling fail with the signal's reason once it fires, since joining would retry after a `TransportError`. */
 export function interruptible(transport: Transport, signal: AbortSignal): Transport {
   return {
     self: transport.self,

@@ -7,14 +7,14 @@ import { unusable, writePrivately } from '../storage/folder.js';
 const RUN_FILE = 'node.json';
 const ANSWER_MS = 20_000;
 
-/** How commands reach the node that runs on a folder. */
+/** The run file tells commands how to reach the node that runs on a folder. */
 export interface RunFile {
   pid: number;
   peerId: string;
   http: string;
-  /** New at each start, so it does no harm when a stale file sends it to whoever has the port now. */
+  /** The token is new at each start, so a stale file that sends it to another program on the port does no harm. */
   token: string;
-  /** The node ends with the command that started it. */
+  /** It is true if the node ends with the command that started it. */
   visitor: boolean;
 }
 
@@ -26,19 +26,19 @@ export function removeRunFile(folder: string): Promise<void> {
   return rm(join(folder, RUN_FILE), { force: true });
 }
 
-/** The node that runs on a folder. A killed one leaves its file behind, so the file alone proves nothing. */
+/** Finds the node that runs on a folder. A killed node leaves its run file behind, so the node must also answer. */
 export async function findNode(folder: string): Promise<(RunFile & { client: Client }) | undefined> {
   const run = await readRunFile(folder);
   if (run === undefined || !isAlive(run.pid)) return undefined;
   const client = new Client(run.http, run.token);
-  const patience = AbortSignal.timeout(ANSWER_MS);
-  const health = await client.health(patience).catch(() => undefined);
+  const timeout = AbortSignal.timeout(ANSWER_MS);
+  const health = await client.health(timeout).catch(() => undefined);
   if (health?.peerId === run.peerId) return { ...run, client };
-  if (!patience.aborted) return undefined;
+  if (!timeout.aborted) return undefined;
   throw new NodeError('no-answer', `the node at ${run.http} does not answer; resume or end process ${run.pid}`);
 }
 
-/** Whether that run of the node has let go of its folder. */
+/** Says whether that run of the node has released its folder. */
 export async function hasStopped(folder: string, run: RunFile): Promise<boolean> {
   return (await readRunFile(folder))?.token !== run.token || !isAlive(run.pid);
 }

@@ -18,28 +18,27 @@ import { openSavedState, type SavedState } from './saved-state.js';
 import { openFetcher, readSwarmKey } from './setting-files.js';
 import { LOG_LEVELS, mergeSettings, nodeSettings, type Settings } from './settings.js';
 
-/** A daemon waits this long for an index that is being built again, so that a small one is whole when it starts to serve. */
-const REINDEXING_PATIENCE_MS = 1000;
+/** A daemon waits this long for reindexing, so that a small index is complete when it starts to serve. */
+const REINDEXING_WAIT_MS = 1000;
 
 export interface RunOptions {
   folder: string;
   given: object;
   forgotten: string[];
-  /** For a folder that is in no swarm yet. */
+  /** The invite is used only if the folder is in no swarm yet. */
   invite?: Invite;
   visitor: boolean;
   log: Log;
   signal?: AbortSignal;
-  /** Called once the folder is locked. */
   onLock?: () => Promise<void>;
-  /** Called before any swarm is joined, so that a start which fails in it has joined none. */
+  /** It is called before any swarm is joined, so that a failure in it leaves the node in none. */
   onSettings?: (settings: Settings) => Promise<void>;
 }
 
-/** One life of a node, from opening the store to closing it. A daemon has a new one after each restart. */
+/** A run lasts from opening the store to closing it. A daemon has a new one after each restart. */
 export interface Run {
   node: Node;
-  memory: SavedState;
+  saved: SavedState;
   settings: Settings;
   config?: Config;
   close(): Promise<void>;
@@ -66,16 +65,16 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
   await options.onLock?.();
   const disk = diskGauge(folder);
   await migrate(folder, { store, disk, log: options.log }, signal);
-  const memory = await openSavedState(store);
-  await finishMove(store, memory);
+  const saved = await openSavedState(store);
+  await finishMove(store, saved);
 
   const invite = (await pinnedManifest(await section(store, 'membership'))) ? undefined : options.invite;
   const given = invite ? settingsFor(options.given, invite) : options.given;
-  const config = await readConfig(folder, mergeSettings(memory.settings, given, forgotten).settings.config);
+  const config = await readConfig(folder, mergeSettings(saved.settings, given, forgotten).settings.config);
   if (invite) await checkConfigAllows(config, invite);
-  const { settings, kept } = mergeSettings(memory.settings, given, forgotten, config?.settings);
+  const { settings, kept } = mergeSettings(saved.settings, given, forgotten, config?.settings);
   const log = fromLevel(visitor && settings.logLevel === 'info' ? 'warn' : settings.logLevel, options.log);
-  const keptKey = invite ? invite.key : forgotten.includes('swarmKey') ? undefined : memory.swarmKey;
+  const keptKey = invite ? invite.key : forgotten.includes('swarmKey') ? undefined : saved.swarmKey;
   const swarmKey = (await readSwarmKey(settings)) ?? keptKey;
   checkAllowNet(settings, swarmKey, []);
   const fetcher = await openFetcher(settings);
@@ -85,14 +84,14 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
   await options.onSettings?.(settings);
 
   signal?.throwIfAborted();
-  const { transport, port } = await openNetwork(settings, memory, swarmKey, log);
+  const { transport, port } = await openNetwork(settings, saved, swarmKey, log);
   closers.push(() => transport.close());
   checkAllowNet(settings, swarmKey, transport.addresses());
   const world: World = {
     clock: systemClock,
     random: Math.random,
     store,
-    signer: createSigner(memory.key),
+    signer: createSigner(saved.key),
     transport,
     fetcher,
     work,
@@ -100,23 +99,23 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
     disk,
   };
   const { bootstrap } = settings;
-  const bootstrapIsOld = bootstrap.join() === memory.bootstrap?.join();
+  const bootstrapIsOld = bootstrap.join() === saved.bootstrap?.join();
   const ownSettings = { ...nodeSettings(settings, visitor), swarmKey, invitedTo: invite?.swarm, bootstrapIsOld };
   const node = await join(world, ownSettings, signal);
-  const stopUnpacking = publishPending(node);
+  const stopPublishing = publishPending(node);
   const closing = new AbortController();
   closers.push(async () => {
     closing.abort();
-    await Promise.all([stopUnpacking(), node.stop()]);
+    await Promise.all([stopPublishing(), node.stop()]);
   });
-  await memory.save({ settings: kept, port, bootstrap, swarmKey: keptKey });
+  await saved.save({ settings: kept, port, bootstrap, swarmKey: keptKey });
 
   const over = signal === undefined ? closing.signal : AbortSignal.any([signal, closing.signal]);
   const reindexed = followReindexing(node, fromLevel(settings.logLevel, options.log), over);
   // A node that runs for one command would otherwise never give a whole answer.
-  await (visitor ? reindexed : Promise.race([reindexed, sleep(systemClock, REINDEXING_PATIENCE_MS, over)]));
+  await (visitor ? reindexed : Promise.race([reindexed, sleep(systemClock, REINDEXING_WAIT_MS, over)]));
   signal?.throwIfAborted();
-  return { node, memory, settings, config };
+  return { node, saved, settings, config };
 }
 
 /** Starts the node. If the signal fires meanwhile, the network is cut, which ends whatever joining waits for. */
@@ -136,7 +135,7 @@ async function join(world: World, settings: NodeSettings, signal: AbortSignal | 
   }
 }
 
-/** Last opened, first closed. One that fails keeps no other open. */
+/** Closes in the reverse order of opening, and goes on after a failure. */
 async function closeAll(closers: Closer[]): Promise<void> {
   const failures: unknown[] = [];
   for (const close of closers.toReversed()) await close().catch((error: unknown) => failures.push(error));

@@ -6,24 +6,23 @@ import { section } from '../storage/sections.js';
 const KEY = Buffer.from('key');
 const REMEMBERED = Buffer.from('remembered');
 
-export interface Remembered {
-  /** Only those that were given, so that a later release's defaults apply to the rest. */
+export interface SavedFields {
+  /** Only the settings that were given are saved, so that a later release's defaults apply to the rest. */
   settings: Record<string, unknown>;
-  /** The peer port that was picked last. */
+  /** This is the peer port that was picked last. */
   port?: number;
-  /** The bootstrap addresses of the last start, wherever they were given. */
+  /** These are the bootstrap addresses of the last start, wherever they were given. */
   bootstrap?: string[];
-  /** The text of a key that came with an invitation, or that was made on leaving. A `--swarm-key` goes before it. */
+  /** This key came with an invitation or was made on leaving a swarm. `--swarm-key` overrides it. */
   swarmKey?: string;
-  /** A change of swarm that is not finished. */
+  /** This is set while a change of swarm is unfinished. */
   move?: Move;
 }
 
-/** What the daemon keeps from one start to the next. */
-export interface SavedState extends Remembered {
+export interface SavedState extends SavedFields {
   key: Uint8Array;
-  /** Stores the changes at one stroke. */
-  save(changes: Partial<Remembered>): Promise<void>;
+  /** Stores the changes atomically. */
+  save(changes: Partial<SavedFields>): Promise<void>;
 }
 
 export async function openSavedState(store: Store): Promise<SavedState> {
@@ -31,15 +30,15 @@ export async function openSavedState(store: Store): Promise<SavedState> {
   const [storedKey, stored] = await part.getMany([KEY, REMEMBERED]);
   const key = storedKey ?? Buffer.from(await generateKey());
   if (storedKey === undefined) await part.put(KEY, key, DURABLY);
-  let remembered = stored === undefined ? { settings: {} } : (JSON.parse(stored.toString()) as Remembered);
-  const memory: SavedState = {
+  let remembered = stored === undefined ? { settings: {} } : (JSON.parse(stored.toString()) as SavedFields);
+  const saved: SavedState = {
     key,
     ...remembered,
     async save(changes) {
       await part.put(REMEMBERED, Buffer.from(JSON.stringify({ ...remembered, ...changes })), DURABLY);
       remembered = { ...remembered, ...changes };
-      Object.assign(memory, changes);
+      Object.assign(saved, changes);
     },
   };
-  return memory;
+  return saved;
 }

@@ -1,4 +1,4 @@
-// What commands do to a data folder themselves, with no node between.
+// Commands use these functions to work on a data folder directly, without a running node.
 import type { Store } from '../runtime/world.js';
 import { openStore } from '../storage/level-store.js';
 
@@ -6,7 +6,7 @@ export { hasStore, saveBackup, unpackBackup, verifyBackup } from '../admin/backu
 export { readBackup } from '../admin/backup/backup-format.js';
 export { askForRebuild } from '../admin/doctor/rebuild.js';
 
-/** Fails with `folder-locked` while a node runs there. */
+/** Opens the store for the time of one call. It fails with `folder-locked` while a node runs there. */
 export async function withStore<Result>(folder: string, use: (store: Store) => Promise<Result>): Promise<Result> {
   const store = await openStore(folder);
   return use(store).finally(() => store.close());

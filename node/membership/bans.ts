@@ -5,21 +5,18 @@ import type { Swarm } from './swarm.js';
 
 const MAX_BANS = 10_000;
 
-/** The peers that the operator wants nothing from. The list never leaves this node. */
+/** Stores the peers that the operator has banned. The list never leaves this node. */
 export class Bans {
-  private readonly banned: Set<PeerId>;
-
   private constructor(
-    private readonly swarm: Swarm,
+    private readonly swarm: Pick<Swarm, 'self' | 'rpc' | 'roster'>,
     private readonly store: Store,
-  ) {
-    this.banned = swarm.rpc.health.banned;
-  }
+    private readonly banned: Set<PeerId>,
+  ) {}
 
-  static async open(swarm: Swarm, store: Store): Promise<Bans> {
-    const bans = new Bans(swarm, store);
-    for (const key of await store.keys().all()) bans.banned.add(key.toString());
-    return bans;
+  static async open(swarm: Pick<Swarm, 'self' | 'rpc' | 'roster'>, store: Store): Promise<Bans> {
+    const { banned } = swarm.rpc.health;
+    for (const key of await store.keys().all()) banned.add(key.toString());
+    return new Bans(swarm, store, banned);
   }
 
   all(): PeerId[] {
@@ -40,7 +37,7 @@ export class Bans {
     for (const peer of peers) this.banned.add(peer);
   }
 
-  /** Also forgets that the peers were caught. */
+  /** Lifts the bans, and also any distrust of those peers. */
   async unban(names: string[]): Promise<void> {
     const peers = names.map((name) => this.named(name));
     await this.store.batch(

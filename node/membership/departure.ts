@@ -2,18 +2,18 @@ import { sleep } from '../../protocol/mod.js';
 import type { World } from '../runtime/world.js';
 import type { Swarm } from './swarm.js';
 
-const LOOK_EVERY_MS = 200;
+const POLL_EVERY_MS = 200;
 
-/** What a member must pass on before it goes. `writes` wait in its outbox, and `leads` are links and fetches under way. */
+/** Counts what a member must hand over. `writes` wait in its outbox, and `leads` are URLs in progress. */
 export type RemainingWork = Record<'partitions' | 'hosts' | 'leads' | 'writes', number>;
 
-/** Sees a member out of its swarm. Repair, the publisher and the crawler do the work, and tell here what is left. */
+/** Takes this node out of its swarm. Repair, the publisher and the crawler do the work, and report what is left. */
 export class Departure {
   private readonly counters = new Map<keyof RemainingWork, () => number | Promise<number>>();
 
   constructor(
-    private readonly world: World,
-    private readonly swarm: Swarm,
+    private readonly world: Pick<World, 'clock'>,
+    private readonly swarm: Pick<Swarm, 'self' | 'roster' | 'membership'>,
   ) {}
 
   track(kind: keyof RemainingWork, count: () => number | Promise<number>): void {
@@ -26,10 +26,10 @@ export class Departure {
    */
   async handOver(signal?: AbortSignal): Promise<{ outcome: 'done' | 'waiting' | 'alone'; left: RemainingWork }> {
     const { membership, roster, self } = this.swarm;
-    // A fetch that ends between two of the counts becomes a write, so one look that finds nothing is not enough.
-    for (let wasEmpty = false; ; await sleep(this.world.clock, LOOK_EVERY_MS, signal)) {
-      const heirs = roster.placement.members.filter((peer) => peer !== self);
-      if (heirs.length === 0) {
+    // A fetch that ends between two of the counts becomes a write, so the counts must be zero twice in a row.
+    for (let wasEmpty = false; ; await sleep(this.world.clock, POLL_EVERY_MS, signal)) {
+      const successors = roster.placement.members.filter((peer) => peer !== self);
+      if (successors.length === 0) {
         membership.stay();
         return { outcome: 'alone', left: await this.left() };
       }

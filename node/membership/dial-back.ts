@@ -5,8 +5,8 @@ import type { Swarm } from './swarm.js';
 const TIMEOUT_MS = 8000;
 const MAX_AT_ONCE = 4;
 
-/** Tries the addresses that a member has announced, which this node would dial anyway, when that member asks. */
-export function serveDialBack({ rpc, roster }: Swarm, { transport, clock }: World): void {
+/** Lets a member test whether it can be reached. Only its announced addresses are dialled, as they would be anyway. */
+export function serveDialBack({ rpc, roster }: Swarm, { transport, clock }: Pick<World, 'transport' | 'clock'>): void {
   const dialling = new Set<PeerId>();
   rpc.handle(DIAL_BACK, async (_, from) => {
     if (transport.dialBack === undefined) throw new Refusal('unknown-method', 'this node cannot try that');

@@ -3,8 +3,12 @@ import type { World } from '../runtime/world.js';
 
 export const DIAL_TIMEOUT_MS = 5000;
 
-/** Connects to an address, and says who is there. */
-export async function dial(world: World, address: string, stop?: AbortSignal): Promise<PeerId> {
+/** Connects to an address, and returns the id of the peer there. */
+export async function dial(
+  world: Pick<World, 'clock' | 'transport'>,
+  address: string,
+  stop?: AbortSignal,
+): Promise<PeerId> {
   const timeout = new AbortController();
   const abort = (): void => timeout.abort();
   const cancel = world.clock.after(DIAL_TIMEOUT_MS, abort);

@@ -6,23 +6,21 @@ import type { Swarm } from './swarm.js';
 const PREFIX = 'rookery1_';
 const CHECK_BYTES = 4;
 const MAX_ADDRESSES = 6;
-/** Other members' addresses keep an invitation good while its giver is off. */
-const MAX_OF_OTHERS = 2;
+/** Other members' addresses keep an invitation usable while the node that gave it is offline. */
+const MAX_PEER_ADDRESSES = 2;
 const MAX_LENGTH = 8192;
 const NO_KEY = '-';
 
-/** All that a node needs to join a swarm. */
+/** An invite holds all that a node needs to join a swarm. */
 export interface Invite {
-  /** The manifest's id. */
   swarm: string;
-  /** The text of a swarm key. */
   key?: string;
   addresses: string[];
 }
 
 export interface Invitation {
   invite: string;
-  /** Who cannot use it, and what mends that. */
+  /** The hint says who cannot use the invitation, and how to change that. */
   hint?: string;
 }
 
@@ -30,19 +28,19 @@ export function invitation(swarm: Swarm, own: string[], key: string | undefined)
   const others = swarm.roster
     .active()
     .filter(({ id, serves }) => id !== swarm.self && serves)
-    .flatMap(({ addresses }) => farthestFirst(addresses).slice(0, 1));
-  const outward = [
-    ...farthestFirst(own).slice(0, MAX_ADDRESSES - MAX_OF_OTHERS),
-    ...farthestFirst(others).slice(0, MAX_OF_OTHERS),
+    .flatMap(({ addresses }) => publicFirst(addresses).slice(0, 1));
+  const external = [
+    ...publicFirst(own).slice(0, MAX_ADDRESSES - MAX_PEER_ADDRESSES),
+    ...publicFirst(others).slice(0, MAX_PEER_ADDRESSES),
   ];
-  const addresses = outward.length > 0 ? outward : own.slice(0, MAX_ADDRESSES);
+  const addresses = external.length > 0 ? external : own.slice(0, MAX_ADDRESSES);
   return {
     invite: writeInvite({ swarm: swarm.manifest.id, key, addresses }),
-    hint: hintOn(outward),
+    hint: reachabilityHint(external),
   };
 }
 
-/** One word that no shell or chat program alters, with a checksum that shows if it was cut short. */
+/** Encodes an invite as one word that no shell or chat program alters. A checksum shows if it was cut short. */
 export function writeInvite({ swarm, key, addresses }: Invite): string {
   const body = Buffer.from([swarm, key === undefined ? NO_KEY : swarmKeySecret(key), ...addresses].join(' '));
   return PREFIX + Buffer.concat([body, checksum(body)]).toString('base64url');
@@ -53,34 +51,34 @@ export function readInvite(text: string): Invite {
   if (text.length > MAX_LENGTH) throw refusal('that is far too long for an invitation');
   const [, version, encoded] = /rookery(\d+)_([\w-]*)/.exec(text.replace(/[\s\p{Cf}]/gu, '')) ?? [];
   if (version === undefined) {
-    const mend = text.startsWith('/') ? 'an address goes to "rookery start --bootstrap"' : undefined;
-    throw refusal(`that is no invitation, which starts with ${PREFIX}`, mend);
+    const remedy = text.startsWith('/') ? 'an address goes to "rookery start --bootstrap"' : undefined;
+    throw refusal(`that is no invitation, which starts with ${PREFIX}`, remedy);
   }
   if (`rookery${version}_` !== PREFIX) throw refusal('the invitation is from a newer rookery', 'upgrade this one');
   const bytes = Buffer.from(encoded, 'base64url');
   const body = bytes.subarray(0, -CHECK_BYTES);
   const [swarm, secret, ...addresses] = body.toString().split(' ');
-  const sound =
+  const valid =
     checksum(body).equals(bytes.subarray(-CHECK_BYTES)) &&
     /^[0-9a-f]{24}$/.test(swarm) &&
     (secret === NO_KEY || /^[0-9a-f]{64}$/.test(secret)) &&
     addresses.length > 0 &&
     addresses.length <= MAX_ADDRESSES &&
     addresses.every((address) => checkAddress(address, 'dial') === undefined);
-  if (!sound) throw refusal('the invitation is cut short or altered');
+  if (!valid) throw refusal('the invitation is cut short or altered');
   return { swarm, key: secret === NO_KEY ? undefined : swarmKeyOf(secret), addresses };
 }
 
-/** Without those that only this machine can use. */
-function farthestFirst(addresses: string[]): string[] {
+/** Sorts public addresses first, and drops those that only this machine can use. */
+function publicFirst(addresses: string[]): string[] {
   return addresses
     .filter((address) => !isLoopbackAddress(address) && checkAddress(address, 'dial') === undefined)
     .sort((a, b) => Number(isPublicAddress(b)) - Number(isPublicAddress(a)));
 }
 
-function hintOn(outward: string[]): string | undefined {
-  if (outward.some(isPublicAddress)) return undefined;
-  return outward.length === 0
+function reachabilityHint(external: string[]): string | undefined {
+  if (external.some(isPublicAddress)) return undefined;
+  return external.length === 0
     ? 'Only this machine can use this invitation. Start the node with --listen /ip4/0.0.0.0/tcp/4747, and invite again.'
     : 'Only the local network can use this invitation. For others, forward the port on the router and start the node ' +
         'with --announce /ip4/PUBLIC-IP/tcp/PORT, or join a swarm that has a --relay.';
@@ -90,6 +88,6 @@ function checksum(body: Buffer): Buffer {
   return hash('sha256', body, 'buffer').subarray(0, CHECK_BYTES);
 }
 
-function refusal(cause: string, mend = 'copy the whole line that "rookery invite" prints'): NodeError {
-  return new NodeError('bad-request', `${cause}; ${mend}`);
+function refusal(cause: string, remedy = 'copy the whole line that "rookery invite" prints'): NodeError {
+  return new NodeError('bad-request', `${cause}; ${remedy}`);
 }

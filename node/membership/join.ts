@@ -16,13 +16,13 @@ import { DURABLY, type Store, type World } from '../runtime/world.js';
 import { dial, DIAL_TIMEOUT_MS } from './dial.js';
 
 export const MANIFEST_KEY: Buffer = Buffer.from('manifest');
-/** It holds the set of partitions of which this node has a whole copy. */
+/** This key holds the set of partitions of which this node has a complete copy. */
 export const WHOLE_KEY: Buffer = Buffer.from('whole');
 const REDIAL_MS = 500;
 
 export interface SwarmContact {
   manifest: Manifest;
-  /** The member that answered at a bootstrap address. */
+  /** This is the member that answered at a bootstrap address. */
   contact?: PeerId;
 }
 
@@ -48,7 +48,7 @@ export function pinSwarm(store: Store, manifest: Manifest, founding: boolean): P
   return store.batch(founding ? [pin, all] : [pin], DURABLY);
 }
 
-export function foundSwarm(world: World, { shape, role }: NodeSettings): SwarmContact {
+export function foundSwarm(world: Pick<World, 'random'>, { shape, role }: NodeSettings): SwarmContact {
   if (role === 'client') {
     throw new NodeError('bad-request', 'a client needs a swarm to search; name a member with --bootstrap');
   }
@@ -63,8 +63,8 @@ export function foundSwarm(world: World, { shape, role }: NodeSettings): SwarmCo
 export async function contactSwarm(world: World, settings: NodeSettings): Promise<SwarmContact> {
   const deadline = world.clock.now() + settings.joinTimeoutMs;
   for (;;) {
-    const { joining, strangers, failures } = await askAll(world, settings.bootstrap, settings.invitedTo);
-    if (joining === undefined && strangers) {
+    const { joining, otherSwarm, failures } = await askAll(world, settings.bootstrap, settings.invitedTo);
+    if (joining === undefined && otherSwarm) {
       throw new NodeError(
         'other-swarm',
         'the node that gave the invitation is in another swarm now; ask for a new one',
@@ -89,30 +89,30 @@ async function rejoin(world: World, manifest: Manifest, settings: NodeSettings):
   if (conflict !== undefined && settings.bootstrap.length === 0) {
     throw new NodeError('bad-request', `${conflict}, which is fixed; drop the flag, or use another --data folder`);
   }
-  const { joining, strangers, failures } = await askAll(world, settings.bootstrap, manifest.id);
+  const { joining, otherSwarm, failures } = await askAll(world, settings.bootstrap, manifest.id);
   if (joining !== undefined) return { manifest, contact: joining.contact };
-  // A remembered bootstrap peer may have left the swarm since, which must not keep its old friends from starting.
-  if (strangers && settings.bootstrapIsOld !== true) {
+  // A remembered bootstrap peer may have moved to another swarm, which must not keep this node from starting.
+  if (otherSwarm && settings.bootstrapIsOld !== true) {
     throw new NodeError(
       'other-swarm',
       'the data folder belongs to another swarm than the bootstrap peer; ' +
         'move it with "rookery join INVITE", or use another --data folder or --bootstrap',
     );
   }
-  const why = strangers ? 'the one that does is in another swarm' : failures[0];
+  const why = otherSwarm ? 'the one that does is in another swarm' : failures[0];
   if (why !== undefined) world.log.warn({}, `no bootstrap peer answers yet, so this node keeps trying: ${why}`);
   return { manifest };
 }
 
-interface Answers {
+interface BootstrapAnswers {
   joining?: SwarmContact;
-  /** Some node answered for another swarm than the one wanted. */
-  strangers?: boolean;
+  /** It is true if some node answered for another swarm than the one wanted. */
+  otherSwarm?: boolean;
   failures: string[];
 }
 
-/** Ends with the first answer for the wanted swarm, or for any if none is named, so a dead address costs no time. */
-function askAll(world: World, addresses: string[], wanted: string | undefined): Promise<Answers> {
+/** Resolves with the first answer for the wanted swarm (or any, if none is named), so a dead address costs no time. */
+function askAll(world: World, addresses: string[], wanted: string | undefined): Promise<BootstrapAnswers> {
   return new Promise((resolve, reject) => {
     const asking = addresses.map(async (address) => {
       const answer = await ask(world, address);
@@ -122,17 +122,17 @@ function askAll(world: World, addresses: string[], wanted: string | undefined): 
     });
     Promise.all(asking).then((all) => {
       const failures = all.flat();
-      resolve({ strangers: failures.length < addresses.length, failures });
+      resolve({ otherSwarm: failures.length < addresses.length, failures });
     }, reject);
   });
 }
 
-/** The swarm at an address, or the reason that there is no answer. */
-async function ask(world: World, address: string): Promise<SwarmContact | string> {
+/** Returns the swarm at an address, or the reason why there is no answer. */
+async function ask(world: Pick<World, 'clock' | 'transport'>, address: string): Promise<SwarmContact | string> {
   try {
     const contact = await dial(world, address);
-    const stranger = new Rpc(world.transport, world.clock, '', () => {});
-    return { contact, manifest: await stranger.call(contact, GET_MANIFEST, {}, { timeoutMs: DIAL_TIMEOUT_MS }) };
+    const rpc = new Rpc(world.transport, world.clock, '', () => {});
+    return { contact, manifest: await rpc.call(contact, GET_MANIFEST, {}, { timeoutMs: DIAL_TIMEOUT_MS }) };
   } catch (error) {
     if (error instanceof TransportError || error instanceof Refusal) return error.message.replace(/^C/, 'c');
     throw error;

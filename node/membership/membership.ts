@@ -13,6 +13,7 @@ import {
   type Rpc,
   type Signed,
   stateVersions,
+  tryDecode,
   unanswered,
 } from '../../protocol/mod.js';
 import { BackgroundTask } from '../runtime/background-task.js';
@@ -23,25 +24,25 @@ import { dial } from './dial.js';
 const ROSTER_KEY = Buffer.from('roster');
 const PROBE_EVERY_MS = 10_000;
 const PROBE_TIMEOUT_MS = 3000;
-/** Each round also looks for a bootstrap peer or a lost member this often, so that the halves of a split meet again. */
-const SEEK_EVERY_ROUNDS = 3;
+/** Once in this many rounds a bootstrap peer and an absent member are contacted, so that a network split heals. */
+const RECONNECT_EVERY_ROUNDS = 3;
 const SAVE_AFTER_MS = 1000;
-const TOLD_DIRECTLY = 8;
-/** Gives an accused member the time to answer by gossip, before everyone asks it. */
-const CHECK_ACCUSED_AFTER_MS = 250;
+const DIRECT_SYNC_FANOUT = 8;
+/** A suspected member gets this long to refute the suspicion by gossip, before every member probes it. */
+const PROBE_SUSPECTS_AFTER_MS = 250;
 
-export type Holding = Pick<Member, 'pages' | 'terms'>;
+export type HeldPartitions = Pick<Member, 'pages' | 'terms'>;
 
-/** Keeps the roster true: announces this node, passes on what it hears, and notices who has gone. */
+/** Keeps the roster up to date. It announces this node, gossips what it hears, and detects failed members. */
 export class Membership {
   private readonly listeners: (() => void)[] = [];
-  private readonly accused = new Map<PeerId, { member: Member; absence: Signed }>();
+  private readonly suspects = new Map<PeerId, { member: Member; absence: Signed }>();
   private readonly syncing = new Map<PeerId, Promise<boolean>>();
-  private readonly watching: BackgroundTask;
+  private readonly probing: BackgroundTask;
   private readonly saving: BackgroundTask;
   private readonly stopping = new AbortController();
   private readonly topic: string;
-  private holding: Holding = { pages: PartitionSet.NONE, terms: PartitionSet.NONE };
+  private held: HeldPartitions = { pages: PartitionSet.NONE, terms: PartitionSet.NONE };
   private declined = PartitionSet.NONE;
   private serves = false;
   private retired = false;
@@ -50,54 +51,53 @@ export class Membership {
   private readonly returnListeners: (() => void)[] = [];
 
   constructor(
-    private readonly world: World,
+    private readonly world: Pick<World, 'clock' | 'log' | 'random' | 'transport'>,
     private readonly settings: NodeSettings,
     private readonly store: Store,
     private readonly peers: { swarm: string; recordSigner: RecordSigner; rpc: Rpc; roster: Roster },
   ) {
     this.topic = `rookery/${peers.swarm}/members`;
-    this.watching = new BackgroundTask(world, 'watching the members', () => this.watch());
+    this.probing = new BackgroundTask(world, 'watching the members', () => this.probeRound());
     this.saving = new BackgroundTask(world, 'saving the members', () => this.save());
     peers.rpc.handle(PROBE, () => ({ digest: peers.roster.digest }));
-    peers.rpc.handle(EXCHANGE_ROSTERS, (notices) => {
-      this.merge(notices);
+    peers.rpc.handle(EXCHANGE_ROSTERS, (records) => {
+      this.merge(records);
       return peers.roster.notices();
     });
   }
 
-  /** Reads the members known before. */
   async load(): Promise<void> {
     const stored = await this.store.get(ROSTER_KEY);
     if (stored !== undefined) this.merge(RosterRecords.decode(stored));
   }
 
   /** Learns the swarm's members from `contact`, or from those known before, and announces this node. */
-  async start(holding: Holding, contact: PeerId | undefined): Promise<void> {
+  async start(held: HeldPartitions, contact: PeerId | undefined): Promise<void> {
     const { roster, rpc } = this.peers;
-    this.world.transport.subscribe(this.topic, (message) => this.hear(message));
+    this.world.transport.subscribe(this.topic, (message) => this.onGossip(message));
     const known = this.shuffled(this.others().map(({ id }) => id)).slice(0, 4);
     const contacts = contact === undefined ? known : [contact];
     await Promise.all(contacts.map((peer) => this.syncWith(peer)));
 
     const before = roster.get(rpc.self);
-    const wasPlaced = before !== undefined && isActive(before) && before.serves && !this.accused.has(rpc.self);
+    const wasPlaced = before !== undefined && isActive(before) && before.serves && !this.suspects.has(rpc.self);
     const alone = this.others().length === 0 && contact === undefined;
     this.serves = this.settings.role === 'member' || (this.settings.role === 'visitor' && (wasPlaced || alone));
-    this.holding = holding;
-    this.accused.delete(rpc.self);
+    this.held = held;
+    this.suspects.delete(rpc.self);
     this.boot = (before?.sequence ?? 0) + 1;
     this.announce();
     await this.save();
     await Promise.all(contacts.filter((peer) => !rpc.health.isFailing(peer)).map((peer) => this.syncWith(peer)));
     // Gossip needs a moment to form its mesh, and until then these members would not hear of this node.
     void this.tellSome();
-    this.watching.wake(this.interval());
+    this.probing.wake(this.interval());
   }
 
   async stop(): Promise<void> {
     this.stopping.abort();
     const unsaved = this.saving.pending;
-    await Promise.all([this.watching.stop(), this.saving.stop()]);
+    await Promise.all([this.probing.stop(), this.saving.stop()]);
     if (unsaved) await this.save();
   }
 
@@ -105,16 +105,16 @@ export class Membership {
     this.listeners.push(listener);
   }
 
-  /** Called when this node learns that others had given it up, and so have written without it. */
+  /** The listener is called when this node learns that others declared it absent, and so have written without it. */
   onReturn(listener: () => void): void {
     this.returnListeners.push(listener);
   }
 
   /** Tells the swarm which partitions this node holds whole. */
-  advertise(change: Partial<Holding>): void {
-    const { pages, terms } = this.holding;
-    this.holding = { pages, terms, ...change };
-    if (this.boot !== undefined && !(pages.equals(this.holding.pages) && terms.equals(this.holding.terms))) {
+  advertise(change: Partial<HeldPartitions>): void {
+    const { pages, terms } = this.held;
+    this.held = { pages, terms, ...change };
+    if (this.boot !== undefined && !(pages.equals(this.held.pages) && terms.equals(this.held.terms))) {
       this.announce();
     }
   }
@@ -134,7 +134,7 @@ export class Membership {
     this.announce();
   }
 
-  /** Takes `retire` back. */
+  /** Undoes `retire`. */
   stay(): void {
     if (!this.retired) return;
     this.serves = true;
@@ -142,7 +142,7 @@ export class Membership {
     this.announce();
   }
 
-  /** Takes a member that does not answer to be gone. The others ask it themselves before they agree. */
+  /** Declares an unresponsive member absent. The others probe it themselves before they agree. */
   giveUp(member: Member): void {
     const absence = this.absenceOf(member);
     this.world.transport.publish(this.topic, RosterRecords.encode({ members: [], absences: [absence] }));
@@ -158,13 +158,13 @@ export class Membership {
     await this.peers.rpc.call(member.id, EXCHANGE_ROSTERS, records).catch(unanswered);
   }
 
-  /** Makes the rosters of a few members the same as this one, without relying on gossip. False if none answered. */
+  /** Exchanges rosters with a few members, without relying on gossip. It returns false if none answered. */
   async tellSome(): Promise<boolean> {
-    const chosen = this.shuffled(this.others()).slice(0, TOLD_DIRECTLY);
+    const chosen = this.shuffled(this.others()).slice(0, DIRECT_SYNC_FANOUT);
     return (await Promise.all(chosen.map(({ id }) => this.syncWith(id)))).includes(true);
   }
 
-  /** Makes both rosters the same. False if the peer did not answer. */
+  /** Exchanges rosters with a peer. It returns false if the peer did not answer. */
   syncWith(peer: PeerId): Promise<boolean> {
     let sync = this.syncing.get(peer);
     if (sync === undefined) {
@@ -181,10 +181,10 @@ export class Membership {
     const probe = await rpc.call(peer, PROBE, {}, { timeoutMs: PROBE_TIMEOUT_MS }).catch(unanswered);
     if (probe === undefined) return false;
     rpc.health.timed(peer, this.world.clock.now() - started);
-    if (probe.digest === roster.digest && !this.accused.has(peer)) return true;
+    if (probe.digest === roster.digest && !this.suspects.has(peer)) return true;
     const ours = roster.notices();
-    const accusation = this.accused.get(peer);
-    if (accusation !== undefined) ours.absences.push(accusation.absence);
+    const suspicion = this.suspects.get(peer);
+    if (suspicion !== undefined) ours.absences.push(suspicion.absence);
     const theirs = await rpc.call(peer, EXCHANGE_ROSTERS, ours).catch(unanswered);
     if (theirs !== undefined) this.merge(theirs);
     return theirs !== undefined;
@@ -199,14 +199,14 @@ export class Membership {
       boot: this.boot,
       addresses: this.addresses(),
       serves: this.serves,
-      pages: (offers ? this.holding.pages : PartitionSet.NONE).encode(),
-      terms: (offers ? this.holding.terms : PartitionSet.NONE).encode(),
+      pages: (offers ? this.held.pages : PartitionSet.NONE).encode(),
+      terms: (offers ? this.held.terms : PartitionSet.NONE).encode(),
       declined: this.declined.encode(),
       versions: stateVersions(roster.versions),
     });
-    const notices = { members: [recordSigner.sign('member', record)], absences: [] };
-    roster.merge(notices);
-    this.world.transport.publish(this.topic, RosterRecords.encode(notices));
+    const records = { members: [recordSigner.sign('member', record)], absences: [] };
+    roster.merge(records);
+    this.world.transport.publish(this.topic, RosterRecords.encode(records));
     this.changed();
   }
 
@@ -218,30 +218,25 @@ export class Membership {
     return this.world.transport.addresses().slice(0, 16);
   }
 
-  private hear(message: Uint8Array): boolean {
-    let notices: RosterRecords;
-    try {
-      notices = RosterRecords.decode(message);
-    } catch {
-      return false;
-    }
-    return this.merge(notices);
+  private onGossip(message: Uint8Array): boolean {
+    const records = tryDecode(() => RosterRecords.decode(message));
+    return records !== undefined && this.merge(records);
   }
 
-  private merge(notices: RosterRecords): boolean {
+  private merge(records: RosterRecords): boolean {
     const { roster, rpc } = this.peers;
-    const { changed, accusations, valid } = roster.merge(notices);
+    const { changed, accusations, valid } = roster.merge(records);
     for (const member of changed) {
       if (member.id !== rpc.self) this.world.transport.remember(member.id, member.addresses);
     }
-    // One member's word is not enough: it may be the one that was cut off. The accused is asked first.
-    for (const accusation of accusations) this.accused.set(accusation.member.id, accusation);
+    // The reporter may be the one that was cut off, so a suspect is probed before it counts as absent.
+    for (const suspicion of accusations) this.suspects.set(suspicion.member.id, suspicion);
     if (this.boot !== undefined) {
-      const givenUp = this.accused.delete(rpc.self);
-      if (givenUp) for (const listener of this.returnListeners) listener();
+      const declaredAbsent = this.suspects.delete(rpc.self);
+      if (declaredAbsent) for (const listener of this.returnListeners) listener();
       // A newer record of this node's own is from before its data folder was restored.
-      if (givenUp || changed.some(({ id }) => id === rpc.self)) this.announce();
-      if (this.accused.size > 0) this.watching.wake(CHECK_ACCUSED_AFTER_MS);
+      if (declaredAbsent || changed.some(({ id }) => id === rpc.self)) this.announce();
+      if (this.suspects.size > 0) this.probing.wake(PROBE_SUSPECTS_AFTER_MS);
     }
     if (changed.length > 0) this.changed();
     return valid;
@@ -252,25 +247,24 @@ export class Membership {
     if (this.boot !== undefined) for (const listener of this.listeners) listener();
   }
 
-  private async save(): Promise<undefined> {
+  private async save(): Promise<void> {
     await this.store.put(ROSTER_KEY, Buffer.from(RosterRecords.encode(this.peers.roster.notices())));
-    return undefined;
   }
 
-  /** Each member watches the next by id, so each is watched, and an idle round costs the same in any swarm. */
-  private async watch(): Promise<number> {
+  /** Each member probes the next by id, so all are probed, and an idle round costs the same in a swarm of any size. */
+  private async probeRound(): Promise<number> {
     const { roster, rpc } = this.peers;
     if (roster.get(rpc.self)?.addresses.join() !== this.addresses().join()) this.announce();
     const others = this.others().sort((a, b) => (a.id < b.id ? -1 : 1));
     const answering = others.filter(({ id }) => !rpc.health.isFailing(id));
-    const watched = new Set([
+    const targets = new Set([
       ...[answering.find(({ id }) => id > rpc.self) ?? answering[0], this.shuffled(answering)[0]].filter(Boolean),
-      ...others.filter(({ id }) => rpc.health.isFailing(id) || this.accused.has(id)),
+      ...others.filter(({ id }) => rpc.health.isFailing(id) || this.suspects.has(id)),
     ]);
-    const seek = answering.length === 0 || ++this.rounds % SEEK_EVERY_ROUNDS === 0;
-    await Promise.all([...[...watched].map((member) => this.check(member)), seek && this.seek()]);
-    for (const [peer, { member }] of this.accused) {
-      if (roster.get(peer) !== member || !isActive(member)) this.accused.delete(peer);
+    const reconnect = answering.length === 0 || ++this.rounds % RECONNECT_EVERY_ROUNDS === 0;
+    await Promise.all([...[...targets].map((member) => this.check(member)), reconnect && this.reconnect()]);
+    for (const [peer, { member }] of this.suspects) {
+      if (roster.get(peer) !== member || !isActive(member)) this.suspects.delete(peer);
     }
     return this.interval();
   }
@@ -279,8 +273,8 @@ export class Membership {
     const { rpc } = this.peers;
     if ((await this.syncWith(member.id)) || this.stopping.signal.aborted) return;
     const away = this.world.clock.now() - (rpc.health.failingSince(member.id) ?? Infinity);
-    const accusation = this.accused.get(member.id);
-    if (accusation?.member === member) this.markAbsent(member, accusation.absence);
+    const suspicion = this.suspects.get(member.id);
+    if (suspicion?.member === member) this.markAbsent(member, suspicion.absence);
     else if (away >= this.settings.graceMs) this.giveUp(member);
   }
 
@@ -290,7 +284,7 @@ export class Membership {
     this.changed();
   }
 
-  private async seek(): Promise<void> {
+  private async reconnect(): Promise<void> {
     const lost = this.shuffled(this.peers.roster.all().filter(({ absence }) => absence !== undefined)).at(0);
     const address = this.shuffled(this.settings.bootstrap).at(0);
     const found = address && (await dial(this.world, address, this.stopping.signal).catch(unanswered));

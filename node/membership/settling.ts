@@ -14,21 +14,21 @@ import type { Swarm } from './swarm.js';
 
 const POLL_TIMEOUT_MS = 2000;
 
-/** A part of a node that works in the background. */
+/** Each part of a node that works in the background reports its progress in this form. */
 export interface BackgroundWork {
-  /** Whether work is due or running. Work that is planned for later is not due. */
+  /** It is true while work is due or running. Work that is scheduled for later is not due. */
   readonly busy: boolean;
-  /** Grows whenever work is done. */
+  /** This count grows whenever work is done. */
   readonly changes: number;
 }
 
-/** What the members say of themselves at about one moment. */
+/** A poll holds the activity that all members reported at about the same moment. */
 export interface Poll {
   activities: Map<PeerId, Activity>;
   unreachable: PeerId[];
-  /** Each partition as one of its replicas has it, or undefined if none answered. */
+  /** Each partition has the state that one of its replicas reported, or undefined if none answered. */
   partitions: (PartitionState | undefined)[];
-  /** The kinds of work still to do anywhere, and the differences between members still to mend. */
+  /** These are the kinds of work left on any member, and the kinds of difference between members left to repair. */
   outstanding: Set<string>;
 }
 
@@ -42,8 +42,8 @@ export async function poll(
   const activities = new Map<PeerId, Activity>();
   answers.forEach((answer, i) => {
     // A member of other versions that has withdrawn its term partitions may be unable to fill them until it upgrades.
-    const excused = roster.runsOtherVersions(peers[i]) && roster.get(peers[i])?.terms.size === 0;
-    const postings = excused && { followed: undefined, busy: answer?.busy.filter((kind) => kind !== 'postings') ?? [] };
+    const exempt = roster.runsOtherVersions(peers[i]) && roster.get(peers[i])?.terms.size === 0;
+    const postings = exempt && { followed: undefined, busy: answer?.busy.filter((kind) => kind !== 'postings') ?? [] };
     if (answer !== undefined) activities.set(peers[i], { ...answer, ...postings });
   });
 
@@ -64,9 +64,9 @@ export async function poll(
 }
 
 /**
- * The digest of all links and of what was derived from them, and whether an epoch left it so. Undefined while all the
- * holders of some partition are away, however long: an epoch would strip its links, and on their return answers would
- * have full coverage and wrong ranks.
+ * Returns the digest of all links and the data derived from them, and whether an epoch of link analysis ended with that
+ * digest. It returns undefined while all holders of some partition are away, however long that lasts. An epoch would
+ * drop that partition's links, and after its return answers would have full coverage but wrong ranks.
  */
 export function linkState({ roster }: Swarm, found: Poll): { digest: number; sealed: boolean } | undefined {
   const { partitions, activities } = found;
@@ -80,7 +80,7 @@ export function linkDigestOf(state: Pick<PartitionState, 'graphDigest' | 'linkDi
   return addDigests(state.graphDigest, addDigests(state.linkDigest, state.rankDigest));
 }
 
-/** The member that drives link analysis. */
+/** Returns the member that drives link analysis, which is the holder of partitions with the lowest id. */
 export function driverOf({ activities }: Poll): PeerId | undefined {
   return [...activities].flatMap(([peer, { held }]) => (held.length > 0 ? peer : [])).sort()[0];
 }
@@ -94,8 +94,8 @@ export function isUnchanged(first: Poll, second: Poll): boolean {
 }
 
 /**
- * Members mend their differences by themselves, but only as often as is cheap for an idle swarm. When a poll shows that
- * nothing else is under way, this has them do it now.
+ * Has the members repair the differences that a poll found. Left alone, they look for differences only rarely, to keep
+ * an idle swarm cheap.
  */
 export async function hasten(swarm: Swarm, found: Poll): Promise<void> {
   const { membership, roster, rpc } = swarm;
@@ -104,9 +104,10 @@ export async function hasten(swarm: Swarm, found: Poll): Promise<void> {
   const calls: Promise<unknown>[] = [];
   for (const [peer, { roster: digest, held, busy }] of found.activities) {
     if (digest !== roster.digest) calls.push(membership.syncWith(peer));
-    const odd = held.filter((state) => digestOfState(state) !== digestOfState(found.partitions[state.partition]));
-    const partitions = PartitionSet.of(odd.map(({ partition }) => partition)).encode();
-    if (odd.length > 0 && busy.length === 0) calls.push(rpc.call(peer, CATCH_UP, { partitions }).catch(unanswered));
+    const differing = held.filter((state) => digestOfState(state) !== digestOfState(found.partitions[state.partition]));
+    const partitions = PartitionSet.of(differing.map(({ partition }) => partition)).encode();
+    if (differing.length > 0 && busy.length === 0)
+      calls.push(rpc.call(peer, CATCH_UP, { partitions }).catch(unanswered));
   }
   for (const peer of lagging(found)) {
     calls.push(rpc.call(peer, FEED_CHANGED, { partitions: PartitionSet.ALL.encode() }).catch(unanswered));
@@ -114,8 +115,8 @@ export async function hasten(swarm: Swarm, found: Poll): Promise<void> {
   await Promise.all(calls);
 }
 
-/** Has an epoch that is due start without waiting for further changes. */
-export async function hastenRanking(swarm: Swarm, found: Poll): Promise<void> {
+/** Starts an epoch of link analysis that is due, without waiting for further changes. */
+export async function requestDueEpoch(swarm: Swarm, found: Poll): Promise<void> {
   const driver = driverOf(found);
   if (driver === undefined || linkState(swarm, found)?.sealed !== false) return;
   if (found.activities.get(driver)?.busy.includes('ranking') === true) return;

@@ -1,7 +1,7 @@
 import { PartitionSet } from '../../index/mod.js';
 import type { PeerId } from '../../protocol/mod.js';
 
-/** Turns "the peers of each partition" into "the partitions of each peer". */
+/** Inverts a mapping from partitions to peers, and so gives the partitions of each peer. */
 export function sharesByPeer(
   partitions: Iterable<number>,
   peersOf: (partition: number) => readonly PeerId[],

@@ -5,7 +5,7 @@ import { section } from '../storage/sections.js';
 import { findSwarm } from './join.js';
 import { Membership } from './membership.js';
 
-/** This node's place among its peers. */
+/** Holds what this node knows of its swarm, and its means to call the other members. */
 export interface Swarm {
   self: PeerId;
   manifest: Manifest;

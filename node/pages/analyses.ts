@@ -1,13 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import { analyseAnchors, type AnalysedPage, type PageId, type TermCounts } from '../../index/mod.js';
-import { type LinkProfile, type OpenRecord, Part, peekContent, RecordKind } from '../../protocol/mod.js';
+import { type LinkProfile, type OpenRecord, Part, peekContent, RecordKind, tryDecode } from '../../protocol/mod.js';
 import type { Work } from '../workers/work.js';
 import type { PageStore, StoredVersion } from './page-store.js';
 
-/** A rough cost of one term, with its string and counts. */
+/** One term takes roughly this much memory, with its string and counts. */
 const TERM_BYTES = 100;
 
-/** Analyses stored pages. Under IFG each one is wanted by the index here and by every holder of term partitions. */
+/** Analyses stored pages and caches the results. Under IFG every holder of term partitions asks for each page. */
 export class Analyses {
   private readonly recent: LRUCache<number, AnalysedPage> | undefined;
   private readonly running = new Map<number, Promise<AnalysedPage | undefined>>();
@@ -24,7 +24,7 @@ export class Analyses {
     });
   }
 
-  /** Undefined unless the version is a live, readable page. Call it before awaiting, while the version is current. */
+  /** Gives undefined unless the version is a live, readable page. Call it before any await can outdate the version. */
   page({ id, stamp, live }: StoredVersion): Promise<AnalysedPage | undefined> {
     const known = this.recent?.get(stamp) ?? this.running.get(stamp);
     const bytes = live && known === undefined ? this.pages.bytes(id, Part.record) : undefined;
@@ -40,16 +40,14 @@ export class Analyses {
     return analysis;
   }
 
-  /** The anchor field of a live page, stemmed as the page is. Undefined if it never had anchors. */
+  /** Returns the anchor terms of a live page, stemmed in the page's language, or undefined if it never had anchors. */
   anchors(id: PageId): TermCounts | undefined {
-    try {
+    // A damaged entry must not stop the indexing of all others. `doctor` reports it.
+    return tryDecode(() => {
       const profile = this.pages.profile(id);
       const record = profile && this.pages.record(id);
       return profile && record?.header.kind === RecordKind.page ? anchorsOf(profile, record) : undefined;
-    } catch {
-      // A garbled entry must not stop the indexing of all others. `doctor` reports it.
-      return undefined;
-    }
+    });
   }
 }
 

@@ -5,8 +5,8 @@ import { ID_BYTES, writeId } from './entry.js';
 const COUNTER_BYTES = 6;
 
 /**
- * The last counter that this node signed for each URL. The replicas that it can reach now may not be those that took
- * that write, and without this its next one could lose to it.
+ * Stores the last version counter that this node signed for each URL. The reachable replicas may not be those that took
+ * that write, so without this the node's next write could get a lower counter and be ignored.
  */
 export class Counters {
   constructor(private readonly store: Store) {}

@@ -14,6 +14,7 @@ import {
   Part,
   RecordKind,
   type RecordSigner,
+  tryDecode,
   type Version,
 } from '../../protocol/mod.js';
 
@@ -22,16 +23,16 @@ const MAX_COUNTER = 2 ** 47;
 const MAX_PROFILE_BYTES = 256 * 1024;
 const MAX_ENTRIES_PER_MESSAGE = 1024;
 
-/** One version of one part of a page: what replicas store, compare and hand on. */
+/** An entry is one version of one part of a page. It is the unit that replicas store, compare and exchange. */
 export interface Entry extends Version {
   bytes: Uint8Array;
-  /** Whether it is a page that can be found, and not an alias, a removal or a profile. */
+  /** It is true for a page that can be found, and false for an alias, a removal, a profile or a rank. */
   live: boolean;
-  /** A record's `graphStamp`, and 0 for the other parts. */
+  /** This is the `graphStamp` of a record, and 0 for the other parts. */
   graph: number;
 }
 
-/** The one order of an entry's versions. It owes nothing to clocks or to arrival. */
+/** Orders the versions of an entry alike on every node, whatever their clocks and the order of arrival. */
 export function isNewer(a: Version, b: Version | undefined): boolean {
   return b === undefined || (a.counter - b.counter || a.stamp - b.stamp) > 0;
 }
@@ -50,12 +51,12 @@ export function recordEntry(record: OpenRecord, bytes: Uint8Array): Entry {
   };
 }
 
-/** A hash of all that link analysis reads in a record, so that a change of text alone starts no epoch. */
+/** Hashes all that link analysis reads in a record, so that a change of text alone starts no epoch. */
 export function graphStamp({ header, links }: OpenRecord): number {
   return digestOf(`${header.kind} ${header.url} ${header.target} ${digestOf(links)}`);
 }
 
-/** A profile or a standing. */
+/** Makes the entry for a link profile or a link rank. */
 export function derivedEntry(part: Part, { id, counter }: Pick<Version, 'id' | 'counter'>, bytes: Uint8Array): Entry {
   return { id, part, counter, stamp: digestOf(bytes), bytes, live: false, graph: 0 };
 }
@@ -64,41 +65,35 @@ export function isPageId(id: number): boolean {
   return Number.isSafeInteger(id) && id >= 0 && homeOf(id) < PARTITIONS;
 }
 
-/** Decodes a record from a peer. Undefined unless it is well formed, signed for this swarm, and whole. */
+/** Decodes a peer's record. It returns undefined unless the record is well formed, signed for this swarm and intact. */
 export function checkRecord(recordSigner: RecordSigner, bytes: Uint8Array): OpenRecord | undefined {
   const record = checkHeader(recordSigner, bytes);
   return record !== undefined && isIntact(record) ? record : undefined;
 }
 
-/** As `checkRecord`, for a record that came without its body. */
+/** Works like `checkRecord` for a record that came without its body. */
 export function checkHeader(recordSigner: RecordSigner, bytes: Uint8Array): OpenRecord | undefined {
-  let record: OpenRecord;
-  try {
-    record = openRecord(bytes);
-  } catch {
-    return undefined;
-  }
+  const record = tryDecode(() => openRecord(bytes));
+  if (record === undefined) return undefined;
   const { url, counter, title, kind, target } = record.header;
-  const sound =
+  const valid =
     counter <= MAX_COUNTER &&
     title.length <= MAX_TITLE_LENGTH &&
     normaliseUrl(url) === url &&
     (kind !== RecordKind.alias || normaliseUrl(target) === target);
-  return sound && isAuthentic(recordSigner, record) ? record : undefined;
+  return valid && isAuthentic(recordSigner, record) ? record : undefined;
 }
 
 function checkDerived(part: Part, bytes: Uint8Array): Entry | undefined {
-  try {
+  return tryDecode(() => {
     const profile = part === Part.profile ? LinkProfile.decode(bytes) : LinkRank.decode(bytes);
     if ('inLinks' in profile && !unpackAscending(profile.inLinks).every(isPageId)) return undefined;
-    const sound = bytes.length <= MAX_PROFILE_BYTES && isPageId(profile.id) && profile.counter <= MAX_COUNTER;
-    return sound ? derivedEntry(part, profile, bytes) : undefined;
-  } catch {
-    return undefined;
-  }
+    const valid = bytes.length <= MAX_PROFILE_BYTES && isPageId(profile.id) && profile.counter <= MAX_COUNTER;
+    return valid ? derivedEntry(part, profile, bytes) : undefined;
+  });
 }
 
-/** A peer's entries, or undefined if any of them is malformed or forged. */
+/** Decodes a peer's entries. It returns undefined if any of them is malformed or forged. */
 export function checkEntries(
   recordSigner: RecordSigner,
   { records, profiles, standings }: Entries,
@@ -120,7 +115,7 @@ export function fillMessage<Named extends Version>(
   read: (version: Named) => Uint8Array | undefined,
 ): { entries: Entries; taken: number } {
   const entries: Entries = { records: [], profiles: [], standings: [] };
-  const lists = { record: entries.records, profile: entries.profiles, standing: entries.standings };
+  const lists = { record: entries.records, profile: entries.profiles, [Part.standing]: entries.standings };
   let size = 0;
   let taken = 0;
   for (const version of versions.slice(0, MAX_ENTRIES_PER_MESSAGE)) {
@@ -135,7 +130,7 @@ export function fillMessage<Named extends Version>(
 
 export const ID_BYTES = 7;
 
-/** An id as a key: its partition, then the rest, so that keys sort as ids do. */
+/** Writes an id into a key with its partition first, so that keys sort as ids do. */
 export function writeId(key: Buffer, offset: number, id: PageId): void {
   const home = homeOf(id);
   key[offset] = home;

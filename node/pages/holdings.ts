@@ -4,42 +4,37 @@ import { WHOLE_KEY } from '../membership/join.js';
 import type { Swarm } from '../membership/swarm.js';
 import { DURABLY, type Store } from '../runtime/world.js';
 
-/** Which home partitions this node can answer for. */
+/** Tracks the home partitions that this node can answer for. */
 export class Holdings {
-  /** Whole partitions that may lack writes, because this node was away. They wait for a comparison with a replica. */
+  /** These partitions may lack writes because this node was away. They wait for a comparison with another replica. */
   behind: PartitionSet;
-  /** Partitions that this node is about to drop, so no other may count on its copy. */
+  /** This node is about to drop these partitions, so no other member may count on its copy. */
   leaving: PartitionSet = PartitionSet.NONE;
 
   private constructor(
-    private readonly swarm: Swarm,
+    private readonly swarm: Pick<Swarm, 'self' | 'roster' | 'membership'>,
     private readonly store: Store,
-    private wholeNow: PartitionSet,
+    /** These partitions were copied in full, and have taken writes since. Change them with `gain` and `lose`. */
+    public whole: PartitionSet,
   ) {
-    this.behind = wholeNow;
+    this.behind = whole;
   }
 
-  static async open(swarm: Swarm, store: Store): Promise<Holdings> {
+  static async open(swarm: Pick<Swarm, 'self' | 'roster' | 'membership'>, store: Store): Promise<Holdings> {
     const stored = await store.get(WHOLE_KEY);
     return new Holdings(swarm, store, stored === undefined ? PartitionSet.NONE : PartitionSet.decode(stored));
   }
 
-  /** Partitions that were copied in full, and have been written to since as a replica. */
-  get whole(): PartitionSet {
-    return this.wholeNow;
-  }
-
   get ready(): PartitionSet {
-    return this.wholeNow.without(this.behind);
+    return this.whole.without(this.behind);
   }
 
-  /** The partitions that placement gives this node. */
   get assigned(): PartitionSet {
     return this.swarm.roster.placement.partitionsOf(this.swarm.self);
   }
 
   takesWrites(partition: number): boolean {
-    return this.wholeNow.has(partition) || this.swarm.roster.placement.replicasOf(partition).includes(this.swarm.self);
+    return this.whole.has(partition) || this.swarm.roster.placement.replicasOf(partition).includes(this.swarm.self);
   }
 
   requireReady(partitions: PartitionSet): void {
@@ -48,17 +43,17 @@ export class Holdings {
 
   async gain(partitions: PartitionSet): Promise<void> {
     if (partitions.size === 0) return;
-    await this.save(this.wholeNow.union(partitions));
-    this.wholeNow = this.wholeNow.union(partitions);
-    this.swarm.membership.advertise({ pages: this.wholeNow });
+    await this.save(this.whole.union(partitions));
+    this.whole = this.whole.union(partitions);
+    this.swarm.membership.advertise({ pages: this.whole });
   }
 
   async lose(partitions: PartitionSet): Promise<void> {
-    if (this.wholeNow.intersect(partitions).size === 0) return;
-    this.wholeNow = this.wholeNow.without(partitions);
+    if (this.whole.intersect(partitions).size === 0) return;
+    this.whole = this.whole.without(partitions);
     this.behind = this.behind.without(partitions);
-    this.swarm.membership.advertise({ pages: this.wholeNow });
-    await this.save(this.wholeNow);
+    this.swarm.membership.advertise({ pages: this.whole });
+    await this.save(this.whole);
   }
 
   private save(whole: PartitionSet): Promise<void> {

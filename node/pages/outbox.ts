@@ -3,23 +3,23 @@ import { type PageBody, PageHeader, PageRecord } from '../../protocol/mod.js';
 import { DURABLY, type Store } from '../runtime/world.js';
 import { idKey } from './counters.js';
 
-const MAX_DRAFTS = 4096;
+const MAX_RECORDS = 4096;
 const MAX_BYTES = 16 * 1024 * 1024;
 
-/** A record that has no counter and no signature yet. It gets them when the replicas have said what they hold. */
+/** This record has no counter and no signature yet. It gets them when the replicas have said what they hold. */
 export interface UnsignedRecord {
   id: PageId;
   header: PageHeader;
   body: PageBody;
-  /** The counter that it was last sent with, which a further try uses again. */
+  /** This is the counter that the record was last sent with, which a retry uses again. */
   counter?: number;
-  /** Told whether the replicas took it. It is not stored, so it does not outlive the process. */
-  settle?: (refusal?: string) => void;
+  /** It is called once the replicas have taken or refused the record. It does not survive a restart. */
+  onOutcome?: (refusal?: string) => void;
 }
 
-/** Writes that some reachable replica does not have yet, on disk and mirrored in memory. A URL's latest one counts. */
+/** Queues the writes that the replicas do not have yet, on disk and in memory. It keeps the latest one for each URL. */
 export class Outbox {
-  private readonly drafts = new Map<PageId, UnsignedRecord>();
+  private readonly records = new Map<PageId, UnsignedRecord>();
   private bytes = 0;
 
   private constructor(private readonly store: Store) {}
@@ -35,22 +35,22 @@ export class Outbox {
   }
 
   get size(): number {
-    return this.drafts.size;
+    return this.records.size;
   }
 
   get full(): boolean {
-    return this.drafts.size >= MAX_DRAFTS || this.bytes >= MAX_BYTES;
+    return this.records.size >= MAX_RECORDS || this.bytes >= MAX_BYTES;
   }
 
-  /** Oldest first. */
+  /** Lists the records with the oldest first. */
   all(): UnsignedRecord[] {
-    return [...this.drafts.values()];
+    return [...this.records.values()];
   }
 
   /** Calls of `add` and `remove` must not overlap. */
-  async add(drafts: readonly UnsignedRecord[]): Promise<void> {
+  async add(records: readonly UnsignedRecord[]): Promise<void> {
     await this.store.batch(
-      drafts.map(({ id, header, body }) => {
+      records.map(({ id, header, body }) => {
         const record = PageRecord.encode({
           header: PageHeader.encode(header),
           content: body.content,
@@ -59,7 +59,7 @@ export class Outbox {
         return { type: 'put' as const, key: idKey(id), value: Buffer.from(record) };
       }),
     );
-    for (const draft of drafts) this.remember(draft);
+    for (const record of records) this.remember(record);
   }
 
   /** Puts all that was added on disk, for a writer that cannot wait for the replicas. */
@@ -67,27 +67,27 @@ export class Outbox {
     await this.store.del(Buffer.alloc(1), DURABLY);
   }
 
-  /** Passes over a draft that a later one has replaced. */
-  async remove(drafts: readonly UnsignedRecord[]): Promise<void> {
-    const current = drafts.filter((draft) => this.drafts.get(draft.id) === draft);
+  /** Ignores a record that a later one has replaced. */
+  async remove(records: readonly UnsignedRecord[]): Promise<void> {
+    const current = records.filter((record) => this.records.get(record.id) === record);
     await this.store.batch(current.map(({ id }) => ({ type: 'del' as const, key: idKey(id) })));
-    for (const draft of current) this.forget(draft);
+    for (const record of current) this.forget(record);
   }
 
-  private remember(draft: UnsignedRecord): void {
-    const replaced = this.drafts.get(draft.id);
+  private remember(record: UnsignedRecord): void {
+    const replaced = this.records.get(record.id);
     if (replaced !== undefined) {
       this.forget(replaced);
-      const own = draft.settle;
-      draft.settle = (refusal) => [replaced.settle, own].forEach((settle) => settle?.(refusal));
+      const own = record.onOutcome;
+      record.onOutcome = (refusal) => [replaced.onOutcome, own].forEach((onOutcome) => onOutcome?.(refusal));
     }
-    this.drafts.set(draft.id, draft);
-    this.bytes += sizeOf(draft);
+    this.records.set(record.id, record);
+    this.bytes += sizeOf(record);
   }
 
-  private forget(draft: UnsignedRecord): void {
-    this.drafts.delete(draft.id);
-    this.bytes -= sizeOf(draft);
+  private forget(record: UnsignedRecord): void {
+    this.records.delete(record.id);
+    this.bytes -= sizeOf(record);
   }
 }
 

@@ -19,46 +19,38 @@ const SUMMARY = 0x63;
 const LOG = 0x6c;
 const VERSION = 0x76;
 const NUMBER_BYTES = 6;
-/** The most log positions that one call of `changes` looks at. */
+/** One call of `changes` reads at most this many log positions. */
 const LOG_STRIDE = 4096;
 const CACHED_RANKS = 10_000;
 
-/** The running sums of one partition. */
-export interface PartitionSummary {
+export type PartitionSummary = {
   pageDigest: number;
   linkDigest: number;
   rankDigest: number;
-  /** Of what link analysis reads in the records. */
+  /** This digest covers what link analysis reads in the records. */
   graphDigest: number;
   pages: number;
   entries: number;
-  /** The position of the latest change in the partition's log. It never goes back. */
+  /** This is the position of the latest change in the partition's log. It never decreases. */
   head: number;
-}
+};
 
 export interface StoredVersion extends Version {
   live: boolean;
   graph: number;
-  /** Where the log holds this change, or 0 for a standing, which no index follows. */
+  /** This is the change's position in the log. It is 0 for a link rank, which is neither logged nor indexed. */
   position: number;
 }
 
-const EMPTY: PartitionSummary = {
-  pageDigest: 0,
-  linkDigest: 0,
-  rankDigest: 0,
-  graphDigest: 0,
-  pages: 0,
-  entries: 0,
-  head: 0,
-};
 const SUMMARY_FIELDS = ['pageDigest', 'linkDigest', 'pages', 'entries', 'head', 'rankDigest', 'graphDigest'] as const;
-const PARTS = [Part.record, Part.profile, Part.standing];
-const DIGESTS = { record: 'pageDigest', profile: 'linkDigest', standing: 'rankDigest' } as const;
+const EMPTY = summaryOf([]);
+/** A key ends with the index of its part in this list. */
+export const PARTS: readonly Part[] = [Part.record, Part.profile, Part.standing];
+const DIGESTS = { record: 'pageDigest', profile: 'linkDigest', [Part.standing]: 'rankDigest' } as const;
 
 /**
- * The source of truth: the newest version of each entry, by partition. Each partition has a log that names every record
- * and profile once, at its latest change; indexes follow it.
+ * Stores the newest version of each entry, by partition. Each partition has a log that names every record and profile
+ * once, at its latest change. Indexes are built by following that log.
  */
 export class PageStore {
   private readonly listeners: ((partitions: PartitionSet) => void)[] = [];
@@ -74,8 +66,7 @@ export class PageStore {
   static async open(store: Store): Promise<PageStore> {
     const summaries = Array.from({ length: PARTITIONS }, () => EMPTY);
     for (const [key, value] of await store.iterator({ gte: Buffer.of(SUMMARY), lt: Buffer.of(SUMMARY + 1) }).all()) {
-      const [pageDigest, linkDigest, pages, entries, head, rankDigest, graphDigest] = unpack(value);
-      summaries[key[1]] = { pageDigest, linkDigest, pages, entries, head, rankDigest, graphDigest };
+      summaries[key[1]] = summaryOf(unpack(value));
     }
     return new PageStore(store, summaries);
   }
@@ -84,12 +75,12 @@ export class PageStore {
     return this.summaries[partition];
   }
 
-  /** Equal on two replicas exactly when they hold the same entries. */
+  /** The digest is equal on two replicas exactly when they hold the same entries. */
   digest(partition: number): number {
     return addDigests(this.logDigest(partition), this.summaries[partition].rankDigest);
   }
 
-  /** Of the entries that the log names. */
+  /** This digest covers only the logged entries, which are records and profiles. */
   logDigest(partition: number): number {
     const { pageDigest, linkDigest } = this.summaries[partition];
     return addDigests(pageDigest, linkDigest);
@@ -107,7 +98,7 @@ export class PageStore {
     this.listeners.push(listener);
   }
 
-  /** Called when links, or the set of pages, have changed. */
+  /** The listener is called when links, or the set of pages, have changed. */
   onGraphChange(listener: () => void): void {
     this.graphListeners.push(listener);
   }
@@ -137,14 +128,14 @@ export class PageStore {
     return bytes && LinkRank.decode(bytes);
   }
 
-  /** As stored, and 0 if none is. A search reads one for each page of its window. */
+  /** Returns the stored rank, or 0 if there is none. It is cached, as a search reads one for each candidate page. */
   rank(id: PageId): number {
     let rank = this.ranks.get(id);
     if (rank === undefined) this.ranks.set(id, (rank = this.linkRank(id)?.rank ?? 0));
     return rank;
   }
 
-  /** A partition's versions in the order of id, then part. */
+  /** Lists a partition's versions, ordered by id and then by part. */
   async versions(partition: number, after?: Pick<Version, 'id' | 'part'>, limit = Infinity): Promise<StoredVersion[]> {
     const { gte, lt } = range(VERSION, partition);
     const start = after === undefined ? { gte } : { gt: entryKey(VERSION, after.id, after.part) };
@@ -152,7 +143,7 @@ export class PageStore {
     return rows.map(([key, value]) => readVersion(key, value));
   }
 
-  /** The records of these partitions, in the order of their ids. */
+  /** Yields the records of these partitions in the order of their ids. */
   async *records(partitions: Iterable<number> = this.occupied): AsyncGenerator<OpenRecord> {
     for (const partition of partitions) {
       for (const { id, part } of await this.versions(partition)) {
@@ -162,7 +153,7 @@ export class PageStore {
     }
   }
 
-  /** The entries changed after a log position, oldest first, and the position that they bring a reader to. */
+  /** Returns the entries changed after a log position, oldest first, and the position from which to read on. */
   changes(partition: number, after: number, limit: number): { changes: StoredVersion[]; position: number } {
     const end = Math.min(this.summaries[partition].head, after + LOG_STRIDE);
     const changes: StoredVersion[] = [];
@@ -240,6 +231,10 @@ export class PageStore {
     if (changed.size > 0) for (const listener of this.listeners) listener(changed);
     if (relinked.size > 0) for (const listener of this.graphListeners) listener();
   }
+}
+
+function summaryOf(numbers: number[]): PartitionSummary {
+  return Object.fromEntries(SUMMARY_FIELDS.map((field, i) => [field, numbers[i] ?? 0])) as PartitionSummary;
 }
 
 function advance(summary: PartitionSummary, old: StoredVersion | undefined, entry: Entry): PartitionSummary {

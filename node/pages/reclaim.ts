@@ -8,18 +8,17 @@ const AFTER_REMOVAL_MS = 2000;
 const SHARE_KEPT = 0.99;
 
 /**
- * LevelDB frees the space of removed pages only as it takes new writes. A node that is past its quota takes few, so it
- * would stay paused however much its operator removed.
+ * Compacts the store after removals when it is over its quota. LevelDB frees space only as it takes new writes, and a
+ * node over its quota takes few, so it would stay paused however much its operator removed.
  */
 export function reclaimSpace(world: World, maxDiskBytes: number, stores: PageStore[]): BackgroundTask {
   const count = (): number => stores.reduce((sum, { pages }) => sum + pages, 0);
   let most = count();
   const task = new BackgroundTask(world, 'freeing disk space', async () => {
     const { store } = world;
-    if (!(store instanceof GuardedStore) || (await world.disk()).used < maxDiskBytes) return undefined;
+    if (!(store instanceof GuardedStore) || (await world.disk()).used < maxDiskBytes) return;
     most = count();
     await compactAll(store);
-    return undefined;
   });
   for (const pages of stores) {
     pages.onChange(() => {

@@ -7,7 +7,7 @@ import { section } from '../storage/sections.js';
 import { Analyses } from './analyses.js';
 import { PageStore, type StoredVersion } from './page-store.js';
 
-/** Pages analysed at once: enough to keep the workers busy, few enough that searches get their turn between. */
+/** This many pages are analysed at once, which keeps the workers busy and still lets searches run in between. */
 const BATCH = 16;
 /** A flush only saves work at the next start, so it can wait for more changes to join it. */
 const FLUSH_AFTER_MS = 20_000;
@@ -15,12 +15,12 @@ const FLUSH_AFTER_MS = 20_000;
 export const VISIBILITIES = ['shared', 'private'] as const;
 export type Visibility = (typeof VISIBILITIES)[number];
 
-/** Call this before an index is erased. Its repository then answers only for the partitions that it has indexed again. */
+/** Call this before an index is erased. Its repository then answers only for the partitions it has reindexed. */
 export async function markForReindexing(store: Store, visibility: Visibility): Promise<void> {
   await (await section(store, 'rebuild')).put(Buffer.from(visibility), Buffer.alloc(0), DURABLY);
 }
 
-/** Counts of pages. */
+/** Both numbers count pages. */
 export interface ReindexingProgress {
   done: number;
   total: number;
@@ -33,22 +33,22 @@ export function reindexingProgress(repositories: PageRepository[]): ReindexingPr
   return { done: repositories.reduce((rest, { unindexedPages }) => rest - unindexedPages, total), total };
 }
 
-/** Stored pages, and the index that follows them. A node has one for shared pages and one for private ones. */
+/** Holds stored pages and keeps their index up to date. A node has one for shared pages and one for private ones. */
 export class PageRepository {
   private readonly indexing: BackgroundTask;
   private readonly flushing: BackgroundTask;
-  /** For each partition, the log position that the index has reached. */
+  /** Each cursor is the position in a partition's log that the index has reached. */
   private readonly cursors: number[];
-  /** Batches, flushes and drops take turns, so that a batch never brings back a page that was dropped meanwhile. */
+  /** Batches, flushes and drops run one at a time, so that a batch never brings back a page that was just dropped. */
   private readonly updates = new Mutex();
   private waiters: { heads: number[]; resolve: () => void }[] = [];
   private unflushed = false;
-  private applied = 0;
+  changes = 0;
   /** While the index is built again, these are the partitions that it has not caught up with yet. */
   unindexed: PartitionSet = PartitionSet.NONE;
 
   private constructor(
-    world: World,
+    world: Pick<World, 'clock' | 'log'>,
     readonly pages: PageStore,
     readonly index: PageIndex,
     readonly analyses: Analyses,
@@ -75,7 +75,7 @@ export class PageRepository {
     return new PageRepository(world, pages, index, new Analyses(pages, world.work, analysisCacheBytes), endReindexing);
   }
 
-  /** The changes that are stored but cannot be found yet. */
+  /** Counts the changes that are stored but not indexed yet. */
   get backlog(): number {
     return this.cursors.reduce((sum, _, partition) => sum + this.lag(partition), 0);
   }
@@ -84,11 +84,7 @@ export class PageRepository {
     return this.backlog > 0;
   }
 
-  get changes(): number {
-    return this.applied;
-  }
-
-  /** An estimate, which takes a partition's pages to be spread evenly over its log. */
+  /** This is an estimate, which assumes that a partition's pages are spread evenly over its log. */
   get unindexedPages(): number {
     return [...this.unindexed].reduce((sum, partition) => {
       const { pages, head } = this.pages.summary(partition);
@@ -115,8 +111,9 @@ export class PageRepository {
   }
 
   /**
-   * Forgets partitions that others hold now, each only if `stillSafe` says so at the last moment. The index lets go
-   * first, and durably: after a crash it can rebuild from the pages, but would never learn of their deletion.
+   * Deletes partitions that others have taken over, each only if `stillSafe` says so at the last moment. The index is
+   * updated on disk first, because after a crash it can be rebuilt from the pages but would never learn of their
+   * deletion.
    */
   async drop(partitions: PartitionSet, stillSafe: (partition: number) => boolean): Promise<void> {
     const occupied = partitions.intersect(this.pages.occupied);
@@ -139,7 +136,7 @@ export class PageRepository {
     await this.updates.runExclusive(() => this.flush()).finally(() => this.index.close());
   }
 
-  private async follow(): Promise<undefined> {
+  private async follow(): Promise<void> {
     while (this.busy && !this.indexing.stopped) {
       await this.updates.runExclusive(() => this.indexBatch());
       if (this.endReindexing !== undefined) await this.noteReindexed();
@@ -150,7 +147,6 @@ export class PageRepository {
       });
     }
     await this.noteReindexed();
-    return undefined;
   }
 
   private async noteReindexed(): Promise<void> {
@@ -177,10 +173,10 @@ export class PageRepository {
     };
     // Each batch starts at another partition, so that steady writes to one starve no other.
     for (let i = 0; i < PARTITIONS; i++) {
-      const partition = (this.applied + i) % PARTITIONS;
+      const partition = (this.changes + i) % PARTITIONS;
       if (!this.unindexed.has(partition)) take(partition, this.unindexed.size > 0 ? BATCH / 2 : BATCH);
     }
-    // The others are finished one after another, so that the coverage of answers grows steadily.
+    // Partitions that are being reindexed are finished one after another, so that coverage grows steadily.
     for (const partition of this.unindexed) take(partition, BATCH);
     const analysed = await Promise.all(changes.map((change) => this.analyses.page(change)));
     changes.forEach(({ id, part }, i) => {
@@ -191,14 +187,13 @@ export class PageRepository {
       if (anchors !== undefined) this.index.putAnchors(id, anchors);
     });
     for (const [partition, position] of reached) this.cursors[partition] = position;
-    this.applied += changes.length;
+    this.changes += changes.length;
     this.unflushed = true;
     this.flushing.wake(FLUSH_AFTER_MS);
   }
 
-  private async flush(): Promise<undefined> {
+  private async flush(): Promise<void> {
     if (this.unflushed) await this.index.flush(Buffer.from(JSON.stringify(this.cursors)));
     this.unflushed = false;
-    return undefined;
   }
 }

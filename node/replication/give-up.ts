@@ -4,9 +4,9 @@ import type { Swarm } from '../membership/swarm.js';
 import type { Holdings } from '../pages/holdings.js';
 
 /**
- * Ends the wait for members that do not answer, and starts afresh the partitions that nobody else holds: this node
- * declares what it has of them whole, and repair takes them to their places. Nothing is deleted, so the pages of a
- * holder that returns after all are merged in.
+ * Declares the unresponsive members absent at once, and restarts the partitions that nobody else holds. This node
+ * declares its own copies of those complete, and repair moves them to their replicas. Nothing is deleted, so the pages
+ * of a holder that returns after all are merged in.
  */
 export async function giveUp(swarm: Swarm, holdings: Holdings): Promise<{ members: PeerId[]; partitions: number }> {
   const { membership, roster } = swarm;

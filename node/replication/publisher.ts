@@ -24,9 +24,9 @@ import { NodeError } from '../runtime/errors.js';
 import type { World } from '../runtime/world.js';
 import { deliver } from './delivery.js';
 
-/** Writes wait this long for company, since each batch costs every replica a flush to disk. */
-const GATHER_MS = 50;
-const BATCH_DRAFTS = 256;
+/** Writes wait this long to be batched with others, since each batch costs every replica a flush to disk. */
+const BATCH_DELAY_MS = 50;
+const BATCH_RECORDS = 256;
 const BATCH_BYTES = 768 * 1024;
 const LONGEST_RETRY_MS = 5000;
 
@@ -35,21 +35,21 @@ export type Write =
   | { kind: 'alias'; url: string; target: string; imported?: boolean }
   | { kind: 'removed'; url: string };
 
-/** What became of a write: nothing, once every reachable replica has it on disk, or else why it was refused. */
+/** Resolves with undefined once every reachable replica has the write on disk, or else with why it was refused. */
 export type Outcome = Promise<string | undefined>;
 
-/** Signs this node's writes and sees them to their home partitions. Private ones go to its own private shelf. */
+/** Signs this node's writes and delivers them to their replicas. Private ones go to the private page store. */
 export class Publisher {
   private readonly sending: BackgroundTask;
   private readonly backoff = new Backoff(LONGEST_RETRY_MS);
   private readonly outboxWrites = new Mutex();
   private readonly privateWrites = new Mutex();
-  /** Replicas that must be told that they lack writes. */
+  /** These replicas must be told that they lack writes to these partitions. */
   private readonly missed = new Map<PeerId, PartitionSet>();
   private waitingForRoom: (() => void)[] = [];
   private readonly refusalListeners: ((url: string) => void)[] = [];
-  private underWay = 0;
-  private sent = 0;
+  private inProgress = 0;
+  changes = 0;
 
   constructor(
     private readonly world: World,
@@ -67,15 +67,11 @@ export class Publisher {
   }
 
   get backlog(): number {
-    return this.outbox.size + this.underWay;
+    return this.outbox.size + this.inProgress;
   }
 
   get busy(): boolean {
     return this.backlog > 0;
-  }
-
-  get changes(): number {
-    return this.sent;
   }
 
   /**
@@ -83,29 +79,31 @@ export class Publisher {
    * be normalised. A write that changes nothing makes no new version.
    */
   async publish(writes: readonly Write[], scope: 'shared' | 'private'): Promise<Outcome[]> {
-    this.underWay += writes.length;
+    this.inProgress += writes.length;
     try {
-      const drafts = await Promise.all(writes.map((write) => this.draft(write)));
-      const sound = drafts.filter((draft) => typeof draft !== 'string');
-      const shared = scope === 'shared' ? sound.filter(({ header }) => !hasCredentials(header.url)) : [];
-      const outcomes = drafts.map((draft): Outcome => {
-        if (typeof draft === 'string') return Promise.resolve(draft);
-        return shared.includes(draft) ? new Promise((resolve) => (draft.settle = resolve)) : Promise.resolve(undefined);
+      const records = await Promise.all(writes.map((write) => this.toRecord(write)));
+      const valid = records.filter((record) => typeof record !== 'string');
+      const shared = scope === 'shared' ? valid.filter(({ header }) => !hasCredentials(header.url)) : [];
+      const outcomes = records.map((record): Outcome => {
+        if (typeof record === 'string') return Promise.resolve(record);
+        return shared.includes(record)
+          ? new Promise((resolve) => (record.onOutcome = resolve))
+          : Promise.resolve(undefined);
       });
-      await this.keepPrivate(sound.filter((draft) => !shared.includes(draft)));
+      await this.storePrivate(valid.filter((record) => !shared.includes(record)));
       await this.enqueue(shared);
       return outcomes;
     } finally {
-      this.underWay -= writes.length;
+      this.inProgress -= writes.length;
     }
   }
 
-  /** The crawled URLs of a host whose writes are still in the outbox. */
+  /** Lists the crawled URLs of a host whose writes are still in the outbox. */
   unsent(host: string): string[] {
     return this.outbox.all().flatMap(({ header: { url, imported } }) => (!imported && hostOf(url) === host ? url : []));
   }
 
-  /** Called when the replicas refuse a crawled URL's write, before it leaves the outbox. */
+  /** The listener is called when the replicas refuse a crawled URL's write, before it leaves the outbox. */
   onRefusal(listener: (url: string) => void): void {
     this.refusalListeners.push(listener);
   }
@@ -115,10 +113,10 @@ export class Publisher {
     return this.outboxWrites.runExclusive(() => this.outbox.sync());
   }
 
-  /** Writes that wait for room fail from now on. */
+  /** Stops sending, and fails the writes that wait for room in the outbox. */
   interrupt(): void {
     void this.sending.stop();
-    this.makeRoom();
+    this.wakeWriters();
   }
 
   async stop(): Promise<void> {
@@ -126,7 +124,7 @@ export class Publisher {
     await Promise.all([this.sending.stop(), this.outboxWrites.waitForUnlock(), this.privateWrites.waitForUnlock()]);
   }
 
-  private async draft(write: Write): Promise<UnsignedRecord | string> {
+  private async toRecord(write: Write): Promise<UnsignedRecord | string> {
     const body = write.kind === 'page' ? await this.world.work.pack(write.page) : NO_BODY;
     if (typeof body === 'string') return body;
     const url = write.kind === 'page' ? write.page.url : write.url;
@@ -143,10 +141,10 @@ export class Publisher {
     return { id: pageId(url), header, body };
   }
 
-  private async keepPrivate(drafts: UnsignedRecord[]): Promise<void> {
-    if (drafts.length === 0) return;
+  private async storePrivate(records: UnsignedRecord[]): Promise<void> {
+    if (records.length === 0) return;
     await this.privateWrites.runExclusive(async () => {
-      const latest = new Map(drafts.map((draft) => [draft.id, draft]));
+      const latest = new Map(records.map((record) => [record.id, record]));
       const entries = [...latest.values()].map(({ id, header, body }) => {
         const counter = (this.privatePages.version(id, Part.record)?.counter ?? 0) + 1;
         const bytes = signRecord(this.swarm.recordSigner, { ...header, counter }, body);
@@ -156,12 +154,13 @@ export class Publisher {
     });
   }
 
-  private async enqueue(drafts: UnsignedRecord[]): Promise<void> {
-    if (drafts.length === 0) return;
-    while (this.outbox.full && !this.sending.stopped) await new Promise<void>((go) => this.waitingForRoom.push(go));
+  private async enqueue(records: UnsignedRecord[]): Promise<void> {
+    if (records.length === 0) return;
+    while (this.outbox.full && !this.sending.stopped)
+      await new Promise<void>((resolve) => this.waitingForRoom.push(resolve));
     if (this.sending.stopped) throw new NodeError('stopping', 'the node is stopping; start it and try again');
-    await this.outboxWrites.runExclusive(() => this.outbox.add(drafts));
-    this.sending.wake(this.outbox.size >= BATCH_DRAFTS ? 0 : GATHER_MS);
+    await this.outboxWrites.runExclusive(() => this.outbox.add(records));
+    this.sending.wake(this.outbox.size >= BATCH_RECORDS ? 0 : BATCH_DELAY_MS);
   }
 
   private async send(): Promise<number | undefined> {
@@ -172,31 +171,32 @@ export class Publisher {
       for (const [peer, partition] of missed) {
         this.missed.set(peer, PartitionSet.of([partition, ...(this.missed.get(peer) ?? [])]));
       }
-      this.sent += done.size;
+      this.changes += done.size;
       for (const [{ header }, refusal] of done) {
         if (refusal !== undefined && !header.imported)
           for (const listener of this.refusalListeners) listener(header.url);
       }
       await this.outboxWrites.runExclusive(() => this.outbox.remove([...done.keys()]));
-      for (const [draft, refusal] of done) {
-        if (refusal !== undefined) this.world.log.warn({ url: draft.header.url, refusal }, 'the swarm refused a write');
-        draft.settle?.(refusal);
+      for (const [record, refusal] of done) {
+        if (refusal !== undefined)
+          this.world.log.warn({ url: record.header.url, refusal }, 'the swarm refused a write');
+        record.onOutcome?.(refusal);
       }
-      this.makeRoom();
+      this.wakeWriters();
       stuck ||= done.size < batch.length;
     }
-    await this.tellMissed();
+    await this.requestCatchUp();
     if (stuck || this.missed.size > 0) return this.backoff.next();
     this.backoff.reset();
     return undefined;
   }
 
-  private async tellMissed(): Promise<void> {
+  private async requestCatchUp(): Promise<void> {
     const { roster, rpc } = this.swarm;
     await Promise.all(
       [...this.missed].map(async ([peer, partitions]) => {
         const member = roster.get(peer);
-        // One that was given up catches up on its return without being told.
+        // A member that was declared absent catches up on its return without being told.
         if (member !== undefined && isActive(member)) {
           if (rpc.health.isFailing(peer)) return;
           const told = await rpc.call(peer, CATCH_UP, { partitions: partitions.encode() }).catch(unanswered);
@@ -207,21 +207,21 @@ export class Publisher {
     );
   }
 
-  private makeRoom(): void {
-    for (const go of this.waitingForRoom.splice(0)) go();
+  private wakeWriters(): void {
+    for (const resolve of this.waitingForRoom.splice(0)) resolve();
   }
 }
 
-function* batches(drafts: UnsignedRecord[]): Generator<UnsignedRecord[]> {
+function* batches(records: UnsignedRecord[]): Generator<UnsignedRecord[]> {
   let batch: UnsignedRecord[] = [];
   let bytes = 0;
-  for (const draft of drafts) {
-    if (batch.length === BATCH_DRAFTS || (batch.length > 0 && bytes + sizeOf(draft) > BATCH_BYTES)) {
+  for (const record of records) {
+    if (batch.length === BATCH_RECORDS || (batch.length > 0 && bytes + sizeOf(record) > BATCH_BYTES)) {
       yield batch;
       [batch, bytes] = [[], 0];
     }
-    batch.push(draft);
-    bytes += sizeOf(draft);
+    batch.push(record);
+    bytes += sizeOf(record);
   }
   if (batch.length > 0) yield batch;
 }

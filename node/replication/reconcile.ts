@@ -7,6 +7,7 @@ import {
   type PeerId,
   PUSH_ENTRIES,
   Refusal,
+  type Rpc,
   unanswered,
   type Version,
 } from '../../protocol/mod.js';
@@ -18,19 +19,19 @@ import { readPartitions, VERSIONS_PER_MESSAGE } from './replica.js';
 
 const COMPARE_TIMEOUT_MS = 3000;
 const ENTRIES_PER_REQUEST = 256;
-/** A partition of more entries than this is no honest one: the swarm would hold four billion pages. */
+/** A peer that lists more entries than this for one partition is lying, as the swarm would hold four billion pages. */
 const MAX_VERSIONS = 2 ** 24;
 
-/** What a peer said of the partitions that it holds whole. */
+/** Holds what a peer reported of its partitions. The first three sets are those of `ComparisonResult`. */
 export interface Comparison {
   whole: PartitionSet;
   current: PartitionSet;
   kept: PartitionSet;
-  /** Those whose entries differ from the ones here. */
+  /** The peer's entries in these partitions differ from this node's. */
   differing: PartitionSet;
 }
 
-/** Undefined if the peer is away, or sees other members than this node does. */
+/** Compares digests with a peer. It returns undefined if the peer is away, or sees other members than this node. */
 export async function compare(
   swarm: Swarm,
   pages: PageStore,
@@ -42,7 +43,7 @@ export async function compare(
   const request = { partitions: partitions.encode(), digest: ours.reduce(addDigests, 0) };
   try {
     const answer = await swarm.rpc.call(peer, COMPARE, request, { timeoutMs: COMPARE_TIMEOUT_MS });
-    // A peer that does not know this node as a replica could take writes after the copy, and send no writer here.
+    // A peer that does not know this node as a replica could accept later writes that never reach this node.
     if (answer.placement !== swarm.roster.placement.digest) {
       await swarm.membership.syncWith(peer);
       return undefined;
@@ -62,7 +63,7 @@ export async function compare(
   }
 }
 
-/** Gives the peer the newer entries of a partition, and under `both` takes its newer ones. False if it was cut short. */
+/** Pushes a partition's newer entries to the peer, and under `both` pulls too. It returns false if interrupted. */
 export async function reconcile(
   swarm: Swarm,
   pages: PageStore,
@@ -71,11 +72,11 @@ export async function reconcile(
   direction: 'both' | 'give',
 ): Promise<boolean> {
   try {
-    const theirs = await listVersions(swarm, peer, partition);
+    const theirs = await listVersions(swarm.rpc, peer, partition);
     const ours = await pages.versions(partition);
     const theirsByName = new Map(theirs.map((version) => [nameOf(version), version]));
     const lacking = (version: Version): boolean => isNewer(version, pages.version(version.id, version.part));
-    if (direction === 'both') await take(swarm, pages, peer, theirs.filter(lacking), lacking);
+    if (direction === 'both') await pull(swarm, pages, peer, theirs.filter(lacking), lacking);
     let rest: Version[] = ours.filter((version) => isNewer(version, theirsByName.get(nameOf(version))));
     while (rest.length > 0) {
       const { entries, taken } = fillMessage(rest, (version) => soundBytes(swarm.recordSigner, pages, version));
@@ -88,7 +89,7 @@ export async function reconcile(
   }
 }
 
-async function listVersions({ rpc }: Swarm, peer: PeerId, partition: number): Promise<Version[]> {
+async function listVersions(rpc: Rpc, peer: PeerId, partition: number): Promise<Version[]> {
   const all: Version[] = [];
   for (;;) {
     const { versions } = await rpc.call(peer, LIST_VERSIONS, { partition, after: all.at(-1) });
@@ -100,8 +101,8 @@ async function listVersions({ rpc }: Swarm, peer: PeerId, partition: number): Pr
   }
 }
 
-async function take(
-  { rpc, recordSigner }: Swarm,
+async function pull(
+  { rpc, recordSigner }: Pick<Swarm, 'rpc' | 'recordSigner'>,
   pages: PageStore,
   peer: PeerId,
   versions: Version[],

@@ -10,9 +10,9 @@ import type { World } from '../runtime/world.js';
 import { compare, reconcile } from './reconcile.js';
 import { readPartitions } from './replica.js';
 
-/** Members often come several at once. Waiting for the last saves copying what would only move on again. */
+/** Members often join several at once. Waiting for the last one avoids copying partitions that would move again. */
 const AFTER_CHANGE_MS = 250;
-/** With one peer. Each takes a few round trips, however little it holds. */
+/** This many partitions are reconciled with a peer at once, as each takes a few round trips however small it is. */
 const PARTITIONS_AT_ONCE = 4;
 const AUDIT_EVERY_MS = 60_000;
 const LONGEST_RETRY_MS = 10_000;
@@ -21,17 +21,17 @@ const LONGEST_RETRY_MS = 10_000;
 export class Repair {
   private readonly task: BackgroundTask;
   private readonly backoff = new Backoff(LONGEST_RETRY_MS);
-  /** Partitions that were found behind again while they were being compared. */
+  /** These partitions missed further writes while they were being compared. */
   private missedMeanwhile = PartitionSet.NONE;
-  /** Of the partitions that are being copied, those that have been placed here all along. */
+  /** These partitions are being copied, and have been placed on this node ever since the copy began. */
   private copying = PartitionSet.NONE;
   private audit: 'all' | 'one' | undefined;
   private nextAudit: number;
-  private mended = 0;
+  changes = 0;
 
   constructor(
-    private readonly world: World,
-    private readonly settings: NodeSettings,
+    private readonly world: Pick<World, 'clock' | 'log' | 'random'>,
+    private readonly settings: Pick<NodeSettings, 'role'>,
     private readonly swarm: Swarm,
     private readonly repository: PageRepository,
     private readonly holdings: Holdings,
@@ -52,10 +52,6 @@ export class Repair {
 
   get busy(): boolean {
     return this.audit === 'all' || this.wanted.size + this.holdings.behind.size + this.surplus.size > 0;
-  }
-
-  get changes(): number {
-    return this.mended;
   }
 
   /** Makes one attempt to become ready before it resolves, and goes on in the background. */
@@ -106,20 +102,20 @@ export class Repair {
     if (behind.size === 0) return;
     this.missedMeanwhile = PartitionSet.NONE;
     let checked = PartitionSet.NONE;
-    let unheard = PartitionSet.NONE;
+    let unreconciled = PartitionSet.NONE;
     const shares = sharesByPeer(behind, (partition) => this.otherHolders(partition));
     await Promise.all(
       [...shares].map(async ([peer, share]) => {
-        const { done, current } = await this.mendWith(peer, share);
+        const { done, current } = await this.reconcileWith(peer, share);
         checked = checked.union(current);
-        unheard = unheard.union(share.without(done));
+        unreconciled = unreconciled.union(share.without(done));
       }),
     );
-    // A replica that is behind too proves nothing, unless there is none left that could know more.
-    checked = checked.union(behind.without(unheard));
+    // A replica that is behind too proves nothing, unless every other replica has been compared as well.
+    checked = checked.union(behind.without(unreconciled));
     await this.repository.indexed();
     this.holdings.behind = this.holdings.behind.without(checked.intersect(behind).without(this.missedMeanwhile));
-    this.mended++;
+    this.changes++;
   }
 
   private async copyWanted(): Promise<void> {
@@ -135,7 +131,7 @@ export class Repair {
       if (shares.size === 0) return;
       let copied = PartitionSet.NONE;
       for (const [peer, share] of shares) {
-        const { current } = await this.mendWith(peer, share);
+        const { current } = await this.reconcileWith(peer, share);
         if (current.size < share.size) tried.add(peer);
         copied = copied.union(current);
       }
@@ -144,7 +140,7 @@ export class Repair {
       // Only a partition that was placed here all along has had every write since its copy.
       await this.holdings.gain(copied.intersect(this.copying));
       this.holdings.behind = this.holdings.behind.union(this.missedMeanwhile.intersect(this.holdings.whole));
-      this.mended++;
+      this.changes++;
     }
   }
 
@@ -164,12 +160,12 @@ export class Repair {
       const heads = new Map([...safe].map((partition) => [partition, pages.summary(partition).head]));
       const shares = sharesByPeer(safe, (partition) => placement.replicasOf(partition));
       for (const [peer, share] of shares) {
-        safe = safe.without(share.without((await this.mendWith(peer, share, 'give')).kept));
+        safe = safe.without(share.without((await this.reconcileWith(peer, share, 'give')).kept));
       }
       if (roster.placement !== placement || this.task.stopped) return;
       await this.holdings.lose(safe);
       await this.repository.drop(safe, (partition) => pages.summary(partition).head === heads.get(partition));
-      this.mended++;
+      this.changes++;
     } finally {
       this.holdings.leaving = PartitionSet.NONE;
     }
@@ -182,12 +178,12 @@ export class Repair {
     this.audit = undefined;
     this.nextAudit = this.world.clock.now() + AUDIT_EVERY_MS;
     for (const [peer, share] of chosen) {
-      if (!this.swarm.rpc.health.isFailing(peer)) await this.mendWith(peer, share);
+      if (!this.swarm.rpc.health.isFailing(peer)) await this.reconcileWith(peer, share);
     }
   }
 
-  /** Of the partitions: those now reconciled with the peer, and of these the ones that it has current, and keeps. */
-  private async mendWith(
+  /** Returns the partitions that were reconciled, and which of those the peer has up to date and will keep. */
+  private async reconcileWith(
     peer: PeerId,
     partitions: PartitionSet,
     direction: 'both' | 'give' = 'both',
@@ -197,15 +193,15 @@ export class Repair {
     if (found === undefined) return { done: PartitionSet.NONE, current: PartitionSet.NONE, kept: PartitionSet.NONE };
     const unfinished = new Set(found.differing);
     const queue = [...found.differing];
-    const mendNext = async (): Promise<void> => {
+    const reconcileNext = async (): Promise<void> => {
       for (let partition = queue.pop(); partition !== undefined; partition = queue.pop()) {
         if (this.task.stopped || this.swarm.rpc.health.isFailing(peer)) return;
         if (direction === 'both' && !this.holdings.takesWrites(partition)) continue;
         if (await reconcile(this.swarm, pages, peer, partition, direction)) unfinished.delete(partition);
-        this.mended++;
+        this.changes++;
       }
     };
-    const outcomes = await Promise.allSettled(Array.from({ length: PARTITIONS_AT_ONCE }, mendNext));
+    const outcomes = await Promise.allSettled(Array.from({ length: PARTITIONS_AT_ONCE }, reconcileNext));
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
     const done = found.whole.without(PartitionSet.of(unfinished));
     return { done, current: done.intersect(found.current), kept: done.intersect(found.kept) };

@@ -15,6 +15,9 @@ import {
   type Receipt,
   RecordKind,
   Refusal,
+  type Roster,
+  type Rpc,
+  tryDecode,
   WRITE_RECORDS,
 } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
@@ -25,9 +28,9 @@ import { soundBytes } from '../pages/stored-entry.js';
 
 export const VERSIONS_PER_MESSAGE = 8192;
 /** A counter further ahead than this could only be meant to make the page impossible to replace. */
-const LONGEST_LEAP = 2 ** 20;
+const MAX_COUNTER_JUMP = 2 ** 20;
 
-/** Answers writers and fellow replicas for the shared pages that this node holds. */
+/** Answers writers and other replicas for the shared pages that this node holds. */
 export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings): void {
   const { rpc, roster, recordSigner } = swarm;
 
@@ -39,19 +42,19 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings)
   }));
 
   rpc.handle(WRITE_RECORDS, async ({ records }, from) => {
-    requireAllowance(swarm, from);
+    requireAllowance(rpc, from);
     const entries: Entry[] = [];
     const rejections: Receipt['rejections'] = [];
     for (const bytes of records) {
       const record = from === swarm.self ? openRecord(bytes) : checkRecord(recordSigner, bytes);
-      if (record === undefined) throw forgery(swarm, from);
+      if (record === undefined) throw rejectForgery(rpc, from);
       const entry = recordEntry(record, bytes);
-      // An empty reason says only that the partition is not here, which another replica's yes outweighs.
-      const reason = holdings.takesWrites(homeOf(record.id)) ? objection(swarm, pages, record, entry) : '';
+      // An empty reason means that the partition is not here. The write still succeeds if another replica takes it.
+      const reason = holdings.takesWrites(homeOf(record.id)) ? rejectionReason(roster, pages, record, entry) : '';
       if (reason === undefined) entries.push(entry);
       else rejections.push({ id: record.id, reason });
     }
-    chargeFor(swarm, pages, from, entries);
+    chargeFor(rpc, pages, from, entries);
     await pages.write(entries);
     return { placement: roster.placement.digest, rejections };
   });
@@ -74,50 +77,46 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings)
       throw new Refusal('failed', 'no such partition');
     }
     const versions = await pages.versions(partition, after, VERSIONS_PER_MESSAGE);
-    requireWhole(holdings, partition);
+    if (!holdings.whole.has(partition)) throw notHeld();
     return { versions };
   });
 
   rpc.handle(GET_ENTRIES, ({ versions }) => {
-    for (const { id } of versions) requireWhole(holdings, isPageId(id) ? homeOf(id) : PARTITIONS);
+    if (!versions.every(({ id }) => isPageId(id) && holdings.whole.has(homeOf(id)))) throw notHeld();
     return fillMessage(versions, (version) => soundBytes(recordSigner, pages, version)).entries;
   });
 
   rpc.handle(PUSH_ENTRIES, async (request, from) => {
     const entries = checkEntries(recordSigner, request);
-    if (entries === undefined) throw forgery(swarm, from);
-    if (!entries.every(({ id }) => holdings.takesWrites(homeOf(id)))) {
-      throw new Refusal('not-ready', 'this node does not hold that partition');
-    }
-    // From anyone but a fellow replica, an entry gets no more credit than its signer's own write would.
-    const isFellow = ({ id }: Entry): boolean => roster.writers(homeOf(id)).includes(from);
+    if (entries === undefined) throw rejectForgery(rpc, from);
+    if (!entries.every(({ id }) => holdings.takesWrites(homeOf(id)))) throw notHeld();
+    // Entries from a peer that is no replica of their partition must pass the same checks as a new write.
+    const fromReplica = ({ id }: Entry): boolean => roster.writers(homeOf(id)).includes(from);
     const offered = entries.filter(
       (entry) =>
-        !isFellow(entry) &&
+        !fromReplica(entry) &&
         entry.part === Part.record &&
-        objection(swarm, pages, openRecord(entry.bytes), entry) === undefined,
+        rejectionReason(roster, pages, openRecord(entry.bytes), entry) === undefined,
     );
-    if (offered.length > 0) requireAllowance(swarm, from);
-    chargeFor(swarm, pages, from, offered);
-    await pages.write([...entries.filter(isFellow), ...offered]);
+    if (offered.length > 0) requireAllowance(rpc, from);
+    chargeFor(rpc, pages, from, offered);
+    await pages.write([...entries.filter(fromReplica), ...offered]);
     return {};
   });
 }
 
 export function readPartitions(bytes: Uint8Array): PartitionSet {
-  try {
-    return PartitionSet.decode(bytes);
-  } catch {
-    throw new Refusal('failed', 'malformed partition set');
-  }
+  const partitions = tryDecode(() => PartitionSet.decode(bytes));
+  if (partitions === undefined) throw new Refusal('failed', 'malformed partition set');
+  return partitions;
 }
 
 /** Anyone may add a URL. Only its signer, or the member that crawls its host, may replace or remove it. */
-function objection({ roster }: Swarm, pages: PageStore, record: OpenRecord, entry: Entry): string | undefined {
+function rejectionReason(roster: Roster, pages: PageStore, record: OpenRecord, entry: Entry): string | undefined {
   const { url, counter } = record.header;
   if (hasCredentials(url)) return 'a URL with a password is never shared';
   const held = pages.version(record.id, Part.record);
-  if (counter > (held?.counter ?? 0) + LONGEST_LEAP) return 'its version is too far ahead';
+  if (counter > (held?.counter ?? 0) + MAX_COUNTER_JUMP) return 'its version is too far ahead';
   if (held === undefined || !isNewer(entry, held)) return undefined;
   const { signer, header } = pages.record(record.id) ?? record;
   if (signer === record.signer || roster.placement.crawlerOf(hostOf(url)) === record.signer) return undefined;
@@ -127,24 +126,24 @@ function objection({ roster }: Swarm, pages: PageStore, record: OpenRecord, entr
 }
 
 /** The whole message is refused, so that its writer keeps the records and tries again. */
-function requireAllowance({ rpc }: Swarm, from: PeerId): void {
+function requireAllowance(rpc: Rpc, from: PeerId): void {
   if (rpc.limits.hasLeft(from, 'records') && rpc.limits.hasLeft(from, 'recordBytes')) return;
   throw new Refusal('over-limit', "this node has stored a day's allowance of your pages; send the rest later");
 }
 
-function chargeFor({ rpc, self }: Swarm, pages: PageStore, from: PeerId, entries: Entry[]): void {
-  if (from === self) return;
+function chargeFor(rpc: Rpc, pages: PageStore, from: PeerId, entries: Entry[]): void {
+  if (from === rpc.self) return;
   const fresh = entries.filter((entry) => isNewer(entry, pages.version(entry.id, entry.part)));
   const size = fresh.reduce((sum, { bytes }) => sum + bytes.length, 0);
   rpc.limits.charge(from, 'records', fresh.length);
   rpc.limits.charge(from, 'recordBytes', size);
 }
 
-function requireWhole(holdings: Holdings, partition: number): void {
-  if (!holdings.whole.has(partition)) throw new Refusal('not-ready', 'this node does not hold that partition');
+function notHeld(): Refusal {
+  return new Refusal('not-ready', 'this node does not hold that partition');
 }
 
-function forgery({ rpc }: Swarm, from: PeerId): Refusal {
+function rejectForgery(rpc: Rpc, from: PeerId): Refusal {
   rpc.health.distrust(from);
   return new Refusal('forbidden', 'an entry is malformed, or its signature does not hold');
 }

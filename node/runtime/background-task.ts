@@ -3,7 +3,7 @@ import type { World } from './world.js';
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 30_000;
 
-/** Delays that double while something keeps failing. */
+/** Gives retry delays that double after each failure. */
 export class Backoff {
   private delay = FIRST_RETRY_MS;
 
@@ -21,23 +21,24 @@ export class Backoff {
 }
 
 /**
- * Background work that never overlaps itself. `step` returns the milliseconds until it wants to run again, if it does.
- * A step that throws is logged and tried again.
+ * Runs background work that never overlaps itself. `step` may return the milliseconds until it should run again. A step
+ * that throws is logged and tried again.
  */
 export class BackgroundTask {
   private due = Infinity;
   private cancel: (() => void) | undefined;
   private current: Promise<void> | undefined;
   private readonly backoff = new Backoff();
-  private ended = false;
+  /** A long step should check this regularly and end early. */
+  stopped = false;
 
   constructor(
     private readonly world: Pick<World, 'clock' | 'log'>,
     private readonly name: string,
-    private readonly step: () => Promise<number | undefined>,
+    private readonly step: () => Promise<number | void>,
   ) {}
 
-  /** Whether a step is running or planned. */
+  /** It is true while a step is running or scheduled. */
   get pending(): boolean {
     return this.current !== undefined || this.due !== Infinity;
   }
@@ -46,21 +47,16 @@ export class BackgroundTask {
     return this.current !== undefined;
   }
 
-  /** A long step checks this between its parts. */
-  get stopped(): boolean {
-    return this.ended;
-  }
-
-  /** Has a step start within `ms`, or after the running one if that ends later. */
+  /** Schedules a step to start within `ms`, or after the running one if that ends later. */
   wake(ms = 0): void {
     const due = this.world.clock.now() + ms;
-    if (this.ended || due >= this.due) return;
+    if (this.stopped || due >= this.due) return;
     this.due = due;
     if (this.current === undefined) this.arm();
   }
 
   async stop(): Promise<void> {
-    this.ended = true;
+    this.stopped = true;
     this.cancel?.();
     await this.current;
   }
@@ -71,18 +67,18 @@ export class BackgroundTask {
       this.due = Infinity;
       this.current = this.run().finally(() => {
         this.current = undefined;
-        if (!this.ended && this.due !== Infinity) this.arm();
+        if (!this.stopped && this.due !== Infinity) this.arm();
       });
     });
   }
 
   private async run(): Promise<void> {
-    let next: number | undefined;
+    let next: number | void;
     try {
       next = await this.step();
       this.backoff.reset();
     } catch (error) {
-      if (!this.ended) this.world.log.error({ err: error }, `${this.name} failed and will be tried again`);
+      if (!this.stopped) this.world.log.error({ err: error }, `${this.name} failed and will be tried again`);
       next = this.backoff.next();
     }
     if (next !== undefined) this.due = Math.min(this.due, this.world.clock.now() + next);

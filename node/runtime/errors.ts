@@ -1,12 +1,12 @@
-/** Codes under which the caller asked for something that cannot be; all others are failures on the way. */
+/** These codes mean that the request itself was wrong. All others mean that a valid request failed. */
 const USAGE_CODES: ReadonlySet<string> = new Set(['bad-request', 'query-limit', 'plan-unavailable']);
 
-/** An expected failure. Its message is one line, with the cause and what mends it. */
+/** This is an expected failure. Its message is one line that gives the cause and the remedy. */
 export class NodeError extends Error {
   override readonly name = 'NodeError';
 
   constructor(
-    /** Stable, for programs: kebab-case, such as `other-swarm`. */
+    /** Programs rely on the code, so it never changes. It is in kebab case, such as `other-swarm`. */
     readonly code: string,
     message: string,
     options?: ErrorOptions,

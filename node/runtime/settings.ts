@@ -1,15 +1,15 @@
 import { PROGRAM_VERSIONS, type ProgramVersions, type SwarmShape } from '../../protocol/mod.js';
 
-/** What a node's logic needs to be told. Addresses, the address guard and the like belong to its world. */
+/** These settings steer a node's logic. Those for the network and the fetcher are used to make its `World`. */
 export interface NodeSettings {
-  /** For a new swarm. A joiner takes the swarm's. */
+  /** The shape applies only to a new swarm. A node that joins one takes that swarm's shape. */
   shape: Partial<SwarmShape>;
   bootstrap: string[];
-  /** The node has run with these addresses before. */
+  /** It is true if the node was last started with the same bootstrap addresses. */
   bootstrapIsOld?: boolean;
-  /** The id of the only swarm that a new node may join at those addresses. */
+  /** If this is set, a new node joins only the swarm with this id. */
   invitedTo?: string;
-  /** The text of the key that the transport uses, for invitations. */
+  /** This is the text of the swarm key that the transport uses. Invitations include it. */
   swarmKey?: string;
   /**
    * - `member` takes its share of hosts and partitions.
@@ -17,19 +17,19 @@ export interface NodeSettings {
    * - `visitor` runs for one command. It keeps what is still placed on it, and takes over nothing.
    */
   role: 'member' | 'client' | 'visitor';
-  /** How long a member may be unreachable before its hosts and partitions go to others. */
+  /** A member may be unreachable for this long before its hosts and partitions go to others. */
   graceMs: number;
-  /** How long a new node tries its bootstrap addresses before it gives up. */
+  /** A new node tries its bootstrap addresses for this long before it fails. */
   joinTimeoutMs: number;
   crawlFor: 'all' | 'self';
   crawlDelayMs: number;
   /** Crawling and imports pause while the store is larger. */
   maxDiskBytes: number;
-  /** Bytes a second that the crawler may fetch. */
+  /** The crawler fetches at most this many bytes a second. */
   maxBandwidth: number;
-  /** Fetches a day for each other member's jobs. */
+  /** The crawler makes at most this many fetches a day for each other member's jobs. */
   peerPagesPerDay: number;
-  /** Refresh fetches a day. */
+  /** The crawler makes at most this many fetches a day to refresh stored pages. */
   refreshPagesPerDay: number;
   /** Only the simulator sets these, so that one process can run members of different releases. */
   versions: ProgramVersions;
@@ -50,10 +50,10 @@ export const DEFAULT_SETTINGS: NodeSettings = {
   versions: PROGRAM_VERSIONS,
 };
 
-/** What a node gives to its swarm. */
+/** These are the limits on what a node contributes to its swarm. */
 export interface Quotas {
   client: boolean;
-  /** Fetches a day for each other member. */
+  /** Both quotas count fetches a day. The first applies to each other member separately. */
   peerQuota: number;
   refreshQuota: number;
   maxDiskBytes: number;

@@ -3,15 +3,15 @@ import type { IndexStore } from '../../index/mod.js';
 import type { Clock, Random, Signer, Transport } from '../../protocol/mod.js';
 import type { Work } from '../workers/work.js';
 
-/** A LevelDB or a memory store, with `buffer` keys and values. */
+/** A store is a LevelDB or an in-memory database, with `buffer` keys and values. */
 export type Store = IndexStore;
 
 export type StoreWrite = { type: 'put'; key: Buffer; value: Buffer } | { type: 'del'; key: Buffer };
 
-/** Entries never hold a query. */
+/** A search query must never be logged. */
 export type Log = Record<'debug' | 'info' | 'warn' | 'error', (fields: object, message: string) => void>;
 
-/** All that a node touches outside itself. Whoever makes a world also closes it. */
+/** A world holds everything outside the node that the node uses. Whoever makes a world also closes it. */
 export interface World {
   clock: Clock;
   random: Random;
@@ -21,9 +21,9 @@ export interface World {
   fetcher: Fetcher;
   work: Work;
   log: Log;
-  /** The bytes that the store takes on disk, and those still free there. */
+  /** Measures how many bytes the store takes on disk, and how many are still free there. */
   disk: () => Promise<{ used: number; free: number }>;
 }
 
-/** Write options under which the write is on disk, not only with the operating system, when it resolves. */
+/** A write with these options resolves only when it is on disk, and not just in the operating system's cache. */
 export const DURABLY: object = { sync: true };

@@ -2,18 +2,18 @@ import { mkdir, open, readdir, readFile, rename, writeFile } from 'node:fs/promi
 import { basename, dirname, join } from 'node:path';
 import { NodeError } from '../runtime/errors.js';
 
-/** The format of the data folder and of a backup. The steps in admin/upgrade/ lead here from every earlier one. */
+/** This numbers the format of data folders and backups. The steps in admin/upgrade/ migrate every earlier one. */
 export const FORMAT = 2;
 const FORMAT_FILE = 'rookery.json';
-/** What file systems and file browsers leave in an unused folder, and what its user prepares for the first start. */
-const LITTER = /^(\..*|lost\+found|desktop\.ini|thumbs\.db|config\.toml.*|swarm\.key)$/i;
+/** A folder with only these files counts as unused. The system leaves them, or the user prepares them for a start. */
+const IGNORED_FILES = /^(\..*|lost\+found|desktop\.ini|thumbs\.db|config\.toml.*|swarm\.key)$/i;
 
 export async function defaultFolder(): Promise<string> {
   const { default: envPaths } = await import('env-paths');
   return envPaths('rookery', { suffix: '' }).data;
 }
 
-/** Whether no node has run on the folder yet. Throws if none can. It writes nothing. */
+/** Says whether no node has run on the folder yet, and throws if none can. It writes nothing. */
 export async function isUnused(folder: string): Promise<boolean> {
   const names = await readdir(folder).catch((error: NodeJS.ErrnoException) => {
     if (error.code === 'ENOENT') return [] as string[];
@@ -23,7 +23,7 @@ export async function isUnused(folder: string): Promise<boolean> {
     await readFormat(folder);
     return false;
   }
-  const other = names.find((name) => !LITTER.test(name));
+  const other = names.find((name) => !IGNORED_FILES.test(name));
   if (other === undefined) return true;
   throw new NodeError(
     'foreign-folder',
@@ -42,7 +42,7 @@ export async function prepareFolder(folder: string): Promise<void> {
   }
 }
 
-/** From here on, releases that read only earlier formats refuse the folder. */
+/** Records the current format, after which releases that read only earlier formats refuse the folder. */
 export async function writeFormat(folder: string): Promise<void> {
   await writePrivately(join(folder, FORMAT_FILE), { format: FORMAT });
   await syncFolder(folder);
@@ -50,12 +50,12 @@ export async function writeFormat(folder: string): Promise<void> {
 
 /** Writes a JSON file that only this user can read, and that nobody sees half written. */
 export async function writePrivately(path: string, value: object): Promise<void> {
-  const draft = join(dirname(path), `.${basename(path)}.${process.pid}`);
-  await writeFile(draft, `${JSON.stringify(value)}\n`, { mode: 0o600, flush: true });
-  await rename(draft, path);
+  const temporary = join(dirname(path), `.${basename(path)}.${process.pid}`);
+  await writeFile(temporary, `${JSON.stringify(value)}\n`, { mode: 0o600, flush: true });
+  await rename(temporary, path);
 }
 
-/** Puts the names in a folder on disk. Windows has no call for that. */
+/** Flushes a folder's list of files to disk. Windows has no call for that. */
 export async function syncFolder(folder: string): Promise<void> {
   if (process.platform === 'win32') return;
   const handle = await open(folder, 'r');

@@ -4,7 +4,7 @@ import { NodeError } from '../runtime/errors.js';
 import { DURABLY, type Store, type StoreWrite } from '../runtime/world.js';
 
 const MIB = 1024 * 1024;
-/** Left free for LevelDB to write out its buffers, which it does in the background. */
+/** This much disk is left free for LevelDB to write out its buffers, which it does in the background. */
 const RESERVE_BYTES = 32 * MIB;
 /** Small writes may use the reserve, so that a node on a nearly full disk still starts and removes pages. */
 const SMALL_WRITE_BYTES = 64 * 1024;
@@ -17,7 +17,6 @@ const SUPPORTS = { encodings: { buffer: true, utf8: true, view: true }, getSync:
 
 export interface Disk {
   free(): number;
-  /** Puts on disk what LevelDB's logs hold. */
   syncLogs(): Promise<void>;
 }
 
@@ -25,7 +24,7 @@ type WriteOptions = { sync?: boolean };
 type NativeStore = Store & Pick<GuardedStore, 'compactRange' | 'approximateSize'>;
 
 /**
- * LevelDB, with three promises that it does not make itself.
+ * Wraps LevelDB to give three guarantees that it does not give itself.
  *
  * - A synced write puts all earlier ones on disk. LevelDB syncs only its current log, and leaves the one before as it is.
  * - A write that fails has changed nothing, and harms no later one. LevelDB either fails for good, or goes on appending
@@ -110,7 +109,7 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
     });
   }
 
-  /** Not atomic, here or in LevelDB. */
+  /** Clearing is not atomic, here or in LevelDB. */
   protected _clear(options: object): Promise<void> {
     return this.write([], () => {
       this.unsynced = true;
@@ -125,13 +124,13 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
     throw new NodeError('busy', 'the store is being opened again after a failed write; try again in a moment');
   }
 
-  /** Writes take turns, so that none is under way when another fails. */
+  /** Writes run one at a time, so that none is under way when another fails. */
   private write(operations: StoreWrite[], apply: () => Promise<void>): Promise<void> {
     const bytes = operations.reduce((sum, op) => sum + op.key.length + (op.type === 'put' ? op.value.length : 0), 0);
     return this.writes.runExclusive(async () => {
       if (this.disk.free() < bytes + (bytes > SMALL_WRITE_BYTES ? RESERVE_BYTES : SMALL_RESERVE_BYTES))
         throw diskFull();
-      // The failure may be an old one of a compaction, so a write gets a second try.
+      // The error may stem from an earlier compaction, so a write is tried twice.
       for (let tries = 1; ; tries++) {
         if (this.failure !== undefined) await this.reopen(this.failure);
         try {

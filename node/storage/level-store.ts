@@ -12,7 +12,7 @@ export const STORE_FOLDER = 'store';
 const MIB = 1024 * 1024;
 const DISK_READING_MS = 1000;
 
-/** Opens the folder's LevelDB, whose lock is also the folder's. */
+/** Opens the folder's LevelDB. Its lock also keeps other nodes out of the whole folder. */
 export async function openStore(folder: string): Promise<Store> {
   const path = join(folder, STORE_FOLDER);
   // It holds the key and private pages, and the folder around it may be readable by others.
@@ -71,7 +71,7 @@ async function syncLog(path: string): Promise<void> {
   if (log !== undefined) await log.datasync().finally(() => log.close());
 }
 
-/** Writers ask before each batch, so a reading is kept for a moment. */
+/** Writers check the disk before each batch, so a measurement is cached for a moment. */
 export function diskGauge(folder: string): World['disk'] {
   const readings = new LRUCache<string, { used: number; free: number }>({
     max: 1,
@@ -83,7 +83,7 @@ export function diskGauge(folder: string): World['disk'] {
 
 async function measure(path: string): Promise<{ used: number; free: number }> {
   const [names, { bavail, bsize }] = await Promise.all([readdir(path), statfs(path)]);
-  // A compaction may delete a file between the listing and the look at it.
+  // A compaction may delete a file after it was listed.
   const files = await Promise.all(names.map((name) => stat(join(path, name)).catch(() => undefined)));
   return { used: files.reduce((sum, file) => sum + (file?.size ?? 0), 0), free: bavail * bsize };
 }

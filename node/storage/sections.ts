@@ -2,36 +2,36 @@ import type { Store } from '../runtime/world.js';
 
 export type DataVersion = 'analyser' | 'scoring' | 'index';
 
-/** What all code that handles the store as a whole needs to know of one part of it. */
+/** Describes one part of the store to the code that migrates, rebuilds or moves the whole store. */
 interface Section {
-  /** The names of the nested sublevels that hold its keys. They are on disk, so they never change. */
+  /** These name the nested sublevels that hold the section's keys. They are on disk, so they never change. */
   prefix: readonly string[];
   /** Source data is migrated and never erased by a rebuild. Derived data is made again from the stored pages. */
   kind: 'source' | 'derived';
-  /** What belongs to the swarm is erased when the node moves to another one. What belongs to the node goes along. */
+  /** When the node moves to another swarm, the swarm's sections are erased and the node's are kept. */
   owner: 'swarm' | 'node';
   /** Derived data is erased and made again when one of these versions is not the one that made it. */
   madeBy?: readonly DataVersion[];
 }
 
 const TABLE = {
-  /** The node's key and its remembered settings. */
+  /** It holds the node's key and its remembered settings. */
   daemon: { prefix: ['d'], kind: 'source', owner: 'node' },
-  /** The manifest, the roster and the partitions that are held whole. */
+  /** It holds the manifest, the roster and the set of partitions of which this node has a complete copy. */
   membership: { prefix: ['m'], kind: 'source', owner: 'swarm' },
   bans: { prefix: ['b'], kind: 'source', owner: 'node' },
 
   sharedPages: { prefix: ['s', 'p'], kind: 'source', owner: 'swarm' },
   sharedIndex: { prefix: ['s', 'i'], kind: 'derived', owner: 'swarm', madeBy: ['analyser', 'index'] },
-  /** Damaged entries stay here for good. Sound ones lie here only while their partition is written again. */
+  /** Damaged entries stay here permanently. Valid ones are here only while their partition is rewritten. */
   sharedQuarantine: { prefix: ['s', 'a'], kind: 'source', owner: 'swarm' },
   privatePages: { prefix: ['o', 'p'], kind: 'source', owner: 'node' },
   privateIndex: { prefix: ['o', 'i'], kind: 'derived', owner: 'node', madeBy: ['analyser', 'index'] },
   privateQuarantine: { prefix: ['o', 'a'], kind: 'source', owner: 'node' },
   outbox: { prefix: ['x'], kind: 'source', owner: 'swarm' },
-  /** The last version counter that this node signed for each URL. */
+  /** It holds the last version counter that this node signed for each URL. */
   counters: { prefix: ['xc'], kind: 'source', owner: 'swarm' },
-  /** Pages that the node brought into its swarm and has yet to publish. */
+  /** It holds the pages that the node brought into its swarm and has yet to publish. */
   pendingPages: { prefix: ['dm'], kind: 'source', owner: 'node' },
   termPartitions: { prefix: ['t'], kind: 'derived', owner: 'swarm', madeBy: ['analyser', 'scoring', 'index'] },
 
@@ -40,10 +40,10 @@ const TABLE = {
   frontier: { prefix: ['c'], kind: 'source', owner: 'swarm' },
   signedJobs: { prefix: ['cj'], kind: 'source', owner: 'swarm' },
   ownJobs: { prefix: ['co'], kind: 'source', owner: 'node' },
-  /** Today's count of the fetches that were made for each other member. */
+  /** It counts the fetches that were made today for each other member. */
   crawlQuotas: { prefix: ['cq'], kind: 'source', owner: 'swarm' },
   linkAnalysis: { prefix: ['l'], kind: 'derived', owner: 'swarm' },
-  /** The digest of the link graph whose ranks the crawler was last given. */
+  /** It holds the digest of the link graph whose ranks the crawler was last given. */
   crawlerRanks: { prefix: ['lf'], kind: 'derived', owner: 'swarm' },
 
   hostWeights: { prefix: ['w'], kind: 'source', owner: 'node' },
@@ -51,15 +51,15 @@ const TABLE = {
   verifierScratch: { prefix: ['v'], kind: 'derived', owner: 'node' },
   signIns: { prefix: ['sessions'], kind: 'source', owner: 'node' },
   pageCountHistory: { prefix: ['history'], kind: 'source', owner: 'node' },
-  /** A request from `doctor --rebuild`, and a mark for each index that is being built again. */
+  /** It holds a request from `doctor --rebuild`, and a mark for each index that is being built again. */
   rebuild: { prefix: ['r'], kind: 'source', owner: 'node' },
-  /** How far the store has been migrated, and the versions that made its derived data. */
+  /** It records how far the store has been migrated, and the versions that made its derived data. */
   upgrade: { prefix: ['u'], kind: 'source', owner: 'node' },
 } as const satisfies Record<string, Section>;
 
 export type SectionName = keyof typeof TABLE;
 
-/** Every part of the store. No code can open one that is not listed here. */
+/** This lists every part of the store. No code can open one that is not listed here. */
 export const SECTIONS: Record<SectionName, Section> = TABLE;
 
 export async function section(store: Store, name: SectionName): Promise<Store> {
@@ -74,7 +74,7 @@ export async function subsection(store: Store, name: string): Promise<Store> {
   return part as unknown as Store;
 }
 
-/** What every key of a section starts with in the whole store. */
+/** Returns the bytes with which every key of a section starts in the whole store. */
 export function prefixOf(name: SectionName): Buffer {
   return Buffer.from(SECTIONS[name].prefix.map((step) => `!${step}!`).join(''));
 }

@@ -25,7 +25,7 @@ import {
 } from '../wire/results.js';
 import { Activity, Digest, Empty, Partitions, RosterRecords } from '../wire/swarm.js';
 
-/** Asks for a member's roster digest, which also shows that it lives. */
+/** Asks for a member's roster digest, which also shows that it is alive. */
 export const PROBE: Method<Empty, Digest> = { id: 2, request: Empty, response: Digest };
 export const EXCHANGE_ROSTERS: Method<RosterRecords, RosterRecords> = {
   id: 3,
@@ -35,7 +35,7 @@ export const EXCHANGE_ROSTERS: Method<RosterRecords, RosterRecords> = {
 export const GET_ACTIVITY: Method<Empty, Activity> = { id: 4, request: Empty, response: Activity };
 
 export const GET_HEADERS: Method<Ids, Headers> = { id: 5, request: Ids, response: Headers };
-/** A write by the records' signer. The answer comes when they are on disk. */
+/** The signer of records writes them with this method. The answer comes when they are on disk. */
 export const WRITE_RECORDS: Method<Entries, Receipt> = { id: 6, request: Entries, response: Receipt };
 
 export const COMPARE: Method<ComparisonRequest, ComparisonResult> = {

@@ -1,19 +1,19 @@
-/** Time as node code sees it. The simulator hands it another. */
+/** A node reads the time and sets timers only through a clock, so that the simulator can replace it. */
 export interface Clock {
-  /** Epoch milliseconds, with a fraction. It may be wrong, so it never orders writes. */
+  /** Returns epoch milliseconds, with a fraction. The time may be wrong, so it never orders writes. */
   now(): number;
   /** Runs `task` once after `ms`. The returned function cancels it. */
   after(ms: number, task: () => void): () => void;
 }
 
-/** Uniform in [0, 1). Not for secrets. */
+/** Returns a uniform number in [0, 1). It must not be used for secrets. */
 export type Random = () => number;
 
 /** `setTimeout` fires at once for anything longer. */
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
-  // Only the fraction is the monotonic clock's, which stands still while a laptop sleeps.
+  // The monotonic clock is finer but stops while a laptop sleeps, so it is used only while the two agree.
   now: () => {
     const wall = Date.now();
     const fine = performance.timeOrigin + performance.now();

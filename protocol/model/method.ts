@@ -6,9 +6,18 @@ export interface Codec<Message> {
   decode(bytes: Uint8Array): Message;
 }
 
+/** Runs a decoder, and returns undefined if it throws on malformed input. */
+export function tryDecode<Value>(decode: () => Value): Value | undefined {
+  try {
+    return decode();
+  } catch {
+    return undefined;
+  }
+}
+
 /**
- * A kind of request. Ids are for good: 1-19 membership and pages, 20-39 shards, 40-59 crawling, 60-61 and 80-99
- * results, 62-79 link analysis.
+ * A method is a kind of request. Its id never changes. Ids 1-19 are for membership and pages, 20-39 for shards, 40-59
+ * for crawling, 60-61 and 80-99 for results, and 62-79 for link analysis.
  */
 export interface Method<Request, Response> {
   id: number;
@@ -26,7 +35,7 @@ export interface Server {
   handle<Request, Response>(method: Method<Request, Response>, handler: Handler<Request, Response>): void;
 }
 
-/** A refusal travels as its place in this list, so new ones go at the end. */
+/** A refusal is sent as its index in this list, so new ones go at the end. */
 export const REFUSALS = [
   'failed',
   'unknown-method',
@@ -38,7 +47,7 @@ export const REFUSALS = [
   'slow-down',
 ] as const;
 
-/** A peer understood a request and said no. */
+/** This error means that a peer understood a request and refused it. */
 export class Refusal extends Error {
   override readonly name = 'Refusal';
 

@@ -1,22 +1,22 @@
-/** A libp2p peer id, as text. */
+/** This is a libp2p peer id as text. */
 export type PeerId = string;
 
-/** The most bytes in one request or response, and in one gossiped message. */
+/** These limit the size of one request or response, and of one gossiped message. */
 export const MAX_MESSAGE_BYTES: number = 4 * 1024 * 1024;
 export const MAX_GOSSIP_BYTES: number = 128 * 1024;
 
-/** If it rejects, the request was malformed: the transport closes the stream that it came on, and no more. */
+/** A handler rejects only for a malformed request. The transport then closes that stream and keeps the connection. */
 export type RequestHandler = (from: PeerId, request: Uint8Array) => Promise<Uint8Array>;
 
 /** Returns whether the message is valid. An invalid one is not passed on. */
 export type GossipHandler = (message: Uint8Array) => boolean;
 
-/** All that a node knows of the network. Every rejection is a `TransportError`. */
+/** A node uses the network only through this interface. Every rejection is a `TransportError`. */
 export interface Transport {
   readonly self: PeerId;
-  /** Where others can reach this node: multiaddrs that end in its peer id. */
+  /** Returns the multiaddrs at which others can reach this node. Each ends in its peer id. */
   addresses(): string[];
-  /** Connects to a multiaddr, with or without a peer id, and says who is there. */
+  /** Connects to a multiaddr, with or without a peer id, and returns the id of the peer there. */
   dial(address: string, signal: AbortSignal): Promise<PeerId>;
   /** Opens a new connection to a member's remembered addresses, whatever is open already, and closes it again. */
   dialBack?(peer: PeerId, signal: AbortSignal): Promise<void>;
@@ -26,7 +26,7 @@ export interface Transport {
   request(peer: PeerId, request: Uint8Array, signal: AbortSignal): Promise<Uint8Array>;
   serve(handler: RequestHandler): void;
   subscribe(topic: string, handler: GossipHandler): void;
-  /** Best effort, and not delivered to this node. */
+  /** Delivery is not guaranteed, and this node does not receive its own message. */
   publish(topic: string, message: Uint8Array): void;
   close(): Promise<void>;
 }
@@ -49,6 +49,6 @@ export class TransportError extends Error {
 export interface Signer {
   readonly id: PeerId;
   sign(message: Uint8Array): Uint8Array;
-  /** False, never an error, for a malformed id or signature. */
+  /** Returns false for a malformed id or signature, and never throws. */
   verify(signer: PeerId, message: Uint8Array, signature: Uint8Array): boolean;
 }

@@ -1,7 +1,7 @@
 import { ANALYSER_VERSION, SCORING_VERSION } from '../../index/mod.js';
 import type { StatedVersions } from '../wire/swarm.js';
 
-/** Two members give the same answers only if all of these are equal. Pages replicate whatever they are. */
+/** Two members give the same answers only if all of these are equal. Pages replicate even if they differ. */
 export type ProgramVersions = Required<StatedVersions>;
 
 /** Raise `protocol` when a request that a search makes changes its meaning. */

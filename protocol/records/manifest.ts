@@ -31,10 +31,10 @@ export function manifestMismatch(manifest: Manifest): string | undefined {
   for (const [name, theirs, ours] of required) {
     if (theirs !== ours) return `its ${name} is ${theirs} and this program's is ${ours}`;
   }
-  const sound =
+  const valid =
     /^[0-9a-f]{24}$/.test(manifest.id) &&
     LAYOUTS.some((layout) => layout === manifest.layout) &&
     manifest.replicas >= 1 &&
     manifest.replicas <= MAX_REPLICAS;
-  return sound ? undefined : 'its manifest is malformed';
+  return valid ? undefined : 'its manifest is malformed';
 }

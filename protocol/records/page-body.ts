@@ -1,16 +1,17 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Document } from '../../index/mod.js';
+import { tryDecode } from '../model/method.js';
 import { PageContent, PageExtras, PageLinks, type StoredLink } from '../wire/page.js';
 import { MAX_BODY_BYTES, type OpenRecord, type PageBody } from './page-record.js';
 
 const MAX_INFLATED_BYTES = 16 * 1024 * 1024;
 /** Content is deflated in blocks of this size, so that a snippet costs no more in a long page than in a short one. */
 const BLOCK_BYTES = 16 * 1024;
-/** The limits of `PageExtras` and `PageLinks`. */
+/** These must equal the limits of `PageExtras` and `PageLinks` in page.proto. */
 const MAX_HEADINGS = 20_000;
 const MAX_IMAGES = 20_000;
 const MAX_LINKS = 50_000;
-/** Within a tenth of the default level's size, for half its time. */
+/** This level takes half the time of the default one, and its output is at most a tenth larger. */
 const DEFLATE_LEVEL = 3;
 
 export interface StoredPage extends Document {
@@ -33,31 +34,31 @@ export function packBody(page: StoredPage): PageBody | string {
   if (Math.max(plain.length, plainLinks.length) > MAX_INFLATED_BYTES) return 'the page holds more than 16 MiB of text';
   const blocks: Uint8Array<ArrayBuffer>[] = [];
   for (let at = 0; at < plain.length; at += BLOCK_BYTES) blocks.push(deflate(plain.subarray(at, at + BLOCK_BYTES)));
-  // Copied, because each is a view of a larger buffer.
+  // The bytes are copied, because each result is a view of a larger buffer.
   const content = new Uint8Array(PageContent.encode({ ...page, textBytes: text.length, blocks }));
   const links = new Uint8Array(page.links.length === 0 ? [] : deflate(plainLinks));
   return content.length + links.length > MAX_BODY_BYTES ? 'the page is over 3 MiB compressed' : { content, links };
 }
 
 /**
- * All of a page's content that needs no inflating. This and the rest give undefined for a body that its signer made
- * unreadable, so that every replica passes over it alike.
+ * Decodes a page's content without inflating its text. Like the functions below, it returns nothing for a body that its
+ * signer made unreadable, so that every replica skips such a page alike.
  */
 export function peekContent({ content }: Pick<PageBody, 'content'>): PageContent | undefined {
-  return readable(() => PageContent.decode(content));
+  return tryDecode(() => PageContent.decode(content));
 }
 
-/** The text between two UTF-8 offsets. A character that is cut at the end is left out. */
+/** Returns the text between two UTF-8 offsets. A character that is cut at the end is left out. */
 export function unpackText({ blocks, textBytes }: PageContent, from: number, to: number): string | undefined {
   const first = Math.floor(from / BLOCK_BYTES);
   const end = Math.min(to, textBytes);
   const skipped = first * BLOCK_BYTES;
-  const text = readable(() => inflateBlocks(blocks.slice(first, Math.ceil(end / BLOCK_BYTES))));
+  const text = tryDecode(() => inflateBlocks(blocks.slice(first, Math.ceil(end / BLOCK_BYTES))));
   return text?.toString('utf8', from - skipped, end - skipped).replace(/\ufffd$/, '');
 }
 
 export function unpackContent(record: OpenRecord): Omit<StoredPage, 'links'> | undefined {
-  return readable(() => {
+  return tryDecode(() => {
     const { blocks, textBytes, ...facts } = PageContent.decode(record.content);
     const plain = inflateBlocks(blocks);
     const { url, title } = record.header;
@@ -73,7 +74,7 @@ export function unpackContent(record: OpenRecord): Omit<StoredPage, 'links'> | u
 
 export function unpackLinks({ links }: OpenRecord): StoredLink[] {
   if (links.length === 0) return [];
-  return readable(() => PageLinks.decode(inflateRawSync(links, { maxOutputLength: MAX_INFLATED_BYTES })).links) ?? [];
+  return tryDecode(() => PageLinks.decode(inflateRawSync(links, { maxOutputLength: MAX_INFLATED_BYTES })).links) ?? [];
 }
 
 function deflate(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
@@ -81,16 +82,8 @@ function deflate(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
 }
 
 function inflateBlocks(blocks: Uint8Array[]): Buffer {
-  // A chunk that a block cannot fill spares zlib a second one.
+  // With a chunk larger than any block, zlib never allocates a second one.
   const options = { maxOutputLength: BLOCK_BYTES, chunkSize: BLOCK_BYTES + 1 };
   const parts = blocks.map((block) => inflateRawSync(block, options));
   return parts.length === 1 ? parts[0] : Buffer.concat(parts);
-}
-
-function readable<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

@@ -4,7 +4,7 @@ import type { PeerId } from '../model/transport.js';
 import { PageHeader, PageRecord } from '../wire/page.js';
 import type { RecordSigner } from './record-signer.js';
 
-/** Leaves room in a message for one whole record and what goes around it. */
+/** This limit leaves room in a message for one whole record and its framing. */
 export const MAX_BODY_BYTES: number = 3 * 1024 * 1024;
 const MAX_HEADER_BYTES = 16 * 1024;
 export const MAX_TITLE_LENGTH = 500;
@@ -13,7 +13,7 @@ export type PageBody = Pick<PageRecord, 'content' | 'links'>;
 
 export const NO_BODY: PageBody = { content: new Uint8Array(), links: new Uint8Array() };
 
-/** A decoded record. Whether its signature holds is for `isAuthentic` to say. */
+/** This is a decoded record. Its signature is unchecked until `isAuthentic` is called. */
 export interface OpenRecord extends PageBody {
   id: PageId;
   signer: PeerId;
@@ -38,7 +38,7 @@ export function openRecord(bytes: Uint8Array): OpenRecord {
   return { id: pageId(header.url), signer: wire.signer, header, content: wire.content, links: wire.links, wire };
 }
 
-/** The record without its body: enough to check who vouches for a URL and title. */
+/** Encodes the record without its body, which is enough to check who signed a URL and title. */
 export function headerOf(record: OpenRecord): Uint8Array<ArrayBuffer> {
   return PageRecord.encode({ ...record.wire, ...NO_BODY });
 }

@@ -3,15 +3,15 @@ import { digestOf } from '../model/digest.js';
 import type { PeerId } from '../model/transport.js';
 
 const PARTITION_KEYS = Int32Array.from({ length: PARTITIONS }, (_, partition) => mix(partition + PARTITIONS));
-/** Taken from a member's weight for a partition that it declines, which puts it behind all who do not. */
-const RELUCTANCE = 2 ** 32;
+/** This is subtracted from a member's weight for a partition that it declines, which ranks it behind all others. */
+const DECLINE_PENALTY = 2 ** 32;
 
 export interface PlacementCandidate {
   readonly id: PeerId;
   readonly declined: PartitionSet;
 }
 
-/** Rendezvous hashing: every node that knows the same members finds the same owners, and a change moves the least. */
+/** Places by rendezvous hashing, so nodes that know the same members agree, and a change of members moves little. */
 export class Placement {
   readonly members: readonly PeerId[];
   private readonly seeds: number[];
@@ -34,7 +34,7 @@ export class Placement {
     return (this.cachedDigest ??= digestOf(this.members.map((id, i) => [id, ...this.declined[i]].join(' ')).join()));
   }
 
-  /** The members that should hold a partition. Home partition p and term partition p lie on the same ones. */
+  /** Returns the members that should hold a partition. Home partition p and term partition p have the same ones. */
   replicasOf(partition: number): readonly PeerId[] {
     return (this.owners[partition] ??= this.best((i) => this.weightFor(i, partition), this.replicas));
   }
@@ -49,22 +49,24 @@ export class Placement {
     return share;
   }
 
-  /** The one member that crawls a `URL.host`. */
+  /** Returns the one member that crawls a `URL.host`. */
   crawlerOf(host: string): PeerId | undefined {
     return this.crawlersOf(host, 1)[0];
   }
 
-  /** The members in the order in which a host is offered to them. */
+  /** Lists the members in the order in which a host is offered to them. */
   crawlersOf(host: string, count: number): PeerId[] {
     const key = spread(host);
     return this.best((i) => mix(this.seeds[i] ^ key), count);
   }
 
   private weightFor(index: number, partition: number): number {
-    return mix(this.seeds[index] ^ PARTITION_KEYS[partition]) - (this.declined[index].has(partition) ? RELUCTANCE : 0);
+    return (
+      mix(this.seeds[index] ^ PARTITION_KEYS[partition]) - (this.declined[index].has(partition) ? DECLINE_PENALTY : 0)
+    );
   }
 
-  /** Every node asks this of every partition whenever a member comes or goes. Mostly a few rivals settle it. */
+  /** This runs for every partition whenever a member comes or goes, so it stops once enough members rank higher. */
   private isAmongBest(index: number, partition: number): boolean {
     const own = this.weightFor(index, partition);
     let ahead = 0;

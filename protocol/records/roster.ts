@@ -1,5 +1,6 @@
 import { PARTITIONS, PartitionSet } from '../../index/mod.js';
 import { addDigests, digestOf } from '../model/digest.js';
+import { tryDecode } from '../model/method.js';
 import type { PeerId } from '../model/transport.js';
 import { PROGRAM_VERSIONS, type ProgramVersions, readVersions, sameVersions } from '../model/versions.js';
 import { AbsenceRecord, MemberRecord, type RosterRecords, type Signed } from '../wire/swarm.js';
@@ -21,24 +22,24 @@ export interface Member {
   readonly versions: ProgramVersions;
   readonly notice: Signed;
   readonly stamp: number;
-  /** Set once the member is taken to be gone. A newer record of its own brings it back. */
+  /** It is set once the member is declared absent. A newer record from the member brings it back. */
   readonly absence?: Signed;
 }
 
 export interface RosterMerge {
   changed: Member[];
-  /** Absences of members that were thought present. They count only after `markAbsent`. */
+  /** These report the absence of members that were thought present. They count only after `markAbsent`. */
   accusations: { member: Member; absence: Signed }[];
-  /** False if any notice was malformed or forged. */
+  /** It is false if any record was malformed or forged. */
   valid: boolean;
 }
 
-/** Whether the swarm relies on a member, and so must notice when it goes. Clients and leavers are only known. */
+/** Says whether the swarm relies on a member, and so must detect its failure. It does not rely on clients. */
 export function isActive(member: Member): boolean {
   return member.absence === undefined && (member.serves || member.pages.size > 0);
 }
 
-/** Who is in the swarm. Rosters that have merged the same notices are equal, in whatever order those came. */
+/** Lists the swarm's members. Rosters that have merged the same records are equal, in whatever order those came. */
 export class Roster {
   private readonly known = new Map<PeerId, Member>();
   private cachedPlacement: Placement | undefined;
@@ -48,7 +49,7 @@ export class Roster {
   constructor(
     private readonly recordSigner: RecordSigner,
     private readonly replicas: number,
-    /** The versions that this node runs. */
+    /** These are the versions that this node runs. */
     readonly versions: ProgramVersions = PROGRAM_VERSIONS,
   ) {}
 
@@ -69,7 +70,7 @@ export class Roster {
     return this.all().filter(isActive);
   }
 
-  /** Whether a member has stated other versions than this node's, so that neither may search the other's indexes. */
+  /** Says whether a member runs other versions than this node, in which case neither may search the other's indexes. */
   runsOtherVersions(id: PeerId): boolean {
     const member = this.known.get(id);
     return member !== undefined && !sameVersions(member.versions, this.versions);
@@ -79,7 +80,7 @@ export class Roster {
     return (this.cachedPlacement ??= new Placement(this.all().filter(isPlaced), this.replicas));
   }
 
-  /** The members that say they hold a partition whole. While it moves, they are not yet its placed replicas. */
+  /** Lists the members that announce a complete copy of a partition. While it moves, they differ from its placement. */
   holders(kind: 'pages' | 'terms', partition: number): readonly PeerId[] {
     let holders = this.cachedHolders[kind];
     if (holders === undefined) {
@@ -89,7 +90,7 @@ export class Roster {
     return holders[partition];
   }
 
-  /** Everyone who must get a write: those who hold the partition, and those who are to. */
+  /** Lists the members that must get a write, which are the partition's holders and those on which it is placed. */
   writers(partition: number): PeerId[] {
     return [...new Set([...this.placement.replicasOf(partition), ...this.holders('pages', partition)])];
   }
@@ -99,23 +100,23 @@ export class Roster {
     return { members: members.map(({ notice }) => notice), absences: members.flatMap(({ absence }) => absence ?? []) };
   }
 
-  merge(notices: RosterRecords): RosterMerge {
+  merge(records: RosterRecords): RosterMerge {
     const merge: RosterMerge = { changed: [], accusations: [], valid: true };
-    // A member that was gone before this node knew it as active needs no second look.
+    // The absence of a member that this node did not know as active is accepted without a probe.
     const unseen = new Set<PeerId>();
-    for (const notice of notices.members) {
-      const held = this.known.get(notice.signer);
-      if (held !== undefined && Buffer.compare(held.notice.signature, notice.signature) === 0) continue;
-      const member = readMember(notice);
+    for (const signed of records.members) {
+      const held = this.known.get(signed.signer);
+      if (held !== undefined && Buffer.compare(held.notice.signature, signed.signature) === 0) continue;
+      const member = readMember(signed);
       if (member !== undefined && held !== undefined && !isNewer(member, held)) continue;
-      if (member === undefined || !this.recordSigner.verify('member', notice)) merge.valid = false;
+      if (member === undefined || !this.recordSigner.verify('member', signed)) merge.valid = false;
       else if (held !== undefined || this.makeRoom()) {
         if (held === undefined || !isActive(held)) unseen.add(member.id);
         merge.changed.push(this.set(member));
       }
     }
-    for (const absence of notices.absences) {
-      const record = readAbsence(absence);
+    for (const absence of records.absences) {
+      const record = decodePayload(AbsenceRecord.decode, absence);
       const member = record && this.known.get(record.peer);
       if (record !== undefined && (member?.sequence !== record.sequence || member.absence !== undefined)) continue;
       if (member === undefined || !this.recordSigner.verify('absence', absence)) merge.valid = false;
@@ -125,7 +126,7 @@ export class Roster {
     return merge;
   }
 
-  /** Does nothing if the member has spoken since. */
+  /** Does nothing if a newer record of the member has arrived since. */
   markAbsent(member: Member, absence: Signed): boolean {
     if (this.known.get(member.id) !== member) return false;
     this.set({ ...member, absence: detach(absence) });
@@ -166,38 +167,30 @@ function isNewer(a: Member, b: Member): boolean {
   return (a.sequence - b.sequence || a.stamp - b.stamp) > 0;
 }
 
-function readMember(notice: Signed): Member | undefined {
-  if (notice.payload.length > MAX_RECORD_BYTES) return undefined;
-  try {
-    const record = MemberRecord.decode(notice.payload);
-    return {
-      // Not spread: that gives each member a shape of its own, and makes every pass over the roster slow.
-      id: notice.signer,
-      sequence: record.sequence,
-      boot: record.boot,
-      addresses: record.addresses,
-      serves: record.serves,
-      pages: PartitionSet.decode(record.pages),
-      terms: PartitionSet.decode(record.terms),
-      declined: PartitionSet.decode(record.declined),
-      versions: readVersions(record.versions),
-      notice: detach(notice),
-      stamp: digestOf(notice.signature),
-    };
-  } catch {
-    return undefined;
-  }
+function decodePayload<Message>(decode: (bytes: Uint8Array) => Message, { payload }: Signed): Message | undefined {
+  return payload.length > MAX_RECORD_BYTES ? undefined : tryDecode(() => decode(payload));
 }
 
-function readAbsence(notice: Signed): AbsenceRecord | undefined {
-  try {
-    return notice.payload.length > MAX_RECORD_BYTES ? undefined : AbsenceRecord.decode(notice.payload);
-  } catch {
-    return undefined;
-  }
+function readMember(signed: Signed): Member | undefined {
+  const record = decodePayload(MemberRecord.decode, signed);
+  if (record === undefined) return undefined;
+  return tryDecode(() => ({
+    // Spreading `record` would give each member its own hidden class, and slow down every pass over the roster.
+    id: signed.signer,
+    sequence: record.sequence,
+    boot: record.boot,
+    addresses: record.addresses,
+    serves: record.serves,
+    pages: PartitionSet.decode(record.pages),
+    terms: PartitionSet.decode(record.terms),
+    declined: PartitionSet.decode(record.declined),
+    versions: readVersions(record.versions),
+    notice: detach(signed),
+    stamp: digestOf(signed.signature),
+  }));
 }
 
-/** Decoded bytes are views of the whole message, which a kept notice must not pin. */
+/** Copies the bytes, because decoded ones are views that would keep the whole message in memory. */
 function detach({ signer, payload, signature }: Signed): Signed {
   return { signer, payload: Uint8Array.from(payload), signature: Uint8Array.from(signature) };
 }

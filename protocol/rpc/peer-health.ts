@@ -4,26 +4,24 @@ import type { PeerId } from '../model/transport.js';
 
 const SLOW_FOR_MS = 30_000;
 const DISTRUSTED_FOR_MS = 3_600_000;
-const TRIPS_KEPT = 8;
+const ROUND_TRIPS_KEPT = 8;
 
 interface Health {
-  /** The latest round trips. */
-  trips?: number[];
+  roundTrips?: number[];
   failingSince?: number;
   slowUntil?: number;
   distrustedUntil?: number;
 }
 
-/** What this node has seen of its peers' answers. It steers requests, and is shared with nobody. */
+/** Tracks how peers have answered this node. It steers requests, and is never shared with other members. */
 export class PeerHealth {
-  /** The peers that the operator has banned. */
   readonly banned: Set<PeerId> = new Set();
   private readonly peers = new LRUCache<PeerId, Health>({ max: 4096 });
   private readonly recoveryListeners: ((peer: PeerId) => void)[] = [];
 
   constructor(private readonly clock: Clock) {}
 
-  /** Any sign of life: an answer, a refusal, or a request of its own. */
+  /** Records a sign of life, which is an answer, a refusal or a request from the peer. */
   heard(peer: PeerId): void {
     const health = this.peers.get(peer);
     if (health?.failingSince === undefined) return;
@@ -34,10 +32,10 @@ export class PeerHealth {
   timed(peer: PeerId, ms: number): void {
     const health = this.of(peer);
     // The clock may have been set back meanwhile.
-    if (ms >= 0) health.trips = [...(health.trips ?? []), ms].slice(-TRIPS_KEPT);
+    if (ms >= 0) health.roundTrips = [...(health.roundTrips ?? []), ms].slice(-ROUND_TRIPS_KEPT);
   }
 
-  /** For a request that takes work. Its time says only that the round trip is no longer than that. */
+  /** Records the time of a request that took work, which is only an upper bound on the round trip. */
   answeredIn(peer: PeerId, ms: number): void {
     if (ms < (this.latency(peer) ?? 0)) this.timed(peer, ms);
   }
@@ -50,12 +48,12 @@ export class PeerHealth {
     this.of(peer).slowUntil = this.clock.now() + SLOW_FOR_MS;
   }
 
-  /** For a peer that was caught lying. */
+  /** Distrusts a peer for an hour after it was caught lying. */
   distrust(peer: PeerId): void {
     this.of(peer).distrustedUntil = this.clock.now() + DISTRUSTED_FOR_MS;
   }
 
-  /** Forgets that a peer was caught. */
+  /** Undoes `distrust`. */
   pardon(peer: PeerId): void {
     this.of(peer).distrustedUntil = undefined;
   }
@@ -64,10 +62,10 @@ export class PeerHealth {
     this.recoveryListeners.push(listener);
   }
 
-  /** The quickest of the latest round trips. By an average, a peer that once stalled would be waited for longer. */
+  /** Returns the shortest recent round trip. With an average, a peer that once stalled would be waited for longer. */
   latency(peer: PeerId): number | undefined {
-    const trips = this.peers.get(peer)?.trips;
-    return trips && Math.min(...trips);
+    const roundTrips = this.peers.get(peer)?.roundTrips;
+    return roundTrips && Math.min(...roundTrips);
   }
 
   failingSince(peer: PeerId): number | undefined {
@@ -82,7 +80,7 @@ export class PeerHealth {
     return this.banned.has(peer) || (this.peers.get(peer)?.distrustedUntil ?? -Infinity) > this.clock.now();
   }
 
-  /** 0 for a peer in good standing; the higher, the later it is asked. */
+  /** Returns 0 for a healthy peer. Peers with a higher penalty are asked later. */
   penalty(peer: PeerId): number {
     const health = this.peers.get(peer);
     if (health?.failingSince !== undefined) return 2;

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Clock } from '../model/clock.js';
 import type { PeerId } from '../model/transport.js';
 
-/** A peer may use `burst` at once, and regains `perSecond`. */
+/** An allowance is a token bucket. A peer may use `burst` at once, and regains `perSecond` each second. */
 export interface Allowance {
   perSecond: number;
   burst: number;
@@ -15,11 +15,11 @@ const daily = (amount: number): Allowance => ({ perSecond: amount / 86_400, burs
 
 const ALLOWANCES: Record<Resource, Allowance> = {
   requests: { perSecond: 5000, burst: 20_000 },
-  /** Of requests and their answers together. */
+  /** Requests and their answers count together. */
   bytes: { perSecond: 32 * MIB, burst: 256 * MIB },
-  /** For which its requests hold up this node's main thread. */
+  /** This is the time for which the peer's requests block this node's main thread. */
   milliseconds: { perSecond: 750, burst: 10_000 },
-  /** New versions of pages that it writes here. */
+  /** These count the new versions of pages that the peer writes here. */
   records: daily(1_000_000),
   recordBytes: daily(4096 * MIB),
   jobVersions: { perSecond: 10, burst: 2000 },
@@ -27,28 +27,28 @@ const ALLOWANCES: Record<Resource, Allowance> = {
 const REQUESTS_AT_ONCE = 64;
 const REMEMBERED_PEERS = 4096;
 
-type Debts = Partial<Record<Resource, { amount: number; at: number }>>;
+type Usage = Partial<Record<Resource, { amount: number; at: number }>>;
 
-/** What each peer has used of this node lately. */
+/** Limits the rate at which each peer may use this node's resources. */
 export class PeerLimits {
   readonly allowances: Record<Resource, Allowance> = { ...ALLOWANCES };
-  private readonly debts = new LRUCache<PeerId, Debts>({ max: REMEMBERED_PEERS });
+  private readonly usage = new LRUCache<PeerId, Usage>({ max: REMEMBERED_PEERS });
   private readonly running = new Map<PeerId, number>();
 
   constructor(private readonly clock: Clock) {}
 
-  /** The last use may overdraw, since the size of an answer is not known beforehand. */
+  /** The last use may exceed the allowance, since the size of an answer is not known beforehand. */
   hasLeft(peer: PeerId, resource: Resource): boolean {
-    return this.debt(peer, resource) < this.allowances[resource].burst;
+    return this.used(peer, resource) < this.allowances[resource].burst;
   }
 
   charge(peer: PeerId, resource: Resource, amount: number): void {
-    let debts = this.debts.get(peer);
-    if (debts === undefined) this.debts.set(peer, (debts = {}));
-    debts[resource] = { amount: this.debt(peer, resource) + amount, at: this.clock.now() };
+    let usage = this.usage.get(peer);
+    if (usage === undefined) this.usage.set(peer, (usage = {}));
+    usage[resource] = { amount: this.used(peer, resource) + amount, at: this.clock.now() };
   }
 
-  /** Admits a request, which must then `leave`. Otherwise says what the peer has too much of. */
+  /** Admits a request, after which `leave` must be called, or else returns the limit that the peer has exceeded. */
   enter(peer: PeerId, bytes: number): string | undefined {
     const running = this.running.get(peer) ?? 0;
     if (running >= REQUESTS_AT_ONCE) return 'too many requests at once';
@@ -68,11 +68,11 @@ export class PeerLimits {
     this.charge(peer, 'bytes', answerBytes);
   }
 
-  private debt(peer: PeerId, resource: Resource): number {
-    const debt = this.debts.get(peer)?.[resource];
-    if (debt === undefined) return 0;
+  private used(peer: PeerId, resource: Resource): number {
+    const used = this.usage.get(peer)?.[resource];
+    if (used === undefined) return 0;
     // After the clock is set back, time counts from its new reading.
-    debt.at = Math.min(debt.at, this.clock.now());
-    return Math.max(0, debt.amount - ((this.clock.now() - debt.at) / 1000) * this.allowances[resource].perSecond);
+    used.at = Math.min(used.at, this.clock.now());
+    return Math.max(0, used.amount - ((this.clock.now() - used.at) / 1000) * this.allowances[resource].perSecond);
   }
 }

@@ -1,7 +1,7 @@
 import { CATCH_UP, GET_KEYWORDS, GET_PICTURES, READ_FEED, SHOW } from '../methods/pages.js';
 import { type Clock, sleep } from '../model/clock.js';
 import { digestOf } from '../model/digest.js';
-import { type Caller, type Handler, type Method, Refusal, REFUSALS, type Server } from '../model/method.js';
+import { type Caller, type Handler, type Method, Refusal, REFUSALS, type Server, tryDecode } from '../model/method.js';
 import { MAX_MESSAGE_BYTES, type PeerId, type Transport, TransportError } from '../model/transport.js';
 import { PROGRAM_VERSIONS, readVersions, sameVersions, stateVersions } from '../model/versions.js';
 import type { Roster } from '../records/roster.js';
@@ -10,13 +10,13 @@ import { Empty, Manifest, StatedVersions } from '../wire/swarm.js';
 import { PeerHealth } from './peer-health.js';
 import { PeerLimits } from './peer-limits.js';
 
-/** The one method that is answered for any swarm: a joiner does not know the swarm yet. */
+/** Only this method is answered whatever swarm the request names, because a joining node does not know it yet. */
 export const GET_MANIFEST: Method<Empty, Manifest> = { id: 1, request: Empty, response: Manifest };
 
 const DEFAULT_TIMEOUT_MS = 20_000;
 /** A request is a method id, four bytes that name the swarm, and the message. */
 const REQUEST_HEAD = 5;
-/** A response is this and the message, or else one more than a refusal's index and its text. */
+/** A response is this byte and the message, or else a refusal's index plus 1 and its text. */
 const ANSWERED = 0;
 const SLOW_DOWN = REFUSALS.indexOf('slow-down') + 1;
 const FIRST_PAUSE_MS = 25;
@@ -25,14 +25,14 @@ const LONGEST_PAUSE_MS = 1000;
 const LONGEST_CHARGE_MS = 2000;
 
 /**
- * Membership, status, word of missed writes, and link analysis go on with a banned peer. They need every member, so
- * one node's ban would otherwise stop them for the whole swarm.
+ * Membership, status, `CATCH_UP` and link analysis go on with a banned peer. They need every member, so one node's ban
+ * would otherwise stop them for the whole swarm.
  */
-function outlastsBan(id: number): boolean {
+function isExemptFromBan(id: number): boolean {
   return id <= 4 || id === CATCH_UP.id || (id >= 62 && id <= 79);
 }
 
-/** Whether a request speaks of terms or scores, which mean the same only to programs of the same versions. */
+/** Says whether a request involves terms or scores, which mean the same only to programs of the same versions. */
 function dependsOnVersions(id: number, request: unknown): boolean {
   if (id === SHOW.id) return (request as ShowRequest).words.length > 0;
   return (id >= 20 && id <= 39) || id === READ_FEED.id || id === GET_KEYWORDS.id || id === GET_PICTURES.id;
@@ -40,7 +40,7 @@ function dependsOnVersions(id: number, request: unknown): boolean {
 
 export interface CallOptions {
   timeoutMs?: number;
-  /** Told the encoded size of the request, and then of the response. */
+  /** It is called with the encoded size of the request, and then with that of the response. */
   meter?: (bytes: number) => void;
 }
 
@@ -51,7 +51,7 @@ interface RegisteredMethod {
   handler: Handler<unknown, unknown>;
 }
 
-/** Typed requests over a transport. A call to this node itself takes no network, so a lone node needs no other path. */
+/** Sends and serves typed requests. A call to this node itself skips the network, so a lone node runs the same code. */
 export class Rpc implements Server {
   readonly health: PeerHealth;
   readonly limits: PeerLimits;
@@ -107,7 +107,7 @@ export class Rpc implements Server {
   ): Promise<Response> {
     if (this.closed) throw new TransportError('aborted', 'the node is stopping');
     if (peer === this.self) return (await this.route(method.id).handler(request, peer)) as Response;
-    if (this.isBarred(peer, method.id)) throw new Refusal('forbidden', `${peer} is banned here`);
+    if (this.isBanned(peer, method.id)) throw new Refusal('forbidden', `${peer} is banned here`);
     const versioned = dependsOnVersions(method.id, request);
     if (versioned && this.members.runsOtherVersions(peer))
       throw new Refusal('not-ready', `${peer} runs other versions`);
@@ -123,11 +123,9 @@ export class Rpc implements Server {
     if (code === 'other-swarm') this.health.failed(peer);
     else this.health.heard(peer);
     if (received[0] !== ANSWERED) throw new Refusal(code, Buffer.from(received.subarray(1, 500)).toString());
-    try {
-      return method.response.decode(received.subarray(1));
-    } catch {
-      throw new Refusal('failed', `${peer} sent a malformed answer`);
-    }
+    const response = tryDecode(() => method.response.decode(received.subarray(1)));
+    if (response === undefined) throw new Refusal('failed', `${peer} sent a malformed answer`);
+    return response;
   }
 
   caller(peer: PeerId, options?: CallOptions): Caller {
@@ -181,7 +179,7 @@ export class Rpc implements Server {
     if (frame.readUInt32BE(1) !== this.tag && frame[0] !== GET_MANIFEST.id) {
       return refuse(new Refusal('other-swarm', 'this node belongs to another swarm'));
     }
-    if (this.isBarred(from, frame[0])) return refuse(new Refusal('forbidden', 'this node has banned you'));
+    if (this.isBanned(from, frame[0])) return refuse(new Refusal('forbidden', 'this node has banned you'));
     const route = this.routes.get(frame[0]);
     if (route === undefined) return refuse(new Refusal('unknown-method', `this node has no method ${frame[0]}`));
     if (this.closed) return refuse(new Refusal('not-ready', 'this node is stopping'));
@@ -204,8 +202,8 @@ export class Rpc implements Server {
     }
   }
 
-  private isBarred(peer: PeerId, method: number): boolean {
-    return this.health.banned.has(peer) && !outlastsBan(method);
+  private isBanned(peer: PeerId, method: number): boolean {
+    return this.health.banned.has(peer) && !isExemptFromBan(method);
   }
 
   private route(id: number): RegisteredMethod {
@@ -219,7 +217,7 @@ function refuse(refusal: Refusal): Uint8Array {
   return Buffer.concat([Uint8Array.of(REFUSALS.indexOf(refusal.code) + 1), Buffer.from(refusal.message)]);
 }
 
-/** For `.catch`: a peer that is away or says no gives `undefined`. Any other error is a fault, and is thrown on. */
+/** Pass this to `.catch` to turn an unreachable or refusing peer into `undefined`. Any other error is rethrown. */
 export function unanswered(error: unknown): undefined {
   if (error instanceof Refusal || error instanceof TransportError) return undefined;
   throw error;

@@ -8,16 +8,16 @@ import { LinkRank, Part } from '../../../protocol/mod.js';
 
 const PARTITION = 3;
 const id = firstId(PARTITION) + 1;
-const standing = (counter: number, rank: number) =>
+const rankEntry = (counter: number, rank: number) =>
   derivedEntry(Part.standing, { id, counter }, LinkRank.encode({ id, counter, rank }));
 
 test('a rank that was read before follows a write and a drop', async () => {
   const store = new MemoryLevel({ keyEncoding: 'buffer', valueEncoding: 'buffer' });
   const pages = await PageStore.open(store as unknown as Store);
   expect(pages.rank(id)).toBe(0);
-  await pages.write([standing(1, 500)]);
+  await pages.write([rankEntry(1, 500)]);
   expect(pages.rank(id)).toBe(500);
-  await pages.write([standing(2, 70)]);
+  await pages.write([rankEntry(2, 70)]);
   expect(pages.rank(id)).toBe(70);
   await pages.drop(PARTITION, () => true);
   expect(pages.rank(id)).toBe(0);
