@@ -16,12 +16,3 @@ export { readResource } from './read/read-resource.js';
 export type * from './read/resource.js';
 export { checkSelectors } from './read/selectors.js';
 export { hasCredentials, hostOf, MAX_URL_LENGTH, normaliseUrl } from './url/url.js';
-
-// These are earlier names of the exports above.
-export { type UrlObservation as Finding, interpretResponse as findingOf } from './crawler/download/observation.js';
-export type { CrawlExplanation as Explanation, HostWait as Wait } from './crawler/explain.js';
-export { siteContains as siteHolds, type UrlSelection as Selection } from './crawler/jobs/withdrawal.js';
-export type { CrawlBounds as Bounds, CrawlScope as Scope, FrontierEntry as Lead } from './crawler/model/job.js';
-export { seedEntry as seedLead } from './crawler/model/job.js';
-export type { CrawlPeers as Peers, CrawlResult as Result, FetchPolicy as Policy } from './crawler/model/ports.js';
-export type { FetchedResource as Resource, ReadResult as Reading, ResourceReader as Reader } from './read/resource.js';

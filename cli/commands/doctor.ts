@@ -6,10 +6,10 @@ import { bold, clean, count, green, printResult, progress } from '../terminal/ou
 export async function doctor(invocation: Invocation, { rebuild }: { rebuild?: true }): Promise<void> {
   const { folder, json } = invocation;
   const running = (await findNode(folder)) !== undefined;
-  const { askForRebuild, hasStore, withStore } = await storageTools();
+  const { requestRebuild, hasStore, withStore } = await storageTools();
   // The index may be so damaged that no node starts, so the request goes straight into the store.
   if (rebuild && !running && !(await isUnused(folder)) && (await hasStore(folder)))
-    await withStore(folder, askForRebuild);
+    await withStore(folder, requestRebuild);
   if (!json) progress(rebuild ? 'Rebuilding the indexes' : 'Checking');
   const show = (diagnosis: Diagnosis): void => {
     printResult(json, diagnosis, describe(diagnosis, rebuild === true));

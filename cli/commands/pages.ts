@@ -10,13 +10,13 @@ export function why(invocation: Invocation, url: string): Promise<void> {
   return withNode(invocation, 'read', async (client) => {
     const found = await client.why(url);
     const verdict = found.indexed ? `is indexed${found.private ? ', privately' : ''}` : 'is not indexed';
-    show(invocation, found, [`${found.url} ${verdict}.`, found.reason, ...standingLines(found.standing)]);
+    show(invocation, found, [`${found.url} ${verdict}.`, found.reason, ...linkLines(found.standing)]);
   });
 }
 
-function standingLines(standing: PageLinkInfo | undefined): string[] {
-  if (standing === undefined) return [];
-  const { rank, inLinks, best } = standing;
+function linkLines(links: PageLinkInfo | undefined): string[] {
+  if (links === undefined) return [];
+  const { rank, inLinks, best } = links;
   return [
     `Its PageRank is ${rank.toFixed(2)}, from ${count(inLinks, 'in-link')}${best.length > 0 ? '. The best:' : '.'}`,
     ...best.map((link) => `  ${link.rank.toFixed(2)}  ${link.url}`),

@@ -33,7 +33,7 @@ export async function start({ folder, settings, forget, json }: Invocation): Pro
   await daemon.stop();
 }
 
-async function startupNotes({ settings, loopbackOnly, remembered, config, terms }: Daemon): Promise<string[]> {
+async function startupNotes({ settings, loopbackOnly, remembered, config, quotas }: Daemon): Promise<string[]> {
   const flags = (await settingFlags()).filter(({ name }) => remembered.includes(name)).map(({ flag }) => flag);
   const remarks: string[] = [];
   if (config !== undefined) remarks.push(`Settings are read from ${config}.`);
@@ -45,5 +45,5 @@ async function startupNotes({ settings, loopbackOnly, remembered, config, terms 
         : '"rookery invite" prints the line with which others join.',
     );
   }
-  return [...remarks, ...describeQuotas(terms)];
+  return [...remarks, ...describeQuotas(quotas)];
 }

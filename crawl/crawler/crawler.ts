@@ -91,7 +91,7 @@ export class Crawler {
     const processor = new UrlProcessor(records, this.budget, recorder, downloader, this.handover, world, settings);
     const backpressure: CrawlBackpressure = {
       waitForCapacity: () => results.waitForCapacity(),
-      isBlocked: () => forwards.isFull() || world.policy.hold() !== undefined,
+      isBlocked: () => forwards.isFull() || world.policy.pauseReason() !== undefined,
     };
     const worker = new HostWorker(records, frontier, duplicates, this.handover, processor, backpressure, clock);
     this.scheduler = new HostScheduler(records, frontier, worker, processor, world, signal);
@@ -109,7 +109,7 @@ export class Crawler {
   }
 
   /** How many frontier entries have come from outside since the crawler was opened. */
-  get leadsReceived(): number {
+  get entriesReceived(): number {
     return [...this.received.values()].reduce((sum, count) => sum + count, 0);
   }
 
@@ -166,13 +166,13 @@ export class Crawler {
   }
 
   /** Reports the hosts that shared jobs have fetched from here, and how many URLs those jobs have queued. */
-  census(): HostStatistics & { queued: number } {
+  hostStatistics(): HostStatistics & { queued: number } {
     const shared = [...this.records.jobs.values()].filter(({ job }) => !job.private);
     return { ...this.records.hostStatistics(), queued: shared.reduce((sum, { queued }) => sum + queued, 0) };
   }
 
   /** Yields the hosts whose shared state this crawler holds as their owner, and wakes those that have work. */
-  async *placedHosts(): AsyncGenerator<string> {
+  async *ownedHosts(): AsyncGenerator<string> {
     const { records } = this;
     for await (const host of records.store.scan(KEYS.host(''))) {
       const { contacted, leaving, guest, queued } = records.host(host);
@@ -184,7 +184,7 @@ export class Crawler {
   }
 
   /** Notes that the host's previous crawler has state to hand over, which the next visit collects. */
-  expect(host: string): void {
+  expectHandover(host: string): void {
     this.records.updateHost(host, { offered: true });
     this.scheduler.wake(host);
   }
@@ -196,12 +196,12 @@ export class Crawler {
   }
 
   /** Has the URLs fetched again, here or by the host's next crawler, since their results did not reach the swarm. */
-  redo(host: string, unpublished: () => Promise<string[]>): Promise<void> {
+  requeue(host: string, unpublished: () => Promise<string[]>): Promise<void> {
     return this.scheduler.withHostLocked(host, () => this.handover.requeue(host, unpublished));
   }
 
   /** Yields what the job's last round did at each host that it reached here. */
-  async *work(id: string): AsyncGenerator<CrawlCounts & { host: string; queued: number }> {
+  async *countsByHost(id: string): AsyncGenerator<CrawlCounts & { host: string; queued: number }> {
     const { records } = this;
     for await (const host of records.store.scan(KEYS.work(id, ''))) {
       const { round: _, ...counts } = records.store.get<RoundCounts>(KEYS.work(id, host)) ?? emptyCounts(0);
@@ -211,7 +211,7 @@ export class Crawler {
   }
 
   explain(url: string, isPrivate: boolean): CrawlExplanation | undefined {
-    return explain(this.records, isPrivate ? PRIVATE : PUBLIC, url, this.world.policy.hold());
+    return explain(this.records, isPrivate ? PRIVATE : PUBLIC, url, this.world.policy.pauseReason());
   }
 
   /** Fetches a URL of one of this crawler's hosts, to which another crawler's robots.txt request was redirected. */

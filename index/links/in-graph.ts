@@ -7,7 +7,7 @@ import { BASE_RANK, hostVote, MAX_RANK } from './pagerank.js';
 
 /** One worker accepts at most this many links. Each costs it about 13 bytes. */
 const MAX_WORKER_LINKS = 2 ** 26;
-/** `sort` and `sweep` yield after about this many links. */
+/** `sort` and `updateRanks` yield after about this many links. */
 const LINKS_PER_TURN = 500_000;
 const NO_LINKS = new Uint8Array();
 
@@ -98,8 +98,8 @@ export class InGraph {
     this.shares = new Float64Array(sourceIds.length);
   }
 
-  /** Applies a message from `OutGraph.risen`. The highest share counts, so a late or repeated message is harmless. */
-  raise(worker: number, message: Uint8Array): void {
+  /** Applies a message from `OutGraph.risenShares`. The highest share counts, so a late or repeated message is harmless. */
+  receiveShares(worker: number, message: Uint8Array): void {
     const slots = this.slots.get(worker) ?? [];
     const reader = new ByteReader(message);
     for (let slot = 0; !reader.done;) {
@@ -113,7 +113,7 @@ export class InGraph {
   }
 
   /** Recomputes the ranks from the shares received so far. It yields now and then, as `sort` does. */
-  *sweep(): Generator<void> {
+  *updateRanks(): Generator<void> {
     if (!this.stale) return;
     this.stale = false;
     const { ranks, starts } = this;

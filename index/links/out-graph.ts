@@ -51,12 +51,12 @@ export class OutGraph {
   }
 
   /** Returns the batches that are not full, each with its worker. */
-  rest(): [number, EdgeBatch][] {
+  partialBatches(): [number, EdgeBatch][] {
     return [...this.outgoing].flatMap(([worker, { writer }]) => (writer.size > 0 ? [[worker, writer.take()]] : []));
   }
 
   /** Encodes the rank shares that rose since the last call, as pairs of slot gap and share, for each worker. */
-  risen(ranks: Float64Array): [number, Uint8Array<ArrayBuffer>][] {
+  risenShares(ranks: Float64Array): [number, Uint8Array<ArrayBuffer>][] {
     const { degrees, shares } = this;
     const rose = new Uint8Array(ranks.length);
     for (let page = 0; page < ranks.length; page++) {

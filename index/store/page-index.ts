@@ -90,7 +90,7 @@ export class PageIndex extends SegmentSet implements PageSource {
     });
   }
 
-  places(ids: PageId[], words: Term[][]): (BodyPositions | undefined)[] {
+  bodyPositions(ids: PageId[], words: Term[][]): (BodyPositions | undefined)[] {
     const readers = words.map((terms) => new WordReader(this.table, this.segments, terms));
     return this.inSlotOrder(ids, (slot) => ({
       positions: readers.map((word) => word.own(slot).positions[BODY]),

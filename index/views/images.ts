@@ -39,15 +39,15 @@ export function toImageQuery({ words, clause, order }: Query): Query {
 export function bestImages(
   { images, language }: Pick<Document, 'images' | 'language'>,
   words: readonly Word[],
-): { picture: IndexedImage; share: number }[] {
+): { image: IndexedImage; share: number }[] {
   const stemmer = stemmerOf(language);
   const whole = totalWeight(words);
   return indexedImages(images)
-    .map((picture) => {
-      const stems = new Set(stemsOf([picture], language));
+    .map((image) => {
+      const stems = new Set(stemsOf([image], language));
       const isPresent = ({ text, stemmers }: Term): boolean => ((stemmers >>> stemmer) & 1) === 1 && stems.has(text);
       const present = words.filter(({ terms }) => terms.some(isPresent));
-      return { picture, share: whole === 0 ? 1 : totalWeight(present) / whole };
+      return { image, share: whole === 0 ? 1 : totalWeight(present) / whole };
     })
     .filter(({ share }) => share > 0)
     .sort((a, b) => b.share - a.share);

@@ -3,7 +3,7 @@ import { Blocklist } from '../blocklist/blocklist.js';
 import { DeclinedPartitions } from '../blocklist/declined-partitions.js';
 import type { Crawling } from '../crawling/contract.js';
 import { openCrawling } from '../crawling/crawling.js';
-import { feedRanks } from '../links/crawl-ranks.js';
+import { syncCrawlerRanks } from '../links/crawl-ranks.js';
 import { LinkAnalysis } from '../links/link-analysis.js';
 import { Bans } from '../membership/bans.js';
 import { Departure } from '../membership/departure.js';
@@ -98,7 +98,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
     const stores = { shared: shared.pages, own: own.pages };
     links = await LinkAnalysis.open(world, swarm, holdings, stores);
     crawling = await openCrawling(world, settings, { ...stores, swarm, publisher, departure, blocklist, declined });
-    crawlRanks = await feedRanks(world, links, crawling);
+    crawlRanks = await syncCrawlerRanks(world, links, crawling);
     const searcher = await Searcher.open(world.store, { world, swarm, shared, holdings, terms }, own, blocklist);
     const observed = { world, settings, swarm, shared, own, holdings, terms, crawling, links };
     const observer = new SwarmObserver(observed, {

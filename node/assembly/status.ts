@@ -2,7 +2,14 @@ import { PARTITIONS, PartitionSet } from '../../index/mod.js';
 import { type Activity, GET_ACTIVITY, isActive, isOutdated, type PeerId, sleep } from '../../protocol/mod.js';
 import type { CrawlerStatus, Crawling } from '../crawling/contract.js';
 import type { LinkAnalysis } from '../links/link-analysis.js';
-import { type BackgroundWork, hasten, requestDueEpoch, isUnchanged, type Poll, poll } from '../membership/settling.js';
+import {
+  type BackgroundWork,
+  isUnchanged,
+  type Poll,
+  poll,
+  requestDueEpoch,
+  requestRepair,
+} from '../membership/settling.js';
 import type { Swarm } from '../membership/swarm.js';
 import { type PageRepository, type ReindexingProgress, reindexingProgress } from '../pages/repository.js';
 import type { NodeSettings } from '../runtime/settings.js';
@@ -89,9 +96,9 @@ export class SwarmObserver {
       const status = this.describe(now, unchanged && before?.outstanding.size === 0 && now.outstanding.size === 0);
       const reached = status.settled || (goal === 'searchable' && before !== undefined && isSearchable(before, now));
       if (reached || signal?.aborted === true) return { ...status, reached };
-      if (unchanged && [...now.outstanding].some((kind) => DIFFERENCES.has(kind))) await hasten(swarm, now);
+      if (unchanged && [...now.outstanding].some((kind) => DIFFERENCES.has(kind))) await requestRepair(swarm, now);
       if (unchanged && now.outstanding.has('ranking') && !now.outstanding.has('crawling')) {
-        this.node.links.hurry();
+        this.node.links.expedite();
         await requestDueEpoch(swarm, now);
       }
       before = now;

@@ -1,4 +1,4 @@
-import { hostOf, siteHolds } from '../../crawl/mod.js';
+import { hostOf, siteContains } from '../../crawl/mod.js';
 import { DURABLY, type Store } from '../runtime/world.js';
 import { section } from '../storage/sections.js';
 
@@ -47,7 +47,7 @@ export class Blocklist {
   }
 
   isRemoved(url: string): boolean {
-    if (this.sites.some((site) => siteHolds(site, url))) return true;
+    if (this.sites.some((site) => siteContains(site, url))) return true;
     return this.hasUrls && this.store.getSync(Buffer.from(url)) !== undefined;
   }
 
@@ -74,8 +74,10 @@ export class Blocklist {
   }
 
   /** Stops hiding these URLs, the sites that contain them, and every URL and site that `covers` accepts. */
-  async reveal(urls: string[], covers: (url: string) => boolean): Promise<void> {
-    const sites = this.sites.filter((site) => !covers(`http://${site}`) && !urls.some((url) => siteHolds(site, url)));
+  async unhide(urls: string[], covers: (url: string) => boolean): Promise<void> {
+    const sites = this.sites.filter(
+      (site) => !covers(`http://${site}`) && !urls.some((url) => siteContains(site, url)),
+    );
     if (sites.length < this.sites.length) {
       this.sites = sites;
       await this.save();

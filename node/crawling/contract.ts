@@ -1,12 +1,12 @@
-import type { Scope } from '../../crawl/mod.js';
+import type { CrawlScope } from '../../crawl/mod.js';
 import type { BackgroundWork } from '../membership/settling.js';
 
-export const SCOPES = ['path', 'host', 'domain', 'web'] as const satisfies Scope[];
+export const SCOPES = ['path', 'host', 'domain', 'web'] as const satisfies CrawlScope[];
 
 export interface CrawlRequest {
   /** The seeds are URLs as the user typed them. A malformed one is a `bad-request`. */
   seeds: string[];
-  scope?: Scope;
+  scope?: CrawlScope;
   depth?: number;
   maxPages?: number;
   private?: boolean;
@@ -129,7 +129,7 @@ export interface Crawling extends BackgroundWork {
   /** Orders crawl and refresh by PageRank. URLs that this node does not crawl are ignored. */
   rank(ranks: Iterable<[url: string, rank: number]>): Promise<void>;
   /** Reports what this node has fetched and holds, and for whom. It reads every page's header. */
-  work(): Promise<WorkReport>;
+  workReport(): Promise<WorkReport>;
   /** It must stay cheap, since every poll of the swarm calls it. */
   status(): CrawlerStatus;
   /** Call it once the node has joined its swarm. */

@@ -1,4 +1,4 @@
-import type { Job, Policy } from '../../crawl/mod.js';
+import type { FetchPolicy, Job } from '../../crawl/mod.js';
 import type { PeerId } from '../../protocol/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
 import type { NodeSettings } from '../runtime/settings.js';
@@ -12,7 +12,7 @@ const SAVE_EVERY = 500;
 const USAGE_KEY = Buffer.from('use');
 
 /** Applies the operator's limits on crawling: for which members, at which hosts, and with how much disk. */
-export class CrawlPolicy implements Policy {
+export class CrawlPolicy implements FetchPolicy {
   requests = 0;
   /** Counts the requests made today for each other member's jobs. */
   private usage: { day: number; by: Record<PeerId, number> } = { day: 0, by: {} };
@@ -48,12 +48,12 @@ export class CrawlPolicy implements Policy {
     return (this.today()[this.ownerOf(job)] ?? 0) >= peerPagesPerDay ? "the day's quota is used up" : undefined;
   }
 
-  hold(): string | undefined {
+  pauseReason(): string | undefined {
     if (this.world.clock.now() - this.diskCheckedAt >= DISK_CHECK_MS) this.checkDisk().catch(this.logDiskError);
     return this.diskFull;
   }
 
-  spent(job: Job): void {
+  countRequest(job: Job): void {
     const usage = this.today();
     if (!job.own) usage[this.ownerOf(job)] = (usage[this.ownerOf(job)] ?? 0) + 1;
     if (++this.requests % SAVE_EVERY === 0) this.save().catch(this.logDiskError);

@@ -1,4 +1,4 @@
-import { Crawler, type Peers, type Result } from '../../crawl/mod.js';
+import { Crawler, type CrawlPeers, type CrawlResult } from '../../crawl/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
 import type { DeclinedPartitions } from '../blocklist/declined-partitions.js';
 import type { Departure } from '../membership/departure.js';
@@ -50,9 +50,9 @@ export async function openCrawling(
   const policy = new CrawlPolicy(world, settings, swarm.rpc.health.banned, quotas, registry, blocklist);
   const routing = new FrontierRouter(swarm, registry);
   const handover = new Handover(world, swarm, publisher, registry);
-  const peers: Peers = {
+  const peers: CrawlPeers = {
     owns: (job, host, passed) => routing.owns(job, host, passed),
-    canPass: (host, passed) => routing.canPass(host, passed),
+    hasNextCandidate: (host, passed) => routing.canPass(host, passed),
     forward: (job, entries) => routing.forward(job, entries),
     fetchRobots: (job, url) => routing.fetchRobots(job, url),
     lease: (job, used, wantsMore) => jobs.lease(job, used, wantsMore),
@@ -93,10 +93,10 @@ export async function openCrawling(
   return {
     get busy() {
       const working = crawler.isBusy() || jobs.busy;
-      return handover.busy || (working && policy.hold() === undefined);
+      return handover.busy || (working && policy.pauseReason() === undefined);
     },
     get changes() {
-      return policy.requests + crawler.leadsReceived + jobs.changes;
+      return policy.requests + crawler.entriesReceived + jobs.changes;
     },
     crawl: (request) => jobs.crawl(request),
     job: (id) => jobs.status(id),
@@ -108,8 +108,8 @@ export async function openCrawling(
     unblock: (hosts) => blocks.remove(hosts),
     pages: () => crawler.pages(),
     rank: (ranks) => crawler.rank(ranks),
-    work: () => reportWork(swarm.self, shared, crawler, registry),
-    status: () => statusOf(crawler, registry, policy.hold(), jobs.stallReason()),
+    workReport: () => reportWork(swarm.self, shared, crawler, registry),
+    status: () => statusOf(crawler, registry, policy.pauseReason(), jobs.stallReason()),
     start() {
       registry.listen();
       handover.start();
@@ -125,7 +125,7 @@ export async function openCrawling(
   };
 }
 
-async function publish(publisher: Publisher, result: Result): Promise<void> {
+async function publish(publisher: Publisher, result: CrawlResult): Promise<void> {
   const { url } = result;
   let write: Write = { kind: 'removed', url };
   if (result.kind === 'page') write = { kind: 'page', page: result.page };
@@ -149,7 +149,7 @@ function catchUpTask(
 
 /** Anyone on this machine may read the status, so it names no host of a private job. */
 function statusOf(crawler: Crawler, registry: JobRegistry, hold?: string, stallReason?: string): CrawlerStatus {
-  const { busiest, count, queued } = crawler.census();
+  const { busiest, count, queued } = crawler.hostStatistics();
   const waits = crawler.waits().map((wait) => {
     return wait.jobs.some((id) => registry.get(id))
       ? wait

@@ -1,4 +1,4 @@
-import type { Bounds } from '../../crawl/mod.js';
+import type { CrawlBounds } from '../../crawl/mod.js';
 
 const ROOTS_NAMED = 20;
 
@@ -7,7 +7,7 @@ export function pages(count: number): string {
 }
 
 /** Describes what a job covers, as one phrase for each line of output. */
-export function describeScope(job: Bounds & { maxPages?: number }): string[] {
+export function describeScope(job: CrawlBounds & { maxPages?: number }): string[] {
   const { scope, roots, depth, maxPages, include, exclude } = job;
   const named = roots.slice(0, ROOTS_NAMED).map((root) => {
     if (scope === 'path') return `pages under ${root}`;

@@ -61,7 +61,7 @@ export class Handover {
       if (roster.placement.crawlerOf(host) === self) return;
       this.handingOver = true;
       void crawler
-        .redo(host, async () => [url])
+        .requeue(host, async () => [url])
         .catch((err: unknown) => this.world.log.warn({ err }, 'a refused page could not be queued again'))
         .then(() => this.offering?.wake());
     });
@@ -72,14 +72,14 @@ export class Handover {
       for (const host of hosts.filter((each) => /^[^\s/]{1,300}$/.test(each))) {
         if (!roster.get(from) || roster.placement.crawlerOf(host) !== self) continue;
         this.offers.set(host, from);
-        crawler.expect(host);
+        crawler.expectHandover(host);
       }
       return {};
     });
     rpc.handle(TAKE_HOST, async ({ host, acknowledged }, from) => {
       if (roster.placement.crawlerOf(host) !== from) await membership.syncWith(from);
       if (roster.placement.crawlerOf(host) !== from) throw new Refusal('forbidden', 'that host is not yours');
-      if (!acknowledged) await crawler.redo(host, () => this.unsent(host));
+      if (!acknowledged) await crawler.requeue(host, () => this.unsent(host));
       const batch = await crawler.handOver(host, (acknowledged && this.sent.get(host)) || []);
       this.sent.set(host, batch?.urls);
       const jobs = batch?.jobs.flatMap((id) => this.registry.get(id)?.bytes ?? []).slice(0, MAX_JOBS_IN_BATCH) ?? [];
@@ -155,7 +155,7 @@ export class Handover {
   private async reassigned(crawler: Crawler): Promise<string[]> {
     const { roster, self } = this.swarm;
     const reassigned: string[] = [];
-    for await (const host of crawler.placedHosts()) {
+    for await (const host of crawler.ownedHosts()) {
       if (this.offering?.stopped) return [];
       const owner = roster.placement.crawlerOf(host) ?? self;
       if (owner !== self && reassigned.length < HOSTS_AT_ONCE) reassigned.push(host);

@@ -1,4 +1,4 @@
-import { hostOf, siteHolds } from '../../crawl/mod.js';
+import { hostOf, siteContains } from '../../crawl/mod.js';
 import { homeOf, homesOfHost, type PageId, pageId } from '../../index/mod.js';
 import { GET_HEADERS, LIST_VERSIONS, type OpenRecord, Part, unanswered, type Version } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
@@ -32,7 +32,7 @@ export class HeaderLookup {
 
   async *ofSite(site: string): AsyncGenerator<FoundHeader> {
     const { rpc, roster } = this.swarm;
-    const isInSite = ({ header }: OpenRecord): boolean => siteHolds(site, header.url);
+    const isInSite = ({ header }: OpenRecord): boolean => siteContains(site, header.url);
     for (const partition of homesOfHost(hostOf(`http://${site}`))) {
       const peer = roster.holders('pages', partition).find((holder) => !rpc.health.isFailing(holder));
       for (let after: Version | undefined; peer !== undefined;) {

@@ -1,5 +1,5 @@
 import { Mutex } from 'async-mutex';
-import { type Crawler, hostOf, seedLead } from '../../crawl/mod.js';
+import { type Crawler, hostOf, seedEntry } from '../../crawl/mod.js';
 import { type JobProgress, JobRecord, JobState, type LeaseRequest, type PeerId, Refusal } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
 import { BackgroundTask } from '../runtime/background-task.js';
@@ -199,8 +199,8 @@ export class JobCoordinator {
     if (lost.length > 0) await this.startPass();
     if (record.seeded < record.pass) {
       const isRemoved = removedBy(record.removed ?? []);
-      await crawler.submit(record.id, record.shared.seeds.filter((url) => !isRemoved(url)).map(seedLead));
-      await crawler.submit(privateId(record.id), record.private.seeds.map(seedLead));
+      await crawler.submit(record.id, record.shared.seeds.filter((url) => !isRemoved(url)).map(seedEntry));
+      await crawler.submit(privateId(record.id), record.private.seeds.map(seedEntry));
       record.seeded = record.pass;
       await this.save();
     }

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { Mutex } from 'async-mutex';
-import { checkSelectors, type Job, type Scope } from '../../crawl/mod.js';
+import { checkSelectors, type CrawlScope, type Job } from '../../crawl/mod.js';
 import { JobRecord, LIST_JOBS, type PeerId, Refusal, Signed, unanswered } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
 import { DURABLY, type Store, type World } from '../runtime/world.js';
@@ -32,7 +32,7 @@ export function jobId(owner: PeerId, key: string): string {
 export function jobOf(id: string, record: JobRecord, own: boolean): Job {
   const { round, pass, state, roots, depth, maxPages, include, exclude, removed, keep, drop } = record;
   const selectors = keep.length + drop.length > 0 ? { keep, drop } : undefined;
-  const scope = record.scope as Scope;
+  const scope = record.scope as CrawlScope;
   return {
     id,
     round,
@@ -180,7 +180,7 @@ function decodeJob(bytes: Uint8Array): RegisteredJob | undefined {
   try {
     const { signer, payload } = Signed.decode(bytes);
     const record = JobRecord.decode(payload);
-    if (!SCOPES.includes(record.scope as Scope)) return undefined;
+    if (!SCOPES.includes(record.scope as CrawlScope)) return undefined;
     return { id: jobId(signer, record.key), owner: signer, record, bytes: Uint8Array.from(bytes) };
   } catch {
     return undefined;

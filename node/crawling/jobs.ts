@@ -117,7 +117,7 @@ export class Jobs {
     if (coordinator.record.state === finished || coordinator.record.state === cancelled) {
       const scope = request.scope === 'web' ? 'host' : request.scope;
       const bounds = { scope, roots: rootsOf({ ...request, scope }, seeds) };
-      await this.blocklist.reveal(seeds, (url) => rootFor(bounds, url) !== undefined);
+      await this.blocklist.unhide(seeds, (url) => rootFor(bounds, url) !== undefined);
     }
     await coordinator.run(parts);
     return coordinator.status();

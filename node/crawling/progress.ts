@@ -1,4 +1,4 @@
-import type { Crawler, Policy, Wait } from '../../crawl/mod.js';
+import type { Crawler, FetchPolicy, HostWait } from '../../crawl/mod.js';
 import { GET_PROGRESS, type JobProgress, type JobTotals, type PeerId, unanswered } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
 import type { JobRegistry, RegisteredJob } from './job-registry.js';
@@ -11,7 +11,7 @@ export function sum(all: Iterable<JobTotals | undefined>): JobTotals {
   return totals;
 }
 
-export function describeWaits(waits: Wait[]): string | undefined {
+export function describeWaits(waits: HostWait[]): string | undefined {
   const [first, ...others] = waits.toSorted((a, b) => a.until - b.until);
   if (first === undefined) return undefined;
   const rest = others.length === 1 ? '1 more host waits' : `${others.length} more hosts wait`;
@@ -25,7 +25,7 @@ export class ProgressReports {
     private readonly swarm: Pick<Swarm, 'rpc' | 'roster' | 'self'>,
     registry: JobRegistry,
     private readonly crawler: Crawler,
-    private readonly policy: Policy,
+    private readonly policy: FetchPolicy,
   ) {
     swarm.rpc.handle(GET_PROGRESS, ({ job }) => this.here(registry.learn(job).id));
   }
@@ -34,7 +34,7 @@ export class ProgressReports {
     const { fetched, pages, queued, skipped, failed, resting, busy, received, landings } =
       await this.crawler.progress(id);
     const waits = this.crawler.waits().filter(({ jobs }) => jobs.includes(id));
-    const waiting = queued > 0 ? (this.policy.hold() ?? describeWaits(waits)) : undefined;
+    const waiting = queued > 0 ? (this.policy.pauseReason() ?? describeWaits(waits)) : undefined;
     const totals = { fetched, pages, queued, skipped, failed };
     return { totals, deferred: resting, busy, received, redirectTargets: landings, waiting };
   }

@@ -1,4 +1,4 @@
-import { type Crawler, hasCredentials, type Selection } from '../../crawl/mod.js';
+import { type Crawler, hasCredentials, type UrlSelection } from '../../crawl/mod.js';
 import {
   JobState,
   type OpenRecord,
@@ -112,7 +112,7 @@ export class Remover {
 
   private async erase(
     held: FoundHeader[],
-    selection: Selection,
+    selection: UrlSelection,
     withdrawals: Withdrawal[],
     unreachable: Set<PeerId>,
   ): Promise<RemovalCounts> {
@@ -153,7 +153,7 @@ export class Remover {
     return (await Promise.all(answers)).flat();
   }
 
-  private async withdrawHere(selection: Selection, jobs: string[]): Promise<Withdrawn> {
+  private async withdrawHere(selection: UrlSelection, jobs: string[]): Promise<Withdrawn> {
     const result: Withdrawn = { removed: 0, kept: 0, urls: [] };
     let bytes = 0;
     if (jobs.length === 0) return result;

@@ -1,6 +1,6 @@
 // A signed job lists what its owner has removed. The host's crawler remembers that too, but a crash or a forwarded URL
 // can take the host to a member that does not. An entry is a URL, or a site written as `host/folder/`.
-import { type Bounds, rootFor, siteHolds } from '../../crawl/mod.js';
+import { type CrawlBounds, rootFor, siteContains } from '../../crawl/mod.js';
 
 /** A `JobRecord` holds at most this many removed entries. */
 export const MAX_REMOVED = 1000;
@@ -14,16 +14,19 @@ function isUrl(entry: string): boolean {
 export function removedBy(removed: string[]): (url: string) => boolean {
   const urls = new Set(removed);
   const sites = removed.filter((entry) => !isUrl(entry));
-  return (url) => urls.has(url) || sites.some((site) => siteHolds(site, url));
+  return (url) => urls.has(url) || sites.some((site) => siteContains(site, url));
 }
 
 /** Keeps the entries that a job with these seeds and roots could reach. */
-export function withinReach(job: Pick<Bounds, 'scope' | 'roots'> & { seeds: string[] }, entries: string[]): string[] {
+export function withinReach(
+  job: Pick<CrawlBounds, 'scope' | 'roots'> & { seeds: string[] },
+  entries: string[],
+): string[] {
   const starts = new Set([...job.seeds, ...job.roots.map((root) => `http://${root}`)]);
   return entries.filter((entry) =>
     isUrl(entry)
       ? starts.has(entry) || rootFor(job, entry) !== undefined
-      : [...starts].some((url) => siteHolds(entry, url)) || rootFor(job, `http://${entry}`) !== undefined,
+      : [...starts].some((url) => siteContains(entry, url)) || rootFor(job, `http://${entry}`) !== undefined,
   );
 }
 

@@ -1,4 +1,4 @@
-import { checkSelectors, hostOf, normaliseUrl, rootOf, type Scope } from '../../crawl/mod.js';
+import { checkSelectors, type CrawlScope, hostOf, normaliseUrl, rootOf } from '../../crawl/mod.js';
 import { NodeError } from '../runtime/errors.js';
 import { type CrawlRequest, SCOPES } from './contract.js';
 
@@ -12,7 +12,7 @@ const MAX_NUMBER = 2 ** 31;
 /** A request with its defaults filled in and its seeds normalised, so that the same command gives the same one. */
 export interface CheckedRequest {
   seeds: string[];
-  scope: Scope;
+  scope: CrawlScope;
   depth?: number;
   maxPages?: number;
   private: boolean;

@@ -1,9 +1,9 @@
 import {
   type Crawler,
+  type FrontierEntry,
   hasCredentials,
   hostOf,
   type Job,
-  type Lead,
   MAX_JAR_LENGTH,
   normaliseUrl,
   type RobotsAnswer,
@@ -68,7 +68,7 @@ export class FrontierRouter {
     return passed < candidatesFor(this.swarm, host).length;
   }
 
-  async forward({ id }: Job, entries: Lead[]): Promise<Lead[]> {
+  async forward({ id }: Job, entries: FrontierEntry[]): Promise<FrontierEntry[]> {
     const shares = groupBy(entries, ({ url, passed }) => this.crawlerOf(id, hostOf(url), passed));
     return (await Promise.all([...shares].map(([peer, share]) => this.send(id, peer, share)))).flat();
   }
@@ -99,7 +99,7 @@ export class FrontierRouter {
   }
 
   /** Resolves with the entries that are still to be delivered. */
-  private async send(id: string, peer: PeerId | undefined, entries: Lead[]): Promise<Lead[]> {
+  private async send(id: string, peer: PeerId | undefined, entries: FrontierEntry[]): Promise<FrontierEntry[]> {
     const { rpc, membership } = this.swarm;
     const job = this.registry.get(id)?.bytes;
     // Membership goes on probing a failing peer. Waiting for it here would hold up the entries for other peers.

@@ -25,7 +25,7 @@ export async function reportWork(
 async function fetchedHere(crawler: Crawler, registry: JobRegistry): Promise<HostWork[]> {
   const rows: HostWork[] = [];
   for (const { id, owner } of registry.all()) {
-    for await (const { host, fetched, bytes, pages, queued } of crawler.work(id)) {
+    for await (const { host, fetched, bytes, pages, queued } of crawler.countsByHost(id)) {
       if (rows.push({ host, job: id, owner, fetched, bytes, pages, queued }) > MAX_ROWS) return rows;
     }
   }

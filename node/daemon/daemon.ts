@@ -45,7 +45,7 @@ export interface Daemon {
   /** These are the names of the settings whose values were remembered from an earlier start. */
   remembered: string[];
   config?: string;
-  terms: Quotas;
+  quotas: Quotas;
   client: Client;
   stop(): Promise<void>;
   /** Resolves once the daemon has stopped, whoever asked for that. */
@@ -119,7 +119,7 @@ class DaemonSupervisor implements Supervisor {
       settings: run.settings,
       remembered: Object.keys(run.saved.settings).filter((name) => !(name in overridden)),
       config: run.config?.path,
-      terms: quotasOf(run.node.settings),
+      quotas: quotasOf(run.node.settings),
       client: new Client(http, token),
       stop: () => this.stop(),
       stopped: this.stopped,

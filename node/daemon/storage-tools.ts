@@ -4,7 +4,7 @@ import { openStore } from '../storage/level-store.js';
 
 export { hasStore, saveBackup, unpackBackup, verifyBackup } from '../admin/backup/backup-file.js';
 export { readBackup } from '../admin/backup/backup-format.js';
-export { askForRebuild } from '../admin/doctor/rebuild.js';
+export { requestRebuild } from '../admin/doctor/rebuild.js';
 
 /** Opens the store for the time of one call. It fails with `folder-locked` while a node runs there. */
 export async function withStore<Result>(folder: string, use: (store: Store) => Promise<Result>): Promise<Result> {

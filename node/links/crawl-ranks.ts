@@ -14,7 +14,11 @@ interface RankedCrawler {
 }
 
 /** Gives this node's crawler the ranks of its pages once after each epoch. It is idle until woken. */
-export async function feedRanks(world: World, links: LinkAnalysis, crawling: RankedCrawler): Promise<BackgroundTask> {
+export async function syncCrawlerRanks(
+  world: World,
+  links: LinkAnalysis,
+  crawling: RankedCrawler,
+): Promise<BackgroundTask> {
   const fed = await GraphDigest.open(await section(world.store, 'crawlerRanks'));
   const task: BackgroundTask = new BackgroundTask(world, 'giving the crawler its ranks', async () => {
     const { graphDigest } = links;

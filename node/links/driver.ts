@@ -1,4 +1,4 @@
-import { mix, spread } from '../../index/mod.js';
+import { hashString, mixBits } from '../../index/mod.js';
 import {
   type Caller,
   FINISH_EPOCH,
@@ -8,7 +8,7 @@ import {
   RUN_STEP,
   unanswered,
 } from '../../protocol/mod.js';
-import { driverOf, hasten, linkState, type Poll, poll } from '../membership/settling.js';
+import { driverOf, linkState, type Poll, poll, requestRepair } from '../membership/settling.js';
 import type { Swarm } from '../membership/swarm.js';
 import { BackgroundTask, Backoff } from '../runtime/background-task.js';
 import type { World } from '../runtime/world.js';
@@ -47,7 +47,7 @@ export class Driver {
     this.scheduler = new EpochScheduler(world.clock);
     swarm.membership.onChange(() => this.task.wake(AFTER_MEMBERS_CHANGE_MS));
     swarm.rpc.handle(REQUEST_EPOCH, ({ urgent }) => {
-      if (urgent) this.scheduler.hurry();
+      if (urgent) this.scheduler.expedite();
       if (urgent && this.failures === 0) this.task.wake();
       this.notify();
       return {};
@@ -88,7 +88,7 @@ export class Driver {
     const found = await poll(swarm, (peer) => this.caller(peer, SHORT_CALL_MS)(GET_ACTIVITY, {}));
     const state = linkState(swarm, found);
     if (state === undefined || driverOf(found) !== swarm.self) return this.backoff.next();
-    if (state.sealed && !found.outstanding.has('replication')) {
+    if (state.upToDate && !found.outstanding.has('replication')) {
       await this.announce(found, state.digest);
       this.scheduler.clear();
       this.failures = 0;
@@ -96,7 +96,7 @@ export class Driver {
       return undefined;
     }
     const otherWork = WORK_THAT_DELAYS.filter((kind) => found.outstanding.has(kind));
-    if (otherWork.join() === 'replication') await hasten(swarm, found);
+    if (otherWork.join() === 'replication') await requestRepair(swarm, found);
     const wait = this.scheduler.wait(state.digest, otherWork.length === 0);
     if (wait > 0) return wait;
     this.busy = true;
@@ -130,9 +130,9 @@ export class Driver {
 function workersOf({ activities, partitions }: Poll): PeerId[] {
   const best = partitions.map(() => ({ peer: '', weight: -1 }));
   for (const [peer, { held }] of activities) {
-    const seed = spread(peer);
+    const seed = hashString(peer);
     for (const { partition } of held.filter((state) => state.partition < best.length)) {
-      const weight = mix(seed + partition);
+      const weight = mixBits(seed + partition);
       if (weight > best[partition].weight) best[partition] = { peer, weight };
     }
   }

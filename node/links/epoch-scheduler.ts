@@ -17,7 +17,7 @@ export class EpochScheduler {
 
   constructor(private readonly clock: Clock) {}
 
-  hurry(): void {
+  expedite(): void {
     this.urgent = true;
   }
 

@@ -1,12 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
 import {
+  type EdgeBatch,
   homeOf,
   InGraph,
   OutGraph,
   OutLinkWriter,
   packNumbers,
   type PageId,
-  type Parcel,
   PartitionSet,
   unpackAscending,
   unpackNumbers,
@@ -82,7 +82,7 @@ export class EpochState {
 
   takeShares(from: PeerId, shares: Uint8Array): void {
     if (this.expects !== 'shares') throw wrongPhase();
-    this.incoming.raise(this.numberOf(from), shares);
+    this.incoming.receiveShares(this.numberOf(from), shares);
   }
 
   private async load(): Promise<void> {
@@ -115,7 +115,7 @@ export class EpochState {
     );
     this.targets.clear();
     const sent = new Uint32Array(this.workers.length);
-    const deliver = async ([worker, batch]: [number, Parcel]): Promise<void> => {
+    const deliver = async ([worker, batch]: [number, EdgeBatch]): Promise<void> => {
       await this.remoteWorker(worker).deliverLinks({ epoch, sequence: sent[worker]++, batch });
       await this.pause();
     };
@@ -125,7 +125,7 @@ export class EpochState {
       for (const full of this.outgoing.route(links, resolve)) await deliver(full);
       await this.pause();
     }
-    await Promise.all(this.outgoing.rest().map(deliver));
+    await Promise.all(this.outgoing.partialBatches().map(deliver));
   }
 
   private async sort(): Promise<void> {
@@ -138,8 +138,8 @@ export class EpochState {
   /** Returns the number of messages sent. After a round in which no worker sent any, the ranks are final. */
   private async iterate(): Promise<number> {
     const { epoch } = this;
-    for (const _ of this.incoming.sweep()) await this.pause();
-    const messages = this.outgoing.risen(this.incoming.ranks);
+    for (const _ of this.incoming.updateRanks()) await this.pause();
+    const messages = this.outgoing.risenShares(this.incoming.ranks);
     await Promise.all(messages.map(([worker, shares]) => this.remoteWorker(worker).deliverShares({ epoch, shares })));
     return messages.length;
   }

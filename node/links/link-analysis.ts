@@ -115,8 +115,8 @@ export class LinkAnalysis {
   }
 
   /** Ranks the private pages without the usual delay, because a caller is waiting. */
-  hurry(): void {
-    this.own.hurry();
+  expedite(): void {
+    this.own.expedite();
   }
 
   /** Calls the listener after each epoch of the swarm. */

@@ -29,6 +29,6 @@ export function entriesFor(pages: PageStore, id: PageId, { anchors, rank, inLink
   };
   return [
     ...revise(Part.profile, anchors.length === 0, (counter) => LinkProfile.encode({ id, counter, anchors })),
-    ...revise(Part.standing, inLinks.length === 0, (counter) => LinkRank.encode({ ...linkRank, counter })),
+    ...revise(Part.rank, inLinks.length === 0, (counter) => LinkRank.encode({ ...linkRank, counter })),
   ];
 }

@@ -45,9 +45,9 @@ export class PrivateLinks {
     if (!this.task.pending || this.task.running) this.task.wake();
   }
 
-  hurry(): void {
+  expedite(): void {
     if (!this.busy) return;
-    this.scheduler.hurry();
+    this.scheduler.expedite();
     this.task.wake();
   }
 

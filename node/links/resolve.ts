@@ -34,13 +34,13 @@ export async function resolveTargets(
     );
     wanted = new Set(further.filter((id) => !standsFor.has(id)));
   }
-  return (target) => endOfAliases(standsFor, target);
+  return (target) => followAliases(standsFor, target);
 }
 
 /**
  * Follows aliases from an id to a page, if there is one. `standsFor` maps a page to itself and an alias to its target.
  */
-export function endOfAliases(standsFor: ReadonlyMap<PageId, PageId>, start: PageId): PageId | undefined {
+export function followAliases(standsFor: ReadonlyMap<PageId, PageId>, start: PageId): PageId | undefined {
   let id: PageId | undefined = start;
   for (let hop = 0; hop <= MAX_ALIAS_HOPS && id !== undefined; hop++) {
     const next = standsFor.get(id);

@@ -46,7 +46,7 @@ export class Bans {
     );
     for (const peer of peers) {
       this.banned.delete(peer);
-      this.swarm.rpc.health.pardon(peer);
+      this.swarm.rpc.health.clearDistrust(peer);
     }
   }
 

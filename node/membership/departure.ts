@@ -37,7 +37,7 @@ export class Departure {
       const left = await this.left();
       const empty = Object.values(left).every((count) => count === 0);
       // Unless some member has this node's last record, the swarm would wait a grace period for it.
-      if (empty && wasEmpty && (await membership.tellSome())) return { outcome: 'done', left };
+      if (empty && wasEmpty && (await membership.syncWithSome())) return { outcome: 'done', left };
       if (signal?.aborted === true) return { outcome: 'waiting', left };
       wasEmpty = empty;
     }

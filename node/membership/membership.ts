@@ -62,7 +62,7 @@ export class Membership {
     peers.rpc.handle(PROBE, () => ({ digest: peers.roster.digest }));
     peers.rpc.handle(EXCHANGE_ROSTERS, (records) => {
       this.merge(records);
-      return peers.roster.notices();
+      return peers.roster.records();
     });
   }
 
@@ -90,7 +90,7 @@ export class Membership {
     await this.save();
     await Promise.all(contacts.filter((peer) => !rpc.health.isFailing(peer)).map((peer) => this.syncWith(peer)));
     // Gossip needs a moment to form its mesh, and until then these members would not hear of this node.
-    void this.tellSome();
+    void this.syncWithSome();
     this.probing.wake(this.interval());
   }
 
@@ -143,7 +143,7 @@ export class Membership {
   }
 
   /** Declares an unresponsive member absent. The others probe it themselves before they agree. */
-  giveUp(member: Member): void {
+  declareAbsent(member: Member): void {
     const absence = this.absenceOf(member);
     this.world.transport.publish(this.topic, RosterRecords.encode({ members: [], absences: [absence] }));
     this.markAbsent(member, absence);
@@ -159,7 +159,7 @@ export class Membership {
   }
 
   /** Exchanges rosters with a few members, without relying on gossip. It returns false if none answered. */
-  async tellSome(): Promise<boolean> {
+  async syncWithSome(): Promise<boolean> {
     const chosen = this.shuffled(this.others()).slice(0, DIRECT_SYNC_FANOUT);
     return (await Promise.all(chosen.map(({ id }) => this.syncWith(id)))).includes(true);
   }
@@ -182,7 +182,7 @@ export class Membership {
     if (probe === undefined) return false;
     rpc.health.timed(peer, this.world.clock.now() - started);
     if (probe.digest === roster.digest && !this.suspects.has(peer)) return true;
-    const ours = roster.notices();
+    const ours = roster.records();
     const suspicion = this.suspects.get(peer);
     if (suspicion !== undefined) ours.absences.push(suspicion.absence);
     const theirs = await rpc.call(peer, EXCHANGE_ROSTERS, ours).catch(unanswered);
@@ -225,12 +225,12 @@ export class Membership {
 
   private merge(records: RosterRecords): boolean {
     const { roster, rpc } = this.peers;
-    const { changed, accusations, valid } = roster.merge(records);
+    const { changed, suspicions, valid } = roster.merge(records);
     for (const member of changed) {
       if (member.id !== rpc.self) this.world.transport.remember(member.id, member.addresses);
     }
     // The reporter may be the one that was cut off, so a suspect is probed before it counts as absent.
-    for (const suspicion of accusations) this.suspects.set(suspicion.member.id, suspicion);
+    for (const suspicion of suspicions) this.suspects.set(suspicion.member.id, suspicion);
     if (this.boot !== undefined) {
       const declaredAbsent = this.suspects.delete(rpc.self);
       if (declaredAbsent) for (const listener of this.returnListeners) listener();
@@ -248,7 +248,7 @@ export class Membership {
   }
 
   private async save(): Promise<void> {
-    await this.store.put(ROSTER_KEY, Buffer.from(RosterRecords.encode(this.peers.roster.notices())));
+    await this.store.put(ROSTER_KEY, Buffer.from(RosterRecords.encode(this.peers.roster.records())));
   }
 
   /** Each member probes the next by id, so all are probed, and an idle round costs the same in a swarm of any size. */
@@ -275,7 +275,7 @@ export class Membership {
     const away = this.world.clock.now() - (rpc.health.failingSince(member.id) ?? Infinity);
     const suspicion = this.suspects.get(member.id);
     if (suspicion?.member === member) this.markAbsent(member, suspicion.absence);
-    else if (away >= this.settings.graceMs) this.giveUp(member);
+    else if (away >= this.settings.graceMs) this.declareAbsent(member);
   }
 
   private markAbsent(member: Member, absence: Signed): void {

@@ -59,7 +59,7 @@ export async function poll(
   }
   const result = { activities, unreachable: peers.filter((peer) => !activities.has(peer)), partitions, outstanding };
   if (lagging(result).length > 0) outstanding.add('postings');
-  if (linkState(swarm, result)?.sealed === false) outstanding.add('ranking');
+  if (linkState(swarm, result)?.upToDate === false) outstanding.add('ranking');
   return result;
 }
 
@@ -68,12 +68,15 @@ export async function poll(
  * digest. It returns undefined while all holders of some partition are away, however long that lasts. An epoch would
  * drop that partition's links, and after its return answers would have full coverage but wrong ranks.
  */
-export function linkState({ roster }: Swarm, found: Poll): { digest: number; sealed: boolean } | undefined {
+export function linkState({ roster }: Swarm, found: Poll): { digest: number; upToDate: boolean } | undefined {
   const { partitions, activities } = found;
   const isHeld = (partition: number): boolean => roster.all().some(({ pages }) => pages.has(partition));
   if (partitions.some((state, at) => state === undefined && isHeld(at))) return undefined;
   const digest = partitions.map((state) => (state ? linkDigestOf(state) : 0)).reduce(addDigests, 0);
-  return { digest, sealed: digest === 0 || [...activities.values()].some(({ graphDigest }) => graphDigest === digest) };
+  return {
+    digest,
+    upToDate: digest === 0 || [...activities.values()].some(({ graphDigest }) => graphDigest === digest),
+  };
 }
 
 export function linkDigestOf(state: Pick<PartitionState, 'graphDigest' | 'linkDigest' | 'rankDigest'>): number {
@@ -97,7 +100,7 @@ export function isUnchanged(first: Poll, second: Poll): boolean {
  * Has the members repair the differences that a poll found. Left alone, they look for differences only rarely, to keep
  * an idle swarm cheap.
  */
-export async function hasten(swarm: Swarm, found: Poll): Promise<void> {
+export async function requestRepair(swarm: Swarm, found: Poll): Promise<void> {
   const { membership, roster, rpc } = swarm;
   // Replicas differ while an epoch writes to them.
   if ([...found.activities.values()].some(({ busy }) => busy.includes('ranking'))) return;
@@ -118,7 +121,7 @@ export async function hasten(swarm: Swarm, found: Poll): Promise<void> {
 /** Starts an epoch of link analysis that is due, without waiting for further changes. */
 export async function requestDueEpoch(swarm: Swarm, found: Poll): Promise<void> {
   const driver = driverOf(found);
-  if (driver === undefined || linkState(swarm, found)?.sealed !== false) return;
+  if (driver === undefined || linkState(swarm, found)?.upToDate !== false) return;
   if (found.activities.get(driver)?.busy.includes('ranking') === true) return;
   await swarm.rpc.call(driver, REQUEST_EPOCH, { urgent: true }, { timeoutMs: POLL_TIMEOUT_MS }).catch(unanswered);
 }

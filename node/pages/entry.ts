@@ -94,17 +94,14 @@ function checkDerived(part: Part, bytes: Uint8Array): Entry | undefined {
 }
 
 /** Decodes a peer's entries. It returns undefined if any of them is malformed or forged. */
-export function checkEntries(
-  recordSigner: RecordSigner,
-  { records, profiles, standings }: Entries,
-): Entry[] | undefined {
+export function checkEntries(recordSigner: RecordSigner, { records, profiles, ranks }: Entries): Entry[] | undefined {
   const entries = [
     ...records.map((bytes) => {
       const record = checkRecord(recordSigner, bytes);
       return record && recordEntry(record, bytes);
     }),
     ...profiles.map((bytes) => checkDerived(Part.profile, bytes)),
-    ...standings.map((bytes) => checkDerived(Part.standing, bytes)),
+    ...ranks.map((bytes) => checkDerived(Part.rank, bytes)),
   ];
   return entries.every((entry) => entry !== undefined) ? entries : undefined;
 }
@@ -114,8 +111,8 @@ export function fillMessage<Named extends Version>(
   versions: readonly Named[],
   read: (version: Named) => Uint8Array | undefined,
 ): { entries: Entries; taken: number } {
-  const entries: Entries = { records: [], profiles: [], standings: [] };
-  const lists = { record: entries.records, profile: entries.profiles, [Part.standing]: entries.standings };
+  const entries: Entries = { records: [], profiles: [], ranks: [] };
+  const lists = { record: entries.records, profile: entries.profiles, [Part.rank]: entries.ranks };
   let size = 0;
   let taken = 0;
   for (const version of versions.slice(0, MAX_ENTRIES_PER_MESSAGE)) {

@@ -45,8 +45,8 @@ export interface StoredVersion extends Version {
 const SUMMARY_FIELDS = ['pageDigest', 'linkDigest', 'pages', 'entries', 'head', 'rankDigest', 'graphDigest'] as const;
 const EMPTY = summaryOf([]);
 /** A key ends with the index of its part in this list. */
-export const PARTS: readonly Part[] = [Part.record, Part.profile, Part.standing];
-const DIGESTS = { record: 'pageDigest', profile: 'linkDigest', [Part.standing]: 'rankDigest' } as const;
+export const PARTS: readonly Part[] = [Part.record, Part.profile, Part.rank];
+const DIGESTS = { record: 'pageDigest', profile: 'linkDigest', [Part.rank]: 'rankDigest' } as const;
 
 /**
  * Stores the newest version of each entry, by partition. Each partition has a log that names every record and profile
@@ -124,7 +124,7 @@ export class PageStore {
   }
 
   linkRank(id: PageId): LinkRank | undefined {
-    const bytes = this.bytes(id, Part.standing);
+    const bytes = this.bytes(id, Part.rank);
     return bytes && LinkRank.decode(bytes);
   }
 
@@ -179,7 +179,7 @@ export class PageStore {
         const home = homeOf(entry.id);
         const summary = advance(summaries.get(home) ?? this.summaries[home], old, entry);
         summaries.set(home, summary);
-        const position = entry.part === Part.standing ? 0 : summary.head;
+        const position = entry.part === Part.rank ? 0 : summary.head;
         written.set(name, { ...entry, position });
         const key = entryKey(VERSION, entry.id, entry.part);
         const bytes = Buffer.from(entry.bytes.buffer, entry.bytes.byteOffset, entry.bytes.length);
@@ -245,7 +245,7 @@ function advance(summary: PartitionSummary, old: StoredVersion | undefined, entr
     pages: summary.pages + Number(entry.live) - Number(old?.live ?? false),
     entries: summary.entries + Number(old === undefined),
     graphDigest: addDigests(summary.graphDigest, entry.graph - (old?.graph ?? 0)),
-    head: summary.head + Number(entry.part !== Part.standing),
+    head: summary.head + Number(entry.part !== Part.rank),
   };
 }
 

@@ -9,12 +9,12 @@ export function partOf(key: Buffer): Part {
 /** Checks stored bytes as if they came from a peer, and returns undefined if they are malformed or forged. */
 export function checkStored(recordSigner: RecordSigner, part: Part, bytes: Uint8Array): Entry | undefined {
   const as = (wanted: Part): Uint8Array<ArrayBuffer>[] => (part === wanted ? [bytes as Uint8Array<ArrayBuffer>] : []);
-  const entries = { records: as(Part.record), profiles: as(Part.profile), standings: as(Part.standing) };
+  const entries = { records: as(Part.record), profiles: as(Part.profile), ranks: as(Part.rank) };
   return checkEntries(recordSigner, entries)?.[0];
 }
 
 /** Reads an entry's bytes unless they are damaged. A peer would take damaged ones for a forgery. */
-export function soundBytes(
+export function verifiedBytes(
   recordSigner: RecordSigner,
   pages: PageStore,
   { id, part }: Pick<Version, 'id' | 'part'>,

@@ -56,7 +56,7 @@ export async function deliver(swarm: Swarm, counters: Counters, writes: readonly
     [...shares].map(async ([peer, share]) => {
       const sent = share.filter((write) => held.get(write)?.has(peer) && records.get(write) !== undefined);
       if (sent.length === 0) return;
-      const entries = { records: sent.flatMap((write) => records.get(write) ?? []), profiles: [], standings: [] };
+      const entries = { records: sent.flatMap((write) => records.get(write) ?? []), profiles: [], ranks: [] };
       const receipt = await rpc.call(peer, WRITE_RECORDS, entries).catch(unanswered);
       if (receipt === undefined) return;
       if (receipt.placement !== placement) {

@@ -12,9 +12,9 @@ export async function giveUp(swarm: Swarm, holdings: Holdings): Promise<{ member
   const { membership, roster } = swarm;
   const answers = await Promise.all(roster.active().map(async ({ id }) => ({ id, up: await membership.syncWith(id) })));
   const members = answers.flatMap(({ id, up }) => (up ? [] : id));
-  for (const member of roster.active()) if (members.includes(member.id)) membership.giveUp(member);
+  for (const member of roster.active()) if (members.includes(member.id)) membership.declareAbsent(member);
   const lost = PartitionSet.where((partition) => roster.holders('pages', partition).length === 0);
   await holdings.gain(lost);
-  await membership.tellSome();
+  await membership.syncWithSome();
   return { members, partitions: lost.size };
 }

@@ -1,5 +1,5 @@
 import { Mutex } from 'async-mutex';
-import { hasCredentials, hostOf, type Page } from '../../crawl/mod.js';
+import { hasCredentials, hostOf, type Page, type PageType } from '../../crawl/mod.js';
 import { pageId, PartitionSet } from '../../index/mod.js';
 import {
   CATCH_UP,
@@ -8,11 +8,14 @@ import {
   MAX_TITLE_LENGTH,
   NO_BODY,
   openRecord,
+  type OpenRecord,
   Part,
   type PeerId,
   RecordKind,
   signRecord,
   unanswered,
+  unpackContent,
+  unpackLinks,
 } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
 import type { Counters } from '../pages/counters.js';
@@ -36,7 +39,7 @@ export type Write =
   | { kind: 'removed'; url: string };
 
 /** Resolves with undefined once every reachable replica has the write on disk, or else with why it was refused. */
-export type Outcome = Promise<string | undefined>;
+export type WriteOutcome = Promise<string | undefined>;
 
 /** Signs this node's writes and delivers them to their replicas. Private ones go to the private page store. */
 export class Publisher {
@@ -78,13 +81,13 @@ export class Publisher {
    * Resolves when the writes will survive the end of this process, and waits first while the outbox is full. URLs must
    * be normalised. A write that changes nothing makes no new version.
    */
-  async publish(writes: readonly Write[], scope: 'shared' | 'private'): Promise<Outcome[]> {
+  async publish(writes: readonly Write[], scope: 'shared' | 'private'): Promise<WriteOutcome[]> {
     this.inProgress += writes.length;
     try {
       const records = await Promise.all(writes.map((write) => this.toRecord(write)));
       const valid = records.filter((record) => typeof record !== 'string');
       const shared = scope === 'shared' ? valid.filter(({ header }) => !hasCredentials(header.url)) : [];
-      const outcomes = records.map((record): Outcome => {
+      const outcomes = records.map((record): WriteOutcome => {
         if (typeof record === 'string') return Promise.resolve(record);
         return shared.includes(record)
           ? new Promise((resolve) => (record.onOutcome = resolve))
@@ -224,4 +227,14 @@ function* batches(records: UnsignedRecord[]): Generator<UnsignedRecord[]> {
     bytes += sizeOf(record);
   }
   if (batch.length > 0) yield batch;
+}
+
+/** Gives the write that publishes a page or an alias again. It gives none if the record's body cannot be read. */
+export function writeOf(record: OpenRecord): Exclude<Write, { kind: 'removed' }>[] {
+  const { header } = record;
+  if (header.kind === RecordKind.alias) return [{ kind: 'alias', url: header.url, target: header.target }];
+  const content = unpackContent(record);
+  if (content === undefined) return [];
+  const page = { ...content, type: content.type as PageType, links: unpackLinks(record) };
+  return [{ kind: 'page', page, imported: header.imported }];
 }

@@ -14,7 +14,7 @@ import {
 import type { Swarm } from '../membership/swarm.js';
 import { checkEntries, fillMessage, isNewer, isPageId } from '../pages/entry.js';
 import type { PageStore } from '../pages/page-store.js';
-import { soundBytes } from '../pages/stored-entry.js';
+import { verifiedBytes } from '../pages/stored-entry.js';
 import { readPartitions, VERSIONS_PER_MESSAGE } from './replica.js';
 
 const COMPARE_TIMEOUT_MS = 3000;
@@ -79,7 +79,7 @@ export async function reconcile(
     if (direction === 'both') await pull(swarm, pages, peer, theirs.filter(lacking), lacking);
     let rest: Version[] = ours.filter((version) => isNewer(version, theirsByName.get(nameOf(version))));
     while (rest.length > 0) {
-      const { entries, taken } = fillMessage(rest, (version) => soundBytes(swarm.recordSigner, pages, version));
+      const { entries, taken } = fillMessage(rest, (version) => verifiedBytes(swarm.recordSigner, pages, version));
       await swarm.rpc.call(peer, PUSH_ENTRIES, entries);
       rest = rest.slice(taken);
     }

@@ -24,7 +24,7 @@ import type { Swarm } from '../membership/swarm.js';
 import { checkEntries, checkRecord, type Entry, fillMessage, isNewer, isPageId, recordEntry } from '../pages/entry.js';
 import type { Holdings } from '../pages/holdings.js';
 import type { PageStore } from '../pages/page-store.js';
-import { soundBytes } from '../pages/stored-entry.js';
+import { verifiedBytes } from '../pages/stored-entry.js';
 
 export const VERSIONS_PER_MESSAGE = 8192;
 /** A counter further ahead than this could only be meant to make the page impossible to replace. */
@@ -83,7 +83,7 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings)
 
   rpc.handle(GET_ENTRIES, ({ versions }) => {
     if (!versions.every(({ id }) => isPageId(id) && holdings.whole.has(homeOf(id)))) throw notHeld();
-    return fillMessage(versions, (version) => soundBytes(recordSigner, pages, version)).entries;
+    return fillMessage(versions, (version) => verifiedBytes(recordSigner, pages, version)).entries;
   });
 
   rpc.handle(PUSH_ENTRIES, async (request, from) => {

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { Tinypool } from 'tinypool';
-import type { Reading, Resource } from '../../crawl/mod.js';
+import type { FetchedResource, ReadResult } from '../../crawl/mod.js';
 import type { Work } from './work.js';
 import type { WorkerTask } from './worker.js';
 
@@ -45,7 +45,7 @@ export function createWorkPool({ quick: quickLimits, slow: slowLimits, idleMs }:
     (isSlow ? slow.run(task) : quick.run(task).catch(() => slow.run(task))) as Promise<T>;
   return {
     read: (resource) =>
-      run<Reading>(
+      run<ReadResult>(
         { name: 'read', input: { ...resource, body: compact(resource.body) } },
         isSlowToRead(resource),
       ).catch((error: NodeJS.ErrnoException) => {
@@ -61,7 +61,7 @@ export function createWorkPool({ quick: quickLimits, slow: slowLimits, idleMs }:
   };
 }
 
-function isSlowToRead({ body }: Resource): boolean {
+function isSlowToRead({ body }: FetchedResource): boolean {
   const magic = String.fromCharCode(...body.subarray(0, 5));
   return body.length > LARGE || magic === '%PDF-' || magic.startsWith('\x1f\x8b');
 }

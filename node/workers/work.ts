@@ -1,10 +1,10 @@
-import { type Page, type Reader, readResource } from '../../crawl/mod.js';
-import { type AnalysedPage, analysePage, detectLanguage, withPictureTerms } from '../../index/mod.js';
+import { type Page, readResource, type ResourceReader } from '../../crawl/mod.js';
+import { type AnalysedPage, analysePage, detectLanguage, withImageTerms } from '../../index/mod.js';
 import { openRecord, packBody, type PageBody, unpackContent } from '../../protocol/mod.js';
 
 /** The tasks that take much CPU. Arguments and results are plain data, so that worker threads can run them. */
 export interface Work {
-  read: Reader;
+  read: ResourceReader;
   /**
    * Detects the page's language and compresses the page. If it is over a limit, the result is a string that says which.
    */
@@ -19,7 +19,7 @@ export const inlineWork: Work = {
   pack: async (page) => packBody({ ...page, language: await detectLanguage(page.text, page.language) }),
   analyse: (record) => {
     const document = contentOf(record);
-    return Promise.resolve(document && withPictureTerms(analysePage(document), document));
+    return Promise.resolve(document && withImageTerms(analysePage(document), document));
   },
 };
 

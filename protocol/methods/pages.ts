@@ -19,9 +19,9 @@ import {
   PicturesResponse,
   Proof,
   RecordResponse,
-  ShowRequest,
-  ShowResponse,
   Signers,
+  SnippetRequest,
+  SnippetResponse,
 } from '../wire/results.js';
 import { Activity, Digest, Empty, Partitions, RosterRecords } from '../wire/swarm.js';
 
@@ -55,8 +55,12 @@ export const READ_FEED: Method<FeedRequest, FeedResponse> = { id: 12, request: F
 /** Tells a holder of term partitions that these home partitions have changed since it read them. */
 export const FEED_CHANGED: Method<Partitions, Empty> = { id: 13, request: Partitions, response: Empty };
 
-export const SHOW: Method<ShowRequest, ShowResponse> = { id: 60, request: ShowRequest, response: ShowResponse };
-export const GET_LINKAGE: Method<LinkageRequest, LinkageResponse> = {
+export const GET_SNIPPETS: Method<SnippetRequest, SnippetResponse> = {
+  id: 60,
+  request: SnippetRequest,
+  response: SnippetResponse,
+};
+export const GET_LINK_INFO: Method<LinkageRequest, LinkageResponse> = {
   id: 80,
   request: LinkageRequest,
   response: LinkageResponse,
@@ -66,9 +70,9 @@ export const GET_KEYWORDS: Method<PageRequest, KeywordsResponse> = {
   request: PageRequest,
   response: KeywordsResponse,
 };
-export const GET_PICTURES: Method<ShowRequest, PicturesResponse> = {
+export const GET_IMAGES: Method<SnippetRequest, PicturesResponse> = {
   id: 82,
-  request: ShowRequest,
+  request: SnippetRequest,
   response: PicturesResponse,
 };
 export const GET_RECORD: Method<PageRequest, RecordResponse> = {

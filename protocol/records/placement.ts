@@ -1,8 +1,8 @@
-import { mix, PARTITIONS, PartitionSet, spread } from '../../index/mod.js';
+import { hashString, mixBits, PARTITIONS, PartitionSet } from '../../index/mod.js';
 import { digestOf } from '../model/digest.js';
 import type { PeerId } from '../model/transport.js';
 
-const PARTITION_KEYS = Int32Array.from({ length: PARTITIONS }, (_, partition) => mix(partition + PARTITIONS));
+const PARTITION_KEYS = Int32Array.from({ length: PARTITIONS }, (_, partition) => mixBits(partition + PARTITIONS));
 /** This is subtracted from a member's weight for a partition that it declines, which ranks it behind all others. */
 const DECLINE_PENALTY = 2 ** 32;
 
@@ -26,7 +26,7 @@ export class Placement {
   ) {
     const sorted = candidates.toSorted((a, b) => (a.id < b.id ? -1 : 1));
     this.members = sorted.map(({ id }) => id);
-    this.seeds = sorted.map(({ id }) => spread(id) | 0);
+    this.seeds = sorted.map(({ id }) => hashString(id) | 0);
     this.declined = sorted.map(({ declined }) => declined);
   }
 
@@ -56,13 +56,14 @@ export class Placement {
 
   /** Lists the members in the order in which a host is offered to them. */
   crawlersOf(host: string, count: number): PeerId[] {
-    const key = spread(host);
-    return this.best((i) => mix(this.seeds[i] ^ key), count);
+    const key = hashString(host);
+    return this.best((i) => mixBits(this.seeds[i] ^ key), count);
   }
 
   private weightFor(index: number, partition: number): number {
     return (
-      mix(this.seeds[index] ^ PARTITION_KEYS[partition]) - (this.declined[index].has(partition) ? DECLINE_PENALTY : 0)
+      mixBits(this.seeds[index] ^ PARTITION_KEYS[partition]) -
+      (this.declined[index].has(partition) ? DECLINE_PENALTY : 0)
     );
   }
 

@@ -20,7 +20,7 @@ export interface Member {
   readonly terms: PartitionSet;
   readonly declined: PartitionSet;
   readonly versions: ProgramVersions;
-  readonly notice: Signed;
+  readonly signedRecord: Signed;
   readonly stamp: number;
   /** It is set once the member is declared absent. A newer record from the member brings it back. */
   readonly absence?: Signed;
@@ -29,7 +29,7 @@ export interface Member {
 export interface RosterMerge {
   changed: Member[];
   /** These report the absence of members that were thought present. They count only after `markAbsent`. */
-  accusations: { member: Member; absence: Signed }[];
+  suspicions: { member: Member; absence: Signed }[];
   /** It is false if any record was malformed or forged. */
   valid: boolean;
 }
@@ -95,18 +95,21 @@ export class Roster {
     return [...new Set([...this.placement.replicasOf(partition), ...this.holders('pages', partition)])];
   }
 
-  notices(): RosterRecords {
+  records(): RosterRecords {
     const members = this.all();
-    return { members: members.map(({ notice }) => notice), absences: members.flatMap(({ absence }) => absence ?? []) };
+    return {
+      members: members.map(({ signedRecord }) => signedRecord),
+      absences: members.flatMap(({ absence }) => absence ?? []),
+    };
   }
 
   merge(records: RosterRecords): RosterMerge {
-    const merge: RosterMerge = { changed: [], accusations: [], valid: true };
+    const merge: RosterMerge = { changed: [], suspicions: [], valid: true };
     // The absence of a member that this node did not know as active is accepted without a probe.
     const unseen = new Set<PeerId>();
     for (const signed of records.members) {
       const held = this.known.get(signed.signer);
-      if (held !== undefined && Buffer.compare(held.notice.signature, signed.signature) === 0) continue;
+      if (held !== undefined && Buffer.compare(held.signedRecord.signature, signed.signature) === 0) continue;
       const member = readMember(signed);
       if (member !== undefined && held !== undefined && !isNewer(member, held)) continue;
       if (member === undefined || !this.recordSigner.verify('member', signed)) merge.valid = false;
@@ -121,7 +124,7 @@ export class Roster {
       if (record !== undefined && (member?.sequence !== record.sequence || member.absence !== undefined)) continue;
       if (member === undefined || !this.recordSigner.verify('absence', absence)) merge.valid = false;
       else if (unseen.has(member.id)) this.markAbsent(member, absence);
-      else merge.accusations.push({ member, absence });
+      else merge.suspicions.push({ member, absence });
     }
     return merge;
   }
@@ -185,7 +188,7 @@ function readMember(signed: Signed): Member | undefined {
     terms: PartitionSet.decode(record.terms),
     declined: PartitionSet.decode(record.declined),
     versions: readVersions(record.versions),
-    notice: detach(signed),
+    signedRecord: detach(signed),
     stamp: digestOf(signed.signature),
   }));
 }

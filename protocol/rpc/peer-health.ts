@@ -54,7 +54,7 @@ export class PeerHealth {
   }
 
   /** Undoes `distrust`. */
-  pardon(peer: PeerId): void {
+  clearDistrust(peer: PeerId): void {
     this.of(peer).distrustedUntil = undefined;
   }
 

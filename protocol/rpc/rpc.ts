@@ -1,11 +1,11 @@
-import { CATCH_UP, GET_KEYWORDS, GET_PICTURES, READ_FEED, SHOW } from '../methods/pages.js';
+import { CATCH_UP, GET_IMAGES, GET_KEYWORDS, GET_SNIPPETS, READ_FEED } from '../methods/pages.js';
 import { type Clock, sleep } from '../model/clock.js';
 import { digestOf } from '../model/digest.js';
 import { type Caller, type Handler, type Method, Refusal, REFUSALS, type Server, tryDecode } from '../model/method.js';
 import { MAX_MESSAGE_BYTES, type PeerId, type Transport, TransportError } from '../model/transport.js';
 import { PROGRAM_VERSIONS, readVersions, sameVersions, stateVersions } from '../model/versions.js';
 import type { Roster } from '../records/roster.js';
-import type { ShowRequest } from '../wire/results.js';
+import type { SnippetRequest } from '../wire/results.js';
 import { Empty, Manifest, StatedVersions } from '../wire/swarm.js';
 import { PeerHealth } from './peer-health.js';
 import { PeerLimits } from './peer-limits.js';
@@ -34,8 +34,8 @@ function isExemptFromBan(id: number): boolean {
 
 /** Says whether a request involves terms or scores, which mean the same only to programs of the same versions. */
 function dependsOnVersions(id: number, request: unknown): boolean {
-  if (id === SHOW.id) return (request as ShowRequest).words.length > 0;
-  return (id >= 20 && id <= 39) || id === READ_FEED.id || id === GET_KEYWORDS.id || id === GET_PICTURES.id;
+  if (id === GET_SNIPPETS.id) return (request as SnippetRequest).words.length > 0;
+  return (id >= 20 && id <= 39) || id === READ_FEED.id || id === GET_KEYWORDS.id || id === GET_IMAGES.id;
 }
 
 export interface CallOptions {

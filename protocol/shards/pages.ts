@@ -15,7 +15,7 @@ import {
   type Term,
   unpack,
   type VocabularyEntry,
-  type VocabularyQuestion,
+  type VocabularyQuery,
   type WeightedQuery,
 } from '../../index/mod.js';
 import { type Caller, type Codec, type Method, Refusal, type Server } from '../model/method.js';
@@ -100,31 +100,30 @@ const EVIDENCE: Method<{ ids: PageId[]; words: Term[][] }, (Evidence | undefined
   response: evidenceCodec,
 };
 
-const VOCABULARY: Method<{ partitions: PartitionSet; question: VocabularyQuestion; limit: number }, VocabularyEntry[]> =
-  {
-    id: 24,
-    request: translate(
-      wire.VocabularyRequest,
-      ({ partitions, question, limit }) => ({
-        partitions: partitions.encode(),
-        text: 'prefix' in question ? question.prefix : question.near,
-        distance: 'prefix' in question ? 0 : question.distance,
-        limit,
-      }),
-      ({ partitions, text, distance, limit }) => ({
-        partitions: PartitionSet.decode(partitions),
-        question: questionFromWire(text, distance),
-        limit,
-      }),
-    ),
-    response: translate(
-      wire.VocabularyResponse,
-      (words) => ({ words }),
-      ({ words }) => words,
-    ),
-  };
+const VOCABULARY: Method<{ partitions: PartitionSet; question: VocabularyQuery; limit: number }, VocabularyEntry[]> = {
+  id: 24,
+  request: translate(
+    wire.VocabularyRequest,
+    ({ partitions, question, limit }) => ({
+      partitions: partitions.encode(),
+      text: 'prefix' in question ? question.prefix : question.near,
+      distance: 'prefix' in question ? 0 : question.distance,
+      limit,
+    }),
+    ({ partitions, text, distance, limit }) => ({
+      partitions: PartitionSet.decode(partitions),
+      question: questionFromWire(text, distance),
+      limit,
+    }),
+  ),
+  response: translate(
+    wire.VocabularyResponse,
+    (words) => ({ words }),
+    ({ words }) => words,
+  ),
+};
 
-function questionFromWire(text: string, distance: number): VocabularyQuestion {
+function questionFromWire(text: string, distance: number): VocabularyQuery {
   if (distance === 0) return { prefix: text };
   if (distance === 1 || distance === 2) return { near: text, distance };
   throw new RangeError('an edit distance is 1 or 2');

@@ -1,4 +1,4 @@
-import { pack, PartitionSet, type Route, type Routes, type RouteShard, unpack } from '../../index/mod.js';
+import { pack, PartitionSet, type RouteShard, type TermHomes, type TermRoutes, unpack } from '../../index/mod.js';
 import type { Caller, Method, Server } from '../model/method.js';
 import * as wire from '../wire/shard.js';
 import { expectAnswer, translate } from './codec.js';
@@ -6,7 +6,7 @@ import { limitTerms } from './limits.js';
 import { termsCodec, type TermsQuestion } from './statistics-codec.js';
 import { partitionsOfTerms } from './terms.js';
 
-const ROUTES: Method<TermsQuestion, Routes> = {
+const ROUTES: Method<TermsQuestion, TermRoutes> = {
   id: 27,
   request: termsCodec,
   response: translate(
@@ -28,7 +28,7 @@ const ROUTES: Method<TermsQuestion, Routes> = {
   ),
 };
 
-function routeFromWire(route: wire.TermRoute): Route {
+function routeFromWire(route: wire.TermRoute): TermHomes {
   const homes = PartitionSet.decode(route.homes);
   if (homes.size !== route.ceilings.length) throw new RangeError('homes and ceilings differ in number');
   return { frequency: route.frequency, homes, ceilings: Uint8Array.from(route.ceilings) };

@@ -1,11 +1,11 @@
 import {
   type ImpactList,
-  type ListAnswer,
-  type ListRequest,
   MAX_ACCESSES,
   MAX_IMPACT,
   pack,
   PartitionSet,
+  type PostingListAnswer,
+  type PostingListRequest,
   type Statistics,
   type Term,
   termPartition,
@@ -29,7 +29,7 @@ const MAX_OUTLINE_POINTS = 64;
 
 const STATISTICS: Method<TermsQuestion, Statistics> = { id: 25, request: termsCodec, response: statisticsCodec };
 
-const ACCESS: Method<{ averages: number[]; lists: ListRequest[] }, ListAnswer[]> = {
+const ACCESS: Method<{ averages: number[]; lists: PostingListRequest[] }, PostingListAnswer[]> = {
   id: 26,
   request: translate(
     wire.AccessRequest,
@@ -49,7 +49,7 @@ const ACCESS: Method<{ averages: number[]; lists: ListRequest[] }, ListAnswer[]>
   ),
 };
 
-function answerToWire({ postings, next, probed, outline }: ListAnswer): wire.ListPart {
+function answerToWire({ postings, next, probed, outline }: PostingListAnswer): wire.ListPart {
   const deltas = differences(postings.impacts);
   return {
     postings: pack((packer) => {
@@ -64,7 +64,7 @@ function answerToWire({ postings, next, probed, outline }: ListAnswer): wire.Lis
   };
 }
 
-function answerFromWire(part: wire.ListPart): ListAnswer {
+function answerFromWire(part: wire.ListPart): PostingListAnswer {
   const postings = unpack(part.postings, unpackPostings);
   if (part.next > (postings.impacts.at(-1) ?? MAX_IMPACT)) throw new RangeError('a list rises');
   const outline = unpack(part.outline, (input) => input.untilEnd(fallingImpacts(input)));

@@ -40,7 +40,7 @@ test.runIf(process.platform === 'linux')(
     const noise = Uint8Array.from({ length: 3 * 2 ** 20 }, () => 256 * random());
     const floods: [number, Buffer][] = [
       [4000, requestOf(GET_RECORD, GET_RECORD.request.encode({ id: pageId('https://example.org/big') }))],
-      [16, requestOf(WRITE_RECORDS, WRITE_RECORDS.request.encode({ records: [noise], profiles: [], standings: [] }))],
+      [16, requestOf(WRITE_RECORDS, WRITE_RECORDS.request.encode({ records: [noise], profiles: [], ranks: [] }))],
       [16, requestOf(WRITE_RECORDS, noise)],
     ];
 

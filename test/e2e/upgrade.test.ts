@@ -83,8 +83,7 @@ describe.each(FORMATS)('%s', (format) => {
 
   test('the backup brings its pages into a used folder', async () => {
     const own = { url: 'https://example.org/wrens', title: 'Wrens', text: 'Wrens are nesting in the wall.' };
-    // From another swarm's backup, `restore` takes pages and no aliases.
-    const saved = fixture(format, 'lone-ifl').pages.filter(({ aliasOf }) => aliasOf === undefined);
+    const saved = fixture(format, 'lone-ifl').pages;
     const pages = [...saved, own].sort((a, b) => (a.url < b.url ? -1 : 1));
     const [node] = await startNodes(RAISED, [scratch()]);
     await importPages(node, [own]);

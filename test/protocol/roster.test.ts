@@ -43,13 +43,13 @@ test.each([
 test("an absence of a known member counts only once confirmed, and until the member's next record", () => {
   const known = roster();
   known.merge({ members: [member('a', 1)], absences: [] });
-  const [accusation] = known.merge({ members: [], absences: [absence('a', 1)] }).accusations;
+  const [accusation] = known.merge({ members: [], absences: [absence('a', 1)] }).suspicions;
   expect(known.placement.members).toEqual(['a']);
   known.markAbsent(accusation.member, accusation.absence);
   expect(known.placement.members).toEqual([]);
 
   const joiner = roster();
-  joiner.merge(known.notices());
+  joiner.merge(known.records());
   expect(joiner.placement.members).toEqual([]);
 
   known.merge({ members: [member('a', 2)], absences: [absence('a', 1)] });

@@ -46,7 +46,7 @@ export class UrlAdmission {
 
   /** Forwards the entry to the next candidate for its host. Returns false if no candidate is left. */
   forwardToNext(job: Job, entry: FrontierEntry): boolean {
-    if (job.private || !this.world.peers.canPass(hostOf(entry.url), entry.passed)) return false;
+    if (job.private || !this.world.peers.hasNextCandidate(hostOf(entry.url), entry.passed)) return false;
     this.forwards.add(job, { ...entry, passed: entry.passed + 1 });
     return true;
   }

@@ -31,7 +31,7 @@ export interface CrawlPeers {
   /** Whether the host is assigned to this crawler, after `passed` members have declined it. */
   owns(job: Job, host: string, passed: number): boolean;
   /** Whether another candidate for the host follows the one at position `passed`. */
-  canPass(host: string, passed: number): boolean;
+  hasNextCandidate(host: string, passed: number): boolean;
   /** Sends entries to their hosts' owners, and resolves with those that could not be delivered. Never rejects. */
   forward(job: Job, entries: FrontierEntry[]): Promise<FrontierEntry[]>;
   /** Says how many pages of `maxPages` this crawler has used, and resolves with how many it may use in all. */
@@ -50,9 +50,9 @@ export interface FetchPolicy {
   /** Returns the reason why this node will not crawl the host for the job, if there is one. */
   refusal(job: Job, host: string): string | undefined;
   /** Returns the reason why nothing may be fetched at present, if there is one. */
-  hold(): string | undefined;
+  pauseReason(): string | undefined;
   /** It is called once for each request that a job caused. */
-  spent(job: Job): void;
+  countRequest(job: Job): void;
 }
 
 export interface CrawlSettings {

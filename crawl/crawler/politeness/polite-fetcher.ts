@@ -81,7 +81,7 @@ export class PoliteFetcher {
     this.bandwidthFreeAt = Math.max(this.bandwidthFreeAt, start) + (1000 * bytes) / settings.bytesPerSecond;
     records.count(job, host, 'fetched');
     records.count(job, host, 'bytes', bytes);
-    this.world.policy.spent(job);
+    this.world.policy.countRequest(job);
     const leaked = outcome.kind === 'response' && outcome.private && !job.private;
     return leaked ? { kind: 'refused', reason: NOT_SHAREABLE } : outcome;
   }

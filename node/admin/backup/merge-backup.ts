@@ -1,4 +1,3 @@
-import type { Page } from '../../../crawl/mod.js';
 import { homeOf, type PageId } from '../../../index/mod.js';
 import {
   GET_HEADERS,
@@ -10,15 +9,13 @@ import {
   PUSH_ENTRIES,
   RecordKind,
   unanswered,
-  unpackContent,
-  unpackLinks,
 } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
 import { checkHeader, checkRecord, type Entry, isNewer, recordEntry } from '../../pages/entry.js';
 import { ENTRY_TABLE } from '../../pages/page-store.js';
 import { VISIBILITIES, type Visibility } from '../../pages/repository.js';
 import { partOf } from '../../pages/stored-entry.js';
-import type { Write } from '../../replication/publisher.js';
+import { type Write, writeOf } from '../../replication/publisher.js';
 import { NodeError } from '../../runtime/errors.js';
 import { prefixOf } from '../../storage/sections.js';
 import type { Row } from './backup-format.js';
@@ -97,7 +94,7 @@ class BackupMerge {
       if (!held.has(record.id)) this.counts.failed += Number(entry.live);
       else if (!wanted || this.node.blocklist.hides(record.header.url)) this.counts.kept += Number(entry.live);
       else if (comparable) signed.push(entry);
-      else if (entry.live) foreign.push(record);
+      else if (record.header.kind !== RecordKind.removed) foreign.push(record);
     }
     if (visibility === 'shared') await this.replicate(signed);
     else {
@@ -141,7 +138,7 @@ class BackupMerge {
     const sent = [...this.byReplica(entries)].map(async ([peer, share]) => {
       const records = share.map(({ bytes }) => bytes as Uint8Array<ArrayBuffer>);
       const answer = await this.node.swarm.rpc
-        .call(peer, PUSH_ENTRIES, { records, profiles: [], standings: [] })
+        .call(peer, PUSH_ENTRIES, { records, profiles: [], ranks: [] })
         .catch(unanswered);
       if (answer !== undefined) for (const entry of share) taken.add(entry);
     });
@@ -149,19 +146,21 @@ class BackupMerge {
     for (const entry of entries) if (entry.live) this.counts[taken.has(entry) ? 'restored' : 'failed']++;
   }
 
-  /** Signs pages anew, as this node's imports. */
+  /** Signs pages and aliases anew, as this node's imports. Only the pages are counted. */
   private async publish(records: OpenRecord[], visibility: Visibility): Promise<void> {
     const { own, publisher } = this.node;
     const writes: Write[] = [];
     for (const record of records) {
-      const content = unpackContent(record);
-      if (visibility === 'private' && own.pages.version(record.id, Part.record) !== undefined) this.counts.kept++;
-      else if (content === undefined) this.counts.failed++;
-      else writes.push({ kind: 'page', page: { ...content, links: unpackLinks(record) } as Page, imported: true });
+      const [write] = writeOf(record);
+      const counted = Number(record.header.kind === RecordKind.page);
+      const isHeld = visibility === 'private' && own.pages.version(record.id, Part.record) !== undefined;
+      if (isHeld || write === undefined) this.counts[isHeld ? 'kept' : 'failed'] += counted;
+      else writes.push({ ...write, imported: true });
     }
-    const refusals = (await Promise.all(await publisher.publish(writes, visibility))).filter(Boolean).length;
-    this.counts.failed += refusals;
-    this.count(writes.length - refusals, visibility);
+    const refusals = await Promise.all(await publisher.publish(writes, visibility));
+    const ofPages = refusals.filter((_, i) => writes[i].kind === 'page');
+    this.counts.failed += ofPages.filter(Boolean).length;
+    this.count(ofPages.filter((refusal) => !refusal).length, visibility);
   }
 
   private byReplica<Item extends { id: PageId }>(items: Item[]): Map<PeerId, Item[]> {

@@ -3,11 +3,11 @@ import {
   ANY_STEMMER,
   averageLengths,
   FIELDS,
+  hashString,
   homeOf,
   type PageId,
   PARTITIONS,
   PartitionSet,
-  spread,
   termPartition,
 } from '../../../index/mod.js';
 import { type Clock, Part, sleep } from '../../../protocol/mod.js';
@@ -43,7 +43,7 @@ export async function checkIndex(
     // This maps each indexed page to the sum of its terms' hashes.
     const indexed = new Map(index.ids(partitions).map((id) => [id, 0]));
     await index.scan(partitions, averagesOf(repository), (term, id) =>
-      indexed.set(id, (indexed.get(id) ?? 0) + spread(term)),
+      indexed.set(id, (indexed.get(id) ?? 0) + hashString(term)),
     );
     for (const partition of partitions) {
       const live = (await pages.versions(partition)).filter((version) => version.live);
@@ -119,7 +119,7 @@ async function agrees(
   }
   if (page === undefined) return termSum === undefined;
   const [evidence] = index.evidence([version.id], []);
-  const expected = [...new Set([...page.terms, ...anchorTerms])].reduce((sum, term) => sum + spread(term), 0);
+  const expected = [...new Set([...page.terms, ...anchorTerms])].reduce((sum, term) => sum + hashString(term), 0);
   return (
     termSum === expected &&
     evidence?.summary.url === page.summary.url &&

@@ -68,7 +68,7 @@ export async function isConsistent(pages: PageStore, partition: number): Promise
       summary.pages === sum(({ live }) => Number(live)) &&
       summary.pageDigest === digest(Part.record) &&
       summary.linkDigest === digest(Part.profile) &&
-      summary.rankDigest === digest(Part.standing) &&
+      summary.rankDigest === digest(Part.rank) &&
       summary.graphDigest === sum(({ graph }) => graph) &&
       (await isLogged(pages, partition, versions));
     if (agrees) return true;
@@ -80,7 +80,7 @@ export async function isConsistent(pages: PageStore, partition: number): Promise
 
 async function isLogged(pages: PageStore, partition: number, versions: StoredVersion[]): Promise<boolean> {
   for (const [i, { id, part, position }] of versions.entries()) {
-    if (part === Part.standing) continue;
+    if (part === Part.rank) continue;
     const logged = pages.changes(partition, position - 1, 1).changes.at(0);
     if (logged?.id !== id || logged.part !== part) return false;
     if (i % LOG_STEP === 0) await setImmediate();

@@ -8,7 +8,7 @@ import type { Diagnosis } from './findings.js';
 import { countQuarantined } from './rebuild.js';
 
 /** Checks a running node, and changes nothing. */
-export async function examine(node: Node, openFiles: number, signal: AbortSignal): Promise<Diagnosis> {
+export async function runChecks(node: Node, openFiles: number, signal: AbortSignal): Promise<Diagnosis> {
   const { world, swarm, shared, own, holdings, settings } = node;
   const reach = await checkReachability(swarm, settings.role === 'client');
   const stored = [

@@ -8,19 +8,19 @@ import { checkStored, partOf } from '../../pages/stored-entry.js';
 import { NodeError } from '../../runtime/errors.js';
 import { DURABLY, type Store, type World } from '../../runtime/world.js';
 import { eraseSections, section, sectionsWhere } from '../../storage/sections.js';
-import { isConsistent, damagedPages } from './check-pages.js';
+import { damagedPages, isConsistent } from './check-pages.js';
 import { causeOf, REBUILD } from './findings.js';
 
 const REQUEST_KEY = Buffer.from('rebuild');
 const ENTRIES_AT_ONCE = 256;
 
 /** Makes the next start rebuild. The request stays until that is done, so a crash only restarts the rebuild. */
-export async function askForRebuild(store: Store): Promise<void> {
+export async function requestRebuild(store: Store): Promise<void> {
   await (await section(store, 'rebuild')).put(REQUEST_KEY, Buffer.alloc(0), DURABLY);
 }
 
 /** Erases all derived data before the node opens. The node's usual catching up then builds it again. */
-export async function rebuildIfAsked({ store, signer }: Pick<World, 'store' | 'signer'>): Promise<void> {
+export async function rebuildIfRequested({ store, signer }: Pick<World, 'store' | 'signer'>): Promise<void> {
   const requests = await section(store, 'rebuild');
   if ((await requests.get(REQUEST_KEY)) === undefined) return;
   const manifest = await pinnedManifest(await section(store, 'membership'));
@@ -34,7 +34,7 @@ export async function rebuildIfAsked({ store, signer }: Pick<World, 'store' | 's
 }
 
 /** After a node has failed to open, returns an error that names the damaged index, if there is one. */
-export async function blameIndex(store: Store): Promise<NodeError | undefined> {
+export async function findDamagedIndex(store: Store): Promise<NodeError | undefined> {
   const indexes = VISIBILITIES.map(
     (visibility) => async () => openPageIndex(await section(store, `${visibility}Index`)),
   );

@@ -1,7 +1,7 @@
 import { hasCredentials, type Page } from '../../../crawl/mod.js';
 import type { Node } from '../../assembly/node.js';
 import type { Visibility } from '../../pages/repository.js';
-import type { Outcome, Write } from '../../replication/publisher.js';
+import type { Write, WriteOutcome } from '../../replication/publisher.js';
 import { batches } from '../../runtime/grouping.js';
 import type { ByteStream } from './bytes.js';
 import type { ImportEntry, ImportItem } from './entry.js';
@@ -133,7 +133,7 @@ class Import {
     }
   }
 
-  private async count(outcome: Outcome, { place, write, scope }: ImportWrite): Promise<void> {
+  private async count(outcome: WriteOutcome, { place, write, scope }: ImportWrite): Promise<void> {
     this.counts.queued++;
     const refusal = await outcome;
     if (refusal === undefined) this.counts[write.kind === 'page' ? scope : 'aliases']++;

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { parse as parseHostname } from 'tldts';
-import { findingOf, formatOf, MAX_BODY_BYTES_OF, normaliseUrl } from '../../../crawl/mod.js';
+import { formatOf, interpretResponse, MAX_BODY_BYTES_OF, normaliseUrl } from '../../../crawl/mod.js';
 import type { World } from '../../runtime/world.js';
 import type { ByteStream } from './bytes.js';
 import { type ImportEntry, type ImportItem, SKIPPED } from './entry.js';
@@ -109,7 +109,7 @@ async function itemOf({ record, request }: WarcCapture, world: WarcContext, publ
   if (typeof body === 'string') return { fault: `${url} is left out, as ${body}; crawl it, or archive it again` };
   const isPrivate = !publish || isPersonal(asked, message) || !(await isPublic(url, record, world));
   const answer = { kind: 'response', status, headers: { ...headers }, body, location, private: isPrivate } as const;
-  const finding = await findingOf({ url }, answer, world.work.read, 0);
+  const finding = await interpretResponse({ url }, answer, world.work.read, 0);
   if (finding.kind === 'page') return { page: finding.page, private: isPrivate };
   if (finding.kind !== 'redirect' || finding.to === url) return SKIPPED;
   return { alias: { url, target: finding.to }, private: isPrivate };

@@ -1,8 +1,7 @@
-import type { PageType } from '../../../crawl/mod.js';
 import { pageId } from '../../../index/mod.js';
-import { type OpenRecord, Part, RecordKind, unpackContent, unpackLinks } from '../../../protocol/mod.js';
+import { Part } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
-import type { Write } from '../../replication/publisher.js';
+import { type Write, writeOf } from '../../replication/publisher.js';
 import { BackgroundTask } from '../../runtime/background-task.js';
 import { inBatches, PendingPages } from './pending-pages.js';
 
@@ -45,14 +44,4 @@ export function publishPending(node: Pick<Node, 'world' | 'publisher' | 'own' | 
 
 function urlOf(write: Write): string {
   return write.kind === 'page' ? write.page.url : write.url;
-}
-
-/** Gives no write for a record whose body cannot be read, since no search could find it. */
-function writeOf(record: OpenRecord): Write[] {
-  const { header } = record;
-  if (header.kind === RecordKind.alias) return [{ kind: 'alias', url: header.url, target: header.target }];
-  const content = unpackContent(record);
-  if (content === undefined) return [];
-  const page = { ...content, type: content.type as PageType, links: unpackLinks(record) };
-  return [{ kind: 'page', page, imported: header.imported }];
 }

@@ -102,7 +102,7 @@ export const CRAWLING_ROUTES = {
   'GET /work': route({
     summary: 'Lists what this node has fetched and holds, and for whom',
     output: WORK,
-    handle: (_, { node }) => node.crawling.work(),
+    handle: (_, { node }) => node.crawling.workReport(),
   }),
   'GET /why': route({
     summary: 'Says when and by whom a URL was indexed, or what kept it out',

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { readBackup, writeBackup } from '../../admin/backup/backup-format.js';
 import { mergeBackup } from '../../admin/backup/merge-backup.js';
 import { openFileLimit } from '../../admin/doctor/check-limits.js';
-import { examine } from '../../admin/doctor/doctor.js';
+import { runChecks } from '../../admin/doctor/doctor.js';
 import { CHECKS, type Diagnosis } from '../../admin/doctor/findings.js';
-import { askForRebuild } from '../../admin/doctor/rebuild.js';
+import { requestRebuild } from '../../admin/doctor/rebuild.js';
 import { route } from '../route.js';
 import { count, strings, trueOrFalse } from '../values.js';
 
@@ -20,8 +20,8 @@ export const STORAGE_ROUTES = {
     input: z.strictObject({ rebuild: trueOrFalse.default(false) }),
     output: DIAGNOSIS,
     async handle({ rebuild }, { node, supervisor, signal }) {
-      if (rebuild) await askForRebuild(node.world.store);
-      return examine(rebuild ? await supervisor.restart() : node, openFileLimit(), signal);
+      if (rebuild) await requestRebuild(node.world.store);
+      return runChecks(rebuild ? await supervisor.restart() : node, openFileLimit(), signal);
     },
   }),
   'GET /backup': route({

@@ -1,4 +1,4 @@
-import type { PlanName, Signal } from '../../../index/mod.js';
+import type { PlanName, SignalName } from '../../../index/mod.js';
 
 export const MATCHES = ['auto', 'all', 'any'] as const;
 export const VIEWS = ['pages', 'images', 'authorities', 'hubs'] as const;
@@ -22,7 +22,7 @@ export interface SearchRequest {
   /** Includes this node's private pages. */
   private?: boolean;
   /** Limits reranking to these signals, for benchmarks. By default all are used. */
-  signals?: ReadonlySet<Signal>;
+  signals?: ReadonlySet<SignalName>;
 }
 
 export interface WordScore {

@@ -1,4 +1,4 @@
-import { type Candidate, HOST_QUOTA, isNearDuplicate, WINDOW } from '../../../index/mod.js';
+import { type Candidate, HOST_QUOTA, isNearDuplicate, RERANK_WINDOW } from '../../../index/mod.js';
 
 /** This many of the first ten results are kept for hosts other than the leading one. */
 const RESERVED = 10 - HOST_QUOTA;
@@ -23,9 +23,9 @@ export async function crowdedOut<Item extends Candidate>(window: Item[], supply:
   }
   const seen = [...window];
   for (let run = 0; run < MAX_FARM_RUNS; run++) {
-    const more = await supply.elsewhere([...new Set(seen.map(({ host }) => host))], WINDOW);
+    const more = await supply.elsewhere([...new Set(seen.map(({ host }) => host))], RERANK_WINDOW);
     seen.push(...more);
-    if (more.length < WINDOW || worthShowing(seen.filter(isNew), supply).length === RESERVED) break;
+    if (more.length < RERANK_WINDOW || worthShowing(seen.filter(isNew), supply).length === RESERVED) break;
   }
   return worthShowing(seen.filter(isNew), supply);
 }

@@ -4,19 +4,19 @@ import {
   type HubsAndAuthorities,
   hubsAndAuthorities,
   idf,
-  type LinkQuestion,
+  type LinkOperator,
   type PageId,
   type PlanName,
   type Query,
+  RERANK_WINDOW,
   runPlan,
   type Scatter,
   weigh,
-  WINDOW,
   wordOf,
 } from '../../../index/mod.js';
 import { type Linkage, RecordKind } from '../../../protocol/mod.js';
 import { MAX_IN_LINKS } from '../../links/profile.js';
-import { endOfAliases, MAX_ALIAS_HOPS } from '../../links/resolve.js';
+import { followAliases, MAX_ALIAS_HOPS } from '../../links/resolve.js';
 import { askHomes, type HomeShard, type LinkLimits, resolve } from './homes.js';
 import type { Corpus } from './scatter-gather.js';
 
@@ -50,7 +50,7 @@ async function pagesAt(homes: Scatter<HomeShard>, ids: PageId[]): Promise<Map<Pa
   const standsFor = new Map([...seen.values()].map(({ id, target = id }) => [id, target]));
   return new Map(
     ids.flatMap((id) => {
-      const end = endOfAliases(standsFor, id);
+      const end = followAliases(standsFor, id);
       const page = end === undefined ? undefined : seen.get(end);
       return page === undefined ? [] : [[id, page] as const];
     }),
@@ -77,7 +77,7 @@ export async function neighbourhood(corpus: Corpus, roots: PageId[]): Promise<Hu
 export async function linkedPages(
   corpus: Corpus,
   plan: PlanName,
-  { kind, url }: LinkQuestion,
+  { kind, url }: LinkOperator,
 ): Promise<Map<PageId, number>> {
   const homes = corpus.homes('links');
   const id = await resolve(homes, url);
@@ -91,7 +91,7 @@ export async function linkedPages(
     for (const [other, share] of part) similarity.set(other, (similarity.get(other) ?? 0) + share / 2);
   }
   similarity.delete(id);
-  return new Map([...similarity].sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, WINDOW));
+  return new Map([...similarity].sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, RERANK_WINDOW));
 }
 
 /** Scores pages by the cosine of their in-links with `citing`, so a page that everything links to scores low. */
@@ -127,7 +127,7 @@ async function sharingWords(corpus: Corpus, plan: PlanName, id: PageId): Promise
     clause: { kind: 'or', clauses: distinctive.map((_, word) => ({ kind: 'word', word })) },
     order: 'score',
   };
-  const { hits } = (await runPlan(plan, weigh(query, statistics), statistics, WINDOW + 1, shards)).ranking;
+  const { hits } = (await runPlan(plan, weigh(query, statistics), statistics, RERANK_WINDOW + 1, shards)).ranking;
   return new Map(hits.map((hit) => [hit.id, hit.score / Math.max(1, hits[0].score)]));
 }
 

@@ -10,23 +10,23 @@ import {
 } from '../../../index/mod.js';
 import {
   type Caller,
+  GET_IMAGES,
   GET_KEYWORDS,
-  GET_LINKAGE,
-  GET_PICTURES,
+  GET_LINK_INFO,
   GET_RECORD,
   GET_SIGNERS,
+  GET_SNIPPETS,
   type Keyword,
   type Linkage,
   type LinkageRequest,
+  type MatchedPicture,
   openRecord,
   type OpenRecord,
+  type PageSnippet,
   type PeerHealth,
   type PeerId,
   RecordKind,
   Refusal,
-  SHOW,
-  type Shown,
-  type ShownPicture,
 } from '../../../protocol/mod.js';
 import { MAX_ALIAS_HOPS } from '../../links/resolve.js';
 import type { Swarm } from '../../membership/swarm.js';
@@ -56,7 +56,7 @@ export class HomeShard {
   ) {}
 
   async show(ids: PageId[], words: Word[]): Promise<ShownPage[]> {
-    const { pages } = await this.call(SHOW, { ids, words: words.slice(0, MAX_SHOWN_WORDS) });
+    const { pages } = await this.call(GET_SNIPPETS, { ids, words: words.slice(0, MAX_SHOWN_WORDS) });
     return pages.map((shown) => {
       if (!isValid(shown)) throw distrust(this.swarm.rpc.health, this.peer);
       const { snippet: text, highlights: ends, date } = shown;
@@ -65,8 +65,8 @@ export class HomeShard {
     });
   }
 
-  async pictures(ids: PageId[], words: Word[]): Promise<{ record: OpenRecord; pictures: ShownPicture[] }[]> {
-    const { pages } = await this.call(GET_PICTURES, { ids, words: words.slice(0, MAX_SHOWN_WORDS) });
+  async pictures(ids: PageId[], words: Word[]): Promise<{ record: OpenRecord; pictures: MatchedPicture[] }[]> {
+    const { pages } = await this.call(GET_IMAGES, { ids, words: words.slice(0, MAX_SHOWN_WORDS) });
     return pages.map(({ header, pictures }) => ({
       record: this.checkedHeader(header, ids),
       pictures: pictures.filter(({ url, share }) => normaliseUrl(url) === url && share > 0 && share <= 1),
@@ -75,7 +75,7 @@ export class HomeShard {
 
   async linkage(ids: PageId[], limits: LinkLimits): Promise<Linkage[]> {
     const request = { ids, inLinks: 0, outLinks: 0, among: [], ...limits };
-    const { pages } = await this.call(GET_LINKAGE, request);
+    const { pages } = await this.call(GET_LINK_INFO, request);
     const asked = new Set(ids);
     const valid = ({ id, target = 0, inLinks, outLinks, rank }: Linkage): boolean =>
       asked.delete(id) &&
@@ -120,7 +120,7 @@ export function distrust(health: PeerHealth, peer: PeerId): Refusal {
   return new Refusal('forbidden', `${peer} sent an answer that cannot be true`);
 }
 
-function isValid({ snippet, highlights, date = 0 }: Shown): boolean {
+function isValid({ snippet, highlights, date = 0 }: PageSnippet): boolean {
   const ordered = highlights.every((offset, i) => offset >= (highlights[i - 1] ?? 0) && offset <= snippet.length);
   return snippet.length <= MAX_SNIPPET_LENGTH && highlights.length % 2 === 0 && ordered && Math.abs(date) <= MAX_DATE;
 }

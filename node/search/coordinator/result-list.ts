@@ -3,6 +3,7 @@ import {
   adjusted,
   type Candidate,
   compareCandidates,
+  diversifyHosts,
   type Hit,
   isStuffedFor,
   MAX_HITS,
@@ -10,9 +11,8 @@ import {
   type ParsedQuery,
   type PlanResult,
   rerank,
+  RERANK_WINDOW,
   SCORE_UNIT,
-  spreadHosts,
-  WINDOW,
   withoutDuplicates,
 } from '../../../index/mod.js';
 import type { PeerId } from '../../../protocol/mod.js';
@@ -20,7 +20,7 @@ import type { SearchRequest } from './answer.js';
 import { crowdedOut } from './crowding.js';
 import { neighbourhood } from './graph.js';
 import { askHomes } from './homes.js';
-import type { Match, Retrieval } from './retrieval.js';
+import type { MatchMode, Retrieval } from './retrieval.js';
 
 /** Under `auto`, pages with any of the words follow if fewer than this many have all of them. */
 const FIRST_PAGE = 10;
@@ -49,7 +49,7 @@ interface FirstStage {
   found: RetrievedPage[];
   exhausted: boolean;
   matches: number;
-  match: Match;
+  match: MatchMode;
 }
 
 /** Holds the operator's choices, which affect this node's results only. */
@@ -63,7 +63,7 @@ export interface LocalPreferences {
 /** Builds as much of a query's result list as is wanted. The start of the list never depends on that length. */
 export class ResultLister {
   private readonly runs: PlanResult[] = [];
-  private readonly match: Match | 'auto';
+  private readonly match: MatchMode | 'auto';
   /** Caches evidence by corpus and page id. A page that is hidden here or gone has null. */
   private readonly seen = new Map<Retrieval, Map<number, Pick<Candidate, 'evidence' | 'host'> | null>>();
 
@@ -79,11 +79,11 @@ export class ResultLister {
 
   async list(wanted: number): Promise<ResultList> {
     // Some of the window will drop out as duplicates.
-    let depth = wanted <= WINDOW / 2 ? WINDOW : Math.min(MAX_HITS, wanted + WINDOW / 2);
+    let depth = wanted <= RERANK_WINDOW / 2 ? RERANK_WINDOW : Math.min(MAX_HITS, wanted + RERANK_WINDOW / 2);
     const [first, named] = await Promise.all([this.firstStage(depth), this.named()]);
     const head = await this.window(first, named);
     for (let stage = first; ; stage = await this.firstStage(depth)) {
-      const results = [...head, ...withoutDuplicates(await this.candidates(stage.found.slice(WINDOW)), head)];
+      const results = [...head, ...withoutDuplicates(await this.candidates(stage.found.slice(RERANK_WINDOW)), head)];
       if (results.length >= wanted || stage.exhausted || depth === MAX_HITS) {
         const relaxed = this.match === 'auto' && stage.found.some(({ tier }) => tier === RELAXED);
         const joined = head.filter((result) => !isAmong(stage.found, result)).length;
@@ -96,10 +96,10 @@ export class ResultLister {
 
   /** Lists the hubs or authorities around the top results, best first. They need not have the query's words. */
   async around(role: 'hubs' | 'authorities'): Promise<ResultList> {
-    const window = await this.window(await this.firstStage(WINDOW), []);
+    const window = await this.window(await this.firstStage(RERANK_WINDOW), []);
     // A link farm would dominate HITS, so stuffed pages are roots only when there are no others.
     const unstuffed = window.filter((result) => !isStuffed(result));
-    const roots = (unstuffed.length > 0 ? unstuffed : window).slice(0, WINDOW);
+    const roots = (unstuffed.length > 0 ? unstuffed : window).slice(0, RERANK_WINDOW);
     const scored = await Promise.all(
       this.retrievals.map(async (from) => {
         const graph = await neighbourhood(from.corpus, idsFrom(from, roots));
@@ -116,7 +116,7 @@ export class ResultLister {
       .flat()
       .filter(({ score }) => score >= MIN_HITS_SCORE)
       .sort(compareCandidates)
-      .slice(0, 2 * WINDOW);
+      .slice(0, 2 * RERANK_WINDOW);
     const results = withoutDuplicates(await this.candidates(best));
     return { results, complete: true, beyond: 0, relaxed: false, runs: this.runs };
   }
@@ -133,7 +133,7 @@ export class ResultLister {
     return this.retrievals.some((from) => JSON.stringify(from.query('all')) !== JSON.stringify(from.query('any')));
   }
 
-  private async top(match: Match, depth: number, tier: number): Promise<FirstStage> {
+  private async top(match: MatchMode, depth: number, tier: number): Promise<FirstStage> {
     const runs = await Promise.all(this.retrievals.map((from) => from.top(match, depth)));
     this.runs.push(runs[0]);
     const found = runs.flatMap(({ ranking }, i) => ranking.hits.map((hit) => foundIn(this.retrievals[i], hit, tier)));
@@ -152,11 +152,11 @@ export class ResultLister {
   }
 
   private async window(stage: FirstStage, named: RetrievedPage[]): Promise<RankedPage[]> {
-    let window = await this.candidates([...named, ...stage.found.slice(0, WINDOW)]);
+    let window = await this.candidates([...named, ...stage.found.slice(0, RERANK_WINDOW)]);
     const spreads = this.parsed.order === 'score' && !this.parsed.sites;
-    if (spreads && stage.found.length >= WINDOW) window = [...window, ...(await this.otherHosts(stage, window))];
+    if (spreads && stage.found.length >= RERANK_WINDOW) window = [...window, ...(await this.otherHosts(stage, window))];
     const distinct = withoutDuplicates(this.rescored(window).sort(compareCandidates));
-    const arranged = spreads ? spreadHosts(distinct) : distinct;
+    const arranged = spreads ? diversifyHosts(distinct) : distinct;
     const best = Math.max(...arranged.map(({ score }) => score));
     return arranged.map((result) => (result.tier === NAMED ? adjusted(result, 'named by the query', best) : result));
   }
@@ -177,7 +177,7 @@ export class ResultLister {
   }
 
   private otherHosts({ match, found }: FirstStage, window: RankedPage[]): Promise<RankedPage[]> {
-    const { tier } = found[WINDOW - 1];
+    const { tier } = found[RERANK_WINDOW - 1];
     return crowdedOut(window, {
       isUnwanted: (result) => this.preferences.weightOf(result.host) < 1 || isStuffed(result),
       elsewhere: async (hosts, k) => {

@@ -4,12 +4,12 @@ import {
   type Clause,
   type CompileOptions,
   compileQuery,
+  type CompoundSplit,
   correctable,
   type Evidence,
   gatherStatistics,
   type Hit,
   homeOf,
-  ofPictures,
   type PageId,
   pageId,
   type ParsedQuery,
@@ -20,11 +20,11 @@ import {
   type Query,
   QUERY_LIMITS,
   runPlan,
-  type Split,
   splitCandidates,
   splittable,
   sumTotals,
   type SwarmStatistics,
+  toImageQuery,
   weigh,
   type WeightedQuery,
   type Word,
@@ -35,7 +35,7 @@ import { askHomes, type HomeShard, resolve, type ShownPage } from './homes.js';
 import type { Corpus } from './scatter-gather.js';
 import { lookUp, RARE } from './vocabulary.js';
 
-export type Match = CompileOptions['match'];
+export type MatchMode = CompileOptions['match'];
 
 export interface RetrievalQuery {
   parsed: ParsedQuery;
@@ -47,7 +47,7 @@ export interface RetrievalQuery {
 export class Retrieval {
   /** Multiplying by this factor makes the scores of this corpus comparable with those of the other. */
   scale = 1;
-  private readonly compiled: Partial<Record<Match, Query>> = {};
+  private readonly compiled: Partial<Record<MatchMode, Query>> = {};
 
   private constructor(
     readonly corpus: Corpus,
@@ -85,7 +85,7 @@ export class Retrieval {
     const candidates = rare.map((word) => ({ word, choices: splitCandidates(word) }));
     const halves = candidates.flatMap(({ choices }) => choices.flat());
     if (halves.length > 0) statistics = extended(statistics, await gather(halves));
-    const splits = new Map<string, Split>();
+    const splits = new Map<string, CompoundSplit>();
     for (const { word, choices } of candidates) {
       const split = chooseSplit(choices, ({ text }) => frequencies.get(text) ?? 0);
       if (split !== undefined) splits.set(word, split);
@@ -111,11 +111,11 @@ export class Retrieval {
     swarm.scale = sum(alone) === 0 ? 1 : sum(joint) / sum(alone);
   }
 
-  query(match: Match): Query {
+  query(match: MatchMode): Query {
     return (this.compiled[match] ??= compile(this.question, { ...this.options, match }));
   }
 
-  weighted(match: Match): WeightedQuery {
+  weighted(match: MatchMode): WeightedQuery {
     return weigh(this.query(match), this.statistics);
   }
 
@@ -128,12 +128,12 @@ export class Retrieval {
     return Math.max(0, ...this.linked.map((pages) => pages.get(id) ?? 0));
   }
 
-  top(match: Match, k: number): Promise<PlanResult> {
+  top(match: MatchMode, k: number): Promise<PlanResult> {
     return runPlan(this.plan, this.weighted(match), this.statistics, k, this.corpus.shards('top-k'));
   }
 
   /** Returns the best `k` matches that are on none of these hosts. */
-  async topElsewhere(match: Match, hosts: string[], k: number): Promise<Hit[]> {
+  async topElsewhere(match: MatchMode, hosts: string[], k: number): Promise<Hit[]> {
     const shards = this.corpus.shards('other hosts');
     const { words, clause, order } = this.query(match);
     const sites: Word[] = [];
@@ -196,7 +196,7 @@ export class Retrieval {
 
 function compile({ parsed, pictures }: RetrievalQuery, options: CompileOptions): Query {
   const query = compileQuery(parsed, options);
-  return pictures ? ofPictures(query) : query;
+  return pictures ? toImageQuery(query) : query;
 }
 
 function extended(statistics: SwarmStatistics, more: SwarmStatistics): SwarmStatistics {

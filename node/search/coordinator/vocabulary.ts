@@ -6,7 +6,7 @@ import {
   type ParsedQuery,
   PartitionSet,
   type VocabularyEntry,
-  type VocabularyQuestion,
+  type VocabularyQuery,
 } from '../../../index/mod.js';
 import type { Corpus } from './scatter-gather.js';
 
@@ -20,11 +20,7 @@ export const RARE = 10;
 const WORDS_CONSIDERED = 5000;
 
 /** Returns the words that have a prefix or are close to a spelling, the most frequent first. */
-export async function lookUp(
-  corpora: Corpus[],
-  phase: string,
-  question: VocabularyQuestion,
-): Promise<VocabularyEntry[]> {
+export async function lookUp(corpora: Corpus[], phase: string, question: VocabularyQuery): Promise<VocabularyEntry[]> {
   const ask = (shard: PageShard, share: PartitionSet): Promise<VocabularyEntry[]> =>
     shard.vocabulary(share, question, WORDS_CONSIDERED);
   const answers = await Promise.all(corpora.map((corpus) => corpus.shards(phase).pages(PartitionSet.ALL, ask)));

@@ -1,4 +1,4 @@
-import { bestStretch, type Places, type Snippet, snippet, type Word } from '../../../index/mod.js';
+import { type BodyPositions, type Snippet, snippet, snippetByteRange, type Word } from '../../../index/mod.js';
 import { type PageContent, unpackText } from '../../../protocol/mod.js';
 
 /** This caps the text that is unpacked when the matching words are very long or far apart. */
@@ -8,9 +8,14 @@ const MAX_STRETCH_BYTES = 32 * 1024;
  * Makes a page's snippet. Only the stretch of text where the index finds the words closest together is unpacked. If the
  * text has none of the words, the page's description is used instead.
  */
-export function passageOf(content: PageContent, title: string, words: Word[], places: Places | undefined): Snippet {
+export function passageOf(
+  content: PageContent,
+  title: string,
+  words: Word[],
+  places: BodyPositions | undefined,
+): Snippet {
   const { description, language, textBytes } = content;
-  const [from, to] = places === undefined ? [0, Infinity] : bestStretch(places, words);
+  const [from, to] = places === undefined ? [0, Infinity] : snippetByteRange(places, words);
   const end = Math.min(to, from + MAX_STRETCH_BYTES);
   const cut = { before: from > 0, after: end < textBytes };
   const text = unpackText(content, from, end) ?? '';

@@ -1,22 +1,23 @@
 import { hostOf } from '../../../crawl/mod.js';
 import {
-  bestPictures,
+  bestImages,
+  type BodyPositions,
   homeOf,
   keywordsOf,
   type PageId,
   pageId,
   type PageSource,
   PartitionSet,
-  type Places,
   type Word,
 } from '../../../index/mod.js';
 import {
   type Caller,
+  GET_IMAGES,
   GET_KEYWORDS,
-  GET_LINKAGE,
-  GET_PICTURES,
+  GET_LINK_INFO,
   GET_RECORD,
   GET_SIGNERS,
+  GET_SNIPPETS,
   type Handler,
   headerOf,
   isIntact,
@@ -24,14 +25,13 @@ import {
   type LinkageRequest,
   type OpenRecord,
   type PagePictures,
+  type PageSnippet,
   Part,
   peekContent,
   RecordKind,
   Refusal,
   type Server,
   serveShards,
-  SHOW,
-  type Shown,
   unpackContent,
   unpackLinks,
 } from '../../../protocol/mod.js';
@@ -90,20 +90,20 @@ export function serveRepository(
       return source;
     },
   });
-  server.handle(SHOW, ({ ids, words }) => {
+  server.handle(GET_SNIPPETS, ({ ids, words }) => {
     validate(ids, words);
     const held = records(ids);
-    const places = repository.index.places(
+    const places = repository.index.bodyPositions(
       held.map(({ id }) => id),
       words.map(({ terms }) => terms),
     );
     return { pages: held.map((record, i) => show(record, words, places[i])) };
   });
-  server.handle(GET_PICTURES, ({ ids, words }) => {
+  server.handle(GET_IMAGES, ({ ids, words }) => {
     validate(ids, words);
     return { pages: records(ids).map((record) => pictures(record, words)) };
   });
-  server.handle(GET_LINKAGE, (request) => {
+  server.handle(GET_LINK_INFO, (request) => {
     const { ids, inLinks, outLinks } = request;
     validate(ids);
     const withinLimits =
@@ -153,7 +153,7 @@ function withRanks({ index, pages }: PageRepository): PageSource {
   };
 }
 
-function show(record: OpenRecord, words: Word[], places: Places | undefined): Shown {
+function show(record: OpenRecord, words: Word[], places: BodyPositions | undefined): PageSnippet {
   const content = record.header.kind === RecordKind.page ? peekContent(record) : undefined;
   const passage =
     content && !content.nosnippet
@@ -172,9 +172,9 @@ function pictures(record: OpenRecord, words: Word[]): PagePictures {
   const cut = (text: string): string => text.slice(0, MAX_PICTURE_TEXT).toWellFormed();
   return {
     header: headerOf(record),
-    pictures: (content ? bestPictures(content, words) : [])
+    pictures: (content ? bestImages(content, words) : [])
       .slice(0, MAX_PICTURES)
-      .map(({ picture: { url, alt, caption }, share }) => ({
+      .map(({ image: { url, alt, caption }, share }) => ({
         url,
         alt: cut(alt),
         caption: cut(caption),

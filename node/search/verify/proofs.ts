@@ -22,7 +22,7 @@ import {
 import type { Swarm } from '../../membership/swarm.js';
 import { anchorsOf } from '../../pages/analyses.js';
 import { checkEntries, checkRecord, isPageId } from '../../pages/entry.js';
-import { soundBytes } from '../../pages/stored-entry.js';
+import { verifiedBytes } from '../../pages/stored-entry.js';
 import type { Store } from '../../runtime/world.js';
 import type { Work } from '../../workers/work.js';
 import type { LocalShards } from '../coordinator/scatter-gather.js';
@@ -35,7 +35,7 @@ export function serveProofs({ swarm, shared, holdings, terms }: Omit<LocalShards
     const { pages } = shared;
     const digest = pages.logDigest(home);
     const isValid = (part: Part): boolean =>
-      pages.version(id, part) === undefined || soundBytes(swarm.recordSigner, pages, { id, part }) !== undefined;
+      pages.version(id, part) === undefined || verifiedBytes(swarm.recordSigner, pages, { id, part }) !== undefined;
     // A holder whose copy is damaged reports that it is not ready.
     const ready = holdings.ready.has(home) && isValid(Part.record) && isValid(Part.profile);
     const read = (part: Part): Proof['record'] => new Uint8Array((ready && pages.bytes(id, part)) || []);
@@ -66,7 +66,7 @@ export async function fetchProof(
   if (proof === undefined) return undefined;
   const { record, profile } = proof;
   const opened = record.length > 0 ? checkRecord(swarm.recordSigner, record) : undefined;
-  const profiles = checkEntries(swarm.recordSigner, { records: [], profiles: [profile], standings: [] });
+  const profiles = checkEntries(swarm.recordSigner, { records: [], profiles: [profile], ranks: [] });
   if ((record.length > 0 && opened?.id !== id) || (profile.length > 0 && profiles?.[0].id !== id)) {
     if (peer !== swarm.self) swarm.rpc.health.distrust(peer);
     return undefined;

@@ -1,5 +1,5 @@
 import type { PageId } from '../../../index/mod.js';
-import { type OpenRecord, RecordKind, type ShownPicture, unpackContent } from '../../../protocol/mod.js';
+import { type MatchedPicture, type OpenRecord, RecordKind, unpackContent } from '../../../protocol/mod.js';
 import type { ShownPage } from '../coordinator/homes.js';
 import { dateOf } from '../shard-server/server.js';
 import type { Claim } from './claim.js';
@@ -13,7 +13,7 @@ export function showClaim(ids: PageId[], pages: ShownPage[]): Claim {
   });
 }
 
-export function picturesClaim(ids: PageId[], pages: { record: OpenRecord; pictures: ShownPicture[] }[]): Claim {
+export function picturesClaim(ids: PageId[], pages: { record: OpenRecord; pictures: MatchedPicture[] }[]): Claim {
   return shownClaim(ids, pages, ({ pictures }, content) =>
     pictures.every(({ url, alt, caption }) =>
       content.images.some((image) => image.url === url && quotes(alt, image.alt) && quotes(caption, image.caption)),

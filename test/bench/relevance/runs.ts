@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { SIGNALS } from '../../../index/mod.js';
+import { SIGNAL_NAMES } from '../../../index/mod.js';
 import type { SearchRequest } from '../../../node/search/coordinator/answer.js';
 import { mean } from '../figures.js';
 
@@ -16,8 +16,8 @@ const LUCENE = fileURLToPath(new URL('../peers/lucene', import.meta.url));
 export function ablations(match: SearchRequest['match']): Setting[] {
   return [
     [`${match}, first stage alone`, { match, signals: new Set() }],
-    ...SIGNALS.map((absent): Setting => {
-      const signals = new Set(SIGNALS.filter((signal) => signal !== absent));
+    ...SIGNAL_NAMES.map((absent): Setting => {
+      const signals = new Set(SIGNAL_NAMES.filter((signal) => signal !== absent));
       return [`${match}, without ${absent}`, { match, signals }];
     }),
   ];

@@ -11,7 +11,7 @@ import {
   type PlanName,
   slicePage,
 } from '../../../index/mod.js';
-import { type Match, Retrieval } from '../../../node/search/coordinator/retrieval.js';
+import { type MatchMode, Retrieval } from '../../../node/search/coordinator/retrieval.js';
 import type { Corpus } from '../../../node/search/coordinator/scatter-gather.js';
 import { memoryStore, Swarm } from '../../index/plans/swarm.js';
 import { placementOf } from '../../support/placement.js';
@@ -36,7 +36,7 @@ export async function termSwarm(pages: readonly AnalysedPage[]) {
   const swarm = new Swarm(placement, () => ({ pages: () => byPage, terms: () => byTerm, routes: notAsked }));
   const corpus: Corpus = { private: false, shards: () => swarm.shards, homes: notAsked };
 
-  return async (plan: PlanName, query: string, match: Match): Promise<TopCost> => {
+  return async (plan: PlanName, query: string, match: MatchMode): Promise<TopCost> => {
     const retrieval = await Retrieval.prepare(corpus, plan, { parsed: parseQuery(query), pictures: false });
     Object.assign(swarm.cost, { rounds: 0, bytes: 0, peers: new Set() });
     const result = await retrieval.top(match, K);

@@ -1,6 +1,6 @@
 import { type Hit, parseQuery, type PlanName } from '../../../index/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
-import { type Match, Retrieval } from '../../../node/search/coordinator/retrieval.js';
+import { type MatchMode, Retrieval } from '../../../node/search/coordinator/retrieval.js';
 import { ScatterGather, Traffic } from '../../../node/search/coordinator/scatter-gather.js';
 import { mean } from '../figures.js';
 
@@ -15,7 +15,7 @@ export interface TopCost {
   hits: Hit[];
 }
 
-export async function topPhase(node: Node, plan: PlanName, query: string, match: Match): Promise<TopCost> {
+export async function topPhase(node: Node, plan: PlanName, query: string, match: MatchMode): Promise<TopCost> {
   const scatterGather = new ScatterGather(node, 'swarm');
   const retrieval = await Retrieval.prepare(scatterGather, plan, { parsed: parseQuery(query), pictures: false });
   const result = await retrieval.top(match, K);

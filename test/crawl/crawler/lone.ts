@@ -21,13 +21,13 @@ export function loneWorld(world: Partial<CrawlerWorld> & Pick<CrawlerWorld, 'emi
     read: readResource,
     peers: {
       owns: () => true,
-      canPass: () => false,
+      hasNextCandidate: () => false,
       forward: unused,
       fetchRobots: unused,
       lease: (job) => Promise.resolve(job.maxPages ?? 0),
       takeOver: async function* () {},
     },
-    policy: { refusal: () => undefined, hold: () => undefined, spent: () => {} },
+    policy: { refusal: () => undefined, pauseReason: () => undefined, countRequest: () => {} },
     ...world,
   };
 }

@@ -39,7 +39,7 @@ test.each(['ifl', 'ifg'] as const)('under %s, nothing of a private page reaches 
     found: await Promise.all(['open', 'wombat', 'quokka'].map((query) => ranking(theirs, { query }))),
     linkInfo: await theirs.searcher.linkInfo(open.url('/p1'), 'shared'),
     peers: (await theirs.observer.peers()).map(({ hosts, pages }) => ({ hosts, pages })),
-    work: await mine.crawling.work(),
+    work: await mine.crawling.workReport(),
     jobs: (await theirs.crawling.jobs()).map(({ id }) => id),
   });
   const before = await view();

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { seedLead } from '../../../crawl/mod.js';
+import { seedEntry } from '../../../crawl/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
 import type { RemoveRequest } from '../../../node/crawling/contract.js';
 import { FORWARD_URLS, JobRecord, LIST_JOBS, Rpc, Signed } from '../../../protocol/mod.js';
@@ -58,7 +58,7 @@ test.each(REMOVALS)("a stranger's forwarded URLs do not bring a removed %s back"
   const before = await shownBy(next);
   expect(before).toHaveLength(left);
   // They claim that the host's crawler has declined it, so they fall to a member that has no record of the host.
-  const entries = [ROOT, LEAF].map((url) => ({ ...seedLead(url), passed: 1 }));
+  const entries = [ROOT, LEAF].map((url) => ({ ...seedEntry(url), passed: 1 }));
   await swarm.run(stranger.call(idOf(next), FORWARD_URLS, { job, entries }));
   expect(await shownBy(next)).toEqual(before);
 });

@@ -81,7 +81,9 @@ test('a member that refuses a host passes it on, and last to whoever asked', asy
   expect((await crawl(asker, { seeds: sites.map((site) => site.url('/')) })).pages).toBe(18);
   expect(others.map(({ crawling }) => crawling.status().hostCount)).toEqual([0, 0, 0]);
   expect(sites.flatMap(repeats)).toEqual([]);
-  expect((await asker.crawling.work()).fetched).toMatchObject(sites.map(() => ({ owner: asker.swarm.self, pages: 3 })));
+  expect((await asker.crawling.workReport()).fetched).toMatchObject(
+    sites.map(() => ({ owner: asker.swarm.self, pages: 3 })),
+  );
 });
 
 test('a joiner takes over hosts in the middle of a crawl, with their frontier, copies and pace', async () => {

@@ -9,7 +9,7 @@ test('a crawl that never ends gets an epoch after an hour, however it is hurried
   const start = clock.now();
   for (let digest = 1, wait = 1; wait > 0; digest++) {
     await clock.advance(wait);
-    scheduler.hurry();
+    scheduler.expedite();
     wait = scheduler.wait(digest, false);
   }
   expect(Math.floor((clock.now() - start) / 60_000)).toBe(60);
@@ -23,6 +23,6 @@ test('epochs wait for changes to stop and pause in between, unless a caller wait
   expect(scheduler.wait(1, true)).toBe(0);
   await clock.run(scheduler.run(() => sleep(clock, 10_000)));
   expect(scheduler.wait(2, true)).toBe(90_000);
-  scheduler.hurry();
+  scheduler.expedite();
   expect(scheduler.wait(2, true)).toBe(0);
 });

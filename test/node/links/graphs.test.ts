@@ -77,7 +77,7 @@ test('a change of text starts no epoch, and a change of rank rewrites no anchors
 
   await write(swarm, [put(linking(D, [A]))]);
   await swarm.settle();
-  const counters = [Part.profile, Part.standing].map((part) => shared.pages.version(pageId(C), part)?.counter);
+  const counters = [Part.profile, Part.rank].map((part) => shared.pages.version(pageId(C), part)?.counter);
   expect(counters).toEqual([1, 2]);
 });
 

@@ -9,7 +9,7 @@ import { LinkRank, Part } from '../../../protocol/mod.js';
 const PARTITION = 3;
 const id = firstId(PARTITION) + 1;
 const rankEntry = (counter: number, rank: number) =>
-  derivedEntry(Part.standing, { id, counter }, LinkRank.encode({ id, counter, rank }));
+  derivedEntry(Part.rank, { id, counter }, LinkRank.encode({ id, counter, rank }));
 
 test('a rank that was read before follows a write and a drop', async () => {
   const store = new MemoryLevel({ keyEncoding: 'buffer', valueEncoding: 'buffer' });

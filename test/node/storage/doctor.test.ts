@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { pageId } from '../../../index/mod.js';
-import { askForRebuild } from '../../../node/admin/doctor/rebuild.js';
+import { requestRebuild } from '../../../node/admin/doctor/rebuild.js';
 import type { Node } from '../../../node/assembly/node.js';
 import type { NodeSettings } from '../../../node/runtime/settings.js';
 import type { Store } from '../../../node/runtime/world.js';
@@ -29,7 +29,7 @@ async function filled(size: number, shape: NodeSettings['shape'] = {}) {
 }
 
 async function rebuilt(swarm: SimSwarm, id: string, store: Store) {
-  await askForRebuild(store);
+  await requestRebuild(store);
   const node = await swarm.start(id);
   await swarm.settle();
   return node;
@@ -130,7 +130,7 @@ test('a rebuild that a power cut ends starts over, and loses no page', async () 
   const { swarm, node, store, before } = await filled(1);
   const id = await swarm.stop(node);
   await garble('!s!!p!c', flip(3))(store);
-  await askForRebuild(store);
+  await requestRebuild(store);
   let disks: (() => Promise<Store>)[] = [];
   const recorder = recordingStore(() => disks.push(recorder.cut(0.99)));
   await recorder.store.batch(

@@ -1,5 +1,5 @@
 import { MemoryLevel } from 'memory-level';
-import { examine } from '../../../node/admin/doctor/doctor.js';
+import { runChecks } from '../../../node/admin/doctor/doctor.js';
 import type { Node } from '../../../node/assembly/node.js';
 import type { Store } from '../../../node/runtime/world.js';
 
@@ -8,7 +8,7 @@ export function memoryStore(): Store {
 }
 
 export function diagnose(node: Node, openFiles = Infinity) {
-  return examine(node, openFiles, new AbortController().signal);
+  return runChecks(node, openFiles, new AbortController().signal);
 }
 
 export async function problems(node: Node) {

@@ -152,7 +152,7 @@ describe.each(SHAPES)('%o', (shape) => {
     Object.assign(garbling, { peer: idOf(liar), share: 0.3 });
     const joiner = await swarm.add();
     for (let round = 0; round < 8; round++) {
-      for (const member of swarm.nodes) member.swarm.rpc.health.pardon(idOf(liar));
+      for (const member of swarm.nodes) member.swarm.rpc.health.clearDistrust(idOf(liar));
       const node = round % 2 === 0 ? honest : joiner;
       node.swarm.rpc.health.penalty = (peer) => Number(peer !== idOf(liar));
       const links = [{ url: pick(random, pages).url, text: 'rook', endorsed: true }];
@@ -192,7 +192,7 @@ test('nonsense under a good signature is no fault of the node', async () => {
     return signRecord(recordSigner, { ...header, hash: hashBody(body), time: 2 ** 52, imported: false }, body);
   });
   for (const node of swarm.nodes)
-    await swarm.run(rpc.call(idOf(node), WRITE_RECORDS, { records, profiles: [], standings: [] }));
+    await swarm.run(rpc.call(idOf(node), WRITE_RECORDS, { records, profiles: [], ranks: [] }));
 
   const job = JobRecord.decode(Signed.decode(samples.get(`rookery/${id}/jobs`)![0]).payload);
   const client = MemberRecord.encode({ sequence: 1, boot: 1, addresses: ['/sim/p2p/nobody'] });

@@ -6,6 +6,7 @@ import {
   EXCHANGE_ROSTERS,
   GET_HEADERS,
   GET_RECORD,
+  GET_SNIPPETS,
   JobRecord,
   openRecord,
   PageHeader,
@@ -13,7 +14,6 @@ import {
   Part,
   PUSH_ENTRIES,
   RecordSigner,
-  SHOW,
   Signed,
   signRecord,
   sleep,
@@ -29,7 +29,7 @@ afterEach(() => void vi.restoreAllMocks());
 const batch = (...records: Uint8Array[]) => ({
   records: records.map((record) => Uint8Array.from(record)),
   profiles: [],
-  standings: [],
+  ranks: [],
 });
 
 function altered(bytes: Uint8Array, change: Partial<PageHeader>) {
@@ -60,7 +60,7 @@ describe.each(['ifl', 'ifg'] as const)('under %s, in an ordinary search', (layou
   test.each([{ title: 'buy pills' }, { url: 'http://pills.test/' }])(
     'a peer that alters %o is dropped',
     async (change) => {
-      world.tamper(liar, SHOW, ({ pages }) => ({
+      world.tamper(liar, GET_SNIPPETS, ({ pages }) => ({
         pages: pages.map((shown) => ({ ...shown, header: altered(shown.header, change) })),
       }));
       await expectDropped();
@@ -72,12 +72,12 @@ describe.each(['ifl', 'ifg'] as const)('under %s, in an ordinary search', (layou
     const stray = PAGES.flatMap(({ url, text, title }) =>
       `${text} ${title}`.includes('crow') ? [] : (other.bytes(pageId(url), Part.record) ?? []),
     )[0];
-    world.tamper(liar, SHOW, ({ pages }) => ({
+    world.tamper(liar, GET_SNIPPETS, ({ pages }) => ({
       pages: pages.map((shown) => ({ ...shown, header: Uint8Array.from(stray) })),
     }));
     await expectDropped();
     world.reset();
-    world.tamper(liar, SHOW, ({ pages }) => ({
+    world.tamper(liar, GET_SNIPPETS, ({ pages }) => ({
       pages: pages.map((shown) => {
         const { signer, header, ...body } = openRecord(shown.header);
         return { ...shown, header: signRecord(new RecordSigner(cheapSigner(signer), 'another swarm'), header, body) };
@@ -92,7 +92,7 @@ describe.each(['ifl', 'ifg'] as const)('under %s, in an ordinary search', (layou
     vi.spyOn(index, 'evidence').mockImplementation((ids, words) =>
       evidence(ids, words).map((found) => (found?.summary.url === honest.results[0].url ? undefined : found)),
     );
-    world.tamper(liar, SHOW, ({ pages }) => ({
+    world.tamper(liar, GET_SNIPPETS, ({ pages }) => ({
       pages: pages.map((shown) => ({ ...shown, header: altered(shown.header, { title: 'buy pills' }) })),
     }));
     await expectDropped();
@@ -139,7 +139,7 @@ describe.each(['ifl', 'ifg'] as const)('under %s, in an ordinary search', (layou
 test("when the forger is a partition's only replica, the answer is partial", async () => {
   const { search, holderOf, tamper } = await swarmOfStrangers({ replicas: 1 }, 2);
   const liar = holderOf((await search('crow')).results[0].url);
-  tamper(liar, SHOW, ({ pages }) => ({
+  tamper(liar, GET_SNIPPETS, ({ pages }) => ({
     pages: pages.map((shown) => ({ ...shown, header: altered(shown.header, { title: 'buy pills' }) })),
   }));
   const { results, coverage } = await search('crow');
@@ -188,7 +188,7 @@ test('forged, altered and replayed writes, members and jobs change nothing', asy
     await send(...old, signRecord(own, newer, body));
   }
 
-  const notice = roster.get(idOf(author))!.notice;
+  const notice = roster.get(idOf(author))!.signedRecord;
   const notices = [
     { ...notice, payload: Uint8Array.of(8, 99) },
     { ...own.sign('member', Uint8Array.of(8, 99)), signer: idOf(author) },

@@ -59,7 +59,7 @@ export async function swarmOfStrangers(shape: Partial<SwarmShape>, members = 3, 
     /** Makes every member honest again, and has the asker forget. */
     reset() {
       tampering.clear();
-      for (const node of swarm.nodes) health.pardon(idOf(node));
+      for (const node of swarm.nodes) health.clearDistrust(idOf(node));
     },
     /** A peer that is no member, and sends what it likes. */
     outsider: (name: string) => {

@@ -1,7 +1,7 @@
 import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import { compareHits, MAX_IMPACT, pageId, PARTITIONS, termPartition } from '../../../index/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
-import { GET_PROOF, PageHeader, PageRecord, SHOW, signRecord, sleep } from '../../../protocol/mod.js';
+import { GET_PROOF, GET_SNIPPETS, PageHeader, PageRecord, signRecord, sleep } from '../../../protocol/mod.js';
 import { seededRandom } from '../../sim/random.js';
 import { page, randomQueries, randomWords } from '../../support/corpus.js';
 import { idOf, PAGES, swarmOfStrangers } from './strangers.js';
@@ -128,18 +128,18 @@ describe.each(['ifl', 'ifg'] as const)('under %s', (layout) => {
     await expectCaught(liar, 'omitted', all[0]);
     vi.restoreAllMocks();
     world.reset();
-    world.tamper(liar, SHOW, () => ({ pages: [] }));
+    world.tamper(liar, GET_SNIPPETS, () => ({ pages: [] }));
     await expectCaught(liar, 'omitted');
   });
 
   test('a made-up snippet, and a title that the home has signed itself, are caught', async () => {
     const liar = homeFor(all[0]);
-    world.tamper(liar, SHOW, ({ pages }) => ({
+    world.tamper(liar, GET_SNIPPETS, ({ pages }) => ({
       pages: pages.map((shown) => ({ ...shown, snippet: 'buy pills', highlights: [] })),
     }));
     await expectCaught(liar, 'forged');
     world.reset();
-    world.tamper(liar, SHOW, ({ pages }) => ({
+    world.tamper(liar, GET_SNIPPETS, ({ pages }) => ({
       pages: pages.map((shown) => {
         const record = PageRecord.decode(shown.header);
         const header = { ...PageHeader.decode(record.header), title: 'buy pills' };
