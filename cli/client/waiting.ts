@@ -12,9 +12,10 @@ export function describeReindexing({ done, total }: { done: number; total: numbe
 }
 
 /** Lists what keeps the swarm from settling. */
-export function describePending({ pending, unreachable }: Status): string {
+export function describePending({ pending, unreachable, upgrade }: Status): string {
   const absent = unreachable.length > 0 ? [`${count(unreachable.length, 'member')} not answering`] : [];
-  return [...pending, ...absent].join(', ') || 'changes just made';
+  const rebuild = upgrade?.reindexing ? ` (this node is ${describeReindexing(upgrade.reindexing)})` : '';
+  return ([...pending, ...absent].join(', ') || 'changes just made') + rebuild;
 }
 
 export async function untilSettled(client: Client, timeoutMs: number): Promise<Status> {

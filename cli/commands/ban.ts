@@ -1,10 +1,6 @@
 import { type Invocation, withNode } from '../client/connect.js';
 import { clean, count, print, printJson } from '../terminal/output.js';
 
-interface BanList {
-  banned: string[];
-}
-
 export const ban = (invocation: Invocation, peers: string[]): Promise<void> => setBans(invocation, 'ban', peers);
 export const unban = (invocation: Invocation, peers: string[]): Promise<void> => setBans(invocation, 'unban', peers);
 

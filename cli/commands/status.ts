@@ -58,7 +58,9 @@ function repairSteps({ repair, partitions }: Status): string[] {
   ].filter((step) => step !== false);
 }
 
-function upgradeNotes({ peerId, upgrade: { reindexing, outdated } = { outdated: [] } }: Status): string[] {
+/** A daemon that was started before the command was upgraded may send no `upgrade`. */
+function upgradeNotes({ peerId, upgrade }: Partial<Status>): string[] {
+  const { reindexing, outdated = [] } = upgrade ?? {};
   return [
     ...(reindexing ? [`this node is ${describeReindexing(reindexing)}`] : []),
     ...outdated.map((peer) => `${peer}${peer === peerId ? ' (this node)' : ''} runs an older release and must upgrade`),

@@ -2,10 +2,6 @@ import { type Invocation, withNode } from '../client/connect.js';
 import { wrongUsage } from '../terminal/failure.js';
 import { print, printJson, table } from '../terminal/output.js';
 
-interface WeightList {
-  weights: { host: string; weight: number }[];
-}
-
 export async function weight(invocation: Invocation, host?: string, factor?: number): Promise<void> {
   if (host !== undefined && factor === undefined) throw wrongUsage('the factor is missing; add one, like 2 or 0.5');
   await withNode(invocation, host === undefined ? 'read' : 'change', async (client) => {

@@ -9,6 +9,7 @@ import { type App, type AppEnvironment, createApp } from '../http/app.js';
 import { Client } from '../http/client.js';
 import { type HttpServer, listenHttp } from '../http/server.js';
 import { type Invite, readInvite } from '../membership/invite.js';
+import { reindexingProgress } from '../pages/repository.js';
 import { NodeError } from '../runtime/errors.js';
 import { type Quotas, quotasOf } from '../runtime/settings.js';
 import type { Log } from '../runtime/world.js';
@@ -106,10 +107,17 @@ class DaemonSupervisor implements Supervisor {
     };
     const common = { folder, given, log, visitor: !!visitor };
     const run = await openRun({ ...common, forgotten, invite, signal, onLock, onSettings });
-    const { swarm, world } = this.serve(run);
+    const { swarm, world, shared, own } = this.serve(run);
     const [peerId, http, addresses] = [swarm.self, this.server!.url, world.transport.addresses()];
-    if (visitor !== 'unlisted')
+    // A rebuild may take hours, so other commands must be able to find the node meanwhile.
+    if (visitor !== 'unlisted' || reindexingProgress([shared, own]) !== undefined)
       await writeRunFile(folder, { pid: process.pid, peerId, http, token, visitor: !!visitor });
+    if (visitor) {
+      // A node that runs for one command would otherwise never give a whole answer.
+      await run.reindexed;
+      signal?.throwIfAborted();
+      if (this.stopping) throw new NodeError('stopping', 'the node was stopped; run this again, and it goes on');
+    }
     const overridden = { ...run.config?.settings, ...given };
     return {
       peerId,

@@ -41,6 +41,8 @@ export interface Run {
   saved: SavedState;
   settings: Settings;
   config?: Config;
+  /** Resolves when no index is being built again, or when the run ends. */
+  reindexed: Promise<void>;
   close(): Promise<void>;
 }
 
@@ -112,10 +114,9 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
 
   const over = signal === undefined ? closing.signal : AbortSignal.any([signal, closing.signal]);
   const reindexed = followReindexing(node, fromLevel(settings.logLevel, options.log), over);
-  // A node that runs for one command would otherwise never give a whole answer.
-  await (visitor ? reindexed : Promise.race([reindexed, sleep(systemClock, REINDEXING_WAIT_MS, over)]));
+  await Promise.race([reindexed, sleep(systemClock, REINDEXING_WAIT_MS, over)]);
   signal?.throwIfAborted();
-  return { node, saved, settings, config };
+  return { node, saved, settings, config, reindexed };
 }
 
 /** Starts the node. If the signal fires meanwhile, the network is cut, which ends whatever joining waits for. */

@@ -13,9 +13,10 @@ export interface YacyChannel {
   start: number;
   perPage: number;
   results: SearchResult[];
+  partial?: boolean;
 }
 
-export function asJson({ query, link, total, start, perPage, results }: YacyChannel): object {
+export function asJson({ query, link, total, start, perPage, results, partial }: YacyChannel): object {
   const items = results.map((result, i) => {
     const { hostname, pathname } = new URL(result.url);
     return {
@@ -30,10 +31,10 @@ export function asJson({ query, link, total, start, perPage, results }: YacyChan
   });
   // YaCy gives these numbers as strings.
   const counts = { totalResults: `${total}`, startIndex: `${start}`, itemsPerPage: `${perPage}` };
-  return { channels: [{ ...headOf(query, link), ...counts, searchTerms: encodeURIComponent(query), items }] };
+  return { channels: [{ ...headOf(query, link, partial), ...counts, searchTerms: encodeURIComponent(query), items }] };
 }
 
-export function asRss({ query, link, total, start, perPage, results }: YacyChannel): string {
+export function asRss({ query, link, total, start, perPage, results, partial }: YacyChannel): string {
   const items = results.map((result) => {
     const image = result.image === undefined ? '' : `<media:content medium="image" url="${escape(result.image)}"/>`;
     return `<item>${elements({ ...itemOf(result), guid: result.image ?? result.url })}${image}</item>`;
@@ -46,7 +47,7 @@ export function asRss({ query, link, total, start, perPage, results }: YacyChann
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     '<rss version="2.0" xmlns:opensearch="http://a9.com/-/spec/opensearch/1.1/" xmlns:media="http://search.yahoo.com/mrss/">',
-    `<channel>${elements({ ...headOf(query, link), ...counts })}`,
+    `<channel>${elements({ ...headOf(query, link, partial), ...counts })}`,
     `<opensearch:Query role="request" searchTerms="${escape(query)}"/>`,
     ...items,
     '</channel></rss>\n',
@@ -54,8 +55,12 @@ export function asRss({ query, link, total, start, perPage, results }: YacyChann
 }
 
 /** A title is plain text and a description is HTML, in both formats. */
-function headOf(query: string, link: string): Record<string, string> {
-  return { title: `rookery: ${printable(query)}`, link, description: `Results for ${escape(query)}` };
+function headOf(query: string, link: string, partial = false): Record<string, string> {
+  return {
+    title: `rookery: ${printable(query)}`,
+    link,
+    description: `${partial ? 'Partial results' : 'Results'} for ${escape(query)}`,
+  };
 }
 
 function itemOf({ url, title, snippet, highlights, date = '' }: SearchResult): Record<string, string> {

@@ -24,9 +24,9 @@ export function addYacyApi(app: App, searcher: Searcher, limiter: SearchLimiter)
   async function find(
     asked: z.output<typeof SEARCH>,
     operator: boolean,
-  ): Promise<Pick<YacyChannel, 'total' | 'results'>> {
+  ): Promise<Pick<YacyChannel, 'total' | 'results' | 'partial'>> {
     if (asked.query.trim() === '' || NOT_INDEXED.has(asked.contentdom)) return { total: 0, results: [] };
-    const { total, results } = await searcher.search({
+    const { total, results, coverage } = await searcher.search({
       query: inLanguage(asked.query, asked.lr),
       // A client that asks past a limit gets what there is, as from YaCy.
       offset: Math.min(asked.startRecord, MAX_RESULTS),
@@ -35,7 +35,7 @@ export function addYacyApi(app: App, searcher: Searcher, limiter: SearchLimiter)
       local: asked.resource === 'local',
       private: operator,
     });
-    return { total, results: results.slice(0, asked.maximumRecords) };
+    return { total, results: results.slice(0, asked.maximumRecords), partial: coverage.answered < coverage.of };
   }
 
   async function channelFor(address: string, operator: boolean): Promise<YacyChannel> {

@@ -93,7 +93,7 @@ export class Searcher {
     const plan = choosePlan(this.node.swarm.manifest, request);
     const parsed = parseQuery(query);
     const range = { start: offset, end: Math.min(MAX_RESULTS, offset + limit) };
-    const reindexing = reindexingProgress([this.node.shared, this.own]);
+    const reindexing = reindexingProgress(request.private ? [this.node.shared, this.own] : [this.node.shared]);
     const privateGaps = request.private ? this.own.unindexed : PartitionSet.NONE;
     const { outcome, runs, verification } = await this.verifier.run(request, (scatterGather) =>
       this.find(scatterGather, request, { parsed, plan, range }),

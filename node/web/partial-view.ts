@@ -8,9 +8,10 @@ export function reindexingText({ done, total }: NonNullable<SearchAnswer['reinde
 
 /** Warns that an answer may lack pages, and says why. It shows nothing for a complete answer. */
 export function partialWarning({ coverage: { answered, of }, reindexing }: SearchAnswer): HtmlPart {
+  if (answered === of) return undefined;
   if (reindexing)
     return warning(`This answer is partial. ${reindexingText(reindexing)}. Try again when it has finished`);
-  if (answered === of) return undefined;
-  const cause = 'The members that hold the rest are away, or run another version of rookery';
+  const cause =
+    'The members that hold the rest are away, run another version of rookery, or are building their index again';
   return warning(`This answer is partial: ${answered} of ${of} partitions answered, so pages may be missing. ${cause}`);
 }

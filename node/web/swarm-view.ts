@@ -56,7 +56,7 @@ export function swarmView({ status, peers, partitions, invited }: SwarmOverview)
       </p>
       ${
         reindexing &&
-        html`<p>${reindexingText(reindexing)}. Until it has finished, its answers are partial.</p>
+        html`<p>${reindexingText(reindexing)}. Until it has finished, its answers may be partial.</p>
           <progress value="${reindexing.done}" max="${reindexing.total}" aria-label="Pages indexed"></progress>`
       }
       ${partitionMap(partitions)}

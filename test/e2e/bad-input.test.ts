@@ -21,13 +21,13 @@ test.each([
 
 test('a folder of a newer format, or of something else, is left as it is', async () => {
   const [newer, foreign] = [scratch(), scratch()];
-  await writeFile(join(newer, 'rookery.json'), '{"format":2}');
+  await writeFile(join(newer, 'rookery.json'), '{"format":999}');
   await writeFile(join(foreign, 'thesis.txt'), 'mine');
-  expectFailure(await rookery(['start', '--data', newer, ...FREE_PORTS]), 1, /format 2.*upgrade rookery/);
+  expectFailure(await rookery(['start', '--data', newer, ...FREE_PORTS]), 1, /newer release.*upgrade rookery/);
   expectFailure(await rookery(['search', '--data', foreign, 'x']), 1, /no rookery data folder.*thesis.txt/);
   expectFailure(await rookery(['status', '--data', join(foreign, 'thesis.txt')]), 1, /it is a file/);
   expect([await readdir(newer), await readdir(foreign)]).toEqual([['rookery.json'], ['thesis.txt']]);
-  expect(await readFile(join(newer, 'rookery.json'), 'utf8')).toBe('{"format":2}');
+  expect(await readFile(join(newer, 'rookery.json'), 'utf8')).toBe('{"format":999}');
 });
 
 test('what clashes with a running node is refused, and that node goes on', async () => {

@@ -1,16 +1,27 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { COMMAND, type RunOptions } from '../support/cli.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
-/** For each stemmer package, a statement that makes it return every word unchanged. */
-const NO_STEMMING: Record<string, string> = {
-  'multilingual-stemmer': 'real.Stemmer.prototype.stem = (word) => word;',
-  'snowball-stemmers': 'real.newStemmer = () => ({ stem: (word) => word });',
-};
+/** This stemmer returns every word unchanged. On a worker thread it first waits while the file `hold` exists. */
+const STEMMER = `
+const hold = require('node:path').join(__dirname, '../../hold');
+const isHeld = () => !require('node:worker_threads').isMainThread && require('node:fs').existsSync(hold);
+function stem(word) {
+  while (isHeld()) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+  return word;
+}
+exports.newStemmer = () => ({ stem });
+`;
+
+/** Keeps a build with a raised analyser from indexing any page, until the returned function is called. */
+export function holdIndexing(command: string): () => void {
+  const hold = join(command, '../../hold');
+  writeFileSync(hold, '');
+  return () => rmSync(hold, { force: true });
+}
 
 /** Options under which the functions of `support/cli.ts` run another build's `main.js` in place of this one's. */
 export function runningAs(command: string, env?: NodeJS.ProcessEnv): RunOptions {
@@ -48,13 +59,7 @@ function raise(dist: string, version: string): void {
 
 /** Node finds a package in `dist/node_modules` before the real one. */
 function switchOffStemming(dist: string): void {
-  const { dependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-  const packages = Object.keys(NO_STEMMING).filter((name) => name in dependencies);
-  if (packages.length === 0) throw new Error('NO_STEMMING has no row for the stemmer package of this build');
-  for (const name of packages) {
-    const real = `require(${JSON.stringify(createRequire(import.meta.url).resolve(name))})`;
-    const folder = join(dist, 'node_modules', name);
-    mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, 'index.js'), `const real = ${real};\n${NO_STEMMING[name]}\nmodule.exports = ${real};\n`);
-  }
+  const folder = join(dist, 'node_modules', 'snowball-stemmers');
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'index.js'), STEMMER);
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { PeerStatus, Status } from '../../assembly/status.js';
+import { type PageRepository, reindexingProgress } from '../../pages/repository.js';
 import { giveUp } from '../../replication/give-up.js';
 import { route } from '../route.js';
 import { count, oneOf, progress, strings, wholeNumber } from '../values.js';
@@ -57,7 +58,7 @@ export const STATUS_ROUTES = {
     output: PUBLIC_STATUS,
     async handle(_, { node, operator }) {
       const status = await node.observer.status();
-      return operator ? status : publicPart(status);
+      return operator ? status : publicPart(status, node.shared);
     },
   }),
   'GET /wait': route({
@@ -94,6 +95,7 @@ export const STATUS_ROUTES = {
   }),
 };
 
-function publicPart({ pages, ...status }: Status): z.output<typeof PUBLIC_STATUS> {
-  return { ...status, crawler: undefined, pages: { local: pages.local - pages.private, swarm: pages.swarm } };
+function publicPart({ pages, ...status }: Status, shared: PageRepository): z.output<typeof PUBLIC_STATUS> {
+  const upgrade = { ...status.upgrade, reindexing: reindexingProgress([shared]) };
+  return { ...status, upgrade, crawler: undefined, pages: { local: pages.local - pages.private, swarm: pages.swarm } };
 }

@@ -134,11 +134,11 @@ test('a partial answer says why it is partial', async () => {
     expect(await pageFor({})).not.toContain('partial');
     const coverage = { answered: 200, of: 256 };
     expect(await pageFor({ coverage })).toMatch(/partial: 200 of 256 partitions answered.*run another version/);
-    for (const changes of [{}, { coverage }]) {
-      const text = await pageFor({ ...changes, reindexing: { done: 1200, total: 5000 } });
-      expect(text).toMatch(/partial.*building its index again, and has done 1,200 of 5,000 pages/);
-      expect(text).not.toContain('partitions answered');
-    }
+    const reindexing = { done: 1200, total: 5000 };
+    expect(await pageFor({ reindexing })).not.toContain('partial');
+    const text = await pageFor({ coverage, reindexing });
+    expect(text).toMatch(/partial.*building its index again, and has done 1,200 of 5,000 pages/);
+    expect(text).not.toContain('partitions answered');
   }
 });
 
