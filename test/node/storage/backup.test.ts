@@ -49,7 +49,7 @@ test('a backup is read back however it is split, and refused if any byte is chan
       await expect(read(bad)).rejects.toMatchObject({ code: 'bad-backup' });
     }
   }
-  await expect(read(Buffer.from('rookery backup 2\n'))).rejects.toMatchObject({ code: 'newer-format' });
+  await expect(read(Buffer.from('rookery backup 9\n'))).rejects.toMatchObject({ code: 'newer-format' });
 });
 
 test('an earlier backup undoes no later write, and a later one brings a swarm up to date', async () => {
