@@ -6,7 +6,7 @@ const DUPLICATE_SIGNAL_MS = 1000;
 
 let interruption: AbortController | undefined;
 
-/** Returns a signal that SIGINT and SIGTERM abort. Once this is called, only a second one kills the process. */
+/** Returns a signal that aborts on SIGINT or SIGTERM. After this call, only a second such signal kills the process. */
 export function interruptSignal(): AbortSignal {
   if (interruption !== undefined) return interruption.signal;
   const controller = (interruption = new AbortController());

@@ -31,7 +31,7 @@ export function print(...lines: string[]): void {
   process.stdout.write(`${lines.join('\n')}\n`);
 }
 
-/** Escapes the unsafe characters that `JSON.stringify` leaves, which are all but the first 32. */
+/** Writes unsafe characters as `\u` escapes. `JSON.stringify` does that only for those below U+0020. */
 export function escapeJson(json: string): string {
   return json.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

@@ -4,29 +4,28 @@ import { BACKING_OFF } from './politeness/delays.js';
 import { type CrawlRecords, type HostRecord, KEYS } from './state/records.js';
 import { AS_PAGE, OUTDATED } from './state/url-record.js';
 
-/** What a crawler knows of one URL. */
 export interface CrawlExplanation {
   state: 'indexed' | 'alias' | 'redirect' | 'queued' | 'listing' | 'skipped' | 'failed';
   reason: string;
-  /** The URL that an alias or a redirect points to. */
+  /** This is the URL that an alias or a redirect points to. */
   target?: string;
-  /** The times of the last fetch and the next one, in epoch milliseconds. */
+  /** These are the times of the last fetch and the next one, in epoch milliseconds. */
   checked?: number;
   nextCheck?: number;
-  /** Why the last attempt failed, even if an earlier one succeeded. */
+  /** This is why the last attempt failed, even if an earlier one succeeded. */
   failure?: string;
-  /** Whether any out-links of the URL are stored. */
+  /** This is true if any out-links of the URL are stored. */
   followed: boolean;
 }
 
-/** A host to which no request may be sent for a while. */
+/** Describes a host to which no request may be sent for a while. */
 export interface HostWait {
   host: string;
   until: number;
   reason: string;
-  /** Whether the wait is a back-off after failures, and not a delay that the host asked for. */
+  /** This is true if the wait is a back-off after failures, and false if the host asked for the delay. */
   failing: boolean;
-  /** The jobs that have URLs there. */
+  /** These jobs have URLs queued at the host. */
   jobs: string[];
 }
 

@@ -1,8 +1,8 @@
 import { decodeBuffer } from 'encoding-sniffer';
 
 /**
- * How many bytes may tell the charset. Markup may start a declaration anywhere in its first 64 KiB. Plain text has only
- * its byte order mark, because a `<meta>` there is just an example.
+ * This many bytes are searched for the charset. Markup may start a declaration anywhere in its first 64 KiB. Plain text
+ * has only its byte order mark, because a `<meta>` there is just an example.
  */
 const SNIFFED_BYTES = { markup: 65_536 + 256, text: 3 };
 /** Published logs are full of colour codes, whose last letter would stick to the next word. */

@@ -24,7 +24,7 @@ export function directivesOf(header: string | undefined, tags: string[]): Robots
   };
 }
 
-/** In a header, `name:` addresses all that follows to that agent. */
+/** Returns the directives that apply to this crawler. In a header, `name:` addresses all that follows to that agent. */
 function addressedToUs(line: string): string[] {
   let ours = true;
   return line.split(',').flatMap((item) => {

@@ -12,7 +12,7 @@ const MAX_HEADINGS = 5000;
 /** A page that refreshes to another URL at once, and has no more text than this, is treated as a redirect. */
 const MAX_STUB_TEXT = 300;
 
-/** What the reader of one format found, before headers, limits and URL resolution are applied. */
+/** An extraction is what a format's reader found, before headers, limits and URL resolution are applied. */
 export interface Extraction {
   title: string;
   description: string;
@@ -23,7 +23,7 @@ export interface Extraction {
   images: RawImage[];
   frames: string[];
   listings: string[];
-  /** The contents of the robots meta tags that address this agent. */
+  /** These are the contents of the robots meta tags that address this agent. */
   robots: string[];
   needsScripts: boolean;
   language?: string;
@@ -32,7 +32,7 @@ export interface Extraction {
   canonical?: string;
   refresh?: { content: string; withoutScriptsOnly: boolean };
   cut?: string;
-  /** The content that a job's CSS selectors have left. It replaces the page's own, unless the page only redirects. */
+  /** This is what a job's CSS selectors kept. It replaces the page's own content, unless the page only redirects. */
   selected?: Pick<Extraction, 'blocks' | 'headings' | 'images' | 'cut'>;
 }
 

@@ -6,7 +6,7 @@ export type DocumentReader<Input> = (input: Input, resource: FetchedResource) =>
 type ReaderOutput = Extraction | string;
 
 export type DocumentFormat = {
-  /** The name that the search form shows. */
+  /** The search form shows this name. */
   label: string;
   mediaTypes: string[];
   extensions: string[];
@@ -72,7 +72,7 @@ const TABLE = {
 
 export type PageType = keyof typeof TABLE;
 
-/** The document formats. A row's key is the type that its pages are stored with, and that `filetype:` matches. */
+/** This table lists the document formats. A row's key is the type stored with its pages, which `filetype:` matches. */
 export const FORMATS: Record<PageType, DocumentFormat> = TABLE;
 export const PAGE_TYPES = Object.keys(FORMATS) as PageType[];
 

@@ -28,7 +28,7 @@ const KINDS: [number, string][] = [
   [UNSEEN, 'annotation annotation-xml datalist desc metadata noembed noframes rp rt script style template title'],
 ];
 
-/** The traits of each element that has any. Every other element is inline, so `<b>M</b>ango` is one word. */
+/** This maps elements to their traits. An element that is not listed is inline, so `<b>M</b>ango` is one word. */
 export const TRAITS: ReadonlyMap<string, number> = new Map(
   KINDS.flatMap(([traits, names]) => names.split(' ').map((name): [string, number] => [name, traits])),
 );

@@ -15,14 +15,14 @@ import { MAX_IMAGES, MAX_LINKS, type RawLink } from './references.js';
 import { linesOf, MAX_TEXT, oneLine, TEXT_CUT } from './text.js';
 import { type Attributes, mayRestore, visibilityOf } from './visibility.js';
 
-/** Repeats and white space are dropped later, so more are gathered than a page keeps. */
+/** More links are gathered than a page keeps, because repeats and white space are dropped later. */
 const MAX_ANCHORS = 5 * MAX_LINKS;
 const MAX_RAW_IMAGES = 10 * MAX_IMAGES;
 const MAX_GATHERED_TEXT = 2 * MAX_TEXT;
 const MAX_FRAMES = 100;
 /** This many raw characters suffice for any anchor text, heading or caption, however it is indented. */
 const MAX_GATHERED = 4000;
-/** `<noscript>` text up to this length, on a page with no other, only asks for scripts. */
+/** If a page's only text is in `<noscript>` and is at most this long, it is taken for a request to enable scripts. */
 const MAX_SCRIPT_NOTICE = 300;
 /** Unicode's line separator stands for a `<br>` until its block ends. */
 const LINE_BREAK = '\u2028';
@@ -44,12 +44,12 @@ export class HtmlExtractor {
   readonly #draft = emptyExtraction();
   readonly #head = new HtmlHead(this.#draft);
   readonly #controlled = new Set<string>();
-  /** The states of the ancestors of the current element. */
+  /** These are the states of the ancestors of the current element. */
   readonly #stack: number[] = [];
   readonly #figures: { firstImage: number; caption: string }[] = [];
   #state = 0;
   #line = '';
-  /** The number of characters in the finished lines, counting their line ends. */
+  /** This counts the characters in the finished lines, including their line ends. */
   #length = 0;
   #anchor?: RawLink;
   #heading?: string;
@@ -68,7 +68,7 @@ export class HtmlExtractor {
     let state = (parent & INHERITED) | (TRAITS.get(name) ?? 0);
     if (state & ILLEGIBLE && mayRestore(attributes)) state &= ~ILLEGIBLE;
     const mayHide = attributes.style ?? attributes.hidden ?? attributes['aria-hidden'];
-    // A page that hides its root only waits for its scripts before it shows, so its text counts.
+    // A page that hides `<html>` or `<body>` does so only until its scripts have run, so its text counts.
     if (mayHide !== undefined && name !== 'body' && name !== 'html') {
       const visibility = visibilityOf(attributes, this.#controlled);
       if (visibility === 'hidden') state = (state | UNSEEN) & ~(BLOCK | SPACED);

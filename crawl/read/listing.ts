@@ -76,7 +76,7 @@ interface OpenEntry {
 /** Reads a sitemap, a sitemap index, RSS or Atom. Namespaces go unchecked, since many files have the wrong one. */
 export function readXmlListing(xml: string, url: string, format: 'sitemap' | 'feed'): ReadResult {
   const entries = new ListingEntries();
-  /** The `xml:base` in force inside each open element. */
+  /** This holds the `xml:base` in force inside each open element. */
   const bases: string[] = [];
   let entry: OpenEntry | undefined;
   let field: string | undefined;

@@ -4,7 +4,7 @@ export interface Link {
   /** The URL is absolute and normalised. */
   url: string;
   text: string;
-  /** It is false under `nofollow`, `ugc` or `sponsored`. Such a link passes no rank and no anchor text. */
+  /** This is false under `nofollow`, `ugc` or `sponsored`. Such a link passes no rank and no anchor text. */
   endorsed: boolean;
 }
 
@@ -14,7 +14,7 @@ export interface Image {
   caption: string;
 }
 
-/** The content of a document, in the same shape whatever its format was. */
+/** A page holds the content of a document, in the same shape whatever its format was. */
 export interface Page {
   url: string;
   type: PageType;
@@ -22,11 +22,11 @@ export interface Page {
   description: string;
   /** These are the headings and `<dt>` terms, which `text` contains too. */
   headings: string[];
-  /** The visible text, one block to a line. */
+  /** This is the visible text, with one block on each line. */
   text: string;
-  /** The primary language subtag that the document or its headers declare, or '' if they declare none. */
+  /** This is the primary language subtag that the document or its headers declare, or '' if they declare none. */
   language: string;
-  /** The date that the document or else Last-Modified states, in epoch milliseconds. It is never the fetch time. */
+  /** This is the date from the document, or else Last-Modified, in epoch milliseconds. It is never the fetch time. */
   date?: number;
   links: Link[];
   images: Image[];

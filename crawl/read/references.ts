@@ -9,12 +9,12 @@ const MAX_LINK_CHARACTERS = 2_000_000;
 const MAX_ANCHOR_TEXT = 200;
 const MAX_IMAGE_TEXT = 300;
 
-/** A link as the document spells it, before its URL is resolved. */
+/** A raw link is a link as the document spells it, before its URL is resolved. */
 export type RawLink = Omit<Link, 'url'> & { href: string };
 
 export type RawImage = Omit<Image, 'url'> & { src: string };
 
-/** Returns the normalised URL if it may be stored and shared, which one with a user name or password may not. */
+/** Returns the normalised URL if it may be stored and shared. A URL with a user name or password may not. */
 export function shareableUrl(href: string, base: string): string | undefined {
   const url = normaliseUrl(href, base);
   return url === undefined || hasCredentials(url) ? undefined : url;

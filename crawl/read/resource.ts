@@ -1,26 +1,26 @@
 import type { Page } from './page.js';
 
-/** CSS selectors for the content of an HTML page. Links are collected from the whole page regardless. */
+/** These CSS selectors choose the content of an HTML page. Links are collected from the whole page regardless. */
 export interface Selectors {
   keep: string[];
   drop: string[];
 }
 
-/** A fetched body. It is plain data, so that it can be sent to a worker thread. */
+/** A fetched resource is plain data, so that it can be sent to a worker thread. */
 export interface FetchedResource {
   url: string;
   /** Names are in lower case, and repeated headers are joined by newlines. */
   headers: Record<string, string>;
   /** The body's content coding has been undone. */
   body: Uint8Array;
-  /** It is set when the URL was named as a sitemap or feed, whatever type the server gives it. */
+  /** This is set when the URL was named as a sitemap or feed, whatever type the server gives it. */
   listing?: boolean;
   selectors?: Selectors;
 }
 
 export interface ListingEntry {
   url: string;
-  /** Whether the entry is a further sitemap. */
+  /** This is true if the entry is a further sitemap. */
   listing: boolean;
   modified?: number;
 }

@@ -13,7 +13,7 @@ export interface RobotsRule {
   pattern: string;
 }
 
-/** The rules that one robots.txt gives one agent. They are plain data, so that they can be stored. */
+/** These are the rules that one robots.txt gives one agent. They are plain data, so that they can be stored. */
 export interface Robots {
   /** The rules are in order of precedence, so the first match decides. */
   rules: RobotsRule[];
@@ -73,7 +73,7 @@ function linesOf(body: Uint8Array): string[] {
   return lines;
 }
 
-/** `rule` is the deciding line, as a person would write it. */
+/** Decides whether a URL may be fetched. `rule` is the deciding line, as a person would write it. */
 export function robotsVerdict(robots: Robots, url: string): { allowed: boolean; rule?: string } {
   if (robots.rules.length === 0) return { allowed: true };
   const target = url.replace(/^[^/]*\/\/[^/?#]*|#.*/g, '');

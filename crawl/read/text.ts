@@ -16,7 +16,7 @@ export function clip(text: string, limit: number): string {
   return text.slice(0, (text.charCodeAt(limit - 1) & 0xfc00) === 0xd800 ? limit - 1 : limit).trimEnd();
 }
 
-/** V8 keeps a substring as a view of its parent, so a title could pin a whole page. Slicing a join makes a copy. */
+/** Copies a string by slicing a join. V8 keeps a substring as a view, so a title could keep a whole page in memory. */
 export function detach(text: string): string {
   return ` ${text}`.slice(1);
 }

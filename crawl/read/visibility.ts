@@ -30,7 +30,7 @@ export function visibilityOf(attributes: Attributes, controlled: ReadonlySet<str
   return illegible ? 'illegible' : 'shown';
 }
 
-/** Whether an element inside an illegible one may have been made readable again. */
+/** Tells whether an element inside an illegible one may have been made readable again. */
 export function mayRestore({ class: names, style }: Attributes): boolean {
   return names !== undefined || (style !== undefined && /font|color/i.test(style));
 }
@@ -55,7 +55,7 @@ function pixels(value: string | undefined): number {
   return parseFloat(value) * (value.endsWith('em') ? 16 : value.endsWith('%') ? 0.16 : 1);
 }
 
-/** Whether the style hides the element in one of the ways that collapsed panels use. */
+/** Tells whether the style hides the element in one of the ways that collapsed panels use. */
 function isClosed(css: Map<string, string>): boolean {
   const flat = ['height', 'max-height', 'width', 'max-width'].some(
     (name) => pixels(css.get(name)) <= 1 && !(css.get(name)?.endsWith('%') && pixels(css.get(name)) > 0),

@@ -8,7 +8,7 @@ const MAX_INPUT_LENGTH = 2 * MAX_URL_LENGTH;
 const TRACKING_PARAMETER =
   /^(?:utm_\w+|[gd]clid|gclsrc|[gw]braid|gad_source|srsltid|fbclid|msclkid|yclid|twclid|ttclid|igshid|li_fat_id|mc_[ce]id|mkt_tok|_g[al]|_hsenc|_hsmi|__hs(?:tc|sc|fp)|[mp][tk]m?_(?:campaign|kwd))(?:=|$)/i;
 const SESSION_PARAMETER = /^(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)(?:=|$)/i;
-/** These names also select content (`sid=12` may be a story), so they go only when the value looks like a token. */
+/** These names may also select content (`sid=12` may be a story), so they are dropped only for token-like values. */
 const SESSION_TOKEN = /^(?:sid|sessid|session_?id)=(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{24,}$/i;
 const SESSION_IN_PATH = /;(?:jsessionid|phpsessid)=[^/;]*|\/\(S\([a-z\d]{24}\)\)(?=\/)/gi;
 /** A parsed URL without any of these is normal already, which is the usual case. */
@@ -89,7 +89,7 @@ export function hostOf(url: string): string {
   return authority.slice(authority.indexOf('@') + 1);
 }
 
-/** Whether a normalised URL holds a user name or a password. */
+/** Tells whether a normalised URL holds a user name or a password. */
 export function hasCredentials(url: string): boolean {
   return url.includes('@') && originOf(url).includes('@');
 }

@@ -1,6 +1,6 @@
 /**
- * Whether the text starts with the pattern, in which `*` is any run of characters and a final `$` is the text's end.
- * Each piece between stars is matched at its leftmost place, without backtracking, so no pattern can take long.
+ * Tells whether the text starts with the pattern, in which `*` is any run of characters and a final `$` is the text's
+ * end. Each piece between stars is matched at its leftmost place, without backtracking, so no pattern can take long.
  */
 export function matchesPrefix(pattern: string, text: string): boolean {
   const anchored = pattern.endsWith('$');

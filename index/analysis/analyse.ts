@@ -74,7 +74,7 @@ export function analysePage(document: Document): AnalysedPage {
   };
 }
 
-/** The description and the images' texts, except those that the page's text already contains. */
+/** Returns the description and the images' texts, except those that the page's text already contains. */
 function extraBodyTexts({ description, images, text }: Document): string[] {
   return [...new Set([description, ...imageTexts(images)])].filter((side) => side !== '' && !holdsWords(text, side));
 }
@@ -124,7 +124,7 @@ function keyTerms(table: TermTable, counts: Uint32Array): Pick<PageSummary, 'key
   };
 }
 
-/** Analyses the anchors of a page that is in `language`. All other fields of the result are empty. */
+/** Analyses the anchor texts of a page that is in `language`. All other fields of the result are empty. */
 export function analyseAnchors(anchors: Anchor[], language: string): TermCounts {
   const table = new TermTable(stemmerOf(language));
   const occurrences = occurrencesByField[ANCHORS];

@@ -6,7 +6,7 @@ export const DIGIT = 2;
 export const UNDERSCORE = 3;
 /** A mark belongs to the character before it. It is an accent, a vowel sign, or something invisible. */
 export const MARK = 4;
-/** A letter of a script that does not put spaces between words or, like Korean, before their endings. */
+/** This kind is a letter of a script that puts no spaces between words or, like Korean, before their endings. */
 export const UNSPACED = 5;
 
 /** Matches the soft hyphen, joiners, direction marks, variation selectors and other invisible characters. */
@@ -46,7 +46,7 @@ function classify(codePoint: number): number {
   return unspacedBlocks.some(within) ? UNSPACED : LETTER;
 }
 
-/** The kind of the character that starts at `index`. Past the end of the text it is `SEPARATOR`. */
+/** Returns the kind of the character that starts at `index`, or `SEPARATOR` past the end of the text. */
 export function kindAt(text: string, index: number): number {
   if (index >= text.length) return SEPARATOR;
   const unit = text.charCodeAt(index);
@@ -56,7 +56,7 @@ export function kindAt(text: string, index: number): number {
   return kind === UNKNOWN ? (kinds[codePoint] = classify(codePoint)) : kind;
 }
 
-/** The index after the word character at `index`. */
+/** Returns the index after the word character at `index`. */
 export function nextIndex(text: string, index: number): number {
   return index + ((text.charCodeAt(index) & 0xfc00) === 0xd800 ? 2 : 1);
 }

@@ -2,7 +2,7 @@ import { primaryLanguage } from './languages.js';
 
 const SAMPLE_PIECES = 6;
 const PIECE_LENGTH = 400;
-/** Fewer words than this say too little to overrule a declaration. */
+/** A text with fewer words than this is too short to overrule the language that the page declares. */
 const MIN_WORDS = 8;
 
 /** These words are frequent in one language and rare in the others of this table. */
@@ -70,8 +70,8 @@ function obviousLanguage(sample: string, declared: string): string | undefined {
 }
 
 /**
- * A page's language as an ISO 639 code, or ''. The text overrules `declared` (a tag such as `pt-BR`, or ''), which
- * templates often get wrong.
+ * Returns a page's language as an ISO 639 code, or ''. The text overrules `declared` (a tag such as `pt-BR`, or ''),
+ * which templates often get wrong.
  */
 export async function detectLanguage(text: string, declared: string | undefined): Promise<string> {
   const sample = sampleOf(text);

@@ -30,7 +30,7 @@ export function typeTerm(type: string): string {
   return filterTerm('filetype', type);
 }
 
-/** The term that marks a site's root page. Spaces and punctuation are ignored, so `rust lang` names rust-lang.org. */
+/** Returns the term for a site's root page. It ignores spaces and punctuation, so `rust lang` names rust-lang.org. */
 export function homeTerm(name: string): string {
   return filterTerm('home', fold(name).replace(/[\s._-]+/g, ''));
 }
@@ -57,7 +57,7 @@ export function siteTerms(site: URL): string[] {
   return [filterTerm('site', hostOf(site)), ...portTerms(site), ...(segments.length > 0 ? [pathTerm(segments)] : [])];
 }
 
-/** The filter terms that a page gets from its URL. */
+/** Returns the filter terms that a page gets from its URL. */
 export function addressTerms(url: URL): string[] {
   const host = hostOf(url);
   const isNamed = isIP(host) === 0 && !host.startsWith('[');
@@ -72,7 +72,7 @@ export function addressTerms(url: URL): string[] {
   ];
 }
 
-/** The names that a site may be searched by, such as `docs.python.org`, `docs.python` and `python`. */
+/** Returns the names that a site may be searched by, such as `docs.python.org`, `docs.python` and `python`. */
 function siteNames(host: string): string[] {
   const full = domainToUnicode(host).replace(/^www\./, '');
   const bare = full.replace(SECOND_LEVEL.test(full) ? SECOND_LEVEL : /\.[^.]+$/, '');
@@ -80,7 +80,7 @@ function siteNames(host: string): string[] {
   return [full, bare, labels.find((label) => !SECTION_LABEL.test(label)) ?? labels[labels.length - 1]];
 }
 
-/** The text of the URL field. Extensions such as `.html` are left out, or every page would match "html". */
+/** Returns the text of the URL field. It leaves out extensions such as `.html`, or every page would match "html". */
 export function pathText(path: string): string {
   return unescape(path.replace(/\.(html?|xhtml|shtml|php|aspx?|jsp)(?=$|\?)/i, ''));
 }

@@ -20,7 +20,7 @@ const SPECIAL_LETTER = new RegExp(`[${Object.keys(PLAIN_LETTERS).join('')}]`, 'g
 
 /** In Cyrillic most accents make another letter (й, ї, ѓ). Only the dots of ё and stress marks are optional. */
 const ACCENTS = /(?<![\u0400-\u052f])[\u0300-\u036f]+|(?<=е)\u0308|(?<=[аеиоуыэюяі])[\u0300\u0301]/g;
-/** Hebrew and Arabic vowel points, which most writers leave out, and the Arabic stretching stroke. */
+/** Matches Hebrew and Arabic vowel points, which most writers leave out, and the Arabic stretching stroke. */
 const POINTS = /[\u0591-\u05c7\u064b-\u065f\u0670]|\u0640/g;
 
 export function isAscii(text: string): boolean {

@@ -11,7 +11,7 @@ export function indexedImages(images: IndexedImage[]): IndexedImage[] {
   return images.slice(0, MAX_IMAGES);
 }
 
-/** The alt text, caption and file name of each image that is indexed. */
+/** Returns the alt text, caption and file name of each image that is indexed. */
 export function imageTexts(images: IndexedImage[]): string[] {
   return indexedImages(images).flatMap(({ url, alt, caption }) => [alt, caption, fileName(url)]);
 }

@@ -1,9 +1,9 @@
 interface StemmedLanguage {
-  /** The ISO 639-1 code. */
+  /** This is the ISO 639-1 code. */
   code: string;
-  /** The name of its Snowball algorithm. */
+  /** This is the name of its Snowball algorithm. */
   algorithm: string;
-  /** The letters beyond ASCII that the language is written with. */
+  /** The language is written with these letters beyond ASCII. */
   letters: string;
   /** Words are folded before stemming. These endings get their accents back, as the algorithm needs them. */
   endings?: string;
@@ -35,7 +35,7 @@ export const LATIN_LANGUAGES: readonly StemmedLanguage[] = [
   { code: 'tr', algorithm: 'turkish', letters: 'âçğıîöşûü' },
 ];
 
-/** The primary subtag of a language tag in lower case, such as `pt` for `pt-BR`. It is '' if the tag is not valid. */
+/** Returns the primary subtag of a language tag in lower case, such as `pt` for `pt-BR`, or '' for an invalid tag. */
 export function primaryLanguage(tag: string): string {
   const primary = /^\s*([a-z]{2,3})(?:$|[-_,\s])/i.exec(tag)?.[1].toLowerCase() ?? '';
   if (primary === 'nb' || primary === 'nn') return 'no';

@@ -1,7 +1,7 @@
 import { mixBits } from '../model/mod.js';
 
 const SHINGLE_WORDS = 5;
-/** One-permutation MinHash: a shingle's hash picks a bin, and each bin keeps 4 bits of its least hash, or 0 if empty. */
+/** The sketch is a one-permutation MinHash: each bin keeps 4 bits of the least shingle hash in it, or 0 if empty. */
 const BINS = 256;
 const VALUES = 15;
 const EMPTY = 0x7fffffff;
@@ -44,7 +44,6 @@ export function resemblance(a: Uint8Array, b: Uint8Array): number {
   return used === 0 ? 0 : Math.max(0, equal - (shared - equal) / (VALUES - 1)) / used;
 }
 
-/** Whether the pages with these two sketches are near-duplicates. */
 export function isNearDuplicate(a: Uint8Array, b: Uint8Array): boolean {
   // Reranking compares over a thousand pairs, and this loop rules out nearly all of them within a few bytes.
   for (let i = 0, differing = 0; i < a.length && i < b.length; i++) {

@@ -6,14 +6,14 @@ import { WordFinder, type WordMatch } from './word-finder.js';
 export interface Snippet {
   /** The text is one line. It has `…` where it starts after the page's start or stops within a sentence. */
   text: string;
-  /** The range of each query word in `text`, in UTF-16 units. The ranges ascend and do not overlap. */
+  /** This holds the range of each query word in `text`, in UTF-16 units. The ranges ascend and do not overlap. */
   highlights: [start: number, end: number][];
 }
 
 const ELLIPSIS = '…';
 /** A snippet's end may move by this many characters so that it falls between words. */
 const CUT_SLACK = 24;
-/** White space, control characters, and those that would reorder the text around the snippet. */
+/** Matches white space, control characters, and those that would reorder the text around the snippet. */
 const BLANK = /[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu;
 
 const MAX_CHARS = 240;
@@ -42,7 +42,7 @@ export function snippetByteRange({ positions, textOffsets }: BodyPositions, word
   return byteRangeAround(textOffsets, start / CHARS_PER_WORD, end / CHARS_PER_WORD);
 }
 
-/** The passage of up to `maxChars` where most of `words` are closest together, or the text's start if it has none. */
+/** Returns the passage of up to `maxChars` where most of `words` lie closest, or the text's start if it has none. */
 export function snippet(text: string, language: string, words: Word[], options: SnippetOptions = {}): Snippet {
   const { maxChars = MAX_CHARS, before = false, after = false } = options;
   const finder = new WordFinder(words, stemmerOf(language));
@@ -63,7 +63,7 @@ export function snippet(text: string, language: string, words: Word[], options: 
   return { text: shown, highlights };
 }
 
-/** The span within `room` with the most weight of distinct words. Ties go to the shortest, then to the first. */
+/** Finds the span within `room` with the most weight of distinct words. Ties go to the shortest, then to the first. */
 function bestSpan(matches: WordMatch[], words: Word[], room: number): [number, number] {
   const weightOf = (match: WordMatch): number => Math.ceil(100 * words[match.word].weight);
   const inSpan = new Uint32Array(words.length);

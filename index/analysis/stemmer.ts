@@ -47,7 +47,7 @@ export function stem(word: string, stemmer: number): string {
   return result === word ? word : result;
 }
 
-/** A folded word's stem under every stemmer, English first. The result is shared: do not change it. */
+/** Returns a folded word's stem under every stemmer, English first. The result is shared: do not change it. */
 export function termsOf(folded: string): Term[] {
   let terms = queryTerms.get(folded);
   if (terms === undefined) {

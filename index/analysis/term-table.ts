@@ -3,7 +3,7 @@ import { OFFSET_INTERVAL } from './text-offsets.js';
 import { END, HASH, IN_VOCABULARY, TokenCache, TOPICAL, WIDTH, WORDS } from './token-cache.js';
 import { Tokenizer } from './tokenizer.js';
 
-/** The terms of one field in the order of the text, with their positions in a parallel list. */
+/** Holds the terms of one field in the order of the text, with their positions in a parallel list. */
 export class FieldOccurrences {
   readonly terms: IntList = new IntList();
   readonly positions: IntList = new IntList();
@@ -24,9 +24,9 @@ export class FieldOccurrences {
 
 /** Records how the positions of a page's body relate to its text. */
 export interface TextLayout {
-  /** The UTF-16 offset of the token at each sampled position. */
+  /** This holds the UTF-16 offset of the token at each sampled position. */
   starts: number[];
-  /** The number of empty positions. One follows each paragraph, so that no phrase spans two paragraphs. */
+  /** This counts the empty positions. One follows each paragraph, so that no phrase spans two paragraphs. */
   gaps: number;
 }
 
@@ -42,7 +42,7 @@ export class TermTable {
   readonly terms: string[] = [];
   /** For each term, this says whether it may be one of the page's key terms. */
   readonly topical: boolean[] = [];
-  /** The distinct folded words. `wordTerms` has the number of each one's term. */
+  /** These are the distinct folded words. `wordTerms` has the number of each one's term. */
   readonly words: string[] = [];
   readonly wordTerms: number[] = [];
   private readonly cache: TokenCache;

@@ -12,7 +12,7 @@ export function textOffsetsOf(text: string, starts: readonly number[], words: nu
   return { offsets, words };
 }
 
-/** A range of the text's bytes that covers these positions. Its end is Infinity if it reaches the end of the text. */
+/** Returns a range of the text's bytes that covers these positions. It ends at Infinity if it reaches the last byte. */
 export function byteRangeAround({ offsets }: TextOffsets, first: number, last: number): [from: number, to: number] {
   const before = Math.floor((first - MARGIN) / OFFSET_INTERVAL);
   return [

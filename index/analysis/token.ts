@@ -9,15 +9,15 @@ const MAX_CAMEL_CASE_PARTS = 8;
 
 export interface TokenPart {
   word: string;
-  /** The part's position, counted from the token's first. */
+  /** This is the part's position, counted from the token's first position. */
   offset: number;
 }
 
-/** The folded words that one token stands for. */
+/** A token holds the folded words that one written word or identifier stands for. */
 export interface Token {
-  /** The whole token. It is '' if there is nothing to search for, as in `___`. */
+  /** This is the whole token. It is '' if there is nothing to search for, as in `___`. */
   word: string;
-  /** An identifier's parts, by rising offset. A plain word has none. */
+  /** This holds an identifier's parts, by rising offset. A plain word has none. */
   parts: readonly TokenPart[];
   /**
    * The token takes one position for each piece between underscores or dots. Camel-case parts share their piece's

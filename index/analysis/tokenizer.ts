@@ -7,7 +7,7 @@ import { DIGIT, kindAt, LETTER, MARK, nextIndex, SEPARATOR, UNDERSCORE, UNSPACED
 export class Tokenizer {
   start = 0;
   end = 0;
-  /** Whether the token is a character of an unspaced script. */
+  /** This is true if the token is a character of an unspaced script. */
   unspaced = false;
   /** If this character and the next are both unspaced, this is where the next one ends. Otherwise it equals `end`. */
   pairEnd = 0;
@@ -69,7 +69,7 @@ function wordEnd(text: string, start: number): number {
   }
 }
 
-/** The length of the `++` or `#` that ends a name such as libstdc++ or C#. It is 0 in `a++b` and `a#top`. */
+/** Returns the length of the `++` or `#` that ends a name such as libstdc++ or C#. It is 0 in `a++b` and `a#top`. */
 function suffixLength(text: string, start: number, end: number): number {
   const sign = text[end];
   if ((sign === '+' || sign === '＋') && text[end + 1] === sign) {

@@ -1,6 +1,6 @@
 /**
- * The letters, marks and numbers of Unicode 14.0, as hexadecimal ranges. Left out are those whose NFKD form holds anything
- * else, and those of category No that are not a form of ASCII digits.
+ * These are the letters, marks and numbers of Unicode 14.0, as hexadecimal ranges. Left out are those whose NFKD form
+ * holds anything else, and those of category No that are not a form of ASCII digits.
  *
  * `\p{L}` grows with each release of Node, and peers must cut text alike. Unicode keeps the normal forms and case pairs
  * of characters that it has assigned, so the runtime can be trusted with these.

@@ -10,7 +10,7 @@ import { Tokenizer } from './tokenizer.js';
 export interface WordMatch {
   start: number;
   end: number;
-  /** An index into the query's words. */
+  /** This is an index into the query's words. */
   word: number;
 }
 
@@ -27,7 +27,7 @@ const stems = new LRUCache<string, string>({ max: 10_000 });
 
 interface WordPattern {
   word: number;
-  /** A regular expression for the beginning that the word's forms share. */
+  /** This is a regular expression for the beginning that the word's forms share. */
   beginning: string;
 }
 
@@ -75,7 +75,7 @@ export class WordFinder {
       matches.reduce((sum, match) => sum + Number(match.word === word), 0);
     const stopped = this.visit(text, patternOf(this.sought), 0, MAX_PLACES, 0, matches);
     if (stopped < text.length) {
-      // Some word is common here. A better passage, if there is one, holds the rarest word too.
+      // One of the words is common in this text. Any better passage must also hold the rarest word, so look for that.
       const [rarest] = this.sought.map((sought) => ({ sought, seen: count(sought) })).sort((a, b) => a.seen - b.seen);
       const places = rarest.seen === 0 ? MAX_PLACES : MAX_PASSAGES;
       this.visit(text, patternOf([rarest.sought]), stopped, places, reach / 2, matches);
@@ -155,7 +155,7 @@ function cachedStem(word: string, stemmer: number): string {
   return result;
 }
 
-/** A pattern for the prefix that a word shares with its stem. A last vowel may vary (copy, copies; use, using). */
+/** Returns a pattern for the prefix shared by a word and its stem. A last vowel may vary (copy, copies; use, using). */
 function beginningOf(word: string, stemmed: string): string {
   let shared = 0;
   while (shared < stemmed.length && word[shared] === stemmed[shared]) shared++;

@@ -7,7 +7,7 @@ function floorLog2(value: number): number {
   return 31 - Math.clz32(value | 1);
 }
 
-/** The order of exponential Golomb code that suits `count` numbers which sum to about `sum`. */
+/** Returns the order of exponential Golomb code that suits `count` numbers which sum to about `sum`. */
 export function codeOrder(sum: number, count: number): number {
   return Math.min(WORD_BITS, floorLog2(sum / (3 * count)));
 }
@@ -50,9 +50,8 @@ export class BitWriter extends ByteWriter {
   }
 }
 
-/** Reads what `BitWriter` wrote. */
 export class BitReader {
-  /** The read position, in bits. */
+  /** This is the read position, in bits. */
   private at: number;
 
   constructor(
@@ -90,7 +89,7 @@ export class BitReader {
     return shifted - 2 ** order;
   }
 
-  /** The next 24 bits, with zeros past the end. */
+  /** Returns the next 24 bits, with zeros past the end. */
   private peek(): number {
     const { bytes } = this;
     const byte = this.at >> 3;

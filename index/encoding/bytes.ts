@@ -38,7 +38,7 @@ export class ByteWriter {
   append(source: Uint8Array, start = 0, end: number = source.length): void {
     this.reserve(end - start);
     const { bytes } = this;
-    // A view costs more than copying a few bytes one by one.
+    // A few bytes are copied one by one, because making a view would cost more.
     if (end - start > 48) bytes.set(source.subarray(start, end), this.length);
     else for (let from = start, to = this.length; from < end;) bytes[to++] = source[from++];
     this.length += end - start;
@@ -128,7 +128,7 @@ export class ByteReader {
   }
 }
 
-/** The string of the first `length` UTF-16 units. */
+/** Returns the string of the first `length` UTF-16 units. */
 export function textOf(units: number[], length: number): string {
   const MAX_ARGUMENTS = 4096;
   let text = '';

@@ -1,6 +1,6 @@
 import { grownBytes } from './growth.js';
 
-/** A growing list of 32-bit integers. `values` is replaced as it grows, and only its first `length` are in use. */
+/** This list of 32-bit integers replaces `values` as it grows. Only the first `length` values are in use. */
 export class IntList {
   values: Int32Array = new Int32Array(1024);
   length = 0;

@@ -1,4 +1,3 @@
-/** Gives each distinct value a number, in the order in which the values first appear. */
 export class Numbering<Value> {
   readonly values: Value[] = [];
   private readonly numbers = new Map<Value, number>();

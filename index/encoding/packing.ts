@@ -5,7 +5,7 @@ const ID_BYTES = 7;
 /** No field averages 2^29 words, and soon after that `stepLength` would overflow. */
 const MAX_AVERAGE_OCTAVES = 29;
 
-/** Refuses all but safe whole numbers: others would be read back wrongly, and Infinity would be written for ever. */
+/** Accepts only safe whole numbers. Others would be read back wrongly, and writing Infinity would never end. */
 function packable(value: number): number {
   if (!Number.isSafeInteger(value) || value < 0) throw new RangeError(`${value} is no count, so it cannot be packed`);
   return value;

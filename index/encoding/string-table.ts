@@ -6,7 +6,7 @@ export const ABSENT = 0;
 const SEED = (Math.random() * 2 ** 32) | 0;
 
 /**
- * A hash table that looks up a substring without copying it, which is what makes a `Map` slow here. Each key's
+ * This hash table looks up a substring without copying it. That copy is what makes a `Map` slow here. Each key's
  * characters and length are stored in `records`, just before the record that the caller keeps for that key.
  */
 export class StringTable {

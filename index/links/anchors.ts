@@ -3,7 +3,7 @@ import type { Anchor } from '../model/mod.js';
 const MAX_ANCHORS = 256;
 const MAX_ANCHOR_LENGTH = 100;
 
-/** How many distinct anchor texts one host may give a page, and how many times each may count. */
+/** These limit how many distinct anchor texts one host may give a page, and how many times each may count. */
 const FROM_ANOTHER_HOST = { texts: 16, count: 4 };
 /** A manual's pages are described mostly by its own links, so these limits are higher. Other hosts still get room. */
 const FROM_ITS_OWN_HOST = { texts: 256, count: 32 };
@@ -14,7 +14,7 @@ export function anchorTextOf(text: string): string {
   return text.slice(0, MAX_ANCHOR_LENGTH).replaceAll('\n', ' ').toWellFormed().trim();
 }
 
-/** The anchor texts that one host uses for a page, each with the number of its pages that use it. */
+/** Holds the anchor texts that one host uses for a page, each with the number of its pages that use it. */
 export interface HostAnchors {
   own: boolean;
   anchors: Anchor[];

@@ -3,13 +3,13 @@ import { Numbering } from '../encoding/numbering.js';
 import { packNumbers, unpackNumbers } from '../encoding/varint-lists.js';
 import type { PageId } from '../model/mod.js';
 
-/** The encoded links of some pages. Each distinct target and anchor text is stored once. */
+/** A batch holds the encoded links of some pages. Each distinct target and anchor text is stored once. */
 export interface EdgeBatch {
-  /** The targets' page ids, as varints. */
+  /** These are the targets' page ids, as varints. */
   targets: Uint8Array<ArrayBuffer>;
-  /** The anchor texts, as lines of UTF-8. */
+  /** These are the anchor texts, as lines of UTF-8. */
   texts: Uint8Array<ArrayBuffer>;
-  /** For each page: its id, its host, each link's target (from 1) and text (from 0), then a 0. All are varints. */
+  /** Each page is stored as varints: its id, its host, each link's target (from 1) and text (from 0), then a 0. */
   links: Uint8Array<ArrayBuffer>;
 }
 

@@ -11,20 +11,20 @@ const MAX_WORKER_LINKS = 2 ** 26;
 const LINKS_PER_TURN = 500_000;
 const NO_LINKS = new Uint8Array();
 
-/** The links of one source page from one batch, which are held until they are sorted. */
+/** These are the links of one source page from one batch. They are held until they are sorted. */
 interface SourceLinks {
   id: PageId;
   host: number;
   /** For each link, this holds the numbers of its target page and its anchor text, as varints. */
   links: Uint8Array;
-  /** The source page's number, which `sort` assigns. */
+  /** This is the source page's number, which `sort` assigns. */
   source: number;
 }
 
-/** The links that lead to one worker's pages. The graph is filled, sorted once, and then only read. */
+/** Holds the links that lead to one worker's pages. The graph is filled, sorted once, and then only read. */
 export class InGraph {
   readonly ranks: Float64Array;
-  /** Each sending worker's source pages, in the order in which it sent them. */
+  /** This holds each sending worker's source pages, in the order in which it sent them. */
   private readonly slots = new Map<number, SourceLinks[]>();
   private readonly anchorTexts = new Numbering<string>();
   private size = 0;
@@ -125,7 +125,7 @@ export class InGraph {
     }
   }
 
-  /** The distinct pages that link to a page, in ascending order. */
+  /** Returns the distinct pages that link to a page, in ascending order. */
   inLinks(page: number): Float64Array {
     const { sources, starts } = this;
     const ids: PageId[] = [];

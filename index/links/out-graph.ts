@@ -7,13 +7,13 @@ import { shareOf } from './pagerank.js';
 const BATCH_LINKS = 8192;
 const MESSAGE_SHARES = 131_072;
 
-/** The links bound for one worker. Each source page sent takes the next slot, which later identifies its rank share. */
+/** Holds the links bound for one worker. Each source page takes the next slot, which later names its rank share. */
 interface OutgoingEdges {
   writer: EdgeBatchWriter;
   slots: number[];
 }
 
-/** The links that leave one worker's pages. It groups them by the worker of their target, and keeps none of them. */
+/** Groups the links that leave one worker's pages by the worker of their target. It keeps none of them. */
 export class OutGraph {
   private readonly outgoing = new Map<number, OutgoingEdges>();
   private readonly degrees: Uint32Array;

@@ -10,14 +10,14 @@ export const BASE_RANK: number = Math.round(0.15 * RANK_UNIT);
 export const MAX_RANK: number = 2 ** 44;
 const STORED_BITS = 16;
 
-/** What a page passes along each of its links: 0.85 of its rank, split evenly. */
+/** Returns what a page passes along each of its links: 0.85 of its rank, split evenly. */
 export function shareOf(rank: number, outDegree: number): number {
   return Math.floor((17 * rank) / (20 * outDegree));
 }
 
 /**
- * The rank that a page gets from one host whose links bring it `sum`. A sum of up to 1 counts in full, and a larger one
- * as 2 - 1 / sum, so no number of pages lets a host give more than 2. The page's own host counts half.
+ * Returns the rank that a page gets from one host whose links bring it `sum`. A sum of up to 1 counts in full, and a
+ * larger one as 2 - 1 / sum, so no number of pages lets a host give more than 2. The page's own host counts half.
  */
 export function hostVote(sum: number, own: boolean): number {
   const vote = sum <= RANK_UNIT ? sum : 2 * RANK_UNIT - Math.ceil((RANK_UNIT * RANK_UNIT) / sum);

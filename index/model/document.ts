@@ -8,7 +8,7 @@ export const DAY_MS = 86_400_000;
 /** Dates are stored as days since 1970. One outside 1970 to 2149 counts as the nearest day within. */
 export const LAST_DAY = 0xffff;
 
-/** A page in the form that the analyser takes as input. */
+/** A document is a page in the form that the analyser takes as input. */
 export interface Document {
   url: string;
   title: string;
@@ -19,58 +19,58 @@ export interface Document {
   language: string;
   /** The `filetype:` operator matches this value, such as `html` or `pdf`. */
   type: string;
-  /** The page's date, in milliseconds since 1970. */
+  /** This is the page's date, in milliseconds since 1970. */
   date?: number;
   images: { url: string; alt: string; caption: string }[];
 }
 
-/** One anchor text of the links to a page, with the number of times that it counts. */
+/** An anchor is one text of the links to a page, with the number of times that it counts. */
 export interface Anchor {
   text: string;
   count: number;
 }
 
-/** Terms and their counts, in parallel arrays so that there is no object for each posting. */
+/** Terms and their counts lie in parallel arrays, so that there is no object for each posting. */
 export interface TermCounts {
-  /** The distinct stems and filter terms (such as `site:example.org`). A filter term's counts are all 0. */
+  /** These are the distinct stems and filter terms (such as `site:example.org`). A filter term's counts are all 0. */
   terms: string[];
   /** `counts[t * FIELD_COUNT + f]` is how often term `t` occurs in field `f`. */
   counts: Uint32Array;
-  /** The length of each field, in words. */
+  /** This holds the length of each field, in words. */
   lengths: number[];
 }
 
-/** The facts about a page that reranking needs, so that it never reads the page itself. */
+/** A summary holds the facts about a page that reranking needs, so that reranking never reads the page itself. */
 export interface PageSummary {
   url: string;
   title: string;
-  /** A MinHash of the text's shingles, for `resemblance`. */
+  /** This is a MinHash of the text's shingles, which `resemblance` compares. */
   sketch: Uint8Array;
-  /** The `hashString` hashes of the most frequent terms, stop words apart. `keyCounts` has their counts, up to 255. */
+  /** These are `hashString` hashes of the most frequent terms, less stop words. `keyCounts` counts each up to 255. */
   keyTerms: Uint32Array;
   keyCounts: Uint8Array;
 }
 
 /** Maps word positions to byte offsets in a page's text, so that a snippet need not read the whole text. */
 export interface TextOffsets {
-  /** The UTF-8 offsets of positions 128, 256, 384 and so on. */
+  /** These are the UTF-8 offsets of positions 128, 256, 384 and so on. */
   offsets: number[];
-  /** The number of positions in the text. Later body positions belong to the description and the images. */
+  /** This is the number of positions in the text. Later body positions belong to the description and the images. */
   words: number;
 }
 
-/** The analysis of all of a page's fields but its anchors. It is plain data, so a worker thread can send it. */
+/** Holds the analysis of all of a page's fields but its anchors. It is plain data, so a worker thread can send it. */
 export interface AnalysedPage extends TermCounts {
-  /** The number of the stemmer that made the terms, from 0 to 31. */
+  /** This is the number of the stemmer that made the terms, from 0 to 31. */
   stemmer: number;
-  /** The page's date in days since 1970, or 0 if it has none. */
+  /** This is the page's date in days since 1970, or 0 if it has none. */
   day: number;
   /**
    * For each term in turn, this holds its ascending positions in the title, then the URL, then the body. Each field
    * counts from 0. Headings are also part of the body, so they need no positions of their own.
    */
   positions: Uint32Array;
-  /** The distinct words of title and body, folded but not stemmed. `wordTerms` has each one's index in `terms`. */
+  /** These are the distinct folded, unstemmed words of title and body. `wordTerms` has each one's index in `terms`. */
   words: string[];
   wordTerms: Uint32Array;
   summary: PageSummary;

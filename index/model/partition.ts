@@ -13,7 +13,7 @@ function hostPartition(host: string, slot: number): number {
   return mixBits(hashString(host) + slot) % PARTITIONS;
 }
 
-/** The host and port of a normalised URL, found without parsing it. */
+/** Returns the host and port of a normalised URL, without parsing it. */
 export function hostOfUrl(url: string): string {
   const start = url.indexOf('//') + 2;
   return url.slice(start, url.indexOf('/', start));
@@ -34,7 +34,7 @@ export function homeOf(id: PageId): number {
   return Math.floor(id / IDS_PER_PARTITION);
 }
 
-/** The partitions that can hold pages of a host, which is given in the form of `URL.host`. */
+/** Returns the partitions that can hold pages of a host, which is given in the form of `URL.host`. */
 export function homesOfHost(host: string): PartitionSet {
   return PartitionSet.of(Array.from({ length: HOST_SPREAD }, (_, slot) => hostPartition(host, slot)));
 }
@@ -43,7 +43,7 @@ export function termPartition(term: string): number {
   return hashString(term) % PARTITIONS;
 }
 
-/** An immutable set of partitions. */
+/** A set of partitions never changes once it is made. */
 export class PartitionSet implements Iterable<number> {
   static readonly NONE: PartitionSet = PartitionSet.of([]);
   static readonly ALL: PartitionSet = PartitionSet.where(() => true);

@@ -23,10 +23,10 @@ export interface Word {
   weight: number;
 }
 
-/** The weight of a variant that the user did not type, such as `hostname` for `host name`. */
+/** This is the weight of a variant that the user did not type, such as `hostname` for `host name`. */
 export const VARIANT_WEIGHT = 0.5;
 
-/** The fields that a query can restrict a word to, with `intitle:` and `inurl:`. */
+/** A query can restrict a word to these fields, with `intitle:` and `inurl:`. */
 export type SearchField = 'title' | 'url';
 
 /** A clause says which pages match. `word` and `words` are indexes into `Query.words`. */
@@ -43,7 +43,7 @@ export type Clause =
   | { kind: 'dated'; from: number; to: number }
   | { kind: 'among'; ids: PageId[] };
 
-/** Whether any clause within `clause`, other than an `and`, an `or` or a `not`, passes the test. */
+/** Tells whether any clause within `clause`, other than an `and`, an `or` or a `not`, passes the test. */
 export function someLeaf(clause: Clause, test: (leaf: Clause) => boolean): boolean {
   if (clause.kind === 'and' || clause.kind === 'or') return clause.clauses.some((child) => someLeaf(child, test));
   return clause.kind === 'not' ? someLeaf(clause.clause, test) : test(clause);
@@ -65,12 +65,12 @@ export interface Query {
   order: 'score' | 'date';
 }
 
-/** A query bound to the swarm's statistics, so that every shard scores it alike. */
+/** A weighted query is bound to the swarm's statistics, so that every shard scores it alike. */
 export interface WeightedQuery {
   /** A page's score is the sum of `multiplier * impact` over its words. */
   words: { terms: Term[]; multiplier: number }[];
   clause: Clause;
   order: Query['order'];
-  /** The fields' average lengths, as `averageLengths` gives them. */
+  /** These are the fields' average lengths, as `averageLengths` gives them. */
   averages: number[];
 }

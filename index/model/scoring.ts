@@ -4,7 +4,7 @@ import type { PageId } from './partition.js';
 /** Raise this with any change that alters a score. Scores of different versions cannot be compared. */
 export const SCORING_VERSION = 1;
 
-/** Fielded BM25's parameters, in the order of `FIELDS`. */
+/** These are the parameters of fielded BM25, in the order of `FIELDS`. */
 const FIELD_WEIGHTS: readonly number[] = [4, 8, 4, 1, 32];
 const LENGTH_DAMPING: readonly number[] = [0.75, 0, 0.5, 0.6, 0.25];
 export const SATURATION = 1.2;
@@ -15,7 +15,7 @@ const MULTIPLIER_UNIT = 4096;
 /** Dividing a score by this gives the usual BM25 value. */
 export const SCORE_UNIT: number = MAX_IMPACT * MULTIPLIER_UNIT;
 
-/** Collection statistics, summed over live pages. The totals of disjoint partitions can be added. */
+/** These statistics are summed over live pages. The totals of disjoint partitions can be added. */
 export interface CollectionTotals {
   pages: number;
   /** For each field, `lengths` has the sum of its lengths and `filled` the number of pages where it is not empty. */
@@ -28,7 +28,7 @@ export interface CollectionTotals {
 export interface Hit {
   id: PageId;
   score: number;
-  /** The page's date in days if the query sorts by date, and otherwise 0. */
+  /** This is the page's date in days if the query sorts by date, and otherwise 0. */
   day: number;
 }
 
@@ -52,8 +52,8 @@ export function sumTotals(parts: readonly CollectionTotals[]): CollectionTotals 
 const QUARTER_OCTAVES = [1, 1.189207115002721, 1.4142135623730951, 1.681792830507429];
 
 /**
- * Each field's average length, quantised to a step n that stands for 2^(n/4) words. A step seldom changes as the
- * collection grows, so lists sorted by impact stay valid for long.
+ * Returns each field's average length, quantised to a step n that stands for 2^(n/4) words. A step seldom changes as
+ * the collection grows, so lists sorted by impact stay valid for long.
  */
 export function averageLengths(totals: CollectionTotals): number[] {
   return totals.lengths.map((sum, field) =>
@@ -65,7 +65,7 @@ export function stepLength(step: number): number {
   return QUARTER_OCTAVES[step & 3] * (1 << (step >> 2));
 }
 
-/** What one occurrence in a field adds to x, a word's weighted frequency. Sum the fields in the order of `FIELDS`. */
+/** Returns what one occurrence in a field adds to a word's weighted frequency. Sum fields in the order of `FIELDS`. */
 export function fieldFactor(field: number, length: number, averageStep: number): number {
   const damping = LENGTH_DAMPING[field];
   return FIELD_WEIGHTS[field] / (1 - damping + (damping * length) / stepLength(averageStep));

@@ -5,31 +5,31 @@ import type { CollectionTotals, Hit } from './scoring.js';
 
 export interface Statistics {
   totals: CollectionTotals;
-  /** For each term asked about, the number of live pages that have it. */
+  /** For each term asked about, this counts the live pages that have it. */
   frequencies: number[];
 }
 
 export interface Ranking {
   /** The hits are sorted by `compareHits`. */
   hits: Hit[];
-  /** The number of matching pages. It is only a lower bound unless `exact` is true. */
+  /** This is the number of matching pages. It is only a lower bound unless `exact` is true. */
   matches: number;
   exact: boolean;
 }
 
-/** What the ranking signals know of one page. Counts and positions have an entry for each of the query's words. */
+/** Evidence is what the ranking signals know of one page. Counts and positions have an entry for each query word. */
 export interface Evidence {
   summary: PageSummary;
-  /** Each word's count in each field. */
+  /** This holds each word's count in each field. */
   counts: number[][];
   lengths: number[];
   titlePositions: number[][];
   bodyPositions: number[][];
-  /** The page's PageRank, 1 on average. An index does not know it; the page's home adds it. */
+  /** This is the page's PageRank, which is 1 on average. An index does not know it, so the page's home adds it. */
   rank?: number;
 }
 
-/** The positions of each query word in a page's body, with the offsets that lead from positions to the text. */
+/** Holds the positions of each query word in a page's body, with the offsets that lead from positions to the text. */
 export interface BodyPositions {
   positions: number[][];
   textOffsets: TextOffsets;
@@ -40,34 +40,34 @@ export type VocabularyQuery = { prefix: string } | { near: string; distance: 1 |
 
 export interface VocabularyEntry {
   word: string;
-  /** The number of live pages that have the word in this unstemmed form. */
+  /** This is the number of live pages that have the word in this unstemmed form. */
   pages: number;
 }
 
-/** An index that is partitioned by document. Only live pages of the given partitions count. */
+/** A page source is an index that is partitioned by document. Only live pages of the given partitions count. */
 export interface PageSource {
   statistics(partitions: PartitionSet, terms: Term[]): Statistics;
-  /** Sorted access: the best `k` matches that come after `after`. `matches` counts those before it too. */
+  /** Returns the best `k` matches that come after `after` (sorted access). `matches` counts those before it too. */
   top(partitions: PartitionSet, query: WeightedQuery, k: number, after?: Hit): Ranking;
-  /** Random access: the hits of those pages that match, in the order asked. */
+  /** Returns the hits of those pages that match, in the order asked (random access). */
   probe(ids: PageId[], query: WeightedQuery): Hit[];
   evidence(ids: PageId[], words: Term[][]): (Evidence | undefined)[];
   /** Returns the first `limit` matching words in byte order, so that several shards' answers merge exactly. */
   vocabulary(partitions: PartitionSet, lookup: VocabularyQuery, limit: number): VocabularyEntry[];
 }
 
-/** One term's postings, sorted by falling impact and then by id. Do not change them: a cache may share them. */
+/** Holds one term's postings, by falling impact and then by id. Do not change them, since a cache may share them. */
 export interface ImpactList {
   ids: Float64Array;
   impacts: Uint16Array;
 }
 
-/** An index that is partitioned by term. Its totals cover every page of the swarm. */
+/** A term source is an index that is partitioned by term. Its totals cover every page of the swarm. */
 export interface TermSource {
   statistics(terms: Term[]): Statistics;
-  /** Sorted access: all the term's postings, by falling impact. */
+  /** Returns all the term's postings, by falling impact (sorted access). */
   sorted(term: Term, averages: number[]): ImpactList;
-  /** Random access: the term's impact in each page, or 0. */
+  /** Returns the term's impact in each page, or 0 where the page lacks it (random access). */
   probe(term: Term, averages: number[], ids: ArrayLike<PageId>): Uint16Array;
 }
 

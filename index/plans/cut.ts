@@ -6,7 +6,7 @@ export interface ListCut {
   postings: number;
 }
 
-/** The cut that reads these words' lists to the end. */
+/** Returns the cut that reads these words' lists to the end. */
 export function cutAtEnds(words: WordLists[]): ListCut {
   return {
     levels: new Map(words.map((word) => [word, 0])),
@@ -51,7 +51,7 @@ export function cutBelow(words: WordLists[], threshold: number): ListCut {
   };
 }
 
-/** The levels at which a word's lists may be cut. They come from the outline of its longest list. */
+/** Returns the levels at which a word's lists may be cut. They come from the outline of its longest list. */
 function cutPointsOf(word: WordLists): CutPoint[] {
   const longest = word.lists.toSorted((a, b) => b.unread - a.unread).at(0);
   return [...new Set(longest?.outline)].map((level) => ({ level, postings: word.estimateAbove(level) }));

@@ -1,6 +1,6 @@
 import { type Clause, isAmong, type PageId, someLeaf } from '../model/mod.js';
 
-/** Kleene's three values, ordered so that "and" is the minimum and "or" the maximum. */
+/** These are the three truth values of Kleene's logic, ordered so that "and" is the minimum and "or" the maximum. */
 export const NO = 0;
 export const MAYBE = 1;
 export const YES = 2;
@@ -41,7 +41,7 @@ export function evaluate(clause: Clause, has: (word: number) => KleeneValue, id?
   }
 }
 
-/** Whether knowing a page's words may leave the clause undecided. */
+/** Tells whether knowing a page's words may leave the clause undecided. */
 export function needsHome(clause: Clause): boolean {
   return someLeaf(clause, (leaf) => (leaf.kind === 'word' ? leaf.field !== undefined : leaf.kind !== 'among'));
 }
@@ -80,7 +80,7 @@ export function findCover(clause: Clause, cost: (word: number) => number): numbe
   return cover(clause, false);
 }
 
-/** The least and the most pages that can match, given how many have each word. */
+/** Returns the least and the most pages that can match, given how many have each word. */
 export function matchRange(clause: Clause, frequencies: number[], pages: number): [number, number] {
   switch (clause.kind) {
     case 'word':

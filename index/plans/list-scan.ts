@@ -21,7 +21,7 @@ export interface RandomAccess {
   words: WordLists[];
 }
 
-/** The accesses of one round. The pages in `checks` are sent to their homes, to be matched and scored there. */
+/** Lists the accesses of one round. The pages in `checks` are sent to their homes, to be matched and scored there. */
 export interface AccessRound {
   reads: SortedAccess[];
   probes: RandomAccess[];
@@ -32,14 +32,14 @@ interface PlannedAccess extends PostingListRequest {
   list: ListState;
 }
 
-/** The state that `fagin` and `threshold` share: how far each list has been read, and what is known of seen pages. */
+/** Holds the state of `fagin` and `threshold`: how far each list has been read, and what is known of the pages seen. */
 export class ListScan {
   readonly query: WeightedQuery;
   readonly k: number;
   readonly words: WordLists[];
-  /** The k-th best score that is certain, or -1 while fewer than k pages are known to match. */
+  /** This is the k-th best score that is certain, or -1 while fewer than k pages are known to match. */
   threshold = -1;
-  /** The unresolved pages that may still be among the top k, by falling upper bound. */
+  /** These are the unresolved pages that may still be among the top k, by falling upper bound. */
   pending: SeenPage[] = [];
   private readonly lists: ListState[] = [];
   private readonly seen = new Map<PageId, SeenPage>();
@@ -68,7 +68,7 @@ export class ListScan {
     return this.lists.reduce((sum, list) => sum + list.depth, 0);
   }
 
-  /** The reason why posting lists cannot serve this query, or undefined if they can. */
+  /** Returns the reason why posting lists cannot serve this query, or undefined if they can. */
   get unsupportedReason(): string | undefined {
     if (this.query.order === 'date') return 'term lists hold no dates to sort by';
     if (this.lists.length > MAX_LISTS) return `the query has over ${MAX_LISTS} terms`;
@@ -77,13 +77,13 @@ export class ListScan {
     return undefined;
   }
 
-  /** The cheapest set of words whose lists, read to the end, contain every matching page. */
+  /** Returns the cheapest set of words whose lists, read to the end, contain every matching page. */
   get cover(): WordLists[] {
     const words = findCover(this.query.clause, (word) => this.words[word].unread) ?? [];
     return words.map((word) => this.words[word]);
   }
 
-  /** The highest score that an unseen page can have. */
+  /** Returns the highest score that an unseen page can have. */
   get unseenBound(): number {
     return this.words.reduce((sum, word) => sum + word.multiplier * word.next, 0);
   }
@@ -92,7 +92,7 @@ export class ListScan {
     return this.cover.every((word) => word.next === 0);
   }
 
-  /** Whether the top k have all been seen. The test is strict, as an unseen page that ties could win by its id. */
+  /** Tells whether the top k have all been seen. The test is strict, as an unseen page could win a tie by its id. */
   get topKSeen(): boolean {
     return this.allMatchesSeen || this.unseenBound < this.threshold;
   }
@@ -103,7 +103,7 @@ export class ListScan {
     return count;
   }
 
-  /** The words for which random access would tell more about a page. If there are none, only its home can. */
+  /** Returns the words for which random access would tell more about a page. If there are none, only its home can. */
   unknownWords(page: SeenPage): WordLists[] {
     const matters = (word: WordLists): boolean => word.multiplier > 0 || page.matches === MAYBE;
     return this.words.filter((word) => matters(word) && page.openLists(word).length > 0);

@@ -12,16 +12,16 @@ export interface SortedAccess {
 /** A list may have grown since it was counted. Asking for more than there is costs nothing. */
 const GROWTH_ALLOWANCE = 16;
 
-/** What the coordinator knows of one term's posting list. */
+/** Holds what the coordinator knows of one term's posting list. */
 export class ListState {
-  /** The number of postings read so far. */
+  /** This is the number of postings read so far. */
   depth = 0;
   /** No unread posting has a higher impact than this. It is 0 once the list has been read to its end. */
   next: number = MAX_IMPACT;
   outline: Uint16Array = new Uint16Array(0);
 
   constructor(
-    /** The list's index among all the query's lists. */
+    /** This is the list's index among all the query's lists. */
     readonly index: number,
     readonly term: Term,
     private readonly length: number,
@@ -31,7 +31,7 @@ export class ListState {
     return this.next === 0 ? 0 : Math.max(1, this.length - this.depth);
   }
 
-  /** About how many unread postings have an impact over `level`. */
+  /** Estimates how many unread postings have an impact over `level`. */
   estimateAbove(level: number): number {
     if (level >= this.next) return 0;
     const [before, after] = this.bracket(level);
@@ -45,7 +45,7 @@ export class ListState {
     return { list: this, count, floor: level, outline: false };
   }
 
-  /** The known points of the unread part that lie on either side of `level`, which must be under `next`. */
+  /** Returns the known points of the unread part that lie on either side of `level`, which must be under `next`. */
   private bracket(level: number): [OutlinePoint, OutlinePoint] {
     let before = { rank: this.depth, impact: this.next };
     for (let point = 0; point < this.outline.length; point++) {
@@ -63,7 +63,7 @@ interface OutlinePoint {
   impact: number;
 }
 
-/** A query word's lists. They are disjoint: a page is in at most one. */
+/** Holds a query word's posting lists. A page is in at most one of them. */
 export class WordLists {
   constructor(
     readonly lists: ListState[],

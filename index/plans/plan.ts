@@ -8,10 +8,10 @@ export interface TermStatistics {
   routing?: { route: TermHomes; averages: number[]; unreported: PartitionSet };
 }
 
-/** The statistics of some words over the whole swarm. They serve any query made of those words, in any order. */
+/** These statistics cover some words over the whole swarm. They serve any query made of those words, in any order. */
 export interface SwarmStatistics {
   totals: CollectionTotals;
-  /** For each word asked about, the number of pages that have it. */
+  /** For each word asked about, this counts the pages that have it. */
   frequencies: number[];
   /** The map's keys come from `termKey`. */
   terms: ReadonlyMap<string, TermStatistics>;
@@ -23,7 +23,7 @@ export type PlanName = (typeof PLAN_NAMES)[number];
 /** A plan returns at most this many hits, and a peer may ask for no more. */
 export const MAX_HITS = 1000;
 
-/** The kinds of shard that a plan can ask. Scatters that are started together count as one round. */
+/** A plan can ask these kinds of shard. Scatters that are started together count as one round. */
 export interface Shards {
   pages: Scatter<PageShard>;
   /** Term shards exist only in the IFG layout. */
@@ -32,7 +32,7 @@ export interface Shards {
   routes?: Scatter<RouteShard>;
 }
 
-/** A plan's input: it must find the best `k` pages for the query. */
+/** A task asks a plan to find the best `k` pages for the query. */
 export interface TopKTask {
   query: WeightedQuery;
   statistics: SwarmStatistics;
@@ -41,9 +41,9 @@ export interface TopKTask {
 
 export interface PlanResult {
   ranking: Ranking;
-  /** The plan that gave the ranking. It is `broadcast` if the chosen plan handed the query over. */
+  /** This is the plan that gave the ranking. It is `broadcast` if the chosen plan handed the query over. */
   plan: PlanName;
-  /** One line of explanation for each round. */
+  /** This has one line of explanation for each round. */
   steps: string[];
 }
 

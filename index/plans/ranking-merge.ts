@@ -26,12 +26,12 @@ export class RankingMerge {
     private readonly k: number,
   ) {}
 
-  /** The k-th best hit so far, if there are that many. */
+  /** Returns the k-th best hit so far, if there are that many. */
   get last(): Hit | undefined {
     return this.hits.at(this.k - 1);
   }
 
-  /** Whether a share that was opened may still hold a hit of the top k. */
+  /** Tells whether a peer that was already asked may still hold a hit of the top k. */
   get unfinished(): boolean {
     return this.cursors.some((cursor) => this.roomAfter(cursor.last) > 0);
   }
@@ -51,7 +51,7 @@ export class RankingMerge {
     return this.add(answers);
   }
 
-  /** Finishes every open share in one round, by asking each for as many hits as could still enter the top k. */
+  /** Asks each unfinished peer, in one last round, for as many hits as could still enter the top k. */
   async deepen(): Promise<number> {
     const asks = this.cursors.flatMap(({ share, last }) => {
       const room = this.roomAfter(last);

@@ -34,12 +34,12 @@ export class RouteIndex implements RouteShard {
     return this.writing.runExclusive(() => this.write(home, slice));
   }
 
-  /** The sum of the totals of the homes that have reported. */
+  /** Returns the sum of the totals of the homes that have reported. */
   totals(): CollectionTotals {
     return (this.sum ??= sumTotals([...this.headers.values()].map((header) => header.totals)));
   }
 
-  /** The homes whose last slice did not cover all these term partitions. */
+  /** Returns the homes whose last slice did not cover all these term partitions. */
   unreported(termPartitions: PartitionSet): PartitionSet {
     return PartitionSet.where((home) => !this.headers.get(home)?.termPartitions.contains(termPartitions));
   }

@@ -6,7 +6,7 @@ import { type CollectionTotals, MAX_IMPACT, SATURATION, stepLength } from '../mo
 export interface TermHomes {
   frequency: number;
   homes: PartitionSet;
-  /** For each of `homes` in turn, a ceiling that no page's impact there exceeds. */
+  /** For each of `homes` in turn, this has a ceiling that no page's impact there exceeds. */
   ceilings: Uint8Array;
 }
 
@@ -14,7 +14,7 @@ export interface TermRoutes {
   /** The ceilings hold under the average lengths of these totals. */
   totals: CollectionTotals;
   routes: TermHomes[];
-  /** The homes that have not reported on these terms yet, and so may hold any of them. */
+  /** These homes have not reported on these terms yet, and so may hold any of them. */
   unreported: PartitionSet;
 }
 

@@ -32,7 +32,7 @@ export async function summariseRoutes(
   const totals = [...homes].map((home) => index.statistics(PartitionSet.of([home]), []).totals);
 
   let current = '';
-  /** The current term's tallies, keyed by home * MAX_STEMMERS + stemmer. */
+  /** This holds the current term's tallies, keyed by home * MAX_STEMMERS + stemmer. */
   const tallies = new Map<number, { frequency: number; impact: number }>();
   const finishTerm = (): void => {
     const text = Buffer.from(current);

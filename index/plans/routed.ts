@@ -37,7 +37,7 @@ export async function routed(scatter: Scatter<PageShard>, task: TopKTask): Promi
   return { kind: 'ranked', ranking: merge.ranking(asked === bounds.length), steps };
 }
 
-/** The homes in which a page can match, by falling score bound. */
+/** Returns the homes in which a page can match, by falling score bound. */
 function homeBounds(task: TopKTask): HomeBound[] | undefined {
   const { words, clause } = task.query;
   const impacts = highestImpacts(task);
@@ -48,7 +48,7 @@ function homeBounds(task: TopKTask): HomeBound[] | undefined {
     .sort((a, b) => b.bound - a.bound || a.home - b.home);
 }
 
-/** For each word and home, an upper bound on the word's impact there. It is 0 if no page there has the word. */
+/** Returns an upper bound on each word's impact in each home. It is 0 if no page there has the word. */
 function highestImpacts({ query, statistics }: TopKTask): Uint16Array[] | undefined {
   const byWord = query.words.map(() => new Uint16Array(PARTITIONS));
   for (const [word, { terms }] of query.words.entries()) {

@@ -4,7 +4,7 @@ import type { ListState, WordLists } from './list-state.js';
 
 const UNKNOWN = -1;
 
-/** A page that sorted access has seen, with what is known of it so far. */
+/** Holds what is known so far of a page that sorted access has seen. */
 export class SeenPage {
   matches: KleeneValue = MAYBE;
   /** The page's score lies between `lower` and `upper`. */
@@ -12,7 +12,7 @@ export class SeenPage {
   upper = Infinity;
   /** For each list, this holds the page's impact, 0 if the page is not in it, or UNKNOWN. */
   private readonly impacts: Int32Array;
-  /** The stemmers that the page can have. Lists for other stemmers need no probe. */
+  /** The page can have only these stemmers. Lists for other stemmers need no probe. */
   private stemmers = ANY_STEMMER;
 
   constructor(
@@ -22,7 +22,7 @@ export class SeenPage {
     this.impacts = new Int32Array(lists).fill(UNKNOWN);
   }
 
-  /** Whether the page is known not to match, or known to match with an exact score. */
+  /** Tells whether the page is known not to match, or known to match with an exact score. */
   get resolved(): boolean {
     return this.matches === NO || (this.matches === YES && this.lower === this.upper);
   }

@@ -3,25 +3,25 @@ import type { ImpactList, PageId, Statistics, Term, TermSource } from '../model/
 /** One request may read at most this many postings, and probe at most this many ids. */
 export const MAX_ACCESSES = 65_536;
 
-/** The accesses that one round makes to one term's posting list. */
+/** A request lists the accesses that one round makes to one term's posting list. */
 export interface PostingListRequest {
   term: Term;
-  /** Sorted access: up to `count` postings from rank `from`, while their impact is over `floor`. */
+  /** Sorted access reads up to `count` postings from rank `from`, while their impact is over `floor`. */
   from: number;
   count: number;
   floor: number;
-  /** Random access: the pages whose impacts are wanted. */
+  /** Random access looks up the term's impact in these pages. */
   probes: PageId[];
   outline: boolean;
 }
 
 export interface PostingListAnswer {
   postings: ImpactList;
-  /** The impact of the first posting after `postings`, or 0 at the end of the list. */
+  /** This is the impact of the first posting after `postings`, or 0 at the end of the list. */
   next: number;
-  /** The term's impact in each probed page, or 0 if the page lacks it. */
+  /** This holds the term's impact in each probed page, or 0 if the page lacks it. */
   probed: Uint16Array;
-  /** The impacts at the ranks that `outlineRank` gives. It is empty unless it was asked for and the list goes on. */
+  /** These are the impacts at the ranks from `outlineRank`. There are none unless asked for and the list goes on. */
   outline: Uint16Array;
 }
 
@@ -45,7 +45,7 @@ export function termShard(source: TermSource): TermShard {
 
 const NOT_READ: ImpactList = { ids: new Float64Array(0), impacts: new Uint16Array(0) };
 
-/** Whether the answer's `postings`, `next` and `outline` mean anything. Random access alone sorts no list. */
+/** Tells whether a request needs the sorted list. If not, `postings`, `next` and `outline` in its answer are void. */
 export function readsList(request: PostingListRequest): boolean {
   return request.count > 0 || request.outline;
 }

@@ -11,7 +11,7 @@ const GROWTH = 2;
 const SAMPLE = 0.1;
 /** The cut is made early if it costs at most this many times the postings read so far. */
 const EARLY_CUT = 3;
-/** Lists that hold every match in at most this many times k postings are read to the end at once. */
+/** If lists of at most this many times k postings hold every match, they are read to the end at once (a semi-join). */
 const SEMI_JOIN = 6;
 /** Fewer random accesses than this cost less than the wait for another round. */
 const WORTH_A_ROUND = 200;
@@ -117,7 +117,7 @@ function randomAccess(scan: ListScan, roundsLeft: number): Pick<AccessRound, 'pr
   };
 }
 
-/** How many of the best pages get all their probes now. The others get theirs in stages. */
+/** Returns how many of the best pages get all their probes now. The others get theirs in stages. */
 function eagerCount(scan: ListScan, probes: RandomAccess[]): number {
   if (!scan.topKSeen) return scan.threshold > 0 ? EAGER * scan.k : probes.length;
   return probes.reduce((sum, { words }) => sum + words.length, 0) > WORTH_A_ROUND ? 0 : probes.length;

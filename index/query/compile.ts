@@ -12,11 +12,11 @@ import type { TypedWord } from './typed-words.js';
 export interface CompileOptions {
   /** Under `any`, one bare word is enough, so it matches whatever `all` does. Both give the same `words`. */
   match: 'all' | 'any';
-  /** The words that each of `parsed.prefixes` stands for, most frequent first. */
+  /** These are the words that each of `parsed.prefixes` stands for, most frequent first. */
   expansions?: ReadonlyMap<string, readonly string[]>;
   /** Maps a bare word to the two words that it may also be written as. */
   splits?: ReadonlyMap<string, CompoundSplit>;
-  /** The pages that each of `parsed.links` stands for, in that order. */
+  /** These are the pages that each of `parsed.links` stands for, in that order. */
   linked?: readonly PageId[][];
 }
 
@@ -28,13 +28,12 @@ const MAX_REPEATS = 4;
 /** A query of more bare words than this is pasted text. Its quotes are not operators, so `any` relaxes them too. */
 const PASSAGE_WORDS = 32;
 
-/** An expression, compiled for both match modes. */
 interface CompiledExpression {
   all: Clause;
   any: Clause;
-  /** Whether the expression must hold even under `any`, as phrases, filters and exclusions must. */
+  /** This is true if the expression must hold even under `any`, as phrases, filters and exclusions must. */
   required: boolean;
-  /** The words of its phrases and field searches. A page that has one of them needs no other word under `any`. */
+  /** These are the words of its phrases and field searches. A page with one of them needs no other word under `any`. */
   requiredWords: Clause[];
 }
 

@@ -4,7 +4,7 @@ import type { Word } from '../model/mod.js';
 import { leavesOf, type ParsedQuery } from './parse.js';
 import { isPlain, type TypedWord, wordOf } from './typed-words.js';
 
-/** The two words that a compound may also be written as. */
+/** A split gives the two words that a compound may also be written as. */
 export type CompoundSplit = [Word, Word];
 
 /** Longer queries get no compounds: they have enough words, and each compound is another list to read. */
@@ -33,7 +33,7 @@ export function joinedWord(text: string, left: TypedWord, right: TypedWord): str
     : undefined;
 }
 
-/** The bare words of a query that `compileQuery` would accept a split for. */
+/** Returns the bare words of a query that `compileQuery` would accept a split for. */
 export function splittable(parsed: ParsedQuery): string[] {
   const leaves = leavesOf(parsed.expression, 'without excluded');
   const words = leaves.flatMap((leaf) => (leaf.kind === 'word' ? [leaf.word] : []));
@@ -55,7 +55,7 @@ export function splitCandidates(word: string): CompoundSplit[] {
   return splits;
 }
 
-/** The split whose rarer half is most frequent, if pages have both halves. The first wins a tie. */
+/** Returns the split whose rarer half is most frequent, if pages have both halves. The first wins a tie. */
 export function chooseSplit(candidates: CompoundSplit[], pagesWith: (word: Word) => number): CompoundSplit | undefined {
   const support = candidates.map((halves) => Math.min(...halves.map(pagesWith)));
   const most = Math.max(0, ...support);

@@ -4,7 +4,7 @@ import { DAY_MS, LAST_DAY } from '../model/mod.js';
 import type { Operator } from './lexer.js';
 import { checkLimit } from './limits.js';
 
-/** A `link:` or `related:` that the node must turn into pages. */
+/** The node must turn each `link:` or `related:` operator into a list of pages. */
 export interface LinkOperator {
   kind: 'link' | 'related';
   /** The URL is absolute and has no fragment, but is not normalised as the crawler would do it. */

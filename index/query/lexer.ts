@@ -1,4 +1,3 @@
-/** A range of the query's text. */
 export interface TextSpan {
   start: number;
   end: number;
@@ -12,7 +11,7 @@ export interface Operand extends TextSpan {
   negated: boolean;
   operator?: Operator;
   quoted: boolean;
-  /** The operand's span without its operator and quotes. */
+  /** This is the operand's span without its operator and quotes. */
   value: TextSpan;
 }
 

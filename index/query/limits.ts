@@ -2,20 +2,20 @@ import { MAX_TERM_LENGTH } from '../analysis/filter-terms.js';
 import { ANY_STEMMER, type Clause, FIELD_COUNT, type WeightedQuery } from '../model/mod.js';
 
 export const QUERY_LIMITS = {
-  /** The length of the text that a user types, in UTF-16 units. */
+  /** This limits the length of the text that a user types, in UTF-16 units. */
   characters: 8192,
-  /** The number of words and filters as typed. A run of an unspaced script counts as one. */
+  /** This limits the number of words and filters as typed. A run of an unspaced script counts as one. */
   words: 1024,
   nesting: 16,
   prefixes: 8,
-  /** The number of words that one prefix may stand for. */
+  /** This limits the number of words that one prefix may stand for. */
   expansions: 50,
   links: 4,
-  /** The number of distinct words after analysis, counting identifiers' parts, character pairs and expansions. */
+  /** This limits the distinct words after analysis, counting identifiers' parts, character pairs and expansions. */
   analysedWords: 4608,
-  /** The number of clauses after analysis, where each word of a phrase counts as one. */
+  /** This limits the number of clauses after analysis, where each word of a phrase counts as one. */
   clauses: 16_384,
-  /** The number of pages that all `link:` and `related:` operators together may stand for. */
+  /** This limits the number of pages that all `link:` and `related:` operators together may stand for. */
   linkedPages: 40_000,
 } as const;
 

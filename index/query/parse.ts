@@ -17,11 +17,11 @@ export interface ParsedQuery {
   text: string;
   expression: Expression;
   order: Query['order'];
-  /** The distinct folded prefixes. `compileQuery` needs each one's most frequent words as `expansions`. */
+  /** These are the distinct folded prefixes. `compileQuery` needs each one's most frequent words as `expansions`. */
   prefixes: string[];
   /** `compileQuery` needs the pages that each of these stands for as `linked`. */
   links: LinkOperator[];
-  /** Whether every match lies within some `site:`. */
+  /** This is true if every match lies within some `site:`. */
   sites: boolean;
   /** If the query is one pasted address, this is its absolute URL without the fragment. */
   url?: string;
@@ -136,7 +136,7 @@ function prefixOf(text: string, word: TypedWord, field?: SearchField): Expressio
     : undefined;
 }
 
-/** The leaves of an expression, from left to right. */
+/** Returns the leaves of an expression, from left to right. */
 export function leavesOf(expression: Expression, excluded: 'with excluded' | 'without excluded'): Expression[] {
   if (expression.kind === 'not') return excluded === 'with excluded' ? leavesOf(expression.child, excluded) : [];
   return 'children' in expression ? expression.children.flatMap((child) => leavesOf(child, excluded)) : [expression];

@@ -6,13 +6,13 @@ import { checkLimit, QUERY_LIMITS } from './limits.js';
 import { leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
 import { isAlphabetic, typedWords } from './typed-words.js';
 
-/** A folded word, and where it stands in the query's text. */
+/** Holds a folded word and its place in the query's text. */
 export interface PlacedWord extends TextSpan {
   word: string;
 }
 
 export interface CorrectableWord extends PlacedWord {
-  /** How many edits away to look in the vocabulary. */
+  /** The vocabulary is searched for words up to this many edits away. */
   distance: 1 | 2;
 }
 
@@ -30,7 +30,7 @@ function maxEditsOf(word: string): 1 | 2 {
   return word.length >= MIN_LENGTH_FOR_TWO_EDITS ? 2 : 1;
 }
 
-/** The first words of a query that could be misspelt: not numbers, identifiers, stop words, exclusions or addresses. */
+/** Returns the first words that may be misspelt. It skips numbers, identifiers, stop words, exclusions and URLs. */
 export function correctable(parsed: ParsedQuery): CorrectableWord[] {
   if (parsed.url !== undefined) return [];
   return leavesOf(parsed.expression, 'without excluded')
@@ -89,7 +89,7 @@ export function applyCorrections(text: string, corrections: PlacedWord[]): strin
     .reduce((result, { start, end, word }) => result.slice(0, start) + word + result.slice(end), text);
 }
 
-/** The word still being typed at the end of `text`, if the vocabulary could complete it. */
+/** Returns the word still being typed at the end of `text`, if the vocabulary could complete it. */
 export function lastWord(text: string): PlacedWord | undefined {
   checkLimit('QUERY_TOO_LONG', 'characters', text.length, QUERY_LIMITS.characters);
   const last = lex(text).at(-1);

@@ -4,13 +4,13 @@ import { Tokenizer } from '../analysis/tokenizer.js';
 import type { Word } from '../model/mod.js';
 import type { TextSpan } from './lexer.js';
 
-/** A word or identifier of the query, or a run of an unspaced script. */
+/** A typed word is a word or identifier of the query, or a run of an unspaced script. */
 export interface TypedWord extends TextSpan {
-  /** The forms that a page must have in a row: the folded word, or each pair of characters of an unspaced run. */
+  /** A page must have these forms in a row: the folded word, or each pair of characters of an unspaced run. */
   forms: string[];
   unspaced: boolean;
   parts: readonly TokenPart[];
-  /** The number of positions that the word takes in a page. */
+  /** This is the number of positions that the word takes in a page. */
   width: number;
 }
 
@@ -38,12 +38,12 @@ export function typedWords(query: string, span: TextSpan): TypedWord[] {
   return words;
 }
 
-/** Whether it has only letters, of a script that uses spaces. */
+/** Tells whether the word has only letters, of a script that uses spaces. */
 export function isAlphabetic({ forms, unspaced }: TypedWord): boolean {
   return !unspaced && !/[\d_$+#.]/.test(forms[0]);
 }
 
-/** Whether it is an ordinary word and no identifier, so that it can be joined to another or split in two. */
+/** Tells whether the word is ordinary and not an identifier, so that it can be joined to another or split in two. */
 export function isPlain(word: TypedWord): boolean {
   return isAlphabetic(word) && word.parts.length === 0;
 }

@@ -9,7 +9,7 @@ export interface Candidate extends Hit {
   tier: number;
   host: string;
   evidence: Evidence;
-  /** The amounts that were added to the first stage's score, in order. `score` includes them. */
+  /** These are the amounts that were added to the first stage's score, in order. `score` includes them. */
   adjustments: { name: string; score: number }[];
 }
 

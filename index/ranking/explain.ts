@@ -13,7 +13,7 @@ export function adjustmentReason(name: string): string | undefined {
 }
 
 export interface ExplainedWord {
-  /** An index into the query's words. */
+  /** This is an index into the query's words. */
   word: number;
   score: number;
   fields: { field: string; count: number; score: number }[];

@@ -5,7 +5,7 @@ import { similarities } from '../signals/similarity.js';
 import { RANKING_SIGNALS, type SignalName } from '../signals/table.js';
 import { adjusted, type Candidate, compareCandidates } from './candidate.js';
 
-/** One word looks a page up, and this many describe a topic. Window signals grow from nothing to full between them. */
+/** Window signals have no effect on a one-word query, which seeks one page, and full effect from this many words on. */
 const TOPIC_WORDS = 6;
 
 export interface RerankQuery {

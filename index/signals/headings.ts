@@ -1,7 +1,7 @@
 import { type Evidence, HEADINGS, TITLE } from '../model/mod.js';
 import { type QueryShares, shareWhere } from './signal.js';
 
-/** The share of the query that is in the title or a heading, where a page defines what other pages only mention. */
+/** Returns the share of the query in the title or a heading, where a page defines what other pages only mention. */
 export function headings({ counts }: Evidence, { typed }: QueryShares): number {
   return shareWhere(typed, (word) => counts[word][TITLE] + counts[word][HEADINGS] > 0);
 }

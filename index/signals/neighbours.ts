@@ -2,7 +2,7 @@ import type { WindowEvidence } from './signal.js';
 
 const NEIGHBOURS = 6;
 
-/** How far the mean score of each page's nearest neighbours, weighted by similarity, is above the page's own. */
+/** Returns how far the similarity-weighted mean score of each page's nearest neighbours is above the page's own. */
 export function neighbours({ scores, similarities }: WindowEvidence): number[] {
   return similarities.map((row, page) => {
     const others = nearest(row);

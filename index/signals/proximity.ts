@@ -4,7 +4,7 @@ import type { QueryShares } from './signal.js';
 /** Words that are further apart than this do not count as close. */
 const MAX_DISTANCE = 5;
 
-/** How often and how closely the words that are neighbours in the query occur together in the page, from 0 to 1. */
+/** Measures, from 0 to 1, how often and how closely neighbouring query words occur together in the page. */
 export function proximity({ titlePositions, bodyPositions }: Evidence, { withParts: words }: QueryShares): number {
   let sum = 0;
   for (let i = 1; i < words.length; i++) {

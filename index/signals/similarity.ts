@@ -50,7 +50,7 @@ function chainEqualTerms(pages: readonly PageSummary[]): { previous: Int32Array;
     terms.set(keyTerms, filled);
     filled += keyTerms.length;
   }
-  // Open addressing, since the terms are hashes already and a Map would take most of the second stage's time.
+  // The table uses open addressing: the terms are hashes already, and a Map would take most of the second stage's time.
   const mask = 2 ** (33 - Math.clz32(terms.length)) - 1;
   const latest = new Int32Array(mask + 1).fill(NONE);
   const previous = new Int32Array(terms.length);

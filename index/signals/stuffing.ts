@@ -10,12 +10,12 @@ const MAX_PERIOD = 12;
 const MIN_TITLE_REPEATS = 3;
 const MAX_TITLE_DENSITY = 1 / 3;
 
-/** The share of the query, from 0 to 1, that the page repeats unnaturally often or regularly. */
+/** Returns the share of the query, from 0 to 1, that the page repeats unnaturally often or regularly. */
 export function stuffing(evidence: Evidence, { typed }: QueryShares): number {
   return shareWhere(typed, (word) => isStuffed(evidence, word));
 }
 
-/** Whether the page is stuffed with any word that the user typed. `words` are parallel to the evidence's arrays. */
+/** Tells whether the page is stuffed with any word that the user typed. `words` are in the evidence's order. */
 export function isStuffedFor(evidence: Evidence, words: readonly Word[]): boolean {
   return words.some(({ weight }, word) => weight >= 1 && isStuffed(evidence, word));
 }
@@ -27,7 +27,7 @@ function isStuffed({ counts, lengths, bodyPositions }: Evidence, word: number): 
   return inBody >= MIN_REPEATS && (inBody > MAX_DENSITY * lengths[BODY] || isPeriodic(bodyPositions[word]));
 }
 
-/** Whether most occurrences come at the same short distance as the one before, as in a phrase pasted over and over. */
+/** Tells whether most occurrences repeat the same short gap, as they do in a phrase that is pasted over and over. */
 function isPeriodic(positions: number[]): boolean {
   let repeats = 0;
   for (let i = 2; i < positions.length; i++) {

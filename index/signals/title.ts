@@ -1,7 +1,7 @@
 import { type Evidence, TITLE } from '../model/mod.js';
 import { type QueryShares, shareWhere } from './signal.js';
 
-/** The share of the query that the title has, times the share of the title that is the query. */
+/** Returns the share of the query that the title has, times the share of the title that is the query. */
 export function title({ titlePositions, lengths }: Evidence, { withParts }: QueryShares): number {
   const covered = new Set(withParts.flatMap(({ word }) => titlePositions[word].slice(0, 1)));
   const ofQuery = shareWhere(withParts, (word) => titlePositions[word].length > 0);

@@ -14,7 +14,7 @@ import {
 import { OWN_PART, Segment, type SegmentEntry, type SegmentReader, type TermCursor } from './segment.js';
 import { compareText, continuesBelow, countBefore, sharedPrefix } from './text-order.js';
 
-/** An entry's terms. Positions and unstemmed words are present only in a page index, for a page's own fields. */
+/** Holds an entry's terms. Positions and unstemmed words are present only in a page index, for a page's own fields. */
 export type EntryTerms = TermCounts & Partial<Pick<AnalysedPage, 'positions' | 'words' | 'wordTerms'>>;
 
 /** These estimate the heap bytes that one dictionary text and one entry take. */
@@ -31,7 +31,7 @@ const MAX_UNSORTED = 8192;
 const SKIP_STRIDE = 64;
 const NO_COUNTS = new Uint32Array(FIELD_COUNT);
 
-/** The in-memory segment that takes writes. Its postings lie in one byte array, as a linked chain for each text. */
+/** This segment takes the writes, in memory. Its postings lie in one byte array, as a linked chain for each text. */
 export class BufferSegment extends Segment implements SegmentReader {
   slots: Int32Array = new Int32Array(0);
   readonly reader: SegmentReader = this;

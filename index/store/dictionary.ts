@@ -9,12 +9,12 @@ import { continuesBelow, countBefore, sharedPrefix, unitRank } from './text-orde
 
 const BLOCK_TEXTS = 48;
 
-/** The part of a segment's dictionary that stays in memory. */
+/** This part of a segment's dictionary stays in memory. */
 export interface DictionaryHead {
   filter: Uint8Array;
-  /** The first text of each block. */
+  /** This holds the first text of each block. */
   firsts: string[];
-  /** Where each block starts in the terms file, and where the last one ends. */
+  /** This gives where each block starts in the terms file, and where the last one ends. */
   starts: number[];
 }
 

@@ -82,7 +82,7 @@ class DistanceTable {
     return least <= distance;
   }
 
-  /** The least rank above `unit` among the word's characters that row `depth` is compared with. */
+  /** Returns the least rank above `unit` among the word's characters that row `depth` is compared with. */
   nextInBand(depth: number, unit: number): number {
     const { word, distance } = this;
     let next = PAST_ALL_UNITS;

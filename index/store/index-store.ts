@@ -1,6 +1,6 @@
 import type { AbstractLevel } from 'abstract-level';
 
-/** A LevelDB, a sublevel of one, or a memory store, with `buffer` keys and values. The index owns all its keys. */
+/** The store is a LevelDB, a sublevel or a memory store, with `buffer` keys and values. The index owns all its keys. */
 export type IndexStore = AbstractLevel<string | Buffer | Uint8Array, Buffer, Buffer>;
 
 export interface IndexOptions {

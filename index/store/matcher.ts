@@ -20,7 +20,7 @@ export class ClauseMatcher {
     private readonly openReader: (word: number) => WordReader,
   ) {}
 
-  /** The pages of `scope` that may match, and those among them that only positions can decide. */
+  /** Returns the pages of `scope` that may match, and those among them that only positions can decide. */
   candidates(clause: Clause, scope: SlotSet): { possible: SlotSet; unconfirmed?: SlotSet } {
     const possible = this.bound(clause, true);
     for (let i = 0; i < scope.length; i++) possible[i] &= scope[i];

@@ -17,8 +17,8 @@ const STEMMERS = FILLED + FIELD_COUNT;
 const ROW = STEMMERS + MAX_STEMMERS;
 
 /**
- * The table of pages, with a slot for each page that has an indexed part. A page is live while its own fields are
- * indexed. Slots exist only in memory and do not change in flushes and merges, so lists cached by slot stay valid.
+ * This table has a slot for each page that has an indexed part. A page is live while its own fields are indexed. Slots
+ * exist only in memory and do not change in flushes and merges, so lists cached by slot stay valid.
  */
 export class PageTable {
   ids: Float64Array = new Float64Array(0);
@@ -39,7 +39,7 @@ export class PageTable {
   private used = 0;
   private readonly sums = new Map<number, number[]>();
 
-  /** How many windows of a `SlotSet` are in use. */
+  /** Returns how many windows of a `SlotSet` are in use. */
   get windows(): number {
     return (this.used + 31) >> 5;
   }
@@ -111,7 +111,7 @@ export class PageTable {
     if (!this.inUse(slot)) this.release(slot);
   }
 
-  /** The pages of these partitions that have own fields or anchors indexed. */
+  /** Returns the pages of these partitions that have own fields or anchors indexed. */
   knownIds(partitions: PartitionSet): PageId[] {
     const ids: PageId[] = [];
     for (let slot = 0; slot < this.used; slot++) {

@@ -19,7 +19,6 @@ export class FileWriter extends ByteWriter {
     super();
   }
 
-  /** The number of bytes written since the start of the file. */
   get size(): number {
     return this.chunks * CHUNK_BYTES + this.length;
   }

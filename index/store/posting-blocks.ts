@@ -8,11 +8,11 @@ import { AS_TERM, AS_WORD, POSITIONED_FIELDS, PostingCursor } from './posting.js
 const BLOCK_POSTINGS = 128;
 const BLOCK_POSITIONS = 384;
 
-/** A posting's flags are its roles and this bit, which is set if the term is not simply in the body alone. */
+/** This flag means that a mask of fields is stored with the posting. Without it, a term occurs in the body only. */
 const LISTS_FIELDS = 4;
 const FLAG_BITS = 3;
 const ALL_FLAGS = (1 << FLAG_BITS) - 1;
-/** A block stores the Golomb order of its gaps, and that number is itself coded with this order. */
+/** Each block stores the order of the Golomb code for its gaps, and writes it in a Golomb code of this order. */
 const ORDER_ORDER = 2;
 /** This is the lowest bit of a block's first byte. A list's last block has no skip header, as nothing follows it. */
 const HAS_SKIP_HEADER = 1;
@@ -133,7 +133,7 @@ export interface ListFiles {
   bodyLengths(): Uint32Array;
 }
 
-/** The byte ranges of one list in the postings file and the positions file. */
+/** An extent gives the byte ranges of one list in the postings file and the positions file. */
 export interface ListExtent {
   postingsStart: number;
   postingsEnd: number;
@@ -147,7 +147,7 @@ export class PostingBlockCursor extends PostingCursor {
   private readonly bits: BitReader;
   private readonly listEnd: number;
   private readonly listPositionsEnd: number;
-  /** The number of unread postings in the current block. The fields below describe that block too. */
+  /** This counts the unread postings in the current block. The fields below describe that block too. */
   private left = 0;
   private lastOrdinal = -1;
   private inAll = 0;
@@ -157,7 +157,7 @@ export class PostingBlockCursor extends PostingCursor {
   private positionsStart = 0;
   private positionsEnd: number;
   private positionBits: BitReader | undefined;
-  /** For each run of positions that `advance` has skipped and `positionBits` has not: its ordinal, field and count. */
+  /** This has the ordinal, field and count of each position run that `advance` skipped and `positionBits` has not. */
   private readonly passed: number[] = [];
   private positionsRead = true;
 

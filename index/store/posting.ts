@@ -7,7 +7,7 @@ export const OWN_FIELDS: number = (1 << FIELD_COUNT) - 1 - ANCHOR_FIELDS;
 /** These fields have positions, which a posting stores in this order. */
 export const POSITIONED_FIELDS: readonly number[] = [TITLE, URL_PATH, BODY];
 
-/** Stems and unstemmed words share one dictionary. A posting's roles say which its text is in the page: one or both. */
+/** Stems and unstemmed words share one dictionary. A posting's roles say if its text is a stem, a word or both. */
 export const AS_TERM = 1;
 export const AS_WORD = 2;
 const BEYOND_BODY = 4;

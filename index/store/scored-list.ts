@@ -6,12 +6,12 @@ import { addSlot, bitCount, hasSlot, lowestBit, type SlotSet } from './slot-set.
 /** A block holds a word's pages in one window of 32 slots, as these four numbers in `ScoredList.blocks`. */
 export const WINDOW = 0;
 export const BITS = 1;
-/** Where the block's pages start in `impacts`. */
+/** This number says where the block's pages start in `impacts`. */
 export const START = 2;
 export const MAX = 3;
 export const BLOCK = 4;
 
-/** A word's impacts in the live pages, by rising slot. Each impact covers both own fields and anchors. */
+/** Holds a word's impacts in the live pages, by rising slot. Each impact covers both own fields and anchors. */
 export class ScoredList {
   static readonly EMPTY: ScoredList = new ScoredList(new Int32Array(0), new Uint16Array(0));
 
@@ -134,7 +134,7 @@ export class ScoredListBuilder {
           x += counts[field] * fieldFactor(field, lengths[slot * FIELD_COUNT + field], averages[field]);
         }
       }
-      // Anchors are the last field, and a sum of two is the same either way round, so either part may come first.
+      // Either part may come first, because anchors are the last field and a + b equals b + a even in floats.
       sums[slot] += x;
       addSlot(seen, slot);
       if (slot >> 5 < this.firstWindow) this.firstWindow = slot >> 5;

@@ -23,8 +23,8 @@ const FIRST_GENERATION = 1;
 const NO_SUMMARY = new Uint8Array(0);
 
 /**
- * The base of the page index and the term index. Changes take effect at once, in memory. After a crash the index opens
- * as of its last `flush`, and its owner replays what came after that checkpoint. Replaying a change twice is harmless.
+ * Both kinds of index extend this class. Changes take effect at once, in memory. After a crash the index opens as of
+ * its last `flush`, and its owner replays what came after that checkpoint. Replaying a change twice is harmless.
  */
 export abstract class SegmentSet {
   checkpoint: Uint8Array | undefined;
@@ -51,14 +51,14 @@ export abstract class SegmentSet {
     private readonly store: IndexStore,
     { bufferBytes = DEFAULT_BUFFER_BYTES, cacheBytes = DEFAULT_CACHE_BYTES }: IndexOptions,
   ) {
-    // A list costs far more to decode again than a chunk to read again.
+    // Lists get most of the cache, because decoding a list again costs far more than reading a chunk again.
     const quarter = Math.max(1, Math.floor(cacheBytes / 4));
     this.bufferBytes = bufferBytes;
     this.chunks = new LRUCache({ maxSize: quarter, sizeCalculation: (chunk) => chunk.length + CACHED_CHUNK_OVERHEAD });
     this.lists = new TermLists(this.table, this.segments, 3 * quarter);
   }
 
-  /** Whether the memory buffer has reached its limit. The owner must flush before it adds more. */
+  /** Tells whether the memory buffer has reached its limit. The owner must flush before it adds more. */
   get full(): boolean {
     return this.buffer !== undefined && this.buffer.bytes >= this.bufferBytes;
   }

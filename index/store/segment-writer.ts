@@ -45,7 +45,7 @@ class SegmentWriter {
   private readonly files: FileWriter[] = [];
   private readonly entries: FileWriter;
   private readonly head: FileWriter;
-  /** The body length of each entry written so far. */
+  /** This holds the body length of each entry written so far. */
   private readonly bodyLengths: number[] = [];
   private work = 0;
 

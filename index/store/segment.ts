@@ -12,7 +12,7 @@ export interface SegmentEntry {
   part: IndexedPart;
   stemmer: number;
   day: number;
-  /** The length of each field. Those of fields outside this part are ignored. */
+  /** This holds the length of each field. Those of fields outside this part are ignored. */
   lengths: number[];
 }
 

@@ -1,4 +1,4 @@
-/** A set with a bit for each slot of the page table. The 32 slots that share one number are called a window. */
+/** A slot set has a bit for each slot of the page table. The 32 slots that share one number are called a window. */
 export type SlotSet = Int32Array;
 
 export function bitCount(bits: number): number {

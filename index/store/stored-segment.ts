@@ -7,11 +7,10 @@ import type { FileName } from './keys.js';
 import { type ChunkCache, FileReader } from './paged-file.js';
 import { ANCHOR_PART, OWN_PART, Segment, type SegmentEntry, type SegmentReader } from './segment.js';
 
-/** The commit point records these figures for each segment. */
 export interface SegmentInfo {
   number: number;
   entries: number;
-  /** The size of all its files together. */
+  /** This is the size of all its files together. */
   bytes: number;
   entryBytes: number;
   headBytes: number;
@@ -45,12 +44,12 @@ interface EntryColumns {
   bodyLengths: Uint32Array;
 }
 
-/** A segment on disk. Only its deletions ever change. It reads nothing until it is asked. */
+/** A stored segment lies on disk, and only its deletions ever change. It reads nothing until it is asked. */
 export class StoredSegment extends Segment {
   readonly slots: Int32Array;
   readonly size: number;
   readonly reader: SegmentReader;
-  /** The number of entries whose deletion is on disk. */
+  /** This is the number of entries whose deletion is on disk. */
   deleted = 0;
   private loadedHead: DictionaryHead | undefined;
   private loadedColumns: EntryColumns | undefined;

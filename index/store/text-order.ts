@@ -18,14 +18,14 @@ export function compareText(a: string, b: string): number {
   return unitRank(a.charCodeAt(shared)) - unitRank(b.charCodeAt(shared));
 }
 
-/** Whether `text` starts with the first `length` of `units`, and goes on with a unit ranked below `rank`. */
+/** Tells whether `text` starts with the first `length` of `units`, and goes on with a unit ranked below `rank`. */
 export function continuesBelow(text: string | undefined, units: number[], length: number, rank: number): boolean {
   if (text === undefined || text.length <= length) return false;
   for (let i = length - 1; i >= 0; i--) if (text.charCodeAt(i) !== units[i]) return false;
   return unitRank(text.charCodeAt(length)) < rank;
 }
 
-/** How many of the sorted texts come before `text`. */
+/** Returns how many of the sorted texts come before `text`. */
 export function countBefore(sorted: readonly string[], text: string): number {
   let low = 0;
   for (let high = sorted.length; low < high;) {

@@ -6,7 +6,7 @@ export class TopKHeap {
 
   constructor(private readonly k: number) {}
 
-  /** The hit that a new one must beat, once there are `k`. */
+  /** Returns the hit that a new one must beat, once there are `k`. */
   get worst(): Hit | undefined {
     return this.heap.length === this.k ? this.heap[0] : undefined;
   }

@@ -81,7 +81,7 @@ function fromDay(bits: number, window: number, days: Int32Array, day: number): n
 
 /** Scores windows of slots in rising order. */
 class WindowScorer {
-  /** For each window, a score that none of its pages exceeds. */
+  /** For each window, this has a score that none of its pages exceeds. */
   readonly ceilings: Float64Array;
   private readonly scores = new Float64Array(32);
   private readonly words: { list: ScoredList; multiplier: number; at: number }[];

@@ -3,12 +3,12 @@ import type { PageTable } from './page-table.js';
 import { POSITIONED_FIELDS, type PostingCursor } from './posting.js';
 import { ANCHOR_PART, type IndexedPart, OWN_PART, type Segment } from './segment.js';
 
-/** A word's count and positions in each field of a page. The list is empty for a field that stores no positions. */
+/** Holds a word's count and positions in each field of a page. A field that stores no positions has an empty list. */
 export type WordOccurrences = { counts: number[]; positions: number[][] };
 
 interface OpenCursor {
   postings: PostingCursor | undefined;
-  /** The last ordinal that was sought. Cursors only move forward, so an earlier one needs a new cursor. */
+  /** This is the last ordinal that was sought. Cursors only move forward, so an earlier one needs a new cursor. */
   asked: number;
 }
 

@@ -1,6 +1,6 @@
 import type { PageId } from '../model/mod.js';
 
-/** With this many links between hosts, those within a host are left out: they are mostly navigation. */
+/** Once there are this many links between hosts, links within a host are left out, as they are mostly navigation. */
 const ENOUGH_LINKS_BETWEEN_HOSTS = 10;
 const MAX_ITERATIONS = 200;
 const TOLERANCE = 1e-12;
@@ -14,8 +14,8 @@ export interface HubsAndAuthorities {
 }
 
 /**
- * Kleinberg's HITS over a neighbourhood. Between hosts, the k links that one host gives a page count 1/k each, so that
- * neither a farm nor a footer on every page makes an authority. The result does not depend on the order of the edges.
+ * Runs Kleinberg's HITS on a neighbourhood. Between hosts, the k links that one host gives a page count 1/k each, so
+ * that neither a farm nor a footer on every page makes an authority. The order of the edges does not matter.
  */
 export function hubsAndAuthorities(edges: readonly Edge[], hosts: ReadonlyMap<PageId, string>): HubsAndAuthorities {
   const distinct = edges

@@ -35,7 +35,7 @@ export function toImageQuery({ words, clause, order }: Query): Query {
   return { clause: rewrite(clause), words: all, order };
 }
 
-/** The images that have any of the words, the best first, each with the share of the query's weight that it has. */
+/** Returns the images that have any of the words, best first, each with its share of the query's weight. */
 export function bestImages(
   { images, language }: Pick<Document, 'images' | 'language'>,
   words: readonly Word[],

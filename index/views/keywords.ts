@@ -1,6 +1,6 @@
 import { type AnalysedPage, hashString } from '../model/mod.js';
 
-/** A page's key terms, the most frequent first. Each is shown as a word of the page, not as a stem. */
+/** Returns a page's key terms, the most frequent first. Each is shown as a word of the page, not as a stem. */
 export function keywordsOf({ summary, terms, words, wordTerms }: AnalysedPage): { word: string; count: number }[] {
   const spelling = new Map<number, string>();
   words.forEach((word, i) => {

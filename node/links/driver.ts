@@ -24,18 +24,17 @@ const WORK_THAT_DELAYS = ['crawling', 'publishing', 'replication'];
 
 /** Runs the swarm's epochs if this node is the reachable holder with the lowest id, or else notifies that member. */
 export class Driver {
-  /** The last epoch that this node drove. */
   last: EpochResult | undefined;
-  /** It is true while this node is driving an epoch. */
+  /** This is true while this node is driving an epoch. */
   busy = false;
   /** Counts the epochs in a row that were cut short. */
   failures = 0;
   private readonly task: BackgroundTask;
   private readonly scheduler: EpochScheduler;
   private readonly backoff = new Backoff();
-  /** It is true if the links may have changed since the driver last polled. */
+  /** This is true if the links may have changed since the driver last polled. */
   private dirty = false;
-  /** It is true while the next poll is already scheduled, so that further notices need not wake the task. */
+  /** This is true while the next poll is already scheduled, so that further notices need not wake the task. */
   private polling = false;
 
   constructor(
@@ -54,7 +53,7 @@ export class Driver {
     });
   }
 
-  /** Call it when the links or link profiles on this node may have changed. */
+  /** Call this when the links or link profiles on this node may have changed. */
   notify(): void {
     this.dirty = true;
     if (!this.polling) this.task.wake(DEBOUNCE_MS);

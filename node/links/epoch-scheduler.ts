@@ -7,7 +7,6 @@ const LONGEST_WAIT_MS = 3_600_000;
 /** After an epoch comes a pause of this many times its length, unless a caller is waiting. */
 const PAUSE_FACTOR = 9;
 
-/** Decides when an epoch that is due may start. */
 export class EpochScheduler {
   private urgent = false;
   private dueSince: number | undefined;
@@ -35,7 +34,7 @@ export class EpochScheduler {
     return Math.max(0, this.changedAt + DEBOUNCE_MS - now, this.pausedUntil - now);
   }
 
-  /** Call it when no epoch is due any more. */
+  /** Call this when no epoch is due any more. */
   clear(): void {
     this.dueSince = undefined;
     this.urgent = false;

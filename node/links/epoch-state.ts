@@ -20,7 +20,7 @@ import type { RemoteWorker, WorkerContext } from './worker-context.js';
 const PAGES_AT_ONCE = 64;
 const ENTRIES_PER_WRITE = 512;
 
-/** One worker's part in one epoch. The driver has every worker end a phase before any starts the next. */
+/** Holds one worker's part in one epoch. The driver has every worker end a phase before any starts the next. */
 export class EpochState {
   private readonly partitions: PartitionSet;
   /** A worker's number is its first partition. */
@@ -34,7 +34,7 @@ export class EpochState {
   private graphDigest = 0;
   private incoming = new InGraph(this.pages, []);
   private outgoing = new OutGraph(this.pages, () => -1);
-  /** The kind of message that this worker accepts from others in the current phase. */
+  /** This worker accepts only this kind of message from others in the current phase. */
   private expects: 'nothing' | 'links' | 'shares' = 'nothing';
   private abandoned = false;
 
@@ -144,7 +144,7 @@ export class EpochState {
     return messages.length;
   }
 
-  /** Returns the digest of the links that it read and of the entries that it leaves. */
+  /** Stores each page's anchors, rank and in-links. Returns a digest of the links read and the entries now stored. */
   private async commit(): Promise<number> {
     const { context, incoming } = this;
     if (this.expects !== 'shares') throw wrongPhase();

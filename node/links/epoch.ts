@@ -12,7 +12,7 @@ import {
 const MAX_ROUNDS = 400;
 
 export interface EpochResult {
-  /** The digest of the links that were read and of the entries that were left. */
+  /** This digest covers the links that the epoch read and the entries that were stored when it ended. */
   graphDigest: number;
   rounds: number;
 }

@@ -2,9 +2,7 @@ import type { Store } from '../runtime/world.js';
 
 const KEY = Buffer.from('seal');
 
-/**
- * The stored digest of the links and link profiles that the last epoch left. No epoch is due while they still match it.
- */
+/** Stores the digest of the links and link profiles after the last epoch. No epoch is due while they still match it. */
 export class GraphDigest {
   private readonly listeners: (() => void)[] = [];
   changes = 0;

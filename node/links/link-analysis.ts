@@ -83,7 +83,7 @@ export class LinkAnalysis {
     return new LinkAnalysis(world, swarm, holdings, { shared: await open('shared'), own: await open('own') });
   }
 
-  /** It does not cover a shared epoch that is due but not running, since only a poll of all members can tell that. */
+  /** This ignores a shared epoch that is due but not running, since only a poll of all members can detect one. */
   get busy(): boolean {
     return this.driver.busy || this.own.busy;
   }
@@ -100,7 +100,6 @@ export class LinkAnalysis {
     return this.driver.failures;
   }
 
-  /** The last epoch that this node drove. */
   get lastEpoch(): EpochResult | undefined {
     return this.driver.last;
   }

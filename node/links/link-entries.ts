@@ -4,7 +4,6 @@ import { derivedEntry, type Entry } from '../pages/entry.js';
 import type { PageStore } from '../pages/page-store.js';
 import { MAX_IN_LINKS } from './profile.js';
 
-/** What an epoch found for one page. */
 export interface LinkResult {
   anchors: Anchor[];
   rank: number;

@@ -4,21 +4,21 @@ import type { PageStore } from '../pages/page-store.js';
 import type { ExtractCache } from './extracts.js';
 import type { GraphDigest } from './graph-digest.js';
 
-/** What one worker asks of another. A call rejects only when trying again has not helped. */
+/** One worker makes these calls to another. A call rejects only when trying again has not helped. */
 export interface RemoteWorker {
   lookUp(request: TargetLookup): Promise<ResolvedTargets>;
   deliverLinks(request: LinkDelivery): Promise<unknown>;
   deliverShares(request: ShareDelivery): Promise<unknown>;
 }
 
-/** The shared or the private pages, with what link analysis stores about them. */
+/** A graph store holds the shared or the private pages, with what link analysis stores about them. */
 export interface GraphStore {
   pages: PageStore;
   extracts: ExtractCache;
   graphDigest: GraphDigest;
 }
 
-/** What a worker needs to run an epoch, either on the shared pages with other members or on the private ones alone. */
+/** A worker needs these to run an epoch, either on the shared pages with other members or on the private ones alone. */
 export interface WorkerContext extends GraphStore {
   self: PeerId;
   clock: Clock;

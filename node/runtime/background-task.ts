@@ -38,7 +38,7 @@ export class BackgroundTask {
     private readonly step: () => Promise<number | void>,
   ) {}
 
-  /** It is true while a step is running or scheduled. */
+  /** This is true while a step is running or scheduled. */
   get pending(): boolean {
     return this.current !== undefined || this.due !== Infinity;
   }

@@ -5,7 +5,7 @@ export interface NodeSettings {
   /** The shape applies only to a new swarm. A node that joins one takes that swarm's shape. */
   shape: Partial<SwarmShape>;
   bootstrap: string[];
-  /** It is true if the node was last started with the same bootstrap addresses. */
+  /** This is true if the node was last started with the same bootstrap addresses. */
   bootstrapIsOld?: boolean;
   /** If this is set, a new node joins only the swarm with this id. */
   invitedTo?: string;

@@ -2,7 +2,7 @@ import { type Page, readResource, type ResourceReader } from '../../crawl/mod.js
 import { type AnalysedPage, analysePage, detectLanguage, withImageTerms } from '../../index/mod.js';
 import { openRecord, packBody, type PageBody, unpackContent } from '../../protocol/mod.js';
 
-/** The tasks that take much CPU. Arguments and results are plain data, so that worker threads can run them. */
+/** These tasks take much CPU. Their arguments and results are plain data, so that worker threads can run them. */
 export interface Work {
   read: ResourceReader;
   /**

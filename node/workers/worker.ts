@@ -2,7 +2,7 @@ import { inlineWork, type Work } from './work.js';
 
 export type WorkerTask = { [Name in keyof Work]: { name: Name; input: Parameters<Work[Name]>[0] } }[keyof Work];
 
-/** The entry point of a worker thread. Tasks come in batches, since a message costs as much as reading a small page. */
+/** A worker thread starts here. Tasks come in batches, since a message costs as much as reading a small page. */
 export default async function runTasks(tasks: WorkerTask[]): Promise<unknown[]> {
   const results: unknown[] = [];
   for (const { name, input } of tasks) results.push(await inlineWork[name](input as never));

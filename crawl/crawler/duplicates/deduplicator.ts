@@ -12,7 +12,7 @@ export const MAX_DUPLICATES = 2000;
 const MAX_CHAIN = 10;
 const SETTLE_BATCH = 128;
 const MAX_UNSETTLED_MS = 5 * 60_000;
-/** A mark has this value while it is processed. Marking again overwrites the value, so the new mark is not deleted. */
+/** A group's mark has this value while it is being settled. A new change overwrites the value, and so is not lost. */
 const SETTLING = '1';
 /** These headers change how a body is read. So does Last-Modified, which each URL's own record keeps. */
 const SIGNIFICANT_HEADERS = ['content-type', 'content-language', 'x-robots-tag', 'link'];
@@ -31,7 +31,7 @@ function byLength(a: string, b: string): number {
   return a.length - b.length || (a < b ? -1 : 1);
 }
 
-/** A member of a group that must be emitted again, either as `AS_PAGE` or as an alias of the URL in `emit`. */
+/** This member of a group must be emitted again, either as `AS_PAGE` or as an alias of the URL in `emit`. */
 interface EmitCorrection {
   keyspace: Keyspace;
   url: string;
@@ -99,7 +99,7 @@ export class Deduplicator {
       this.markChanged(keyspace, host, record.outcome.group);
   }
 
-  /** Removes a URL from its group without a new choice. Returns whether other members remain. */
+  /** Removes a URL from its group without choosing a new representative. Returns whether other members remain. */
   detach(keyspace: Keyspace, url: string, record: UrlRecord): boolean {
     if (record.outcome?.kind !== 'page') return false;
     const { store } = this.records;
@@ -114,7 +114,7 @@ export class Deduplicator {
     return group.members.length > 0;
   }
 
-  /** Has the representative of a URL's group chosen again, because the links to the URL have changed. */
+  /** Marks a URL's group so that its representative is chosen again, because the links to the URL have changed. */
   recount(keyspace: Keyspace, host: string, record: UrlRecord): void {
     if (record.contested && record.outcome?.kind === 'page') this.markChanged(keyspace, host, record.outcome.group);
   }

@@ -11,7 +11,7 @@ import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
 export const PROBE_NAME = 'rookery-checks-for-soft-404';
 const PROBE_LIFE_MS = 7 * DAY_MS;
 
-/** How a folder answers for a page that cannot exist. After a real 404, neither optional field is set. */
+/** Records how a folder answers for a page that cannot exist. After a real 404, neither optional field is set. */
 interface Soft404Probe {
   at: number;
   fingerprint?: string;
@@ -60,7 +60,7 @@ export class Soft404Detector {
     this.records.store.set(this.key(job, near), probe);
   }
 
-  /** Many sites answer every wrong address with their front page, so that is never taken for an error. */
+  /** Many sites answer every wrong address with their front page, so the front page is never taken for an error. */
   matches(job: Job, page: Page): boolean {
     const probe = this.records.store.get<Soft404Probe>(this.key(job, page.url));
     if (!probe || page.url === this.folder(job, page.url)) return false;

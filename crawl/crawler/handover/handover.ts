@@ -34,7 +34,7 @@ export class HostStateTransfer {
     private readonly world: Pick<CrawlerWorld, 'clock' | 'peers'>,
   ) {}
 
-  /** Whether this crawler has state of the host that belongs with the host's owner. */
+  /** Tells whether this crawler has state of the host that belongs with the host's owner. */
   holds(host: string): boolean {
     return this.records.hasHost(host) && !this.records.host(host).guest;
   }

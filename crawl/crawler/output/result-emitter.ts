@@ -6,7 +6,7 @@ const RETRY_MS = 5000;
 
 /** Emits results in the background. The store waits for them, so it never records as done what is not durable. */
 export class ResultEmitter {
-  /** The last unfinished emit of each URL. */
+  /** This maps each URL to its last unfinished emit. */
   private readonly pending = new Map<string, Promise<void>>();
   private readonly byJob = new Map<string, number>();
 

@@ -17,10 +17,10 @@ export class HostScheduler {
   private readonly visits = new Map<string, { ending: AbortController; done: Promise<void> }>();
   /** Maps each host that must not be visited at present to the number of callers that have locked it. */
   private readonly locked = new Map<string, number>();
-  /** A bounded sample of the hosts that have work and must wait. */
+  /** This is a bounded sample of the hosts that have work and must wait. */
   readonly waiting: Set<string> = new Set();
   private readonly tasks = new KeyedSemaphore(1);
-  /** Whether a host that is ready may be waiting on disk. */
+  /** This is true if a host that is ready may be waiting on disk. */
   private hasBacklog = false;
   private timer?: { at: number; cancel: () => void };
   private dispatching?: Promise<void>;
@@ -54,7 +54,7 @@ export class HostScheduler {
       });
   }
 
-  /** Has the host visited soon, even if it must wait before its next request, since not all work needs one. */
+  /** Schedules a visit soon, even if the host must wait before its next request, since some work needs no request. */
   wake(host: string): void {
     if (this.visits.has(host)) return;
     const now = this.world.clock.now();
@@ -63,7 +63,7 @@ export class HostScheduler {
     else this.start(host);
   }
 
-  /** How many hosts are being visited on the job's behalf. */
+  /** Returns how many hosts are being visited on the job's behalf. */
   visitsFor(job: string): number {
     return [...this.visits.keys()].filter((host) => job in this.records.host(host).queued).length;
   }

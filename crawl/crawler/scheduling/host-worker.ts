@@ -16,11 +16,11 @@ export interface CrawlBackpressure {
   isBlocked(): boolean;
 }
 
-/** One stretch of work on one host. When its signal fires, the request under way is still finished. */
+/** A visit is one stretch of work on one host. When its signal fires, the request under way is still finished. */
 interface HostVisit {
   host: string;
   signal: AbortSignal;
-  /** The worker adds each job whose next URL needs a page of a lease that is used up. */
+  /** The worker adds a job here when its next URL cannot be fetched because the job's lease of pages is used up. */
   exhausted: Set<string>;
   othersWait: () => boolean;
 }
