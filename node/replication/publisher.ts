@@ -51,6 +51,7 @@ export class Publisher {
   private readonly missed = new Map<PeerId, PartitionSet>();
   private waitingForRoom: (() => void)[] = [];
   private readonly refusalListeners: ((url: string) => void)[] = [];
+  private screen?: (records: UnsignedRecord[]) => Promise<UnsignedRecord[]>;
   private inProgress = 0;
   changes = 0;
 
@@ -111,6 +112,25 @@ export class Publisher {
     this.refusalListeners.push(listener);
   }
 
+  /** `screen` sees the writes before they are sent. It returns those that it has stored, which are not sent. */
+  screenWith(screen: (records: UnsignedRecord[]) => Promise<UnsignedRecord[]>): void {
+    this.screen = screen;
+  }
+
+  /** Takes the writes that the screen keeps out of the outbox, and returns those of `records` that may be sent. */
+  screenOutbox(records?: UnsignedRecord[]): Promise<UnsignedRecord[]> {
+    return this.outboxWrites.runExclusive(async () => {
+      const queued = new Set(this.outbox.all());
+      const offered = (records ?? [...queued]).filter((record) => queued.has(record));
+      const kept = new Set(await this.screen?.(offered));
+      if (kept.size === 0) return offered;
+      await this.outbox.remove([...kept]);
+      for (const record of kept) record.onOutcome?.(undefined);
+      this.wakeWriters();
+      return offered.filter((record) => !kept.has(record));
+    });
+  }
+
   /** Makes the writes so far survive a power cut too, whether or not a replica has them yet. */
   sync(): Promise<void> {
     return this.outboxWrites.runExclusive(() => this.outbox.sync());
@@ -168,7 +188,8 @@ export class Publisher {
 
   private async send(): Promise<number | undefined> {
     let stuck = false;
-    for (const batch of batches(this.outbox.all())) {
+    for (const queued of batches(this.outbox.all())) {
+      const batch = await this.screenOutbox(queued);
       if (this.sending.stopped) return undefined;
       const { done, missed } = await deliver(this.swarm, this.counters, batch);
       for (const [peer, partition] of missed) {
