@@ -36,6 +36,9 @@ const TABLE = {
   termPartitions: { prefix: ['t'], kind: 'derived', owner: 'swarm', madeBy: ['analyser', 'scoring', 'index'] },
 
   blocklist: { prefix: ['ch'], kind: 'source', owner: 'node' },
+  /** These hold the pages of blocked hosts that no other node has, until the block ends. */
+  sharedHidden: { prefix: ['chs'], kind: 'source', owner: 'node' },
+  privateHidden: { prefix: ['cho'], kind: 'source', owner: 'node' },
   declinedPartitions: { prefix: ['cd'], kind: 'source', owner: 'swarm' },
   frontier: { prefix: ['c'], kind: 'source', owner: 'swarm' },
   signedJobs: { prefix: ['cj'], kind: 'source', owner: 'swarm' },

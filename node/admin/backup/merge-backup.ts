@@ -179,6 +179,8 @@ class BackupMerge {
 function visibilityOf(key: Buffer): Visibility | undefined {
   const startsWith = (prefix: Buffer): boolean => key.subarray(0, prefix.length).equals(prefix);
   if (startsWith(OUTBOX_PREFIX)) return 'shared';
+  const hidden = VISIBILITIES.find((visibility) => startsWith(prefixOf(`${visibility}Hidden`)));
+  if (hidden !== undefined) return hidden;
   return partOf(key) === Part.record ? ENTRIES.find(({ prefix }) => startsWith(prefix))?.visibility : undefined;
 }
 
