@@ -8,6 +8,11 @@ import type { CrawlerWorld, CrawlSettings } from '../model/ports.js';
 import type { CrawlRecords } from '../state/records.js';
 import { claimOf } from '../state/url-record.js';
 
+const REMOVAL_REASONS = {
+  removed: 'it was removed by whoever had it crawled',
+  deleted: "it was deleted, and the job's owner is not there to say whether it may return",
+};
+
 /** Applies the operator's policy and a job's budgets to a queued URL, and has it downloaded if they allow. */
 export class UrlProcessor {
   constructor(
@@ -48,6 +53,8 @@ export class UrlProcessor {
       return recorder.exclude(job, url, `the job has taken its ${settings.hostBudget} URLs from this host`);
     }
     if (isNew && !budget.hasCapacity(job)) return 'lease-used-up';
+    const removal = await world.peers.removal(job, url, record.checked !== undefined);
+    if (removal !== undefined) return recorder.exclude(job, url, REMOVAL_REASONS[removal]);
     const { checked = -1 } = record;
     // A fetch time in the future means that the clock was set back, and does not prove freshness.
     const isFresh = checked >= (records.jobs.get(job.id)?.since ?? 0) && checked <= world.clock.now();

@@ -25,6 +25,7 @@ export function loneWorld(world: Partial<CrawlerWorld> & Pick<CrawlerWorld, 'emi
       forward: unused,
       fetchRobots: unused,
       lease: (job) => Promise.resolve(job.maxPages ?? 0),
+      removal: async () => undefined,
       takeOver: async function* () {},
     },
     policy: { refusal: () => undefined, pauseReason: () => undefined, countRequest: () => {} },
