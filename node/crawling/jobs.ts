@@ -149,6 +149,11 @@ export class Jobs {
     for (const coordinator of this.coordinators.values()) await coordinator.exclude(entries);
   }
 
+  /** Has this node's unfinished jobs go back to hosts that were unblocked. */
+  async revisit(hosts: string[]): Promise<void> {
+    for (const coordinator of this.coordinators.values()) await coordinator.revisit(hosts);
+  }
+
   own(prefix: string): JobCoordinator {
     const found = this.find(prefix);
     if (found instanceof JobCoordinator) return found;

@@ -104,8 +104,8 @@ export class Client {
     return this.get('/blocked');
   }
 
-  block(hosts: string[]): RouteAnswer<'POST /block'> {
-    return this.post('/block', { hosts });
+  block(hosts: string[], options: { delete?: boolean } = {}): RouteAnswer<'POST /block'> {
+    return this.post('/block', { hosts, ...options });
   }
 
   unblock(hosts: string[]): RouteAnswer<'POST /unblock'> {

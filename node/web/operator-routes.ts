@@ -111,6 +111,7 @@ export function addOperatorRoutes(
     async ({ id, action }) => `The job is ${(await crawling.control(id, action)).state}.`,
   );
   onForm('block', HOST_FORM, async ({ host }) => (await crawling.block([host])).message);
+  onForm('erase', HOST_FORM, async ({ host }) => (await crawling.block([host], { delete: true })).message);
   onForm('unblock', HOST_FORM, async ({ host }) => {
     await crawling.unblock([host]);
     return `${host} is no longer blocked.`;
