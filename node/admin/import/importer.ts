@@ -1,4 +1,4 @@
-import { hasCredentials, type Page } from '../../../crawl/mod.js';
+import { hasCredentials, hostOf, type Page } from '../../../crawl/mod.js';
 import type { Node } from '../../assembly/node.js';
 import type { Visibility } from '../../pages/repository.js';
 import type { Write, WriteOutcome } from '../../replication/publisher.js';
@@ -110,8 +110,8 @@ class Import {
     const { place } = entry;
     if ('fault' in entry) this.refuse(place, entry.fault);
     else if ('skipped' in entry) this.counts.skipped++;
-    else if (this.node.blocklist.hides(urlsOf(entry)[0])) {
-      this.refuse(place, 'the page was removed here or its host is blocked; crawl it again or unblock it');
+    else if (this.node.blocklist.isBlocked(hostOf(urlsOf(entry)[0]))) {
+      this.refuse(place, "the page's host is blocked here; unblock it first");
     } else {
       const scope = this.allPrivate || entry.private || urlsOf(entry).some(hasCredentials) ? 'private' : 'shared';
       if ('seed' in entry) this.bookmarks[scope].add(entry.seed);
@@ -128,6 +128,7 @@ class Import {
     for (const scope of SCOPES) {
       const chosen = batch.filter((pending) => pending.scope === scope);
       const writes = chosen.map(({ write }) => write);
+      await this.node.blocklist.allow(writes.map((write) => (write.kind === 'page' ? write.page.url : write.url)));
       const outcomes = await this.node.publisher.publish(writes, scope);
       outcomes.forEach((outcome, i) => void this.count(outcome, chosen[i]));
     }
