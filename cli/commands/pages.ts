@@ -3,7 +3,7 @@ import { type Invocation, withNode } from '../client/connect.js';
 import { wrongUsage } from '../terminal/failure.js';
 import { clean, count, printResult } from '../terminal/output.js';
 
-/** Deletions get this long to reach their replicas before a temporary node stops. The rest stay queued on disk. */
+/** Writes get this long to reach their replicas before a temporary node stops. The rest stay queued on disk. */
 const DELIVERY_MS = 10_000;
 
 export function why(invocation: Invocation, url: string): Promise<void> {
@@ -38,13 +38,14 @@ export async function remove(
   });
 }
 
-export function block(invocation: Invocation, hosts: string[]): Promise<void> {
-  return withNode(invocation, hosts.length === 0 ? 'read' : 'change', async (client) => {
+export async function block(invocation: Invocation, hosts: string[], options: { delete?: boolean }): Promise<void> {
+  if (options.delete && hosts.length === 0) throw wrongUsage('--delete needs the hosts whose pages are to be erased');
+  await withNode(invocation, hosts.length === 0 ? 'read' : 'change', async (client) => {
     if (hosts.length === 0) {
       const answer = await client.blocked();
       return show(invocation, answer, answer.blocked.length > 0 ? answer.blocked : ['No host is blocked.']);
     }
-    const removal = await client.block(hosts);
+    const removal = await client.block(hosts, { delete: options.delete });
     await client.wait('searchable', DELIVERY_MS);
     show(invocation, removal, [removal.message]);
   });
@@ -52,7 +53,9 @@ export function block(invocation: Invocation, hosts: string[]): Promise<void> {
 
 export function unblock(invocation: Invocation, hosts: string[]): Promise<void> {
   return withNode(invocation, 'change', async (client) => {
-    show(invocation, await client.unblock(hosts), [`This node may show and crawl ${hosts.join(', ')}.`]);
+    const answer = await client.unblock(hosts);
+    await client.wait('searchable', DELIVERY_MS);
+    show(invocation, answer, [`This node may show and crawl ${hosts.join(', ')}.`]);
   });
 }
 

@@ -49,11 +49,15 @@ export function declareCrawling(program: Command): void {
   const block = addCommand(
     program,
     'block',
-    'neither show, crawl nor hold a host (deletes pages that no other node has); with none, list the blocked',
-    ['block spam.example', 'block'],
-  ).argument('[HOST...]');
+    'neither show, crawl nor hold a host (its pages are hidden until unblock); with none, list the blocked',
+    ['block spam.example', 'block --delete spam.example', 'block'],
+  )
+    .argument('[HOST...]')
+    .option('--delete', 'erase the pages that no other node has');
   setAction(block, async () => (await import('../commands/pages.js')).block);
 
-  const unblock = addCommand(program, 'unblock', 'lift blocks', ['unblock spam.example']).argument('<HOST...>');
+  const unblock = addCommand(program, 'unblock', 'lift blocks, and bring back the pages that they hid', [
+    'unblock spam.example',
+  ]).argument('<HOST...>');
   setAction(unblock, async () => (await import('../commands/pages.js')).unblock);
 }

@@ -250,6 +250,28 @@ export class Crawler {
     return this.withdrawal.run(selection, jobs, onPage);
   }
 
+  /** Withdraws the jobs' claims on a host until their next pass, which fetches and emits its pages anew. */
+  forget(host: string, jobs: Set<string>): Promise<void> {
+    return this.withdrawal.run({ site: `${host}/` }, jobs, () => {}, true);
+  }
+
+  /** Schedules the refreshes that were dropped while the policy refused these hosts. */
+  async resumeRefresh(accepts: (host: string) => boolean): Promise<void> {
+    const { records, refresher } = this;
+    for await (const host of records.store.scan(KEYS.host(''))) {
+      for (const keyspace of accepts(host) ? ([PUBLIC, PRIVATE] as const) : []) {
+        for await (const url of records.urls(keyspace, host)) {
+          const record = records.url(keyspace, url);
+          if (!record.outcome || record.refresh || record.claims.every(({ removed }) => removed !== undefined))
+            continue;
+          refresher.schedule(keyspace, url, record);
+          records.saveUrl(keyspace, url, record);
+          await records.store.waitForCapacity();
+        }
+      }
+    }
+  }
+
   private pendingFor(job: string): number {
     return this.results.pendingFor(job) + this.forwards.pendingFor(job);
   }

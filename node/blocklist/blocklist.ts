@@ -4,7 +4,9 @@ import { section } from '../storage/sections.js';
 
 const LISTS_KEY = Buffer.from('!');
 const URL_KEYS = { gt: LISTS_KEY };
+/** A URL's value is empty if it was removed. `EXCEPTED` marks one that was imported into a removed site. */
 const NOTHING = Buffer.alloc(0);
+const EXCEPTED = Buffer.of(1);
 
 /** Tells whether a host matches one of the names. A name covers its subdomains, and every port unless it gives one. */
 export function isAmong(names: ReadonlySet<string>, host: string): boolean {
@@ -38,6 +40,10 @@ export class Blocklist {
     return this.blocked.size > 0;
   }
 
+  get hasRemovals(): boolean {
+    return this.hasUrls || this.sites.length > 0;
+  }
+
   blockedHosts(): string[] {
     return [...this.blocked].sort();
   }
@@ -47,8 +53,8 @@ export class Blocklist {
   }
 
   isRemoved(url: string): boolean {
-    if (this.sites.some((site) => siteContains(site, url))) return true;
-    return this.hasUrls && this.store.getSync(Buffer.from(url)) !== undefined;
+    const stored = this.hasUrls ? this.store.getSync(Buffer.from(url)) : undefined;
+    return stored === undefined ? this.isInRemovedSite(url) : stored.length === 0;
   }
 
   hides(url: string): boolean {
@@ -60,9 +66,26 @@ export class Blocklist {
     return this.save();
   }
 
-  hideSite(site: string): Promise<void> {
+  async hideSite(site: string): Promise<void> {
     this.sites = [...new Set([...this.sites, site])];
-    return this.save();
+    await this.save();
+    for await (const [key, value] of this.hasUrls ? this.store.iterator(URL_KEYS) : []) {
+      if (value.length > 0 && siteContains(site, key.toString())) await this.store.del(key, DURABLY);
+    }
+  }
+
+  /** Ends the removal of these URLs alone. The rest of a removed site stays removed. */
+  async allow(urls: string[]): Promise<void> {
+    const removed = urls.filter((url) => this.isRemoved(url));
+    if (removed.length === 0) return;
+    this.hasUrls = true;
+    await this.store.batch(
+      removed.map((url) => {
+        const key = Buffer.from(url);
+        return this.isInRemovedSite(url) ? { type: 'put', key, value: EXCEPTED } : { type: 'del', key };
+      }),
+      DURABLY,
+    );
   }
 
   async hideUrls(urls: string[]): Promise<void> {
@@ -87,6 +110,10 @@ export class Blocklist {
     for await (const key of this.store.keys(URL_KEYS)) {
       if (named.has(key.toString()) || covers(key.toString())) await this.store.del(key);
     }
+  }
+
+  private isInRemovedSite(url: string): boolean {
+    return this.sites.some((site) => siteContains(site, url));
   }
 
   private save(): Promise<void> {

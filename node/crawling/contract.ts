@@ -103,9 +103,14 @@ export interface RemoveRequest {
   job?: string;
 }
 
+export interface BlockOptions {
+  /** Erases the pages that no other node has, where a plain block hides them. */
+  delete?: boolean;
+}
+
 /** What `remove` or `block` did. */
 export interface Removal {
-  /** `deleted` pages have left the swarm. `hidden` pages stay there, but this node does not show them. */
+  /** `deleted` pages have left the swarm. `hidden` pages stay stored, but this node does not show them. */
   deleted: number;
   hidden: number;
   /** Describes the outcome to the user. */
@@ -122,7 +127,7 @@ export interface Crawling extends BackgroundWork {
   control(id: string, action: 'pause' | 'resume' | 'cancel'): Promise<JobStatus>;
   why(url: string): Promise<Explanation>;
   remove(request: RemoveRequest): Promise<Removal>;
-  block(hosts: string[]): Promise<Removal>;
+  block(hosts: string[], options?: BlockOptions): Promise<Removal>;
   unblock(hosts: string[]): Promise<void>;
   /** Lists the URLs of the shared pages that this node crawls. */
   pages(): AsyncIterable<string>;

@@ -1,6 +1,7 @@
 import { Crawler, type CrawlPeers, type CrawlResult } from '../../crawl/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
 import type { DeclinedPartitions } from '../blocklist/declined-partitions.js';
+import { HiddenPages } from '../blocklist/hidden-pages.js';
 import type { Departure } from '../membership/departure.js';
 import type { Swarm } from '../membership/swarm.js';
 import type { PageStore } from '../pages/page-store.js';
@@ -17,6 +18,7 @@ import { HeaderLookup } from './headers.js';
 import { JobRegistry } from './job-registry.js';
 import { Jobs } from './jobs.js';
 import { describeWaits, ProgressReports } from './progress.js';
+import { RemovalCheck } from './removal-check.js';
 import { Remover } from './removal.js';
 import { FrontierRouter } from './routing.js';
 import { UrlStatusLookup } from './url-status.js';
@@ -56,6 +58,7 @@ export async function openCrawling(
     forward: (job, entries) => routing.forward(job, entries),
     fetchRobots: (job, url) => routing.fetchRobots(job, url),
     lease: (job, used, wantsMore) => jobs.lease(job, used, wantsMore),
+    removal: (job, url, hasHistory) => removals.check(job, url, hasHistory),
     takeOver: (host) => handover.takeOver(host),
   };
   let stopping = false;
@@ -83,10 +86,20 @@ export async function openCrawling(
   const statuses = new UrlStatusLookup(swarm, crawler);
   const reports = new ProgressReports(swarm, registry, crawler, policy);
   const store = await open('ownJobs');
-  const jobs: Jobs = new Jobs({ world, swarm, store, registry, crawler, reports, statuses }, blocklist);
+  const jobs: Jobs = new Jobs({ world, swarm, store, registry, crawler, reports, statuses, blocklist }, blocklist);
   const headers = new HeaderLookup(swarm, own);
-  const remover = new Remover(swarm, publisher, headers, crawler, registry, jobs, blocklist);
-  const blocks = new Blocks(swarm, { shared, private: own }, publisher, blocklist, remover, declined);
+  const hidden = {
+    shared: await HiddenPages.open(world.store, 'shared'),
+    private: await HiddenPages.open(world.store, 'private'),
+  };
+  const removals: RemovalCheck = new RemovalCheck(swarm, registry, headers, blocklist, jobs);
+  const remover = new Remover(swarm, publisher, headers, crawler, registry, jobs, blocklist, Object.values(hidden));
+  const stores = { shared, private: own };
+  const blocks = new Blocks({ swarm, stores, hidden, publisher, blocklist, declined, crawler, registry, jobs });
+  const restoring = new BackgroundTask(world, 'bringing back the pages of unblocked hosts', async () => {
+    await blocks.restore();
+    return undefined;
+  });
   const catchingUp = catchUpTask(world, swarm, registry);
   await Promise.all([registry.load(), policy.load(), jobs.load()]);
 
@@ -104,7 +117,7 @@ export async function openCrawling(
     control: (id, action) => jobs.control(id, action),
     why: (url) => why({ self: swarm.self, fetcher: world.fetcher, headers, registry, statuses, blocklist, jobs }, url),
     remove: (request) => remover.remove(request),
-    block: (hosts) => blocks.add(hosts),
+    block: (hosts, options) => blocks.add(hosts, options),
     unblock: (hosts) => blocks.remove(hosts),
     pages: () => crawler.pages(),
     rank: (ranks) => crawler.rank(ranks),
@@ -116,10 +129,11 @@ export async function openCrawling(
       crawler.start();
       jobs.start();
       catchingUp.wake();
+      restoring.wake();
     },
     async stop() {
       stopping = true;
-      await Promise.all([jobs.stop(), handover.stop(), catchingUp.stop(), crawler.close()]);
+      await Promise.all([jobs.stop(), handover.stop(), catchingUp.stop(), restoring.stop(), crawler.close()]);
       await Promise.all([registry.written(), policy.save()]);
     },
   };

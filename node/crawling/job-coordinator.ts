@@ -1,6 +1,7 @@
 import { Mutex } from 'async-mutex';
 import { type Crawler, hostOf, seedEntry } from '../../crawl/mod.js';
 import { type JobProgress, JobRecord, JobState, type LeaseRequest, type PeerId, Refusal } from '../../protocol/mod.js';
+import { type Blocklist, isAmong } from '../blocklist/blocklist.js';
 import type { Swarm } from '../membership/swarm.js';
 import { BackgroundTask } from '../runtime/background-task.js';
 import { DURABLY, type Store, type World } from '../runtime/world.js';
@@ -19,7 +20,7 @@ import {
   widen,
 } from './own-job.js';
 import { type ProgressReports, sum } from './progress.js';
-import { latestWithin, MAX_REMOVED, removedBy, withinReach } from './removed-urls.js';
+import { latestWithin, MAX_REMOVED, removedBy, urlOfEntry, withinReach } from './removed-urls.js';
 import { SeedTracker } from './seeds.js';
 import type { UrlStatusLookup } from './url-status.js';
 
@@ -37,6 +38,7 @@ export interface JobContext {
   crawler: Crawler;
   reports: ProgressReports;
   statuses: UrlStatusLookup;
+  blocklist: Pick<Blocklist, 'hasRemovals' | 'isRemoved'>;
 }
 
 /**
@@ -109,14 +111,32 @@ export class JobCoordinator {
     });
   }
 
-  /** Keeps the rest of this round away from URLs and sites that the operator has removed. */
+  /** Names removed URLs and sites in the signed job, and has its crawlers ask this node about all others. */
   exclude(entries: string[]): Promise<void> {
     return this.mutex.runExclusive(async () => {
       const { request, shared, state, removed = [] } = this.record;
       if (state === JobState.cancelled || shared.seeds.length === 0) return;
       const fresh = withinReach({ ...shared, scope: request.scope }, entries).filter((each) => !removed.includes(each));
-      if (fresh.length === 0) return;
+      if (fresh.length === 0 && !this.hasUnannouncedRemovals()) return;
       this.record.removed = [...removed, ...fresh].slice(-MAX_REMOVED);
+      await this.change(state);
+    });
+  }
+
+  /** Walks an unfinished job's links again if it may reach one of the hosts, since a block drops their queued URLs. */
+  revisit(hosts: string[]): Promise<void> {
+    return this.mutex.runExclusive(async () => {
+      const { record } = this;
+      const { request, shared, private: own, state, removed = [] } = record;
+      const names = new Set(hosts);
+      const isNamed = (entry: string): boolean => isAmong(names, hostOf(urlOfEntry(entry)));
+      const isWide = request.scope === 'domain' || request.scope === 'web';
+      const starts = [...shared.seeds, ...shared.roots, ...own.seeds, ...own.roots];
+      if ((state !== JobState.running && state !== JobState.paused) || !(isWide || starts.some(isNamed))) return;
+      // A stored job may name a blocked host as removed, and its crawlers then avoid that host for the whole round.
+      const kept = removed.filter((entry) => !isNamed(entry) || this.context.blocklist.isRemoved(urlOfEntry(entry)));
+      if (kept.length < removed.length) Object.assign(record, nextRound(record), { removed: kept });
+      else record.pass++;
       await this.change(state);
     });
   }
@@ -153,19 +173,32 @@ export class JobCoordinator {
     this.watching.wake();
   }
 
+  private hasUnannouncedRemovals(): boolean {
+    const { registry, blocklist } = this.context;
+    const signed = registry.get(this.record.id)?.record;
+    return (
+      blocklist.hasRemovals && signed !== undefined && signed.version <= this.record.version && !signed.hasRemovals
+    );
+  }
+
   private startPass(): Promise<void> {
     this.record.pass++;
     return this.change(JobState.running);
   }
 
   private announce(): void {
-    const { registry, crawler } = this.context;
+    const { registry, crawler, blocklist } = this.context;
     const { id, key, version, round, pass, state, request, shared, private: own, totals, removed = [] } = this.record;
     const { private: _, ...bounds } = request;
     const record = { ...bounds, key, version, round, pass, state, removed: [] };
     if (shared.seeds.length > 0) {
       const reported = Object.entries(totals).flatMap(([name, each]) => (name === PRIVATE_PART ? [] : each));
-      const bare = { ...record, roots: shared.roots, totals: sum(reported) };
+      const bare = {
+        ...record,
+        roots: shared.roots,
+        totals: sum(reported),
+        hasRemovals: blocklist.hasRemovals || undefined,
+      };
       registry.issue({ ...bare, removed: latestWithin(removed, MAX_JOB_BYTES - JobRecord.encode(bare).length) });
     }
     if (own.seeds.length > 0) {
@@ -189,7 +222,9 @@ export class JobCoordinator {
   private async watch(): Promise<number | undefined> {
     const { record } = this;
     const { crawler } = this.context;
-    if (record.state === JobState.paused || record.state === JobState.cancelled) return undefined;
+    if (record.state === JobState.cancelled) return undefined;
+    if (record.shared.seeds.length > 0 && this.hasUnannouncedRemovals()) await this.change(record.state);
+    if (record.state === JobState.paused) return undefined;
     const lost = this.lostWorkers();
     for (const peer of lost) {
       delete record.totals[peer];

@@ -1,4 +1,5 @@
 import { type Crawler, hasCredentials, type UrlSelection } from '../../crawl/mod.js';
+import { type PageId, pageId } from '../../index/mod.js';
 import {
   JobState,
   type OpenRecord,
@@ -10,6 +11,7 @@ import {
   type Withdrawn,
 } from '../../protocol/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
+import type { HiddenPages } from '../blocklist/hidden-pages.js';
 import type { Swarm } from '../membership/swarm.js';
 import type { Publisher, Write } from '../replication/publisher.js';
 import { chunks, groupBy } from '../runtime/grouping.js';
@@ -18,6 +20,7 @@ import { pages } from './descriptions.js';
 import type { FoundHeader, HeaderLookup } from './headers.js';
 import type { JobRegistry } from './job-registry.js';
 import type { Jobs } from './jobs.js';
+import { broughtOnlyBy } from './orphans.js';
 import { privateId } from './own-job.js';
 import { badRequest, parseSite, parseUrl } from './request.js';
 import { isShareable } from './routing.js';
@@ -39,12 +42,19 @@ export class Remover {
     registry: JobRegistry,
     private readonly jobs: Jobs,
     private readonly blocklist: Blocklist,
+    private readonly hidden: HiddenPages[],
   ) {
-    swarm.rpc.handle(WITHDRAW, ({ urls, site, id }, from) => {
+    swarm.rpc.handle(WITHDRAW, async (withdrawal, from) => {
+      const { urls, site, id } = withdrawal;
       const owned = registry.all().filter((job) => job.owner === from && (id === undefined || job.id === id));
-      const theirs = owned.map((job) => job.id);
-      if (id !== undefined) return this.withdrawHere({ job: id }, theirs);
-      return this.withdrawHere(site === undefined ? { urls: urls.filter(isShareable) } : { site }, theirs);
+      const selection =
+        id !== undefined ? { job: id } : site !== undefined ? { site } : { urls: urls.filter(isShareable) };
+      const orphans = swarm.roster.get(from) && broughtOnlyBy(swarm, headers, registry.all(), from, withdrawal);
+      return this.withdrawHere(
+        selection,
+        owned.map((job) => job.id),
+        orphans,
+      );
     });
   }
 
@@ -57,6 +67,11 @@ export class Remover {
     if (job !== undefined) counts = await this.removeJob(job, unreachable);
     else if (site !== undefined) counts = await this.removeSite(parseSite(site), unreachable);
     else counts = await this.removeUrls([...new Set(urls.map(parseUrl))], unreachable);
+    for (const store of this.hidden) {
+      for await (const batch of store.where((url) => this.blocklist.isRemoved(url))) await store.remove(batch);
+    }
+    // Whatever kind of removal this was, the crawlers of this node's jobs must know that there are removals.
+    await this.jobs.exclude([]);
     await this.publisher.sync();
 
     const sentences = [`Deleted ${pages(counts.deleted)} that only this node had brought.`];
@@ -65,13 +80,6 @@ export class Remover {
     if (unreachable.size > 0)
       sentences.push(`Not every member answered (${unreachable.size} did not); run this again later.`);
     return { ...counts, message: sentences.join(' ') };
-  }
-
-  /** Deletes those of a host's records that only this node brought, hides nothing, and counts the pages deleted. */
-  async deleteHost(host: string, records: OpenRecord[], isPrivate: boolean): Promise<number> {
-    const site = `${host}/`;
-    const held = records.map((record) => ({ record, private: isPrivate }));
-    return (await this.erase(held, { site }, isPrivate ? [] : [{ urls: [], site }], new Set())).deleted;
   }
 
   private async removeJob(prefix: string, unreachable: Set<PeerId>): Promise<RemovalCounts> {
@@ -122,6 +130,7 @@ export class Remover {
     for (const withdrawal of withdrawals) shared.push(...(await this.withdrawEverywhere(withdrawal, unreachable)));
     // The answers also name the exact duplicates that were removed along with a URL.
     const copies = 'urls' in selection ? shared.flatMap(({ urls }) => urls.filter(isShareable)) : [];
+    if ('urls' in selection) await this.blocklist.hideUrls([...local.urls, ...copies]);
     await this.jobs.exclude([...new Set([...withdrawals.flatMap(({ site, urls }) => site ?? urls), ...copies])]);
     const present = held.filter(({ record }) => isPage(record));
     // The crawler does not know pages that were imported, moved or restored, so they are deleted directly.
@@ -153,15 +162,32 @@ export class Remover {
     return (await Promise.all(answers)).flat();
   }
 
-  private async withdrawHere(selection: UrlSelection, jobs: string[]): Promise<Withdrawn> {
+  /** `orphans` are deleted too, unless the crawler has a history of them. */
+  private async withdrawHere(
+    selection: UrlSelection,
+    jobs: string[],
+    orphans?: AsyncIterable<OpenRecord>,
+  ): Promise<Withdrawn> {
     const result: Withdrawn = { removed: 0, kept: 0, urls: [] };
+    const reported = new Set<PageId>();
     let bytes = 0;
-    if (jobs.length === 0) return result;
-    await this.crawler.withdraw(selection, new Set(jobs), (url, outcome) => {
+    const report = (url: string, outcome: 'removed' | 'kept'): void => {
       result[outcome]++;
+      reported.add(pageId(url));
       if (result.urls.length < MAX_REPORTED_URLS && (bytes += url.length + 4) < MAX_REPORTED_BYTES)
         result.urls.push(url);
-    });
+    };
+    if (jobs.length > 0) await this.crawler.withdraw(selection, new Set(jobs), report);
+    let deleted = false;
+    for await (const record of orphans ?? []) {
+      const { url } = record.header;
+      const state = this.crawler.explain(url, false)?.state;
+      if (reported.has(record.id) || state === 'indexed' || state === 'alias' || state === 'redirect') continue;
+      const _outcomes = await this.publisher.publish([{ kind: 'removed', url }], 'shared');
+      if (isPage(record)) report(url, 'removed');
+      deleted = true;
+    }
+    if (deleted) await this.publisher.sync();
     return result;
   }
 }

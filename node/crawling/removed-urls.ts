@@ -1,5 +1,5 @@
-// A signed job lists what its owner has removed. The host's crawler remembers that too, but a crash or a forwarded URL
-// can take the host to a member that does not. An entry is a URL, or a site written as `host/folder/`.
+// A signed job lists the latest of its owner's removals, which a crawler can obey while the owner is away. The rest are
+// left to `RemovalCheck`. An entry is a URL, or a site written as `host/folder/`.
 import { type CrawlBounds, rootFor, siteContains } from '../../crawl/mod.js';
 
 /** A `JobRecord` holds at most this many removed entries. */
@@ -9,6 +9,10 @@ const ENTRY_BYTES = 4;
 
 function isUrl(entry: string): boolean {
   return /^https?:\/\//.test(entry);
+}
+
+export function urlOfEntry(entry: string): string {
+  return isUrl(entry) ? entry : `http://${entry}`;
 }
 
 export function removedBy(removed: string[]): (url: string) => boolean {

@@ -77,7 +77,8 @@ export function sitesView(viewer: Viewer, { self, jobs, samples, blocked, explan
       <section class="card" id="blocked">
         <h2>Blocked hosts</h2>
         <p class="quiet">
-          This node neither shows, crawls nor holds them. Blocking deletes their pages if no other node has them.
+          This node neither shows, crawls nor holds them. Pages that no other node has are kept hidden, and come back
+          when you unblock their host.
         </p>
         ${operatorForm(viewer, 'block', html`${addressInput('host', 'Host to block', 'example.org', fields)}<button>Block</button>`, 'line')}
         <ul class="rows">
@@ -166,7 +167,14 @@ function jobView(viewer: Viewer, job: JobStatus, self: string): Html {
 
 function blockedView(viewer: Viewer, host: string): Html {
   const button = html`${hiddenFields({ host })}<button aria-label="Unblock ${host}">Unblock</button>`;
-  return html`<li class="line"><span>${host}</span>${operatorForm(viewer, 'unblock', button, 'buttons')}</li>`;
+  const erase = html`${hiddenFields({ host })}<button>Delete the hidden pages of ${host} for good</button>`;
+  return html`<li>
+    <div class="line"><span>${host}</span>${operatorForm(viewer, 'unblock', button, 'buttons')}</div>
+    <details>
+      <summary class="quiet">Delete its pages</summary>
+      ${operatorForm(viewer, 'erase', erase, 'buttons')}
+    </details>
+  </li>`;
 }
 
 function explanationView(found: UrlExplanation | NodeError): Html {

@@ -11,6 +11,8 @@ import {
   Lease,
   LeaseRequest,
   ProgressRequest,
+  RemovalAnswer,
+  RemovalQuestion,
   RobotsHop,
   RobotsRequest,
   UrlList,
@@ -48,4 +50,10 @@ export const TAKE_HOST: Method<HostStateRequest, HostState> = {
   id: 48,
   request: HostStateRequest,
   response: HostState,
+};
+/** Asks a job's owner whether its operator has removed a URL. */
+export const CHECK_REMOVED: Method<RemovalQuestion, RemovalAnswer> = {
+  id: 49,
+  request: RemovalQuestion,
+  response: RemovalAnswer,
 };

@@ -1,7 +1,7 @@
 import { hostOf, pathOf } from '../../url/url.js';
 import type { OutcomeRecorder } from '../download/outcome-recorder.js';
 import type { Deduplicator } from '../duplicates/deduplicator.js';
-import { keyspaceOf } from '../model/job.js';
+import { type Keyspace, keyspaceOf } from '../model/job.js';
 import type { ResultEmitter } from '../output/result-emitter.js';
 import type { HostScheduler } from '../scheduling/host-scheduler.js';
 import { type CrawlRecords, KEYS } from '../state/records.js';
@@ -27,7 +27,8 @@ export class ClaimWithdrawal {
     private readonly scheduler: Pick<HostScheduler, 'withHostLocked'>,
   ) {}
 
-  async run(selection: UrlSelection, jobs: Set<string>, onPage: WithdrawalListener): Promise<void> {
+  /** A withdrawal lasts for the job's round, or only until its next pass if it is `temporary`. */
+  async run(selection: UrlSelection, jobs: Set<string>, onPage: WithdrawalListener, temporary = false): Promise<void> {
     const { records, duplicates } = this;
     const keyspaces = new Set([...jobs].flatMap((id) => records.job(id) ?? []).map(keyspaceOf));
     let hosts: Iterable<string> | AsyncIterable<string>;
@@ -45,6 +46,7 @@ export class ClaimWithdrawal {
           const isNamedPage = named && outcome?.kind === 'page' && emitted === AS_PAGE;
           for (const each of new Set([url, ...(isNamedPage ? duplicates.members(keyspace, url, outcome.group) : [])])) {
             const result = this.recorder.withdraw(keyspace, each, (job) => jobs.has(job));
+            if (temporary) this.backdate(keyspace, each);
             if (result) onPage(each, result);
             await this.results.waitForCapacity();
           }
@@ -55,5 +57,12 @@ export class ClaimWithdrawal {
     for await (const host of hosts)
       if (records.hasHost(host)) await this.scheduler.withHostLocked(host, () => fromHost(host));
     await records.store.sync();
+  }
+
+  /** Rounds count from 1, so a claim that was withdrawn in round 0 keeps no round away. */
+  private backdate(keyspace: Keyspace, url: string): void {
+    const record = this.records.url(keyspace, url);
+    for (const claim of record.claims) if (claim.removed !== undefined) claim.removed = 0;
+    this.records.saveUrl(keyspace, url, record);
   }
 }

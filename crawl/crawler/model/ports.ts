@@ -26,7 +26,10 @@ export type RobotsAnswer =
   | { kind: 'redirect'; to: string }
   | { kind: 'failed' | 'refused'; reason: string };
 
-/** The crawler's link to the other crawlers. For a private job, only `lease` is called. */
+/** A URL is `removed` if the job's owner says so, and `deleted` if the owner is away and the swarm has deleted it. */
+export type UrlRemoval = 'removed' | 'deleted';
+
+/** The crawler's link to the other crawlers. For a private job, only `lease` and `removal` are called. */
 export interface CrawlPeers {
   /** Whether the host is assigned to this crawler, after `passed` members have declined it. */
   owns(job: Job, host: string, passed: number): boolean;
@@ -36,6 +39,8 @@ export interface CrawlPeers {
   forward(job: Job, entries: FrontierEntry[]): Promise<FrontierEntry[]>;
   /** Says how many pages of `maxPages` this crawler has used, and resolves with how many it may use in all. */
   lease(job: Job, used: number, wantsMore: boolean): Promise<number>;
+  /** Tells whether the job must leave a URL alone. `hasHistory` means that this crawler has fetched it before. */
+  removal(job: Job, url: string, hasHistory: boolean): Promise<UrlRemoval | undefined>;
   /** Has the owner of another host fetch a URL that a robots.txt redirected to. Never rejects. */
   fetchRobots(job: Job, url: string): Promise<RobotsAnswer>;
   /**

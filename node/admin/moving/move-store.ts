@@ -11,6 +11,7 @@ import {
   signRecord,
 } from '../../../protocol/mod.js';
 import { Blocklist } from '../../blocklist/blocklist.js';
+import { HiddenPages } from '../../blocklist/hidden-pages.js';
 import { nextRound, type OwnJob, privateScope } from '../../crawling/own-job.js';
 import { rootsOf } from '../../crawling/request.js';
 import { pinSwarm } from '../../membership/join.js';
@@ -33,8 +34,8 @@ export interface Move {
 }
 
 /**
- * Copies what the node takes along, which is all but the shared pages of blocked hosts. It deletes no other page that
- * it has not copied, and can be run again at any point.
+ * Copies what the node takes along. The pages of blocked hosts stay hidden, and are private once unblocked. It deletes no
+ * page that it has not copied, and can be run again at any point.
  */
 export async function copyKeptPages(store: Store, signer: Signer, { manifest, sharing }: Move): Promise<void> {
   const recordSigner = new RecordSigner(signer, manifest.id);
@@ -56,11 +57,19 @@ export async function copyKeptPages(store: Store, signer: Signer, { manifest, sh
   const isFree = (id: PageId): boolean => own.version(id, Part.record)?.live !== true;
 
   for await (const items of inBatches(signedForOtherSwarms(own, recordSigner))) await keepPrivate(items);
+  const hidden = await HiddenPages.open(store, 'private');
+  const keepHidden = (items: PendingPage[]): Promise<void> => hidden.add(items.filter((item) => !hidden.has(item)));
+  const withheld = await HiddenPages.open(store, 'shared');
+  for await (const items of withheld.where(() => true)) {
+    await keepHidden(items);
+    await withheld.remove(items);
+  }
   const outbox = await Outbox.open(await section(store, 'outbox'));
   for await (const items of inBatches(sharedItems(shared, outbox, pending))) {
     const wanted = items.filter((item) => !isBlocked(item));
     const staying = wanted.filter(({ header }) => !shares(header.url));
     await keepPrivate(staying.filter(({ id }) => isFree(id)));
+    await keepHidden(items.filter(isBlocked));
     await pending.remove([...staying, ...items.filter(isBlocked)]);
     await pending.add(wanted.filter(({ header }) => shares(header.url)));
   }

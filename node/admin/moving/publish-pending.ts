@@ -17,7 +17,8 @@ export function publishPending(node: Pick<Node, 'world' | 'publisher' | 'own' | 
     for await (const items of inBatches(pending.items())) {
       if (task.stopped) break;
       const writes = items.flatMap(({ body }) => writeOf(body));
-      const offered = writes.filter((write) => !blocklist.hides(urlOf(write)));
+      // The publisher keeps the pages of a blocked host back by itself.
+      const offered = writes.filter((write) => !blocklist.isRemoved(urlOf(write)));
       // Publishing does not resolve while the replicas are unreachable, so stopping must be able to end the wait.
       const refusals = await new Promise<(string | undefined)[] | undefined>((resolve, reject) => {
         stopWaiting = () => resolve(undefined);

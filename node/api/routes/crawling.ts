@@ -122,13 +122,13 @@ export const CRAWLING_ROUTES = {
     handle: (_, { node }) => ({ blocked: node.blocklist.blockedHosts() }),
   }),
   'POST /block': route({
-    summary: 'Blocks hosts on this node',
-    input: HOSTS_INPUT,
+    summary: 'Blocks hosts on this node, and hides or deletes their pages that no other node has',
+    input: HOSTS_INPUT.extend({ delete: z.boolean().optional() }),
     output: REMOVAL,
-    handle: ({ hosts }, { node }) => node.crawling.block(hosts),
+    handle: ({ hosts, ...options }, { node }) => node.crawling.block(hosts, options),
   }),
   'POST /unblock': route({
-    summary: 'Lifts blocks',
+    summary: 'Lifts blocks, and brings back the pages that they hid',
     input: HOSTS_INPUT,
     output: BLOCKED,
     async handle({ hosts }, { node }) {

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { PARTITIONS } from '../../../index/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
 import { Blocklist } from '../../../node/blocklist/blocklist.js';
+import { SimWeb } from '../../sim/faults/web.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { page, publish } from '../../support/corpus.js';
 import { html } from '../../support/site.js';
@@ -27,7 +28,7 @@ test('a blocked host is neither shown nor crawled', async () => {
   expect((await crawl(node, { seeds: [site.url('/')] })).pages).toBe(3);
 });
 
-test('a lone node deletes what it crawled and imported of a blocked host, and can crawl it again', async () => {
+test('told to, a lone node deletes what it crawled and imported of a blocked host, and can crawl it again', async () => {
   const site = await serve(tree('site', 7));
   const node = await startTestNode();
   await crawl(node, { seeds: [site.url('/')] });
@@ -35,7 +36,10 @@ test('a lone node deletes what it crawled and imported of a blocked host, and ca
     pagesOf(host, 20).map((one) => ({ kind: 'page' as const, page: one, imported: true }));
   await Promise.all(await node.publisher.publish([...imports('www.spam.test'), ...imports('good.test')], 'shared'));
   await Promise.all(await node.publisher.publish(imports('spam.test'), 'private'));
-  expect(await node.crawling.block([site.host, 'spam.test'])).toMatchObject({ deleted: 47, hidden: 0 });
+  expect(await node.crawling.block([site.host, 'spam.test'], { delete: true })).toMatchObject({
+    deleted: 47,
+    hidden: 0,
+  });
   await settle(node);
   expect([await heldOf(node, site.host), await heldOf(node, 'spam.test')]).toEqual([[], []]);
   expect(await heldOf(node, 'good.test')).toHaveLength(20);
@@ -99,13 +103,19 @@ test('a block deletes pages that the crawler has no history of, as after a move 
   const [node] = swarm.nodes;
   await swarm.run(publish(node, [...pagesOf('spam.test', 5), ...pagesOf('good.test', 2)]));
   await swarm.run(publish(node, pagesOf('www.spam.test', 3), 'private'));
-  expect(await swarm.run(node.crawling.block(['spam.test']))).toMatchObject({ deleted: 8, hidden: 0 });
+  expect(await swarm.run(node.crawling.block(['spam.test'], { delete: true }))).toMatchObject({
+    deleted: 8,
+    hidden: 0,
+  });
   await swarm.settle();
   expect(await swarm.run(heldOf(node, '.test'))).toHaveLength(2);
 
   await swarm.add();
   await swarm.run(publish(node, pagesOf('junk.test', 3), 'private'));
-  expect(await swarm.run(node.crawling.block(['junk.test']))).toMatchObject({ deleted: 3, hidden: 0 });
+  expect(await swarm.run(node.crawling.block(['junk.test'], { delete: true }))).toMatchObject({
+    deleted: 3,
+    hidden: 0,
+  });
   expect(await swarm.run(heldOf(node, 'junk.test'))).toEqual([]);
 });
 
@@ -139,4 +149,69 @@ test('a block that a crash cut short is carried out at the next start', async ()
   const again = await swarm.start(id);
   await swarm.settle();
   expect(await swarm.run(heldOf(again, 'spam.test'))).toEqual([]);
+});
+
+const DAY_MS = 86_400_000;
+
+async function loneCrawler() {
+  const swarm: SimSwarm = new SimSwarm({
+    settings: { crawlDelayMs: 1000 },
+    world: (world) => ({ ...world, fetcher: web.fetcher }),
+  });
+  const web = new SimWeb(swarm.clock, swarm.random, 1);
+  await swarm.grow(1);
+  const [node] = swarm.nodes;
+  const { id } = await swarm.run(node.crawling.crawl({ seeds: web.seeds, scope: 'host' }));
+  return { swarm, node, id };
+}
+
+test('a block hides pages from counts and completions, and unblock brings each back as it was shared', async () => {
+  const swarm = await SimSwarm.of(1);
+  let [node] = swarm.nodes;
+  await swarm.run(publish(node, pagesOf('spam.test', 5)));
+  await swarm.run(publish(node, pagesOf('www.spam.test', 3), 'private'));
+  const before = await swarm.run(Promise.all([contents(node.shared), contents(node.own)]));
+  expect(await swarm.run(node.crawling.block(['spam.test']))).toMatchObject({ deleted: 0, hidden: 8 });
+  node = await swarm.start(await swarm.stop(node));
+  await swarm.settle();
+  expect(await swarm.run(node.searcher.complete('waln', { private: true }))).toEqual([]);
+  expect([node.shared.pages.pages, node.own.pages.pages]).toEqual([0, 0]);
+  await swarm.run(node.crawling.unblock(['spam.test']));
+  await swarm.settle();
+  expect(await swarm.run(Promise.all([contents(node.shared), contents(node.own)]))).toEqual(before);
+});
+
+test('pages in the outbox wait out a block without reaching the swarm', async () => {
+  const swarm = await SimSwarm.of(2, { settings: { shape: { replicas: 2 } } });
+  const [node, other] = swarm.nodes;
+  const writes = pagesOf('spam.test', 6).map((one) => ({ kind: 'page' as const, page: one }));
+  const blocked = node.publisher.publish(writes, 'shared').then(() => node.crawling.block(['spam.test']));
+  expect(await swarm.run(blocked)).toMatchObject({ deleted: 0, hidden: 6 });
+  await swarm.settle();
+  expect([await swarm.run(heldOf(other, 'spam.test')), node.publisher.backlog]).toEqual([[], 0]);
+  await swarm.run(node.crawling.unblock(['spam.test']));
+  await swarm.settle();
+  expect(await swarm.run(heldOf(other, 'spam.test'))).toHaveLength(6);
+});
+
+test.each([false, true])('a paused job goes back to an unblocked host (delete: %s)', async (erase) => {
+  const { swarm, node, id } = await loneCrawler();
+  await swarm.clock.advance(2500);
+  expect((await swarm.run(node.crawling.control(id, 'pause'))).queued).toBeGreaterThan(0);
+  await swarm.run(node.crawling.block(['site0.test'], { delete: erase }));
+  await swarm.run(node.crawling.unblock(['site0.test']));
+  await swarm.run(node.crawling.control(id, 'resume'));
+  await swarm.settle();
+  expect(node.shared.pages.pages).toBe(5);
+});
+
+test('hidden pages outlast their refresh, and are refreshed again after unblock', async () => {
+  const { swarm, node } = await loneCrawler();
+  await swarm.settle();
+  await swarm.run(node.crawling.block(['site0.test']));
+  await swarm.clock.advance(20 * DAY_MS);
+  await swarm.run(node.crawling.unblock(['site0.test']));
+  await swarm.settle();
+  expect(node.shared.pages.pages).toBe(5);
+  expect((await swarm.run(node.crawling.why('http://site0.test/p4'))).reason).toContain('next check');
 });

@@ -5,7 +5,7 @@ import type { RemoveRequest } from '../../../node/crawling/contract.js';
 import { FORWARD_URLS, JobRecord, LIST_JOBS, Rpc, Signed } from '../../../protocol/mod.js';
 import { SimWeb } from '../../sim/faults/web.js';
 import { SimSwarm } from '../../sim/swarm.js';
-import { urls } from '../../support/corpus.js';
+import { page, publish, urls } from '../../support/corpus.js';
 import { idOf } from '../verify/strangers.js';
 
 const [ROOT, LEAF] = ['http://site0.test/', 'http://site0.test/p4'];
@@ -73,4 +73,45 @@ test('a job stays small enough for its crawlers, however much is removed from it
   expect(removed).toContain(LEAF);
   expect(removed).toContain(many.at(-1));
   expect(removed).not.toContain(many[200]);
+});
+
+/** More removals than a job can name, so that they push every earlier one out of it. */
+const LATER = Array.from({ length: 1001 }, (_, i) => `${ROOT}later${i}`);
+
+test.each(REMOVALS)(
+  'a removed %s stays away from the next crawler when the job no longer names it',
+  async (_, what, left) => {
+    const { swarm, crawler, next, owner, crawl, shownBy } = await crawled();
+    await swarm.run(owner.crawling.remove(what));
+    await swarm.run(owner.crawling.remove({ urls: LATER }));
+    await swarm.settle();
+    await swarm.stop(crawler);
+    await swarm.clock.advance(60_000);
+    expect(await shownBy(next)).toHaveLength(left);
+    await crawl();
+    expect(await shownBy(next)).toHaveLength(10);
+  },
+);
+
+test("while a job's owner is away, the swarm's deletions keep a removed page out", async () => {
+  const { swarm, next, owner, shownBy } = await crawled();
+  await swarm.run(owner.crawling.remove({ urls: [LEAF] }));
+  await swarm.run(owner.crawling.remove({ urls: LATER }));
+  await swarm.settle();
+  await swarm.stop(owner);
+  const { rpc } = next.swarm;
+  const [job] = (await swarm.run(rpc.call(idOf(next), LIST_JOBS, { after: '' }))).jobs;
+  await swarm.run(rpc.call(idOf(next), FORWARD_URLS, { job, entries: [{ ...seedEntry(LEAF), passed: 1 }] }));
+  await swarm.clock.advance(60_000);
+  expect(await shownBy(next)).toHaveLength(9);
+});
+
+test('remove deletes the pages that this node brought along, of which their crawler has no history', async () => {
+  const { swarm, crawler, next, owner } = await crawled();
+  await swarm.run(publish(owner, [page(`${ROOT}mine`, 'walnut')]));
+  await swarm.run(publish(next, [page(`${ROOT}theirs`, 'walnut')]));
+  const removal = await swarm.run(owner.crawling.remove({ urls: [`${ROOT}mine`, `${ROOT}theirs`] }));
+  expect(removal).toMatchObject({ deleted: 1, hidden: 1 });
+  await swarm.settle();
+  expect(await swarm.run(urls(crawler, 'walnut'))).toEqual([`${ROOT}theirs`]);
 });

@@ -164,11 +164,13 @@ test("a dead address in an invitation does not hide its giver's others", async (
   expect(await guest.settled()).toMatchObject({ members: 2 });
 });
 
-test('the pages of a blocked host do not turn private in a move', async () => {
+test('the pages of a blocked host stay hidden in a move, and are private once unblocked', async () => {
   const founder = await openDaemon();
   const member = await openDaemon({}, { invite: await founder.invite() });
   await founder.add([...shared, ...urlsOf('spam.example', 4)]);
   await member.settled();
   expect(await member.client.block(['spam.example'])).toMatchObject({ hidden: 4 });
   expect(await member.leave(true)).toMatchObject({ privatePages: shared.length });
+  await member.client.unblock(['spam.example']);
+  expect(await member.settled()).toMatchObject({ pages: { swarm: 0, private: shared.length + 4 } });
 });

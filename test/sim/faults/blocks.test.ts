@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { PARTITIONS } from '../../../index/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
+import { HiddenPages } from '../../../node/blocklist/hidden-pages.js';
 import { sleep } from '../../../protocol/mod.js';
 import { shared } from '../../node/crawling/support.js';
 import { page } from '../../support/corpus.js';
@@ -24,15 +25,27 @@ test.each([3, 4, 8])('blocks that come and go cost no page and no replica, with 
       'shared',
     );
   };
-  const checkReplicas = async () => {
+  const withheld = async () => {
+    const found = new Set<string>();
+    for (const { world } of swarm.nodes) {
+      for await (const batch of (await HiddenPages.open(world.store, 'shared')).where(() => true))
+        for (const { header } of batch) found.add(header.url);
+    }
+    return found;
+  };
+  const checkReplicas = async (excused = new Set<string>()) => {
     for (let partition = 0; partition < PARTITIONS; partition++) {
       const holders = swarm.nodes.filter((member) => member.holdings.ready.has(partition));
       const digests = holders.map((member) => member.shared.pages.digest(partition));
       expect(digests, `partition ${partition}`).toEqual(Array.from({ length: replicas }, () => digests[0]));
     }
     const held = await swarm.run(Promise.all(swarm.nodes.map((node) => shared(node))));
-    expect(held.flatMap((each) => Object.keys(each)).sort()).toEqual(
-      urls.flatMap((url) => Array.from({ length: replicas }, () => url)).sort(),
+    const stored = held.flatMap((each) => Object.keys(each)).sort();
+    expect(stored).toEqual(
+      urls
+        .filter((url) => stored.includes(url) || !excused.has(url))
+        .flatMap((url) => Array.from({ length: replicas }, () => url))
+        .sort(),
     );
   };
 
@@ -45,7 +58,8 @@ test.each([3, 4, 8])('blocks that come and go cost no page and no replica, with 
     await swarm.run(sleep(swarm.clock, swarm.random() ** 2 * 2000));
   }
   await swarm.settle();
-  await checkReplicas();
+  // A page that was in the outbox when its writer blocked the host is kept by that writer alone.
+  await checkReplicas(await swarm.run(withheld()));
 
   for (const { crawling } of swarm.nodes) await swarm.run(crawling.unblock(HOSTS));
   await swarm.settle();
