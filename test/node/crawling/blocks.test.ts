@@ -206,11 +206,15 @@ test.each([false, true])('a paused job goes back to an unblocked host (delete: %
 });
 
 test('hidden pages outlast their refresh, and are refreshed again after unblock', async () => {
-  const { swarm, node } = await loneCrawler();
+  const { swarm, node: first } = await loneCrawler();
   await swarm.settle();
-  await swarm.run(node.crawling.block(['site0.test']));
-  await swarm.clock.advance(20 * DAY_MS);
+  await swarm.run(first.crawling.block(['site0.test']));
+  const id = await swarm.stop(first);
+  await swarm.clock.advance(400 * DAY_MS);
+  const node = await swarm.start(id);
+  await swarm.clock.advance(120_000);
   await swarm.run(node.crawling.unblock(['site0.test']));
+  await swarm.clock.advance(120_000);
   await swarm.settle();
   expect(node.shared.pages.pages).toBe(5);
   expect((await swarm.run(node.crawling.why('http://site0.test/p4'))).reason).toContain('next check');
