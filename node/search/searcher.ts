@@ -59,12 +59,12 @@ export class Searcher {
     return withinLimits(() => this.answer(request));
   }
 
-  /** Completes the last word of the text with the most frequent words that start with it. */
+  /** Completes the last word of the text with the most frequent words that start with it. No peer is asked. */
   complete(text: string, options: Pick<SearchRequest, 'private'> = {}): Promise<string[]> {
     return withinLimits(async () => {
       const last = lastWord(text);
       if (last === undefined) return [];
-      const corpora = this.corpora(options);
+      const corpora = this.corpora(options, new ScatterGather(this.node, 'local'));
       const words = await lookUp(corpora, 'completion', { prefix: last.word });
       return words.slice(0, COMPLETIONS).map(({ word }) => applyCorrections(text, [{ ...last, word }]));
     });

@@ -80,7 +80,7 @@ export const SEARCH_ROUTES = {
       node.searcher.search({ query: q, ...options, private: operator }),
   }),
   'GET /suggest': route({
-    summary: "Completes a query's last word",
+    summary: "Completes a query's last word from the pages on this node",
     access: 'anyone',
     limited: true,
     input: z.object({ q: z.string() }),

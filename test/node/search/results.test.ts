@@ -150,13 +150,18 @@ test('compounds are found joined and apart, misspellings are corrected, and the 
     page('http://d.test/p', 'the hostname'),
     page('http://e.test/p', 'a hostel, a host'),
   ];
-  const { swarm, node, find, search } = await swarmWith(pages, 4, spread({ layout: 'ifg' }));
+  const { find, search } = await swarmWith(pages, 4, spread({ layout: 'ifg' }));
   for (const query of ['hostname', 'host name']) {
     expect((await find(query, { match: 'all' })).sort()).toEqual([pages[0].url, pages[1].url]);
   }
   expect((await search('site:d.test hostnme')).suggestion).toBe('site:d.test hostname');
   expect((await search('hostname')).suggestion).toBeUndefined();
-  expect(await swarm.run(node.searcher.complete('the hos'))).toEqual(['the host', 'the hostel', 'the hostname']);
+  const lone = await swarmWith(pages, 1);
+  expect(await lone.swarm.run(lone.node.searcher.complete('the hos'))).toEqual([
+    'the host',
+    'the hostel',
+    'the hostname',
+  ]);
 });
 
 test('a right word that finds its page by the stem alone is not corrected', async () => {
