@@ -13,10 +13,14 @@ export function declareImportExport(program: Command): void {
     .addOption(new Option('--publish', 'share the pages of WARC and bookmark files').conflicts('private'));
   setAction(withSettings(importing), async () => (await import('../commands/import.js')).importFiles);
 
-  const exporting = addCommand(program, 'export', 'print the stored pages as JSON Lines, private ones included', [
-    'export > pages.jsonl',
-    'export --swarm | gzip > swarm.jsonl.gz',
-  ]).option('--swarm', "all of the swarm's pages, and not only this node's share");
+  const exporting = addCommand(
+    program,
+    'export',
+    'print the stored pages as JSON Lines, with private ones unless --swarm',
+    ['export > pages.jsonl', 'export --swarm | gzip > swarm.jsonl.gz'],
+  )
+    .option('--swarm', "all of the swarm's shared pages, and no private one")
+    .option('--with-private', "add this node's private pages to --swarm");
   setAction(withSettings(exporting), async () => (await import('../commands/export.js')).exportPages);
 
   const mcp = addCommand(program, 'mcp', 'let an assistant search, as an MCP server on stdio', [

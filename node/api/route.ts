@@ -40,6 +40,8 @@ export interface UploadRoute<Input extends z.ZodObject = z.ZodObject, Event = un
 /** A route that answers with a file of any size. */
 export interface DownloadRoute<Input extends z.ZodObject = z.ZodObject> extends RouteBase<Input> {
   mediaType: string;
+  /** Gives further headers of the response, which describe the file. */
+  headers?(input: z.output<Input>, context: RequestContext): Promise<Record<string, string>>;
   download(input: z.output<Input>, context: RequestContext): AsyncIterable<Uint8Array | string>;
 }
 

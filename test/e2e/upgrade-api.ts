@@ -74,7 +74,10 @@ export async function importPages(node: Reachable, pages: object[]): Promise<boo
 
 /** The node's private pages and the swarm's shared ones, in the order of their URLs. */
 export async function exportPages(node: Reachable): Promise<PageLine[]> {
-  return parseLines<PageLine>(await request(node, '/export?swarm=true')).sort((a, b) => (a.url < b.url ? -1 : 1));
+  // Releases differ in whether the swarm's export holds the private pages. The node's own always does.
+  const own = parseLines<PageLine>(await request(node, '/export')).filter((line) => 'private' in line);
+  const shared = parseLines<PageLine>(await request(node, '/export?swarm=true')).filter((line) => !('private' in line));
+  return [...own, ...shared].sort((a, b) => (a.url < b.url ? -1 : 1));
 }
 
 export async function waitUntil(node: Reachable, until: 'settled' | 'searchable', timeoutMs = 60_000): Promise<void> {
