@@ -56,6 +56,10 @@ export const urlRecordSchema = z.object({
   lastModified: text.optional(),
   /** The hash of the selectors that the page was read with. */
   selection: name.optional(),
+  /** The hash of the X-Robots-Tag header that the page was read with. */
+  robotsTag: name.optional(),
+  /** Where a stored page redirects to for the time being, and when it began to. The page stays meanwhile. */
+  temporaryRedirect: z.object({ to: url, since: z.number() }).optional(),
   /** What was last emitted: `AS_PAGE`, `OUTDATED` if that is unknown or superseded, or the target of an alias. */
   emitted: text.optional(),
   /** The URL's duplicate group has other members, so in-links decide which of them is indexed. */
