@@ -16,3 +16,4 @@ export { readResource } from './read/read-resource.js';
 export type * from './read/resource.js';
 export { checkSelectors } from './read/selectors.js';
 export { hasCredentials, hostOf, MAX_URL_LENGTH, normaliseUrl } from './url/url.js';
+export { matchesPrefix } from './url/wildcard.js';

@@ -10,6 +10,8 @@ export interface CrawlRequest {
   depth?: number;
   maxPages?: number;
   private?: boolean;
+  /** A private job withdraws what this node has shared of its sites, unless this is set. */
+  keepShared?: boolean;
   /** Refuses seeds that are not public or need a password. Set it when the URLs do not come from the operator. */
   publicOnly?: boolean;
   /** `include` and `exclude` are URL patterns. */
@@ -44,6 +46,8 @@ export interface JobStatus {
   failed: number;
   /** Says why an unfinished job is making no progress. */
   waiting?: string;
+  /** Only the answer that starts a private job has this, and only if the swarm had pages of its sites. */
+  withdrawn?: { pages: number; kept: number; message: string };
 }
 
 /** What this node's crawler is doing. */

@@ -19,6 +19,7 @@ import { Jobs } from './jobs.js';
 import { describeWaits, ProgressReports } from './progress.js';
 import { Remover } from './removal.js';
 import { FrontierRouter } from './routing.js';
+import { Unsharer } from './unsharing.js';
 import { UrlStatusLookup } from './url-status.js';
 import { why } from './why.js';
 import { reportWork } from './work-report.js';
@@ -87,6 +88,7 @@ export async function openCrawling(
   const headers = new HeaderLookup(swarm, own);
   const remover = new Remover(swarm, publisher, headers, crawler, registry, jobs, blocklist);
   const blocks = new Blocks(swarm, { shared, private: own }, publisher, blocklist, remover, declined);
+  const unsharer = new Unsharer(swarm, shared, publisher, headers, jobs);
   const catchingUp = catchUpTask(world, swarm, registry);
   await Promise.all([registry.load(), policy.load(), jobs.load()]);
 
@@ -98,7 +100,7 @@ export async function openCrawling(
     get changes() {
       return policy.requests + crawler.entriesReceived + jobs.changes;
     },
-    crawl: (request) => jobs.crawl(request),
+    crawl: async (request) => ({ ...(await jobs.crawl(request)), withdrawn: await unsharer.withdraw(request) }),
     job: (id) => jobs.status(id),
     jobs: () => jobs.list(),
     control: (id, action) => jobs.control(id, action),

@@ -12,6 +12,7 @@ const CRAWL_INPUT = z.strictObject({
   depth: wholeNumber(0).optional(),
   maxPages: wholeNumber(1).optional(),
   private: z.boolean().optional(),
+  keepShared: z.boolean().optional(),
   publicOnly: z.boolean().optional(),
   include: list.optional(),
   exclude: list.optional(),
@@ -41,6 +42,7 @@ const JOB: z.ZodType<JobStatus> = z.object({
   skipped: count,
   failed: count,
   waiting: z.string().optional(),
+  withdrawn: z.object({ pages: count, kept: count, message: z.string() }).optional(),
 });
 
 const EXPLANATION: z.ZodType<UrlExplanation> = z.object({
