@@ -32,10 +32,12 @@ export async function crawl(
     const started = await client.crawl(request);
     note(clean(`Job ${started.id} covers ${started.covers.join('; ')}.`));
     note(SHARING[started.sharing]);
+    const { withdrawn } = started;
+    if (withdrawn) note(clean(withdrawn.message));
     const job = detach ? started : await followJob(client, started);
     if (job.sharing !== started.sharing) note(SHARING[job.sharing]);
     const summary = detach ? `Started job ${clean(job.id)}. "rookery jobs" shows its progress.` : outcome(job);
-    printResult(invocation.json, job, [summary]);
+    printResult(invocation.json, { ...job, withdrawn }, [summary]);
     warnOfUnfetched(job);
     const failed = job.seeds.filter(({ state }) => state === 'failed');
     for (const { url, reason } of failed)

@@ -52,6 +52,11 @@ export class Jobs {
     return [...this.coordinators.keys()].map(privateId);
   }
 
+  /** Lists this node's jobs that have a shared part. */
+  sharedJobs(): OwnJob[] {
+    return this.records.filter(({ shared }) => shared.seeds.length > 0);
+  }
+
   /** Says why one of this node's jobs is making no progress, if there is such a job. */
   stallReason(): string | undefined {
     const { records } = this;
