@@ -3,7 +3,7 @@ import { Mutex } from 'async-mutex';
 import { formatOf } from '../../read/formats.js';
 import { hostOf } from '../../url/url.js';
 import type { Soft404Detector } from '../duplicates/soft-404.js';
-import type { LinkStore } from '../frontier/link-store.js';
+import type { LinkStore, OutLinks } from '../frontier/link-store.js';
 import { type Job, keyspaceOf } from '../model/job.js';
 import { type CrawlerWorld, pause } from '../model/ports.js';
 import type { PoliteFetcher } from '../politeness/polite-fetcher.js';
@@ -11,7 +11,7 @@ import type { RobotsCache } from '../politeness/robots-cache.js';
 import type { CrawlRecords } from '../state/records.js';
 import type { UrlClaim, UrlRecord } from '../state/url-record.js';
 import { cookiesFor } from './cookies.js';
-import { interpretResponse, type UrlObservation } from './observation.js';
+import { interpretNotModified, interpretResponse, robotsTagOf, type UrlObservation } from './observation.js';
 import type { OutcomeRecorder } from './outcome-recorder.js';
 
 /** A host that must wait longer than this ends its visit, so that another host can have one. */
@@ -86,6 +86,10 @@ export class Downloader {
       if (this.stopping.aborted) return;
       const request = { url, listing: record.listing, selectors };
       let observation: UrlObservation = await interpretResponse(request, answer, world.read, world.clock.now());
+      if (response?.status === 304 && kind === 'page') {
+        const links = (): OutLinks => this.links.stored(keyspaceOf(job), url);
+        observation = interpretNotModified(response.headers, { robotsTag: record.robotsTag, links });
+      }
       if (observation.kind === 'page' && !claim.seed && this.soft404s.matches(job, observation.page)) {
         observation = { kind: 'gone', reason: 'a soft 404: a page that cannot exist gives the same answer' };
       }
@@ -94,7 +98,8 @@ export class Downloader {
       else if (observation.kind === 'unchanged' || observation.kind === 'failed')
         await this.followStoredListing(job, url);
       const { etag, 'last-modified': lastModified } = response?.headers ?? {};
-      recorder.record(this.records.job(job.id) ?? job, url, observation, { etag, lastModified, selection });
+      const robotsTag = response && robotsTagOf(response.headers);
+      recorder.record(this.records.job(job.id) ?? job, url, observation, { etag, lastModified, selection, robotsTag });
     };
     const isLong = response !== undefined && response.body.length >= LONG_LISTING.bytes;
     const isLongListing = isLong && (record.listing || formatOf(url, response.headers) === 'listing');

@@ -1,4 +1,6 @@
+import { hash } from 'node:crypto';
 import type { FetchOutcome } from '../../fetch/fetcher.js';
+import { directivesOf } from '../../read/directives.js';
 import type { Page } from '../../read/page.js';
 import type { FetchedResource, ReadResult, ResourceReader } from '../../read/resource.js';
 import { hasCredentials, hostOf, normaliseUrl, pathOf } from '../../url/url.js';
@@ -11,8 +13,10 @@ import type { UrlOutcome } from '../state/url-record.js';
 export type UrlObservation =
   | ({ page: Page; resource: FetchedResource; links: OutLinks } & Extract<UrlOutcome, { kind: 'page' }>)
   | { kind: 'listing'; links: OutLinks; modified: Map<string, number>; note?: string }
-  | { kind: 'redirect'; to: string; setCookie?: string }
+  | { kind: 'redirect'; to: string; setCookie?: string; temporary?: boolean }
   | { kind: 'unchanged' }
+  /** The body is unchanged, but the headers that say how to read it are not, so it must be fetched whole. */
+  | { kind: 'outdated' }
   /**
    * There is no page to index, so a page that this crawler emitted is removed. `confirmed` means that the site itself
    * says so. A page that was imported, or that another crawler emitted, is then removed too.
@@ -24,6 +28,8 @@ export type UrlObservation =
 
 type PageResult = Extract<ReadResult, { kind: 'page' }>;
 
+const PERMANENT_REDIRECTS = new Set([301, 308]);
+const MARKED_NOINDEX = { kind: 'gone', reason: 'it is marked noindex', confirmed: true } as const;
 const FRONT_PAGE = /^\/(?:(?:index|default|home)(?:\.\w+)?\/?)?(?:\?.*)?$/i;
 
 function linksOf(url: string, parsed: PageResult): OutLinks {
@@ -52,7 +58,7 @@ function fromPage(resource: FetchedResource, parsed: PageResult): UrlObservation
   const { url } = resource;
   const { page } = parsed;
   const links = linksOf(url, parsed);
-  if (parsed.noindex) return { kind: 'gone', reason: 'it is marked noindex', links, confirmed: true };
+  if (parsed.noindex) return { ...MARKED_NOINDEX, links };
   if (parsed.needsScripts) return { kind: 'gone', reason: 'it has no text: the page needs scripts', links };
   if (page.text === '' && page.title === '' && page.images.length === 0) {
     return { kind: 'gone', reason: 'it has no text', links };
@@ -73,6 +79,23 @@ function fromListing(url: string, parsed: Extract<ReadResult, { kind: 'listing' 
   return { kind: 'listing', links, modified, note: parsed.cut };
 }
 
+/** Returns a short hash of a response's X-Robots-Tag header, if it has one. */
+export function robotsTagOf(headers: Record<string, string>): string | undefined {
+  const tag = headers['x-robots-tag'];
+  return tag ? hash('sha256', tag, 'base64url').slice(0, 11) : undefined;
+}
+
+/** Interprets a 304 for a stored page. Its headers replace the stored ones, and those that it lacks stay as they were. */
+export function interpretNotModified(
+  headers: Record<string, string>,
+  stored: { robotsTag?: string; links: () => OutLinks },
+): UrlObservation {
+  const { noindex, nofollow } = directivesOf(headers['x-robots-tag'], []);
+  if (noindex) return { ...MARKED_NOINDEX, links: nofollow ? undefined : stored.links() };
+  const tag = robotsTagOf(headers);
+  return { kind: tag === undefined || tag === stored.robotsTag ? 'unchanged' : 'outdated' };
+}
+
 export async function interpretResponse(
   request: Pick<FetchedResource, 'url' | 'listing' | 'selectors'>,
   answer: Exclude<FetchOutcome, { kind: 'refused' }>,
@@ -91,7 +114,7 @@ export async function interpretResponse(
     if (to === undefined || (hasCredentials(to) && !hasCredentials(request.url))) {
       return { kind: 'unusable', reason: 'it redirects to an address that is not crawled' };
     }
-    return { kind: 'redirect', to, setCookie: headers['set-cookie'] };
+    return { kind: 'redirect', to, setCookie: headers['set-cookie'], temporary: !PERMANENT_REDIRECTS.has(status) };
   }
   if (status !== 200 && status !== 203) return { kind: 'unusable', reason: `status ${status}` };
 
@@ -105,6 +128,7 @@ export async function interpretResponse(
     case 'redirect':
       return { kind: 'redirect', to: parsed.to, setCookie: headers['set-cookie'] };
     case 'unreadable':
+      if (directivesOf(headers['x-robots-tag'], []).noindex) return MARKED_NOINDEX;
       return { kind: 'unusable', reason: parsed.reason };
   }
 }

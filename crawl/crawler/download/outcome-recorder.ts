@@ -16,10 +16,13 @@ import type { UrlObservation } from './observation.js';
 
 const MAX_ATTEMPTS = 3;
 const MAX_VALIDATOR_LENGTH = 256;
+/** Many sites use a temporary redirect for a move, so one that lasts this long counts as permanent. */
+const TEMPORARY_REDIRECT_MS = 30 * DAY_MS;
+const MAX_REDIRECTS = 10;
 const NO_LINKS: OutLinks = new Map();
 
 /** The values that let a later request be conditional. */
-type Validators = Pick<UrlRecord, 'etag' | 'lastModified' | 'selection'>;
+type Validators = Pick<UrlRecord, 'etag' | 'lastModified' | 'selection' | 'robotsTag'>;
 type RedirectHop = Pick<FrontierEntry, 'url' | 'hops' | 'cookies'>;
 
 function usable(value: string | undefined): string | undefined {
@@ -47,6 +50,10 @@ export class OutcomeRecorder {
     if (claim?.place === undefined) return;
     this.records.saveUrl(keyspace, url, record);
     const now = this.clock.now();
+    if (observation.kind === 'outdated' && (record.etag ?? record.lastModified) !== undefined) {
+      record.etag = record.lastModified = undefined;
+      return this.frontier.reorder(hostOf(url), url, record);
+    }
     if (observation.kind === 'failed' && observation.retry && (record.attempts ?? 0) + 1 < MAX_ATTEMPTS) {
       record.attempts = (record.attempts ?? 0) + 1;
       record.failure = observation.reason;
@@ -56,11 +63,13 @@ export class OutcomeRecorder {
     const { chain, checked, outcome } = record;
     record.attempts = record.failure = record.stale = record.chain = undefined;
     record.checked = now;
+    record.temporaryRedirect = this.temporaryRedirectOf(keyspace, record, observation);
     const changed = this.apply(keyspace, url, record, observation);
     if (observation.kind === 'page' || observation.kind === 'listing') {
       record.etag = usable(validators.etag);
       record.lastModified = usable(validators.lastModified);
       record.selection = validators.selection;
+      record.robotsTag = validators.robotsTag;
     }
     if (outcome && checked !== undefined && record.failure === undefined) {
       record.history = addCheck(record.history, (now - checked) / DAY_MS, changed);
@@ -73,6 +82,7 @@ export class OutcomeRecorder {
       // The cookies that were sent stay on record, so that a redirect loop ends once it sets no new cookie.
       record.chain = chain;
       this.close(job, url, record, claim);
+      if (record.temporaryRedirect) this.links.follow(job, url, claim, this.links.stored(keyspace, url));
       this.redirect(job, url, claim, { url: observation.to, hops, cookies });
     } else {
       const isPage = observation.kind === 'page' && record.outcome?.kind === 'page';
@@ -95,6 +105,8 @@ export class OutcomeRecorder {
     // A chain of redirects also ends at a page that needed no fetch.
     if (outcome?.kind === 'page') record.chain = undefined;
     if (outcome?.kind === 'redirect') return this.redirect(job, url, claim, { url: outcome.to, hops: claim.hops + 1 });
+    if (record.temporaryRedirect)
+      this.redirect(job, url, claim, { url: record.temporaryRedirect.to, hops: claim.hops + 1 });
     if (outcome?.kind !== 'listing') this.links.follow(job, url, claim, links ?? this.links.stored(keyspace, url));
     if (job.depth === undefined) {
       const sitemaps = this.robots.takeSitemaps(job, url);
@@ -147,6 +159,30 @@ export class OutcomeRecorder {
     return wasPage ? 'removed' : undefined;
   }
 
+  /** Returns the redirect in spite of which a stored page stays, if that is what was observed. */
+  private temporaryRedirectOf(
+    keyspace: Keyspace,
+    record: UrlRecord,
+    observation: UrlObservation,
+  ): UrlRecord['temporaryRedirect'] {
+    if (observation.kind !== 'redirect' || !observation.temporary || record.outcome?.kind !== 'page') return undefined;
+    const { to } = observation;
+    const now = this.clock.now();
+    const since = record.temporaryRedirect?.since ?? now;
+    return now - since < TEMPORARY_REDIRECT_MS || this.leadsToFailure(keyspace, to) ? { to, since } : undefined;
+  }
+
+  /** Whether the redirects from a URL loop or end in a failure, as far as this crawler knows them. */
+  private leadsToFailure(keyspace: Keyspace, start: string): boolean {
+    for (let url = start, hops = 0; hops < MAX_REDIRECTS; hops++) {
+      const { outcome, failure, temporaryRedirect } = this.records.url(keyspace, url);
+      const next = outcome?.kind === 'redirect' ? outcome.to : temporaryRedirect?.to;
+      if (next === undefined) return failure !== undefined;
+      url = next;
+    }
+    return true;
+  }
+
   /** Returns whether the URL's content or outcome has changed. */
   private apply(keyspace: Keyspace, url: string, record: UrlRecord, observation: UrlObservation): boolean {
     const { outcome } = record;
@@ -156,6 +192,7 @@ export class OutcomeRecorder {
     };
     switch (observation.kind) {
       case 'unchanged':
+      case 'outdated':
         return outcome ? false : skip('status 304, though nothing was on record');
       case 'gone':
         if (observation.confirmed && !outcome) record.emitted ??= OUTDATED;
@@ -166,6 +203,10 @@ export class OutcomeRecorder {
         record.failure = observation.reason;
         return false;
       case 'redirect':
+        if (record.temporaryRedirect) {
+          record.failure = `it redirects temporarily to ${observation.to.slice(0, 200)}`;
+          return false;
+        }
         this.links.replace(keyspace, url, NO_LINKS);
         if (observation.to === url) return skip('a trap: it redirects to itself');
         return this.replace(keyspace, url, record, { kind: 'redirect', to: observation.to });
@@ -192,6 +233,7 @@ export class OutcomeRecorder {
     if (JSON.stringify(outcome) === JSON.stringify(record.outcome)) return false;
     this.duplicates.removeMember(keyspace, url, record);
     record.outcome = outcome;
+    record.temporaryRedirect = undefined;
     if (outcome.kind === 'redirect') this.duplicates.emit(keyspace, url, record, outcome.to);
     else if (outcome.kind !== 'page' && record.emitted !== undefined) this.duplicates.emit(keyspace, url, record);
     return true;
