@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import type { ExportOptions } from './admin/export/options.js';
 import type { ImportEvent, ImportOptions } from './admin/import/events.js';
 import type { Status } from './assembly/status.js';
 import type { CrawlRequest, JobStatus } from './crawling/contract.js';
@@ -7,7 +8,17 @@ import type { GivenSettings } from './daemon/settings.js';
 import type { Log } from './runtime/world.js';
 import type { PageCopy, SearchAnswer, SearchRequest, SearchResult } from './search/coordinator/answer.js';
 
-export type { CrawlRequest, ImportEvent, ImportOptions, JobStatus, PageCopy, SearchAnswer, SearchResult, Status };
+export type {
+  CrawlRequest,
+  ExportOptions,
+  ImportEvent,
+  ImportOptions,
+  JobStatus,
+  PageCopy,
+  SearchAnswer,
+  SearchResult,
+  Status,
+};
 export type ImportReport = Extract<ImportEvent, { event: 'done' }>;
 export type SearchOptions = Pick<
   SearchRequest,
@@ -36,8 +47,8 @@ export interface RookeryNode {
   crawl(request: CrawlRequest): Promise<JobStatus>;
   /** Takes any file that `rookery import` does, and returns once its pages are stored. `onEvent` gets each refusal. */
   import(file: Readable, options?: ImportOptions & { onEvent?: (event: ImportEvent) => void }): Promise<ImportReport>;
-  /** Streams the pages as JSON Lines, which `import` can read back. */
-  export(options?: { swarm?: boolean }): Readable;
+  /** Streams the pages as JSON Lines, which `import` can read back. `onPrivatePages` gets the number of private ones. */
+  export(options?: ExportOptions & { onPrivatePages?: (pages: number) => void }): Readable;
   status(): Promise<Status>;
   /** Waits until nothing is left to crawl, publish, repair or rank. `settled` is false if the time ran out first. */
   settle(timeoutMs: number): Promise<Status>;
@@ -62,7 +73,8 @@ export async function createNode({ data, log = SILENT, ...settings }: NodeOption
       for await (last of client.import(file, options)) onEvent?.(last);
       return last as ImportReport;
     },
-    export: (options) => Readable.from(client.download('/export', options), { objectMode: false }),
+    export: ({ onPrivatePages = () => {}, ...options } = {}) =>
+      Readable.from(client.export(options, onPrivatePages), { objectMode: false }),
     status: () => client.status(),
     settle: (timeoutMs) => client.wait('settled', timeoutMs),
     stop: () => daemon.stop(),

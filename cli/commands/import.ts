@@ -69,6 +69,7 @@ async function send(client: Client, file: string, options: ImportOptions, report
     } else {
       for (const kind of Object.keys(NO_COUNTS) as (keyof ImportCounts)[]) report[kind] += event[kind];
       if (event.refused > reported) note(clean(`rookery: ${name}: ${figure(event.refused - reported)} more refused`));
+      if (event.withdrawn) note(`Withdrew ${count(event.withdrawn, 'page')} that this node had shared before.`);
       if (event.stopped !== undefined) report.stopped = `${name}: ${event.stopped}`;
       for (const id of event.jobs) await crawlBookmarks(client, id, name, report);
     }
@@ -105,6 +106,7 @@ function summary(report: ImportSummary, { publish }: ImportOptions): string[] {
     ...(skipped > 0 ? [`Skipped ${figure(skipped)} that had no page to index.`] : []),
     ...(refused > 0 ? [`Refused ${count(refused, unit)}.`] : []),
   ];
-  const withheld = 'Pages that are marked private, needed a login or came from a non-public address are not shared.';
+  const withheld =
+    "Pages that are marked private, needed a login, came from a non-public address or are in an archive's list of pages are not shared.";
   return [sentences.join(' '), ...(publish && kept > 0 ? [withheld] : [])];
 }

@@ -42,7 +42,7 @@ export function createApp({ node, token, anyHost, supervisor }: AppOptions): App
     outgoing.setHeader('x-content-type-options', 'nosniff');
     outgoing.setHeader('referrer-policy', 'no-referrer');
     outgoing.setHeader('cache-control', 'no-store');
-    // Without a referrer, browsers post the node's own forms with a null origin. A form token guards those.
+    // Without a referrer, browsers post the node's own forms with a null origin. The session's key guards those.
     const isForm = incoming.headers.origin === 'null' && c.req.path.startsWith('/operator/');
     checkSender(incoming.headers.host, isForm ? undefined : incoming.headers.origin, anyHost);
     c.set('operator', isOperator(incoming.headers.authorization, token));
@@ -70,7 +70,10 @@ export function createApp({ node, token, anyHost, supervisor }: AppOptions): App
         return c.json((await (route.limited ? limiter.admit(handle) : handle())) as object);
       }
       if ('upload' in route) await sendEvents(c.env.outgoing, log, (emit) => route.upload(input, context, emit));
-      else await sendFile(c.env.outgoing, log, route.mediaType, route.download(input, context));
+      else {
+        const headers = { 'content-type': route.mediaType, ...(await route.headers?.(input, context)) };
+        await sendFile(c.env.outgoing, log, headers, route.download(input, context));
+      }
       return RESPONSE_ALREADY_SENT;
     });
   }

@@ -2,6 +2,7 @@ import { type ClientRequest, type IncomingMessage, request } from 'node:http';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { z } from 'zod';
+import { type ExportOptions, includesPrivate, PRIVATE_PAGES_HEADER } from '../admin/export/options.js';
 import type { RouteTable } from '../api/routes/mod.js';
 import type { Status } from '../assembly/status.js';
 import { NodeError } from '../runtime/errors.js';
@@ -157,15 +158,38 @@ export class Client {
     }
   }
 
+  /** `onPrivatePages` is told how many private pages the file holds, before its first byte. */
+  export(
+    options: ExportOptions,
+    onPrivatePages: (pages: number) => void,
+    signal?: AbortSignal,
+  ): AsyncGenerator<Buffer> {
+    // Leaving private pages out is always asked for, so that a node that cannot do so refuses the request.
+    const input = includesPrivate(options) ? options : { ...options, withPrivate: false };
+    return this.receive('/export', input, signal, ({ headers }) =>
+      onPrivatePages(Number(headers[PRIVATE_PAGES_HEADER] ?? 0)),
+    );
+  }
+
   /** Yields a file's bytes as they come, and throws unless it came whole. */
-  async *download<Path extends RoutePath<'GET', 'download'>>(
+  download<Path extends RoutePath<'GET', 'download'>>(
     path: Path,
     ...[input, signal]: RouteArguments<`GET ${Path}`>
+  ): AsyncGenerator<Buffer> {
+    return this.receive(path, input, signal);
+  }
+
+  private async *receive(
+    path: string,
+    input: unknown,
+    signal?: AbortSignal,
+    onResponse?: (response: IncomingMessage) => void,
   ): AsyncGenerator<Buffer> {
     const sent = this.open('GET', path, input, signal).setHeader('te', 'trailers').end();
     try {
       const response = await responseTo(sent);
       if (response.statusCode !== 200) decode(await text(response));
+      onResponse?.(response);
       yield* response;
       const failure = response.trailers[ERROR_TRAILER];
       if (failure !== undefined) decode(decodeURIComponent(failure));

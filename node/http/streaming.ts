@@ -12,7 +12,12 @@ type Chunks = AsyncIterable<Uint8Array | string>;
  * Sends a file only as fast as the client reads it. It rejects, with nothing sent, if the first chunk fails. A later
  * failure must never pass for the end of the file: a client that reads trailers is told why, and any other is cut off.
  */
-export async function sendFile(response: ServerResponse, log: Log, mediaType: string, chunks: Chunks): Promise<void> {
+export async function sendFile(
+  response: ServerResponse,
+  log: Log,
+  headers: Record<string, string>,
+  chunks: Chunks,
+): Promise<void> {
   const rest = chunks[Symbol.asyncIterator]();
   const first = await rest.next();
   async function* all(): Chunks {
@@ -24,7 +29,7 @@ export async function sendFile(response: ServerResponse, log: Log, mediaType: st
       response.addTrailers({ [ERROR_TRAILER]: encodeURIComponent(JSON.stringify(body)) });
     }
   }
-  response.writeHead(200, { 'content-type': mediaType });
+  response.writeHead(200, headers);
   // A failed pipeline has closed the connection, so there is nobody left to tell.
   await pipeline(all(), response).catch(() => {});
   await rest.return?.();

@@ -31,6 +31,9 @@ test('one command imports a cut-off archive and bookmarks whatever their names, 
     .split('\n')
     .map((line) => JSON.parse(line));
   expect(pages.map((page) => `${page.title} ${page.private}`).sort()).toEqual(['alder true', 'walnut true']);
-  expect(exported).toMatchObject({ code: 0, stderr: expect.stringMatching(/Exported 2 lines.*private/) });
+  expect(exported).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/holds 2 private pages[^]*Exported 2 lines/),
+  });
   expectFailure(await rookery(['import', '--data', data, '--private', '--publish', bookmarks]), 2, /--publish/);
 });

@@ -4,17 +4,27 @@ import { type OpenRecord, RecordKind, unpackContent, unpackLinks } from '../../.
 import type { Node } from '../../assembly/node.js';
 import { NodeError } from '../../runtime/errors.js';
 import type { JsonLine } from '../import/json-lines.js';
+import { type ExportOptions, includesPrivate } from './options.js';
 import { type RecordSources, swarmRecords } from './records.js';
 
 const CHUNK_CHARACTERS = 64 * 1024;
 /** JSON may leave these raw, but terminals act on them and some readers end a line at them. */
 const UNSAFE_CHARACTERS = /[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
-/** Yields JSON Lines: the private pages, then this node's or the whole swarm's. Blocklisted pages are left out. */
-export async function* exportPages(
-  node: RecordSources & Pick<Node, 'own' | 'blocklist'>,
-  swarm: boolean,
-): AsyncGenerator<string> {
+type PrivatePages = Pick<Node, 'own' | 'blocklist'>;
+
+/** Counts the private pages that an export with these options holds. Aliases are not pages. */
+export async function countPrivatePages(node: PrivatePages, options: ExportOptions): Promise<number> {
+  if (!includesPrivate(options)) return 0;
+  let pages = 0;
+  for await (const { header } of node.own.pages.records()) {
+    if (header.kind === RecordKind.page && !node.blocklist.hides(header.url)) pages++;
+  }
+  return pages;
+}
+
+/** Yields JSON Lines: any private pages, then this node's or the whole swarm's. Blocklisted pages are left out. */
+export async function* exportPages(node: RecordSources & PrivatePages, options: ExportOptions): AsyncGenerator<string> {
   let chunk = '';
   let unreadable = 0;
   async function* write(records: AsyncIterable<OpenRecord>, isPrivate: boolean): AsyncGenerator<string> {
@@ -32,9 +42,9 @@ export async function* exportPages(
       await nextTurn();
     }
   }
-  yield* write(node.own.pages.records(), true);
+  if (includesPrivate(options)) yield* write(node.own.pages.records(), true);
   try {
-    yield* write(swarm ? swarmRecords(node) : node.shared.pages.records(), false);
+    yield* write(options.swarm ? swarmRecords(node) : node.shared.pages.records(), false);
   } finally {
     if (chunk !== '') yield chunk;
   }

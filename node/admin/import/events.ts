@@ -28,6 +28,8 @@ export type ImportEvent =
       event: 'done';
       /** The ids of the jobs that crawl a bookmark file's pages. */
       jobs: string[];
+      /** Counts the pages that this node had imported as shared, and that a private import took back. */
+      withdrawn?: number;
       /** Says why the import ended before everything was read and stored. */
       stopped?: string;
     } & ImportCounts);

@@ -43,6 +43,6 @@ export async function* readFile(
     yield { place: { line: 1 }, fault };
   } else {
     // The label keeps a `<meta charset>` in a page's text from choosing the encoding. Only a BOM overrides it.
-    yield* readJsonLines(bytes, getEncoding(head, { transportLayerEncodingLabel: 'utf-8' }));
+    yield* readJsonLines(bytes, getEncoding(head, { transportLayerEncodingLabel: 'utf-8' }), publish);
   }
 }

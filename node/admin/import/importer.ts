@@ -1,4 +1,6 @@
 import { hasCredentials, type Page } from '../../../crawl/mod.js';
+import { pageId } from '../../../index/mod.js';
+import { RecordKind } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
 import type { Visibility } from '../../pages/repository.js';
 import type { Write, WriteOutcome } from '../../replication/publisher.js';
@@ -21,9 +23,14 @@ const MAX_REPORTED = 1000;
 const SPARE_DISK_BYTES = 64 * 1024 * 1024;
 /** The most seeds that a job takes. */
 const JOB_SEEDS = 100_000;
+/** The URLs of this many pages are remembered, as the latest ones may not have reached the store yet. */
+const RECENT_PAGES = 10_000;
 const SCOPES = ['private', 'shared'] as const;
 
-type ImportTarget = Pick<Node, 'world' | 'settings' | 'swarm' | 'publisher' | 'crawling' | 'blocklist'>;
+type ImportTarget = Pick<
+  Node,
+  'world' | 'settings' | 'swarm' | 'publisher' | 'crawling' | 'blocklist' | 'own' | 'shared'
+>;
 
 interface ImportWrite {
   place: Place;
@@ -43,7 +50,7 @@ export async function importFile(
     const stopped = await run.take(readFile(file, node.world, options.publish === true));
     await node.publisher.sync();
     const jobs = stopped === undefined ? await run.crawlBookmarks() : [];
-    emit({ event: 'done', ...run.counts, jobs, stopped });
+    emit({ event: 'done', ...run.counts, jobs, withdrawn: run.withdrawn || undefined, stopped });
   } finally {
     run.end();
   }
@@ -51,6 +58,8 @@ export async function importFile(
 
 class Import {
   readonly counts: ImportCounts = { shared: 0, private: 0, aliases: 0, queued: 0, skipped: 0, refused: 0 };
+  withdrawn = 0;
+  private readonly recentPages = new Set<string>();
   /** These sets can grow no larger than the bookmark file. */
   private readonly bookmarks = { private: new Set<string>(), shared: new Set<string>() };
   private onDelivered = (): void => {};
@@ -86,8 +95,15 @@ class Import {
     const jobs: string[] = [];
     for (const scope of SCOPES) {
       for (const urls = [...this.bookmarks[scope]]; urls.length > 0;) {
-        const request = { seeds: urls.splice(0, JOB_SEEDS), depth: 0, private: scope === 'private' };
-        jobs.push((await this.node.crawling.crawl(request)).id);
+        const request = {
+          seeds: urls.splice(0, JOB_SEEDS),
+          depth: 0,
+          private: scope === 'private',
+          keepShared: !this.allPrivate,
+        };
+        const job = await this.node.crawling.crawl(request);
+        this.withdrawn += job.withdrawn?.pages ?? 0;
+        jobs.push(job.id);
       }
     }
     return jobs;
@@ -115,9 +131,12 @@ class Import {
     } else {
       const scope = this.allPrivate || entry.private || urlsOf(entry).some(hasCredentials) ? 'private' : 'shared';
       if ('seed' in entry) this.bookmarks[scope].add(entry.seed);
+      else if ('alias' in entry && entry.temporary && this.isPage(entry.alias.url, scope)) this.counts.skipped++;
       else if ('alias' in entry) return { place, scope, write: { kind: 'alias', ...entry.alias, imported: true } };
       else {
         const page = scope === 'private' ? entry.page : withoutPasswords(entry.page);
+        this.recentPages.add(page.url);
+        if (this.recentPages.size > RECENT_PAGES) this.recentPages.delete(this.recentPages.values().next().value!);
         return { place, scope, write: { kind: 'page', page, imported: true } };
       }
     }
@@ -131,6 +150,28 @@ class Import {
       const outcomes = await this.node.publisher.publish(writes, scope);
       outcomes.forEach((outcome, i) => void this.count(outcome, chosen[i]));
     }
+    if (this.allPrivate)
+      await this.withdrawShared(batch.map(({ write }) => (write.kind === 'page' ? write.page.url : write.url)));
+  }
+
+  /** Only this node's replicas are consulted, so that no peer hears of a private URL. */
+  private async withdrawShared(urls: string[]): Promise<void> {
+    const { shared, swarm, publisher } = this.node;
+    const headers = [...new Set(urls)].flatMap((url) => {
+      const record = shared.pages.record(pageId(url));
+      const isOwn = record?.signer === swarm.self && record.header.imported && record.header.url === url;
+      return isOwn && record.header.kind !== RecordKind.removed ? [record.header] : [];
+    });
+    this.withdrawn += headers.filter(({ kind }) => kind === RecordKind.page).length;
+    const _outcomes = await publisher.publish(
+      headers.map(({ url }): Write => ({ kind: 'removed', url })),
+      'shared',
+    );
+  }
+
+  private isPage(url: string, scope: Visibility): boolean {
+    const { pages } = scope === 'private' ? this.node.own : this.node.shared;
+    return this.recentPages.has(url) || pages.record(pageId(url))?.header.kind === RecordKind.page;
   }
 
   private async count(outcome: WriteOutcome, { place, write, scope }: ImportWrite): Promise<void> {

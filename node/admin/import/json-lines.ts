@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { MAX_URL_LENGTH, normaliseUrl, type Page, PAGE_TYPES } from '../../../crawl/mod.js';
 import type { ByteStream } from './bytes.js';
-import { GET_WHOLE_COPY, type ImportEntry, type ImportItem } from './entry.js';
+import { GET_WHOLE_COPY, type ImportEntry, type ImportItem, SKIPPED } from './entry.js';
 import { readLines } from './lines.js';
 
 const text = z.string({ error: 'must be a string' });
@@ -53,23 +53,52 @@ const ALIAS = z.object({ url: text, aliasOf: text, private: flag });
 /** The shape of a line, which `export` writes and `import` reads. */
 export type JsonLine = z.input<typeof RECORD> | z.input<typeof ALIAS>;
 
-export async function* readJsonLines(file: ByteStream, encoding: string): AsyncGenerator<ImportEntry> {
+/** These fields tell the list of pages in a WACZ archive from other JSON Lines. */
+type ArchiveFields = { format?: unknown; url?: unknown; ts?: unknown; text?: unknown; private?: unknown };
+
+/**
+ * An archive's list of pages stays private even with `publish`, because it does not say which pages needed a login.
+ * A line that only looks like one of its entries is private by default.
+ */
+export async function* readJsonLines(
+  file: ByteStream,
+  encoding: string,
+  publish: boolean,
+): AsyncGenerator<ImportEntry> {
+  let inArchiveList = false;
   for await (const line of readLines(file, encoding)) {
-    if ('fault' in line) yield { place: { line: line.number }, fault: line.fault };
-    else if (line.text.trim() !== '') yield { place: { line: line.number }, ...parse(line.text, line.ended) };
+    const place = { line: line.number };
+    if (!('fault' in line) && line.text.trim() === '') continue;
+    const parsed = 'fault' in line ? line : parseJson(line.text, line.ended);
+    if ('fault' in parsed) {
+      yield { place, fault: parsed.fault };
+      continue;
+    }
+    const fields: ArchiveFields = parsed.value ?? {};
+    if (typeof fields.format === 'string' && fields.format.startsWith('json-pages-')) inArchiveList = true;
+    // The text is optional in such a list, since the archive's WARC files hold the pages themselves.
+    else if (inArchiveList && typeof fields.url === 'string' && !fields.text) yield { place, ...SKIPPED };
+    else yield { place, ...itemOf(parsed.value, inArchiveList || (!publish && looksArchived(fields))) };
   }
 }
 
-function parse(line: string, ended: boolean): ImportItem {
-  let value: unknown;
+/** The list's header is optional, but each entry has the time of its capture as `ts`. */
+function looksArchived({ ts, private: mark }: ArchiveFields): boolean {
+  return mark !== false && typeof ts === 'string' && /^(?:\d{4}-\d\d-\d\dT|\d{14}$)/.test(ts);
+}
+
+function parseJson(line: string, ended: boolean): { value: unknown } | { fault: string } {
   try {
-    value = JSON.parse(line);
+    return { value: JSON.parse(line) };
   } catch (error) {
     if (!ended && line.trimStart().startsWith('{') && !line.endsWith('}')) {
       return { fault: `the file is cut off within this line; ${GET_WHOLE_COPY}` };
     }
     return { fault: `the line is not JSON (${(error as Error).message}); write one object a line` };
   }
+}
+
+function itemOf(value: unknown, isArchived: boolean): ImportItem {
   const isAlias = ((value as { aliasOf?: unknown } | null)?.aliasOf ?? null) !== null;
   const parsed = (isAlias ? ALIAS : RECORD).safeParse(value, { reportInput: true });
   if (!parsed.success) return { fault: describe(parsed.error.issues[0]) };
@@ -79,7 +108,7 @@ function parse(line: string, ended: boolean): ImportItem {
   // Ignoring a misspelt "private" field would publish the page, so the line is refused.
   const mark = Object.keys(value as object).find((name) => name !== 'private' && /^\s*private\s*$/i.test(name));
   if (mark !== undefined) return { fault: `${JSON.stringify(mark)} is no field; write "private"` };
-  const isPrivate = record.private === true;
+  const isPrivate = isArchived || record.private === true;
   if (!('aliasOf' in record)) return { page: pageOf(url, record), private: isPrivate };
   const target = normaliseUrl(record.aliasOf, url);
   if (target === undefined) return { fault: `"aliasOf" ${URL_FORM}` };

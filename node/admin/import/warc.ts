@@ -112,7 +112,7 @@ async function itemOf({ record, request }: WarcCapture, world: WarcContext, publ
   const finding = await interpretResponse({ url }, answer, world.work.read, 0);
   if (finding.kind === 'page') return { page: finding.page, private: isPrivate };
   if (finding.kind !== 'redirect' || finding.to === url) return SKIPPED;
-  return { alias: { url, target: finding.to }, private: isPrivate };
+  return { alias: { url, target: finding.to }, private: isPrivate, ...(finding.temporary && { temporary: true }) };
 }
 
 async function bodyOf(record: WarcRecord, message: HttpMessage, limit: number): Promise<Buffer | string> {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { exportPages } from '../../admin/export/exporter.js';
+import { countPrivatePages, exportPages } from '../../admin/export/exporter.js';
+import { PRIVATE_PAGES_HEADER } from '../../admin/export/options.js';
 import type { ImportEvent } from '../../admin/import/events.js';
 import { importFile } from '../../admin/import/importer.js';
 import { route } from '../route.js';
@@ -12,7 +13,13 @@ const IMPORT_EVENT: z.ZodType<ImportEvent> = z.union([
   z.object({ event: z.literal('progress'), ...counts }),
   z.object({ ...refusal, line: count }),
   z.object({ ...refusal, record: count }),
-  z.object({ event: z.literal('done'), ...counts, jobs: strings, stopped: z.string().optional() }),
+  z.object({
+    event: z.literal('done'),
+    ...counts,
+    jobs: strings,
+    withdrawn: count.optional(),
+    stopped: z.string().optional(),
+  }),
 ]);
 
 export const IMPORT_EXPORT_ROUTES = {
@@ -25,9 +32,10 @@ export const IMPORT_EXPORT_ROUTES = {
     upload: (options, { node, body }, emit) => importFile(node, body, options, emit),
   }),
   'GET /export': route({
-    summary: "Writes this node's pages, or the swarm's, and the private ones as JSON Lines",
-    input: z.strictObject({ swarm: trueOrFalse.optional() }),
+    summary: "Writes this node's pages with its private ones, or the swarm's shared pages, as JSON Lines",
+    input: z.strictObject({ swarm: trueOrFalse.optional(), withPrivate: trueOrFalse.optional() }),
     mediaType: 'application/x-ndjson',
-    download: ({ swarm }, { node }) => exportPages(node, swarm === true),
+    headers: async (options, { node }) => ({ [PRIVATE_PAGES_HEADER]: String(await countPrivatePages(node, options)) }),
+    download: (options, { node }) => exportPages(node, options),
   }),
 };

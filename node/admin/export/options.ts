@@ -1,0 +1,13 @@
+export interface ExportOptions {
+  /** Exports every shared page of the swarm, and not only this node's share. */
+  swarm?: boolean;
+  /** Whether this node's private pages are included. By default they are, unless `swarm` is set. */
+  withPrivate?: boolean;
+}
+
+/** This header of an export's response says how many private pages the file holds. */
+export const PRIVATE_PAGES_HEADER = 'rookery-private-pages';
+
+export function includesPrivate({ swarm, withPrivate }: ExportOptions): boolean {
+  return withPrivate ?? swarm !== true;
+}
