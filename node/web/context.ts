@@ -6,11 +6,14 @@ import type { Session } from './sessions.js';
 export interface Viewer {
   operator: boolean;
   session?: Session;
+  /** The name under which the page's script keeps the session's key. It is set if the browser has the cookie. */
+  keyName?: string;
 }
 
 interface WebEnvironment {
   Bindings: HttpBindings & { hasToken: boolean };
-  Variables: { viewer: Viewer };
+  /** `form` is the body of a POST, which is read only if the request has a session's cookie. */
+  Variables: { viewer: Viewer; form?: FormFields };
 }
 
 export type FormFields = Record<string, string | undefined>;

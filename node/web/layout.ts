@@ -10,9 +10,11 @@ interface PageFrame {
   /** The page's script fetches `path` after `ms` milliseconds, to refresh the parts marked `data-live`. */
   live?: { path: string; ms: number };
   kind?: 'home' | 'wide';
+  /** Where a browser without scripts goes on to at once. */
+  withoutScripts?: string;
 }
 
-export function layout({ title, viewer, search, live, kind }: PageFrame, content: HtmlPart): Html {
+export function layout({ title, viewer, search, live, kind, withoutScripts }: PageFrame, content: HtmlPart): Html {
   return html`<!doctype html>
     <html lang="en">
       <head>
@@ -24,8 +26,14 @@ export function layout({ title, viewer, search, live, kind }: PageFrame, content
         <link rel="icon" type="image/svg+xml" href="${assetPath('icon.svg')}" />
         <link rel="search" type="application/opensearchdescription+xml" title="rookery" href="/opensearch.xml" />
         <script type="module" src="${assetPath('page.js')}"></script>
+        ${withoutScripts && html`<noscript><meta http-equiv="refresh" content="0; url=${withoutScripts}" /></noscript>`}
       </head>
-      <body class="${kind}" ${live && html`data-source="${live.path}" data-after="${live.ms}"`}>
+      <body
+        class="${kind}"
+        ${viewer.keyName && html`data-key-name="${viewer.keyName}"`}
+        ${viewer.session && 'data-signed-in'}
+        ${live && html`data-source="${live.path}" data-after="${live.ms}"`}
+      >
         <a class="skip" href="#content">Skip to the content</a>
         <header>
           ${kind !== 'home' && html`<a class="name" href="/">${logo(28)}rookery</a>`} ${search}
@@ -77,10 +85,10 @@ export function hiddenFields(fields: Record<string, string | undefined>): HtmlPa
   );
 }
 
-/** Builds a form that changes the node's state, and so carries the session's form token. */
+/** Builds a form that changes the node's state, and so carries the session's key. */
 export function operatorForm({ session }: Viewer, action: string, content: Html, style = ''): Html {
   return html`<form class="${style}" method="post" action="/operator/${action}">
-    ${hiddenFields({ token: session?.formToken })}${content}
+    ${hiddenFields({ token: session?.key })}${content}
   </form>`;
 }
 

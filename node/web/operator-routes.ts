@@ -1,6 +1,4 @@
-import { hash } from 'node:crypto';
 import { z } from 'zod';
-import { readBody } from '../api/body.js';
 import { explainUrl } from '../api/explain-url.js';
 import { catchExpected, statusOf } from '../api/failures.js';
 import { JOB_ACTION_INPUT } from '../api/routes/crawling.js';
@@ -9,11 +7,12 @@ import { oneOf, parseInput, wholeNumber } from '../api/values.js';
 import type { Node } from '../assembly/node.js';
 import { SCOPES } from '../crawling/contract.js';
 import { NodeError } from '../runtime/errors.js';
-import { filledFields, type FormFields, type WebApp, type WebContext } from './context.js';
+import type { FormFields, WebApp, WebContext } from './context.js';
 import type { PageHistory } from './history.js';
 import { layout, operatorForm, signInHelp, tabs, warning } from './layout.js';
 import { type Html, html, type HtmlPart } from './markup.js';
 import { queryView } from './query-view.js';
+import { signedForm } from './sign-in.js';
 import { sitesView } from './sites-view.js';
 import { loadSwarmOverview, swarmView, type SwarmViewParts } from './swarm-view.js';
 
@@ -84,7 +83,7 @@ export function addOperatorRoutes(
   /** `act` returns a notice of what it did. If it fails, the form is shown again as it was filled in. */
   function onForm<Input>(name: string, schema: z.ZodType<Input>, act: (input: Input) => Promise<string>): void {
     pages.post(`/operator/${name}`, async (c) => {
-      const fields = await readForm(c);
+      const fields = signedForm(c);
       const outcome = await catchExpected(() => act(parseInput(schema, fields)));
       if (outcome instanceof NodeError) return c.html(await sitesPage(c, fields, outcome), statusOf(outcome));
       c.var.viewer.session!.notice = outcome;
@@ -103,7 +102,7 @@ export function addOperatorRoutes(
       maxPages: limit,
       private: kept !== undefined,
     });
-    return `The job covers ${job.covers.join('; ')}.`;
+    return `The job covers ${job.covers.join('; ')}. ${job.withdrawn?.message ?? ''}`.trim();
   });
   onForm(
     'job',
@@ -115,16 +114,6 @@ export function addOperatorRoutes(
     await crawling.unblock([host]);
     return `${host} is no longer blocked.`;
   });
-}
-
-/** Returns a form's filled fields, and throws unless the form came from one of this session's own pages. */
-export async function readForm(c: WebContext): Promise<FormFields> {
-  const { session } = c.var.viewer;
-  if (session === undefined) throw new NodeError('unauthorized', 'this browser is not signed in, so nothing was done');
-  const fields = filledFields(new URLSearchParams(await readBody(c.env.incoming)));
-  // Hashes are compared, so that the time taken reveals nothing about the token.
-  if (hash('sha256', fields.token ?? '') === hash('sha256', session.formToken)) return fields;
-  throw new NodeError('bad-origin', "that form is not from this node's page, or is out of date; load the page again");
 }
 
 function frame(c: WebContext, path: keyof typeof SECTIONS, content: HtmlPart, ms?: number): Html {

@@ -1,16 +1,16 @@
 import { Hono } from 'hono';
-import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { headersOf, publicError, statusOf } from '../api/failures.js';
 import type { SearchLimiter } from '../api/search-limiter.js';
 import { NodeError } from '../runtime/errors.js';
 import { assetPath, ASSETS } from './assets.js';
-import { isEncrypted, isFromElsewhere, type Viewer, type WebApp } from './context.js';
+import type { Viewer, WebApp } from './context.js';
 import type { PageHistory } from './history.js';
 import { layout, searchBox, signInHelp, warning } from './layout.js';
 import { type Html, html } from './markup.js';
-import { addOperatorRoutes, type OperatorRouteParts, readForm } from './operator-routes.js';
+import { addOperatorRoutes, type OperatorRouteParts } from './operator-routes.js';
 import { addSearchRoutes, type SearchRouteParts } from './search-routes.js';
-import { SESSION_SECONDS, Sessions } from './sessions.js';
+import { Sessions } from './sessions.js';
+import { addSignIn } from './sign-in.js';
 
 const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
@@ -44,36 +44,15 @@ export async function createWebApp({ node, limiter, history, token }: WebOptions
     c.header('content-security-policy', CONTENT_SECURITY_POLICY);
     c.header('cross-origin-resource-policy', 'same-origin');
     c.header('x-dns-prefetch-control', 'off');
-    // SameSite treats all ports of a host as one site, so requests from another port's pages are caught here.
-    const session = isFromElsewhere(c) ? undefined : sessions.find(getCookie(c, cookieName));
-    c.set('viewer', { operator: c.env.hasToken || session !== undefined, session });
     return next();
   });
+  addSignIn(pages, sessions, cookieName);
 
   for (const { path, type, text } of Object.values(ASSETS)) {
     pages.get(path, (c) => c.body(text, 200, { 'content-type': type, 'cache-control': 'max-age=31536000, immutable' }));
   }
   pages.get('/favicon.ico', (c) => c.redirect(assetPath('icon.svg')));
   pages.get('/robots.txt', (c) => c.text('User-agent: *\nDisallow: /\n'));
-
-  pages.get('/sign-in', async (c) => {
-    if (c.var.viewer.session === undefined) {
-      const cookie = await sessions.begin(c.req.query('code') ?? '');
-      const scope = { httpOnly: true, sameSite: 'Strict', secure: isEncrypted(c), maxAge: SESSION_SECONDS } as const;
-      setCookie(c, cookieName, cookie, scope);
-    }
-    if (!isFromElsewhere(c)) return c.redirect('/operator', 303);
-    // A redirect would still count as coming from elsewhere, and so arrive signed out.
-    const onward = html`<h1>Signed in</h1>
-      <p><a href="/operator">Go on to the operator's page</a></p>`;
-    c.header('refresh', '0; url=/operator');
-    return c.html(layout({ title: 'Signed in', viewer: { operator: true } }, onward));
-  });
-  pages.post('/operator/sign-out', async (c) => {
-    await readForm(c);
-    await sessions.end(deleteCookie(c, cookieName)!);
-    return c.redirect('/', 303);
-  });
 
   addSearchRoutes(pages, node, limiter);
   addOperatorRoutes(pages, node, limiter, history);

@@ -31,6 +31,8 @@ export function addSearchRoutes(pages: WebApp, node: SearchRouteParts, limiter: 
     const form = parseInput(SEARCH_FORM, filledFields(Object.entries(c.req.query())));
     if (c.req.query('remember') !== undefined) return rememberLanguage(c, form);
     if (form.q === '') return c.html(homePage(viewer, await limiter.admit(() => isEmpty(node, viewer.operator))));
+    // A browser may load results ahead while a query is still being typed in its address bar.
+    if (/prefetch/.test(c.req.header('sec-purpose') ?? c.req.header('purpose') ?? '')) return c.body(null, 503);
     const found = await limiter.admit(() => find(node, form, preferredLanguage(c), viewer.operator));
     return c.html(resultsPage(viewer, form, found));
   });

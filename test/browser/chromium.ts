@@ -62,7 +62,7 @@ export async function openPage(origins: string[], options: BrowserContextOptions
 
 /** No axe finding of any weight, and nothing that makes the page scroll sideways. */
 export async function expectUsable(page: Page): Promise<void> {
-  await page.waitForLoadState();
+  await loaded(page);
   await page.evaluate(axe.source);
   const { violations } = await page.evaluate<axe.AxeResults>(
     `axe.run({ resultTypes: ['violations'], preload: false })`,
@@ -74,6 +74,18 @@ export async function expectUsable(page: Page): Promise<void> {
 /** Does what leads to another page, and waits for that. */
 export async function go(page: Page, action: () => Promise<unknown>): Promise<void> {
   await Promise.all([page.waitForEvent('load'), action()]);
+  await loaded(page);
+}
+
+/** A signed-in browser gets an empty page first, which its script or a refresh replaces. */
+export async function loaded(page: Page): Promise<void> {
+  await page.waitForLoadState();
+  await page.locator('main:not(:has(#loading, #signed-in))').waitFor({ state: 'attached' });
+}
+
+export async function visit(page: Page, url: string): Promise<void> {
+  await page.goto(url, { waitUntil: 'commit' });
+  await loaded(page);
 }
 
 export function follow(page: Page, name: string): Promise<void> {

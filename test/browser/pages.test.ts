@@ -18,6 +18,7 @@ import {
   press,
   search,
   titles,
+  visit,
 } from './chromium.js';
 import { GERMAN, NOTES, PAGE_COUNT, RECENT, startOrchard } from './orchard.js';
 
@@ -47,12 +48,12 @@ browserTest('from an empty node through a crawl to searching, filtering and pagi
   const [link, origin, code] = await daemon.printed(/(http:\S+)\/sign-in\?code=(\S+)/);
   const { page } = await openPage([origin, site.origin]);
 
-  await page.goto('/');
+  await visit(page, '/');
   await search(page, 'orchard');
   expect(await mainText(page)).toMatch(/No shared page is indexed yet[^]*rookery crawl/);
   await expectUsable(page);
 
-  await page.goto(link);
+  await visit(page, link);
   expect(page.url()).toBe(`${origin}/operator`);
   await follow(page, 'rookery');
   expect(await mainText(page)).toContain('Nothing is indexed yet');
@@ -96,7 +97,7 @@ browserTest('from an empty node through a crawl to searching, filtering and pagi
     return results.map(({ title }: { title: string }) => title);
   };
   expect(await allTitles(page)).toEqual(await listed('limit=100'));
-  await page.goto('/?q=orchard&page=4');
+  await visit(page, '/?q=orchard&page=4');
   expect(await mainText(page)).toContain('The results end before this page');
 
   await page.keyboard.press('/');
@@ -114,7 +115,7 @@ browserTest('from an empty node through a crawl to searching, filtering and pagi
   expect(await titles(page)).toEqual([GERMAN]);
 
   await follow(page, 'Always prefer German');
-  await page.goto('/?q=orchard');
+  await visit(page, '/?q=orchard');
   expect(await titles(page)).toEqual([GERMAN]);
   await search(page, 'quinces');
   expect(await mainText(page)).toContain('Nothing matches in German');
@@ -124,13 +125,13 @@ browserTest('from an empty node through a crawl to searching, filtering and pagi
   expect(await titles(page)).toEqual(['A basket of quinces']);
   expect(site.hits('/basket.png')).toBe(0);
   await expectUsable(page);
-  await page.goto('/?q=orchard');
+  await visit(page, '/?q=orchard');
   await follow(page, 'Authorities');
   const authorities = await listed('view=authorities');
   expect(authorities).not.toEqual(await listed('view=pages'));
   expect(await titles(page)).toEqual(authorities);
 
-  await page.goto('/?q=intitle:medlar');
+  await visit(page, '/?q=intitle:medlar');
   await follow(page, 'Similar');
   expect((await titles(page))[0]).toMatch(/^The (?!medlar)\w+ tree$/);
   await page.goBack();
@@ -162,7 +163,7 @@ browserTest('all of it works without JavaScript', async () => {
   site.routes['/terminal'] = `<a rel="noreferrer" href="${served.link()}">link</a>`;
   await page.goto(site.url('/terminal'));
   await page.getByRole('link').click();
-  await page.waitForURL('/operator');
+  await page.waitForURL(/\/operator\?session=/);
   await page.getByLabel("Site's address").fill('javascript:alert(1)');
   await press(page, 'Add site');
   expect(await page.getByRole('alert').innerText()).toContain('is not an http or https URL');
@@ -195,9 +196,9 @@ browserTest('all of it works without JavaScript', async () => {
   await follow(page, 'Operator');
   await page.getByLabel('Host to block').fill('example.org');
   await press(page, 'Block');
-  await page.goto('/?q=orchard&site=example.org');
-  expect(await mainText(page)).toContain('No page matches');
-  await follow(page, 'Operator');
+  await visit(page, '/?q=orchard&site=example.org');
+  expect(await mainText(page)).toMatch(/No page matches[^]*once you sign in/);
+  await page.goBack();
   await press(page, 'Unblock example.org');
   expect(node.blocklist.blockedHosts()).toEqual([]);
 
@@ -224,7 +225,7 @@ browserTest('hostile titles, snippets, URLs and queries stay text, on a phone in
     await expectUsable(page);
   };
 
-  await page.goto('/?q=walnut');
+  await visit(page, '/?q=walnut');
   const shown = await titles(page);
   expect(shown).toHaveLength(hostile.length);
   expect(shown).toEqual(expect.arrayContaining([hostile[0], hostile[3], expect.stringMatching(/^bell.*red line/)]));
@@ -237,10 +238,10 @@ browserTest('hostile titles, snippets, URLs and queries stay text, on a phone in
   expect(await page.getByRole('article').innerText()).toContain(`walnut ${markup}`);
   await expectInert();
 
-  await page.goto(served.link());
+  await visit(page, served.link());
   const typed = encodeURIComponent(hostile.join(' '));
   for (const path of ['/?q=', '/operator?url=', '/operator/query?q=']) {
-    await page.goto(path + typed);
+    await visit(page, path + typed);
     await expectInert();
   }
 });
@@ -251,8 +252,8 @@ browserTest("the swarm's pictures show its rounds and its losses, and the invita
   await served.add(Array.from({ length: 12 }, (_, i) => ({ url: `https://host${i}.example/`, text: `walnut ${i}` })));
   const { page } = await openPage([served.url], { ...PHONE, permissions: ['clipboard-read', 'clipboard-write'] });
 
-  await page.goto(served.link());
-  await page.goto('/?q=walnut');
+  await visit(page, served.link());
+  await visit(page, '/?q=walnut');
   expect(await mainText(page)).toContain('pages · 1 peer answered in');
   await go(page, () => page.locator('.summary a').click());
   expect(await page.locator('#rounds').innerText()).toMatch(/[1-9] rounds, 1 peer[^]*statistics\s+1[^]*top-k/);
@@ -272,6 +273,6 @@ browserTest("the swarm's pictures show its rounds and its losses, and the invita
   expect(await page.locator('.map .lost').count()).toBe(lost);
   await expectUsable(page);
 
-  await page.goto('/?q=walnut');
+  await visit(page, '/?q=walnut');
   expect(await page.getByRole('alert').innerText()).toContain(`partial: ${256 - lost} of 256 partitions answered`);
 });

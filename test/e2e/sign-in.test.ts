@@ -9,11 +9,15 @@ test('status prints a link that signs in, and neither JSON nor the log holds one
   const daemon = await startDaemon(data, ['--log-level', 'debug']);
   onTestFinished(() => daemon.stop().then(() => rm(data, { recursive: true })));
   const [link, code] = /http:\S+\/sign-in\?code=(\S+)/.exec((await rookery(['status', '--data', data])).stdout)!;
-  const { headers } = await fetch(link, { redirect: 'manual' });
-  const [cookie] = headers.get('set-cookie')!.split(';');
-  expect(await (await fetch(`${daemon.http}/operator`, { headers: { cookie } })).text()).toContain('Add a site');
+  const signedIn = await fetch(link);
+  const [, key] = /data-key="([^"]+)"/.exec(await signedIn.text())!;
+  const [cookie] = signedIn.headers.get('set-cookie')!.split(';');
+  const pageFor = async (headers: Record<string, string>) =>
+    (await fetch(`${daemon.http}/operator`, { headers })).text();
+  expect(await pageFor({ cookie, 'rookery-session': key })).toContain('Add a site');
+  expect(await pageFor({ cookie })).not.toContain('Add a site');
 
   const { stdout: json } = await rookery(['status', '--json', '--data', data]);
   const { stdout, stderr } = await daemon.stop();
-  for (const secret of ['code=', code, cookie.split('=')[1]]) expect(json + stdout + stderr).not.toContain(secret);
+  for (const secret of ['code=', code, key, cookie.split('=')[1]]) expect(json + stdout + stderr).not.toContain(secret);
 });

@@ -17,8 +17,12 @@ export function jsonLines(pages: object[]): string {
 }
 
 /** Puts a node behind its HTTP API until the test ends. */
-export async function serveApi(node: Node) {
-  const server = await listenHttp('127.0.0.1:0', false);
+export function serveApi(node: Node) {
+  return serveApiAt(node, '127.0.0.1:0');
+}
+
+export async function serveApiAt(node: Node, endpoint: string) {
+  const server = await listenHttp(endpoint, false);
   onTestFinished(() => server.close());
   server.serve(createApp({ node, token: 'secret', anyHost: false, supervisor: NO_SUPERVISOR }));
   const client = new Client(server.url, 'secret');

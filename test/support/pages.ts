@@ -1,14 +1,14 @@
 import { request } from 'undici';
 import type { Node } from '../../node/assembly/node.js';
 import { signInLink } from '../../node/web/sign-in-link.js';
-import { jsonLines, serveApi } from './api.js';
+import { jsonLines, serveApiAt } from './api.js';
 import { settle } from './swarm.js';
 
 export const TOKEN = 'secret';
 
 /** Serves a node's pages on a free loopback port until the test ends. */
-export async function servePages(node: Node) {
-  const { url, close } = await serveApi(node);
+export async function servePages(node: Node, endpoint = '127.0.0.1:0') {
+  const { url, close } = await serveApiAt(node, endpoint);
   const call = async (path: string, headers: Record<string, string> = {}, body?: string) => {
     const method = body === undefined ? 'GET' : 'POST';
     const response = await request(url + path, { method, headers, body, reset: true });

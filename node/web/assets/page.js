@@ -1,6 +1,72 @@
-// Every page works without this. It adds completion, live progress, copying, and "/" to reach the search box.
+// Every page works without this. It keeps the session's key out of URLs, and adds completion, live progress, copying,
+// and "/" to reach the search box.
 
 const COMPLETE_AFTER_MS = 80;
+const SAVE_SCROLL_AFTER_MS = 100;
+
+const { keyName } = document.body.dataset;
+const keyInUrl = new URLSearchParams(location.search).get('session');
+const key = keyInUrl ?? storedKey();
+const headers = { 'rookery-session': key ?? 'none' };
+
+/** Unlike a cookie, local storage belongs to one port. A browser may refuse access to it. */
+function storedKey() {
+  try {
+    return keyName === undefined ? null : localStorage.getItem(keyName);
+  } catch {
+    return null;
+  }
+}
+
+/** @param {HTMLAnchorElement} onward */
+function finishSigningIn(onward) {
+  try {
+    localStorage.setItem(keyName, onward.dataset.key);
+    location.replace(onward.pathname);
+  } catch {
+    location.replace(onward.href);
+  }
+}
+
+/** Replaces the empty page that a navigation gets with the one that the key opens. */
+async function loadPage() {
+  const response = await fetch(location.href, { headers });
+  const fresh = new DOMParser().parseFromString(await response.text(), 'text/html');
+  if (response.redirected) history.replaceState(null, '', response.url);
+  document.title = fresh.title;
+  document.body.replaceWith(fresh.body);
+  document.querySelector('[autofocus]')?.focus();
+  // The browser cannot scroll to its place in a page that arrives this late.
+  if (history.state === null) document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  else scrollTo(0, history.state.scrollY);
+  const saveScroll = () => history.replaceState({ scrollY }, '');
+  let timer = 0;
+  addEventListener('click', saveScroll);
+  addEventListener('scroll', () => {
+    clearTimeout(timer);
+    timer = setTimeout(saveScroll, SAVE_SCROLL_AFTER_MS);
+  });
+}
+
+/** The page is emptied first, so that nothing private stays even if the node does not answer. */
+function clearPage() {
+  document.title = 'rookery';
+  document.body.replaceChildren();
+  location.replace(location.pathname + location.search);
+}
+
+/** Clears this page once any tab has signed out, also if Back brings it out of the browser's cache. */
+function followSignOut() {
+  const known = keyInUrl === null ? key : storedKey();
+  const check = () => {
+    if (storedKey() !== known) clearPage();
+  };
+  for (const type of ['storage', 'pageshow']) addEventListener(type, check);
+  check();
+  document.querySelector('[action^="/operator/sign-out"]')?.addEventListener('submit', () => {
+    if (known !== null) localStorage.removeItem(keyName);
+  });
+}
 
 /** @param {HTMLInputElement} input */
 function addCompletion(input) {
@@ -34,7 +100,10 @@ function addCompletion(input) {
   async function ask() {
     asking = new AbortController();
     try {
-      const response = await fetch(`/complete?${new URLSearchParams({ q: typed })}`, { signal: asking.signal });
+      const response = await fetch(`/complete?${new URLSearchParams({ q: typed })}`, {
+        headers,
+        signal: asking.signal,
+      });
       const [, completions] = /** @type {[string, string[]]} */ (await response.json());
       show(completions.filter((completion) => completion !== typed));
     } catch (error) {
@@ -107,16 +176,16 @@ async function keepLive() {
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, Number(after)));
     if (document.hidden) continue;
-    const text = await fetch(source)
+    const text = await fetch(source, { headers })
       .then((response) => (response.ok ? response.text() : undefined))
       .catch(() => undefined);
-    const fresh = new DOMParser().parseFromString(text ?? '', 'text/html');
-    stale.hidden = fresh.body.dataset.source !== undefined;
-    if (!stale.hidden) {
-      const cause = text === undefined ? 'The node does not answer' : 'This browser is signed out';
-      stale.textContent = `${cause}, so this page is out of date.`;
+    stale.hidden = text !== undefined;
+    if (text === undefined) {
+      stale.textContent = 'The node does not answer, so this page is out of date.';
       continue;
     }
+    const fresh = new DOMParser().parseFromString(text, 'text/html');
+    if (fresh.body.dataset.source === undefined) return clearPage();
     ({ source, after } = fresh.body.dataset);
     for (const part of document.querySelectorAll('[data-live]')) renew(part, fresh.getElementById(part.id));
   }
@@ -134,6 +203,12 @@ function addCopying(button) {
   });
 }
 
+document.querySelectorAll('#signed-in').forEach(finishSigningIn);
+const loading = document.getElementById('loading');
+if (loading !== null) {
+  await loadPage().catch(() => (loading.textContent = 'The node does not answer. Start it, and load this page again.'));
+}
+if (document.body.dataset.signedIn !== undefined) followSignOut();
 document.querySelectorAll('.search [name=q]').forEach(addCompletion);
 document.querySelectorAll('[data-copy]').forEach(addCopying);
 if (document.body.dataset.source !== undefined) void keepLive();

@@ -5,8 +5,9 @@ import { MAX_SHOWN_CHARACTERS } from '../../../node/web/copy-view.js';
 import { MAX_SAMPLES, type PageCountSample, withSample } from '../../../node/web/history.js';
 import { html } from '../../../node/web/markup.js';
 import { pictureView, resultView } from '../../../node/web/result-view.js';
-import { MAX_SESSIONS, SESSION_SECONDS, Sessions } from '../../../node/web/sessions.js';
+import { MAX_SESSIONS, SESSION_SECONDS, Sessions, type SessionSecrets } from '../../../node/web/sessions.js';
 import { LINK_LIFETIME_MS, signInLink } from '../../../node/web/sign-in-link.js';
+import { KEY_HEADER } from '../../../node/web/sign-in.js';
 import { servePages, TOKEN } from '../../support/pages.js';
 import { html as sitePage, startSite } from '../../support/site.js';
 import { settle, startSwarm, startTestNode } from '../../support/swarm.js';
@@ -27,10 +28,10 @@ async function start() {
 }
 
 async function signIn({ call }: Served) {
-  const { headers } = await call(signInLink('', TOKEN));
+  const { headers, text } = await call(signInLink('', TOKEN));
   const cookie = String(headers['set-cookie']).split(';')[0];
-  const [, token] = /name="token" value="([^"]+)"/.exec((await call('/operator', { cookie })).text)!;
-  return { cookie, token, headers };
+  const [, token] = /data-key="([^"]+)"/.exec(text)!;
+  return { cookie, token, signed: { cookie, [KEY_HEADER]: token } };
 }
 
 test('a link signs one browser in, within an hour', async () => {
@@ -38,7 +39,7 @@ test('a link signs one browser in, within an hour', async () => {
   const link = signInLink('', TOKEN);
   expect(link).not.toContain(TOKEN);
   const { status, headers } = await call(link);
-  expect([status, headers.location]).toEqual([303, '/operator']);
+  expect(status).toBe(200);
   expect(headers['set-cookie']).toMatch(/HttpOnly; SameSite=Strict/);
 
   const stale = signInLink('', TOKEN, Date.now() - LINK_LIFETIME_MS - 2000);
@@ -52,7 +53,8 @@ test('a link signs one browser in, within an hour', async () => {
 
 test("only a signed-in browser on the node's own pages sees what is private", async () => {
   const { served, call } = await start();
-  const { cookie } = await signIn(served);
+  const { cookie, token, signed } = await signIn(served);
+  const other = await signIn(served);
   const secrets = {
     '/?q=walnut': 'Diary',
     '/complete?q=confid': 'confidential',
@@ -61,13 +63,20 @@ test("only a signed-in browser on the node's own pages sees what is private", as
     '/operator/swarm': 'rookery join',
     '/operator/query?q=walnut': '2 pages',
   };
-  const strangers: Record<string, string>[] = [{}, { cookie: `${cookie}x` }, { cookie, 'sec-fetch-site': 'same-site' }];
+  const strangers: Record<string, string>[] = [
+    {},
+    { cookie },
+    { [KEY_HEADER]: token },
+    { cookie, [KEY_HEADER]: other.token },
+    { ...signed, cookie: `${cookie}x` },
+    { ...signed, 'sec-fetch-site': 'same-site' },
+  ];
   for (const [path, secret] of Object.entries(secrets)) {
-    expect((await call(path, { cookie })).text).toContain(secret);
+    expect((await call(path, signed)).text).toContain(secret);
     for (const headers of strangers) expect((await call(path, headers)).text).not.toContain(secret);
   }
-  expect((await call('/api/v1/jobs', { cookie })).status).toBe(401);
-  expect((await call('/?q=confidential', { cookie })).text).not.toContain('related');
+  expect((await call('/api/v1/jobs', signed)).status).toBe(401);
+  expect((await call('/?q=confidential', signed)).text).not.toContain('related');
 });
 
 test('a form needs the cookie, its token and no foreign origin', async () => {
@@ -96,10 +105,13 @@ test('sessions and the history of pages outlive a restart, and signing out does 
   await served.call('/operator/sign-out', { cookie: ended.cookie }, `token=${ended.token}`);
   await served.close();
 
-  const { call, add } = await servePages(await node.restart());
+  const restarted = await node.restart();
+  const { call, add } = await servePages(restarted, new URL(served.url).host);
+  const onAnotherPort = await servePages(restarted);
+  expect((await onAnotherPort.call('/operator', kept.signed)).text).toContain('<h1>Sign in</h1>');
   await add([{ url: 'https://example.org/new', text: 'hazel' }]);
-  expect((await call('/operator', { cookie: kept.cookie })).text).toMatch(/3 pages \d+ \w+ ago, 4 now/);
-  expect((await call('/operator', { cookie: ended.cookie })).text).toContain('<h1>Sign in</h1>');
+  expect((await call('/operator', kept.signed)).text).toMatch(/3 pages \d+ \w+ ago, 4 now/);
+  expect((await call('/operator', ended.signed)).text).toContain('<h1>Sign in</h1>');
 });
 
 test("another member's job is named by what it covers, and only its owner's page can steer it", async () => {
@@ -113,7 +125,7 @@ test("another member's job is named by what it covers, and only its owner's page
   const [own, foreign] = await Promise.all(
     [owner, other].map(async (node) => {
       const served = await servePages(node);
-      return (await served.call('/operator', { cookie: (await signIn(served)).cookie })).text;
+      return (await served.call('/operator', (await signIn(served)).signed)).text;
     }),
   );
   expect(own).toContain('action="/operator/job"');
@@ -123,13 +135,13 @@ test("another member's job is named by what it covers, and only its owner's page
 
 test('a partial answer says why it is partial', async () => {
   const { node, served, call } = await start();
-  const { cookie } = await signIn(served);
+  const { signed } = await signIn(served);
   const answer = await node.searcher.search({ query: 'walnut', explain: true });
   const search = vi.spyOn(node.searcher, 'search');
   for (const path of ['/?q=walnut', '/operator/query?q=walnut']) {
     const pageFor = async (changes: Partial<typeof answer>) => {
       search.mockResolvedValue({ ...answer, ...changes });
-      return (await call(path, { cookie })).text;
+      return (await call(path, signed)).text;
     };
     expect(await pageFor({})).not.toContain('partial');
     const coverage = { answered: 200, of: 256 };
@@ -145,13 +157,13 @@ test('a partial answer says why it is partial', async () => {
 test("the swarm's page shows a new index's progress, and marks who must upgrade", async () => {
   const [node, other] = await startSwarm(2);
   const served = await servePages(node);
-  const { cookie } = await signIn(served);
-  expect((await served.call('/operator/swarm', { cookie })).text).not.toMatch(/upgrade|index again/);
+  const { signed } = await signIn(served);
+  expect((await served.call('/operator/swarm', signed)).text).not.toMatch(/upgrade|index again/);
 
   const upgrade = { reindexing: { done: 3, total: 8 }, outdated: [other.swarm.self] };
   const status = { ...(await node.observer.status()), upgrade };
   vi.spyOn(node.observer, 'status').mockResolvedValue(status);
-  const { text } = await served.call('/operator/swarm', { cookie });
+  const { text } = await served.call('/operator/swarm', signed);
   expect(text).toContain('building its index again, and has done 3 of 8 pages');
   expect(text).toContain('<progress value="3" max="8"');
   const marked = text.split('<tr>').filter((row) => row.includes('must upgrade'));
@@ -162,11 +174,12 @@ test('sessions end with age, and the oldest gives way', async () => {
   const { world } = await startTestNode();
   let now = 1e12;
   const sessions = await Sessions.load({ ...world, clock: { ...world.clock, now: () => now } }, TOKEN);
-  const cookies: string[] = [];
-  while (cookies.length <= MAX_SESSIONS) cookies.push(await sessions.begin(signInLink('', TOKEN, ++now).split('=')[1]));
-  expect(cookies.filter((cookie) => sessions.find(cookie))).toEqual(cookies.slice(1));
+  const cookies: SessionSecrets[] = [];
+  while (cookies.length <= MAX_SESSIONS)
+    cookies.push(await sessions.begin(signInLink('', TOKEN, ++now).split('=')[1], 8090));
+  expect(cookies.filter((cookie) => sessions.find(cookie, 8090))).toEqual(cookies.slice(1));
   now += SESSION_SECONDS * 1000;
-  expect(cookies.filter((cookie) => sessions.find(cookie))).toEqual([]);
+  expect(cookies.filter((cookie) => sessions.find(cookie, 8090))).toEqual([]);
 });
 
 test('the history stays bounded, keeps its ends, and spreads over the whole time', () => {
@@ -264,4 +277,11 @@ test('of 200 searches at once, those past the bound get a clear 503', async () =
   expect(busy).toHaveLength(200 - MAX_SEARCHES);
   expect(busy[0]).toMatchObject({ headers: { 'retry-after': '1' }, text: expect.stringContaining('The node is busy') });
   expect(answers.filter(({ text }) => text.includes('<mark>walnut'))).toHaveLength(MAX_SEARCHES);
+});
+
+test('a search that a browser loads ahead of time is not run', async () => {
+  const { node, call } = await start();
+  const search = vi.spyOn(node.searcher, 'search');
+  expect((await call('/?q=waln', { 'sec-purpose': 'prefetch;prerender' })).status).toBe(503);
+  expect(search).not.toHaveBeenCalled();
 });
