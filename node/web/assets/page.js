@@ -37,8 +37,9 @@ async function loadPage() {
   document.body.replaceWith(fresh.body);
   document.querySelector('[autofocus]')?.focus();
   // The browser cannot scroll to its place in a page that arrives this late.
-  if (history.state === null) document.getElementById(location.hash.slice(1))?.scrollIntoView();
-  else scrollTo(0, history.state.scrollY);
+  const saved = /** @type {{ scrollY: number } | null} */ (history.state);
+  if (saved === null) document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  else scrollTo(0, saved.scrollY);
   const saveScroll = () => history.replaceState({ scrollY }, '');
   let timer = 0;
   addEventListener('click', saveScroll);
