@@ -102,6 +102,7 @@ test('a form needs the cookie, its token and no foreign origin', async () => {
 test('sessions and the history of pages outlive a restart, and signing out does too', async () => {
   const { node, served } = await start();
   const [kept, ended] = [await signIn(served), await signIn(served)];
+  expect((await served.call('/operator', ended.signed)).text).toContain('Add a site');
   await served.call('/operator/sign-out', { cookie: ended.cookie }, `token=${ended.token}`);
   await served.close();
 
