@@ -21,6 +21,7 @@ import { describeWaits, ProgressReports } from './progress.js';
 import { RemovalCheck } from './removal-check.js';
 import { Remover } from './removal.js';
 import { FrontierRouter } from './routing.js';
+import { Unsharer } from './unsharing.js';
 import { UrlStatusLookup } from './url-status.js';
 import { why } from './why.js';
 import { reportWork } from './work-report.js';
@@ -100,6 +101,7 @@ export async function openCrawling(
     await blocks.restore();
     return undefined;
   });
+  const unsharer = new Unsharer(swarm, shared, publisher, headers, jobs);
   const catchingUp = catchUpTask(world, swarm, registry);
   await Promise.all([registry.load(), policy.load(), jobs.load()]);
 
@@ -111,7 +113,7 @@ export async function openCrawling(
     get changes() {
       return policy.requests + crawler.entriesReceived + jobs.changes;
     },
-    crawl: (request) => jobs.crawl(request),
+    crawl: async (request) => ({ ...(await jobs.crawl(request)), withdrawn: await unsharer.withdraw(request) }),
     job: (id) => jobs.status(id),
     jobs: () => jobs.list(),
     control: (id, action) => jobs.control(id, action),
