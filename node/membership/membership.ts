@@ -87,6 +87,7 @@ export class Membership {
     this.suspects.delete(rpc.self);
     this.boot = (before?.sequence ?? 0) + 1;
     this.announce();
+    this.world.transport.onAddressChange?.(() => this.onAddressChange());
     await this.save();
     await Promise.all(contacts.filter((peer) => !rpc.health.isFailing(peer)).map((peer) => this.syncWith(peer)));
     // Gossip needs a moment to form its mesh, and until then these members would not hear of this node.
@@ -208,6 +209,14 @@ export class Membership {
     roster.merge(records);
     this.world.transport.publish(this.topic, RosterRecords.encode(records));
     this.changed();
+  }
+
+  /** Members that cannot reach this node yet may have no gossip link to it either, so some are told directly. */
+  private onAddressChange(): void {
+    const { roster, rpc } = this.peers;
+    if (this.stopping.signal.aborted || roster.get(rpc.self)?.addresses.join() === this.addresses().join()) return;
+    this.announce();
+    void this.syncWithSome();
   }
 
   private absenceOf({ id, sequence }: Member): Signed {

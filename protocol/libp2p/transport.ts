@@ -65,6 +65,11 @@ class Libp2pTransport implements Transport {
     return this.host.getMultiaddrs().map(String);
   }
 
+  onAddressChange(listener: () => void): void {
+    for (const event of ['transport:listening', 'self:peer:update'] as const)
+      this.host.addEventListener(event, listener);
+  }
+
   dial(address: string, signal: AbortSignal): Promise<PeerId> {
     return this.closing ? Promise.reject(stopped()) : this.dialer.dial(address, signal);
   }

@@ -16,6 +16,8 @@ export interface Transport {
   readonly self: PeerId;
   /** Returns the multiaddrs at which others can reach this node. Each ends in its peer id. */
   addresses(): string[];
+  /** The listener is called whenever `addresses` may have changed, as when a relay has granted a slot. */
+  onAddressChange?(listener: () => void): void;
   /** Connects to a multiaddr, with or without a peer id, and returns the id of the peer there. */
   dial(address: string, signal: AbortSignal): Promise<PeerId>;
   /** Opens a new connection to a member's remembered addresses, whatever is open already, and closes it again. */
