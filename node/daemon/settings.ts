@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { checkCidr } from '../../crawl/mod.js';
-import { checkAddress, LAYOUTS, MAX_REPLICAS } from '../../protocol/mod.js';
+import { checkAddress, DEFAULT_RELAY_BANDWIDTH, LAYOUTS, MAX_REPLICAS } from '../../protocol/mod.js';
 import { oneOf, parseInput, wholeNumber } from '../api/values.js';
 import { parseEndpoint } from '../http/endpoint.js';
 import { NodeError } from '../runtime/errors.js';
@@ -56,7 +56,18 @@ const SETTINGS = z.strictObject({
   ),
   announce: setting('MULTIADDR', 'the address to tell others', addresses('dial')),
   bootstrap: setting('MULTIADDR', 'any member of the swarm to join (default: make a new swarm)', addresses('dial')),
-  relay: toggle('relay for members behind NAT'),
+  relay: toggle('relay for members behind NAT, as a reachable member of an invite-only swarm does by itself'),
+  relayBandwidth: setting(
+    'SIZE',
+    `the most relayed in a second; 0 relays nothing (default: ${DEFAULT_RELAY_BANDWIDTH / 1024 ** 2}MiB, or no limit with --relay)`,
+    z
+      .preprocess(
+        (given: string | number) => (typeof given === 'number' ? String(given) : given),
+        checked((text) => (parseSize(text) >= 0 ? undefined : 'write a size like 500kB or 4MiB, or 0')),
+      )
+      .optional(),
+  ),
+  portMapping: toggle('ask the router by UPnP to forward the port of --listen'),
   lan: toggle('find members on the local network by mDNS'),
   swarmKey: setting('FILE', 'the pre-shared key of an invite-only swarm', file.optional()),
   layout: setting('ifl|ifg', "split a new swarm's index by page or by term (default: ifl)", oneOf(LAYOUTS).optional()),
@@ -200,7 +211,7 @@ export function flagOf(name: string): string {
 }
 
 /** Reads `kB` as 1000 bytes and `KiB` as 1024, with or without the `B`. Returns NaN if the text is not a size. */
-function parseSize(text: string): number {
+export function parseSize(text: string): number {
   const [, amount, prefix, binary] = SIZE.exec(text) ?? [];
   const power = prefix === undefined ? 0 : 'kmgt'.indexOf(prefix.toLowerCase()) + 1;
   return Math.floor(Number(amount) * (binary ? 1024 : 1000) ** power);

@@ -40,7 +40,7 @@ export async function checkReachability(
       ? "check this machine's network and firewall, and that they run"
       : 'start them again, or wait until the others have taken over their share';
   const ifBlocked =
-    'open its --listen port, --announce the address that leads to it, or have a reachable member run with --relay';
+    'open its --listen port, use --port-mapping, --announce the address that leads to it, or have a member --relay';
   const findings = [
     ...findingsFor('reachability', 'members that do not answer', silent, ifSilent),
     ...findingsFor('reachability', 'members that cannot connect to this node', cannotConnect, ifBlocked),
