@@ -1,4 +1,4 @@
-import { type Daemon, keepHeapSmall, settingFlags, startDaemon } from '../../node/mod.js';
+import { type Daemon, describeReachability, keepHeapSmall, settingFlags, startDaemon } from '../../node/mod.js';
 import type { Invocation } from '../client/connect.js';
 import { interruptSignal, whenInterrupted } from '../terminal/interruption.js';
 import { createLog } from '../terminal/log.js';
@@ -33,17 +33,21 @@ export async function start({ folder, settings, forget, json }: Invocation): Pro
   await daemon.stop();
 }
 
-async function startupNotes({ settings, loopbackOnly, remembered, config, quotas }: Daemon): Promise<string[]> {
+async function startupNotes({
+  settings,
+  addresses,
+  loopbackOnly,
+  remembered,
+  config,
+  quotas,
+}: Daemon): Promise<string[]> {
   const flags = (await settingFlags()).filter(({ name }) => remembered.includes(name)).map(({ flag }) => flag);
   const remarks: string[] = [];
   if (config !== undefined) remarks.push(`Settings are read from ${config}.`);
   if (flags.length > 0) remarks.push(`Remembered from before: ${flags.join(', ')}. --forget NAME drops one.`);
   if (!settings.client) {
-    remarks.push(
-      loopbackOnly
-        ? 'Only this machine can connect. To let others join, start with --listen /ip4/0.0.0.0/tcp/4747.'
-        : '"rookery invite" prints the line with which others join.',
-    );
+    remarks.push(describeReachability(addresses, settings));
+    if (!loopbackOnly) remarks.push('"rookery invite" prints the line with which others join.');
   }
   return [...remarks, ...describeQuotas(quotas)];
 }

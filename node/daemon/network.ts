@@ -2,7 +2,7 @@ import { createTransport, isLoopbackAddress, type Transport, TransportError } fr
 import { NodeError } from '../runtime/errors.js';
 import type { Log } from '../runtime/world.js';
 import type { SavedState } from './saved-state.js';
-import type { Settings } from './settings.js';
+import { parseSize, type Settings } from './settings.js';
 
 const USUAL_PORT = 4747;
 const LOOPBACK = '/ip4/127.0.0.1/tcp/0';
@@ -15,11 +15,26 @@ export async function openNetwork(
   swarmKey: string | undefined,
   log: Log,
 ): Promise<{ transport: Transport; port?: number }> {
-  const { announce, relay, lan, client } = settings;
+  checkPortMapping(settings);
+  const { announce, relay, lan, client, portMapping } = settings;
+  const inviteOnly = ![...settings.listen, ...announce].every(isLoopbackAddress);
+  const relayBandwidth = settings.relayBandwidth === undefined ? undefined : parseSize(settings.relayBandwidth);
   const wanted = settings.listen.length > 0 ? settings.listen : [LOOPBACK];
   const open = (port: number): Promise<Transport> => {
     const listen = wanted.map((address) => address.replace(ANY_PORT, `/tcp/${port}`));
-    return createTransport({ key, listen, announce, swarmKey, relay, lan, client, log });
+    return createTransport({
+      key,
+      listen,
+      announce,
+      swarmKey,
+      relay,
+      relayBandwidth,
+      portMapping,
+      lan,
+      client,
+      log,
+      inviteOnly,
+    });
   };
   const picks = wanted.some((address) => ANY_PORT.test(address));
   const preferred = picks ? (lastPort ?? (settings.listen.length === 0 ? USUAL_PORT : 0)) : 0;
@@ -35,6 +50,14 @@ export async function openNetwork(
     if (!(cause instanceof TransportError)) throw cause;
     throw new NodeError(cause.code, cause.message.replace(/^C/, 'c'), { cause });
   }
+}
+
+function checkPortMapping({ portMapping, listen, announce }: Settings): void {
+  const refuse = (cause: string): NodeError =>
+    new NodeError('bad-request', `--port-mapping ${cause}, or drop it with --forget port-mapping`);
+  if (!portMapping) return;
+  if (announce.length > 0) throw refuse('finds the address to announce by itself; drop --announce');
+  if (listen.every(isLoopbackAddress)) throw refuse('needs a port on the network; add --listen /ip4/0.0.0.0/tcp/4747');
 }
 
 function pickedPort(transport: Transport, wanted: string[]): number | undefined {
@@ -67,6 +90,7 @@ export function interruptible(transport: Transport, signal: AbortSignal): Transp
     addresses: () => transport.addresses(),
     dial: (address, timeout) => transport.dial(address, timeout).finally(() => signal.throwIfAborted()),
     dialBack: transport.dialBack?.bind(transport),
+    onAddressChange: transport.onAddressChange?.bind(transport),
     remember: (peer, addresses) => transport.remember(peer, addresses),
     request: (peer, request, timeout) => transport.request(peer, request, timeout),
     serve: (handler) => transport.serve(handler),

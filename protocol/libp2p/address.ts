@@ -70,3 +70,8 @@ export function isPublicAddress(text: string): boolean {
   if (host === undefined || /(^|\.)(localhost|local)$/i.test(host)) return false;
   return (rangeOf(host) ?? 'unicast') === 'unicast';
 }
+
+/** Tells whether the address leads through a relay. */
+export function isRelayedAddress(text: string): boolean {
+  return text.includes('/p2p-circuit');
+}

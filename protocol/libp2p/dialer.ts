@@ -10,6 +10,7 @@ import { checkAddress } from './address.js';
 import { dialAborted, dialFailure } from './failures.js';
 import { type Host, REQUEST_PROTOCOL } from './host.js';
 import { publicKeyBytes } from './identity.js';
+import { dialInParallel } from './parallel-dial.js';
 import type { Outbound } from './requester.js';
 
 const MAX_PEERS = 4096;
@@ -71,7 +72,7 @@ export class Dialer {
     if (known.length === 0) throw new TransportError('unreachable', `Cannot reach ${peer}: it announces no address`);
     try {
       const before = this.host.getConnections();
-      const connection = await this.host.dial(known, { signal, force: true });
+      const connection = await dialInParallel(this.host, known, signal);
       // The only connection may be in use by now, and closing it would fail the requests on it.
       if (before.some(({ remotePeer }) => remotePeer.equals(connection.remotePeer))) await connection.close({ signal });
     } catch (error) {
@@ -134,9 +135,11 @@ export class Dialer {
    * all.
    */
   private async dialAddress(address: string, signal: AbortSignal): Promise<Connection> {
-    const [place, peer, ...relayed] = address.split('/p2p/');
-    const named = peer !== undefined && relayed.length === 0 && peer !== this.host.peerId.toString();
+    const [place, ...ids] = address.split('/p2p/');
+    const peer = ids.at(-1);
+    const named = peer !== undefined && peer !== this.host.peerId.toString();
     if (!named || this.newestConnection(peerIdFromString(peer))) return this.host.dial(multiaddr(address), { signal });
+    if (ids.length > 1) return dialInParallel(this.host, [multiaddr(address)], signal);
     const connection = await this.host.dial(multiaddr(place), { signal });
     if (connection.remotePeer.toString() === peer) return connection;
     throw Object.assign(new Error('Another peer answered'), { name: 'UnexpectedPeerError' });
@@ -169,7 +172,11 @@ export class Dialer {
       await this.lookUp(id, known);
       throw new TransportError('unreachable', `Cannot reach ${peer}: no address is known; check that it runs`);
     }
-    const dial = (): Promise<Connection> => this.within(DIAL_TIMEOUT_MS, (signal) => this.host.dial(known, { signal }));
+    const dial = (): Promise<Connection> =>
+      this.within(
+        DIAL_TIMEOUT_MS,
+        async (signal) => this.newestConnection(id) ?? dialInParallel(this.host, known, signal),
+      );
     const started = performance.now();
     try {
       return await dial();
@@ -178,7 +185,7 @@ export class Dialer {
       if (slow && !this.newestConnection(id)) this.slowFailures.set(peer, dialFailure(peer, error));
       await Promise.race([this.lookUp(id, known), delay(LOOKUP_WAIT_MS, undefined, { ref: false })]);
       if (slow) throw error;
-      // Dials of one peer are shared, so the one that failed may be older than this request, and than a restart.
+      // The lookup may have made a connection, or the peer may have restarted meanwhile.
       return dial();
     }
   }
@@ -201,7 +208,7 @@ export class Dialer {
         if (event.name !== 'FINAL_PEER') continue;
         const fresh = addressesOf(id, event.peer.multiaddrs.map(String)).filter((a) => !tried.some((b) => a.equals(b)));
         tried = [...tried, ...fresh];
-        if (fresh.length > 0) await this.host.dial(fresh, { signal }).catch(() => undefined);
+        if (fresh.length > 0) await dialInParallel(this.host, fresh, signal).catch(() => undefined);
         if (this.newestConnection(id)) return;
       }
     }).catch(() => undefined);

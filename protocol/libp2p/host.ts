@@ -1,6 +1,5 @@
 import { noise } from '@chainsafe/libp2p-noise';
 import { yamux } from '@chainsafe/libp2p-yamux';
-import { circuitRelayServer, circuitRelayTransport } from '@libp2p/circuit-relay-v2';
 import { privateKeyFromProtobuf } from '@libp2p/crypto/keys';
 import { gossipsub, type GossipSub } from '@libp2p/gossipsub';
 import { identify, identifyPush } from '@libp2p/identify';
@@ -8,19 +7,29 @@ import type { Address, Connection, Libp2p } from '@libp2p/interface';
 import { kadDHT, type KadDHT, passthroughMapper } from '@libp2p/kad-dht';
 import { ping } from '@libp2p/ping';
 import { tcp } from '@libp2p/tcp';
+import { multiaddr, type Multiaddr } from '@multiformats/multiaddr';
 import { createLibp2p } from 'libp2p';
 import { MAX_GOSSIP_BYTES } from '../model/transport.js';
-import type { TransportOptions } from './options.js';
+import { isPublicAddress, isRelayedAddress } from './address.js';
+import { AddressDiscovery } from './autonat.js';
+import type { Components } from './components.js';
+import { relayBandwidthOf, type TransportOptions } from './options.js';
+import { relayService, relayTransport } from './relay.js';
 
 export const REQUEST_PROTOCOL = '/rookery/request/1';
 const DHT_PROTOCOL = '/rookery/kad/1';
 
 const CLOSE_TIMEOUT_MS = 200;
-const MAX_RESERVATIONS = 128;
 const LOOPBACK_IPS = ['127.0.0.1', '::1'];
 const MIB = 1024 * 1024;
 
-export type Host = Libp2p<{ dht: KadDHT; gossip: GossipSub }>;
+/** Gives access to libp2p's transports, without its dial queue and its checks of addresses. */
+interface Transports {
+  dial(address: Multiaddr, signal: AbortSignal): Promise<Connection>;
+  listening(): Multiaddr[];
+}
+
+export type Host = Libp2p<{ dht: KadDHT; gossip: GossipSub; transports: Transports }>;
 
 /** Creates a libp2p node without starting it. */
 export async function createHost(options: TransportOptions, psk: Uint8Array | undefined): Promise<Host> {
@@ -28,10 +37,12 @@ export async function createHost(options: TransportOptions, psk: Uint8Array | un
   // A node cannot know that others can dial it, unless its operator says so.
   const wantsRelay = !relay && !client && announce.length === 0;
   const sharedIps = new Set(LOOPBACK_IPS);
-  const host = await createLibp2p({
+  const announceFilter = (confirmed: Multiaddr[]): Multiaddr[] =>
+    announce.length > 0 ? confirmed : withListenAddresses(host, confirmed);
+  const host: Host = await createLibp2p({
     start: false,
     privateKey: privateKeyFromProtobuf(options.key),
-    addresses: { listen: wantsRelay ? [...listen, '/p2p-circuit'] : listen, announce },
+    addresses: { listen: wantsRelay ? [...listen, '/p2p-circuit'] : listen, announce, announceFilter },
     transports: [tcp(), relayTransport()],
     connectionProtector: psk && (await import('@libp2p/pnet')).preSharedKey({ psk }),
     connectionEncrypters: [noise()],
@@ -59,19 +70,36 @@ export async function createHost(options: TransportOptions, psk: Uint8Array | un
         initialQuerySelfInterval: 0,
       }),
       gossip: gossipService(sharedIps),
-      ...(relay && {
-        relay: circuitRelayServer({
-          // The default limit cuts a connection at 128 KiB or two minutes, and the DHT and gossip avoid limited
-          // connections.
-          reservations: { applyDefaultLimit: false, maxReservations: MAX_RESERVATIONS },
-          // Each relayed connection is a stream, and a member may want one to every other.
-          maxInboundHopStreams: MAX_RESERVATIONS,
+      transports: ({ transportManager }: Components): Transports => ({
+        dial: (address, signal) => transportManager.dial(address, { signal }),
+        listening: () => transportManager.getAddrs(),
+      }),
+      autoNAT: (components: ConstructorParameters<typeof AddressDiscovery>[0]) =>
+        new AddressDiscovery(components, announce.length === 0 && !client && !options.portMapping),
+      ...(relayBandwidthOf(options) > 0 && { relay: relayService(options) }),
+      // The founder of a swarm has no peer to confirm the mapping, and needs it for the first invitation.
+      ...(options.portMapping && {
+        upnp: (await import('@libp2p/upnp-nat')).uPnPNAT({
+          autoConfirmAddress: true,
+          portMappingDescription: 'rookery',
         }),
       }),
     },
   });
   exemptRelays(host, sharedIps);
   return host;
+}
+
+/**
+ * libp2p holds a public address back until AutoNAT confirms it, but a founder has no peer to ask. So every address that
+ * the node listens on is announced. Public ones come first, since members keep only the first few.
+ */
+function withListenAddresses(host: Host, confirmed: Multiaddr[]): Multiaddr[] {
+  const listening = host.services.transports.listening().map((each) => `${String(each)}/p2p/${String(host.peerId)}`);
+  return [...new Set([...listening, ...confirmed.map(String)])]
+    .sort((a, b) => Number(isRelayedAddress(a)) - Number(isRelayedAddress(b)))
+    .sort((a, b) => Number(isPublicAddress(b)) - Number(isPublicAddress(a)))
+    .map((address) => multiaddr(address));
 }
 
 /** gossipsub penalises more than ten peers on one IP address, and counts a relayed peer under its relay's address. */
@@ -108,19 +136,9 @@ export async function stopHost(host: Host): Promise<void> {
 }
 
 function directFirst(a: Address, b: Address): -1 | 0 | 1 {
-  const relayed = ({ multiaddr }: Address): boolean => multiaddr.toString().includes('/p2p-circuit');
+  const relayed = (address: Address): boolean => isRelayedAddress(address.multiaddr.toString());
   if (relayed(a) === relayed(b)) return 0;
   return relayed(a) ? 1 : -1;
-}
-
-/**
- * While it has no relay, the stock transport walks the DHT without a pause, which in a swarm with no relay is for
- * ever. Without the walk it still reserves on any relay that the node meets.
- */
-function relayTransport(): ReturnType<typeof circuitRelayTransport> {
-  const randomWalk = { async *walk(): AsyncGenerator<never> {} };
-  return (components) =>
-    circuitRelayTransport()(Object.create(components, { randomWalk: { value: randomWalk } }) as typeof components);
 }
 
 function gossipService(sharedIps: Set<string>): ReturnType<typeof gossipsub> {

@@ -1,9 +1,9 @@
 import type { Transport } from '../model/transport.js';
 import type { TransportOptions } from './options.js';
 
-export { checkAddress, isLoopbackAddress, isPublicAddress } from './address.js';
+export { checkAddress, isLoopbackAddress, isPublicAddress, isRelayedAddress } from './address.js';
 export { createSigner, generateKey } from './identity.js';
-export type { TransportOptions } from './options.js';
+export { DEFAULT_RELAY_BANDWIDTH, type TransportOptions } from './options.js';
 export { checkSwarmKey, generateSwarmKey, swarmKeyOf, swarmKeySecret } from './swarm-key.js';
 
 /** Starts listening. libp2p is loaded only here, so that commands which need no network start quickly. */

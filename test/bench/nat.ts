@@ -1,27 +1,31 @@
-// Two homes behind separate NATs join a swarm through a relay, in network namespaces that have no link to this
-// machine's own network. Needs Linux, root, iproute2, nftables and `npm run build`.
+// A founder on a public address and two homes behind NAT form a swarm, in network namespaces that have no link to this
+// machine's own network. The public addresses exist only inside them.
+// Needs Linux, root, iproute2, nftables and `npm run build`.
 //
 //   home-a ── router-a ─┐                         home-a and neighbour share router-a's LAN
-//   neighbour ┘         ├── internet (the relay)
+//   neighbour ┘         ├── internet (the founder)
 //   home-b ── router-b ─┘
 import assert from 'node:assert/strict';
-import { execFileSync, spawnSync } from 'node:child_process';
+import { type ChildProcess, execFileSync, spawn, spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
 import type { Invitation, PeerStatus, SearchAnswer, Status } from '../../node/mod.js';
-import { launch, rookeryJson, type Running, type RunningDaemon, whenReady } from '../support/cli.js';
+import { launch, rookery, rookeryJson, type Running, type RunningDaemon, whenReady } from '../support/cli.js';
 import { printTable } from './figures.js';
 
 const PLACES = ['internet', 'router-a', 'router-b', 'home-a', 'home-b', 'neighbour'] as const;
 type Place = (typeof PLACES)[number];
-const RELAY = '/ip4/198.51.100.1/tcp/4747';
+// libp2p counts the ranges for documentation as private, so the internet here is 11.0.0.0/24.
+const FOUNDER = '/ip4/11.0.0.1/tcp/4747';
 const PAGES_EACH = 100;
 
 const folder = mkdtempSync(join(tmpdir(), 'rookery-nat-'));
 const made: Place[] = [];
 const started: Running[] = [];
+let gateway: ChildProcess | undefined;
 
 const namespace = (place: Place) => `rookery-${process.pid}-${place}`;
 const inside = (place: Place) => ['ip', 'netns', 'exec', namespace(place)];
@@ -44,14 +48,15 @@ function plug(place: Place, into: Place, address: string, gateway: string): void
   ip(place, `route add default via ${gateway}`);
 }
 
-/** As a home router: out through a random port, and in only as an answer. */
+/** As a home router: out through a random port, and in only as an answer or through a forwarded port. */
 function addRouter(place: Place, outside: string, lan: string): void {
-  plug(place, 'internet', outside, '198.51.100.1');
+  plug(place, 'internet', outside, '11.0.0.1');
   addBridge(place, lan);
   run(place, ['sh', '-c', 'echo 1 > /proc/sys/net/ipv4/ip_forward']);
   const rules = `table ip router {
     chain out { type nat hook postrouting priority srcnat; oifname "uplink" masquerade random; }
-    chain through { type filter hook forward priority filter; iifname "uplink" ct state != { established, related } drop; }
+    chain forwarded { type nat hook prerouting priority dstnat; }
+    chain through { type filter hook forward priority filter; ct status dnat accept; iifname "uplink" ct state != { established, related } drop; }
     chain in { type filter hook input priority filter; iifname "uplink" drop; }
   }`;
   run(place, ['nft', '-f', '-'], rules.replace(/; }/g, ';\n}'));
@@ -63,9 +68,9 @@ function buildNetwork(): void {
     made.push(place);
     ip(place, 'link set lo up');
   }
-  addBridge('internet', '198.51.100.1');
-  addRouter('router-a', '198.51.100.10', '192.168.1.1');
-  addRouter('router-b', '198.51.100.20', '192.168.2.1');
+  addBridge('internet', '11.0.0.1');
+  addRouter('router-a', '11.0.0.10', '192.168.1.1');
+  addRouter('router-b', '11.0.0.20', '192.168.2.1');
   plug('home-a', 'router-a', '192.168.1.2', '192.168.1.1');
   plug('neighbour', 'router-a', '192.168.1.3', '192.168.1.1');
   plug('home-b', 'router-b', '192.168.2.2', '192.168.2.1');
@@ -92,23 +97,32 @@ function pagesOf(place: Place): string {
   return Array.from({ length: PAGES_EACH }, (_, i) => JSON.stringify(page(i))).join('\n');
 }
 
+async function until(what: string, holds: () => Promise<boolean>): Promise<void> {
+  for (const began = Date.now(); !(await holds()); await delay(1000)) assert(Date.now() - began < 90_000, what);
+}
+
+async function announces(place: Place, address: string): Promise<boolean> {
+  const { stdout } = await rookery(['status', '--json', '--data', join(folder, place)], { wrapper: inside(place) });
+  return stdout.includes(`"${address}/p2p/`);
+}
+
 async function throughRelay(): Promise<void> {
-  const key = join(folder, 'swarm.key');
-  await ask('internet', ['swarm-key', key]);
   // With one replica, a search has full coverage only if every member answers it.
-  await start('internet', ['--relay', '--announce', RELAY, '--replicas', '1', '--swarm-key', key]);
-  const { invite } = await ask<Invitation>('internet', ['invite']);
+  const founder = await start('internet', ['--replicas', '1']);
+  assert.equal(founder.addresses[0], `${FOUNDER}/p2p/${founder.peerId}`);
   const homes = ['home-a', 'home-b'] as const;
   for (const home of homes) {
     await start(home);
     await ask(home, ['import', '-'], pagesOf(home));
+    const { invite, hint } = await ask<Invitation>('internet', ['invite']);
+    assert.equal(hint, undefined);
     await ask(home, ['join', '--share', 'all', invite]);
   }
-  assert(connects('home-a', '198.51.100.1') && connects('neighbour', '192.168.1.2'), 'the network must work');
+  assert(connects('home-a', '11.0.0.1') && connects('neighbour', '192.168.1.2'), 'the network must work');
   for (const from of ['home-a', 'internet'] as const) {
-    for (const host of ['192.168.2.2', '198.51.100.20']) assert(!connects(from, host), `${from} reaches ${host}`);
+    for (const host of ['192.168.2.2', '11.0.0.20']) assert(!connects(from, host), `${from} reaches ${host}`);
   }
-  assert(!connects('home-b', '192.168.1.2') && !connects('home-b', '198.51.100.10'), 'home-b reaches home-a');
+  assert(!connects('home-b', '192.168.1.2') && !connects('home-b', '11.0.0.10'), 'home-b reaches home-a');
 
   const rows = [];
   for (const [home, other] of [homes, homes.toReversed()]) {
@@ -128,7 +142,34 @@ async function throughRelay(): Promise<void> {
     });
   }
   printTable(rows);
+  assert.equal((await ask<Invitation>('home-a', ['invite'])).hint, undefined);
+  assert(!(await announces('home-b', '/ip4/11.0.0.20/tcp/4747')), 'home-b announces a port that is closed');
+}
+
+/** The router of home-b forwards the port, and nobody tells the node. */
+async function throughForwardedPort(): Promise<void> {
+  await started.pop()!.stop();
+  run('router-b', ['nft', 'add rule ip router forwarded iifname uplink tcp dport 4747 dnat to 192.168.2.2']);
+  await start('home-b');
+  await until('AutoNAT did not find the forwarded port', () => announces('home-b', '/ip4/11.0.0.20/tcp/4747'));
+  console.log('A member whose router forwards its port found its public address by AutoNAT.');
   for (const node of started.splice(0)) await node.stop();
+}
+
+/** The neighbour is alone in its swarm, so no peer can tell it its address. */
+async function throughPortMapping(): Promise<void> {
+  const mock = fileURLToPath(new URL('gateway.ts', import.meta.url));
+  const command = [...inside('router-a').slice(1), process.execPath, ...process.execArgv, mock];
+  gateway = spawn('ip', [...command, '192.168.1.1', '11.0.0.10'], { stdio: 'inherit' });
+  await start('neighbour', ['--port-mapping']);
+  await until('the port was not mapped', () => announces('neighbour', '/ip4/11.0.0.10/tcp/4747'));
+  assert.equal((await ask<Invitation>('neighbour', ['invite'])).hint, undefined);
+  assert(connects('home-b', '11.0.0.10'), 'the mapped port is closed');
+  console.log('A lone node with --port-mapping had its port forwarded, and announced it.');
+  await started.pop()!.stop();
+  gateway.kill();
+  run('router-a', ['nft', 'flush chain ip router forwarded']);
+  rmSync(join(folder, 'neighbour'), { recursive: true });
 }
 
 /** With the relay off and a new address, only mDNS can lead two members on one LAN back to each other. */
@@ -153,14 +194,13 @@ async function onTheLan(): Promise<void> {
   assert(!(await haveMet()), 'the members met although one of them has no --lan');
   await deaf.stop();
   await start('neighbour', ['--lan']);
-  for (const began = Date.now(); !(await haveMet()); await delay(1000)) {
-    assert(Date.now() - began < 90_000, 'the members on the LAN did not find each other');
-  }
+  await until('the members on the LAN did not find each other', haveMet);
   console.log('Two members that both changed their address met again with --lan, and not without.');
 }
 
 function cleanUp(): void {
   for (const { process: child } of started) child.kill('SIGKILL');
+  gateway?.kill('SIGKILL');
   for (const place of made) spawnSync('ip', ['netns', 'delete', namespace(place)]);
   rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 }
@@ -174,6 +214,8 @@ if (process.getuid?.() !== 0) {
 try {
   buildNetwork();
   await throughRelay();
+  await throughForwardedPort();
+  await throughPortMapping();
   await onTheLan();
 } catch (error) {
   console.error(error);

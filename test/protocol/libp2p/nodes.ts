@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { onTestFinished, vi } from 'vitest';
 import { createTransport, generateKey, type TransportOptions } from '../../../protocol/libp2p/mod.js';
 import type { Transport, TransportError } from '../../../protocol/model/transport.js';
@@ -28,10 +30,10 @@ export async function ask(from: Transport, to: Transport, request: string): Prom
 }
 
 /** Starts libp2p as the transport does, but without the request protocol, to play a faulty or foreign peer. */
-export async function startBareHost() {
+export async function startBareHost(options: Partial<TransportOptions> = {}) {
   await import('../../../protocol/libp2p/polyfill.js');
   const { createHost } = await import('../../../protocol/libp2p/host.js');
-  const host = await createHost({ key: await generateKey(), listen: [LOOPBACK] }, undefined);
+  const host = await createHost({ key: await generateKey(), listen: [LOOPBACK], ...options }, undefined);
   await host.start();
   onTestFinished(async () => host.stop());
   return host;
@@ -42,4 +44,19 @@ export function failureOf(promise: Promise<unknown>): Promise<TransportError> {
     () => Promise.reject(new Error('Expected a failure')),
     (error) => error,
   );
+}
+
+/** Returns addresses that accept a connection and never answer, which to a dialler is like a LAN that it is not on. */
+export function silentAddresses(count: number): Promise<string[]> {
+  const listen = async () => {
+    const sockets: Socket[] = [];
+    const server = createServer((socket) => sockets.push(socket.on('error', () => {}))).listen(0, '127.0.0.1');
+    onTestFinished(() => {
+      for (const socket of sockets) socket.destroy();
+      server.close();
+    });
+    await once(server, 'listening');
+    return `/ip4/127.0.0.1/tcp/${(server.address() as AddressInfo).port}`;
+  };
+  return Promise.all(Array.from({ length: count }, listen));
 }
