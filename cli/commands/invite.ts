@@ -7,5 +7,6 @@ export async function invite(invocation: Invocation): Promise<void> {
   const invitation = await client.get('/invite');
   if (invocation.json) return printJson(invitation);
   print(invitation.invite);
-  note(invitation.hint ?? 'A friend joins with "rookery join" and that line. Whoever has it can join.');
+  note('A friend joins with "rookery join" and that line. Whoever has it can join.');
+  note(invitation.hint ?? 'The line works from the internet, unless a firewall blocks the port.');
 }

@@ -1,13 +1,11 @@
 import { hash } from 'node:crypto';
-import { checkAddress, isLoopbackAddress, isPublicAddress, swarmKeyOf, swarmKeySecret } from '../../protocol/mod.js';
+import { checkAddress, swarmKeyOf, swarmKeySecret } from '../../protocol/mod.js';
 import { NodeError } from '../runtime/errors.js';
+import { invitationAddresses, MAX_INVITE_ADDRESSES } from './reachability.js';
 import type { Swarm } from './swarm.js';
 
 const PREFIX = 'rookery1_';
 const CHECK_BYTES = 4;
-const MAX_ADDRESSES = 6;
-/** Other members' addresses keep an invitation usable while the node that gave it is offline. */
-const MAX_PEER_ADDRESSES = 2;
 const MAX_LENGTH = 8192;
 const NO_KEY = '-';
 
@@ -25,18 +23,10 @@ export interface Invitation {
 }
 
 export function invitation(swarm: Swarm, own: string[], key: string | undefined): Invitation {
-  const others = swarm.roster
-    .active()
-    .filter(({ id, serves }) => id !== swarm.self && serves)
-    .flatMap(({ addresses }) => publicFirst(addresses).slice(0, 1));
-  const external = [
-    ...publicFirst(own).slice(0, MAX_ADDRESSES - MAX_PEER_ADDRESSES),
-    ...publicFirst(others).slice(0, MAX_PEER_ADDRESSES),
-  ];
-  const addresses = external.length > 0 ? external : own.slice(0, MAX_ADDRESSES);
+  const { addresses, hint } = invitationAddresses(swarm, own);
   return {
     invite: writeInvite({ swarm: swarm.manifest.id, key, addresses }),
-    hint: reachabilityHint(external),
+    hint,
   };
 }
 
@@ -63,25 +53,10 @@ export function readInvite(text: string): Invite {
     /^[0-9a-f]{24}$/.test(swarm) &&
     (secret === NO_KEY || /^[0-9a-f]{64}$/.test(secret)) &&
     addresses.length > 0 &&
-    addresses.length <= MAX_ADDRESSES &&
+    addresses.length <= MAX_INVITE_ADDRESSES &&
     addresses.every((address) => checkAddress(address, 'dial') === undefined);
   if (!valid) throw refusal('the invitation is cut short or altered');
   return { swarm, key: secret === NO_KEY ? undefined : swarmKeyOf(secret), addresses };
-}
-
-/** Sorts public addresses first, and drops those that only this machine can use. */
-function publicFirst(addresses: string[]): string[] {
-  return addresses
-    .filter((address) => !isLoopbackAddress(address) && checkAddress(address, 'dial') === undefined)
-    .sort((a, b) => Number(isPublicAddress(b)) - Number(isPublicAddress(a)));
-}
-
-function reachabilityHint(external: string[]): string | undefined {
-  if (external.some(isPublicAddress)) return undefined;
-  return external.length === 0
-    ? 'Only this machine can use this invitation. Start the node with --listen /ip4/0.0.0.0/tcp/4747, and invite again.'
-    : 'Only the local network can use this invitation. For others, forward the port on the router and start the node ' +
-        'with --announce /ip4/PUBLIC-IP/tcp/PORT, or join a swarm that has a --relay.';
 }
 
 function checksum(body: Buffer): Buffer {
