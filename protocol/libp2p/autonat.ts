@@ -8,7 +8,7 @@ const RECHECK_EVERY_MS = 5 * 60_000;
 const PROTOCOL_PREFIX = 'rookery';
 const PROTOCOL = `/${PROTOCOL_PREFIX}/autonat/1.0.0`;
 
-interface Verifier extends Startable {
+interface AutoNatService extends Startable {
   verifyExternalAddresses(connection: Connection): Promise<void>;
 }
 
@@ -22,7 +22,7 @@ type Mapping = [internalIp: string, port: number, externalIp: string];
  * confirms a mapping, and libp2p announces it, once one peer has dialled it.
  */
 export class AddressDiscovery implements Startable {
-  private readonly verifier: Verifier;
+  private readonly verifier: AutoNatService;
   private readonly helpers = new WeakSet<Connection>();
   private observedIp: string | undefined;
   private proposed: Mapping | undefined;
@@ -46,7 +46,7 @@ export class AddressDiscovery implements Startable {
       removeObservedAddr: (address: Multiaddr) => components.addressManager.removeObservedAddr(address),
     };
     const view = overriding(components, { connectionManager, addressManager, randomWalk: NO_RANDOM_WALK });
-    this.verifier = autoNAT({ protocolPrefix: PROTOCOL_PREFIX })(view) as Verifier;
+    this.verifier = autoNAT({ protocolPrefix: PROTOCOL_PREFIX })(view) as AutoNatService;
   }
 
   async start(): Promise<void> {
