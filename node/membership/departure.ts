@@ -43,6 +43,12 @@ export class Departure {
     }
   }
 
+  /** Says whether anything other than partitions is left to hand over. */
+  async hasUnfinishedWork(): Promise<boolean> {
+    const { hosts, leads, writes } = await this.left();
+    return hosts + leads + writes > 0;
+  }
+
   private async left(): Promise<RemainingWork> {
     const left: RemainingWork = { partitions: 0, hosts: 0, leads: 0, writes: 0 };
     for (const [kind, count] of this.counters) left[kind] = await count();

@@ -118,6 +118,18 @@ export async function requestRepair(swarm: Swarm, found: Poll): Promise<void> {
   await Promise.all(calls);
 }
 
+/** Has the members make their copies at once, where they would wait to see whether more members join. */
+export async function expediteCopies({ rpc, roster }: Swarm, found: Poll): Promise<void> {
+  const request = { partitions: PartitionSet.NONE.encode() };
+  const copying = [...found.activities].filter(([peer, { busy, held }]) => {
+    const whole = PartitionSet.of(held.flatMap(({ partition }) => (partition < PARTITIONS ? partition : [])));
+    return busy.includes('repair') && !whole.contains(roster.placement.partitionsOf(peer));
+  });
+  await Promise.all(
+    copying.map(([peer]) => rpc.call(peer, CATCH_UP, request, { timeoutMs: POLL_TIMEOUT_MS }).catch(unanswered)),
+  );
+}
+
 /** Starts an epoch of link analysis that is due, without waiting for further changes. */
 export async function requestDueEpoch(swarm: Swarm, found: Poll): Promise<void> {
   const driver = driverOf(found);

@@ -1,5 +1,6 @@
 import { PartitionSet } from '../../index/mod.js';
 import { CATCH_UP, type PeerId } from '../../protocol/mod.js';
+import type { Departure } from '../membership/departure.js';
 import { sharesByPeer } from '../membership/shares.js';
 import type { Swarm } from '../membership/swarm.js';
 import type { Holdings } from '../pages/holdings.js';
@@ -7,15 +8,18 @@ import type { PageRepository } from '../pages/repository.js';
 import { BackgroundTask, Backoff } from '../runtime/background-task.js';
 import type { NodeSettings } from '../runtime/settings.js';
 import type { World } from '../runtime/world.js';
+import { JoinDelay } from './join-delay.js';
 import { compare, reconcile } from './reconcile.js';
 import { readPartitions } from './replica.js';
 
-/** Members often join several at once. Waiting for the last one avoids copying partitions that would move again. */
+/** Changes of the roster come in bursts, which one step handles together. */
 const AFTER_CHANGE_MS = 250;
 /** This many partitions are reconciled with a peer at once, as each takes a few round trips however small it is. */
 const PARTITIONS_AT_ONCE = 4;
 const AUDIT_EVERY_MS = 60_000;
 const LONGEST_RETRY_MS = 10_000;
+/** A leaver that is keeping its last partition looks this often whether it may give that up. */
+const LAST_PARTITION_POLL_MS = 250;
 
 /** Brings what this node holds in line with placement, and with the other replicas. */
 export class Repair {
@@ -25,6 +29,9 @@ export class Repair {
   private missedMeanwhile = PartitionSet.NONE;
   /** These partitions are being copied, and have been placed on this node ever since the copy began. */
   private copying = PartitionSet.NONE;
+  private readonly joinDelay: JoinDelay;
+  private delaying = false;
+  private keepingLast = false;
   private audit: 'all' | 'one' | undefined;
   private nextAudit: number;
   changes = 0;
@@ -35,17 +42,22 @@ export class Repair {
     private readonly swarm: Swarm,
     private readonly repository: PageRepository,
     private readonly holdings: Holdings,
+    private readonly departure: Pick<Departure, 'hasUnfinishedWork'>,
   ) {
+    this.joinDelay = new JoinDelay(world, swarm);
     this.task = new BackgroundTask(world, 'repair', () => this.step());
     this.nextAudit = world.clock.now() + AUDIT_EVERY_MS * (0.5 + world.random());
     swarm.membership.onChange(() => {
+      this.joinDelay.noteMembers();
       if (this.copying.size > 0) this.copying = this.copying.intersect(holdings.assigned);
       this.task.wake(AFTER_CHANGE_MS);
     });
     swarm.membership.onReturn(() => this.fallBehind(PartitionSet.ALL));
     swarm.rpc.health.onRecovery(() => this.auditAll());
     swarm.rpc.handle(CATCH_UP, ({ partitions }) => {
-      this.fallBehind(readPartitions(partitions));
+      const missed = readPartitions(partitions);
+      if (missed.size > 0) this.fallBehind(missed);
+      else this.expedite();
       return {};
     });
   }
@@ -70,6 +82,13 @@ export class Repair {
     this.task.wake(AFTER_CHANGE_MS);
   }
 
+  /** A request to catch up that names no partition says that someone is waiting for this node's copies. */
+  private expedite(): void {
+    if (this.wanted.size === 0) return;
+    this.joinDelay.waive();
+    if (this.delaying) this.task.wake();
+  }
+
   private fallBehind(partitions: PartitionSet): void {
     this.holdings.behind = this.holdings.behind.union(partitions.intersect(this.holdings.whole));
     this.missedMeanwhile = this.missedMeanwhile.union(partitions);
@@ -88,10 +107,15 @@ export class Repair {
 
   private async step(): Promise<number> {
     await this.catchUp();
-    await this.copyWanted();
+    const delayMs = await this.joinDelay.remainingMs(this.wanted);
+    this.delaying = delayMs > 0;
+    if (!this.delaying) await this.copyWanted();
+    if (this.wanted.size === 0) this.joinDelay.reset();
     await this.handOver();
     if (this.world.clock.now() >= this.nextAudit) this.audit ??= 'one';
     if (this.audit !== undefined) await this.runAudit();
+    if (this.delaying) return delayMs;
+    if (this.keepingLast) return LAST_PARTITION_POLL_MS;
     if (this.busy) return this.backoff.next();
     this.backoff.reset();
     return Math.min(AUDIT_EVERY_MS, this.nextAudit - this.world.clock.now());
@@ -154,6 +178,8 @@ export class Repair {
       return replicas.length > 0 && replicas.every((peer) => roster.holders('pages', partition).includes(peer));
     };
     let safe = PartitionSet.of([...this.surplus].filter(takenOver));
+    this.keepingLast = await this.mustKeepOne(safe);
+    if (this.keepingLast) safe = safe.without(PartitionSet.of([...this.holdings.whole].slice(0, 1)));
     if (safe.size === 0) return;
     this.holdings.leaving = safe;
     try {
@@ -169,6 +195,17 @@ export class Repair {
     } finally {
       this.holdings.leaving = PartitionSet.NONE;
     }
+  }
+
+  /**
+   * The others watch a member that does not serve only while it holds a partition. So a leaver keeps one until its
+   * hosts and writes are handed over, and if it crashes before that, it is marked absent and its hosts are crawled again.
+   */
+  private async mustKeepOne(dropping: PartitionSet): Promise<boolean> {
+    const { roster, self } = this.swarm;
+    const { whole } = this.holdings;
+    if (whole.size === 0 || !dropping.contains(whole) || roster.get(self)?.serves === true) return false;
+    return this.departure.hasUnfinishedWork();
   }
 
   private async runAudit(): Promise<void> {
