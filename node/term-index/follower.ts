@@ -18,6 +18,7 @@ import { readPartitions } from '../replication/replica.js';
 import { BackgroundTask, Backoff } from '../runtime/background-task.js';
 import type { World } from '../runtime/world.js';
 import type { FeedSink } from './feed.js';
+import { SourceTurns, TURN_MS } from './turns.js';
 
 const AFTER_CHANGE_MS = 300;
 const FIRST_PASS_MS = 1000;
@@ -61,6 +62,7 @@ export class FeedFollower {
   /** Maps each home to its source's boot number at the last read. A restarted source forgets its followers. */
   private readonly boots = new Map<number, number | undefined>();
   private readonly firstPass = new AbortController();
+  private readonly turns = new SourceTurns();
   private recheckAt = 0;
 
   constructor(
@@ -216,10 +218,11 @@ export class FeedFollower {
     return ordered
       .filter((peer): peer is PeerId => peer !== undefined && holders.includes(peer))
       .filter((peer) => !refused.has(peer) && !rpc.health.isDistrusted(peer) && !roster.runsOtherVersions(peer))
+      .sort((a, b) => this.turns.overruns(a) - this.turns.overruns(b))
       .sort((a, b) => Number(rpc.health.isFailing(a)) - Number(rpc.health.isFailing(b)));
   }
 
-  /** Returns false unless the source's feed was read to its end for all these homes. */
+  /** Reads the source's feed for one turn. Returns false if it failed or overran, so that another must be asked. */
   private async readFrom(source: PeerId, share: PartitionSet): Promise<boolean> {
     const { roster, rpc } = this.swarm;
     for (const home of share) {
@@ -228,8 +231,12 @@ export class FeedFollower {
       if (before !== source) this.cursors[home] = { source, position: 0, digest };
       this.boots.set(home, roster.get(source)?.boot);
     }
-    this.unread = this.unread.without(share);
-    let rest = [...share];
+    const started = this.world.clock.now();
+    let rest = this.turns.remaining(source, [...share]);
+    const reading = PartitionSet.of(rest);
+    this.unread = this.unread.without(reading);
+    // Homes that this turn leaves out, or does not finish, are read in the next step.
+    if (reading.size < share.size) this.task.wake();
     try {
       while (rest.length > 0 && !this.task.stopped) {
         const cursors = rest.map((home) => ({ ...this.cursors[home], home }));
@@ -238,11 +245,16 @@ export class FeedFollower {
           break;
         // The source works in the order asked, and its last cursor is where it stopped.
         rest = response.more ? rest.filter((home) => home >= (response.cursors.at(-1)?.home ?? 0)) : [];
+        const turnMs = this.world.clock.now() - started;
+        if (rest.length === 0 || turnMs < TURN_MS || source === this.swarm.self) continue;
+        this.task.wake();
+        return this.turns.pause(source, rest[0], turnMs);
       }
     } finally {
       this.unread = this.unread.union(PartitionSet.of(rest));
-      this.unconfirmed = this.unconfirmed.without(share.without(PartitionSet.of(rest)));
+      this.unconfirmed = this.unconfirmed.without(reading.without(PartitionSet.of(rest)));
     }
+    if (rest.length === 0) this.turns.finish(source);
     return rest.length === 0;
   }
 
