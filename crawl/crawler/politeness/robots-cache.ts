@@ -2,7 +2,7 @@ import { AGENT } from '../../read/directives.js';
 import { MAX_ROBOTS_BYTES, parseRobots, type Robots, robotsVerdict } from '../../read/robots.js';
 import { hostOf, normaliseUrl, originOf } from '../../url/url.js';
 import { type Job, keyspaceOf } from '../model/job.js';
-import type { CrawlerWorld, RobotsAnswer } from '../model/ports.js';
+import type { CrawlerWorld, CrawlPeers, RobotsAnswer } from '../model/ports.js';
 import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
 import { obeyCrawlDelay, startLongBackOff, transientFailure } from './delays.js';
 import type { PoliteFetcher } from './polite-fetcher.js';
@@ -33,7 +33,7 @@ export class RobotsCache {
   constructor(
     private readonly records: CrawlRecords,
     private readonly requests: Pick<PoliteFetcher, 'send'>,
-    private readonly world: Pick<CrawlerWorld, 'clock' | 'peers'>,
+    private readonly world: Pick<CrawlerWorld, 'clock'> & { peers: Pick<CrawlPeers, 'fetchRobots'> },
   ) {}
 
   permission(job: Job, url: string): RobotsPermission {
