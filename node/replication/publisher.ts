@@ -34,7 +34,8 @@ const BATCH_BYTES = 768 * 1024;
 const LONGEST_RETRY_MS = 5000;
 
 export type Write =
-  | { kind: 'page'; page: Page; imported?: boolean }
+  /** `time` is set, in epoch seconds, for a page that was fetched earlier and is signed again. */
+  | { kind: 'page'; page: Page; imported?: boolean; time?: number }
   | { kind: 'alias'; url: string; target: string; imported?: boolean }
   | { kind: 'removed'; url: string };
 
@@ -138,7 +139,7 @@ export class Publisher {
       title: write.kind === 'page' ? write.page.title.slice(0, MAX_TITLE_LENGTH).toWellFormed() : '',
       hash: hashBody(body),
       target: write.kind === 'alias' ? write.target : '',
-      time: Math.max(0, Math.floor(this.world.clock.now() / 1000)),
+      time: (write.kind === 'page' ? write.time : undefined) ?? Math.max(0, Math.floor(this.world.clock.now() / 1000)),
       imported: write.kind !== 'removed' && write.imported === true,
     };
     return { id: pageId(url), header, body };

@@ -16,7 +16,8 @@ export function publishPending(node: Pick<Node, 'world' | 'publisher' | 'own' | 
     const pending = await PendingPages.open(world.store);
     for await (const items of inBatches(pending.items())) {
       if (task.stopped) break;
-      const writes = items.flatMap(({ body }) => writeOf(body));
+      // An old page that was dated today would look like a lie to the members that check it.
+      const writes = items.flatMap(({ header: { time }, body }) => writeOf(body).map((write) => ({ ...write, time })));
       const offered = writes.filter((write) => !blocklist.hides(urlOf(write)));
       // Publishing does not resolve while the replicas are unreachable, so stopping must be able to end the wait.
       const refusals = await new Promise<(string | undefined)[] | undefined>((resolve, reject) => {
