@@ -58,6 +58,7 @@ const LAYERS: Record<string, string> = {
     replication
     term-index blocklist
     crawling links
+    spot-checks
     search/shard-server
     search/coordinator
     search/verify

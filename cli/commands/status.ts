@@ -3,6 +3,7 @@ import { type Invocation, runningNode } from '../client/connect.js';
 import { describePending, describeReindexing, untilSettled } from '../client/waiting.js';
 import { wrongUsage } from '../terminal/failure.js';
 import { count, figure, print, printJson, printResult, table } from '../terminal/output.js';
+import { describeSuspects } from '../terminal/suspects.js';
 
 export async function status(
   invocation: Invocation,
@@ -11,7 +12,10 @@ export async function status(
   if (timeout !== undefined && !wait) throw wrongUsage('--timeout limits --wait; add that flag');
   const { client, http } = await runningNode(invocation);
   const found = await (wait ? untilSettled(client, (timeout ?? Infinity) * 1000) : client.status());
-  printResult(invocation.json, found, table(statusRows(found, http, client.signInLink())));
+  printResult(invocation.json, found, [
+    ...table(statusRows(found, http, client.signInLink())),
+    ...describeSuspects(found.suspects),
+  ]);
   if (!wait || found.settled) return;
   const message = `the swarm has not settled in ${timeout} s (${describePending(found)}); wait longer, or see "rookery peers"`;
   throw new NodeError('not-settled', message);
@@ -19,7 +23,8 @@ export async function status(
 
 export async function peers(invocation: Invocation): Promise<void> {
   const answer = await (await runningNode(invocation)).client.peers();
-  printResult(invocation.json, answer, peerTable(answer.peers));
+  const suspects = answer.peers.flatMap(({ suspected }) => suspected ?? []);
+  printResult(invocation.json, answer, [...peerTable(answer.peers), ...describeSuspects(suspects)]);
 }
 
 export async function giveUp(invocation: Invocation): Promise<void> {

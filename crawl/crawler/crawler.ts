@@ -19,6 +19,7 @@ import { ResultEmitter } from './output/result-emitter.js';
 import { BACKING_OFF } from './politeness/delays.js';
 import { PoliteFetcher } from './politeness/polite-fetcher.js';
 import { RobotsCache } from './politeness/robots-cache.js';
+import { SampleFetcher, type SampleResponse } from './politeness/sample-fetcher.js';
 import { RefreshScheduler } from './refresh/refresh-scheduler.js';
 import { HostScheduler } from './scheduling/host-scheduler.js';
 import { type CrawlBackpressure, HostWorker } from './scheduling/host-worker.js';
@@ -55,6 +56,7 @@ export class Crawler {
   private readonly results: ResultEmitter;
   private readonly forwards: ForwardQueue;
   private readonly robots: RobotsCache;
+  private readonly samples: SampleFetcher;
   private readonly frontier: Frontier;
   private readonly budget: PageBudget;
   private readonly admission: UrlAdmission;
@@ -78,6 +80,7 @@ export class Crawler {
     const forwards = (this.forwards = new ForwardQueue(records, world, signal));
     const requests = new PoliteFetcher(records, world, settings, signal);
     const robots = (this.robots = new RobotsCache(records, requests, world));
+    this.samples = new SampleFetcher(records, requests, world);
     const soft404s = new Soft404Detector(records, requests, robots, world);
     const duplicates = new Deduplicator(records, results, world);
     const frontier = (this.frontier = new Frontier(records, (host) => this.scheduler.wake(host)));
@@ -221,6 +224,11 @@ export class Crawler {
     const refusal = job ? world.policy.refusal(job, hostOf(url)) : 'the job is not known';
     if (!job || refusal !== undefined) return { kind: 'refused', reason: refusal ?? '' };
     return (await robots.fetchOnce(job, url)) ?? { kind: 'failed', reason: 'the crawler is stopping' };
+  }
+
+  /** Fetches a URL of any host once, if politeness and the operator's policy allow it. Nothing is emitted. */
+  fetchSample(url: string): Promise<SampleResponse | undefined> {
+    return this.samples.fetch(url);
   }
 
   /** Yields the public URLs that are indexed as pages. */

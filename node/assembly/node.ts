@@ -22,6 +22,7 @@ import type { BackgroundTask } from '../runtime/background-task.js';
 import type { NodeSettings } from '../runtime/settings.js';
 import type { Store, World } from '../runtime/world.js';
 import { Searcher } from '../search/searcher.js';
+import { SpotChecker } from '../spot-checks/spot-checker.js';
 import { section, type SectionName } from '../storage/sections.js';
 import { openTermPartitions, type TermPartitions } from '../term-index/term-partitions.js';
 import { SwarmObserver } from './status.js';
@@ -47,6 +48,7 @@ export interface Node {
   blocklist: Blocklist;
   crawling: Crawling;
   links: LinkAnalysis;
+  spotChecks: SpotChecker;
   searcher: Searcher;
   observer: SwarmObserver;
   /** Stops every part, and leaves the world open. */
@@ -65,11 +67,11 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
   const terms = await openTermPartitions(world, swarm, shared, holdings);
   const outbox = await Outbox.open(await open('outbox'));
   const publisher = new Publisher(world, swarm, outbox, new Counters(await open('counters')), own.pages);
-  const repair = new Repair(world, settings, swarm, shared, holdings);
+  const departure = new Departure(world, swarm);
+  const repair = new Repair(world, settings, swarm, shared, holdings, departure);
   const declinedStore = await open('declinedPartitions');
   const declined = new DeclinedPartitions(world, swarm.membership, shared.pages, holdings, declinedStore, blocklist);
   const reclaiming = reclaimSpace(world, settings.maxDiskBytes, [shared.pages, own.pages]);
-  const departure = new Departure(world, swarm);
   departure.track('partitions', () => holdings.whole.union(shared.pages.occupied).size);
   departure.track('writes', () => publisher.backlog);
   serveReplica(swarm, shared.pages, holdings);
@@ -78,6 +80,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
   let crawling: Crawling | undefined;
   let links: LinkAnalysis | undefined;
   let crawlRanks: BackgroundTask | undefined;
+  let spotChecks: SpotChecker | undefined;
   let stopped: Promise<void> | undefined;
   const stop = async (): Promise<void> => {
     publisher.interrupt();
@@ -86,7 +89,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
       Promise.allSettled(parts.map(async (part) => part?.stop()));
     const outcomes = [
       ...(await stopAll(links, crawlRanks, reclaiming)),
-      ...(await stopAll(crawling, declined)),
+      ...(await stopAll(spotChecks, crawling, declined)),
       // The other parts may be waiting for an index, and only stopping its repository ends that wait.
       ...(await stopAll(swarm.membership, repair, publisher, terms?.source, terms?.follower, shared, own)),
     ];
@@ -99,8 +102,9 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
     links = await LinkAnalysis.open(world, swarm, holdings, stores);
     crawling = await openCrawling(world, settings, { ...stores, swarm, publisher, departure, blocklist, declined });
     crawlRanks = await syncCrawlerRanks(world, links, crawling);
+    spotChecks = await SpotChecker.open(world, settings, { swarm, pages: shared.pages, crawling });
     const searcher = await Searcher.open(world.store, { world, swarm, shared, holdings, terms }, own, blocklist);
-    const observed = { world, settings, swarm, shared, own, holdings, terms, crawling, links };
+    const observed = { world, settings, swarm, shared, own, holdings, terms, crawling, links, spotChecks };
     const observer = new SwarmObserver(observed, {
       crawling,
       ranking: links,
@@ -116,6 +120,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
     await Promise.all([repair.start(), own.indexed()]);
     await terms?.follower.start();
     crawling.start();
+    spotChecks.start();
     declined.start();
     links.start(() => publisher.busy || observed.crawling.busy);
     crawlRanks.wake();

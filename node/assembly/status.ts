@@ -4,6 +4,7 @@ import type { CrawlerStatus, Crawling } from '../crawling/contract.js';
 import type { LinkAnalysis } from '../links/link-analysis.js';
 import {
   type BackgroundWork,
+  expediteCopies,
   isUnchanged,
   type Poll,
   poll,
@@ -15,6 +16,8 @@ import { type PageRepository, type ReindexingProgress, reindexingProgress } from
 import type { NodeSettings } from '../runtime/settings.js';
 import type { World } from '../runtime/world.js';
 import type { LocalShards } from '../search/coordinator/scatter-gather.js';
+import type { SuspectedCrawler } from '../spot-checks/ledger.js';
+import type { SpotChecker } from '../spot-checks/spot-checker.js';
 
 const FIRST_POLL_GAP_MS = 50;
 const LONGEST_POLL_GAP_MS = 500;
@@ -45,6 +48,8 @@ export interface Status {
    */
   repair: { copies: number; pages: number; graceSeconds?: number };
   crawler: CrawlerStatus;
+  /** The pages of these members keep differing from what this node fetches. */
+  suspects: SuspectedCrawler[];
   /** `reindexing` is this node's progress in building its index again. The `outdated` members must upgrade. */
   upgrade: { reindexing?: ReindexingProgress; outdated: string[] };
 }
@@ -58,6 +63,9 @@ export interface PeerStatus {
   hosts?: number;
   partitions: number;
   pages?: number;
+  /** This counts the peer's pages that this node has checked lately. `suspected` is set if they keep differing. */
+  checked?: number;
+  suspected?: SuspectedCrawler;
 }
 
 interface ObservedParts extends Pick<LocalShards, 'swarm' | 'shared' | 'holdings' | 'terms'> {
@@ -66,6 +74,7 @@ interface ObservedParts extends Pick<LocalShards, 'swarm' | 'shared' | 'holdings
   own: PageRepository;
   crawling: Pick<Crawling, 'status'>;
   links: LinkAnalysis;
+  spotChecks: Pick<SpotChecker, 'suspects' | 'checked'>;
 }
 
 /** Reports the state of the swarm by polling its members. */
@@ -96,6 +105,7 @@ export class SwarmObserver {
       const status = this.describe(now, unchanged && before?.outstanding.size === 0 && now.outstanding.size === 0);
       const reached = status.settled || (goal === 'searchable' && before !== undefined && isSearchable(before, now));
       if (reached || signal?.aborted === true) return { ...status, reached };
+      if (goal === 'settled') await expediteCopies(swarm, now);
       if (unchanged && [...now.outstanding].some((kind) => DIFFERENCES.has(kind))) await requestRepair(swarm, now);
       if (unchanged && now.outstanding.has('ranking') && !now.outstanding.has('crawling')) {
         this.node.links.expedite();
@@ -109,6 +119,7 @@ export class SwarmObserver {
   async peers(): Promise<PeerStatus[]> {
     const { roster, rpc, self } = this.node.swarm;
     const { activities, unreachable } = await poll(this.node.swarm);
+    const suspects = new Map(this.node.spotChecks.suspects().map((suspect) => [suspect.peerId, suspect]));
     const listed = roster.all().filter(({ id, serves, pages }) => id === self || serves || pages.size > 0);
     return listed
       .sort((a, b) => (a.id < b.id ? -1 : 1))
@@ -124,6 +135,8 @@ export class SwarmObserver {
           hosts: activity?.hosts,
           partitions: pages.size,
           pages: activity?.held.reduce((sum, held) => sum + held.pages, 0),
+          checked: this.node.spotChecks.checked(id) || undefined,
+          suspected: suspects.get(id),
         };
       });
   }
@@ -179,6 +192,7 @@ export class SwarmObserver {
       },
       repair: this.repairLeft(found),
       crawler: this.node.crawling.status(),
+      suspects: this.node.spotChecks.suspects(),
       upgrade: { reindexing: reindexingProgress([shared, own]), outdated: outdatedMembers(swarm) },
     };
   }

@@ -1,4 +1,4 @@
-import type { CrawlScope } from '../../crawl/mod.js';
+import type { CrawlScope, SampleResponse, Selectors } from '../../crawl/mod.js';
 import type { BackgroundWork } from '../membership/settling.js';
 
 export const SCOPES = ['path', 'host', 'domain', 'web'] as const satisfies CrawlScope[];
@@ -126,6 +126,10 @@ export interface Crawling extends BackgroundWork {
   unblock(hosts: string[]): Promise<void>;
   /** Lists the URLs of the shared pages that this node crawls. */
   pages(): AsyncIterable<string>;
+  /** Fetches a URL once, as if for another member's job. Resolves with undefined if it may not, or gets no response. */
+  fetchSample(url: string): Promise<SampleResponse | undefined>;
+  /** Lists the selectors of the swarm's jobs. */
+  selectors(): Selectors[];
   /** Orders crawl and refresh by PageRank. URLs that this node does not crawl are ignored. */
   rank(ranks: Iterable<[url: string, rank: number]>): Promise<void>;
   /** Reports what this node has fetched and holds, and for whom. It reads every page's header. */

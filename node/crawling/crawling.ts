@@ -107,6 +107,9 @@ export async function openCrawling(
     block: (hosts) => blocks.add(hosts),
     unblock: (hosts) => blocks.remove(hosts),
     pages: () => crawler.pages(),
+    fetchSample: (url) => crawler.fetchSample(url),
+    selectors: () =>
+      registry.all().flatMap(({ record: { keep, drop } }) => (keep.length + drop.length > 0 ? { keep, drop } : [])),
     rank: (ranks) => crawler.rank(ranks),
     workReport: () => reportWork(swarm.self, shared, crawler, registry),
     status: () => statusOf(crawler, registry, policy.pauseReason(), jobs.stallReason()),

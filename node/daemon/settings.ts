@@ -100,6 +100,11 @@ const SETTINGS = z.strictObject({
     'fetches a day to keep pages fresh',
     wholeNumber(0).default(DEFAULT_SETTINGS.refreshPagesPerDay),
   ),
+  spotChecks: setting(
+    'N',
+    "other members' pages to check a day, with two fetches each",
+    wholeNumber(0).default(DEFAULT_SETTINGS.spotChecksPerDay),
+  ),
   contact: setting(
     'TEXT',
     'a URL or mail address for webmasters, sent in the User-Agent',
@@ -192,6 +197,7 @@ export function nodeSettings(settings: Settings, visitor: boolean): NodeSettings
     maxBandwidth: settings.maxBandwidth === undefined ? Infinity : parseSize(settings.maxBandwidth),
     peerPagesPerDay: settings.peerQuota,
     refreshPagesPerDay: settings.refreshQuota,
+    spotChecksPerDay: settings.spotChecks,
   };
 }
 

@@ -31,6 +31,8 @@ export interface NodeSettings {
   peerPagesPerDay: number;
   /** The crawler makes at most this many fetches a day to refresh stored pages. */
   refreshPagesPerDay: number;
+  /** At most this many of other members' pages are checked a day, with two fetches each. */
+  spotChecksPerDay: number;
   /** Only the simulator sets these, so that one process can run members of different releases. */
   versions: ProgramVersions;
 }
@@ -47,6 +49,7 @@ export const DEFAULT_SETTINGS: NodeSettings = {
   maxBandwidth: Infinity,
   peerPagesPerDay: 100_000,
   refreshPagesPerDay: 5000,
+  spotChecksPerDay: 200,
   versions: PROGRAM_VERSIONS,
 };
 

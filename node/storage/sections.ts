@@ -42,6 +42,9 @@ const TABLE = {
   ownJobs: { prefix: ['co'], kind: 'source', owner: 'node' },
   /** It counts the fetches that were made today for each other member. */
   crawlQuotas: { prefix: ['cq'], kind: 'source', owner: 'swarm' },
+  /** These hold the spot checks of other members' pages: the finished ones, and those that await a second fetch. */
+  spotChecks: { prefix: ['kf'], kind: 'source', owner: 'swarm' },
+  openSpotChecks: { prefix: ['ko'], kind: 'source', owner: 'swarm' },
   linkAnalysis: { prefix: ['l'], kind: 'derived', owner: 'swarm' },
   /** It holds the digest of the link graph whose ranks the crawler was last given. */
   crawlerRanks: { prefix: ['lf'], kind: 'derived', owner: 'swarm' },

@@ -5,6 +5,7 @@ import { type Poll, poll } from '../membership/settling.js';
 import { bar, type PartitionHealth, partitionMap, type ReplicaHealth } from './charts.js';
 import { count, figure, type Html, html, shortId, withUnbrokenFlags } from './markup.js';
 import { reindexingText } from './partial-view.js';
+import { suspectView } from './suspects-view.js';
 
 const STATE_TONES: Partial<Record<PeerStatus['state'], ReplicaHealth>> = {
   up: 'whole',
@@ -77,6 +78,7 @@ export function swarmView({ status, peers, partitions, invited }: SwarmOverview)
           ${peers.map((peer) => memberView(peer, partitions.length, outdated.includes(peer.peerId)))}
         </tbody>
       </table>
+      ${status.suspects.map(suspectView)}
     </section>
     <section class="card" id="invite">
       <h2>Invite a friend</h2>

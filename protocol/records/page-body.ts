@@ -20,6 +20,9 @@ export interface StoredPage extends Document {
   nosnippet: boolean;
 }
 
+/** This is as much of a record as unpacking needs. */
+export type TitledBody = PageBody & { header: Pick<OpenRecord['header'], 'url' | 'title'> };
+
 /** Returns the reason if the page is past a limit. */
 export function packBody(page: StoredPage): PageBody | string {
   const counts = [
@@ -57,7 +60,7 @@ export function unpackText({ blocks, textBytes }: PageContent, from: number, to:
   return text?.toString('utf8', from - skipped, end - skipped).replace(/\ufffd$/, '');
 }
 
-export function unpackContent(record: OpenRecord): Omit<StoredPage, 'links'> | undefined {
+export function unpackContent(record: TitledBody): Omit<StoredPage, 'links'> | undefined {
   return tryDecode(() => {
     const { blocks, textBytes, ...facts } = PageContent.decode(record.content);
     const plain = inflateBlocks(blocks);
@@ -72,7 +75,7 @@ export function unpackContent(record: OpenRecord): Omit<StoredPage, 'links'> | u
   });
 }
 
-export function unpackLinks({ links }: OpenRecord): StoredLink[] {
+export function unpackLinks({ links }: PageBody): StoredLink[] {
   if (links.length === 0) return [];
   return tryDecode(() => PageLinks.decode(inflateRawSync(links, { maxOutputLength: MAX_INFLATED_BYTES })).links) ?? [];
 }

@@ -89,7 +89,8 @@ export class SimSwarm {
       disk: async () => ({ used: 0, free: Infinity }),
     };
     const bootstrap = this.nodes.at(0)?.world.transport.addresses() ?? [];
-    const all = { ...DEFAULT_SETTINGS, bootstrap, ...this.options.settings, ...settings };
+    // Tests count the requests of crawls that last for simulated days, so spot checks run only where a test asks.
+    const all = { ...DEFAULT_SETTINGS, spotChecksPerDay: 0, bootstrap, ...this.options.settings, ...settings };
     const node = await this.run(store.open().then(() => prepareAndStart(this.options.world?.(world) ?? world, all)));
     this.nodes.push(node);
     return node;

@@ -6,6 +6,16 @@ import { count, oneOf, progress, strings, wholeNumber } from '../values.js';
 
 const LONGEST_WAIT_MS = 3_600_000;
 
+const SUSPECT = z.object({
+  peerId: z.string(),
+  checked: count,
+  differed: count,
+  changed: count,
+  examples: z.array(
+    z.object({ url: z.string(), signedAt: z.string(), fetchedAt: z.string(), signed: z.string(), fetched: z.string() }),
+  ),
+});
+
 const STATUS = z.object({
   peerId: z.string(),
   addresses: strings,
@@ -20,6 +30,7 @@ const STATUS = z.object({
   partitions: z.object({ held: count, copying: count, lacking: count, lost: count, of: count }),
   repair: z.object({ copies: count, pages: count, graceSeconds: count.optional() }),
   upgrade: z.object({ reindexing: progress.optional(), outdated: strings }),
+  suspects: z.array(SUSPECT),
   crawler: z.object({
     hosts: z.array(z.object({ host: z.string(), fetched: count })),
     hostCount: count,
@@ -28,8 +39,8 @@ const STATUS = z.object({
   }),
 });
 
-/** Without the token, a status lacks the crawler and the count of private pages. */
-const PUBLIC_STATUS = STATUS.partial({ crawler: true }).extend({
+/** Without the token, a status lacks the crawler, the suspects and the count of private pages. */
+const PUBLIC_STATUS = STATUS.partial({ crawler: true, suspects: true }).extend({
   pages: STATUS.shape.pages.partial({ private: true }),
 });
 
@@ -41,6 +52,8 @@ const PEER: z.ZodType<PeerStatus> = z.object({
   hosts: count.optional(),
   partitions: count,
   pages: count.optional(),
+  checked: count.optional(),
+  suspected: SUSPECT.optional(),
 });
 
 export const STATUS_ROUTES = {
@@ -95,5 +108,10 @@ export const STATUS_ROUTES = {
 };
 
 function publicPart({ pages, ...status }: Status): z.output<typeof PUBLIC_STATUS> {
-  return { ...status, crawler: undefined, pages: { local: pages.local - pages.private, swarm: pages.swarm } };
+  return {
+    ...status,
+    crawler: undefined,
+    suspects: undefined,
+    pages: { local: pages.local - pages.private, swarm: pages.swarm },
+  };
 }

@@ -43,6 +43,11 @@ export class SimWeb {
     }
   }
 
+  /** Rewrites each page with this probability. */
+  rewrite(probability: number): void {
+    for (const page of this.pages.values()) if (this.random() < probability) page.text = this.newText();
+  }
+
   readonly fetcher: Fetcher = {
     resolve: async (url) => ({ kind: 'address', address: new URL(url).host, shareable: true }),
     close: async () => {},
