@@ -1,0 +1,23 @@
+import { parseArgs } from 'node:util';
+import { runLiarTrial } from '../sim/faults/liar.js';
+
+const { values } = parseArgs({
+  options: {
+    seed: { type: 'string', multiple: true, default: ['101', '102', '103'] },
+    case: { type: 'string', multiple: true, default: ['liar-still', 'liar-changing', 'honest-changing'] },
+    days: { type: 'string', default: '14' },
+  },
+});
+for (const seed of values.seed.map(Number)) {
+  for (const name of values.case) {
+    const trial = { altered: name.startsWith('liar') ? 0.1 : 0, daily: name.endsWith('changing') ? 1 / 3 : 0 };
+    const { honest, liar, reported, days } = await runLiarTrial({ seed, ...trial, days: Number(values.days) });
+    const who = reported.map((peer) =>
+      peer === liar.swarm.self && trial.altered > 0 ? 'the liar' : 'an honest member',
+    );
+    const checks = honest.spotChecks.checked(liar.swarm.self);
+    console.log(
+      `${name}, seed ${seed}: ${who.join(' and ') || 'nobody'} reported in ${days.toFixed(1)} days, ${checks} checks`,
+    );
+  }
+}
