@@ -5,7 +5,7 @@ const { values } = parseArgs({
   options: {
     seed: { type: 'string', multiple: true, default: ['101', '102', '103'] },
     case: { type: 'string', multiple: true, default: ['liar-still', 'liar-changing', 'honest-changing'] },
-    days: { type: 'string', default: '14' },
+    days: { type: 'string', default: '30' },
   },
 });
 for (const seed of values.seed.map(Number)) {

@@ -31,7 +31,7 @@ test('a suspected crawler is shown to the operator alone, with its examples as p
     expect(stdout).toContain(`${liar.peerId} may be lying: 12 of 12 checked pages`);
     expect(stdout).toContain('http://site11.test/\n    signed:  <b>casino \n    fetched: rooks');
   }
-  expect(await (await fetch(`${http}/api/status`)).json()).toEqual(
-    expect.not.objectContaining({ suspects: expect.anything() }),
-  );
+  const anonymous: unknown = await (await fetch(`${http}/api/v1/status`)).json();
+  expect(anonymous).toHaveProperty('members', 2);
+  expect(anonymous).not.toHaveProperty('suspects');
 });

@@ -16,14 +16,14 @@ export interface LiarTrial {
   days: number;
 }
 
-/** Two members crawl 1,000 pages and keep them fresh. The trial ends early when the liar is reported. */
+/** Two members crawl 600 pages and keep them fresh. The trial ends early when the liar is reported. */
 export async function runLiarTrial({ seed, altered, daily, days }: LiarTrial) {
   const swarm: SimSwarm = new SimSwarm({
     seed,
     settings: { spotChecksPerDay: DEFAULT_SETTINGS.spotChecksPerDay },
     world: (world) => ({ ...world, fetcher: world.signer.id.startsWith('node1-') ? lying : web.fetcher }),
   });
-  const web = new SimWeb(swarm.clock, swarm.random, 200);
+  const web = new SimWeb(swarm.clock, swarm.random, 120);
   const lying: Fetcher = {
     ...web.fetcher,
     async fetch(request) {
@@ -35,8 +35,9 @@ export async function runLiarTrial({ seed, altered, daily, days }: LiarTrial) {
   await swarm.grow(2);
   await swarm.settle();
   const [honest, liar] = swarm.nodes;
-  // Nobody joins or fails here, and weeks of probes and comparisons would take most of the trial's time.
-  await swarm.run(Promise.all(swarm.nodes.flatMap((node) => [node.swarm.membership.stop(), node.repair.stop()])));
+  // Nobody joins, fails or searches here, and probes, comparisons and ranking would take most of the trial's time.
+  const unused = swarm.nodes.flatMap((node) => [node.swarm.membership, node.repair, node.links]);
+  await swarm.run(Promise.all(unused.map((part) => part.stop())));
   await swarm.run(honest.crawling.crawl({ seeds: web.seeds, scope: 'host' }));
   const reported = new Set<string>();
   let hours = 0;
@@ -45,7 +46,9 @@ export async function runLiarTrial({ seed, altered, daily, days }: LiarTrial) {
       web.rewrite(1 - (1 - daily) ** (1 / 24 / STEPS_AN_HOUR));
       await swarm.clock.advance(HOUR_MS / STEPS_AN_HOUR);
     }
-    for (const node of swarm.nodes) for (const { peerId } of node.spotChecks.suspects()) reported.add(peerId);
+    // The liar's own checks go through its lying fetcher, so only the reports of honest members count.
+    const judges = altered > 0 ? [honest] : swarm.nodes;
+    for (const node of judges) for (const { peerId } of node.spotChecks.suspects()) reported.add(peerId);
   }
   return { swarm, honest, liar, reported: [...reported], days: hours / 24 };
 }
