@@ -7,6 +7,16 @@ import { count, oneOf, progress, strings, wholeNumber } from '../values.js';
 
 const LONGEST_WAIT_MS = 3_600_000;
 
+const SUSPECT = z.object({
+  peerId: z.string(),
+  checked: count,
+  differed: count,
+  changed: count,
+  examples: z.array(
+    z.object({ url: z.string(), signedAt: z.string(), fetchedAt: z.string(), signed: z.string(), fetched: z.string() }),
+  ),
+});
+
 const STATUS = z.object({
   peerId: z.string(),
   addresses: strings,
@@ -21,6 +31,7 @@ const STATUS = z.object({
   partitions: z.object({ held: count, copying: count, lacking: count, lost: count, of: count }),
   repair: z.object({ copies: count, pages: count, graceSeconds: count.optional() }),
   upgrade: z.object({ reindexing: progress.optional(), outdated: strings }),
+  suspects: z.array(SUSPECT),
   crawler: z.object({
     hosts: z.array(z.object({ host: z.string(), fetched: count })),
     hostCount: count,
@@ -29,8 +40,8 @@ const STATUS = z.object({
   }),
 });
 
-/** Without the token, a status lacks the crawler and the count of private pages. */
-const PUBLIC_STATUS = STATUS.partial({ crawler: true }).extend({
+/** Without the token, a status lacks the crawler, the suspects and the count of private pages. */
+const PUBLIC_STATUS = STATUS.partial({ crawler: true, suspects: true }).extend({
   pages: STATUS.shape.pages.partial({ private: true }),
 });
 
@@ -42,6 +53,8 @@ const PEER: z.ZodType<PeerStatus> = z.object({
   hosts: count.optional(),
   partitions: count,
   pages: count.optional(),
+  checked: count.optional(),
+  suspected: SUSPECT.optional(),
 });
 
 export const STATUS_ROUTES = {
@@ -97,5 +110,5 @@ export const STATUS_ROUTES = {
 
 function publicPart({ pages, ...status }: Status, shared: PageRepository): z.output<typeof PUBLIC_STATUS> {
   const upgrade = { ...status.upgrade, reindexing: reindexingProgress([shared]) };
-  return { ...status, upgrade, crawler: undefined, pages: { local: pages.local - pages.private, swarm: pages.swarm } };
+  return { ...status, upgrade, crawler: undefined, suspects: undefined, pages: { local: pages.local - pages.private, swarm: pages.swarm } };
 }
