@@ -1,16 +1,9 @@
-import {
-  createSigner,
-  createTransport,
-  generateKey,
-  generateSwarmKey,
-  type Manifest,
-  swarmKeySecret,
-} from '../../protocol/mod.js';
+import { createSigner, createTransport, generateSwarmKey, type Manifest, swarmKeySecret } from '../../protocol/mod.js';
 import { canBeMoved, copyKeptPages, eraseOldSwarm } from '../admin/moving/move-store.js';
 import type { Sharing } from '../admin/moving/supervisor.js';
 import type { Node } from '../assembly/node.js';
 import type { Invite } from '../membership/invite.js';
-import { contactSwarm, foundSwarm } from '../membership/join.js';
+import { contactSwarm, foundSwarm, obtainAdmission } from '../membership/join.js';
 import { NodeError } from '../runtime/errors.js';
 import type { Store, World } from '../runtime/world.js';
 import { type Config, readConfig } from './config.js';
@@ -27,23 +20,34 @@ export function settingsFor(settings: object, invite: Invite): Record<string, un
   return { ...without(settings, SWARM_SETTINGS), bootstrap: invite.addresses };
 }
 
-/** Returns the state to save so that the next run is in the invitation's swarm. It rejects if the node cannot join. */
+/**
+ * Has the node admitted, and returns the state to save so that the next run is in the invitation's swarm. It rejects if
+ * the node cannot join. Without `sharing` it only checks, and the invitation stays unused.
+ */
 export async function planJoining(
   folder: string,
   run: Run,
   invite: Invite,
-  sharing: Sharing,
+  sharing?: Sharing,
 ): Promise<Partial<SavedFields>> {
   const { world, swarm } = run.node;
   const { addresses: bootstrap, key: swarmKey } = invite;
   await checkConfigAllows(await readConfig(folder, run.settings.config), invite);
-  checkAllowNet({ ...run.settings, bootstrap }, swarmKey, world.transport.addresses());
-  const manifest = await probe(run.node, invite);
-  const changes = { settings: settingsFor(run.saved.settings, invite), bootstrap, swarmKey };
-  if (manifest.id === swarm.manifest.id) return changes;
-  await checkFreeDisk(world);
-  await checkRecords(run.node);
-  return { ...changes, move: { manifest, founding: false, sharing } };
+  const moving = invite.swarm !== swarm.manifest.id;
+  checkAllowNet(
+    { ...run.settings, bootstrap, open: run.settings.open && !moving },
+    swarmKey,
+    world.transport.addresses(),
+  );
+  if (moving) {
+    await checkFreeDisk(world);
+    await checkRecords(run.node);
+  }
+  const manifest = await askToBeAdmitted(run, invite, sharing !== undefined);
+  // Whether strangers may join was chosen for the old swarm, and would open the new one to them.
+  const kept = without(run.saved.settings, moving ? ['open'] : []);
+  const changes = { settings: settingsFor(kept, invite), bootstrap, swarmKey };
+  return moving ? { ...changes, move: { manifest, founding: false, sharing: sharing ?? [] } } : changes;
 }
 
 export async function checkLeaving(folder: string, run: Run): Promise<void> {
@@ -53,11 +57,13 @@ export async function checkLeaving(folder: string, run: Run): Promise<void> {
 }
 
 export async function planLeaving(folder: string, run: Run): Promise<Partial<SavedFields>> {
-  const { world, settings, shared } = run.node;
+  const { world, settings, shared, swarm } = run.node;
   await checkLeaving(folder, run);
   if (shared.pages.pages > 0) await checkFreeDisk(world);
   await checkRecords(run.node);
   const { manifest } = foundSwarm(world, { ...settings, role: 'member' });
+  await swarm.admissions.resign();
+  await swarm.membership.syncWithSome();
   return {
     settings: without(run.saved.settings, [...SWARM_SETTINGS, 'client']),
     bootstrap: [],
@@ -89,12 +95,22 @@ export async function checkConfigAllows(config: Config | undefined, invite: Invi
     throw configConflict(config, 'swarm-key');
 }
 
-/** Fetches the swarm's manifest over a new transport, since the node's own may have another swarm key. */
-async function probe({ world, settings }: Node, invite: Invite): Promise<Manifest> {
-  const transport = await createTransport({ key: await generateKey(), listen: [], swarmKey: invite.key, client: true });
-  const asking = { ...settings, shape: {}, bootstrap: invite.addresses, invitedTo: invite.swarm, joinTimeoutMs: 0 };
+/** Returns the swarm's manifest. It uses a new transport, since the node's own may have another swarm key. */
+async function askToBeAdmitted({ node, saved }: Run, invite: Invite, useTicket: boolean): Promise<Manifest> {
+  const { addresses: bootstrap, swarm: invitedTo, key: swarmKey, ticket } = invite;
+  const transport = await createTransport({ key: saved.key, listen: [], swarmKey, client: true, gated: true });
+  const world = { ...node.world, transport };
   try {
-    return (await contactSwarm({ ...world, transport }, asking)).manifest;
+    const found = await contactSwarm(world, {
+      ...node.settings,
+      shape: {},
+      bootstrap,
+      invitedTo,
+      ticket,
+      joinTimeoutMs: 0,
+    });
+    if (useTicket) await obtainAdmission(world, found, ticket);
+    return found.manifest;
   } finally {
     await transport.close();
   }

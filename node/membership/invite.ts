@@ -1,9 +1,11 @@
 import { hash } from 'node:crypto';
 import { checkAddress, isLoopbackAddress, isPublicAddress, swarmKeyOf, swarmKeySecret } from '../../protocol/mod.js';
 import { NodeError } from '../runtime/errors.js';
+import type { Ticket } from '../runtime/settings.js';
 import type { Swarm } from './swarm.js';
 
-const PREFIX = 'rookery1_';
+/** An invitation of version 1 has no ticket. */
+const VERSION = 2;
 const CHECK_BYTES = 4;
 const MAX_ADDRESSES = 6;
 /** Other members' addresses keep an invitation usable while the node that gave it is offline. */
@@ -15,6 +17,7 @@ const NO_KEY = '-';
 export interface Invite {
   swarm: string;
   key?: string;
+  ticket?: Ticket;
   addresses: string[];
 }
 
@@ -24,7 +27,7 @@ export interface Invitation {
   hint?: string;
 }
 
-export function invitation(swarm: Swarm, own: string[], key: string | undefined): Invitation {
+export function invitation(swarm: Swarm, own: string[], key: string | undefined, ticket?: Ticket): Invitation {
   const others = swarm.roster
     .active()
     .filter(({ id, serves }) => id !== swarm.self && serves)
@@ -35,15 +38,18 @@ export function invitation(swarm: Swarm, own: string[], key: string | undefined)
   ];
   const addresses = external.length > 0 ? external : own.slice(0, MAX_ADDRESSES);
   return {
-    invite: writeInvite({ swarm: swarm.manifest.id, key, addresses }),
+    invite: writeInvite({ swarm: swarm.manifest.id, key, ticket, addresses }),
     hint: reachabilityHint(external),
   };
 }
 
 /** Encodes an invite as one word that no shell or chat program alters. A checksum shows if it was cut short. */
-export function writeInvite({ swarm, key, addresses }: Invite): string {
-  const body = Buffer.from([swarm, key === undefined ? NO_KEY : swarmKeySecret(key), ...addresses].join(' '));
-  return PREFIX + Buffer.concat([body, checksum(body)]).toString('base64url');
+export function writeInvite({ swarm, key, ticket, addresses }: Invite): string {
+  const admission = ticket === undefined ? [] : [ticket.inviter, ticket.secret];
+  const body = Buffer.from(
+    [swarm, key === undefined ? NO_KEY : swarmKeySecret(key), ...admission, ...addresses].join(' '),
+  );
+  return `rookery${ticket === undefined ? 1 : VERSION}_${Buffer.concat([body, checksum(body)]).toString('base64url')}`;
 }
 
 /** Takes an invitation as it is pasted: wrapped over lines, in quotes, or after the words "rookery join". */
@@ -52,12 +58,13 @@ export function readInvite(text: string): Invite {
   const [, version, encoded] = /rookery(\d+)_([\w-]*)/.exec(text.replace(/[\s\p{Cf}]/gu, '')) ?? [];
   if (version === undefined) {
     const remedy = text.startsWith('/') ? 'an address goes to "rookery start --bootstrap"' : undefined;
-    throw refusal(`that is no invitation, which starts with ${PREFIX}`, remedy);
+    throw refusal(`that is no invitation, which starts with rookery${VERSION}_`, remedy);
   }
-  if (`rookery${version}_` !== PREFIX) throw refusal('the invitation is from a newer rookery', 'upgrade this one');
+  if (Number(version) > VERSION) throw refusal('the invitation is from a newer rookery', 'upgrade this one');
   const bytes = Buffer.from(encoded, 'base64url');
   const body = bytes.subarray(0, -CHECK_BYTES);
   const [swarm, secret, ...addresses] = body.toString().split(' ');
+  const [inviter, ticket] = version === '1' ? [] : addresses.splice(0, 2);
   const valid =
     checksum(body).equals(bytes.subarray(-CHECK_BYTES)) &&
     /^[0-9a-f]{24}$/.test(swarm) &&
@@ -66,7 +73,12 @@ export function readInvite(text: string): Invite {
     addresses.length <= MAX_ADDRESSES &&
     addresses.every((address) => checkAddress(address, 'dial') === undefined);
   if (!valid) throw refusal('the invitation is cut short or altered');
-  return { swarm, key: secret === NO_KEY ? undefined : swarmKeyOf(secret), addresses };
+  return {
+    swarm,
+    key: secret === NO_KEY ? undefined : swarmKeyOf(secret),
+    ticket: ticket === undefined ? undefined : { inviter, secret: ticket },
+    addresses,
+  };
 }
 
 /** Sorts public addresses first, and drops those that only this machine can use. */

@@ -1,16 +1,15 @@
 import { PartitionSet } from '../../index/mod.js';
 import {
   AbsenceRecord,
+  type AdmissionRecords,
   EXCHANGE_ROSTERS,
   isActive,
+  MAX_GOSSIP_BYTES,
   type Member,
   MemberRecord,
   type PeerId,
   PROBE,
-  type RecordSigner,
-  type Roster,
   RosterRecords,
-  type Rpc,
   type Signed,
   stateVersions,
   tryDecode,
@@ -19,9 +18,12 @@ import {
 import { BackgroundTask } from '../runtime/background-task.js';
 import type { NodeSettings } from '../runtime/settings.js';
 import type { Store, World } from '../runtime/world.js';
+import { AdmissionServer } from './admission-server.js';
 import { dial } from './dial.js';
+import { expulsionNotice } from './expulsion.js';
+import type { Swarm } from './swarm.js';
 
-const ROSTER_KEY = Buffer.from('roster');
+export const ROSTER_KEY: Buffer = Buffer.from('roster');
 const PROBE_EVERY_MS = 10_000;
 const PROBE_TIMEOUT_MS = 3000;
 /** Once in this many rounds a bootstrap peer and an absent member are contacted, so that a network split heals. */
@@ -42,6 +44,8 @@ export class Membership {
   private readonly saving: BackgroundTask;
   private readonly stopping = new AbortController();
   private readonly topic: string;
+  private readonly admissionServer: AdmissionServer;
+  private knowsOfExpulsion = false;
   private held: HeldPartitions = { pages: PartitionSet.NONE, terms: PartitionSet.NONE };
   private declined = PartitionSet.NONE;
   private serves = false;
@@ -54,21 +58,26 @@ export class Membership {
     private readonly world: Pick<World, 'clock' | 'log' | 'random' | 'transport'>,
     private readonly settings: NodeSettings,
     private readonly store: Store,
-    private readonly peers: { swarm: string; recordSigner: RecordSigner; rpc: Rpc; roster: Roster },
+    private readonly peers: Omit<Swarm, 'membership'>,
   ) {
-    this.topic = `rookery/${peers.swarm}/members`;
+    this.topic = `rookery/${peers.manifest.id}/members`;
+    this.admissionServer = new AdmissionServer(world, peers);
     this.probing = new BackgroundTask(world, 'watching the members', () => this.probeRound());
     this.saving = new BackgroundTask(world, 'saving the members', () => this.save());
-    peers.rpc.handle(PROBE, () => ({ digest: peers.roster.digest }));
+    peers.rpc.handle(PROBE, () => ({ digest: peers.roster.digest, admissions: peers.admissions.set.digest }));
     peers.rpc.handle(EXCHANGE_ROSTERS, (records) => {
       this.merge(records);
-      return peers.roster.records();
+      return { ...peers.roster.records(), admissions: records.admissions && peers.admissions.set.records() };
     });
+    peers.admissions.onChange(() => this.applyExpulsions());
+    peers.admissions.onIssue((admissions) => this.gossip({ members: [], absences: [], admissions }));
   }
 
   async load(): Promise<void> {
     const stored = await this.store.get(ROSTER_KEY);
     if (stored !== undefined) this.merge(RosterRecords.decode(stored));
+    this.applyExpulsions();
+    this.admissionServer.start();
   }
 
   /** Learns the swarm's members from `contact`, or from those known before, and announces this node. */
@@ -86,7 +95,7 @@ export class Membership {
     this.held = held;
     this.suspects.delete(rpc.self);
     this.boot = (before?.sequence ?? 0) + 1;
-    this.announce();
+    this.announce(this.peers.admissions.ownProof());
     await this.save();
     await Promise.all(contacts.filter((peer) => !rpc.health.isFailing(peer)).map((peer) => this.syncWith(peer)));
     // Gossip needs a moment to form its mesh, and until then these members would not hear of this node.
@@ -96,9 +105,11 @@ export class Membership {
 
   async stop(): Promise<void> {
     this.stopping.abort();
+    this.admissionServer.stop();
     const unsaved = this.saving.pending;
     await Promise.all([this.probing.stop(), this.saving.stop()]);
     if (unsaved) await this.save();
+    await this.peers.admissions.save();
   }
 
   onChange(listener: () => void): void {
@@ -181,8 +192,10 @@ export class Membership {
     const probe = await rpc.call(peer, PROBE, {}, { timeoutMs: PROBE_TIMEOUT_MS }).catch(unanswered);
     if (probe === undefined) return false;
     rpc.health.timed(peer, this.world.clock.now() - started);
-    if (probe.digest === roster.digest && !this.suspects.has(peer)) return true;
-    const ours = roster.records();
+    const { set } = this.peers.admissions;
+    const admissions = (probe.admissions ?? set.digest) === set.digest ? undefined : set.records();
+    if (probe.digest === roster.digest && admissions === undefined && !this.suspects.has(peer)) return true;
+    const ours = { ...roster.records(), admissions };
     const suspicion = this.suspects.get(peer);
     if (suspicion !== undefined) ours.absences.push(suspicion.absence);
     const theirs = await rpc.call(peer, EXCHANGE_ROSTERS, ours).catch(unanswered);
@@ -190,7 +203,8 @@ export class Membership {
     return theirs !== undefined;
   }
 
-  private announce(): void {
+  /** A member that has not heard of this node accepts its record only with the proof. */
+  private announce(proof?: AdmissionRecords): void {
     const { recordSigner, roster } = this.peers;
     // A visitor on whom nothing is placed will be gone too soon for others to rely on its copies.
     const offers = this.serves || this.settings.role !== 'visitor';
@@ -203,11 +217,49 @@ export class Membership {
       terms: (offers ? this.held.terms : PartitionSet.NONE).encode(),
       declined: this.declined.encode(),
       versions: stateVersions(roster.versions),
+      name: this.settings.name,
+      admitted: this.peers.admissions.tree.proofOf(recordSigner.id).length > 0,
+      open: this.settings.access === 'open',
+      founder: this.peers.admissions.statedFounder,
     });
     const records = { members: [recordSigner.sign('member', record)], absences: [] };
     roster.merge(records);
-    this.world.transport.publish(this.topic, RosterRecords.encode(records));
+    this.gossip({ ...records, admissions: proof });
     this.changed();
+  }
+
+  /** What is too large for gossip spreads when members compare their digests. */
+  private gossip(records: RosterRecords): void {
+    const message = RosterRecords.encode(records);
+    if (message.length <= MAX_GOSSIP_BYTES) this.world.transport.publish(this.topic, message);
+  }
+
+  private applyExpulsions(): void {
+    const { self, roster, admissions } = this.peers;
+    const notice = expulsionNotice(this.peers);
+    if (notice !== undefined && !this.knowsOfExpulsion) this.world.log.warn({}, notice);
+    this.knowsOfExpulsion = notice !== undefined;
+    // An expelled node keeps its roster, which has the names for its notice.
+    const expelled = this.knowsOfExpulsion
+      ? []
+      : roster.all().filter(({ id }) => id !== self && admissions.isExpelled(id));
+    for (const { id } of expelled) {
+      this.world.log.info({ peer: id }, 'a member was expelled, and the others take over its share');
+      roster.remove(id);
+    }
+    if (expelled.length === 0) return;
+    this.changed();
+    // Gossip may be missed, and an expulsion must not wait for the next probe.
+    if (this.boot !== undefined && !this.stopping.signal.aborted) void this.syncWithSome();
+  }
+
+  /** An open node speaks for the members that never asked for an admission, so that the swarm can close later. */
+  private sponsorNewcomers(members: Member[]): void {
+    const { self, admissions } = this.peers;
+    const { tree } = admissions;
+    const unknown = members.filter(({ id, admitted }) => !admitted && id !== self && !tree.places.has(id));
+    if (unknown.length > 0 && tree.isMember(self))
+      admissions.sponsor(unknown.map(({ id }) => id)).catch(admissions.logFailure);
   }
 
   private absenceOf({ id, sequence }: Member): Signed {
@@ -224,8 +276,14 @@ export class Membership {
   }
 
   private merge(records: RosterRecords): boolean {
-    const { roster, rpc } = this.peers;
-    const { changed, suspicions, valid } = roster.merge(records);
+    const { roster, rpc, admissions } = this.peers;
+    if (records.admissions !== undefined && !admissions.merge(records.admissions)) return false;
+    // A member that has left is still listed, as the others may wait for its last record.
+    const isListed = (peer: PeerId): boolean =>
+      peer === rpc.self || admissions.tree.places.has(peer) || admissions.admits(peer);
+    const { changed, suspicions, valid } = roster.merge(records, isListed);
+    this.sponsorNewcomers(changed);
+    if (changed.some(({ founder }) => founder !== '')) admissions.followMajority(roster.all());
     for (const member of changed) {
       if (member.id !== rpc.self) this.world.transport.remember(member.id, member.addresses);
     }

@@ -1,8 +1,10 @@
 import type { Node } from '../assembly/node.js';
 import type { PeerStatus, Status } from '../assembly/status.js';
-import { type Invitation, invitation } from '../membership/invite.js';
+import type { IssuedInvitation } from '../membership/invitations.js';
 import { type Poll, poll } from '../membership/settling.js';
 import { bar, type PartitionHealth, partitionMap, type ReplicaHealth } from './charts.js';
+import type { Viewer } from './context.js';
+import { operatorForm, warning } from './layout.js';
 import { count, figure, type Html, html, shortId, withUnbrokenFlags } from './markup.js';
 import { reindexingText } from './partial-view.js';
 
@@ -18,14 +20,13 @@ interface SwarmOverview {
   status: Status;
   peers: PeerStatus[];
   partitions: PartitionHealth[];
-  invited: Invitation;
 }
 
-export async function loadSwarmOverview({ world, settings, swarm, observer }: SwarmViewParts): Promise<SwarmOverview> {
+export async function loadSwarmOverview({ swarm, observer }: SwarmViewParts): Promise<SwarmOverview> {
   const { manifest, roster } = swarm;
   const [status, peers, found] = await Promise.all([observer.status(), observer.peers(), poll(swarm)]);
   const partitions = healthOf(found, Math.min(manifest.replicas, roster.placement.members.length));
-  return { status, peers, partitions, invited: invitation(swarm, world.transport.addresses(), settings.swarmKey) };
+  return { status, peers, partitions };
 }
 
 function healthOf({ activities, partitions }: Poll, wanted: number): PartitionHealth[] {
@@ -43,7 +44,12 @@ function healthOf({ activities, partitions }: Poll, wanted: number): PartitionHe
   });
 }
 
-export function swarmView({ status, peers, partitions, invited }: SwarmOverview): Html {
+/** `invited` is the invitation that the operator has just asked for. */
+export function swarmView(
+  viewer: Viewer,
+  { status, peers, partitions }: SwarmOverview,
+  invited?: IssuedInvitation,
+): Html {
   const { members, pages, layout, routing, replicas, settled, pending, unreachable } = status;
   const { reindexing, outdated } = status.upgrade;
   const absent = unreachable.length > 0 ? [`${count(unreachable.length, 'member')} not answering`] : [];
@@ -63,6 +69,7 @@ export function swarmView({ status, peers, partitions, invited }: SwarmOverview)
     </section>
     <section class="card" id="members" data-live>
       <h2>Members</h2>
+      ${status.expelled && warning(status.expelled)}
       ${outdated.length > 0 && html`<p class="warning">Answers may be partial until the marked members upgrade rookery.</p>`}
       <table>
         <thead>
@@ -80,24 +87,29 @@ export function swarmView({ status, peers, partitions, invited }: SwarmOverview)
     </section>
     <section class="card" id="invite">
       <h2>Invite a friend</h2>
-      <p>Anyone who has this line can join the swarm.</p>
-      <div class="line">
-        <pre><code id="invitation">rookery join ${invited.invite}</code></pre>
-        <button type="button" data-copy="invitation" aria-live="polite" hidden>Copy</button>
-      </div>
-      ${invited.hint && html`<p class="warning">${withUnbrokenFlags(invited.hint)}</p>`}
+      ${invited ? invitationView(invited) : html`<p>An invitation admits one node, within 7 days.</p>`}
+      ${operatorForm(viewer, 'invite#invite', html`<button>Make an invitation</button>`)}
     </section>`;
 }
 
+function invitationView({ invite, id, expires, hint }: IssuedInvitation): Html {
+  return html`<p>Invitation ${id} admits one node until ${expires.slice(0, 10)}. It is shown only this once.</p>
+    <div class="line">
+      <pre><code id="invitation">rookery join ${invite}</code></pre>
+      <button type="button" data-copy="invitation" aria-live="polite" hidden>Copy</button>
+    </div>
+    ${hint && html`<p class="warning">${withUnbrokenFlags(hint)}</p>`}`;
+}
+
 function memberView(
-  { peerId, self, state, partitions, pages, hosts }: PeerStatus,
+  { peerId, name, self, state, partitions, pages, hosts }: PeerStatus,
   all: number,
   outdated: boolean,
 ): Html {
   const known = (amount: number | undefined): string => (amount === undefined ? '?' : figure(amount));
   return html`<tr>
     <th scope="row">
-      <code title="${peerId}">${shortId(peerId)}</code>
+      ${name && html`<bdi>${name}</bdi>`} <code title="${peerId}">${shortId(peerId)}</code>
       <span class="quiet">${self && state === 'up' ? 'this node' : state}</span>
       ${outdated && html`<span class="tag paused">must upgrade</span>`}
     </th>

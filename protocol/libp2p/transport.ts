@@ -13,16 +13,20 @@ import { checkAddress } from './address.js';
 import { Dialer } from './dialer.js';
 import { listenFailure } from './failures.js';
 import { tooLarge } from './frames.js';
+import { Libp2pGate } from './gate.js';
 import { createHost, type Host, REQUEST_PROTOCOL, stopHost } from './host.js';
 import type { TransportOptions } from './options.js';
-import { aborted, Requester } from './requester.js';
+import { aborted, type Outbound, Requester } from './requester.js';
 import { Responder } from './responder.js';
 import { checkSwarmKey, parseSwarmKey } from './swarm-key.js';
 
 export async function startTransport(options: TransportOptions): Promise<Transport> {
   checkOptions(options);
-  const host = await createHost(options, options.swarmKey === undefined ? undefined : parseSwarmKey(options.swarmKey));
-  const transport = new Libp2pTransport(host, options.log);
+  const gate = new Libp2pGate(options.gated === true);
+  const psk = options.swarmKey === undefined ? undefined : parseSwarmKey(options.swarmKey);
+  const host = await createHost(options, psk, gate.connectionGater);
+  await gate.attach(host);
+  const transport = new Libp2pTransport(host, gate, options.log);
   await host.handle(REQUEST_PROTOCOL, (stream, { remotePeer }) => transport.accept(remotePeer.toString(), stream));
   // mDNS only reports a peer. Failing to connect is no fault: it may have another swarm key.
   if (options.lan) host.addEventListener('peer:discovery', ({ detail }) => void host.dial(detail.id).catch(() => {}));
@@ -55,6 +59,7 @@ class Libp2pTransport implements Transport {
 
   constructor(
     private readonly host: Host,
+    readonly gate: Libp2pGate,
     private readonly log: TransportOptions['log'],
   ) {
     this.self = host.peerId.toString();
@@ -84,13 +89,22 @@ class Libp2pTransport implements Transport {
     if (this.closing) return Promise.reject(stopped());
     let requester = this.requesters.get(peer);
     if (!requester) {
-      requester = new Requester(peer, this.dialer.open(peer), {
+      requester = new Requester(peer, this.openToMember(peer), {
         onSilence: (connection) => this.dialer.probe(connection),
         onEnd: () => this.requesters.delete(peer),
       });
       this.requesters.set(peer, requester);
     }
     return requester.request(request, signal);
+  }
+
+  private async openToMember(peer: PeerId): Promise<Outbound> {
+    const outbound = await this.dialer.open(peer);
+    await this.gate.requireForRequests(outbound.connection).catch((error: Error) => {
+      outbound.stream.abort(error);
+      throw error;
+    });
+    return outbound;
   }
 
   serve(handler: RequestHandler): void {

@@ -11,9 +11,24 @@ export type RequestHandler = (from: PeerId, request: Uint8Array) => Promise<Uint
 /** Returns whether the message is valid. An invalid one is not passed on. */
 export type GossipHandler = (message: Uint8Array) => boolean;
 
+/** Decides with which peers the node talks. It applies to both directions, whichever side dialled. */
+export interface GatePolicy {
+  admits(peer: PeerId): boolean;
+  /** Asks a peer that is not admitted to prove its membership. It resolves whatever the outcome. */
+  challenge(peer: PeerId): Promise<void>;
+}
+
+/** Keeps strangers off every protocol but the admission protocol, over which its `request` and `serve` go. */
+export interface Gate extends Pick<Transport, 'self' | 'request' | 'serve'> {
+  enforce(policy: GatePolicy): void;
+  /** Applies the policy again to the open connections, after its answers have changed. */
+  review(): void;
+}
+
 /** A node uses the network only through this interface. Every rejection is a `TransportError`. */
 export interface Transport {
   readonly self: PeerId;
+  readonly gate: Gate;
   /** Returns the multiaddrs at which others can reach this node. Each ends in its peer id. */
   addresses(): string[];
   /** Connects to a multiaddr, with or without a peer id, and returns the id of the peer there. */

@@ -1,5 +1,6 @@
 import { PARTITIONS } from '../../index/mod.js';
 import type { Random } from '../model/clock.js';
+import type { PeerId } from '../model/transport.js';
 import type { Manifest } from '../wire/swarm.js';
 
 const MANIFEST_VERSION = 1;
@@ -13,12 +14,14 @@ export interface SwarmShape {
   routing: boolean;
 }
 
-export function createManifest(shape: SwarmShape, random: Random): Manifest {
+export function createManifest(shape: SwarmShape, random: Random, founder: PeerId): Manifest {
   return {
     version: MANIFEST_VERSION,
     id: Buffer.from(Array.from({ length: 12 }, () => Math.floor(random() * 256))).toString('hex'),
     partitions: PARTITIONS,
     ...shape,
+    founder,
+    firstMembers: [],
   };
 }
 

@@ -2,7 +2,8 @@ import type { PeerId, Signer } from '../model/transport.js';
 import type { Signed } from '../wire/swarm.js';
 
 /** A signature holds for one kind of record in one swarm, so it cannot be replayed as another or elsewhere. */
-export type SignedKind = 'member' | 'absence' | 'page' | 'job';
+export type SignedKind =
+  'member' | 'absence' | 'page' | 'job' | 'consent' | 'admission' | 'sponsorship' | 'expulsion' | 'resignation';
 
 export class RecordSigner {
   constructor(

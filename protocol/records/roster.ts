@@ -4,6 +4,7 @@ import { tryDecode } from '../model/method.js';
 import type { PeerId } from '../model/transport.js';
 import { PROGRAM_VERSIONS, type ProgramVersions, readVersions, sameVersions } from '../model/versions.js';
 import { AbsenceRecord, MemberRecord, type RosterRecords, type Signed } from '../wire/swarm.js';
+import { memberLabel, safeName } from './member-name.js';
 import { Placement } from './placement.js';
 import type { RecordSigner } from './record-signer.js';
 
@@ -12,6 +13,14 @@ const MAX_RECORD_BYTES = 4096;
 
 export interface Member {
   readonly id: PeerId;
+  /** It is safe to show, and empty if the member chose none. */
+  readonly name: string;
+  /** This is the peer that the member takes for the founder, if the swarm has first members. */
+  readonly founder: PeerId;
+  /** It is true if the member says that it has a chain of admissions. */
+  readonly admitted: boolean;
+  /** It is true if the member admits anyone who asks. */
+  readonly open: boolean;
   readonly sequence: number;
   readonly boot: number;
   readonly addresses: string[];
@@ -62,6 +71,10 @@ export class Roster {
     return this.known.get(id);
   }
 
+  label(id: PeerId): string {
+    return memberLabel(id, this.known.get(id)?.name);
+  }
+
   all(): Member[] {
     return [...this.known.values()];
   }
@@ -103,12 +116,14 @@ export class Roster {
     };
   }
 
-  merge(records: RosterRecords): RosterMerge {
+  /** Records about peers that `admits` refuses are passed over. Their sender may not have heard of an expulsion yet. */
+  merge(records: RosterRecords, admits: (peer: PeerId) => boolean = () => true): RosterMerge {
     const merge: RosterMerge = { changed: [], suspicions: [], valid: true };
     // The absence of a member that this node did not know as active is accepted without a probe.
     const unseen = new Set<PeerId>();
     for (const signed of records.members) {
       const held = this.known.get(signed.signer);
+      if (held === undefined && !admits(signed.signer)) continue;
       if (held !== undefined && Buffer.compare(held.signedRecord.signature, signed.signature) === 0) continue;
       const member = readMember(signed);
       if (member !== undefined && held !== undefined && !isNewer(member, held)) continue;
@@ -134,6 +149,13 @@ export class Roster {
     if (this.known.get(member.id) !== member) return false;
     this.set({ ...member, absence: detach(absence) });
     return true;
+  }
+
+  remove(id: PeerId): void {
+    const member = this.known.get(id);
+    if (member === undefined) return;
+    this.set({ ...member, serves: false, pages: PartitionSet.NONE });
+    this.known.delete(id);
   }
 
   private set(member: Member): Member {
@@ -180,6 +202,10 @@ function readMember(signed: Signed): Member | undefined {
   return tryDecode(() => ({
     // Spreading `record` would give each member its own hidden class, and slow down every pass over the roster.
     id: signed.signer,
+    name: safeName(record.name),
+    founder: record.founder,
+    admitted: record.admitted,
+    open: record.open,
     sequence: record.sequence,
     boot: record.boot,
     addresses: record.addresses,

@@ -10,7 +10,7 @@ import { Empty, Manifest, StatedVersions } from '../wire/swarm.js';
 import { PeerHealth } from './peer-health.js';
 import { PeerLimits } from './peer-limits.js';
 
-/** Only this method is answered whatever swarm the request names, because a joining node does not know it yet. */
+/** Only this method is answered whatever swarm the request names. Nodes of release 0.1.0 join by it. */
 export const GET_MANIFEST: Method<Empty, Manifest> = { id: 1, request: Empty, response: Manifest };
 
 const DEFAULT_TIMEOUT_MS = 20_000;
@@ -62,7 +62,7 @@ export class Rpc implements Server {
   private closed = false;
 
   constructor(
-    private readonly transport: Transport,
+    private readonly transport: Pick<Transport, 'self' | 'request' | 'serve'>,
     private readonly clock: Clock,
     swarm: string,
     private readonly onFault: (error: unknown) => void,

@@ -1,5 +1,6 @@
 import type { Clock, Random } from '../../protocol/model/clock.js';
 import {
+  type GatePolicy,
   type GossipHandler,
   MAX_GOSSIP_BYTES,
   MAX_MESSAGE_BYTES,
@@ -45,6 +46,8 @@ type Fail = (error: TransportError) => void;
 class Endpoint {
   alive = true;
   handler: RequestHandler | undefined;
+  admissionHandler: RequestHandler | undefined;
+  policy: GatePolicy | undefined;
   readonly topics = new Map<string, GossipHandler>();
   /** The calls in flight from or to this node. */
   readonly calls = new Set<Fail>();
@@ -52,6 +55,18 @@ class Endpoint {
   held: (() => void)[] | undefined;
 
   constructor(readonly id: PeerId) {}
+
+  admits(peer: PeerId): boolean {
+    return this.policy?.admits(peer) ?? true;
+  }
+
+  /** Runs `pass` if the gate lets the peer through, after asking for its chain if need be. */
+  guard(peer: PeerId, pass: () => void, refuse: Fail): void {
+    if (this.admits(peer)) return pass();
+    void this.policy
+      ?.challenge(peer)
+      .then(() => (this.admits(peer) ? pass() : refuse(unreachable(peer, 'the gate is shut'))));
+  }
 
   whenAwake(task: () => void): void {
     if (this.held) this.held.push(task);
@@ -97,10 +112,23 @@ export class SimNetwork {
     this.endpoints.set(id, self);
     return {
       self: id,
+      gate: {
+        self: id,
+        request: (peer, request, signal) => this.request(self, peer, request, signal, 'admission'),
+        serve: (handler) => void (self.admissionHandler = handler),
+        enforce: (policy) => void (self.policy = policy),
+        // There are no connections to cut, as each message passes the gate by itself.
+        review: () => {},
+      },
       addresses: () => [ADDRESS_PREFIX + id],
       dial: (address, signal) => this.dial(self, address, signal),
       remember: () => {},
-      request: (peer, request, signal) => this.request(self, peer, request, signal),
+      request: (peer, request, signal) =>
+        self.admits(peer)
+          ? this.request(self, peer, request, signal)
+          : new Promise((resolve, reject) =>
+              self.guard(peer, () => resolve(this.request(self, peer, request, signal)), reject),
+            ),
       serve: (handler) => void (self.handler = handler),
       subscribe: (topic, handler) => void self.topics.set(topic, handler),
       publish: (topic, message) => this.publish(self, topic, message),
@@ -161,6 +189,14 @@ export class SimNetwork {
     return this.sides.get(a) !== this.sides.get(b);
   }
 
+  private inMesh(endpoint: Endpoint): boolean {
+    for (const other of this.endpoints.values()) {
+      if (other === endpoint || other.topics.size === 0 || this.apart(other.id, endpoint.id)) continue;
+      if (other.admits(endpoint.id) && endpoint.admits(other.id)) return true;
+    }
+    return ![...this.endpoints.values()].some(({ policy }) => policy);
+  }
+
   private async dial(from: Endpoint, address: string, signal: AbortSignal): Promise<PeerId> {
     if (!address.startsWith(ADDRESS_PREFIX)) throw new TransportError('bad-address', `${address} is not simulated`);
     const peer = address.slice(ADDRESS_PREFIX.length);
@@ -168,23 +204,34 @@ export class SimNetwork {
     return this.call(from, peer, signal, (_to, reply) => reply(peer));
   }
 
-  private request(from: Endpoint, peer: PeerId, request: Uint8Array, signal: AbortSignal): Promise<Uint8Array> {
+  private request(
+    from: Endpoint,
+    peer: PeerId,
+    request: Uint8Array,
+    signal: AbortSignal,
+    protocol: 'request' | 'admission' = 'request',
+  ): Promise<Uint8Array> {
     if (peer === from.id) throw new Error(`${peer} sent a request to itself`);
     if (request.length > MAX_MESSAGE_BYTES) {
       return Promise.reject(new TransportError('too-large', `A request of ${request.length} bytes is too large`));
     }
     if (from.alive && !signal.aborted) this.note({ kind: 'request', from: from.id, to: peer, bytes: request });
-    return this.call(from, peer, signal, (to, reply) => {
-      if (!to.handler) return reply(unreachable(peer, 'it serves no requests yet'));
-      to.handler(from.id, request).then(
+    const serve = (to: Endpoint, reply: (outcome: Uint8Array | TransportError) => void): void => {
+      const handler = protocol === 'request' ? to.handler : to.admissionHandler;
+      if (!handler) return reply(unreachable(peer, 'it serves no requests yet'));
+      handler(from.id, request).then(
         (response) => {
+          if (protocol === 'request' && !to.admits(from.id)) return reply(unreachable(peer, 'it cut the connection'));
           if (response.length > MAX_MESSAGE_BYTES) return reply(unreachable(peer, 'its response is too large'));
           if (to.alive) this.note({ kind: 'response', from: peer, to: from.id, bytes: response, request });
           reply(response);
         },
         (cause: unknown) => reply(new TransportError('unreachable', `${peer} closed the stream`, { cause })),
       );
-    });
+    };
+    return this.call(from, peer, signal, (to, reply) =>
+      protocol === 'admission' ? serve(to, reply) : to.guard(from.id, () => serve(to, reply), reply),
+    );
   }
 
   private note(message: Sent): void {
@@ -238,9 +285,12 @@ export class SimNetwork {
     }
     from.whenAwake(() => {
       this.tap?.({ kind: 'gossip', from: from.id, to: topic, bytes: message });
+      if (!this.inMesh(from)) return;
       const audience: Endpoint[] = [];
       for (const to of this.endpoints.values()) {
         if (to === from || !to.topics.has(topic) || this.apart(from.id, to.id)) continue;
+        // A peer that no other lets through its gate has no place in the mesh.
+        if (!this.inMesh(to)) continue;
         const place = Math.floor(this.random() * (audience.length + 1));
         audience.push(audience[place] ?? to);
         audience[place] = to;

@@ -64,6 +64,18 @@ export class SimSwarm {
     return this.start(id, settings);
   }
 
+  /** Returns the settings with which a new node joins by an invitation of this member. */
+  async invitation(
+    inviter: Node,
+    uses = 1,
+    lifetimeMs = 3_600_000,
+  ): Promise<{ id: string; settings: Partial<NodeSettings> }> {
+    const { self, manifest, tickets } = inviter.swarm;
+    const { id, secret } = await this.run(tickets.create(uses, lifetimeMs));
+    const bootstrap = inviter.world.transport.addresses();
+    return { id, settings: { bootstrap, invitedTo: manifest.id, ticket: { inviter: self, secret } } };
+  }
+
   /** Adds nodes, in a large swarm all at once, since each wave of joiners moves partitions again. */
   async grow(count: number): Promise<void> {
     const size = this.nodes.length + count;
@@ -89,7 +101,7 @@ export class SimSwarm {
       disk: async () => ({ used: 0, free: Infinity }),
     };
     const bootstrap = this.nodes.at(0)?.world.transport.addresses() ?? [];
-    const all = { ...DEFAULT_SETTINGS, bootstrap, ...this.options.settings, ...settings };
+    const all: NodeSettings = { ...DEFAULT_SETTINGS, access: 'open', bootstrap, ...this.options.settings, ...settings };
     const node = await this.run(store.open().then(() => prepareAndStart(this.options.world?.(world) ?? world, all)));
     this.nodes.push(node);
     return node;

@@ -41,11 +41,12 @@ export async function joinSwarm(
   const { swarm } = node;
   const read = readInvite(text);
   const invite = { ...read, addresses: read.addresses.filter((address) => !address.endsWith(`/p2p/${swarm.self}`)) };
-  if (invite.addresses.length === 0) {
+  if (invite.addresses.length === 0 || invite.ticket?.inviter === swarm.self) {
     throw new NodeError('bad-request', "that is this node's own invitation; give it to the node that is to join");
   }
   if (invite.swarm === swarm.manifest.id) {
-    return joined(isKnown(node.settings, invite) ? node : await supervisor.join(invite, []));
+    const settled = isKnown(node.settings, invite) && !swarm.admissions.isExpelled(swarm.self);
+    return joined(settled ? node : await supervisor.join(invite, []));
   }
   if (swarm.roster.active().some(({ id }) => id !== swarm.self)) {
     throw new NodeError('in-a-swarm', 'this node is in a swarm with other members; run "rookery leave" first');
@@ -79,7 +80,8 @@ export async function leaveSwarm(
     throw new NodeError('no-swarm', 'this node is a lone node already, so there is nothing to leave');
   }
   await supervisor.check();
-  if (!force) {
+  // Nobody takes anything over from an expelled node.
+  if (!force && !swarm.admissions.isExpelled(swarm.self)) {
     const unsent = await (await PendingPages.open(world.store)).count();
     const { outcome, left } = await departure.handOver(signal);
     if (outcome === 'alone' && left.partitions + left.writes + unsent > 0) {

@@ -3,7 +3,8 @@ import { invitation, readInvite, writeInvite } from '../../../node/membership/in
 import type { Swarm } from '../../../node/membership/swarm.js';
 import { generateSwarmKey } from '../../../protocol/mod.js';
 
-const invite = { swarm: 'ab'.repeat(12), key: generateSwarmKey(), addresses: ['/dns4/node.example/tcp/4747'] };
+const ticket = { inviter: 'inviter', secret: 'cd'.repeat(16) };
+const invite = { swarm: 'ab'.repeat(12), key: generateSwarmKey(), ticket, addresses: ['/dns4/node.example/tcp/4747'] };
 const line = writeInvite(invite);
 
 test.each([
@@ -20,7 +21,7 @@ test('an invitation that is cut anywhere is refused', () => {
 });
 
 test.each([
-  [line.replace('rookery1_', 'rookery2_'), /newer rookery/],
+  [line.replace('rookery2_', 'rookery3_'), /newer rookery/],
   ['/ip4/192.0.2.7/tcp/4747', /--bootstrap/],
   [line.repeat(100), /too long/],
   [writeInvite({ ...invite, addresses: ['\x1b[31m'] }), /altered/],
