@@ -4,7 +4,7 @@ import { circuitRelayServer, circuitRelayTransport } from '@libp2p/circuit-relay
 import { privateKeyFromProtobuf } from '@libp2p/crypto/keys';
 import { gossipsub, type GossipSub } from '@libp2p/gossipsub';
 import { identify, identifyPush } from '@libp2p/identify';
-import type { Address, Connection, Libp2p } from '@libp2p/interface';
+import type { Address, Connection, ConnectionGater, Libp2p } from '@libp2p/interface';
 import { kadDHT, type KadDHT, passthroughMapper } from '@libp2p/kad-dht';
 import { ping } from '@libp2p/ping';
 import { tcp } from '@libp2p/tcp';
@@ -23,7 +23,11 @@ const MIB = 1024 * 1024;
 export type Host = Libp2p<{ dht: KadDHT; gossip: GossipSub }>;
 
 /** Creates a libp2p node without starting it. */
-export async function createHost(options: TransportOptions, psk: Uint8Array | undefined): Promise<Host> {
+export async function createHost(
+  options: TransportOptions,
+  psk: Uint8Array | undefined,
+  connectionGater?: ConnectionGater,
+): Promise<Host> {
   const { listen, announce = [], relay = false, client = false } = options;
   // A node cannot know that others can dial it, unless its operator says so.
   const wantsRelay = !relay && !client && announce.length === 0;
@@ -34,6 +38,7 @@ export async function createHost(options: TransportOptions, psk: Uint8Array | un
     addresses: { listen: wantsRelay ? [...listen, '/p2p-circuit'] : listen, announce },
     transports: [tcp(), relayTransport()],
     connectionProtector: psk && (await import('@libp2p/pnet')).preSharedKey({ psk }),
+    connectionGater,
     connectionEncrypters: [noise()],
     // A paused stream still receives one window, which must fit its read buffer of 4 MiB.
     streamMuxers: [yamux({ streamOptions: { maxStreamWindowSize: 2 * MIB } })],

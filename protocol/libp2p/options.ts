@@ -13,6 +13,10 @@ export interface TransportOptions {
   lan?: boolean;
   /** A client serves no DHT lookups and reserves no slot on a relay. */
   client?: boolean;
+  /** Only invited peers can join through this node. */
+  inviteOnly?: boolean;
+  /** No peer is served until the transport's gate has been given its policy. */
+  gated?: boolean;
   /** Receives the errors that reach no caller. A pino logger fits. */
   log?: { debug(details: object, message: string): void };
 }
