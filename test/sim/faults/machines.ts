@@ -1,9 +1,9 @@
 import { MemoryLevel } from 'memory-level';
 import type { Node } from '../../../node/assembly/node.js';
-import { NodeError } from '../../../node/runtime/errors.js';
 import type { NodeSettings } from '../../../node/runtime/settings.js';
 import type { Store } from '../../../node/runtime/world.js';
 import { SimSwarm } from '../swarm.js';
+import { AdmissionFaults, isTurnedAway } from './admission.js';
 import { type Copies, History } from './history.js';
 import { SimWeb } from './web.js';
 
@@ -32,6 +32,7 @@ export class Machines {
   readonly web: SimWeb;
   readonly story: string[] = [];
   readonly history = new History((event) => this.tell(event));
+  readonly admission = new AdmissionFaults(this);
   /** Those whose disks still exist. */
   all: Machine[] = [];
   private made = 0;
@@ -39,7 +40,7 @@ export class Machines {
   constructor(seed: number, settings: Partial<NodeSettings>) {
     this.swarm = new SimSwarm({
       seed,
-      settings,
+      settings: { access: 'invited', ...settings },
       jitterMs: [0, 40, 400][seed % 3],
       world: (world) => {
         const { disk, skewMs } = this.all.find(({ id }) => id === world.transport.self)!;
@@ -66,22 +67,22 @@ export class Machines {
   }
 
   /** Does nothing if the swarm cannot be reached. */
-  async join(skewMs: number): Promise<void> {
+  async join(skewMs: number, invitation?: Partial<NodeSettings>): Promise<void> {
     const id = `m${this.made++}-${Math.floor(this.swarm.random() * 2 ** 32).toString(36)}`;
     const machine = { id, disk: await diskWith([]), skewMs, copies: new Map(), stalled: false, leaving: false };
     this.all.push(machine);
     try {
-      await this.start(machine);
+      await this.start(machine, invitation ?? (await this.admission.invitation()));
     } catch (error) {
-      if (!(error instanceof NodeError && error.code === 'bootstrap-unreachable')) throw error;
+      if (!isTurnedAway(error)) throw error;
       this.swarm.network.crash(id);
       this.discard(machine);
     }
   }
 
-  async start(machine: Machine): Promise<void> {
+  async start(machine: Machine, settings: Partial<NodeSettings> = {}): Promise<void> {
     this.history.watch(machine.disk, machine.id);
-    machine.node = await this.swarm.start(machine.id);
+    machine.node = await this.swarm.start(machine.id, settings);
     this.tell(`${machine.id} is up, with a clock ${machine.skewMs} ms ahead`);
   }
 

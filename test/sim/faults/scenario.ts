@@ -96,12 +96,15 @@ export class Scenario {
     const { up, down, all } = machines;
     const one = this.pick(up);
     const staying = up.filter(({ leaving }) => !leaving);
-    const mayGo = one !== this.leader && !one.leaving && staying.length > 2;
+    const mayGo = one !== this.leader && !one.leaving && staying.length > 2 && !machines.admission.isSoleWitness(one);
+    const superior = mayGo && this.canSpare(one) && machines.admission.superiorOf(one);
     const faults: Record<string, false | (() => unknown)> = {
       joins: all.length < MAX_MACHINES && (() => machines.join(this.pick(SKEWS_MS))),
       leaves: mayGo && (() => this.leave(one)),
       crashes: up.length > 1 && (() => machines.crash(one)),
       'disks destroyed': mayGo && this.canSpare(one) && (() => machines.crash(one).then(() => machines.discard(one))),
+      invitations: async () => this.note(`${await machines.admission.trySpoiltInvitation(one)} invitations`),
+      expulsions: !!superior && (() => machines.admission.expel(superior, one)),
       restarts: down.length > 0 && (() => this.restart(this.pick(down))),
       splits: () => network.split(all.flatMap(({ id }) => (random() < 0.5 ? id : []))),
       'spells of loss': () => (network.loss = this.pick([0.05, 0.3])),
@@ -229,6 +232,7 @@ export class Scenario {
     await this.settle();
     deepStrictEqual(machines.history.losses(machines.disks(machines.up)), []);
     checkReplicas(machines, this.replicas);
+    machines.admission.check();
     checkCrawl(machines);
     await checkReference(machines, this.kind.plan);
   }
@@ -252,7 +256,10 @@ export class Scenario {
       if ([...PartitionSet.ALL].every((partition) => node.swarm.roster.holders('pages', partition).length > 0))
         continue;
       // Only a disk that is destroyed or asleep can have taken a partition's last whole copy with it.
-      ok(machines.down.length > 0 || this.counts['disks destroyed'] > 0, 'a partition has no holder');
+      ok(
+        machines.down.length > 0 || this.counts['disks destroyed'] > 0 || this.counts.expulsions > 0,
+        'a partition has no holder',
+      );
       if (machines.down.length > 0) for (const machine of machines.down) await this.restart(machine);
       else
         this.note(
