@@ -27,7 +27,7 @@ function work(invocation: Invocation): Promise<void> {
   return withNode(invocation, 'read', async (client) => {
     const report = await client.get('/work');
     if (invocation.json) return printJson(report);
-    const name = (peer: string): string => (peer === report.peerId ? 'this node' : `…${peer.slice(-8)}`);
+    const name = (peer: string): string => (peer === report.peerId ? 'this node' : report.labels[peer]);
     const fetched = report.fetched.map(({ host, job, owner, ...counts }) => [
       host,
       name(owner),
@@ -52,7 +52,7 @@ function jobTable(all: JobStatus[]): string[] {
     ...all.map(({ id, state, owner, sharing, pages, queued, failed, seeds, covers, waiting }) => [
       id,
       state,
-      `…${owner.slice(-8)}`,
+      `…${owner.slice(-12)}`,
       sharing,
       ...[pages, queued, failed].map(figure),
       `${seeds[0]?.url ?? covers[0] ?? ''}${seeds.length > 1 ? ` and ${seeds.length - 1} more` : ''}${waiting ? ` (${waiting})` : ''}`,

@@ -42,7 +42,9 @@ async function startupNotes({ settings, loopbackOnly, remembered, config, quotas
     remarks.push(
       loopbackOnly
         ? 'Only this machine can connect. To let others join, start with --listen /ip4/0.0.0.0/tcp/4747.'
-        : '"rookery invite" prints the line with which others join.',
+        : settings.open
+          ? 'Anyone who can connect may join, read and write. --forget open makes the node invite-only.'
+          : 'Only invited nodes can join. "rookery invite" prints the line with which others join.',
     );
   }
   return [...remarks, ...describeQuotas(quotas)];

@@ -38,8 +38,8 @@ export function peerTable(members: PeerStatus[]): string[] {
   const known = (amount: number | undefined): string => (amount === undefined ? '?' : figure(amount));
   return table([
     ['PEER', 'STATE', 'HOSTS', 'PARTITIONS', 'PAGES', 'ADDRESS'],
-    ...members.map(({ peerId, self, state, hosts, partitions, pages, addresses }) => [
-      `…${peerId.slice(-8)}`,
+    ...members.map(({ label, self, state, hosts, partitions, pages, addresses }) => [
+      label,
       self ? `${state}, this node` : state,
       known(hosts),
       known(partitions),
@@ -82,6 +82,8 @@ function statusRows(found: Status, http: string, signIn: string): string[][] {
       'Swarm',
       `${count(found.members, 'member')}, ${found.layout}${found.routing ? ' with routing' : ''}, ${count(found.replicas, 'replica')}`,
     ],
+    ...(found.expelled === undefined ? [] : [['Expelled', found.expelled]]),
+    ['Joining', found.inviteOnly ? 'by invitation only' : 'open to anyone who can connect'],
     ['State', found.settled ? 'settled' : `waiting for: ${describePending(found)}`],
     [
       'Pages',

@@ -15,6 +15,7 @@ import { Holdings } from '../pages/holdings.js';
 import { Outbox } from '../pages/outbox.js';
 import { reclaimSpace } from '../pages/reclaim.js';
 import { PageRepository } from '../pages/repository.js';
+import { DroppedPages } from '../replication/dropped-pages.js';
 import { Publisher } from '../replication/publisher.js';
 import { Repair } from '../replication/repair.js';
 import { serveReplica } from '../replication/replica.js';
@@ -66,6 +67,9 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
   const outbox = await Outbox.open(await open('outbox'));
   const publisher = new Publisher(world, swarm, outbox, new Counters(await open('counters')), own.pages);
   const repair = new Repair(world, settings, swarm, shared, holdings);
+  const dropped = new DroppedPages(world, swarm, shared.pages, holdings, await open('membership'), () =>
+    repair.auditAll(),
+  );
   const declinedStore = await open('declinedPartitions');
   const declined = new DeclinedPartitions(world, swarm.membership, shared.pages, holdings, declinedStore, blocklist);
   const reclaiming = reclaimSpace(world, settings.maxDiskBytes, [shared.pages, own.pages]);
@@ -86,7 +90,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
       Promise.allSettled(parts.map(async (part) => part?.stop()));
     const outcomes = [
       ...(await stopAll(links, crawlRanks, reclaiming)),
-      ...(await stopAll(crawling, declined)),
+      ...(await stopAll(crawling, declined, dropped)),
       // The other parts may be waiting for an index, and only stopping its repository ends that wait.
       ...(await stopAll(swarm.membership, repair, publisher, terms?.source, terms?.follower, shared, own)),
     ];
@@ -105,7 +109,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
       crawling,
       ranking: links,
       publishing: publisher,
-      repair: together(repair, declined),
+      repair: together(repair, declined, dropped),
       indexing: together(shared, own),
       ...(terms && { postings: together(terms.follower, terms.source) }),
     });
@@ -114,6 +118,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
     swarm.rpc.listen();
     await swarm.membership.start({ pages: holdings.whole, terms: PartitionSet.NONE }, contact);
     await Promise.all([repair.start(), own.indexed()]);
+    await dropped.start();
     await terms?.follower.start();
     crawling.start();
     declined.start();

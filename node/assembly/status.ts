@@ -2,6 +2,7 @@ import { PARTITIONS, PartitionSet } from '../../index/mod.js';
 import { type Activity, GET_ACTIVITY, isActive, isOutdated, type PeerId, sleep } from '../../protocol/mod.js';
 import type { CrawlerStatus, Crawling } from '../crawling/contract.js';
 import type { LinkAnalysis } from '../links/link-analysis.js';
+import { expulsionNotice } from '../membership/expulsion.js';
 import {
   type BackgroundWork,
   isUnchanged,
@@ -31,6 +32,10 @@ export interface Status {
   routing: boolean;
   /** This counts the members on which partitions are placed, and this node in any case. */
   members: number;
+  /** It is true if only invited peers can join through this node, and no member was started with `--open`. */
+  inviteOnly: boolean;
+  /** If this node was expelled, this says by whom, and what its operator can do. */
+  expelled?: string;
   /** It is true if every member answers, and nothing is left to crawl, publish, repair or rank. */
   settled: boolean;
   /** These are the kinds of work that are left anywhere in the swarm. */
@@ -51,6 +56,9 @@ export interface Status {
 
 export interface PeerStatus {
   peerId: string;
+  /** The member chose its `name`, if any. The `label` adds the end of its peer id, and is what people should see. */
+  name?: string;
+  label: string;
   self: boolean;
   addresses: string[];
   state: 'up' | 'unreachable' | 'leaving' | 'gone' | 'banned' | 'distrusted';
@@ -112,12 +120,14 @@ export class SwarmObserver {
     const listed = roster.all().filter(({ id, serves, pages }) => id === self || serves || pages.size > 0);
     return listed
       .sort((a, b) => (a.id < b.id ? -1 : 1))
-      .map(({ id, addresses, absence, serves, pages }): PeerStatus => {
+      .map(({ id, name, addresses, absence, serves, pages }): PeerStatus => {
         const activity = activities.get(id);
         const trusted = serves || pages.size === 0 ? 'up' : 'leaving';
         const present = rpc.health.banned.has(id) ? 'banned' : rpc.health.isDistrusted(id) ? 'distrusted' : trusted;
         return {
           peerId: id,
+          name: name || undefined,
+          label: roster.label(id),
           self: id === self,
           addresses,
           state: absence !== undefined ? 'gone' : unreachable.includes(id) ? 'unreachable' : present,
@@ -162,6 +172,8 @@ export class SwarmObserver {
       replicas: manifest.replicas,
       routing: manifest.routing,
       members: new Set([self, ...roster.placement.members]).size,
+      inviteOnly: !swarm.admissions.isOpen && !roster.active().some(({ open }) => open),
+      expelled: expulsionNotice(swarm),
       settled: quiet && found.unreachable.length === 0,
       pending: [...found.outstanding].sort(),
       unreachable: found.unreachable,

@@ -91,6 +91,8 @@ export interface HostHolding {
 
 export interface WorkReport {
   peerId: string;
+  /** It maps each peer id in the lists to the member's name and the end of that id. */
+  labels: Record<string, string>;
   fetched: HostWork[];
   held: HostHolding[];
   /** It is false if either list was cut at 10,000 rows. */

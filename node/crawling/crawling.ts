@@ -12,6 +12,7 @@ import { section, type SectionName } from '../storage/sections.js';
 import { Blocks } from './blocks.js';
 import type { CrawlerStatus, Crawling } from './contract.js';
 import { CrawlPolicy } from './crawl-policy.js';
+import { stopExpelledJobs } from './expelled-jobs.js';
 import { Handover } from './handover.js';
 import { HeaderLookup } from './headers.js';
 import { JobRegistry } from './job-registry.js';
@@ -88,6 +89,7 @@ export async function openCrawling(
   const remover = new Remover(swarm, publisher, headers, crawler, registry, jobs, blocklist);
   const blocks = new Blocks(swarm, { shared, private: own }, publisher, blocklist, remover, declined);
   const catchingUp = catchUpTask(world, swarm, registry);
+  const expelledJobs = stopExpelledJobs(world, swarm, registry, crawler);
   await Promise.all([registry.load(), policy.load(), jobs.load()]);
 
   return {
@@ -102,13 +104,13 @@ export async function openCrawling(
     job: (id) => jobs.status(id),
     jobs: () => jobs.list(),
     control: (id, action) => jobs.control(id, action),
-    why: (url) => why({ self: swarm.self, fetcher: world.fetcher, headers, registry, statuses, blocklist, jobs }, url),
+    why: (url) => why({ ...swarm, fetcher: world.fetcher, headers, registry, statuses, blocklist, jobs }, url),
     remove: (request) => remover.remove(request),
     block: (hosts) => blocks.add(hosts),
     unblock: (hosts) => blocks.remove(hosts),
     pages: () => crawler.pages(),
     rank: (ranks) => crawler.rank(ranks),
-    workReport: () => reportWork(swarm.self, shared, crawler, registry),
+    workReport: () => reportWork(swarm, shared, crawler, registry),
     status: () => statusOf(crawler, registry, policy.pauseReason(), jobs.stallReason()),
     start() {
       registry.listen();
@@ -116,9 +118,11 @@ export async function openCrawling(
       crawler.start();
       jobs.start();
       catchingUp.wake();
+      expelledJobs.wake();
     },
     async stop() {
       stopping = true;
+      await expelledJobs.stop();
       await Promise.all([jobs.stop(), handover.stop(), catchingUp.stop(), crawler.close()]);
       await Promise.all([registry.written(), policy.save()]);
     },

@@ -182,8 +182,10 @@ export class JobCoordinator {
   }
 
   private lostWorkers(): PeerId[] {
-    const { roster } = this.context.swarm;
-    return [...Object.keys(this.record.totals), ...this.unreported].filter((peer) => roster.get(peer)?.absence);
+    const { self, roster, admissions } = this.context.swarm;
+    const isLost = (peer: PeerId): boolean =>
+      roster.get(peer)?.absence !== undefined || (peer !== self && admissions.isExpelled(peer));
+    return [...Object.keys(this.record.totals), ...this.unreported].filter(isLost);
   }
 
   private async watch(): Promise<number | undefined> {

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { Mutex } from 'async-mutex';
 import { checkSelectors, type CrawlScope, type Job } from '../../crawl/mod.js';
-import { JobRecord, LIST_JOBS, type PeerId, Refusal, Signed, unanswered } from '../../protocol/mod.js';
+import { JobRecord, JobState, LIST_JOBS, type PeerId, Refusal, Signed, unanswered } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
 import { DURABLY, type Store, type World } from '../runtime/world.js';
 import { SCOPES } from './contract.js';
@@ -89,6 +89,11 @@ export class JobRegistry {
     return [...this.entries.values()];
   }
 
+  /** Treats the jobs of expelled members as cancelled. Their signed records stay as they are. */
+  cancelExpelled(): void {
+    for (const entry of this.all()) if (this.isOrphan(entry)) this.register(entry);
+  }
+
   /** Signs a new version of one of this node's jobs, and tells the swarm. */
   issue(record: JobRecord): void {
     const bytes = Signed.encode(this.swarm.recordSigner.sign('job', JobRecord.encode(record)));
@@ -169,7 +174,12 @@ export class JobRegistry {
       .catch((err: unknown) => this.world.log.error({ err }, 'a crawl job could not be stored'));
   }
 
+  private isOrphan({ owner, record }: RegisteredJob): boolean {
+    return owner !== this.swarm.self && record.state !== JobState.cancelled && this.swarm.admissions.isExpelled(owner);
+  }
+
   private register(entry: RegisteredJob): void {
+    if (this.isOrphan(entry)) entry.record = { ...entry.record, state: JobState.cancelled };
     this.entries.set(entry.id, entry);
     this.onJob(jobOf(entry.id, entry.record, entry.owner === this.swarm.self));
   }

@@ -1,5 +1,5 @@
 import { type Fetcher, hasCredentials, hostOf } from '../../crawl/mod.js';
-import { type OpenRecord, type PeerId, RecordKind } from '../../protocol/mod.js';
+import { type OpenRecord, type PeerId, RecordKind, type Roster } from '../../protocol/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
 import type { Explanation } from './contract.js';
 import type { HeaderLookup } from './headers.js';
@@ -17,6 +17,7 @@ function iso(ms: number): string | undefined {
 
 interface WhyDependencies {
   self: PeerId;
+  roster: Pick<Roster, 'get'>;
   fetcher: Fetcher;
   headers: HeaderLookup;
   registry: JobRegistry;
@@ -43,7 +44,7 @@ export async function why(dependencies: WhyDependencies, typed: string): Promise
     if (header ?? found) [record, status, isPrivate] = [header, found, false];
   }
 
-  const explanation = { url, ...describe(record, status, self), ...(isPrivate && { private: true }) };
+  const explanation = { url, ...describe(record, status, dependencies), ...(isPrivate && { private: true }) };
   const stays = explanation.indexed ? ' Other nodes may still show it.' : '';
   const hiddenBecause = (reason: string): Explanation => ({ ...explanation, indexed: false, reason: reason + stays });
   if (blocklist.isBlocked(hostOf(url))) return hiddenBecause('Its host is blocked on this node.');
@@ -59,13 +60,14 @@ async function isShareableHere(fetcher: Fetcher, url: string): Promise<boolean> 
 function describe(
   record: OpenRecord | undefined,
   status: ReportedUrlStatus | undefined,
-  self: PeerId,
+  { self, roster }: Pick<WhyDependencies, 'self' | 'roster'>,
 ): Omit<Explanation, 'url'> {
   const by = record?.signer ?? status?.by;
   const time = record ? record.header.time * 1000 : status?.checked;
   const at = time === undefined ? undefined : iso(time);
   if (record?.header.kind === RecordKind.page) {
-    const how = `${record.header.imported ? 'Imported' : 'Fetched'} by ${by === self ? 'this node' : by} at ${at}`;
+    const name = roster.get(record.signer)?.name;
+    const how = `${record.header.imported ? 'Imported' : 'Fetched'} by ${by === self ? 'this node' : name ? `${name} (${by})` : by} at ${at}`;
     const notes =
       status?.state === 'indexed' ? [status.reason, status.nextCheck && `next check at ${iso(status.nextCheck)}`] : [];
     return { indexed: true, reason: `${[how, ...notes].filter(Boolean).join('; ')}.`, by, at };

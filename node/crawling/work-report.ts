@@ -1,5 +1,6 @@
 import { type Crawler, hostOf } from '../../crawl/mod.js';
-import { type PeerId, RecordKind } from '../../protocol/mod.js';
+import { RecordKind } from '../../protocol/mod.js';
+import type { Swarm } from '../membership/swarm.js';
 import type { PageStore } from '../pages/page-store.js';
 import type { HostHolding, HostWork, WorkReport } from './contract.js';
 import type { JobRegistry } from './job-registry.js';
@@ -8,7 +9,7 @@ const MAX_ROWS = 10_000;
 
 /** Reports what this node has fetched and stores for the swarm. Private jobs and pages are left out. */
 export async function reportWork(
-  peerId: PeerId,
+  { self: peerId, roster }: Pick<Swarm, 'self' | 'roster'>,
   shared: PageStore,
   crawler: Crawler,
   registry: JobRegistry,
@@ -16,6 +17,9 @@ export async function reportWork(
   const [fetched, held] = await Promise.all([fetchedHere(crawler, registry), heldHere(shared)]);
   return {
     peerId,
+    labels: Object.fromEntries(
+      [...fetched.map(({ owner }) => owner), ...held.map(({ by }) => by)].map((id) => [id, roster.label(id)]),
+    ),
     fetched: fetched.sort((a, b) => b.fetched - a.fetched).slice(0, MAX_ROWS),
     held: held.sort((a, b) => b.pages - a.pages).slice(0, MAX_ROWS),
     complete: fetched.length <= MAX_ROWS && held.length <= MAX_ROWS,

@@ -137,7 +137,7 @@ class DaemonSupervisor implements Supervisor {
 
   async check(invite?: Invite): Promise<void> {
     await this.restarts.waitForUnlock();
-    await (invite ? planJoining(this.folder, this.run!, invite, []) : checkLeaving(this.folder, this.run!));
+    await (invite ? planJoining(this.folder, this.run!, invite) : checkLeaving(this.folder, this.run!));
   }
 
   join(invite: Invite, sharing: Sharing): Promise<Node> {
@@ -157,7 +157,10 @@ class DaemonSupervisor implements Supervisor {
       const changes = await plan(run);
       if (changes !== undefined) {
         await run.saved.save(changes);
-        this.given = without(this.given, [...SWARM_SETTINGS, ...(changes.move?.founding ? ['client'] : [])]);
+        this.given = without(this.given, [
+          ...SWARM_SETTINGS,
+          ...(changes.move ? [changes.move.founding ? 'client' : 'open'] : []),
+        ]);
       }
       this.server!.serve(restarting(this.app!, run.node.swarm.self));
       const { folder, given, options } = this;

@@ -1,6 +1,7 @@
 import { createTransport, isLoopbackAddress, type Transport, TransportError } from '../../protocol/mod.js';
 import { NodeError } from '../runtime/errors.js';
 import type { Log } from '../runtime/world.js';
+import { accessOf } from './access.js';
 import type { SavedState } from './saved-state.js';
 import type { Settings } from './settings.js';
 
@@ -16,10 +17,11 @@ export async function openNetwork(
   log: Log,
 ): Promise<{ transport: Transport; port?: number }> {
   const { announce, relay, lan, client } = settings;
+  const inviteOnly = accessOf(settings) === 'invited';
   const wanted = settings.listen.length > 0 ? settings.listen : [LOOPBACK];
   const open = (port: number): Promise<Transport> => {
     const listen = wanted.map((address) => address.replace(ANY_PORT, `/tcp/${port}`));
-    return createTransport({ key, listen, announce, swarmKey, relay, lan, client, log });
+    return createTransport({ key, listen, announce, swarmKey, relay, lan, client, log, inviteOnly, gated: true });
   };
   const picks = wanted.some((address) => ANY_PORT.test(address));
   const preferred = picks ? (lastPort ?? (settings.listen.length === 0 ? USUAL_PORT : 0)) : 0;
@@ -48,6 +50,7 @@ function pickedPort(transport: Transport, wanted: string[]): number | undefined 
 
 /** Refuses --allow-net if strangers can connect, since any member can start a job and read what this node fetches. */
 export function checkAllowNet(settings: Settings, swarmKey: string | undefined, addresses: string[]): void {
+  if (!settings.open) return;
   if (settings.allowNet.length === 0 || swarmKey !== undefined || settings.allowNetForStrangers) return;
   // Connections carry jobs both ways, so one that this node dials lets strangers in too.
   const all = [...addresses, ...settings.listen, ...settings.bootstrap];
@@ -56,7 +59,7 @@ export function checkAllowNet(settings: Settings, swarmKey: string | undefined, 
   throw new NodeError(
     'bad-request',
     `--allow-net would let strangers read ${settings.allowNet.join(', ')} through ${exposed ?? '--lan'}; ` +
-      'use --swarm-key, drop it with --forget allow-net, or accept that with --allow-net-for-strangers',
+      'have every member --forget open, use --swarm-key, drop it with --forget allow-net, or accept that with --allow-net-for-strangers',
   );
 }
 
@@ -64,6 +67,7 @@ export function checkAllowNet(settings: Settings, swarmKey: string | undefined, 
 export function interruptible(transport: Transport, signal: AbortSignal): Transport {
   return {
     self: transport.self,
+    gate: transport.gate,
     addresses: () => transport.addresses(),
     dial: (address, timeout) => transport.dial(address, timeout).finally(() => signal.throwIfAborted()),
     dialBack: transport.dialBack?.bind(transport),

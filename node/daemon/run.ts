@@ -100,7 +100,13 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
   };
   const { bootstrap } = settings;
   const bootstrapIsOld = bootstrap.join() === saved.bootstrap?.join();
-  const ownSettings = { ...nodeSettings(settings, visitor), swarmKey, invitedTo: invite?.swarm, bootstrapIsOld };
+  const ownSettings = {
+    ...nodeSettings(settings, visitor),
+    swarmKey,
+    invitedTo: invite?.swarm,
+    ticket: invite?.ticket,
+    bootstrapIsOld,
+  };
   const node = await join(world, ownSettings, signal);
   const stopPublishing = publishPending(node);
   const closing = new AbortController();
@@ -109,6 +115,12 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
     await Promise.all([stopPublishing(), node.stop()]);
   });
   await saved.save({ settings: kept, port, bootstrap, swarmKey: keptKey });
+  // One open member lets strangers into the whole swarm.
+  checkAllowNet(
+    { ...settings, open: node.swarm.roster.active().some(({ open }) => open) },
+    swarmKey,
+    transport.addresses(),
+  );
 
   const over = signal === undefined ? closing.signal : AbortSignal.any([signal, closing.signal]);
   const reindexed = followReindexing(node, fromLevel(settings.logLevel, options.log), over);

@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { checkCidr } from '../../crawl/mod.js';
-import { checkAddress, LAYOUTS, MAX_REPLICAS } from '../../protocol/mod.js';
+import { checkAddress, LAYOUTS, MAX_NAME_LENGTH, MAX_REPLICAS, safeName } from '../../protocol/mod.js';
 import { oneOf, parseInput, wholeNumber } from '../api/values.js';
 import { parseEndpoint } from '../http/endpoint.js';
 import { NodeError } from '../runtime/errors.js';
 import { DEFAULT_SETTINGS, type NodeSettings } from '../runtime/settings.js';
+import { accessOf } from './access.js';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 const SIZE = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?b?$/i;
@@ -56,9 +57,20 @@ const SETTINGS = z.strictObject({
   ),
   announce: setting('MULTIADDR', 'the address to tell others', addresses('dial')),
   bootstrap: setting('MULTIADDR', 'any member of the swarm to join (default: make a new swarm)', addresses('dial')),
+  open: toggle('let anyone join with --bootstrap, without an invitation'),
+  inviteOnly: toggle('ask for an invitation even on loopback, as a node beyond loopback does'),
+  name: setting(
+    'TEXT',
+    'what other members see beside the peer id',
+    checked((text) =>
+      text !== '' && safeName(text) === text
+        ? undefined
+        : `use up to ${MAX_NAME_LENGTH} letters, digits, single spaces and . _ ' @ -`,
+    ).optional(),
+  ),
   relay: toggle('relay for members behind NAT'),
   lan: toggle('find members on the local network by mDNS'),
-  swarmKey: setting('FILE', 'the pre-shared key of an invite-only swarm', file.optional()),
+  swarmKey: setting('FILE', 'a pre-shared key, without which no peer can connect', file.optional()),
   layout: setting('ifl|ifg', "split a new swarm's index by page or by term (default: ifl)", oneOf(LAYOUTS).optional()),
   replicas: setting('N', 'copies of each page in a new swarm (default: 3)', wholeNumber(1, MAX_REPLICAS).optional()),
   routing: setting(undefined, 'let a new ifl swarm ask only the promising partitions', onOrOff.optional()),
@@ -184,6 +196,8 @@ export function nodeSettings(settings: Settings, visitor: boolean): NodeSettings
     ...DEFAULT_SETTINGS,
     shape: { layout, replicas, routing },
     bootstrap,
+    access: accessOf(settings),
+    name: settings.name ?? '',
     role: settings.client ? 'client' : visitor ? 'visitor' : 'member',
     graceMs: settings.grace * 1000,
     crawlFor,

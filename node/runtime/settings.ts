@@ -1,5 +1,11 @@
 import { PROGRAM_VERSIONS, type ProgramVersions, type SwarmShape } from '../../protocol/mod.js';
 
+/** A joiner shows this to be admitted. */
+export interface Ticket {
+  inviter: string;
+  secret: string;
+}
+
 /** These settings steer a node's logic. Those for the network and the fetcher are used to make its `World`. */
 export interface NodeSettings {
   /** The shape applies only to a new swarm. A node that joins one takes that swarm's shape. */
@@ -9,6 +15,11 @@ export interface NodeSettings {
   bootstrapIsOld?: boolean;
   /** If this is set, a new node joins only the swarm with this id. */
   invitedTo?: string;
+  ticket?: Ticket;
+  /** This says who may join through the node: anyone, anyone while its addresses are all on loopback, or the invited. */
+  access: 'open' | 'loopback' | 'invited';
+  /** Other members show this beside the node's peer id. */
+  name: string;
   /** This is the text of the swarm key that the transport uses. Invitations include it. */
   swarmKey?: string;
   /**
@@ -38,6 +49,8 @@ export interface NodeSettings {
 export const DEFAULT_SETTINGS: NodeSettings = {
   shape: {},
   bootstrap: [],
+  access: 'loopback',
+  name: '',
   role: 'member',
   graceMs: 600_000,
   joinTimeoutMs: 10_000,

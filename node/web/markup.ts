@@ -44,7 +44,7 @@ export function displayUrl(url: string): string {
 }
 
 export function shortId(peerId: string): string {
-  return `…${peerId.slice(-8)}`;
+  return `…${peerId.slice(-12)}`;
 }
 
 /** Gives one of the node's messages, which are written to follow a colon, a capital and a full stop. */

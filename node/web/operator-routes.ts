@@ -8,6 +8,7 @@ import type { SearchLimiter } from '../api/search-limiter.js';
 import { oneOf, parseInput, wholeNumber } from '../api/values.js';
 import type { Node } from '../assembly/node.js';
 import { SCOPES } from '../crawling/contract.js';
+import { issueInvitation } from '../membership/invitations.js';
 import { NodeError } from '../runtime/errors.js';
 import { filledFields, type FormFields, type WebApp, type WebContext } from './context.js';
 import type { PageHistory } from './history.js';
@@ -69,8 +70,17 @@ export function addOperatorRoutes(
   pages.get('/operator', async (c) => c.html(await sitesPage(c, { url: c.req.query('url')?.trim() || undefined })));
 
   pages.get('/operator/swarm', async (c) =>
-    c.html(frame(c, '/operator/swarm', swarmView(await loadSwarmOverview(node)), IDLE_MS)),
+    c.html(frame(c, '/operator/swarm', swarmView(c.var.viewer, await loadSwarmOverview(node)), IDLE_MS)),
   );
+
+  pages.post('/operator/invite', async (c) => {
+    await readForm(c);
+    const invited = await issueInvitation(node);
+    return c.html(
+      frame(c, '/operator/swarm', swarmView(c.var.viewer, await loadSwarmOverview(node), invited), IDLE_MS),
+    );
+  });
+  pages.get('/operator/invite', (c) => c.redirect('/operator/swarm', 303));
 
   pages.get('/operator/query', async (c) => {
     const query = c.req.query('q')?.trim() ?? '';

@@ -60,6 +60,7 @@ const REMOVAL: z.ZodType<Removal> = z.object({ deleted: count, hidden: count, me
 
 const WORK: z.ZodType<WorkReport> = z.object({
   peerId: z.string(),
+  labels: z.record(z.string(), z.string()),
   fetched: z.array(
     z.object({
       host: z.string(),

@@ -13,6 +13,8 @@ const STATUS = z.object({
   replicas: count,
   routing: z.boolean(),
   members: count,
+  inviteOnly: z.boolean(),
+  expelled: z.string().optional(),
   settled: z.boolean(),
   pending: strings,
   unreachable: strings,
@@ -35,6 +37,8 @@ const PUBLIC_STATUS = STATUS.partial({ crawler: true }).extend({
 
 const PEER: z.ZodType<PeerStatus> = z.object({
   peerId: z.string(),
+  name: z.string().optional(),
+  label: z.string(),
   self: z.boolean(),
   addresses: strings,
   state: z.enum(['up', 'unreachable', 'leaving', 'gone', 'banned', 'distrusted']),
