@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
+import { readInvite } from '../../node/membership/invite.js';
 import { FREE_PORTS, launch, rookery } from '../support/cli.js';
 import { servePages } from '../support/pages.js';
 import { settle, startSwarm, startTestNode } from '../support/swarm.js';
@@ -259,10 +260,13 @@ browserTest("the swarm's pictures show its rounds and its losses, and the invita
   await expectUsable(page);
 
   await follow(page, 'Swarm');
+  expect(nodes[0].swarm.tickets.all()).toEqual([]);
+  await go(page, () => page.getByRole('button', { name: 'Make an invitation' }).click());
   await page.getByRole('button', { name: 'Copy' }).click();
   await page.getByRole('button', { name: 'Copied' }).waitFor();
-  const { invite } = JSON.parse((await served.call('/api/v1/invite', { authorization: 'Bearer secret' })).text);
-  expect(await page.evaluate('navigator.clipboard.readText()')).toBe(`rookery join ${invite}`);
+  const copied = await page.evaluate<string>('navigator.clipboard.readText()');
+  expect(copied).toMatch(/^rookery join rookery2_[\w-]+$/);
+  expect(nodes[0].swarm.tickets.refusal(readInvite(copied).ticket!.secret)).toBeUndefined();
 
   const map = () => page.getByRole('img', { name: /^Partitions/ }).getAttribute('aria-label');
   expect(await map()).toContain('256 fully replicated');

@@ -13,7 +13,7 @@ test('a friend joins an invite-only swarm with no daemon running, a client searc
   expectFailure(await rookery(['swarm-key', key]), 1, /it exists/);
   const host = await daemon(['--swarm-key', key, '--relay']);
   const { stdout: invite, stderr: hint } = await rookery(['invite', '--data', host.data]);
-  expect([invite, hint]).toEqual([expect.stringMatching(/^rookery1_[\w-]+\n$/), expect.stringMatching(/--listen/)]);
+  expect([invite, hint]).toEqual([expect.stringMatching(/^rookery2_[\w-]+\n$/), expect.stringMatching(/--listen/)]);
 
   const friend = scratch();
   const input = pageLine('elm') + pageLine('oak', { url: 'https://home.example/oak' });

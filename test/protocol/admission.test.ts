@@ -1,16 +1,33 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { AdmissionRecord, AdmissionSet, ExpulsionRecord, memberLabel, RecordSigner, recordsOf, ResignationRecord, safeName, signConsent, SponsorshipRecord, type Statement, type StatementKind } from '../../protocol/mod.js';
+import {
+  AdmissionRecord,
+  AdmissionSet,
+  ExpulsionRecord,
+  memberLabel,
+  RecordSigner,
+  recordsOf,
+  ResignationRecord,
+  safeName,
+  signConsent,
+  SponsorshipRecord,
+  type Statement,
+  type StatementKind,
+} from '../../protocol/mod.js';
 import { cheapSigner } from '../sim/signer.js';
 
 type Said = Pick<Statement, 'kind' | 'signed'>;
 
 const PEERS = ['founder', 'ann', 'bob', 'cat', 'dan'];
 const signerOf = (id: string, swarm = 'swarm') => new RecordSigner(cheapSigner(id), swarm);
-const say = (by: string, kind: StatementKind, payload: Uint8Array): Said => ({ kind, signed: signerOf(by).sign(kind, payload) });
+const say = (by: string, kind: StatementKind, payload: Uint8Array): Said => ({
+  kind,
+  signed: signerOf(by).sign(kind, payload),
+});
 const admit = (by: string, peer: string, term = 0, consent = signConsent(signerOf(peer), by)) =>
   say(by, 'admission', AdmissionRecord.encode({ consent, term }));
-const expel = (by: string, peer: string, dropPages = false) => say(by, 'expulsion', ExpulsionRecord.encode({ peer, dropPages }));
+const expel = (by: string, peer: string, dropPages = false) =>
+  say(by, 'expulsion', ExpulsionRecord.encode({ peer, dropPages }));
 const sponsor = (by: string, ...peers: string[]) => say(by, 'sponsorship', SponsorshipRecord.encode({ peers }));
 const resign = (by: string) => say(by, 'resignation', ResignationRecord.encode({ term: 0 }));
 const CHAIN = [admit('founder', 'ann'), admit('ann', 'bob'), admit('bob', 'cat'), admit('founder', 'dan')];
@@ -80,6 +97,8 @@ test('the same records give the same members in any order', () => {
 });
 
 test('a name cannot hide, imitate a peer id or steer a terminal', () => {
-  expect(memberLabel('12D3KooWabcdefghijklmnop', safeName('Zoë\u202e\x1b\u3164 (…someoneElse1)'))).toBe('Zoë someoneElse1 (…efghijklmnop)');
+  expect(memberLabel('12D3KooWabcdefghijklmnop', safeName('Zoë\u202e\x1b\u3164 (…someoneElse1)'))).toBe(
+    'Zoë someoneElse1 (…efghijklmnop)',
+  );
   expect(safeName('x'.repeat(99))).toHaveLength(32);
 });

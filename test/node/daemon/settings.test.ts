@@ -58,14 +58,33 @@ test.each([
 test('--allow-net is refused wherever strangers could come in', () => {
   const outside = '/ip4/192.0.2.7/tcp/4747';
   const check = (given: object, address: string, key?: string) => () =>
-    checkAllowNet(parseSettings({ allowNet: ['127.0.0.0/8'], ...given }), key, [address]);
+    checkAllowNet(parseSettings({ allowNet: ['127.0.0.0/8'], open: true, ...given }), key, [address]);
   const inside = '/ip4/127.0.0.1/tcp/4747';
   for (const open of [check({}, outside), check({ bootstrap: [outside] }, inside), check({ lan: true }, inside)]) {
     expect(open).toThrow(/strangers/);
   }
-  for (const safe of [check({}, inside), check({}, outside, 'key'), check({ allowNetForStrangers: true }, outside)]) {
+  for (const safe of [
+    check({}, inside),
+    check({ open: false }, outside),
+    check({}, outside, 'key'),
+    check({ allowNetForStrangers: true }, outside),
+  ]) {
     expect(safe).not.toThrow();
   }
+});
+
+test('a node is invite-only wherever it reaches beyond loopback, unless it is told to be open', () => {
+  const access = (given: object) => nodeSettings(parseSettings(given), false).access;
+  const [inside, outside] = ['/ip4/127.0.0.1/tcp/4747', '/dns4/node.example/tcp/4747'];
+  expect([{}, { listen: [inside], announce: [inside], bootstrap: [inside] }].map(access)).toEqual([
+    'loopback',
+    'loopback',
+  ]);
+  const everywhere = { listen: ['/ip4/0.0.0.0/tcp/4747'], announce: [inside] };
+  for (const given of [everywhere, { announce: [outside] }, { bootstrap: [outside] }, { lan: true }]) {
+    expect([access(given), access({ ...given, open: true })]).toEqual(['invited', 'open']);
+  }
+  expect(() => access({ open: true, inviteOnly: true })).toThrow(/contradict/);
 });
 
 test('every setting has one row in the manual, and every row a setting', async () => {

@@ -138,7 +138,10 @@ test('an invitation that does not fit is refused in one line, and changes nothin
   await refusal({ key: undefined, addresses: foreign }).toThrow(/^cannot join.*another protocol version.*$/);
 
   const newer = await startNode();
-  const manifest = { ...createManifest({ layout: 'ifl', replicas: 3, routing: false }, Math.random), version: 99 };
+  const manifest = {
+    ...createManifest({ layout: 'ifl', replicas: 3, routing: false }, Math.random, newer.self),
+    version: 99,
+  };
   const rpc = new Rpc(newer, systemClock, manifest.id, () => {});
   rpc.handle(GET_MANIFEST, () => manifest);
   rpc.listen();
@@ -149,7 +152,11 @@ test('an invitation that does not fit is refused in one line, and changes nothin
   await writeFile(join(guest.folder, 'config.toml'), `swarm-key = ${JSON.stringify(await keyFile())}`);
   await refusal({}).toThrow(/config.toml sets swarm-key/);
 
-  expect(await guest.invite()).toBe(before);
+  expect({ ...readInvite(await guest.invite()), ticket: undefined }).toEqual({
+    ...readInvite(before),
+    ticket: undefined,
+  });
+  expect((await host.client.get('/invitations')).invitations).toMatchObject([{ state: 'open' }]);
   expect(await guest.settled()).toMatchObject({ members: 1, pages: { swarm: 3, private: 0 } });
 });
 

@@ -11,7 +11,7 @@ import { section } from '../../../node/storage/sections.js';
 import { createManifest, createSigner, isAuthentic, Manifest, RecordSigner } from '../../../protocol/mod.js';
 import { openDaemon, urlsOf } from './daemons.js';
 
-const manifest = createManifest({ layout: 'ifl', replicas: 3, routing: false }, () => 0.5);
+const manifest = createManifest({ layout: 'ifl', replicas: 3, routing: false }, () => 0.5, 'founder');
 
 /** Makes the store drop every write from the nth on. A `clear` at that point deletes only one key. */
 function dyingStore() {

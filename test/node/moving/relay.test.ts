@@ -1,14 +1,21 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { issueInvitation } from '../../../node/membership/invitations.js';
+import { readInvite } from '../../../node/membership/invite.js';
 import { createSigner, createTransport, generateKey } from '../../../protocol/mod.js';
-import { settle, startTestNode } from '../../support/swarm.js';
+import { eventually } from '../../protocol/libp2p/nodes.js';
+import { settle, startTestNode, type TestNodeOptions } from '../../support/swarm.js';
 import { openDaemon, urlsOf } from './daemons.js';
 
 /** It listens nowhere, so only a relay leads to it. */
-async function startHiddenNode(bootstrap: string[]) {
+async function startHiddenNode(bootstrap: string[], options: TestNodeOptions = {}) {
   const key = await generateKey();
-  const transport = await createTransport({ key, listen: [] });
+  const transport = await createTransport({ key, listen: [], gated: true });
   onTestFinished(() => transport.close());
-  return startTestNode({ bootstrap, world: (world) => ({ ...world, transport, signer: createSigner(key) }) });
+  return startTestNode({
+    ...options,
+    bootstrap,
+    world: (world) => ({ ...world, transport, signer: createSigner(key) }),
+  });
 }
 
 test('members that cannot be dialled hold partitions and answer each other through a relay', async () => {
@@ -26,4 +33,26 @@ test('members that cannot be dialled hold partitions and answer each other throu
     expect(results.map(({ url }) => url).sort()).toEqual(pages.toSorted());
   }
   expect(await relay.settled()).toMatchObject({ members: 3, partitions: { lacking: 0 } });
+});
+
+test('a member behind a relay invites through it, but only while it runs', async () => {
+  const relay = await openDaemon({ relay: true, inviteOnly: true, replicas: 1 });
+  const joinBy = (line: string) => {
+    const { addresses, swarm: invitedTo, ticket } = readInvite(line);
+    return startHiddenNode(addresses, { access: 'invited', invitedTo, ticket });
+  };
+  const inviter = await joinBy(await relay.invite());
+  await eventually(() => expect(inviter.world.transport.addresses()).toHaveLength(1));
+  const { invite } = await issueInvitation(inviter, 2);
+  const joiner = await joinBy(invite);
+  await settle(joiner);
+  expect(joiner.swarm.admissions.tree.places.get(joiner.swarm.self)?.superiors).toEqual([
+    relay.peerId,
+    inviter.swarm.self,
+  ]);
+  expect(await relay.settled()).toMatchObject({ members: 3, partitions: { lacking: 0 } });
+
+  await inviter.stop();
+  await inviter.world.transport.close();
+  await expect(joinBy(invite)).rejects.toThrow(/gave the invitation is off/);
 });

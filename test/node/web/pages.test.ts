@@ -58,7 +58,7 @@ test("only a signed-in browser on the node's own pages sees what is private", as
     '/complete?q=confid': 'confidential',
     '/copy?url=https://example.org/diary': 'confidential',
     '/operator?url=https://example.org/diary': 'Imported',
-    '/operator/swarm': 'rookery join',
+    '/operator/swarm': 'Make an invitation',
     '/operator/query?q=walnut': '2 pages',
   };
   const strangers: Record<string, string>[] = [{}, { cookie: `${cookie}x` }, { cookie, 'sec-fetch-site': 'same-site' }];

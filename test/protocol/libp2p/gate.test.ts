@@ -38,7 +38,9 @@ test('a stranger gets an answer on the admission protocol, and no byte on any ot
   members.add(stranger.self).add(bare.peerId.toString());
   node.gate.review();
   expect(await ask(stranger, node, 'hello')).toBe('hello');
-  await eventually(async () => expect((await bare.peerStore.get(connection.remotePeer)).protocols).toContain('/rookery/request/1'));
+  await eventually(async () =>
+    expect((await bare.peerStore.get(connection.remotePeer)).protocols).toContain('/rookery/request/1'),
+  );
   members.clear();
   node.gate.review();
   await eventually(() => expect(connection.status).not.toBe('open'));

@@ -64,7 +64,9 @@ export class AdmissionFaults {
   /** An expulsion lasts only if some disk that stays has it. */
   isSoleWitness(machine: Machine): boolean {
     const knows = (each: Machine, peer: string) => each.node?.swarm.admissions.isExpelled(peer) === true;
-    return this.expelled.some((peer) => !this.machines.up.some((other) => other !== machine && !other.leaving && knows(other, peer)));
+    return this.expelled.some(
+      (peer) => !this.machines.up.some((other) => other !== machine && !other.leaving && knows(other, peer)),
+    );
   }
 
   /** In a settled swarm, all members agree on who belongs. */
@@ -83,7 +85,9 @@ export class AdmissionFaults {
     const consent = signConsent(new RecordSigner(cheapSigner(puppetOf(self)), manifest.id), self);
     target.swarm.admissions.merge({
       admissions: [recordSigner.sign('admission', AdmissionRecord.encode({ consent, term: 0 }))],
-      expulsions: [recordSigner.sign('expulsion', ExpulsionRecord.encode({ peer: target.swarm.self, dropPages: true }))],
+      expulsions: [
+        recordSigner.sign('expulsion', ExpulsionRecord.encode({ peer: target.swarm.self, dropPages: true })),
+      ],
       sponsorships: [],
       resignations: [],
     });
