@@ -21,7 +21,10 @@ test('a malformed or oversized message closes its stream and no more', async () 
     Buffer.alloc(MAX_MESSAGE_BYTES + 1),
   ]) {
     await expect(transport.request(self, bytes, AbortSignal.timeout(60_000))).rejects.toThrow(TransportError);
-    expect(await first.swarm.rpc.call(self, PROBE, {})).toEqual({ digest: first.swarm.roster.digest });
+    expect(await first.swarm.rpc.call(self, PROBE, {})).toEqual({
+      digest: first.swarm.roster.digest,
+      admissions: second.swarm.admissions.set.digest,
+    });
   }
   expect(await ranking(first, { query: 'rook' })).toEqual(before);
 });
