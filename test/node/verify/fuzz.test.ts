@@ -76,7 +76,9 @@ async function busySwarm(shape: (typeof SHAPES)[number]) {
   await swarm.run(publish(swarm.nodes[0], pages));
   const job = await swarm.run(swarm.nodes[0].crawling.crawl({ seeds: web.seeds, scope: 'web', maxPages: 100 }));
   await swarm.settle();
-  await swarm.add();
+  // The first node passes this joiner's ticket on to its inviter.
+  const { settings: invited } = await swarm.invitation(swarm.nodes[1]);
+  await swarm.add({ ...invited, bootstrap: swarm.nodes[0].world.transport.addresses() });
   await swarm.settle();
   const requests = [
     { query: 'rook raven', verify: true },
