@@ -20,6 +20,8 @@ export type { Diagnosis } from './admin/doctor/findings.js';
 export type { Merged } from './admin/backup/merge-backup.js';
 export type { Invitation } from './membership/invite.js';
 export { describeReachability } from './membership/reachability.js';
+export type { Expulsion } from './membership/expulsion.js';
+export type { TicketStatus } from './membership/tickets.js';
 export type { Log } from './runtime/world.js';
 export type { Daemon, DaemonOptions, SettingFlag };
 

@@ -47,7 +47,13 @@ async function startupNotes({
   if (flags.length > 0) remarks.push(`Remembered from before: ${flags.join(', ')}. --forget NAME drops one.`);
   if (!settings.client) {
     remarks.push(describeReachability(addresses, settings));
-    if (!loopbackOnly) remarks.push('"rookery invite" prints the line with which others join.');
+    if (!loopbackOnly) {
+      remarks.push(
+        settings.open
+          ? 'Anyone who can connect may join, read and write. --forget open makes the node invite-only.'
+          : 'Only invited nodes can join. "rookery invite" prints the line with which others join.',
+      );
+    }
   }
   return [...remarks, ...describeQuotas(quotas)];
 }

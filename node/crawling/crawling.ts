@@ -13,6 +13,7 @@ import { section, type SectionName } from '../storage/sections.js';
 import { Blocks } from './blocks.js';
 import type { CrawlerStatus, Crawling } from './contract.js';
 import { CrawlPolicy } from './crawl-policy.js';
+import { stopExpelledJobs } from './expelled-jobs.js';
 import { Handover } from './handover.js';
 import { HeaderLookup } from './headers.js';
 import { JobRegistry } from './job-registry.js';
@@ -103,6 +104,7 @@ export async function openCrawling(
   });
   const unsharer = new Unsharer(swarm, shared, publisher, headers, jobs);
   const catchingUp = catchUpTask(world, swarm, registry);
+  const expelledJobs = stopExpelledJobs(world, swarm, registry, crawler);
   await Promise.all([registry.load(), policy.load(), jobs.load()]);
 
   return {
@@ -117,7 +119,7 @@ export async function openCrawling(
     job: (id) => jobs.status(id),
     jobs: () => jobs.list(),
     control: (id, action) => jobs.control(id, action),
-    why: (url) => why({ self: swarm.self, fetcher: world.fetcher, headers, registry, statuses, blocklist, jobs }, url),
+    why: (url) => why({ ...swarm, fetcher: world.fetcher, headers, registry, statuses, blocklist, jobs }, url),
     remove: (request) => remover.remove(request),
     block: (hosts, options) => blocks.add(hosts, options),
     unblock: (hosts) => blocks.remove(hosts),
@@ -126,7 +128,7 @@ export async function openCrawling(
     selectors: () =>
       registry.all().flatMap(({ record: { keep, drop } }) => (keep.length + drop.length > 0 ? { keep, drop } : [])),
     rank: (ranks) => crawler.rank(ranks),
-    workReport: () => reportWork(swarm.self, shared, crawler, registry),
+    workReport: () => reportWork(swarm, shared, crawler, registry),
     status: () => statusOf(crawler, registry, policy.pauseReason(), jobs.stallReason()),
     start() {
       registry.listen();
@@ -135,9 +137,11 @@ export async function openCrawling(
       jobs.start();
       catchingUp.wake();
       restoring.wake();
+      expelledJobs.wake();
     },
     async stop() {
       stopping = true;
+      await expelledJobs.stop();
       await Promise.all([jobs.stop(), handover.stop(), catchingUp.stop(), restoring.stop(), crawler.close()]);
       await Promise.all([registry.written(), policy.save()]);
     },

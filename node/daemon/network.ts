@@ -1,6 +1,7 @@
 import { createTransport, isLoopbackAddress, type Transport, TransportError } from '../../protocol/mod.js';
 import { NodeError } from '../runtime/errors.js';
 import type { Log } from '../runtime/world.js';
+import { accessOf } from './access.js';
 import type { SavedState } from './saved-state.js';
 import { parseSize, type Settings } from './settings.js';
 
@@ -17,7 +18,7 @@ export async function openNetwork(
 ): Promise<{ transport: Transport; port?: number }> {
   checkPortMapping(settings);
   const { announce, relay, lan, client, portMapping } = settings;
-  const inviteOnly = ![...settings.listen, ...announce].every(isLoopbackAddress);
+  const inviteOnly = accessOf(settings) === 'invited';
   const relayBandwidth = settings.relayBandwidth === undefined ? undefined : parseSize(settings.relayBandwidth);
   const wanted = settings.listen.length > 0 ? settings.listen : [LOOPBACK];
   const open = (port: number): Promise<Transport> => {
@@ -34,6 +35,7 @@ export async function openNetwork(
       client,
       log,
       inviteOnly,
+      gated: true,
     });
   };
   const picks = wanted.some((address) => ANY_PORT.test(address));
@@ -71,6 +73,7 @@ function pickedPort(transport: Transport, wanted: string[]): number | undefined 
 
 /** Refuses --allow-net if strangers can connect, since any member can start a job and read what this node fetches. */
 export function checkAllowNet(settings: Settings, swarmKey: string | undefined, addresses: string[]): void {
+  if (!settings.open) return;
   if (settings.allowNet.length === 0 || swarmKey !== undefined || settings.allowNetForStrangers) return;
   // Connections carry jobs both ways, so one that this node dials lets strangers in too.
   const all = [...addresses, ...settings.listen, ...settings.bootstrap];
@@ -79,7 +82,7 @@ export function checkAllowNet(settings: Settings, swarmKey: string | undefined, 
   throw new NodeError(
     'bad-request',
     `--allow-net would let strangers read ${settings.allowNet.join(', ')} through ${exposed ?? '--lan'}; ` +
-      'use --swarm-key, drop it with --forget allow-net, or accept that with --allow-net-for-strangers',
+      'have every member --forget open, use --swarm-key, drop it with --forget allow-net, or accept that with --allow-net-for-strangers',
   );
 }
 
@@ -87,6 +90,7 @@ export function checkAllowNet(settings: Settings, swarmKey: string | undefined, 
 export function interruptible(transport: Transport, signal: AbortSignal): Transport {
   return {
     self: transport.self,
+    gate: transport.gate,
     addresses: () => transport.addresses(),
     dial: (address, timeout) => transport.dial(address, timeout).finally(() => signal.throwIfAborted()),
     dialBack: transport.dialBack?.bind(transport),

@@ -64,6 +64,18 @@ export class SimSwarm {
     return this.start(id, settings);
   }
 
+  /** Returns the settings with which a new node joins by an invitation of this member. */
+  async invitation(
+    inviter: Node,
+    uses = 1,
+    lifetimeMs = 3_600_000,
+  ): Promise<{ id: string; settings: Partial<NodeSettings> }> {
+    const { self, manifest, tickets } = inviter.swarm;
+    const { id, secret } = await this.run(tickets.create(uses, lifetimeMs));
+    const bootstrap = inviter.world.transport.addresses();
+    return { id, settings: { bootstrap, invitedTo: manifest.id, ticket: { inviter: self, secret } } };
+  }
+
   /** Adds nodes, in a large swarm all at once, since each wave of joiners moves partitions again. */
   async grow(count: number): Promise<void> {
     const size = this.nodes.length + count;
@@ -90,7 +102,8 @@ export class SimSwarm {
     };
     const bootstrap = this.nodes.at(0)?.world.transport.addresses() ?? [];
     // Tests count the requests of crawls that last for simulated days, so spot checks run only where a test asks.
-    const all = { ...DEFAULT_SETTINGS, spotChecksPerDay: 0, bootstrap, ...this.options.settings, ...settings };
+    const defaults: NodeSettings = { ...DEFAULT_SETTINGS, access: 'open', spotChecksPerDay: 0, bootstrap };
+    const all = { ...defaults, ...this.options.settings, ...settings };
     const node = await this.run(store.open().then(() => prepareAndStart(this.options.world?.(world) ?? world, all)));
     this.nodes.push(node);
     return node;
