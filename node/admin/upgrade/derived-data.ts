@@ -41,8 +41,8 @@ export async function eraseStaleData(world: Pick<World, 'store' | 'disk'>, versi
   const stale = staleSections(stamp, versions);
   if (stale.length === 0) return;
   // LevelDB frees the space of the old data only later, and the new data takes about as much.
-  const bytes = await bytesOfSections(store, stale);
-  if (bytes > 0) await requireRoom(world, bytes);
+  // A store with no stamp is new, or has passed this check already.
+  if (Object.keys(stamp).length > 0) await requireRoom(world, await bytesOfSections(store, stale));
   // An empty stamp matches no versions, so whichever release starts after a crash here erases the rest.
   await store.batch([stampWrite({})], DURABLY);
   for (const visibility of VISIBILITIES) {
