@@ -143,8 +143,8 @@ export class Membership {
   }
 
   /** Declares an unresponsive member absent. The others probe it themselves before they agree. */
-  declareAbsent(member: Member): void {
-    const absence = this.absenceOf(member);
+  declareAbsent(member: Member, givenUp = false): void {
+    const absence = this.absenceOf(member, givenUp);
     this.world.transport.publish(this.topic, RosterRecords.encode({ members: [], absences: [absence] }));
     this.markAbsent(member, absence);
   }
@@ -210,8 +210,8 @@ export class Membership {
     this.changed();
   }
 
-  private absenceOf({ id, sequence }: Member): Signed {
-    return this.peers.recordSigner.sign('absence', AbsenceRecord.encode({ peer: id, sequence }));
+  private absenceOf({ id, sequence }: Member, givenUp = false): Signed {
+    return this.peers.recordSigner.sign('absence', AbsenceRecord.encode({ peer: id, sequence, givenUp }));
   }
 
   private addresses(): string[] {

@@ -29,6 +29,10 @@ const TABLE = {
   privateIndex: { prefix: ['o', 'i'], kind: 'derived', owner: 'node', madeBy: ['analyser', 'index'] },
   privateQuarantine: { prefix: ['o', 'a'], kind: 'source', owner: 'node' },
   outbox: { prefix: ['x'], kind: 'source', owner: 'swarm' },
+  /** It holds a searchable copy of the writes that wait for a replica, and is made again at every start. */
+  outboxIndex: { prefix: ['xi'], kind: 'derived', owner: 'swarm' },
+  /** It holds the members that this node expects to reach, and when it last reached most of them. */
+  isolation: { prefix: ['mi'], kind: 'source', owner: 'swarm' },
   /** It holds the last version counter that this node signed for each URL. */
   counters: { prefix: ['xc'], kind: 'source', owner: 'swarm' },
   /** It holds the pages that the node brought into its swarm and has yet to publish. */

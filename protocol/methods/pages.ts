@@ -82,3 +82,5 @@ export const GET_RECORD: Method<PageRequest, RecordResponse> = {
 };
 export const GET_PROOF: Method<PageRequest, Proof> = { id: 84, request: PageRequest, response: Proof };
 export const GET_SIGNERS: Method<Ids, Signers> = { id: 85, request: Ids, response: Signers };
+/** Stores the second copy of writes on a member that is no replica of them, while a replica is unreachable. */
+export const WRITE_HINTED: Method<Entries, Receipt> = { id: 17, request: Entries, response: Receipt };

@@ -39,6 +39,11 @@ export function isActive(member: Member): boolean {
   return member.absence === undefined && (member.serves || member.pages.size > 0);
 }
 
+/** Says whether an operator has said that an absent member will not return. */
+export function isGivenUp({ absence }: Member): boolean {
+  return absence !== undefined && decodePayload(AbsenceRecord.decode, absence)?.givenUp === true;
+}
+
 /** Lists the swarm's members. Rosters that have merged the same records are equal, in whatever order those came. */
 export class Roster {
   private readonly known = new Map<PeerId, Member>();
@@ -121,8 +126,10 @@ export class Roster {
     for (const absence of records.absences) {
       const record = decodePayload(AbsenceRecord.decode, absence);
       const member = record && this.known.get(record.peer);
-      if (record !== undefined && (member?.sequence !== record.sequence || member.absence !== undefined)) continue;
+      const isKnown = member?.absence !== undefined && (record?.givenUp !== true || isGivenUp(member));
+      if (record !== undefined && (member?.sequence !== record.sequence || isKnown)) continue;
       if (member === undefined || !this.recordSigner.verify('absence', absence)) merge.valid = false;
+      else if (member.absence !== undefined) merge.changed.push(this.set({ ...member, absence: detach(absence) }));
       else if (unseen.has(member.id)) this.markAbsent(member, absence);
       else merge.suspicions.push({ member, absence });
     }

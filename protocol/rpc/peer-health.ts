@@ -8,6 +8,7 @@ const ROUND_TRIPS_KEPT = 8;
 
 interface Health {
   roundTrips?: number[];
+  heardAt?: number;
   failingSince?: number;
   slowUntil?: number;
   distrustedUntil?: number;
@@ -23,8 +24,9 @@ export class PeerHealth {
 
   /** Records a sign of life, which is an answer, a refusal or a request from the peer. */
   heard(peer: PeerId): void {
-    const health = this.peers.get(peer);
-    if (health?.failingSince === undefined) return;
+    const health = this.of(peer);
+    health.heardAt = this.clock.now();
+    if (health.failingSince === undefined) return;
     health.failingSince = undefined;
     for (const listener of this.recoveryListeners) listener(peer);
   }
@@ -66,6 +68,10 @@ export class PeerHealth {
   latency(peer: PeerId): number | undefined {
     const roundTrips = this.peers.get(peer)?.roundTrips;
     return roundTrips && Math.min(...roundTrips);
+  }
+
+  heardAt(peer: PeerId): number | undefined {
+    return this.peers.get(peer)?.heardAt;
   }
 
   failingSince(peer: PeerId): number | undefined {
