@@ -2,6 +2,7 @@ import { PARTITIONS, PartitionSet } from '../../index/mod.js';
 import { type Activity, GET_ACTIVITY, isActive, isOutdated, type PeerId, sleep } from '../../protocol/mod.js';
 import type { CrawlerStatus, Crawling } from '../crawling/contract.js';
 import type { LinkAnalysis } from '../links/link-analysis.js';
+import type { Isolation, Staleness } from '../membership/isolation.js';
 import {
   type BackgroundWork,
   isUnchanged,
@@ -12,6 +13,7 @@ import {
 } from '../membership/settling.js';
 import type { Swarm } from '../membership/swarm.js';
 import { type PageRepository, type ReindexingProgress, reindexingProgress } from '../pages/repository.js';
+import type { Publisher } from '../replication/publisher.js';
 import type { NodeSettings } from '../runtime/settings.js';
 import type { World } from '../runtime/world.js';
 import type { LocalShards } from '../search/coordinator/scatter-gather.js';
@@ -40,6 +42,13 @@ export interface Status {
   /** The `lacking` partitions have fewer reachable copies than they should, and the `lost` ones have none. */
   partitions: { held: number; copying: number; lacking: number; lost: number; of: number };
   /**
+   * `single` counts the shared pages that only one member has, and `waiting` those of them that no replica has yet.
+   * `waitingFor` lists the members that this node expects to reach, and does not.
+   */
+  copies: { single: number; waiting: number; waitingFor: string[] };
+  /** It is present while this node is cut off from its swarm. */
+  stale?: Staleness;
+  /**
    * This counts the copies of partitions that reachable members have yet to make, and the pages in those.
    * `graceSeconds` is how much longer the swarm waits for an unreachable member before it makes more.
    */
@@ -66,6 +75,8 @@ interface ObservedParts extends Pick<LocalShards, 'swarm' | 'shared' | 'holdings
   own: PageRepository;
   crawling: Pick<Crawling, 'status'>;
   links: LinkAnalysis;
+  publisher: Pick<Publisher, 'pagesAtRisk' | 'searchable'>;
+  isolation: Pick<Isolation, 'silent' | 'staleness'>;
 }
 
 /** Reports the state of the swarm by polling its members. */
@@ -94,7 +105,8 @@ export class SwarmObserver {
       const now = await poll(swarm);
       const unchanged = before !== undefined && isUnchanged(before, now);
       const status = this.describe(now, unchanged && before?.outstanding.size === 0 && now.outstanding.size === 0);
-      const reached = status.settled || (goal === 'searchable' && before !== undefined && isSearchable(before, now));
+      const searchable = before !== undefined && isSearchable(before, now, status.stale !== undefined);
+      const reached = status.settled || (goal === 'searchable' && searchable);
       if (reached || signal?.aborted === true) return { ...status, reached };
       if (unchanged && [...now.outstanding].some((kind) => DIFFERENCES.has(kind))) await requestRepair(swarm, now);
       if (unchanged && now.outstanding.has('ranking') && !now.outstanding.has('crawling')) {
@@ -130,6 +142,7 @@ export class SwarmObserver {
 
   private activity(): Activity {
     const { swarm, shared, holdings, terms } = this.node;
+    const { waiting, storedOnce } = this.node.publisher.pagesAtRisk();
     const workers = Object.entries(this.workers);
     return {
       busy: workers.flatMap(([kind, worker]) => (worker.busy ? kind : [])),
@@ -146,6 +159,9 @@ export class SwarmObserver {
       failedEpochs: this.node.links.failedEpochs,
       followed: terms?.follower.followed,
       hosts: this.node.crawling.status().hostCount,
+      waitingPages: waiting,
+      pagesStoredOnce: storedOnce,
+      outboxSearchable: this.node.publisher.searchable,
     };
   }
 
@@ -154,6 +170,7 @@ export class SwarmObserver {
     const { manifest, roster, self } = swarm;
     const copies = new Uint16Array(PARTITIONS);
     for (const { held } of found.activities.values()) for (const { partition } of held) copies[partition]++;
+    const stale = this.node.isolation.staleness();
     const wanted = Math.min(manifest.replicas, roster.placement.members.length);
     return {
       peerId: self,
@@ -177,10 +194,25 @@ export class SwarmObserver {
         lost: copies.filter((count) => count === 0).length,
         of: PARTITIONS,
       },
+      copies: this.singleCopies(found),
+      ...(stale && { stale }),
       repair: this.repairLeft(found),
       crawler: this.node.crawling.status(),
       upgrade: { reindexing: reindexingProgress([shared, own]), outdated: outdatedMembers(swarm) },
     };
+  }
+
+  private singleCopies({ activities, partitions }: Poll): Status['copies'] {
+    const { swarm, isolation } = this.node;
+    const copies = { single: 0, waiting: 0, waitingFor: isolation.silent().sort() };
+    for (const { waitingPages, pagesStoredOnce } of activities.values()) {
+      copies.waiting += waitingPages;
+      copies.single += waitingPages + pagesStoredOnce;
+    }
+    partitions.forEach((state, partition) => {
+      if (swarm.roster.holders('pages', partition).length === 1) copies.single += state?.pages ?? 0;
+    });
+    return copies;
   }
 
   private repairLeft({ activities, partitions, unreachable }: Poll): Status['repair'] {
@@ -209,13 +241,22 @@ function outdatedMembers({ roster, self }: Pick<Swarm, 'roster' | 'self'>): Peer
 
 /**
  * Says whether all published pages can be found. Normally the swarm must be idle for that. A crawl can keep it busy for
- * hours, so during one it is enough that two polls in a row find no page in transit, and ranks come later.
+ * hours, so during one it is enough that two polls in a row find no page in transit, and ranks come later. They also
+ * come later on a node that is cut off. Writes that wait for an unreachable member hold nothing up.
  */
-function isSearchable(before: Poll, now: Poll): boolean {
+function isSearchable(before: Poll, now: Poll, cutOff: boolean): boolean {
   const stalled = [...now.activities.values()].some(({ failedEpochs }) => failedEpochs >= FAILED_EPOCHS_TO_WAIT);
-  const later = stalled || now.outstanding.has('crawling') ? ['ranking'] : [];
-  const ignored = ['crawling', 'repair', 'membership', ...later];
+  const later = stalled || cutOff || now.outstanding.has('crawling') ? ['ranking'] : [];
+  const ignored = ['crawling', 'repair', 'membership', 'publishing', ...later];
+  // Term partitions cannot finish reading a home that has no reachable copy.
+  const someLost = now.partitions.includes(undefined);
+  if (someLost) ignored.push('postings');
   const isBlocking = (kind: string): boolean => !ignored.includes(kind);
-  const clear = [before, now].every(({ outstanding }) => ![...outstanding].some(isBlocking));
+  // A member that does not report on its outbox may be waiting for a lost partition.
+  const isSending = ({ busy, outboxSearchable = someLost }: Activity): boolean =>
+    busy.includes('publishing') && !outboxSearchable;
+  const clear = [before, now].every(
+    ({ outstanding, activities }) => ![...outstanding].some(isBlocking) && ![...activities.values()].some(isSending),
+  );
   return clear && (isUnchanged(before, now) || now.outstanding.has('crawling'));
 }

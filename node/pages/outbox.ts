@@ -1,10 +1,11 @@
 import { type PageId, pageId } from '../../index/mod.js';
-import { type PageBody, PageHeader, PageRecord } from '../../protocol/mod.js';
-import { DURABLY, type Store } from '../runtime/world.js';
+import { type PageBody, PageHeader, PageRecord, RecordKind } from '../../protocol/mod.js';
+import { DURABLY, type Store, type StoreWrite } from '../runtime/world.js';
 import { idKey } from './counters.js';
 
 const MAX_RECORDS = 4096;
 const MAX_BYTES = 16 * 1024 * 1024;
+const MAX_SINGLE_COPIES = 1_000_000;
 
 /** This record has no counter and no signature yet. It gets them when the replicas have said what they hold. */
 export interface UnsignedRecord {
@@ -13,13 +14,19 @@ export interface UnsignedRecord {
   body: PageBody;
   /** This is the counter that the record was last sent with, which a retry uses again. */
   counter?: number;
+  /** It is true once one member has stored the record, under `counter` or a higher one. */
+  stored?: boolean;
   /** It is called once the replicas have taken or refused the record. It does not survive a restart. */
   onOutcome?: (refusal?: string) => void;
 }
 
-/** Queues the writes that the replicas do not have yet, on disk and in memory. It keeps the latest one for each URL. */
+/**
+ * Keeps the latest write for each URL until enough members have it. Unsent writes are on disk and in memory. Those
+ * that one member has stored are on disk only, so that far more of them can wait for their second copy.
+ */
 export class Outbox {
   private readonly records = new Map<PageId, UnsignedRecord>();
+  private readonly storedOnce = new Map<PageId, RecordKind>();
   private bytes = 0;
 
   private constructor(private readonly store: Store) {}
@@ -27,38 +34,44 @@ export class Outbox {
   static async open(store: Store): Promise<Outbox> {
     const outbox = new Outbox(store);
     for await (const value of store.values()) {
-      const record = PageRecord.decode(value);
-      const header = PageHeader.decode(record.header);
-      outbox.remember({ id: pageId(header.url), header, body: record });
+      const record = decodeRecord(value);
+      if (record.stored) outbox.storedOnce.set(record.id, record.header.kind);
+      else outbox.remember(record);
     }
     return outbox;
   }
 
+  /** Counts the unsent writes. */
   get size(): number {
     return this.records.size;
   }
 
-  get full(): boolean {
-    return this.records.size >= MAX_RECORDS || this.bytes >= MAX_BYTES;
+  /** These writes wait for their second copy. */
+  get singleCopies(): ReadonlyMap<PageId, RecordKind> {
+    return this.storedOnce;
   }
 
-  /** Lists the records with the oldest first. */
+  get full(): boolean {
+    return this.records.size >= MAX_RECORDS || this.bytes >= MAX_BYTES || this.storedOnce.size >= MAX_SINGLE_COPIES;
+  }
+
+  /** Lists the unsent writes with the oldest first. */
   all(): UnsignedRecord[] {
     return [...this.records.values()];
   }
 
-  /** Calls of `add` and `remove` must not overlap. */
+  /** Reads those of these writes that still wait for their second copy, each when it is asked for. */
+  *readSingleCopies(ids: Iterable<PageId>): Generator<UnsignedRecord> {
+    for (const id of ids) {
+      const value = this.storedOnce.has(id) ? this.store.getSync(idKey(id)) : undefined;
+      const record = value && decodeRecord(value);
+      if (record?.stored) yield record;
+    }
+  }
+
+  /** Calls of `add`, `markStored` and `remove` must not overlap. */
   async add(records: readonly UnsignedRecord[]): Promise<void> {
-    await this.store.batch(
-      records.map(({ id, header, body }) => {
-        const record = PageRecord.encode({
-          header: PageHeader.encode(header),
-          content: body.content,
-          links: body.links,
-        });
-        return { type: 'put' as const, key: idKey(id), value: Buffer.from(record) };
-      }),
-    );
+    await this.store.batch(records.map((record) => putRecord(record, 0)));
     for (const record of records) this.remember(record);
   }
 
@@ -67,11 +80,30 @@ export class Outbox {
     await this.store.del(Buffer.alloc(1), DURABLY);
   }
 
+  /** Notes that one member has stored these writes. It ignores a write that a later one has replaced. */
+  async markStored(records: readonly UnsignedRecord[]): Promise<void> {
+    const current = records.filter((record) => this.records.get(record.id) === record);
+    if (current.length === 0) return;
+    await this.store.batch(
+      current.map((record) => putRecord(record, record.counter ?? 0)),
+      DURABLY,
+    );
+    for (const record of current) {
+      this.forget(record);
+      this.storedOnce.set(record.id, record.header.kind);
+    }
+  }
+
   /** Ignores a record that a later one has replaced. */
   async remove(records: readonly UnsignedRecord[]): Promise<void> {
-    const current = records.filter((record) => this.records.get(record.id) === record);
+    const current = records.filter((record) =>
+      record.stored ? this.storedOnce.has(record.id) : this.records.get(record.id) === record,
+    );
     await this.store.batch(current.map(({ id }) => ({ type: 'del' as const, key: idKey(id) })));
-    for (const record of current) this.forget(record);
+    for (const record of current) {
+      if (record.stored) this.storedOnce.delete(record.id);
+      else this.forget(record);
+    }
   }
 
   private remember(record: UnsignedRecord): void {
@@ -81,6 +113,7 @@ export class Outbox {
       const own = record.onOutcome;
       record.onOutcome = (refusal) => [replaced.onOutcome, own].forEach((onOutcome) => onOutcome?.(refusal));
     }
+    this.storedOnce.delete(record.id);
     this.records.set(record.id, record);
     this.bytes += sizeOf(record);
   }
@@ -89,6 +122,18 @@ export class Outbox {
     this.records.delete(record.id);
     this.bytes -= sizeOf(record);
   }
+}
+
+/** On disk, the counter is 0 for an unsent write, and otherwise the one under which a member has stored it. */
+function putRecord({ id, header, body: { content, links } }: UnsignedRecord, counter: number): StoreWrite {
+  const record = PageRecord.encode({ header: PageHeader.encode({ ...header, counter }), content, links });
+  return { type: 'put', key: idKey(id), value: Buffer.from(record) };
+}
+
+function decodeRecord(value: Buffer): UnsignedRecord {
+  const body = PageRecord.decode(value);
+  const header = PageHeader.decode(body.header);
+  return { id: pageId(header.url), header, body, ...(header.counter > 0 && { counter: header.counter, stored: true }) };
 }
 
 export function sizeOf({ header, body }: UnsignedRecord): number {

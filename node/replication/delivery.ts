@@ -14,14 +14,27 @@ import type { Swarm } from '../membership/swarm.js';
 import type { Counters } from '../pages/counters.js';
 import { checkHeader, isNewer, recordEntry } from '../pages/entry.js';
 import type { UnsignedRecord } from '../pages/outbox.js';
+import { handOff, type SingleCopy } from './hinted-handoff.js';
 
 const HEADERS_TIMEOUT_MS = 5000;
 
 export interface Delivery {
   /** These writes are finished. Each maps to the reason if the replicas refused it. */
   done: Map<UnsignedRecord, string | undefined>;
-  /** Each pair is a replica that missed one of the finished writes, and that write's partition. */
+  /** One member has stored these writes, and a second should. */
+  storedOnce: UnsignedRecord[];
+  /** Each pair is a replica that missed one of the stored writes, and that write's partition. */
   missed: [PeerId, number][];
+}
+
+/** Says whether a write to this partition must be on two members before it leaves the outbox. */
+export function needsSecondCopy({ manifest, roster }: Swarm, partition: number): boolean {
+  return manifest.replicas > 1 && roster.writers(partition).length > 1;
+}
+
+/** Only a holder knows which counter a write must exceed, so without one the write waits. */
+export function hasReachableHolder({ roster, rpc }: Swarm, partition: number): boolean {
+  return roster.holders('pages', partition).some((peer) => !rpc.health.isFailing(peer));
 }
 
 /** Signs a batch of writes and sends them to every reachable replica. The batch must fit in one message. */
@@ -32,7 +45,7 @@ export async function deliver(swarm: Swarm, counters: Counters, writes: readonly
   const shares = new Map<PeerId, UnsignedRecord[]>();
   const holdersOf = ({ id }: UnsignedRecord): readonly PeerId[] => roster.holders('pages', homeOf(id));
   for (const [write, peers] of writers) {
-    if (holdersOf(write).every((peer) => rpc.health.isFailing(peer))) continue;
+    if (!hasReachableHolder(swarm, homeOf(write.id))) continue;
     // A peer that is failing would hold up every batch. Membership goes on probing it, and it catches up afterwards.
     for (const peer of peers.filter((writer) => !rpc.health.isFailing(writer))) {
       shares.set(peer, shares.get(peer) ?? []);
@@ -43,11 +56,10 @@ export async function deliver(swarm: Swarm, counters: Counters, writes: readonly
   const held = await readHeld(swarm, shares);
   const records = new Map<UnsignedRecord, Uint8Array<ArrayBuffer> | undefined>();
   for (const [write, byPeer] of held) {
-    // Only a holder knows which counter a write must exceed. Until one answers, the write waits.
     if (!holdersOf(write).some((peer) => byPeer.has(peer))) continue;
     records.set(write, recordToWrite(swarm, write, [...byPeer.values()], counters.get(write.id)));
   }
-  await counters.set(writes.flatMap(({ id, counter }) => (counter === undefined ? [] : [[id, counter]])));
+  await counters.set(writes.flatMap(({ id, counter = 0 }) => (counter > counters.get(id) ? [[id, counter]] : [])));
 
   const accepted = new Map<UnsignedRecord, PeerId[]>(writes.map((write) => [write, []]));
   const refusals = new Map<PageId, string>();
@@ -73,19 +85,30 @@ export async function deliver(swarm: Swarm, counters: Counters, writes: readonly
     }),
   );
 
-  const delivery: Delivery = { done: new Map(), missed: [] };
+  const delivery: Delivery = { done: new Map(), storedOnce: [], missed: [] };
+  const singles: SingleCopy[] = [];
   for (const [write, record] of records) {
     const peers = accepted.get(write) ?? [];
     if (record === undefined) delivery.done.set(write, undefined);
     else if (unconfirmed.has(write)) continue;
     else if (peers.length > 0) {
-      delivery.done.set(write, undefined);
+      if (peers.length === 1 && needsSecondCopy(swarm, homeOf(write.id)))
+        singles.push({ write, record, peer: peers[0] });
+      else delivery.done.set(write, undefined);
       const missing = writers.get(write)?.filter((peer) => !peers.includes(peer)) ?? [];
       for (const peer of missing) delivery.missed.push([peer, homeOf(write.id)]);
     } else if (refusals.has(write.id)) delivery.done.set(write, refusals.get(write.id));
   }
+  const copied = await handOff(swarm, singles);
+  for (const { write, record } of singles) {
+    write.counter = openRecord(record).header.counter;
+    if (copied.has(write)) delivery.done.set(write, undefined);
+    else delivery.storedOnce.push(write);
+  }
   // A refused write is stored nowhere, so no later one has to exceed its counter.
-  await counters.set([...delivery.done].flatMap(([{ id }, refusal]) => (refusal === undefined ? [] : [[id, 0]])));
+  await counters.set(
+    [...delivery.done].flatMap(([{ id, stored }, refusal]) => (refusal === undefined || stored ? [] : [[id, 0]])),
+  );
   return delivery;
 }
 
@@ -124,6 +147,9 @@ function recordToWrite(
   const allAnswered = held.length === swarm.roster.writers(homeOf(write.id)).length;
   const neverStored = newest === undefined && lastSigned === 0 && allAnswered;
   if (neverStored && write.header.kind === RecordKind.removed) return undefined;
+  // A write that has been stored keeps its place in the order, or its second copy could undo a later removal.
+  const isOvertaken = write.stored && newest !== undefined && newest.counter >= (write.counter ?? 0);
+  if (isOvertaken && !hasSameContent(newest.record, write)) return undefined;
   if (newest === undefined || newest.counter < lastSigned || !hasSameContent(newest.record, write)) {
     write.counter = Math.max((newest?.counter ?? 0) + 1, write.counter ?? lastSigned + 1);
     return signRecord(swarm.recordSigner, { ...write.header, counter: write.counter }, write.body);

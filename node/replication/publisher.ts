@@ -1,6 +1,6 @@
 import { Mutex } from 'async-mutex';
 import { hasCredentials, hostOf, type Page, type PageType } from '../../crawl/mod.js';
-import { pageId, PartitionSet } from '../../index/mod.js';
+import { homeOf, type PageId, pageId, PartitionSet } from '../../index/mod.js';
 import {
   CATCH_UP,
   hashBody,
@@ -20,12 +20,13 @@ import {
 import type { Swarm } from '../membership/swarm.js';
 import type { Counters } from '../pages/counters.js';
 import { recordEntry } from '../pages/entry.js';
+import type { OutboxIndex } from '../pages/outbox-index.js';
 import { type Outbox, sizeOf, type UnsignedRecord } from '../pages/outbox.js';
 import type { PageStore } from '../pages/page-store.js';
 import { BackgroundTask, Backoff } from '../runtime/background-task.js';
 import { NodeError } from '../runtime/errors.js';
 import type { World } from '../runtime/world.js';
-import { deliver } from './delivery.js';
+import { deliver, hasReachableHolder, needsSecondCopy } from './delivery.js';
 
 /** Writes wait this long to be batched with others, since each batch costs every replica a flush to disk. */
 const BATCH_DELAY_MS = 50;
@@ -38,7 +39,10 @@ export type Write =
   | { kind: 'alias'; url: string; target: string; imported?: boolean }
   | { kind: 'removed'; url: string };
 
-/** Resolves with undefined once every reachable replica has the write on disk, or else with why it was refused. */
+/**
+ * Resolves with why the write was refused, or with undefined once every reachable replica has it on disk. By then two
+ * members have it, unless no second one takes it. In that case it stays in the outbox until one does.
+ */
 export type WriteOutcome = Promise<string | undefined>;
 
 /** Signs this node's writes and delivers them to their replicas. Private ones go to the private page store. */
@@ -58,23 +62,54 @@ export class Publisher {
     private readonly world: World,
     private readonly swarm: Swarm,
     private readonly outbox: Outbox,
+    private readonly outboxIndex: OutboxIndex,
     private readonly counters: Counters,
     private readonly privatePages: PageStore,
   ) {
     this.sending = new BackgroundTask(world, 'publishing', () => this.send());
     const resume = (): void => {
-      if (outbox.size > 0 || this.missed.size > 0) this.sending.wake();
+      if (outbox.size > 0 || outbox.singleCopies.size > 0 || this.missed.size > 0) this.sending.wake();
     };
     swarm.rpc.health.onRecovery(resume);
     swarm.membership.onChange(resume);
   }
 
+  /** Counts the writes that no replica has yet. */
   get backlog(): number {
     return this.outbox.size + this.inProgress;
   }
 
   get busy(): boolean {
-    return this.backlog > 0;
+    return this.unfinished > 0;
+  }
+
+  /** Counts the writes that no replica has yet, and those that wait for their second copy. */
+  get unfinished(): number {
+    return this.backlog + this.outbox.singleCopies.size;
+  }
+
+  /** It is true if every write can be found, on a replica or else on this node, where it waits for one. */
+  get searchable(): boolean {
+    if (this.inProgress > 0 && !this.outbox.full) return false;
+    return this.outbox.all().every((record) => this.isWaiting(record) && this.outboxIndex.get(record.id) === record);
+  }
+
+  /** Counts the pages in the outbox that no replica has yet, and those that one replica has and the others lack. */
+  pagesAtRisk(): { waiting: number; storedOnce: number } {
+    const { roster } = this.swarm;
+    const waiting = this.outbox
+      .all()
+      .filter((record) => record.header.kind === RecordKind.page && this.isWaiting(record));
+    let storedOnce = 0;
+    for (const [id, kind] of this.outbox.singleCopies) {
+      if (kind === RecordKind.page && roster.holders('pages', homeOf(id)).length > 1) storedOnce++;
+    }
+    return { waiting: waiting.length, storedOnce };
+  }
+
+  /** Makes the writes that have no reachable holder searchable on this node. */
+  indexWaiting(): Promise<void> {
+    return this.outboxIndex.replaceWith(this.outbox.all().filter((record) => this.isWaiting(record)));
   }
 
   /**
@@ -125,6 +160,11 @@ export class Publisher {
   async stop(): Promise<void> {
     this.interrupt();
     await Promise.all([this.sending.stop(), this.outboxWrites.waitForUnlock(), this.privateWrites.waitForUnlock()]);
+    await this.outboxIndex.stop();
+  }
+
+  private isWaiting({ id }: UnsignedRecord): boolean {
+    return !hasReachableHolder(this.swarm, homeOf(id));
   }
 
   private async toRecord(write: Write): Promise<UnsignedRecord | string> {
@@ -167,31 +207,57 @@ export class Publisher {
   }
 
   private async send(): Promise<number | undefined> {
+    const copyable = this.copyable();
     let stuck = false;
     for (const batch of batches(this.outbox.all())) {
       if (this.sending.stopped) return undefined;
-      const { done, missed } = await deliver(this.swarm, this.counters, batch);
-      for (const [peer, partition] of missed) {
-        this.missed.set(peer, PartitionSet.of([partition, ...(this.missed.get(peer) ?? [])]));
-      }
-      this.changes += done.size;
-      for (const [{ header }, refusal] of done) {
-        if (refusal !== undefined && !header.imported)
-          for (const listener of this.refusalListeners) listener(header.url);
-      }
-      await this.outboxWrites.runExclusive(() => this.outbox.remove([...done.keys()]));
-      for (const [record, refusal] of done) {
-        if (refusal !== undefined)
-          this.world.log.warn({ url: record.header.url, refusal }, 'the swarm refused a write');
-        record.onOutcome?.(refusal);
-      }
-      this.wakeWriters();
-      stuck ||= done.size < batch.length;
+      if (!(await this.sendBatch(batch))) stuck = true;
+    }
+    await this.indexWaiting();
+    for (const batch of batches(this.outbox.readSingleCopies(copyable))) {
+      if (this.sending.stopped) return undefined;
+      // The rest would most likely fail too, and new writes must not wait behind them.
+      if (!(await this.sendBatch(batch))) break;
     }
     await this.requestCatchUp();
-    if (stuck || this.missed.size > 0) return this.backoff.next();
+    if (stuck || this.outbox.singleCopies.size > 0 || this.missed.size > 0) return this.backoff.next();
     this.backoff.reset();
     return undefined;
+  }
+
+  /** Lists the writes with a single copy that can get their second one, or that need none any more. */
+  private copyable(): PageId[] {
+    const { swarm, outbox } = this;
+    if (outbox.singleCopies.size === 0) return [];
+    const hasSecond = swarm.roster.active().filter(({ id }) => !swarm.rpc.health.isFailing(id)).length > 1;
+    const open = PartitionSet.where(
+      (partition) => hasReachableHolder(swarm, partition) && (hasSecond || !needsSecondCopy(swarm, partition)),
+    );
+    return open.size === 0 ? [] : [...outbox.singleCopies.keys()].filter((id) => open.has(homeOf(id)));
+  }
+
+  /** Returns whether any of the writes has left the outbox, and none is left unsent. */
+  private async sendBatch(batch: UnsignedRecord[]): Promise<boolean> {
+    const { done, storedOnce, missed } = await deliver(this.swarm, this.counters, batch);
+    for (const [peer, partition] of missed) {
+      this.missed.set(peer, PartitionSet.of([partition, ...(this.missed.get(peer) ?? [])]));
+    }
+    const newlyStored = storedOnce.filter(({ stored }) => !stored);
+    this.changes += done.size + newlyStored.length;
+    for (const [{ header }, refusal] of done) {
+      if (refusal !== undefined && !header.imported) for (const listener of this.refusalListeners) listener(header.url);
+    }
+    await this.outboxWrites.runExclusive(async () => {
+      await this.outbox.remove([...done.keys()]);
+      await this.outbox.markStored(newlyStored);
+    });
+    for (const [record, refusal] of done) {
+      if (refusal !== undefined) this.world.log.warn({ url: record.header.url, refusal }, 'the swarm refused a write');
+      record.onOutcome?.(refusal);
+    }
+    for (const record of newlyStored) record.onOutcome?.();
+    this.wakeWriters();
+    return done.size > 0 && batch.every((record) => record.stored || done.has(record) || newlyStored.includes(record));
   }
 
   private async requestCatchUp(): Promise<void> {
@@ -215,7 +281,7 @@ export class Publisher {
   }
 }
 
-function* batches(records: UnsignedRecord[]): Generator<UnsignedRecord[]> {
+function* batches(records: Iterable<UnsignedRecord>): Generator<UnsignedRecord[]> {
   let batch: UnsignedRecord[] = [];
   let bytes = 0;
   for (const record of records) {

@@ -18,6 +18,7 @@ import {
   type Roster,
   type Rpc,
   tryDecode,
+  WRITE_HINTED,
   WRITE_RECORDS,
 } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
@@ -30,8 +31,8 @@ export const VERSIONS_PER_MESSAGE = 8192;
 /** A counter further ahead than this could only be meant to make the page impossible to replace. */
 const MAX_COUNTER_JUMP = 2 ** 20;
 
-/** Answers writers and other replicas for the shared pages that this node holds. */
-export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings): void {
+/** Answers writers and other replicas. `onHinted` is called after it has stored writes that belong on other members. */
+export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings, onHinted: () => void): void {
   const { rpc, roster, recordSigner } = swarm;
 
   rpc.handle(GET_HEADERS, ({ ids }) => ({
@@ -41,7 +42,7 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings)
     }),
   }));
 
-  rpc.handle(WRITE_RECORDS, async ({ records }, from) => {
+  const write = async (records: Uint8Array[], from: PeerId, takes: (home: number) => boolean): Promise<Receipt> => {
     requireAllowance(rpc, from);
     const entries: Entry[] = [];
     const rejections: Receipt['rejections'] = [];
@@ -50,13 +51,22 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings)
       if (record === undefined) throw rejectForgery(rpc, from);
       const entry = recordEntry(record, bytes);
       // An empty reason means that the partition is not here. The write still succeeds if another replica takes it.
-      const reason = holdings.takesWrites(homeOf(record.id)) ? rejectionReason(roster, pages, record, entry) : '';
+      const reason = takes(homeOf(record.id)) ? rejectionReason(roster, pages, record, entry) : '';
       if (reason === undefined) entries.push(entry);
       else rejections.push({ id: record.id, reason });
     }
     chargeFor(rpc, pages, from, entries);
     await pages.write(entries);
     return { placement: roster.placement.digest, rejections };
+  };
+
+  rpc.handle(WRITE_RECORDS, ({ records }, from) => write(records, from, (home) => holdings.takesWrites(home)));
+
+  rpc.handle(WRITE_HINTED, async ({ records }, from) => {
+    const own = roster.get(swarm.self);
+    const receipt = await write(records, from, (home) => own?.serves === true && !own.declined.has(home));
+    if (receipt.rejections.length < records.length) onHinted();
+    return receipt;
   });
 
   rpc.handle(COMPARE, (request) => {

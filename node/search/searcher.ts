@@ -11,6 +11,8 @@ import {
 } from '../../index/mod.js';
 import type { Manifest } from '../../protocol/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
+import type { Isolation } from '../membership/isolation.js';
+import type { OutboxIndex } from '../pages/outbox-index.js';
 import { type PageRepository, reindexingProgress } from '../pages/repository.js';
 import { NodeError } from '../runtime/errors.js';
 import type { Store } from '../runtime/world.js';
@@ -24,6 +26,7 @@ import { Retrieval } from './coordinator/retrieval.js';
 import {
   type Corpus,
   type LocalShards,
+  outboxCorpus,
   privateCorpus,
   ScatterGather,
   type Traffic,
@@ -35,13 +38,20 @@ import { Verifier } from './verify/verifier.js';
 
 const COMPLETIONS = 10;
 
+/** These parts of a node affect its own answers, and no other member's. */
+interface AskerParts {
+  own: PageRepository;
+  outboxIndex: OutboxIndex;
+  isolation: Pick<Isolation, 'check' | 'staleness'>;
+}
+
 /** Coordinates the searches of this node's users, and serves its shards to the searches of other members. */
 export class Searcher {
   private readonly verifier: Verifier;
 
   private constructor(
     private readonly node: LocalShards,
-    private readonly own: PageRepository,
+    private readonly asker: AskerParts,
     private readonly hides: (url: string) => boolean,
     readonly weights: HostWeights,
     scratch: Store,
@@ -50,9 +60,9 @@ export class Searcher {
     serveRepository(node.swarm.rpc, node.shared, node.holdings, node.terms);
   }
 
-  static async open(store: Store, node: LocalShards, own: PageRepository, blocklist: Blocklist): Promise<Searcher> {
+  static async open(store: Store, node: LocalShards, asker: AskerParts, blocklist: Blocklist): Promise<Searcher> {
     const weights = await HostWeights.open(await section(store, 'hostWeights'));
-    return new Searcher(node, own, (url) => blocklist.hides(url), weights, await section(store, 'verifierScratch'));
+    return new Searcher(node, asker, (url) => blocklist.hides(url), weights, await section(store, 'verifierScratch'));
   }
 
   search(request: SearchRequest): Promise<SearchAnswer> {
@@ -73,7 +83,7 @@ export class Searcher {
   /** Returns a page's rank and best in-links, or undefined if it is not indexed. No peer hears of a private page. */
   linkInfo(url: string, among: 'shared' | 'private' = 'shared'): Promise<PageLinkInfo | undefined> {
     const corpus =
-      among === 'private' ? privateCorpus(this.node.swarm, this.own) : new ScatterGather(this.node, 'swarm');
+      among === 'private' ? privateCorpus(this.node.swarm, this.asker.own) : new ScatterGather(this.node, 'swarm');
     return linkInfo(corpus, url, this.hides);
   }
 
@@ -93,13 +103,14 @@ export class Searcher {
     const plan = choosePlan(this.node.swarm.manifest, request);
     const parsed = parseQuery(query);
     const range = { start: offset, end: Math.min(MAX_RESULTS, offset + limit) };
-    const reindexing = reindexingProgress([this.node.shared, this.own]);
-    const privateGaps = request.private ? this.own.unindexed : PartitionSet.NONE;
+    const reindexing = reindexingProgress([this.node.shared, this.asker.own]);
+    const privateGaps = request.private ? this.asker.own.unindexed : PartitionSet.NONE;
     const { outcome, runs, verification } = await this.verifier.run(request, (scatterGather) =>
       this.find(scatterGather, request, { parsed, plan, range }),
     );
     const { list, results, total, suggestion, retrieval } = outcome;
     const { unanswered, answered } = runs[runs.length - 1];
+    const stale = request.local ? this.asker.isolation.staleness() : await this.asker.isolation.check();
     const phases = new Set(runs.flatMap((run) => [...run.phases.keys()]));
     return {
       query,
@@ -109,6 +120,7 @@ export class Searcher {
       ...(suggestion !== undefined && { suggestion }),
       results,
       coverage: { answered: PARTITIONS - unanswered.union(privateGaps).size, of: PARTITIONS },
+      ...(stale && { stale }),
       ...(reindexing && { reindexing }),
       cost: {
         plan: list.runs.every((run) => run.plan === plan) ? plan : 'broadcast',
@@ -139,9 +151,9 @@ export class Searcher {
     const question = { parsed, pictures: request.view === 'images' };
     const corpora = this.corpora(request, scatterGather);
     const retrievals = await Promise.all(
-      corpora.map((corpus) => Retrieval.prepare(corpus, corpus.private ? 'broadcast' : plan, question)),
+      corpora.map((corpus) => Retrieval.prepare(corpus, corpus === scatterGather ? plan : 'broadcast', question)),
     );
-    if (retrievals.length > 1) Retrieval.align(retrievals[1], retrievals[0]);
+    Retrieval.align(retrievals);
     const pagesWith = (word: string): number => Math.max(...retrievals.map((from) => from.pagesWith(word)));
     const spelling = range.start === 0 ? didYouMean(corpora, parsed, pagesWith) : undefined;
     const { banned } = this.node.swarm.rpc.health;
@@ -152,7 +164,10 @@ export class Searcher {
   }
 
   private corpora(request: Pick<SearchRequest, 'private'>, shared = new ScatterGather(this.node, 'swarm')): Corpus[] {
-    return request.private && this.own.pages.pages > 0 ? [shared, privateCorpus(this.node.swarm, this.own)] : [shared];
+    const { swarm } = this.node;
+    const { own, outboxIndex } = this.asker;
+    const privatePages = request.private && own.pages.pages > 0 ? privateCorpus(swarm, own) : undefined;
+    return [shared, outboxCorpus(swarm, outboxIndex), privatePages].filter((corpus) => corpus !== undefined);
   }
 }
 

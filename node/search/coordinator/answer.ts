@@ -1,4 +1,5 @@
 import type { PlanName, SignalName } from '../../../index/mod.js';
+import type { Staleness } from '../../membership/isolation.js';
 
 export const MATCHES = ['auto', 'all', 'any'] as const;
 export const VIEWS = ['pages', 'images', 'authorities', 'hubs'] as const;
@@ -74,6 +75,8 @@ export interface SearchAnswer {
   results: SearchResult[];
   /** Counts the partitions that answered. The results are partial unless all did. */
   coverage: { answered: number; of: number };
+  /** It is present while this node is cut off from its swarm, whatever the coverage. */
+  stale?: Staleness;
   /** While this node rebuilds its index from its stored pages, this gives its progress in pages. */
   reindexing?: { done: number; total: number };
   cost: { plan: PlanName; rounds: number; peers: number; bytes: number; ms: number };

@@ -195,7 +195,7 @@ export class ResultLister {
         const ids = [...new Set(idsFrom(from, found))].filter((id) => !seen.has(id));
         const [answers, banned] = await Promise.all([from.evidence(ids, phase), this.signedByBanned(from, ids)]);
         for (const id of ids) {
-          const evidence = answers.get(id);
+          const evidence = this.isSuperseded(from, id) ? undefined : answers.get(id);
           const shown = evidence !== undefined && !banned.includes(id) && !this.preferences.hides(evidence.summary.url);
           seen.set(id, shown ? { evidence, host: hostOf(evidence.summary.url) } : null);
         }
@@ -206,6 +206,10 @@ export class ResultLister {
       // The fields are listed because V8 gives each spread and extended object its own shape, which is slow.
       return page ? { id, score, day, tier, from, evidence: page.evidence, host: page.host, adjustments: [] } : [];
     });
+  }
+
+  private isSuperseded(from: Retrieval, id: PageId): boolean {
+    return !from.corpus.private && this.retrievals.some((other) => other !== from && other.corpus.supersedes?.(id));
   }
 
   private async signedByBanned({ corpus }: Retrieval, ids: PageId[]): Promise<PageId[]> {

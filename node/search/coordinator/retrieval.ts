@@ -43,7 +43,7 @@ export interface RetrievalQuery {
   pictures: boolean;
 }
 
-/** Runs the first stage of ranking for one query over one corpus: the swarm's pages or this node's private ones. */
+/** Runs the first stage of ranking for one query over one corpus: the swarm's pages, or some that only this node has. */
 export class Retrieval {
   /** Multiplying by this factor makes the scores of this corpus comparable with those of the other. */
   scale = 1;
@@ -95,17 +95,20 @@ export class Retrieval {
   }
 
   /**
-   * Puts the scores of the private pages and the swarm's on one scale. The private ones are scored under the sum of
-   * both statistics. The swarm's cannot be, since those would have to be sent, so they are scaled by one factor.
+   * Puts the scores of this node's own corpora and the swarm's on one scale. The own ones are scored under the sum of
+   * all statistics. The swarm's cannot be, since those would have to be sent, so they are scaled by one factor.
    */
-  static align(own: Retrieval, swarm: Retrieval): void {
-    const terms = new Map(own.statistics.terms);
-    for (const [key, { frequency }] of swarm.statistics.terms) {
+  static align([swarm, ...own]: Retrieval[]): void {
+    if (own.length === 0) return;
+    const all = [...own, swarm].map(({ statistics }) => statistics);
+    const terms = new Map<string, { frequency: number }>();
+    for (const [key, { frequency }] of all.flatMap((statistics) => [...statistics.terms])) {
       terms.set(key, { frequency: frequency + (terms.get(key)?.frequency ?? 0) });
     }
-    own.statistics = { ...own.statistics, terms, totals: sumTotals([own.statistics.totals, swarm.statistics.totals]) };
+    const totals = sumTotals(all.map((statistics) => statistics.totals));
+    for (const retrieval of own) retrieval.statistics = { ...retrieval.statistics, terms, totals };
     const alone = swarm.weighted('all').words;
-    const joint = weigh(swarm.query('all'), own.statistics).words;
+    const joint = weigh(swarm.query('all'), own[0].statistics).words;
     const sum = (words: typeof alone): number =>
       words.reduce((total, { multiplier }, i) => total + (alone[i].multiplier > 0 ? multiplier : 0), 0);
     swarm.scale = sum(alone) === 0 ? 1 : sum(joint) / sum(alone);

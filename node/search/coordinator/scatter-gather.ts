@@ -1,4 +1,11 @@
-import { type PageShard, PartitionSet, type Scatter, type Shards, type TermShard } from '../../../index/mod.js';
+import {
+  type PageId,
+  type PageShard,
+  PartitionSet,
+  type Scatter,
+  type Shards,
+  type TermShard,
+} from '../../../index/mod.js';
 import {
   type Caller,
   type PeerId,
@@ -10,6 +17,7 @@ import {
 } from '../../../protocol/mod.js';
 import type { Swarm } from '../../membership/swarm.js';
 import type { Holdings } from '../../pages/holdings.js';
+import type { OutboxIndex } from '../../pages/outbox-index.js';
 import type { PageRepository } from '../../pages/repository.js';
 import type { World } from '../../runtime/world.js';
 import type { TermPartitions } from '../../term-index/term-partitions.js';
@@ -44,6 +52,8 @@ interface ScatterResult<Answer> {
 /** A corpus is the set of pages that a search runs over. The cost of each call is counted under `phase`. */
 export interface Corpus {
   readonly private: boolean;
+  /** Says whether this corpus has a later write of a page than the swarm has. */
+  supersedes?(id: PageId): boolean;
   shards(phase: string): Shards;
   homes(phase: string): Scatter<HomeShard>;
 }
@@ -209,6 +219,13 @@ export class ScatterGather implements Corpus {
       }
     };
   }
+}
+
+/** Returns the pages that wait in this node's outbox for a replica as a corpus, if there are any. */
+export function outboxCorpus(swarm: Swarm, index: OutboxIndex): Corpus | undefined {
+  const { repository } = index;
+  const supersedes = (id: PageId): boolean => index.get(id) !== undefined;
+  return repository && { ...privateCorpus(swarm, repository), private: false, supersedes };
 }
 
 /** Returns this node's private pages as a corpus. Nothing about them is ever sent. */
