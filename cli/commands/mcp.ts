@@ -55,17 +55,22 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
     total: z.int(),
     relaxed: z.boolean().describe('Pages with only some of the words follow those with all'),
     partial: z.boolean().describe('Part of the swarm did not answer'),
+    staleSince: z
+      .string()
+      .optional()
+      .describe('The node has been cut off from its swarm since then, so the answer may be stale'),
     suggestion: z.string().optional().describe('A better spelling of the query'),
     results: z.array(
       z.object({ url: z.string(), title: z.string(), snippet: z.string(), date: z.string().optional() }),
     ),
   };
   server.registerTool('search', { description, inputSchema, outputSchema, annotations: READS }, async (request) => {
-    const { total, relaxed, coverage, suggestion, results } = await ask((client) => client.search(request));
+    const { total, relaxed, coverage, stale, suggestion, results } = await ask((client) => client.search(request));
     return result({
       total,
       relaxed,
       partial: coverage.answered < coverage.of,
+      staleSince: stale?.since,
       suggestion,
       results: results.map(({ url, title, snippet, date }) => ({ url, title, snippet, date })),
     });

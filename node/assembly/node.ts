@@ -8,13 +8,16 @@ import { LinkAnalysis } from '../links/link-analysis.js';
 import { Bans } from '../membership/bans.js';
 import { Departure } from '../membership/departure.js';
 import { serveDialBack } from '../membership/dial-back.js';
+import { Isolation } from '../membership/isolation.js';
 import type { BackgroundWork } from '../membership/settling.js';
 import { openSwarm, type Swarm } from '../membership/swarm.js';
 import { Counters } from '../pages/counters.js';
 import { Holdings } from '../pages/holdings.js';
+import { OutboxIndex } from '../pages/outbox-index.js';
 import { Outbox } from '../pages/outbox.js';
 import { reclaimSpace } from '../pages/reclaim.js';
 import { PageRepository } from '../pages/repository.js';
+import { convergenceCheck } from '../replication/convergence.js';
 import { Publisher } from '../replication/publisher.js';
 import { Repair } from '../replication/repair.js';
 import { serveReplica } from '../replication/replica.js';
@@ -36,6 +39,7 @@ export interface Node {
   swarm: Swarm;
   bans: Bans;
   departure: Departure;
+  isolation: Isolation;
   /** This holds the node's share of the swarm's pages. `holdings` says which partitions those are. */
   shared: PageRepository;
   holdings: Holdings;
@@ -64,15 +68,19 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
   const holdings = await Holdings.open(swarm, await open('membership'));
   const terms = await openTermPartitions(world, swarm, shared, holdings);
   const outbox = await Outbox.open(await open('outbox'));
-  const publisher = new Publisher(world, swarm, outbox, new Counters(await open('counters')), own.pages);
+  const outboxIndex = await OutboxIndex.open(world, swarm.recordSigner);
+  const publisher = new Publisher(world, swarm, outbox, outboxIndex, new Counters(await open('counters')), own.pages);
   const repair = new Repair(world, settings, swarm, shared, holdings);
+  const isolation = await Isolation.open(world, swarm, await open('isolation'), () =>
+    convergenceCheck(swarm, shared, holdings, repair),
+  );
   const declinedStore = await open('declinedPartitions');
   const declined = new DeclinedPartitions(world, swarm.membership, shared.pages, holdings, declinedStore, blocklist);
   const reclaiming = reclaimSpace(world, settings.maxDiskBytes, [shared.pages, own.pages]);
   const departure = new Departure(world, swarm);
   departure.track('partitions', () => holdings.whole.union(shared.pages.occupied).size);
-  departure.track('writes', () => publisher.backlog);
-  serveReplica(swarm, shared.pages, holdings);
+  departure.track('writes', () => publisher.unfinished);
+  serveReplica(swarm, shared.pages, holdings, () => repair.auditAll());
   serveDialBack(swarm, world);
 
   let crawling: Crawling | undefined;
@@ -88,7 +96,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
       ...(await stopAll(links, crawlRanks, reclaiming)),
       ...(await stopAll(crawling, declined)),
       // The other parts may be waiting for an index, and only stopping its repository ends that wait.
-      ...(await stopAll(swarm.membership, repair, publisher, terms?.source, terms?.follower, shared, own)),
+      ...(await stopAll(swarm.membership, isolation, repair, publisher, terms?.source, terms?.follower, shared, own)),
     ];
     await shared.pages.written();
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
@@ -99,13 +107,18 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
     links = await LinkAnalysis.open(world, swarm, holdings, stores);
     crawling = await openCrawling(world, settings, { ...stores, swarm, publisher, departure, blocklist, declined });
     crawlRanks = await syncCrawlerRanks(world, links, crawling);
-    const searcher = await Searcher.open(world.store, { world, swarm, shared, holdings, terms }, own, blocklist);
-    const observed = { world, settings, swarm, shared, own, holdings, terms, crawling, links };
+    const searcher = await Searcher.open(
+      world.store,
+      { world, swarm, shared, holdings, terms },
+      { own, outboxIndex, isolation },
+      blocklist,
+    );
+    const observed = { world, settings, swarm, shared, own, holdings, terms, crawling, links, publisher, isolation };
     const observer = new SwarmObserver(observed, {
       crawling,
       ranking: links,
       publishing: publisher,
-      repair: together(repair, declined),
+      repair: together(repair, declined, isolation),
       indexing: together(shared, own),
       ...(terms && { postings: together(terms.follower, terms.source) }),
     });
@@ -113,13 +126,14 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
     // Every request handler is in place by now.
     swarm.rpc.listen();
     await swarm.membership.start({ pages: holdings.whole, terms: PartitionSet.NONE }, contact);
-    await Promise.all([repair.start(), own.indexed()]);
+    await Promise.all([repair.start(), own.indexed(), publisher.indexWaiting()]);
+    isolation.start();
     await terms?.follower.start();
     crawling.start();
     declined.start();
-    links.start(() => publisher.busy || observed.crawling.busy);
+    links.start(() => publisher.backlog > 0 || observed.crawling.busy);
     crawlRanks.wake();
-    const parts = { bans, departure, publisher, repair, blocklist, searcher, observer };
+    const parts = { bans, departure, repair, blocklist, searcher, observer };
     return { ...observed, ...parts, stop: () => (stopped ??= stop()) };
   } catch (error) {
     await stop();

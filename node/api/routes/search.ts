@@ -46,6 +46,7 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
     }),
   ),
   coverage: z.object({ answered: count, of: count }),
+  stale: z.object({ since: z.string() }).optional(),
   reindexing: progress.optional(),
   cost: z.object({ plan: z.enum(PLAN_NAMES), ...traffic, ms: z.number() }),
   verification: z

@@ -18,6 +18,8 @@ const STATUS = z.object({
   unreachable: strings,
   pages: z.object({ local: count, swarm: count, private: count }),
   partitions: z.object({ held: count, copying: count, lacking: count, lost: count, of: count }),
+  copies: z.object({ single: count, waiting: count, waitingFor: strings }),
+  stale: z.object({ since: z.string() }).optional(),
   repair: z.object({ copies: count, pages: count, graceSeconds: count.optional() }),
   upgrade: z.object({ reindexing: progress.optional(), outdated: strings }),
   crawler: z.object({
