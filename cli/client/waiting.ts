@@ -1,19 +1,31 @@
-import { type Client, figure, NodeError, type Status } from '../../node/mod.js';
+import { type Client, figure, type Status } from '../../node/mod.js';
 import { interruptSignal } from '../terminal/interruption.js';
-import { count, progress } from '../terminal/output.js';
+import { count, note, progress } from '../terminal/output.js';
 
 /** A long wait is split into requests of this length, so that progress can be shown between them. */
 const POLL_MS = 5000;
-/** The wait fails after this many polls in a row find pages waiting for unreachable members. */
-const MAX_STALLED_POLLS = 4;
+const MAX_MEMBERS_NAMED = 5;
 
 export function describeReindexing({ done, total }: { done: number; total: number }): string {
   return `building its index again, and has done ${figure(done)} of ${count(total, 'page')}`;
 }
 
+export function describeStaleness({ since }: { since: string }): string {
+  return `this node has been cut off from its swarm since ${since.slice(0, 19).replace('T', ' ')} UTC`;
+}
+
+/** Names members as `rookery peers` does. */
+export function describeMembers(peers: string[]): string {
+  const named = peers.slice(0, MAX_MEMBERS_NAMED).map((peer) => `…${peer.slice(-8)}`);
+  return named.join(', ') + (peers.length > named.length ? ` and ${figure(peers.length - named.length)} more` : '');
+}
+
 /** Lists what keeps the swarm from settling. */
 export function describePending({ pending, unreachable }: Status): string {
-  const absent = unreachable.length > 0 ? [`${count(unreachable.length, 'member')} not answering`] : [];
+  const absent =
+    unreachable.length > 0
+      ? [`${count(unreachable.length, 'member')} not answering (${describeMembers(unreachable)})`]
+      : [];
   return [...pending, ...absent].join(', ') || 'changes just made';
 }
 
@@ -28,17 +40,21 @@ export async function untilSettled(client: Client, timeoutMs: number): Promise<S
   }
 }
 
+/** Waits until this node can find what was written, and warns of pages that wait for other members. */
 export async function untilSearchable(client: Client): Promise<void> {
-  for (let stuck = 0; ;) {
+  for (;;) {
     const status = await client.wait('searchable', POLL_MS, interruptSignal());
-    if (status.reached) return;
+    if (status.reached) return warnOfSingleCopies(status);
     progress(`Stored, and not yet searchable. Waiting for: ${describePending(status)}`);
-    stuck = status.partitions.lost > 0 && status.pending.includes('publishing') ? stuck + 1 : 0;
-    if (stuck < MAX_STALLED_POLLS) continue;
-    throw new NodeError(
-      'no-replica',
-      `no replica of ${count(status.partitions.lost, 'partition')} is reachable, so some pages wait on disk; ` +
-        'keep a node running, and they are sent when a member is back',
-    );
   }
+}
+
+function warnOfSingleCopies({ copies, replicas }: Partial<Status>): void {
+  if (copies === undefined || copies.waitingFor.length === 0) return;
+  const pages = replicas === 1 ? copies.waiting : copies.single;
+  if (pages === 0) return;
+  note(
+    `warning: waiting for ${describeMembers(copies.waitingFor)} to answer, with a single copy of ${count(pages, 'page')}. ` +
+      'What was written is on disk and searchable here, and is sent while this node runs and a member is back.',
+  );
 }

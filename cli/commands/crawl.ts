@@ -1,13 +1,15 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Client, type CrawlRequest, findNode, type JobStatus, NodeError } from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
-import { untilSearchable } from '../client/waiting.js';
+import { describeMembers, untilSearchable } from '../client/waiting.js';
 import { FAILED } from '../terminal/failure.js';
 import { interruptSignal } from '../terminal/interruption.js';
 import { clean, count, figure, note, printResult, progress } from '../terminal/output.js';
 
 const FIRST_POLL_MS = 50;
 const LONGEST_POLL_MS = 400;
+/** After this long without progress, the command looks for members that do not answer. */
+const STALL_MS = 5000;
 const SHARING: Record<JobStatus['sharing'], string> = {
   shared: 'The pages are shared with the swarm.',
   private: 'The pages are private: they stay on this node.',
@@ -40,22 +42,43 @@ export async function crawl(
     const failed = job.seeds.filter(({ state }) => state === 'failed');
     for (const { url, reason } of failed)
       note(clean(`rookery: cannot crawl ${url}: ${reason}; check the URL, and crawl it again`));
-    if (failed.length > 0 || (!detach && job.state !== 'finished')) process.exitCode = FAILED;
+    if (failed.length > 0 || (!detach && !hasFetchedAll(job))) process.exitCode = FAILED;
   });
 }
 
-/** Shows a job's progress until its pages are searchable or it stops running. An interruption pauses it. */
+/**
+ * Shows a job's progress until its pages are searchable or it stops running. An interruption pauses it. A job that has
+ * nothing left to fetch, and only waits for the reports of unreachable members, is returned while it still runs.
+ */
 export async function followJob(client: Client, started: JobStatus): Promise<JobStatus> {
   let job = started;
+  let last = { counts: '', at: Date.now() };
+  let awaited = '';
   for (let gap = FIRST_POLL_MS; job.state === 'running'; gap = Math.min(LONGEST_POLL_MS, gap * 1.5)) {
     await delay(gap);
     job = await (interruptSignal().aborted ? client.control(job.id, 'pause') : client.job(job.id));
     progress(
       `${describeCounts(job)}, ${figure(job.queued)} queued${job.waiting === undefined ? '' : `; ${job.waiting}`}`,
     );
+    if (describeCounts(job) !== last.counts) last = { counts: describeCounts(job), at: Date.now() };
+    if (job.state !== 'running' || Date.now() - last.at < STALL_MS) continue;
+    const silent = describeMembers((await client.status()).unreachable);
+    last.at = Date.now();
+    if (silent !== '' && job.waiting !== undefined && job.pages > 0 && job.queued === 0) {
+      note(`Nothing is left to fetch. The job ends by itself once ${silent} can be reached or given up.`);
+      break;
+    }
+    if (silent !== '' && silent !== awaited)
+      note(`Waiting for ${silent} to answer. "rookery give-up" lets the other members take over.`);
+    awaited = silent;
   }
-  if (job.state === 'finished') await untilSearchable(client);
+  if (hasFetchedAll(job)) await untilSearchable(client);
   return job;
+}
+
+/** Says whether a job that `followJob` has returned did its work. */
+export function hasFetchedAll({ state }: JobStatus): boolean {
+  return state === 'finished' || state === 'running';
 }
 
 /** A job can finish with URLs left, when it reaches its page limit or the remaining hosts ask for a long wait. */

@@ -14,7 +14,7 @@ import { untilSearchable } from '../client/waiting.js';
 import { FAILED, wrongUsage } from '../terminal/failure.js';
 import { interruptSignal } from '../terminal/interruption.js';
 import { clean, count, figure, note, printResult, progress } from '../terminal/output.js';
-import { followJob, warnOfUnfetched } from './crawl.js';
+import { followJob, hasFetchedAll, warnOfUnfetched } from './crawl.js';
 
 const STDIN = '-';
 const NO_COUNTS: ImportCounts = { shared: 0, private: 0, aliases: 0, queued: 0, skipped: 0, refused: 0 };
@@ -36,7 +36,8 @@ export async function importFiles(invocation: Invocation, files: string[], optio
     for (const file of files)
       if (report.stopped === undefined)
         await send(client, file, { private: options.private, publish: options.publish }, report);
-    if (report.queued === 0 && !interruptSignal().aborted) await untilSearchable(client);
+    if ((report.queued === 0 || report.stopped === undefined) && !interruptSignal().aborted)
+      await untilSearchable(client);
     const imported = report.jobs.reduce((sum, { pages }) => sum + pages, report.shared + report.private);
     printResult(invocation.json, { imported, ...report }, summary(report, options));
     if (report.stopped !== undefined) note(`rookery: ${clean(report.stopped)}`);
@@ -83,7 +84,7 @@ async function crawlBookmarks(client: Client, id: string, name: string, report: 
   warnOfUnfetched(job);
   const failed = job.seeds.filter(({ state }) => state === 'failed');
   for (const { url, reason } of failed) note(clean(`warning: cannot fetch ${url}: ${reason}`));
-  if (job.state !== 'finished') report.stopped = `${name}: job ${id} is ${job.state}; the same command goes on with it`;
+  if (!hasFetchedAll(job)) report.stopped = `${name}: job ${id} is ${job.state}; the same command goes on with it`;
   else if (job.pages === 0 && failed.length > 0) {
     report.stopped = `${name}: no bookmark could be fetched; check the network, and import the file again`;
   }
@@ -96,12 +97,13 @@ const SHARING: Record<JobStatus['sharing'], string> = {
 };
 
 function summary(report: ImportSummary, { publish }: ImportOptions): string[] {
-  const { shared, private: kept, skipped, refused, refusals, jobs } = report;
+  const { shared, private: kept, queued, skipped, refused, refusals, jobs } = report;
   const unit = refusals.every((refusal) => 'line' in refusal) ? 'line' : 'record';
   const stored = `Imported ${count(shared + kept, 'page')}: ${figure(shared)} shared with the swarm, ${figure(kept)} private.`;
   const sentences = [
     ...(jobs.length === 0 || shared + kept > 0 ? [stored] : []),
     ...jobs.map(({ pages, sharing }) => `Indexed ${count(pages, 'bookmarked page')}, ${SHARING[sharing]}.`),
+    ...(queued > 0 ? [`Kept ${figure(queued)} more in this node's outbox until a replica answers.`] : []),
     ...(skipped > 0 ? [`Skipped ${figure(skipped)} that had no page to index.`] : []),
     ...(refused > 0 ? [`Refused ${count(refused, unit)}.`] : []),
   ];

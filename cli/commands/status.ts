@@ -1,6 +1,12 @@
 import { NodeError, type PeerStatus, type Status } from '../../node/mod.js';
 import { type Invocation, runningNode } from '../client/connect.js';
-import { describePending, describeReindexing, untilSettled } from '../client/waiting.js';
+import {
+  describeMembers,
+  describePending,
+  describeReindexing,
+  describeStaleness,
+  untilSettled,
+} from '../client/waiting.js';
 import { wrongUsage } from '../terminal/failure.js';
 import { count, figure, print, printJson, printResult, table } from '../terminal/output.js';
 
@@ -58,6 +64,18 @@ function repairSteps({ repair, partitions }: Status): string[] {
   ].filter((step) => step !== false);
 }
 
+function copyNotes({ copies, stale }: Partial<Status>): string[][] {
+  const rows: string[][] = [];
+  if (copies !== undefined && copies.single > 0) {
+    const waiting = copies.waiting > 0 ? `, ${figure(copies.waiting)} of them in an outbox` : '';
+    const whom = copies.waitingFor.length > 0 ? `; waiting for ${describeMembers(copies.waitingFor)}` : '';
+    rows.push(['Copies', `${count(copies.single, 'page')} with a single copy${waiting}${whom}`]);
+  }
+  if (stale)
+    rows.push(['Stale', `${describeStaleness(stale)}; if the others are gone for good, run "rookery give-up"`]);
+  return rows;
+}
+
 function upgradeNotes({ peerId, upgrade: { reindexing, outdated } = { outdated: [] } }: Status): string[] {
   return [
     ...(reindexing ? [`this node is ${describeReindexing(reindexing)}`] : []),
@@ -88,6 +106,7 @@ function statusRows(found: Status, http: string, signIn: string): string[][] {
       `${figure(pages.swarm)} in the swarm; ${figure(pages.local)} here, ${figure(pages.private)} of them private`,
     ],
     ['Partitions', [`${partitions.held} of ${partitions.of} held here`, ...troubles].join(', ')],
+    ...copyNotes(found),
     ...repairSteps(found).map((step, i) => [i === 0 ? 'Repair' : '', step]),
     ...upgradeNotes(found).map((text, i) => [i === 0 ? 'Upgrade' : '', text]),
     ['Crawler', crawler.waiting === undefined ? crawling : `${crawling}; ${crawler.waiting}`],

@@ -15,6 +15,7 @@ const PROGRESS_MS = 250;
 const STALL_MS = 10_000;
 /** While every member answers, the import waits for this many further timeouts. */
 const MAX_STALLS = 6;
+const MAX_MEMBERS_NAMED = 5;
 /** Further refusals are only counted. */
 const MAX_REPORTED = 1000;
 /** LevelDB needs room to compact. */
@@ -23,7 +24,7 @@ const SPARE_DISK_BYTES = 64 * 1024 * 1024;
 const JOB_SEEDS = 100_000;
 const SCOPES = ['private', 'shared'] as const;
 
-type ImportTarget = Pick<Node, 'world' | 'settings' | 'swarm' | 'publisher' | 'crawling' | 'blocklist'>;
+type ImportTarget = Pick<Node, 'world' | 'settings' | 'swarm' | 'publisher' | 'crawling' | 'blocklist' | 'isolation'>;
 
 interface ImportWrite {
   place: Place;
@@ -31,7 +32,7 @@ interface ImportWrite {
   scope: Visibility;
 }
 
-/** Publishes a file's pages in order, and returns when they are stored or it is clear that they will not be. */
+/** Publishes a file's pages in order, and returns when they are stored, or wait in the outbox for a replica. */
 export async function importFile(
   node: ImportTarget,
   file: ByteStream,
@@ -76,7 +77,7 @@ class Import {
     const delivered = new Promise<void>((resolve) =>
       this.counts.queued === 0 ? resolve() : (this.onDelivered = resolve),
     );
-    if (await this.unlessStalled(delivered)) return undefined;
+    if ((await this.unlessStalled(delivered)) || this.node.publisher.searchable) return undefined;
     return `${this.noReplica()}; keep this node running, and they are sent when a member is back`;
   }
 
@@ -153,7 +154,7 @@ class Import {
       const watch = (sent: number, stalls: number): void => {
         cancel = world.clock.after(STALL_MS, () => {
           if (publisher.changes !== sent || this.counts.queued === 0) watch(publisher.changes, 0);
-          else if (stalls < MAX_STALLS && !this.someMemberFails()) watch(sent, stalls + 1);
+          else if (stalls < MAX_STALLS && !(publisher.searchable && this.someMemberFails())) watch(sent, stalls + 1);
           else resolve(false);
         });
       };
@@ -169,7 +170,9 @@ class Import {
   }
 
   private noReplica(): string {
-    return `no replica takes ${this.counts.queued} of the pages, which wait on this node's disk`;
+    const silent = this.node.isolation.silent();
+    const whom = silent.length > 0 ? ` for ${silent.slice(0, MAX_MEMBERS_NAMED).join(', ')}` : '';
+    return `no replica takes ${this.counts.queued} of the pages, which wait on this node's disk${whom}`;
   }
 
   private async diskShortage(): Promise<string | undefined> {
@@ -182,6 +185,8 @@ class Import {
   private reportAfter(last: ImportCounts): void {
     this.cancelReport = this.node.world.clock.after(PROGRESS_MS, () => {
       if (JSON.stringify(last) !== JSON.stringify(this.counts)) this.emit({ event: 'progress', ...this.counts });
+      // The rest is on disk and can be found here, and its replicas may be away for days.
+      if (this.node.publisher.backlog > 0 && this.node.publisher.searchable) this.onDelivered();
       this.reportAfter({ ...this.counts });
     });
   }
