@@ -1,30 +1,59 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { parseArgs } from 'node:util';
 import { Scenario } from '../sim/faults/scenario.js';
 import { printTable } from './figures.js';
+
+type Totals = Record<string, number>;
 
 const { values } = parseArgs({
   options: {
     from: { type: 'string', default: '1' },
     to: { type: 'string', default: '1000' },
+    jobs: { type: 'string', default: '1' },
     story: { type: 'boolean', default: false },
+    // Only the child processes of `--jobs` are given this.
+    share: { type: 'string' },
   },
 });
-const [from, to] = [Number(values.from), Number(values.to)];
-if (!Number.isInteger(from) || !Number.isInteger(to) || from < 0 || to < from) {
-  console.error('usage: npm run bench:faults -- [--from SEED] [--to SEED] [--story]');
+const [from, to, jobs] = [values.from, values.to, values.jobs].map(Number);
+if (![from, to, jobs].every(Number.isInteger) || from < 0 || to < from || jobs < 1) {
+  console.error('usage: npm run bench:faults -- [--from SEED] [--to SEED] [--jobs N] [--story]');
   process.exit(2);
 }
 
-const totals: Record<string, number> = { seeds: to - from + 1, 'seeds that failed': 0 };
-for (let seed = from; seed <= to; seed++) {
-  const scenario = new Scenario(seed);
-  const failure = await scenario.run().catch((error: Error) => error);
-  if (values.story) console.log(scenario.machines.story.join('\n'), failure ?? '');
-  else if (failure) console.log(`seed ${seed}: ${failure.message.replace(/\s+/g, ' ').slice(0, 400)}`);
-  if (failure) totals['seeds that failed']++;
-  for (const [what, count] of Object.entries(scenario.counts)) totals[what] = (totals[what] ?? 0) + count;
+function add(totals: Totals, more: Totals): Totals {
+  for (const [what, count] of Object.entries(more)) totals[what] = (totals[what] ?? 0) + count;
+  return totals;
 }
-const { user, system } = process.cpuUsage();
-totals['CPU seconds'] = Math.round((user + system) / 1e6);
-printTable(Object.entries(totals).map(([what, count]) => ({ what, count })));
-process.exitCode = totals['seeds that failed'] > 0 ? 1 : 0;
+
+/** Runs one job's seeds. They are dealt out in sixes, as a seed's replicas and jitter repeat with that period. */
+async function runShare(share: number): Promise<Totals> {
+  const totals: Totals = { seeds: 0, 'seeds that failed': 0 };
+  for (let seed = from; seed <= to; seed++) {
+    if (Math.floor((seed - from) / 6) % jobs !== share) continue;
+    const scenario = new Scenario(seed);
+    const failure = await scenario.run().catch((error: Error) => error);
+    if (values.story) console.log(scenario.machines.story.join('\n'), failure ?? '');
+    else if (failure) console.log(`seed ${seed}: ${failure.message.replace(/\s+/g, ' ').slice(0, 400)}`);
+    add(totals, { seeds: 1, 'seeds that failed': failure ? 1 : 0, ...scenario.counts });
+  }
+  const { user, system } = process.cpuUsage();
+  return { ...totals, 'CPU seconds': Math.round((user + system) / 1e6) };
+}
+
+async function runInChild(share: number): Promise<Totals> {
+  const child = fork(process.argv[1], [...process.argv.slice(2), '--share', String(share)]);
+  let totals: Totals | undefined;
+  child.on('message', (message) => (totals = message as Totals));
+  await once(child, 'close');
+  if (totals === undefined) throw new Error(`job ${share} ended without its results`);
+  return totals;
+}
+
+if (values.share === undefined) {
+  const shares = Array.from({ length: jobs }, (_, share) => (jobs === 1 ? runShare(share) : runInChild(share)));
+  const totals = (await Promise.all(shares)).reduce(add, {});
+  printTable(Object.entries(totals).map(([what, count]) => ({ what, count })));
+  process.exitCode = totals['seeds that failed'] > 0 ? 1 : 0;
+} else process.send?.(await runShare(Number(values.share)));

@@ -36,7 +36,9 @@ test('a one-shot node writes to a swarm and takes over nothing, and says so when
 
   await member.stop();
   const stranded = await rookery(['import', '--data', data, '-'], { input: pageLine('alder') });
-  expect(stranded).toMatchObject({ code: 1, stderr: expect.stringMatching(/no replica takes 1 of the pages/) });
+  expect(stranded).toMatchObject({ code: 0, stdout: expect.stringContaining("Kept 1 more in this node's outbox") });
+  expect(stranded.stderr).toContain(`waiting for …${member.peerId.slice(-8)} to answer, with a single copy of 1 page`);
+  expect(await found(data, 'alder')).toEqual(['https://example.org/alder']);
   await daemon([], member.data);
   await daemon([], data);
   await rookeryJson(['status', '--data', data, '--wait']);

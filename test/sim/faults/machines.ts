@@ -34,7 +34,8 @@ export class Machines {
   readonly history = new History((event) => this.tell(event));
   /** Those whose disks still exist. */
   all: Machine[] = [];
-  private made = 0;
+  /** How many have tried to join. */
+  made = 0;
 
   constructor(seed: number, settings: Partial<NodeSettings>) {
     this.swarm = new SimSwarm({

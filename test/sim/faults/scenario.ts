@@ -4,6 +4,7 @@ import type { Node } from '../../../node/assembly/node.js';
 import { giveUp } from '../../../node/replication/give-up.js';
 import type { Write } from '../../../node/replication/publisher.js';
 import { page, randomWords, ranking } from '../../support/corpus.js';
+import { checkCutOff, checkNoneStale, writeWithSecondMember } from './durability.js';
 import { type Machine, Machines, type Running } from './machines.js';
 import { checkCrawl, checkReference, checkReplicas } from './settled.js';
 
@@ -84,7 +85,7 @@ export class Scenario {
     }
     for (let step = 0; step < STEPS; step++) {
       await this.fault();
-      if (mode === 'writes') await this.write();
+      if (mode === 'writes') await (swarm.random() < 0.2 ? this.writeAndLoseDisk() : this.write());
       if (mode === 'searches' || step % 4 === 0) this.search(this.pick(this.machines.up));
       await this.pause(this.pick(PAUSES_MS));
     }
@@ -109,6 +110,7 @@ export class Scenario {
         network.stall(one.id);
         one.stalled = true;
       },
+      'members cut off': () => checkCutOff(machines, one),
       heals: () => this.heal(),
     };
     const [name, inflict] = this.pick(Object.entries(faults).filter(([, possible]) => possible));
@@ -117,11 +119,12 @@ export class Scenario {
   }
 
   /** Whether the other disks have all that this one has, so that its end must lose nothing. */
-  private canSpare(machine: Machine): boolean {
+  private canSpare(machine: Machine, except: string[] = []): boolean {
     const { machines } = this;
     const others = machines.disks(machines.all.filter((other) => other !== machine));
-    return [...machines.disks([machine])[0]].every(([url, { version }]) =>
-      others.some((disk) => disk.get(url)?.version.stamp === version.stamp),
+    return [...machines.disks([machine])[0]].every(
+      ([url, { version }]) =>
+        except.includes(url) || others.some((disk) => disk.get(url)?.version.stamp === version.stamp),
     );
   }
 
@@ -160,8 +163,33 @@ export class Scenario {
     const staying = up.filter(({ leaving }) => !leaving);
     if (staying.length === 0) return;
     const { id, node } = this.pick([staying[0], this.pick(staying)]);
+    await swarm.run(node.publisher.publish(this.writesOf(id), 'shared').then(() => {}));
+  }
+
+  /** Destroys any one disk as soon as some writes are acknowledged, without looking where they are. */
+  private async writeAndLoseDisk(): Promise<void> {
+    const { machines } = this;
+    const staying = machines.up.filter(({ leaving }) => !leaving);
+    // While messages are lost, a member can be out of reach for one request and back for the next.
+    if (staying.length <= 2 || machines.swarm.network.loss > 0) return this.write();
+    const writer = this.pick(staying);
+    const writes = this.writesOf(writer.id);
+    if (writes.length === 0 || !(await writeWithSecondMember(machines, writer, writes))) return;
+    const urls = writes.map((write) => (write.kind === 'page' ? write.page.url : write.url));
+    const victims = staying.filter((machine) => machine !== this.leader && this.canSpare(machine, urls));
+    if (victims.length === 0) return;
+    const victim = this.pick(victims);
+    this.note('disks destroyed', victim.id);
+    this.note('disks destroyed just after an acknowledged write');
+    await machines.crash(victim);
+    machines.discard(victim);
+    deepStrictEqual(machines.history.losses(machines.disks()), []);
+  }
+
+  private writesOf(id: string): Write[] {
+    const { swarm } = this.machines;
     const urls = Array.from({ length: IMPORTS_A_MACHINE }, (_, i) => `http://${id}.test/${i}`);
-    const writes = urls
+    return urls
       .filter(() => swarm.random() < 0.6)
       .map((url): Write => {
         if (swarm.random() < 0.3) return { kind: 'removed', url };
@@ -171,7 +199,6 @@ export class Scenario {
           imported: true,
         };
       });
-    await swarm.run(node.publisher.publish(writes, 'shared').then(() => {}));
   }
 
   /** The search runs on while the next faults strike. */
@@ -231,6 +258,7 @@ export class Scenario {
     checkReplicas(machines, this.replicas);
     checkCrawl(machines);
     await checkReference(machines, this.kind.plan);
+    checkNoneStale(machines);
   }
 
   /** Nobody hurries the swarm until it has had the time to heal by itself. */
