@@ -43,7 +43,9 @@ async function runShare(share: number): Promise<Totals> {
 }
 
 async function runInChild(share: number): Promise<Totals> {
-  const child = fork(process.argv[1], [...process.argv.slice(2), '--share', String(share)]);
+  // Nearly all that a seed allocates is short-lived, so a larger young generation needs fewer collections.
+  const execArgv = [...process.execArgv, '--max-semi-space-size=64'];
+  const child = fork(process.argv[1], [...process.argv.slice(2), '--share', String(share)], { execArgv });
   let totals: Totals | undefined;
   child.on('message', (message) => (totals = message as Totals));
   await once(child, 'close');
