@@ -72,7 +72,7 @@ describe('a write', () => {
     const [writer] = swarm.nodes;
     await swarm.stop(swarm.nodes[1]);
     const removals = Array.from({ length: 4200 }, (_, i) => ({ kind: 'removed' as const, url: `http://a.test/${i}` }));
-    await swarm.run(writer.publisher.publish(removals, 'shared'));
+    await swarm.run(writer.publisher.publish(removals, 'shared').then(() => {}));
     await swarm.run(publish(writer, pages), 30_000);
     expect(writer.publisher.unfinished).toBe(4224);
     await swarm.run(giveUp(writer.swarm, writer.holdings));
@@ -89,12 +89,8 @@ describe('a write', () => {
   ])('is found once, before and after the others wake, under %s with %i replicas', async (layout, replicas) => {
     const swarm = await swarmOf(3, { layout, replicas });
     const asleep = await stopOthers(swarm);
-    await swarm.run(
-      swarm.nodes[0].publisher.publish(
-        pages.map((one) => ({ kind: 'page', page: one })),
-        'shared',
-      ),
-    );
+    const writes = pages.map((one) => ({ kind: 'page' as const, page: one }));
+    await swarm.run(swarm.nodes[0].publisher.publish(writes, 'shared').then(() => {}));
     const { reached, copies } = await swarm.run(swarm.nodes[0].observer.wait('searchable'), 30_000);
     expect([reached, copies.single, copies.waitingFor]).toEqual([true, 24, asleep.toSorted()]);
     expect((await search(swarm, swarm.nodes[0])).total).toBe(24);
