@@ -35,7 +35,8 @@ export class Machines {
   readonly admission = new AdmissionFaults(this);
   /** Those whose disks still exist. */
   all: Machine[] = [];
-  private made = 0;
+  /** How many have tried to join. */
+  made = 0;
 
   constructor(seed: number, settings: Partial<NodeSettings>) {
     this.swarm = new SimSwarm({
