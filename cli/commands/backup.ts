@@ -8,14 +8,14 @@ import { clean, count, figure, note, printResult } from '../terminal/output.js';
 
 export async function backup({ folder, json }: Invocation, file: string): Promise<void> {
   requireName(file);
-  const { hasStore, readBackup, saveBackup, withStore } = await storageTools();
-  if ((await isUnused(folder)) || !(await hasStore(folder))) {
+  const { hasRun, readBackup, requireIntact, saveBackup, withStore } = await storageTools();
+  if ((await isUnused(folder)) || !(await hasRun(folder))) {
     throw new NodeError('bad-folder', `no node has run on ${folder}, so there is nothing to back up; check --data`);
   }
   const signal = interruptSignal();
   const running = await findNode(folder);
   const bytes = await (running === undefined
-    ? withStore(folder, (store) => saveBackup(folder, store.iterator(), file, signal))
+    ? withStore(folder, (store) => requireIntact(store).then(() => saveBackup(folder, store.iterator(), file, signal)))
     : saveBackup(folder, readBackup(running.client.download('/backup', {}, signal)), file, signal));
   const wrote = `Wrote ${clean(file)}, ${count(bytes, 'byte')}.`;
   printResult(json, { file, bytes }, [`${wrote} It holds the node's key and private pages, so keep it safe.`]);

@@ -3,26 +3,36 @@ import { type Invocation, withNode } from '../client/connect.js';
 import { FAILED } from '../terminal/failure.js';
 import { bold, clean, count, green, printResult, progress } from '../terminal/output.js';
 
-export async function doctor(invocation: Invocation, { rebuild }: { rebuild?: true }): Promise<void> {
+/** These failures keep a node from starting, and are reported as findings of these checks. */
+const CHECK_OF: Record<string, 'index' | 'store' | undefined> = { 'damaged-index': 'index', 'damaged-store': 'store' };
+
+export async function doctor(invocation: Invocation, options: { rebuild?: true; repair?: true }): Promise<void> {
   const { folder, json } = invocation;
+  const { rebuild = false, repair = false } = options;
   const running = (await findNode(folder)) !== undefined;
-  const { requestRebuild, hasStore, withStore } = await storageTools();
-  // The index may be so damaged that no node starts, so the request goes straight into the store.
-  if (rebuild && !running && !(await isUnused(folder)) && (await hasStore(folder)))
-    await withStore(folder, requestRebuild);
-  if (!json) progress(rebuild ? 'Rebuilding the indexes' : 'Checking');
-  const show = (diagnosis: Diagnosis): void => {
-    printResult(json, diagnosis, describe(diagnosis, rebuild === true));
+  const { hasRun, repairStore, requestRebuild, withStore } = await storageTools();
+  if (!json) progress(repair ? 'Repairing the store' : rebuild ? 'Rebuilding the indexes' : 'Checking');
+  const show = (diagnosis: Diagnosis, rebuilt: boolean): void => {
+    printResult(json, diagnosis, describe(diagnosis, rebuilt));
     if (diagnosis.findings.length > 0) process.exitCode = FAILED;
   };
-  await withNode(invocation, 'read', async (client) =>
-    show(await client.post('/doctor', { rebuild: rebuild && running })),
-  ).catch((error: unknown) => {
-    if (!(error instanceof NodeError) || error.code !== 'damaged-index') throw error;
-    const at = error.message.lastIndexOf('; ');
-    const [problem, mend] = [error.message.slice(0, at), error.message.slice(at + 2)];
-    show({ checked: { pages: 0, members: 0 }, findings: [{ check: 'index', problem, mend, examples: [] }], notes: [] });
-  });
+  try {
+    // The store or the index may be so damaged that no node starts, so these work on the folder itself.
+    if (!running && !(await isUnused(folder)) && (await hasRun(folder))) {
+      if (repair) await repairStore(folder);
+      if (rebuild) await withStore(folder, requestRebuild);
+    }
+    await withNode(invocation, 'read', async (client) =>
+      show(await client.post('/doctor', { rebuild: rebuild && running }), rebuild),
+    );
+  } catch (error) {
+    const check = error instanceof NodeError ? CHECK_OF[error.code] : undefined;
+    if (check === undefined) throw error;
+    const { message } = error as NodeError;
+    const at = message.lastIndexOf('; ');
+    const finding = { check, problem: message.slice(0, at), mend: message.slice(at + 2), examples: [] };
+    show({ checked: { pages: 0, members: 0 }, findings: [finding], notes: [] }, false);
+  }
 }
 
 function describe({ checked, findings, notes }: Diagnosis, rebuilt: boolean): string[] {

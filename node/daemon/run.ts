@@ -17,6 +17,7 @@ import { checkAllowNet, interruptible, openNetwork } from './network.js';
 import { openSavedState, type SavedState } from './saved-state.js';
 import { openFetcher, readSwarmKey } from './setting-files.js';
 import { LOG_LEVELS, mergeSettings, nodeSettings, type Settings } from './settings.js';
+import { openOrHeal, watchStore } from './store-watch.js';
 
 /** A daemon waits this long for reindexing, so that a small index is complete when it starts to serve. */
 const REINDEXING_WAIT_MS = 1000;
@@ -31,6 +32,8 @@ export interface RunOptions {
   log: Log;
   signal?: AbortSignal;
   onLock?: () => Promise<void>;
+  /** It is called when the running node's store is found damaged. The next run repairs or refuses it. */
+  onDamage?: () => void;
   /** It is called before any swarm is joined, so that a failure in it leaves the node in none. */
   onSettings?: (settings: Settings) => Promise<void>;
 }
@@ -60,7 +63,7 @@ export async function openRun(options: RunOptions): Promise<Run> {
 
 async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Run, 'close'>> {
   const { folder, forgotten, visitor, signal } = options;
-  const store = await openStore(folder);
+  const store = await (visitor ? openStore(folder) : openOrHeal(folder, options.log));
   closers.push(() => store.close());
   await options.onLock?.();
   const disk = diskGauge(folder);
@@ -109,6 +112,7 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
     await Promise.all([stopPublishing(), node.stop()]);
   });
   await saved.save({ settings: kept, port, bootstrap, swarmKey: keptKey });
+  closers.push(await watchStore(store, log, options.onDamage));
 
   const over = signal === undefined ? closing.signal : AbortSignal.any([signal, closing.signal]);
   const reindexed = followReindexing(node, fromLevel(settings.logLevel, options.log), over);

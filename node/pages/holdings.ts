@@ -10,6 +10,8 @@ export class Holdings {
   behind: PartitionSet;
   /** This node is about to drop these partitions, so no other member may count on its copy. */
   leaving: PartitionSet = PartitionSet.NONE;
+  /** These partitions have a damaged entry that is being fetched again, so other replicas answer for them. */
+  healing: PartitionSet = PartitionSet.NONE;
 
   private constructor(
     private readonly swarm: Pick<Swarm, 'self' | 'roster' | 'membership'>,
@@ -26,7 +28,7 @@ export class Holdings {
   }
 
   get ready(): PartitionSet {
-    return this.whole.without(this.behind);
+    return this.whole.without(this.behind).without(this.healing);
   }
 
   get assigned(): PartitionSet {

@@ -8,16 +8,18 @@ import {
   openRecord,
   type OpenRecord,
   Part,
+  Refusal,
   type Version,
 } from '../../protocol/mod.js';
 import { DURABLY, type Store, type StoreWrite } from '../runtime/world.js';
+import { crc32c } from '../storage/crc32c.js';
+import { SUMMARY_TABLE as SUMMARY } from '../storage/identity.js';
 import { type Entry, ID_BYTES, isNewer, readId, writeId } from './entry.js';
 
-/** Every key starts with one of these four bytes, which names its table. The partition follows. */
+/** Every key starts with one of these bytes or with the summaries', which names its table. The partition follows. */
 export const ENTRY_TABLE = 0x62;
-const SUMMARY = 0x63;
 const LOG = 0x6c;
-const VERSION = 0x76;
+export const VERSION_TABLE = 0x76;
 const NUMBER_BYTES = 6;
 /** One call of `changes` reads at most this many log positions. */
 const LOG_STRIDE = 4096;
@@ -40,7 +42,12 @@ export interface StoredVersion extends Version {
   graph: number;
   /** This is the change's position in the log. It is 0 for a link rank, which is neither logged nor indexed. */
   position: number;
+  /** This is the CRC32C of the entry's bytes when they were stored. */
+  checksum: number;
 }
+
+/** It is told of each read of a damaged entry, and returns true if another replica is expected to send the entry. */
+export type DamageListener = (version: StoredVersion) => boolean;
 
 const SUMMARY_FIELDS = ['pageDigest', 'linkDigest', 'pages', 'entries', 'head', 'rankDigest', 'graphDigest'] as const;
 const EMPTY = summaryOf([]);
@@ -57,6 +64,7 @@ export class PageStore {
   private readonly graphListeners: (() => void)[] = [];
   private readonly writes = new Mutex();
   private readonly ranks = new LRUCache<PageId, number>({ max: CACHED_RANKS });
+  private damageListener: DamageListener = () => false;
 
   private constructor(
     private readonly store: Store,
@@ -66,7 +74,7 @@ export class PageStore {
   static async open(store: Store): Promise<PageStore> {
     const summaries = Array.from({ length: PARTITIONS }, () => EMPTY);
     for (const [key, value] of await store.iterator({ gte: Buffer.of(SUMMARY), lt: Buffer.of(SUMMARY + 1) }).all()) {
-      summaries[key[1]] = summaryOf(unpack(value));
+      summaries[key[1]] = readSummary(value);
     }
     return new PageStore(store, summaries);
   }
@@ -103,28 +111,42 @@ export class PageStore {
     this.graphListeners.push(listener);
   }
 
+  onDamage(listener: DamageListener): void {
+    this.damageListener = listener;
+  }
+
   version(id: PageId, part: Part): StoredVersion | undefined {
-    const key = entryKey(VERSION, id, part);
+    const key = entryKey(VERSION_TABLE, id, part);
     const value = this.store.getSync(key);
     return value && readVersion(key, value);
   }
 
+  /** Returns undefined for an entry that is damaged, as for one that is not held. */
   bytes(id: PageId, part: Part): Uint8Array | undefined {
-    return this.store.getSync(entryKey(ENTRY_TABLE, id, part));
+    const version = this.version(id, part);
+    const bytes = version && this.intactBytes(version);
+    if (version !== undefined && bytes === undefined) this.damageListener(version);
+    return bytes;
+  }
+
+  /** Lists the entries of a partition whose bytes are missing or are not those that were stored. */
+  async damaged(partition: number): Promise<StoredVersion[]> {
+    const versions = await this.versions(partition);
+    return versions.filter(({ id, part }) => this.bytes(id, part) === undefined && this.version(id, part));
   }
 
   record(id: PageId): OpenRecord | undefined {
-    const bytes = this.bytes(id, Part.record);
+    const bytes = this.bytesOrRefusal(id, Part.record);
     return bytes && openRecord(bytes);
   }
 
   profile(id: PageId): LinkProfile | undefined {
-    const bytes = this.bytes(id, Part.profile);
+    const bytes = this.bytesOrRefusal(id, Part.profile);
     return bytes && LinkProfile.decode(bytes);
   }
 
   linkRank(id: PageId): LinkRank | undefined {
-    const bytes = this.bytes(id, Part.rank);
+    const bytes = this.bytesOrRefusal(id, Part.rank);
     return bytes && LinkRank.decode(bytes);
   }
 
@@ -137,8 +159,8 @@ export class PageStore {
 
   /** Lists a partition's versions, ordered by id and then by part. */
   async versions(partition: number, after?: Pick<Version, 'id' | 'part'>, limit = Infinity): Promise<StoredVersion[]> {
-    const { gte, lt } = range(VERSION, partition);
-    const start = after === undefined ? { gte } : { gt: entryKey(VERSION, after.id, after.part) };
+    const { gte, lt } = range(VERSION_TABLE, partition);
+    const start = after === undefined ? { gte } : { gt: entryKey(VERSION_TABLE, after.id, after.part) };
     const rows = await this.store.iterator({ ...start, lt, limit }).all();
     return rows.map(([key, value]) => readVersion(key, value));
   }
@@ -166,7 +188,7 @@ export class PageStore {
     return { changes, position };
   }
 
-  /** Keeps those entries that are newer than what is held. They are on disk when this resolves. */
+  /** Keeps those entries that are newer than what is held, or that replace a damaged one. They are on disk when this resolves. */
   write(entries: readonly Entry[]): Promise<void> {
     return this.writes.runExclusive(async () => {
       const operations: StoreWrite[] = [];
@@ -175,17 +197,18 @@ export class PageStore {
       for (const entry of entries) {
         const name = `${entry.id}${entry.part}`;
         const old = written.get(name) ?? this.version(entry.id, entry.part);
-        if (!isNewer(entry, old)) continue;
+        if (old !== undefined && !isNewer(entry, old) && (written.has(name) || !this.heals(entry, old))) continue;
         const home = homeOf(entry.id);
         const summary = advance(summaries.get(home) ?? this.summaries[home], old, entry);
         summaries.set(home, summary);
         const position = entry.part === Part.rank ? 0 : summary.head;
-        written.set(name, { ...entry, position });
-        const key = entryKey(VERSION, entry.id, entry.part);
+        const checksum = crc32c(entry.bytes);
+        written.set(name, { ...entry, position, checksum });
+        const key = entryKey(VERSION_TABLE, entry.id, entry.part);
         const bytes = Buffer.from(entry.bytes.buffer, entry.bytes.byteOffset, entry.bytes.length);
         operations.push(
           { type: 'put', key: entryKey(ENTRY_TABLE, entry.id, entry.part), value: bytes },
-          { type: 'put', key, value: pack([entry.counter, entry.stamp, position, Number(entry.live), entry.graph]) },
+          { type: 'put', key, value: packVersion({ ...entry, position, checksum }) },
         );
         if (position === 0) continue;
         if (old !== undefined) operations.push({ type: 'del', key: logKey(home, old.position) });
@@ -200,7 +223,7 @@ export class PageStore {
     return this.writes.runExclusive(async () => {
       if (!stillSafe()) return false;
       const operations: StoreWrite[] = [];
-      for (const table of [ENTRY_TABLE, LOG, VERSION]) {
+      for (const table of [ENTRY_TABLE, LOG, VERSION_TABLE]) {
         for (const key of await this.store.keys(range(table, partition)).all()) operations.push({ type: 'del', key });
       }
       await this.commit(operations, new Map([[partition, { ...EMPTY, head: this.summaries[partition].head }]]));
@@ -208,9 +231,35 @@ export class PageStore {
     });
   }
 
+  /** Moves the heads of logs that have lost their ends forward, so that no position that a follower has read is reused. */
+  skipTo(heads: Map<number, number>): Promise<void> {
+    return this.writes.runExclusive(() => {
+      const ahead = [...heads].filter(([partition, head]) => head > this.summaries[partition].head);
+      return this.commit([], new Map(ahead.map(([at, head]) => [at, { ...this.summaries[at], head }])));
+    });
+  }
+
   /** Resolves when the writes asked for so far have ended. */
   async written(): Promise<void> {
     await this.writes.runExclusive(() => {});
+  }
+
+  private intactBytes({ id, part, checksum }: StoredVersion): Uint8Array | undefined {
+    const bytes = this.store.getSync(entryKey(ENTRY_TABLE, id, part));
+    return bytes && crc32c(bytes) === checksum ? bytes : undefined;
+  }
+
+  /** While a damaged entry is being fetched again, a reader must not conclude that there is none. */
+  private bytesOrRefusal(id: PageId, part: Part): Uint8Array | undefined {
+    const version = this.version(id, part);
+    const bytes = version && this.intactBytes(version);
+    if (version === undefined || bytes !== undefined || !this.damageListener(version)) return bytes;
+    throw new Refusal('not-ready', 'the copy here is damaged, and is being fetched again');
+  }
+
+  /** A damaged entry gives way to its own version, and to an older one if no replica can send its own. */
+  private heals(entry: Entry, held: StoredVersion): boolean {
+    return this.intactBytes(held) === undefined && (entry.stamp === held.stamp || !this.damageListener(held));
   }
 
   private async commit(operations: StoreWrite[], summaries: Map<number, PartitionSummary>): Promise<void> {
@@ -224,13 +273,17 @@ export class PageStore {
       PartitionSet.of(
         [...summaries].flatMap(([at, summary]) => (fields.some((f) => summary[f] !== this.summaries[at][f]) ? at : [])),
       );
-    const changed = differing('pageDigest', 'linkDigest');
+    const changed = differing('head', 'pageDigest', 'linkDigest');
     const relinked = differing('graphDigest');
-    if (differing('rankDigest').size > 0) this.ranks.clear();
+    if (differing('rankDigest').size > 0 || changed.size === 0) this.ranks.clear();
     for (const [partition, summary] of summaries) this.summaries[partition] = summary;
     if (changed.size > 0) for (const listener of this.listeners) listener(changed);
     if (relinked.size > 0) for (const listener of this.graphListeners) listener();
   }
+}
+
+export function readSummary(value: Buffer): PartitionSummary {
+  return summaryOf(unpack(value));
 }
 
 function summaryOf(numbers: number[]): PartitionSummary {
@@ -249,7 +302,7 @@ function advance(summary: PartitionSummary, old: StoredVersion | undefined, entr
   };
 }
 
-function entryKey(table: number, id: PageId, part: Part): Buffer {
+export function entryKey(table: number, id: PageId, part: Part): Buffer {
   const key = Buffer.allocUnsafe(ID_BYTES + 2);
   key[0] = table;
   writeId(key, 1, id);
@@ -266,10 +319,14 @@ function range(table: number, partition: number): { gte: Buffer; lt: Buffer } {
   return { gte: Buffer.of(table, partition), lt: Buffer.of(table, partition, 0xff) };
 }
 
-function readVersion(key: Buffer, value: Buffer): StoredVersion {
-  const [counter, stamp, position, live, graph] = unpack(value);
+export function readVersion(key: Buffer, value: Buffer): StoredVersion {
+  const [counter, stamp, position, live, graph, checksum] = unpack(value);
   const part = PARTS[key[ID_BYTES + 1]];
-  return { id: readId(key, 1), part, counter, stamp, position, live: live === 1, graph };
+  return { id: readId(key, 1), part, counter, stamp, position, live: live === 1, graph, checksum };
+}
+
+export function packVersion({ counter, stamp, position, live, graph, checksum }: StoredVersion): Buffer {
+  return pack([counter, stamp, position, Number(live), graph, checksum]);
 }
 
 function pack(numbers: number[]): Buffer {

@@ -39,12 +39,24 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
   /** A failed write may still have reached the log, so `undo` holds what its keys held before. */
   private failure: { cause: Error; undo: StoreWrite[] } | undefined;
   private reopenedAt = -Infinity;
+  private closing: Promise<void> | undefined;
+  /** `close` calls the first while the store can still be read, and the second when LevelDB has let go of its files. */
+  beforeClose: (() => Promise<void>) | undefined;
+  afterClose: (() => Promise<void>) | undefined;
 
   constructor(
     private readonly level: Store,
     private readonly disk: Disk,
   ) {
     super(SUPPORTS, { keyEncoding: 'buffer', valueEncoding: 'buffer' });
+  }
+
+  override close(): Promise<void> {
+    const close = async (): Promise<void> => {
+      await this.beforeClose?.();
+      await super.close().finally(this.afterClose);
+    };
+    return (this.closing ??= close());
   }
 
   async compactRange(start: Buffer, end: Buffer, options: object): Promise<void> {
@@ -155,7 +167,7 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
     if (performance.now() < this.reopenedAt + REOPEN_EVERY_MS) throw cannotWrite(cause);
     try {
       await this.level.close();
-      await this.level.open();
+      await this.level.open({ createIfMissing: false });
       await this.level.batch(undo, DURABLY);
       this.failure = undefined;
     } catch (error) {

@@ -3,23 +3,64 @@ import { mkdir, open, readdir, stat, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Level } from 'level';
 import { LRUCache } from 'lru-cache';
-import { NodeError } from '../runtime/errors.js';
 import type { Store, World } from '../runtime/world.js';
+import { readCheckpoint, type StoreCheckpoint } from './checkpoint.js';
+import { folderLocked, levelCause, lockFolder } from './folder-lock.js';
 import { unusable } from './folder.js';
 import { type Disk, GuardedStore } from './guarded-store.js';
+import { damagedStore, hasHadStore, inspectStore, STORE_FOLDER } from './inspect-store.js';
+import { installRepaired } from './salvage.js';
+import { StoreMonitor } from './store-monitor.js';
 
-export const STORE_FOLDER = 'store';
 const MIB = 1024 * 1024;
 const DISK_READING_MS = 1000;
+/** Every table of a store up to this size is read at each start. */
+const SMALL_STORE_BYTES = 64 * MIB;
 
-/** Opens the folder's LevelDB. Its lock also keeps other nodes out of the whole folder. */
+/** Locks the folder, checks its store and opens it. A damaged store is refused, and none of its files is changed. */
 export async function openStore(folder: string): Promise<Store> {
+  const unlock = await lockFolder(folder);
+  try {
+    await installRepaired(folder);
+    const checkpoint = await requireUndamaged(folder);
+    const store = await openLevel(folder, checkpoint === undefined);
+    const monitor = new StoreMonitor(folder, store, checkpoint ?? { sequence: 0, checked: {} });
+    store.beforeClose = () => monitor.finish();
+    store.afterClose = () => monitor.recordStop().finally(unlock);
+    await monitor.saveCheckpoint().catch(async (error: unknown) => {
+      await store.close();
+      throw error;
+    });
+    return store;
+  } catch (error) {
+    await unlock();
+    throw error instanceof Error && 'syscall' in error ? unusable(folder, error as NodeJS.ErrnoException) : error;
+  }
+}
+
+/** Returns what the store was found to hold, or undefined if the folder never had one. */
+async function requireUndamaged(folder: string): Promise<StoreCheckpoint | undefined> {
+  const last = await readCheckpoint(folder);
+  if (!(await hasHadStore(folder, last))) return undefined;
+  // A run that did not stop cleanly may have been ended by a damaged table.
+  const isTrusted = last?.closed && Object.values(last.closed).reduce((a, b) => a + b, 0) > SMALL_STORE_BYTES;
+  const { damage, sequence, checked } = await inspectStore(
+    folder,
+    last && (isTrusted ? last : { ...last, checked: {} }),
+  );
+  if (damage.length > 0) throw damagedStore(folder, damage);
+  return { sequence, checked };
+}
+
+/** Opens the folder's LevelDB with no checks. The caller must hold the folder's lock. */
+export async function openLevel(folder: string, createIfMissing: boolean): Promise<GuardedStore> {
   const path = join(folder, STORE_FOLDER);
   // It holds the key and private pages, and the folder around it may be readable by others.
   await mkdir(path, { recursive: true, mode: 0o700 }).catch((error: NodeJS.ErrnoException) => {
     throw unusable(folder, error);
   });
   const level = new Level<Buffer, Buffer>(path, {
+    createIfMissing,
     keyEncoding: 'buffer',
     valueEncoding: 'buffer',
     // Pages are keyed by hash, so every flush overlaps all the others: fewer, larger ones mean less compaction.
@@ -32,18 +73,9 @@ export async function openStore(folder: string): Promise<Store> {
   try {
     await level.open();
   } catch (error) {
-    const cause = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
-    if (cause.code === 'LEVEL_LOCKED') {
-      throw new NodeError(
-        'folder-locked',
-        `another rookery is using ${folder}; end it with "rookery stop", or give --data another folder`,
-      );
-    }
-    if (cause.code !== 'LEVEL_CORRUPTION') throw unusable(folder, cause);
-    throw new NodeError(
-      'damaged-store',
-      `the store in ${folder} is damaged (${cause.message}); restore a backup into a new --data folder`,
-    );
+    const cause = levelCause(error);
+    if (cause.code === 'LEVEL_LOCKED') throw folderLocked(folder);
+    throw cause.code === 'LEVEL_CORRUPTION' ? damagedStore(folder, [cause.message]) : unusable(folder, cause);
   }
   const store = new GuardedStore(level as unknown as Store, diskUnder(path));
   await store.open();

@@ -12,14 +12,16 @@ interface Section {
   owner: 'swarm' | 'node';
   /** Derived data is erased and made again when one of these versions is not the one that made it. */
   madeBy?: readonly DataVersion[];
+  /** A small section that the node cannot do without is copied to the identity file, so that it outlives the store. */
+  mirrored?: true;
 }
 
 const TABLE = {
   /** It holds the node's key and its remembered settings. */
-  daemon: { prefix: ['d'], kind: 'source', owner: 'node' },
+  daemon: { prefix: ['d'], kind: 'source', owner: 'node', mirrored: true },
   /** It holds the manifest, the roster and the set of partitions of which this node has a complete copy. */
-  membership: { prefix: ['m'], kind: 'source', owner: 'swarm' },
-  bans: { prefix: ['b'], kind: 'source', owner: 'node' },
+  membership: { prefix: ['m'], kind: 'source', owner: 'swarm', mirrored: true },
+  bans: { prefix: ['b'], kind: 'source', owner: 'node', mirrored: true },
 
   sharedPages: { prefix: ['s', 'p'], kind: 'source', owner: 'swarm' },
   sharedIndex: { prefix: ['s', 'i'], kind: 'derived', owner: 'swarm', madeBy: ['analyser', 'index'] },
@@ -46,15 +48,15 @@ const TABLE = {
   /** It holds the digest of the link graph whose ranks the crawler was last given. */
   crawlerRanks: { prefix: ['lf'], kind: 'derived', owner: 'swarm' },
 
-  hostWeights: { prefix: ['w'], kind: 'source', owner: 'node' },
+  hostWeights: { prefix: ['w'], kind: 'source', owner: 'node', mirrored: true },
   /** It stays empty. The verifier opens its one-page indexes on it and never flushes them. */
   verifierScratch: { prefix: ['v'], kind: 'derived', owner: 'node' },
   signIns: { prefix: ['sessions'], kind: 'source', owner: 'node' },
   pageCountHistory: { prefix: ['history'], kind: 'source', owner: 'node' },
-  /** It holds a request from `doctor --rebuild`, and a mark for each index that is being built again. */
+  /** It holds a request from `doctor --rebuild`, a mark for each index being built again, and the last repair's report. */
   rebuild: { prefix: ['r'], kind: 'source', owner: 'node' },
   /** It records how far the store has been migrated, and the versions that made its derived data. */
-  upgrade: { prefix: ['u'], kind: 'source', owner: 'node' },
+  upgrade: { prefix: ['u'], kind: 'source', owner: 'node', mirrored: true },
 } as const satisfies Record<string, Section>;
 
 export type SectionName = keyof typeof TABLE;

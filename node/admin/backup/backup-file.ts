@@ -4,8 +4,12 @@ import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { NodeError } from '../../runtime/errors.js';
 import { DURABLY, type Store } from '../../runtime/world.js';
+import { removeCheckpoint } from '../../storage/checkpoint.js';
 import { readFormat, syncFolder, unusable, writeFormat } from '../../storage/folder.js';
-import { openStore, STORE_FOLDER } from '../../storage/level-store.js';
+import { IDENTITY_FILE } from '../../storage/identity.js';
+import { STORE_FOLDER } from '../../storage/inspect-store.js';
+import { openStore } from '../../storage/level-store.js';
+import { exists, unusedKeepingFolder } from '../../storage/salvage.js';
 import { FILE_MARK, readBackup, type Row, SIGNATURE, writeBackup } from './backup-format.js';
 
 /** A backup carries these files of the data folder, and restoring one can write no others. */
@@ -59,7 +63,9 @@ export async function unpackBackup(file: string, folder: string, signal: AbortSi
       const path = join(folder, name);
       if (!(await exists(path))) await writeFile(path, contents, { mode: 0o600, flush: true });
     }
-    await rename(join(unpacking, STORE_FOLDER), join(folder, STORE_FOLDER));
+    await setIdentityAside(folder);
+    await removeCheckpoint(folder);
+    for (const name of [STORE_FOLDER, IDENTITY_FILE]) await rename(join(unpacking, name), join(folder, name));
     await syncFolder(folder);
   } catch (error) {
     // Another restore is using the folder, so its files must stay.
@@ -72,6 +78,14 @@ export async function unpackBackup(file: string, folder: string, signal: AbortSi
 
 export function hasStore(folder: string): Promise<boolean> {
   return exists(join(folder, STORE_FOLDER));
+}
+
+/** A folder whose store is gone may hold the only copy of another node's key. */
+async function setIdentityAside(folder: string): Promise<void> {
+  if (!(await exists(join(folder, IDENTITY_FILE)))) return;
+  const keeping = await unusedKeepingFolder(folder);
+  await mkdir(keeping, { mode: 0o700 });
+  await rename(join(folder, IDENTITY_FILE), join(keeping, IDENTITY_FILE));
 }
 
 async function fill(store: Store, file: string, signal: AbortSignal): Promise<Map<string, Buffer>> {
@@ -111,13 +125,6 @@ async function requireReplaceable(file: string): Promise<void> {
     if (bytesRead === 0 || buffer.toString() === SIGNATURE) return;
   }
   throw new NodeError('bad-file', `${file} exists and is no backup, so it is left alone; name another file`);
-}
-
-function exists(path: string): Promise<boolean> {
-  return stat(path).then(
-    () => true,
-    (error: NodeJS.ErrnoException) => (error.code === 'ENOENT' ? false : Promise.reject(error)),
-  );
 }
 
 const WHY: Record<string, string | undefined> = {

@@ -28,8 +28,8 @@ export async function checkPages(
       miscounted.push(`partition ${partition} (${causeOf(error)})`);
     }
   }
-  const source = visibility === 'shared' ? 'other replicas send them again, or else ' : '';
-  const advice = `${REBUILD}, which sets them aside; ${source}restore a backup`;
+  const source = visibility === 'shared' ? 'other replicas send them again by themselves; if they stay, ' : '';
+  const advice = `${source}${REBUILD}, which sets them aside, and restore a backup`;
   const disagreeing = `${visibility} partitions whose digests or log disagree with their pages`;
   return [
     ...findingsFor('pages', `${visibility} pages that are damaged on disk`, damaged, advice),

@@ -1,15 +1,31 @@
 import { PartitionSet } from '../../../index/mod.js';
 import type { Node } from '../../assembly/node.js';
+import { describeDamage, REPAIR_ADVICE } from '../../storage/inspect-store.js';
+import { monitorOf } from '../../storage/store-monitor.js';
 import { checkIndex, checkTerms } from './check-index.js';
 import { checkLimits } from './check-limits.js';
 import { checkPages } from './check-pages.js';
 import { checkReachability } from './check-reachability.js';
 import type { Diagnosis } from './findings.js';
 import { countQuarantined } from './rebuild.js';
+import { checkLastRepair } from './repair-report.js';
 
 /** Checks a running node, and changes nothing. */
 export async function runChecks(node: Node, openFiles: number, signal: AbortSignal): Promise<Diagnosis> {
   const { world, swarm, shared, own, holdings, settings } = node;
+  const monitor = monitorOf(world.store);
+  const damage = (await monitor?.check('all')) ?? [];
+  // Reading a damaged table can abort the process, so no other check is made.
+  if (damage.length > 0) {
+    const problem = `the store is damaged (${describeDamage(damage)})`;
+    const mend = `the node repairs it if other members hold its pages; otherwise it stops, and you ${REPAIR_ADVICE}`;
+    return {
+      checked: { pages: 0, members: 0 },
+      findings: [{ check: 'store', problem, mend, examples: [] }],
+      notes: [],
+    };
+  }
+  const repair = monitor && (await checkLastRepair(world.store, monitor.folder));
   const reach = await checkReachability(swarm, settings.role === 'client');
   const stored = [
     ...(await checkPages(swarm.recordSigner, shared.pages, 'shared', signal)),
@@ -22,7 +38,7 @@ export async function runChecks(node: Node, openFiles: number, signal: AbortSign
   const quarantined =
     (await countQuarantined(world.store, 'shared', shared.pages)) +
     (await countQuarantined(world.store, 'private', own.pages));
-  const notes: string[] = [];
+  const notes = repair?.notes ?? [];
   if (terms === undefined) notes.push('The term partitions were not checked, as postings are on their way to them.');
   if (quarantined > 0) {
     notes.push(
@@ -32,7 +48,7 @@ export async function runChecks(node: Node, openFiles: number, signal: AbortSign
   const limits = await checkLimits(world, settings.maxDiskBytes, openFiles);
   return {
     checked: { pages: shared.pages.pages + own.pages.pages, members: reach.members },
-    findings: [...stored, ...(terms ?? []), ...reach.findings, ...limits],
+    findings: [...(repair?.findings ?? []), ...stored, ...(terms ?? []), ...reach.findings, ...limits],
     notes,
   };
 }

@@ -56,7 +56,7 @@ export async function findDamagedIndex(store: Store): Promise<NodeError | undefi
 export async function countQuarantined(store: Store, visibility: Visibility, pages: PageStore): Promise<number> {
   let count = 0;
   for await (const key of (await section(store, `${visibility}Quarantine`)).keys()) {
-    count += Number(partOf(key) === Part.record && pages.bytes(readId(key, 1), Part.record) === undefined);
+    count += Number(partOf(key) === Part.record && pages.version(readId(key, 1), Part.record) === undefined);
   }
   return count;
 }
@@ -67,7 +67,7 @@ async function repairPages(store: Store, visibility: Visibility, recordSigner: R
   const quarantine = await section(store, `${visibility}Quarantine`);
   const pages = await PageStore.open(stored);
   for (let partition = 0; partition < PARTITIONS; partition++) {
-    if (!(await isValid(recordSigner, pages, partition))) {
+    if (!(await isValid(recordSigner, pages, partition)) || (await hasUnlistedEntries(stored, pages, partition))) {
       for await (const rows of entriesOf(stored, partition)) {
         const puts = rows.map(([key, value]) => ({ type: 'put' as const, key, value }));
         await quarantine.batch(puts, DURABLY);
@@ -91,6 +91,11 @@ async function isValid(recordSigner: RecordSigner, pages: PageStore, partition: 
   } catch {
     return false;
   }
+}
+
+async function hasUnlistedEntries(store: Store, pages: PageStore, partition: number): Promise<boolean> {
+  const keys = store.keys({ gte: Buffer.of(ENTRY_TABLE, partition), lt: Buffer.of(ENTRY_TABLE, partition, 0xff) });
+  return (await keys.all()).length > pages.summary(partition).entries;
 }
 
 async function* entriesOf(store: Store, partition: number): AsyncGenerator<[Buffer, Buffer][]> {

@@ -1,4 +1,4 @@
-import { DURABLY, type StoreWrite, type World } from '../../runtime/world.js';
+import { DURABLY, type Log, type StoreWrite, type World } from '../../runtime/world.js';
 import { FORMAT, newerFormat, readFormat, writeFormat } from '../../storage/folder.js';
 import { prefixOf } from '../../storage/sections.js';
 import { requireRoom } from './disk-room.js';
@@ -19,6 +19,17 @@ interface MigrationPosition {
 export async function migrate(
   folder: string,
   world: Pick<World, 'store' | 'disk' | 'log'>,
+  signal?: AbortSignal,
+  steps: readonly MigrationStep[] = STEPS,
+): Promise<void> {
+  await migrateStore(folder, world, signal, steps);
+  if ((await readFormat(folder)) < FORMAT) await writeFormat(folder);
+}
+
+/** Migrates a store that need not be in its place in the folder yet. */
+export async function migrateStore(
+  folder: string,
+  world: Pick<World, 'store' | 'disk'> & { log: Pick<Log, 'info'> },
   signal?: AbortSignal,
   steps: readonly MigrationStep[] = STEPS,
 ): Promise<void> {
@@ -44,5 +55,4 @@ export async function migrate(
       [share, shown] = [next?.share ?? 1, percent];
     }
   }
-  if ((await readFormat(folder)) < FORMAT) await writeFormat(folder);
 }

@@ -1,9 +1,11 @@
 import { Manifest, PROGRAM_VERSIONS } from '../../../protocol/mod.js';
 import { MANIFEST_KEY, pinnedManifest } from '../../membership/join.js';
+import { VISIBILITIES } from '../../pages/repository.js';
 import type { Store, StoreWrite } from '../../runtime/world.js';
 import { prefixOf, section } from '../../storage/sections.js';
 import { type DataStamp, staleSections, stampWrite } from './derived-data.js';
 import { bytesOfSections } from './disk-room.js';
+import { addChecksums } from './entry-checksums.js';
 
 /** What one call of a step has worked out. The writes and the cursor are stored in one batch. */
 export interface StepBatch {
@@ -45,4 +47,10 @@ export const STEPS: readonly MigrationStep[] = [
       return { writes: manifest ? [{ type: 'put', key, value: Buffer.from(Manifest.encode(manifest)) }] : [] };
     },
   },
+  ...VISIBILITIES.map((visibility): MigrationStep => ({
+    description: `adding a checksum to each ${visibility} page`,
+    // A version's row takes less than a twentieth of the room of a page.
+    bytesNeeded: async (store) => Math.ceil((await bytesOfSections(store, [`${visibility}Pages`])) / 20),
+    batch: (store, cursor) => addChecksums(store, visibility, cursor),
+  })),
 ];

@@ -20,7 +20,6 @@ import {
   GET_SNIPPETS,
   type Handler,
   headerOf,
-  isIntact,
   type Linkage,
   type LinkageRequest,
   type OpenRecord,
@@ -115,9 +114,8 @@ export function serveRepository(
   });
   server.handle(GET_RECORD, ({ id }) => {
     validate([id]);
-    // The caller would take a damaged record for a forgery. A refusal sends it to another replica.
-    if (!records([id]).every(isIntact)) throw new Refusal('failed', 'the copy here is damaged');
-    return { record: new Uint8Array(pages.bytes(id, Part.record) ?? []) };
+    // Opening the record refuses a damaged one, which sends the caller to another replica.
+    return { record: new Uint8Array((pages.record(id) && pages.bytes(id, Part.record)) ?? []) };
   });
   server.handle(GET_SIGNERS, ({ ids }) => {
     validate(ids);

@@ -1,0 +1,84 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Level } from 'level';
+import { beforeAll, expect, test } from 'vitest';
+import { crc32c } from '../../../node/storage/crc32c.js';
+import { readLog, writesOfBatch } from '../../../node/storage/level-log.js';
+import { isIntactTable, writesOfTable } from '../../../node/storage/level-table.js';
+import { seededRandom } from '../../sim/random.js';
+
+const ROWS = Array.from({ length: 60 }, (_, i) => [`key${100 + i}`, `${i} `.repeat(i === 30 ? 15_000 : 70)]);
+let log: Buffer;
+let table: Buffer;
+
+beforeAll(async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'rookery-level-'));
+  const read = (ending: string) =>
+    readFileSync(
+      join(
+        folder,
+        readdirSync(folder).find((n) => n.endsWith(ending))!,
+      ),
+    );
+  const level = new Level(folder, { compression: false });
+  for (const [key, value] of ROWS) await level.put(key, value);
+  await level.close();
+  log = read('.log');
+  await level.open();
+  await level.close();
+  table = read('.ldb');
+  rmSync(folder, { recursive: true });
+});
+
+const asRows = (writes: Iterable<{ key: Buffer; value?: Buffer }>) =>
+  [...writes].map(({ key, value }) => [String(key), String(value)]);
+const rowsOfLog = (bytes: Buffer) => readLog(bytes).records.flatMap((batch) => asRows(writesOfBatch(batch)));
+
+function flipped(bytes: Buffer, bit: number) {
+  const copy = Buffer.from(bytes);
+  copy[bit >> 3] ^= 1 << (bit & 7);
+  return copy;
+}
+
+test('the checksum is the CRC32C of RFC 3720', () => {
+  expect([crc32c(Buffer.alloc(32)), crc32c(Buffer.from('123456789'))]).toEqual([0x8a9136aa, 0xe3069283]);
+});
+
+test('a flipped bit in a log is noticed, also in its last record, and costs one record', () => {
+  expect([readLog(log).damagedAt, rowsOfLog(log)]).toEqual([undefined, ROWS]);
+  const random = seededRandom(1);
+  const lastHeader = 8 * (log.length - readLog(log).records.at(-1)!.length - 7);
+  const anywhere = Array.from({ length: 100 }, () => Math.floor(random() * 8 * log.length));
+  for (const bit of [...anywhere, ...Array.from({ length: 64 }, (_, i) => lastHeader + i)]) {
+    expect(readLog(flipped(log, bit)).damagedAt, `bit ${bit}`).toBeDefined();
+    expect(readLog(flipped(log, bit)).records).toHaveLength(ROWS.length - 1);
+  }
+});
+
+test('a log that a crash has cut short, or left with unwritten sectors at its end, is not damaged', () => {
+  for (let length = 0; length < log.length; length += 509) {
+    expect(readLog(log.subarray(0, length)).damagedAt).toBeUndefined();
+    expect(readLog(Buffer.from(log).fill(0, length - (length % 512))).damagedAt).toBeUndefined();
+  }
+});
+
+test('a flipped bit in a table is noticed, and what is read of the table is never altered', () => {
+  expect([isIntactTable(table), asRows(writesOfTable(table))]).toEqual([true, ROWS]);
+  const written = new Map(ROWS as [string, string][]);
+  // The footer's padding is never read.
+  for (let bit = 0; bit < 8 * (table.length - 40); bit += bit > 8 * (table.length - 400) ? 13 : 4099) {
+    const rows = asRows(writesOfTable(flipped(table, bit)));
+    expect(isIntactTable(flipped(table, bit)), `bit ${bit}`).toBe(false);
+    expect(rows.length).toBeGreaterThan(ROWS.length / 2);
+    expect(rows.every(([key, value]) => written.get(key) === value)).toBe(true);
+  }
+});
+
+test('the rows before the cut are read from a table that has lost its end', () => {
+  expect(asRows(writesOfTable(table.subarray(0, -1)))).toEqual(ROWS);
+  // The cut runs through the block of the long row, which is the second.
+  const saved = asRows(writesOfTable(table.subarray(0, table.length / 2)));
+  expect(saved.length).toBeGreaterThan(15);
+  expect(saved).toEqual(ROWS.slice(0, saved.length));
+});
