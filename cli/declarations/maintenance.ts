@@ -9,7 +9,9 @@ export function declareMaintenance(program: Command): void {
   const doctor = addCommand(program, 'doctor', 'check the stored pages, the index, reachability and limits', [
     'doctor',
     'doctor --rebuild',
+    'doctor --repair',
   ]).option('--rebuild', 'first make the indexes anew from the stored pages');
+  doctor.option('--repair', 'first save what can be read of a damaged store, and keep its files');
   setAction(withSettings(doctor), async () => (await import('../commands/doctor.js')).doctor);
 
   const backup = addCommand(program, 'backup', "write the whole node to a file, the node's key included", [

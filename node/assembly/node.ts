@@ -15,6 +15,7 @@ import { Holdings } from '../pages/holdings.js';
 import { Outbox } from '../pages/outbox.js';
 import { reclaimSpace } from '../pages/reclaim.js';
 import { PageRepository } from '../pages/repository.js';
+import { Healer } from '../replication/healer.js';
 import { Publisher } from '../replication/publisher.js';
 import { Repair } from '../replication/repair.js';
 import { serveReplica } from '../replication/replica.js';
@@ -66,6 +67,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
   const outbox = await Outbox.open(await open('outbox'));
   const publisher = new Publisher(world, swarm, outbox, new Counters(await open('counters')), own.pages);
   const repair = new Repair(world, settings, swarm, shared, holdings);
+  const healer = new Healer(world, swarm, shared, holdings);
   const declinedStore = await open('declinedPartitions');
   const declined = new DeclinedPartitions(world, swarm.membership, shared.pages, holdings, declinedStore, blocklist);
   const reclaiming = reclaimSpace(world, settings.maxDiskBytes, [shared.pages, own.pages]);
@@ -88,7 +90,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
       ...(await stopAll(links, crawlRanks, reclaiming)),
       ...(await stopAll(crawling, declined)),
       // The other parts may be waiting for an index, and only stopping its repository ends that wait.
-      ...(await stopAll(swarm.membership, repair, publisher, terms?.source, terms?.follower, shared, own)),
+      ...(await stopAll(swarm.membership, repair, healer, publisher, terms?.source, terms?.follower, shared, own)),
     ];
     await shared.pages.written();
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
@@ -105,7 +107,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
       crawling,
       ranking: links,
       publishing: publisher,
-      repair: together(repair, declined),
+      repair: together(repair, healer, declined),
       indexing: together(shared, own),
       ...(terms && { postings: together(terms.follower, terms.source) }),
     });

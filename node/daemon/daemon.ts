@@ -78,6 +78,8 @@ class DaemonSupervisor implements Supervisor {
   private app: App | undefined;
   private anyHost = false;
   private run: Run | undefined;
+  /** A restart repairs the store, or else stops the daemon with the error that names the damage. */
+  private readonly onDamage = (): void => void this.restart().catch(() => {});
 
   constructor(private readonly options: DaemonOptions) {
     this.folder = resolve(options.folder);
@@ -104,7 +106,7 @@ class DaemonSupervisor implements Supervisor {
       this.anyHost = publicHttp;
       this.server = await listenHttp(visitor ? '127.0.0.1:0' : http, publicHttp);
     };
-    const common = { folder, given, log, visitor: !!visitor };
+    const common = { folder, given, log, visitor: !!visitor, onDamage: this.onDamage };
     const run = await openRun({ ...common, forgotten, invite, signal, onLock, onSettings });
     const { swarm, world } = this.serve(run);
     const [peerId, http, addresses] = [swarm.self, this.server!.url, world.transport.addresses()];
@@ -163,7 +165,7 @@ class DaemonSupervisor implements Supervisor {
       const { folder, given, options } = this;
       try {
         await run.close();
-        const common = { folder, given, log: options.log, visitor: !!options.visitor };
+        const common = { folder, given, log: options.log, visitor: !!options.visitor, onDamage: this.onDamage };
         return this.serve(await openRun({ ...common, forgotten: [], signal: options.signal }));
       } catch (error) {
         if (!options.signal?.aborted) this.failure = error as Error;

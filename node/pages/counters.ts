@@ -3,6 +3,10 @@ import { DURABLY, type Store } from '../runtime/world.js';
 import { ID_BYTES, writeId } from './entry.js';
 
 const COUNTER_BYTES = 6;
+/** Each loss of writes raises all counters by this much, up to half of the jump that replicas accept. */
+const SKIPPED_COUNTERS = 4096;
+const MAX_FLOOR = 2 ** 19;
+const FLOOR_KEY = Buffer.from('floor');
 
 /**
  * Stores the last version counter that this node signed for each URL. The reachable replicas may not be those that took
@@ -12,7 +16,13 @@ export class Counters {
   constructor(private readonly store: Store) {}
 
   get(id: PageId): number {
-    return this.store.getSync(idKey(id))?.readUIntBE(0, COUNTER_BYTES) ?? 0;
+    const floor = Number(this.store.getSync(FLOOR_KEY)?.toString() ?? 0);
+    return Math.max(floor, this.store.getSync(idKey(id))?.readUIntBE(0, COUNTER_BYTES) ?? 0);
+  }
+
+  /** Keeps a node whose store has lost writes from signing a counter again. `losses` says how often that happened. */
+  skipAfterLoss(losses: number): Promise<void> {
+    return this.store.put(FLOOR_KEY, Buffer.from(String(Math.min(MAX_FLOOR, losses * SKIPPED_COUNTERS))), DURABLY);
   }
 
   async set(counters: [PageId, number][]): Promise<void> {

@@ -46,7 +46,7 @@ test('the file of a killed node misleads nobody, even if its pid and port are in
   expectFailure(await rookery(['stop', '--data', killed.data]), 1, /no node is running/);
   expect(await found(killed.data, 'cedar')).toEqual(['https://example.org/cedar']);
   expect((await other.stop('SIGTERM')).code).toBe(0);
-  expect((await readdir(other.data)).sort()).toEqual(['rookery.json', 'store']);
+  expect((await readdir(other.data)).sort()).toEqual(['.lock', 'identity.json', 'rookery.json', 'store', 'store.json']);
 });
 
 test('a signal ends a node that is still joining', async () => {

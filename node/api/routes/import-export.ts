@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { checkedExport } from '../../admin/doctor/require-intact.js';
 import { exportPages } from '../../admin/export/exporter.js';
 import type { ImportEvent } from '../../admin/import/events.js';
 import { importFile } from '../../admin/import/importer.js';
@@ -28,6 +29,6 @@ export const IMPORT_EXPORT_ROUTES = {
     summary: "Writes this node's pages, or the swarm's, and the private ones as JSON Lines",
     input: z.strictObject({ swarm: trueOrFalse.optional() }),
     mediaType: 'application/x-ndjson',
-    download: ({ swarm }, { node }) => exportPages(node, swarm === true),
+    download: ({ swarm }, { node }) => checkedExport(node.world.store, exportPages(node, swarm === true)),
   }),
 };

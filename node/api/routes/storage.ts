@@ -5,6 +5,7 @@ import { openFileLimit } from '../../admin/doctor/check-limits.js';
 import { runChecks } from '../../admin/doctor/doctor.js';
 import { CHECKS, type Diagnosis } from '../../admin/doctor/findings.js';
 import { requestRebuild } from '../../admin/doctor/rebuild.js';
+import { requireIntact } from '../../admin/doctor/require-intact.js';
 import { route } from '../route.js';
 import { count, strings, trueOrFalse } from '../values.js';
 
@@ -29,6 +30,7 @@ export const STORAGE_ROUTES = {
     mediaType: 'application/octet-stream',
     // An iterator reads the store as it was when the iterator was made.
     async *download(_, { node }) {
+      await requireIntact(node.world.store);
       yield* writeBackup(node.world.store.iterator());
     },
   }),
