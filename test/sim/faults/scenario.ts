@@ -4,6 +4,7 @@ import type { Node } from '../../../node/assembly/node.js';
 import { giveUp } from '../../../node/replication/give-up.js';
 import type { Write } from '../../../node/replication/publisher.js';
 import { page, randomWords, ranking } from '../../support/corpus.js';
+import { FlippedBits } from './flipped-bits.js';
 import { type Machine, Machines, type Running } from './machines.js';
 import { checkCrawl, checkReference, checkReplicas } from './settled.js';
 
@@ -29,6 +30,7 @@ export class Scenario {
   /** How often each thing happened. */
   readonly counts: Record<string, number> = {};
   readonly machines: Machines;
+  private readonly flips: FlippedBits;
   private readonly kind: (typeof SHAPES)[number];
   private readonly replicas: number;
   private readonly query: string;
@@ -47,6 +49,7 @@ export class Scenario {
     this.replicas = 2 + (seed % 2);
     const shape = { ...this.kind.shape, replicas: this.replicas };
     this.machines = new Machines(seed, { shape, graceMs: GRACE_MS, crawlDelayMs: 400 });
+    this.flips = new FlippedBits(this.machines);
     this.query = randomWords(this.machines.swarm.random, 2);
   }
 
@@ -109,6 +112,7 @@ export class Scenario {
         network.stall(one.id);
         one.stalled = true;
       },
+      'flipped bits': this.flips.candidates(one).length > 0 && (() => this.flips.flip(one)),
       heals: () => this.heal(),
     };
     const [name, inflict] = this.pick(Object.entries(faults).filter(([, possible]) => possible));
@@ -119,6 +123,7 @@ export class Scenario {
   /** Whether the other disks have all that this one has, so that its end must lose nothing. */
   private canSpare(machine: Machine): boolean {
     const { machines } = this;
+    if (this.flips.unhealed) return false;
     const others = machines.disks(machines.all.filter((other) => other !== machine));
     return [...machines.disks([machine])[0]].every(([url, { version }]) =>
       others.some((disk) => disk.get(url)?.version.stamp === version.stamp),
@@ -240,7 +245,7 @@ export class Scenario {
       node.swarm.roster.active().length === machines.up.length &&
       node.swarm.roster.digest === machines.up[0].node.swarm.roster.digest;
     const rests = ({ node, leaving }: Running) =>
-      !(leaving || node.repair.busy || node.publisher.busy || node.crawling.busy);
+      !(leaving || this.flips.unhealed || node.repair.busy || node.publisher.busy || node.crawling.busy);
     for (let waited = 0; !machines.up.every((machine) => agrees(machine) && rests(machine)); waited += 2000) {
       if (waited > 30 * GRACE_MS) {
         const status = await machines.swarm.run(machines.up[0].node.observer.status());
