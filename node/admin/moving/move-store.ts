@@ -73,8 +73,9 @@ export async function copyKeptPages(store: Store, signer: Signer, { manifest, sh
 export async function canBeMoved(pages: PageStore, recordSigner: RecordSigner): Promise<boolean> {
   for (let partition = 0; partition < PARTITIONS; partition++) {
     for (const { id, part } of await pages.versions(partition)) {
-      const bytes = part === Part.record ? pages.bytes(id, part) : undefined;
-      if (bytes !== undefined && checkRecord(recordSigner, bytes) === undefined) return false;
+      if (part !== Part.record || pages.version(id, part) === undefined) continue;
+      const bytes = pages.bytes(id, part);
+      if (bytes === undefined || checkRecord(recordSigner, bytes) === undefined) return false;
     }
   }
   return true;
