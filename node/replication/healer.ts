@@ -79,7 +79,7 @@ export class Healer {
       if (outcome === 'healed') this.lost.delete(name);
       else if (!this.lost.has(name) && this.lost.size < MAX_REMEMBERED) {
         this.lost.add(name);
-        this.world.log.error(
+        this.world.log.warn(
           { page: version.id },
           'a stored page is damaged and has no other copy; run "rookery doctor"',
         );
@@ -115,9 +115,11 @@ export class Healer {
     return allAnswered ? 'lost' : 'unanswered';
   }
 
+  /** A member that is absent counts too, as it may return with the only good copy. */
   private otherHolders({ id }: Version): PeerId[] {
     const { roster, rpc, self } = this.swarm;
-    return roster.holders('pages', homeOf(id)).filter((peer) => peer !== self && !rpc.health.isDistrusted(peer));
+    const holders = roster.all().flatMap((member) => (member.pages.has(homeOf(id)) ? member.id : []));
+    return holders.filter((peer) => peer !== self && !rpc.health.isDistrusted(peer));
   }
 }
 

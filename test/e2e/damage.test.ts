@@ -79,7 +79,9 @@ test.each([
     expect([...findings.map(({ problem }) => problem), ...notes][0]).toContain(outcome);
     expect(findings).toHaveLength(Number(loses));
     const node = await daemon([], data);
-    const { total, coverage } = await (await findNode(data))!.client.search({ query: 'about' });
+    const { client } = (await findNode(data))!;
+    await client.wait('searchable', 60_000);
+    const { total, coverage } = await client.search({ query: 'about' });
     expect([node.peerId, total, coverage.answered]).toEqual([original.peerId, checked.pages, 256]);
   },
 );

@@ -1,6 +1,7 @@
-import { openPageIndex, openTermIndex, PARTITIONS } from '../../../index/mod.js';
+import { forgetLost } from '../../../crawl/mod.js';
+import { homeOf, openPageIndex, openTermIndex, pageId, PARTITIONS, PartitionSet } from '../../../index/mod.js';
 import { Part, RecordSigner } from '../../../protocol/mod.js';
-import { pinnedManifest } from '../../membership/join.js';
+import { pinnedManifest, WHOLE_KEY } from '../../membership/join.js';
 import { readId } from '../../pages/entry.js';
 import { ENTRY_TABLE, PageStore } from '../../pages/page-store.js';
 import { markForReindexing, VISIBILITIES, type Visibility } from '../../pages/repository.js';
@@ -30,7 +31,19 @@ export async function rebuildIfRequested({ store, signer }: Pick<World, 'store' 
   for (const visibility of VISIBILITIES) {
     if (manifest !== undefined) await repairPages(store, visibility, new RecordSigner(signer, manifest.id));
   }
+  await crawlLostPagesAgain(store);
   await requests.del(REQUEST_KEY, DURABLY);
+}
+
+async function crawlLostPagesAgain(store: Store): Promise<void> {
+  const shared = await PageStore.open(await section(store, 'sharedPages'));
+  const own = await PageStore.open(await section(store, 'privatePages'));
+  const stored = await (await section(store, 'membership')).get(WHOLE_KEY);
+  const whole = stored === undefined ? PartitionSet.NONE : PartitionSet.decode(stored);
+  await forgetLost(await section(store, 'frontier'), (url, isPrivate) => {
+    const id = pageId(url);
+    return (isPrivate || whole.has(homeOf(id))) && (isPrivate ? own : shared).version(id, Part.record) === undefined;
+  });
 }
 
 /** After a node has failed to open, returns an error that names the damaged index, if there is one. */

@@ -64,7 +64,9 @@ export function serveRepository(
   terms?: TermPartitions,
 ): void {
   const { pages, analyses } = repository;
-  const source = withRanks(repository);
+  // Reading a damaged entry is refused, which sends the caller to another replica. Without `holdings` there is no other.
+  const read = <Value>(entry: () => Value): Value | undefined => (holdings ? entry() : unlessRefused(entry));
+  const source = withRanks(repository, (id) => read(() => rankOf(pages, id)) ?? 0);
   const requireReady = (homes: PartitionSet, readsIndex: boolean): void => {
     holdings?.requireReady(homes);
     if (holdings !== undefined && readsIndex) repository.requireIndexed(homes);
@@ -75,7 +77,7 @@ export function serveRepository(
     if (!valid) throw new Refusal('over-limit', 'a page id or a word is out of range');
     requireReady(PartitionSet.of(ids.map(homeOf)), words.length > 0);
   };
-  const records = (ids: PageId[]): OpenRecord[] => ids.flatMap((id) => pages.record(id) ?? []);
+  const records = (ids: PageId[]): OpenRecord[] => ids.flatMap((id) => read(() => pages.record(id)) ?? []);
   const readyTerms = (partitions: PartitionSet): TermPartitions | undefined => {
     terms?.follower.requireReady(partitions);
     return terms;
@@ -110,16 +112,15 @@ export function serveRepository(
     if (!withinLimits || (outLinks > 0 && ids.length > MAX_PAGES_WITH_OUT_LINKS))
       throw new Refusal('over-limit', 'too many links');
     const among = request.among.length > 0 ? new Set(request.among) : undefined;
-    return { pages: ids.flatMap((id) => linkage(pages, id, request, among) ?? []) };
+    return { pages: ids.flatMap((id) => read(() => linkage(pages, id, request, among)) ?? []) };
   });
   server.handle(GET_RECORD, ({ id }) => {
     validate([id]);
-    // Opening the record refuses a damaged one, which sends the caller to another replica.
-    return { record: new Uint8Array((pages.record(id) && pages.bytes(id, Part.record)) ?? []) };
+    return { record: new Uint8Array((records([id]).at(0) && pages.bytes(id, Part.record)) ?? []) };
   });
   server.handle(GET_SIGNERS, ({ ids }) => {
     validate(ids);
-    return { signers: ids.map((id) => pages.record(id)?.signer ?? '') };
+    return { signers: ids.map((id) => records([id]).at(0)?.signer ?? '') };
   });
   server.handle(GET_KEYWORDS, async ({ id }) => {
     validate([id]);
@@ -140,14 +141,23 @@ export function repositoryCaller(repository: PageRepository): Caller {
     (await handlers.get(id)?.(request, '')) as Response;
 }
 
-function withRanks({ index, pages }: PageRepository): PageSource {
+function unlessRefused<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
+function withRanks({ index }: PageRepository, rank: (id: PageId) => number): PageSource {
   return {
     statistics: (...question) => index.statistics(...question),
     top: (...question) => index.top(...question),
     probe: (...question) => index.probe(...question),
     vocabulary: (...question) => index.vocabulary(...question),
     evidence: (ids, words) =>
-      index.evidence(ids, words).map((page, i) => page && Object.assign(page, { rank: rankOf(pages, ids[i]) })),
+      index.evidence(ids, words).map((page, i) => page && Object.assign(page, { rank: rank(ids[i]) })),
   };
 }
 

@@ -9,6 +9,7 @@ import { seededRandom } from '../../sim/random.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { page, publish, randomPages, randomQueries, ranking, urls } from '../../support/corpus.js';
 import { settle, startTestNode } from '../../support/swarm.js';
+import { finished, serve, tree } from '../crawling/support.js';
 import { diagnose, problems, recordingStore, rowsUnder } from './support.js';
 
 const PAGES = randomPages(seededRandom(3), 40).map((one, i, all) => ({
@@ -125,6 +126,21 @@ test.each([
     expect(notes).toHaveLength(size === 1 ? 1 : 0);
   },
 );
+
+test('a crawled page that a rebuild has set aside is stored again by the next crawl', async () => {
+  const site = await serve(tree('cedar', 3));
+  let node = await startTestNode();
+  const crawl = async () => finished(node, (await node.crawling.crawl({ seeds: [site.url('/')] })).id);
+  await crawl();
+  await settle(node);
+  await garble('!s!!p!b', flip(-1))(node.world.store);
+  await requestRebuild(node.world.store);
+  node = await node.restart();
+  expect(node.shared.pages.pages).toBe(2);
+  await crawl();
+  await settle(node);
+  expect(node.shared.pages.pages).toBe(3);
+});
 
 test('a rebuild that a power cut ends starts over, and loses no page', async () => {
   const { swarm, node, store, before } = await filled(1);
