@@ -6,6 +6,7 @@ export type { CrawlBounds, CrawlScope, FrontierEntry, Job } from './crawler/mode
 export { MAX_JAR_LENGTH, seedEntry } from './crawler/model/job.js';
 export type { CrawlPeers, CrawlResult, FetchPolicy, RobotsAnswer } from './crawler/model/ports.js';
 export { rootFor, rootOf } from './crawler/scope/scope.js';
+export { forgetLost } from './crawler/state/forget-lost.js';
 export { checkCidr, isPublicAddress } from './fetch/address-guard.js';
 export { codingsOf, decode as undoCoding } from './fetch/content-coding.js';
 export type * from './fetch/fetcher.js';
