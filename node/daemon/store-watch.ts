@@ -43,5 +43,7 @@ export async function watchStore(store: Store, log: Log, onDamage?: () => void):
     repeating("copying the node's identity", IDENTITY_EVERY_MS, () => monitor.saveIdentity()),
     repeating("checking the store's files", CHECK_EVERY_MS, () => monitor.check('next')),
   ];
-  return async () => void (await Promise.all(tasks.map((task) => task.stop())));
+  return async () => {
+    await Promise.all(tasks.map((task) => task.stop()));
+  };
 }

@@ -98,7 +98,7 @@ export class StoreMonitor {
     for (const name of await storeFiles(this.folder)) {
       if (!/\.log$|^MANIFEST-/.test(name)) continue;
       const file = await open(join(this.folder, STORE_FOLDER, name), 'r+').catch(ifMissing);
-      await file?.datasync().finally(() => file.close());
+      if (file !== undefined) await file.datasync().finally(() => file.close());
     }
     await writeCheckpoint(this.folder, this.checkpoint);
     this.savedCheckpoint = text;
