@@ -132,6 +132,7 @@ test('a member fetches its pages again with no flag, after a flipped bit and aft
   alter(data, /\.ldb/, flipInPage);
   expect(await doctor(data)).toMatchObject({ code: 1, findings: [{ check: 'store' }] });
   await until(() => readdirSync(data).includes('damaged-3'));
+  await until(async () => (await rookery(['status', '--data', data])).code === 0);
   expect(await settled()).toMatchObject(whole);
   expect(await doctor(data)).toMatchObject({
     code: 0,

@@ -17,6 +17,7 @@ async function guarded() {
   const batch = level.batch.bind(level) as (...args: unknown[]) => Promise<void>;
   level.on('open', () => (disk.failed = false));
   Object.assign(level, {
+    approximateSize: async () => 0,
     async batch(operations: object[], options: { sync: boolean }) {
       if (disk.failsNext) {
         Object.assign(disk, { failsNext: false, failed: true, free: 0 });
