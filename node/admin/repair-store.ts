@@ -104,6 +104,8 @@ async function fill(store: Store, folder: string, found: Inspection, wasClosed: 
     await rebuildIfRequested({ store, signer: createSigner(key ?? (await generateKey())) });
   }
   const after = await countPages(store);
+  // The writes that are still in the outbox are stored again at the next start.
+  after.shared += (await (await section(store, 'outbox')).keys().all()).length;
   const lostOf = (kind: Visibility): number => {
     const recorded = [...summariesIn(identity, kind).values()].reduce((sum, { pages }) => sum + pages, 0);
     return complete ? 0 : Math.max(0, Math.max(before[kind], recorded) - after[kind]);
