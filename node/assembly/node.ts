@@ -19,6 +19,7 @@ import { reclaimSpace } from '../pages/reclaim.js';
 import { PageRepository } from '../pages/repository.js';
 import { DroppedPages } from '../replication/dropped-pages.js';
 import { convergenceCheck } from '../replication/convergence.js';
+import { Healer } from '../replication/healer.js';
 import { Publisher } from '../replication/publisher.js';
 import { Repair } from '../replication/repair.js';
 import { serveReplica } from '../replication/replica.js';
@@ -81,6 +82,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
   const isolation = await Isolation.open(world, swarm, await open('isolation'), () =>
     convergenceCheck(swarm, shared, holdings, repair),
   );
+  const healer = new Healer(world, swarm, shared, holdings);
   const declinedStore = await open('declinedPartitions');
   const declined = new DeclinedPartitions(world, swarm.membership, shared.pages, holdings, declinedStore, blocklist);
   const reclaiming = reclaimSpace(world, settings.maxDiskBytes, [shared.pages, own.pages]);
@@ -103,7 +105,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
       ...(await stopAll(links, crawlRanks, reclaiming)),
       ...(await stopAll(spotChecks, crawling, declined, dropped)),
       // The other parts may be waiting for an index, and only stopping its repository ends that wait.
-      ...(await stopAll(swarm.membership, isolation, repair, publisher, terms?.source, terms?.follower, shared, own)),
+      ...(await stopAll(swarm.membership, isolation, repair, healer, publisher, terms?.source, terms?.follower, shared, own)),
     ];
     await shared.pages.written();
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
@@ -122,7 +124,7 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
       crawling,
       ranking: links,
       publishing: publisher,
-      repair: together(repair, declined, dropped, isolation),
+      repair: together(repair, healer, declined, dropped, isolation),
       indexing: together(shared, own),
       ...(terms && { postings: together(terms.follower, terms.source) }),
     });

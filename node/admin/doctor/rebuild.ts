@@ -1,6 +1,7 @@
-import { openPageIndex, openTermIndex, PARTITIONS } from '../../../index/mod.js';
+import { forgetLost } from '../../../crawl/mod.js';
+import { homeOf, openPageIndex, openTermIndex, pageId, PARTITIONS, PartitionSet } from '../../../index/mod.js';
 import { Part, RecordSigner } from '../../../protocol/mod.js';
-import { pinnedManifest } from '../../membership/join.js';
+import { pinnedManifest, WHOLE_KEY } from '../../membership/join.js';
 import { readId } from '../../pages/entry.js';
 import { ENTRY_TABLE, PageStore } from '../../pages/page-store.js';
 import { markForReindexing, VISIBILITIES, type Visibility } from '../../pages/repository.js';
@@ -30,7 +31,19 @@ export async function rebuildIfRequested({ store, signer }: Pick<World, 'store' 
   for (const visibility of VISIBILITIES) {
     if (manifest !== undefined) await repairPages(store, visibility, new RecordSigner(signer, manifest.id));
   }
+  await crawlLostPagesAgain(store);
   await requests.del(REQUEST_KEY, DURABLY);
+}
+
+async function crawlLostPagesAgain(store: Store): Promise<void> {
+  const shared = await PageStore.open(await section(store, 'sharedPages'));
+  const own = await PageStore.open(await section(store, 'privatePages'));
+  const stored = await (await section(store, 'membership')).get(WHOLE_KEY);
+  const whole = stored === undefined ? PartitionSet.NONE : PartitionSet.decode(stored);
+  await forgetLost(await section(store, 'frontier'), (url, isPrivate) => {
+    const id = pageId(url);
+    return (isPrivate || whole.has(homeOf(id))) && (isPrivate ? own : shared).version(id, Part.record) === undefined;
+  });
 }
 
 /** After a node has failed to open, returns an error that names the damaged index, if there is one. */
@@ -56,7 +69,7 @@ export async function findDamagedIndex(store: Store): Promise<NodeError | undefi
 export async function countQuarantined(store: Store, visibility: Visibility, pages: PageStore): Promise<number> {
   let count = 0;
   for await (const key of (await section(store, `${visibility}Quarantine`)).keys()) {
-    count += Number(partOf(key) === Part.record && pages.bytes(readId(key, 1), Part.record) === undefined);
+    count += Number(partOf(key) === Part.record && pages.version(readId(key, 1), Part.record) === undefined);
   }
   return count;
 }
@@ -67,7 +80,7 @@ async function repairPages(store: Store, visibility: Visibility, recordSigner: R
   const quarantine = await section(store, `${visibility}Quarantine`);
   const pages = await PageStore.open(stored);
   for (let partition = 0; partition < PARTITIONS; partition++) {
-    if (!(await isValid(recordSigner, pages, partition))) {
+    if (!(await isValid(recordSigner, pages, partition)) || (await hasUnlistedEntries(stored, pages, partition))) {
       for await (const rows of entriesOf(stored, partition)) {
         const puts = rows.map(([key, value]) => ({ type: 'put' as const, key, value }));
         await quarantine.batch(puts, DURABLY);
@@ -91,6 +104,11 @@ async function isValid(recordSigner: RecordSigner, pages: PageStore, partition: 
   } catch {
     return false;
   }
+}
+
+async function hasUnlistedEntries(store: Store, pages: PageStore, partition: number): Promise<boolean> {
+  const keys = store.keys({ gte: Buffer.of(ENTRY_TABLE, partition), lt: Buffer.of(ENTRY_TABLE, partition, 0xff) });
+  return (await keys.all()).length > pages.summary(partition).entries;
 }
 
 async function* entriesOf(store: Store, partition: number): AsyncGenerator<[Buffer, Buffer][]> {

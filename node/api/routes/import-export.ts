@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { checkedExport } from '../../admin/doctor/require-intact.js';
 import { countPrivatePages, exportPages } from '../../admin/export/exporter.js';
 import { PRIVATE_PAGES_HEADER } from '../../admin/export/options.js';
 import type { ImportEvent } from '../../admin/import/events.js';
@@ -36,6 +37,6 @@ export const IMPORT_EXPORT_ROUTES = {
     input: z.strictObject({ swarm: trueOrFalse.optional(), withPrivate: trueOrFalse.optional() }),
     mediaType: 'application/x-ndjson',
     headers: async (options, { node }) => ({ [PRIVATE_PAGES_HEADER]: String(await countPrivatePages(node, options)) }),
-    download: (options, { node }) => exportPages(node, options),
+    download: (options, { node }) => checkedExport(node.world.store, exportPages(node, options)),
   }),
 };

@@ -5,6 +5,7 @@ import { giveUp } from '../../../node/replication/give-up.js';
 import type { Write } from '../../../node/replication/publisher.js';
 import { page, randomWords, ranking } from '../../support/corpus.js';
 import { checkCutOff, checkNoneStale, writeWithSecondMember } from './durability.js';
+import { FlippedBits } from './flipped-bits.js';
 import { type Machine, Machines, type Running } from './machines.js';
 import { checkCrawl, checkReference, checkReplicas } from './settled.js';
 
@@ -30,6 +31,7 @@ export class Scenario {
   /** How often each thing happened. */
   readonly counts: Record<string, number> = {};
   readonly machines: Machines;
+  private readonly flips: FlippedBits;
   private readonly kind: (typeof SHAPES)[number];
   private readonly replicas: number;
   private readonly query: string;
@@ -48,6 +50,7 @@ export class Scenario {
     this.replicas = 2 + (seed % 2);
     const shape = { ...this.kind.shape, replicas: this.replicas };
     this.machines = new Machines(seed, { shape, graceMs: GRACE_MS, crawlDelayMs: 400 });
+    this.flips = new FlippedBits(this.machines);
     this.query = randomWords(this.machines.swarm.random, 2);
   }
 
@@ -114,6 +117,7 @@ export class Scenario {
         one.stalled = true;
       },
       'members cut off': () => checkCutOff(machines, one),
+      'flipped bits': this.flips.candidates(one).length > 0 && (() => this.flips.flip(one)),
       heals: () => this.heal(),
     };
     const [name, inflict] = this.pick(Object.entries(faults).filter(([, possible]) => possible));
@@ -124,6 +128,7 @@ export class Scenario {
   /** Whether the other disks have all that this one has, so that its end must lose nothing. */
   private canSpare(machine: Machine, except: string[] = []): boolean {
     const { machines } = this;
+    if (this.flips.unhealed) return false;
     const others = machines.disks(machines.all.filter((other) => other !== machine));
     return [...machines.disks([machine])[0]].every(
       ([url, { version }]) =>
@@ -174,12 +179,12 @@ export class Scenario {
     const { machines } = this;
     const staying = machines.up.filter(({ leaving }) => !leaving);
     // While messages are lost, a member can be out of reach for one request and back for the next.
-    if (staying.length <= 2 || machines.swarm.network.loss > 0) return this.write();
+    if (staying.length <= 2 || machines.swarm.network.loss > 0 || this.flips.unhealed) return this.write();
     const writer = this.pick(staying);
     const writes = this.writesOf(writer.id);
     if (writes.length === 0 || !(await writeWithSecondMember(machines, writer, writes))) return;
     const urls = writes.map((write) => (write.kind === 'page' ? write.page.url : write.url));
-    const victims = staying.filter((machine) => machine !== this.leader && this.canSpare(machine, urls));
+    const victims = staying.filter((machine) => machine !== this.leader && this.canSpare(machine, urls) && !machines.admission.isSoleWitness(machine));
     if (victims.length === 0) return;
     const victim = this.pick(victims);
     this.note('disks destroyed', victim.id);
@@ -272,7 +277,7 @@ export class Scenario {
       node.swarm.roster.active().length === machines.up.length &&
       node.swarm.roster.digest === machines.up[0].node.swarm.roster.digest;
     const rests = ({ node, leaving }: Running) =>
-      !(leaving || node.repair.busy || node.publisher.busy || node.crawling.busy);
+      !(leaving || this.flips.unhealed || node.repair.busy || node.publisher.busy || node.crawling.busy);
     for (let waited = 0; !machines.up.every((machine) => agrees(machine) && rests(machine)); waited += 2000) {
       if (waited > 30 * GRACE_MS) {
         const status = await machines.swarm.run(machines.up[0].node.observer.status());
