@@ -1,5 +1,6 @@
 import type { Dispatcher } from 'undici';
-import { formatOf, MAX_BYTES, mediaTypeOf, tooLargeReason } from '../read/formats.js';
+import { formatOf, MAX_BYTES, tooLargeReason } from '../read/formats.js';
+import { mediaTypeOf } from '../read/media-type.js';
 import { type BodyChunks, codingsOf, decode } from './content-coding.js';
 import type { FetchOutcome, FetchRequest } from './fetcher.js';
 

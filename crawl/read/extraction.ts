@@ -1,6 +1,6 @@
 import { parseDate } from './date.js';
 import { directivesOf } from './directives.js';
-import { FORMATS, type PageType } from './formats.js';
+import type { DocumentFormat, PageType } from './formats.js';
 import { type RawImage, type RawLink, ReferenceResolver } from './references.js';
 import type { FetchedResource, ReadResult } from './resource.js';
 import { clip, detach, label, MAX_TEXT, TEXT_CUT } from './text.js';
@@ -52,16 +52,21 @@ export function emptyExtraction(): Extraction {
 }
 
 /** Applies the response's headers, the size limits and URL resolution to what a format's reader found. */
-export function finishExtraction(extraction: Extraction, type: PageType, resource: FetchedResource): ReadResult {
+export function finishExtraction(
+  extraction: Extraction,
+  type: PageType,
+  format: Pick<DocumentFormat, 'blocks'>,
+  resource: FetchedResource,
+): ReadResult {
   const { url, headers } = resource;
   if (extraction.selected) {
     const whole = { ...extraction, selected: undefined };
-    const unselected = extraction.refresh && finishExtraction(whole, type, resource);
+    const unselected = extraction.refresh && finishExtraction(whole, type, format, resource);
     if (unselected?.kind === 'redirect') return unselected;
-    return finishExtraction({ ...whole, ...extraction.selected, refresh: undefined }, type, resource);
+    return finishExtraction({ ...whole, ...extraction.selected, refresh: undefined }, type, format, resource);
   }
   const references = new ReferenceResolver(url, extraction.base);
-  const wholeText = extraction.blocks.join(FORMATS[type].blocks === 'lines' ? '\n' : '\n\n');
+  const wholeText = extraction.blocks.join(format.blocks === 'lines' ? '\n' : '\n\n');
   const { noindex, nofollow, noarchive, nosnippet } = directivesOf(headers['x-robots-tag'], extraction.robots);
   const { links, cut: linksCut } = references.links(extraction.anchors, nofollow);
 

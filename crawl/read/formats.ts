@@ -1,4 +1,7 @@
 import type { Extraction } from './extraction.js';
+import { readHtmlPage } from './html.js';
+import { mediaTypeOf } from './media-type.js';
+import { readPlainText } from './plain-text.js';
 import type { FetchedResource } from './resource.js';
 
 /** A reader returns what it found, or the reason why the document cannot be read. */
@@ -26,6 +29,7 @@ export type DocumentFormat = {
 
 const MIB = 2 ** 20;
 
+// The simulator reads HTML and text, and an `import()` takes real time, with which a seed would not replay.
 const TABLE = {
   html: {
     label: 'Web page',
@@ -36,7 +40,7 @@ const TABLE = {
     preferred: true,
     mayBeListing: true,
     syntax: 'markup',
-    load: async () => (await import('./html.js')).readHtmlPage,
+    load: async () => readHtmlPage,
   },
   txt: {
     label: 'Text',
@@ -46,7 +50,7 @@ const TABLE = {
     blocks: 'lines',
     mayBeListing: true,
     syntax: 'text',
-    load: async () => (await import('./plain-text.js')).readPlainText,
+    load: async () => readPlainText,
   },
   md: {
     label: 'Markdown',
@@ -91,12 +95,6 @@ export const ACCEPT_HEADER = `${PREFERRED_TYPES.join(',')},application/xml;q=0.9
 
 /** Servers send these types, or none, for a file whose extension they do not know. */
 const GENERIC_TYPE = /^(?:(?:application|binary)\/(?:octet-stream|(?:x-|force-)?download|unknown))?$/;
-
-/** Returns the media type in lower case and without parameters, or ''. Of repeated headers the last one counts. */
-export function mediaTypeOf(headers: Record<string, string>): string {
-  const header = headers['content-type'] ?? '';
-  return /[\w.+-]{1,50}\/[\w.+-]{1,100}/.exec(header.slice(header.lastIndexOf('\n') + 1))?.[0].toLowerCase() ?? '';
-}
 
 export function pageTypeOf(mediaType: string): PageType | undefined {
   return PAGE_TYPES.find((type) => FORMATS[type].mediaTypes.includes(mediaType));

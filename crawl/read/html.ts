@@ -1,7 +1,7 @@
 import { Parser } from 'htmlparser2';
 import type { Extraction } from './extraction.js';
-import { mediaTypeOf } from './formats.js';
 import { HtmlExtractor } from './html-extractor.js';
+import { mediaTypeOf } from './media-type.js';
 import type { FetchedResource } from './resource.js';
 import { select } from './selectors.js';
 

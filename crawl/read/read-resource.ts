@@ -1,4 +1,5 @@
 import { gunzipSync } from 'node:zlib';
+import { fileTypeFromBuffer } from 'file-type';
 import { decodeBody } from './charset.js';
 import { finishExtraction } from './extraction.js';
 import {
@@ -6,12 +7,12 @@ import {
   formatOf,
   FORMATS,
   MAX_BYTES,
-  mediaTypeOf,
   type PageType,
   pageTypeOf,
   tooLargeReason,
 } from './formats.js';
 import { LISTING_ROOTS, listingStart, readTextSitemap, readXmlListing, rootElement } from './listing.js';
+import { mediaTypeOf } from './media-type.js';
 import type { FetchedResource, ReadResult, ResourceReader } from './resource.js';
 
 export const readResource: ResourceReader = async (resource) => {
@@ -24,7 +25,7 @@ async function read(resource: FetchedResource): Promise<ReadResult | string> {
   const { url, headers, body } = resource;
   const declared = resource.listing ? 'listing' : formatOf(url, headers);
   if (declared === undefined) return `its type, ${mediaTypeOf(headers)}, is not read`;
-  const detected = (await (await import('file-type')).fileTypeFromBuffer(body))?.mime ?? '';
+  const detected = (await fileTypeFromBuffer(body))?.mime ?? '';
   const format = (resource.listing ? undefined : binaryTypeOf(detected, body)) ?? declared;
   if (body.length > MAX_BYTES[format]) return tooLargeReason(MAX_BYTES[format]);
   if (format === 'listing') return readListing(resource, detected === 'application/gzip');
@@ -75,7 +76,7 @@ async function readListing(resource: FetchedResource, gzipped: boolean): Promise
 async function runReader<Input>(type: PageType, input: Input, resource: FetchedResource): Promise<ReadResult | string> {
   const reader = (await FORMATS[type].load()) as DocumentReader<Input>;
   const found = await reader(input, resource);
-  return typeof found === 'string' ? found : finishExtraction(found, type, resource);
+  return typeof found === 'string' ? found : finishExtraction(found, type, FORMATS[type], resource);
 }
 
 /** A stray NUL occurs in real pages, but several near the start do not. */
