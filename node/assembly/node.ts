@@ -105,7 +105,17 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
       ...(await stopAll(links, crawlRanks, reclaiming)),
       ...(await stopAll(spotChecks, crawling, declined, dropped)),
       // The other parts may be waiting for an index, and only stopping its repository ends that wait.
-      ...(await stopAll(swarm.membership, isolation, repair, healer, publisher, terms?.source, terms?.follower, shared, own)),
+      ...(await stopAll(
+        swarm.membership,
+        isolation,
+        repair,
+        healer,
+        publisher,
+        terms?.source,
+        terms?.follower,
+        shared,
+        own,
+      )),
     ];
     await shared.pages.written();
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;

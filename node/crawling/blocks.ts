@@ -71,7 +71,9 @@ export class Blocks {
         for await (const batch of hidden[visibility].where((url) => !blocklist.isBlocked(hostOf(url)))) {
           const writes = batch
             .filter(({ header }) => !blocklist.isRemoved(header.url))
-            .flatMap(({ header: { imported, time }, body }) => writeOf(body).map((write) => ({ ...write, imported, time })));
+            .flatMap(({ header: { imported, time }, body }) =>
+              writeOf(body).map((write) => ({ ...write, imported, time })),
+            );
           const _outcomes = await publisher.publish(writes, visibility);
           await publisher.sync();
           await hidden[visibility].remove(batch);

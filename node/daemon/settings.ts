@@ -1,7 +1,14 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { checkCidr } from '../../crawl/mod.js';
-import { checkAddress, DEFAULT_RELAY_BANDWIDTH, LAYOUTS, MAX_NAME_LENGTH, MAX_REPLICAS, safeName } from '../../protocol/mod.js';
+import {
+  checkAddress,
+  DEFAULT_RELAY_BANDWIDTH,
+  LAYOUTS,
+  MAX_NAME_LENGTH,
+  MAX_REPLICAS,
+  safeName,
+} from '../../protocol/mod.js';
 import { oneOf, parseInput, wholeNumber } from '../api/values.js';
 import { parseEndpoint } from '../http/endpoint.js';
 import { NodeError } from '../runtime/errors.js';

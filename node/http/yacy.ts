@@ -35,7 +35,11 @@ export function addYacyApi(app: App, searcher: Searcher, limiter: SearchLimiter)
       local: asked.resource === 'local',
       private: operator,
     });
-    return { total, results: results.slice(0, asked.maximumRecords), partial: coverage.answered < coverage.of || !!stale };
+    return {
+      total,
+      results: results.slice(0, asked.maximumRecords),
+      partial: coverage.answered < coverage.of || !!stale,
+    };
   }
 
   async function channelFor(address: string, operator: boolean): Promise<YacyChannel> {

@@ -28,7 +28,10 @@ const JOB_SEEDS = 100_000;
 const RECENT_PAGES = 10_000;
 const SCOPES = ['private', 'shared'] as const;
 
-type ImportTarget = Pick<Node, 'world' | 'settings' | 'swarm' | 'publisher' | 'crawling' | 'blocklist' | 'own' | 'shared' | 'isolation'>;
+type ImportTarget = Pick<
+  Node,
+  'world' | 'settings' | 'swarm' | 'publisher' | 'crawling' | 'blocklist' | 'own' | 'shared' | 'isolation'
+>;
 
 interface ImportWrite {
   place: Place;

@@ -116,5 +116,11 @@ export const STATUS_ROUTES = {
 
 function publicPart({ pages, ...status }: Status, shared: PageRepository): z.output<typeof PUBLIC_STATUS> {
   const upgrade = { ...status.upgrade, reindexing: reindexingProgress([shared]) };
-  return { ...status, upgrade, crawler: undefined, suspects: undefined, pages: { local: pages.local - pages.private, swarm: pages.swarm } };
+  return {
+    ...status,
+    upgrade,
+    crawler: undefined,
+    suspects: undefined,
+    pages: { local: pages.local - pages.private, swarm: pages.swarm },
+  };
 }

@@ -184,7 +184,10 @@ export class Scenario {
     const writes = this.writesOf(writer.id);
     if (writes.length === 0 || !(await writeWithSecondMember(machines, writer, writes))) return;
     const urls = writes.map((write) => (write.kind === 'page' ? write.page.url : write.url));
-    const victims = staying.filter((machine) => machine !== this.leader && this.canSpare(machine, urls) && !machines.admission.isSoleWitness(machine));
+    const victims = staying.filter(
+      (machine) =>
+        machine !== this.leader && this.canSpare(machine, urls) && !machines.admission.isSoleWitness(machine),
+    );
     if (victims.length === 0) return;
     const victim = this.pick(victims);
     this.note('disks destroyed', victim.id);
