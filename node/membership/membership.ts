@@ -52,6 +52,7 @@ export class Membership {
   private retired = false;
   private boot: number | undefined;
   private rounds = 0;
+  private savedMembers = 0;
   private readonly returnListeners: (() => void)[] = [];
 
   constructor(
@@ -310,12 +311,15 @@ export class Membership {
   }
 
   private changed(): void {
-    this.saving.wake(SAVE_AFTER_MS);
+    // A node that crashed before it had stored any other member would take itself for a lone node.
+    this.saving.wake(this.savedMembers > 1 ? SAVE_AFTER_MS : 0);
     if (this.boot !== undefined) for (const listener of this.listeners) listener();
   }
 
   private async save(): Promise<void> {
-    await this.store.put(ROSTER_KEY, Buffer.from(RosterRecords.encode(this.peers.roster.records())));
+    const records = this.peers.roster.records();
+    await this.store.put(ROSTER_KEY, Buffer.from(RosterRecords.encode(records)));
+    this.savedMembers = records.members.length;
   }
 
   /** Each member probes the next by id, so all are probed, and an idle round costs the same in a swarm of any size. */

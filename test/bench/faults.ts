@@ -36,6 +36,7 @@ async function runShare(share: number): Promise<Totals> {
     const failure = await scenario.run().catch((error: Error) => error);
     if (values.story) console.log(scenario.machines.story.join('\n'), failure ?? '');
     else if (failure) console.log(`seed ${seed}: ${failure.message.replace(/\s+/g, ' ').slice(0, 400)}`);
+    if (!values.story && seed % 250 === 0) console.error(`reached seed ${seed}`);
     add(totals, { seeds: 1, 'seeds that failed': failure ? 1 : 0, ...scenario.counts });
   }
   const { user, system } = process.cpuUsage();
