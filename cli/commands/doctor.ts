@@ -11,6 +11,7 @@ export async function doctor(invocation: Invocation, options: { rebuild?: true; 
   const { rebuild = false, repair = false } = options;
   const running = (await findNode(folder)) !== undefined;
   const { hasRun, repairStore, requestRebuild, withStore } = await storageTools();
+  const unused = !running && (await isUnused(folder));
   if (!json) progress(repair ? 'Repairing the store' : rebuild ? 'Rebuilding the indexes' : 'Checking');
   const show = (diagnosis: Diagnosis, rebuilt: boolean): void => {
     printResult(json, diagnosis, describe(diagnosis, rebuilt));
@@ -18,7 +19,7 @@ export async function doctor(invocation: Invocation, options: { rebuild?: true; 
   };
   try {
     // The store or the index may be so damaged that no node starts, so these work on the folder itself.
-    if (!running && !(await isUnused(folder)) && (await hasRun(folder))) {
+    if (!running && !unused && (await hasRun(folder))) {
       if (repair) await repairStore(folder);
       if (rebuild) await withStore(folder, requestRebuild);
     }
