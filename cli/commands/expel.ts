@@ -16,13 +16,20 @@ export async function expel(
     await confirm(answer, invocation);
     answer = await client.post('/expel', { member: answer.member.peerId, dropPages, confirmed: true });
   }
-  const { followers, lostPartitions } = answer;
+  const { followers, lostPartitions, unheard } = answer;
   const lines = [
     `Expelled ${[answer.member, ...followers].map(({ label }) => label).join(', ')}.`,
+    ...(unheard
+      ? ['No other member has heard of this yet. Keep this node running until "rookery peers" shows one as up.']
+      : []),
     dropPages
       ? 'The members withdraw the pages that came from there.'
       : `The pages that came from there stay; "rookery expel ${answer.member.peerId} --drop-pages" withdraws them.`,
-    ...(lostPartitions > 0 ? [`No copy is left of ${count(lostPartitions, 'partition')}; run "rookery give-up".`] : []),
+    ...(lostPartitions > 0
+      ? [
+          `No reachable copy is left of ${count(lostPartitions, 'partition')}; unless a holder returns, run "rookery give-up".`,
+        ]
+      : []),
   ];
   printResult(invocation.json, answer, lines.map(clean));
 }
@@ -31,7 +38,7 @@ async function confirm({ member, followers, lostPartitions }: Expulsion, { json 
   const effects = [
     followers.length > 0 &&
       `also expels those who joined through it: ${followers.map(({ label }) => label).join(', ')}`,
-    lostPartitions > 0 && `loses the only copy of ${count(lostPartitions, 'partition')}`,
+    lostPartitions > 0 && `loses the only reachable copy of ${count(lostPartitions, 'partition')}`,
   ];
   const warning = `${member.label} ${effects.filter(Boolean).join(', and ')}`;
   if (json || !process.stdin.isTTY) throw wrongUsage(`expelling ${warning}; add --yes to go ahead`);

@@ -115,8 +115,10 @@ function statusRows(found: Status, http: string, signIn: string): string[][] {
       `${figure(pages.swarm)} in the swarm; ${figure(pages.local)} here, ${figure(pages.private)} of them private`,
     ],
     ['Partitions', [`${partitions.held} of ${partitions.of} held here`, ...troubles].join(', ')],
-    ...copyNotes(found),
-    ...repairSteps(found).map((step, i) => [i === 0 ? 'Repair' : '', step]),
+    // To an expelled node every member looks silent, and no repair brings one back.
+    ...(found.expelled === undefined
+      ? [...copyNotes(found), ...repairSteps(found).map((step, i) => [i === 0 ? 'Repair' : '', step])]
+      : []),
     ...upgradeNotes(found).map((text, i) => [i === 0 ? 'Upgrade' : '', text]),
     ['Crawler', crawler.waiting === undefined ? crawling : `${crawling}; ${crawler.waiting}`],
   ];

@@ -4,9 +4,9 @@ import { clean, count, figure } from './output.js';
 /** Describes the members whose pages keep differing, in lines that follow a table. */
 export function describeSuspects(suspects: Status['suspects'] = []): string[] {
   return suspects
-    .flatMap(({ peerId, checked, differed, examples }) => [
+    .flatMap(({ peerId, label, checked, differed, examples }) => [
       '',
-      `${peerId} may be lying: ${figure(differed)} of ${count(checked, 'checked page')} differed from what the sites serve.`,
+      `${label} may be lying: ${figure(differed)} of ${count(checked, 'checked page')} differed from what the sites serve.`,
       ...examples.flatMap(({ url, signed, fetched }) => [
         `  ${url}`,
         `    signed:  ${signed}`,

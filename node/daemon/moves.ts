@@ -16,8 +16,10 @@ import { parseSettings, without } from './settings.js';
 /** These settings say which swarm a node is in, so a move replaces them. */
 export const SWARM_SETTINGS = ['bootstrap', 'swarmKey', 'layout', 'replicas', 'routing'];
 
+/** A joiner takes on its inviter's `--invite-only`, unless its operator has chosen `--open`. */
 export function settingsFor(settings: object, invite: Invite): Record<string, unknown> {
-  return { ...without(settings, SWARM_SETTINGS), bootstrap: invite.addresses };
+  const closes = invite.inviteOnly && !('open' in settings && settings.open === true);
+  return { ...without(settings, SWARM_SETTINGS), bootstrap: invite.addresses, ...(closes && { inviteOnly: true }) };
 }
 
 /**
@@ -90,6 +92,7 @@ export async function checkConfigAllows(config: Config | undefined, invite: Invi
   if (config === undefined) return;
   const settings = parseSettings(config.settings);
   if (settings.bootstrap.length > 0) throw configConflict(config, 'bootstrap');
+  if (invite.inviteOnly && settings.open) throw configConflict(config, 'open');
   const key = await readSwarmKey(settings);
   if (key !== undefined && swarmKeySecret(key) !== swarmKeySecret(invite.key ?? ''))
     throw configConflict(config, 'swarm-key');

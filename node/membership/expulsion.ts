@@ -23,15 +23,20 @@ export interface Expulsion {
   member: NamedPeer;
   /** These are the members that it admitted, and so on down their chains. */
   followers: NamedPeer[];
-  /** This counts the partitions of which no other member has a copy. */
+  /** This counts the partitions of which no other member that answers has a copy. */
   lostPartitions: number;
+  /** It is true if the expulsion was issued, there are other members, and none of them could be told. */
+  unheard: boolean;
 }
 
-type ExpulsionParts = Pick<Swarm, 'self' | 'manifest' | 'recordSigner' | 'roster' | 'admissions' | 'membership'>;
+type ExpulsionParts = Pick<
+  Swarm,
+  'self' | 'manifest' | 'recordSigner' | 'rpc' | 'roster' | 'admissions' | 'membership'
+>;
 
 /** Shuts a member out of the whole swarm. Expelling it again with `dropPages` withdraws its pages later. */
 export async function expel(swarm: ExpulsionParts, request: ExpelRequest): Promise<Expulsion> {
-  const { self, recordSigner, roster, admissions, membership } = swarm;
+  const { self, recordSigner, rpc, roster, admissions, membership } = swarm;
   requireMembership(swarm);
   const peer = findMember(swarm, request.member);
   if (peer === self) throw new NodeError('bad-request', 'that is this node itself; "rookery leave" takes it out');
@@ -45,13 +50,15 @@ export async function expel(swarm: ExpulsionParts, request: ExpelRequest): Promi
   const held = roster
     .all()
     .flatMap((member) => (isActive(member) && after.expelled.has(member.id) ? [...member.pages] : []));
-  const staying = roster.all().filter(({ id }) => !after.expelled.has(id));
+  const staying = roster.active().filter(({ id }) => !after.expelled.has(id) && !rpc.health.isFailing(id));
   const lostPartitions = new Set(held.filter((partition) => !staying.some(({ pages }) => pages.has(partition)))).size;
   const outcome = { member: named(peer), followers: followers.sort().map(named), lostPartitions };
-  if (!request.confirmed && followers.length + lostPartitions > 0) return { expelled: false, ...outcome };
+  if (!request.confirmed && followers.length + lostPartitions > 0)
+    return { expelled: false, ...outcome, unheard: false };
   await admissions.issue('expulsion', payload);
-  await membership.syncWithSome();
-  return { expelled: true, ...outcome };
+  const heard = await membership.syncWithSome();
+  const hasOthers = roster.all().some(({ id, serves, pages }) => id !== self && (serves || pages.size > 0));
+  return { expelled: true, ...outcome, unheard: hasOthers && !heard };
 }
 
 /** Tells the operator of an expelled node what has happened. It returns undefined for any other node. */

@@ -9,7 +9,7 @@ export type IssuedInvitation = Invitation & Pick<TicketStatus, 'id' | 'uses' | '
 
 interface Inviter {
   world: Pick<World, 'transport'>;
-  settings: Pick<NodeSettings, 'swarmKey'>;
+  settings: Pick<NodeSettings, 'swarmKey' | 'access'>;
   swarm: Swarm;
 }
 
@@ -22,5 +22,6 @@ export async function issueInvitation(
   requireMembership(swarm);
   const { id, expires, secret } = await swarm.tickets.create(uses, lifetimeMs);
   const ticket = { inviter: swarm.self, secret };
-  return { ...invitation(swarm, world.transport.addresses(), settings.swarmKey, ticket), id, uses, expires };
+  const closed = settings.access === 'invited';
+  return { ...invitation(swarm, world.transport.addresses(), settings.swarmKey, ticket, closed), id, uses, expires };
 }

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { checkAddress, swarmKeyOf, swarmKeySecret } from '../../protocol/mod.js';
+import { checkAddress, isLoopbackAddress, swarmKeyOf, swarmKeySecret } from '../../protocol/mod.js';
 import { NodeError } from '../runtime/errors.js';
 import { invitationAddresses, MAX_INVITE_ADDRESSES } from './reachability.js';
 import type { Ticket } from '../runtime/settings.js';
@@ -10,12 +10,15 @@ const VERSION = 2;
 const CHECK_BYTES = 4;
 const MAX_LENGTH = 8192;
 const NO_KEY = '-';
+const INVITE_ONLY = 'invite-only';
 
 /** An invite holds all that a node needs to join a swarm. */
 export interface Invite {
   swarm: string;
   key?: string;
   ticket?: Ticket;
+  /** It is set if the joiner must ask others for an invitation, although it reaches the swarm on loopback. */
+  inviteOnly?: true;
   addresses: string[];
 }
 
@@ -25,17 +28,25 @@ export interface Invitation {
   hint?: string;
 }
 
-export function invitation(swarm: Swarm, own: string[], key: string | undefined, ticket?: Ticket): Invitation {
+export function invitation(
+  swarm: Swarm,
+  own: string[],
+  key: string | undefined,
+  ticket?: Ticket,
+  closed = false,
+): Invitation {
   const { addresses, hint } = invitationAddresses(swarm, own);
+  // An address beyond loopback makes the joiner invite-only by itself.
+  const inviteOnly = (closed && addresses.every(isLoopbackAddress)) || undefined;
   return {
-    invite: writeInvite({ swarm: swarm.manifest.id, key, ticket, addresses }),
+    invite: writeInvite({ swarm: swarm.manifest.id, key, ticket, inviteOnly, addresses }),
     hint,
   };
 }
 
 /** Encodes an invite as one word that no shell or chat program alters. A checksum shows if it was cut short. */
-export function writeInvite({ swarm, key, ticket, addresses }: Invite): string {
-  const admission = ticket === undefined ? [] : [ticket.inviter, ticket.secret];
+export function writeInvite({ swarm, key, ticket, inviteOnly, addresses }: Invite): string {
+  const admission = ticket === undefined ? [] : [ticket.inviter, ticket.secret, ...(inviteOnly ? [INVITE_ONLY] : [])];
   const body = Buffer.from(
     [swarm, key === undefined ? NO_KEY : swarmKeySecret(key), ...admission, ...addresses].join(' '),
   );
@@ -55,6 +66,8 @@ export function readInvite(text: string): Invite {
   const body = bytes.subarray(0, -CHECK_BYTES);
   const [swarm, secret, ...addresses] = body.toString().split(' ');
   const [inviter, ticket] = version === '1' ? [] : addresses.splice(0, 2);
+  const inviteOnly = addresses[0] === INVITE_ONLY || undefined;
+  if (inviteOnly) addresses.shift();
   const valid =
     checksum(body).equals(bytes.subarray(-CHECK_BYTES)) &&
     /^[0-9a-f]{24}$/.test(swarm) &&
@@ -67,6 +80,7 @@ export function readInvite(text: string): Invite {
     swarm,
     key: secret === NO_KEY ? undefined : swarmKeyOf(secret),
     ticket: ticket === undefined ? undefined : { inviter, secret: ticket },
+    inviteOnly,
     addresses,
   };
 }

@@ -18,7 +18,7 @@ type AddressScope = (typeof SCOPES)[number];
 const INVITATION_HINTS: Partial<Record<AddressScope, string>> = {
   ipv6: `This invitation works from outside only over IPv6, and only if the router lets connections in. For IPv4, ${OPEN_A_PORT}.`,
   lan: `Only the local network can use this invitation. For others, ${OPEN_A_PORT}.`,
-  machine: `Only this machine can use this invitation. Connect it to a network, start the node with ${LISTEN}, and invite again.`,
+  machine: `Only this machine can use this invitation. For others, the node must run with ${LISTEN} and be on a network; then invite again.`,
 };
 
 /** Chooses an invitation's addresses. The hint is there if they cannot work from the internet, and says what to do. */

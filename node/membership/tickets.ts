@@ -3,6 +3,7 @@ import { Mutex } from 'async-mutex';
 import { type Clock, type PeerId, Refusal } from '../../protocol/mod.js';
 import { NodeError } from '../runtime/errors.js';
 import { DURABLY, type Store } from '../runtime/world.js';
+import { section } from '../storage/sections.js';
 
 const TICKETS_KEY = Buffer.from('tickets');
 const SECRET_BYTES = 16;
@@ -106,6 +107,14 @@ export class Tickets {
       this.store.put(TICKETS_KEY, Buffer.from(JSON.stringify(this.tickets)), DURABLY),
     );
   }
+}
+
+/** Revokes and counts the open tickets of a store that may have lost their later uses and revocations. */
+export async function revokeOpenTickets(store: Store, clock: Clock): Promise<number> {
+  const tickets = await Tickets.open(clock, await section(store, 'membership'));
+  const open = tickets.all().filter(({ state }) => state === 'open');
+  for (const { id } of open) await tickets.revoke(id);
+  return open.length;
 }
 
 /** This is all that a stranger is told. */

@@ -21,6 +21,8 @@ export interface DifferingPage {
 /** A member whose pages keep differing from what this node fetches. */
 export interface SuspectedCrawler {
   peerId: string;
+  /** This is the member's name, if it has one, with the end of its peer id. */
+  label: string;
   /** Of the `checked` pages, `differed` were not what the site kept serving, and `changed` were right and then changed. */
   checked: number;
   differed: number;
@@ -66,7 +68,7 @@ export class CheckLedger {
     await this.store.del(Buffer.from(leastUseful));
   }
 
-  suspects(): SuspectedCrawler[] {
+  suspects(): Omit<SuspectedCrawler, 'label'>[] {
     return [...this.histories].flatMap(([peerId, { checks, examples, suspected }]) => {
       if (!suspected) return [];
       const count = (wanted: string): number => checks.filter(({ outcome }) => outcome === wanted).length;

@@ -42,7 +42,7 @@ interface OpenCheck {
 }
 
 interface SpotCheckParts {
-  swarm: Pick<Swarm, 'self' | 'roster' | 'recordSigner'>;
+  swarm: Pick<Swarm, 'self' | 'roster' | 'recordSigner' | 'admissions'>;
   pages: PageStore;
   crawling: Pick<Crawling, 'fetchSample' | 'selectors'>;
 }
@@ -83,7 +83,11 @@ export class SpotChecker {
   }
 
   suspects(): SuspectedCrawler[] {
-    return this.ledger.suspects();
+    const { roster, admissions } = this.parts.swarm;
+    return this.ledger
+      .suspects()
+      .filter(({ peerId }) => !admissions.isExpelled(peerId))
+      .map((suspect) => ({ ...suspect, label: roster.label(suspect.peerId) }));
   }
 
   /** Returns how many checks of a member's pages are on record. */
@@ -125,9 +129,10 @@ export class SpotChecker {
   }
 
   private isEligible({ record: { signer, header }, stamp }: SampledPage, oldestMs: number): boolean {
-    const { self, roster } = this.parts.swarm;
+    const { self, roster, admissions } = this.parts.swarm;
     const age = this.world.clock.now() - header.time * 1000;
     if (signer === self || header.imported || age > oldestMs || age < -CLOCK_SKEW_MS) return false;
+    if (admissions.isExpelled(signer)) return false;
     // Another version of the program may extract another text from the same bytes.
     if (roster.runsOtherVersions(signer) || this.openChecks.has(header.url)) return false;
     return !this.ledger.checksOf(signer).some((check) => check.stamp === stamp);

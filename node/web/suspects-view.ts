@@ -2,10 +2,10 @@ import type { SuspectedCrawler } from '../spot-checks/ledger.js';
 import { count, figure, type Html, html } from './markup.js';
 
 /** Shows a member whose pages keep differing. The URLs are not links, because the suspect chose them. */
-export function suspectView({ peerId, checked, differed, examples }: SuspectedCrawler): Html {
+export function suspectView({ peerId, label, checked, differed, examples }: SuspectedCrawler): Html {
   return html`<p class="warning">
-      <code>${peerId}</code> may be lying: ${figure(differed)} of ${count(checked, 'checked page')} differed from what
-      the sites serve. If these are lies, run <code>rookery expel ${peerId} --drop-pages</code>.
+      ${label} may be lying: ${figure(differed)} of ${count(checked, 'checked page')} differed from what the sites
+      serve. If these are lies, run <code>rookery expel ${peerId} --drop-pages</code>.
     </p>
     <ul>
       ${examples.map(

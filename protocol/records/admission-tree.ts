@@ -22,6 +22,8 @@ export class AdmissionTree {
   readonly expelled: Map<PeerId, Statement> = new Map();
   /** The pages of these expelled peers are withdrawn. */
   readonly dropped: Set<PeerId> = new Set();
+  /** A peer that has come back may also be expelled by the member that invited it back, and by those above that one. */
+  private readonly laterSuperiors = new Map<PeerId, PeerId[]>();
   private readonly bySigner = new Map<string, Statement[]>();
   private readonly byPeer = new Map<string, Statement[]>();
 
@@ -33,21 +35,9 @@ export class AdmissionTree {
       append(this.bySigner, `${statement.kind} ${statement.signer}`, statement);
       for (const peer of statement.peers) append(this.byPeer, `${statement.kind} ${peer}`, statement);
     }
-    this.places.set(roots.founder, { superiors: [], chain: [] });
-    // The founder's word holds even for a peer that has no place, or has contrived to lose it.
-    for (const { peers } of this.signedBy('expulsion', roots.founder)) {
-      this.place(peers[0], { superiors: [roots.founder], chain: [] });
-    }
-    for (const peer of roots.firstMembers.toSorted()) this.placeWithoutConsent(peer, []);
-    // A map's iteration also visits what is added meanwhile, so this is a breadth-first walk.
-    for (const [member, { superiors, chain }] of this.places) {
-      for (const admission of this.signedBy('admission', member)) {
-        this.place(admission.peers[0], { superiors: [...superiors, member], chain: [...chain, admission] });
-      }
-      for (const sponsorship of this.signedBy('sponsorship', member)) {
-        for (const peer of sponsorship.peers) this.placeWithoutConsent(peer, [...chain, sponsorship]);
-      }
-    }
+    this.placeAll();
+    this.findLaterSuperiors(statements);
+    if (this.laterSuperiors.size > 0) this.placeAll();
     this.expelFollowers();
   }
 
@@ -68,6 +58,36 @@ export class AdmissionTree {
     return [...new Set([...chainOf(peer), ...(again ? [...chainOf(again.signer), again] : [])])];
   }
 
+  private placeAll(): void {
+    const { roots } = this;
+    for (const found of [this.places, this.expelled, this.dropped]) found.clear();
+    this.places.set(roots.founder, { superiors: [], chain: [] });
+    // The founder's word holds even for a peer that has no place, or has contrived to lose it.
+    for (const { peers } of this.signedBy('expulsion', roots.founder)) {
+      this.place(peers[0], { superiors: [roots.founder], chain: [] });
+    }
+    for (const peer of roots.firstMembers.toSorted()) this.placeWithoutConsent(peer, []);
+    // A map's iteration also visits what is added meanwhile, so this is a breadth-first walk.
+    for (const [member, { superiors, chain }] of this.places) {
+      for (const admission of this.signedBy('admission', member)) {
+        this.place(admission.peers[0], { superiors: [...superiors, member], chain: [...chain, admission] });
+      }
+      for (const sponsorship of this.signedBy('sponsorship', member)) {
+        for (const peer of sponsorship.peers) this.placeWithoutConsent(peer, [...chain, sponsorship]);
+      }
+    }
+  }
+
+  /** The earlier superiors keep their right, or a member could escape an expulsion by leaving and coming back. */
+  private findLaterSuperiors(statements: readonly Statement[]): void {
+    for (const { kind, term, signer, peers } of statements) {
+      const above = kind === 'admission' && term > 0 ? this.places.get(signer)?.superiors : undefined;
+      // Nobody gains a right over a member through whom it joined itself.
+      if (above === undefined || [...above, signer].includes(peers[0])) continue;
+      this.laterSuperiors.set(peers[0], [...(this.laterSuperiors.get(peers[0]) ?? []), ...above, signer].sort());
+    }
+  }
+
   private readmission(peer: PeerId, least: number): Statement | undefined {
     return this.about('admission', peer).find(({ term, signer }) => term >= least && this.places.has(signer));
   }
@@ -80,14 +100,23 @@ export class AdmissionTree {
 
   private place(peer: PeerId, place: TreePlace): void {
     if (this.places.has(peer) || this.expelled.has(peer)) return;
-    const valid = this.about('expulsion', peer).filter(({ signer }) => place.superiors.includes(signer));
-    if (valid.length === 0) this.places.set(peer, place);
+    const superiors = [...new Set([...place.superiors, ...(this.laterSuperiors.get(peer) ?? [])])];
+    const valid = this.about('expulsion', peer).filter(({ signer }) => superiors.includes(signer));
+    if (valid.length === 0) this.places.set(peer, { ...place, superiors });
     else this.expelled.set(peer, valid[0]);
     if (valid.some(({ dropPages }) => dropPages)) this.dropped.add(peer);
   }
 
   private expelFollowers(): void {
     for (const [peer, expulsion] of this.expelled) {
+      // A peer that came back through this one has a place from before, which alone does not make it a member.
+      for (const {
+        peers: [returned],
+        term,
+      } of this.signedBy('admission', peer)) {
+        if (returned === this.roots.founder || term < this.termOf(returned) || this.isMember(returned)) continue;
+        this.places.delete(returned);
+      }
       const followers = [...this.signedBy('admission', peer), ...this.signedBy('sponsorship', peer)];
       for (const follower of followers.flatMap(({ peers }) => peers)) {
         if (!this.places.has(follower) && !this.expelled.has(follower)) this.expelled.set(follower, expulsion);

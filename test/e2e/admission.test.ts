@@ -33,7 +33,7 @@ const pagesOf = (name: string) =>
 
 async function member(name: string, line: string): Promise<RunningDaemon> {
   const data = scratch();
-  expect(await joinWith(line, data, '--invite-only', '--name', name)).toMatchObject({ code: 0 });
+  expect(await joinWith(line, data, '--name', name)).toMatchObject({ code: 0 });
   return daemon([], data);
 }
 
@@ -82,6 +82,19 @@ test('a stranger gets nothing with an address, or with a used, expired, revoked 
   });
 }, 600_000);
 
+test('neither a joiner nor a restore opens an invite-only swarm', async () => {
+  const host = await daemon(['--invite-only']);
+  const { invite: line } = await invite(host);
+  const [file, restored] = [join(scratch(), 'backup'), scratch()];
+  await rookeryJson(['backup', '--data', host.data, file]);
+  const cy = await member('cy', line);
+  expect(await get(cy, '/status')).toMatchObject({ inviteOnly: true });
+  await host.stop();
+  expect((await rookery(['restore', '--data', restored, file])).stderr).toContain('Revoked 1 open invitation');
+  const { addresses } = await daemon([], restored);
+  expectFailure(await joinWith(writeInvite({ ...readInvite(line), addresses })), 1, /was revoked/);
+}, 600_000);
+
 test('an expelled member is dropped by all of five, and its folder opens nothing', async () => {
   const founder = await daemon(['--invite-only', '--relay', '--name', 'founder']);
   const { invite: line } = await invite(founder, '--uses', '3');
@@ -128,9 +141,9 @@ test('an expelled member is dropped by all of five, and its folder opens nothing
     async () => expect((await get<Status>(friend, '/status')).expelled).toMatch(/expelled mallory.*new invitation/),
     PATIENCE,
   );
-  expect((await rookery(['status', '--data', mallory.data])).stdout).toMatch(
-    /founder \(….{12}\) has expelled this node/,
-  );
+  const { stdout } = await rookery(['status', '--data', mallory.data]);
+  expect(stdout).toMatch(/founder \(….{12}\) has expelled this node/);
+  expect(stdout).not.toMatch(/give-up|silent member/);
   expectFailure(await rookery(['expel', '--data', mallory.data, 'friend']), 1, /has expelled this node/);
   expectFailure(await joinWith(unused.invite), 1, /cannot join the swarm/);
   await rookeryJson(['join', '--data', friend.data, (await invite(ann)).invite]);

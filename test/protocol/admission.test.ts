@@ -66,6 +66,18 @@ test('a member that leaves needs a new admission, and those whom it admitted sta
   expect(members(setOf([...CHAIN, resign('ann'), admit('cat', 'ann', 1)]))).toEqual(PEERS);
 });
 
+test('a member that is invited back answers to its new inviter too, and goes with it', () => {
+  const back = [...CHAIN, resign('bob'), admit('dan', 'bob', 1)];
+  const expelled = (...said: Said[]) => [...setOf([...back, ...said]).tree.expelled.keys()].sort();
+  const deeper = [admit('dan', 'eve'), resign('ann'), admit('eve', 'ann', 1)];
+  expect(members(setOf(back))).toEqual(PEERS);
+  for (const by of ['ann', 'dan']) expect(expelled(expel(by, 'bob'))).toEqual(['bob', 'cat']);
+  expect(expelled(expel('founder', 'dan'))).toEqual(['bob', 'dan']);
+  expect(expelled(expel('founder', 'dan'), admit('founder', 'bob', 1))).toEqual(['dan']);
+  expect(setOf([...CHAIN, ...deeper, expel('eve', 'ann')]).tree.expelled.has('ann')).toBe(true);
+  expect(members(setOf([...CHAIN, resign('ann'), admit('cat', 'ann', 1), expel('cat', 'ann')]))).toEqual(PEERS);
+});
+
 test('first members need no admission, and only the founder expels them', () => {
   const first = ['founder', 'ann', 'bob'];
   expect(members(setOf([expel('ann', 'bob'), sponsor('bob', 'cat')], first))).toEqual([...first, 'cat']);

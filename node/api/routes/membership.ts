@@ -42,6 +42,7 @@ const EXPULSION: z.ZodType<Expulsion> = z.object({
   member: NAMED_PEER,
   followers: z.array(NAMED_PEER),
   lostPartitions: count,
+  unheard: z.boolean(),
 });
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };

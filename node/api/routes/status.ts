@@ -9,6 +9,7 @@ const LONGEST_WAIT_MS = 3_600_000;
 
 const SUSPECT = z.object({
   peerId: z.string(),
+  label: z.string(),
   checked: count,
   differed: count,
   changed: count,

@@ -80,3 +80,18 @@ test('the members of a swarm without admissions close it one at a time, and agre
   await swarm.run(expel(swarm.nodes[3].swarm, order(ids[1])));
   expect(swarm.nodes[0].swarm.roster.all()).toHaveLength(3);
 });
+
+test('a member that is gone neither counts as a holder nor hears of an expulsion', async () => {
+  const swarm = await SimSwarm.of(3, { settings: { shape: { replicas: 2 } } });
+  await swarm.settle();
+  const [founder, gone, target] = swarm.nodes;
+  const { roster, membership, self } = founder.swarm;
+  const lost = roster.get(target.swarm.self)!.pages.without(roster.get(self)!.pages).size;
+  await swarm.stop(gone);
+  membership.declareAbsent(roster.get(gone.swarm.self)!);
+  expect(lost).toBeGreaterThan(0);
+  expect(await swarm.run(expel(founder.swarm, order(target.swarm.self)))).toMatchObject({
+    lostPartitions: lost,
+    unheard: true,
+  });
+});
