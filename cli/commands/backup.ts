@@ -29,7 +29,12 @@ export async function restore(invocation: Invocation, file: string): Promise<voi
   const isEmpty = (await isUnused(folder)) || !(await hasStore(folder));
   await verifyBackup(file, signal);
   if (isEmpty) {
-    await unpackBackup(file, folder, signal);
+    const revoked = await unpackBackup(file, folder, signal);
+    if (revoked > 0) {
+      note(
+        `Revoked ${count(revoked, 'open invitation')}, since the backup does not know of later uses. "rookery invite" makes a new one.`,
+      );
+    }
     const advice = 'Start it with "rookery start", and not beside the original.';
     return printResult(json, { mode: 'node' }, [`${clean(folder)} is now the backup's node. ${advice}`]);
   }

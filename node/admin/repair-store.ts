@@ -1,8 +1,16 @@
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { PartitionSet } from '../../index/mod.js';
-import { AbsenceRecord, createSigner, generateKey, MemberRecord, RosterRecords } from '../../protocol/mod.js';
+import {
+  AbsenceRecord,
+  createSigner,
+  generateKey,
+  MemberRecord,
+  RosterRecords,
+  systemClock,
+} from '../../protocol/mod.js';
 import { WHOLE_KEY } from '../membership/join.js';
+import { revokeOpenTickets } from '../membership/tickets.js';
 import { Counters } from '../pages/counters.js';
 import { PageStore, type PartitionSummary, readSummary } from '../pages/page-store.js';
 import type { Visibility } from '../pages/repository.js';
@@ -118,6 +126,7 @@ async function fill(store: Store, folder: string, found: Inspection, wasClosed: 
     lost: { shared: lostOf('shared'), private: lostOf('private') },
     replicated,
     keyLost: key === undefined,
+    revokedInvitations: complete ? 0 : await revokeOpenTickets(store, systemClock),
   };
   await saveReport(store, report);
   return report;

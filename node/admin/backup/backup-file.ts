@@ -2,6 +2,8 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { mkdir, open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { systemClock } from '../../../protocol/mod.js';
+import { revokeOpenTickets } from '../../membership/tickets.js';
 import { NodeError } from '../../runtime/errors.js';
 import { DURABLY, type Store } from '../../runtime/world.js';
 import { removeCheckpoint } from '../../storage/checkpoint.js';
@@ -50,13 +52,23 @@ export async function verifyBackup(file: string, signal: AbortSignal): Promise<v
   }
 }
 
-/** Restores a backup into a folder that has no store. The store appears whole or not at all. */
-export async function unpackBackup(file: string, folder: string, signal: AbortSignal): Promise<void> {
+/**
+ * Restores a backup into a folder that has no store. The store appears whole or not at all. It returns the number of
+ * open invitations, which are revoked because they may have been used since.
+ */
+export async function unpackBackup(file: string, folder: string, signal: AbortSignal): Promise<number> {
+  let revoked: number;
   const unpacking = join(folder, UNPACKING_FOLDER);
   try {
     await mkdir(unpacking, { recursive: true, mode: 0o700 });
     const store = await openStore(unpacking);
-    const files = await fill(store, file, signal).finally(() => store.close());
+    let files: Map<string, Buffer>;
+    try {
+      files = await fill(store, file, signal);
+      revoked = await revokeOpenTickets(store, systemClock);
+    } finally {
+      await store.close();
+    }
     // The store itself records how far it has been migrated, so the next start upgrades an earlier release's.
     await writeFormat(folder);
     for (const [name, contents] of files) {
@@ -74,6 +86,7 @@ export async function unpackBackup(file: string, folder: string, signal: AbortSi
     throw isSystemError(error) ? unusable(folder, error) : error;
   }
   await rm(unpacking, { recursive: true });
+  return revoked;
 }
 
 export function hasStore(folder: string): Promise<boolean> {

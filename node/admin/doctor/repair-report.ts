@@ -20,18 +20,31 @@ export interface RepairReport {
   /** It is true if other members hold every partition that this node did. */
   replicated: boolean;
   keyLost: boolean;
+  /** This many open invitations were revoked, because their uses may be among the lost writes. */
+  revokedInvitations: number;
 }
 
 export async function saveReport(store: Store, report: RepairReport): Promise<void> {
   await (await section(store, 'rebuild')).put(REPORT_KEY, Buffer.from(JSON.stringify(report)), DURABLY);
 }
 
-export function describeRepair({ damage, complete, saved, lost, replicated, keyLost }: RepairReport): string {
+export function describeRepair({
+  damage,
+  complete,
+  saved,
+  lost,
+  replicated,
+  keyLost,
+  revokedInvitations,
+}: RepairReport): string {
   const losses = [
     `lost ${count(lost.shared, 'shared page')} and ${count(lost.private, 'private page')} for certain`,
     'other changes may be lost too',
     ...(replicated ? ['other replicas send the shared pages again'] : []),
     ...(keyLost ? ["the node's key was lost, so it has a new peer id"] : []),
+    ...(revokedInvitations > 0
+      ? [`it revoked ${count(revokedInvitations, 'open invitation')}, whose uses may be lost`]
+      : []),
   ];
   const outcome = complete ? 'lost nothing' : losses.join('; ');
   return `the store was damaged (${describeDamage(damage)}); its repair saved ${count(saved, 'page')} and ${outcome}`;
