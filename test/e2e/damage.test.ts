@@ -86,6 +86,18 @@ test.each([
   },
 );
 
+test('a repair that may have lost writes revokes the open invitations', async () => {
+  const node = await daemon([], copy());
+  const { data } = node;
+  await rookeryJson(['invite', '--data', data]);
+  await node.stop();
+  alter(data, /\.ldb/, flipInPage);
+  expect((await doctor(data, '--repair')).findings[0].problem).toContain('revoked 1 open invitation');
+  expect(await rookeryJson(['invite', '--data', data, '--list'])).toMatchObject({
+    invitations: [{ state: 'revoked' }],
+  });
+});
+
 test('a running node copies nothing out of a damaged table, and stops with the way back', async () => {
   const node = await daemon([], copy());
   const { data } = node;
