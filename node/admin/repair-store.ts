@@ -1,7 +1,18 @@
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { PartitionSet } from '../../index/mod.js';
-import { AbsenceRecord, createSigner, generateKey, MemberRecord, RosterRecords } from '../../protocol/mod.js';
+import { homeOf, PartitionSet } from '../../index/mod.js';
+import {
+  AbsenceRecord,
+  createSigner,
+  generateKey,
+  MemberRecord,
+  openRecord,
+  Part,
+  RecordKind,
+  RosterRecords,
+  tryDecode,
+} from '../../protocol/mod.js';
+import { Blocklist } from '../blocklist/blocklist.js';
 import { WHOLE_KEY } from '../membership/join.js';
 import { Counters } from '../pages/counters.js';
 import { PageStore, type PartitionSummary, readSummary } from '../pages/page-store.js';
@@ -11,9 +22,10 @@ import type { Store } from '../runtime/world.js';
 import { readCheckpoint } from '../storage/checkpoint.js';
 import { lockFolder } from '../storage/folder-lock.js';
 import { syncFolder } from '../storage/folder.js';
-import { decodeRows, type Identity, readIdentity } from '../storage/identity.js';
+import { decodeRows, type Identity, LISTS_KEY, readIdentity } from '../storage/identity.js';
 import { hasHadStore, type Inspection, inspectStore, storeFiles } from '../storage/inspect-store.js';
 import { diskGauge, openLevel } from '../storage/level-store.js';
+import { COUNTED_KINDS, NO_ROWS, RowCounter } from '../storage/row-counts.js';
 import {
   installRepaired,
   REPAIRED_FOLDER,
@@ -31,6 +43,7 @@ const NODE_KEY = keyIn('daemon', 'key');
 const LOSSES = keyIn('daemon', 'losses');
 const ROSTER = keyIn('membership', 'roster');
 const WHOLE = keyIn('membership', WHOLE_KEY);
+const LISTS = keyIn('blocklist', LISTS_KEY);
 const RESERVE_BYTES = 64 * 1024 * 1024;
 /** After a crash, a partition's log may have been this far ahead of the identity file. */
 const UNRECORDED_POSITIONS = 256;
@@ -87,6 +100,8 @@ async function fill(store: Store, folder: string, found: Inspection, wasClosed: 
   // After a clean stop the identity file is as new as the store was. Otherwise it only fills the gaps.
   for (const [key, value] of complete ? [] : decodeRows(identity?.rows)) {
     if (wasClosed || store.getSync(key) === undefined) await store.put(key, value);
+    // Either copy may be the later one, and no block may end unasked.
+    else if (key.equals(LISTS)) await (await Blocklist.open(store)).include(value);
   }
   const key = store.getSync(NODE_KEY);
   const { whole, elsewhere, replicated } = copiesOf((name) => store.getSync(name));
@@ -104,8 +119,12 @@ async function fill(store: Store, folder: string, found: Inspection, wasClosed: 
     await rebuildIfRequested({ store, signer: createSigner(key ?? (await generateKey())) });
   }
   const after = await countPages(store);
-  // The writes that are still in the outbox are stored again at the next start.
-  after.shared += (await (await section(store, 'outbox')).keys().all()).length;
+  after.shared += await countComingBack(store, whole);
+  const counts = await new RowCounter(store).read(true);
+  const lostRows = { ...NO_ROWS };
+  for (const kind of complete ? [] : COUNTED_KINDS) {
+    lostRows[kind] = Math.max(0, (identity?.counts?.[kind] ?? 0) - counts[kind]);
+  }
   const lostOf = (kind: Visibility): number => {
     const recorded = [...summariesIn(identity, kind).values()].reduce((sum, { pages }) => sum + pages, 0);
     return complete ? 0 : Math.max(0, Math.max(before[kind], recorded) - after[kind]);
@@ -114,8 +133,8 @@ async function fill(store: Store, folder: string, found: Inspection, wasClosed: 
     damage,
     keptIn: basename(await unusedKeepingFolder(folder)),
     complete,
-    saved: after.shared + after.private,
-    lost: { shared: lostOf('shared'), private: lostOf('private') },
+    saved: after.shared + after.private + counts.hidden + counts.pending,
+    lost: { shared: lostOf('shared'), private: lostOf('private'), ...lostRows },
     replicated,
     keyLost: key === undefined,
   };
@@ -127,6 +146,18 @@ async function countPages(store: Store): Promise<Record<Visibility, number>> {
   const pagesIn = async (name: SectionName): Promise<number> =>
     (await PageStore.open(await section(store, name))).pages;
   return { shared: await pagesIn('sharedPages'), private: await pagesIn('privatePages') };
+}
+
+/** Counts the outbox's pages that this node's partitions lack, and will get at the next start. */
+async function countComingBack(store: Store, held: PartitionSet): Promise<number> {
+  const pages = await PageStore.open(await section(store, 'sharedPages'));
+  let coming = 0;
+  for await (const value of (await section(store, 'outbox')).values()) {
+    const record = tryDecode(() => openRecord(value));
+    if (record?.header.kind !== RecordKind.page || !held.has(homeOf(record.id))) continue;
+    if (pages.version(record.id, Part.record)?.live !== true) coming++;
+  }
+  return coming;
 }
 
 function summariesIn(identity: Identity | undefined, visibility: Visibility): Map<number, PartitionSummary> {

@@ -1,8 +1,8 @@
 import { hostOf, siteContains } from '../../crawl/mod.js';
 import { DURABLY, type Store } from '../runtime/world.js';
+import { LISTS_KEY } from '../storage/identity.js';
 import { section } from '../storage/sections.js';
 
-const LISTS_KEY = Buffer.from('!');
 const URL_KEYS = { gt: LISTS_KEY };
 /** A URL's value is empty if it was removed. `EXCEPTED` marks one that was imported into a removed site. */
 const NOTHING = Buffer.alloc(0);
@@ -17,6 +17,10 @@ export function isAmong(names: ReadonlySet<string>, host: string): boolean {
   }
 }
 
+function decodeLists(row: Buffer | undefined): { blocked: string[]; sites: string[] } {
+  return { blocked: [], sites: [], ...(JSON.parse(row?.toString() ?? '{}') as object) };
+}
+
 /** What this node keeps out of its own searches: blocked hosts, and the sites and pages that its operator removed. */
 export class Blocklist {
   private blocked = new Set<string>();
@@ -28,8 +32,7 @@ export class Blocklist {
 
   static async open(store: Store): Promise<Blocklist> {
     const list = new Blocklist(await section(store, 'blocklist'));
-    const stored = (await list.store.get(LISTS_KEY))?.toString() ?? '{}';
-    const { blocked = [], sites = [] } = JSON.parse(stored) as { blocked?: string[]; sites?: string[] };
+    const { blocked, sites } = decodeLists(await list.store.get(LISTS_KEY));
     list.blocked = new Set(blocked);
     list.sites = sites;
     list.hasUrls = (await list.store.keys({ ...URL_KEYS, limit: 1 }).all()).length > 0;
@@ -64,6 +67,13 @@ export class Blocklist {
   setBlocked(hosts: string[], blocked: boolean): Promise<void> {
     for (const host of hosts) this.blocked[blocked ? 'add' : 'delete'](host);
     return this.save();
+  }
+
+  /** Adds the hosts and sites of another copy of the stored lists. */
+  include(row: Buffer): Promise<void> {
+    const { blocked, sites } = decodeLists(row);
+    this.sites = [...new Set([...this.sites, ...sites])];
+    return this.setBlocked(blocked, true);
   }
 
   async hideSite(site: string): Promise<void> {

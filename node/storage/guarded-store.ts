@@ -43,6 +43,8 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
   /** `close` calls the first while the store can still be read, and the second when LevelDB has let go of its files. */
   beforeClose: (() => Promise<void>) | undefined;
   afterClose: (() => Promise<void>) | undefined;
+  /** It is called after each write, with no keys if a range was cleared. */
+  onWrite: ((keys?: Uint8Array[]) => void) | undefined;
 
   constructor(
     private readonly level: Store,
@@ -118,6 +120,7 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
       if (sync && this.unsynced) await this.disk.syncLogs();
       await this.level.batch(operations, options);
       this.unsynced = !sync;
+      this.onWrite?.(operations.map(({ key }) => (typeof key === 'string' ? Buffer.from(key) : key)));
     });
   }
 
@@ -125,7 +128,7 @@ export class GuardedStore extends AbstractLevel<string | Buffer | Uint8Array, Bu
   protected _clear(options: object): Promise<void> {
     return this.write([], () => {
       this.unsynced = true;
-      return this.level.clear(options);
+      return this.level.clear(options).finally(() => this.onWrite?.());
     });
   }
 

@@ -1,28 +1,34 @@
 import { join } from 'node:path';
 import type { Store } from '../runtime/world.js';
 import { readChecked, writeChecked } from './checked-file.js';
+import type { RowCounts } from './row-counts.js';
 import { prefixOf, sectionsWhere } from './sections.js';
 
 export const IDENTITY_FILE = 'identity.json';
 /** The keys of a page store's partition summaries start with this byte. */
 export const SUMMARY_TABLE = 0x63;
+/** This key of the blocklist's section holds the blocked hosts and the removed sites. */
+export const LISTS_KEY = Buffer.from('!');
 
-/** Both fields map keys of the store to their values, in base64. */
+/** `rows` and `summaries` map keys of the store to their values, in base64. */
 export interface Identity {
-  /** These are the rows of the mirrored sections, which make the folder this node and a member of its swarm. */
+  /** These are the rows of the mirrored sections, and the blocklist's row of hosts and sites. */
   rows: Record<string, string>;
   /** These are the partitions' summaries, from which a repair tells how many pages there were. */
   summaries: Record<string, string>;
+  counts: RowCounts;
 }
 
-export async function identityOf(store: Store): Promise<Identity> {
+export async function identityOf(store: Store, counts: RowCounts): Promise<Identity> {
   const pages = [prefixOf('sharedPages'), prefixOf('privatePages')];
+  const sections = sectionsWhere(({ mirrored }) => mirrored === true).map(prefixOf);
   return {
-    rows: await rowsUnder(store, sectionsWhere(({ mirrored }) => mirrored === true).map(prefixOf)),
+    rows: await rowsUnder(store, [...sections, Buffer.concat([prefixOf('blocklist'), LISTS_KEY])]),
     summaries: await rowsUnder(
       store,
       pages.map((prefix) => Buffer.concat([prefix, Buffer.of(SUMMARY_TABLE)])),
     ),
+    counts,
   };
 }
 

@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import { Level } from 'level';
 import { LRUCache } from 'lru-cache';
 import type { Store, World } from '../runtime/world.js';
-import { readCheckpoint, type StoreCheckpoint } from './checkpoint.js';
+import { readCheckpoint, type StoreCheckpoint, writeCheckpoint } from './checkpoint.js';
 import { folderLocked, levelCause, lockFolder } from './folder-lock.js';
 import { unusable } from './folder.js';
 import { type Disk, GuardedStore } from './guarded-store.js';
+import { readIdentity } from './identity.js';
 import { damagedStore, hasHadStore, inspectStore, STORE_FOLDER } from './inspect-store.js';
 import { installRepaired } from './salvage.js';
 import { StoreMonitor } from './store-monitor.js';
@@ -22,9 +23,13 @@ export async function openStore(folder: string): Promise<Store> {
   const unlock = await lockFolder(folder);
   try {
     await installRepaired(folder);
-    const checkpoint = await requireUndamaged(folder);
+    const last = await readCheckpoint(folder);
+    const checkpoint = await requireUndamaged(folder, last);
+    const counts = last?.closed && (await readIdentity(folder))?.counts;
+    // Opening replaces files, so a kill must not leave the list of those that were there at the last stop.
+    if (last?.closed) await writeCheckpoint(folder, { ...last, closed: undefined });
     const store = await openLevel(folder, checkpoint === undefined);
-    const monitor = new StoreMonitor(folder, store, checkpoint ?? { sequence: 0, checked: {} });
+    const monitor = new StoreMonitor(folder, store, checkpoint ?? { sequence: 0, checked: {} }, counts);
     store.beforeClose = () => monitor.finish();
     store.afterClose = () => monitor.recordStop().finally(unlock);
     await monitor.saveCheckpoint().catch(async (error: unknown) => {
@@ -39,8 +44,10 @@ export async function openStore(folder: string): Promise<Store> {
 }
 
 /** Returns what the store was found to hold, or undefined if the folder never had one. */
-async function requireUndamaged(folder: string): Promise<StoreCheckpoint | undefined> {
-  const last = await readCheckpoint(folder);
+async function requireUndamaged(
+  folder: string,
+  last: StoreCheckpoint | undefined,
+): Promise<StoreCheckpoint | undefined> {
   if (!(await hasHadStore(folder, last))) return undefined;
   // A run that did not stop cleanly may have been ended by a damaged table.
   const isTrusted = last?.closed && Object.values(last.closed).reduce((a, b) => a + b, 0) > SMALL_STORE_BYTES;

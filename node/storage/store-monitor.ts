@@ -7,6 +7,7 @@ import { type StoreCheckpoint, writeCheckpoint } from './checkpoint.js';
 import type { GuardedStore } from './guarded-store.js';
 import { identityOf, writeIdentity } from './identity.js';
 import { damagedStore, type Inspection, inspectStore, isDataFile, STORE_FOLDER, storeFiles } from './inspect-store.js';
+import { RowCounter, type RowCounts } from './row-counts.js';
 
 /** A compaction that deletes files during an inspection looks like damage, but not to this many in a row. */
 const INSPECTIONS = 3;
@@ -23,6 +24,7 @@ export function monitorOf(store: Store): StoreMonitor | undefined {
 /** Checks the files of an open store, and keeps the checkpoint and the identity file beside it up to date. */
 export class StoreMonitor {
   private readonly turns = new Mutex();
+  private readonly counter: RowCounter;
   private savedIdentity = '';
   private savedCheckpoint = '';
   private scrubbed = '';
@@ -33,7 +35,10 @@ export class StoreMonitor {
     readonly folder: string,
     private readonly store: GuardedStore,
     private checkpoint: StoreCheckpoint,
+    counts: RowCounts | undefined,
   ) {
+    this.counter = new RowCounter(store, counts);
+    store.onWrite = (keys) => this.counter.noteWrite(keys);
     monitors.set(store, this);
   }
 
@@ -58,11 +63,11 @@ export class StoreMonitor {
     if (damage.length > 0) throw damagedStore(this.folder, damage);
   }
 
-  /** Copies the node's key and membership out of the store, if they have changed. */
-  saveIdentity(): Promise<void> {
+  /** Copies the node's key, membership, blocks and counts out of the store, if they have changed. */
+  saveIdentity({ exact = false } = {}): Promise<void> {
     return this.turns.runExclusive(async () => {
       if (this.checkpoint.damage !== undefined) return;
-      const identity = await identityOf(this.store);
+      const identity = await identityOf(this.store, await this.counter.read(exact));
       const text = JSON.stringify(identity);
       if (text !== this.savedIdentity) await writeIdentity(this.folder, identity);
       this.savedIdentity = text;
@@ -73,7 +78,7 @@ export class StoreMonitor {
   async finish(): Promise<void> {
     this.onDamage = undefined;
     await this.check('changed')
-      .then(() => this.saveIdentity())
+      .then(() => this.saveIdentity({ exact: true }))
       .catch(() => {});
   }
 

@@ -12,6 +12,13 @@ import { daemon, expectFailure, pageLine, scratch } from './harness.js';
 const lines = (from: number, to: number) =>
   Array.from({ length: to - from }, (_, i) => pageLine(`walnut${from + i}`)).join('');
 
+const urlsIn = (jsonl: string) =>
+  jsonl
+    .trim()
+    .split('\n')
+    .map((line) => (JSON.parse(line) as { url: string }).url)
+    .sort();
+
 /** This stopped lone node has 100 pages in a table and 100 more in its log. */
 const original = { data: mkdtempSync(join(tmpdir(), 'rookery-e2e-')), peerId: '' };
 beforeAll(async () => {
@@ -124,11 +131,13 @@ test('a member fetches its pages again with no flag, after a flipped bit and aft
     member = await daemon([], data);
     await member.printed(/other replicas send the shared pages again/, 'stderr');
     expect(await settled()).toMatchObject(whole);
+    const { code, stdout } = await rookery(['export', '--swarm', '--data', data]);
+    expect([code, urlsIn(stdout)]).toEqual([0, urlsIn(lines(0, 200))]);
   }
   expect(statSync(join(data, 'identity.json')).mode & 0o077).toBe(0);
 
   await member.stop();
-  await daemon([], data);
+  const last = await daemon([], data);
   alter(data, /\.ldb/, flipInPage);
   expect(await doctor(data)).toMatchObject({ code: 1, findings: [{ check: 'store' }] });
   await until(() => readdirSync(data).includes('damaged-3'));
@@ -139,6 +148,50 @@ test('a member fetches its pages again with no flag, after a flipped bit and aft
     checked: { pages: 200 },
     notes: [expect.stringContaining('damaged-3')],
   });
+
+  await rookeryJson(['import', '--data', data, '--private', '-'], {
+    input: pageLine('diary', { url: 'https://b.example/' }),
+  });
+  await rookery(['block', '--data', data, 'b.example']);
+  await last.stop();
+  rmSync(join(data, 'store'), { recursive: true });
+  const problem = expect.stringMatching(/lost 1 hidden page.*other replicas send/);
+  expect((await doctor(data, '--repair')).findings).toContainEqual(expect.objectContaining({ problem }));
+}, 240_000);
+
+test('blocks outlive the store, lost hidden pages and removals are findings, and a backup brings the pages back', async () => {
+  const first = await daemon();
+  const { data } = first;
+  const run = async (...args: string[]) => (await rookery([...args, '--data', data])).stdout;
+  const backup = join(scratch(), 'node.backup');
+  const restore = () => rookeryJson(['restore', '--data', data, backup]);
+  const pagesOf = (host: string, length: number) =>
+    Array.from({ length }, (_, i) => pageLine(`${host}${i}`, { url: `https://${host}.example/${i}` })).join('');
+  const input = pagesOf('a', 20) + pagesOf('b', 30) + pagesOf('c', 10);
+  await rookeryJson(['import', '--data', data, '-'], { input: input + pagesOf('d', 1) });
+  await run('block', 'b.example', 'c.example');
+  await run('remove', 'https://d.example/0');
+  await run('backup', backup);
+  await first.stop();
+  rmSync(join(data, 'store'), { recursive: true });
+  const problem = expect.stringMatching(/lost 20 shared pages.*lost 40 hidden pages; lost 1 URL removal/);
+  expect(await doctor(data, '--repair')).toMatchObject({ code: 1, findings: [{ problem }] });
+
+  await daemon([], data);
+  expect(await run('block')).toBe('b.example\nc.example\n');
+  await run('unblock', 'b.example');
+  expect(await restore()).toMatchObject({ restored: 60, kept: 0, failed: 0 });
+  expect(urlsIn(await run('export'))).toEqual(urlsIn(pagesOf('a', 20) + pagesOf('b', 30)));
+  expect(await restore()).toMatchObject({ restored: 0, kept: 60, failed: 0 });
+  await run('unblock', 'c.example');
+  await run('status', '--wait');
+  expect(urlsIn(await run('export'))).toEqual(urlsIn(input));
+
+  // These pages come back over the deletions that their block made.
+  await run('block', '--delete', 'c.example');
+  await run('unblock', 'c.example');
+  await run('remove', 'https://c.example/9');
+  expect(await restore()).toMatchObject({ restored: 9, kept: 51, failed: 0 });
 }, 240_000);
 
 test('a second createNode on a folder is refused, and the first keeps its lock', async () => {

@@ -1,3 +1,4 @@
+import { hostOf } from '../../../crawl/mod.js';
 import { homeOf, type PageId } from '../../../index/mod.js';
 import {
   GET_HEADERS,
@@ -11,6 +12,7 @@ import {
   unanswered,
 } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
+import { HiddenPages } from '../../blocklist/hidden-pages.js';
 import { checkHeader, checkRecord, type Entry, isNewer, recordEntry } from '../../pages/entry.js';
 import { ENTRY_TABLE } from '../../pages/page-store.js';
 import { VISIBILITIES, type Visibility } from '../../pages/repository.js';
@@ -22,11 +24,25 @@ import type { Row } from './backup-format.js';
 
 const BATCH_RECORDS = 256;
 const BATCH_BYTES = 768 * 1024;
-const OUTBOX_PREFIX = prefixOf('outbox');
-const ENTRIES = VISIBILITIES.map((visibility) => ({
-  visibility,
-  prefix: Buffer.concat([prefixOf(`${visibility}Pages`), Buffer.of(ENTRY_TABLE)]),
-}));
+
+/** Describes a part of the store whose rows are records. */
+interface Source {
+  prefix: Buffer;
+  visibility: Visibility;
+  kind: 'stored' | 'waiting' | 'hidden';
+}
+
+const SOURCES: Source[] = [
+  ...(['outbox', 'pendingPages'] as const).map((name): Source => ({
+    prefix: prefixOf(name),
+    visibility: 'shared',
+    kind: 'waiting',
+  })),
+  ...VISIBILITIES.flatMap((visibility): Source[] => [
+    { prefix: prefixOf(`${visibility}Hidden`), visibility, kind: 'hidden' },
+    { prefix: Buffer.concat([prefixOf(`${visibility}Pages`), Buffer.of(ENTRY_TABLE)]), visibility, kind: 'stored' },
+  ]),
+];
 
 /** Counts the backup's pages by what became of them. */
 export interface Merged {
@@ -41,6 +57,8 @@ export interface Merged {
 
 type MergeTarget = Pick<Node, 'world' | 'settings' | 'swarm' | 'own' | 'publisher' | 'blocklist'>;
 
+type HeldEntry = Entry & { removed: boolean };
+
 interface SavedRecord {
   record: OpenRecord;
   bytes: Buffer;
@@ -51,39 +69,44 @@ export async function mergeBackup(node: MergeTarget, rows: AsyncIterable<Row>): 
   const merge = new BackupMerge(node);
   let batch: SavedRecord[] = [];
   let bytes = 0;
-  let visibility: Visibility = 'private';
+  let source = SOURCES[0];
   for await (const [key, value] of rows) {
-    const from = visibilityOf(key);
+    const from = sourceOf(key);
     if (from === undefined) continue;
-    if (from !== visibility || batch.length === BATCH_RECORDS || bytes + value.length > BATCH_BYTES) {
-      await merge.mergeBatch(batch, visibility);
-      [batch, bytes, visibility] = [[], 0, from];
+    if (from !== source || batch.length === BATCH_RECORDS || bytes + value.length > BATCH_BYTES) {
+      await merge.mergeBatch(batch, source);
+      [batch, bytes, source] = [[], 0, from];
     }
     const record = readable(value);
     if (record === undefined) merge.counts.failed++;
     else batch.push({ record, bytes: value });
     bytes += value.length;
   }
-  await merge.mergeBatch(batch, visibility);
+  await merge.mergeBatch(batch, source);
   await node.publisher.sync();
   return merge.counts;
 }
 
 class BackupMerge {
   readonly counts: Merged = { restored: 0, private: 0, kept: 0, failed: 0 };
+  /** These pages were hidden when the backup was made. Their rows come before those of the page stores. */
+  private readonly hiddenIds = { shared: new Set<PageId>(), private: new Set<PageId>() };
 
   constructor(private readonly node: MergeTarget) {}
 
-  async mergeBatch(all: SavedRecord[], visibility: Visibility): Promise<void> {
+  async mergeBatch(all: SavedRecord[], { visibility, kind }: Source): Promise<void> {
     const { swarm, own, world, settings } = this.node;
     if (all.length === 0) return;
     if ((await world.disk()).used >= settings.maxDiskBytes) {
       throw new NodeError('disk-full', 'the store has reached its limit; raise --max-disk, and restore again');
     }
     const held = visibility === 'private' ? this.heldPrivately(all) : await this.heldInSwarm(all);
+    if (kind === 'hidden') return this.mergeHidden(all, visibility, held);
     const signed: Entry[] = [];
     const foreign: OpenRecord[] = [];
     for (const { record, bytes } of all) {
+      // The deletion that hid a page must not delete it again.
+      if (isRemoval(record) && this.hiddenIds[visibility].has(record.id)) continue;
       const entry = recordEntry(record, bytes);
       // Versions can be compared only within one swarm, and those of private pages only on one node.
       const comparable =
@@ -94,15 +117,48 @@ class BackupMerge {
       if (!held.has(record.id)) this.counts.failed += Number(entry.live);
       else if (!wanted || this.node.blocklist.hides(record.header.url)) this.counts.kept += Number(entry.live);
       else if (comparable) signed.push(entry);
-      else if (record.header.kind !== RecordKind.removed) foreign.push(record);
+      else if (!isRemoval(record)) foreign.push(record);
     }
     if (visibility === 'shared') await this.replicate(signed);
     else {
       await own.pages.write(signed);
       this.count(signed.filter(({ live }) => live).length, visibility);
     }
-    // Pages from another swarm become private unless this node is alone, so that other members do not see them.
-    await this.publish(foreign, swarm.roster.all().length === 1 ? visibility : 'private');
+    const target = this.visibilityOfUnsigned(visibility);
+    const isNew = ({ id }: OpenRecord): boolean => target === 'shared' || !own.pages.version(id, Part.record);
+    this.counts.kept += pagesAmong(foreign.filter((record) => !isNew(record)));
+    await this.publish(foreign.filter(isNew), target);
+  }
+
+  /** A block deletes the pages that it hides, so a deletion does not keep a hidden page from coming back. */
+  private async mergeHidden(
+    all: SavedRecord[],
+    from: Visibility,
+    held: Map<PageId, HeldEntry | undefined>,
+  ): Promise<void> {
+    const { world, blocklist } = this.node;
+    const target = this.visibilityOfUnsigned(from);
+    const heldInTarget = target === from ? held : this.heldPrivately(all);
+    const [before, after] = await Promise.all([from, target].map((each) => HiddenPages.open(world.store, each)));
+    const blocked: OpenRecord[] = [];
+    const free: OpenRecord[] = [];
+    for (const { record } of all) {
+      const { id, header } = record;
+      this.hiddenIds[from].add(id);
+      const isThere = [held, heldInTarget].some((versions) => versions.get(id)?.removed === false);
+      if (!held.has(id)) this.counts.failed += pagesAmong([record]);
+      else if (isThere || before.has(record) || after.has(record) || blocklist.isRemoved(header.url)) {
+        this.counts.kept += pagesAmong([record]);
+      } else (blocklist.isBlocked(hostOf(header.url)) ? blocked : free).push(record);
+    }
+    await after.add(blocked.map((body) => ({ id: body.id, header: { ...body.header, imported: true }, body })));
+    this.count(pagesAmong(blocked), target);
+    await this.publish(free, target);
+  }
+
+  /** A page that may be from another swarm becomes private unless this node is alone, so that no other member sees it. */
+  private visibilityOfUnsigned(visibility: Visibility): Visibility {
+    return this.node.swarm.roster.all().length === 1 ? visibility : 'private';
   }
 
   private count(pages: number, visibility: Visibility): void {
@@ -110,21 +166,27 @@ class BackupMerge {
     if (visibility === 'private') this.counts.private += pages;
   }
 
-  private heldPrivately(all: SavedRecord[]): Map<PageId, Entry | undefined> {
+  private heldPrivately(all: SavedRecord[]): Map<PageId, HeldEntry | undefined> {
     const { pages } = this.node.own;
-    return new Map(all.map(({ record: { id } }) => [id, pages.version(id, Part.record) as Entry | undefined]));
+    const heldOf = (id: PageId): HeldEntry | undefined => {
+      const version = pages.version(id, Part.record) as Entry | undefined;
+      const bytes = version?.live === false ? pages.bytes(id, Part.record) : undefined;
+      return version && { ...version, removed: bytes !== undefined && isRemoval(openRecord(bytes)) };
+    };
+    return new Map(all.map(({ record: { id } }) => [id, heldOf(id)]));
   }
 
   /** Returns the newest version of each page that the replicas hold. A page is absent if no replica answered. */
-  private async heldInSwarm(all: SavedRecord[]): Promise<Map<PageId, Entry | undefined>> {
+  private async heldInSwarm(all: SavedRecord[]): Promise<Map<PageId, HeldEntry | undefined>> {
     const { rpc, recordSigner } = this.node.swarm;
-    const held = new Map<PageId, Entry | undefined>();
+    const held = new Map<PageId, HeldEntry | undefined>();
     const asked = [...this.byReplica(all.map(({ record }) => record))].map(async ([peer, records]) => {
       const answer = await rpc.call(peer, GET_HEADERS, { ids: records.map(({ id }) => id) }).catch(unanswered);
       if (answer?.headers.length !== records.length) return;
       records.forEach(({ id }, i) => {
         const header = answer.headers[i].length > 0 ? checkHeader(recordSigner, answer.headers[i]) : undefined;
-        const version = header?.id === id ? recordEntry(header, new Uint8Array()) : undefined;
+        const version =
+          header?.id === id ? { ...recordEntry(header, new Uint8Array()), removed: isRemoval(header) } : undefined;
         held.set(id, version !== undefined && isNewer(version, held.get(id)) ? version : held.get(id));
       });
     });
@@ -148,13 +210,11 @@ class BackupMerge {
 
   /** Signs pages and aliases anew, as this node's imports. Only the pages are counted. */
   private async publish(records: OpenRecord[], visibility: Visibility): Promise<void> {
-    const { own, publisher } = this.node;
+    const { publisher } = this.node;
     const writes: Write[] = [];
     for (const record of records) {
       const [write] = writeOf(record);
-      const counted = Number(record.header.kind === RecordKind.page);
-      const isHeld = visibility === 'private' && own.pages.version(record.id, Part.record) !== undefined;
-      if (isHeld || write === undefined) this.counts[isHeld ? 'kept' : 'failed'] += counted;
+      if (write === undefined) this.counts.failed += pagesAmong([record]);
       else writes.push({ ...write, imported: true });
     }
     const refusals = await Promise.all(await publisher.publish(writes, visibility));
@@ -175,13 +235,18 @@ class BackupMerge {
   }
 }
 
-/** Returns undefined for a row that holds no record. The outbox holds shared pages that no replica has yet. */
-function visibilityOf(key: Buffer): Visibility | undefined {
-  const startsWith = (prefix: Buffer): boolean => key.subarray(0, prefix.length).equals(prefix);
-  if (startsWith(OUTBOX_PREFIX)) return 'shared';
-  const hidden = VISIBILITIES.find((visibility) => startsWith(prefixOf(`${visibility}Hidden`)));
-  if (hidden !== undefined) return hidden;
-  return partOf(key) === Part.record ? ENTRIES.find(({ prefix }) => startsWith(prefix))?.visibility : undefined;
+/** Returns undefined for a row that holds no record. */
+function sourceOf(key: Buffer): Source | undefined {
+  const source = SOURCES.find(({ prefix }) => key.subarray(0, prefix.length).equals(prefix));
+  return source?.kind === 'stored' && partOf(key) !== Part.record ? undefined : source;
+}
+
+function isRemoval({ header }: OpenRecord): boolean {
+  return header.kind === RecordKind.removed;
+}
+
+function pagesAmong(records: OpenRecord[]): number {
+  return records.filter(({ header }) => header.kind === RecordKind.page).length;
 }
 
 function readable(bytes: Buffer): OpenRecord | undefined {
