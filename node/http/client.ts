@@ -2,7 +2,12 @@ import { type ClientRequest, type IncomingMessage, request } from 'node:http';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { z } from 'zod';
-import { type ExportOptions, includesPrivate, PRIVATE_PAGES_HEADER } from '../admin/export/options.js';
+import {
+  BLOCKED_PAGES_HEADER,
+  type ExportOptions,
+  includesPrivate,
+  PRIVATE_PAGES_HEADER,
+} from '../admin/export/options.js';
 import type { RouteTable } from '../api/routes/mod.js';
 import type { Status } from '../assembly/status.js';
 import { NodeError } from '../runtime/errors.js';
@@ -163,12 +168,14 @@ export class Client {
     options: ExportOptions,
     onPrivatePages: (pages: number) => void,
     signal?: AbortSignal,
+    onBlockedPages?: (pages: number) => void,
   ): AsyncGenerator<Buffer> {
     // Leaving private pages out is always asked for, so that a node that cannot do so refuses the request.
     const input = includesPrivate(options) ? options : { ...options, withPrivate: false };
-    return this.receive('/export', input, signal, ({ headers }) =>
-      onPrivatePages(Number(headers[PRIVATE_PAGES_HEADER] ?? 0)),
-    );
+    return this.receive('/export', input, signal, ({ headers }) => {
+      onPrivatePages(Number(headers[PRIVATE_PAGES_HEADER] ?? 0));
+      onBlockedPages?.(Number(headers[BLOCKED_PAGES_HEADER] ?? 0));
+    });
   }
 
   /** Yields a file's bytes as they come, and throws unless it came whole. */

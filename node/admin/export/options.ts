@@ -8,6 +8,9 @@ export interface ExportOptions {
 /** This header of an export's response says how many private pages the file holds. */
 export const PRIVATE_PAGES_HEADER = 'rookery-private-pages';
 
+/** This header says how many of this node's pages the file lacks because their hosts are blocked. */
+export const BLOCKED_PAGES_HEADER = 'rookery-blocked-pages';
+
 export function includesPrivate({ swarm, withPrivate }: ExportOptions): boolean {
   return withPrivate ?? swarm !== true;
 }
