@@ -21,7 +21,7 @@ interface BlockDependencies {
   swarm: Pick<Swarm, 'roster' | 'self' | 'manifest'>;
   stores: Record<Visibility, PageStore>;
   hidden: Record<Visibility, HiddenPages>;
-  publisher: Pick<Publisher, 'publish' | 'sync' | 'unsent' | 'screenWith' | 'screenOutbox'>;
+  publisher: Pick<Publisher, 'publish' | 'sync' | 'unsent' | 'unshared' | 'screenWith' | 'screenOutbox'>;
   blocklist: Blocklist;
   declined: Pick<DeclinedPartitions, 'rescan'>;
   crawler: Pick<Crawler, 'forget' | 'requeue' | 'resumeRefresh'>;
@@ -86,17 +86,18 @@ export class Blocks {
     const { swarm, publisher, blocklist, declined, hidden } = this.parts;
     const named = new Set(hosts);
     const isNamed: UrlTest = (url) => isAmong(named, hostOf(url));
+    // Withholding a later version makes the outbox forget that the stored one is unshared.
+    const unshared = new Set(publisher.unshared);
     await blocklist.setBlocked(hosts, true);
     await publisher.screenOutbox();
     // A member that was reported absent may return, and must not find its pages deleted.
     const members = swarm.roster.all();
     const alone = members.every((member) => member.id === swarm.self || !(isActive(member) || member.absence));
     await this.hide('private', isNamed, () => true);
-    const held = await this.hide(
-      'shared',
-      isNamed,
-      ({ signer }) => alone && (members.length === 1 || signer === swarm.self),
-    );
+    const held = await this.hide('shared', isNamed, ({ id, signer }) => {
+      if (signer !== swarm.self) return alone && members.length === 1;
+      return alone || unshared.has(id) || publisher.unshared.has(id);
+    });
     let own = 0;
     for (const visibility of VISIBILITIES) {
       for await (const batch of hidden[visibility].where(isNamed)) {

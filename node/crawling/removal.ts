@@ -1,8 +1,9 @@
-import { type Crawler, hasCredentials, type UrlSelection } from '../../crawl/mod.js';
-import { type PageId, pageId } from '../../index/mod.js';
+import { type Crawler, hasCredentials, hostOf, siteContains, type UrlSelection } from '../../crawl/mod.js';
+import { homesOfHost, type PageId, pageId, PartitionSet } from '../../index/mod.js';
 import {
   JobState,
   type OpenRecord,
+  type PageHeader,
   type PeerId,
   RecordKind,
   unanswered,
@@ -31,6 +32,11 @@ const MAX_REPORTED_BYTES = 3 * 1024 * 1024;
 const TIMEOUT_MS = 300_000;
 
 type RemovalCounts = Omit<Removal, 'message'>;
+
+interface SelectedRecord {
+  record: Pick<OpenRecord, 'header' | 'signer'>;
+  private: boolean;
+}
 
 /** Carries out `remove`. A node deletes only what its own jobs and imports brought, never another node's pages. */
 export class Remover {
@@ -98,7 +104,9 @@ export class Remover {
     for await (const each of this.headers.ofSite(site)) held.push(each);
     const isShared =
       held.some((each) => !each.private) || (held.length === 0 && !this.jobs.isInternal(`http://${site}`));
-    return this.erase(held, { site }, isShared ? [{ urls: [], site }] : [], unreachable);
+    const partitions = PartitionSet.of(homesOfHost(hostOf(`http://${site}`)));
+    const waiting = this.publisher.waitingImports(partitions).filter(({ url }) => siteContains(site, url));
+    return this.erase(this.withWaiting(held, waiting), { site }, isShared ? [{ urls: [], site }] : [], unreachable);
   }
 
   private async removeUrls(urls: string[], unreachable: Set<PeerId>): Promise<RemovalCounts> {
@@ -115,11 +123,21 @@ export class Remover {
       if (shared ?? (!secret && !this.crawler.explain(url, true))) announced.push(url);
     }
     const withdrawals = Array.from(chunks(announced, URLS_AT_ONCE), (chunk) => ({ urls: chunk }));
-    return this.erase(held, { urls }, withdrawals, unreachable);
+    const waiting = this.publisher.waitingImports(urls.map((url) => pageId(url)));
+    return this.erase(this.withWaiting(held, waiting), { urls }, withdrawals, unreachable);
+  }
+
+  /** An import that waits in the outbox takes the place of what the replicas hold for its URL. */
+  private withWaiting(held: FoundHeader[], waiting: PageHeader[]): SelectedRecord[] {
+    const urls = new Set(waiting.map(({ url }) => url));
+    return [
+      ...held.filter((each) => each.private || !urls.has(each.record.header.url)),
+      ...waiting.map((header) => ({ record: { header, signer: this.swarm.self }, private: false })),
+    ];
   }
 
   private async erase(
-    held: FoundHeader[],
+    held: SelectedRecord[],
     selection: UrlSelection,
     withdrawals: Withdrawal[],
     unreachable: Set<PeerId>,
@@ -134,7 +152,8 @@ export class Remover {
     await this.jobs.exclude([...new Set([...withdrawals.flatMap(({ site, urls }) => site ?? urls), ...copies])]);
     const present = held.filter(({ record }) => isPage(record));
     // The crawler does not know pages that were imported, moved or restored, so they are deleted directly.
-    const isImport = ({ header, signer }: OpenRecord): boolean => header.imported && signer === swarm.self;
+    const isImport = ({ header, signer }: SelectedRecord['record']): boolean =>
+      header.imported && signer === swarm.self;
     const neverShared = swarm.roster.all().length === 1;
     const own = held.filter(({ record, private: isPrivate }) => {
       return record.header.kind !== RecordKind.removed && (isPrivate || neverShared || isImport(record));
@@ -192,7 +211,7 @@ export class Remover {
   }
 }
 
-function isPage({ header }: OpenRecord): boolean {
+function isPage({ header }: Pick<OpenRecord, 'header'>): boolean {
   return header.kind === RecordKind.page;
 }
 

@@ -1,5 +1,5 @@
 import { hostOf, matchesPrefix, rootFor, siteContains } from '../../crawl/mod.js';
-import { homesOfHost } from '../../index/mod.js';
+import { homesOfHost, PartitionSet } from '../../index/mod.js';
 import {
   JobState,
   type OpenRecord,
@@ -48,7 +48,10 @@ export class Unsharer {
     const counts: UnsharingCounts = { found: 0, withdrawn: 0, unreachable: new Set() };
     const sitesByHost = groupBy(this.sitesOf(request), (site) => site.split('/', 1)[0]);
     const known = await this.sharedHosts(new Set(sitesByHost.keys()));
-    for (const [host, sites] of sitesByHost) if (known.has(host)) await this.withdrawHost(host, sites, request, counts);
+    const deleted = await this.withdrawWaiting(sitesByHost, request, counts);
+    for (const [host, sites] of sitesByHost) {
+      if (known.has(host)) await this.withdrawHost(host, sites, request, counts, deleted);
+    }
     await this.publisher.sync();
 
     const { withdrawn, unreachable } = counts;
@@ -88,11 +91,40 @@ export class Unsharer {
     return known;
   }
 
+  /** Deletes the imports that wait in the outbox, without asking any peer, and returns their URLs. */
+  private async withdrawWaiting(
+    sitesByHost: Map<string, string[]>,
+    request: CheckedRequest,
+    counts: UnsharingCounts,
+  ): Promise<Set<string>> {
+    const isSelected = selectionOf(request);
+    const partitions = PartitionSet.of([...sitesByHost.keys()].flatMap((host) => [...homesOfHost(host)]));
+    const headers = this.publisher
+      .waitingImports(partitions)
+      .filter(({ url }) => sitesByHost.get(hostOf(url))?.some((site) => siteContains(site, url)))
+      .filter(({ url }) => isSelected?.(url) ?? true);
+    const urls = headers.map(({ url }) => url);
+    await this.publishDeletions(urls);
+    const pages = headers.filter((header) => isPage({ header })).length;
+    counts.found += pages;
+    counts.withdrawn += pages;
+    return new Set(urls);
+  }
+
+  private async publishDeletions(urls: string[]): Promise<void> {
+    for (const chunk of chunks(urls, URLS_AT_ONCE)) {
+      const writes = chunk.map((url): Write => ({ kind: 'removed', url }));
+      const _outcomes = await this.publisher.publish(writes, 'shared');
+    }
+  }
+
+  /** The URLs in `alreadyDeleted` are neither deleted nor counted again. */
   private async withdrawHost(
     host: string,
     sites: string[],
     request: CheckedRequest,
     counts: UnsharingCounts,
+    alreadyDeleted: Set<string>,
   ): Promise<void> {
     const { roster, self } = this.swarm;
     const isSelected = selectionOf(request);
@@ -114,13 +146,11 @@ export class Unsharer {
 
     // No crawler knows the pages that were imported, or that a lone node restored, so they are deleted directly.
     const isAlone = roster.all().length === 1;
-    const own = found.filter(({ header, signer }) => isAlone || (header.imported && signer === self));
-    for (const chunk of chunks(own, URLS_AT_ONCE)) {
-      const writes = chunk.map(({ header }): Write => ({ kind: 'removed', url: header.url }));
-      const _outcomes = await this.publisher.publish(writes, 'shared');
-    }
+    const rest = found.filter(({ header }) => !alreadyDeleted.has(header.url));
+    const own = rest.filter(({ header, signer }) => isAlone || (header.imported && signer === self));
+    await this.publishDeletions(own.map(({ header }) => header.url));
     const deleted = own.filter(isPage).length;
-    counts.found += found.filter(isPage).length;
+    counts.found += rest.filter(isPage).length;
     counts.withdrawn += isAlone ? Math.max(deleted, removed) : deleted + removed;
   }
 

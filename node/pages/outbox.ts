@@ -6,6 +6,8 @@ import { idKey } from './counters.js';
 const MAX_RECORDS = 4096;
 const MAX_BYTES = 16 * 1024 * 1024;
 const MAX_SINGLE_COPIES = 1_000_000;
+/** A record on disk has no signature, and that field holds this mark if its page is unshared. */
+const UNSHARED_MARK = Uint8Array.of(1);
 
 /** This record has no counter and no signature yet. It gets them when the replicas have said what they hold. */
 export interface UnsignedRecord {
@@ -16,6 +18,8 @@ export interface UnsignedRecord {
   counter?: number;
   /** It is true once one member has stored the record, under `counter` or a higher one. */
   stored?: boolean;
+  /** It is true if this node wrote the page's first version, and no version has had a second copy. */
+  unshared?: boolean;
   /** It is called once the replicas have taken or refused the record. It does not survive a restart. */
   onOutcome?: (refusal?: string) => void;
 }
@@ -27,6 +31,7 @@ export interface UnsignedRecord {
 export class Outbox {
   private readonly records = new Map<PageId, UnsignedRecord>();
   private readonly storedOnce = new Map<PageId, RecordKind>();
+  private readonly unsharedIds = new Set<PageId>();
   private bytes = 0;
 
   private constructor(private readonly store: Store) {}
@@ -37,6 +42,7 @@ export class Outbox {
       const record = decodeRecord(value);
       if (record.stored) outbox.storedOnce.set(record.id, record.header.kind);
       else outbox.remember(record);
+      if (record.unshared) outbox.unsharedIds.add(record.id);
     }
     return outbox;
   }
@@ -51,6 +57,11 @@ export class Outbox {
     return this.storedOnce;
   }
 
+  /** Every version of these pages has had a single copy, and no more. */
+  get unshared(): ReadonlySet<PageId> {
+    return this.unsharedIds;
+  }
+
   get full(): boolean {
     return this.records.size >= MAX_RECORDS || this.bytes >= MAX_BYTES || this.storedOnce.size >= MAX_SINGLE_COPIES;
   }
@@ -58,6 +69,11 @@ export class Outbox {
   /** Lists the unsent writes with the oldest first. */
   all(): UnsignedRecord[] {
     return [...this.records.values()];
+  }
+
+  /** Finds the unsent write of a page. */
+  get(id: PageId): UnsignedRecord | undefined {
+    return this.records.get(id);
   }
 
   /** Reads those of these writes that still wait for their second copy, each when it is asked for. */
@@ -71,6 +87,7 @@ export class Outbox {
 
   /** Calls of `add`, `markStored` and `remove` must not overlap. */
   async add(records: readonly UnsignedRecord[]): Promise<void> {
+    for (const record of records) if (this.unsharedIds.has(record.id)) record.unshared = true;
     await this.store.batch(records.map((record) => putRecord(record, 0)));
     for (const record of records) this.remember(record);
   }
@@ -91,6 +108,7 @@ export class Outbox {
     for (const record of current) {
       this.forget(record);
       this.storedOnce.set(record.id, record.header.kind);
+      this.unsharedIds[record.unshared ? 'add' : 'delete'](record.id);
     }
   }
 
@@ -101,6 +119,7 @@ export class Outbox {
     );
     await this.store.batch(current.map(({ id }) => ({ type: 'del' as const, key: idKey(id) })));
     for (const record of current) {
+      this.unsharedIds.delete(record.id);
       if (record.stored) this.storedOnce.delete(record.id);
       else this.forget(record);
     }
@@ -125,15 +144,22 @@ export class Outbox {
 }
 
 /** On disk, the counter is 0 for an unsent write, and otherwise the one under which a member has stored it. */
-function putRecord({ id, header, body: { content, links } }: UnsignedRecord, counter: number): StoreWrite {
-  const record = PageRecord.encode({ header: PageHeader.encode({ ...header, counter }), content, links });
+function putRecord({ id, header, body: { content, links }, unshared }: UnsignedRecord, counter: number): StoreWrite {
+  const mark = unshared ? { signature: UNSHARED_MARK } : {};
+  const record = PageRecord.encode({ header: PageHeader.encode({ ...header, counter }), content, links, ...mark });
   return { type: 'put', key: idKey(id), value: Buffer.from(record) };
 }
 
 function decodeRecord(value: Buffer): UnsignedRecord {
   const body = PageRecord.decode(value);
   const header = PageHeader.decode(body.header);
-  return { id: pageId(header.url), header, body, ...(header.counter > 0 && { counter: header.counter, stored: true }) };
+  return {
+    id: pageId(header.url),
+    header,
+    body,
+    ...(header.counter > 0 && { counter: header.counter, stored: true }),
+    ...(body.signature.length > 0 && { unshared: true }),
+  };
 }
 
 export function sizeOf({ header, body }: UnsignedRecord): number {

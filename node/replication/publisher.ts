@@ -9,6 +9,7 @@ import {
   NO_BODY,
   openRecord,
   type OpenRecord,
+  type PageHeader,
   Part,
   type PeerId,
   RecordKind,
@@ -138,6 +139,31 @@ export class Publisher {
     }
   }
 
+  /** Every version of these pages has had a single copy, so deleting one takes nothing from a second member. */
+  get unshared(): ReadonlySet<PageId> {
+    return this.outbox.unshared;
+  }
+
+  /** Yields the outbox's writes to these partitions or pages, whether they are unsent or have a single copy. */
+  *waitingWrites(among: PartitionSet | readonly PageId[]): Generator<UnsignedRecord> {
+    const { outbox } = this;
+    const ids =
+      among instanceof PartitionSet
+        ? [...outbox.all().map(({ id }) => id), ...outbox.singleCopies.keys()].filter((id) => among.has(homeOf(id)))
+        : among;
+    for (const id of ids) {
+      const unsent = outbox.get(id);
+      yield* unsent ? [unsent] : outbox.readSingleCopies([id]);
+    }
+  }
+
+  /** Lists the headers of the imported pages and aliases among the waiting writes. */
+  waitingImports(among: PartitionSet | readonly PageId[]): PageHeader[] {
+    const headers: PageHeader[] = [];
+    for (const { header } of this.waitingWrites(among)) if (header.imported) headers.push(header);
+    return headers;
+  }
+
   /** Lists the crawled URLs of a host whose writes are still in the outbox. */
   unsent(host: string): string[] {
     return this.outbox.all().flatMap(({ header: { url, imported } }) => (!imported && hostOf(url) === host ? url : []));
@@ -260,11 +286,13 @@ export class Publisher {
 
   /** Returns whether any of the writes has left the outbox, and none is left unsent. */
   private async sendBatch(batch: UnsignedRecord[]): Promise<boolean> {
+    const lastSigned = new Map(batch.map(({ id }) => [id, this.counters.get(id)]));
     const { done, storedOnce, missed } = await deliver(this.swarm, this.counters, batch);
     for (const [peer, partition] of missed) {
       this.missed.set(peer, PartitionSet.of([partition, ...(this.missed.get(peer) ?? [])]));
     }
     const newlyStored = storedOnce.filter(({ stored }) => !stored);
+    for (const record of newlyStored) record.unshared = isUnshared(record, lastSigned.get(record.id) ?? 0);
     this.changes += done.size + newlyStored.length;
     for (const [{ header }, refusal] of done) {
       if (refusal !== undefined && !header.imported) for (const listener of this.refusalListeners) listener(header.url);
@@ -301,6 +329,11 @@ export class Publisher {
   private wakeWriters(): void {
     for (const resolve of this.waitingForRoom.splice(0)) resolve();
   }
+}
+
+/** Judges a write that one member has just stored. A gap in the counters is a version that another member wrote. */
+function isUnshared({ counter = 0, unshared }: UnsignedRecord, lastSigned: number): boolean {
+  return (lastSigned === 0 || unshared === true) && counter <= lastSigned + 1;
 }
 
 function* batches(records: Iterable<UnsignedRecord>): Generator<UnsignedRecord[]> {

@@ -1,11 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { PAGE_TYPES } from '../../../crawl/mod.js';
-import { type OpenRecord, RecordKind, unpackContent, unpackLinks } from '../../../protocol/mod.js';
+import { hostOf, PAGE_TYPES } from '../../../crawl/mod.js';
+import { RecordKind, unpackContent, unpackLinks } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
+import { HiddenPages } from '../../blocklist/hidden-pages.js';
+import { VISIBILITIES } from '../../pages/repository.js';
 import { NodeError } from '../../runtime/errors.js';
 import type { JsonLine } from '../import/json-lines.js';
 import { type ExportOptions, includesPrivate } from './options.js';
-import { type RecordSources, swarmRecords } from './records.js';
+import { type ExportedRecord, type RecordSources, sharedRecords } from './records.js';
 
 const CHUNK_CHARACTERS = 64 * 1024;
 /** JSON may leave these raw, but terminals act on them and some readers end a line at them. */
@@ -23,11 +25,29 @@ export async function countPrivatePages(node: PrivatePages, options: ExportOptio
   return pages;
 }
 
+/** Counts the pages on this node that an export with these options lacks because their hosts are blocked. */
+export async function countBlockedPages(node: RecordSources & PrivatePages, options: ExportOptions): Promise<number> {
+  const { blocklist, world } = node;
+  if (!blocklist.hasBlocks) return 0;
+  const isBlocked = (url: string): boolean => blocklist.isBlocked(hostOf(url));
+  let pages = 0;
+  for (const visibility of includesPrivate(options) ? VISIBILITIES : (['shared'] as const)) {
+    const hidden = await HiddenPages.open(world.store, visibility);
+    for await (const batch of hidden.where(isBlocked)) {
+      pages += batch.filter(({ header }) => header.kind === RecordKind.page).length;
+    }
+    for await (const record of visibility === 'shared' ? sharedRecords(node, false) : node.own.pages.records()) {
+      if (record.header.kind === RecordKind.page && isBlocked(record.header.url) && !hidden.has(record)) pages++;
+    }
+  }
+  return pages;
+}
+
 /** Yields JSON Lines: any private pages, then this node's or the whole swarm's. Blocklisted pages are left out. */
 export async function* exportPages(node: RecordSources & PrivatePages, options: ExportOptions): AsyncGenerator<string> {
   let chunk = '';
   let unreadable = 0;
-  async function* write(records: AsyncIterable<OpenRecord>, isPrivate: boolean): AsyncGenerator<string> {
+  async function* write(records: AsyncIterable<ExportedRecord>, isPrivate: boolean): AsyncGenerator<string> {
     for await (const record of records) {
       if (record.header.kind === RecordKind.removed || node.blocklist.hides(record.header.url)) continue;
       const line = lineOf(record);
@@ -44,7 +64,7 @@ export async function* exportPages(node: RecordSources & PrivatePages, options: 
   }
   if (includesPrivate(options)) yield* write(node.own.pages.records(), true);
   try {
-    yield* write(options.swarm ? swarmRecords(node) : node.shared.pages.records(), false);
+    yield* write(sharedRecords(node, options.swarm === true), false);
   } finally {
     if (chunk !== '') yield chunk;
   }
@@ -55,7 +75,7 @@ export async function* exportPages(node: RecordSources & PrivatePages, options: 
   );
 }
 
-function lineOf(record: OpenRecord): JsonLine | undefined {
+function lineOf(record: ExportedRecord): JsonLine | undefined {
   const { url, kind, target } = record.header;
   if (kind === RecordKind.alias) return { url, aliasOf: target };
   const page = unpackContent(record);

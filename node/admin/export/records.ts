@@ -1,4 +1,4 @@
-import { homeOf, PARTITIONS } from '../../../index/mod.js';
+import { homeOf, type PageId, PARTITIONS, PartitionSet } from '../../../index/mod.js';
 import {
   GET_ENTRIES,
   LIST_VERSIONS,
@@ -14,15 +14,38 @@ import type { Swarm } from '../../membership/swarm.js';
 import { checkRecord } from '../../pages/entry.js';
 import { VERSIONS_PER_MESSAGE } from '../../replication/replica.js';
 import { NodeError } from '../../runtime/errors.js';
+import { PendingPages } from '../moving/pending-pages.js';
 
 const RECORDS_PER_REQUEST = 256;
 
 type LastEntry = Pick<Version, 'id' | 'part'>;
 
-export type RecordSources = Pick<Node, 'swarm' | 'shared' | 'holdings'>;
+export type RecordSources = Pick<Node, 'world' | 'swarm' | 'shared' | 'holdings' | 'publisher'>;
+
+export type ExportedRecord = Omit<OpenRecord, 'wire'>;
+
+/** Yields each shared record once. The outbox and the pending pages come first, as they are later than the replicas. */
+export async function* sharedRecords(node: RecordSources, wholeSwarm: boolean): AsyncGenerator<ExportedRecord> {
+  const { world, swarm, shared, publisher } = node;
+  const seen = new Set<PageId>();
+  const pending = await PendingPages.open(world.store);
+  for (const { id, header, body, stored } of publisher.waitingWrites(PartitionSet.ALL)) {
+    // The replica that has a single copy may have a later version too.
+    if (stored && (wholeSwarm || shared.pages.record(id) !== undefined)) continue;
+    seen.add(id);
+    yield { ...body, id, header, signer: swarm.self };
+  }
+  for await (const { id, body } of pending.items()) {
+    if (!seen.has(id)) yield { ...body, signer: swarm.self };
+    seen.add(id);
+  }
+  for await (const record of wholeSwarm ? swarmRecords(node) : shared.pages.records()) {
+    if (!seen.has(record.id)) yield record;
+  }
+}
 
 /** Yields each of the swarm's records once. If some partitions are unreachable, it throws after yielding the rest. */
-export async function* swarmRecords(node: RecordSources): AsyncGenerator<OpenRecord> {
+async function* swarmRecords(node: RecordSources): AsyncGenerator<OpenRecord> {
   let missing = 0;
   for (let partition = 0; partition < PARTITIONS; partition++) {
     if (node.holdings.ready.has(partition)) yield* node.shared.pages.records([partition]);

@@ -156,10 +156,12 @@ class Import {
       await this.withdrawShared(batch.map(({ write }) => (write.kind === 'page' ? write.page.url : write.url)));
   }
 
-  /** Only this node's replicas are consulted, so that no peer hears of a private URL. */
+  /** Only this node's outbox and replicas are consulted, so that no peer hears of a private URL. */
   private async withdrawShared(urls: string[]): Promise<void> {
     const { shared, swarm, publisher } = this.node;
     const headers = [...new Set(urls)].flatMap((url) => {
+      const waiting = publisher.waitingImports([pageId(url)]);
+      if (waiting.length > 0) return waiting;
       const record = shared.pages.record(pageId(url));
       const isOwn = record?.signer === swarm.self && record.header.imported && record.header.url === url;
       return isOwn && record.header.kind !== RecordKind.removed ? [record.header] : [];

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { checkedExport } from '../../admin/doctor/require-intact.js';
-import { countPrivatePages, exportPages } from '../../admin/export/exporter.js';
-import { PRIVATE_PAGES_HEADER } from '../../admin/export/options.js';
+import { countBlockedPages, countPrivatePages, exportPages } from '../../admin/export/exporter.js';
+import { BLOCKED_PAGES_HEADER, PRIVATE_PAGES_HEADER } from '../../admin/export/options.js';
 import type { ImportEvent } from '../../admin/import/events.js';
 import { importFile } from '../../admin/import/importer.js';
 import { route } from '../route.js';
@@ -36,7 +36,10 @@ export const IMPORT_EXPORT_ROUTES = {
     summary: "Writes this node's pages with its private ones, or the swarm's shared pages, as JSON Lines",
     input: z.strictObject({ swarm: trueOrFalse.optional(), withPrivate: trueOrFalse.optional() }),
     mediaType: 'application/x-ndjson',
-    headers: async (options, { node }) => ({ [PRIVATE_PAGES_HEADER]: String(await countPrivatePages(node, options)) }),
+    headers: async (options, { node }) => ({
+      [PRIVATE_PAGES_HEADER]: String(await countPrivatePages(node, options)),
+      [BLOCKED_PAGES_HEADER]: String(await countBlockedPages(node, options)),
+    }),
     download: (options, { node }) => checkedExport(node.world.store, exportPages(node, options)),
   }),
 };
