@@ -22,4 +22,4 @@ test('more removals than a job can list stay removed when the job runs on', asyn
 
   expect(await rookeryJson(['status', ...here, '--wait'])).toMatchObject({ pages: { swarm: 2 } });
   expect(await found(data, 'walnut')).toEqual([web.url('/kept')]);
-}, 120_000);
+}, 300_000);

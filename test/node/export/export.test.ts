@@ -66,6 +66,8 @@ test('an export of the swarm holds each page once, and says so if it is partial'
     ]),
   );
   await here.client.block([new URL(urls.pop()!).host]);
+  // The block hands a partition to the others, and another of these pages is in it.
+  await settle(nodes[0]);
   const own = urlsOf(await exported(here.client));
   expect(own.length).toBeLessThan(urls.length);
   expect(urlsOf(await exported(here.client, true))).toEqual(urls);
