@@ -1,10 +1,11 @@
-import { CATCH_UP, GET_IMAGES, GET_KEYWORDS, GET_SNIPPETS, READ_FEED } from '../methods/pages.js';
+import { CATCH_UP, GET_IMAGES, GET_KEYWORDS, GET_SNIPPETS, PUSH_ENTRIES, READ_FEED } from '../methods/pages.js';
 import { type Clock, sleep } from '../model/clock.js';
 import { digestOf } from '../model/digest.js';
 import { type Caller, type Handler, type Method, Refusal, REFUSALS, type Server, tryDecode } from '../model/method.js';
 import { MAX_MESSAGE_BYTES, type PeerId, type Transport, TransportError } from '../model/transport.js';
 import { PROGRAM_VERSIONS, readVersions, sameVersions, stateVersions } from '../model/versions.js';
 import type { Roster } from '../records/roster.js';
+import type { Entries } from '../wire/page.js';
 import type { SnippetRequest } from '../wire/results.js';
 import { Empty, Manifest, StatedVersions } from '../wire/swarm.js';
 import { PeerHealth } from './peer-health.js';
@@ -28,7 +29,9 @@ const LONGEST_CHARGE_MS = 2000;
  * Membership, status, `CATCH_UP` and link analysis go on with a banned peer. They need every member, so one node's ban
  * would otherwise stop them for the whole swarm.
  */
-function isExemptFromBan(id: number): boolean {
+function isExemptFromBan(id: number, request: () => unknown): boolean {
+  // An epoch's worker gives the anchors and ranks that it has worked out to the other replicas.
+  if (id === PUSH_ENTRIES.id) return (request() as Entries).records.length === 0;
   return id <= 4 || id === CATCH_UP.id || (id >= 62 && id <= 79);
 }
 
@@ -107,7 +110,7 @@ export class Rpc implements Server {
   ): Promise<Response> {
     if (this.closed) throw new TransportError('aborted', 'the node is stopping');
     if (peer === this.self) return (await this.route(method.id).handler(request, peer)) as Response;
-    if (this.isBanned(peer, method.id)) throw new Refusal('forbidden', `${peer} is banned here`);
+    if (this.isBanned(peer, method.id, () => request)) throw new Refusal('forbidden', `${peer} is banned here`);
     const versioned = dependsOnVersions(method.id, request);
     if (versioned && this.members.runsOtherVersions(peer))
       throw new Refusal('not-ready', `${peer} runs other versions`);
@@ -179,7 +182,8 @@ export class Rpc implements Server {
     if (frame.readUInt32BE(1) !== this.tag && frame[0] !== GET_MANIFEST.id) {
       return refuse(new Refusal('other-swarm', 'this node belongs to another swarm'));
     }
-    if (this.isBanned(from, frame[0])) return refuse(new Refusal('forbidden', 'this node has banned you'));
+    if (this.isBanned(from, frame[0], () => PUSH_ENTRIES.request.decode(bytes.subarray(REQUEST_HEAD))))
+      return refuse(new Refusal('forbidden', 'this node has banned you'));
     const route = this.routes.get(frame[0]);
     if (route === undefined) return refuse(new Refusal('unknown-method', `this node has no method ${frame[0]}`));
     if (this.closed) return refuse(new Refusal('not-ready', 'this node is stopping'));
@@ -202,8 +206,8 @@ export class Rpc implements Server {
     }
   }
 
-  private isBanned(peer: PeerId, method: number): boolean {
-    return this.health.banned.has(peer) && !isExemptFromBan(method);
+  private isBanned(peer: PeerId, method: number, request: () => unknown): boolean {
+    return this.health.banned.has(peer) && !isExemptFromBan(method, request);
   }
 
   private route(id: number): RegisteredMethod {

@@ -140,7 +140,8 @@ browserTest('from an empty node through a crawl to searching, filtering and pagi
   expect(await page.getByRole('article').innerText()).toContain('The medlar stands in row 20');
   await expectUsable(page);
   await page.goBack();
-  await follow(page, 'The medlar tree');
+  await page.getByRole('link', { name: 'The medlar tree', exact: true }).click();
+  await page.waitForURL(site.url('/medlar'));
   expect(
     site.log
       .filter(({ path }) => path === '/medlar')
@@ -198,7 +199,7 @@ browserTest('all of it works without JavaScript', async () => {
   await page.getByLabel('Host to block').fill('example.org');
   await press(page, 'Block');
   await visit(page, '/?q=orchard&site=example.org');
-  expect(await mainText(page)).toMatch(/No page matches[^]*once you sign in/);
+  expect(await mainText(page)).toMatch(/No shared page is indexed yet[^]*sign in/);
   await page.goBack();
   await press(page, 'Unblock example.org');
   expect(node.blocklist.blockedHosts()).toEqual([]);
@@ -278,5 +279,8 @@ browserTest("the swarm's pictures show its rounds and its losses, and the invita
   await expectUsable(page);
 
   await visit(page, '/?q=walnut');
-  expect(await page.getByRole('alert').innerText()).toContain(`partial: ${256 - lost} of 256 partitions answered`);
+  expect(await page.getByRole('alert').allInnerTexts()).toEqual([
+    expect.stringContaining('may be stale'),
+    expect.stringContaining(`partial: ${256 - lost} of 256 partitions answered`),
+  ]);
 });

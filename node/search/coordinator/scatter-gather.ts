@@ -32,6 +32,8 @@ const CALL_TIMEOUT_MS = 3000;
 const FAILING_TIMEOUT_MS = 700;
 /** A request is hedged to other replicas after this long plus four times the peer's best recent round trip. */
 const HEDGE_AFTER_MS = 250;
+/** It is hedged after this long even if all the peer's recent round trips were slow. */
+const LATEST_HEDGE_MS = 750;
 const OTHER_VERSIONS_PENALTY = 100;
 
 /** Counts the network cost of a search, or of one phase of it. */
@@ -158,7 +160,7 @@ export class ScatterGather implements Corpus {
     const { swarm, world } = this.node;
     if (peer === swarm.self) return (await first) ?? askOthers();
     let cancel: (() => void) | undefined;
-    const hedgeAfterMs = HEDGE_AFTER_MS + 4 * (swarm.rpc.health.latency(peer) ?? 0);
+    const hedgeAfterMs = Math.min(LATEST_HEDGE_MS, HEDGE_AFTER_MS + 4 * (swarm.rpc.health.latency(peer) ?? 0));
     const late = new Promise<'late'>((resolve) => (cancel = world.clock.after(hedgeAfterMs, () => resolve('late'))));
     const early = await Promise.race([first, late]).finally(cancel);
     if (early !== 'late') return early ?? askOthers();

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { PARTITIONS } from '../../../index/mod.js';
 import type { SearchRequest } from '../../../node/search/coordinator/answer.js';
-import { PROBE } from '../../../protocol/mod.js';
+import { PROBE, REQUEST_EPOCH } from '../../../protocol/mod.js';
 import { seededRandom } from '../../sim/random.js';
 import { type SimOptions, SimSwarm } from '../../sim/swarm.js';
 import { page, publish, randomPages, randomQueries, randomWords, ranking, urls } from '../../support/corpus.js';
@@ -204,8 +204,8 @@ test('cost counts what crossed the network, and a local search sends nothing', a
       const { transport } = world;
       const request: typeof transport.request = async (peer, bytes, signal) => {
         const response = await transport.request(peer, bytes, signal);
-        // Members probe each other on a timer, whether or not anyone searches. All else counts.
-        if (bytes[0] !== PROBE.id) crossed += bytes.length + response.length;
+        // Members probe each other and ask for epochs on timers, whether or not anyone searches. All else counts.
+        if (![PROBE.id, REQUEST_EPOCH.id].includes(bytes[0])) crossed += bytes.length + response.length;
         return response;
       };
       return { ...world, transport: Object.create(transport, { request: { value: request } }) };
