@@ -1,6 +1,5 @@
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { PartitionSet } from '../../index/mod.js';
 import { homeOf, PartitionSet } from '../../index/mod.js';
 import {
   AbsenceRecord,
