@@ -75,7 +75,7 @@ test('what would open the node to others needs saying so', async () => {
   const start = (...flags: string[]) => rookery(['start', '--data', scratch(), ...FREE_PORTS, ...flags]);
   expectFailure(await start('--http', '0.0.0.0:0'), 2, /--public-http/);
   expectFailure(
-    await start('--listen', '/ip4/0.0.0.0/tcp/0', '--allow-net', '127.0.0.0/8'),
+    await start('--open', '--listen', '/ip4/0.0.0.0/tcp/0', '--allow-net', '127.0.0.0/8'),
     2,
     /strangers.*--swarm-key/,
   );
