@@ -41,7 +41,7 @@ describe.each(['bash', 'zsh', 'fish'] as const)('%s', (shell) => {
     if (shell === 'bash') expect(complete('crawl', '--scope', '=', 'd')).toEqual(['domain']);
     for (const [flag, words] of Object.entries({ '--match': MATCHES, '--view': VIEWS, '--plan': PLAN_NAMES }))
       expect(complete('search', flag, '')).toEqual(words.map(String).sort());
-    expect(complete('start', '--forget', 'rela')).toEqual(['relay']);
+    expect(complete('start', '--forget', 'rela')).toEqual(['relay', 'relay-bandwidth']);
     expect(complete('start', '--grace', '')).toEqual([]);
     const listed = (await rookery(['join', '--help'])).stdout.match(/(?<=^ {2}(-h, )?)--[\w-]+/gm);
     expect(complete('join', '--')).toEqual(listed?.sort());
