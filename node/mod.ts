@@ -19,7 +19,6 @@ export type { PeerStatus, Status } from './assembly/status.js';
 export type { Diagnosis } from './admin/doctor/findings.js';
 export type { Merged } from './admin/backup/merge-backup.js';
 export type { Invitation } from './membership/invite.js';
-export { describeReachability } from './membership/reachability.js';
 export type { Expulsion } from './membership/expulsion.js';
 export type { TicketStatus } from './membership/tickets.js';
 export type { Log } from './runtime/world.js';

@@ -1,4 +1,4 @@
-import { type Daemon, describeReachability, keepHeapSmall, settingFlags, startDaemon } from '../../node/mod.js';
+import { type Daemon, keepHeapSmall, settingFlags, startDaemon } from '../../node/mod.js';
 import type { Invocation } from '../client/connect.js';
 import { interruptSignal, whenInterrupted } from '../terminal/interruption.js';
 import { createLog } from '../terminal/log.js';
@@ -35,7 +35,7 @@ export async function start({ folder, settings, forget, json }: Invocation): Pro
 
 async function startupNotes({
   settings,
-  addresses,
+  reachability,
   loopbackOnly,
   remembered,
   config,
@@ -46,7 +46,7 @@ async function startupNotes({
   if (config !== undefined) remarks.push(`Settings are read from ${config}.`);
   if (flags.length > 0) remarks.push(`Remembered from before: ${flags.join(', ')}. --forget NAME drops one.`);
   if (!settings.client) {
-    remarks.push(describeReachability(addresses, settings));
+    remarks.push(reachability);
     if (!loopbackOnly) {
       remarks.push(
         settings.open

@@ -9,6 +9,7 @@ import { type App, type AppEnvironment, createApp } from '../http/app.js';
 import { Client } from '../http/client.js';
 import { type HttpServer, listenHttp } from '../http/server.js';
 import { type Invite, readInvite } from '../membership/invite.js';
+import { describeReachability } from '../membership/reachability.js';
 import { reindexingProgress } from '../pages/repository.js';
 import { NodeError } from '../runtime/errors.js';
 import { type Quotas, quotasOf } from '../runtime/settings.js';
@@ -41,6 +42,8 @@ export interface Daemon {
   addresses: string[];
   /** It is true if only this machine can connect to the node. */
   loopbackOnly: boolean;
+  /** This sentence says who can connect, and what would let others do so. */
+  reachability: string;
   http: string;
   settings: Settings;
   /** These are the names of the settings whose values were remembered from an earlier start. */
@@ -125,6 +128,7 @@ class DaemonSupervisor implements Supervisor {
       peerId,
       addresses,
       loopbackOnly: addresses.every(isLoopbackAddress),
+      reachability: describeReachability(addresses, run.settings),
       http,
       settings: run.settings,
       remembered: Object.keys(run.saved.settings).filter((name) => !(name in overridden)),

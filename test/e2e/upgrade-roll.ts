@@ -168,7 +168,11 @@ class Roll {
       if (Date.now() > deadline) throw new Error(`${slot.name} does not acknowledge an import`);
     }
     this.counts.acknowledged += pages.length;
-    await waitUntil(slot.node, 'searchable', PATIENCE_MS);
+    // A member of release 0.1.0 may wait for work that only its own upgrade ends, so an upgraded one is asked.
+    const waiter = this.slots.find(({ up, command }) => up && command === this.options.to) ?? slot;
+    waiter.busy++;
+    await waitUntil(waiter.node, 'searchable', PATIENCE_MS);
+    waiter.busy--;
     slot.busy--;
     const rankings: Rankings = new Map();
     for (const [command, node] of this.references) {
