@@ -272,7 +272,9 @@ function outdatedMembers({ roster, self }: Pick<Swarm, 'roster' | 'self'>): Peer
  */
 function isSearchable(before: Poll, now: Poll, cutOff: boolean): boolean {
   const stalled = [...now.activities.values()].some(({ failedEpochs }) => failedEpochs >= FAILED_EPOCHS_TO_WAIT);
-  const later = stalled || cutOff || now.outstanding.has('crawling') ? ['ranking'] : [];
+  // Writes that wait for an unreachable member may keep an epoch from starting at all.
+  const awaitsMember = now.unreachable.length > 0 && now.outstanding.has('publishing');
+  const later = stalled || cutOff || awaitsMember || now.outstanding.has('crawling') ? ['ranking'] : [];
   const ignored = ['crawling', 'repair', 'membership', 'publishing', ...later];
   // Term partitions cannot finish reading a home that has no reachable copy.
   const someLost = now.partitions.includes(undefined);
