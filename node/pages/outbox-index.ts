@@ -9,6 +9,8 @@ import { PageRepository } from './repository.js';
 
 /** Makes the writes that no replica can take yet searchable on this node. No request from a peer can reach it. */
 export class OutboxIndex {
+  /** These partitions have a write here that none of their replicas has. */
+  homes = PartitionSet.NONE;
   private indexed = new Map<PageId, UnsignedRecord>();
   private opened: PageRepository | undefined;
   private readonly updates = new Mutex();
@@ -51,6 +53,7 @@ export class OutboxIndex {
       await repository.drop(PartitionSet.ALL.without(kept), () => true);
       await repository.indexed();
       this.indexed = wanted;
+      this.homes = kept;
     });
   }
 

@@ -151,6 +151,8 @@ export class Searcher {
   ): Promise<ViewPage & { suggestion?: string; retrieval: Retrieval }> {
     const question = { parsed, pictures: request.view === 'images' };
     const corpora = this.corpora(request, scatterGather);
+    // A replica that is back lacks the outbox's writes for a moment, and until it has them the scores are estimates.
+    scatterGather.unanswered = scatterGather.unanswered.union(this.asker.outboxIndex.homes);
     const retrievals = await Promise.all(
       corpora.map((corpus) => Retrieval.prepare(corpus, corpus === scatterGather ? plan : 'broadcast', question)),
     );

@@ -107,6 +107,29 @@ describe('a write', () => {
 });
 
 describe('an answer', () => {
+  test.each(['ifl', 'ifg'])(
+    'is partial until a replica that is back has the waiting writes, under %s',
+    async (layout) => {
+      const swarm = await swarmOf(3, { layout, replicas: 1 });
+      const [node] = swarm.nodes;
+      await swarm.run(publish(node, [...pages, page('http://other.test/', 'fig')]));
+      await swarm.settle(60_000);
+      const { results } = await search(swarm, node);
+      swarm.network.split([idOf(node)]);
+      const writes = pages.map((one) => ({ kind: 'page' as const, page: { ...one, fetchedAt: one.fetchedAt + 1 } }));
+      await swarm.run(node.publisher.publish(writes, 'shared').then(() => {}));
+      await swarm.clock.advance(20_000);
+      swarm.network.heal();
+      let complete = 0;
+      for (let i = 0; i < 300 && complete < 5; i++) {
+        const answer = await search(swarm, node);
+        if (answer.coverage.answered === PARTITIONS && ++complete) expect(answer.results).toEqual(results);
+        await swarm.clock.advance(100);
+      }
+      expect(complete).toBe(5);
+    },
+  );
+
   test('of a member that is cut off is stale from then on, until it has caught up', async () => {
     const swarm = await swarmOf(3);
     let [node] = swarm.nodes;
