@@ -89,9 +89,11 @@ export async function deliver(swarm: Swarm, counters: Counters, writes: readonly
   const singles: SingleCopy[] = [];
   for (const [write, record] of records) {
     const peers = accepted.get(write) ?? [];
+    // A replica that is still copying may lose its place, and the holders would then not take the write from it.
+    const isHeld = holdersOf(write).some((peer) => peers.includes(peer));
     if (record === undefined) delivery.done.set(write, undefined);
     else if (unconfirmed.has(write)) continue;
-    else if (peers.length > 0) {
+    else if (isHeld) {
       if (peers.length === 1 && needsSecondCopy(swarm, homeOf(write.id)))
         singles.push({ write, record, peer: peers[0] });
       else delivery.done.set(write, undefined);
