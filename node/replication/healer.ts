@@ -1,5 +1,5 @@
 import { homeOf, PARTITIONS, PartitionSet } from '../../index/mod.js';
-import { GET_ENTRIES, type PeerId, unanswered, type Version } from '../../protocol/mod.js';
+import { GET_ENTRIES, isGivenUp, type PeerId, unanswered, type Version } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
 import { checkEntries, isNewer } from '../pages/entry.js';
 import type { Holdings } from '../pages/holdings.js';
@@ -94,16 +94,19 @@ export class Healer {
   }
 
   private async fetch(version: StoredVersion): Promise<'healed' | 'lost' | 'unanswered'> {
-    const { rpc, recordSigner } = this.swarm;
+    const { roster, rpc, recordSigner, self } = this.swarm;
     const { pages } = this.repository;
     const { id, part } = version;
     if (pages.version(id, part)?.stamp !== version.stamp || pages.bytes(id, part) !== undefined) return 'healed';
     let allAnswered = true;
-    for (const peer of this.otherHolders(version)) {
+    const holders = this.otherHolders(version);
+    // A member that is no holder may have the second copy of a write that a replica missed.
+    const others = roster.placement.members.filter((peer) => peer !== self && !rpc.health.isDistrusted(peer));
+    for (const peer of new Set([...holders, ...others])) {
       const answer = rpc.health.isFailing(peer)
         ? undefined
         : await rpc.call(peer, GET_ENTRIES, { versions: [version] }).catch(unanswered);
-      allAnswered &&= answer !== undefined;
+      if (answer === undefined && holders.includes(peer)) allAnswered = false;
       const entry = answer && checkEntries(recordSigner, answer)?.find((sent) => sent.id === id && sent.part === part);
       if (entry === undefined || isNewer(version, entry)) continue;
       // The partition may have been handed over meanwhile.
@@ -115,10 +118,12 @@ export class Healer {
     return allAnswered ? 'lost' : 'unanswered';
   }
 
-  /** A member that is absent counts too, as it may return with the only good copy. */
+  /** A member that is absent counts until it is given up, as it may return with the only good copy. */
   private otherHolders({ id }: Version): PeerId[] {
     const { roster, rpc, self } = this.swarm;
-    const holders = roster.all().flatMap((member) => (member.pages.has(homeOf(id)) ? member.id : []));
+    const holders = roster
+      .all()
+      .flatMap((member) => (member.pages.has(homeOf(id)) && !isGivenUp(member) ? member.id : []));
     return holders.filter((peer) => peer !== self && !rpc.health.isDistrusted(peer));
   }
 }

@@ -18,6 +18,7 @@ import {
   type Roster,
   type Rpc,
   tryDecode,
+  type Version,
   WRITE_HINTED,
   WRITE_RECORDS,
 } from '../../protocol/mod.js';
@@ -92,7 +93,9 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings,
   });
 
   rpc.handle(GET_ENTRIES, ({ versions }) => {
-    if (!versions.every(({ id }) => isPageId(id) && holdings.whole.has(homeOf(id)))) throw notHeld();
+    const isHeld = ({ id, part }: Version): boolean =>
+      isPageId(id) && (holdings.whole.has(homeOf(id)) || pages.version(id, part) !== undefined);
+    if (!versions.every(isHeld)) throw notHeld();
     return fillMessage(versions, (version) => verifiedBytes(recordSigner, pages, version)).entries;
   });
 
