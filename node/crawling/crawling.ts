@@ -7,6 +7,7 @@ import type { Swarm } from '../membership/swarm.js';
 import type { PageStore } from '../pages/page-store.js';
 import type { Publisher, Write } from '../replication/publisher.js';
 import { BackgroundTask, Backoff } from '../runtime/background-task.js';
+import { NodeError } from '../runtime/errors.js';
 import type { NodeSettings } from '../runtime/settings.js';
 import type { Store, World } from '../runtime/world.js';
 import { section, type SectionName } from '../storage/sections.js';
@@ -74,7 +75,11 @@ export async function openCrawling(
       peers,
       policy,
       emit: (result) => publish(publisher, result),
-      onError: (err) => world.log[stopping ? 'debug' : 'error']({ err }, 'the crawler met a fault and will try again'),
+      onError: (err) => {
+        // The publisher is interrupted before the crawler is told to stop.
+        const expected = stopping || (err instanceof NodeError && err.code === 'stopping');
+        world.log[expected ? 'debug' : 'error']({ err }, 'the crawler met a fault and will try again');
+      },
     },
     {
       delayMs: settings.crawlDelayMs,
