@@ -1,6 +1,7 @@
 import type { PeerId } from '../../protocol/mod.js';
 import type { World } from '../runtime/world.js';
 
+export const REDIAL_MS = 500;
 export const DIAL_TIMEOUT_MS = 5000;
 
 /** Connects to an address, and returns the id of the peer there. */

@@ -101,7 +101,7 @@ export class Isolation {
     const now = this.world.clock.now();
     const others = this.others();
     const lastHeard = this.lastHeard(others);
-    const isAlone = others.length > 0 && now - lastHeard > longestSilenceMs;
+    const isAlone = others.length > 0 ? now - lastHeard > longestSilenceMs : this.awaitsRoster();
     if (isAlone || !this.hasMajority(others)) {
       const lostAt = isAlone ? lastHeard : this.lastHeard(this.silent());
       if (!this.cutOff && lostAt > -Infinity) this.contactAt = lostAt;
@@ -163,6 +163,12 @@ export class Isolation {
     this.counted.clear();
     for (const id of ids) this.counted.add(id);
     return ids;
+  }
+
+  /** A node whose join was cut short can start again while its contact is away. It knows nobody, but is no lone node. */
+  private awaitsRoster(): boolean {
+    const { roster, manifest, self } = this.swarm;
+    return manifest.founder !== self && roster.all().length === 1 && roster.get(self)?.pages.size === 0;
   }
 
   private hasMajority(others: PeerId[]): boolean {

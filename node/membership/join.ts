@@ -19,13 +19,12 @@ import {
 import { NodeError } from '../runtime/errors.js';
 import type { NodeSettings, Ticket } from '../runtime/settings.js';
 import { DURABLY, type Store, type World } from '../runtime/world.js';
-import { dial, DIAL_TIMEOUT_MS } from './dial.js';
+import { dial, DIAL_TIMEOUT_MS, REDIAL_MS } from './dial.js';
 import { INVITATION_NEEDED } from './tickets.js';
 
 export const MANIFEST_KEY: Buffer = Buffer.from('manifest');
 /** This key holds the set of partitions of which this node has a complete copy. */
 export const WHOLE_KEY: Buffer = Buffer.from('whole');
-const REDIAL_MS = 500;
 const JOIN_TIMEOUT_MS = 10_000;
 
 export interface SwarmContact {

@@ -11,15 +11,17 @@ import {
   PROBE,
   RosterRecords,
   type Signed,
+  sleep,
   stateVersions,
   tryDecode,
   unanswered,
 } from '../../protocol/mod.js';
 import { BackgroundTask } from '../runtime/background-task.js';
+import { NodeError } from '../runtime/errors.js';
 import type { NodeSettings } from '../runtime/settings.js';
 import type { Store, World } from '../runtime/world.js';
 import { AdmissionServer } from './admission-server.js';
-import { dial } from './dial.js';
+import { dial, REDIAL_MS } from './dial.js';
 import { expulsionNotice } from './expulsion.js';
 import type { Swarm } from './swarm.js';
 
@@ -87,7 +89,8 @@ export class Membership {
     this.world.transport.subscribe(this.topic, (message) => this.onGossip(message));
     const known = this.shuffled(this.others().map(({ id }) => id)).slice(0, 4);
     const contacts = contact === undefined ? known : [contact];
-    await Promise.all(contacts.map((peer) => this.syncWith(peer)));
+    if (contact !== undefined && roster.all().every(({ id }) => id === rpc.self)) await this.fetchFirstRoster(contact);
+    else await Promise.all(contacts.map((peer) => this.syncWith(peer)));
 
     const before = roster.get(rpc.self);
     const wasPlaced = before !== undefined && isActive(before) && before.serves && !this.suspects.has(rpc.self);
@@ -185,6 +188,18 @@ export class Membership {
       this.syncing.set(peer, sync);
     }
     return sync;
+  }
+
+  /** A joiner knows only its contact, and without the roster it would be left alone if that member went away. */
+  private async fetchFirstRoster(contact: PeerId): Promise<void> {
+    const { clock } = this.world;
+    const deadline = clock.now() + this.settings.joinTimeoutMs;
+    while (!(await this.syncWith(contact))) {
+      if (clock.now() >= deadline) {
+        throw new NodeError('bootstrap-unreachable', 'cannot join the swarm: its member stopped answering; try again');
+      }
+      await sleep(clock, REDIAL_MS);
+    }
   }
 
   private async exchange(peer: PeerId): Promise<boolean> {

@@ -155,6 +155,29 @@ describe('an answer', () => {
     expect([answer.stale, answer.total]).toEqual([undefined, 24]);
   });
 
+  test('is stale on a node whose join was cut short, until it has met the members', async () => {
+    const swarm: SimSwarm = await SimSwarm.of(2, {
+      world: (world) => {
+        const { transport } = world;
+        // A node subscribes to the swarm's gossip after its admission, and before it asks for the roster.
+        const subscribe: typeof transport.subscribe = (...args) => {
+          if (transport.self === 'joiner') swarm.network.split(['joiner']);
+          transport.subscribe(...args);
+        };
+        return { ...world, transport: { ...transport, subscribe } };
+      },
+    });
+    await swarm.run(publish(swarm.nodes[0], pages));
+    await expect(swarm.start('joiner')).rejects.toThrow('its member stopped answering; try again');
+    swarm.network.crash('joiner');
+    const joiner = await swarm.start('joiner');
+    expect((await search(swarm, joiner)).stale).toBeDefined();
+    swarm.network.heal();
+    await swarm.clock.advance(GRACE_MS);
+    const { stale, total } = await search(swarm, joiner);
+    expect([stale, total]).toEqual([undefined, 24]);
+  });
+
   test('is stale on the smaller side of a split, and on a client that reaches nobody', async () => {
     const swarm = await swarmOf(5);
     const client = await swarm.add({ role: 'client' });
