@@ -27,6 +27,7 @@ import { checkEntries, checkRecord, type Entry, fillMessage, isNewer, isPageId, 
 import type { Holdings } from '../pages/holdings.js';
 import type { PageStore } from '../pages/page-store.js';
 import { verifiedBytes } from '../pages/stored-entry.js';
+import { entitledWrites, type IncomingWrite } from './hinted-handoff.js';
 
 export const VERSIONS_PER_MESSAGE = 8192;
 /** A counter further ahead than this could only be meant to make the page impossible to replace. */
@@ -43,16 +44,21 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings,
     }),
   }));
 
-  const write = async (records: Uint8Array[], from: PeerId, takes: (home: number) => boolean): Promise<Receipt> => {
+  const open = (records: Uint8Array[], from: PeerId): IncomingWrite[] => {
     requireAllowance(rpc, from);
-    const entries: Entry[] = [];
-    const rejections: Receipt['rejections'] = [];
-    for (const bytes of records) {
+    return records.map((bytes) => {
       const record = from === swarm.self ? openRecord(bytes) : checkRecord(recordSigner, bytes);
       if (record === undefined) throw rejectForgery(rpc, from);
-      const entry = recordEntry(record, bytes);
+      return { record, entry: recordEntry(record, bytes) };
+    });
+  };
+
+  const write = async (writes: IncomingWrite[], from: PeerId, takes: (entry: Entry) => boolean): Promise<Receipt> => {
+    const entries: Entry[] = [];
+    const rejections: Receipt['rejections'] = [];
+    for (const { record, entry } of writes) {
       // An empty reason means that the partition is not here. The write still succeeds if another replica takes it.
-      const reason = takes(homeOf(record.id)) ? rejectionReason(roster, pages, record, entry) : '';
+      const reason = takes(entry) ? rejectionReason(roster, pages, record, entry) : '';
       if (reason === undefined) entries.push(entry);
       else rejections.push({ id: record.id, reason });
     }
@@ -61,11 +67,17 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings,
     return { placement: roster.placement.digest, rejections };
   };
 
-  rpc.handle(WRITE_RECORDS, ({ records }, from) => write(records, from, (home) => holdings.takesWrites(home)));
+  rpc.handle(WRITE_RECORDS, ({ records }, from) =>
+    write(open(records, from), from, ({ id }) => holdings.takesWrites(homeOf(id))),
+  );
 
   rpc.handle(WRITE_HINTED, async ({ records }, from) => {
+    const writes = open(records, from);
+    const entitled = await entitledWrites(swarm, writes, from);
     const own = roster.get(swarm.self);
-    const receipt = await write(records, from, (home) => own?.serves === true && !own.declined.has(home));
+    const takes = (entry: Entry): boolean =>
+      entitled.has(entry) && own?.serves === true && !own.declined.has(homeOf(entry.id));
+    const receipt = await write(writes, from, takes);
     if (receipt.rejections.length < records.length) onHinted();
     return receipt;
   });
@@ -105,12 +117,14 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings,
     if (!entries.every(({ id }) => holdings.takesWrites(homeOf(id)))) throw notHeld();
     // Entries from a peer that is no replica of their partition must pass the same checks as a new write.
     const fromReplica = ({ id }: Entry): boolean => roster.writers(homeOf(id)).includes(from);
-    const offered = entries.filter(
-      (entry) =>
-        !fromReplica(entry) &&
-        entry.part === Part.record &&
-        rejectionReason(roster, pages, openRecord(entry.bytes), entry) === undefined,
-    );
+    const offered = entries.filter((entry) => {
+      if (fromReplica(entry) || entry.part !== Part.record) return false;
+      const record = openRecord(entry.bytes);
+      // The holder of a hinted copy has checked the signer's right, which may have passed to another member since.
+      const witnessed =
+        record.signer !== from && roster.get(record.signer) !== undefined && roster.get(from) !== undefined;
+      return rejectionReason(roster, pages, record, entry, witnessed) === undefined;
+    });
     if (offered.length > 0) requireAllowance(rpc, from);
     chargeFor(rpc, pages, from, offered);
     await pages.write([...entries.filter(fromReplica), ...offered]);
@@ -125,12 +139,18 @@ export function readPartitions(bytes: Uint8Array): PartitionSet {
 }
 
 /** Anyone may add a URL. Only its signer, or the member that crawls its host, may replace or remove it. */
-function rejectionReason(roster: Roster, pages: PageStore, record: OpenRecord, entry: Entry): string | undefined {
+function rejectionReason(
+  roster: Roster,
+  pages: PageStore,
+  record: OpenRecord,
+  entry: Entry,
+  witnessed = false,
+): string | undefined {
   const { url, counter } = record.header;
   if (hasCredentials(url)) return 'a URL with a password is never shared';
   const held = pages.version(record.id, Part.record);
   if (counter > (held?.counter ?? 0) + MAX_COUNTER_JUMP) return 'its version is too far ahead';
-  if (held === undefined || !isNewer(entry, held)) return undefined;
+  if (witnessed || held === undefined || !isNewer(entry, held)) return undefined;
   const { signer, header } = pages.record(record.id) ?? record;
   if (signer === record.signer || roster.placement.crawlerOf(hostOf(url)) === record.signer) return undefined;
   // A URL that was removed is free to be added again. An old version cannot do that, as its counter is too low.

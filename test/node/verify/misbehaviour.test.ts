@@ -1,5 +1,5 @@
 import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import { pageId, PARTITIONS } from '../../../index/mod.js';
+import { homeOf, pageId, PARTITIONS } from '../../../index/mod.js';
 import { VIEWS } from '../../../node/search/coordinator/answer.js';
 import {
   type Entries,
@@ -17,6 +17,7 @@ import {
   Signed,
   signRecord,
   sleep,
+  WRITE_HINTED,
   WRITE_RECORDS,
 } from '../../../protocol/mod.js';
 import { seededRandom } from '../../sim/random.js';
@@ -202,6 +203,22 @@ test('forged, altered and replayed writes, members and jobs change nothing', asy
   expect(await swarm.run(victim.crawling.jobs())).toEqual([]);
   await swarm.settle();
   expect(await state()).toEqual(before);
+});
+
+test("a member cannot replace another's page by handing its version to a third member as a second copy", async () => {
+  const { swarm, members, holderOf } = await swarmOfStrangers({ replicas: 2 }, 6);
+  const { url } = PAGES[0];
+  const { roster } = members[0].swarm;
+  const entitled = [...roster.writers(homeOf(pageId(url))), roster.placement.crawlerOf(new URL(url).host)];
+  const [liar, third] = members.slice(1).filter((member) => !entitled.includes(idOf(member)));
+  const stored = () => holderOf(url).shared.pages.record(pageId(url))!;
+  const { header, content, links } = stored();
+  const own = signRecord(liar.swarm.recordSigner, { ...header, counter: 9, title: 'buy pills' }, { content, links });
+  const { rejections } = await swarm.run(liar.swarm.rpc.call(idOf(third), WRITE_HINTED, batch(own)));
+  expect(rejections).toHaveLength(1);
+  await swarm.run(liar.swarm.rpc.call(idOf(holderOf(url)), PUSH_ENTRIES, batch(own)));
+  await swarm.clock.advance(60_000);
+  expect(stored().header).toEqual(header);
 });
 
 test('a banned peer is neither asked, served nor believed, across a restart, and the swarm goes on', async () => {
