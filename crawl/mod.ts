@@ -12,6 +12,8 @@ export { checkCidr, isPublicAddress } from './fetch/address-guard.js';
 export { codingsOf, decode as undoCoding } from './fetch/content-coding.js';
 export type * from './fetch/fetcher.js';
 export { createFetcher, type FetcherOptions } from './fetch/http-fetcher.js';
+export type { BlockKind, BlockSpan, BlockStyle, TextRange } from './read/blocks.js';
+export { EXTRACTOR_VERSION } from './read/extraction.js';
 export { FORMATS, formatOf, MAX_BYTES as MAX_BODY_BYTES_OF, PAGE_TYPES, type PageType } from './read/formats.js';
 export type * from './read/page.js';
 export { readResource } from './read/read-resource.js';

@@ -1,12 +1,17 @@
+import { type Block, joinBlocks } from './blocks.js';
 import { parseDate } from './date.js';
 import { directivesOf } from './directives.js';
 import type { DocumentFormat, PageType } from './formats.js';
 import { type RawImage, type RawLink, ReferenceResolver } from './references.js';
 import type { FetchedResource, ReadResult } from './resource.js';
-import { clip, detach, label, MAX_TEXT, TEXT_CUT } from './text.js';
+import { clip, detach, label, TEXT_CUT } from './text.js';
+
+/** Raise this when the same bytes give a page that is better to search. Refresh then reads stored pages again. */
+export const EXTRACTOR_VERSION = 1;
 
 const MAX_TITLE = 300;
 const MAX_DESCRIPTION = 1000;
+const MAX_REST = 100_000;
 const MAX_HEADING = 300;
 const MAX_HEADINGS = 5000;
 /** A page that refreshes to another URL at once, and has no more text than this, is treated as a redirect. */
@@ -16,8 +21,10 @@ const MAX_STUB_TEXT = 300;
 export interface Extraction {
   title: string;
   description: string;
-  /** These are the paragraphs or lines of the text. None is empty. */
-  blocks: string[];
+  /** This is the content, in reading order. */
+  blocks: Block[];
+  /** This is the text of comments and furniture. */
+  rest: string;
   headings: string[];
   anchors: RawLink[];
   images: RawImage[];
@@ -27,13 +34,14 @@ export interface Extraction {
   robots: string[];
   needsScripts: boolean;
   language?: string;
-  date?: number;
+  published?: number;
+  modified?: number;
   base?: string;
   canonical?: string;
   refresh?: { content: string; withoutScriptsOnly: boolean };
   cut?: string;
   /** This is what a job's CSS selectors kept. It replaces the page's own content, unless the page only redirects. */
-  selected?: Pick<Extraction, 'blocks' | 'headings' | 'images' | 'cut'>;
+  selected?: Pick<Extraction, 'blocks' | 'rest' | 'headings' | 'images' | 'cut'>;
 }
 
 export function emptyExtraction(): Extraction {
@@ -41,6 +49,7 @@ export function emptyExtraction(): Extraction {
     title: '',
     description: '',
     blocks: [],
+    rest: '',
     headings: [],
     anchors: [],
     images: [],
@@ -66,7 +75,7 @@ export function finishExtraction(
     return finishExtraction({ ...whole, ...extraction.selected, refresh: undefined }, type, format, resource);
   }
   const references = new ReferenceResolver(url, extraction.base);
-  const wholeText = extraction.blocks.join(format.blocks === 'lines' ? '\n' : '\n\n');
+  const { text, blocks, unquotable, isCut } = joinBlocks(extraction.blocks, format.blocks === 'lines' ? '\n' : '\n\n');
   const { noindex, nofollow, noarchive, nosnippet } = directivesOf(headers['x-robots-tag'], extraction.robots);
   const { links, cut: linksCut } = references.links(extraction.anchors, nofollow);
 
@@ -74,15 +83,16 @@ export function finishExtraction(
   const to = refresh && references.resolve(refresh.href);
   if (refresh !== undefined && to !== undefined && to !== url) {
     const linked = links.some((link) => link.url === to);
-    const saysMoved = wholeText.length <= MAX_STUB_TEXT && (refresh.seconds <= 1 || linked);
-    if (wholeText === '' || (saysMoved && !extraction.refresh?.withoutScriptsOnly)) return { kind: 'redirect', to };
+    const saysMoved = text.length <= MAX_STUB_TEXT && (refresh.seconds <= 1 || linked);
+    if (text === '' || (saysMoved && !extraction.refresh?.withoutScriptsOnly)) return { kind: 'redirect', to };
     if (!linked && !extraction.refresh?.withoutScriptsOnly) links.push({ url: to, text: '', endorsed: false });
   }
 
-  const date = extraction.date ?? parseDate(headers['last-modified']);
+  const { published, modified } = extraction;
+  const date = modified ?? published ?? parseDate(headers['last-modified']);
   const canonical =
     canonicalHeader(url, headers.link) ?? (extraction.canonical && references.resolve(extraction.canonical));
-  const cut = extraction.cut ?? (wholeText.length > MAX_TEXT ? TEXT_CUT : linksCut);
+  const cut = extraction.cut ?? (isCut ? TEXT_CUT : linksCut);
   return {
     kind: 'page',
     page: {
@@ -91,11 +101,15 @@ export function finishExtraction(
       title: label(extraction.title, MAX_TITLE),
       description: label(extraction.description, MAX_DESCRIPTION),
       headings: extraction.headings.slice(0, MAX_HEADINGS).map((heading) => label(heading, MAX_HEADING)),
-      // Joining several blocks makes a new string, so only a single or clipped block needs to be copied.
-      text:
-        extraction.blocks.length > 1 && wholeText.length <= MAX_TEXT ? wholeText : detach(clip(wholeText, MAX_TEXT)),
+      text,
+      blocks,
+      unquotable,
+      rest: detach(clip(extraction.rest, MAX_REST)),
+      extractor: EXTRACTOR_VERSION,
       language: primarySubtag(extraction.language) ?? primarySubtag(headers['content-language']) ?? '',
       ...(date === undefined ? {} : { date }),
+      ...(published === undefined ? {} : { published }),
+      ...(modified === undefined ? {} : { modified }),
       links,
       images: references.images(extraction.images),
       noarchive,

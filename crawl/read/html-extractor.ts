@@ -1,3 +1,4 @@
+import { paragraph } from './blocks.js';
 import { emptyExtraction, type Extraction } from './extraction.js';
 import {
   BLOCK,
@@ -109,7 +110,7 @@ export class HtmlExtractor {
     const extraction = this.#draft;
     this.closeAll();
     this.#head.finish(this.#firstHeading);
-    if (this.#hasScripts && !this.#hasOwnText && extraction.blocks.join('').length <= MAX_SCRIPT_NOTICE) {
+    if (this.#hasScripts && !this.#hasOwnText && this.#length <= MAX_SCRIPT_NOTICE) {
       extraction.blocks = [];
       extraction.headings = [];
       extraction.needsScripts = extraction.frames.length === 0;
@@ -240,7 +241,7 @@ export class HtmlExtractor {
     this.#length += line.length + 1;
     const rows = this.#state & PREFORMATTED ? linesOf(line) : line.split(LINE_BREAK).map(oneLine).filter(Boolean);
     if (rows.length === 0) return;
-    this.#draft.blocks.push(rows.join('\n'));
+    this.#draft.blocks.push(paragraph(rows.join('\n')));
     this.#hasOwnText ||= !(this.#state & NOSCRIPT);
   }
 }

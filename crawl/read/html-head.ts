@@ -80,7 +80,7 @@ export class HtmlHead {
     if (extraction.title.trim() === '') extraction.title = values.get('og:title') ?? firstHeading;
     extraction.description = DESCRIPTION_NAMES.map((name) => values.get(name)).find(Boolean) ?? '';
     extraction.language ||= values.get('content-language') ?? values.get('og:locale');
-    for (const name of DATE_NAMES) extraction.date ??= parseDate(values.get(name));
+    for (const name of DATE_NAMES) extraction.published ??= parseDate(values.get(name));
   }
 
   #noteRobots(content: string): void {

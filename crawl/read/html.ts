@@ -18,7 +18,7 @@ export function readHtmlPage(html: string, { headers, selectors }: FetchedResour
   const selected = select(html, xhtml, selectors);
   const { blocks, headings, images } = readHtml(selected ?? '', false).extraction;
   const cut = selected === undefined ? 'nothing on the page matches the selectors to keep' : extraction.cut;
-  return { ...extraction, selected: { blocks, headings, images, cut } };
+  return { ...extraction, selected: { blocks, rest: '', headings, images, cut } };
 }
 
 /**

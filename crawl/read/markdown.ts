@@ -18,9 +18,9 @@ export function readMarkdown(source: string): Extraction {
       .replace(/^(["'])(.*)\1$|^[>|][+-]?$/, '$2');
 
   const { extraction } = readHtml(markdown.render(text.slice(whole.length)), false);
-  extraction.title = field('title') || extraction.title || (extraction.blocks[0] ?? '');
+  extraction.title = field('title') || extraction.title || (extraction.blocks[0]?.text ?? '');
   extraction.description = field('description') || extraction.description;
   extraction.language = field('lang(?:uage)?') ?? extraction.language;
-  extraction.date = parseDate(field('date')) ?? extraction.date;
+  extraction.published = parseDate(field('date')) ?? extraction.published;
   return extraction;
 }

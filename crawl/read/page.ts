@@ -1,3 +1,4 @@
+import type { BlockSpan, TextRange } from './blocks.js';
 import type { PageType } from './formats.js';
 
 export interface Link {
@@ -22,12 +23,23 @@ export interface Page {
   description: string;
   /** These are the headings and `<dt>` terms, which `text` contains too. */
   headings: string[];
-  /** This is the visible text, with one block on each line. */
+  /** This is the page's content, without its furniture. */
   text: string;
+  /** These are the blocks of `text`, in order. A page without them is one paragraph. */
+  blocks?: BlockSpan[];
+  /** The page forbids snippets to quote these ranges of `text`. */
+  unquotable?: TextRange[];
+  /** This is the text of the page's comments and furniture, which can be found but is never shown. */
+  rest?: string;
+  /** This is the `EXTRACTOR_VERSION` that read the page. It is absent if version 0 did, or if the text was imported. */
+  extractor?: number;
   /** This is the primary language subtag that the document or its headers declare, or '' if they declare none. */
   language: string;
   /** This is the date from the document, or else Last-Modified, in epoch milliseconds. It is never the fetch time. */
   date?: number;
+  /** These are the dates that the document itself states, in epoch milliseconds. */
+  published?: number;
+  modified?: number;
   links: Link[];
   images: Image[];
   noarchive: boolean;

@@ -1,4 +1,5 @@
 import { getDocumentProxy } from 'unpdf';
+import { paragraph } from './blocks.js';
 import { parseDate } from './date.js';
 import { emptyExtraction, type Extraction } from './extraction.js';
 import { MAX_LINKS } from './references.js';
@@ -19,10 +20,11 @@ export async function readPdf(body: Uint8Array): Promise<Extraction | string> {
     if (extraction.blocks.length === 0) return 'the PDF holds no text; it may be a scan';
     const info = (await document.getMetadata()).info as Record<string, unknown>;
     const field = (name: string): string => (typeof info[name] === 'string' ? info[name].trim() : '');
-    extraction.title = NO_TITLE.test(field('Title')) ? extraction.blocks[0] : field('Title');
+    extraction.title = NO_TITLE.test(field('Title')) ? extraction.blocks[0].text : field('Title');
     extraction.description = field('Subject');
     extraction.language = field('Language');
-    extraction.date = pdfDate(field('ModDate')) ?? pdfDate(field('CreationDate'));
+    extraction.published = pdfDate(field('CreationDate'));
+    extraction.modified = pdfDate(field('ModDate'));
     return extraction;
   } catch (error) {
     const { name, message } = error as Error;
@@ -42,7 +44,8 @@ async function readPages(document: PdfDocument): Promise<Extraction> {
     const { items } = await page.getTextContent();
     const text = items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join('');
     // Typesetting breaks words at the ends of lines.
-    for (const line of linesOf(text.replace(/(?<=\p{Ll})[-\u00ad]\n(?=\p{Ll})/gu, ''))) extraction.blocks.push(line);
+    for (const line of linesOf(text.replace(/(?<=\p{Ll})[-\u00ad]\n(?=\p{Ll})/gu, '')))
+      extraction.blocks.push(paragraph(line));
     length += text.length;
     for (const { url, unsafeUrl } of (await page.getAnnotations()) as { url?: string; unsafeUrl?: string }[]) {
       // pdf.js calls a relative link unsafe. Like any other, it is kept only if it resolves to http or https.
