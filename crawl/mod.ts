@@ -5,6 +5,7 @@ export { siteContains, type UrlSelection } from './crawler/jobs/withdrawal.js';
 export type { CrawlBounds, CrawlScope, FrontierEntry, Job } from './crawler/model/job.js';
 export { MAX_JAR_LENGTH, seedEntry } from './crawler/model/job.js';
 export type { CrawlPeers, CrawlResult, FetchPolicy, RobotsAnswer, UrlRemoval } from './crawler/model/ports.js';
+export { rootCauseOf, SKIP_KINDS, SKIP_REASONS, type SkipKind, skipKindOf } from './crawler/model/skip-reasons.js';
 export type { SampleResponse } from './crawler/politeness/sample-fetcher.js';
 export { rootFor, rootOf } from './crawler/scope/scope.js';
 export { forgetLost } from './crawler/state/forget-lost.js';
