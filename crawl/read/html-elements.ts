@@ -4,7 +4,6 @@ import type { Attributes } from './visibility.js';
 export const BLOCK = 1;
 /** The element is set off from its neighbours by a space. */
 export const SPACED = 2;
-export const HEADING = 4;
 export const PREFORMATTED = 8;
 /** The element's content is never text of the page. */
 export const UNSEEN = 16;
@@ -17,9 +16,8 @@ const KINDS: [number, string][] = [
     BLOCK,
     'address article aside blockquote body caption center dd details dialog dir div dl fieldset figcaption figure ' +
       'footer form header hgroup hr legend li main menu nav ol p search section summary table tbody td tfoot ' +
-      'th thead tr ul',
+      'th thead tr ul h1 h2 h3 h4 h5 h6 dt',
   ],
-  [BLOCK | HEADING, 'h1 h2 h3 h4 h5 h6 dt'],
   [BLOCK | PREFORMATTED, 'pre listing plaintext xmp textarea'],
   [SPACED, 'br button img input label option optgroup q select text'],
   [SPACED | FOREIGN, 'math svg'],

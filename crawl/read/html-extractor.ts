@@ -1,44 +1,32 @@
-import { paragraph } from './blocks.js';
 import { emptyExtraction, type Extraction } from './extraction.js';
-import {
-  BLOCK,
-  FOREIGN,
-  HEADING,
-  imageSource,
-  NOSCRIPT,
-  PREFORMATTED,
-  SPACED,
-  TRAITS,
-  UNSEEN,
-} from './html-elements.js';
+import { HtmlBlocks } from './html-blocks.js';
+import { BLOCK, FOREIGN, imageSource, NOSCRIPT, PREFORMATTED, SPACED, TRAITS, UNSEEN } from './html-elements.js';
 import { HtmlHead } from './html-head.js';
+import { inlineRoleOf } from './html-inline.js';
 import { MAX_IMAGES, MAX_LINKS, type RawLink } from './references.js';
-import { linesOf, MAX_TEXT, oneLine, TEXT_CUT } from './text.js';
+import { TEXT_CUT } from './text.js';
 import { type Attributes, mayRestore, visibilityOf } from './visibility.js';
 
 /** More links are gathered than a page keeps, because repeats and white space are dropped later. */
 const MAX_ANCHORS = 5 * MAX_LINKS;
 const MAX_RAW_IMAGES = 10 * MAX_IMAGES;
-const MAX_GATHERED_TEXT = 2 * MAX_TEXT;
 const MAX_FRAMES = 100;
-/** This many raw characters suffice for any anchor text, heading or caption, however it is indented. */
+/** This many raw characters suffice for any anchor text or caption, however it is indented. */
 const MAX_GATHERED = 4000;
-/** If a page's only text is in `<noscript>` and is at most this long, it is taken for a request to enable scripts. */
-const MAX_SCRIPT_NOTICE = 300;
-/** Unicode's line separator stands for a `<br>` until its block ends. */
-const LINE_BREAK = '\u2028';
 const UNENDORSED = /(?:^|[\s,])(?:nofollow|ugc|sponsored)(?:[\s,]|$)/i;
 const CONTROLS = ['aria-controls', 'data-target', 'data-bs-target'];
 
 // These flags record an open element's state. They continue the bits of the traits in html-elements.ts.
 const ILLEGIBLE = 128;
-const INHERITED = PREFORMATTED | UNSEEN | ILLEGIBLE | NOSCRIPT | FOREIGN;
 const ANCHOR = 256;
 const FIGURE = 512;
 const CAPTION = 1024;
 const TITLE = 2048;
 const JSON_LD = 4096;
-const ENDS_SOMETHING = HEADING | ANCHOR | FIGURE | CAPTION | JSON_LD;
+const SPOKEN = 8192;
+const CHIP = 16384;
+const INHERITED = PREFORMATTED | UNSEEN | ILLEGIBLE | NOSCRIPT | FOREIGN | SPOKEN;
+const ENDS_SOMETHING = ANCHOR | FIGURE | CAPTION | JSON_LD;
 
 /** Extracts a page's content from the parser's events in one pass, without building a tree. */
 export class HtmlExtractor {
@@ -48,15 +36,11 @@ export class HtmlExtractor {
   /** These are the states of the ancestors of the current element. */
   readonly #stack: number[] = [];
   readonly #figures: { firstImage: number; caption: string }[] = [];
+  readonly #blocks = new HtmlBlocks();
   #state = 0;
-  #line = '';
-  /** This counts the characters in the finished lines, including their line ends. */
-  #length = 0;
   #anchor?: RawLink;
-  #heading?: string;
   #caption?: string;
   #json = '';
-  #firstHeading = '';
   #hasScripts = false;
   #hasOwnText = false;
 
@@ -75,42 +59,55 @@ export class HtmlExtractor {
       if (visibility === 'hidden') state = (state | UNSEEN) & ~(BLOCK | SPACED);
       else if (visibility === 'illegible') state |= ILLEGIBLE;
     }
-    this.#separate(state);
-    if (state & HEADING) {
-      if (this.#heading === undefined) this.#heading = '';
-      else state &= ~HEADING;
+    if (!(state & UNSEEN)) {
+      const role = inlineRoleOf(name, attributes, (state & PREFORMATTED) !== 0);
+      if (role === 'ornament') state = (state | UNSEEN) & ~(BLOCK | SPACED);
+      else if (role !== undefined) state |= role === 'spoken' ? SPOKEN : CHIP;
     }
+    if (!(parent & UNSEEN)) this.#blocks.open(state & UNSEEN ? '' : name, state & UNSEEN ? {} : attributes, state);
+    if (name === 'a' && state & (UNSEEN | SPOKEN)) this.#blocks.notePermalink(attributes);
+    this.#separate(state);
     this.#stack.push(parent);
     this.#state = state | this.#begin(name, attributes, state);
   }
 
-  close(name: string): void {
+  close(): void {
     const state = this.#state;
     this.#separate(state);
-    if (state & ENDS_SOMETHING) this.#end(name, state);
+    if (state & ENDS_SOMETHING) this.#end(state);
     this.#state = this.#stack.pop() ?? 0;
+    if (!(this.#state & UNSEEN)) this.#blocks.close();
   }
 
   text(text: string): void {
     const state = this.#state;
     if (!(state & (UNSEEN | ILLEGIBLE))) {
-      if (this.#length + this.#line.length < MAX_GATHERED_TEXT) this.#line += text;
-      else this.#draft.cut ??= TEXT_CUT;
+      if (!(state & SPOKEN)) this.#blocks.text(text);
+      this.#hasOwnText ||= !(state & NOSCRIPT) && text.trim() !== '';
       this.#gather(text);
     } else if (state & TITLE) this.#draft.title += text;
     else if (state & JSON_LD) this.#json += text;
   }
 
   closeAll(): void {
-    while (this.depth > 0) this.close('');
-    this.#endLine();
+    while (this.depth > 0) this.close();
+    this.#blocks.endLine();
   }
 
   finish(): Extraction {
     const extraction = this.#draft;
     this.closeAll();
-    this.#head.finish(this.#firstHeading);
-    if (this.#hasScripts && !this.#hasOwnText && this.#length <= MAX_SCRIPT_NOTICE) {
+    extraction.blocks = this.#blocks.blocks.map(({ block }) => block);
+    extraction.headings = extraction.blocks
+      .filter(({ kind }) => kind === 'heading' || kind === 'term')
+      .map(({ text }) => text);
+    if (this.#blocks.isCut) extraction.cut ??= TEXT_CUT;
+    this.#head.finish(extraction.blocks.find(({ kind }) => kind === 'heading')?.text ?? '');
+    if (
+      this.#hasScripts &&
+      !this.#hasOwnText &&
+      extraction.blocks.reduce((sum, { text }) => sum + text.length, 0) <= 300
+    ) {
       extraction.blocks = [];
       extraction.headings = [];
       extraction.needsScripts = extraction.frames.length === 0;
@@ -125,9 +122,6 @@ export class HtmlExtractor {
       case 'a':
       case 'area':
         return this.#beginAnchor(attributes, state);
-      case 'br':
-        if (!(state & UNSEEN)) this.#line += LINE_BREAK;
-        return 0;
       case 'button':
         this.#noteControl(attributes);
         return 0;
@@ -158,15 +152,9 @@ export class HtmlExtractor {
     }
   }
 
-  #end(name: string, state: number): void {
+  #end(state: number): void {
     const extraction = this.#draft;
     if (state & ANCHOR) this.#anchor = undefined;
-    if (state & HEADING) {
-      const heading = oneLine(this.#heading ?? '');
-      if (heading !== '') extraction.headings.push(heading);
-      if (name !== 'dt') this.#firstHeading ||= heading;
-      this.#heading = undefined;
-    }
     if (state & CAPTION) {
       const figure = this.#figures.at(-1);
       if (figure !== undefined) figure.caption ||= this.#caption ?? '';
@@ -188,10 +176,7 @@ export class HtmlExtractor {
     const extraction = this.#draft;
     if (href === undefined || href === '' || href[0] === '#') this.#noteControl(attributes);
     if (!href) return 0;
-    if (href[0] === '#' && extraction.base === undefined) {
-      // A `headerlink` is the ¶ beside a heading, and is not part of the heading's text.
-      return attributes.class === 'headerlink' ? UNSEEN : 0;
-    }
+    if (href[0] === '#' && extraction.base === undefined) return 0;
     if (extraction.anchors.length === MAX_ANCHORS) {
       extraction.cut ??= `only the first ${MAX_LINKS} links were read`;
       return 0;
@@ -222,26 +207,12 @@ export class HtmlExtractor {
 
   #gather(text: string): void {
     if (this.#anchor !== undefined && this.#anchor.text.length < MAX_GATHERED) this.#anchor.text += text;
-    if (this.#heading !== undefined && this.#heading.length < MAX_GATHERED) this.#heading += text;
     if (this.#caption !== undefined && this.#caption.length < MAX_GATHERED) this.#caption += text;
   }
 
-  /** Ends the line or adds a space, as the element requires at both its start and its end. */
+  /** Keeps an element's words apart from its neighbours', if it requires that, at both its start and its end. */
   #separate(state: number): void {
-    if (!(state & (BLOCK | SPACED))) return;
-    if (state & BLOCK) this.#endLine();
-    else this.#line += ' ';
-    this.#gather(' ');
-  }
-
-  #endLine(): void {
-    const line = this.#line.trim();
-    this.#line = '';
-    if (line === '') return;
-    this.#length += line.length + 1;
-    const rows = this.#state & PREFORMATTED ? linesOf(line) : line.split(LINE_BREAK).map(oneLine).filter(Boolean);
-    if (rows.length === 0) return;
-    this.#draft.blocks.push(paragraph(rows.join('\n')));
-    this.#hasOwnText ||= !(this.#state & NOSCRIPT);
+    if (state & (BLOCK | SPACED | CHIP)) this.#gather(' ');
+    if (state & CHIP) this.#blocks.closeWord();
   }
 }

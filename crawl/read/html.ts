@@ -50,7 +50,7 @@ function parseUntilTooDeep(html: string, xhtml: boolean, extractor: HtmlExtracto
           parser.pause();
         } else extractor.open(name, attributes);
       },
-      onclosetag: (name) => extractor.close(name),
+      onclosetag: () => extractor.close(),
       ontext: (text) => extractor.text(text),
     },
     { recognizeSelfClosing: xhtml, recognizeCDATA: xhtml },

@@ -21,7 +21,7 @@ describe('Markdown', () => {
       type: 'md',
       title: 'Rooks',
       headings: ['Rooks'],
-      text: 'Rooks\n\nThey nest in elms.\n\na\n\nb\n\nc\n\nd',
+      text: 'Rooks\n\nThey nest in elms.\n\na\tb\n\nc\td',
       links: [{ url: `${H}/elm.md`, text: 'elms' }],
       images: [{ url: `${H}/r.png`, alt: 'A rook' }],
     });

@@ -14,8 +14,8 @@ describe('text', () => {
     ['<dl><dt>pear</dt><dd>plum<br>fig</dd></dl><p><b>M</b>ango', 'pear\n\nplum\nfig\n\nMango'],
     ['<p>cedar<script>if (a<b) show("</p>birch")</script>', 'cedar'],
     ['<style>p{}</style><template><p>a</template><!-- b --><svg><title>c</title></svg>d', 'd'],
-    ['<table><tr><td>a<td>b</table><select><option>c<option>d</select>', 'a\n\nb\n\nc d'],
-    ['<p>a\r\n\tb&nbsp;c &amp; d\x1b[0m</p><pre>e\n\n  f</pre>', 'a b c & d\n\ne\nf'],
+    ['<table><tr><td>a<td>b</table><select><option>c<option>d</select>', 'a\tb\n\nc d'],
+    ['<p>a\r\n\tb&nbsp;c &amp; d\x1b[0m</p><pre>e\n\n  f</pre>', 'a b c & d\n\ne\n\n  f'],
     ['<noscript><meta http-equiv=refresh content="0;url=/nojs"></noscript><p>walnut', 'walnut'],
     ['<ruby>北<rt>bei</rt>京<rt>jing</rt></ruby> long<wbr>word', '北京 longword'],
   ])('of %j', async (html, text) => expect((await pageOf(html)).text).toBe(text));
@@ -243,8 +243,12 @@ describe('bad input', () => {
     const pieces = [...tags.flatMap((tag) => [`<${tag}>`, `</${tag}>`, `<${tag}/>`]), 'w', ' ', '\n', '&', '<', '<!--'];
     await fc.assert(
       fc.asyncProperty(fc.array(fc.constantFrom(...pieces), { maxLength: 40, size: 'max' }), async (soup) => {
-        const text = expect.not.stringMatching(/^\s|\s\s\s|\s | \s|\s$/);
-        expect(await direct(soup.join(''))).toMatchObject({ kind: 'page', page: { text } });
+        const reading = await direct(soup.join(''));
+        if (reading.kind !== 'page') throw new Error(reading.kind);
+        const { text, blocks = [] } = reading.page;
+        for (const { kind, start, end } of blocks) {
+          expect(text.slice(start, end)).not.toMatch(kind === 'code' ? /^$|^\n|\n\n\n|\s$/ : /^$|^\s|\s\s|\s$/);
+        }
       }),
       { numRuns: 1000 },
     );

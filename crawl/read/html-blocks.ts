@@ -1,0 +1,263 @@
+import type { BlockStyle } from './blocks.js';
+import { BLOCK, PREFORMATTED, SPACED } from './html-elements.js';
+import { continuesWord, endsInWord, isPermalinkSign, startsWithWord } from './html-inline.js';
+import { HtmlLine, LINE_BREAK } from './html-line.js';
+import { commonAncestor, type PlacedBlock, type Region } from './html-region.js';
+import { columnSpanOf, mergeRow, type OpenRow } from './html-table.js';
+import { MAX_TEXT } from './text.js';
+import type { Attributes } from './visibility.js';
+
+const MAX_GATHERED_TEXT = 2 * MAX_TEXT;
+const MAX_ANCHOR = 200;
+const PARAGRAPH: BlockStyle = { kind: 'paragraph' };
+const QUOTATION: BlockStyle = { kind: 'quotation' };
+const CODE: BlockStyle = { kind: 'code' };
+
+/** This is what an open element means for the text inside it. */
+interface Context extends Region {
+  parent?: Context;
+  traits: number;
+  style: BlockStyle;
+  listDepth: number;
+  isOrdered: boolean;
+  isLink: boolean;
+  isUnquotable: boolean;
+  row?: OpenRow;
+  /** This is where a link or a superscript starts. */
+  start?: { line: HtmlLine; piece: number };
+}
+
+/** Turns the visible elements and text of a page into blocks. */
+export class HtmlBlocks {
+  readonly blocks: PlacedBlock[] = [];
+  isCut = false;
+  #context: Context = {
+    name: '',
+    attributes: {},
+    depth: 0,
+    traits: 0,
+    style: PARAGRAPH,
+    listDepth: 0,
+    isOrdered: false,
+    isLink: false,
+    isUnquotable: false,
+  };
+  #line = new HtmlLine();
+  /** This holds all the text of the line, and is undefined while the line has only white space. */
+  #holder?: Region;
+  #lineLength = 0;
+  #linkLength = 0;
+  #length = 0;
+  #endsInBreak = false;
+  /** This is set where the next text must not continue the last word. */
+  #isWordClosed = false;
+  /** This is the target of the link that has just ended, until more text comes. */
+  #lastHref?: string;
+  /** This is the last id since the last text, so a link to it leads to the text that comes next. */
+  #pendingId?: string;
+  /** These are the ids that lead to the current line. */
+  #ids: { permalink?: string; inner?: string; preceding?: string } = {};
+
+  get region(): Region {
+    return this.#context;
+  }
+
+  open(name: string, attributes: Attributes, traits: number): void {
+    const parent = this.#context;
+    this.#separate(name, traits);
+    const context: Context = {
+      name,
+      attributes,
+      parent,
+      depth: parent.depth + 1,
+      traits,
+      style: traits & BLOCK ? styleOf(name, attributes, traits, parent) : parent.style,
+      listDepth: parent.listDepth,
+      isOrdered: parent.isOrdered,
+      isLink: parent.isLink,
+      isUnquotable: parent.isUnquotable || attributes['data-nosnippet'] !== undefined,
+      row: undefined,
+      start: undefined,
+    };
+    this.#context = context;
+    const id = attributes.id || (name === 'a' ? attributes.name : undefined);
+    if (id) this.#noteId(id, context);
+    this.#begin(context, parent);
+  }
+
+  close(): void {
+    const context = this.#context;
+    const { name, start, row } = context;
+    if (start?.line === this.#line) {
+      if (name === 'a') this.#endLink(context, start.piece);
+      else this.#endSuperscript(start.piece);
+    }
+    this.#separate(name, context.traits);
+    if (row !== undefined) mergeRow(this.blocks, row);
+    this.#context = context.parent ?? context;
+  }
+
+  text(text: string): void {
+    const context = this.#context;
+    const length = text.trim().length;
+    if (length === 0 && this.#holder === undefined && context.style !== CODE) return;
+    if (this.#length >= MAX_GATHERED_TEXT) {
+      this.isCut = true;
+      return;
+    }
+    this.#length += text.length;
+    if (this.#isWordClosed && startsWithWord(text) && endsInWord(this.#line.before(this.#line.pieces.length))) {
+      this.#line.add(' ');
+    }
+    this.#isWordClosed = false;
+    this.#lastHref = undefined;
+    this.#line.add(text, context.isUnquotable);
+    if (length === 0) return;
+    if (this.#holder === undefined) this.#ids.preceding = this.#pendingId;
+    this.#holder = commonAncestor(this.#holder ?? context, context);
+    this.#pendingId = undefined;
+    this.#endsInBreak = false;
+    this.#lineLength += length;
+    if (context.isLink) this.#linkLength += length;
+  }
+
+  /** Keeps the words on both sides of this place apart. */
+  closeWord(): void {
+    this.#isWordClosed = true;
+  }
+
+  /** Notes the target of a link whose text is not shown, such as the sign beside a heading. */
+  notePermalink({ href }: Attributes): void {
+    if (href?.[0] === '#' && href.length > 1) this.#ids.permalink ??= decodeFragment(href.slice(1));
+  }
+
+  endLine(): void {
+    const region = this.#holder;
+    if (region === undefined && this.#line.pieces.length === 0) return;
+    const { style } = this.#context;
+    const content = this.#line.finish(style === CODE);
+    if (region !== undefined && content.text !== '') {
+      const block = { ...style, ...content };
+      if (isTitle(style)) {
+        const anchor = style.anchor ?? this.#ids.permalink ?? this.#ids.inner ?? this.#ids.preceding;
+        block.anchor = anchor !== undefined && anchor.length <= MAX_ANCHOR ? anchor : undefined;
+        if (block.anchor === undefined) delete block.anchor;
+        block.text = block.text.replaceAll('\n', ' ');
+      }
+      this.blocks.push({ block, region, linkShare: this.#linkLength / this.#lineLength });
+    }
+    this.#line = new HtmlLine();
+    this.#holder = undefined;
+    this.#lineLength = this.#linkLength = 0;
+    this.#endsInBreak = false;
+    this.#ids = {};
+  }
+
+  #begin(context: Context, parent: Context): void {
+    const { name, attributes } = context;
+    switch (name) {
+      case 'a':
+        context.isLink ||= attributes.href !== undefined;
+        // Editors split one link into several, so only links to different places are different words.
+        if (this.#lastHref !== undefined && this.#lastHref !== attributes.href && context.style !== CODE)
+          this.closeWord();
+        context.start = { line: this.#line, piece: this.#line.pieces.length };
+        break;
+      case 'sup':
+        context.start = { line: this.#line, piece: this.#line.pieces.length };
+        break;
+      case 'ol':
+      case 'ul':
+      case 'menu':
+      case 'dir':
+        context.listDepth++;
+        context.isOrdered = name === 'ol';
+        break;
+      case 'tr':
+        context.row = { region: context, cells: [] };
+        break;
+      case 'td':
+      case 'th':
+        parent.row?.cells.push({
+          first: this.blocks.length,
+          isHeader: name === 'th' || parent.parent?.name === 'thead',
+          span: columnSpanOf(attributes.colspan),
+        });
+        break;
+      case 'br':
+        // Two breaks in a row are how many pages end a paragraph.
+        if (this.#endsInBreak && context.style !== CODE && !isTitle(context.style)) this.endLine();
+        else if (this.#holder !== undefined) {
+          this.#line.add(LINE_BREAK);
+          this.#endsInBreak = true;
+        }
+    }
+  }
+
+  #noteId(id: string, { name, style }: Context): void {
+    if (isTitle(style)) this.#ids.inner ??= id;
+    else if (name !== 'body' && name !== 'html') this.#pendingId = id;
+  }
+
+  #endLink({ attributes, style }: Context, piece: number): void {
+    const { href = '' } = attributes;
+    const { pieces } = this.#line;
+    if (piece < pieces.length) this.#lastHref = attributes.href ?? '\0';
+    if (!href.includes('#') || style === CODE || (href[0] !== '#' && !isTitle(style))) return;
+    const text = this.#line.since(piece);
+    if (text === undefined || !isPermalinkSign(text)) return;
+    // A sign that is the whole of a term or a cell is its subject, as in an index of operators.
+    if (this.#lineLength === text.trim().length && style.kind !== 'heading' && text.trim() !== '¶') return;
+    pieces.fill('', piece);
+    this.notePermalink(attributes);
+  }
+
+  #endSuperscript(piece: number): void {
+    const line = this.#line;
+    const text = line.since(piece);
+    if (!text) return;
+    const before = line.before(piece);
+    if (this.#lastHref === undefined && continuesWord(before, text.trim())) return;
+    if (endsInWord(before) && startsWithWord(text)) line.pieces[piece] = ` ${line.pieces[piece]}`;
+    this.closeWord();
+  }
+
+  /** Ends the line or adds a space, as the element requires at both its start and its end. */
+  #separate(name: string, traits: number): void {
+    const { style, parent } = this.#context;
+    if (traits & BLOCK) {
+      // Highlighters wrap each line of code in a block element.
+      const isLineOfCode = style === CODE && parent?.style === CODE && !(traits & PREFORMATTED);
+      if (!isLineOfCode && !(style === CODE && name === 'div')) this.endLine();
+      else if (!/(?:^|[\n\u2028])$/.test(this.#line.before(this.#line.pieces.length))) this.#line.add('\n');
+    } else if (traits & SPACED && name !== 'br' && this.#holder !== undefined) this.#line.add(' ');
+  }
+}
+
+function isTitle({ kind }: BlockStyle): boolean {
+  return kind === 'heading' || kind === 'term';
+}
+
+function styleOf(name: string, attributes: Attributes, traits: number, parent: Context): BlockStyle {
+  if (traits & PREFORMATTED || parent.style === CODE) return CODE;
+  const anchor = attributes.id || undefined;
+  if (/^h[1-6]$/.test(name)) return { kind: 'heading', level: Number(name[1]), anchor };
+  if (attributes.role === 'heading') {
+    return { kind: 'heading', level: Math.min(6, Math.max(1, parseInt(attributes['aria-level'] ?? '') || 2)), anchor };
+  }
+  if (name === 'dt') return { kind: 'term', anchor };
+  if (name === 'li')
+    return { kind: 'item', level: Math.max(1, parent.listDepth), ...(parent.isOrdered && { ordered: true }) };
+  if (name === 'blockquote') return QUOTATION;
+  // A heading that was never closed must not turn the rest of the page into headings.
+  const endsTitle = isTitle(parent.style) && name !== 'div' && parent.style.kind === 'heading';
+  return name === 'dd' || name === 'table' || endsTitle ? PARAGRAPH : parent.style;
+}
+
+function decodeFragment(fragment: string): string {
+  try {
+    return decodeURIComponent(fragment);
+  } catch {
+    return fragment;
+  }
+}
