@@ -1,0 +1,85 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { interpretResponse } from '../../crawl/crawler/download/observation.js';
+import { readResource } from '../../crawl/mod.js';
+import { type Article, type Extracted, loadArticles, passagesIn, scoreArticles } from './articles/score.js';
+import { printTable, target } from './figures.js';
+
+interface ExtractorRun {
+  name: string;
+  seconds: number;
+  pages: Extracted[];
+}
+
+/** Lines are counted from 1. Rules are tuned on the even ones, and only their misses are ever listed. */
+const isTuning = (index: number): boolean => index % 2 === 1;
+
+/** Reads each article, and notes why a crawl would not store it, if it would not. */
+async function runRookery(articles: Article[]): Promise<ExtractorRun & { refused: Map<number, string> }> {
+  const pages: Extracted[] = [];
+  const refused = new Map<number, string>();
+  const start = process.cpuUsage();
+  for (const [index, { url, body }] of articles.entries()) {
+    const headers = { 'content-type': 'text/html' };
+    const read = await readResource({ url, headers, body });
+    const answer = { kind: 'response', status: 200, headers, body, private: false } as const;
+    const seen = await interpretResponse({ url }, answer, async () => read, Date.now());
+    if (seen.kind !== 'page') refused.set(index, 'reason' in seen ? seen.reason : seen.kind);
+    const { text = '', published = undefined } = read.kind === 'page' ? read.page : {};
+    pages.push({ text, date: published === undefined ? undefined : new Date(published).toISOString().slice(0, 10) });
+  }
+  const { user, system } = process.cpuUsage(start);
+  return { name: 'rookery', seconds: (user + system) / 1e6, pages, refused };
+}
+
+function runTrafilatura(folder: string, python: string): ExtractorRun {
+  const script = fileURLToPath(new URL('articles/run_trafilatura.py', import.meta.url));
+  const { status, stdout, stderr, error } = spawnSync(python, [script, folder], {
+    encoding: 'utf8',
+    maxBuffer: 2 ** 28,
+  });
+  if (status !== 0) throw new Error(`${python} could not run trafilatura: ${error?.message ?? stderr}`);
+  const { version, seconds, pages } = JSON.parse(stdout) as ExtractorRun & { version: string };
+  return { name: `trafilatura ${version}`, seconds, pages };
+}
+
+function printMisses(articles: Article[], { pages }: ExtractorRun): void {
+  for (const [index, article] of articles.entries()) {
+    if (!isTuning(index)) continue;
+    const { text, date } = pages[index];
+    const found = passagesIn(text, article.with);
+    for (const lost of article.with.filter((one) => !found.includes(one))) console.log(`${article.file} lost: ${lost}`);
+    for (const kept of passagesIn(text, article.without)) console.log(`${article.file} kept: ${kept}`);
+    if (article.date && date !== article.date) console.log(`${article.file} date: ${date}, not ${article.date}`);
+  }
+}
+
+const { values } = parseArgs({ options: { python: { type: 'string' }, misses: { type: 'boolean' } } });
+const folder = join(process.env.ROOKERY_TEST_DATA ?? '', 'data', 'articles');
+if (!existsSync(join(folder, 'expected.jsonl'))) {
+  console.error('Set ROOKERY_TEST_DATA to a folder that holds data/articles/, as CONTRIBUTING.md describes.');
+  process.exit(2);
+}
+const articles = loadArticles(folder);
+const ours = await runRookery(articles);
+const theirs = values.python === undefined ? undefined : runTrafilatura(folder, values.python);
+const scoreOf = ({ pages }: ExtractorRun, has: (index: number) => boolean) =>
+  scoreArticles(articles.flatMap((article, index) => (has(index) ? [[article, pages[index]]] : [])));
+const PARTS = { all: () => true, 'tuning half': isTuning, 'other half': (index: number) => !isTuning(index) };
+const runs = theirs === undefined ? [ours] : [ours, theirs];
+
+if (values.misses) printMisses(articles, ours);
+printTable(
+  runs.flatMap((run) => Object.entries(PARTS).map(([pages, has]) => ({ run: run.name, pages, ...scoreOf(run, has) }))),
+  3,
+);
+printTable(runs.map(({ name, seconds }) => ({ run: name, 'CPU ms a page': (1000 * seconds) / articles.length })));
+for (const [index, reason] of ours.refused) console.log(`not stored: ${articles[index].file}, ${reason}`);
+const { F, recall, dates } = scoreOf(ours, PARTS.all);
+target('F is at least 0.89, with recall at least 0.93', F >= 0.89 && recall >= 0.93);
+target('80% of the dates are right', dates >= 0.8);
+if (theirs === undefined) console.error('To compare with trafilatura, pass --python with a Python that has it.');
+else target("extraction takes at most a fifth of trafilatura's CPU", ours.seconds <= theirs.seconds / 5);
