@@ -8,7 +8,7 @@ const SIM = [
   'test/index/plans/**/*.test.ts',
   'test/{sim,node}/**/*.test.ts',
   'test/protocol/libp2p/**/*.test.ts',
-  'test/crawl/crawler/**/*.test.ts',
+  'test/crawl/{crawler,render}/**/*.test.ts',
 ];
 
 export default defineConfig({

@@ -20,5 +20,7 @@ export type * from './read/page.js';
 export { readResource } from './read/read-resource.js';
 export type * from './read/resource.js';
 export { checkSelectors } from './read/selectors.js';
+export { createRenderer } from './render/chromium-renderer.js';
+export type { Renderer } from './render/renderer.js';
 export { hasCredentials, hostOf, MAX_URL_LENGTH, normaliseUrl } from './url/url.js';
 export { matchesPrefix } from './url/wildcard.js';

@@ -20,11 +20,13 @@ const LAYERS: Record<string, string> = {
     url
     read
     fetch
+    render
     crawler/model
     crawler/scope
     crawler/state
     crawler/output
     crawler/politeness
+    crawler/rendering
     crawler/duplicates
     crawler/frontier
     crawler/refresh

@@ -21,8 +21,8 @@ export async function crawl(
   seeds: string[],
   options: Omit<CrawlRequest, 'seeds'> & { detach?: true },
 ): Promise<void> {
-  const { scope, depth, maxPages, include, exclude, keep, drop, detach } = options;
-  const request = { seeds, scope, depth, maxPages, include, exclude, keep, drop, private: options.private };
+  const { scope, depth, maxPages, include, exclude, keep, drop, render, detach } = options;
+  const request = { seeds, scope, depth, maxPages, include, exclude, keep, drop, render, private: options.private };
   if (detach && (await findNode(invocation.folder))?.visitor !== false) {
     throw new NodeError(
       'not-running',

@@ -17,6 +17,7 @@ export function declareCrawling(program: Command): void {
     .option('--exclude <PATTERN>', 'repeatable; skip URLs that hold it', collect)
     .option('--keep <SELECTOR>', 'repeatable; index only the content that this CSS selector matches', collect)
     .option('--drop <SELECTOR>', 'repeatable; leave out the content that it matches', collect)
+    .option('--render', 'read pages that are empty without their scripts in your Chromium or Chrome')
     .option('--detach', 'leave the job to the running node, and return');
   setAction(withSettings(crawl), async () => (await import('../commands/crawl.js')).crawl);
 

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { hostOf } from '../url/url.js';
 import { Downloader } from './download/downloader.js';
 import { OutcomeRecorder } from './download/outcome-recorder.js';
+import { PageRenderer } from './download/page-renderer.js';
 import { Deduplicator } from './duplicates/deduplicator.js';
 import { Soft404Detector } from './duplicates/soft-404.js';
 import { type CrawlExplanation, explain, type HostWait, waitOf } from './explain.js';
@@ -21,6 +22,7 @@ import { PoliteFetcher } from './politeness/polite-fetcher.js';
 import { RobotsCache } from './politeness/robots-cache.js';
 import { SampleFetcher, type SampleResponse } from './politeness/sample-fetcher.js';
 import { RefreshScheduler } from './refresh/refresh-scheduler.js';
+import { SubresourceLoader } from './rendering/subresource-loader.js';
 import { HostScheduler } from './scheduling/host-scheduler.js';
 import { type CrawlBackpressure, HostWorker } from './scheduling/host-worker.js';
 import { UrlProcessor } from './scheduling/url-processor.js';
@@ -89,7 +91,8 @@ export class Crawler {
     const links = new LinkStore(records, frontier, admission, duplicates);
     const refresher = (this.refresher = new RefreshScheduler(records, frontier, world, settings.refreshesPerDay));
     const recorder = new OutcomeRecorder(records, frontier, admission, links, duplicates, robots, refresher, clock);
-    const downloader = new Downloader(records, requests, robots, soft404s, links, recorder, world, signal);
+    const renderer = new PageRenderer(records, new SubresourceLoader(requests, robots, world), world);
+    const downloader = new Downloader(records, requests, robots, soft404s, links, recorder, renderer, world, signal);
     this.handover = new HostStateTransfer(records, frontier, links, duplicates, refresher, requests, world);
     const processor = new UrlProcessor(records, this.budget, recorder, downloader, this.handover, world, settings);
     const backpressure: CrawlBackpressure = {

@@ -1,6 +1,6 @@
 export interface FetchRequest {
   url: string;
-  /** These conditional and cookie headers are sent beside the fetcher's default headers. */
+  /** These are sent beside the fetcher's default headers, or in their place. Names are in lower case. */
   headers?: Record<string, string>;
   /** The most decoded bytes to read; the default is the limit for the response's type. */
   maxBytes?: number;

@@ -116,7 +116,7 @@ class HttpFetcher implements Fetcher {
     const answer = await this.#dns.resolve(url.hostname);
     if (answer.kind === 'failed') return answer;
 
-    const headers = { ...request.headers, ...this.#headers, ...(authorization === undefined ? {} : { authorization }) };
+    const headers = { ...this.#headers, ...request.headers, ...(authorization === undefined ? {} : { authorization }) };
     let outcome: FetchOutcome | undefined;
     for (const destination of answer.destinations) {
       const reason = refusal(destination, portOf(url), request.trust);

@@ -20,6 +20,8 @@ export interface CrawlRequest {
   /** `keep` and `drop` are CSS selectors that choose the content of HTML pages. */
   keep?: string[];
   drop?: string[];
+  /** Reads the pages that have no text without their scripts in a browser. */
+  render?: boolean;
 }
 
 export interface SeedStatus {

@@ -48,6 +48,10 @@ export class CrawlPolicy implements FetchPolicy {
     return (this.today()[this.ownerOf(job)] ?? 0) >= peerPagesPerDay ? "the day's quota is used up" : undefined;
   }
 
+  mayRender(job: Job): boolean {
+    return job.own || (this.settings.renderFor === 'all' && !this.banned.has(this.ownerOf(job)));
+  }
+
   pauseReason(): string | undefined {
     if (this.world.clock.now() - this.diskCheckedAt >= DISK_CHECK_MS) this.checkDisk().catch(this.logDiskError);
     return this.diskFull;

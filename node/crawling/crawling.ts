@@ -70,6 +70,7 @@ export async function openCrawling(
       clock: world.clock,
       random: world.random,
       fetcher: world.fetcher,
+      renderer: world.renderer,
       read: (resource) => world.work.read(resource),
       peers,
       policy,

@@ -45,6 +45,7 @@ export function jobOf(id: string, record: JobRecord, own: boolean): Job {
     include,
     exclude: [...exclude, ...patternsOf(removed)],
     selectors,
+    render: record.render,
     own,
     private: false,
     typed: [],

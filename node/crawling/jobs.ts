@@ -100,6 +100,8 @@ export class Jobs {
     const { seeds, ...request } = checkRequest(typed);
     const blocked = seeds.map(hostOf).find((host) => this.blocklist.isBlocked(host));
     if (blocked !== undefined) throw new NodeError('blocked', `${blocked} is blocked on this node; unblock it first`);
+    const fault = request.render && (world.renderer ? await world.renderer.fault() : 'this node has no browser');
+    if (fault !== undefined) throw new NodeError('no-browser', `cannot render pages: ${fault}`);
     const parts = await this.split(seeds, request);
     if (typed.publicOnly && parts.private.typed.length > 0) {
       throw new NodeError(

@@ -20,6 +20,8 @@ export interface CheckedRequest {
   exclude: string[];
   keep: string[];
   drop: string[];
+  /** It is never false, since a job's id is made from these fields and jobs without it must keep theirs. */
+  render?: true;
 }
 
 export function badRequest(message: string): NodeError {
@@ -84,6 +86,7 @@ export function checkRequest(request: CrawlRequest): CheckedRequest {
     exclude: patterns('exclude patterns', request.exclude),
     keep: patterns('selectors to keep', request.keep),
     drop: patterns('selectors to drop', request.drop),
+    ...(request.render === true && { render: true }),
   };
   const fault = checkSelectors(checked);
   if (fault !== undefined) throw badRequest(fault);

@@ -1,3 +1,4 @@
+import { createRenderer } from '../../crawl/mod.js';
 import { createSigner, sleep, systemClock } from '../../protocol/mod.js';
 import { publishPending } from '../admin/moving/publish-pending.js';
 import { prepareAndStart } from '../admin/start.js';
@@ -7,6 +8,7 @@ import type { Node } from '../assembly/node.js';
 import type { Invite } from '../membership/invite.js';
 import { pinnedManifest } from '../membership/join.js';
 import type { NodeSettings } from '../runtime/settings.js';
+import { VERSION } from '../runtime/version.js';
 import type { Log, World } from '../runtime/world.js';
 import { diskGauge, openStore } from '../storage/level-store.js';
 import { section } from '../storage/sections.js';
@@ -84,6 +86,8 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
   checkAllowNet(settings, swarmKey, []);
   const fetcher = await openFetcher(settings);
   closers.push(() => fetcher.close());
+  const renderer = createRenderer({ version: VERSION, contact: settings.contact, executable: settings.browser });
+  closers.push(() => renderer.close());
   const work = createWorkPool();
   closers.push(() => work.close());
   await options.onSettings?.(settings);
@@ -99,6 +103,7 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
     signer: createSigner(saved.key),
     transport,
     fetcher,
+    renderer,
     work,
     log,
     disk,

@@ -103,6 +103,12 @@ const SETTINGS = z.strictObject({
     'whose jobs this node fetches for',
     oneOf(['all', 'self']).default(DEFAULT_SETTINGS.crawlFor),
   ),
+  renderFor: setting(
+    'all|self',
+    "whose --render jobs may run pages' scripts in this machine's browser",
+    oneOf(['all', 'self']).default(DEFAULT_SETTINGS.renderFor),
+  ),
+  browser: setting('FILE', 'the Chromium or Chrome for --render (default: the installed one)', file.optional()),
   crawlDelay: setting(
     'MS',
     'least time between two requests to a host; 0 also switches off the adaptive delay',
@@ -224,6 +230,7 @@ export function nodeSettings(settings: Settings, visitor: boolean): NodeSettings
     role: settings.client ? 'client' : visitor ? 'visitor' : 'member',
     graceMs: settings.grace * 1000,
     crawlFor,
+    renderFor: settings.renderFor,
     crawlDelayMs: settings.crawlDelay,
     maxDiskBytes: parseSize(settings.maxDisk),
     maxBandwidth: settings.maxBandwidth === undefined ? Infinity : parseSize(settings.maxBandwidth),

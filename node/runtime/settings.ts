@@ -33,6 +33,8 @@ export interface NodeSettings {
   /** A new node tries its bootstrap addresses for this long before it fails. */
   joinTimeoutMs: number;
   crawlFor: 'all' | 'self';
+  /** This says for whose jobs the node runs pages' scripts. */
+  renderFor: 'all' | 'self';
   crawlDelayMs: number;
   /** Crawling and imports pause while the store is larger. */
   maxDiskBytes: number;
@@ -57,6 +59,7 @@ export const DEFAULT_SETTINGS: NodeSettings = {
   graceMs: 600_000,
   joinTimeoutMs: 10_000,
   crawlFor: 'all',
+  renderFor: 'self',
   crawlDelayMs: 1000,
   maxDiskBytes: 20 * 1024 ** 3,
   maxBandwidth: Infinity,

@@ -1,4 +1,4 @@
-import type { Fetcher } from '../../crawl/mod.js';
+import type { Fetcher, Renderer } from '../../crawl/mod.js';
 import type { IndexStore } from '../../index/mod.js';
 import type { Clock, Random, Signer, Transport } from '../../protocol/mod.js';
 import type { Work } from '../workers/work.js';
@@ -19,6 +19,8 @@ export interface World {
   signer: Signer;
   transport: Transport;
   fetcher: Fetcher;
+  /** A world without a renderer runs no page's scripts. */
+  renderer?: Renderer;
   work: Work;
   log: Log;
   /** Measures how many bytes the store takes on disk, and how many are still free there. */

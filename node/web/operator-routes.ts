@@ -26,6 +26,7 @@ const CRAWL_FORM = z.object({
   scope: oneOf(SCOPES).optional(),
   limit: wholeNumber(1).optional(),
   private: z.string().optional(),
+  render: z.string().optional(),
 });
 const HOST_FORM = z.object({ host: z.string() });
 
@@ -103,7 +104,7 @@ export function addOperatorRoutes(
     pages.get(`/operator/${name}`, (c) => c.redirect('/operator', 303));
   }
 
-  onForm('crawl', CRAWL_FORM, async ({ seeds, scope, limit, private: kept }) => {
+  onForm('crawl', CRAWL_FORM, async ({ seeds, scope, limit, private: kept, render }) => {
     // This sample makes the chart of pages start from before the crawl.
     await history.take();
     const job = await crawling.crawl({
@@ -111,6 +112,7 @@ export function addOperatorRoutes(
       scope,
       maxPages: limit,
       private: kept !== undefined,
+      render: render !== undefined,
     });
     return `The job covers ${job.covers.join('; ')}. ${job.withdrawn?.message ?? ''}`.trim();
   });

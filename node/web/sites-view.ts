@@ -107,6 +107,9 @@ export function addSiteForm(viewer: Viewer, fields: FormFields): Html {
         <label
           ><input type="checkbox" name="private" ${fields.private && 'checked'} /> Private: share with no peer</label
         >
+        <label
+          ><input type="checkbox" name="render" ${fields.render && 'checked'} /> Run the scripts of empty pages</label
+        >
       </div>`,
   );
 }

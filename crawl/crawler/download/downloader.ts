@@ -13,6 +13,7 @@ import type { UrlClaim, UrlRecord } from '../state/url-record.js';
 import { cookiesFor } from './cookies.js';
 import { interpretNotModified, interpretResponse, robotsTagOf, type UrlObservation } from './observation.js';
 import type { OutcomeRecorder } from './outcome-recorder.js';
+import type { PageRenderer } from './page-renderer.js';
 
 /** A host that must wait longer than this ends its visit, so that another host can have one. */
 const LONGEST_PAUSE_MS = 10_000;
@@ -34,6 +35,7 @@ export class Downloader {
     private readonly soft404s: Soft404Detector,
     private readonly links: Pick<LinkStore, 'followListing' | 'stored'>,
     private readonly recorder: Pick<OutcomeRecorder, 'record' | 'complete' | 'decline'>,
+    private readonly renderer: PageRenderer,
     private readonly world: Pick<CrawlerWorld, 'clock' | 'read'>,
     private readonly stopping: AbortSignal,
   ) {}
@@ -55,7 +57,7 @@ export class Downloader {
       return refused === undefined ? undefined : recorder.decline(job, url, refused);
     }
     if (!claim.seed && !record.listing && soft404s.needsProbe(job, url)) return soft404s.probe(job, url);
-    return reserve(() => this.fetch(queued));
+    return reserve(() => this.fetch(queued, signal));
   }
 
   /** Completes a URL from its recorded outcome, without a request. */
@@ -64,7 +66,7 @@ export class Downloader {
     this.recorder.complete(this.records.job(job.id) ?? job, url);
   }
 
-  private async fetch({ job, url, record, claim }: QueuedUrl): Promise<void> {
+  private async fetch({ job, url, record, claim }: QueuedUrl, signal: AbortSignal): Promise<void> {
     const { recorder, world } = this;
     const { selectors } = job;
     const selection = selectors && hash('sha256', JSON.stringify(selectors), 'base64url').slice(0, 11);
@@ -90,6 +92,12 @@ export class Downloader {
         const links = (): OutLinks => this.links.stored(keyspaceOf(job), url);
         observation = interpretNotModified(response.headers, { robotsTag: record.robotsTag, links });
       }
+      const isScripted = response !== undefined && observation.kind === 'gone' && observation.needsScripts === true;
+      if (isScripted) {
+        const rendered = await this.renderer.observe(job, { request, response, record }, signal);
+        if (rendered && signal.aborted) return;
+        observation = rendered ?? observation;
+      }
       if (observation.kind === 'page' && !claim.seed && this.soft404s.matches(job, observation.page)) {
         observation = { kind: 'gone', reason: 'a soft 404: a page that cannot exist gives the same answer' };
       }
@@ -97,7 +105,8 @@ export class Downloader {
         await this.links.followListing(job, url, observation.links, observation.modified);
       else if (observation.kind === 'unchanged' || observation.kind === 'failed')
         await this.followStoredListing(job, url);
-      const { etag, 'last-modified': lastModified } = response?.headers ?? {};
+      // An app's file stays the same while what it shows changes, so its validators are of no use.
+      const { etag, 'last-modified': lastModified } = (isScripted ? undefined : response?.headers) ?? {};
       const robotsTag = response && robotsTagOf(response.headers);
       recorder.record(this.records.job(job.id) ?? job, url, observation, { etag, lastModified, selection, robotsTag });
     };

@@ -21,7 +21,7 @@ export type UrlObservation =
    * There is no page to index, so a page that this crawler emitted is removed. `confirmed` means that the site itself
    * says so. A page that was imported, or that another crawler emitted, is then removed too.
    */
-  | { kind: 'gone'; reason: string; links?: OutLinks; confirmed?: boolean }
+  | { kind: 'gone'; reason: string; links?: OutLinks; confirmed?: boolean; needsScripts?: boolean }
   /** The response has nothing to index, and a retry would not help. A page that was indexed before stays. */
   | { kind: 'unusable'; reason: string }
   | { kind: 'failed'; reason: string; retry: boolean };
@@ -59,7 +59,8 @@ function fromPage(resource: FetchedResource, parsed: PageResult): UrlObservation
   const { page } = parsed;
   const links = linksOf(url, parsed);
   if (parsed.noindex) return { ...MARKED_NOINDEX, links };
-  if (parsed.needsScripts) return { kind: 'gone', reason: 'it has no text: the page needs scripts', links };
+  if (parsed.needsScripts)
+    return { kind: 'gone', reason: 'it has no text: the page needs scripts', links, needsScripts: true };
   if (page.text === '' && page.title === '' && page.images.length === 0) {
     return { kind: 'gone', reason: 'it has no text', links };
   }

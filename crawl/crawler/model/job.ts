@@ -25,6 +25,8 @@ export interface Job extends CrawlBounds {
   state: 'running' | 'paused' | 'finished' | 'cancelled';
   maxPages?: number;
   selectors?: Selectors;
+  /** Pages that have no text without their scripts are read in a browser. */
+  render?: boolean;
   /** The pages, links and counts of a private job stay on this node. */
   private: boolean;
   /** Whether this node's operator asked for it. */

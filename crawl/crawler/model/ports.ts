@@ -2,6 +2,7 @@ import type { AbstractLevel } from 'abstract-level';
 import type { Fetcher } from '../../fetch/fetcher.js';
 import type { Page } from '../../read/page.js';
 import type { ResourceReader } from '../../read/resource.js';
+import type { Renderer } from '../../render/renderer.js';
 import type { FrontierEntry, Job } from './job.js';
 
 export type CrawlStore = AbstractLevel<string | Buffer | Uint8Array, Buffer, Buffer>;
@@ -56,6 +57,8 @@ export interface FetchPolicy {
   refusal(job: Job, host: string): string | undefined;
   /** Returns the reason why nothing may be fetched at present, if there is one. */
   pauseReason(): string | undefined;
+  /** Whether this node runs the scripts of the job's pages. By default it runs none. */
+  mayRender?(job: Job): boolean;
   /** It is called once for each request that a job caused. */
   countRequest(job: Job): void;
 }
@@ -76,6 +79,7 @@ export interface CrawlerWorld {
   clock: CrawlClock;
   random: () => number;
   fetcher: Fetcher;
+  renderer?: Renderer;
   read: ResourceReader;
   peers: CrawlPeers;
   policy: FetchPolicy;

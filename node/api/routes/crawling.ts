@@ -18,6 +18,7 @@ const CRAWL_INPUT = z.strictObject({
   exclude: list.optional(),
   keep: list.optional(),
   drop: list.optional(),
+  render: z.boolean().optional(),
 });
 
 const REMOVE_INPUT = z
