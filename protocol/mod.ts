@@ -16,6 +16,16 @@ export * from './methods/pages.js';
 export * from './records/record-signer.js';
 export * from './records/page-body.js';
 export * from './records/page-record.js';
+export {
+  BLOCK_KINDS,
+  blocksFault,
+  MAX_ANCHOR_LENGTH,
+  MAX_BLOCK_LEVEL,
+  MAX_BLOCKS,
+  rangeFault,
+  type StoredBlock,
+  type StoredRange,
+} from './records/page-structure.js';
 export * from './rpc/peer-health.js';
 export * from './rpc/peer-limits.js';
 export * from './records/placement.js';

@@ -44,4 +44,6 @@ export interface Page {
   images: Image[];
   noarchive: boolean;
   nosnippet: boolean;
+  /** A snippet may have at most this many characters. It is absent if the page sets no limit. */
+  maxSnippet?: number;
 }

@@ -22,6 +22,8 @@ const CHARS_PER_WORD = 7;
 
 export interface SnippetOptions {
   maxChars?: number;
+  /** This is the page's own limit on a snippet's length. It can only lower `maxChars`. */
+  limit?: number;
   /** These say whether the text is an extract of a longer one, which goes on before it or after it. */
   before?: boolean;
   after?: boolean;
@@ -44,7 +46,8 @@ export function snippetByteRange({ positions, textOffsets }: BodyPositions, word
 
 /** Returns the passage of up to `maxChars` where most of `words` lie closest, or the text's start if it has none. */
 export function snippet(text: string, language: string, words: Word[], options: SnippetOptions = {}): Snippet {
-  const { maxChars = MAX_CHARS, before = false, after = false } = options;
+  const { limit = Infinity, before = false, after = false } = options;
+  const maxChars = Math.min(options.maxChars ?? MAX_CHARS, limit);
   const finder = new WordFinder(words, stemmerOf(language));
   const room = Math.max(0, maxChars - 2 * ELLIPSIS.length);
   const fits = text.length <= (before || after ? room : maxChars);

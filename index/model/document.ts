@@ -15,6 +15,8 @@ export interface Document {
   description: string;
   headings: string[];
   text: string;
+  /** This is the text of the page's comments and furniture. */
+  rest?: string;
   /** The language is detected once, at publishing, so every replica stems alike. It is '' if unknown. */
   language: string;
   /** The `filetype:` operator matches this value, such as `html` or `pdf`. */

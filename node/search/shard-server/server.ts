@@ -163,10 +163,7 @@ function withRanks({ index }: PageRepository, rank: (id: PageId) => number): Pag
 
 function show(record: OpenRecord, words: Word[], places: BodyPositions | undefined): PageSnippet {
   const content = record.header.kind === RecordKind.page ? peekContent(record) : undefined;
-  const passage =
-    content && !content.nosnippet
-      ? passageOf(content, record.header.title, words, places)
-      : { text: '', highlights: [] };
+  const passage = content ? passageOf(content, record.header.title, words, places) : { text: '', highlights: [] };
   const date = content && dateOf(content);
   return { header: headerOf(record), snippet: passage.text, highlights: passage.highlights.flat(), date };
 }

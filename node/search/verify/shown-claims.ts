@@ -1,15 +1,25 @@
 import type { PageId } from '../../../index/mod.js';
-import { type MatchedPicture, type OpenRecord, RecordKind, unpackContent } from '../../../protocol/mod.js';
+import {
+  type MatchedPicture,
+  type OpenRecord,
+  peekContent,
+  peekUnquotable,
+  RecordKind,
+  unpackContent,
+} from '../../../protocol/mod.js';
 import type { ShownPage } from '../coordinator/homes.js';
+import { quotableText } from '../shard-server/passage.js';
 import { dateOf } from '../shard-server/server.js';
 import type { Claim } from './claim.js';
 
 type Content = NonNullable<ReturnType<typeof unpackContent>>;
 
 export function showClaim(ids: PageId[], pages: ShownPage[]): Claim {
-  return shownClaim(ids, pages, ({ snippet, date }, content) => {
-    const sources = content.nosnippet ? [''] : [content.text, content.description];
-    return date === dateOf(content) && sources.some((source) => quotes(snippet.text, source));
+  return shownClaim(ids, pages, ({ snippet, date }, content, record) => {
+    const text = quotableText(content.text, 0, peekUnquotable(peekContent(record)!));
+    const sources = content.nosnippet ? [''] : [text, content.description];
+    const isShortEnough = snippet.text.length <= (content.maxSnippet ?? Infinity);
+    return date === dateOf(content) && isShortEnough && sources.some((source) => quotes(snippet.text, source));
   });
 }
 
@@ -24,7 +34,7 @@ export function picturesClaim(ids: PageId[], pages: { record: OpenRecord; pictur
 function shownClaim<Page extends { record: OpenRecord }>(
   ids: PageId[],
   pages: Page[],
-  matchesRecord: (page: Page, content: Content) => boolean,
+  matchesRecord: (page: Page, content: Content, record: OpenRecord) => boolean,
 ): Claim {
   return {
     faultFor({ id, record }) {
@@ -37,7 +47,7 @@ function shownClaim<Page extends { record: OpenRecord }>(
       if (record.header.kind !== RecordKind.page) return undefined;
       // A signer can make a body of which only the start can be unpacked, and an honest home may have quoted that.
       const content = unpackContent(record);
-      return content === undefined || matchesRecord(page, content) ? undefined : 'forged';
+      return content === undefined || matchesRecord(page, content, record) ? undefined : 'forged';
     },
     pagesToCheck: () => Promise.resolve(ids),
   };

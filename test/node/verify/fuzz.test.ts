@@ -184,8 +184,15 @@ test('nonsense under a good signature is no fault of the node', async () => {
   const records = Array.from({ length: 150 }, (_, i) => {
     const text = Buffer.from(model.text);
     const extras = i % 2 === 0 ? mangle(random, PageExtras, PageExtras.encode(model)) : PageExtras.encode(model);
-    const blocks = [deflateRawSync(Buffer.concat([text, extras]))];
-    const content = PageContent.encode({ ...model, textBytes: text.length, blocks });
+    const chunks = [deflateRawSync(Buffer.concat([text, extras]))];
+    const content = PageContent.encode({
+      ...model,
+      blocks: undefined,
+      unquotable: undefined,
+      rest: undefined,
+      textBytes: text.length,
+      chunks,
+    });
     const body = {
       content: Uint8Array.from(i % 2 === 0 ? content : mangle(random, PageContent, content)),
       links: deflateRawSync(mangle(random, PageLinks, PageLinks.encode(model))),
