@@ -10,7 +10,7 @@ import { FieldOccurrences, TermTable, type TextLayout } from './term-table.js';
 import { textOffsetsOf } from './text-offsets.js';
 
 /** Raise this with any change to a page's terms, positions or summary. Indexes of another version must be rebuilt. */
-export const ANALYSER_VERSION = 1;
+export const ANALYSER_VERSION = 2;
 
 /** These limit how many words of each field are indexed. */
 export const MAX_BODY_WORDS = 200_000;
@@ -45,8 +45,7 @@ export function analysePage(document: Document): AnalysedPage {
     lengths[BODY] += position - first;
   }
   // The words are copied before headings and URL are read, because the vocabulary holds only title and body.
-  const words = table.words.slice();
-  const wordTerms = new Uint32Array(table.wordTerms);
+  const { words, wordTerms } = table.vocabulary();
   for (const heading of document.headings) {
     lengths[HEADINGS] = table.read(heading, lengths[HEADINGS], MAX_HEADING_WORDS, occurrencesByField[HEADINGS]);
   }

@@ -1,4 +1,4 @@
-import { INVISIBLE } from './characters.js';
+import { digitValue, INVISIBLE, OTHER_DIGIT } from './characters.js';
 
 /** Unicode does not decompose these letters. Each maps to what people type when their keyboard lacks it. */
 const PLAIN_LETTERS: Record<string, string> = {
@@ -14,7 +14,20 @@ const PLAIN_LETTERS: Record<string, string> = {
   ŧ: 't',
   ı: 'i',
   ς: 'σ',
+  // These two are apostrophes that Unicode counts as letters.
+  '\u02bb': '',
+  '\u02bc': '',
+  // Arabic, Persian and Urdu keyboards have different letters for what readers take to be the same.
   ى: 'ي',
+  ی: 'ي',
+  ے: 'ي',
+  ک: 'ك',
+  ٱ: 'ا',
+  ة: 'ه',
+  ە: 'ه',
+  ہ: 'ه',
+  ۃ: 'ه',
+  ھ: 'ه',
 };
 const SPECIAL_LETTER = new RegExp(`[${Object.keys(PLAIN_LETTERS).join('')}]`, 'g');
 
@@ -28,6 +41,10 @@ export function isAscii(text: string): boolean {
   return true;
 }
 
+export function asciiDigit(digit: string): string {
+  return String(digitValue(digit.charCodeAt(0)));
+}
+
 /** Removes case, width, invisible characters and optional accents. Marks of Indic scripts, Thai and kana stay. */
 export function fold(word: string): string {
   if (isAscii(word)) return word.toLowerCase();
@@ -37,6 +54,7 @@ export function fold(word: string): string {
     .toLowerCase()
     .replace(ACCENTS, '')
     .replace(POINTS, '')
+    .replace(OTHER_DIGIT, asciiDigit)
     .replace(SPECIAL_LETTER, (letter) => PLAIN_LETTERS[letter])
     .normalize('NFC');
 }

@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { ANY_STEMMER, type Term } from '../model/mod.js';
 import { fold } from './fold.js';
 import { LATIN_LANGUAGES } from './languages.js';
+import { stemArabic, stemPolish, withoutSpelledUmlauts } from './light-stemmers.js';
 import { detachedCopy } from './token.js';
 
 interface SnowballPackage {
@@ -20,7 +21,13 @@ const SCRIPT_STEMMERS: readonly [RegExp, string][] = [
 const LATIN_WORD = /^[a-z]{3,}$/;
 /** Every suffix that the English algorithm knows ends in one of these. It need not be run on other words. */
 const ENGLISH_ENDING = /(?:[seiy]|ed|ing|[al]l|ful|er|ator|ion|ism|[ae]nt|ic)$/;
-const algorithms = new Map<string, (word: string) => string>();
+/** This is a number with three decimals in English, and a whole number in the other languages. */
+export const DOTTED_THOUSANDS: RegExp = /^[1-9]\d{0,2}\.\d{3}$/;
+const algorithms = new Map<string, (word: string) => string>([
+  ['arabic', stemArabic],
+  ['polish', stemPolish],
+]);
+const stems = new LRUCache<string, string>({ max: 10_000 });
 const queryTerms = new LRUCache<string, Term[]>({ max: 5_000 });
 
 /** The package is loaded on first use, since most commands stem nothing. */
@@ -28,14 +35,16 @@ function load(name: string): (word: string) => string {
   const algorithm = (createRequire(import.meta.url)('snowball-stemmers') as SnowballPackage).newStemmer(name);
   const accentedEndings = LATIN_LANGUAGES.find((language) => language.algorithm === name)?.endings?.split(' ') ?? [];
   const endings = accentedEndings.map((accented) => ({ accented, plain: fold(accented) }));
+  if (name === 'german') return (word) => algorithm.stem(withoutSpelledUmlauts(word)) || word;
   return (word) => {
     const ending = endings.find(({ plain }) => word.length > plain.length + 2 && word.endsWith(plain));
     return fold(algorithm.stem(ending ? word.slice(0, -ending.plain.length) + ending.accented : word)) || word;
   };
 }
 
-/** Stems a folded word. Identifiers and numbers are their own stems. It is slow, so callers should cache it. */
+/** Stems a folded word. Identifiers are their own stems. It is slow, so callers should cache it. */
 export function stem(word: string, stemmer: number): string {
+  if (stemmer > 0 && DOTTED_THOUSANDS.test(word)) return word.replace('.', '');
   const name = LATIN_WORD.test(word)
     ? LATIN_LANGUAGES[stemmer].algorithm
     : SCRIPT_STEMMERS.find(([script]) => script.test(word))?.[1];
@@ -47,12 +56,21 @@ export function stem(word: string, stemmer: number): string {
   return result === word ? word : result;
 }
 
+export function cachedStem(word: string, stemmer: number): string {
+  let result = stems.get(`${stemmer} ${word}`);
+  if (result === undefined) {
+    const copy = detachedCopy(word);
+    stems.set(`${stemmer} ${copy}`, (result = stem(copy, stemmer)));
+  }
+  return result;
+}
+
 /** Returns a folded word's stem under every stemmer, English first. The result is shared: do not change it. */
 export function termsOf(folded: string): Term[] {
   let terms = queryTerms.get(folded);
   if (terms === undefined) {
     const word = detachedCopy(folded);
-    const stemmerCount = LATIN_WORD.test(word) ? LATIN_LANGUAGES.length : 1;
+    const stemmerCount = LATIN_WORD.test(word) || DOTTED_THOUSANDS.test(word) ? LATIN_LANGUAGES.length : 1;
     const bits = new Map<string, number>();
     for (let stemmer = 0; stemmer < stemmerCount; stemmer++) {
       const text = stem(word, stemmer);

@@ -13,7 +13,8 @@ const OTHERS = `
 auch auf aus bei das dass dem der ein eine einem einen einer für ist nicht oder sich sie sind und von werden wie wird zu
 au aux avec ce cette dans de elle en est et il la le les ne pas pour que qui sont sur un une vous
 como el las los más para por una uma não che della di gli il nel sono
-een het niet te voor zijn och att är som på af og ikke til bir bu için ile ve
+een het niet te voor zijn och att är som på af og ikke til bir bu için ile ve się jest że oraz dla
+في من على إلى عن أن هذا هذه التي الذي در از که را این
 и в во не на что с со по как это из у к о за от для но или`;
 
 const STOP_WORDS = new Set(`${ENGLISH} ${OTHERS}`.trim().split(/\s+/).map(fold));

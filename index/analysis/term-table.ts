@@ -1,4 +1,6 @@
 import { IntList } from '../encoding/int-list.js';
+import type { AnalysedPage } from '../model/mod.js';
+import { endEntries } from './compound-ends.js';
 import { OFFSET_INTERVAL } from './text-offsets.js';
 import { END, HASH, IN_VOCABULARY, TokenCache, TOPICAL, WIDTH, WORDS } from './token-cache.js';
 import { Tokenizer } from './tokenizer.js';
@@ -43,12 +45,12 @@ export class TermTable {
   /** For each term, this says whether it may be one of the page's key terms. */
   readonly topical: boolean[] = [];
   /** These are the distinct folded words. `wordTerms` has the number of each one's term. */
-  readonly words: string[] = [];
-  readonly wordTerms: number[] = [];
+  private readonly words: string[] = [];
+  private readonly wordTerms: number[] = [];
   private readonly cache: TokenCache;
   private readonly page: number;
 
-  constructor(stemmer: number) {
+  constructor(private readonly stemmer: number) {
     this.cache = TokenCache.of(stemmer);
     this.page = this.cache.nextPage();
   }
@@ -71,7 +73,7 @@ export class TermTable {
     let paragraphEnd = layout === undefined ? Infinity : endOfParagraph(text, 0);
     while (position < limit && tokenizer.next()) {
       const { start, end, pairEnd, unspaced } = tokenizer;
-      const pair = pairEnd > end ? cache.record(text, start, pairEnd, unspaced) : undefined;
+      const pair = pairEnd > end ? this.pairWord(text, start, pairEnd, unspaced) : undefined;
       const record = cache.record(text, start, end, unspaced);
       const records = cache.records.values;
       if (records[record + WIDTH] === 0) continue;
@@ -86,11 +88,29 @@ export class TermTable {
       for (let slot = record + WORDS; slot < records[record + END]; slot += 2) {
         into.addOnce(this.termOf(records[slot]), position + records[slot + 1]);
       }
-      if (pair !== undefined) into.addOnce(this.termOf(records[pair + WORDS]), position);
+      if (pair !== undefined) into.addOnce(this.termOf(pair), position);
       hashes?.push(records[record + HASH]);
       position += records[record + WIDTH];
     }
     return position;
+  }
+
+  /** Returns what the texts that were read so far add to the vocabulary. */
+  vocabulary(): Pick<AnalysedPage, 'words' | 'wordTerms'> {
+    const ends = endEntries(this.terms, this.wordTerms, this.stemmer);
+    return {
+      words: [...this.words, ...ends.values()],
+      wordTerms: new Uint32Array([...this.wordTerms, ...ends.keys()]),
+    };
+  }
+
+  /** Returns the number in the token cache of two unspaced characters, or of words that apostrophes join. */
+  private pairWord(text: string, start: number, end: number, unspaced: boolean): number | undefined {
+    const { cache } = this;
+    const record = cache.record(text, start, end, unspaced);
+    if (cache.records.values[record + WIDTH] === 0) return undefined;
+    const word = cache.records.values[record + WORDS];
+    return unspaced ? word : cache.aliasNumber(cache.words.values[word]);
   }
 
   /** Takes a word's number in the token cache, and returns the number of its term in this page. */

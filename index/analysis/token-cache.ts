@@ -2,6 +2,7 @@ import { IntList } from '../encoding/int-list.js';
 import { Numbering } from '../encoding/numbering.js';
 import { ABSENT, StringTable } from '../encoding/string-table.js';
 import { hashString } from '../model/mod.js';
+import { wordsOfToken } from './aliases.js';
 import { stem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
 import { detachedCopy, MAX_TOKEN_LENGTH, readToken } from './token.js';
@@ -16,6 +17,9 @@ export const WORDS = 3;
 export const IN_VOCABULARY = 1;
 /** This flag marks a word that may be a key term: it is neither a stop word nor a single character. */
 export const TOPICAL = 2;
+
+/** An alias is numbered apart from the same word as written, because it has no flags. No word starts with this. */
+const ALIAS_PREFIX = ' ';
 
 /** This limits the tokens, words and terms of all stemmers together, to about 30 MB. */
 const MAX_ENTRIES = 400_000;
@@ -65,19 +69,33 @@ export class TokenCache {
     const stop = Math.min(end, start + MAX_TOKEN_LENGTH);
     const known = this.tokens.find(text, start, stop);
     if (known !== ABSENT) return known;
-    const { word, parts, width } = readToken(detachedCopy(text.slice(start, stop)));
-    const slots: number[] = width > 0 ? [this.wordNumber(word, unspaced), 0] : [];
-    for (const part of parts) slots.push(this.wordNumber(part.word, unspaced), part.offset);
+    const written = detachedCopy(text.slice(start, stop));
+    const token = readToken(written);
+    const { word, width } = token;
+    const slots: number[] = [];
+    for (const form of wordsOfToken(written, token, this.stemmer)) {
+      slots.push(form.isAlias ? this.aliasNumber(form.word) : this.wordNumber(form.word, unspaced), form.offset);
+    }
     const record = this.tokens.add(text, start, stop);
     for (const slot of [hashString(word), width, record + WORDS + slots.length, ...slots]) this.records.push(slot);
     return record;
   }
 
+  /** Returns the number of a word that finds the page, but is neither in its vocabulary nor one of its key terms. */
+  aliasNumber(word: string): number {
+    return this.numberOf(ALIAS_PREFIX + word, word, 0);
+  }
+
   private wordNumber(word: string, unspaced: boolean): number {
-    const number = this.words.of(word);
+    const flags = (unspaced ? 0 : IN_VOCABULARY) | (word.length > 1 && !isStopWord(word) ? TOPICAL : 0);
+    return this.numberOf(word, word, flags);
+  }
+
+  private numberOf(key: string, word: string, flags: number): number {
+    const number = this.words.of(key);
     if (number < this.wordTerms.length) return number;
     this.wordTerms.push(this.terms.of(stem(word, this.stemmer)));
-    this.wordFlags.push((unspaced ? 0 : IN_VOCABULARY) | (word.length > 1 && !isStopWord(word) ? TOPICAL : 0));
+    this.wordFlags.push(flags);
     while (this.wordUses.length < 2 * this.words.values.length) this.wordUses.push(0);
     while (this.termUses.length < 2 * this.terms.values.length) this.termUses.push(0);
     return number;

@@ -1,5 +1,7 @@
-import { INVISIBLE } from './characters.js';
-import { fold, isAscii } from './fold.js';
+import { EMOJI, INVISIBLE, kindAt, OTHER_DIGIT } from './characters.js';
+import { emojiOf } from './emoji.js';
+import { asciiDigit, fold, isAscii } from './fold.js';
+import { APOSTROPHE, groupedNumber, isAbbreviation } from './punctuated.js';
 
 /** A word is cut to this many UTF-16 units, in pages and queries alike. */
 export const MAX_WORD_LENGTH = 64;
@@ -24,6 +26,10 @@ export interface Token {
    * position, so that case never moves a word and "javascript engine" matches "JavaScript engine".
    */
   width: number;
+  /** A page that has the token is also found by these words, but a query does not ask for them. */
+  aliases?: readonly TokenPart[];
+  /** The token may also be written as these words in a row, as `12,500` may be as `12 500`. */
+  spaced?: readonly string[];
 }
 
 /** Matches a token that is one word, and whose folded form is simply its lower case. */
@@ -32,6 +38,9 @@ const NO_PARTS: readonly TokenPart[] = [];
 const EMPTY_TOKEN: Token = { word: '', parts: NO_PARTS, width: 0 };
 /** Splits `camel|Case`, `XML|Parser` (but not `UR|Ls`), `utf8|Decode` and `sha|256` (but not `x|86`). */
 const CAMEL_CASE_BOUNDARY = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z](?!s(?![a-z]))[a-z])|(?<=[A-Za-z]{3})(?=\d)/;
+const PIECE_BOUNDARY = /[_.$+]+/;
+/** Persian writes affixes and compounds with a zero-width non-joiner, with a space, or with neither. */
+const PERSIAN_HALF_SPACE = /(?<=[\u0620-\u06d5])\u200c(?=[\u0620-\u06d5])/;
 
 /** Copies a token into a string of its own, because a cached substring would keep its whole page in memory. */
 export function detachedCopy(written: string): string {
@@ -46,14 +55,78 @@ function clip(word: string): string {
 export function readToken(written: string): Token {
   const head = written.slice(0, MAX_TOKEN_LENGTH);
   if (PLAIN_WORD.test(head)) return { word: clip(head.toLowerCase()), parts: NO_PARTS, width: 1 };
-  const text = isAscii(head) ? head : head.toWellFormed().replace(INVISIBLE, '').normalize('NFKC');
+  if (isAscii(head)) return readNormalised(head);
+  if (kindAt(head, 0) === EMOJI) return readEmoji(head);
+  const token = readNormalised(normalised(head));
+  const pieces = head.split(PERSIAN_HALF_SPACE);
+  return pieces.length > 1 && token.width === 1 ? withPieces(token, pieces) : token;
+}
+
+function normalised(text: string): string {
+  return text
+    .toWellFormed()
+    .replace(APOSTROPHE, "'")
+    .replace(INVISIBLE, '')
+    .normalize('NFKC')
+    .replace(OTHER_DIGIT, asciiDigit)
+    .replaceAll('\u066b', '.')
+    .replaceAll('\u066c', ',');
+}
+
+function readEmoji(sequence: string): Token {
+  const { word, components } = emojiOf(sequence);
+  return { word: clip(word), parts: NO_PARTS, width: 1, aliases: components.map(atStart) };
+}
+
+function atStart(word: string): TokenPart {
+  return { word, offset: 0 };
+}
+
+/** Lets a token be found by the pieces that it was written in. They share its position, so they move no other word. */
+function withPieces(token: Token, pieces: string[]): Token {
+  const spaced = pieces.map((piece) => clip(fold(piece))).filter((piece) => piece !== '');
+  return spaced.length < 2 ? token : { ...token, aliases: spaced.map(atStart), spaced };
+}
+
+function readNormalised(text: string): Token {
+  if (!/[.,'`]/.test(text)) return readIdentifier(text);
+  if (/^v\d+\.\d/i.test(text)) {
+    const version = readNormalised(text.slice(1));
+    return { ...version, aliases: [...(version.aliases ?? []), atStart(clip(fold(text.split('.')[0])))] };
+  }
+  const number = groupedNumber(text);
+  if (number !== undefined) {
+    const token = number.isWhole ? { ...EMPTY_TOKEN, word: number.plain, width: 1 } : readIdentifier(number.plain);
+    return withPieces(token, number.groups);
+  }
+  if (isAbbreviation(text)) {
+    return withPieces({ word: clip(fold(text.replaceAll('.', ''))), parts: NO_PARTS, width: 1 }, text.split('.'));
+  }
+  if (text.includes('.')) return withEmbeddedVersion(readIdentifier(text), text);
+  const pieces = text.split(APOSTROPHE);
+  return { ...withPieces(readIdentifier(pieces.join('')), pieces), parts: NO_PARTS, spaced: undefined };
+}
+
+/** Lets `go1.21.3` and `1.21.3rc1` be found by `1.21.3`, and by `1.21` through its numbers in a row. */
+function withEmbeddedVersion(token: Token, text: string): Token {
+  const found = /(?<!\d)\d+(?:\.\d+)+/.exec(text);
+  if (found === null || found[0] === text) return token;
+  const before = text.slice(0, found.index).split(PIECE_BOUNDARY);
+  const name = clip(fold(before.pop() ?? ''));
+  const first = before.filter((piece) => fold(piece) !== '').length;
+  const numbers = found[0].split('.').map((number, i) => ({ word: clip(number), offset: first + i }));
+  const wholes = [name, clip(found[0])].filter((word) => word !== '').map((word) => ({ word, offset: first }));
+  return { ...token, aliases: [...wholes, ...numbers] };
+}
+
+function readIdentifier(text: string): Token {
   const word = clip(fold(text));
   // C is not a part of C++ or C#: it is another language.
   if (/^.(\+\+|#)$/.test(word)) return { word, parts: NO_PARTS, width: 1 };
 
   const parts: TokenPart[] = [];
   let width = 0;
-  for (const piece of text.split(/[_.$+]+/)) {
+  for (const piece of text.split(PIECE_BOUNDARY)) {
     const whole = clip(fold(piece));
     if (whole === '') continue;
     for (const part of new Set([whole, ...camelCaseParts(piece)]))

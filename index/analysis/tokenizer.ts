@@ -1,15 +1,20 @@
-import { DIGIT, kindAt, LETTER, MARK, nextIndex, SEPARATOR, UNDERSCORE, UNSPACED } from './characters.js';
+import { DIGIT, EMOJI, kindAt, LETTER, MARK, nextIndex, SEPARATOR, UNDERSCORE, UNSPACED } from './characters.js';
+import { emojiEnd } from './emoji.js';
+import { apostrophesEnd, isPossessive, punctuatedEnd } from './punctuated.js';
 
 /**
  * Cuts text into tokens, without allocating. A token is a word, an identifier (`max_open_files`, `$HOME`, `3.11.2`,
- * `C++`), or one character of an unspaced script.
+ * `C++`), a word with punctuation inside (`don't`, `U.S.A`, `12,500`), an emoji, or one character of an unspaced script.
  */
 export class Tokenizer {
   start = 0;
   end = 0;
-  /** This is true if the token is a character of an unspaced script. */
+  /** This is true if the token is a character of an unspaced script, or an emoji. */
   unspaced = false;
-  /** If this character and the next are both unspaced, this is where the next one ends. Otherwise it equals `end`. */
+  /**
+   * The token may also be indexed together with what follows, up to here: the next character if both are unspaced, or
+   * the word after an apostrophe (`l'hôtel`). Otherwise this equals `end`.
+   */
   pairEnd = 0;
   private resume: number;
 
@@ -31,23 +36,39 @@ export class Tokenizer {
       if (++index >= to) return false;
       kind = kindAt(text, index);
     }
-    this.unspaced = kind === UNSPACED;
-    if (this.unspaced) {
+    this.unspaced = kind === UNSPACED || kind === EMOJI;
+    if (kind === EMOJI) {
+      this.start = index;
+      this.resume = this.pairEnd = this.end = emojiEnd(text, index);
+    } else if (kind === UNSPACED) {
       this.start = index;
       this.resume = this.end = characterEnd(text, index);
       this.pairEnd = kindAt(text, this.end) === UNSPACED ? characterEnd(text, this.end) : this.end;
     } else {
       this.start = kind !== DIGIT && index > this.resume && text[index - 1] === '$' ? index - 1 : index;
       const end = wordEnd(text, index);
-      this.pairEnd = this.end = text.charCodeAt(end) === SPACE ? end : end + suffixLength(text, index, end);
-      this.resume = isPossessive(text, this.end) ? this.end + 2 : this.end;
+      if (text.charCodeAt(end) === SPACE) this.resume = this.pairEnd = this.end = end;
+      else this.endAtPunctuation(index, end);
     }
     return true;
+  }
+
+  /** Ends a token whose letters and digits run from `first` to `end`, where something other than a space follows. */
+  private endAtPunctuation(first: number, end: number): void {
+    const { text } = this;
+    this.end = Math.max(end + suffixLength(text, first, end), punctuatedEnd(text, this.start, end));
+    const isOwner = isPossessive(text, this.end);
+    this.resume = isOwner ? this.end + 2 : this.end;
+    this.pairEnd = isOwner || this.end > end || first > this.start ? this.end : apostrophesEnd(text, first, end);
   }
 }
 
 const SPACE = 0x20;
-const DOT = 0x2e;
+
+/** The Arabic decimal separator counts as a dot. */
+function isDot(unit: number): boolean {
+  return unit === 0x2e || unit === 0x66b;
+}
 
 function characterEnd(text: string, start: number): number {
   let index = nextIndex(text, start);
@@ -59,10 +80,9 @@ function wordEnd(text: string, start: number): number {
   let index = start;
   for (let previous = SEPARATOR; ;) {
     const kind = kindAt(text, index);
-    if (kind === UNSPACED) return index;
+    if (kind >= UNSPACED) return index;
     if (kind === SEPARATOR) {
-      const inNumber = previous === DIGIT && text.charCodeAt(index) === DOT && kindAt(text, index + 1) === DIGIT;
-      if (!inNumber) return index;
+      if (previous !== DIGIT || !isDot(text.charCodeAt(index)) || kindAt(text, index + 1) !== DIGIT) return index;
     }
     previous = kind;
     index = nextIndex(text, index);
@@ -77,11 +97,4 @@ function suffixLength(text: string, start: number, end: number): number {
   }
   const isSharp = (sign === '#' || sign === '＃') && end - start === 1 && kindAt(text, start) === LETTER;
   return isSharp && kindAt(text, end + 1) !== LETTER ? 1 : 0;
-}
-
-function isPossessive(text: string, index: number): boolean {
-  if (text[index] !== "'" && text[index] !== '’') return false;
-  if (text[index + 1] !== 's' && text[index + 1] !== 'S') return false;
-  const following = kindAt(text, index + 2);
-  return following !== LETTER && following !== DIGIT && following !== UNDERSCORE && following !== MARK;
 }

@@ -1,10 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import type { Word } from '../model/mod.js';
-import { kindAt, SEPARATOR, UNSPACED } from './characters.js';
+import { wordsOfToken } from './aliases.js';
+import { EMOJI, kindAt, SEPARATOR, UNSPACED } from './characters.js';
 import { isAscii } from './fold.js';
-import { stem } from './stemmer.js';
+import { JOINING_PUNCTUATION } from './punctuated.js';
+import { cachedStem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
-import { detachedCopy, MAX_WORD_LENGTH, PLAIN_WORD, readToken } from './token.js';
+import { MAX_WORD_LENGTH, PLAIN_WORD, readToken } from './token.js';
 import { Tokenizer } from './tokenizer.js';
 
 export interface WordMatch {
@@ -19,11 +21,16 @@ const MAX_PATTERNS = 32;
 const MAX_PLACES = 400;
 const MAX_PASSAGES = 16;
 const MAX_FOLDED_PLACES = 3000;
-/** Matches letters and invisible characters outside ASCII. A word that has one may differ from its folded form. */
-const FOLDED_AWAY = /[\u00ad\u00c0-\u1fff\u200b-\u200d\u2060\ufb00-\uffdc]/g;
+/**
+ * Matches letters and invisible characters outside ASCII, punctuation inside a word, and what may be an umlaut. A word
+ * that has one may differ from its folded form.
+ */
+const FOLDED_AWAY = new RegExp(
+  `[\\u00ad\\u00c0-\\u1fff\\u200b-\\u200d\\u2060\\ufb00-\\uffdc]|\\w(?=[${JOINING_PUNCTUATION}]\\w)|[aouAOU][eE]`,
+  'g',
+);
 
 const patterns = new LRUCache<string, RegExp>({ max: 64 });
-const stems = new LRUCache<string, string>({ max: 10_000 });
 
 interface WordPattern {
   word: number;
@@ -52,6 +59,7 @@ export class WordFinder {
       if (weight === 0 || term === undefined || this.wordOfStem.has(term.text)) return;
       this.wordOfStem.set(term.text, word);
       this.starts.add(text.slice(0, 2)).add(term.text.slice(0, 2));
+      if (/^[aou]/.test(text)) this.starts.add(`${text[0]}e`);
       scoring.push({ word, beginning: beginningOf(text, term.text) });
     });
     const significant = scoring.filter(({ word }) => !isStopWord(words[word].text));
@@ -133,12 +141,11 @@ export class WordFinder {
     if (PLAIN_WORD.test(written) && !this.starts.has(written.slice(0, 2).toLowerCase())) return [];
     let words = this.wordsOfToken.get(written);
     if (words === undefined) {
-      const token = readToken(written);
       words = [];
-      for (const form of [token, ...token.parts]) {
+      for (const form of wordsOfToken(written, readToken(written), this.stemmer)) {
         if (isAscii(form.word) && !this.starts.has(form.word.slice(0, 2))) continue;
         const word = this.wordOfStem.get(cachedStem(form.word, this.stemmer));
-        if (word !== undefined) words.push(word);
+        if (word !== undefined && !words.includes(word)) words.push(word);
       }
       this.wordsOfToken.set(written, words);
     }
@@ -146,17 +153,9 @@ export class WordFinder {
   }
 }
 
-function cachedStem(word: string, stemmer: number): string {
-  let result = stems.get(`${stemmer} ${word}`);
-  if (result === undefined) {
-    const copy = detachedCopy(word);
-    stems.set(`${stemmer} ${copy}`, (result = stem(copy, stemmer)));
-  }
-  return result;
-}
-
 /** Returns a pattern for the prefix shared by a word and its stem. A last vowel may vary (copy, copies; use, using). */
 function beginningOf(word: string, stemmed: string): string {
+  if (kindAt(word, 0) === EMOJI) return Array.from(word)[0];
   let shared = 0;
   while (shared < stemmed.length && word[shared] === stemmed[shared]) shared++;
   const beginning = shared < 2 ? word : word.slice(0, shared);
@@ -174,11 +173,11 @@ function patternOf(sought: WordPattern[]): RegExp {
 }
 
 function tokenStart(text: string, index: number, least: number): number {
-  if (kindAt(text, index) === UNSPACED) return index;
+  if (kindAt(text, index) >= UNSPACED) return index;
   const floor = Math.max(least, index - MAX_WORD_LENGTH);
   const continues = (at: number): boolean => {
     const kind = kindAt(text, at);
-    return kind === SEPARATOR ? "$.'’".includes(text[at]) : kind !== UNSPACED;
+    return kind === SEPARATOR ? text[at] === '$' || JOINING_PUNCTUATION.includes(text[at]) : kind < UNSPACED;
   };
   let start = index;
   while (start > floor && continues(start - 1)) start--;

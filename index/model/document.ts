@@ -72,7 +72,10 @@ export interface AnalysedPage extends TermCounts {
    * counts from 0. Headings are also part of the body, so they need no positions of their own.
    */
   positions: Uint32Array;
-  /** These are the distinct folded, unstemmed words of title and body. `wordTerms` has each one's index in `terms`. */
+  /**
+   * These are the distinct folded, unstemmed words of title and body, and then the entries by which compounds are found
+   * from their ends. `wordTerms` has each one's index in `terms`.
+   */
   words: string[];
   wordTerms: Uint32Array;
   summary: PageSummary;

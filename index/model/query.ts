@@ -25,6 +25,8 @@ export interface Word {
 
 /** This is the weight of a variant that the user did not type, such as `hostname` for `host name`. */
 export const VARIANT_WEIGHT = 0.5;
+/** This is the weight of a part of an identifier. Whatever weighs less does not count as a word of the query. */
+export const PART_WEIGHT = 0.3;
 
 /** A query can restrict a word to these fields, with `intitle:` and `inurl:`. */
 export type SearchField = 'title' | 'url';

@@ -2,12 +2,13 @@ import { termsOf } from '../analysis/stemmer.js';
 import { isStopWord } from '../analysis/stop-words.js';
 import type { PageId } from '../model/partition.js';
 import type { Clause, Query, SearchField, Term, Word } from '../model/query.js';
-import { ANY_STEMMER, termKey, VARIANT_WEIGHT } from '../model/query.js';
+import { ANY_STEMMER, PART_WEIGHT, termKey, VARIANT_WEIGHT } from '../model/query.js';
 import { accentedTerms } from './accents.js';
 import { type CompoundSplit, joinedWord, MAX_COMPOUND_QUERY_WORDS } from './compounds.js';
 import { checkClause, QUERY_LIMITS } from './limits.js';
 import { type Expression, leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
 import type { TypedWord } from './typed-words.js';
+import { otherSpellings, spacedSpelling } from './variants.js';
 
 export interface CompileOptions {
   /** Under `any`, one bare word is enough, so it matches whatever `all` does. Both give the same `words`. */
@@ -16,12 +17,13 @@ export interface CompileOptions {
   expansions?: ReadonlyMap<string, readonly string[]>;
   /** Maps a bare word to the two words that it may also be written as. */
   splits?: ReadonlyMap<string, CompoundSplit>;
+  /** Maps a bare word to the compounds that it begins or ends, each with its weight. */
+  compounds?: ReadonlyMap<string, readonly Word[]>;
   /** These are the pages that each of `parsed.links` stands for, in that order. */
   linked?: readonly PageId[][];
 }
 
 const STOP_WEIGHT = 0.1;
-const PART_WEIGHT = 0.3;
 /** A query of more words than this is prose, in which a repeated word marks the topic and weighs more. */
 const PROSE_WORDS = 8;
 const MAX_REPEATS = 4;
@@ -144,7 +146,7 @@ class QueryCompiler {
   }
 
   private typedWord(typed: TypedWord, joined: string[], field?: SearchField): CompiledExpression {
-    const { forms, parts, start, end } = typed;
+    const { forms, parts } = typed;
     const wholes = forms.map((form) => this.word(form, 1, field));
     const pieces = this.excluding ? [] : parts.map(({ word }) => this.word(word, PART_WEIGHT, field));
     const split = this.excluding ? undefined : this.options.splits?.get(forms[0]);
@@ -153,13 +155,41 @@ class QueryCompiler {
       const words = split.map(({ text, terms }) => this.number(text, this.weightOf(text, PART_WEIGHT), terms));
       others.push({ kind: 'phrase', words, offsets: [0, 1], ...(field && { field }) });
     }
-    const written = this.parsed.text.slice(start, end).toLowerCase().normalize('NFC');
-    const accented = this.excluding || isStopWord(forms[0]) ? [] : accentedTerms(written, forms[0]);
-    if (accented.length > 0) others.push(wordClause(this.number(written, VARIANT_WEIGHT, accented), field));
-    const asParts = pieces.length > 0 ? [combine('and', pieces)] : [];
+    if (!this.excluding) others.push(...this.variants(typed, field));
+    const asParts = pieces.length > 0 ? [this.allParts(typed, pieces, field)] : [];
     const all = combine('or', [combine('and', wholes), ...asParts, ...others]);
     if (field) return requirement(all, [all]);
     return { all, any: combine('or', [...wholes, ...pieces, ...others]), required: false, requiredWords: [] };
+  }
+
+  /** An identifier's parts may stand anywhere, but the numbers of a version only in a row. */
+  private allParts({ forms, parts }: TypedWord, pieces: Clause[], field?: SearchField): Clause {
+    if (!/^\d+(\.\d+)+$/.test(forms[0])) return combine('and', pieces);
+    return this.inRow(
+      parts.map(({ word }) => word),
+      PART_WEIGHT,
+      field,
+    );
+  }
+
+  /** Returns a clause for each other way in which a page may write the word. */
+  private variants(typed: TypedWord, field?: SearchField): Clause[] {
+    const [form] = typed.forms;
+    const written = this.parsed.text.slice(typed.start, typed.end).toLowerCase().normalize('NFC');
+    const accented = isStopWord(form) ? [] : accentedTerms(written, form);
+    const words = [
+      ...(accented.length > 0 ? [{ text: written, terms: accented, weight: VARIANT_WEIGHT }] : []),
+      ...otherSpellings(written, typed),
+      ...(this.options.compounds?.get(form) ?? []),
+    ];
+    const clauses = words.map(({ text, weight, terms }) => wordClause(this.number(text, weight, terms), field));
+    const spaced = spacedSpelling(typed);
+    return spaced === undefined ? clauses : [...clauses, this.inRow(spaced, STOP_WEIGHT, field)];
+  }
+
+  private inRow(texts: readonly string[], weight: number, field?: SearchField): Clause {
+    const words = texts.map((text) => this.number(text, this.weightOf(text, weight), termsOf(text)));
+    return { kind: 'phrase', words, offsets: texts.map((_, i) => i), ...(field && { field }) };
   }
 
   private phrase(typed: TypedWord[], field?: SearchField): CompiledExpression {

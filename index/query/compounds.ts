@@ -1,3 +1,4 @@
+import { APOSTROPHE } from '../analysis/punctuated.js';
 import { stem, termsOf } from '../analysis/stemmer.js';
 import { isStopWord } from '../analysis/stop-words.js';
 import type { Word } from '../model/mod.js';
@@ -20,12 +21,13 @@ function canCompound(first: string, second: string): boolean {
   return !isStopWord(first) && (!isStopWord(second) || PARTICLES.has(second));
 }
 
-/** Joins two words if they could be one, giving `hostname` for `host name` and `email` for `e-mail`. */
+/** Joins two words if they could be one, as `host name`, `e-mail`, `l'oréal` and `12 500` could. */
 export function joinedWord(text: string, left: TypedWord, right: TypedWord): string | undefined {
-  const between = text.slice(left.end, right.start);
-  if (!isPlain(left) || !isPlain(right) || !/^(\s+|-)$/.test(between)) return undefined;
+  const between = text.slice(left.end, right.start).replace(APOSTROPHE, '-');
   const [first, second] = [left.forms[0], right.forms[0]];
   const joined = first + second;
+  if (/^[1-9]\d{0,2}\s\d{3}$/.test(first + between + second)) return joined;
+  if (!isPlain(left) || !isPlain(right) || !/^(\s+|-)$/.test(between)) return undefined;
   if (between !== '-' && (first.length < 2 || second.length < 2 || !canCompound(first, second))) return undefined;
   const isAnotherWord = first !== second && !isStopWord(joined) && stem(joined, 0) !== termsOf(first)[0].text;
   return isAnotherWord && joined.length <= (between === '-' ? MAX_SPLIT_LENGTH : MAX_JOINED_LENGTH)

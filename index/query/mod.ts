@@ -1,5 +1,6 @@
 export { compileQuery, type CompileOptions } from './compile.js';
 export { chooseSplit, splitCandidates, splittable, type CompoundSplit } from './compounds.js';
+export { compoundsWith, inCompoundingLanguages, type CompoundSource } from './containing-compounds.js';
 export { describeQuery } from './describe.js';
 export type { LinkOperator } from './filters.js';
 export { checkQuery, QUERY_LIMITS, QueryLimitError } from './limits.js';

@@ -12,6 +12,8 @@ export interface TypedWord extends TextSpan {
   parts: readonly TokenPart[];
   /** This is the number of positions that the word takes in a page. */
   width: number;
+  /** The word may also be written as these words in a row. */
+  spaced?: readonly string[];
 }
 
 /** Tokenizes a range of the query exactly as the analyser tokenizes a page. */
@@ -21,16 +23,17 @@ export function typedWords(query: string, span: TextSpan): TypedWord[] {
   const tokenizer = new Tokenizer(text);
   let run: TypedWord | undefined;
   while (tokenizer.next()) {
-    const { word, parts, width } = readToken(text.slice(tokenizer.start, tokenizer.pairEnd));
+    const hasNext = tokenizer.unspaced && tokenizer.pairEnd > tokenizer.end;
+    const written = text.slice(tokenizer.start, hasNext ? tokenizer.pairEnd : tokenizer.end);
+    const { word, parts, width, spaced } = readToken(written);
     const start = span.start + tokenizer.start;
     const end = span.start + tokenizer.end;
-    const hasNext = tokenizer.pairEnd > tokenizer.end;
     if (run) {
       if (hasNext) run.forms.push(word);
       run.end = end;
       run.width++;
     } else if (width > 0) {
-      run = { start, end, forms: [word], unspaced: tokenizer.unspaced, parts, width };
+      run = { start, end, forms: [word], unspaced: tokenizer.unspaced, parts, width, spaced };
       words.push(run);
     }
     if (!hasNext) run = undefined;

@@ -1,5 +1,5 @@
 import { isStopWord } from '../analysis/stop-words.js';
-import { VARIANT_WEIGHT, type Word } from '../model/mod.js';
+import { PART_WEIGHT, VARIANT_WEIGHT, type Word } from '../model/mod.js';
 import type { QueryShares, RankingSignal, WordShare } from '../signals/signal.js';
 import { similarities } from '../signals/similarity.js';
 import { RANKING_SIGNALS, type SignalName } from '../signals/table.js';
@@ -64,7 +64,9 @@ function sharesOf({ words }: RerankQuery): QueryShares {
   };
   return {
     typed: sharesWhere(({ weight }) => weight >= 1),
-    withParts: sharesWhere(({ text, weight }) => weight >= 1 || (weight !== VARIANT_WEIGHT && !isStopWord(text))),
+    withParts: sharesWhere(
+      ({ text, weight }) => weight >= 1 || (weight >= PART_WEIGHT && weight !== VARIANT_WEIGHT && !isStopWord(text)),
+    ),
   };
 }
 

@@ -5,11 +5,14 @@ import {
   type CompileOptions,
   compileQuery,
   type CompoundSplit,
+  type CompoundSource,
+  compoundsWith,
   correctable,
   type Evidence,
   gatherStatistics,
   type Hit,
   homeOf,
+  inCompoundingLanguages,
   type PageId,
   pageId,
   type ParsedQuery,
@@ -28,6 +31,7 @@ import {
   weigh,
   type WeightedQuery,
   type Word,
+  wordFrequency,
   wordOf,
 } from '../../../index/mod.js';
 import { linkedPages } from './graph.js';
@@ -79,9 +83,26 @@ export class Retrieval {
     };
     // The typed words add no terms, but compiling may have merged some under one name.
     const typed = [...splittable(parsed), ...correctable(parsed).map(({ word }) => word)].map(wordOf);
-    let statistics = await gather([...words, ...typed, ...(parsed.hostName ? [parsed.hostName] : [])]);
+    const bare = question.pictures ? [] : splittable(parsed);
+    const named = parsed.hostName ? [parsed.hostName] : [];
+    let statistics = await gather([...bare.flatMap(inCompoundingLanguages), ...words, ...typed, ...named]);
 
-    const rare = question.pictures ? [] : splittable(parsed).filter((word) => (frequencies.get(word) ?? 0) < RARE);
+    const source: CompoundSource = {
+      totals: statistics.totals,
+      pagesWith: (word) => wordFrequency(statistics, word),
+      startingWith: (prefix) => lookUp([corpus], 'compounds', { prefix }),
+      count: async (asked) => {
+        const gathered = await gatherStatistics(plan, asked, shards);
+        statistics = extended(statistics, gathered);
+      },
+    };
+    const compounds = await compoundsWith(bare, source);
+    for (const [word, found] of compounds) {
+      // A word that finds pages through its compounds is not misspelt.
+      if (frequencies.get(word) === 0) frequencies.set(word, found.length);
+    }
+
+    const rare = bare.filter((word) => (frequencies.get(word) ?? 0) < RARE);
     const candidates = rare.map((word) => ({ word, choices: splitCandidates(word) }));
     const halves = candidates.flatMap(({ choices }) => choices.flat());
     if (halves.length > 0) statistics = extended(statistics, await gather(halves));
@@ -90,7 +111,7 @@ export class Retrieval {
       const split = chooseSplit(choices, ({ text }) => frequencies.get(text) ?? 0);
       if (split !== undefined) splits.set(word, split);
     }
-    const options = { expansions, splits, linked: linked.map((pages) => [...pages.keys()]) };
+    const options = { expansions, splits, compounds, linked: linked.map((pages) => [...pages.keys()]) };
     return new Retrieval(corpus, plan, question, options, statistics, frequencies, linked);
   }
 

@@ -19,6 +19,7 @@ const PIECES = [
   'running',
   "'s",
   '++',
+  ...["'t", ',500', '.500', 'v1.', 'U.S', '’', 'ʼ', 'ü', '🦉', '🏽', '\u200d', '\u200c', '🇩', 'وال', 'ب', '۴', '٫'],
 ];
 const anyText = fc.oneof(
   fc.string({ unit: 'binary', maxLength: 60 }),
@@ -183,7 +184,8 @@ test.each([
   ['tr', 'kitapları', 'kitap'],
   ['ru', 'книгами', 'книг'],
   ['hy', 'աղոթարանները', 'աղոթար'],
-  ['ar', 'والمكتبات', 'والمكتبا'],
+  ['ar', 'والمكتبات', 'مكتب'],
+  ['pl', 'komputerów', 'komputer'],
   ['ta', 'புத்தகங்கள்', 'புத்தகம்'],
 ])('the stem in %s of %s is %s', (language, word, expected) => {
   expect(stem(fold(word), stemmerOf(language))).toBe(expected);
@@ -197,7 +199,7 @@ test('every runtime classifies and folds every character alike', () => {
     if (kind !== SEPARATOR) digest.update(`${codePoint} ${kind} ${fold(character)} ${fold(`a${character}`)}\n`);
   }
   // A change here changes terms, and needs a new version.
-  expect([ANALYSER_VERSION, digest.digest('hex').slice(0, 16)]).toEqual([1, '69dd9805b56a9b27']);
+  expect([ANALYSER_VERSION, digest.digest('hex').slice(0, 16)]).toEqual([2, 'f31cb87f93414e71']);
 });
 
 describe('sketches', () => {
