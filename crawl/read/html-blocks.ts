@@ -48,6 +48,7 @@ export class HtmlBlocks {
   #lineLength = 0;
   #linkLength = 0;
   #length = 0;
+  #hasCode = false;
   #endsInBreak = false;
   /** This is set where the next text must not continue the last word. */
   #isWordClosed = false;
@@ -144,12 +145,17 @@ export class HtmlBlocks {
         if (block.anchor === undefined) delete block.anchor;
         block.text = block.text.replaceAll('\n', ' ');
       }
-      this.blocks.push({ block, region, linkShare: this.#linkLength / this.#lineLength });
+      this.blocks.push({
+        block,
+        region,
+        linkShare: this.#linkLength / this.#lineLength,
+        hasCode: this.#hasCode || (style === CODE && region.name !== 'textarea'),
+      });
     }
     this.#line = new HtmlLine();
     this.#holder = undefined;
     this.#lineLength = this.#linkLength = 0;
-    this.#endsInBreak = false;
+    this.#endsInBreak = this.#hasCode = false;
     this.#ids = {};
   }
 
@@ -157,11 +163,17 @@ export class HtmlBlocks {
     const { name, attributes } = context;
     switch (name) {
       case 'a':
-        context.isLink ||= attributes.href !== undefined;
+        // A heading often links to itself, or back to the table of contents.
+        context.isLink ||= attributes.href !== undefined && !(attributes.href[0] === '#' && isTitle(context.style));
         // Editors split one link into several, so only links to different places are different words.
         if (this.#lastHref !== undefined && this.#lastHref !== attributes.href && context.style !== CODE)
           this.closeWord();
         context.start = { line: this.#line, piece: this.#line.pieces.length };
+        break;
+      case 'code':
+      case 'tt':
+      case 'kbd':
+        this.#hasCode = true;
         break;
       case 'sup':
         context.start = { line: this.#line, piece: this.#line.pieces.length };

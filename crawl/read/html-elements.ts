@@ -15,11 +15,11 @@ const KINDS: [number, string][] = [
   [
     BLOCK,
     'address article aside blockquote body caption center dd details dialog dir div dl fieldset figcaption figure ' +
-      'footer form header hgroup hr legend li main menu nav ol p search section summary table tbody td tfoot ' +
+      'footer form header hgroup hr legend li main menu nav ol p search section select summary table tbody td tfoot ' +
       'th thead tr ul h1 h2 h3 h4 h5 h6 dt',
   ],
   [BLOCK | PREFORMATTED, 'pre listing plaintext xmp textarea'],
-  [SPACED, 'br button img input label option optgroup q select text'],
+  [SPACED, 'br button img input label option optgroup q text'],
   [SPACED | FOREIGN, 'math svg'],
   [BLOCK | NOSCRIPT, 'noscript'],
   [SPACED | UNSEEN, 'audio canvas iframe video'],

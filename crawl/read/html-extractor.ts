@@ -1,9 +1,12 @@
 import { emptyExtraction, type Extraction } from './extraction.js';
 import { HtmlBlocks } from './html-blocks.js';
 import { BLOCK, FOREIGN, imageSource, NOSCRIPT, PREFORMATTED, SPACED, TRAITS, UNSEEN } from './html-elements.js';
+import { type ContentOptions, fillContent, type ContentReport } from './html-content.js';
 import { HtmlHead } from './html-head.js';
 import { inlineRoleOf } from './html-inline.js';
+import type { PlacedImage } from './html-region.js';
 import { MAX_IMAGES, MAX_LINKS, type RawLink } from './references.js';
+import { isExecutable, isMountPoint } from './script-shell.js';
 import { TEXT_CUT } from './text.js';
 import { type Attributes, mayRestore, visibilityOf } from './visibility.js';
 
@@ -11,9 +14,12 @@ import { type Attributes, mayRestore, visibilityOf } from './visibility.js';
 const MAX_ANCHORS = 5 * MAX_LINKS;
 const MAX_RAW_IMAGES = 10 * MAX_IMAGES;
 const MAX_FRAMES = 100;
+const MAX_LINKED_PAGES = 500;
 /** This many raw characters suffice for any anchor text or caption, however it is indented. */
 const MAX_GATHERED = 4000;
 const UNENDORSED = /(?:^|[\s,])(?:nofollow|ugc|sponsored)(?:[\s,]|$)/i;
+/** A `<link>` of these kinds names a page that readers reach from this one, perhaps through a script. */
+const SEQUENCE = /(?:^|\s)(?:next|prev|previous)(?:\s|$)/i;
 const CONTROLS = ['aria-controls', 'data-target', 'data-bs-target'];
 
 // These flags record an open element's state. They continue the bits of the traits in html-elements.ts.
@@ -25,8 +31,11 @@ const TITLE = 2048;
 const JSON_LD = 4096;
 const SPOKEN = 8192;
 const CHIP = 16384;
-const INHERITED = PREFORMATTED | UNSEEN | ILLEGIBLE | NOSCRIPT | FOREIGN | SPOKEN;
-const ENDS_SOMETHING = ANCHOR | FIGURE | CAPTION | JSON_LD;
+const CLOSED = 1 << 15;
+const REVEALED = 1 << 16;
+const MOUNT = 1 << 17;
+const INHERITED = PREFORMATTED | UNSEEN | ILLEGIBLE | NOSCRIPT | FOREIGN | SPOKEN | CLOSED | REVEALED;
+const ENDS_SOMETHING = ANCHOR | FIGURE | CAPTION | JSON_LD | MOUNT;
 
 /** Extracts a page's content from the parser's events in one pass, without building a tree. */
 export class HtmlExtractor {
@@ -37,12 +46,21 @@ export class HtmlExtractor {
   readonly #stack: number[] = [];
   readonly #figures: { firstImage: number; caption: string }[] = [];
   readonly #blocks = new HtmlBlocks();
+  readonly #images: PlacedImage[] = [];
+  readonly #linkedPages: string[] = [];
   #state = 0;
   #anchor?: RawLink;
   #caption?: string;
   #json = '';
   #hasScripts = false;
   #hasOwnText = false;
+  /** This counts the characters in elements that a script may reveal. */
+  #closedLength = 0;
+  /** This is true from the start of an application's mount point until text or an image comes. */
+  #isMountEmpty = false;
+  #hasEmptyMount = false;
+
+  constructor(private readonly options: ContentOptions) {}
 
   get depth(): number {
     return this.#stack.length;
@@ -50,20 +68,7 @@ export class HtmlExtractor {
 
   open(name: string, attributes: Attributes): void {
     const parent = this.#state;
-    let state = (parent & INHERITED) | (TRAITS.get(name) ?? 0);
-    if (state & ILLEGIBLE && mayRestore(attributes)) state &= ~ILLEGIBLE;
-    const mayHide = attributes.style ?? attributes.hidden ?? attributes['aria-hidden'];
-    // A page that hides `<html>` or `<body>` does so only until its scripts have run, so its text counts.
-    if (mayHide !== undefined && name !== 'body' && name !== 'html') {
-      const visibility = visibilityOf(attributes, this.#controlled);
-      if (visibility === 'hidden') state = (state | UNSEEN) & ~(BLOCK | SPACED);
-      else if (visibility === 'illegible') state |= ILLEGIBLE;
-    }
-    if (!(state & UNSEEN)) {
-      const role = inlineRoleOf(name, attributes, (state & PREFORMATTED) !== 0);
-      if (role === 'ornament') state = (state | UNSEEN) & ~(BLOCK | SPACED);
-      else if (role !== undefined) state |= role === 'spoken' ? SPOKEN : CHIP;
-    }
+    const state = this.#stateOf(name, attributes, parent);
     if (!(parent & UNSEEN)) this.#blocks.open(state & UNSEEN ? '' : name, state & UNSEEN ? {} : attributes, state);
     if (name === 'a' && state & (UNSEEN | SPOKEN)) this.#blocks.notePermalink(attributes);
     this.#separate(state);
@@ -83,10 +88,14 @@ export class HtmlExtractor {
     const state = this.#state;
     if (!(state & (UNSEEN | ILLEGIBLE))) {
       if (!(state & SPOKEN)) this.#blocks.text(text);
-      this.#hasOwnText ||= !(state & NOSCRIPT) && text.trim() !== '';
+      if (!(state & NOSCRIPT) && (this.#isMountEmpty || !this.#hasOwnText) && text.trim() !== '') {
+        this.#hasOwnText = true;
+        this.#isMountEmpty = false;
+      }
       this.#gather(text);
     } else if (state & TITLE) this.#draft.title += text;
     else if (state & JSON_LD) this.#json += text;
+    else if (state & CLOSED) this.#closedLength += text.trim().length;
   }
 
   closeAll(): void {
@@ -94,25 +103,49 @@ export class HtmlExtractor {
     this.#blocks.endLine();
   }
 
-  finish(): Extraction {
+  finish(): ContentReport & { extraction: Extraction; closedLength: number } {
     const extraction = this.#draft;
     this.closeAll();
-    extraction.blocks = this.#blocks.blocks.map(({ block }) => block);
-    extraction.headings = extraction.blocks
-      .filter(({ kind }) => kind === 'heading' || kind === 'term')
-      .map(({ text }) => text);
     if (this.#blocks.isCut) extraction.cut ??= TEXT_CUT;
-    this.#head.finish(extraction.blocks.find(({ kind }) => kind === 'heading')?.text ?? '');
-    if (
-      this.#hasScripts &&
-      !this.#hasOwnText &&
-      extraction.blocks.reduce((sum, { text }) => sum + text.length, 0) <= 300
-    ) {
-      extraction.blocks = [];
-      extraction.headings = [];
-      extraction.needsScripts = extraction.frames.length === 0;
+    const hrefs = new Set(this.#linkedPages.length === 0 ? [] : extraction.anchors.map(({ href }) => href));
+    for (const href of this.#linkedPages)
+      if (!hrefs.has(href)) extraction.anchors.push({ href, text: '', endorsed: false });
+    const body = {
+      blocks: this.#blocks.blocks,
+      images: this.#images,
+      hasScripts: this.#hasScripts,
+      hasEmptyMount: this.#hasEmptyMount,
+    };
+    const report = fillContent(extraction, body, this.options);
+    this.#head.finish(report.firstHeading);
+    return { ...report, extraction, closedLength: this.#closedLength };
+  }
+
+  /** Returns the traits and the visibility that an element has by itself and from its parent. */
+  #stateOf(name: string, attributes: Attributes, parent: number): number {
+    const isShadowRoot = name === 'template' && (attributes.shadowrootmode ?? attributes.shadowroot) !== undefined;
+    const traits = isShadowRoot ? 0 : (TRAITS.get(name) ?? 0);
+    let state = (parent & INHERITED) | traits;
+    if (state & UNSEEN) return traits & UNSEEN ? state & ~CLOSED : state;
+    const unseen = (state | UNSEEN) & ~(BLOCK | SPACED);
+    if (state & ILLEGIBLE && mayRestore(attributes)) state &= ~ILLEGIBLE;
+    const mayHide = attributes.style ?? attributes.hidden ?? attributes['aria-hidden'];
+    // A page that hides `<html>` or `<body>` does so only until its scripts have run, so its text counts.
+    if (mayHide !== undefined && name !== 'body' && name !== 'html') {
+      const visibility = visibilityOf(attributes, this.#controlled);
+      if (visibility === 'hidden') return unseen;
+      if (visibility === 'illegible') state |= ILLEGIBLE;
+      else if (visibility === 'closed') {
+        if (!this.options.reveal || state & REVEALED || name === 'aside') return unseen | CLOSED;
+        state |= REVEALED;
+      }
     }
-    return extraction;
+    const role = inlineRoleOf(name, attributes, (state & PREFORMATTED) !== 0);
+    if (role === 'ornament') return unseen;
+    if (role !== undefined) return state | (role === 'spoken' ? SPOKEN : CHIP);
+    if (!isMountPoint(name, attributes)) return state;
+    this.#isMountEmpty = true;
+    return state | MOUNT;
   }
 
   /** Handles the start tag of an element that has a special meaning, and returns the state flags that it adds. */
@@ -129,7 +162,7 @@ export class HtmlExtractor {
         if (!(state & UNSEEN)) this.#addImage(attributes);
         return 0;
       case 'figure':
-        this.#figures.push({ firstImage: extraction.images.length, caption: '' });
+        this.#figures.push({ firstImage: this.#images.length, caption: '' });
         return FIGURE;
       case 'figcaption':
         this.#caption = '';
@@ -142,19 +175,20 @@ export class HtmlExtractor {
         return 0;
       case 'script':
         if (attributes.type?.includes('ld+json')) return JSON_LD;
-        this.#hasScripts = true;
+        this.#hasScripts ||= isExecutable(attributes);
         return 0;
       case 'title':
         return state & FOREIGN || extraction.title !== '' ? 0 : TITLE;
       default:
+        if (name === 'link') this.#noteLinkedPage(attributes);
         this.#head.open(name, attributes, (state & NOSCRIPT) !== 0, this.#hasOwnText);
         return 0;
     }
   }
 
   #end(state: number): void {
-    const extraction = this.#draft;
     if (state & ANCHOR) this.#anchor = undefined;
+    if (state & MOUNT) this.#hasEmptyMount ||= this.#isMountEmpty;
     if (state & CAPTION) {
       const figure = this.#figures.at(-1);
       if (figure !== undefined) figure.caption ||= this.#caption ?? '';
@@ -162,7 +196,7 @@ export class HtmlExtractor {
     }
     const figure = state & FIGURE ? this.#figures.pop() : undefined;
     if (figure !== undefined) {
-      for (const image of extraction.images.slice(figure.firstImage)) image.caption ||= figure.caption;
+      for (const { image } of this.#images.slice(figure.firstImage)) image.caption ||= figure.caption;
     }
     if (state & JSON_LD) {
       this.#head.jsonLd(this.#json);
@@ -188,6 +222,11 @@ export class HtmlExtractor {
     return ANCHOR;
   }
 
+  #noteLinkedPage({ rel = '', href, hreflang }: Attributes): void {
+    const isPage = SEQUENCE.test(rel) || (hreflang !== undefined && /alternate/i.test(rel));
+    if (href && isPage && this.#linkedPages.length < MAX_LINKED_PAGES) this.#linkedPages.push(href);
+  }
+
   /** Remembers the ids of the elements that this one may open. */
   #noteControl(attributes: Attributes): void {
     if (attributes.href !== undefined && attributes.href.length > 1) this.#controlled.add(attributes.href.slice(1));
@@ -199,10 +238,11 @@ export class HtmlExtractor {
 
   #addImage(attributes: Attributes): void {
     const { alt = '', title = '' } = attributes;
-    const { images } = this.#draft;
     if (this.#anchor !== undefined && this.#anchor.text.length < MAX_GATHERED) this.#anchor.text += alt;
     const src = imageSource(attributes);
-    if (src !== undefined && images.length < MAX_RAW_IMAGES) images.push({ src, alt: alt || title, caption: '' });
+    if (src === undefined || this.#images.length === MAX_RAW_IMAGES) return;
+    this.#isMountEmpty = false;
+    this.#images.push({ image: { src, alt: alt || title, caption: '' }, region: this.#blocks.region });
   }
 
   #gather(text: string): void {

@@ -1,4 +1,5 @@
 import type { Block } from './blocks.js';
+import type { RawImage } from './references.js';
 import type { Attributes } from './visibility.js';
 
 /** A region is an element with a link to its parent. Only those that hold text or an image outlive their end tag. */
@@ -16,6 +17,13 @@ export interface PlacedBlock {
   region: Region;
   /** This is the share of the text that lies in links, from 0 to 1. */
   linkShare: number;
+  /** Some of the text is marked as code. */
+  hasCode: boolean;
+}
+
+export interface PlacedImage {
+  image: RawImage;
+  region: Region;
 }
 
 export function commonAncestor(a: Region, b: Region): Region {

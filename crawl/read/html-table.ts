@@ -45,6 +45,7 @@ export function mergeRow(blocks: PlacedBlock[], { region, cells }: OpenRow): voi
     block: { kind: 'row', text, ...(isHeader && { header: true }), ...(unquotable.length > 0 && { unquotable }) },
     region,
     linkShare: linked / text.length,
+    hasCode: contents.flat().some(({ hasCode }) => hasCode),
   });
 }
 

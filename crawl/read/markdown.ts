@@ -17,7 +17,7 @@ export function readMarkdown(source: string): Extraction {
       .trim()
       .replace(/^(["'])(.*)\1$|^[>|][+-]?$/, '$2');
 
-  const { extraction } = readHtml(markdown.render(text.slice(whole.length)), false);
+  const { extraction } = readHtml(markdown.render(text.slice(whole.length)), false, true);
   extraction.title = field('title') || extraction.title || (extraction.blocks[0]?.text ?? '');
   extraction.description = field('description') || extraction.description;
   extraction.language = field('lang(?:uage)?') ?? extraction.language;

@@ -2,9 +2,10 @@ export type Attributes = Record<string, string | undefined>;
 
 /**
  * - `hidden`: nothing inside the element shows.
+ * - `closed`: nothing inside it shows, unless a script reveals it.
  * - `illegible`: text is unreadable through an inherited property, which a descendant may set again.
  */
-export type ElementVisibility = 'shown' | 'illegible' | 'hidden';
+export type ElementVisibility = 'shown' | 'illegible' | 'closed' | 'hidden';
 
 /** Matches the names that widget libraries give to parts that open on a click. */
 const OPENS = /collaps|accordion|tab-?(?:pane|content)|spoiler|toggle|expand|dropdown|read-?more|answer|slide/i;
@@ -26,7 +27,7 @@ export function visibilityOf(attributes: Attributes, controlled: ReadonlySet<str
     closed ||= isClosed(css);
     illegible = isUnreadable(css);
   }
-  if (closed && !canOpen(attributes, controlled)) return 'hidden';
+  if (closed && !canOpen(attributes, controlled)) return 'closed';
   return illegible ? 'illegible' : 'shown';
 }
 

@@ -14,7 +14,8 @@ describe('text', () => {
     ['<dl><dt>pear</dt><dd>plum<br>fig</dd></dl><p><b>M</b>ango', 'pear\n\nplum\nfig\n\nMango'],
     ['<p>cedar<script>if (a<b) show("</p>birch")</script>', 'cedar'],
     ['<style>p{}</style><template><p>a</template><!-- b --><svg><title>c</title></svg>d', 'd'],
-    ['<table><tr><td>a<td>b</table><select><option>c<option>d</select>', 'a\tb\n\nc d'],
+    ['<table><tr><td>a<td>b</table>', 'a\tb'],
+    ['<select><option>c<option>d</select>', 'c d'],
     ['<p>a\r\n\tb&nbsp;c &amp; d\x1b[0m</p><pre>e\n\n  f</pre>', 'a b c & d\n\ne\n\n  f'],
     ['<noscript><meta http-equiv=refresh content="0;url=/nojs"></noscript><p>walnut', 'walnut'],
     ['<ruby>北<rt>bei</rt>京<rt>jing</rt></ruby> long<wbr>word', '北京 longword'],
@@ -202,7 +203,7 @@ describe('selectors', () => {
       headings: ['a <b> é'],
       links: [{ text: 'nav' }],
     });
-    expect((await pageOf(html, { selectors: { keep: [], drop: ['main'] } })).text).toBe('nav\n\nd');
+    expect(await pageOf(html, { selectors: { keep: [], drop: ['main'] } })).toMatchObject({ text: 'd', rest: 'nav' });
     const none = await pageOf(html, { selectors: { keep: ['#none'], drop: [] } });
     expect(none).toMatchObject({ text: '', cut: expect.stringContaining('selectors') });
   });

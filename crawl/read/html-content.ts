@@ -1,0 +1,75 @@
+import type { Extraction } from './extraction.js';
+import type { PlacedBlock, PlacedImage } from './html-region.js';
+import { MainText } from './main-text.js';
+import { isScriptShell } from './script-shell.js';
+
+/** Less text than this is no article. */
+const MIN_ARTICLE = 80;
+/** A hidden article must be this many times longer than what shows beside it. */
+const HIDDEN_RATIO = 3;
+
+export interface ContentOptions {
+  /** Nothing is taken for furniture, as in Markdown or in what a job's selectors kept. */
+  isAllContent: boolean;
+  /** Elements that a script may reveal are read as if it had. */
+  reveal: boolean;
+}
+
+export interface HtmlBody {
+  blocks: PlacedBlock[];
+  images: PlacedImage[];
+  hasScripts: boolean;
+  hasEmptyMount: boolean;
+}
+
+export interface ContentReport {
+  firstHeading: string;
+  /** This counts the characters outside furniture, headings and placeholders. */
+  bodyLength: number;
+  /** This is set if a heading has text under it, or if the text lies in an element that is marked as content. */
+  isArticle: boolean;
+  hasScripts: boolean;
+  hasEmptyMount: boolean;
+}
+
+/** Sets an extraction's blocks, rest, headings and images, and whether it needs scripts. */
+export function fillContent(extraction: Extraction, body: HtmlBody, { isAllContent }: ContentOptions): ContentReport {
+  const { blocks: all, hasScripts, hasEmptyMount } = body;
+  const main = isAllContent ? undefined : new MainText(all, extraction.title);
+  const found = all.filter((_, index) => main?.has(index) ?? true);
+  const isShell = main !== undefined && hasScripts && isScriptShell({ all, content: found, hasEmptyMount });
+  const bodyLength = isShell
+    ? 0
+    : found.reduce((sum, { block }) => sum + (block.kind === 'heading' ? 0 : block.text.length), 0);
+  // A page that is nothing but furniture, such as the menu of a frameset, has that as its text.
+  const content = isShell ? [] : found.length > 0 ? found : all;
+  const chosen = new Set(content);
+
+  extraction.blocks = content.map(({ block }) => block);
+  extraction.rest = all.flatMap((placed) => (chosen.has(placed) ? [] : placed.block.text)).join('\n');
+  extraction.headings = extraction.blocks.flatMap(({ kind, text }) =>
+    kind === 'heading' || kind === 'term' ? text : [],
+  );
+  extraction.images = body.images.flatMap(({ image, region }) => (main?.isFurniture(region) ? [] : image));
+  extraction.needsScripts = isShell && extraction.frames.length === 0;
+
+  const heading = extraction.blocks.find(({ kind }) => kind === 'heading');
+  const isArticle = bodyLength > 0 && (heading !== undefined || (main?.isMarked() ?? false));
+  const firstHeading = (heading ?? all.find(({ block }) => block.kind === 'heading')?.block)?.text ?? '';
+  return { firstHeading, bodyLength, isArticle, hasScripts, hasEmptyMount };
+}
+
+/** Tells whether a page shows so little that its article may be among `closedLength` hidden characters. */
+export function mayHideArticle({ bodyLength, isArticle, hasScripts }: ContentReport, closedLength: number): boolean {
+  if (closedLength <= HIDDEN_RATIO * bodyLength || isArticle) return false;
+  return bodyLength === 0 || (hasScripts && bodyLength < MIN_ARTICLE);
+}
+
+/** An application's shell hides its error messages and its data, and neither is an article. */
+export function revealsArticle(shown: ContentReport, revealed: ContentReport & { extraction: Extraction }): boolean {
+  const gained = revealed.bodyLength - shown.bodyLength;
+  if (gained <= HIDDEN_RATIO * shown.bodyLength) return false;
+  if (revealed.extraction.blocks.some(({ kind, text }) => kind !== 'code' && /^\[?\{\s*"/.test(text))) return false;
+  if (shown.hasEmptyMount && revealed.hasEmptyMount) return revealed.isArticle && gained >= HIDDEN_RATIO * MIN_ARTICLE;
+  return revealed.isArticle || gained >= MIN_ARTICLE || shown.bodyLength === 0;
+}
