@@ -1,6 +1,17 @@
 import { IntList } from '../encoding/int-list.js';
 import type { AnalysedPage, Anchor, Document, PageSummary, TermCounts } from '../model/document.js';
-import { ANCHORS, BODY, DAY_MS, FIELD_COUNT, FIELDS, HEADINGS, LAST_DAY, TITLE, URL_PATH } from '../model/document.js';
+import {
+  ANCHORS,
+  BODY,
+  DAY_MS,
+  FIELD_COUNT,
+  FIELDS,
+  HEADINGS,
+  LAST_DAY,
+  REST,
+  TITLE,
+  URL_PATH,
+} from '../model/document.js';
 import { hashString } from '../model/hash.js';
 import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
 import { imageTexts } from './image-texts.js';
@@ -15,6 +26,7 @@ export const ANALYSER_VERSION = 2;
 /** These limit how many words of each field are indexed. */
 export const MAX_BODY_WORDS = 200_000;
 const MAX_HEADING_WORDS = 20_000;
+const MAX_REST_WORDS = 20_000;
 const MAX_LINE_WORDS = 128;
 const KEY_TERMS = 64;
 /** A link counts once for each of its words, but not at all for a word that it repeats more often than this. */
@@ -50,6 +62,9 @@ export function analysePage(document: Document): AnalysedPage {
     lengths[HEADINGS] = table.read(heading, lengths[HEADINGS], MAX_HEADING_WORDS, occurrencesByField[HEADINGS]);
   }
   lengths[URL_PATH] = table.read(pathText(url.pathname + url.search), 0, MAX_LINE_WORDS, occurrencesByField[URL_PATH]);
+  // The rest is read last, so that it has no part in which terms are key terms.
+  const topical = table.topical.slice();
+  lengths[REST] = readRest(table, document.rest ?? '');
   const filters = [...addressTerms(url), typeTerm(document.type)];
   if (primaryLanguage(document.language) !== '') filters.push(languageTerm(document.language));
   table.terms.push(...new Set(filters));
@@ -69,8 +84,15 @@ export function analysePage(document: Document): AnalysedPage {
     words,
     wordTerms,
     textOffsets,
-    summary: { url: document.url, title: document.title, sketch, ...keyTerms(table, counts) },
+    summary: { url: document.url, title: document.title, sketch, ...keyTerms(table.terms, topical, counts) },
   };
+}
+
+/** Returns the number of words. Each line is read as a paragraph, so that no phrase joins two items of a menu. */
+function readRest(table: TermTable, rest: string): number {
+  const layout: TextLayout = { starts: [], gaps: 0 };
+  const lines = rest.replaceAll('\n', '\n\n');
+  return table.read(lines, 0, MAX_REST_WORDS, occurrencesByField[REST], undefined, layout) - layout.gaps;
 }
 
 /** Returns the description and the images' texts, except those that the page's text already contains. */
@@ -93,13 +115,14 @@ function positionsByTerm(counts: Uint32Array): Uint32Array {
   let total = 0;
   for (let term = 0, row = 0; term < next.length; term++, row += FIELD_COUNT) {
     next[term] = total;
-    total += counts[row + TITLE] + counts[row + URL_PATH] + counts[row + BODY];
+    total += counts[row + TITLE] + counts[row + URL_PATH] + counts[row + BODY] + counts[row + REST];
   }
   const sorted = new Uint32Array(total);
   for (const { terms, positions } of [
     occurrencesByField[TITLE],
     occurrencesByField[URL_PATH],
     occurrencesByField[BODY],
+    occurrencesByField[REST],
   ]) {
     for (let i = 0; i < terms.length; i++) sorted[next[terms.values[i]]++] = positions.values[i];
   }
@@ -107,18 +130,22 @@ function positionsByTerm(counts: Uint32Array): Uint32Array {
 }
 
 /** Among equally frequent terms, those that come first in the page are kept. */
-function keyTerms(table: TermTable, counts: Uint32Array): Pick<PageSummary, 'keyTerms' | 'keyCounts'> {
+function keyTerms(
+  terms: string[],
+  topical: boolean[],
+  counts: Uint32Array,
+): Pick<PageSummary, 'keyTerms' | 'keyCounts'> {
   // Each term becomes one integer, so that the sort needs no comparator: 255 - count in the top 8 bits, then its
   // number.
-  const keys = new Uint32Array(table.terms.length);
+  const keys = new Uint32Array(topical.length);
   let candidates = 0;
   for (let term = 0; term < keys.length; term++) {
     const count = counts[term * FIELD_COUNT + TITLE] + counts[term * FIELD_COUNT + BODY];
-    if (count > 0 && table.topical[term]) keys[candidates++] = ((255 - Math.min(255, count)) << 24) | term;
+    if (count > 0 && topical[term]) keys[candidates++] = ((255 - Math.min(255, count)) << 24) | term;
   }
   const best = keys.subarray(0, candidates).sort().subarray(0, KEY_TERMS);
   return {
-    keyTerms: best.map((key) => hashString(table.terms[key & 0xffffff])),
+    keyTerms: best.map((key) => hashString(terms[key & 0xffffff])),
     keyCounts: new Uint8Array(best.map((key) => 255 - (key >>> 24))),
   };
 }

@@ -1,7 +1,8 @@
-export const FIELDS = ['title', 'headings', 'url', 'body', 'anchors'] as const;
+/** `rest` holds a page's comments and furniture. The anchors must stay last, since they are summed last. */
+export const FIELDS = ['title', 'headings', 'url', 'body', 'rest', 'anchors'] as const;
 export type Field = (typeof FIELDS)[number];
 /** Arrays that have a value for each field are indexed by these numbers. */
-export const [TITLE, HEADINGS, URL_PATH, BODY, ANCHORS] = FIELDS.keys();
+export const [TITLE, HEADINGS, URL_PATH, BODY, REST, ANCHORS] = FIELDS.keys();
 export const FIELD_COUNT: number = FIELDS.length;
 
 export const DAY_MS = 86_400_000;
@@ -68,7 +69,7 @@ export interface AnalysedPage extends TermCounts {
   /** This is the page's date in days since 1970, or 0 if it has none. */
   day: number;
   /**
-   * For each term in turn, this holds its ascending positions in the title, then the URL, then the body. Each field
+   * For each term in turn, this holds its ascending positions in the title, the URL, the body and the rest. Each field
    * counts from 0. Headings are also part of the body, so they need no positions of their own.
    */
   positions: Uint32Array;

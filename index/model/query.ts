@@ -34,7 +34,7 @@ export type SearchField = 'title' | 'url';
 /** A clause says which pages match. `word` and `words` are indexes into `Query.words`. */
 export type Clause =
   | { kind: 'word'; word: number; field?: SearchField }
-  /** `words[i]` stands `offsets[i]` positions after the first, all within the title, the URL or the body. */
+  /** `words[i]` stands `offsets[i]` positions after the first, all within the title, the URL, the body or the rest. */
   | { kind: 'phrase'; words: number[]; offsets: number[]; field?: SearchField }
   /** An empty `and` matches every page. */
   | { kind: 'and'; clauses: Clause[] }

@@ -1,13 +1,15 @@
-import { FIELDS } from './document.js';
+import { FIELDS, REST } from './document.js';
 import type { PageId } from './partition.js';
 
 /** Raise this with any change that alters a score. Scores of different versions cannot be compared. */
-export const SCORING_VERSION = 1;
+export const SCORING_VERSION = 2;
 
 /** These are the parameters of fielded BM25, in the order of `FIELDS`. */
-const FIELD_WEIGHTS: readonly number[] = [4, 8, 4, 1, 32];
-const LENGTH_DAMPING: readonly number[] = [0.75, 0, 0.5, 0.6, 0.25];
+const FIELD_WEIGHTS: readonly number[] = [4, 8, 4, 1, 0.025, 32];
+const LENGTH_DAMPING: readonly number[] = [0.75, 0, 0.5, 0.6, 0, 0.25];
 export const SATURATION = 1.2;
+/** A word counts at most this often in the rest, so that no number of comments weighs as much as a mention in the text. */
+const MAX_REST_COUNT = 4;
 
 /** Scores are integers, so the order of a sum cannot change it. */
 export const MAX_IMPACT = 0xffff;
@@ -71,9 +73,22 @@ export function fieldFactor(field: number, length: number, averageStep: number):
   return FIELD_WEIGHTS[field] / (1 - damping + (damping * length) / stepLength(averageStep));
 }
 
+/** Returns how many of a word's occurrences in a field add to its weighted frequency. */
+export function scoredCount(field: number, count: number): number {
+  return field === REST ? Math.min(count, MAX_REST_COUNT) : count;
+}
+
 /** Saturates a weighted frequency to an integer. It is at least 1, even for a filter term, so 0 can mean absent. */
 export function impact(x: number): number {
   return Math.max(1, Math.round((MAX_IMPACT * x) / (SATURATION + x)));
+}
+
+/**
+ * Returns the frequency from which a word's IDF is taken. Pages that have the word only in their rest are left out, or
+ * one menu would make it worthless. They count only for a word that no page has elsewhere.
+ */
+export function weighingFrequency(frequency: number, restOnly: number): number {
+  return frequency > restOnly ? frequency - restOnly : frequency;
 }
 
 export function idf(frequency: number, pages: number): number {

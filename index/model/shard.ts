@@ -7,6 +7,8 @@ export interface Statistics {
   totals: CollectionTotals;
   /** For each term asked about, this counts the live pages that have it. */
   frequencies: number[];
+  /** For each term, this counts those of the pages that have it in their rest and in no other field. */
+  restOnly: number[];
 }
 
 export interface Ranking {

@@ -1,7 +1,7 @@
 export { MAX_HITS, PLAN_NAMES, type PlanName, type PlanResult, type Shards, type SwarmStatistics } from './plan.js';
 export type { TermHomes, TermRoutes, RouteShard } from './route-shard.js';
 export { runPlan } from './run.js';
-export { gatherStatistics, weigh, wordFrequency } from './statistics.js';
+export { gatherStatistics, idfFrequency, weigh, wordFrequency } from './statistics.js';
 export {
   MAX_ACCESSES,
   termShard,

@@ -4,6 +4,8 @@ import type { TermShard } from './term-shard.js';
 
 export interface TermStatistics {
   frequency: number;
+  /** This counts the pages that have the term only in their rest. */
+  restOnly: number;
   /** Under `routed`, this has the term's route, the averages behind its ceilings, and the homes yet to report. */
   routing?: { route: TermHomes; averages: number[]; unreported: PartitionSet };
 }

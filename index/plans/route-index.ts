@@ -86,6 +86,7 @@ function routeOf(term: Term, rows: [Buffer, Buffer][], averages: number[]): Term
   const homes: number[] = [];
   const ceilings: number[] = [];
   let frequency = 0;
+  let restOnly = 0;
   for (const [key, value] of rows) {
     const block = new Unpacker(value);
     const madeUnder = block.averages();
@@ -93,11 +94,12 @@ function routeOf(term: Term, rows: [Buffer, Buffer][], averages: number[]): Term
     for (const entry of findEntries(block, text)) {
       if (((term.stemmers >>> entry.stemmer) & 1) === 0) continue;
       frequency += entry.frequency;
+      restOnly += entry.restOnly;
       ceiling = Math.max(ceiling, entry.ceiling);
     }
     if (ceiling === 0) continue;
     homes.push(key[2]);
     ceilings.push(rescaleCeiling(ceiling, madeUnder, averages));
   }
-  return { frequency, homes: PartitionSet.of(homes), ceilings: Uint8Array.from(ceilings) };
+  return { frequency, restOnly, homes: PartitionSet.of(homes), ceilings: Uint8Array.from(ceilings) };
 }

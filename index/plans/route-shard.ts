@@ -5,6 +5,8 @@ import { type CollectionTotals, MAX_IMPACT, SATURATION, stepLength } from '../mo
 /** A route says which home partitions have pages with one term. */
 export interface TermHomes {
   frequency: number;
+  /** This counts the pages that have the term only in their rest. */
+  restOnly: number;
   homes: PartitionSet;
   /** For each of `homes` in turn, this has a ceiling that no page's impact there exceeds. */
   ceilings: Uint8Array;

@@ -19,6 +19,7 @@ interface RouteEntry {
   text: Uint8Array;
   stemmer: number;
   frequency: number;
+  restOnly: number;
   ceiling: number;
 }
 
@@ -33,24 +34,25 @@ export async function summariseRoutes(
 
   let current = '';
   /** This holds the current term's tallies, keyed by home * MAX_STEMMERS + stemmer. */
-  const tallies = new Map<number, { frequency: number; impact: number }>();
+  const tallies = new Map<number, { frequency: number; restOnly: number; impact: number }>();
   const finishTerm = (): void => {
     const text = Buffer.from(current);
     const partition = termPartition(current);
-    for (const [key, { frequency, impact }] of tallies) {
+    for (const [key, { frequency, restOnly, impact }] of tallies) {
       const ofHome = blocks[Math.floor(key / MAX_STEMMERS)];
       const block = ofHome.get(partition) ?? new Packer();
       ofHome.set(partition, block);
-      packEntry(block, { text, stemmer: key % MAX_STEMMERS, frequency, ceiling: ceilingOf(impact) });
+      packEntry(block, { text, stemmer: key % MAX_STEMMERS, frequency, restOnly, ceiling: ceilingOf(impact) });
     }
     tallies.clear();
   };
-  await index.scan(homes, averages, (term, id, stemmer, impact) => {
+  await index.scan(homes, averages, (term, id, stemmer, impact, isRestOnly) => {
     if (term !== current) finishTerm();
     current = term;
     const key = homeOf(id) * MAX_STEMMERS + stemmer;
-    const tally = tallies.get(key) ?? { frequency: 0, impact: 0 };
+    const tally = tallies.get(key) ?? { frequency: 0, restOnly: 0, impact: 0 };
     tally.frequency++;
+    if (isRestOnly) tally.restOnly++;
     tally.impact = Math.max(tally.impact, impact);
     tallies.set(key, tally);
   });
@@ -113,10 +115,11 @@ export function unpackHeader(input: Unpacker): SliceHeader {
   return { totals: input.totals(), averages: input.averages(), termPartitions: PartitionSet.decode(input.prefixed()) };
 }
 
-/** Most counts are under 4, so count and stemmer share a byte. */
-function packEntry(packer: Packer, { text, stemmer, frequency, ceiling }: RouteEntry): void {
+/** Most counts are 1 or 2, so one byte holds the count, the stemmer, and whether a count of rest-only pages follows. */
+function packEntry(packer: Packer, { text, stemmer, frequency, restOnly, ceiling }: RouteEntry): void {
   packer.prefixed(text);
-  packer.varint((frequency - 1) * MAX_STEMMERS + stemmer);
+  packer.varint((2 * (frequency - 1) + Number(restOnly > 0)) * MAX_STEMMERS + stemmer);
+  if (restOnly > 0) packer.varint(restOnly);
   packer.byte(ceiling);
 }
 
@@ -125,11 +128,12 @@ export function findEntries(block: Unpacker, text: Uint8Array): RouteEntry[] {
   const found: RouteEntry[] = [];
   while (!block.done) {
     const wanted = block.prefixedEquals(text);
-    const both = block.varint(2 ** 40);
+    const head = block.varint(2 ** 41);
+    const frequency = Math.floor(head / (2 * MAX_STEMMERS)) + 1;
+    const restOnly = head & MAX_STEMMERS ? block.varint(frequency) : 0;
     const ceiling = block.byte();
     if (ceiling === 0) throw new RangeError('a term that a home has needs a ceiling');
-    if (wanted)
-      found.push({ text, stemmer: both % MAX_STEMMERS, frequency: Math.floor(both / MAX_STEMMERS) + 1, ceiling });
+    if (wanted) found.push({ text, stemmer: head % MAX_STEMMERS, frequency, restOnly, ceiling });
   }
   return found;
 }

@@ -1,6 +1,6 @@
 import { PartitionSet } from '../model/partition.js';
 import { type Query, type Term, termKey, type WeightedQuery, type Word } from '../model/query.js';
-import { averageLengths, type CollectionTotals, multiplier, sumTotals } from '../model/scoring.js';
+import { averageLengths, type CollectionTotals, multiplier, sumTotals, weighingFrequency } from '../model/scoring.js';
 import type { PageShard, Scatter } from '../model/shard.js';
 import { scatterByTerm } from './by-term.js';
 import type { PlanName, Shards, SwarmStatistics, TermStatistics } from './plan.js';
@@ -18,6 +18,12 @@ export function termFrequency(statistics: Pick<SwarmStatistics, 'terms'>, term: 
 
 export function wordFrequency(statistics: Pick<SwarmStatistics, 'terms'>, word: Pick<Word, 'terms'>): number {
   return word.terms.reduce((sum, term) => sum + termFrequency(statistics, term), 0);
+}
+
+/** Returns the number of pages from which a word's IDF is taken. */
+export function idfFrequency(statistics: Pick<SwarmStatistics, 'terms'>, word: Pick<Word, 'terms'>): number {
+  const restOnly = word.terms.reduce((sum, term) => sum + (statistics.terms.get(termKey(term))?.restOnly ?? 0), 0);
+  return weighingFrequency(wordFrequency(statistics, word), restOnly);
 }
 
 /**
@@ -40,7 +46,7 @@ export async function gatherStatistics(plan: PlanName, words: Word[], shards: Sh
 export function weigh(query: Query, statistics: SwarmStatistics): WeightedQuery {
   return {
     words: query.words.map((word) => {
-      const frequency = wordFrequency(statistics, word);
+      const frequency = idfFrequency(statistics, word);
       return {
         terms: word.terms.filter((term) => termFrequency(statistics, term) > 0),
         multiplier: frequency === 0 ? 0 : multiplier(word.weight, frequency, statistics.totals.pages),
@@ -56,14 +62,17 @@ async function fromHomes(scatter: Scatter<PageShard>, terms: Term[]): Promise<Ga
   const answers = await scatter(PartitionSet.ALL, (shard, share) => shard.statistics(share, terms));
   return {
     totals: sumTotals(answers.map((answer) => answer.totals)),
-    terms: terms.map((_, i) => ({ frequency: answers.reduce((sum, answer) => sum + answer.frequencies[i], 0) })),
+    terms: terms.map((_, i) => ({
+      frequency: answers.reduce((sum, answer) => sum + answer.frequencies[i], 0),
+      restOnly: answers.reduce((sum, answer) => sum + answer.restOnly[i], 0),
+    })),
   };
 }
 
 function fromTerms(scatter: Scatter<TermShard>, terms: Term[]): Promise<GatheredStatistics | undefined> {
   return fromTermPartitions(scatter, terms, async (shard, mine) => {
-    const { totals, frequencies } = await shard.statistics(mine);
-    return { totals, terms: frequencies.map((frequency) => ({ frequency })) };
+    const { totals, frequencies, restOnly } = await shard.statistics(mine);
+    return { totals, terms: frequencies.map((frequency, i) => ({ frequency, restOnly: restOnly[i] })) };
   });
 }
 
@@ -76,6 +85,7 @@ function fromRoutes(scatter: Scatter<RouteShard>, terms: Term[]): Promise<Gather
       terms: routes.map((route) => ({
         // While some homes have not reported, a count of 0 proves nothing, and the term must not be dropped.
         frequency: Math.max(route.frequency, unreported.size > 0 ? 1 : 0),
+        restOnly: route.restOnly,
         routing: { route, averages, unreported },
       })),
     };

@@ -1,4 +1,4 @@
-import { type Evidence, fieldFactor, FIELDS, impact, type WeightedQuery } from '../model/mod.js';
+import { type Evidence, fieldFactor, FIELDS, impact, scoredCount, type WeightedQuery } from '../model/mod.js';
 import { RANKING_SIGNALS } from '../signals/table.js';
 
 const REASONS = new Map<string, string>([
@@ -22,7 +22,7 @@ export interface ExplainedWord {
 /** Splits the first stage's score by word, and each word's score by its fields' shares of the weighted frequency. */
 export function explainScore(query: WeightedQuery, { counts, lengths }: Evidence): ExplainedWord[] {
   return query.words.flatMap(({ multiplier }, word) => {
-    const parts = FIELDS.map((_, f) => counts[word][f] * fieldFactor(f, lengths[f], query.averages[f]));
+    const parts = FIELDS.map((_, f) => scoredCount(f, counts[word][f]) * fieldFactor(f, lengths[f], query.averages[f]));
     const x = parts.reduce((sum, part) => sum + part, 0);
     if (x === 0 || multiplier === 0) return [];
     const score = multiplier * impact(x);

@@ -4,7 +4,7 @@ import { COMMIT_KEY, damagedIndexError, deletionsKey, put } from './keys.js';
 import type { SegmentInfo } from './stored-segment.js';
 
 /** Raise this with any change to the bytes that an index stores. Indexes of another version must be rebuilt. */
-export const INDEX_FORMAT_VERSION = 1;
+export const INDEX_FORMAT_VERSION = 2;
 
 /** The commit point is the one record that lists the index's segments. Replacing it changes the index atomically. */
 export interface CommitPoint {

@@ -29,7 +29,7 @@ const SCAN_WORK_PER_TURN = 30_000;
 const SCAN_TERM_WORK = 30;
 
 /** A visitor is called for each live page that has `term`, with the term's impact there. */
-type PostingVisitor = (term: string, id: PageId, stemmer: number, impact: number) => void;
+type PostingVisitor = (term: string, id: PageId, stemmer: number, impact: number, isRestOnly: boolean) => void;
 
 /** Opens the positional index of a node's own pages, as of its last flush. */
 export function openPageIndex(store: IndexStore, options: IndexOptions = {}): Promise<PageIndex> {
@@ -115,8 +115,8 @@ export class PageIndex extends SegmentSet implements PageSource {
         if (work > SCAN_WORK_PER_TURN) return term;
         const sources = holders.map((i) => ({ postings: cursors[i].postings(), slots: segments[i].slots }));
         const list = this.lists.uncached(sources, averages);
-        list.forEach((slot, index) => {
-          if (hasSlot(scope, slot)) visit(term, table.ids[slot], table.stemmers[slot], list.impacts[index]);
+        list.forEach((slot, index, isRestOnly) => {
+          if (hasSlot(scope, slot)) visit(term, table.ids[slot], table.stemmers[slot], list.impacts[index], isRestOnly);
         });
         work += SCAN_TERM_WORK + list.size;
       }

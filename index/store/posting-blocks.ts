@@ -1,6 +1,6 @@
 import { BitReader, BitWriter, codeOrder } from '../encoding/bits.js';
 import type { ByteReader, ByteWriter } from '../encoding/bytes.js';
-import { BODY, FIELD_COUNT } from '../model/mod.js';
+import { BODY, FIELD_COUNT, REST } from '../model/mod.js';
 import type { FileReader } from './paged-file.js';
 import { AS_TERM, AS_WORD, POSITIONED_FIELDS, PostingCursor } from './posting.js';
 
@@ -16,10 +16,13 @@ const ALL_FLAGS = (1 << FLAG_BITS) - 1;
 const ORDER_ORDER = 2;
 /** This is the lowest bit of a block's first byte. A list's last block has no skip header, as nothing follows it. */
 const HAS_SKIP_HEADER = 1;
+/** Positions in the rest are coded for a field of this many words. */
+const USUAL_REST_LENGTH = 256;
 const PAST_ALL_ORDINALS = 2 ** 30 - 1;
 
 /** Chooses the Golomb order for position gaps. In a body it follows from the length; titles and URLs are short. */
 function positionOrder(field: number, count: number, bodyLength: number): number {
+  if (field === REST) return codeOrder(USUAL_REST_LENGTH, count);
   return field === BODY ? codeOrder(bodyLength, count) : 1;
 }
 

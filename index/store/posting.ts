@@ -1,11 +1,11 @@
 import type { ByteReader, ByteWriter } from '../encoding/bytes.js';
-import { ANCHORS, BODY, FIELD_COUNT, TITLE, URL_PATH } from '../model/mod.js';
+import { ANCHORS, BODY, FIELD_COUNT, REST, TITLE, URL_PATH } from '../model/mod.js';
 
 /** These masks have a bit for each field. */
 export const ANCHOR_FIELDS: number = 1 << ANCHORS;
 export const OWN_FIELDS: number = (1 << FIELD_COUNT) - 1 - ANCHOR_FIELDS;
 /** These fields have positions, which a posting stores in this order. */
-export const POSITIONED_FIELDS: readonly number[] = [TITLE, URL_PATH, BODY];
+export const POSITIONED_FIELDS: readonly number[] = [TITLE, URL_PATH, BODY, REST];
 
 /** Stems and unstemmed words share one dictionary. A posting's roles say if its text is a stem, a word or both. */
 export const AS_TERM = 1;
@@ -31,10 +31,10 @@ export class Posting {
   roles = 0;
   /** This mask has a bit for each field whose count is not 0. */
   fields = 0;
-  readonly counts: number[] = [0, 0, 0, 0, 0];
+  readonly counts: number[] = [0, 0, 0, 0, 0, 0];
 
   get positionCount(): number {
-    return this.counts[TITLE] + this.counts[URL_PATH] + this.counts[BODY];
+    return this.counts[TITLE] + this.counts[URL_PATH] + this.counts[BODY] + this.counts[REST];
   }
 
   /** Reads what `writeCounts` wrote. */

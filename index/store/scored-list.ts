@@ -1,4 +1,4 @@
-import { BODY, FIELD_COUNT, fieldFactor, impact } from '../model/mod.js';
+import { ANCHORS, BODY, FIELD_COUNT, fieldFactor, impact, REST, scoredCount } from '../model/mod.js';
 import type { PageTable } from './page-table.js';
 import { AS_TERM, type PostingCursor } from './posting.js';
 import { addSlot, bitCount, hasSlot, lowestBit, type SlotSet } from './slot-set.js';
@@ -18,6 +18,8 @@ export class ScoredList {
   constructor(
     readonly blocks: Int32Array,
     readonly impacts: Uint16Array,
+    /** For each block, this has the bits of the pages that have the term only in their rest, if any page does. */
+    private readonly restOnly?: Int32Array,
   ) {}
 
   get size(): number {
@@ -25,7 +27,7 @@ export class ScoredList {
   }
 
   get bytes(): number {
-    return this.blocks.byteLength + this.impacts.byteLength;
+    return this.blocks.byteLength + this.impacts.byteLength + (this.restOnly?.byteLength ?? 0);
   }
 
   /** Returns 0 if the page lacks the word. */
@@ -52,16 +54,22 @@ export class ScoredList {
     return count;
   }
 
+  countRestOnlyIn(set: SlotSet): number {
+    const { blocks, restOnly } = this;
+    return restOnly?.reduce((count, bits, i) => count + bitCount(bits & set[blocks[i * BLOCK + WINDOW]]), 0) ?? 0;
+  }
+
   addTo(set: SlotSet): void {
     const { blocks } = this;
     for (let at = 0; at < blocks.length; at += BLOCK) set[blocks[at + WINDOW]] |= blocks[at + BITS];
   }
 
-  forEach(visit: (slot: number, index: number) => void): void {
+  forEach(visit: (slot: number, index: number, isRestOnly: boolean) => void): void {
     const { blocks } = this;
     for (let at = 0, index = 0; at < blocks.length; at += BLOCK) {
+      const restOnly = this.restOnly?.[at / BLOCK] ?? 0;
       for (let bits = blocks[at + BITS]; bits !== 0; bits &= bits - 1)
-        visit(32 * blocks[at + WINDOW] + lowestBit(bits), index++);
+        visit(32 * blocks[at + WINDOW] + lowestBit(bits), index++, (restOnly & bits & -bits) !== 0);
     }
   }
 }
@@ -76,6 +84,10 @@ export interface ListSource {
 export class ScoredListBuilder {
   private sums = new Float64Array(0);
   private seen: SlotSet = new Int32Array(0);
+  /** These two sets have the pages with a posting in the rest alone, and those with a posting of anchors. */
+  private inRestAlone: SlotSet = new Int32Array(0);
+  private inAnchors: SlotSet = new Int32Array(0);
+  private hasRestOnly = false;
   private firstWindow = 0;
   private lastWindow = 0;
 
@@ -112,7 +124,10 @@ export class ScoredListBuilder {
     if (this.sums.length < capacity) {
       this.sums = new Float64Array(capacity);
       this.seen = new Int32Array(capacity / 32);
+      this.inRestAlone = new Int32Array(capacity / 32);
+      this.inAnchors = new Int32Array(capacity / 32);
     }
+    this.hasRestOnly = false;
     this.firstWindow = this.seen.length;
     this.lastWindow = -1;
   }
@@ -131,7 +146,13 @@ export class ScoredListBuilder {
       } else {
         for (let bits = postings.fields; bits !== 0; bits &= bits - 1) {
           const field = lowestBit(bits);
-          x += counts[field] * fieldFactor(field, lengths[slot * FIELD_COUNT + field], averages[field]);
+          const factor = fieldFactor(field, lengths[slot * FIELD_COUNT + field], averages[field]);
+          x += scoredCount(field, counts[field]) * factor;
+        }
+        if (postings.fields === 1 << ANCHORS) addSlot(this.inAnchors, slot);
+        if (postings.fields === 1 << REST) {
+          addSlot(this.inRestAlone, slot);
+          this.hasRestOnly = true;
         }
       }
       // Either part may come first, because anchors are the last field and a + b equals b + a even in floats.
@@ -144,7 +165,7 @@ export class ScoredListBuilder {
 
   /** Makes the list and clears the scratch arrays. `sums` holds weighted frequencies if `saturate`, or else impacts. */
   private drain(saturate: boolean): ScoredList {
-    const { sums, seen, firstWindow, lastWindow } = this;
+    const { sums, seen, inRestAlone, inAnchors, firstWindow, lastWindow } = this;
     let windows = 0;
     let pages = 0;
     for (let window = firstWindow; window <= lastWindow; window++) {
@@ -153,7 +174,8 @@ export class ScoredListBuilder {
       pages += bitCount(seen[window]);
     }
     if (pages === 0) return ScoredList.EMPTY;
-    const list = new ScoredList(new Int32Array(windows * BLOCK), new Uint16Array(pages));
+    const restOnly = this.hasRestOnly ? new Int32Array(windows) : undefined;
+    const list = new ScoredList(new Int32Array(windows * BLOCK), new Uint16Array(pages), restOnly);
     for (let window = firstWindow, at = 0, index = 0; window <= lastWindow; window++) {
       if (seen[window] === 0) continue;
       list.blocks[at + WINDOW] = window;
@@ -167,7 +189,8 @@ export class ScoredListBuilder {
         sums[slot] = 0;
       }
       list.blocks[at + MAX] = max;
-      seen[window] = 0;
+      if (restOnly) restOnly[at / BLOCK] = inRestAlone[window] & ~inAnchors[window];
+      seen[window] = inRestAlone[window] = inAnchors[window] = 0;
       at += BLOCK;
     }
     return list;

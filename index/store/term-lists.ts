@@ -28,12 +28,17 @@ interface PartitionScope {
   totals?: CollectionTotals;
 }
 
+interface TermFrequency {
+  pages: number;
+  restOnly: number;
+}
+
 /** Turns terms into scored lists, and caches them. After a write they are decoded again, from cached chunks. */
 export class TermLists {
   private readonly builder: ScoredListBuilder;
   private readonly cache: LRUCache<string, ListCacheEntry>;
   /** Document frequencies are cached by scope and term, so a term's list may be evicted once its word's is joined. */
-  private readonly frequencies = new LRUCache<string, number>({ max: MAX_FREQUENCIES });
+  private readonly frequencies = new LRUCache<string, TermFrequency>({ max: MAX_FREQUENCIES });
   private scopes = 0;
   /** Statistics are asked for before the query brings its averages, so lists are built with the last ones used. */
   private lastAverages: number[] | undefined;
@@ -59,9 +64,11 @@ export class TermLists {
     const scope = this.scope(partitions);
     const totals = (scope.totals ??= this.table.totals(partitions));
     const averages = this.lastAverages ?? averageLengths(totals);
+    const counted = terms.map((term) => this.frequency(term, scope, averages));
     return {
       totals: { ...totals, lengths: [...totals.lengths], filled: [...totals.filled] },
-      frequencies: terms.map((term) => this.frequency(term, scope, averages)),
+      frequencies: counted.map(({ pages }) => pages),
+      restOnly: counted.map(({ restOnly }) => restOnly),
     };
   }
 
@@ -100,9 +107,12 @@ export class TermLists {
     return scope;
   }
 
-  private frequency(term: Term, { serial, slots }: PartitionScope, averages: number[]): number {
+  private frequency(term: Term, { serial, slots }: PartitionScope, averages: number[]): TermFrequency {
     const key = `${serial} ${keyOf(term)}`;
-    const frequency = this.frequencies.get(key) ?? this.list(term, averages).countIn(slots);
+    const known = this.frequencies.get(key);
+    if (known !== undefined) return known;
+    const list = this.list(term, averages);
+    const frequency = { pages: list.countIn(slots), restOnly: list.countRestOnlyIn(slots) };
     this.frequencies.set(key, frequency);
     return frequency;
   }

@@ -13,8 +13,9 @@ const ROUTES: Method<TermsQuestion, TermRoutes> = {
     wire.RoutesResponse,
     ({ totals, routes, unreported }) => ({
       totals: pack((packer) => packer.totals(totals)),
-      routes: routes.map(({ frequency, homes, ceilings }) => ({
+      routes: routes.map(({ frequency, restOnly, homes, ceilings }) => ({
         frequency,
+        restOnly,
         homes: homes.encode(),
         ceilings: Uint8Array.from(ceilings),
       })),
@@ -31,7 +32,8 @@ const ROUTES: Method<TermsQuestion, TermRoutes> = {
 function routeFromWire(route: wire.TermRoute): TermHomes {
   const homes = PartitionSet.decode(route.homes);
   if (homes.size !== route.ceilings.length) throw new RangeError('homes and ceilings differ in number');
-  return { frequency: route.frequency, homes, ceilings: Uint8Array.from(route.ceilings) };
+  if (route.restOnly > route.frequency) throw new RangeError('more pages have a term in their rest than have it');
+  return { frequency: route.frequency, restOnly: route.restOnly, homes, ceilings: Uint8Array.from(route.ceilings) };
 }
 
 export function remoteRouteShard(call: Caller): RouteShard {

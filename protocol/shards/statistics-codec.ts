@@ -14,12 +14,17 @@ export const termsCodec: Codec<TermsQuestion> = translate(
 
 export const statisticsCodec: Codec<Statistics> = translate(
   wire.StatisticsResponse,
-  ({ totals, frequencies }) => ({
+  ({ totals, frequencies, restOnly }) => ({
     totals: pack((packer) => packer.totals(totals)),
     frequencies: pack((packer) => packer.varints(frequencies)),
+    restOnly: pack((packer) => packer.varints(restOnly)),
   }),
-  (message) => ({
-    totals: unpack(message.totals, (input) => input.totals()),
-    frequencies: unpack(message.frequencies, (input) => input.untilEnd(() => input.varint())),
-  }),
+  (message) => {
+    const frequencies = unpack(message.frequencies, (input) => input.untilEnd(() => input.varint()));
+    return {
+      totals: unpack(message.totals, (input) => input.totals()),
+      frequencies,
+      restOnly: unpack(message.restOnly, (input) => frequencies.map((frequency) => input.varint(frequency))),
+    };
+  },
 );

@@ -21,9 +21,10 @@ const FIELDS = [
   { name: 'headings', weight: 8, b: 0 },
   { name: 'url', weight: 4, b: 0.5 },
   { name: 'body', weight: 1, b: 0.6 },
+  { name: 'rest', weight: 0.025, b: 0 },
   { name: 'anchors', weight: 32, b: 0.25 },
 ] as const;
-const POSITIONAL = ['title', 'url', 'body'] as const;
+const POSITIONAL = ['title', 'url', 'body', 'rest'] as const;
 const K1 = 1.2;
 
 type ByField = Record<(typeof FIELDS)[number]['name'], number>;
@@ -42,8 +43,8 @@ interface Page {
   terms: Map<string, Occurrences>;
 }
 
-function byField([title, headings, url, body, anchors]: Iterable<number>): ByField {
-  return { title, headings, url, body, anchors };
+function byField([title, headings, url, body, rest, anchors]: Iterable<number>): ByField {
+  return { title, headings, url, body, rest, anchors };
 }
 
 function read(document: ReferenceDocument): Page {
@@ -52,20 +53,23 @@ function read(document: ReferenceDocument): Page {
   let at = 0;
   const take = (count: number) => [...own.positions.subarray(at, (at += count))];
   own.terms.forEach((term, t) => {
-    const counts = byField(own.counts.subarray(5 * t, 5 * t + 5));
+    const counts = byField(own.counts.subarray(6 * t, 6 * t + 6));
     terms.set(term, {
       counts,
-      positions: { title: take(counts.title), url: take(counts.url), body: take(counts.body) },
+      positions: { title: take(counts.title), url: take(counts.url), body: take(counts.body), rest: take(counts.rest) },
     });
   });
 
   const anchors = analyseAnchors(document.anchors ?? [], document.language);
   anchors.terms.forEach((term, t) => {
-    const found = terms.get(term) ?? { counts: byField([0, 0, 0, 0, 0]), positions: { title: [], url: [], body: [] } };
-    found.counts.anchors = anchors.counts[5 * t + 4];
+    const found = terms.get(term) ?? {
+      counts: byField([0, 0, 0, 0, 0, 0]),
+      positions: { title: [], url: [], body: [], rest: [] },
+    };
+    found.counts.anchors = anchors.counts[6 * t + 5];
     terms.set(term, found);
   });
-  const lengths = { ...byField(own.lengths), anchors: anchors.lengths[4] };
+  const lengths = { ...byField(own.lengths), anchors: anchors.lengths[5] };
   return { id: pageId(document.url), url: document.url, day: own.day, stemmer: own.stemmer, lengths, terms };
 }
 
@@ -119,7 +123,9 @@ export class Reference {
   /** Every matching page, best first. */
   search({ words, clause, order }: Query): ReferenceHit[] {
     const weights = words.map((word) => {
-      const df = this.pages.filter((page) => occurrences(page, word)).length;
+      const found = this.pages.flatMap((page) => occurrences(page, word) ?? []);
+      const beyondRest = found.filter(({ counts }) => FIELDS.some(({ name }) => name !== 'rest' && counts[name] > 0));
+      const df = beyondRest.length || found.length;
       return Math.ceil(word.weight * Math.log(1 + (this.pages.length - df + 0.5) / (df + 0.5)) * 4096);
     });
     return this.pages
@@ -141,7 +147,9 @@ export class Reference {
     if (found === undefined) return 0;
     let x = 0;
     for (const { name, weight, b } of FIELDS) {
-      x += found.counts[name] * (weight / (1 - b + (b * page.lengths[name]) / this.averages[name]));
+      x +=
+        Math.min(found.counts[name], name === 'rest' ? 4 : Infinity) *
+        (weight / (1 - b + (b * page.lengths[name]) / this.averages[name]));
     }
     return Math.max(1, Math.round((65535 * x) / (K1 + x)));
   }

@@ -4,6 +4,7 @@ import {
   type HubsAndAuthorities,
   hubsAndAuthorities,
   idf,
+  idfFrequency,
   type LinkOperator,
   type PageId,
   type PlanName,
@@ -117,7 +118,7 @@ async function sharingWords(corpus: Corpus, plan: PlanName, id: PageId): Promise
   const words = keywords.map(({ word }) => wordOf(word));
   const statistics = await gatherStatistics(plan, words, shards);
   const distinctive = keywords
-    .map(({ count }, i) => ({ word: words[i], pages: statistics.frequencies[i], count }))
+    .map(({ count }, i) => ({ word: words[i], pages: idfFrequency(statistics, words[i]), count }))
     .filter(({ pages }) => pages > 1)
     .map(({ word, pages, count }) => ({ word, tfIdf: Math.log(1 + count) * idf(pages, statistics.totals.pages) }))
     .sort((a, b) => b.tfIdf - a.tfIdf)

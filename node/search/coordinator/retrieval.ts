@@ -122,9 +122,10 @@ export class Retrieval {
   static align([swarm, ...own]: Retrieval[]): void {
     if (own.length === 0) return;
     const all = [...own, swarm].map(({ statistics }) => statistics);
-    const terms = new Map<string, { frequency: number }>();
-    for (const [key, { frequency }] of all.flatMap((statistics) => [...statistics.terms])) {
-      terms.set(key, { frequency: frequency + (terms.get(key)?.frequency ?? 0) });
+    const terms = new Map<string, { frequency: number; restOnly: number }>();
+    for (const [key, { frequency, restOnly }] of all.flatMap((statistics) => [...statistics.terms])) {
+      const sum = terms.get(key) ?? { frequency: 0, restOnly: 0 };
+      terms.set(key, { frequency: sum.frequency + frequency, restOnly: sum.restOnly + restOnly });
     }
     const totals = sumTotals(all.map((statistics) => statistics.totals));
     for (const retrieval of own) retrieval.statistics = { ...retrieval.statistics, terms, totals };

@@ -7,7 +7,7 @@ import {
   splittable,
 } from '../../../index/mod.js';
 
-const POSITIONAL = (['title', 'url', 'body'] as const).map((field) => FIELDS.indexOf(field));
+const POSITIONAL = (['title', 'url', 'body', 'rest'] as const).map((field) => FIELDS.indexOf(field));
 
 /** Every term that these queries can stand for, whichever way their rare words are split. */
 export function termsAsked(queries: string[]): Set<string> {

@@ -94,9 +94,9 @@ describe('an analysed page', () => {
       url: 'https://a.org/b/owl.html',
     });
     const owl = analysed.terms.indexOf('owl');
-    expect([...analysed.counts.subarray(owl * 5, owl * 5 + 5)]).toEqual([1, 1, 1, 2, 0]);
+    expect([...analysed.counts.subarray(owl * 6, owl * 6 + 6)]).toEqual([1, 1, 1, 2, 0, 0]);
     expect(positionsOf(analysed)[owl]).toEqual({ title: [1], url: [1], body: [0, 2] });
-    expect(analysed.lengths).toEqual([2, 1, 2, 4, 0]);
+    expect(analysed.lengths).toEqual([2, 1, 2, 4, 0, 0]);
     expect(analysed.words).toEqual(['the', 'owl', 'owls', 'an', 'hunts']);
     expect([...analysed.wordTerms].map((term) => analysed.terms[term])).toEqual(['the', 'owl', 'owl', 'an', 'hunt']);
     expect([...analysed.summary.keyTerms]).toEqual([hashString('owl'), hashString('hunt')]);
@@ -145,12 +145,12 @@ describe('an analysed page', () => {
     );
     expect(terms).toEqual(['barn', 'owl']);
     expect([...counts]).toEqual([0, 0, 0, 0, 3, 0, 0, 0, 0, 5]);
-    expect(lengths).toEqual([0, 0, 0, 0, 8]);
+    expect(lengths).toEqual([0, 0, 0, 0, 0, 8]);
   });
 
   test('an anchor gains nothing by repeating a word, and loses a word that it stuffs', () => {
     const { terms, counts } = analyseAnchors([{ text: 'owl barn owls barn owl', count: 3 }], 'en');
-    expect([terms, [...counts]]).toEqual([['barn'], [0, 0, 0, 0, 3]]);
+    expect([terms, [...counts]]).toEqual([['barn'], [0, 0, 0, 0, 0, 3]]);
   });
 });
 

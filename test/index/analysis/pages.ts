@@ -26,14 +26,14 @@ export function positionsOf({ terms, counts, positions }: AnalysedPage) {
     const take = (field: (typeof FIELDS)[number]) => [
       ...positions.subarray(next, (next += counts[term * FIELDS.length + FIELDS.indexOf(field)])),
     ];
-    return { title: take('title'), url: take('url'), body: take('body') };
+    return { title: take('title'), url: take('url'), body: take('body'), rest: take('rest') };
   });
 }
 
 /** The meaning of a clause, straight from its definition. */
 export function holds(query: Query, analysed: AnalysedPage): boolean {
   const positions = positionsOf(analysed);
-  const at = (word: number, field: 'title' | 'url' | 'body') =>
+  const at = (word: number, field: 'title' | 'url' | 'body' | 'rest') =>
     positions[termIn(analysed, query.words[word])]?.[field] ?? [];
   const test = (clause: Clause): boolean => {
     switch (clause.kind) {
@@ -42,7 +42,7 @@ export function holds(query: Query, analysed: AnalysedPage): boolean {
           ? at(clause.word, clause.field).length > 0
           : termIn(analysed, query.words[clause.word]) >= 0;
       case 'phrase':
-        return (clause.field ? [clause.field] : (['title', 'url', 'body'] as const)).some((field) =>
+        return (clause.field ? [clause.field] : (['title', 'url', 'body', 'rest'] as const)).some((field) =>
           at(clause.words[0], field).some((first) =>
             clause.words.every((word, i) => at(word, field).includes(first + clause.offsets[i])),
           ),

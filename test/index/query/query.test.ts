@@ -16,7 +16,7 @@ import { compile, finds, holds, jsonLines, page, termIn } from '../analysis/page
 
 function weighted({ words, clause, order }: Query): WeightedQuery {
   const bound = words.map(({ terms, weight }) => ({ terms, multiplier: multiplier(weight, 0, 1e12) }));
-  return { words: bound, clause, order, averages: [8, 8, 8, 40, 0] };
+  return { words: bound, clause, order, averages: [8, 8, 8, 40, 0, 0] };
 }
 
 function refusal(act: () => unknown) {
@@ -214,7 +214,7 @@ describe('limits', () => {
     ['QUERY_MALFORMED', { clause: { kind: 'phrase', words: [0, 0, 0], offsets: [0, 2, 1] } }],
     ['QUERY_MALFORMED', { clause: { kind: 'among', ids: [0.5] } }],
     ['QUERY_MALFORMED', { clause: { kind: 'dated', from: NaN, to: 1 } }],
-    ['QUERY_MALFORMED', { averages: [1, 1, 1, 1, 999] }],
+    ['QUERY_MALFORMED', { averages: [1, 1, 1, 1, 1, 999] }],
     ['QUERY_MALFORMED', { words: [{ terms: [term], multiplier: -1 }] }],
     ['QUERY_MALFORMED', { words: [{ terms: [term, term], multiplier: 1 }] }],
     [

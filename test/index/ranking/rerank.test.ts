@@ -28,7 +28,9 @@ function windowOf(text: string, drafts: Draft[]) {
     const evidence = {
       summary: analysed.summary,
       lengths: analysed.lengths,
-      counts: terms.map((term) => (term < 0 ? [0, 0, 0, 0, 0] : [...analysed.counts.subarray(5 * term, 5 * term + 5)])),
+      counts: terms.map((term) =>
+        term < 0 ? [0, 0, 0, 0, 0, 0] : [...analysed.counts.subarray(6 * term, 6 * term + 6)],
+      ),
       titlePositions: terms.map((term) => positions[term]?.title ?? []),
       bodyPositions: terms.map((term) => positions[term]?.body ?? []),
       rank,

@@ -17,13 +17,14 @@ export const partitions = fc.oneof(
   fc.constant(PartitionSet.ALL),
   fc.subarray(HOMES).map((homes) => PartitionSet.of(homes)),
 );
-export const averages = fc.array(fc.nat(16), { minLength: 5, maxLength: 5 });
+export const averages = fc.array(fc.nat(16), { minLength: 6, maxLength: 6 });
 
 export const page: fc.Arbitrary<Page> = fc.record({
   title: words(2),
   headings: words(1),
   url: words(2),
   body: fc.oneof(words(2), words(24)),
+  rest: fc.oneof(words(0), words(10)),
   filters: fc.subarray(FILTERS),
   stemmer: fc.constantFrom(0, 1, 31),
   day: fc.nat(3),

@@ -9,6 +9,7 @@ export interface Page {
   headings: string[];
   url: string[];
   body: string[];
+  rest: string[];
   filters: string[];
   stemmer: number;
   day: number;
@@ -16,7 +17,9 @@ export interface Page {
 
 const stem = (word: string, stemmer: number) => (stemmer === 0 ? word : word.replace(/(?<=.)s$/u, ''));
 const ownFields = (page: Page) =>
-  [page.title, page.headings, page.url, page.body].map((words) => words.map((word) => stem(word, page.stemmer)));
+  [page.title, page.headings, page.url, page.body, page.rest].map((words) =>
+    words.map((word) => stem(word, page.stemmer)),
+  );
 const placesOf = (words: string[], text: string) => words.flatMap((word, place) => (word === text ? [place] : []));
 const byBytes = (a: string, b: string) => Buffer.compare(Buffer.from(a), Buffer.from(b));
 
@@ -26,7 +29,7 @@ function count(fields: string[][], filters: string[]): TermCounts {
   return { terms, counts, lengths: fields.map((words) => words.length) };
 }
 
-export const countAnchors = (words: string[]) => count([[], [], [], [], words], []);
+export const countAnchors = (words: string[]) => count([[], [], [], [], [], words], []);
 
 export function analyse(page: Page): AnalysedPage {
   const fields = ownFields(page);
@@ -36,7 +39,9 @@ export function analyse(page: Page): AnalysedPage {
     ...counted,
     stemmer: page.stemmer,
     day: page.day,
-    positions: Uint32Array.from(counted.terms.flatMap((term) => [0, 2, 3].flatMap((f) => placesOf(fields[f], term)))),
+    positions: Uint32Array.from(
+      counted.terms.flatMap((term) => [0, 2, 3, 4].flatMap((f) => placesOf(fields[f], term))),
+    ),
     words,
     wordTerms: Uint32Array.from(words, (word) => counted.terms.indexOf(stem(word, page.stemmer))),
     textOffsets: { offsets: [], words: page.body.length },
@@ -99,7 +104,8 @@ export class Reference {
     if (page === undefined) return 0;
     const fields = this.fields(id);
     const x = this.places(id, terms).reduce(
-      (sum, at, f) => sum + at.length * fieldFactor(f, fields[f].length, averages[f]),
+      (sum, at, f) =>
+        sum + (f === 4 ? Math.min(4, at.length) : at.length) * fieldFactor(f, fields[f].length, averages[f]),
       0,
     );
     return x > 0 || page.filters.some((filter) => filter === this.textFor(id, terms)) ? impact(x) : 0;
@@ -107,7 +113,7 @@ export class Reference {
 
   statistics(partitions: PartitionSet, terms: Term[]) {
     const ids = this.ids(partitions);
-    const lengths = [0, 1, 2, 3, 4].map((field) => ids.map((id) => this.fields(id)[field].length));
+    const lengths = [0, 1, 2, 3, 4, 5].map((field) => ids.map((id) => this.fields(id)[field].length));
     return {
       totals: {
         pages: ids.length,
@@ -115,7 +121,10 @@ export class Reference {
         filled: lengths.map((each) => each.filter((length) => length > 0).length),
         stemmers: ids.reduce((bits, id) => bits | (1 << this.pages.get(id)!.stemmer), 0) >>> 0,
       },
-      frequencies: terms.map((term) => ids.filter((id) => this.impact(id, [term], [0, 0, 0, 0, 0]) > 0).length),
+      frequencies: terms.map((term) => ids.filter((id) => this.impact(id, [term], [0, 0, 0, 0, 0, 0]) > 0).length),
+      restOnly: terms.map(
+        (term) => ids.filter((id) => this.places(id, [term]).every((at, f) => at.length > 0 === (f === 4))).length,
+      ),
     };
   }
 
@@ -183,7 +192,7 @@ export class Reference {
         if (clause.field) return places(clause.word)[numbers[clause.field]].length > 0;
         return this.impact(id, query.words[clause.word].terms, query.averages) > 0;
       case 'phrase':
-        return (clause.field ? [numbers[clause.field]] : [0, 2, 3]).some((field) =>
+        return (clause.field ? [numbers[clause.field]] : [0, 2, 3, 4]).some((field) =>
           places(clause.words[0])[field].some((start) =>
             clause.words.every((word, i) => places(word)[field].includes(start + clause.offsets[i])),
           ),
@@ -207,6 +216,7 @@ export const pageOf = (fields: Partial<Page>): Page => ({
   headings: [],
   url: [],
   body: [],
+  rest: [],
   filters: [],
   stemmer: 0,
   day: 0,

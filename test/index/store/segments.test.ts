@@ -102,7 +102,7 @@ test('a scan visits each posting once, though a merge replaces the segments mean
   const index = await openPageIndex(newStore());
   const reference = await fill(index);
   const visited: string[] = [];
-  const averages = [4, 4, 4, 4, 4];
+  const averages = [4, 4, 4, 4, 4, 4];
   await Promise.all([index.merged(), index.scan(ALL, averages, (...posting) => visited.push(posting.join(' ')))]);
   expect(visited.sort()).toEqual(reference.postings(ALL, averages).sort());
 });

@@ -19,8 +19,9 @@ test('a slice holds the terms of its partitions, and the lengths of the whole pa
   index.put(2, slicePage(page, PartitionSet.NONE));
   index.putAnchors(2, sliceAnchors(countAnchors(['elm', 'elm']), OAK));
   expect(index.statistics(terms('oak', 'elm'))).toEqual({
-    totals: { pages: 2, lengths: [2, 0, 0, 6, 2], filled: [2, 0, 0, 2, 1], stemmers: 8 },
+    totals: { pages: 2, lengths: [2, 0, 0, 6, 0, 2], filled: [2, 0, 0, 2, 0, 1], stemmers: 8 },
     frequencies: [1, 0],
+    restOnly: [0, 0],
   });
 });
 
@@ -81,7 +82,7 @@ test('a damaged slice is either refused or stored so that it reads back alike', 
   });
   expect(errors.filter((error) => !(error instanceof RangeError))).toEqual([]);
   expect(index.statistics([]).totals.pages).toBe(slices.length - errors.length);
-  const lists = (from: typeof index) => terms(...random.WORDS).map((term) => from.sorted(term, [4, 4, 4, 4, 4]));
+  const lists = (from: typeof index) => terms(...random.WORDS).map((term) => from.sorted(term, [4, 4, 4, 4, 4, 4]));
   const before = lists(index);
   expect(before[0].ids.length).toBeGreaterThan(50);
   await index.flush(Uint8Array.of(1));

@@ -113,7 +113,7 @@ describe.each(['ifl', 'ifg'] as const)('under %s', (layout) => {
     const statistics = source.statistics.bind(source) as (...question: unknown[]) => { frequencies: number[] };
     vi.spyOn(source as { statistics: typeof statistics }, 'statistics').mockImplementation((...question) => {
       const answer = statistics(...question);
-      return { ...answer, frequencies: answer.frequencies.map(() => 0) };
+      return { ...answer, frequencies: answer.frequencies.map(() => 0), restOnly: answer.frequencies.map(() => 0) };
     });
     await expectCaught(liar, 'omitted');
   });

@@ -45,6 +45,7 @@ export class Cases {
       title: this.random() < 0.4 ? this.some(1, 3, word) : [],
       headings: this.random() < 0.1 ? this.some(1, 2, word) : [],
       body: this.some(1, language === 'en' ? longest : Math.min(longest, LONGEST_FOREIGN_TEXT), word),
+      rest: this.random() < 0.4 ? this.some(1, 12, word) : [],
     };
   }
 
@@ -91,13 +92,14 @@ export class Cases {
 }
 
 export function asPage(plain: PlainPage): Page {
-  const { language, type, date, title, headings, body, link } = plain;
+  const { language, type, date, title, headings, body, rest, link } = plain;
   return page(urlOf(plain), body.join(' '), {
     language,
     type,
     date: date === undefined ? undefined : Date.parse(date),
     title: title.join(' '),
     headings,
+    rest: rest.join(' '),
     links: link ? [{ url: link.to, text: link.word, endorsed: true }] : [],
   });
 }

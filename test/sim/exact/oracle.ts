@@ -17,6 +17,7 @@ export interface PlainPage {
   title: string[];
   headings: string[];
   body: string[];
+  rest: string[];
   link?: { to: string; word: string };
 }
 
@@ -41,6 +42,7 @@ const FIELDS = [
   { name: 'headings', w: 8, b: 0 },
   { name: 'path', w: 4, b: 0.5 },
   { name: 'body', w: 1, b: 0.6 },
+  { name: 'rest', w: 0.025, b: 0 },
   { name: 'anchors', w: 32, b: 0.25 },
 ] as const;
 
@@ -110,7 +112,8 @@ export class Oracle {
   /** Every matching page, best first. */
   search({ tree, match, byDate }: PlainQuery) {
     const words = [...this.weights(tree)].map(([word, weight]) => {
-      const df = this.pages.filter((page) => this.has(page, word)).length;
+      const pagesWith = (fields?: Field[]) => this.pages.filter((page) => this.has(page, word, fields)).length;
+      const df = pagesWith(['title', 'headings', 'path', 'body', 'anchors']) || pagesWith();
       const idf = Math.log(1 + (this.pages.length - df + 0.5) / (df + 0.5));
       return { word, multiplier: Math.ceil(weight * idf * 4096) };
     });
@@ -178,7 +181,9 @@ export class Oracle {
         return this.has(stemmed, tree.value, ['path']);
       case 'phrase': {
         const run = ` ${tree.words.map((word) => stem(word, page)).join(' ')} `;
-        return [stemmed.title, stemmed.path, stemmed.body].some((words) => ` ${words.join(' ')} `.includes(run));
+        return [stemmed.title, stemmed.path, stemmed.body, stemmed.rest].some((words) =>
+          ` ${words.join(' ')} `.includes(run),
+        );
       }
       case 'site': {
         const [host, folder = page.path[0]] = tree.value.split('/');
@@ -228,7 +233,9 @@ export class Oracle {
   private impact(page: Stemmed, word: string, averages: number[]): number {
     const x = FIELDS.reduce((sum, { name, w, b }, field) => {
       const count = page[name].filter((other) => other === stem(word, page.page)).length;
-      return sum + count * (w / (1 - b + (b * page[name].length) / averages[field]));
+      return (
+        sum + (name === 'rest' ? Math.min(4, count) : count) * (w / (1 - b + (b * page[name].length) / averages[field]))
+      );
     }, 0);
     return Math.round((65_535 * x) / (1.2 + x));
   }
