@@ -1,17 +1,55 @@
-import { interpretResponse, type SampleResponse, type Selectors } from '../../crawl/mod.js';
-import { MAX_TITLE_LENGTH, type TitledBody, unpackContent, unpackLinks } from '../../protocol/mod.js';
+import { EXTRACTOR_VERSION, hostOf, interpretResponse, type SampleResponse, type Selectors } from '../../crawl/mod.js';
+import {
+  MAX_TITLE_LENGTH,
+  peekContent,
+  type StoredLink,
+  type TitledBody,
+  unpackContent,
+  unpackLinks,
+} from '../../protocol/mod.js';
 import type { World } from '../runtime/world.js';
 
 const QUOTE_BEFORE = 30;
 const QUOTE_LENGTH = 120;
 
-/** Puts all that a search can show or match of a record into one text. Its date is left out, as servers vary that. */
+/** Another extractor gets another text from the same bytes, so its pages prove nothing about their signer. */
+export function isOfThisExtractor(record: TitledBody): boolean {
+  const content = peekContent(record);
+  return content === undefined || content.extractor === EXTRACTOR_VERSION;
+}
+
+/** Puts a record's content into one text. Its dates, comments and furniture are left out, as servers vary those. */
 export function comparableText(record: TitledBody): string {
   const page = unpackContent(record);
   if (page === undefined) return '(an unreadable page)';
-  const links = unpackLinks(record).map(({ url, text, endorsed }) => `${url} ${text}${endorsed ? '' : ' (nofollow)'}`);
+  const links = comparedLinks(page, unpackLinks(record)).map(
+    ({ url, text, endorsed }) => `${url} ${text}${endorsed ? '' : ' (nofollow)'}`,
+  );
   const images = page.images.map(({ url, alt, caption }) => `${url} ${alt} ${caption}`);
   return [page.title, page.description, page.text, ...page.headings, ...links, ...images].join('\n');
+}
+
+/**
+ * Leaves out the links that furniture rotates: those whose words are not in the content, if they stay on the host or
+ * pass no rank. An endorsed link to another host is what a liar gains most from, so it is compared wherever it stands.
+ */
+function comparedLinks({ url, text }: { url: string; text: string }, links: StoredLink[]): StoredLink[] {
+  const words = wordsOf(text);
+  const inContent = new Set([...words, ...pairsOf(words)]);
+  const host = hostOf(url);
+  return links.filter((link) => {
+    if (link.endorsed && (!URL.canParse(link.url) || hostOf(link.url) !== host)) return true;
+    const own = wordsOf(link.text);
+    return own.length > 0 && [...own, ...pairsOf(own)].every((piece) => inContent.has(piece));
+  });
+}
+
+function wordsOf(text: string): string[] {
+  return text.match(/[\p{L}\p{N}]+/gu) ?? [];
+}
+
+function pairsOf(words: string[]): string[] {
+  return words.slice(1).map((word, i) => `${words[i]} ${word}`);
 }
 
 /**

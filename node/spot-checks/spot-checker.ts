@@ -7,7 +7,7 @@ import { BackgroundTask } from '../runtime/background-task.js';
 import type { NodeSettings } from '../runtime/settings.js';
 import type { Store, World } from '../runtime/world.js';
 import { section } from '../storage/sections.js';
-import { comparableText, quoteDifference, servedText } from './comparison.js';
+import { comparableText, isOfThisExtractor, quoteDifference, servedText } from './comparison.js';
 import { CheckLedger, type DifferingPage, readRows, type SuspectedCrawler } from './ledger.js';
 import { PageSampler, type SampledPage } from './sampler.js';
 import type { CheckOutcome } from './verdict.js';
@@ -128,13 +128,15 @@ export class SpotChecker {
     return drawn.find(({ record }) => record.signer === signer);
   }
 
-  private isEligible({ record: { signer, header }, stamp }: SampledPage, oldestMs: number): boolean {
+  private isEligible({ record, stamp }: SampledPage, oldestMs: number): boolean {
+    const { signer, header } = record;
     const { self, roster, admissions } = this.parts.swarm;
     const age = this.world.clock.now() - header.time * 1000;
     if (signer === self || header.imported || age > oldestMs || age < -CLOCK_SKEW_MS) return false;
     if (admissions.isExpelled(signer)) return false;
     // Another version of the program may extract another text from the same bytes.
-    if (roster.runsOtherVersions(signer) || this.openChecks.has(header.url)) return false;
+    if (roster.runsOtherVersions(signer) || !isOfThisExtractor(record)) return false;
+    if (this.openChecks.has(header.url)) return false;
     return !this.ledger.checksOf(signer).some((check) => check.stamp === stamp);
   }
 
