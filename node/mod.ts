@@ -13,6 +13,13 @@ export { Client } from './http/client.js';
 export { describePlace, type ImportCounts, type ImportOptions, type Place } from './admin/import/events.js';
 export type { Joined, Joining, Leaving } from './admin/moving/join-leave.js';
 export type { PageCopy, SearchAnswer, SearchRequest, SearchResult } from './search/coordinator/answer.js';
+export {
+  type BlockGroup,
+  findSection,
+  groupBlocks,
+  type ListEntry,
+  type PageSection,
+} from './search/coordinator/outline.js';
 export type { PageLinkInfo } from './search/coordinator/graph.js';
 export type { Quotas } from './runtime/settings.js';
 export type { PeerStatus, Status } from './assembly/status.js';

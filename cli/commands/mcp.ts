@@ -7,6 +7,7 @@ import { z } from 'zod';
 import { type Client, findNode, type JobStatus, NodeError, VERSION } from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
 import { whenInterrupted } from '../terminal/interruption.js';
+import { readingOf } from '../terminal/page-reading.js';
 
 const PAGE_CHARACTERS = 20_000;
 const MAX_CRAWL_PAGES = 1000;
@@ -78,20 +79,37 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
 }
 
 function addReading(server: McpServer, ask: NodeCaller): void {
-  const description = `Gives the stored text of an indexed page, ${PAGE_CHARACTERS} characters at a time. It fetches nothing. ${UNTRUSTED}`;
-  const inputSchema = { url: z.string(), offset: z.int().min(0).default(0) };
+  const description =
+    `Gives the stored content of an indexed page, or one section of it, as Markdown, ${PAGE_CHARACTERS} characters at ` +
+    `a time. It fetches nothing. ${UNTRUSTED}`;
+  const inputSchema = {
+    url: z.string(),
+    section: z
+      .union([z.string(), z.int()])
+      .optional()
+      .describe("A section's id, an anchor, a heading, or the number of a PDF's page"),
+    offset: z.int().min(0).default(0),
+  };
   const outputSchema = {
     url: z.string(),
     title: z.string(),
     date: z.string().optional(),
-    text: z.string(),
+    text: z.string().describe('Markdown'),
     nextOffset: z.int().optional().describe('Where the text goes on, if it does'),
+    sections: z
+      .array(z.object({ id: z.string(), title: z.string(), level: z.int().optional() }))
+      .optional()
+      .describe('The sections within what was asked for, listed at offset 0'),
+    unlistedSections: z.int().optional().describe('How many more there are; reading a section lists those within it'),
   };
   server.registerTool('read_page', { description, inputSchema, outputSchema, annotations: READS }, async (request) => {
-    const { url, title, date, text } = await ask((client) => client.get('/page', { url: request.url }));
-    const part = text.slice(request.offset, request.offset + PAGE_CHARACTERS).replace(/[\ud800-\udbff]$/, '');
+    const page = await ask((client) => client.get('/page', { url: request.url }));
+    const { markdown, ...outline } = readingOf(page, request.section?.toString());
+    const part = markdown.slice(request.offset, request.offset + PAGE_CHARACTERS).replace(/[\ud800-\udbff]$/, '');
     const end = request.offset + part.length;
-    return result({ url, title, date, text: part, nextOffset: end < text.length ? end : undefined });
+    const nextOffset = end < markdown.length ? end : undefined;
+    const { url, title, date } = page;
+    return result({ url, title, date, text: part, nextOffset, ...(request.offset === 0 && outline) });
   });
 }
 

@@ -1,4 +1,4 @@
-import { html as escaped } from 'hono/html';
+import { html as escaped, raw } from 'hono/html';
 
 export { count, figure } from '../runtime/figures.js';
 
@@ -12,6 +12,11 @@ const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 /** Escapes every string that is put into it, and makes its control characters spaces. */
 export function html(strings: TemplateStringsArray, ...values: (HtmlPart | number)[]): Html {
   return escaped(strings, ...values.map(cleaned));
+}
+
+/** Escapes a text as `html` does, but keeps its tabs and line feeds. */
+export function preformatted(text: string): HtmlPart {
+  return text.split(/(\t|\n)/).map((part, i) => (i % 2 === 0 ? part : raw(part)));
 }
 
 function cleaned(value: unknown): unknown {

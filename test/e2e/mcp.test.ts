@@ -2,11 +2,16 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { COMMAND, rookeryJson } from '../support/cli.js';
+import { copyOf, MANUAL } from '../support/copies.js';
 import { html } from '../support/site.js';
 import { daemon, pageLine, site } from './harness.js';
 
 const LONG = `${'a'.repeat(19_999)}🐦 the end`;
-const PAGES = pageLine('walnut') + pageLine('diary', { private: true }) + pageLine('long', { text: LONG });
+const PAGES =
+  pageLine('walnut') +
+  pageLine('diary', { private: true }) +
+  pageLine('long', { text: LONG }) +
+  `${JSON.stringify(copyOf(MANUAL))}\n`;
 
 async function connect(data: string, ...flags: string[]) {
   const client = new Client({ name: 'test', version: '0' });
@@ -38,6 +43,10 @@ test("the SDK's client searches and reads shared pages, with the node running or
   const start = await call('read_page', { url: 'https://example.org/long' });
   const rest = await call('read_page', { url: start.url, offset: start.nextOffset });
   expect([start.text, rest.text, rest.nextOffset]).toEqual(['a'.repeat(19_999), '🐦 the end', undefined]);
+  const kilns = { url: 'https://example.org/kilns' };
+  expect((await call('read_page', kilns)).sections).toContainEqual({ id: 'load', title: 'Loading', level: 2 });
+  expect((await call('read_page', { ...kilns, section: 'Cones' })).text).toMatch(/^### Cones\n[^#]*$/);
+  expect(await call('read_page', { ...kilns, section: 7 })).toEqual({ failure: expect.stringMatching(/no section/) });
 
   expect(await call('search', { query: 'diary' })).toMatchObject({ results: [] });
   for (const [name, input] of [

@@ -81,8 +81,6 @@ function lineOf(record: ExportedRecord): JsonLine | undefined {
   const page = unpackContent(record);
   if (page === undefined) return undefined;
   const { title, text, description, language, headings, images, noarchive, nosnippet } = page;
-  // A peer may have stored any number.
-  const date = page.date === undefined ? null : (new Date(page.date).toJSON() as string | null);
   return {
     url,
     title,
@@ -90,13 +88,26 @@ function lineOf(record: ExportedRecord): JsonLine | undefined {
     description,
     language,
     filetype: PAGE_TYPES.find((type) => type === page.type),
-    date: date !== null && /^\d/.test(date) ? date : undefined,
+    date: isoDate(page.date),
+    published: isoDate(page.published),
+    modified: isoDate(page.modified),
     headings,
+    blocks: page.blocks,
+    unquotable: page.unquotable,
+    rest: page.rest,
     links: unpackLinks(record),
     images,
     noarchive: noarchive || undefined,
     nosnippet: nosnippet || undefined,
+    maxSnippet: page.maxSnippet,
+    extractor: page.extractor,
   };
+}
+
+/** A peer may have stored any number, and import takes only years of four digits. */
+function isoDate(time: number | undefined): string | undefined {
+  const date = time === undefined ? null : (new Date(time).toJSON() as string | null);
+  return date !== null && /^\d/.test(date) ? date : undefined;
 }
 
 function escaped(character: string): string {

@@ -3,35 +3,30 @@ import { MAX_URL_LENGTH, normaliseUrl, type Page, PAGE_TYPES } from '../../../cr
 import type { ByteStream } from './bytes.js';
 import { GET_WHOLE_COPY, type ImportEntry, type ImportItem, SKIPPED } from './entry.js';
 import { readLines } from './lines.js';
+import { COLOUR_CODE, flag, list, STRUCTURE, structureOf } from './structure.js';
 
 const text = z.string({ error: 'must be a string' });
-/** Terminal colour codes are removed from text, because their last letter would stick to the next word. */
-// oxlint-disable-next-line no-control-regex
-const prose = text.overwrite((value) => value.replace(/\x1b\[[\d;]*m/g, ''));
-const flag = z.boolean({ error: 'must be true or false' }).nullish();
+const prose = text.overwrite((value) => value.replace(COLOUR_CODE, ''));
 const DATE_FORM = { error: 'must be an ISO 8601 date, like 2024-03-01 or 2024-03-01T12:00:00Z' };
 const ISO_DATE = z.union(
   [z.iso.date(DATE_FORM), z.iso.datetime({ offset: true, local: true, ...DATE_FORM }), z.literal('')],
   DATE_FORM,
 );
 const URL_FORM = `must be an http or https URL of at most ${MAX_URL_LENGTH} characters; correct it`;
-const MAX_ITEMS = 50_000;
-/** The length is checked before the items, because each bad item of a huge list would produce its own error. */
-const list = <T>(item: z.ZodType<T>): z.ZodType<T[] | null | undefined> =>
-  z
-    .array(z.unknown(), { error: 'must be an array' })
-    .max(MAX_ITEMS, { error: `must have at most ${MAX_ITEMS} items`, abort: true })
-    .pipe(z.array(item))
-    .nullish();
+const date = z.string(DATE_FORM).overwrite(normaliseDate).pipe(ISO_DATE).nullish();
 
 /** Optional fields accept null, which database exports write for missing values. Unknown fields are ignored. */
 const RECORD = z.object({
   url: text,
-  text: prose,
+  text,
+  ...STRUCTURE.shape,
+  rest: prose.nullish(),
   title: prose.nullish(),
   description: prose.nullish(),
   language: text.nullish(),
-  date: z.string(DATE_FORM).overwrite(normaliseDate).pipe(ISO_DATE).nullish(),
+  date,
+  published: date,
+  modified: date,
   headings: list(prose),
   links: list(
     z.union([text, z.object({ url: text, text: text.nullish(), endorsed: flag })], {
@@ -109,7 +104,10 @@ function itemOf(value: unknown, isArchived: boolean): ImportItem {
   const mark = Object.keys(value as object).find((name) => name !== 'private' && /^\s*private\s*$/i.test(name));
   if (mark !== undefined) return { fault: `${JSON.stringify(mark)} is no field; write "private"` };
   const isPrivate = isArchived || record.private === true;
-  if (!('aliasOf' in record)) return { page: pageOf(url, record), private: isPrivate };
+  if (!('aliasOf' in record)) {
+    const structure = structureOf(record);
+    return 'fault' in structure ? structure : { page: { ...pageOf(url, record), ...structure }, private: isPrivate };
+  }
   const target = normaliseUrl(record.aliasOf, url);
   if (target === undefined) return { fault: `"aliasOf" ${URL_FORM}` };
   if (target === url) return { fault: '"aliasOf" is the same as "url"; name the page that it stands for' };
@@ -124,7 +122,7 @@ function describe({ path, input, message }: z.core.$ZodIssue): string {
 }
 
 /** As on a crawled page, links and images that lead to no web address are left out. */
-function pageOf(url: string, record: z.output<typeof RECORD>): Page {
+function pageOf(url: string, record: z.output<typeof RECORD>): Omit<Page, 'text'> {
   const resolved = <T extends { url: string }>(item: T): T[] => {
     const target = normaliseUrl(item.url, url);
     return target === undefined ? [] : [{ ...item, url: target }];
@@ -135,9 +133,11 @@ function pageOf(url: string, record: z.output<typeof RECORD>): Page {
     title: record.title ?? '',
     description: record.description ?? '',
     headings: record.headings ?? [],
-    text: record.text,
+    rest: record.rest ?? '',
     language: (record.language ?? '').trim().toLowerCase().split(/[-_]/)[0],
-    date: record.date ? timeOf(record.date) : undefined,
+    date: timeOf(record.date || record.modified || record.published),
+    published: timeOf(record.published),
+    modified: timeOf(record.modified),
     links: (record.links ?? [])
       .map((link) => (typeof link === 'string' ? { url: link } : link))
       .flatMap((link) => resolved({ url: link.url, text: link.text ?? '', endorsed: link.endorsed ?? true })),
@@ -150,8 +150,8 @@ function pageOf(url: string, record: z.output<typeof RECORD>): Page {
 }
 
 /** Normalises the dates of databases and spreadsheets: a space for the T, slashes, and offsets like +0100 or +01. */
-function normaliseDate(date: string): string {
-  return date
+function normaliseDate(written: string): string {
+  return written
     .trim()
     .replace(/^(\d{4})\/(\d\d)\//, '$1-$2-')
     .replace(/^(\d{4}-\d\d-\d\d) /, '$1T')
@@ -162,6 +162,6 @@ function normaliseDate(date: string): string {
 }
 
 /** A time with no zone is UTC, so that a file means the same on every machine. */
-function timeOf(date: string): number {
-  return Date.parse(/T[\d:.]+$/.test(date) ? `${date}Z` : date);
+function timeOf(iso: string | null | undefined): number | undefined {
+  return iso ? Date.parse(/T[\d:.]+$/.test(iso) ? `${iso}Z` : iso) : undefined;
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { PLAN_NAMES } from '../../../index/mod.js';
+import { BLOCK_KINDS } from '../../../protocol/mod.js';
 import { FAULTS, MATCHES, MAX_LIMIT, MAX_RESULTS, type SearchAnswer, VIEWS } from '../../search/coordinator/answer.js';
 import { route } from '../route.js';
 import { count, oneOf, progress, strings, trueOrFalse, wholeNumber } from '../values.js';
@@ -68,6 +69,16 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
     .optional(),
 });
 
+const span = { level: count.optional(), start: count, end: count };
+const BLOCK = z.object({
+  kind: z.enum(BLOCK_KINDS),
+  ...span,
+  anchor: z.string().optional(),
+  ordered: z.boolean().optional(),
+  header: z.boolean().optional(),
+});
+const SECTION = z.object({ id: z.string(), kind: z.enum(['heading', 'term', 'page']), title: z.string(), ...span });
+
 const WEIGHTS = z.object({ weights: z.array(z.object({ host: z.string(), weight: z.number() })) });
 
 export const SEARCH_ROUTES = {
@@ -91,7 +102,7 @@ export const SEARCH_ROUTES = {
     }),
   }),
   'GET /page': route({
-    summary: 'Gives the stored copy of a page as text, and with the token also of a private one',
+    summary: 'Gives the stored copy of a page as text with its structure, and with the token also of a private one',
     access: 'anyone',
     limited: true,
     input: z.object({ url: z.string() }),
@@ -99,7 +110,11 @@ export const SEARCH_ROUTES = {
       url: z.string(),
       title: z.string(),
       text: z.string(),
+      blocks: z.array(BLOCK).optional(),
+      sections: z.array(SECTION).optional(),
       date: z.string().optional(),
+      published: z.string().optional(),
+      modified: z.string().optional(),
       language: z.string().optional(),
       private: z.literal(true).optional(),
     }),

@@ -1,5 +1,7 @@
+import type { BlockSpan } from '../../../crawl/mod.js';
 import type { PlanName, SignalName } from '../../../index/mod.js';
 import type { Staleness } from '../../membership/isolation.js';
+import type { PageSection } from './outline.js';
 
 export const MATCHES = ['auto', 'all', 'any'] as const;
 export const VIEWS = ['pages', 'images', 'authorities', 'hubs'] as const;
@@ -96,8 +98,13 @@ export interface PageCopy {
   title: string;
   /** This is plain text, not HTML. */
   text: string;
-  /** The date is given in ISO 8601. */
+  /** These divide the text. A page without them is one paragraph, and has no sections. */
+  blocks?: BlockSpan[];
+  sections?: PageSection[];
+  /** The dates are given in ISO 8601. `published` and `modified` are those that the page itself states. */
   date?: string;
+  published?: string;
+  modified?: string;
   language?: string;
   private?: true;
 }

@@ -4,7 +4,10 @@ import { NodeError } from '../../runtime/errors.js';
 import { dateOf } from '../shard-server/server.js';
 import type { PageCopy } from './answer.js';
 import { askHomes, resolve } from './homes.js';
+import { sectionsOf } from './outline.js';
 import type { Corpus } from './scatter-gather.js';
+
+const DATES = ['date', 'published', 'modified'] as const;
 
 /** Returns the stored text of the page at an address, from the first corpus that has it. */
 export async function storedCopy(
@@ -23,13 +26,13 @@ export async function storedCopy(
     if (content === undefined) continue;
     if (content.noarchive)
       throw new NodeError('not-found', 'the page asks that no copy be shown; open it at its address');
-    const { url, title, text, language } = content;
-    const date = dateOf(content);
+    const { url, title, text, blocks, language } = content;
     return {
       url,
       title,
       text,
-      ...(date !== undefined && { date: new Date(date).toISOString() }),
+      ...(blocks && { blocks, sections: sectionsOf(text, blocks) }),
+      ...datesOf(content),
       ...(language !== '' && { language }),
       ...(corpus.private && { private: true }),
     };
@@ -37,5 +40,14 @@ export async function storedCopy(
   throw new NodeError(
     'not-found',
     'no stored copy of that page was found; "rookery why URL" says whether it is indexed',
+  );
+}
+
+function datesOf(page: Partial<Record<(typeof DATES)[number], number>>): Pick<PageCopy, (typeof DATES)[number]> {
+  return Object.fromEntries(
+    DATES.flatMap((name) => {
+      const date = dateOf({ date: page[name] });
+      return date === undefined ? [] : [[name, new Date(date).toISOString()]];
+    }),
   );
 }

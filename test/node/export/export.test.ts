@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import type { Client } from '../../../node/mod.js';
 import { site } from '../../e2e/harness.js';
 import { jsonLines, serveApi } from '../../support/api.js';
+import { copyOf, MANUAL } from '../../support/copies.js';
 import { html, plain, redirect } from '../../support/site.js';
 import { settle, startSwarm, startTestNode } from '../../support/swarm.js';
 import { bookmarkFile, response } from '../import/support.js';
@@ -53,6 +54,23 @@ test('a fresh node that imports an export gives the same answers, and the same e
   }
   expect((await copy.client.withoutToken().search({ query: 'diary' })).results).toEqual([]);
   await expect(copy.client.get('/page', { url: web.url('/quiet') })).rejects.toMatchObject({ code: 'not-found' });
+});
+
+test("a page's structure, rest, dates and snippet rules come out as they went in", async () => {
+  const { sections: _, ...manual } = copyOf(MANUAL);
+  const line = {
+    ...manual,
+    unquotable: [{ start: 7, end: 11 }],
+    rest: 'Home\nNice 🔥',
+    date: '2022-01-02T03:04:05.006Z',
+    published: '2021-04-05T00:00:00.000Z',
+    modified: '2022-01-02T03:04:05.006Z',
+    maxSnippet: 0,
+    extractor: 1,
+  };
+  const { client, load } = await serveApi(await startTestNode());
+  expect(await load(jsonLines([line]))).toMatchObject({ shared: 1, refused: 0 });
+  expect(linesOf(await exported(client))).toMatchObject([line]);
 });
 
 test('an export of the swarm holds each page once, and says so if it is partial', async () => {

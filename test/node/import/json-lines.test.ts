@@ -136,3 +136,29 @@ test.each([
 ])('the date %j is read as databases mean it', async (date) => {
   expect(await read(line({ date }))).toMatchObject([{ page: { date: Date.UTC(2024, 2, 1, 12) } }]);
 });
+
+const block = (start: unknown, end: unknown, more = {}) => ({ kind: 'paragraph', start, end, ...more });
+
+test.each([
+  [{ blocks: 'a' }, '"blocks" must be an array'],
+  [{ blocks: [7] }, '"blocks[0]" must be an object with a kind'],
+  [{ blocks: [block(0, 7, { kind: 'aside' })] }, '"blocks[0].kind" must be one of paragraph, heading'],
+  [{ blocks: [block(0.5, 7)] }, '"blocks[0].start" must be a whole number'],
+  [{ blocks: [block(0, undefined)] }, '"blocks[0].end" is missing'],
+  [{ blocks: [block(0, 7, { level: 0 })] }, '"blocks[0].level" must be a whole number from 1'],
+  [{ blocks: [block(0, 8)] }, 'block 0 ends at 8, and the text has 7 UTF-16 units'],
+  [{ blocks: [block(0, 5), block(4, 7)] }, 'block 1 starts before the last one ends'],
+  [{ blocks: [block(0, 1), block(1, 7)] }, 'block 0 cuts a character in two'],
+  [{ blocks: [block(0, 2)] }, 'no block holds the text from offset 2'],
+  [{ unquotable: [{ start: 5, end: 3 }] }, '"unquotable[0]" ends before it starts'],
+  [{ rest: ['menu'] }, '"rest" must be a string'],
+  [{ published: 'spring' }, '"published" must be an ISO 8601 date'],
+  [{ maxSnippet: '20' }, '"maxSnippet" must be a whole number'],
+])('the structure %j is refused with its cause', async (fields, cause) => {
+  expect(await read(line({ text: '🐦 wren', ...fields }))).toMatchObject([{ fault: expect.stringContaining(cause) }]);
+});
+
+test('colour codes stay in a text that offsets point into', async () => {
+  const fields = { text: '\x1b[1mwren nest', unquotable: [{ start: 9, end: 13 }] };
+  expect(await read(line(fields))).toMatchObject([{ page: fields }]);
+});
