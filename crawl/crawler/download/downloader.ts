@@ -8,6 +8,7 @@ import { type Job, keyspaceOf } from '../model/job.js';
 import { type CrawlerWorld, pause } from '../model/ports.js';
 import type { PoliteFetcher } from '../politeness/polite-fetcher.js';
 import type { RobotsCache } from '../politeness/robots-cache.js';
+import { isOfOlderExtractor } from '../refresh/changes.js';
 import type { CrawlRecords } from '../state/records.js';
 import type { UrlClaim, UrlRecord } from '../state/url-record.js';
 import { cookiesFor } from './cookies.js';
@@ -72,7 +73,7 @@ export class Downloader {
     const selection = selectors && hash('sha256', JSON.stringify(selectors), 'base64url').slice(0, 11);
     const headers: Record<string, string> = {};
     const kind = record.outcome?.kind;
-    if ((kind === 'page' || kind === 'listing') && record.selection === selection) {
+    if ((kind === 'page' || kind === 'listing') && record.selection === selection && !isOfOlderExtractor(record)) {
       if (record.etag !== undefined) headers['if-none-match'] = record.etag;
       if (record.lastModified !== undefined) headers['if-modified-since'] = record.lastModified;
     }

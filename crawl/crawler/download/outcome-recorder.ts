@@ -6,6 +6,7 @@ import type { LinkStore, OutLinks } from '../frontier/link-store.js';
 import { type FrontierEntry, type Job, type Keyspace, keyspaceOf } from '../model/job.js';
 import type { CrawlClock } from '../model/ports.js';
 import type { RobotsCache } from '../politeness/robots-cache.js';
+import { contentDigestOf, isOfOlderExtractor } from '../refresh/changes.js';
 import { addCheck } from '../refresh/refresh-policy.js';
 import type { RefreshScheduler } from '../refresh/refresh-scheduler.js';
 import { rootFor } from '../scope/scope.js';
@@ -217,14 +218,23 @@ export class OutcomeRecorder {
       }
       case 'page': {
         const { group, canonical, note } = observation;
-        if (outcome?.kind === 'page' && outcome.group === group) return false;
+        const hasSameBytes = outcome?.kind === 'page' && outcome.group === group;
+        if (hasSameBytes && !isOfOlderExtractor(record)) return false;
+        if (hasSameBytes) {
+          // The page leaves its group and joins it again, which has it emitted as it reads now.
+          this.duplicates.removeMember(keyspace, url, record);
+          record.outcome = undefined;
+        }
         if (this.duplicates.members(keyspace, url, group).length >= MAX_DUPLICATES) {
           return skip(`a trap: more than ${MAX_DUPLICATES} URLs give the same page`);
         }
         this.links.replace(keyspace, url, observation.links);
         this.replace(keyspace, url, record, { kind: 'page', group, canonical, note });
         this.duplicates.addPage(keyspace, record, observation.resource, observation.page);
-        return true;
+        const before = outcome?.kind === 'page' ? record.contentDigest : undefined;
+        record.extractor = observation.page.extractor;
+        record.contentDigest = contentDigestOf(observation.page);
+        return !hasSameBytes && record.contentDigest !== before;
       }
     }
   }

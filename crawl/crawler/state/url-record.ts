@@ -56,6 +56,9 @@ export const urlRecordSchema = z.object({
   lastModified: text.optional(),
   /** The hash of the selectors that the page was read with. */
   selection: name.optional(),
+  /** The version of the extractor that read the page, and the hash of the content that it found. */
+  extractor: count.optional(),
+  contentDigest: name.optional(),
   /** The hash of the X-Robots-Tag header that the page was read with. */
   robotsTag: name.optional(),
   /** Where a stored page redirects to for the time being, and when it began to. The page stays meanwhile. */
