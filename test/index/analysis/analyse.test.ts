@@ -95,7 +95,7 @@ describe('an analysed page', () => {
     });
     const owl = analysed.terms.indexOf('owl');
     expect([...analysed.counts.subarray(owl * 6, owl * 6 + 6)]).toEqual([1, 1, 1, 2, 0, 0]);
-    expect(positionsOf(analysed)[owl]).toEqual({ title: [1], url: [1], body: [0, 2] });
+    expect(positionsOf(analysed)[owl]).toEqual({ title: [1], url: [1], body: [0, 2], rest: [] });
     expect(analysed.lengths).toEqual([2, 1, 2, 4, 0, 0]);
     expect(analysed.words).toEqual(['the', 'owl', 'owls', 'an', 'hunts']);
     expect([...analysed.wordTerms].map((term) => analysed.terms[term])).toEqual(['the', 'owl', 'owl', 'an', 'hunt']);
@@ -144,7 +144,7 @@ describe('an analysed page', () => {
       'en',
     );
     expect(terms).toEqual(['barn', 'owl']);
-    expect([...counts]).toEqual([0, 0, 0, 0, 3, 0, 0, 0, 0, 5]);
+    expect([...counts]).toEqual([0, 0, 0, 0, 0, 3, 0, 0, 0, 0, 0, 5]);
     expect(lengths).toEqual([0, 0, 0, 0, 0, 8]);
   });
 

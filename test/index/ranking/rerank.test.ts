@@ -161,7 +161,7 @@ describe('the table of signals', () => {
       { score: 1.5, text: `barley ${'owls '.repeat(9)}`, rank: 0.15 },
       { score: 1, text: 'invoice parcel barley' },
     ]);
-    window[3].evidence.counts[0][4] = 2;
+    window[3].evidence.counts[0][5] = 2;
     return { window, query };
   }
 

@@ -122,9 +122,7 @@ export class Reference {
         stemmers: ids.reduce((bits, id) => bits | (1 << this.pages.get(id)!.stemmer), 0) >>> 0,
       },
       frequencies: terms.map((term) => ids.filter((id) => this.impact(id, [term], [0, 0, 0, 0, 0, 0]) > 0).length),
-      restOnly: terms.map(
-        (term) => ids.filter((id) => this.places(id, [term]).every((at, f) => at.length > 0 === (f === 4))).length,
-      ),
+      restOnly: terms.map((term) => ids.filter((id) => this.isRestOnly(id, term)).length),
     };
   }
 
@@ -174,9 +172,19 @@ export class Reference {
     return this.ids(partitions).flatMap((id) => {
       const { filters, stemmer } = this.pages.get(id)!;
       return [...new Set([...this.fields(id).flat(), ...filters])].map((text) =>
-        [text, id, stemmer, this.impact(id, [{ text, stemmers: 0xffffffff }], averages)].join(' '),
+        [
+          text,
+          id,
+          stemmer,
+          this.impact(id, [{ text, stemmers: 0xffffffff }], averages),
+          this.isRestOnly(id, { text, stemmers: 0xffffffff }),
+        ].join(' '),
       );
     });
+  }
+
+  private isRestOnly(id: number, term: Term) {
+    return this.places(id, [term]).every((at, field) => at.length > 0 === (field === 4));
   }
 
   private textFor(id: number, terms: Term[]) {

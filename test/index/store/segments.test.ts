@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { MemoryLevel } from 'memory-level';
 import { expect, test } from 'vitest';
+import { INDEX_FORMAT_VERSION } from '../../../index/store/commit.js';
 import { PartitionSet } from '../../../index/model/partition.js';
 import { ANY_STEMMER } from '../../../index/model/query.js';
 import { chunkKey, COMMIT_KEY } from '../../../index/store/keys.js';
@@ -171,6 +172,6 @@ test('a newer format and a missing chunk are reported by name', async () => {
   const [first] = await store.keys({ limit: 1 }).all();
   await store.del(chunkKey(first.readUInt32BE(), 'postings', 0));
   expect(() => frequency(index, 'oak')).toThrow(expect.objectContaining({ code: 'INDEX_DAMAGED' }));
-  await store.put(COMMIT_KEY, Buffer.of(2));
+  await store.put(COMMIT_KEY, Buffer.of(INDEX_FORMAT_VERSION + 1));
   await expect(openPageIndex(store)).rejects.toMatchObject({ code: 'INDEX_FORMAT' });
 });

@@ -35,7 +35,7 @@ test('terms of partitions that are not retained are left out of new segments', a
   expect(index.statistics(terms('oak', 'elm')).frequencies).toEqual([2, 0]);
 });
 
-const LENGTHS = [0, 0, 0, 1];
+const LENGTHS = [0, 0, 0, 1, 0];
 const ONCE_IN_BODY = 9;
 const TWO_TO_THE_35 = [128, 128, 128, 128, 128, 1];
 
@@ -46,9 +46,9 @@ test.each([
   ['holds anchors', [...sliceAnchors(countAnchors(['oak']), ALL)]],
   ['stemmer is unknown', [64, ...LENGTHS, 0]],
   ['number is too long', Array(20).fill(255)],
-  ['field is too long', [0, 0, 0, 0, ...TWO_TO_THE_35, 0]],
+  ['field is too long', [0, 0, 0, 0, ...TWO_TO_THE_35, 0, 0]],
   ['count is too large', [0, ...LENGTHS, 1, 1, 97, 5, 1, ...TWO_TO_THE_35]],
-  ['field that is not its own', [0, ...LENGTHS, 1, 1, 97, 5, 16, 1]],
+  ['field that is not its own', [0, ...LENGTHS, 1, 1, 97, 5, 32, 1]],
   ['field that is not its own', [0, ...LENGTHS, 1, 1, 97, 5, 8, 1]],
   ['field that is not its own', [0, ...LENGTHS, 1, 1, 97, 5, ...TWO_TO_THE_35]],
   ['not text', [0, ...LENGTHS, 1, 1, 128, 128, 4, ONCE_IN_BODY]],

@@ -6,12 +6,12 @@ import { SimSwarm } from '../../sim/swarm.js';
 import { page, publish, randomWords } from '../../support/corpus.js';
 
 const MENU = 'Home\nPruning guide\nContact';
-const filler = (seed: number, words = 60) => randomWords(seededRandom(seed), words);
+const filler = (seed: number) => randomWords(seededRandom(seed), 60);
 const PAGES = [
   ...Array.from({ length: 30 }, (_, i) =>
     page(`http://garden.test/${i}`, `${filler(i)}${i < 8 ? ' quince quince' : ''}`, { rest: MENU }),
   ),
-  page('http://garden.test/shears', `${filler(40, 400)} Pruning is done in winter.`, { rest: MENU }),
+  page('http://garden.test/shears', `${filler(40)} Pruning is done in winter.`, { rest: MENU }),
   page('http://forum.test/loud', `Marrows. ${filler(41)}`, { rest: `${'pruning '.repeat(500)}\nmy lichen thrives` }),
 ];
 
