@@ -1,8 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { hostOf } from '../url/url.js';
 import { Downloader } from './download/downloader.js';
+import { Lookahead } from './download/lookahead.js';
+import { NoticeDetector } from './download/notices.js';
 import { OutcomeRecorder } from './download/outcome-recorder.js';
 import { PageRenderer } from './download/page-renderer.js';
+import { WallGuard } from './download/wall-guard.js';
 import { Deduplicator } from './duplicates/deduplicator.js';
 import { Soft404Detector } from './duplicates/soft-404.js';
 import { type CrawlExplanation, explain, type HostWait, waitOf } from './explain.js';
@@ -92,7 +95,20 @@ export class Crawler {
     const refresher = (this.refresher = new RefreshScheduler(records, frontier, world, settings.refreshesPerDay));
     const recorder = new OutcomeRecorder(records, frontier, admission, links, duplicates, robots, refresher, clock);
     const renderer = new PageRenderer(records, new SubresourceLoader(requests, robots, world), world);
-    const downloader = new Downloader(records, requests, robots, soft404s, links, recorder, renderer, world, signal);
+    const lookahead = new Lookahead(requests, robots, world);
+    const walls = new WallGuard(records, lookahead, new NoticeDetector(records, lookahead, clock), soft404s, world);
+    const downloader = new Downloader(
+      records,
+      requests,
+      robots,
+      soft404s,
+      walls,
+      links,
+      recorder,
+      renderer,
+      world,
+      signal,
+    );
     this.handover = new HostStateTransfer(records, frontier, links, duplicates, refresher, requests, world);
     const processor = new UrlProcessor(records, this.budget, recorder, downloader, this.handover, world, settings);
     const backpressure: CrawlBackpressure = {
@@ -306,7 +322,7 @@ export class Crawler {
     const { resting, reason, failedAt = 0, readyAt, crawlDelayMs = 0 } = this.records.host(host);
     if (!resting || reason !== BACKING_OFF || failedAt >= began) return;
     const soonest = this.world.clock.now() + Math.max(crawlDelayMs, this.settings.delayMs);
-    this.records.updateHost(host, { failures: 0, readyAt: Math.min(readyAt, soonest) });
+    this.records.updateHost(host, { failures: 0, walls: undefined, readyAt: Math.min(readyAt, soonest) });
     this.scheduler.wake(host);
   }
 }

@@ -63,7 +63,8 @@ export function explain(
   if (outcome?.kind === 'page' && emitted !== undefined && emitted !== OUTDATED) {
     if (emitted !== AS_PAGE)
       return report('alias', outcome.canonical ? 'it names a canonical URL' : 'an exact copy', emitted);
-    const notes = [outcome.note, failure && `the last check failed: ${failure}`].filter(Boolean);
+    const trouble = failure ? `the last check failed: ${failure}` : stuck && `its next check waits, after ${stuck}`;
+    const notes = [outcome.note, trouble].filter(Boolean);
     return report('indexed', notes.join('; '));
   }
   if (outcome?.kind === 'page') return report('queued', 'fetched; its copies and canonical are yet to be compared');

@@ -4,8 +4,8 @@ import { mediaTypeOf } from '../read/media-type.js';
 import { type BodyChunks, codingsOf, decode } from './content-coding.js';
 import type { FetchOutcome, FetchRequest } from './fetcher.js';
 
-/** An error page up to this size is read and thrown away, which keeps its connection usable. */
-const MAX_DISCARDED_BYTES = 64 * 1024;
+/** An error page is read up to this size, which keeps its connection usable and shows whether it is a wall. */
+const MAX_ERROR_BYTES = 64 * 1024;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
 const CAUSES: Record<string, string> = {
@@ -31,7 +31,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   #status = 0;
   #headers: Record<string, string> = {};
   #codings: string[] = [];
-  #limit = MAX_DISCARDED_BYTES;
+  #limit = MAX_ERROR_BYTES;
   #received = 0;
   readonly #chunks: Buffer[] = [];
 
@@ -66,7 +66,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
 
   onResponseData(_: unknown, chunk: Buffer): void {
     if (this.#settled) return;
-    if (this.#status < 300) this.#chunks.push(chunk);
+    this.#chunks.push(chunk);
     this.#received += chunk.length;
     if (this.#received > this.#limit) this.#abandon(this.#finish(true));
   }
@@ -105,6 +105,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   }
 
   async #finish(more: boolean): Promise<FetchOutcome> {
+    if (this.#status >= 400) return { ...this.#response(new Uint8Array()), ...(await this.#errorBody(more)) };
     if (this.#status >= 300) return this.#response(new Uint8Array());
     if (more && !this.request.truncate) return this.#tooLarge();
     let bytes: BodyChunks = { chunks: this.#chunks, more };
@@ -119,6 +120,19 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     return this.#response(join(bytes.chunks, this.#limit));
   }
 
+  async #errorBody(more: boolean): Promise<{ errorBody?: Uint8Array }> {
+    const codings = codingsOf(this.#headers['content-encoding']);
+    if (codings === undefined || this.#received === 0) return {};
+    let bytes: BodyChunks = { chunks: this.#chunks, more };
+    try {
+      for (const coding of codings) bytes = await decode(coding, bytes, this.#limit);
+    } catch {
+      // The status is the answer, whatever became of the body.
+      return {};
+    }
+    return { errorBody: join(bytes.chunks, this.#limit) };
+  }
+
   #abandon(outcome: FetchOutcome | Promise<FetchOutcome>): void {
     this.#settled = true;
     this.#resolve(outcome);
@@ -129,7 +143,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     return { kind: 'skipped', reason: tooLargeReason(this.#limit) };
   }
 
-  #response(body: Uint8Array): FetchOutcome {
+  #response(body: Uint8Array): Extract<FetchOutcome, { kind: 'response' }> {
     const status = this.#status;
     const location = REDIRECTS.has(status) ? locationOf(this.#headers.location, this.request.url) : undefined;
     const response = { kind: 'response', status, headers: this.#headers, body, private: this.isPrivate } as const;

@@ -26,6 +26,8 @@ export type FetchOutcome =
       headers: Record<string, string>;
       /** The body is empty unless the status is 2xx. */
       body: Uint8Array;
+      /** This is the start of the body that came with a status of 400 or more, if it could be decoded. */
+      errorBody?: Uint8Array;
       /** The target of a redirect, which is absolute but not yet normalised. */
       location?: string;
       /** The response needed credentials or came from an internal address, so it must stay on this node. */

@@ -76,7 +76,8 @@ export function finishExtraction(
   }
   const references = new ReferenceResolver(url, extraction.base);
   const { text, blocks, unquotable, isCut } = joinBlocks(extraction.blocks, format.blocks === 'lines' ? '\n' : '\n\n');
-  const { noindex, nofollow, noarchive, nosnippet } = directivesOf(headers['x-robots-tag'], extraction.robots);
+  const directives = directivesOf(headers['x-robots-tag'], extraction.robots);
+  const { noindex, nofollow, noarchive, nosnippet, maxSnippet, unavailableAfter } = directives;
   const { links, cut: linksCut } = references.links(extraction.anchors, nofollow);
 
   const refresh = parseRefresh(extraction.refresh?.content ?? headers.refresh);
@@ -111,13 +112,15 @@ export function finishExtraction(
       ...(published === undefined ? {} : { published }),
       ...(modified === undefined ? {} : { modified }),
       links,
-      images: references.images(extraction.images),
+      images: directives.noimageindex ? [] : references.images(extraction.images),
       noarchive,
       nosnippet,
+      ...(maxSnippet === undefined ? {} : { maxSnippet }),
     },
     ...(canonical ? { canonical } : {}),
     noindex,
     nofollow,
+    ...(unavailableAfter === undefined ? {} : { unavailableAfter }),
     frames: references.resolveAll(extraction.frames),
     listings: references.resolveAll(extraction.listings),
     needsScripts: extraction.needsScripts,

@@ -14,6 +14,7 @@ import {
 import { LISTING_ROOTS, listingStart, readTextSitemap, readXmlListing, rootElement } from './listing.js';
 import { mediaTypeOf } from './media-type.js';
 import type { FetchedResource, ReadResult, ResourceReader } from './resource.js';
+import { withWalls } from './wall.js';
 
 export const readResource: ResourceReader = async (resource) => {
   const parsed = await read(resource).catch((error: Error) => `it could not be parsed: ${error.message}`);
@@ -38,7 +39,8 @@ async function read(resource: FetchedResource): Promise<ReadResult | string> {
   const root = rootElement(text);
   const listing = row.mayBeListing && LISTING_ROOTS.get(root);
   if (listing) return readXmlListing(text, url, listing);
-  return runReader(format === 'unknown' && root === '' ? 'txt' : type, text, resource);
+  const parsed = await runReader(format === 'unknown' && root === '' ? 'txt' : type, text, resource);
+  return typeof parsed === 'string' ? parsed : withWalls(parsed, text, resource);
 }
 
 /** Only a binary format overrides the declared type, because text can start like almost any kind of file. */

@@ -1,4 +1,5 @@
 import type { Page } from './page.js';
+import type { WallKind } from './wall-kinds.js';
 
 /** These CSS selectors choose the content of an HTML page. Links are collected from the whole page regardless. */
 export interface Selectors {
@@ -11,6 +12,8 @@ export interface FetchedResource {
   url: string;
   /** Names are in lower case, and repeated headers are joined by newlines. */
   headers: Record<string, string>;
+  /** The status is 200 if it is not given. A body with another status is read only to see whether it is a wall. */
+  status?: number;
   /** The body's content coding has been undone. */
   body: Uint8Array;
   /** This is set when the URL was named as a sitemap or feed, whatever type the server gives it. */
@@ -32,6 +35,8 @@ export type ReadResult =
       canonical?: string;
       noindex: boolean;
       nofollow: boolean;
+      /** The page must not be shown after this time, in epoch milliseconds. */
+      unavailableAfter?: number;
       /** The URLs of frames are crawled like links. */
       frames: string[];
       /** These are the feeds and sitemaps that the page announces. */
@@ -44,6 +49,8 @@ export type ReadResult =
   /** The page has a meta refresh and no content of its own. */
   | { kind: 'redirect'; to: string }
   | { kind: 'listing'; format: 'sitemap' | 'feed'; entries: ListingEntry[]; cut?: string }
+  /** The site shows something else in place of the page. `links` are those that are worth following all the same. */
+  | { kind: 'wall'; wall: WallKind; links: string[] }
   | { kind: 'unreadable'; reason: string };
 
 /** Parses a body into a page, a listing or a redirect. Never rejects for bad input. */

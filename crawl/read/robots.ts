@@ -33,6 +33,9 @@ export function parseRobots(body: Uint8Array, agent: string): Robots {
   const anyone: RuleGroup = { rules: [] };
   const sitemaps = new Set<string>();
   const addressed = new Set<RuleGroup>();
+  // Only rules end a group, but a delay is meant for the agents that are named just above it.
+  const delayed = new Set<RuleGroup>();
+  let hasDelay = false;
   let named = false;
   let hasRules = false;
 
@@ -43,17 +46,20 @@ export function parseRobots(body: Uint8Array, agent: string): Robots {
     const value = match[2].trim();
     if (field.startsWith('user')) {
       if (hasRules) addressed.clear();
-      hasRules = false;
-      if (/^\*(?:\s|$)/.test(value)) addressed.add(anyone);
-      else if (/^[a-z_-]*/i.exec(value)?.[0].toLowerCase() === token) addressed.add(ours);
+      if (hasRules || hasDelay) delayed.clear();
+      hasRules = hasDelay = false;
+      const isOurs = /^[a-z_-]*/i.exec(value)?.[0].toLowerCase() === token;
+      const group = /^\*(?:\s|$)/.test(value) ? anyone : isOurs ? ours : undefined;
+      if (group) for (const groups of [addressed, delayed]) groups.add(group);
       named ||= addressed.has(ours);
     } else if (field.startsWith('site')) {
       const url = value.startsWith('/') ? value : normaliseUrl(value);
       if (url !== undefined && sitemaps.size < MAX_SITEMAPS) sitemaps.add(url);
     } else if (field.startsWith('crawl')) {
+      hasDelay = true;
       const delayMs = Math.round(parseFloat(value.replace(',', '.')) * 1000);
       if (!Number.isFinite(delayMs) || delayMs < 0) continue;
-      for (const group of addressed) group.delayMs = Math.max(group.delayMs ?? 0, delayMs);
+      for (const group of delayed) group.delayMs = Math.max(group.delayMs ?? 0, delayMs);
     } else {
       hasRules = true;
       if (value === '') continue;

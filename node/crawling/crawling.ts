@@ -61,6 +61,7 @@ export async function openCrawling(
     fetchRobots: (job, url) => routing.fetchRobots(job, url),
     lease: (job, used, wantsMore) => jobs.lease(job, used, wantsMore),
     removal: (job, url, hasHistory) => removals.check(job, url, hasHistory),
+    hasPage: (job, url) => headers.hasPage(url, job.private),
     takeOver: (host) => handover.takeOver(host),
   };
   let stopping = false;
@@ -90,7 +91,7 @@ export async function openCrawling(
   const reports = new ProgressReports(swarm, registry, crawler, policy);
   const store = await open('ownJobs');
   const jobs: Jobs = new Jobs({ world, swarm, store, registry, crawler, reports, statuses, blocklist }, blocklist);
-  const headers = new HeaderLookup(swarm, own);
+  const headers: HeaderLookup = new HeaderLookup(swarm, own);
   const hidden = {
     shared: await HiddenPages.open(world.store, 'shared'),
     private: await HiddenPages.open(world.store, 'private'),

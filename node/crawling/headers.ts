@@ -1,6 +1,14 @@
 import { hostOf, siteContains } from '../../crawl/mod.js';
 import { homeOf, homesOfHost, type PageId, pageId } from '../../index/mod.js';
-import { GET_HEADERS, LIST_VERSIONS, type OpenRecord, Part, unanswered, type Version } from '../../protocol/mod.js';
+import {
+  GET_HEADERS,
+  LIST_VERSIONS,
+  type OpenRecord,
+  Part,
+  RecordKind,
+  unanswered,
+  type Version,
+} from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
 import { checkHeader } from '../pages/entry.js';
 import type { PageStore } from '../pages/page-store.js';
@@ -28,6 +36,10 @@ export class HeaderLookup {
 
   private(url: string): OpenRecord | undefined {
     return this.own.record(pageId(url));
+  }
+
+  async hasPage(url: string, isPrivate: boolean): Promise<boolean> {
+    return (isPrivate ? this.private(url) : await this.shared(url))?.header.kind === RecordKind.page;
   }
 
   async *ofSite(site: string): AsyncGenerator<FoundHeader> {

@@ -57,6 +57,12 @@ async function isShareableHere(fetcher: Fetcher, url: string): Promise<boolean> 
   return address.kind === 'address' && address.shareable;
 }
 
+/** A crawler that has never had a page itself still says why its attempt left the stored one as it is. */
+function noNewsIn(status: ReportedUrlStatus | undefined): string | undefined {
+  const hasTried = status?.checked !== undefined && (status.state === 'failed' || status.state === 'skipped');
+  return hasTried ? `the last check failed: ${status.reason}` : undefined;
+}
+
 function describe(
   record: OpenRecord | undefined,
   status: ReportedUrlStatus | undefined,
@@ -69,7 +75,9 @@ function describe(
     const name = roster.get(record.signer)?.name;
     const how = `${record.header.imported ? 'Imported' : 'Fetched'} by ${by === self ? 'this node' : name ? `${name} (${by})` : by} at ${at}`;
     const notes =
-      status?.state === 'indexed' ? [status.reason, status.nextCheck && `next check at ${iso(status.nextCheck)}`] : [];
+      status?.state === 'indexed'
+        ? [status.reason, status.nextCheck && `next check at ${iso(status.nextCheck)}`]
+        : [noNewsIn(status)];
     return { indexed: true, reason: `${[how, ...notes].filter(Boolean).join('; ')}.`, by, at };
   }
   const aliasOf = record?.header.kind === RecordKind.alias ? record.header.target : status?.target;

@@ -54,7 +54,7 @@ function pairsOf(words: string[]): string[] {
 
 /**
  * Returns the comparable text that an honest crawler would have signed for a response. It returns undefined if the
- * response shows nothing, such as a redirect, an error or a refusal to serve this node.
+ * response shows nothing, such as a redirect, an error, a wall or a refusal to serve this node.
  */
 export async function servedText(
   { work, clock }: Pick<World, 'work' | 'clock'>,
@@ -64,6 +64,8 @@ export async function servedText(
 ): Promise<string | undefined> {
   const request = { url, selectors };
   const seen = await interpretResponse(request, response, (resource) => work.read(resource), clock.now());
+  // The page may have been signed before its `unavailable_after` date.
+  if (seen.kind === 'gone' && seen.expired) return undefined;
   if (seen.kind === 'gone' && seen.confirmed === true) return `(no page: ${seen.reason})`;
   if (seen.kind !== 'page') return undefined;
   const body = await work.pack(seen.page);

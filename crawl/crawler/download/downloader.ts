@@ -15,6 +15,7 @@ import { cookiesFor } from './cookies.js';
 import { interpretNotModified, interpretResponse, robotsTagOf, type UrlObservation } from './observation.js';
 import type { OutcomeRecorder } from './outcome-recorder.js';
 import type { PageRenderer } from './page-renderer.js';
+import type { WallGuard } from './wall-guard.js';
 
 /** A host that must wait longer than this ends its visit, so that another host can have one. */
 const LONGEST_PAUSE_MS = 10_000;
@@ -34,6 +35,7 @@ export class Downloader {
     private readonly requests: Pick<PoliteFetcher, 'send' | 'delayFor'>,
     private readonly robots: Pick<RobotsCache, 'permission' | 'download'>,
     private readonly soft404s: Soft404Detector,
+    private readonly walls: WallGuard,
     private readonly links: Pick<LinkStore, 'followListing' | 'stored'>,
     private readonly recorder: Pick<OutcomeRecorder, 'record' | 'complete' | 'decline'>,
     private readonly renderer: PageRenderer,
@@ -80,7 +82,8 @@ export class Downloader {
     const cookie = cookiesFor(record.chain?.cookies, url);
     if (cookie !== '') headers.cookie = cookie;
 
-    const answer = await this.requests.send(job, { url, headers, anyType: record.listing });
+    const early = this.walls.lookahead.take(job, url, cookie);
+    const answer = early ?? (await this.requests.send(job, { url, headers, anyType: record.listing }));
     if (answer.kind === 'interrupted') return;
     if (answer.kind === 'refused') return recorder.decline(job, url, answer.reason);
     const response = answer.kind === 'response' ? answer : undefined;
@@ -93,18 +96,21 @@ export class Downloader {
         const links = (): OutLinks => this.links.stored(keyspaceOf(job), url);
         observation = interpretNotModified(response.headers, { robotsTag: record.robotsTag, links });
       }
-      const isScripted = response !== undefined && observation.kind === 'gone' && observation.needsScripts === true;
+      const isScripted = response !== undefined && observation.kind === 'unusable' && observation.needsScripts === true;
       if (isScripted) {
         const rendered = await this.renderer.observe(job, { request, response, record }, signal);
         if (rendered && signal.aborted) return;
         observation = rendered ?? observation;
       }
+      observation = await this.walls.review(job, url, observation);
+      // A review that was cut short may have missed a wall.
+      if (this.stopping.aborted) return;
       if (observation.kind === 'page' && !claim.seed && this.soft404s.matches(job, observation.page)) {
         observation = { kind: 'gone', reason: 'a soft 404: a page that cannot exist gives the same answer' };
       }
       if (observation.kind === 'listing')
         await this.links.followListing(job, url, observation.links, observation.modified);
-      else if (observation.kind === 'unchanged' || observation.kind === 'failed')
+      else if (observation.kind === 'unchanged' || observation.kind === 'failed' || observation.kind === 'wall')
         await this.followStoredListing(job, url);
       // An app's file stays the same while what it shows changes, so its validators are of no use.
       const { etag, 'last-modified': lastModified } = (isScripted ? undefined : response?.headers) ?? {};

@@ -1,35 +1,50 @@
 import { hash } from 'node:crypto';
 import type { FetchOutcome } from '../../fetch/fetcher.js';
 import { directivesOf } from '../../read/directives.js';
+import { mediaTypeOf } from '../../read/media-type.js';
 import type { Page } from '../../read/page.js';
 import type { FetchedResource, ReadResult, ResourceReader } from '../../read/resource.js';
+import { wallInHeaders, type WallKind, wallReason } from '../../read/wall-kinds.js';
 import { hasCredentials, hostOf, normaliseUrl, pathOf } from '../../url/url.js';
 import { contentHashOf } from '../duplicates/deduplicator.js';
 import type { OutLinks } from '../frontier/link-store.js';
 import { transientFailure } from '../politeness/delays.js';
-import type { UrlOutcome } from '../state/url-record.js';
+import type { UrlOutcome, UrlRecord } from '../state/url-record.js';
 
-/** What one attempt to fetch and read a URL has shown. */
+/** What one attempt to fetch and read a URL has shown: a page, proof that it is gone, or no news of it. */
 export type UrlObservation =
-  | ({ page: Page; resource: FetchedResource; links: OutLinks } & Extract<UrlOutcome, { kind: 'page' }>)
+  | ({ page: Page; resource: FetchedResource; links: OutLinks; unavailableAfter?: number } & Extract<
+      UrlOutcome,
+      { kind: 'page' }
+    >)
   | { kind: 'listing'; links: OutLinks; modified: Map<string, number>; note?: string }
-  | { kind: 'redirect'; to: string; setCookie?: string; temporary?: boolean }
+  /** `overPage` means that the index has a page at the URL, whether or not this crawler has a record of it. */
+  | { kind: 'redirect'; to: string; setCookie?: string; temporary?: boolean; overPage?: boolean }
   | { kind: 'unchanged' }
   /** The body is unchanged, but the headers that say how to read it are not, so it must be fetched whole. */
   | { kind: 'outdated' }
   /**
    * There is no page to index, so a page that this crawler emitted is removed. `confirmed` means that the site itself
-   * says so. A page that was imported, or that another crawler emitted, is then removed too.
+   * says so. A page that was imported, or that another crawler emitted, is then removed too. `page` is what was
+   * served with a directive against indexing it.
    */
-  | { kind: 'gone'; reason: string; links?: OutLinks; confirmed?: boolean; needsScripts?: boolean }
+  | { kind: 'gone'; reason: string; links?: OutLinks; confirmed?: boolean; page?: Page; expired?: boolean }
   /** The response has nothing to index, and a retry would not help. A page that was indexed before stays. */
-  | { kind: 'unusable'; reason: string }
+  | { kind: 'unusable'; reason: string; links?: OutLinks; needsScripts?: boolean; noindex?: boolean }
+  /** The site shows something else in place of the page, so a page that was indexed before stays. */
+  | { kind: 'wall'; wall: WallKind; reason: string; links?: OutLinks; retry?: boolean }
   | { kind: 'failed'; reason: string; retry: boolean };
 
 type PageResult = Extract<ReadResult, { kind: 'page' }>;
 
+const PAGE_STATUSES = new Set([200, 203]);
 const PERMANENT_REDIRECTS = new Set([301, 308]);
-const MARKED_NOINDEX = { kind: 'gone', reason: 'it is marked noindex', confirmed: true } as const;
+export const MARKED_NOINDEX = { kind: 'gone', reason: 'it is marked noindex', confirmed: true } as const;
+export const EXPIRED = {
+  kind: 'gone',
+  reason: 'it is marked unavailable_after a date that has passed',
+  expired: true,
+} as const;
 const FRONT_PAGE = /^\/(?:(?:index|default|home)(?:\.\w+)?\/?)?(?:\?.*)?$/i;
 
 function linksOf(url: string, parsed: PageResult): OutLinks {
@@ -54,18 +69,36 @@ function verifiableCanonical(url: string, canonical: string | undefined): string
   return pathOf(canonical) === '/' && !FRONT_PAGE.test(pathOf(url)) ? undefined : canonical;
 }
 
-function fromPage(resource: FetchedResource, parsed: PageResult): UrlObservation {
+function fromPage(resource: FetchedResource, parsed: PageResult, now: number): UrlObservation {
   const { url } = resource;
-  const { page } = parsed;
+  const { page, needsScripts, noindex, unavailableAfter } = parsed;
   const links = linksOf(url, parsed);
-  if (parsed.noindex) return { ...MARKED_NOINDEX, links };
-  if (parsed.needsScripts)
-    return { kind: 'gone', reason: 'it has no text: the page needs scripts', links, needsScripts: true };
+  // A challenge may be no more than a script and a noindex tag, so there that tag is no proof, and no script is run.
+  if (needsScripts && !directivesOf(resource.headers['x-robots-tag'], []).noindex) {
+    return {
+      kind: 'unusable',
+      reason: 'it has no text: the page needs scripts',
+      links,
+      needsScripts: !noindex,
+      noindex,
+    };
+  }
+  if (noindex) return { ...MARKED_NOINDEX, links, page };
+  if (unavailableAfter !== undefined && unavailableAfter <= now) return { ...EXPIRED, confirmed: true, links };
   if (page.text === '' && page.title === '' && page.images.length === 0) {
-    return { kind: 'gone', reason: 'it has no text', links };
+    return { kind: 'unusable', reason: 'it has no text', links };
   }
   const canonical = verifiableCanonical(url, parsed.canonical);
-  return { kind: 'page', page, resource, group: contentHashOf(resource), links, canonical, note: parsed.cut };
+  return {
+    kind: 'page',
+    page,
+    resource,
+    group: contentHashOf(resource),
+    links,
+    canonical,
+    note: parsed.cut,
+    unavailableAfter,
+  };
 }
 
 function fromListing(url: string, parsed: Extract<ReadResult, { kind: 'listing' }>, now: number): UrlObservation {
@@ -78,6 +111,29 @@ function fromListing(url: string, parsed: Extract<ReadResult, { kind: 'listing' 
     if (entry.modified !== undefined && entry.modified < now - 60_000) modified.set(entry.url, entry.modified);
   }
   return { kind: 'listing', links, modified, note: parsed.cut };
+}
+
+/** Returns the page that was served, whether or not it may be indexed. */
+export function pageIn(observation: UrlObservation): Page | undefined {
+  return observation.kind === 'page' || observation.kind === 'gone' ? observation.page : undefined;
+}
+
+export function outlineOf({ title, text }: Page): NonNullable<UrlRecord['outline']> {
+  return { title: hash('sha256', title, 'base64url').slice(0, 6), length: text.length };
+}
+
+/** Finds the wall that a response's headers announce, or that its body shows in spite of a status other than 200. */
+async function wallBesideStatus(
+  url: string,
+  { status, headers, body, errorBody = body }: Extract<FetchOutcome, { kind: 'response' }>,
+  read: ResourceReader,
+): Promise<WallKind | undefined> {
+  const announced = wallInHeaders(headers);
+  if (announced !== undefined || PAGE_STATUSES.has(status) || errorBody.length === 0) return announced;
+  // A body of another type is the error of an API, or would be costly to read.
+  if (!/^(?:$|text\/(?:html|plain)|application\/xhtml)/.test(mediaTypeOf(headers))) return undefined;
+  const parsed = await read({ url, status, headers: { 'content-type': 'text/html', ...headers }, body: errorBody });
+  return parsed.kind === 'wall' ? parsed.wall : undefined;
 }
 
 /** Returns a short hash of a response's X-Robots-Tag header, if it has one. */
@@ -107,6 +163,8 @@ export async function interpretResponse(
   if (answer.kind === 'failed') return { kind: 'failed', reason: answer.reason, retry: true };
   const { status, headers, body, location } = answer;
   const failure = transientFailure(answer);
+  const wall = await wallBesideStatus(request.url, answer, read);
+  if (wall !== undefined) return { kind: 'wall', wall, reason: wallReason(wall, status), retry: failure !== undefined };
   if (failure !== undefined) return { kind: 'failed', reason: failure, retry: true };
   if (status === 304) return { kind: 'unchanged' };
   if (status === 404 || status === 410) return { kind: 'gone', reason: `status ${status}`, confirmed: true };
@@ -117,17 +175,21 @@ export async function interpretResponse(
     }
     return { kind: 'redirect', to, setCookie: headers['set-cookie'], temporary: !PERMANENT_REDIRECTS.has(status) };
   }
-  if (status !== 200 && status !== 203) return { kind: 'unusable', reason: `status ${status}` };
+  if (!PAGE_STATUSES.has(status)) return { kind: 'unusable', reason: `status ${status}` };
 
   const resource = { ...request, headers, body };
   const parsed = await read(resource);
   switch (parsed.kind) {
     case 'page':
-      return fromPage(resource, parsed);
+      return fromPage(resource, parsed, now);
     case 'listing':
       return fromListing(request.url, parsed, now);
     case 'redirect':
       return { kind: 'redirect', to: parsed.to, setCookie: headers['set-cookie'] };
+    case 'wall': {
+      const links: OutLinks = new Map(parsed.links.filter((to) => to !== request.url).map((to) => [to, 'n']));
+      return { kind: 'wall', wall: parsed.wall, reason: wallReason(parsed.wall), links };
+    }
     case 'unreadable':
       if (directivesOf(headers['x-robots-tag'], []).noindex) return MARKED_NOINDEX;
       return { kind: 'unusable', reason: parsed.reason };

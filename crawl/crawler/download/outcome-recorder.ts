@@ -13,7 +13,8 @@ import { rootFor } from '../scope/scope.js';
 import { type CrawlCounts, type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
 import { AS_PAGE, claimOf, OUTDATED, type UrlClaim, type UrlOutcome, type UrlRecord } from '../state/url-record.js';
 import { withCookies } from './cookies.js';
-import type { UrlObservation } from './observation.js';
+import { isLeftOut, underDirectives, withoutLoop } from './no-news.js';
+import { outlineOf, type UrlObservation } from './observation.js';
 
 const MAX_ATTEMPTS = 3;
 const MAX_VALIDATOR_LENGTH = 256;
@@ -43,7 +44,7 @@ export class OutcomeRecorder {
     private readonly clock: CrawlClock,
   ) {}
 
-  record(job: Job, url: string, observation: UrlObservation, validators: Validators = {}): void {
+  record(job: Job, url: string, seen: UrlObservation, validators: Validators = {}): void {
     const keyspace = keyspaceOf(job);
     const record = this.records.url(keyspace, url);
     const claim = claimOf(record, job.id);
@@ -51,11 +52,12 @@ export class OutcomeRecorder {
     if (claim?.place === undefined) return;
     this.records.saveUrl(keyspace, url, record);
     const now = this.clock.now();
+    const observation = underDirectives(record, withoutLoop(url, record, seen), now);
     if (observation.kind === 'outdated' && (record.etag ?? record.lastModified) !== undefined) {
       record.etag = record.lastModified = undefined;
       return this.frontier.reorder(hostOf(url), url, record);
     }
-    if (observation.kind === 'failed' && observation.retry && (record.attempts ?? 0) + 1 < MAX_ATTEMPTS) {
+    if ('retry' in observation && observation.retry && (record.attempts ?? 0) + 1 < MAX_ATTEMPTS) {
       record.attempts = (record.attempts ?? 0) + 1;
       record.failure = observation.reason;
       return this.frontier.reorder(hostOf(url), url, record);
@@ -64,6 +66,7 @@ export class OutcomeRecorder {
     const { chain, checked, outcome } = record;
     record.attempts = record.failure = record.stale = record.chain = undefined;
     record.checked = now;
+    record.wall = observation.kind === 'wall' ? observation.wall : undefined;
     record.temporaryRedirect = this.temporaryRedirectOf(keyspace, record, observation);
     const changed = this.apply(keyspace, url, record, observation);
     if (observation.kind === 'page' || observation.kind === 'listing') {
@@ -72,13 +75,20 @@ export class OutcomeRecorder {
       record.selection = validators.selection;
       record.robotsTag = validators.robotsTag;
     }
+    if (observation.kind === 'page') {
+      record.outline = outlineOf(observation.page);
+      record.unavailableAfter = observation.unavailableAfter;
+    }
     if (outcome && checked !== undefined && record.failure === undefined) {
       record.history = addCheck(record.history, (now - checked) / DAY_MS, changed);
     }
     this.refresher.schedule(keyspace, url, record);
 
     if (observation.kind === 'redirect') {
-      const cookies = withCookies(chain?.cookies, url, observation.setCookie);
+      // Some sites let a visitor in on the second time round a loop. An empty jar has its URLs fetched once more.
+      const isLoop =
+        this.records.url(keyspace, observation.to).outcome?.kind === 'redirect' && this.loops(keyspace, url);
+      const cookies = withCookies(chain?.cookies, url, observation.setCookie) ?? (isLoop ? '' : undefined);
       const hops = Math.max(claim.hops, chain?.hops ?? 0) + 1;
       // The cookies that were sent stay on record, so that a redirect loop ends once it sets no new cookie.
       record.chain = chain;
@@ -166,11 +176,21 @@ export class OutcomeRecorder {
     record: UrlRecord,
     observation: UrlObservation,
   ): UrlRecord['temporaryRedirect'] {
-    if (observation.kind !== 'redirect' || !observation.temporary || record.outcome?.kind !== 'page') return undefined;
+    if (observation.kind !== 'redirect' || !observation.temporary) return undefined;
+    if (record.outcome?.kind !== 'page' && !observation.overPage) return undefined;
     const { to } = observation;
     const now = this.clock.now();
     const since = record.temporaryRedirect?.since ?? now;
     return now - since < TEMPORARY_REDIRECT_MS || this.leadsToFailure(keyspace, to) ? { to, since } : undefined;
+  }
+
+  private loops(keyspace: Keyspace, start: string): boolean {
+    for (let url = start, hops = 0; hops < MAX_REDIRECTS; hops++) {
+      const { outcome } = this.records.url(keyspace, url);
+      if (outcome?.kind !== 'redirect') return false;
+      url = outcome.to;
+    }
+    return true;
   }
 
   /** Whether the redirects from a URL loop or end in a failure, as far as this crawler knows them. */
@@ -199,8 +219,10 @@ export class OutcomeRecorder {
         if (observation.confirmed && !outcome) record.emitted ??= OUTDATED;
         return skip(observation.reason, observation.links);
       case 'unusable':
+      case 'wall':
       case 'failed':
-        if (observation.kind === 'unusable' && outcome?.kind !== 'page') return skip(observation.reason);
+        if (observation.kind !== 'failed' && isLeftOut(record, observation))
+          return skip(observation.reason, observation.links);
         record.failure = observation.reason;
         return false;
       case 'redirect':

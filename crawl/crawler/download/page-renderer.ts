@@ -76,12 +76,12 @@ export class PageRenderer {
     Reflect.deleteProperty(headers, 'last-modified');
     const body = new TextEncoder().encode(outcome.html);
     const seen = await interpretResponse(request, { ...response, headers, body }, read, clock.now());
-    if (seen.kind !== 'gone' || seen.confirmed) return seen;
+    if (seen.kind !== 'unusable' || seen.links === undefined || seen.noindex) return seen;
     let reason = `${RENDERING_FAILED}: it has no text even after its scripts have run`;
     if (page.missed) reason += `; it could not load ${page.missed.what}`;
     if (outcome.unsent !== undefined) reason += `; it asked for ${outcome.unsent}, and only GET requests are sent`;
     if (page.incomplete !== undefined) return { kind: 'failed', reason, retry: true };
-    return record.outcome?.kind === 'page' ? { kind: 'unusable', reason } : { ...seen, reason };
+    return { ...seen, reason };
   }
 }
 

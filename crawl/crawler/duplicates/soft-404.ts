@@ -19,7 +19,7 @@ interface Soft404Probe {
 }
 
 /** Hashes a page's words without any mention of its own address, which error pages often repeat. */
-function fingerprint({ url, title, text }: Page): string {
+export function fingerprint({ url, title, text }: Page): string {
   const path = pathOf(url);
   const bare = path.split('?', 1)[0];
   const name = bare.split('/').findLast(Boolean);

@@ -53,6 +53,14 @@ export function startLongBackOff(host: HostRecord, now: number, failure: string,
   postpone(host, now, backOffMs(QUICK_RETRIES + times), BACKING_OFF);
 }
 
+/** A wall that comes with a status of success is a failure too, and each one in a row doubles the wait. */
+export function backOffFromWall(host: HostRecord, now: number, failure: string): void {
+  if (!host.walls) return;
+  host.failure = failure;
+  host.failedAt = now;
+  postpone(host, now, backOffMs(host.walls), BACKING_OFF);
+}
+
 /** Sets when the next request may start, after one that ran from `start` to `end`. */
 export function delayNext(host: HostRecord, outcome: FetchOutcome, start: number, end: number, delayMs: number): void {
   host.failure = transientFailure(outcome);

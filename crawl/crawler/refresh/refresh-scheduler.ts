@@ -74,7 +74,8 @@ export class RefreshScheduler {
     const days = record.failure ? Math.min(this.interval(kind), 1) : this.interval(kind);
     // Jitter keeps pages that were crawled together from all falling due together.
     const latest = Math.min(days * (1 + JITTER / 2), parseClass(kind).maxDays);
-    const at = (record.checked ?? this.world.clock.now()) + (latest - days * JITTER * this.world.random()) * DAY_MS;
+    const due = (record.checked ?? this.world.clock.now()) + (latest - days * JITTER * this.world.random()) * DAY_MS;
+    const at = Math.min(due, (record.outcome?.kind === 'page' ? record.unavailableAfter : undefined) ?? due);
     record.refresh = { at: Math.ceil(at), kind };
     this.records.store.setRaw(KEYS.refresh(sortable(at) + keyspace + url), '');
   }

@@ -24,6 +24,8 @@ export interface HostRecord {
   failures: number;
   failure?: string;
   failedAt?: number;
+  /** How many walls the host has answered with since its last page. */
+  walls?: number;
   crawlDelayMs?: number;
   /** How many requests shared jobs have sent to the host. */
   fetched?: number;
@@ -108,6 +110,7 @@ export const KEYS = {
   schedule: (entry: string): string => `t${entry}`,
   robots: (keyspace: Keyspace, origin: string): string => `x${keyspace}${origin}`,
   missing: (keyspace: Keyspace, folder: string): string => `m${keyspace}${folder}`,
+  notices: (keyspace: Keyspace, host: string): string => `N${keyspace}${host}`,
   job: (job: string): string => `j${job}`,
   work: (job: string, host: string): string => `p${job} ${host}`,
   seedRedirect: (job: string, url: string): string => `e${job} ${url}`,

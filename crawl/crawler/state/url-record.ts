@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { WALL_KINDS } from '../../read/wall-kinds.js';
 import { hasCredentials, normaliseUrl } from '../../url/url.js';
 import { MAX_JAR_LENGTH } from '../model/job.js';
 
@@ -50,6 +51,14 @@ export const urlRecordSchema = z.object({
   checked: z.number().optional(),
   /** Why the last attempt gave no definite answer. */
   failure: text.optional(),
+  /** The wall that the last attempt met. */
+  wall: z.enum(WALL_KINDS).optional(),
+  /** The hash of the page's title and the length of its text, which show when it has given way to a notice. */
+  outline: z.object({ title: name, length: count }).optional(),
+  /** The time after which the page has asked not to be shown. */
+  unavailableAfter: z.number().optional(),
+  /** Since when a stored page has been no more than scripts and a noindex tag. */
+  noindexSince: z.number().optional(),
   /** The URL must be fetched again, however recent the last fetch is. */
   stale: flag,
   etag: text.optional(),

@@ -1,0 +1,112 @@
+import type { Page } from '../../read/page.js';
+import { hostOf, originOf } from '../../url/url.js';
+import { fingerprint } from '../duplicates/soft-404.js';
+import { type Job, keyspaceOf } from '../model/job.js';
+import type { CrawlClock } from '../model/ports.js';
+import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
+import type { UrlRecord } from '../state/url-record.js';
+import type { Lookahead } from './lookahead.js';
+import { outlineOf, pageIn } from './observation.js';
+
+const MAX_NOTICE_LENGTH = 1000;
+/** This many other stored pages must have turned into the same text, or all if the host has fewer. */
+const WITNESSES = 2;
+const MAX_CANDIDATES = 64;
+const MAX_NOTICES = 8;
+/** A text that has stood in for pages this long has replaced them for good. */
+const NOTICE_LIFE_MS = 30 * DAY_MS;
+const JUST_CHECKED_MS = 60_000;
+
+/** Maps the fingerprint of each of a host's notices to the time when it was first seen, and last. */
+type HostNotices = Record<string, { since: number; seen: number }>;
+
+/**
+ * Finds walls that have no known words or markers. When a stored page turns into a short text, other stored pages of
+ * its host are fetched before it is replaced. If they have all turned into that text, it is a notice.
+ */
+export class NoticeDetector {
+  constructor(
+    private readonly records: CrawlRecords,
+    private readonly lookahead: Pick<Lookahead, 'follow'>,
+    private readonly clock: CrawlClock,
+  ) {}
+
+  /**
+   * Tells whether `page`, which was served for `url` or at the end of its redirects, is a notice. Deleted pages turn
+   * into one text too, so a page that `looksMissing` is a notice only if the host's first page has become it as well.
+   */
+  async isNotice(job: Job, url: string, page: Page, looksMissing: boolean): Promise<boolean> {
+    if (page.text.length > MAX_NOTICE_LENGTH) return false;
+    const { store } = this.records;
+    const record = this.records.url(keyspaceOf(job), url);
+    const key = KEYS.notices(keyspaceOf(job), hostOf(url));
+    const isSuspect = hasTurnedInto(record, page);
+    if (!isSuspect && (record.outcome?.kind === 'page' || !store.get(key))) return false;
+
+    const print = printOf(page);
+    const now = this.clock.now();
+    const entries = Object.entries(store.get<HostNotices>(key) ?? {}).filter(
+      ([, { seen }]) => now - seen < NOTICE_LIFE_MS,
+    );
+    const known = entries.find(([other]) => other === print)?.[1];
+    if (!known && !(isSuspect && (await this.isSharedByOthers(job, url, print, looksMissing)))) return false;
+    const since = known?.since ?? now;
+    const others = entries.filter(([other]) => other !== print).slice(1 - MAX_NOTICES);
+    store.set(key, Object.fromEntries([...others, [print, { since, seen: now }]]));
+    return now - since < NOTICE_LIFE_MS;
+  }
+
+  /** Yields the stored pages of the URL's host, from the one after `url` round to the one before it. */
+  async *storedPages(job: Job, url: string, fromStart: boolean): AsyncGenerator<[string, UrlRecord]> {
+    const keyspace = keyspaceOf(job);
+    const root = `${originOf(url)}/`;
+    const scan = (after: string): Promise<string[]> =>
+      this.records.store.keys(KEYS.url(keyspace, root), MAX_CANDIDATES, after);
+    const neighbours = fromStart ? [] : await scan(url.slice(root.length));
+    for (const rest of new Set([...neighbours, '', ...(await scan(''))])) {
+      const record = this.records.url(keyspace, root + rest);
+      if (root + rest !== url && record.outcome?.kind === 'page') yield [root + rest, record];
+    }
+  }
+
+  private async isSharedByOthers(job: Job, url: string, print: string, fromStart: boolean): Promise<boolean> {
+    const { outcome } = this.records.url(keyspaceOf(job), url);
+    const groups = new Set([outcome?.kind === 'page' ? outcome.group : '']);
+    const recently = Math.max(this.records.jobs.get(job.id)?.since ?? 0, this.clock.now() - JUST_CHECKED_MS);
+    let agreeing = 0;
+    let isSiteUp = false;
+    for await (const [other, record] of this.storedPages(job, url, fromStart)) {
+      if (record.outcome?.kind !== 'page' || groups.has(record.outcome.group)) continue;
+      groups.add(record.outcome.group);
+      if ((record.checked ?? 0) >= recently) {
+        isSiteUp ||= record.failure === undefined;
+        if (fromStart && isSiteUp) return false;
+        continue;
+      }
+      const { observation } = await this.lookahead.follow(job, hostOf(url), other);
+      const page = observation && pageIn(observation);
+      if (page && printOf(page) === print && hasTurnedInto(record, page)) agreeing++;
+      // A part of a site may stay up, so one page that is still served does not yet clear the text.
+      else if (fromStart || isSiteUp) return false;
+      else isSiteUp = true;
+      if (agreeing === WITNESSES) return true;
+    }
+    return agreeing > 0 && !isSiteUp;
+  }
+}
+
+/** Whether a stored page has lost its title or most of its length. One without an outline may have. */
+function hasTurnedInto({ outcome, outline }: UrlRecord, page: Page): boolean {
+  if (outcome?.kind !== 'page') return false;
+  return outline?.title !== outlineOf(page).title || page.text.length < 0.7 * outline.length;
+}
+
+/** A notice may hold the time or the number of the request, so long words with digits in them do not count. */
+function printOf(page: Page): string {
+  const steady = (text: string): string =>
+    text
+      .split(/\s+/)
+      .filter((word) => word.length < 5 || !/\d.*\d/.test(word))
+      .join(' ');
+  return fingerprint({ ...page, title: steady(page.title), text: steady(page.text) });
+}

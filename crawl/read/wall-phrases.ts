@@ -1,0 +1,91 @@
+// What walls say, in the web's most used languages. The patterns are matched against short text in lower case.
+
+function anyOf(...patterns: string[]): RegExp {
+  return new RegExp(patterns.join('|'), 'u');
+}
+
+/** A page says this to a visitor whom it is testing. */
+export const CHALLENGE = anyOf(
+  String.raw`(?:check|verify|confirm|prove|mak(?:e|ing) sure|ensur)\w*(?: that| if| whether)? you(?:'re| are) (?:not an? (?:ro)?bot|(?:an? )?(?:real )?(?:human|person|visitor))`,
+  String.raw`(?:checking|verifying) (?:your (?:browser|connection|request|device)|if the site connection|the security of your)`,
+  String.raw`are you (?:an? )?(?:robot|bot|human)\?|i(?:'m| am) not a robot|(?:human|bot|browser) verification|pardon our interruption`,
+  String.raw`(?:complete|solve) (?:the|this) (?:captcha|security check|challenge) (?:below|to)|enable javascript and cookies to continue`,
+  String.raw`unusual (?:traffic|activity) from your|press (?:&|and) hold to confirm|your (?:request|browser) is being verified`,
+  String.raw`(?:dass|ob) (?:sie|du) (?:kein (?:ro)?bot|ein mensch)|(?:ihr|dein) browser wird (?:über|ge)prüft|überprüfung ihres browsers|sind sie ein (?:mensch|roboter)`,
+  String.raw`vous n'êtes pas un (?:ro)?bot|que vous êtes (?:bien )?(?:un )?humain|vérification de votre navigateur|êtes-vous un (?:robot|humain)`,
+  String.raw`no (?:eres|es) un (?:ro)?bot|que (?:usted )?(?:eres|es) (?:un )?(?:ser )?humano|(?:comprobando|verificando) (?:o )?(?:tu|su|seu) navegador`,
+  String.raw`não é um (?:robô|bot)|você é (?:um )?humano|non (?:sei|sia) un (?:ro)?bot|(?:sei|di essere) un essere umano`,
+  String.raw`(?:u|je) geen (?:ro)?bot bent|(?:u|je) een mens bent|nie jesteś (?:ro)?botem|jesteś człowiekiem|nejste (?:ro)?bot|inte är en (?:ro)?bot`,
+  String.raw`robot olmadığınız|insan olduğunuzu|вы не (?:ро)?бот|что вы человек|проверка (?:вашего )?браузера|ви не (?:ро)?бот`,
+  String.raw`ロボットではない|ロボットではありません|人間であることを確認|ブラウザを確認|不是机器人|不是機器人|是否是真人|人机验证|正在检查您的浏览器|完成安全验证`,
+  String.raw`로봇이 아[님닙닌]|사람인지 확인|لست روبوت|أنك إنسان|ربات نیستید|bukan robot|không phải là (?:người máy|robot)`,
+);
+
+/** These are whole titles of challenges. Other pages could have them too, so they need further evidence. */
+export const CHALLENGE_TITLE =
+  /^(?:just a moment|one moment,? please|one more step|attention required|security check(?:point)?|(?:robot|bot|browser) check|verification required|captcha|client challenge|einen moment|un instant|un momento|один момент|请稍候|しばらくお待ちください)$/u;
+
+/** A page says this when its site is down now, as opposed to a page about maintenance or an announcement of it. */
+export const MAINTENANCE = anyOf(
+  String.raw`(?<!will be |was |were |been )(?:down|closed|offline|unavailable) (?:for|due to) (?:\w+ ){0,2}(?:maintenance|an upgrade)`,
+  String.raw`(?:is|are|'re|currently) (?:\w+ )?(?:under|undergoing|performing|doing|carrying out|in) (?:\w+ ){0,2}maintenance`,
+  String.raw`^(?:(?:web)?site )?under maintenance|maintenance (?:is )?(?:in progress|underway|mode is (?:on|active))|we(?:'ll| will) be (?:right back|back (?:soon|shortly))`,
+  String.raw`(?:site|service|server) (?:is )?(?:temporarily|currently) (?:unavailable|offline|down)|^service unavailable|^error establishing a database connection`,
+  String.raw`wegen (?:\S+ )?wartung|(?:derzeit|gerade|zurzeit|momentan|aktuell) (?:gewartet|wartungsarbeiten|im wartungsmodus)|(?:seite|website|dienst) ist vorübergehend nicht`,
+  String.raw`(?:site|est|sommes|actuellement) en (?:cours de )?maintenance|maintenance en cours|(?:fermé|indisponible) pour (?:cause de )?maintenance`,
+  String.raw`(?:sitio|web|página|está|estamos|encuentra) en mantenimiento|(?:cerrado|servicio) por mantenimiento|(?:site|página|está|estamos) em manutenção|(?:sito|è|siamo) in manutenzione`,
+  String.raw`wegens onderhoud|(?:site|is|momenteel) in onderhoud|przerwa techniczna|trwają prace (?:techniczne|konserwacyjne|serwisowe)|probíhá údržba|stängd för underhåll|bakımda|bakım çalışması yap`,
+  String.raw`(?:ведутся|проводятся|идут) (?:\S+ )?технические работы|на (?:техническом обслуживании|техобслуживании)|сайт временно недоступен|тривають технічні роботи`,
+  String.raw`メンテナンス中|[维維][护護]中|正在(?:进行|進行)?(?:系统|系統)?[维維][护護]|점검 ?중|(?:تحت|قيد) الصيانة|مغلق للصيانة|sedang dalam (?:pemeliharaan|perbaikan)|đang (?:được )?bảo trì`,
+);
+
+/** A notice that has none of the phrases above still names maintenance and tells the visitor to come back. */
+export const MAINTENANCE_TOPIC =
+  /maintenance|wartung|mantenimiento|manutenção|manutenzione|onderhoud|konserwac|údržb|underhåll|vedligehold|vedlikehold|huolto|karbantartás|bakım|технически[ех] работ|обслуживани|メンテナンス|[维維][护護]|점검|صيانة/u;
+export const COME_BACK = anyOf(
+  String.raw`(?:back|again) (?:online )?(?:soon|shortly|later|in a (?:few|minute|moment))|später (?:noch|erneut|wieder)|(?:bald|gleich|in kürze) (?:wieder|zurück)`,
+  String.raw`(?:revenez|réessayer?|réessayez) plus tard|(?:de retour|revenons) (?:très )?bientôt|más tarde|volve\w+ pronto|mais tarde|volta\w+ em breve|più tardi|torn\w+ presto`,
+  String.raw`later opnieuw|(?:snel|zo) (?:weer )?terug|później|později|(?:igen|igjen) sen[ae]re|myöhemmin|később|daha sonra|(?:зайдите|попробуйте) позже|скоро верн|しばらく|稍[后後]|잠시 후|لاحق`,
+);
+
+export const DENIAL = anyOf(
+  String.raw`access (?:to this \w+ )?(?:is |has been |was )?(?:denied|blocked|restricted)|you(?: have|'ve) been (?:blocked|rate.limited)|(?:request|ip(?: address)?) (?:was |has been |is )?(?:blocked|rejected)`,
+  String.raw`requested url was rejected|you (?:don't|do not) have permission to (?:access|view)|^(?:403 )?forbidden$|too many requests|not available in your (?:country|region)`,
+  String.raw`zugriff verweigert|zugang (?:verweigert|gesperrt)|accès (?:refusé|interdit|bloqué)|acceso denegado|acesso negado|accesso negato|toegang geweigerd`,
+  String.raw`odmowa dostępu|přístup odepřen|åtkomst nekad|erişim (?:engellendi|reddedildi)|доступ (?:запрещ[её]н|ограничен|заборонено)`,
+  String.raw`アクセスが拒否|访问被拒绝|拒绝访问|拒絕存取|접근이 (?:거부|차단)|تم رفض الوصول`,
+);
+
+/** A block page gives the visitor something to quote to the site's owner. */
+export const INCIDENT = /(?:ray|incident|support|request|event|reference) (?:id|#|number)|your ip/u;
+
+/** A title or a heading that starts like this may belong to a login form. */
+export const LOGIN = anyOf(
+  String.raw`^(?:please |member |user |customer )?(?:log|sign)[ -]?(?:in|on)\b|^(?:anmeld|einloggen|connexion|se connecter|connectez-vous|identifiez-vous|inicia\w* ses|entrar|acced|accesso|inloggen|aanmelden)`,
+  String.raw`^(?:zaloguj|logowanie|přihl|logga in|log ind|logg inn|kirjaudu|giriş|вход|войти|авторизаци|вхід|увійти|masuk|đăng nhập|تسجيل الدخول|ورود)|ログイン|登[录錄入]|로그인`,
+);
+
+export const LOGIN_DEMAND = anyOf(
+  String.raw`(?:log|sign) ?in to (?:continue|view|see|read|access)|(?:must|need to|have to) (?:be (?:logged|signed) in|(?:log|sign) in)|(?:login|sign-in|authentication) (?:is )?required|session has expired`,
+  String.raw`melden sie sich an, um|müssen (?:angemeldet|eingeloggt) sein|anmeldung erforderlich|connectez-vous pour|devez (?:être connecté|vous connecter)`,
+  String.raw`inici[ae] sesión para|debes? iniciar sesión|faça login para|accedi per|log in om|zaloguj się, aby|войдите, чтобы|ログインが必要|请先登录|로그인이 필요`,
+);
+
+/** The headlines of pages that ask for consent before they show anything. */
+export const CONSENT = anyOf(
+  String.raw`^before you continue|we (?:value|respect|care about) your privacy|your privacy (?:choices|matters)|(?:cookie )?consent required|^(?:cookie|privacy) consent|(?:accept|agree to) (?:\w+ )?cookies to continue`,
+  String.raw`^bevor (?:sie|du) .{0,30}(?:weiter|fortf)|ihre (?:zustimmung|einwilligung)|^avant (?:de continuer|d'accéder)|^antes de (?:continuar|ir a)|^prima di continuare|^voordat je (?:verder|door)`,
+  String.raw`^zanim przejdziesz|^прежде чем (?:перейти|продолжить)`,
+);
+export const CONSENT_TOPIC =
+  /cookie|consent|einwillig|zustimm|toestemming|tracking|personal data|куки|çerez|クッキー|쿠키/u;
+export const ACCEPT =
+  /accept|agree|allow all|akzeptier|zustimm|einverstanden|acept|aceit|accett|akkoord|akcept|zgadzam|souhlas|godkänn|kabul|принять|соглас|同意|接受|동의/u;
+
+/** A sentence that has one of these before a phrase tells of walls in general. */
+export const REPORTING = /\b(?:when|if|how|why|says?|shows?|means?|asks?|used to|wenn|warum|quand|lorsque|cuando)\b/u;
+/** A long sentence of a wall names its site or its visitor. */
+export const SPEAKER =
+  /\s(?:we|our|this|please|sorry|you|your|wir|unsere?|diese|bitte|sie|nous|notre|ce|veuillez|nuestr[oa]|noss[oa]|nostro|este|questo|favor|onze|deze|мы|наш|сайте?)[\s,']/u;
+
+export const NOT_FOUND = /\b4(?:04|10)\b|not (?:be )?found|no longer|removed|nicht gefunden|introuvable|no encontrad/u;
