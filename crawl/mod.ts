@@ -5,14 +5,23 @@ export { siteContains, type UrlSelection } from './crawler/jobs/withdrawal.js';
 export type { CrawlBounds, CrawlScope, FrontierEntry, Job } from './crawler/model/job.js';
 export { MAX_JAR_LENGTH, seedEntry } from './crawler/model/job.js';
 export type { CrawlPeers, CrawlResult, FetchPolicy, RobotsAnswer, UrlRemoval } from './crawler/model/ports.js';
-export { rootCauseOf, SKIP_KINDS, SKIP_REASONS, type SkipKind, skipKindOf } from './crawler/model/skip-reasons.js';
+export {
+  rootCauseOf,
+  SKIP_KINDS,
+  SKIP_REASONS,
+  type SkipCount,
+  type SkipKind,
+  skipKindOf,
+} from './crawler/model/skip-reasons.js';
 export type { SampleResponse } from './crawler/politeness/sample-fetcher.js';
 export { rootFor, rootOf } from './crawler/scope/scope.js';
+export { URLS_PER_PAGE } from './crawler/state/account.js';
 export { forgetLost } from './crawler/state/forget-lost.js';
 export { checkCidr, isPublicAddress } from './fetch/address-guard.js';
 export { codingsOf, decode as undoCoding } from './fetch/content-coding.js';
 export type * from './fetch/fetcher.js';
 export { createFetcher, type FetcherOptions } from './fetch/http-fetcher.js';
+export { basicAuthorization } from './fetch/request-headers.js';
 export type { BlockKind, BlockSpan, BlockStyle, TextRange } from './read/blocks.js';
 export { EXTRACTOR_VERSION } from './read/extraction.js';
 export { FORMATS, formatOf, MAX_BYTES as MAX_BODY_BYTES_OF, PAGE_TYPES, type PageType } from './read/formats.js';
@@ -22,5 +31,5 @@ export type * from './read/resource.js';
 export { checkSelectors } from './read/selectors.js';
 export { createRenderer } from './render/chromium-renderer.js';
 export type { Renderer } from './render/renderer.js';
-export { hasCredentials, hostOf, MAX_URL_LENGTH, normaliseUrl } from './url/url.js';
+export { hasCredentials, hostOf, MAX_URL_LENGTH, normaliseUrl, originOf } from './url/url.js';
 export { matchesPrefix } from './url/wildcard.js';

@@ -4,7 +4,8 @@ import { type Invocation, withNode } from '../client/connect.js';
 import { describeMembers, untilSearchable } from '../client/waiting.js';
 import { FAILED } from '../terminal/failure.js';
 import { interruptSignal } from '../terminal/interruption.js';
-import { clean, count, figure, note, printResult, progress } from '../terminal/output.js';
+import { accountLines, failureLines } from '../terminal/job-account.js';
+import { clean, count, figure, note, printResult, progress, red } from '../terminal/output.js';
 
 const FIRST_POLL_MS = 50;
 const LONGEST_POLL_MS = 400;
@@ -39,11 +40,13 @@ export async function crawl(
     const job = detach ? started : await followJob(client, started);
     if (job.sharing !== started.sharing) note(SHARING[job.sharing]);
     const summary = detach ? `Started job ${clean(job.id)}. "rookery jobs" shows its progress.` : outcome(job);
-    printResult(invocation.json, { ...job, withdrawn }, [summary]);
+    printResult(invocation.json, { ...job, withdrawn }, [
+      summary,
+      ...(detach || (job.failure && job.seeds.length === 1) ? [] : accountLines(job)),
+    ]);
     warnOfUnfetched(job);
-    const failed = job.seeds.filter(({ state }) => state === 'failed');
-    for (const { url, reason } of failed)
-      note(clean(`rookery: cannot crawl ${url}: ${reason}; check the URL, and crawl it again`));
+    const failed = failureLines(job);
+    for (const line of failed) note(`rookery: ${line}`);
     if (failed.length > 0 || (!detach && !hasFetchedAll(job))) process.exitCode = FAILED;
   });
 }
@@ -74,7 +77,7 @@ export async function followJob(client: Client, started: JobStatus): Promise<Job
       note(`Waiting for ${silent} to answer. "rookery give-up" lets the other members take over.`);
     awaited = silent;
   }
-  if (hasFetchedAll(job)) await untilSearchable(client);
+  if (hasFetchedAll(job) && !job.failure) await untilSearchable(client);
   return job;
 }
 
@@ -84,10 +87,11 @@ export function hasFetchedAll({ state }: JobStatus): boolean {
 }
 
 /** A job can finish with URLs left, when it reaches its page limit or the remaining hosts ask for a long wait. */
-export function warnOfUnfetched({ state, queued, waiting }: JobStatus): void {
+export function warnOfUnfetched({ state, queued, waiting, limit }: JobStatus): void {
   if (state !== 'finished' || queued === 0) return;
   const rest = `${count(queued, 'URL')} not fetched`;
-  if (waiting === undefined) note(`The job ended with ${rest}; "rookery why URL" says what holds one back.`);
+  if (limit !== undefined) note(`The job ended with ${rest}; a higher --max-pages takes more of them.`);
+  else if (waiting === undefined) note(`The job ended with ${rest}; "rookery why URL" says what holds one back.`);
   else note(clean(`warning: ${rest} yet: ${waiting}; the job goes on by itself while "rookery start" runs`));
 }
 
@@ -98,5 +102,6 @@ function describeCounts({ pages, fetched, skipped, failed }: JobStatus): string 
 function outcome(job: JobStatus): string {
   if (job.state === 'paused') return `Paused at ${describeCounts(job)}. The same command resumes it.`;
   if (job.state === 'cancelled') return `The job was cancelled at ${describeCounts(job)}.`;
+  if (job.failure) return `${red('The job failed')}, with ${describeCounts(job)}.`;
   return `Indexed ${describeCounts(job)}.${job.pages === 0 ? ' "rookery why URL" says what kept a page out.' : ''}`;
 }

@@ -84,7 +84,7 @@ async function crawlBookmarks(client: Client, id: string, name: string, report: 
   report.jobs.push(job);
   warnOfUnfetched(job);
   const failed = job.seeds.filter(({ state }) => state === 'failed');
-  for (const { url, reason } of failed) note(clean(`warning: cannot fetch ${url}: ${reason}`));
+  for (const { url, cause } of failed) note(clean(`warning: cannot fetch ${url}: ${cause}`));
   if (!hasFetchedAll(job)) report.stopped = `${name}: job ${id} is ${job.state}; the same command goes on with it`;
   else if (job.pages === 0 && failed.length > 0) {
     report.stopped = `${name}: no bookmark could be fetched; check the network, and import the file again`;

@@ -1,7 +1,8 @@
 import type { JobStatus } from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
 import { wrongUsage } from '../terminal/failure.js';
-import { figure, print, printJson, printResult, table } from '../terminal/output.js';
+import { accountLines, failureLines, stateOf } from '../terminal/job-account.js';
+import { figure, print, printJson, printResult, red, table } from '../terminal/output.js';
 
 type JobsVerb = 'list' | 'pause' | 'resume' | 'cancel' | 'work';
 
@@ -16,10 +17,10 @@ export async function jobs(invocation: Invocation, action: JobsVerb = 'list', id
     if (id === undefined) {
       const answer = await client.jobs();
       const none = 'There are no jobs. Start one with "rookery crawl URL".';
-      return printResult(invocation.json, answer, answer.jobs.length > 0 ? jobTable(answer.jobs) : [none]);
+      return printResult(invocation.json, answer, answer.jobs.length > 0 ? jobList(answer.jobs) : [none]);
     }
     const job = await (action === 'list' ? client.job(id) : client.control(id, action));
-    printResult(invocation.json, job, jobTable([job]));
+    printResult(invocation.json, job, jobList([job]));
   });
 }
 
@@ -46,16 +47,37 @@ function work(invocation: Invocation): Promise<void> {
   });
 }
 
-function jobTable(all: JobStatus[]): string[] {
-  return table([
+/** The account of a lone job follows its row. That of one among many is shown on request. */
+function jobList(all: JobStatus[]): string[] {
+  if (all.length === 1)
+    return [
+      ...jobTable(all, ({ failure, waiting }) => (waiting && !failure ? ` (${waiting})` : '')),
+      ...details(all[0]),
+    ];
+  const hint = all.some(({ account }) => account.length > 0)
+    ? ['"rookery jobs list ID" shows what a job left out.']
+    : [];
+  return [...jobTable(all, remarkOf), ...hint];
+}
+
+function details(job: JobStatus): string[] {
+  return [...failureLines(job).map((line) => `It ${line}.`), ...accountLines(job)];
+}
+
+function remarkOf({ failure, limit, waiting }: JobStatus): string {
+  const remark = failure ? `${failure.cause}; ${failure.advice}` : (limit ?? waiting);
+  return remark === undefined ? '' : ` (${remark})`;
+}
+
+function jobTable(all: JobStatus[], remark: (job: JobStatus) => string): string[] {
+  const [heading, ...rows] = table([
     ['JOB', 'STATE', 'FOR', 'SHARING', 'PAGES', 'QUEUED', 'FAILED', 'SEEDS'],
-    ...all.map(({ id, state, owner, sharing, pages, queued, failed, seeds, covers, waiting }) => [
-      id,
-      state,
-      `…${owner.slice(-12)}`,
-      sharing,
-      ...[pages, queued, failed].map(figure),
-      `${seeds[0]?.url ?? covers[0] ?? ''}${seeds.length > 1 ? ` and ${seeds.length - 1} more` : ''}${waiting ? ` (${waiting})` : ''}`,
-    ]),
+    ...all.map((job) => {
+      const { id, owner, sharing, pages, queued, failed, seeds, covers } = job;
+      const more = seeds.length > 1 ? ` and ${seeds.length - 1} more` : '';
+      const subject = `${seeds[0]?.url ?? covers[0] ?? ''}${more}${remark(job)}`;
+      return [id, stateOf(job), `…${owner.slice(-12)}`, sharing, ...[pages, queued, failed].map(figure), subject];
+    }),
   ]);
+  return [heading, ...rows.map((row, i) => (all[i].failure ? row.replace('failed', red) : row))];
 }

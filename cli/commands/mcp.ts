@@ -123,8 +123,14 @@ function addCrawling(server: McpServer, folder: string): void {
     queued: z.int(),
     problem: z.string().optional(),
   };
-  const progress = ({ id, state, pages, queued, seeds, waiting }: JobStatus): CallToolResult =>
-    result({ id, state, pages, queued, problem: seeds.find((seed) => seed.state === 'failed')?.reason ?? waiting });
+  const progress = ({ id, state, pages, queued, seeds, limit, waiting }: JobStatus): CallToolResult =>
+    result({
+      id,
+      state,
+      pages,
+      queued,
+      problem: seeds.find((seed) => seed.state === 'failed')?.cause ?? limit ?? waiting,
+    });
   const daemon = async (): Promise<Client> => {
     const running = await findNode(folder);
     if (running?.visitor === false) return running.client;

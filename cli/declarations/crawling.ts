@@ -25,7 +25,7 @@ export function declareCrawling(program: Command): void {
     program,
     'jobs',
     'list, pause, resume or cancel crawl jobs, or list what this node does for whom',
-    ['jobs', 'jobs pause 3f9a', 'jobs work'],
+    ['jobs', 'jobs list 3f9a', 'jobs pause 3f9a', 'jobs work'],
   )
     .addArgument(new Argument('[ACTION]').choices(['list', 'pause', 'resume', 'cancel', 'work']))
     .argument('[ID]', "a job's id, or its first characters");

@@ -14,13 +14,15 @@ import { Frontier } from './frontier/frontier.js';
 import { LinkStore } from './frontier/link-store.js';
 import { PageBudget } from './frontier/page-budget.js';
 import { HostStateTransfer, type PackedHostState } from './handover/handover.js';
+import { type HeldBackUrls, heldBack } from './jobs/held-back.js';
 import { JobLifecycle } from './jobs/job-lifecycle.js';
 import { ClaimWithdrawal, type UrlSelection, type WithdrawalListener } from './jobs/withdrawal.js';
 import { type FrontierEntry, isLive, type Job, PRIVATE, PUBLIC } from './model/job.js';
 import type { CrawlerWorld, CrawlSettings, RobotsAnswer } from './model/ports.js';
+import type { SkipCount } from './model/skip-reasons.js';
 import { ForwardQueue } from './output/forward-queue.js';
 import { ResultEmitter } from './output/result-emitter.js';
-import { BACKING_OFF } from './politeness/delays.js';
+import { BACKING_OFF, endBackOff } from './politeness/delays.js';
 import { PoliteFetcher } from './politeness/polite-fetcher.js';
 import { RobotsCache } from './politeness/robots-cache.js';
 import { SampleFetcher, type SampleResponse } from './politeness/sample-fetcher.js';
@@ -29,6 +31,7 @@ import { SubresourceLoader } from './rendering/subresource-loader.js';
 import { HostScheduler } from './scheduling/host-scheduler.js';
 import { type CrawlBackpressure, HostWorker } from './scheduling/host-worker.js';
 import { UrlProcessor } from './scheduling/url-processor.js';
+import { accountOf, budgetUsed } from './state/account.js';
 import { BufferedStore } from './state/buffered-store.js';
 import {
   type CrawlCounts,
@@ -51,6 +54,10 @@ export interface CrawlerProgress extends CrawlCounts {
   received: number;
   /** The URLs outside the job's roots that seeds have redirected to. */
   landings: string[];
+  /** How much of `maxPages` is used, which is more than `pages` if most URLs gave none. */
+  used: number;
+  /** The URLs that gave no page, by reason. */
+  reasons: SkipCount[];
 }
 
 /** Turns URLs into pages. All its state is in its store, so it goes on where it was stopped or killed. */
@@ -168,12 +175,19 @@ export class Crawler {
 
   async progress(id: string): Promise<CrawlerProgress> {
     const landings = await this.lifecycle.landings(id);
+    const reasons = await accountOf(this.records, id);
     const record = this.records.jobs.get(id);
-    const { round: _, ...counts } = record?.tally ?? emptyCounts(0);
+    const { fetched, bytes, pages, aliases, skipped, failed } = record?.tally ?? emptyCounts(0);
+    const counts = { fetched, bytes, pages, aliases, skipped, failed, used: record ? budgetUsed(record) : 0, reasons };
     const { queued = 0, resting = 0 } = record ?? {};
     const busy = this.scheduler.visitsFor(id) + this.pendingFor(id);
     if (record && isLive(record.job)) this.budget.review(record.job, queued === resting && busy === 0);
     return { ...counts, queued, resting, busy, received: this.received.get(id) ?? 0, landings };
+  }
+
+  /** Says why the URLs that the job has queued here are not fetched. Ask only while the job is idle. */
+  heldBack(id: string): Promise<HeldBackUrls> {
+    return heldBack(this.records, id, this.scheduler.waiting);
   }
 
   /** Whether anything is being fetched, emitted or forwarded, for a job or for a refresh. */
@@ -319,10 +333,9 @@ export class Crawler {
 
   /** A seed that is submitted again ends its host's back-off. A wait that the host itself asked for is kept. */
   private resetBackOff(host: string, began: number): void {
-    const { resting, reason, failedAt = 0, readyAt, crawlDelayMs = 0 } = this.records.host(host);
-    if (!resting || reason !== BACKING_OFF || failedAt >= began) return;
-    const soonest = this.world.clock.now() + Math.max(crawlDelayMs, this.settings.delayMs);
-    this.records.updateHost(host, { failures: 0, walls: undefined, readyAt: Math.min(readyAt, soonest) });
+    const { reason, failedAt = 0 } = this.records.host(host);
+    if (reason !== BACKING_OFF || failedAt >= began) return;
+    endBackOff(this.records.updateHost(host), this.world.clock.now() + this.settings.delayMs);
     this.scheduler.wake(host);
   }
 }

@@ -15,6 +15,8 @@ export interface FetchRequest {
    * - `peer`: another member's job found it. Outside `--allow-net`, it is also limited to ports 80 and 443.
    */
   trust: 'typed' | 'own' | 'peer';
+  /** This Authorization header replaces the one that the fetcher has for the origin. */
+  authorization?: string;
   signal?: AbortSignal;
 }
 

@@ -109,7 +109,7 @@ class HttpFetcher implements Fetcher {
   async #send(request: FetchRequest, attempt: FetchAttempt): Promise<FetchOutcome> {
     const url = parseHttpUrl(request.url);
     if (url === undefined) return NOT_HTTP;
-    const authorization = this.#authorization(url);
+    const authorization = request.authorization ?? this.#authorization(url);
     if (authorization !== undefined && request.trust === 'peer') {
       return { kind: 'refused', reason: "credentials are never used for another member's job" };
     }

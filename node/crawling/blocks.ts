@@ -15,7 +15,8 @@ import type { BlockOptions, Removal } from './contract.js';
 import { pages } from './descriptions.js';
 import type { JobRegistry } from './job-registry.js';
 import type { Jobs } from './jobs.js';
-import { badRequest, parseHost } from './request.js';
+import { parseHost } from './address.js';
+import { badRequest } from './request.js';
 
 interface BlockDependencies {
   swarm: Pick<Swarm, 'roster' | 'self' | 'manifest'>;

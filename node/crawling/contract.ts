@@ -28,6 +28,32 @@ export interface SeedStatus {
   url: string;
   state: 'pending' | 'fetched' | 'failed';
   reason?: string;
+  /** A seed that has failed has the reason in plain words, and what to do. */
+  cause?: string;
+  advice?: string;
+}
+
+/** The URLs that gave a job no page for one reason. */
+export interface AccountRow {
+  /** A stable key, such as `scope` or `robots`. */
+  reason: string;
+  count: number;
+  /** The reason in words that follow the count. */
+  label: string;
+  /** The flag that would change the outcome, if there is one. */
+  flag?: string;
+  /** One of the URLs, and what `why` says of it. Both are untrusted text. */
+  example?: string;
+  detail?: string;
+}
+
+/** Why a job has stored nothing. */
+export interface JobFailure {
+  /** A key as in the account. */
+  reason: string;
+  url: string;
+  cause: string;
+  advice: string;
 }
 
 /** A job's state and counts, summed over the whole swarm. */
@@ -46,6 +72,12 @@ export interface JobStatus {
   queued: number;
   skipped: number;
   failed: number;
+  /** What gave no page, by reason, the most frequent first. */
+  account: AccountRow[];
+  /** A finished job has failed if it has this: it stored no page, and a seed could not be crawled. */
+  failure?: JobFailure;
+  /** Names the limit that ended the job while URLs were left. */
+  limit?: string;
   /** Says why an unfinished job is making no progress. */
   waiting?: string;
   /** Only the answer that starts a private job has this, and only if the swarm had pages of its sites. */

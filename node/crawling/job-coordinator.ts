@@ -1,10 +1,19 @@
 import { Mutex } from 'async-mutex';
 import { type Crawler, hostOf, seedEntry } from '../../crawl/mod.js';
-import { type JobProgress, JobRecord, JobState, type LeaseRequest, type PeerId, Refusal } from '../../protocol/mod.js';
+import {
+  type JobProgress,
+  JobRecord,
+  JobState,
+  type JobTotals,
+  type LeaseRequest,
+  type PeerId,
+  Refusal,
+} from '../../protocol/mod.js';
 import { type Blocklist, isAmong } from '../blocklist/blocklist.js';
 import type { Swarm } from '../membership/swarm.js';
 import { BackgroundTask } from '../runtime/background-task.js';
 import { DURABLY, type Store, type World } from '../runtime/world.js';
+import { sum, withoutExamples } from './account.js';
 import type { JobStatus } from './contract.js';
 import { jobOf, type JobRegistry, MAX_JOB_BYTES } from './job-registry.js';
 import {
@@ -19,7 +28,7 @@ import {
   statusOf,
   widen,
 } from './own-job.js';
-import { type ProgressReports, sum } from './progress.js';
+import type { ProgressReports } from './progress.js';
 import { latestWithin, MAX_REMOVED, removedBy, urlOfEntry, withinReach } from './removed-urls.js';
 import { SeedTracker } from './seeds.js';
 import type { UrlStatusLookup } from './url-status.js';
@@ -196,14 +205,15 @@ export class JobCoordinator {
       const bare = {
         ...record,
         roots: shared.roots,
-        totals: sum(reported),
+        totals: sum(reported) as JobTotals,
         hasRemovals: blocklist.hasRemovals || undefined,
       };
+      if (JobRecord.encode(bare).length > MAX_JOB_BYTES / 2) bare.totals = withoutExamples(bare.totals);
       registry.issue({ ...bare, removed: latestWithin(removed, MAX_JOB_BYTES - JobRecord.encode(bare).length) });
     }
     if (own.seeds.length > 0) {
       const job = jobOf(privateId(id), { ...record, ...privateBounds(this.record) }, true);
-      crawler.setJob({ ...job, private: true, typed: own.typed });
+      crawler.setJob({ ...job, private: true, typed: own.typed, credentials: own.credentials });
     }
   }
 
@@ -243,6 +253,7 @@ export class JobCoordinator {
     }
     if (record.state === JobState.finished && !hasQueuedUrls(record)) return undefined;
 
+    const before = JSON.stringify(record.totals);
     const { reports, missing } = await this.poll();
     if (widen(record, reports)) {
       await this.startPass();
@@ -255,7 +266,14 @@ export class JobCoordinator {
     const ended = idle && poll === this.lastPoll;
     this.stalled = missing.length > 0 && poll === this.lastPoll;
     this.lastPoll = poll;
-    if (record.state === JobState.finished) return hasQueuedUrls(record) ? SLOW_POLL_MS : undefined;
+    if (record.state === JobState.finished) {
+      // A host that failed is still tried, and may have come back.
+      if (JSON.stringify(record.totals) !== before) {
+        if (record.unfetched?.length) await this.seeds.lookUp(true);
+        await this.save();
+      }
+      return hasQueuedUrls(record) ? SLOW_POLL_MS : undefined;
+    }
 
     await this.seeds.lookUp(ended);
     if (ended) {
@@ -281,9 +299,16 @@ export class JobCoordinator {
       this.unreported[report ? 'delete' : 'add'](peer);
       if (report) reports.set(peer, report);
       else if (this.mayInvolve(peer)) missing.push(peer);
-      if (report?.totals && (report.received > 0 || Object.values(report.totals).some(Boolean))) {
-        record.totals[peer] = report.totals;
-      }
+      const totals = report?.totals && sum([report.totals]);
+      // An ended job's failure stands while its host is being tried again.
+      const isRetry =
+        record.state === JobState.finished &&
+        totals &&
+        (record.totals[peer]?.unreachable ?? 0) > 0 &&
+        totals.pages === record.totals[peer].pages &&
+        totals.queued > report.deferred;
+      if (isRetry) continue;
+      if (totals && (report.received > 0 || Object.values(totals).flat().some(Boolean))) record.totals[peer] = totals;
     }
     // Recording the member here makes the job start a new pass if that member is reported absent.
     for (const peer of missing) record.totals[peer] ??= sum([]);

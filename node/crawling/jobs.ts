@@ -1,16 +1,17 @@
 import { hash } from 'node:crypto';
-import { hasCredentials, hostOf, type Job, rootFor } from '../../crawl/mod.js';
+import { hostOf, type Job, rootFor } from '../../crawl/mod.js';
 import { JobState, LEASE_PAGES, Refusal } from '../../protocol/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
 import { NodeError } from '../runtime/errors.js';
 import { chunks, groupBy } from '../runtime/grouping.js';
+import { sum, summarise } from './account.js';
+import { parseAddress } from './address.js';
 import type { CrawlRequest, JobStatus } from './contract.js';
 import { describeScope } from './descriptions.js';
 import { type JobContext, JobCoordinator } from './job-coordinator.js';
 import { jobId, jobOf, type RegisteredJob } from './job-registry.js';
 import { isFull, type JobParts, type OwnJob, privateId, privateScope, totalsOf } from './own-job.js';
-import { sum } from './progress.js';
-import { badRequest, type CheckedRequest, checkRequest, rootsOf } from './request.js';
+import { badRequest, type CheckedRequest, checkRequest, credentialsOf, rootsOf } from './request.js';
 
 const LOOKUPS_AT_ONCE = 32;
 
@@ -102,15 +103,19 @@ export class Jobs {
     if (blocked !== undefined) throw new NodeError('blocked', `${blocked} is blocked on this node; unblock it first`);
     const fault = request.render && (world.renderer ? await world.renderer.fault() : 'this node has no browser');
     if (fault !== undefined) throw new NodeError('no-browser', `cannot render pages: ${fault}`);
-    const parts = await this.split(seeds, request);
+    const credentials = credentialsOf(typed);
+    const parts = await this.split(seeds, request, credentials);
     if (typed.publicOnly && parts.private.typed.length > 0) {
       throw new NodeError(
         'not-public',
         'a seed is not on a public address, or needs a password; only the operator may crawl it',
       );
     }
+    const asTyped = credentials
+      ? typed.seeds.map(parseAddress).map((seed) => seed.credentials?.url ?? seed.url)
+      : seeds;
     // Only this node can compute the signature, so nobody can guess a private seed from the key.
-    const command = hash('sha256', JSON.stringify([seeds.toSorted(), request]));
+    const command = hash('sha256', JSON.stringify([asTyped.toSorted(), request]));
     const key = hash('sha256', world.signer.sign(Buffer.from(`rookery/job-key/${command}`)), 'base64url').slice(0, 22);
     const id = jobId(swarm.self, key);
     let coordinator = this.coordinators.get(id);
@@ -189,14 +194,19 @@ export class Jobs {
   private async foreignStatus(entry: RegisteredJob): Promise<JobStatus> {
     const { id, owner, record } = entry;
     const reports = record.state === running ? [...(await this.context.reports.everywhere(entry)).values()] : undefined;
-    const totals = reports ? sum(reports.map((report) => report?.totals)) : (record.totals ?? sum([]));
-    const waiting = reports?.find((report) => report?.waiting)?.waiting;
+    const totals = reports ? sum(reports.map((report) => report?.totals)) : sum([record.totals]);
+    const summary = summarise(totals, { state: record.state, seeds: [], maxPages: record.maxPages });
+    const waiting = reports?.find((report) => report?.waiting)?.waiting?.slice(0, 500);
     const covers = describeScope(jobOf(id, { ...record, removed: [] }, false));
-    return { id, owner, seeds: [], covers, sharing: 'shared', state: record.state, ...totals, waiting };
+    return { id, owner, seeds: [], covers, sharing: 'shared', state: record.state, ...summary, waiting };
   }
 
   /** A seed that needs a password, or whose address is not public, is crawled here alone. */
-  private async split(seeds: string[], request: Omit<CheckedRequest, 'seeds'>): Promise<JobParts> {
+  private async split(
+    seeds: string[],
+    request: Omit<CheckedRequest, 'seeds'>,
+    credentials?: Record<string, string>,
+  ): Promise<JobParts> {
     const byOrigin = [...groupBy(seeds, (url) => url.slice(0, url.indexOf('/', url.indexOf('//') + 2)))];
     const [shared, own, typed]: string[][] = [[], [], []];
     for (const batch of chunks(byOrigin, LOOKUPS_AT_ONCE)) {
@@ -204,14 +214,14 @@ export class Jobs {
       batch.forEach(([origin, urls], i) => {
         const address = addresses[i];
         // A name that does not resolve may be an intranet's, seen from outside, so it is not told to anyone.
-        const internal = address.kind === 'failed' || !address.shareable || hasCredentials(urls[0]);
+        const internal = address.kind === 'failed' || !address.shareable || credentials?.[origin] !== undefined;
         if (internal) typed.push(origin);
         for (const url of urls) (internal || request.private ? own : shared).push(url);
       });
     }
     return {
       shared: { seeds: shared, roots: rootsOf(request, shared) },
-      private: { seeds: own, roots: rootsOf({ ...request, scope: privateScope(request) }, own), typed },
+      private: { seeds: own, roots: rootsOf({ ...request, scope: privateScope(request) }, own), typed, credentials },
     };
   }
 }

@@ -1,8 +1,8 @@
 import { rootFor } from '../../crawl/mod.js';
 import type { JobProgress, JobState, JobTotals, PeerId } from '../../protocol/mod.js';
+import { explainSeed, sum, summarise } from './account.js';
 import type { JobStatus, SeedStatus } from './contract.js';
 import { describeScope } from './descriptions.js';
-import { sum } from './progress.js';
 import { type CheckedRequest, rootsFit, rootsOf } from './request.js';
 import { isShareable } from './routing.js';
 
@@ -21,7 +21,8 @@ export interface OwnJob {
   key: string;
   request: Omit<CheckedRequest, 'seeds'>;
   shared: SeedSet;
-  private: SeedSet & { typed: string[] };
+  /** `credentials` has the Authorization header for each origin whose seed had a password. */
+  private: SeedSet & { typed: string[]; credentials?: Record<string, string> };
   state: JobState;
   version: number;
   round: number;
@@ -62,12 +63,12 @@ export function privateBounds({ request, private: own }: OwnJob): Pick<CheckedRe
   return { scope: privateScope(request), roots: own.roots };
 }
 
-export function totalsOf({ totals }: OwnJob): JobTotals {
+export function totalsOf({ totals }: OwnJob): Required<JobTotals> {
   return sum(Object.values(totals));
 }
 
 export function isFull(record: OwnJob): boolean {
-  return totalsOf(record).pages >= (record.request.maxPages ?? Infinity);
+  return totalsOf(record).used >= (record.request.maxPages ?? Infinity);
 }
 
 export function hasQueuedUrls(record: OwnJob): boolean {
@@ -89,12 +90,14 @@ export function widen({ request, shared, private: own }: OwnJob, reports: Map<Pe
   return grown;
 }
 
-export function statusOf(record: OwnJob, owner: PeerId, seeds: SeedStatus[]): JobStatus {
+export function statusOf(record: OwnJob, owner: PeerId, known: SeedStatus[]): JobStatus {
   const { id, state, request, shared, private: own, waiting } = record;
   const covers = [
     ...(shared.seeds.length > 0 ? describeScope({ ...request, roots: shared.roots }) : []),
     ...(own.seeds.length > 0 ? describeScope({ ...request, ...privateBounds(record) }) : []),
   ];
   const sharing = own.seeds.length === 0 ? 'shared' : shared.seeds.length === 0 ? 'private' : 'mixed';
-  return { id, owner, seeds, covers: [...new Set(covers)], sharing, state, ...totalsOf(record), waiting };
+  const seeds = known.map(explainSeed);
+  const summary = summarise(totalsOf(record), { state, seeds, maxPages: request.maxPages });
+  return { id, owner, seeds, covers: [...new Set(covers)], sharing, state, ...summary, waiting };
 }

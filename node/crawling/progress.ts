@@ -1,15 +1,10 @@
 import type { Crawler, FetchPolicy, HostWait } from '../../crawl/mod.js';
-import { GET_PROGRESS, type JobProgress, type JobTotals, type PeerId, unanswered } from '../../protocol/mod.js';
+import { GET_PROGRESS, type JobProgress, type PeerId, unanswered } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
+import { sum } from './account.js';
 import type { JobRegistry, RegisteredJob } from './job-registry.js';
 
 const TIMEOUT_MS = 3000;
-
-export function sum(all: Iterable<JobTotals | undefined>): JobTotals {
-  const totals = { fetched: 0, pages: 0, queued: 0, skipped: 0, failed: 0 };
-  for (const each of all) for (const key of Object.keys(totals) as (keyof JobTotals)[]) totals[key] += each?.[key] ?? 0;
-  return totals;
-}
 
 export function describeWaits(waits: HostWait[]): string | undefined {
   const [first, ...others] = waits.toSorted((a, b) => a.until - b.until);
@@ -31,11 +26,13 @@ export class ProgressReports {
   }
 
   async here(id: string): Promise<JobProgress> {
-    const { fetched, pages, queued, skipped, failed, resting, busy, received, landings } =
+    const { fetched, pages, queued, skipped, failed, used, reasons, resting, busy, received, landings } =
       await this.crawler.progress(id);
     const waits = this.crawler.waits().filter(({ jobs }) => jobs.includes(id));
     const waiting = queued > 0 ? (this.policy.pauseReason() ?? describeWaits(waits)) : undefined;
-    const totals = { fetched, pages, queued, skipped, failed };
+    const held = busy === 0 ? await this.crawler.heldBack(id) : { reasons: [], unreachable: 0 };
+    const counts = { fetched, pages, queued, skipped, failed, used, unreachable: held.unreachable };
+    const totals = sum([{ ...counts, reasons: [...reasons, ...held.reasons] }]);
     return { totals, deferred: resting, busy, received, redirectTargets: landings, waiting };
   }
 

@@ -23,7 +23,8 @@ import type { JobRegistry } from './job-registry.js';
 import type { Jobs } from './jobs.js';
 import { broughtOnlyBy } from './orphans.js';
 import { privateId } from './own-job.js';
-import { badRequest, parseSite, parseUrl } from './request.js';
+import { parseAddress, parseSite } from './address.js';
+import { badRequest } from './request.js';
 import { isShareable } from './routing.js';
 
 const URLS_AT_ONCE = 500;
@@ -72,7 +73,7 @@ export class Remover {
     let counts: RemovalCounts;
     if (job !== undefined) counts = await this.removeJob(job, unreachable);
     else if (site !== undefined) counts = await this.removeSite(parseSite(site), unreachable);
-    else counts = await this.removeUrls([...new Set(urls.map(parseUrl))], unreachable);
+    else counts = await this.removeUrls(await this.urlsMeant(urls), unreachable);
     for (const store of this.hidden) {
       for await (const batch of store.where((url) => this.blocklist.isRemoved(url))) await store.remove(batch);
     }
@@ -107,6 +108,22 @@ export class Remover {
     const partitions = PartitionSet.of(homesOfHost(hostOf(`http://${site}`)));
     const waiting = this.publisher.waitingImports(partitions).filter(({ url }) => siteContains(site, url));
     return this.erase(this.withWaiting(held, waiting), { site }, isShared ? [{ urls: [], site }] : [], unreachable);
+  }
+
+  /** An address without a scheme means the page that is stored by either. One with a password means a private page. */
+  private async urlsMeant(typed: string[]): Promise<string[]> {
+    const meant = new Set<string>();
+    for (const { url, alternative, credentials } of typed.map(parseAddress)) {
+      const others = [alternative, credentials?.url].filter((other) => other !== undefined);
+      const stored: string[] = [];
+      for (const each of others.length > 0 ? [url, ...others] : []) {
+        const isSecret = credentials !== undefined || this.jobs.isInternal(each);
+        if (this.headers.private(each) ?? (!isSecret && (await this.headers.shared(each)))) stored.push(each);
+      }
+      // A URL that keeps its password is never told to the swarm.
+      for (const each of stored.length > 0 ? stored : [credentials?.url ?? url]) meant.add(each);
+    }
+    return [...meant];
   }
 
   private async removeUrls(urls: string[], unreachable: Set<PeerId>): Promise<RemovalCounts> {

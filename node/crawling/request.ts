@@ -1,5 +1,6 @@
-import { checkSelectors, type CrawlScope, hostOf, normaliseUrl, rootOf } from '../../crawl/mod.js';
+import { checkSelectors, type CrawlScope, originOf, rootOf } from '../../crawl/mod.js';
 import { NodeError } from '../runtime/errors.js';
+import { parseAddress } from './address.js';
 import { type CrawlRequest, SCOPES } from './contract.js';
 
 const MAX_SEEDS = 100_000;
@@ -28,28 +29,6 @@ export function badRequest(message: string): NodeError {
   return new NodeError('bad-request', message);
 }
 
-/** Normalises a URL that a user typed. One that starts with a domain name and has no scheme is taken as https. */
-export function parseUrl(text: string): string {
-  const bare = /^[\p{L}\d-]+(?:\.[\p{L}\d-]+)*\.\p{L}{2,}(?:[/?#]|$)/u.test(text.trim());
-  const url = normaliseUrl(bare ? `https://${text.trim()}` : text);
-  if (url !== undefined) return url;
-  throw badRequest(
-    `${JSON.stringify(text.slice(0, 100))} is not an http or https URL; write it like https://example.org/`,
-  );
-}
-
-/** Turns a host or a URL that a user typed into the form `host/folder/`. */
-export function parseSite(text: string): string {
-  const url = /\s/.test(text.trim()) ? undefined : normaliseUrl(text.includes('://') ? text : `http://${text.trim()}`);
-  if (url === undefined)
-    throw badRequest(`${JSON.stringify(text.slice(0, 100))} is not a host; write it like example.org`);
-  return rootOf('path', url);
-}
-
-export function parseHost(text: string): string {
-  return hostOf(`http://${parseSite(text)}`);
-}
-
 export function rootsFit(roots: string[]): boolean {
   return roots.length <= MAX_ROOTS && roots.join('    ').length <= MAX_ROOT_BYTES;
 }
@@ -70,6 +49,22 @@ function patterns(name: string, list: string[] = []): string[] {
   throw badRequest(`give at most ${MAX_PATTERNS} ${name}, each of 1 to ${MAX_PATTERN_BYTES} bytes`);
 }
 
+/** Maps the origin of each seed that has a password to its Authorization header. Returns undefined if none has one. */
+export function credentialsOf({ seeds }: CrawlRequest): Record<string, string> | undefined {
+  const given = new Map<string, string>();
+  for (const { url, credentials } of seeds.filter((seed) => seed.includes('@')).map(parseAddress)) {
+    if (!credentials) continue;
+    const origin = originOf(url);
+    if ((given.get(origin) ?? credentials.authorization) !== credentials.authorization) {
+      throw badRequest(`two seeds give different passwords for ${origin}; crawl them in two jobs`);
+    }
+    given.set(origin, credentials.authorization);
+  }
+  // Many sites redirect from http to https, where the password is safer than where it was typed.
+  const upgraded = [...given].map(([origin, value]): [string, string] => [origin.replace(/^http:/, 'https:'), value]);
+  return given.size === 0 ? undefined : Object.fromEntries([...upgraded, ...given]);
+}
+
 export function checkRequest(request: CrawlRequest): CheckedRequest {
   const { scope = 'path' } = request;
   if (!SCOPES.includes(scope)) throw badRequest(`the scope must be one of ${SCOPES.join(', ')}`);
@@ -77,7 +72,7 @@ export function checkRequest(request: CrawlRequest): CheckedRequest {
     throw badRequest(`a crawl takes from 1 to ${MAX_SEEDS} URLs`);
   }
   const checked: CheckedRequest = {
-    seeds: [...new Set(request.seeds.map(parseUrl))],
+    seeds: [...new Set(request.seeds.map((seed) => parseAddress(seed).url))],
     scope,
     depth: wholeNumber('the depth', request.depth, 0),
     maxPages: wholeNumber('the most pages', request.maxPages, 1),

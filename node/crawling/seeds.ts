@@ -1,3 +1,4 @@
+import { JobState } from '../../protocol/mod.js';
 import type { SeedStatus } from './contract.js';
 import type { OwnJob } from './own-job.js';
 import type { UrlStatusLookup } from './url-status.js';
@@ -32,6 +33,8 @@ export class SeedTracker {
       const isOpen = (url: string): boolean => (known.get(url)?.state ?? 'pending') === 'pending';
       const urls = all ? part.seeds : part.seeds.filter(isOpen).slice(0, SEEDS_IN_A_POLL);
       for (const status of await this.statuses.ofSeeds(urls, part === record.private)) {
+        // A failure stands while an ended job tries the seed again.
+        if (record.state === JobState.finished && status.state === 'pending') continue;
         // Until the job has ended, a failure on record may be an earlier round's.
         if (all || status.state !== 'failed' || record.round === 1) known.set(status.url, status);
       }

@@ -1,11 +1,11 @@
-import { type Fetcher, hasCredentials, hostOf } from '../../crawl/mod.js';
+import { type Fetcher, hostOf } from '../../crawl/mod.js';
 import { type OpenRecord, type PeerId, RecordKind, type Roster } from '../../protocol/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
+import { parseAddress } from './address.js';
 import type { Explanation } from './contract.js';
 import type { HeaderLookup } from './headers.js';
 import type { JobRegistry } from './job-registry.js';
 import type { Jobs } from './jobs.js';
-import { parseUrl } from './request.js';
 import type { ReportedUrlStatus, UrlStatusLookup } from './url-status.js';
 
 const MAX_OWNERS_ASKED = 16;
@@ -28,13 +28,29 @@ interface WhyDependencies {
 
 /** Explains whether a URL is indexed, from its stored record, and if it is not, why not, from its host's crawler. */
 export async function why(dependencies: WhyDependencies, typed: string): Promise<Explanation> {
+  const { url, alternative, credentials } = parseAddress(typed);
+  // An import, or a crawl by the release, may have stored the page under the URL that has the password.
+  if (credentials && !dependencies.headers.private(url) && dependencies.headers.private(credentials.url)) {
+    return { ...(await explain(dependencies, credentials.url, true)), url };
+  }
+  // If the user named no scheme, a URL that is private by one must not be told to peers by the other.
+  const spellings = alternative === undefined ? [] : [url, alternative];
+  const known = [...(await dependencies.statuses.of(spellings, true, [])).keys()];
+  const own = spellings.filter((each) => known.includes(each) || dependencies.headers.private(each));
+  const [first = url, second] = own.length > 0 ? own : spellings;
+  const found = await explain(dependencies, first, credentials !== undefined);
+  if (found.indexed || second === undefined) return found;
+  const other = await explain(dependencies, second, credentials !== undefined);
+  return other.indexed || (found.by === undefined && other.by !== undefined) ? other : found;
+}
+
+async function explain(dependencies: WhyDependencies, url: string, isSecret: boolean): Promise<Explanation> {
   const { self, fetcher, headers, registry, statuses, blocklist, jobs } = dependencies;
-  const url = parseUrl(typed);
   let record = headers.private(url);
   let status = (await statuses.of([url], true, [])).get(url);
   let isPrivate = record !== undefined || status !== undefined;
   const isInternal = jobs.isInternal(url) && !(await isShareableHere(fetcher, url));
-  if ((record === undefined || record.header.kind === RecordKind.removed) && !hasCredentials(url)) {
+  if ((record === undefined || record.header.kind === RecordKind.removed) && !isSecret) {
     const owners = [...new Set([self, ...registry.all().map(({ owner }) => owner)])].slice(0, MAX_OWNERS_ASKED);
     // A request for a header carries only a hash, but one to a crawler carries the URL. So crawlers are not asked about
     // a private URL unless the swarm already has it.

@@ -1,9 +1,11 @@
 import type { UrlExplanation } from '../api/explain-url.js';
 import type { JobStatus } from '../crawling/contract.js';
+import { withoutTypedPasswords } from '../crawling/address.js';
 import { NodeError } from '../runtime/errors.js';
 import { pagesOverTime } from './charts.js';
 import type { FormFields, Viewer } from './context.js';
 import type { PageCountSample } from './history.js';
+import { jobAccountView } from './job-account-view.js';
 import { hiddenFields, operatorForm, selectField, warning } from './layout.js';
 import {
   count,
@@ -14,13 +16,11 @@ import {
   html,
   type HtmlPart,
   pathTo,
-  sentence,
   shortId,
   withUnbrokenFlags,
 } from './markup.js';
 
 const MAX_JOBS_SHOWN = 50;
-const MAX_FAILED_SEEDS_SHOWN = 5;
 const MAX_BLOCKED_SHOWN = 200;
 const STATE_ORDER: JobStatus['state'][] = ['running', 'paused', 'finished', 'cancelled'];
 const SCOPE_NAMES = {
@@ -118,7 +118,7 @@ export function addSiteForm(viewer: Viewer, fields: FormFields): Html {
 function addressInput(name: string, label: string, example: string, fields: FormFields): Html {
   return html`<input
     name="${name}"
-    value="${fields[name]}"
+    value="${withoutTypedPasswords(fields[name] ?? '')}"
     aria-label="${label}"
     placeholder="${example}"
     inputmode="url"
@@ -137,7 +137,7 @@ function jobView(viewer: Viewer, job: JobStatus, self: string): Html {
   // Only a job's owner knows its seeds.
   const name = seeds.length === 0 ? (covers[0] ?? id) : displayUrl(seeds[0].url);
   const tally = Object.entries({ queued, skipped, failed }).filter(([, amount]) => amount > 0);
-  const failedSeeds = seeds.filter((seed) => seed.state === 'failed').slice(0, MAX_FAILED_SEEDS_SHOWN);
+  const shownState = job.failure ? 'failed' : state;
   const control = (action: string, label: string): Html =>
     html`<button name="action" value="${action}" aria-label="${label} ${name}">${label}</button>`;
   const controls = html`${hiddenFields({ id })}
@@ -146,7 +146,7 @@ function jobView(viewer: Viewer, job: JobStatus, self: string): Html {
   return html`<li id="job-${id}">
     <div class="line">
       <h3>${name}${seeds.length > 1 && ` and ${figure(seeds.length - 1)} more`}</h3>
-      <span class="tag ${state}">${state}</span>
+      <span class="tag ${shownState}">${shownState}</span>
     </div>
     <progress
       value="${fetched}"
@@ -163,8 +163,8 @@ function jobView(viewer: Viewer, job: JobStatus, self: string): Html {
       </p>
       ${isOpen && job.owner === self && operatorForm(viewer, 'job', controls, 'buttons')}
     </div>
-    ${waiting && html`<p class="quiet">Waiting: ${withUnbrokenFlags(waiting)}</p>`}
-    ${failedSeeds.map(({ url, reason }) => html`<p class="warning">Cannot crawl ${sentence(`${displayUrl(url)}: ${reason}`)}</p>`)}
+    ${waiting && !job.failure && html`<p class="quiet">Waiting: ${withUnbrokenFlags(waiting)}</p>`}
+    ${jobAccountView(job)}
   </li>`;
 }
 

@@ -10,7 +10,8 @@ import { contentDigestOf, isOfOlderExtractor } from '../refresh/changes.js';
 import { addCheck } from '../refresh/refresh-policy.js';
 import type { RefreshScheduler } from '../refresh/refresh-scheduler.js';
 import { rootFor } from '../scope/scope.js';
-import { type CrawlCounts, type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
+import { countExcluded, countOutcome } from '../state/account.js';
+import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
 import { AS_PAGE, claimOf, OUTDATED, type UrlClaim, type UrlOutcome, type UrlRecord } from '../state/url-record.js';
 import { withCookies } from './cookies.js';
 import { isLeftOut, underDirectives, withoutLoop } from './no-news.js';
@@ -146,6 +147,7 @@ export class OutcomeRecorder {
     this.frontier.remove(hostOf(url), url, claim);
     if (claim.counted === undefined) record.claims = record.claims.filter((other) => other !== claim);
     record.excluded = reason;
+    if (reason !== undefined) countExcluded(this.records, job, url, reason);
     this.records.saveUrl(keyspaceOf(job), url, record);
   }
 
@@ -274,16 +276,11 @@ export class OutcomeRecorder {
   private close(job: Job, url: string, record: UrlRecord, claim: UrlClaim): void {
     const host = hostOf(url);
     this.frontier.remove(host, url, claim);
-    if (claim.counted !== job.round) this.records.count(job, host, this.counterFor(keyspaceOf(job), url, record));
+    const copies =
+      record.outcome?.kind === 'page' && this.duplicates.members(keyspaceOf(job), url, record.outcome.group);
+    countOutcome(this.records, job, url, record, copies && copies[0] === url);
     claim.counted = job.round;
     this.records.saveUrl(keyspaceOf(job), url, record);
-  }
-
-  private counterFor(keyspace: Keyspace, url: string, { outcome, failure }: UrlRecord): keyof CrawlCounts {
-    if (failure !== undefined) return 'failed';
-    if (outcome?.kind === 'page')
-      return this.duplicates.members(keyspace, url, outcome.group)[0] === url ? 'pages' : 'aliases';
-    return outcome?.kind === 'redirect' ? 'aliases' : 'skipped';
   }
 
   private noteSeedRedirect(job: Job, url: string): void {

@@ -5,6 +5,7 @@ import { hostOf } from '../../url/url.js';
 import { type Keyspace, PRIVATE } from '../model/job.js';
 import type { CrawlerWorld, CrawlResult } from '../model/ports.js';
 import type { ResultEmitter } from '../output/result-emitter.js';
+import { recountCopy } from '../state/account.js';
 import { type CrawlRecords, KEYS, type StoredBody } from '../state/records.js';
 import { AS_PAGE, OUTDATED, type UrlRecord } from '../state/url-record.js';
 
@@ -231,6 +232,7 @@ export class Deduplicator {
     const record = records.url(keyspace, url);
     if (record.outcome?.kind !== 'page' || record.outcome.group !== hash) return;
     this.emit(keyspace, url, record, what);
+    recountCopy(records, url, record, this.members(keyspace, url, hash));
     records.saveUrl(keyspace, url, record);
   }
 }

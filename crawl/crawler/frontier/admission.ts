@@ -3,7 +3,8 @@ import type { Deduplicator } from '../duplicates/deduplicator.js';
 import { type FrontierEntry, type Job, keyspaceOf } from '../model/job.js';
 import type { CrawlerWorld } from '../model/ports.js';
 import type { ForwardQueue } from '../output/forward-queue.js';
-import { exclusion } from '../scope/scope.js';
+import { exclusion, rootFor } from '../scope/scope.js';
+import { countExcluded, uncountExcluded } from '../state/account.js';
 import type { CrawlRecords } from '../state/records.js';
 import { claimOf, type UrlClaim, type UrlRecord } from '../state/url-record.js';
 import type { Frontier } from './frontier.js';
@@ -21,7 +22,12 @@ export class UrlAdmission {
   /** Routes a seed, or a link from another host, to the crawler of its host. */
   route(job: Job, entry: FrontierEntry): void {
     if (!job.private && hasCredentials(entry.url)) return;
-    if (exclusion(job, entry) !== undefined && !entry.seed) return;
+    const excluded = entry.seed ? undefined : exclusion(job, entry);
+    if (excluded !== undefined) {
+      const isOtherSite = job.depth !== 0 && rootFor(job, entry.url) === undefined;
+      return countExcluded(this.records, job, entry.url, isOtherSite ? 'on another site' : excluded);
+    }
+    uncountExcluded(this.records, job, entry.url);
     if (job.private || this.world.peers.owns(job, hostOf(entry.url), entry.passed)) this.take(job, entry);
     else this.forwards.add(job, entry);
   }
@@ -62,11 +68,13 @@ export class UrlAdmission {
 
     const excluded = exclusion(job, entry);
     if (excluded !== undefined) {
+      if (!known) countExcluded(this.records, job, url, excluded);
       if (claim || record.excluded === excluded) return;
       record.excluded = excluded;
       return this.records.saveUrl(keyspace, url, record);
     }
     record.excluded = undefined;
+    uncountExcluded(this.records, job, url);
     mergeHints(entry, record);
     if (!claim) record.claims.push((claim = { job: job.id, pass: job.pass, depth, drift, hops, passed }));
     if (seed && !claim.seed) this.duplicates.recount(keyspace, host, record);

@@ -15,6 +15,10 @@ function entryOf(place: number, url: string): string {
   return sortable(place, PLACE_DIGITS) + url;
 }
 
+export function urlOfQueueEntry(entry: string): string {
+  return entry.slice(PLACE_DIGITS);
+}
+
 /**
  * A priority queue on disk for each job at each host, so that pausing a job moves nothing. A URL stays queued until
  * its result is recorded, so a crash loses none. Callers save the URL records that they pass in.

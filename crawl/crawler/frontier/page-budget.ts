@@ -1,5 +1,6 @@
 import type { Job } from '../model/job.js';
 import type { CrawlPeers } from '../model/ports.js';
+import { budgetUsed } from '../state/account.js';
 import type { CrawlRecords } from '../state/records.js';
 
 interface PageLease {
@@ -13,7 +14,7 @@ interface PageLease {
   renewing?: Promise<void>;
 }
 
-/** Tracks this crawler's lease on each job's `maxPages`. A fetch that yields no page does not count against it. */
+/** Tracks this crawler's lease on each job's `maxPages`. A fetch that yields no page counts as a fraction of one. */
 export class PageBudget {
   private readonly leases = new Map<string, PageLease>();
 
@@ -55,7 +56,8 @@ export class PageBudget {
   }
 
   private used(job: Job): number {
-    return this.records.jobs.get(job.id)?.tally.pages ?? 0;
+    const state = this.records.jobs.get(job.id);
+    return state ? budgetUsed(state) : 0;
   }
 
   private leaseOf(job: Job): PageLease {

@@ -33,6 +33,8 @@ export interface Job extends CrawlBounds {
   own: boolean;
   /** The origins that the operator typed, which may resolve to any address. Only a private job has any. */
   typed: string[];
+  /** Maps an origin to the Authorization header made of the password in a seed. Only a private job has any. */
+  credentials?: Record<string, string>;
 }
 
 /** A URL that a job has discovered, with the facts about the path that led to it. */

@@ -145,6 +145,14 @@ export type SkipKind = keyof typeof TABLE;
 export const SKIP_REASONS: Record<SkipKind, SkipReason> = TABLE;
 export const SKIP_KINDS = Object.keys(TABLE) as SkipKind[];
 
+/** How many URLs one reason has kept out, with one of them and the sentence that was recorded for it. */
+export interface SkipCount {
+  reason: SkipKind;
+  count: number;
+  example?: string;
+  detail?: string;
+}
+
 /** Returns the sentence without the words that only say at which step the fault was met. */
 export function rootCauseOf(sentence: string): string {
   const direct = sentence.replace(/^it redirects to \S+: /, '').replace(/; backing off$/, '');

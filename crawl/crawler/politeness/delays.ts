@@ -61,6 +61,13 @@ export function backOffFromWall(host: HostRecord, now: number, failure: string):
   postpone(host, now, backOffMs(host.walls), BACKING_OFF);
 }
 
+/** Forgets the host's failures, and lets a request start at `soonest`. A wait that the host asked for is kept. */
+export function endBackOff(host: HostRecord, soonest: number): void {
+  host.failures = 0;
+  host.walls = undefined;
+  if (host.reason === BACKING_OFF) host.readyAt = Math.min(host.readyAt, soonest + (host.crawlDelayMs ?? 0));
+}
+
 /** Sets when the next request may start, after one that ran from `start` to `end`. */
 export function delayNext(host: HostRecord, outcome: FetchOutcome, start: number, end: number, delayMs: number): void {
   host.failure = transientFailure(outcome);
@@ -70,7 +77,7 @@ export function delayNext(host: HostRecord, outcome: FetchOutcome, start: number
   host.failures = host.failure === undefined ? 0 : pageFault ? Math.max(1, host.failures) : host.failures + 1;
   host.readyAt = 0;
   const adaptiveMs = delayMs === 0 ? 0 : Math.max(delayMs, ADAPTIVE_FACTOR * (end - start));
-  postpone(host, end, adaptiveMs, 'the delay between requests');
+  postpone(host, end, adaptiveMs, host.failure === undefined ? 'the delay between requests' : BACKING_OFF);
   obeyCrawlDelay(host, end);
   const asked = outcome.kind === 'response' && outcome.status >= 300 ? retryAfterMs(outcome.headers, end) : 0;
   // Retry-After replaces the back-off, which is only a guess at the same thing.

@@ -13,7 +13,7 @@ const MAX_REQUESTS_PER_ADDRESS = 4;
 /** `interrupted` means that the crawler is stopping, and nothing was learnt. */
 export type RequestOutcome = FetchOutcome | { kind: 'interrupted' };
 
-type PoliteRequest = Omit<FetchRequest, 'trust' | 'signal'>;
+type PoliteRequest = Omit<FetchRequest, 'trust' | 'authorization' | 'signal'>;
 
 const NOT_SHAREABLE = 'its address is not public, or it needs credentials: name it as a seed, or use --allow-net';
 
@@ -70,6 +70,7 @@ export class PoliteFetcher {
       if (place.kind === 'failed') return this.record(job, host, place, clock.now(), counted);
       if (!place.shareable && !job.private) return { kind: 'refused', reason: NOT_SHAREABLE };
       const trust = job.typed.includes(originOf(request.url)) ? 'typed' : job.own ? 'own' : 'peer';
+      const authorization = job.credentials?.[originOf(request.url)];
       return this.addresses.run(place.address, () =>
         this.all.runExclusive(async (): Promise<RequestOutcome> => {
           if (this.signal.aborted) return { kind: 'interrupted' };
@@ -77,7 +78,7 @@ export class PoliteFetcher {
           return this.record(
             job,
             host,
-            await fetcher.fetch({ ...request, trust, signal: this.signal }),
+            await fetcher.fetch({ ...request, trust, authorization, signal: this.signal }),
             start,
             counted,
           );
@@ -97,7 +98,7 @@ export class PoliteFetcher {
     this.bandwidthFreeAt = Math.max(this.bandwidthFreeAt, start) + (1000 * bytes) / settings.bytesPerSecond;
     if (counted) {
       if (!job.private) records.countRequest(host, record);
-      records.count(job, host, 'fetched');
+      if (outcome.kind !== 'failed') records.count(job, host, 'fetched');
       records.count(job, host, 'bytes', bytes);
       this.world.policy.countRequest(job);
     }

@@ -1,10 +1,11 @@
 import { AGENT } from '../../read/directives.js';
 import { MAX_ROBOTS_BYTES, parseRobots, type Robots, robotsVerdict } from '../../read/robots.js';
 import { hostOf, normaliseUrl, originOf } from '../../url/url.js';
-import { type Job, keyspaceOf } from '../model/job.js';
+import { type Job, keyspaceOf, PRIVATE, PUBLIC } from '../model/job.js';
 import type { CrawlerWorld, CrawlPeers, RobotsAnswer } from '../model/ports.js';
+import { type SkipKind, skipKindOf } from '../model/skip-reasons.js';
 import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
-import { obeyCrawlDelay, startLongBackOff, transientFailure } from './delays.js';
+import { endBackOff, obeyCrawlDelay, startLongBackOff, transientFailure } from './delays.js';
 import type { PoliteFetcher } from './polite-fetcher.js';
 
 const MAX_REDIRECTS = 5;
@@ -12,6 +13,8 @@ const QUICK_ATTEMPTS = 3;
 /** With the waits between them, these take about half a day. */
 const MAX_ATTEMPTS = 10;
 const MAX_SITEMAPS = 100;
+
+const WRONG_SCHEME_FAULTS: SkipKind[] = ['handshake', 'certificate', 'cut-off', 'closed-port', 'no-answer'];
 
 const NO_RULES: RobotsAnswer = { kind: 'body', body: new Uint8Array() };
 
@@ -42,7 +45,9 @@ export class RobotsCache {
       const { allowed, rule } = robotsVerdict(record.robots, url);
       return allowed ? { kind: 'allowed' } : { kind: 'forbidden', reason: `robots.txt forbids it: ${rule}` };
     }
-    if (record?.failure && record.attempts >= MAX_ATTEMPTS) return { kind: 'unreachable', reason: record.failure };
+    if (record?.failure && (record.attempts >= MAX_ATTEMPTS || this.isWrongScheme(url, record))) {
+      return { kind: 'unreachable', reason: record.failure };
+    }
     return { kind: 'unknown' };
   }
 
@@ -71,8 +76,10 @@ export class RobotsCache {
       record.failure = `robots.txt could not be fetched (${answer.reason})`;
       record.attempts = (this.current(job, url)?.attempts ?? 0) + 1;
       hostState.failure = record.failure;
-      const times = record.attempts - QUICK_ATTEMPTS + 1;
-      if (times > 0) startLongBackOff(hostState, now, record.failure, times);
+      // An attempt that ran out of time was slow, so it is not repeated quickly.
+      const times = record.attempts + 1 - (skipKindOf(record.failure) === 'no-answer' ? 1 : QUICK_ATTEMPTS);
+      if (this.isWrongScheme(url, record)) endBackOff(hostState, now);
+      else if (times > 0) startLongBackOff(hostState, now, record.failure, times);
     }
     this.records.store.set(keyOf(job, url), record);
     return undefined;
@@ -100,11 +107,25 @@ export class RobotsCache {
     return record.robots.sitemaps.flatMap((sitemap) => normaliseUrl(sitemap, url) ?? []);
   }
 
+  /** Whether the host answers by its other scheme alone. The failure of this one must then not hold the host up. */
+  private isWrongScheme(url: string, { failure = '', at, attempts }: RobotsRecord): boolean {
+    if (!WRONG_SCHEME_FAULTS.includes(skipKindOf(failure))) return false;
+    const origin = `${url.startsWith('https:') ? 'http' : 'https'}://${hostOf(url)}`;
+    return [PUBLIC, PRIVATE].some((keyspace) => {
+      const other = this.records.store.get<RobotsRecord>(KEYS.robots(keyspace, origin));
+      if (!other?.robots) return false;
+      // An answer from before the failure counts only after the quick attempts, since the server may be restarting.
+      return other.at >= at || (attempts >= QUICK_ATTEMPTS && at - other.at < DAY_MS);
+    });
+  }
+
   private current(job: Job, url: string): RobotsRecord | undefined {
     const record = this.records.store.get<RobotsRecord>(keyOf(job, url));
     if (!record || this.world.clock.now() - record.at >= DAY_MS) return undefined;
-    // An operator who crawls a site again may have just corrected its robots.txt.
-    const superseded = (job.round > 1 || !record.robots) && record.at < (this.records.jobs.get(job.id)?.since ?? 0);
+    // An operator who crawls a site again may have just corrected its robots.txt, or given the password for it.
+    const mayDiffer = job.round > 1 || !record.robots || job.credentials !== undefined;
+    const { began = 0, since = 0 } = this.records.jobs.get(job.id) ?? {};
+    const superseded = mayDiffer && record.at < (record.robots && !job.credentials ? since : Math.max(began, since));
     return superseded ? undefined : record;
   }
 }

@@ -69,8 +69,9 @@ export class HostScheduler {
   }
 
   isBusy(): boolean {
-    const soon = [...this.waiting].some((host) => !this.records.host(host).resting);
-    return soon || this.visits.size + this.locked.size > 0 || this.hasBacklog || this.dispatching !== undefined;
+    const soon = [...this.waiting].filter((host) => !this.records.host(host).resting);
+    const working = [...this.visits.keys(), ...soon].some((host) => !this.isRetryingAfterEnd(host));
+    return working || this.locked.size > 0 || this.hasBacklog || this.dispatching !== undefined;
   }
 
   /** Ends the host's visit, and runs `task` before another can start. */
@@ -93,6 +94,16 @@ export class HostScheduler {
     this.timer?.cancel();
     for (const { ending } of this.visits.values()) ending.abort();
     await Promise.all([this.dispatching, ...[...this.visits.values()].map(({ done }) => done)]);
+  }
+
+  /** Whether the host is failing, and is tried again only for jobs that have ended without a page from it. */
+  private isRetryingAfterEnd(host: string): boolean {
+    const { failure, queued, offered, settleAt } = this.records.host(host);
+    if (failure === undefined || offered || settleAt !== undefined) return false;
+    return Object.keys(queued).every((id) => {
+      const job = this.records.job(id);
+      return job?.state === 'finished' && this.records.work(job, host).pages === 0;
+    });
   }
 
   private async startDue(): Promise<void> {

@@ -6,7 +6,7 @@ import type { HostStateTransfer } from '../handover/handover.js';
 import { isLive, type Job, keyspaceOf } from '../model/job.js';
 import type { CrawlerWorld, CrawlSettings } from '../model/ports.js';
 import type { CrawlRecords } from '../state/records.js';
-import { claimOf } from '../state/url-record.js';
+import { claimOf, type UrlClaim, type UrlRecord } from '../state/url-record.js';
 
 const REMOVAL_REASONS = {
   removed: 'it was removed by whoever had it crawled',
@@ -27,13 +27,17 @@ export class UrlProcessor {
 
   /** Returns the jobs that have URLs at the host and may take one now. */
   runnableJobs(host: string, exhausted: Set<string>): Job[] {
-    const { queued, guest } = this.records.host(host);
-    return Object.entries(queued).flatMap(([id, count]) => {
+    const { queued, guest, failure } = this.records.host(host);
+    const jobs = Object.entries(queued).flatMap(([id, count]) => {
       const job = this.records.job(id);
       if (count === 0 || !job || !isLive(job) || (exhausted.has(id) && !this.budget.hasCapacity(job))) return [];
       // A host that has been assigned to another crawler waits to be handed over.
       return job.private || guest || this.world.peers.owns(job, host, 0) ? job : [];
     });
+    if (failure === undefined || jobs.length < 2) return jobs;
+    // At a failing host the newest job goes first, since it may have corrected the address that failed.
+    const began = ({ id }: Job): number => this.records.jobs.get(id)?.began ?? 0;
+    return [jobs.reduce((newest, job) => (began(job) > began(newest) ? job : newest))];
   }
 
   /** Takes the next step that the URL needs. The URL stays first in its queue until its last step is done. */
@@ -57,9 +61,16 @@ export class UrlProcessor {
     if (removal !== undefined) return recorder.exclude(job, url, REMOVAL_REASONS[removal]);
     const { checked = -1 } = record;
     // A fetch time in the future means that the clock was set back, and does not prove freshness.
-    const isFresh = checked >= (records.jobs.get(job.id)?.since ?? 0) && checked <= world.clock.now();
+    const isFresh = checked >= this.freshSince(job, record, claim) && checked <= world.clock.now();
     if (isFresh && !record.stale && !record.attempts) return downloader.reuse(job, url);
     const queued = { job, url, record, claim };
     return downloader.step(queued, signal, (fetch) => (isNew ? budget.reserve(job, fetch) : fetch()));
+  }
+
+  /** Jobs that overlap share their fetches, but not a failure that the newer one may have been started to mend. */
+  private freshSince(job: Job, { outcome, failure }: UrlRecord, { seed }: UrlClaim): number {
+    const { began = 0, since = 0 } = this.records.jobs.get(job.id) ?? {};
+    const gaveNothing = failure !== undefined || outcome?.kind === 'skipped';
+    return gaveNothing && (seed || job.credentials) ? Math.max(began, since) : since;
   }
 }

@@ -44,7 +44,11 @@ export function rootFor({ scope, roots }: Pick<CrawlBounds, 'scope' | 'roots'>, 
 export function exclusion(job: Job, entry: FrontierEntry): string | undefined {
   const { url } = entry;
   if (entry.seed) return trapReason(entry);
-  if (job.depth !== undefined && entry.depth > job.depth) return `deeper than the job's depth of ${job.depth}`;
+  // The depth is blamed only if a greater one could help. A job of depth 0 has no roots to tell that by.
+  const isTooDeep = entry.depth > (job.depth ?? Infinity);
+  if (isTooDeep && (job.depth === 0 || entry.listing || rootFor(job, url) !== undefined)) {
+    return `deeper than the job's depth of ${job.depth}`;
+  }
   const excluded = job.exclude.find((pattern) => occursIn(url, pattern));
   if (excluded !== undefined) return `excluded by the pattern ${excluded}`;
   // A sitemap for a folder usually lies above it.

@@ -1,5 +1,6 @@
 import type { FetchedResource } from '../../read/resource.js';
 import type { Job, Keyspace } from '../model/job.js';
+import type { SkipCount, SkipKind } from '../model/skip-reasons.js';
 import type { BufferedStore } from './buffered-store.js';
 import type { UrlRecord } from './url-record.js';
 
@@ -47,7 +48,7 @@ export interface HostRecord {
 }
 
 export interface CrawlCounts {
-  /** `fetched` counts requests, and `bytes` their decoded bytes. */
+  /** `fetched` counts the requests that were answered, and `bytes` their decoded bytes. */
   fetched: number;
   bytes: number;
   /** These four count URLs by their outcome. */
@@ -68,7 +69,7 @@ export interface CrawlJobState {
   began: number;
   ended: number;
   since: number;
-  tally: RoundCounts;
+  tally: RoundCounts & { reasons?: Partial<Record<SkipKind, SkipCount>> };
   queued: number;
   /** How many of the queued URLs belong to hosts with a long wait. */
   resting: number;
@@ -113,6 +114,7 @@ export const KEYS = {
   notices: (keyspace: Keyspace, host: string): string => `N${keyspace}${host}`,
   job: (job: string): string => `j${job}`,
   work: (job: string, host: string): string => `p${job} ${host}`,
+  account: (job: string, url: string): string => `a${job} ${url}`,
   seedRedirect: (job: string, url: string): string => `e${job} ${url}`,
   forwards: (entry: string): string => `o${entry}`,
   refresh: (entry: string): string => `r${entry}`,

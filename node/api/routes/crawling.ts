@@ -32,7 +32,13 @@ const JOB: z.ZodType<JobStatus> = z.object({
   id: z.string(),
   owner: z.string(),
   seeds: z.array(
-    z.object({ url: z.string(), state: z.enum(['pending', 'fetched', 'failed']), reason: z.string().optional() }),
+    z.object({
+      url: z.string(),
+      state: z.enum(['pending', 'fetched', 'failed']),
+      reason: z.string().optional(),
+      cause: z.string().optional(),
+      advice: z.string().optional(),
+    }),
   ),
   covers: strings,
   sharing: z.enum(['shared', 'private', 'mixed']),
@@ -42,6 +48,18 @@ const JOB: z.ZodType<JobStatus> = z.object({
   queued: count,
   skipped: count,
   failed: count,
+  account: z.array(
+    z.object({
+      reason: z.string(),
+      count,
+      label: z.string(),
+      flag: z.string().optional(),
+      example: z.string().optional(),
+      detail: z.string().optional(),
+    }),
+  ),
+  failure: z.object({ reason: z.string(), url: z.string(), cause: z.string(), advice: z.string() }).optional(),
+  limit: z.string().optional(),
   waiting: z.string().optional(),
   withdrawn: z.object({ pages: count, kept: count, message: z.string() }).optional(),
 });

@@ -65,8 +65,8 @@ export async function startCrawler(settings: Partial<CrawlSettings> = {}, overri
   };
   const finish = async (job: Job) => {
     await until(async () => {
-      const { queued, resting, pages, busy } = await crawler.progress(job.id);
-      return busy === 0 && (queued === resting || pages === job.maxPages);
+      const { queued, resting, used, busy } = await crawler.progress(job.id);
+      return busy === 0 && (queued === resting || used === job.maxPages);
     });
     crawler.setJob({ ...job, state: 'finished' });
     return crawler.progress(job.id);

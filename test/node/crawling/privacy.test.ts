@@ -1,26 +1,8 @@
 import { expect, test } from 'vitest';
-import type { World } from '../../../node/runtime/world.js';
 import { ranking } from '../../support/corpus.js';
 import { html, redirect } from '../../support/site.js';
 import { settle, startTestNode } from '../../support/swarm.js';
-import { crawl, serve, shared, tree } from './support.js';
-
-/** Keeps every request, answer and gossip that the node sends. */
-function tapped(sent: string[]) {
-  const note = (bytes: Uint8Array) => (sent.push(Buffer.from(bytes).toString('latin1')), bytes);
-  return (world: World): World => {
-    const { transport } = world;
-    const [request, serving, publish] = [
-      transport.request.bind(transport),
-      transport.serve.bind(transport),
-      transport.publish.bind(transport),
-    ];
-    transport.request = (peer, bytes, signal) => request(peer, note(bytes), signal);
-    transport.serve = (handler) => serving(async (from, bytes) => note(await handler(from, bytes)));
-    transport.publish = (topic, bytes) => publish(topic, note(bytes));
-    return world;
-  };
-}
+import { crawl, serve, shared, tapped, tree } from './support.js';
 
 test.each(['ifl', 'ifg'] as const)('under %s, nothing of a private page reaches another member', async (layout) => {
   const [open, intranet] = await Promise.all([serve(tree('open', 3)), serve({})]);

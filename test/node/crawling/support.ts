@@ -3,6 +3,7 @@ import { PARTITIONS } from '../../../index/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
 import type { CrawlRequest } from '../../../node/crawling/contract.js';
 import type { PageRepository } from '../../../node/pages/repository.js';
+import type { World } from '../../../node/runtime/world.js';
 import { Part, RecordKind } from '../../../protocol/mod.js';
 import { html, type Route } from '../../support/site.js';
 import { settle, type TestNode } from '../../support/swarm.js';
@@ -48,4 +49,21 @@ export function tree(name: string, size: number): Record<string, Route> {
 export function ownerOf(nodes: TestNode[], host: string) {
   const id = nodes[0].swarm.roster.placement.crawlerOf(host);
   return nodes.find((member) => member.swarm.self === id)!;
+}
+
+/** Keeps every request, answer and gossip that the node sends. */
+export function tapped(sent: string[]) {
+  const note = (bytes: Uint8Array) => (sent.push(Buffer.from(bytes).toString('latin1')), bytes);
+  return (world: World): World => {
+    const { transport } = world;
+    const [request, serving, publish] = [
+      transport.request.bind(transport),
+      transport.serve.bind(transport),
+      transport.publish.bind(transport),
+    ];
+    transport.request = (peer, bytes, signal) => request(peer, note(bytes), signal);
+    transport.serve = (handler) => serving(async (from, bytes) => note(await handler(from, bytes)));
+    transport.publish = (topic, bytes) => publish(topic, note(bytes));
+    return world;
+  };
 }

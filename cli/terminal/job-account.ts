@@ -1,0 +1,25 @@
+import type { JobStatus } from '../../node/mod.js';
+import { clean, figure, table } from './output.js';
+
+/** A job that has failed is `finished` in the API, where programs wait for that state. */
+export function stateOf({ state, failure }: JobStatus): string {
+  return failure ? 'failed' : state;
+}
+
+/** Lists what a job left out, one reason to a line. */
+export function accountLines({ account, limit }: JobStatus): string[] {
+  if (account.length === 0) return [];
+  const width = Math.max(...account.map(({ count }) => figure(count).length));
+  const rows = account.map(({ count, label, flag, example = '' }) => [
+    `  ${figure(count).padStart(width)} ${label}${flag === undefined ? '' : ` (${flag})`}`,
+    example,
+  ]);
+  const stop = limit === undefined ? [] : [clean(`${limit[0].toUpperCase()}${limit.slice(1)}.`)];
+  return [...stop, 'Left out, with the flag that would change it and an example:', ...table(rows)];
+}
+
+/** Says of each seed that failed why it did, and what to do. */
+export function failureLines({ seeds, failure }: JobStatus): string[] {
+  const failed = seeds.length === 0 && failure ? [failure] : seeds.filter(({ state }) => state === 'failed');
+  return failed.map(({ url, cause, advice }) => clean(`cannot crawl ${url}: ${cause}; ${advice}`));
+}

@@ -1,0 +1,32 @@
+import type { JobStatus } from '../crawling/contract.js';
+import { figure, type Html, html, sentence, withUnbrokenFlags } from './markup.js';
+
+const MAX_FAILED_SEEDS_SHOWN = 5;
+
+/** Shows why seeds failed, which limit ended the job, and what it left out. Examples are text, never links. */
+export function jobAccountView({ state, seeds, failure, limit, account }: JobStatus): Html {
+  const failed = seeds.length === 0 && failure ? [failure] : seeds.filter(({ state }) => state === 'failed');
+  return html`${failed
+    .slice(0, MAX_FAILED_SEEDS_SHOWN)
+    .map(
+      ({ url, cause = '', advice = '' }) =>
+        html`<p class="warning">
+          Cannot crawl ${sentence(`${url}: ${cause}`)} ${withUnbrokenFlags(sentence(advice))}
+        </p>`,
+    )}
+  ${limit && html`<p>${withUnbrokenFlags(sentence(limit))}</p>`}
+  ${
+    account.length > 0 &&
+    state !== 'running' &&
+    !failure &&
+    html`<ul class="account quiet" aria-label="Left out">
+      ${account.map(
+        ({ count, label, flag, example, detail }) =>
+          html`<li>
+            <b>${figure(count)}</b> ${label}${flag && html` (<code>${withUnbrokenFlags(flag)}</code>)`}
+            ${example && html`<span title="${detail}">${example}</span>`}
+          </li>`,
+      )}
+    </ul>`
+  }`;
+}
