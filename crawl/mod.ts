@@ -31,5 +31,6 @@ export type * from './read/resource.js';
 export { checkSelectors } from './read/selectors.js';
 export { createRenderer } from './render/chromium-renderer.js';
 export type { Renderer } from './render/renderer.js';
+export { wallBehindRedirect } from './read/wall-kinds.js';
 export { hasCredentials, hostOf, MAX_URL_LENGTH, normaliseUrl, originOf } from './url/url.js';
 export { matchesPrefix } from './url/wildcard.js';

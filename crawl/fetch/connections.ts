@@ -1,7 +1,9 @@
 import { isIPv6, type Socket } from 'node:net';
 import { createSecureContext, rootCertificates } from 'node:tls';
 import { LRUCache } from 'lru-cache';
-import { buildConnector, Client, Pool } from 'undici';
+import { buildConnector, Client, type Dispatcher, Pool } from 'undici';
+import { NO_TUNNEL } from './exchange.js';
+import { toleratingContinue } from './interim-responses.js';
 import { basicAuthorization, portOf } from './request-headers.js';
 
 const MAX_CLIENTS = 512;
@@ -18,6 +20,7 @@ const CLIENT_OPTIONS: Client.Options = {
 /**
  * Keeps one connection alive for each origin and address. Nothing here resolves a site's name: a client connects only
  * to the address in its key, so a request cannot use a connection to an address that the guard did not approve for it.
+ * The exception is `forward`, whose requests the proxy sends on.
  */
 export class Connections {
   readonly #clients = new LRUCache<string, Client>({
@@ -28,7 +31,7 @@ export class Connections {
     },
   });
   readonly #connect: buildConnector.connector;
-  readonly #proxy?: { pool: Pool; headers: Record<string, string> };
+  readonly #proxy?: { origin: string; pool: Pool; headers: Record<string, string> };
 
   constructor(proxy: URL | undefined, ca: string | undefined) {
     this.#connect = buildConnector({
@@ -39,6 +42,7 @@ export class Connections {
     if (proxy !== undefined) {
       const authorization = basicAuthorization(proxy);
       this.#proxy = {
+        origin: proxy.origin,
         pool: new Pool(proxy.origin, { connect: this.#connect, headersTimeout: CONNECT_TIMEOUT_MS }),
         headers: authorization === undefined ? {} : { 'proxy-authorization': authorization },
       };
@@ -46,10 +50,29 @@ export class Connections {
   }
 
   clientFor(url: URL, address: string): Client {
-    const key = `${url.origin} ${address}`;
+    return this.#client(`${url.origin} ${address}`, url.origin, this.#connectorTo(address, portOf(url)));
+  }
+
+  /** Asks the proxy for an http URL in absolute form. The URL's own password travels only in `headers`. */
+  forward(url: URL, headers: Record<string, string>, handler: Dispatcher.DispatchHandler): void {
+    const proxy = this.#proxy!;
+    const connect: buildConnector.connector = (options, callback) =>
+      this.#connect(options, (error, socket) =>
+        error ? callback(new Error(`the proxy could not be reached (${error.message})`), null) : callback(null, socket),
+      );
+    const path = url.origin + url.pathname + url.search;
+    const request = { method: 'GET', path, headers: { ...headers, ...proxy.headers, host: url.host } };
+    this.#client(url.origin, proxy.origin, connect).dispatch(request, handler);
+  }
+
+  #client(key: string, origin: string, connector: buildConnector.connector): Client {
     let client = this.#clients.get(key);
     if (client === undefined) {
-      client = new Client(url.origin, { ...CLIENT_OPTIONS, connect: this.#connectorTo(address, portOf(url)) });
+      const connect: buildConnector.connector = (options, callback) =>
+        connector(options, (error, socket) =>
+          error ? callback(error, null) : callback(null, toleratingContinue(socket)),
+        );
+      client = new Client(origin, { ...CLIENT_OPTIONS, connect });
       this.#clients.set(key, client);
     }
     return client;
@@ -65,12 +88,11 @@ export class Connections {
   #connectorTo(address: string, port: number): buildConnector.connector {
     const proxy = this.#proxy;
     if (proxy === undefined) return (options, callback) => this.#connect({ ...options, hostname: address }, callback);
-    // Given the name, a proxy would resolve it again and bypass the guard. So plain HTTP is tunnelled too.
+    // Given the name, a proxy would resolve it again and bypass the guard.
     const target = `${isIPv6(address) ? `[${address}]` : address}:${port}`;
     return (options, callback) => {
       // The new error has no code, since undici would redial for ever on some of its own.
-      const fail = (cause: string): void =>
-        callback(new Error(`the proxy gave no tunnel to ${target} (${cause})`), null);
+      const fail = (cause: string): void => callback(new Error(`${NO_TUNNEL} to ${target} (${cause})`), null);
       const request = { origin: '', path: target, headers: { ...proxy.headers, host: target } };
       proxy.pool.connect(request).then(
         ({ statusCode, socket }) => {

@@ -10,6 +10,8 @@ export type DnsLookup = (hostname: string) => Promise<string[]>;
 export interface Destination {
   address: string;
   zone: AddressZone;
+  /** The name also has an internal address, which a proxy might choose if it were given the name. */
+  hasInternalTwin?: boolean;
 }
 
 /** A name that is found has at least one destination. The best is first, and either all are internal or none is. */
@@ -58,7 +60,8 @@ export class DnsCache {
       .map((address) => ({ address, zone: this.guard.zoneOf(address) }));
     if (all.length === 0) throw new Error('no address');
     const shareable = all.filter(({ zone }) => zone !== 'internal');
-    return (shareable.length > 0 ? shareable : all).slice(0, MAX_DESTINATIONS);
+    const usable = shareable.map((each) => ({ ...each, hasInternalTwin: shareable.length < all.length }));
+    return (usable.length > 0 ? usable : all).slice(0, MAX_DESTINATIONS);
   }
 
   #lookUpInTime(hostname: string): Promise<string[]> {

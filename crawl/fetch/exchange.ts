@@ -8,6 +8,8 @@ import type { FetchOutcome, FetchRequest } from './fetcher.js';
 const MAX_ERROR_BYTES = 64 * 1024;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
+export const NO_TUNNEL = 'the proxy gave no tunnel';
+
 const CAUSES: Record<string, string> = {
   ECONNREFUSED: 'the connection was refused',
   ECONNRESET: 'the server reset the connection',
@@ -57,6 +59,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
 
   onResponseStart(_: unknown, status: number, headers: Record<string, string | string[] | undefined>): void {
     if (status < 200) return;
+    if (status === 407) return this.fail('the proxy wants a password, or did not accept the one given (status 407)');
     this.#status = status;
     for (const [name, value = ''] of Object.entries(headers)) {
       this.#headers[name] = typeof value === 'string' ? value : value.join('\n');
@@ -82,6 +85,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     const code = error.code ?? '';
     const cause = CAUSES[code] ?? error.message.split('\n')[0];
     if (/CERT|^UNABLE_TO_/.test(code)) this.fail(`the TLS certificate was not accepted: ${cause}`);
+    else if (error.message === 'bad upgrade') this.fail('the server switched to another protocol, unasked');
     else if (/^ERR_SSL|^EPROTO/.test(code)) this.fail(`the TLS handshake failed (${code})`);
     else this.fail(this.#status === 0 ? cause : `the body was cut off: ${cause}`);
   }

@@ -1,9 +1,10 @@
 import { X509Certificate } from 'node:crypto';
+import { isIP } from 'node:net';
 import { parseHttpUrl } from '../url/url.js';
 import { AddressGuard, refusal } from './address-guard.js';
 import type { Connections } from './connections.js';
-import { DnsCache, type DnsLookup, systemLookup } from './dns-cache.js';
-import { HttpExchange } from './exchange.js';
+import { type Destination, DnsCache, type DnsLookup, systemLookup } from './dns-cache.js';
+import { HttpExchange, NO_TUNNEL } from './exchange.js';
 import type { Fetcher, FetchOutcome, FetchRequest, Resolution } from './fetcher.js';
 import { basicAuthorization, defaultHeaders, portOf } from './request-headers.js';
 
@@ -128,11 +129,19 @@ class HttpFetcher implements Fetcher {
       if (connections === undefined || attempt.stopped) break;
       const exchange = new HttpExchange(request, destination.zone === 'internal' || authorization !== undefined);
       attempt.exchange = exchange;
+      if (this.#proxy !== undefined && mayForward(url, destination, request.trust)) {
+        connections.forward(url, headers, exchange);
+        return exchange.outcome;
+      }
       connections
         .clientFor(url, destination.address)
         .dispatch({ method: 'GET', path: url.pathname + url.search, headers }, exchange);
       outcome = await exchange.outcome;
       if (exchange.connected) break;
+    }
+    // Most proxies tunnel only to port 443. A refusal lets another member fetch the URL.
+    if (url.protocol === 'http:' && outcome?.kind === 'failed' && isTunnelForbidden(outcome.reason)) {
+      return { kind: 'refused', reason: `${outcome.reason}, and this host's name cannot safely be left to it` };
     }
     return outcome ?? { kind: 'failed', reason: CANCELLED };
   }
@@ -146,6 +155,20 @@ class HttpFetcher implements Fetcher {
   #authorization(url: URL): string | undefined {
     return basicAuthorization(url) ?? this.#credentials.get(url.origin);
   }
+}
+
+/**
+ * Tells whether a proxy may be given the whole URL. It then resolves the name again, and whoever runs the name's DNS can
+ * answer with an internal address. So a name that another member chose, or that has such an address, needs a tunnel.
+ */
+function mayForward(url: URL, { zone, hasInternalTwin }: Destination, trust: FetchRequest['trust']): boolean {
+  if (url.protocol !== 'http:') return false;
+  if (isIP(url.hostname.replace(/^\[|\]$/g, '')) !== 0) return true;
+  return trust !== 'peer' && (zone !== 'public' || !hasInternalTwin);
+}
+
+function isTunnelForbidden(reason: string): boolean {
+  return reason.startsWith(NO_TUNNEL) && /\(status (?:40[035]|501)\)$/.test(reason);
 }
 
 /** TLS would silently ignore text that holds no certificate. */

@@ -29,7 +29,7 @@ const UNSUPPORTED_BY_START: [start: RegExp, advice: string][] = [
 /** Yields a file's entries, choosing the reader by content. WARC pages and bookmarks are private unless `publish`. */
 export async function* readFile(
   file: ByteStream,
-  world: Pick<World, 'work' | 'fetcher'>,
+  world: Pick<World, 'work' | 'fetcher' | 'clock'>,
   publish: boolean,
 ): AsyncGenerator<ImportEntry> {
   const { head, extension = '', bytes } = await sniffFile(file);

@@ -1,6 +1,12 @@
 import { isIP } from 'node:net';
 import { parse as parseHostname } from 'tldts';
-import { formatOf, interpretResponse, MAX_BODY_BYTES_OF, normaliseUrl } from '../../../crawl/mod.js';
+import {
+  formatOf,
+  interpretResponse,
+  MAX_BODY_BYTES_OF,
+  normaliseUrl,
+  wallBehindRedirect,
+} from '../../../crawl/mod.js';
 import type { World } from '../../runtime/world.js';
 import type { ByteStream } from './bytes.js';
 import { type ImportEntry, type ImportItem, SKIPPED } from './entry.js';
@@ -10,9 +16,14 @@ import { readRecords, type RecordFault, type WarcRecord } from './warc-records.j
 /** This many records are parsed concurrently, which is enough to fill the batches of the worker threads. */
 const READ_AHEAD = 32;
 const READ_AHEAD_BYTES = 4 * 1024 * 1024;
+const MAX_WALLS = 1000;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
-type WarcContext = Pick<World, 'work' | 'fetcher'>;
+type WarcContext = Pick<World, 'work' | 'fetcher' | 'clock'>;
+
+/** `wallAt` is the URL of a record that holds a wall or a server's error, and so no news of a page. */
+type WarcItem = ImportItem & { wallAt?: string };
+type PendingEntry = { entry: Promise<ImportEntry & WarcItem>; bytes: number };
 
 /** A response or resource record, with its request record if the archive has one. */
 interface WarcCapture {
@@ -22,7 +33,8 @@ interface WarcCapture {
 
 /** Yields the pages and redirects of a web archive, applying the crawler's own rules on what to index. */
 export async function* readWarc(file: ByteStream, world: WarcContext, publish: boolean): AsyncGenerator<ImportEntry> {
-  const inFlight: { entry: Promise<ImportEntry>; bytes: number }[] = [];
+  const inFlight: PendingEntry[] = [];
+  const walls = new Set<string>();
   for await (const capture of captures(file)) {
     if ('fault' in capture) {
       inFlight.push({ entry: Promise.resolve({ place: { record: capture.number }, fault: capture.fault }), bytes: 0 });
@@ -34,10 +46,29 @@ export async function* readWarc(file: ByteStream, world: WarcContext, publish: b
       inFlight.push({ entry, bytes: capture.record.block.length });
     }
     while (inFlight.length > READ_AHEAD || inFlight.reduce((sum, { bytes }) => sum + bytes, 0) > READ_AHEAD_BYTES) {
-      yield await inFlight.shift()!.entry;
+      yield await takeFirst(inFlight, walls);
     }
   }
-  for (const { entry } of inFlight) yield await entry;
+  while (inFlight.length > 0) yield await takeFirst(inFlight, walls);
+}
+
+/**
+ * Takes the next entry. A redirect to a wall counts as temporary, so that it replaces no page. An archiver fetches the
+ * target soon after the redirect, unless it has done so before, and `walls` remembers those.
+ */
+async function takeFirst(inFlight: PendingEntry[], walls: Set<string>): Promise<ImportEntry> {
+  const { wallAt, ...entry } = await inFlight.shift()!.entry;
+  if (wallAt !== undefined && walls.size < MAX_WALLS) walls.add(wallAt);
+  if (!('alias' in entry)) return entry;
+  let { target } = entry.alias;
+  for (const pending of inFlight) {
+    const later = await pending.entry;
+    if ('alias' in later && later.alias.url === target) target = later.alias.target;
+    else if ('page' in later && later.page.url === target) return entry;
+    else if (later.wallAt === target) return { ...entry, temporary: true };
+  }
+  const isWall = walls.has(target) || wallBehindRedirect(entry.alias.url, target) !== undefined;
+  return isWall ? { ...entry, temporary: true } : entry;
 }
 
 /** Pairs responses with their requests, which archivers write either just before or just after them. */
@@ -88,7 +119,7 @@ function limitOf(record: WarcRecord, { headers }: HttpMessage = messageOf(record
   return format === undefined ? 0 : MAX_BODY_BYTES_OF[format];
 }
 
-async function itemOf({ record, request }: WarcCapture, world: WarcContext, publish: boolean): Promise<ImportItem> {
+async function itemOf({ record, request }: WarcCapture, world: WarcContext, publish: boolean): Promise<WarcItem> {
   const target = targetOf(record);
   // Skip the archiver's own logs and DNS records, and responses to methods other than GET.
   const asked = request && parseMessage(request.block);
@@ -103,13 +134,15 @@ async function itemOf({ record, request }: WarcCapture, world: WarcContext, publ
     REDIRECTS.has(status) && 'location' in headers ? normaliseUrl(utf8(headers.location), url) : undefined;
   const limit = limitOf(record, message);
   const isPage = limit > 0 && (status === 200 || status === 203) && url !== new URL('/robots.txt', url).href;
-  if (location === undefined && !isPage) return SKIPPED;
+  const isNoNews = status === 202 || (status >= 401 && status !== 404 && status !== 410);
+  if (location === undefined && !isPage) return isNoNews ? { ...SKIPPED, wallAt: url } : SKIPPED;
 
   const body = location === undefined ? await bodyOf(record, message, limit) : Buffer.alloc(0);
   if (typeof body === 'string') return { fault: `${url} is left out, as ${body}; crawl it, or archive it again` };
   const isPrivate = !publish || isPersonal(asked, message) || !(await isPublic(url, record, world));
   const answer = { kind: 'response', status, headers: { ...headers }, body, location, private: isPrivate } as const;
-  const finding = await interpretResponse({ url }, answer, world.work.read, 0);
+  const finding = await interpretResponse({ url }, answer, world.work.read, world.clock.now());
+  if (finding.kind === 'wall') return { ...SKIPPED, wallAt: url };
   if (finding.kind === 'page') return { page: finding.page, private: isPrivate };
   if (finding.kind !== 'redirect' || finding.to === url) return SKIPPED;
   return { alias: { url, target: finding.to }, private: isPrivate, ...(finding.temporary && { temporary: true }) };

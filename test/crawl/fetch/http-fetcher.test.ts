@@ -1,7 +1,8 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { createServer, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import { createServer, type IncomingMessage, type OutgoingHttpHeaders, type Server } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
-import { connect } from 'node:net';
+import { connect, createServer as createTcpServer } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test, vi } from 'vitest';
 import type { FetchOutcome, FetchRequest } from '../../../crawl/mod.js';
@@ -115,6 +116,25 @@ describe('responses', () => {
     expect([outcome, textOf(outcome)]).toMatchObject([{ status: 200, headers: { a: '1\n2' } }, 'whole']);
   });
 
+  test.each([1, 7, 1000])('may follow an unasked 100 Continue, in pieces of %i bytes', async (size) => {
+    const body = 'HTTP/1.1 100 Continue\r\n\r\n';
+    const interim = `${body}HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\nHTTP/1.1 100\r\nA: 1\r\n\r\n`;
+    const bytes = `${interim}HTTP/1.1 200 OK\r\nContent-Length: ${body.length}\r\n\r\n${body}`;
+    const server = createTcpServer((socket) => {
+      const answer = async () => {
+        for (let at = 0; at < bytes.length; at += size) {
+          socket.write(bytes.slice(at, at + size));
+          await delay(0);
+        }
+      };
+      socket.setNoDelay().on('data', () => void answer());
+    });
+    const { origin, sockets } = await listen(server as Server);
+    const fetcher = loopbackFetcher();
+    for (let i = 0; i < 2; i++) expect(textOf(await fetcher.fetch({ url: origin, trust: 'own' }))).toBe(body);
+    expect(sockets).toHaveLength(1);
+  });
+
   test.each(['', 'not http\r\n\r\n', 'HTTP/1.1 101 Switching\r\nUpgrade: x\r\nConnection: upgrade\r\n\r\n'])(
     'that are not HTTP fail: %j',
     async (bytes) => expect(await fetchRaw(bytes)).toMatchObject({ kind: 'failed' }),
@@ -184,22 +204,47 @@ describe('responses', () => {
 
 async function serveProxy(status = 200) {
   const tunnels: IncomingMessage[] = [];
-  const server = createServer().on('connect', (request: IncomingMessage, socket) => {
-    tunnels.push(request);
-    socket.on('error', () => {}).write(`HTTP/1.1 ${status} X\r\n\r\n`);
-    if (status !== 200) return;
-    const far = connect(Number(request.url!.split(':')[1]), '127.0.0.1').on('error', () => {});
-    socket.pipe(far).pipe(socket);
-  });
+  const server = createServer((_, response) => response.writeHead(status === 407 ? 407 : 200).end('forwarded')).on(
+    'connect',
+    (request: IncomingMessage, socket) => {
+      tunnels.push(request);
+      socket.on('error', () => {}).write(`HTTP/1.1 ${status} X\r\n\r\n`);
+      if (status !== 200) return;
+      const far = connect(Number(request.url!.split(':')[1]), '127.0.0.1').on('error', () => {});
+      socket.pipe(far).pipe(socket);
+    },
+  );
   return { ...(await listen(server)), tunnels };
 }
 
 describe('a proxy', () => {
-  test('is given the checked address, and nothing that the guard refuses', async () => {
+  test('is asked for an http URL in absolute form, with each password in its own header', async () => {
+    const { origin, tunnels, requests } = await serveProxy(403);
+    const proxy = origin.replace('//', '//u:p@');
+    const request = { url: 'http://me:pw@site.test/a?b', trust: 'own' } as const;
+    expect(await loopbackFetcher({ proxy }).fetch(request)).toMatchObject({ status: 200, private: true });
+    expect(await loopbackFetcher({ proxy, allowNet: [] }).fetch(request)).toMatchObject({ kind: 'refused' });
+    const headers = {
+      host: 'site.test',
+      authorization: `Basic ${btoa('me:pw')}`,
+      'proxy-authorization': `Basic ${btoa('u:p')}`,
+    };
+    expect([tunnels, requests]).toMatchObject([[], [{ url: 'http://site.test/a?b', headers }]]);
+  });
+
+  test("that allows no tunnel is not given the name from another member's job", async () => {
+    const { origin, requests, port } = await serveProxy(403);
+    const fetcher = loopbackFetcher({ proxy: origin });
+    const named = await fetcher.fetch({ url: `http://site.test:${port}/`, trust: 'peer' });
+    expect([named, requests]).toEqual([because('refused', /no tunnel/), []]);
+    expect(textOf(await fetcher.fetch({ url: origin, trust: 'peer' }))).toBe('forwarded');
+  });
+
+  test("tunnels to the checked address for another member's job, and to none that the guard refuses", async () => {
     const site = await serve((_, response) => response.end('x'));
     const { origin, tunnels } = await serveProxy();
     const proxy = origin.replace('//', '//u:p@');
-    const request = { url: `http://site.test:${site.port}/`, trust: 'own' } as const;
+    const request = { url: `http://site.test:${site.port}/`, trust: 'peer' } as const;
     expect(textOf(await loopbackFetcher({ proxy }).fetch(request))).toBe('x');
     expect(await loopbackFetcher({ proxy, allowNet: [] }).fetch(request)).toMatchObject({ kind: 'refused' });
     expect(tunnels.map(({ url, headers }) => [url, headers['proxy-authorization']])).toEqual([

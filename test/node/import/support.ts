@@ -3,6 +3,7 @@ import { createFetcher } from '../../../crawl/mod.js';
 import type { ImportEntry } from '../../../node/admin/import/entry.js';
 import { readFile } from '../../../node/admin/import/formats.js';
 import { inlineWork } from '../../../node/workers/work.js';
+import { systemClock } from '../../../protocol/model/clock.js';
 
 /** The entries of a file that arrives in chunks of the given size. */
 export async function read(
@@ -14,7 +15,7 @@ export async function read(
   for (let at = 0; at < bytes.length; at += chunkBytes) chunks.push(bytes.subarray(at, at + chunkBytes));
   const fetcher = createFetcher({ version: '0.0.0', allowNet });
   const entries: ImportEntry[] = [];
-  for await (const entry of readFile(Readable.from(chunks), { work: inlineWork, fetcher }, publish))
+  for await (const entry of readFile(Readable.from(chunks), { work: inlineWork, fetcher, clock: systemClock }, publish))
     entries.push(entry);
   await fetcher.close();
   return entries;

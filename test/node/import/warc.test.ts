@@ -91,6 +91,27 @@ test.each([
   ]);
 });
 
+test('a wall is no page, and a redirect to one is temporary', async () => {
+  const moved = (from: string, to: string) =>
+    response(URL + from, '', { status: 301, headers: { Location: `/${to}` } });
+  const records = [
+    moved('a', 'hop'),
+    moved('hop', 'gate'),
+    response(`${URL}gate`, '<form><input name=user><input type=password></form>'),
+    moved('b', 'gate'),
+    moved('c', 'pause'),
+    response(`${URL}pause`, '', { status: 503 }),
+    moved('d', 'signin'),
+    moved('e', 'new'),
+    response(`${URL}old`, HTML, { headers: { 'X-Robots-Tag': 'unavailable_after: 2001-01-01' } }),
+  ];
+  const entries = await read(Buffer.concat(records));
+  const kinds = entries.map((entry) =>
+    'alias' in entry ? (entry.temporary ? 'held' : 'moved') : Object.keys(entry)[1],
+  );
+  expect(kinds.join(' ')).toBe('held held skipped held held skipped held moved skipped');
+});
+
 test('what the crawler would not index is skipped, and redirects become aliases', async () => {
   const skipped = [
     response(URL, '<meta name=robots content=noindex><p>walnut'),
