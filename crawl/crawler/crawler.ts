@@ -103,7 +103,7 @@ export class Crawler {
     const recorder = new OutcomeRecorder(records, frontier, admission, links, duplicates, robots, refresher, clock);
     const renderer = new PageRenderer(records, new SubresourceLoader(requests, robots, world), world);
     const lookahead = new Lookahead(requests, robots, world);
-    const walls = new WallGuard(records, lookahead, new NoticeDetector(records, lookahead, clock), soft404s, world);
+    const walls = new WallGuard(records, lookahead, new NoticeDetector(records, lookahead, world), soft404s, world);
     const downloader = new Downloader(
       records,
       requests,

@@ -61,7 +61,7 @@ export async function openCrawling(
     fetchRobots: (job, url) => routing.fetchRobots(job, url),
     lease: (job, used, wantsMore) => jobs.lease(job, used, wantsMore),
     removal: (job, url, hasHistory) => removals.check(job, url, hasHistory),
-    hasPage: (job, url) => headers.hasPage(url, job.private),
+    storedTitle: (job, url) => headers.pageTitle(url, job.private),
     takeOver: (host) => handover.takeOver(host),
   };
   let stopping = false;

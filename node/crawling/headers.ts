@@ -38,8 +38,9 @@ export class HeaderLookup {
     return this.own.record(pageId(url));
   }
 
-  async hasPage(url: string, isPrivate: boolean): Promise<boolean> {
-    return (isPrivate ? this.private(url) : await this.shared(url))?.header.kind === RecordKind.page;
+  async pageTitle(url: string, isPrivate: boolean): Promise<string | undefined> {
+    const record = isPrivate ? this.private(url) : await this.shared(url);
+    return record?.header.kind === RecordKind.page ? record.header.title : undefined;
   }
 
   async *ofSite(site: string): AsyncGenerator<FoundHeader> {

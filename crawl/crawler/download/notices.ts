@@ -1,8 +1,8 @@
 import type { Page } from '../../read/page.js';
 import { hostOf, originOf } from '../../url/url.js';
-import { fingerprint } from '../duplicates/soft-404.js';
+import { fingerprint, PROBE_NAME } from '../duplicates/soft-404.js';
 import { type Job, keyspaceOf } from '../model/job.js';
-import type { CrawlClock } from '../model/ports.js';
+import type { CrawlerWorld } from '../model/ports.js';
 import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
 import type { UrlRecord } from '../state/url-record.js';
 import type { Lookahead } from './lookahead.js';
@@ -28,7 +28,7 @@ export class NoticeDetector {
   constructor(
     private readonly records: CrawlRecords,
     private readonly lookahead: Pick<Lookahead, 'follow'>,
-    private readonly clock: CrawlClock,
+    private readonly world: Pick<CrawlerWorld, 'clock' | 'peers'>,
   ) {}
 
   /**
@@ -40,11 +40,11 @@ export class NoticeDetector {
     const { store } = this.records;
     const record = this.records.url(keyspaceOf(job), url);
     const key = KEYS.notices(keyspaceOf(job), hostOf(url));
-    const isSuspect = hasTurnedInto(record, page);
+    const isSuspect = await this.hasTurnedInto(job, url, record, page);
     if (!isSuspect && (record.outcome?.kind === 'page' || !store.get(key))) return false;
 
     const print = printOf(page);
-    const now = this.clock.now();
+    const now = this.world.clock.now();
     const entries = Object.entries(store.get<HostNotices>(key) ?? {}).filter(
       ([, { seen }]) => now - seen < NOTICE_LIFE_MS,
     );
@@ -56,8 +56,8 @@ export class NoticeDetector {
     return now - since < NOTICE_LIFE_MS;
   }
 
-  /** Yields the stored pages of the URL's host, from the one after `url` round to the one before it. */
-  async *storedPages(job: Job, url: string, fromStart: boolean): AsyncGenerator<[string, UrlRecord]> {
+  /** Yields some other URLs of the host, from its first or from the one after `url`. */
+  async *otherUrls(job: Job, url: string, fromStart: boolean): AsyncGenerator<[string, UrlRecord]> {
     const keyspace = keyspaceOf(job);
     const root = `${originOf(url)}/`;
     const scan = (after: string): Promise<string[]> =>
@@ -65,19 +65,26 @@ export class NoticeDetector {
     const neighbours = fromStart ? [] : await scan(url.slice(root.length));
     for (const rest of new Set([...neighbours, '', ...(await scan(''))])) {
       const record = this.records.url(keyspace, root + rest);
-      if (root + rest !== url && record.outcome?.kind === 'page') yield [root + rest, record];
+      if (root + rest !== url) yield [root + rest, record];
     }
   }
 
   private async isSharedByOthers(job: Job, url: string, print: string, fromStart: boolean): Promise<boolean> {
     const { outcome } = this.records.url(keyspaceOf(job), url);
+    if (outcome?.kind !== 'page') {
+      // The crawler knows of no other pages, but a notice for a whole site is served for any address.
+      const { observation } = await this.lookahead.follow(job, hostOf(url), new URL(PROBE_NAME, url).href);
+      const page = observation && pageIn(observation);
+      if (page && printOf(page) === print) return true;
+    }
     const groups = new Set([outcome?.kind === 'page' ? outcome.group : '']);
-    const recently = Math.max(this.records.jobs.get(job.id)?.since ?? 0, this.clock.now() - JUST_CHECKED_MS);
+    const recently = Math.max(this.records.jobs.get(job.id)?.since ?? 0, this.world.clock.now() - JUST_CHECKED_MS);
     let agreeing = 0;
     let isSiteUp = false;
-    for await (const [other, record] of this.storedPages(job, url, fromStart)) {
-      if (record.outcome?.kind !== 'page' || groups.has(record.outcome.group)) continue;
-      groups.add(record.outcome.group);
+    for await (const [other, record] of this.otherUrls(job, url, fromStart)) {
+      const group = record.outcome?.kind === 'page' ? record.outcome.group : isNewSeed(record) ? other : undefined;
+      if (group === undefined || groups.has(group)) continue;
+      groups.add(group);
       if ((record.checked ?? 0) >= recently) {
         isSiteUp ||= record.failure === undefined;
         if (fromStart && isSiteUp) return false;
@@ -85,7 +92,7 @@ export class NoticeDetector {
       }
       const { observation } = await this.lookahead.follow(job, hostOf(url), other);
       const page = observation && pageIn(observation);
-      if (page && printOf(page) === print && hasTurnedInto(record, page)) agreeing++;
+      if (page && printOf(page) === print && (await this.hasTurnedInto(job, other, record, page))) agreeing++;
       // A part of a site may stay up, so one page that is still served does not yet clear the text.
       else if (fromStart || isSiteUp) return false;
       else isSiteUp = true;
@@ -93,12 +100,19 @@ export class NoticeDetector {
     }
     return agreeing > 0 && !isSiteUp;
   }
+
+  /** Whether a stored page has lost its title or much of its length. One without an outline may have. */
+  private async hasTurnedInto(job: Job, url: string, record: UrlRecord, page: Page): Promise<boolean> {
+    const { outcome, outline } = record;
+    if (outcome?.kind === 'page')
+      return outline?.title !== outlineOf(page).title || page.text.length < 0.7 * outline.length;
+    return isNewSeed(record) && ((await this.world.peers.storedTitle(job, url)) ?? page.title) !== page.title;
+  }
 }
 
-/** Whether a stored page has lost its title or most of its length. One without an outline may have. */
-function hasTurnedInto({ outcome, outline }: UrlRecord, page: Page): boolean {
-  if (outcome?.kind !== 'page') return false;
-  return outline?.title !== outlineOf(page).title || page.text.length < 0.7 * outline.length;
+/** Behind a notice, a crawl gets no further than its seeds. So only for those is the index asked what it has. */
+function isNewSeed({ outcome, claims }: UrlRecord): boolean {
+  return outcome === undefined && claims.some(({ seed }) => seed);
 }
 
 /** A notice may hold the time or the number of the request, so long words with digits in them do not count. */

@@ -87,8 +87,7 @@ export class OutcomeRecorder {
 
     if (observation.kind === 'redirect') {
       // Some sites let a visitor in on the second time round a loop. An empty jar has its URLs fetched once more.
-      const isLoop =
-        this.records.url(keyspace, observation.to).outcome?.kind === 'redirect' && this.loops(keyspace, url);
+      const isLoop = observation.temporary && this.loops(keyspace, url);
       const cookies = withCookies(chain?.cookies, url, observation.setCookie) ?? (isLoop ? '' : undefined);
       const hops = Math.max(claim.hops, chain?.hops ?? 0) + 1;
       // The cookies that were sent stay on record, so that a redirect loop ends once it sets no new cookie.

@@ -53,7 +53,7 @@ export class WallGuard {
   private async reviewRedirect(job: Job, url: string, redirect: Redirect): Promise<UrlObservation> {
     const { outcome, chain } = this.records.url(keyspaceOf(job), url);
     // The page may have been imported, or stored by a crawler whose records did not reach this one.
-    if (outcome?.kind !== 'page' && !(await this.world.peers.hasPage(job, url))) return redirect;
+    if (outcome?.kind !== 'page' && (await this.world.peers.storedTitle(job, url)) === undefined) return redirect;
     const held = { ...redirect, temporary: true, overPage: true };
     if (redirect.to === url) return held;
     const jar = withCookies(chain?.cookies, url, redirect.setCookie);
@@ -105,8 +105,8 @@ export class WallGuard {
 
   /** Returns a page of the URL's host that was served when it was last asked for. */
   private async witness(job: Job, url: string): Promise<string | undefined> {
-    for await (const [other, { failure }] of this.notices.storedPages(job, url, true)) {
-      if (failure === undefined) return other;
+    for await (const [other, { outcome, failure }] of this.notices.otherUrls(job, url, true)) {
+      if (outcome?.kind === 'page' && failure === undefined) return other;
     }
     return undefined;
   }

@@ -30,7 +30,7 @@ export type RobotsAnswer =
 /** A URL is `removed` if the job's owner says so, and `deleted` if the owner is away and the swarm has deleted it. */
 export type UrlRemoval = 'removed' | 'deleted';
 
-/** The crawler's link to the other crawlers. For a private job, only `lease`, `removal` and `hasPage` are called. */
+/** The crawler's link to the other crawlers. For a private job, only `lease`, `removal` and `storedTitle` are called. */
 export interface CrawlPeers {
   /** Whether the host is assigned to this crawler, after `passed` members have declined it. */
   owns(job: Job, host: string, passed: number): boolean;
@@ -42,8 +42,8 @@ export interface CrawlPeers {
   lease(job: Job, used: number, wantsMore: boolean): Promise<number>;
   /** Tells whether the job must leave a URL alone. `hasHistory` means that this crawler has fetched it before. */
   removal(job: Job, url: string, hasHistory: boolean): Promise<UrlRemoval | undefined>;
-  /** Tells whether the index that the job writes to has a page at the URL, whoever stored it. Never rejects. */
-  hasPage(job: Job, url: string): Promise<boolean>;
+  /** Finds the title of the page that the job's index has at the URL, whoever stored it. Never rejects. */
+  storedTitle(job: Job, url: string): Promise<string | undefined>;
   /** Has the owner of another host fetch a URL that a robots.txt redirected to. Never rejects. */
   fetchRobots(job: Job, url: string): Promise<RobotsAnswer>;
   /**

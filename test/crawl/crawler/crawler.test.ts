@@ -40,7 +40,9 @@ test('whatever the order and the overlap of jobs, the same URLs stand for the co
       const jobs = [];
       for (const [i, seed] of seeds.toReversed().entries()) jobs.push(await split.begin([seed], { id: `job${i}` }));
       for (const job of jobs) await split.finish(job);
-      expect([split.pages(), split.aliases(), repeats(site)]).toEqual([whole.pages(), whole.aliases(), []]);
+      // A URL that redirects to itself is tried again on purpose.
+      const repeated = repeats(site).filter((each) => !kind.some((to, i) => to === each && path(i) === each));
+      expect([split.pages(), split.aliases(), repeated]).toEqual([whole.pages(), whole.aliases(), []]);
       expect(new Set(whole.pages().map((each) => whole.page(site.url(each))?.title)).size).toBe(whole.pages().length);
     },
   );

@@ -26,7 +26,7 @@ export function loneWorld(world: Partial<CrawlerWorld> & Pick<CrawlerWorld, 'emi
       fetchRobots: unused,
       lease: (job) => Promise.resolve(job.maxPages ?? 0),
       removal: async () => undefined,
-      hasPage: async () => false,
+      storedTitle: async () => undefined,
       takeOver: async function* () {},
     },
     policy: { refusal: () => undefined, pauseReason: () => undefined, countRequest: () => {} },

@@ -95,10 +95,22 @@ describe('a stored page stays', () => {
   test('behind a temporary redirect, though the crawler has no record of it', async () => {
     const site = await serve({ '/': html('home', '/a', '/b'), '/a': redirect('/', 302), '/b': redirect('/', 302) });
     const { peers } = loneWorld({ emit: async () => {}, onError: () => {} });
-    const hasPage = async (_: unknown, url: string) => url === site.url('/a');
-    const { crawl, aliases } = await startCrawler({}, { peers: { ...peers, hasPage } });
+    const storedTitle = async (_: unknown, url: string) => (url === site.url('/a') ? 'apples' : undefined);
+    const { crawl, aliases } = await startCrawler({}, { peers: { ...peers, storedTitle } });
     await crawl([site.url('/')]);
     expect(aliases()).toEqual({ '/b': '/' });
+  });
+
+  test.each([
+    ['every address', ['*'], ['/a'], 0],
+    ['every seed', ['/a', '/b'], ['/a', '/b'], 0],
+    ['that page alone, which is then a change', ['/a'], ['/a'], 1],
+  ])('without a record, when an unknown notice is served for %s', async (_, walled, seeds, emitted) => {
+    const site = await serve(Object.fromEntries(walled.map((path) => [path, UNKNOWN])));
+    const { peers } = loneWorld({ emit: async () => {}, onError: () => {} });
+    const { crawl, results } = await startCrawler({}, { peers: { ...peers, storedTitle: async (_, url) => url } });
+    await crawl(seeds.map((path) => site.url(path)));
+    expect(results).toHaveLength(emitted);
   });
 
   test('for a week as a shell of scripts with noindex', async () => {
