@@ -32,7 +32,7 @@ export interface WallEvidence {
   hasForm: boolean;
   hasScript: boolean;
   hasCaptcha: boolean;
-  /** The page has code examples, a quotation, a date, media or a box for a message, which walls do not. */
+  /** The page has code examples, a quotation, media or a box for a message, which walls do not. */
   isDocument: boolean;
 }
 
@@ -46,12 +46,14 @@ const BUTTON = 32;
 const HEADER = 64;
 
 const SILENT_ELEMENTS = new Set(['a', 'style', 'noscript', 'template', 'svg', 'select', 'textarea', 'label', 'title']);
-const ASIDE_ELEMENTS = new Set(['nav', 'aside', 'footer']);
+const ASIDE_ELEMENTS = new Set(['nav', 'aside', 'footer', 'details']);
 const ASIDE_NAME = /(?:^|\s)(?:(?:site|page|left|right)[-_])?(?:side-?bar|footer|navbar|menu|dropdown|widget)(?:\s|$)/i;
-const DOCUMENT_ELEMENTS = new Set(['pre', 'blockquote', 'time', 'video', 'audio', 'dl']);
+const DOCUMENT_ELEMENTS = new Set(['pre', 'blockquote', 'video', 'audio', 'dl']);
 const INLINE_ELEMENTS = new Set(['a', 'b', 'i', 'em', 'strong', 'span', 'u', 'code']);
 const NOT_TYPED_IN = /^(?:hidden|submit|button|image|reset|checkbox|radio|search)$/;
 const CAPTCHA = /captcha|turnstile|altcha|geetest|arkoselabs/;
+const WIDGET = /g-recaptcha|h-captcha|cf-turnstile/;
+const SEARCH_FIELD = /^(?:q|s|query|search)$/;
 const NO_IDS: ReadonlySet<string> = new Set();
 
 export function plainEvidence(text: string): WallEvidence {
@@ -139,7 +141,8 @@ function noteElement(found: WallEvidence, name: string, attributes: Attributes, 
   if (name === 'script') found.hasScript ||= !attributes.type?.includes('ld+json');
   if (state & (ASIDE | HEADER)) return;
   const isCaptcha = CAPTCHA.test(naming);
-  found.hasCaptcha ||= isCaptcha && (state & FORM ? true : 'data-sitekey' in attributes || name === 'iframe');
+  found.hasCaptcha ||=
+    isCaptcha && ((state & FORM) !== 0 || 'data-sitekey' in attributes || name === 'iframe' || WIDGET.test(names));
   found.hasForm ||= name === 'form';
   found.isDocument ||= DOCUMENT_ELEMENTS.has(name);
   if (name === 'a') found.links++;
@@ -148,7 +151,7 @@ function noteElement(found: WallEvidence, name: string, attributes: Attributes, 
   if (type === 'password') found.passwords++;
   else if (type === 'submit' || type === 'button') addButton(found, attributes.value ?? '');
   else if (name === 'textarea') found.isDocument ||= !isCaptcha;
-  else if (!NOT_TYPED_IN.test(type) && !isCaptcha) found.otherFields++;
+  else if (!NOT_TYPED_IN.test(type) && !isCaptcha && !SEARCH_FIELD.test(field)) found.otherFields++;
 }
 
 function addCode(found: WallEvidence, text: string): void {

@@ -6,6 +6,7 @@ function anyOf(...patterns: string[]): RegExp {
 
 /** A page says this to a visitor whom it is testing. */
 export const CHALLENGE = anyOf(
+  String.raw`(?:mak(?:e|ing) sure|verify|check)(?: that)? your (?:browser|connection|request) is (?:legitimate|genuine|secure|real)`,
   String.raw`(?:check|verify|confirm|prove|mak(?:e|ing) sure|ensur)\w*(?: that| if| whether)? you(?:'re| are) (?:not an? (?:ro)?bot|(?:an? )?(?:real )?(?:human|person|visitor))`,
   String.raw`(?:checking|verifying) (?:your (?:browser|connection|request|device)|if the site connection|the security of your)`,
   String.raw`are you (?:an? )?(?:robot|bot|human)\?|i(?:'m| am) not a robot|(?:human|bot|browser) verification|pardon our interruption`,
@@ -27,7 +28,8 @@ export const CHALLENGE_TITLE =
 
 /** A page says this when its site is down now, as opposed to a page about maintenance or an announcement of it. */
 export const MAINTENANCE = anyOf(
-  String.raw`(?<!will be |was |were |been )(?:down|closed|offline|unavailable) (?:for|due to) (?:\w+ ){0,2}(?:maintenance|an upgrade)`,
+  String.raw`(?<!(?:be|was|were|been|go|goes|went) )(?:down|offline|unavailable) (?:for|due to) (?:\w+ ){0,2}(?:maintenance|an upgrade)`,
+  String.raw`(?<=^|¶ |ly |(?:site|shop|store|forum) is |we are |we're )closed for (?:\w+ ){0,2}maintenance`,
   String.raw`(?:is|are|'re|currently) (?:\w+ )?(?:under|undergoing|performing|doing|carrying out|in) (?:\w+ ){0,2}maintenance`,
   String.raw`^(?:(?:web)?site )?under maintenance|maintenance (?:is )?(?:in progress|underway|mode is (?:on|active))|we(?:'ll| will) be (?:right back|back (?:soon|shortly))`,
   String.raw`(?:site|service|server) (?:is )?(?:temporarily|currently) (?:unavailable|offline|down)|^service unavailable|^error establishing a database connection`,
@@ -39,17 +41,18 @@ export const MAINTENANCE = anyOf(
   String.raw`メンテナンス中|[维維][护護]中|正在(?:进行|進行)?(?:系统|系統)?[维維][护護]|점검 ?중|(?:تحت|قيد) الصيانة|مغلق للصيانة|sedang dalam (?:pemeliharaan|perbaikan)|đang (?:được )?bảo trì`,
 );
 
-/** A notice that has none of the phrases above still names maintenance and tells the visitor to come back. */
+/** A notice that has none of the phrases above still names maintenance and apologises or tells the visitor to come back. */
 export const MAINTENANCE_TOPIC =
-  /maintenance|wartung|mantenimiento|manutenção|manutenzione|onderhoud|konserwac|údržb|underhåll|vedligehold|vedlikehold|huolto|karbantartás|bakım|технически[ех] работ|обслуживани|メンテナンス|[维維][护護]|점검|صيانة/u;
+  /maintenance|temporarily unavailable|wartung|mantenimiento|manutenção|manutenzione|onderhoud|konserwac|údržb|underhåll|vedligehold|vedlikehold|huolto|karbantartás|bakım|технически[ех] работ|обслуживани|メンテナンス|[维維][护護]|점검|صيانة/u;
 export const COME_BACK = anyOf(
+  String.raw`your patience|the inconvenience|will reopen|ihr verständnis|ihre geduld|votre patience|la gêne|las molestias|o transtorno|il disagio|het ongemak|за неудобства`,
   String.raw`(?:back|again) (?:online )?(?:soon|shortly|later|in a (?:few|minute|moment))|später (?:noch|erneut|wieder)|(?:bald|gleich|in kürze) (?:wieder|zurück)`,
   String.raw`(?:revenez|réessayer?|réessayez) plus tard|(?:de retour|revenons) (?:très )?bientôt|más tarde|volve\w+ pronto|mais tarde|volta\w+ em breve|più tardi|torn\w+ presto`,
   String.raw`later opnieuw|(?:snel|zo) (?:weer )?terug|później|později|(?:igen|igjen) sen[ae]re|myöhemmin|később|daha sonra|(?:зайдите|попробуйте) позже|скоро верн|しばらく|稍[后後]|잠시 후|لاحق`,
 );
 
 export const DENIAL = anyOf(
-  String.raw`access (?:to this \w+ )?(?:is |has been |was )?(?:denied|blocked|restricted)|you(?: have|'ve) been (?:blocked|rate.limited)|(?:request|ip(?: address)?) (?:was |has been |is )?(?:blocked|rejected)`,
+  String.raw`access (?:to this \w+ )?(?:is |has been |was )?(?:denied|blocked|restricted)(?! (?:error|message|means|is ))|you(?: have|'ve) been (?:blocked|rate.limited)|(?:request|ip(?: address)?) (?:was |has been |is )?(?:blocked|rejected)`,
   String.raw`requested url was rejected|you (?:don't|do not) have permission to (?:access|view)|^(?:403 )?forbidden$|too many requests|not available in your (?:country|region)`,
   String.raw`zugriff verweigert|zugang (?:verweigert|gesperrt)|accès (?:refusé|interdit|bloqué)|acceso denegado|acesso negado|accesso negato|toegang geweigerd`,
   String.raw`odmowa dostępu|přístup odepřen|åtkomst nekad|erişim (?:engellendi|reddedildi)|доступ (?:запрещ[её]н|ограничен|заборонено)`,
@@ -66,17 +69,19 @@ export const LOGIN = anyOf(
 );
 
 export const LOGIN_DEMAND = anyOf(
-  String.raw`(?:log|sign) ?in to (?:continue|view|see|read|access)|(?:must|need to|have to) (?:be (?:logged|signed) in|(?:log|sign) in)|(?:login|sign-in|authentication) (?:is )?required|session has expired`,
+  String.raw`(?:log|sign) ?in to (?:continue|view|see|read|access)|(?:must|need to|have to) (?:be (?:logged|signed) in|(?:log|sign) in)|(?:login|sign-in|authentication) (?:is )?required|session has expired|(?:members|subscribers) only`,
   String.raw`melden sie sich an, um|müssen (?:angemeldet|eingeloggt) sein|anmeldung erforderlich|connectez-vous pour|devez (?:être connecté|vous connecter)`,
   String.raw`inici[ae] sesión para|debes? iniciar sesión|faça login para|accedi per|log in om|zaloguj się, aby|войдите, чтобы|ログインが必要|请先登录|로그인이 필요`,
 );
 
 /** The headlines of pages that ask for consent before they show anything. */
 export const CONSENT = anyOf(
-  String.raw`^before you continue|we (?:value|respect|care about) your privacy|your privacy (?:choices|matters)|(?:cookie )?consent required|^(?:cookie|privacy) consent|(?:accept|agree to) (?:\w+ )?cookies to continue`,
+  String.raw`^before you continue|we (?:value|respect|care about) your privacy|your privacy (?:choices|matters)|(?:cookie )?consent required|^(?:cookie|privacy) consent`,
   String.raw`^bevor (?:sie|du) .{0,30}(?:weiter|fortf)|ihre (?:zustimmung|einwilligung)|^avant (?:de continuer|d'accéder)|^antes de (?:continuar|ir a)|^prima di continuare|^voordat je (?:verder|door)`,
   String.raw`^zanim przejdziesz|^прежде чем (?:перейти|продолжить)`,
 );
+export const CONSENT_DEMAND =
+  /(?:must|need to|have to) (?:accept|agree|consent)|(?:accept|agree to) (?:\w+ ){0,3}cookies to continue/u;
 export const CONSENT_TOPIC =
   /cookie|consent|einwillig|zustimm|toestemming|tracking|personal data|куки|çerez|クッキー|쿠키/u;
 export const ACCEPT =

@@ -129,7 +129,8 @@ function isLogin(page: WallEvidence, words: PageWords): boolean {
   const isNamed = words.headlines.some((part) => says.LOGIN.test(part) && part.length < 40);
   if (page.passwords === 0) {
     // Single sign-on asks for the name first, or has only a button.
-    const asksForName = isNamed && page.hasForm && page.otherFields <= 1 && words.isWithin(A_SENTENCE);
+    const hasControl = page.otherFields === 1 || says.LOGIN.test(page.buttons);
+    const asksForName = isNamed && hasControl && words.isWithin(A_SENTENCE);
     return (
       asksForName || words.isTitled(says.LOGIN_DEMAND, A_NOTICE) || words.opensWith(says.LOGIN_DEMAND, A_SENTENCE / 2)
     );
@@ -144,7 +145,7 @@ function isLogin(page: WallEvidence, words: PageWords): boolean {
 /** A banner lies beside a page's own title and text. A wall has nothing else. */
 function isConsent(page: WallEvidence, words: PageWords): boolean {
   if (!says.ACCEPT.test(page.buttons) || !says.CONSENT_TOPIC.test(page.prose)) return false;
-  if (words.address === 'consent') return true;
+  if (words.address === 'consent' || words.opensWith(says.CONSENT_DEMAND, A_SENTENCE)) return true;
   const [title = '', heading = title] = page.headlines;
   if (says.CONSENT.test(title)) return true;
   const isAlone = page.prose.indexOf(heading) < 20 && page.prose.length - page.proseBeforeButton < 20;
