@@ -35,7 +35,7 @@ const TABLE = {
     advice: "only the site's owner can change that; start from another page",
   },
   copy: { pattern: /^a copy of/, label: 'the same as another page' },
-  redirect: { pattern: /^a redirect to/, label: 'redirected' },
+  redirect: { pattern: /^a redirect to|^it redirects (?:temporarily|to an address)/, label: 'redirected' },
   listing: { pattern: /^a sitemap or feed/, label: 'read as a sitemap or feed' },
   'needs-scripts': {
     pattern: /^it has no text: the page needs scripts/,
@@ -51,9 +51,21 @@ const TABLE = {
   },
   'too-large': { pattern: /^it is larger than/, label: 'too large', advice: 'start from another page' },
   trap: { pattern: /^a trap|^its redirects never end/, label: 'in a crawler trap' },
+  challenge: {
+    pattern: /^a wall: a (?:bot challenge|captcha)/,
+    label: 'behind a bot challenge or captcha',
+    advice: "rookery solves none; ask the site's owner to let it in, or import a copy of the pages",
+  },
+  login: {
+    pattern: /^a wall: a login form/,
+    label: 'behind a login form',
+    flag: 'start --credentials',
+    advice: 'if the site takes a token or a password in a header, start the node with --credentials FILE',
+  },
+  maintenance: { pattern: /^a wall: a maintenance/, label: 'behind a maintenance notice', advice: LATER },
   wall: {
     pattern: /^a wall/,
-    label: 'behind a wall',
+    label: 'behind a notice that is shown in place of the page',
     advice: "rookery evades no block; ask the site's owner to let it in, or try again later",
   },
   'not-found': {
@@ -106,6 +118,7 @@ const TABLE = {
     cause: 'the site did not answer',
     advice: `check that it opens in a browser on this machine, and whether you need --proxy, or ${LATER}`,
   },
+  'http-error': { pattern: /^status /, label: 'answered with another status that gives no page' },
   certificate: {
     pattern: /^the TLS certificate/,
     label: 'with a certificate that is not trusted',

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Crawler, SKIP_KINDS, SKIP_REASONS, seedEntry, skipKindOf, URLS_PER_PAGE } from '../../../crawl/mod.js';
+import { WALL_KINDS, wallReason } from '../../../crawl/read/wall-kinds.js';
 import { html, plain, redirect, type Route } from '../../support/site.js';
 import { serve, startCrawler, until } from './harness.js';
 import { jobFor, loneWorld, SETTINGS } from './lone.js';
@@ -158,4 +159,15 @@ test('what a site says cannot choose the row', () => {
   expect(skipKindOf('its type, status 401, is not read')).toBe('type');
   expect(skipKindOf('robots.txt could not be fetched (status 503); backing off')).toBe('server-error');
   expect(skipKindOf('something new')).toBe('other');
+});
+
+test('each kind of wall has a row with advice', () => {
+  const rows = Object.fromEntries(WALL_KINDS.map((wall) => [wall, skipKindOf(wallReason(wall, 403))]));
+  expect(rows).toMatchObject({
+    challenge: 'challenge',
+    captcha: 'challenge',
+    login: 'login',
+    maintenance: 'maintenance',
+  });
+  for (const kind of Object.values(rows)) expect(SKIP_REASONS[kind].advice).toBeDefined();
 });
