@@ -33,7 +33,7 @@ export class Downloader {
   constructor(
     private readonly records: CrawlRecords,
     private readonly requests: Pick<PoliteFetcher, 'send' | 'delayFor'>,
-    private readonly robots: Pick<RobotsCache, 'permission' | 'download'>,
+    private readonly robots: Pick<RobotsCache, 'permission' | 'download' | 'admitOtherScheme'>,
     private readonly soft404s: Soft404Detector,
     private readonly walls: WallGuard,
     private readonly links: Pick<LinkStore, 'followListing' | 'stored'>,
@@ -52,6 +52,7 @@ export class Downloader {
     if (permission.kind === 'unreachable') {
       return recorder.record(job, url, { kind: 'failed', reason: permission.reason, retry: false });
     }
+    if (claim.seed) robots.admitOtherScheme(job, url);
     const wait = this.requests.delayFor(hostOf(url));
     if (wait > LONGEST_PAUSE_MS) return 'long-wait';
     if (wait > 0) return pause(this.world.clock, Math.ceil(wait), signal);

@@ -5,7 +5,7 @@ import { type Job, keyspaceOf, PRIVATE, PUBLIC } from '../model/job.js';
 import type { CrawlerWorld, CrawlPeers, RobotsAnswer } from '../model/ports.js';
 import { type SkipKind, skipKindOf } from '../model/skip-reasons.js';
 import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
-import { endBackOff, obeyCrawlDelay, startLongBackOff, transientFailure } from './delays.js';
+import { BACKING_OFF, endBackOff, obeyCrawlDelay, startLongBackOff, transientFailure } from './delays.js';
 import type { PoliteFetcher } from './polite-fetcher.js';
 
 const MAX_REDIRECTS = 5;
@@ -49,6 +49,16 @@ export class RobotsCache {
       return { kind: 'unreachable', reason: record.failure };
     }
     return { kind: 'unknown' };
+  }
+
+  /** Ends a back-off that the host's other scheme has caused, so that a scheme which is yet untried gets one try. */
+  admitOtherScheme(job: Job, url: string): void {
+    const host = hostOf(url);
+    const { failure, reason } = this.records.host(host);
+    if (failure === undefined || reason !== BACKING_OFF || this.current(job, url)) return;
+    const isOthers = this.ofOtherScheme(url).some((other) => other.failure === failure);
+    if (isOthers && WRONG_SCHEME_FAULTS.includes(skipKindOf(failure)))
+      endBackOff(this.records.updateHost(host), this.world.clock.now());
   }
 
   /** Fetches the robots.txt that governs `url`. Resolves with the address guard's reason if it refused the origin. */
@@ -110,13 +120,17 @@ export class RobotsCache {
   /** Whether the host answers by its other scheme alone. The failure of this one must then not hold the host up. */
   private isWrongScheme(url: string, { failure = '', at, attempts }: RobotsRecord): boolean {
     if (!WRONG_SCHEME_FAULTS.includes(skipKindOf(failure))) return false;
+    // An answer from before the failure counts only after the quick attempts, since the server may be restarting.
+    return this.ofOtherScheme(url).some(
+      (other) => other.robots && (other.at >= at || (attempts >= QUICK_ATTEMPTS && at - other.at < DAY_MS)),
+    );
+  }
+
+  private ofOtherScheme(url: string): RobotsRecord[] {
     const origin = `${url.startsWith('https:') ? 'http' : 'https'}://${hostOf(url)}`;
-    return [PUBLIC, PRIVATE].some((keyspace) => {
-      const other = this.records.store.get<RobotsRecord>(KEYS.robots(keyspace, origin));
-      if (!other?.robots) return false;
-      // An answer from before the failure counts only after the quick attempts, since the server may be restarting.
-      return other.at >= at || (attempts >= QUICK_ATTEMPTS && at - other.at < DAY_MS);
-    });
+    return [PUBLIC, PRIVATE].flatMap(
+      (keyspace) => this.records.store.get<RobotsRecord>(KEYS.robots(keyspace, origin)) ?? [],
+    );
   }
 
   private current(job: Job, url: string): RobotsRecord | undefined {

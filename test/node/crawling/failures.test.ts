@@ -87,6 +87,40 @@ test('https on a plain port suggests http, which is then crawled at once', async
   expect((await node.crawling.job(wrong.id)).failure?.reason).toBe('handshake');
 });
 
+test.each([false, true])('a job with a limit does not inherit the wrong scheme (private: %s)', async (isPrivate) => {
+  const site = await serve(tree('hazel', 7));
+  const node = await startTestNode();
+  expect((await crawl(node, { seeds: [`https://${site.host}/`] })).failure?.reason).toBe('handshake');
+  const job = await crawl(node, { seeds: [site.url('/')], maxPages: 3, private: isPrivate });
+  expect(job).toMatchObject({ pages: 3, failure: undefined });
+});
+
+test('a handshake that times out after the right scheme was given does not hold that up', async () => {
+  const site = await serve(tree('hazel', 3));
+  let fail: (() => void) | undefined;
+  const node = await startTestNode({
+    world: (world) => ({
+      ...world,
+      fetcher: {
+        resolve: (url) => world.fetcher.resolve(url),
+        close: () => world.fetcher.close(),
+        fetch: async (request) => {
+          const outcome = await world.fetcher.fetch(request);
+          if (outcome.kind !== 'failed') return outcome;
+          if (!fail) await new Promise<void>((resolve) => (fail = resolve));
+          return { ...outcome, reason: 'connecting timed out' };
+        },
+      },
+    }),
+  });
+  await node.crawling.crawl({ seeds: [`https://${site.host}/`] });
+  await until(() => fail !== undefined);
+  const { id } = await node.crawling.crawl({ seeds: [site.url('/')] });
+  await until(async () => (await node.crawling.job(id)).queued > 0);
+  fail?.();
+  expect(await finished(node, id)).toMatchObject({ pages: 3, failure: undefined });
+});
+
 test('the right scheme is crawled while the job with the wrong one still runs', async () => {
   const site = await serve(tree('hazel', 7));
   const node = await startTestNode({ crawlDelayMs: 5 });
