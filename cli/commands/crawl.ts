@@ -40,10 +40,7 @@ export async function crawl(
     const job = detach ? started : await followJob(client, started);
     if (job.sharing !== started.sharing) note(SHARING[job.sharing]);
     const summary = detach ? `Started job ${clean(job.id)}. "rookery jobs" shows its progress.` : outcome(job);
-    printResult(invocation.json, { ...job, withdrawn }, [
-      summary,
-      ...(detach || (job.failure && job.seeds.length === 1) ? [] : accountLines(job)),
-    ]);
+    printResult(invocation.json, { ...job, withdrawn }, [summary, ...(detach ? [] : accountLines(job))]);
     warnOfUnfetched(job);
     const failed = failureLines(job);
     for (const line of failed) note(`rookery: ${line}`);

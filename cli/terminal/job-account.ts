@@ -6,9 +6,9 @@ export function stateOf({ state, failure }: JobStatus): string {
   return failure ? 'failed' : state;
 }
 
-/** Lists what a job left out, one reason to a line. */
-export function accountLines({ account, limit }: JobStatus): string[] {
-  if (account.length === 0) return [];
+/** Lists what a job left out, one reason to a line. The failure of a job that met only one URL says it all. */
+export function accountLines({ account, limit, failure }: JobStatus): string[] {
+  if (account.reduce((urls, { count }) => urls + count, 0) <= (failure ? 1 : 0)) return [];
   const width = Math.max(...account.map(({ count }) => figure(count).length));
   const rows = account.map(({ count, label, flag, example = '' }) => [
     `  ${figure(count).padStart(width)} ${label}${flag === undefined ? '' : ` (${flag})`}`,

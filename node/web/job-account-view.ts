@@ -6,6 +6,8 @@ const MAX_FAILED_SEEDS_SHOWN = 5;
 /** Shows why seeds failed, which limit ended the job, and what it left out. Examples are text, never links. */
 export function jobAccountView({ state, seeds, failure, limit, account }: JobStatus): Html {
   const failed = seeds.length === 0 && failure ? [failure] : seeds.filter(({ state }) => state === 'failed');
+  // The failure of a job that met only one URL says it all.
+  const hasAccount = account.reduce((urls, { count }) => urls + count, 0) > (failure ? 1 : 0);
   return html`${failed
     .slice(0, MAX_FAILED_SEEDS_SHOWN)
     .map(
@@ -16,9 +18,8 @@ export function jobAccountView({ state, seeds, failure, limit, account }: JobSta
     )}
   ${limit && html`<p>${withUnbrokenFlags(sentence(limit))}</p>`}
   ${
-    account.length > 0 &&
+    hasAccount &&
     state !== 'running' &&
-    !failure &&
     html`<ul class="account quiet" aria-label="Left out">
       ${account.map(
         ({ count, label, flag, example, detail }) =>

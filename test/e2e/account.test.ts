@@ -33,6 +33,11 @@ test('crawl and jobs give the account of a job, and the cause of one that failed
     new RegExp(`${jobs[0].id} +failed .*\n${jobs[1].id} +finished .*--max-pages`),
   );
   expect((await run('jobs', 'list', jobs[1].id)).stdout).toContain(right.stdout.slice(right.stdout.indexOf('\n')));
+  const hidden = await site({ '/': `<meta name="robots" content="noindex">${html('front', '/a', '/b')}` });
+  expect(await run('crawl', hidden.url('/'))).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^The job failed.*2 not found.*1 marked noindex/s),
+  });
   expectFailure(await run('crawl', 'http://127.0.0.1:99999/'), 2, /has the port 99999/);
 });
 

@@ -17,7 +17,7 @@ async function serveTls() {
   const cert = key.slice(key.indexOf('-----BEGIN CERTIFICATE'));
   const server = createServer({ key, cert }, (_, response) => response.end(html('sealed'))).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return { host: `127.0.0.1:${(server.address() as AddressInfo).port}`, cert };
 }
 

@@ -1,0 +1,80 @@
+import { DomUtils, parseDocument } from 'htmlparser2';
+import { expect, test } from 'vitest';
+import { KEY_HEADER } from '../../../node/web/sign-in.js';
+import { signInLink } from '../../../node/web/sign-in-link.js';
+import { servePages, TOKEN } from '../../support/pages.js';
+import { html, plain } from '../../support/site.js';
+import { startTestNode, type TestNodeOptions } from '../../support/swarm.js';
+import { finished, serve, tree } from '../crawling/support.js';
+
+/** Signs in, and adds sites through the form as an operator does. */
+async function operator(options?: TestNodeOptions) {
+  const node = await startTestNode(options);
+  const { call } = await servePages(node);
+  const signIn = await call(signInLink('', TOKEN));
+  const cookie = String(signIn.headers['set-cookie']).split(';')[0];
+  const [, token] = /data-key="([^"]+)"/.exec(signIn.text)!;
+  const submit = (seeds: string, limit = '') =>
+    call('/operator/crawl', { cookie, origin: 'null' }, String(new URLSearchParams({ token, seeds, limit })));
+  const page = async () => (await call('/operator', { cookie, [KEY_HEADER]: token })).text;
+  /** Returns the text of the new job's row, once the job has ended. */
+  const add = async (seeds: string, limit?: string) => {
+    const before = new Set((await node.crawling.jobs()).map(({ id }) => id));
+    expect((await submit(seeds, limit)).status).toBe(303);
+    const { id } = (await node.crawling.jobs()).find((job) => !before.has(job.id))!;
+    await finished(node, id);
+    const row = DomUtils.getElementById(`job-${id}`, parseDocument(await page()).children)!;
+    return DomUtils.textContent(row).replace(/\s+/g, ' ');
+  };
+  return { submit, page, add };
+}
+
+test('a failed job is shown as failed, with its cause and what to do', async () => {
+  const { add } = await operator({ fetcher: { timeoutMs: 2000 } });
+  const [closed, silent, locked, forbidding] = await Promise.all([
+    serve({}),
+    serve({ '*': () => {} }),
+    serve({ '*': { status: 401 } }),
+    serve({ '/robots.txt': plain('User-agent: *\nDisallow: /') }),
+  ]);
+  await closed.close();
+  closed.close = async () => {};
+  expect(await add(closed.url('/'))).toMatch(/ failed 0 pages, 1 failed .*nothing listens.*Check the port/);
+  expect(await add(silent.url('/'))).toMatch(/ failed 0 pages.*the site did not answer/);
+  expect(await add(locked.url('/'))).toMatch(/ failed 0 pages.*wants a password.*--credentials/);
+  expect(await add(forbidding.url('/'))).toMatch(/ failed 0 pages.*robots\.txt forbids.*site's owner/);
+});
+
+test('the wrong scheme is named, and the address without one is then crawled up to the limit', async () => {
+  const { add } = await operator();
+  const site = await serve(tree('hazel', 20));
+  expect(await add(`https://${site.host}/`)).toContain(`crawl ${site.url('/')}`);
+  expect(await add(`${site.host}/`, '3')).toMatch(/finished 3 pages.*stopped at its limit of 3 pages \(--max-pages\)/);
+});
+
+test('a row lists what was left out, and never shows the password of its address', async () => {
+  const { add, page } = await operator();
+  const pages: Record<string, string> = { '/wiki/': html('wiki', 'far', 'lost', '/shop'), '/wiki/far': html('far') };
+  const site = await serve({
+    '*': ({ headers, url = '' }) => (headers.authorization ? (pages[url] ?? { status: 404 }) : { status: 401 }),
+  });
+  const row = await add(`http://ann:damson@${site.host}/wiki/`);
+  expect(row).toMatch(/finished 2 pages.*private to this node/);
+  expect(row).toContain(`1 outside the scope (--scope host) ${site.url('/shop')}`);
+  expect(row).toContain(`1 not found ${site.url('/wiki/lost')}`);
+  expect(await page()).not.toContain('damson');
+});
+
+test('a failed job that met more than its seed lists the rest', async () => {
+  const { add } = await operator();
+  const site = await serve({ '/': `<meta name="robots" content="noindex">${html('front', '/a', '/b')}` });
+  expect(await add(site.url('/'))).toMatch(/ failed 0 pages.*marked noindex.*2 not found/);
+});
+
+test('the form names a port that is out of range', async () => {
+  const { submit } = await operator();
+  expect(await submit('127.0.0.1:70000/docs')).toMatchObject({
+    status: 400,
+    text: expect.stringContaining('has the port 70000'),
+  });
+});
