@@ -1,3 +1,5 @@
+// Scores main text and dates on real articles, beside other extractors.
+// usage: npm run bench:articles -- [--python PYTHON] [--libraries FOLDER] [--misses]
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -35,15 +37,19 @@ async function runRookery(articles: Article[]): Promise<ExtractorRun & { refused
   return { name: 'rookery', seconds: (user + system) / 1e6, pages, refused };
 }
 
-function runTrafilatura(folder: string, python: string): ExtractorRun {
-  const script = fileURLToPath(new URL('articles/run_trafilatura.py', import.meta.url));
-  const { status, stdout, stderr, error } = spawnSync(python, [script, folder], {
-    encoding: 'utf8',
-    maxBuffer: 2 ** 28,
-  });
-  if (status !== 0) throw new Error(`${python} could not run trafilatura: ${error?.message ?? stderr}`);
-  const { version, seconds, pages } = JSON.parse(stdout) as ExtractorRun & { version: string };
-  return { name: `trafilatura ${version}`, seconds, pages };
+const scriptPath = (name: string): string => fileURLToPath(new URL(`articles/${name}`, import.meta.url));
+
+/** Runs another extractor in a process of its own, whose last line of output is the result. */
+function runOther(name: string, command: string, args: string[]): ExtractorRun {
+  const { status, stdout, stderr, error } = spawnSync(command, args, { encoding: 'utf8', maxBuffer: 2 ** 28 });
+  if (status !== 0) throw new Error(`${command} could not run ${name}: ${error?.message ?? stderr}`);
+  const { version, seconds, pages } = JSON.parse(stdout.slice(stdout.trimEnd().lastIndexOf('\n') + 1)) as ExtractorRun & { version: string };
+  return { name: `${name} ${version}`, seconds, pages };
+}
+
+function runLibraries(folder: string, installed: string): ExtractorRun[] {
+  const args = [...process.execArgv, scriptPath('run-library.ts'), folder, installed];
+  return ['defuddle', 'readability'].map((name) => runOther(name, process.execPath, [...args, name]));
 }
 
 function printMisses(articles: Article[], { pages }: ExtractorRun): void {
@@ -57,7 +63,7 @@ function printMisses(articles: Article[], { pages }: ExtractorRun): void {
   }
 }
 
-const { values } = parseArgs({ options: { python: { type: 'string' }, misses: { type: 'boolean' } } });
+const { values } = parseArgs({ options: { python: { type: 'string' }, libraries: { type: 'string' }, misses: { type: 'boolean' } } });
 const folder = join(process.env.ROOKERY_TEST_DATA ?? '', 'data', 'articles');
 if (!existsSync(join(folder, 'expected.jsonl'))) {
   console.error('Set ROOKERY_TEST_DATA to a folder that holds data/articles/, as CONTRIBUTING.md describes.');
@@ -65,11 +71,12 @@ if (!existsSync(join(folder, 'expected.jsonl'))) {
 }
 const articles = loadArticles(folder);
 const ours = await runRookery(articles);
-const theirs = values.python === undefined ? undefined : runTrafilatura(folder, values.python);
+const theirs = values.python === undefined ? undefined : runOther('trafilatura', values.python, [scriptPath('run_trafilatura.py'), folder]);
 const scoreOf = ({ pages }: ExtractorRun, has: (index: number) => boolean) =>
   scoreArticles(articles.flatMap((article, index) => (has(index) ? [[article, pages[index]]] : [])));
 const PARTS = { all: () => true, 'tuning half': isTuning, 'other half': (index: number) => !isTuning(index) };
-const runs = theirs === undefined ? [ours] : [ours, theirs];
+const libraries = values.libraries === undefined ? [] : runLibraries(folder, values.libraries);
+const runs = [ours, ...(theirs === undefined ? [] : [theirs]), ...libraries];
 
 if (values.misses) printMisses(articles, ours);
 printTable(
