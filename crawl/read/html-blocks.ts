@@ -1,13 +1,22 @@
 import type { BlockStyle } from './blocks.js';
 import { BLOCK, PREFORMATTED, SPACED } from './html-elements.js';
-import { continuesWord, endsInWord, isPermalinkSign, startsWithWord } from './html-inline.js';
+import {
+  continuesWord,
+  endsInWord,
+  isMark,
+  isPermalinkSign,
+  isTagList,
+  mayBeMark,
+  startsWithWord,
+} from './html-inline.js';
 import { HtmlLine, LINE_BREAK } from './html-line.js';
 import { commonAncestor, type PlacedBlock, type Region } from './html-region.js';
 import { columnSpanOf, mergeRow, type OpenRow } from './html-table.js';
-import { MAX_TEXT } from './text.js';
+import { MAX_TEXT, TEXT_CUT } from './text.js';
 import type { Attributes } from './visibility.js';
 
 const MAX_GATHERED_TEXT = 2 * MAX_TEXT;
+const MAX_BLOCKS = 200_000;
 const MAX_ANCHOR = 200;
 const PARAGRAPH: BlockStyle = { kind: 'paragraph' };
 const QUOTATION: BlockStyle = { kind: 'quotation' };
@@ -21,16 +30,18 @@ interface Context extends Region {
   listDepth: number;
   isOrdered: boolean;
   isLink: boolean;
+  isButton: boolean;
   isUnquotable: boolean;
   row?: OpenRow;
-  /** This is where a link or a superscript starts. */
+  /** This is where a link, a superscript or a possible mark starts. */
   start?: { line: HtmlLine; piece: number };
 }
 
 /** Turns the visible elements and text of a page into blocks. */
 export class HtmlBlocks {
   readonly blocks: PlacedBlock[] = [];
-  isCut = false;
+  /** This says why the rest of the text was not read. */
+  cut?: string;
   #context: Context = {
     name: '',
     attributes: {},
@@ -40,6 +51,7 @@ export class HtmlBlocks {
     listDepth: 0,
     isOrdered: false,
     isLink: false,
+    isButton: false,
     isUnquotable: false,
   };
   #line = new HtmlLine();
@@ -49,6 +61,7 @@ export class HtmlBlocks {
   #linkLength = 0;
   #length = 0;
   #hasCode = false;
+  #control?: string;
   #endsInBreak = false;
   /** This is set where the next text must not continue the last word. */
   #isWordClosed = false;
@@ -76,6 +89,7 @@ export class HtmlBlocks {
       listDepth: parent.listDepth,
       isOrdered: parent.isOrdered,
       isLink: parent.isLink,
+      isButton: parent.isButton || name === 'button' || attributes.role === 'button',
       isUnquotable: parent.isUnquotable || attributes['data-nosnippet'] !== undefined,
       row: undefined,
       start: undefined,
@@ -91,7 +105,8 @@ export class HtmlBlocks {
     const { name, start, row } = context;
     if (start?.line === this.#line) {
       if (name === 'a') this.#endLink(context, start.piece);
-      else this.#endSuperscript(start.piece);
+      else if (name === 'sup') this.#endSuperscript(start.piece);
+      this.#dropMark(context, start.piece);
     }
     this.#separate(name, context.traits);
     if (row !== undefined) mergeRow(this.blocks, row);
@@ -102,10 +117,9 @@ export class HtmlBlocks {
     const context = this.#context;
     const length = text.trim().length;
     if (length === 0 && this.#holder === undefined && context.style !== CODE) return;
-    if (this.#length >= MAX_GATHERED_TEXT) {
-      this.isCut = true;
-      return;
-    }
+    if (this.#length >= MAX_GATHERED_TEXT) this.cut ??= TEXT_CUT;
+    if (this.blocks.length >= MAX_BLOCKS) this.cut ??= `only the first ${MAX_BLOCKS} blocks of text were read`;
+    if (this.cut !== undefined) return;
     this.#length += text.length;
     if (this.#isWordClosed && startsWithWord(text) && endsInWord(this.#line.before(this.#line.pieces.length))) {
       this.#line.add(' ');
@@ -120,6 +134,7 @@ export class HtmlBlocks {
     this.#endsInBreak = false;
     this.#lineLength += length;
     if (context.isLink) this.#linkLength += length;
+    if (context.isButton) this.#control ??= text;
   }
 
   /** Keeps the words on both sides of this place apart. */
@@ -150,10 +165,11 @@ export class HtmlBlocks {
         region,
         linkShare: this.#linkLength / this.#lineLength,
         hasCode: this.#hasCode || (style === CODE && region.name !== 'textarea'),
+        control: this.#control,
       });
     }
     this.#line = new HtmlLine();
-    this.#holder = undefined;
+    this.#holder = this.#control = undefined;
     this.#lineLength = this.#linkLength = 0;
     this.#endsInBreak = this.#hasCode = false;
     this.#ids = {};
@@ -169,6 +185,13 @@ export class HtmlBlocks {
         if (this.#lastHref !== undefined && this.#lastHref !== attributes.href && context.style !== CODE)
           this.closeWord();
         context.start = { line: this.#line, piece: this.#line.pieces.length };
+        break;
+      case 'i':
+      case 'span':
+        if (context.style === CODE) break;
+        if (isTagList(parent.attributes)) this.closeWord();
+        if (mayBeMark(attributes, context.style.kind === 'heading'))
+          context.start = { line: this.#line, piece: this.#line.pieces.length };
         break;
       case 'code':
       case 'tt':
@@ -214,13 +237,24 @@ export class HtmlBlocks {
   #endLink({ attributes, style }: Context, piece: number): void {
     const { href = '' } = attributes;
     const { pieces } = this.#line;
-    if (piece < pieces.length) this.#lastHref = attributes.href ?? '\0';
+    // A link that only a script follows has no target that another could share.
+    if (piece < pieces.length) this.#lastHref = /^(?:#?$|javascript:)/.test(href) ? '\0' : href;
     if (!href.includes('#') || style === CODE || (href[0] !== '#' && !isTitle(style))) return;
     const text = this.#line.since(piece);
     if (text === undefined || !isPermalinkSign(text)) return;
     // A sign that is the whole of a term or a cell is its subject, as in an index of operators.
     if (this.#lineLength === text.trim().length && style.kind !== 'heading' && text.trim() !== '¶') return;
     pieces.fill('', piece);
+    this.notePermalink(attributes);
+  }
+
+  #dropMark({ name, attributes, style }: Context, piece: number): void {
+    const isInHeading = style.kind === 'heading';
+    if (name === 'sup' || (name === 'a' && !isInHeading)) return;
+    const text = this.#line.since(piece)?.trim();
+    if (!text || !isMark(name, attributes, text, isInHeading)) return;
+    if (name === 'a' && text.length === this.#lineLength && /\p{L}/u.test(text)) return;
+    this.#line.pieces.fill('', piece);
     this.notePermalink(attributes);
   }
 

@@ -20,6 +20,8 @@ export interface HtmlBody {
   images: PlacedImage[];
   hasScripts: boolean;
   hasEmptyMount: boolean;
+  /** The page's structured data call it a discussion, so its comments are its content. */
+  isForum: boolean;
 }
 
 export interface ContentReport {
@@ -28,6 +30,9 @@ export interface ContentReport {
   bodyLength: number;
   /** This is set if a heading has text under it, or if the text lies in an element that is marked as content. */
   isArticle: boolean;
+  isMarked: boolean;
+  /** This counts the `<h1>` elements of the content. */
+  headlines: number;
   hasScripts: boolean;
   hasEmptyMount: boolean;
 }
@@ -35,14 +40,17 @@ export interface ContentReport {
 /** Sets an extraction's blocks, rest, headings and images, and whether it needs scripts. */
 export function fillContent(extraction: Extraction, body: HtmlBody, { isAllContent }: ContentOptions): ContentReport {
   const { blocks: all, hasScripts, hasEmptyMount } = body;
-  const main = isAllContent ? undefined : new MainText(all, extraction.title);
-  const found = all.filter((_, index) => main?.has(index) ?? true);
+  const main = isAllContent ? undefined : new MainText(all, extraction.title, body.isForum);
+  const kept = (): PlacedBlock[] => all.filter((_, index) => main?.has(index) ?? true);
+  const found = kept();
   const isShell = main !== undefined && hasScripts && isScriptShell({ all, content: found, hasEmptyMount });
   const bodyLength = isShell
     ? 0
     : found.reduce((sum, { block }) => sum + (block.kind === 'heading' ? 0 : block.text.length), 0);
+  const isMarked = bodyLength > 0 && (main?.isMarked() ?? false);
+  if (bodyLength === 0 && !isShell) main?.widen();
   // A page that is nothing but furniture, such as the menu of a frameset, has that as its text.
-  const content = isShell ? [] : found.length > 0 ? found : all;
+  const content = isShell ? [] : found.length > 0 ? kept() : all;
   const chosen = new Set(content);
 
   extraction.blocks = content.map(({ block }) => block);
@@ -54,14 +62,15 @@ export function fillContent(extraction: Extraction, body: HtmlBody, { isAllConte
   extraction.needsScripts = isShell && extraction.frames.length === 0;
 
   const heading = extraction.blocks.find(({ kind }) => kind === 'heading');
-  const isArticle = bodyLength > 0 && (heading !== undefined || (main?.isMarked() ?? false));
+  const isArticle = isMarked || (bodyLength > 0 && heading !== undefined);
+  const headlines = found.filter(({ block }) => block.kind === 'heading' && block.level === 1).length;
   const firstHeading = (heading ?? all.find(({ block }) => block.kind === 'heading')?.block)?.text ?? '';
-  return { firstHeading, bodyLength, isArticle, hasScripts, hasEmptyMount };
+  return { firstHeading, bodyLength, isArticle, isMarked, headlines, hasScripts, hasEmptyMount };
 }
 
 /** Tells whether a page shows so little that its article may be among `closedLength` hidden characters. */
-export function mayHideArticle({ bodyLength, isArticle, hasScripts }: ContentReport, closedLength: number): boolean {
-  if (closedLength <= HIDDEN_RATIO * bodyLength || isArticle) return false;
+export function mayHideArticle({ bodyLength, isMarked, hasScripts }: ContentReport, closedLength: number): boolean {
+  if (closedLength <= HIDDEN_RATIO * bodyLength || isMarked) return false;
   return bodyLength === 0 || (hasScripts && bodyLength < MIN_ARTICLE);
 }
 
@@ -70,6 +79,9 @@ export function revealsArticle(shown: ContentReport, revealed: ContentReport & {
   const gained = revealed.bodyLength - shown.bodyLength;
   if (gained <= HIDDEN_RATIO * shown.bodyLength) return false;
   if (revealed.extraction.blocks.some(({ kind, text }) => kind !== 'code' && /^\[?\{\s*"/.test(text))) return false;
+  // A heading with a line under it may be a short page, or only the site's name and motto.
+  const hasOwnHeadline = revealed.headlines > shown.headlines || revealed.firstHeading !== shown.firstHeading;
+  if (shown.isArticle) return (revealed.isMarked || hasOwnHeadline) && gained >= HIDDEN_RATIO * MIN_ARTICLE;
   if (shown.hasEmptyMount && revealed.hasEmptyMount) return revealed.isArticle && gained >= HIDDEN_RATIO * MIN_ARTICLE;
   return revealed.isArticle || gained >= MIN_ARTICLE || shown.bodyLength === 0;
 }

@@ -7,7 +7,6 @@ import { inlineRoleOf } from './html-inline.js';
 import type { PlacedImage } from './html-region.js';
 import { MAX_IMAGES, MAX_LINKS, type RawLink } from './references.js';
 import { isExecutable, isMountPoint } from './script-shell.js';
-import { TEXT_CUT } from './text.js';
 import { type Attributes, mayRestore, visibilityOf } from './visibility.js';
 
 /** More links are gathered than a page keeps, because repeats and white space are dropped later. */
@@ -20,6 +19,7 @@ const MAX_GATHERED = 4000;
 const UNENDORSED = /(?:^|[\s,])(?:nofollow|ugc|sponsored)(?:[\s,]|$)/i;
 /** A `<link>` of these kinds names a page that readers reach from this one, perhaps through a script. */
 const SEQUENCE = /(?:^|\s)(?:next|prev|previous)(?:\s|$)/i;
+const FORUM_ENTITY = /"@type"\s*:\s*"(?:DiscussionForumPosting|QAPage)"/;
 const CONTROLS = ['aria-controls', 'data-target', 'data-bs-target'];
 
 // These flags record an open element's state. They continue the bits of the traits in html-elements.ts.
@@ -34,7 +34,8 @@ const CHIP = 16384;
 const CLOSED = 1 << 15;
 const REVEALED = 1 << 16;
 const MOUNT = 1 << 17;
-const INHERITED = PREFORMATTED | UNSEEN | ILLEGIBLE | NOSCRIPT | FOREIGN | SPOKEN | CLOSED | REVEALED;
+const INERT = 1 << 18;
+const INHERITED = INERT | PREFORMATTED | UNSEEN | ILLEGIBLE | NOSCRIPT | FOREIGN | SPOKEN | CLOSED | REVEALED;
 const ENDS_SOMETHING = ANCHOR | FIGURE | CAPTION | JSON_LD | MOUNT;
 
 /** Extracts a page's content from the parser's events in one pass, without building a tree. */
@@ -53,6 +54,7 @@ export class HtmlExtractor {
   #caption?: string;
   #json = '';
   #hasScripts = false;
+  #isForum = false;
   #hasOwnText = false;
   /** This counts the characters in elements that a script may reveal. */
   #closedLength = 0;
@@ -106,7 +108,7 @@ export class HtmlExtractor {
   finish(): ContentReport & { extraction: Extraction; closedLength: number } {
     const extraction = this.#draft;
     this.closeAll();
-    if (this.#blocks.isCut) extraction.cut ??= TEXT_CUT;
+    extraction.cut ??= this.#blocks.cut;
     const hrefs = new Set(this.#linkedPages.length === 0 ? [] : extraction.anchors.map(({ href }) => href));
     for (const href of this.#linkedPages)
       if (!hrefs.has(href)) extraction.anchors.push({ href, text: '', endorsed: false });
@@ -115,6 +117,7 @@ export class HtmlExtractor {
       images: this.#images,
       hasScripts: this.#hasScripts,
       hasEmptyMount: this.#hasEmptyMount,
+      isForum: this.#isForum,
     };
     const report = fillContent(extraction, body, this.options);
     this.#head.finish(report.firstHeading);
@@ -125,7 +128,7 @@ export class HtmlExtractor {
   #stateOf(name: string, attributes: Attributes, parent: number): number {
     const isShadowRoot = name === 'template' && (attributes.shadowrootmode ?? attributes.shadowroot) !== undefined;
     const traits = isShadowRoot ? 0 : (TRAITS.get(name) ?? 0);
-    let state = (parent & INHERITED) | traits;
+    let state = (parent & INHERITED) | traits | (name === 'template' && !isShadowRoot ? INERT : 0);
     if (state & UNSEEN) return traits & UNSEEN ? state & ~CLOSED : state;
     const unseen = (state | UNSEEN) & ~(BLOCK | SPACED);
     if (state & ILLEGIBLE && mayRestore(attributes)) state &= ~ILLEGIBLE;
@@ -154,7 +157,7 @@ export class HtmlExtractor {
     switch (name) {
       case 'a':
       case 'area':
-        return this.#beginAnchor(attributes, state);
+        return state & INERT ? 0 : this.#beginAnchor(attributes, state);
       case 'button':
         this.#noteControl(attributes);
         return 0;
@@ -200,6 +203,7 @@ export class HtmlExtractor {
     }
     if (state & JSON_LD) {
       this.#head.jsonLd(this.#json);
+      this.#isForum ||= FORUM_ENTITY.test(this.#json);
       this.#json = '';
     }
   }

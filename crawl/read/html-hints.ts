@@ -1,3 +1,4 @@
+import type { Block } from './blocks.js';
 import type { Region } from './html-region.js';
 
 /**
@@ -16,6 +17,8 @@ export interface Hint {
   kind: HintKind;
   /** This is the word that gave the hint. */
   word: string;
+  /** The word is the element's whole name, or a whole class or id, so it leaves little doubt. */
+  isPlain?: boolean;
 }
 
 const either = (words: string): string => words.trim().split(/\s+/).join('|');
@@ -32,7 +35,11 @@ const NAME_RULES: [HintKind, RegExp][] = [
   ],
   [
     'furniture',
-    within('navbar navheader navfooter navbox consent gdpr skip-link skip-to pagination', 'cookie breadcrumb'),
+    within(
+      'navbar navheader navfooter navbox consent gdpr skip-link skip-to pagination noscript privacy-(?:notice|banner|bar)',
+      `breadcrumb onetrust cookies?-?(?:ban|bar|bot|box|not|cons|law|pop|mess|msg|modal|dialog|warn|info|alert|hin|overlay|disclaim|accept)
+       (?:js|javascript)-(?:warning|notice|required|disabled)`,
+    ),
   ],
   [
     'article',
@@ -44,7 +51,7 @@ const NAME_RULES: [HintKind, RegExp][] = [
       `nav navigation pager menu submenu topbar toolbar masthead banner aside rail widgets? share shares sharing socials?
        related recommended recommendations? popular trending promo ads? advert advertisement advertising sponsor sponsored
        subscribe subscription signup login paywall cta donate modal popup overlay author bio contact disclaimer disclosure`,
-      'sidebar newsletter sharedaddy shariff relatedposts footer carousel',
+      'cookie sidebar newsletter sharedaddy shariff relatedposts footer carousel',
     ),
   ],
   ['contents', within('toc toctree contents index indextable')],
@@ -52,13 +59,13 @@ const NAME_RULES: [HintKind, RegExp][] = [
     'label',
     within(
       `meta metadata postmeta postmetadata byline date timestamp tags tagcloud categories caption credits? copyright
-       rating feedback search prev previous next more-link read-more readmore noprint nocontent buttons site-header skip`,
+       rating feedback search prev previous next more-link read-more readmore noprint nocontent buttons site-header ^header$ skip`,
     ),
   ],
 ];
 /** Such a class tells what an element has or is about, and not what it is. */
 const DESCRIBES =
-  /^(?:tag|category|format|type|status|author-\d|lang|language|highlight|hljs)-|(?<![a-z])(?:has|no|with|without|is|not)-|[:[]|-(?:enabled|disabled)$/;
+  /^(?:tag|category|format|type|status|author-\d|lang|language|highlight|hljs)-|(?<![a-z])(?:has|no|with|without|is|not)-(?!js-)|[:[]|-(?:enabled|disabled)$/;
 const FURNITURE_ELEMENT = exactly('nav footer noscript dialog select button search');
 const FURNITURE_ROLE = exactly(
   'navigation banner contentinfo complementary search dialog alertdialog menu menubar toolbar button tooltip',
@@ -74,18 +81,24 @@ const MAX_NAMES = 500;
 export class HintReader {
   readonly #rules = new Map<string, { rank: number; hint: Hint } | undefined>();
 
-  hintOf(region: Region, startsWithHeading: boolean): Hint | undefined {
+  /** `first` is the first block in the region. */
+  hintOf(region: Region, first: Block): Hint | undefined {
     const { name, attributes } = region;
+    const startsWithHeading = first.kind === 'heading';
     const { role = '', itemprop = '', id = '', class: names = '' } = attributes;
     if (name === 'body' || name === 'html') return undefined;
     if (name === 'main' || role === 'main') return { kind: 'main', word: 'main' };
     if (itemprop.includes('articleBody')) return { kind: 'main', word: 'articleBody' };
+    if (isPartOfText(region, first)) return undefined;
     if (FURNITURE_ELEMENT.test(name) || FURNITURE_ROLE.test(role)) return { kind: 'furniture', word: name };
+    if (/cookie (?:consent|banner|notice)/i.test(attributes['aria-label'] ?? ''))
+      return { kind: 'furniture', word: 'consent' };
     if (itemprop === 'comment') return { kind: 'comments', word: itemprop };
     if (names.includes('admonition') || (name === 'aside' && NOTE.test(`${role} ${names}`))) return undefined;
     const hint = this.#ofNames(isNamedAfterTitle(region, startsWithHeading) ? names : `${names} ${id}`);
+    if (hint?.word === 'header' && isInSection(region)) return undefined;
     if (hint !== undefined && hint.kind !== 'article' && hint.kind !== 'contents') return hint;
-    if (name === 'aside' || name === 'form') return { kind: 'suspect', word: name };
+    if (name === 'aside' || name === 'form') return { kind: 'suspect', word: name, isPlain: true };
     if (name === 'figcaption' || name === 'label' || name === 'address') return { kind: 'label', word: name };
     if (name === 'header' && !isInSection(region)) return { kind: 'label', word: name };
     return name === 'article' ? { kind: 'article', word: name } : hint;
@@ -107,9 +120,21 @@ function ruleOf(name: string): { rank: number; hint: Hint } | undefined {
   if (DESCRIBES.test(words)) return undefined;
   for (const [rank, [kind, pattern]] of NAME_RULES.entries()) {
     const word = pattern.exec(words)?.[0];
-    if (word !== undefined) return { rank, hint: { kind, word } };
+    if (word !== undefined) return { rank, hint: { kind, word, isPlain: word === words } };
   }
   return undefined;
+}
+
+/** Elements that are furniture elsewhere also hold a folding question, a quotation's source or a comment in code. */
+function isPartOfText({ name, attributes, parent }: Region, first: Block): boolean {
+  if (first.kind === 'code') return name === 'span';
+  if (name === 'footer') return parent?.name === 'blockquote';
+  if (name !== 'button' && attributes.role !== 'button') return false;
+  return (
+    first.kind === 'heading' ||
+    first.kind === 'term' ||
+    (attributes['aria-expanded'] !== undefined && /[?？؟]$/.test(first.text))
+  );
 }
 
 /** Generators make the id of a section or a term from its title, which may be about cookies or menus. */

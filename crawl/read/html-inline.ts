@@ -9,7 +9,7 @@ export type InlineRole = 'ornament' | 'spoken' | 'chip';
 
 const ICON_FONT = 'material-(?:icons|symbols)[\\w-]*|google-symbols|mat-icon';
 const LINE_NUMBERS =
-  'linenos?|linenodiv|lnt?|(?:[\\w-]+-)?(?:line-?number|ln-numbers|blob-num)|line-numbers-(?:rows|wrapper)';
+  'linenos?|linenodiv|(?:[\\w-]+-)?(?:line-?number|ln-numbers|blob-num)|line-numbers-(?:rows|wrapper)';
 const SPOKEN = 'sr-only|visually-?hidden|screen-?reader(?:-text|-only)?|element-invisible|show-for-sr|assistive-text';
 const PERMALINKS = 'headerlink|mw-editsection';
 const CHIPS = '(?:[\\w-]+[-_])?(?:tag|badge|chip|pill|label|btn|button|keyword|category)';
@@ -18,6 +18,9 @@ const ROLE = new RegExp(
   'i',
 );
 const GUTTER = /(?:^|[\s-])(?:gutter|line-?numbers|nums)(?:\s|$)/;
+const TAG_LIST = /(?<![a-z])(?:tags|tag-?(?:list|cloud)|keywords|categories|labels|topics|chips|badges)(?![a-z])/i;
+const ICON = /(?<![a-z])icons?(?![a-z])/i;
+const ANCHOR = /anchor|permalink|hash/i;
 const MAX_CLASS = 300;
 
 /** Judges an element by the class names that icon fonts, highlighters and CSS frameworks have in common. */
@@ -25,12 +28,31 @@ export function inlineRoleOf(name: string, { class: names }: Attributes, inCode:
   if (name === 'mat-icon' || name === 'md-icon' || (name === 'button' && inCode)) return 'ornament';
   if (names === undefined || names.length > MAX_CLASS) return undefined;
   if (name === 'td' && GUTTER.test(names)) return 'ornament';
+  if (inCode && (names === 'ln' || names === 'lnt')) return 'ornament';
   const match = ROLE.exec(names);
   if (match === null) return undefined;
   // On these elements such a class asks for line numbers, and the element holds the code itself.
   if (match[1] !== undefined) return /^(?:pre|code|table|body|figure)$/.test(name) ? undefined : 'ornament';
   if (match[2] !== undefined) return 'spoken';
   return inCode ? undefined : 'chip';
+}
+
+/** The children of such an element are drawn apart, with or without white space between them. */
+export function isTagList({ class: names }: Attributes): boolean {
+  return names !== undefined && names.length <= MAX_CLASS && TAG_LIST.test(names);
+}
+
+export function mayBeMark({ class: names }: Attributes, isInHeading: boolean): boolean {
+  return isInHeading || (names !== undefined && ICON.test(names));
+}
+
+/** Tells by its whole text whether an element is a mark: the name of an icon, or the sign beside a heading. */
+export function isMark(name: string, attributes: Attributes, text: string, isInHeading: boolean): boolean {
+  const { class: names = '', href = '' } = attributes;
+  if (ICON.test(names) && /^[a-z][a-z\d_]{1,40}$/.test(text) && (name === 'i' || text.includes('_'))) return true;
+  if (!isInHeading) return false;
+  if (/^(?:#{2,6}|¶)$/.test(text) || (ANCHOR.test(names) && isPermalinkSign(text))) return true;
+  return href.includes('#') && /^(?:permalink|anchor|link|(?:direct |permanent |perma)?link to .*)$/i.test(text);
 }
 
 /** Tells whether a superscript ends the word before it, as in 47th, Mme, XIXe and m2. Any other is a note or a power. */
@@ -52,5 +74,5 @@ export function startsWithWord(text: string): boolean {
 
 /** Tells whether a link's whole text is a sign that stands for "link to here" or "back to the text". */
 export function isPermalinkSign(text: string): boolean {
-  return /^[#¶§∞⚓🔗↩↑^\u200b\ufe0e\ufe0f\ue000-\uf8ff]{0,3}$/u.test(text.trim());
+  return /^(?:[#¶§∞⚓🔗↩↑^\u200b\ue000-\uf8ff]|\ufe0e|\ufe0f){0,3}$/u.test(text.trim());
 }

@@ -32,7 +32,7 @@ export function outlineOf(blocks: PlacedBlock[]): Box[] {
         end: index,
         holdsMain: false,
         holdsArticle: false,
-        hint: hints.hintOf(step, block.kind === 'heading'),
+        hint: hints.hintOf(step, block),
       };
       parent?.children.push(box);
       boxes.set(step, box);
@@ -53,9 +53,9 @@ export function outlineOf(blocks: PlacedBlock[]): Box[] {
 export type BlockRange = Pick<Box, 'first' | 'end'>;
 export type BoxSum = (range: BlockRange) => number;
 
-/** Sums a value of blocks over any box in constant time. */
-export function summed(values: number[]): BoxSum {
+/** Sums a value of blocks over any box in constant time. Each value is multiplied by its weight, if it has one. */
+export function summed(values: number[], weights?: Uint8Array): BoxSum {
   const sums = new Float64Array(values.length + 1);
-  for (const [index, value] of values.entries()) sums[index + 1] = sums[index] + value;
+  for (let i = 0; i < values.length; i++) sums[i + 1] = sums[i] + values[i] * (weights?.[i] ?? 1);
   return ({ first, end }) => sums[end] - sums[first];
 }

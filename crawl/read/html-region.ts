@@ -19,6 +19,8 @@ export interface PlacedBlock {
   linkShare: number;
   /** Some of the text is marked as code. */
   hasCode: boolean;
+  /** This is the first text that lies in a button. */
+  control?: string;
 }
 
 export interface PlacedImage {

@@ -22,6 +22,7 @@ export function mergeRow(blocks: PlacedBlock[], { region, cells }: OpenRow): voi
   const ends = cells.map((_, index) => cells[index + 1]?.first ?? blocks.length);
   if (cells.some(({ first }, index) => ends[index] - first > MAX_CELL_LINES)) return;
   const contents = cells.map(({ first }, index) => blocks.slice(first, ends[index]));
+  if (isNumbering(contents[0], contents[1])) return void blocks.splice(cells[0].first, contents[0].length);
   if (!contents.every(isDatum) || contents.every((content) => content.length === 0)) return;
 
   const unquotable: TextRange[] = [];
@@ -47,6 +48,13 @@ export function mergeRow(blocks: PlacedBlock[], { region, cells }: OpenRow): voi
     linkShare: linked / text.length,
     hasCode: contents.flat().some(({ hasCode }) => hasCode),
   });
+}
+
+/** Tells whether a cell holds nothing but the numbers of the lines of code in the next. */
+function isNumbering([numbers, more]: PlacedBlock[], [code]: PlacedBlock[]): boolean {
+  if (numbers === undefined || more !== undefined || code?.block.kind !== 'code') return false;
+  const lines = numbers.block.text.split('\n');
+  return lines.length > 1 && lines.every((line, index) => Number(line) === Number(lines[0]) + index);
 }
 
 function isDatum(content: PlacedBlock[]): boolean {

@@ -11,6 +11,8 @@ const WAITING_WORDS =
   'caricamento|ładowanie|načítání|laddar|yükleniyor|загрузка|завантаження|加载中|正在加载|載入中|読み込み中|로딩 ?중|جار[يٍ]? التحميل';
 /** The words stand alone, or lead into an ellipsis. "Loading a kiln" is a title, and "Loading your files…" is not. */
 const WAITING = new RegExp(`^\\P{L}*(?:(?:${WAITING_WORDS})\\P{L}*)+$|(?:${WAITING_WORDS}).*(?:…|\\.\\.\\.)`, 'iu');
+/** These count only where an application will draw itself: a few words that start so, or a template's variable. */
+const STANDS_IN = new RegExp(`^(?:${WAITING_WORDS})(?:,? [^ .]+){1,5}$|^\\{\\{[^{}]+\\}\\}$`, 'iu');
 const WAITING_NAME = /(?<![a-z])(?:loading|(?:pre)?loader|spinner|splash|skeleton)(?![a-z])/i;
 const ASKS_FOR_SCRIPTS =
   /(?:enable|turn on|activate|requires?|needs?|without) javascript|javascript (?:is |must be )?(?:required|disabled|enabled)/i;
@@ -36,12 +38,12 @@ export function isPlaceholder({ block: { text, kind }, region }: PlacedBlock): b
   if (text.length > MAX_NOTICE || kind === 'code') return false;
   const isShort = text.length <= MAX_WAITING;
   if (isShort && WAITING.test(text)) return true;
-  const trailsOff = isShort && /(?:…|\.\.\.)$/.test(text);
+  const standsIn = isShort && (/(?:…|\.\.\.)$/.test(text) || (kind !== 'heading' && STANDS_IN.test(text)));
   let wrapper: Region | undefined = region;
   for (let i = 0; wrapper !== undefined && i < MAX_WRAPPERS; i++, wrapper = wrapper.parent) {
     const { name, attributes } = wrapper;
     if (name === 'body' || name === 'html') break;
-    if (name !== 'main' && isMountPoint(name, attributes) && (trailsOff || ASKS_FOR_SCRIPTS.test(text))) return true;
+    if (name !== 'main' && isMountPoint(name, attributes) && (standsIn || ASKS_FOR_SCRIPTS.test(text))) return true;
     const isBusy = attributes.role === 'progressbar' || attributes['aria-busy'] === 'true';
     if (isShort && (isBusy || WAITING_NAME.test(`${attributes.id} ${attributes.class}`))) return true;
   }

@@ -30,7 +30,7 @@ async function runRookery(articles: Article[]): Promise<ExtractorRun & { refused
     const answer = { kind: 'response', status: 200, headers, body, private: false } as const;
     const seen = await interpretResponse({ url }, answer, async () => read, Date.now());
     if (seen.kind !== 'page') refused.set(index, 'reason' in seen ? seen.reason : seen.kind);
-    const { text = '', published = undefined } = read.kind === 'page' ? read.page : {};
+    const { text, published } = read.kind === 'page' ? read.page : { text: '', published: undefined };
     pages.push({ text, date: published === undefined ? undefined : new Date(published).toISOString().slice(0, 10) });
   }
   const { user, system } = process.cpuUsage(start);
@@ -43,7 +43,9 @@ const scriptPath = (name: string): string => fileURLToPath(new URL(`articles/${n
 function runOther(name: string, command: string, args: string[]): ExtractorRun {
   const { status, stdout, stderr, error } = spawnSync(command, args, { encoding: 'utf8', maxBuffer: 2 ** 28 });
   if (status !== 0) throw new Error(`${command} could not run ${name}: ${error?.message ?? stderr}`);
-  const { version, seconds, pages } = JSON.parse(stdout.slice(stdout.trimEnd().lastIndexOf('\n') + 1)) as ExtractorRun & { version: string };
+  const { version, seconds, pages } = JSON.parse(
+    stdout.slice(stdout.trimEnd().lastIndexOf('\n') + 1),
+  ) as ExtractorRun & { version: string };
   return { name: `${name} ${version}`, seconds, pages };
 }
 
@@ -63,7 +65,9 @@ function printMisses(articles: Article[], { pages }: ExtractorRun): void {
   }
 }
 
-const { values } = parseArgs({ options: { python: { type: 'string' }, libraries: { type: 'string' }, misses: { type: 'boolean' } } });
+const { values } = parseArgs({
+  options: { python: { type: 'string' }, libraries: { type: 'string' }, misses: { type: 'boolean' } },
+});
 const folder = join(process.env.ROOKERY_TEST_DATA ?? '', 'data', 'articles');
 if (!existsSync(join(folder, 'expected.jsonl'))) {
   console.error('Set ROOKERY_TEST_DATA to a folder that holds data/articles/, as CONTRIBUTING.md describes.');
@@ -71,7 +75,10 @@ if (!existsSync(join(folder, 'expected.jsonl'))) {
 }
 const articles = loadArticles(folder);
 const ours = await runRookery(articles);
-const theirs = values.python === undefined ? undefined : runOther('trafilatura', values.python, [scriptPath('run_trafilatura.py'), folder]);
+const theirs =
+  values.python === undefined
+    ? undefined
+    : runOther('trafilatura', values.python, [scriptPath('run_trafilatura.py'), folder]);
 const scoreOf = ({ pages }: ExtractorRun, has: (index: number) => boolean) =>
   scoreArticles(articles.flatMap((article, index) => (has(index) ? [[article, pages[index]]] : [])));
 const PARTS = { all: () => true, 'tuning half': isTuning, 'other half': (index: number) => !isTuning(index) };

@@ -11,11 +11,15 @@ interface Parsed {
 }
 interface Libraries {
   linkedom: { parseHTML(html: string): Parsed };
-  './node_modules/defuddle/dist/utils/linkedom-compat.js': { parseLinkedomHTML(html: string, url: string): Parsed['document'] };
+  './node_modules/defuddle/dist/utils/linkedom-compat.js': {
+    parseLinkedomHTML(html: string, url: string): Parsed['document'];
+  };
   './node_modules/defuddle/dist/node.js': {
     DefuddleClass: new (document: Parsed['document'], options: { url: string }) => { parse(): { content: string } };
   };
-  '@mozilla/readability': { Readability: new (document: Parsed['document']) => { parse(): { content: string } | null } };
+  '@mozilla/readability': {
+    Readability: new (document: Parsed['document']) => { parse(): { content: string } | null };
+  };
 }
 
 const [articles, installed, library] = process.argv.slice(2);
@@ -23,12 +27,12 @@ const require = createRequire(resolve(installed, 'index.js'));
 const load = <Name extends keyof Libraries>(name: Name): Libraries[Name] => require(name);
 const linkedom = load('linkedom');
 const { DefuddleClass } = load('./node_modules/defuddle/dist/node.js');
-const { parseLinkedomHTML } = load('./node_modules/defuddle/dist/utils/linkedom-compat.js');
+const compat = load('./node_modules/defuddle/dist/utils/linkedom-compat.js');
 const { Readability } = load('@mozilla/readability');
 
 /** Defuddle's documented entry point may fetch from the page's site, so its synchronous `parse` is called instead. */
 function contentOf(html: string, url: string): string {
-  if (library === 'defuddle') return new DefuddleClass(parseLinkedomHTML(html, url), { url }).parse().content;
+  if (library === 'defuddle') return new DefuddleClass(compat.parseLinkedomHTML(html, url), { url }).parse().content;
   return new Readability(linkedom.parseHTML(html).document).parse()?.content ?? '';
 }
 
