@@ -24,7 +24,7 @@ export { createFetcher, type FetcherOptions } from './fetch/http-fetcher.js';
 export { basicAuthorization } from './fetch/request-headers.js';
 export type { BlockKind, BlockSpan, BlockStyle, TextRange } from './read/blocks.js';
 export { EXTRACTOR_VERSION } from './read/extraction.js';
-export { FORMATS, formatOf, MAX_BYTES as MAX_BODY_BYTES_OF, PAGE_TYPES, type PageType } from './read/formats.js';
+export { FORMATS, formatOf, maxBytesBeforeSniffing, PAGE_TYPES, type PageType } from './read/formats.js';
 export type * from './read/page.js';
 export { readResource } from './read/read-resource.js';
 export type * from './read/resource.js';

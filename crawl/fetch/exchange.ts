@@ -1,11 +1,13 @@
 import type { Dispatcher } from 'undici';
-import { formatOf, MAX_BYTES, tooLargeReason } from '../read/formats.js';
-import { mediaTypeOf } from '../read/media-type.js';
+import { formatOf, MAX_BYTES, maxBytesBeforeSniffing, tooLargeReason, typeNotReadReason } from '../read/formats.js';
+import { SNIFFED_BYTES, sniffFormat } from '../read/sniff.js';
 import { type BodyChunks, codingsOf, decode } from './content-coding.js';
 import type { FetchOutcome, FetchRequest } from './fetcher.js';
 
 /** An error page is read up to this size, which keeps its connection usable and shows whether it is a wall. */
 const MAX_ERROR_BYTES = 64 * 1024;
+/** A body is sniffed while it arrives once it passes this size. To abandon a smaller one would save nothing. */
+const SNIFF_AFTER_BYTES = 64 * 1024;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
 export const NO_TUNNEL = 'the proxy gave no tunnel';
@@ -35,6 +37,8 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   #codings: string[] = [];
   #limit = MAX_ERROR_BYTES;
   #received = 0;
+  /** The first bytes may still rule the body out, or change its size limit. */
+  #awaitsSniffing = false;
   readonly #chunks: Buffer[] = [];
 
   constructor(
@@ -72,6 +76,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     this.#chunks.push(chunk);
     this.#received += chunk.length;
     if (this.#received > this.#limit) this.#abandon(this.#finish(true));
+    else if (this.#awaitsSniffing && this.#received > SNIFF_AFTER_BYTES) void this.#sniff();
   }
 
   onResponseEnd(): void {
@@ -97,15 +102,32 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     const format = formatOf(url, headers);
     const codings = codingsOf(headers['content-encoding']);
     if (format === undefined && !anyType) {
-      return this.#abandon({ kind: 'skipped', reason: `its type, ${mediaTypeOf(headers)}, is not read` });
+      return this.#abandon({ kind: 'skipped', reason: typeNotReadReason(headers) });
     }
     if (codings === undefined) {
       const reason = `its content encoding, ${headers['content-encoding'].slice(0, 50)}, is not read`;
       return this.#abandon({ kind: 'skipped', reason });
     }
     this.#codings = codings;
-    this.#limit = maxBytes ?? MAX_BYTES[anyType || format === undefined ? 'listing' : format];
-    if (!truncate && Number(headers['content-length']) > this.#limit) this.#abandon(this.#tooLarge());
+    this.#awaitsSniffing = !anyType && maxBytes === undefined;
+    this.#limit = maxBytes ?? (anyType || format === undefined ? MAX_BYTES.listing : maxBytesBeforeSniffing(format));
+    if (truncate || !(Number(headers['content-length']) > this.#limit)) return;
+    if (this.#awaitsSniffing && format !== undefined) this.#limit = MAX_BYTES[format];
+    this.#abandon(this.#tooLarge());
+  }
+
+  /** Abandons a body whose first bytes rule it out, and otherwise sets the size limit of the format that they show. */
+  async #sniff(): Promise<void> {
+    this.#awaitsSniffing = false;
+    let start: BodyChunks = { chunks: this.#chunks, more: true };
+    for (const coding of this.#codings) start = await decode(coding, start, SNIFF_AFTER_BYTES);
+    const head = join(start.chunks, SNIFFED_BYTES);
+    if (this.#settled || head.length < SNIFFED_BYTES) return;
+    const sniffed = sniffFormat(this.request.url, this.#headers, head);
+    if ('reason' in sniffed) return this.#abandon({ kind: 'skipped', reason: sniffed.reason });
+    this.#limit = MAX_BYTES[sniffed.format];
+    const length = Math.max(this.#received, Number(this.#headers['content-length']) || 0);
+    if (!this.request.truncate && length > this.#limit) this.#abandon(this.#tooLarge());
   }
 
   async #finish(more: boolean): Promise<FetchOutcome> {

@@ -1,3 +1,5 @@
+import { isUtf8 } from 'node:buffer';
+import { analyse } from 'chardet';
 import { decodeBuffer } from 'encoding-sniffer';
 
 /**
@@ -9,11 +11,39 @@ const SNIFFED_BYTES = { markup: 65_536 + 256, text: 3 };
 // oxlint-disable-next-line no-control-regex
 const TERMINAL_CODE = /\x1b\[[\d;?]*[a-zA-Z]/g;
 
-/** Decodes a body by its byte order mark, then its Content-Type, then its own declaration, and otherwise as UTF-8. */
+/** The detector sees at most this many bytes, out of the `SEARCHED_BYTES` that surround the first one outside ASCII. */
+const SAMPLE_BYTES = 4096;
+const SEARCHED_BYTES = 65_536;
+/** The detector gives this confidence to any charset in which the bytes are merely valid. */
+const NO_EVIDENCE = 10;
+/** These are the detector's answers that browsers decode too. */
+const LEGACY = /^(?:windows-|ISO-8859-|KOI8-|EUC-|Shift_JIS|Big5|GB18030)/;
+const WESTERN = 'windows-1252';
+
+/** Decodes a body by its byte order mark, then its Content-Type, then its own declaration, then its likeliest charset. */
 export function decodeBody(body: Uint8Array, syntax: 'markup' | 'text', contentType = ''): string {
-  return decodeBuffer(Buffer.from(body.buffer, body.byteOffset, body.length), {
+  const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);
+  return decodeBuffer(bytes, {
     transportLayerEncodingLabel: /charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1],
-    defaultEncoding: 'utf-8',
+    defaultEncoding: likeliestCharset(bytes),
     maxBytes: SNIFFED_BYTES[syntax],
   }).replace(TERMINAL_CODE, '');
+}
+
+function likeliestCharset(bytes: Buffer): string {
+  if (isUtf8(bytes)) return 'utf-8';
+  const sample = sampleOf(bytes);
+  // Few byte pairs of a legacy charset are valid UTF-8, so such text is UTF-8 with a stray byte or a cut character.
+  const characters = sample.toString().match(/[^\0-\x7f]/gu) ?? [];
+  if (2 * characters.filter((each) => each === '\ufffd').length <= characters.length) return 'utf-8';
+  const likely = analyse(sample).find(({ name, confidence }) => confidence > NO_EVIDENCE && LEGACY.test(name));
+  return likely?.name ?? WESTERN;
+}
+
+/** Returns the runs of text that have bytes outside ASCII. Markup and scripts would make every page look English. */
+function sampleOf(bytes: Buffer): Buffer {
+  const start = Math.max(0, bytes.findIndex((byte) => byte > 0x7f) - 200);
+  const runs = bytes.toString('latin1', start, start + SEARCHED_BYTES).split(/[<>\n]/);
+  const foreign = runs.filter((run) => /[\x80-\xff]/.test(run));
+  return Buffer.from(foreign.join(' ').slice(0, SAMPLE_BYTES), 'latin1');
 }

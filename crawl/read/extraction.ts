@@ -1,7 +1,7 @@
 import { type Block, joinBlocks } from './blocks.js';
 import { parseDate } from './date.js';
 import { directivesOf } from './directives.js';
-import type { DocumentFormat, PageType } from './formats.js';
+import type { PageType } from './formats.js';
 import { type RawImage, type RawLink, ReferenceResolver } from './references.js';
 import type { FetchedResource, ReadResult } from './resource.js';
 import { clip, detach, label, TEXT_CUT } from './text.js';
@@ -61,21 +61,16 @@ export function emptyExtraction(): Extraction {
 }
 
 /** Applies the response's headers, the size limits and URL resolution to what a format's reader found. */
-export function finishExtraction(
-  extraction: Extraction,
-  type: PageType,
-  format: Pick<DocumentFormat, 'blocks'>,
-  resource: FetchedResource,
-): ReadResult {
+export function finishExtraction(extraction: Extraction, type: PageType, resource: FetchedResource): ReadResult {
   const { url, headers } = resource;
   if (extraction.selected) {
     const whole = { ...extraction, selected: undefined };
-    const unselected = extraction.refresh && finishExtraction(whole, type, format, resource);
+    const unselected = extraction.refresh && finishExtraction(whole, type, resource);
     if (unselected?.kind === 'redirect') return unselected;
-    return finishExtraction({ ...whole, ...extraction.selected, refresh: undefined }, type, format, resource);
+    return finishExtraction({ ...whole, ...extraction.selected, refresh: undefined }, type, resource);
   }
   const references = new ReferenceResolver(url, extraction.base);
-  const { text, blocks, unquotable, isCut } = joinBlocks(extraction.blocks, format.blocks === 'lines' ? '\n' : '\n\n');
+  const { text, blocks, unquotable, isCut } = joinBlocks(extraction.blocks, '\n\n');
   const directives = directivesOf(headers['x-robots-tag'], extraction.robots);
   const { noindex, nofollow, noarchive, nosnippet, maxSnippet, unavailableAfter } = directives;
   const { links, cut: linksCut } = references.links(extraction.anchors, nofollow);

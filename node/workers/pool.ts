@@ -6,11 +6,15 @@ import type { WorkerTask } from './worker.js';
 
 /** Past this size in bytes, a file is expected to be slow to read. */
 const LARGE = 1024 * 1024;
+const MIB = 2 ** 20;
+const MEMORY_CHECK_MS = 50;
 
 interface QueueLimits {
   threads: number;
   batch: number;
   heapMb: number;
+  /** The process may grow by this much during a read. Buffers and WebAssembly lie outside the heap and its limit. */
+  growthMb?: number;
   /** Only batches that read a file have a time limit. The other tasks take linear time on input of bounded size. */
   readMs: number;
 }
@@ -25,7 +29,7 @@ export interface PoolLimits {
 export const POOL_LIMITS: PoolLimits = {
   // One core is left to the main thread, which keeps up with no more than two workers.
   quick: { threads: Math.max(1, Math.min(2, availableParallelism() - 1)), batch: 16, heapMb: 192, readMs: 5000 },
-  slow: { threads: 1, batch: 1, heapMb: 512, readMs: 60_000 },
+  slow: { threads: 1, batch: 1, heapMb: 512, growthMb: 768, readMs: 60_000 },
   idleMs: 5000,
 };
 
@@ -34,7 +38,7 @@ export interface WorkPool extends Work {
 }
 
 /**
- * Runs `Work` on threads, from a quick queue and a slow one. PDFs and large files go to the slow queue, so that they
+ * Runs `Work` on threads, from a quick queue and a slow one. PDFs, archives and large files go to the slow queue, so that they
  * hold up no other page. So does each task of a quick batch that crashed or timed out, and a task fails only if it
  * fails there too.
  */
@@ -62,11 +66,14 @@ export function createWorkPool({ quick: quickLimits, slow: slowLimits, idleMs }:
 }
 
 function isSlowToRead({ body }: FetchedResource): boolean {
-  const magic = String.fromCharCode(...body.subarray(0, 5));
-  return body.length > LARGE || magic === '%PDF-' || magic.startsWith('\x1f\x8b');
+  const magic = String.fromCharCode(...body.subarray(0, 64));
+  return body.length > LARGE || ['%PDF-', 'PK\x03\x04', '\x1f\x8b'].some((start) => magic.includes(start));
 }
 
-function reasonFor(error: NodeJS.ErrnoException, { readMs, heapMb }: QueueLimits): string {
+class GrowthError extends Error {}
+
+function reasonFor(error: NodeJS.ErrnoException, { readMs, heapMb, growthMb }: QueueLimits): string {
+  if (error instanceof GrowthError) return `reading it took more than ${growthMb} MB of memory`;
   if (error.name === 'AbortError') return `reading it took more than ${readMs / 1000} seconds`;
   if (error.code === 'ERR_WORKER_OUT_OF_MEMORY') return `reading it took more than ${heapMb} MB of memory`;
   return `its reader crashed: ${error.message}`;
@@ -75,6 +82,22 @@ function reasonFor(error: NodeJS.ErrnoException, { readMs, heapMb }: QueueLimits
 /** Copies a view out of a larger buffer, since sending the view to a thread would copy that whole buffer. */
 function compact(bytes: Uint8Array): Uint8Array {
   return bytes.byteLength === bytes.buffer.byteLength ? bytes : new Uint8Array(bytes);
+}
+
+/** Calls `exceeded` once the process has grown by `limitMb`. It counts as swollen after a quarter of that. */
+function watchGrowth(limitMb: number, exceeded: () => void): { stop(): 'swollen' | 'lean' } {
+  const before = process.memoryUsage.rss();
+  let peakMb = 0;
+  const timer = setInterval(() => {
+    peakMb = Math.max(peakMb, (process.memoryUsage.rss() - before) / MIB);
+    if (peakMb > limitMb) exceeded();
+  }, MEMORY_CHECK_MS);
+  return {
+    stop() {
+      clearInterval(timer);
+      return peakMb > limitMb / 4 ? 'swollen' : 'lean';
+    },
+  };
 }
 
 interface QueuedTask {
@@ -124,14 +147,19 @@ class TaskQueue {
     const overrun = new AbortController();
     const reads = tasks.some(({ name }) => name === 'read');
     const timer = reads ? setTimeout(() => overrun.abort(), this.limits.readMs) : undefined;
+    const growthMb = reads ? this.limits.growthMb : undefined;
+    const watch = growthMb === undefined ? undefined : watchGrowth(growthMb, () => overrun.abort(new GrowthError()));
     this.running++;
     try {
       const results = (await this.threads().run(tasks, { signal: overrun.signal })) as unknown[];
       batch.forEach(({ resolve }, i) => resolve(results[i]));
     } catch (error) {
-      for (const { reject } of batch) reject(error);
+      const cause: unknown = overrun.signal.reason;
+      for (const { reject } of batch) reject(cause instanceof GrowthError ? cause : error);
     } finally {
       clearTimeout(timer);
+      // WebAssembly never gives memory back, and the next read must not start from there.
+      if (watch?.stop() === 'swollen') await this.endThreads();
       this.running--;
       this.dispatch();
     }

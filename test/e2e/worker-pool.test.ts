@@ -1,6 +1,9 @@
+import { deflateSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import type * as Pool from '../../node/workers/pool.js';
 import { inlineWork } from '../../node/workers/work.js';
+import { officeFilesOf } from '../crawl/read/office-files.js';
+import { pdfOf } from '../crawl/read/pdf.js';
 
 // Threads run built code.
 const { createWorkPool, POOL_LIMITS }: typeof Pool = await import(
@@ -55,6 +58,21 @@ test('a read that exhausts its heap is unreadable, and the pool goes on', async 
     { kind: 'unreadable', reason: expect.stringMatching(/32 MB of memory/) },
     { kind: 'page' },
     { kind: 'unreadable' },
+  ]);
+});
+
+test('a PDF that unpacks to fill memory outside the heap is unreadable, and the pool goes on', async () => {
+  const stream = deflateSync(Buffer.alloc(400 * 2 ** 20, ' '), { level: 1 }).toString('latin1');
+  const content = `<</Filter/FlateDecode/Length ${stream.length}>>\nstream\n${stream}\nendstream`;
+  const bomb = Buffer.from(
+    pdfOf(['x'], '').replace(/<<\/Length[^]*endstream/, () => content),
+    'latin1',
+  );
+  const work = pool({}, { growthMb: 200 });
+  const files = [bomb, officeFilesOf('Rooks').docx];
+  expect(await Promise.all(files.map((body) => work.read({ ...SMALL, body })))).toMatchObject([
+    { kind: 'unreadable', reason: 'reading it took more than 200 MB of memory' },
+    { kind: 'page', page: { type: 'docx' } },
   ]);
 });
 

@@ -45,11 +45,15 @@ const TABLE = {
   },
   empty: { pattern: /^it has no text/, label: 'without text', advice: 'check --keep and --drop, if you gave them' },
   type: {
-    pattern: /^its (?:type|content encoding), |^it is binary data/,
+    pattern: /^its (?:type|content encoding), |^it is (?:binary data|an old Office file|a zip archive)/,
     label: 'of a type that is not read',
     advice: 'start from a page that links to documents',
   },
-  'too-large': { pattern: /^it is larger than/, label: 'too large', advice: 'start from another page' },
+  'too-large': {
+    pattern: /^it is larger than|^reading it took more than/,
+    label: 'too large',
+    advice: 'start from another page',
+  },
   trap: { pattern: /^a trap|^its redirects never end/, label: 'in a crawler trap' },
   challenge: {
     pattern: /^a wall: a (?:bot challenge|captcha)/,
@@ -150,7 +154,10 @@ const TABLE = {
   'host-limit': { pattern: /^the job has taken its/, label: "past the limit for one host's URLs" },
   'max-pages': { pattern: /^its job ended before its turn/, label: 'past the limit of pages', flag: '--max-pages' },
   waiting: { pattern: /^its host must wait/, label: 'put off until the site is ready' },
-  unreadable: { pattern: /^it (?:could not be parsed|is neither)|^its gzip|^the PDF/, label: 'unreadable' },
+  unreadable: {
+    pattern: /^it (?:could not be parsed|is neither)|^its gzip|^the (?:PDF|document) /,
+    label: 'unreadable',
+  },
   other: { pattern: /^/, label: 'left out for another reason' },
 } satisfies Record<string, SkipReason>;
 

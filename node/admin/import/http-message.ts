@@ -48,9 +48,10 @@ export async function decodeBody(
   return bytes.length > limit ? `it is larger than the limit of ${limit / 2 ** 20} MiB` : bytes;
 }
 
-/** Tells whether a body is a PDF or starts with 64 bytes of text, which no compressed stream does. */
+/** Tells whether a body is a PDF or a zip archive, or starts with 64 bytes of text, which no compressed stream does. */
 function looksPlain(body: Buffer): boolean {
-  return /^%PDF-|^[^\p{Cc}\ufffd]*$/u.test(body.toString('utf8', 0, 64).replace(/\s|\ufffd$/g, ''));
+  // oxlint-disable-next-line no-control-regex
+  return /^%PDF-|^PK\x03\x04|^[^\p{Cc}\ufffd]*$/u.test(body.toString('utf8', 0, 64).replace(/\s|\ufffd$/g, ''));
 }
 
 function dechunk(body: Buffer): { joined: Buffer; whole: boolean } {

@@ -3,7 +3,7 @@ import { parse as parseHostname } from 'tldts';
 import {
   formatOf,
   interpretResponse,
-  MAX_BODY_BYTES_OF,
+  maxBytesBeforeSniffing,
   normaliseUrl,
   wallBehindRedirect,
 } from '../../../crawl/mod.js';
@@ -116,7 +116,7 @@ function messageOf({ fields, block }: WarcRecord): HttpMessage {
 /** Returns the size limit for a page of the record's media type, or 0 if that type is not indexed. */
 function limitOf(record: WarcRecord, { headers }: HttpMessage = messageOf(record)): number {
   const format = formatOf(targetOf(record), headers);
-  return format === undefined ? 0 : MAX_BODY_BYTES_OF[format];
+  return format === undefined ? 0 : maxBytesBeforeSniffing(format);
 }
 
 async function itemOf({ record, request }: WarcCapture, world: WarcContext, publish: boolean): Promise<WarcItem> {

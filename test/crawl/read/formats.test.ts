@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { formatOf, FORMATS, PAGE_TYPES, type PageType, readResource } from '../../../crawl/mod.js';
 import { loopbackFetcher, serve } from '../fetch/loopback.js';
+import { officeFilesOf } from './office-files.js';
 import { pdfOf } from './pdf.js';
 import { H, pageOf } from './served.js';
 
@@ -10,6 +11,7 @@ const SAMPLES: Record<PageType, string | Uint8Array> = {
   txt: 'Rooks nest',
   md: 'Rooks *nest*',
   pdf: pdfOf(['Rooks nest'], ''),
+  ...officeFilesOf('Rooks nest'),
 };
 
 describe.each(PAGE_TYPES)('the format %s', (type) => {
@@ -26,7 +28,9 @@ describe.each(PAGE_TYPES)('the format %s', (type) => {
   });
 
   test('overrides a wrong media type only if it is binary', async () => {
-    expect((await pageOf(SAMPLES[type], { type: 'text/html' })).type).toBe(syntax === 'binary' ? type : 'html');
+    expect((await pageOf(SAMPLES[type], { type: 'text/html' })).type).toBe(
+      syntax === 'binary' || syntax === 'zip' ? type : 'html',
+    );
   });
 
   test('is neither fetched nor read past its size limit', async () => {

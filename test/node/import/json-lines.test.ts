@@ -66,7 +66,7 @@ test.each([
   [line({ url: 'ftp://example.org/' }), /http or https/],
   [line({ date: '01/02/2024' }), /"date" must be an ISO 8601 date/],
   [line({ private: 'yes' }), /"private" must be true or false/],
-  [line({ filetype: 'docx' }), /"filetype" must be one of/],
+  [line({ filetype: 'exe' }), /"filetype" must be one of/],
   [line({ aliasOf: 'javascript:alert(1)' }), /"aliasOf" must be an http/],
   [line({ aliasOf: '/' }), /"aliasOf" is the same/],
   [line({ Private: true }), /write "private"/],
