@@ -25,11 +25,3 @@ export function detach(text: string): string {
 export function label(text: string, limit: number): string {
   return detach(clip(oneLine(clip(text, 20 * limit)), limit));
 }
-
-/** Returns the lines of the text that are not empty. */
-export function linesOf(text: string): string[] {
-  return text
-    .split(/[\r\n\f\u2028\u2029]+/)
-    .map(oneLine)
-    .filter((line) => line !== '');
-}

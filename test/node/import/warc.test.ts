@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
+import { officeFilesOf } from '../../crawl/read/office-files.js';
 import { html, plain, redirect, startSite } from '../../support/site.js';
 import { read, record, request, response } from './support.js';
 
@@ -38,6 +39,15 @@ test.each([
       expect(await read(file, { chunkBytes })).toMatchObject([{ ...PAGE, place: { record: 2 }, private: true }]);
     }
   }
+});
+
+test.each(Object.entries(officeFilesOf('Rooks')))('a %s file is read, whatever its type says', async (type, body) => {
+  const file = record(
+    'response',
+    URL,
+    Buffer.concat([Buffer.from('HTTP/1.1 200\r\nContent-Type: application/zip\r\n\r\n'), body]),
+  );
+  expect(await read(file)).toMatchObject([{ page: { type, text: 'Rooks' } }]);
 });
 
 test('an interim response and bare line feeds are no obstacle', async () => {
