@@ -34,7 +34,8 @@ export class WallGuard {
     const page = pageIn(observation);
     let reviewed = observation;
     if (observation.kind === 'redirect') reviewed = await this.reviewRedirect(job, url, observation);
-    else if (page && (await this.isNotice(job, url, page))) reviewed = wallOf('notice');
+    else if (page && !this.hasSameBytes(job, url, observation) && (await this.isNotice(job, url, page)))
+      reviewed = wallOf('notice');
 
     const host = hostOf(url);
     if (reviewed.kind === 'wall') await this.backOff(job, url, reviewed);
@@ -44,6 +45,12 @@ export class WallGuard {
       this.records.updateHost(host, { walls: undefined });
     }
     return reviewed;
+  }
+
+  /** The stored bytes are no notice, even if a newer extractor finds less text or another title in them. */
+  private hasSameBytes(job: Job, url: string, observation: UrlObservation): boolean {
+    const { outcome } = this.records.url(keyspaceOf(job), url);
+    return observation.kind === 'page' && outcome?.kind === 'page' && outcome.group === observation.group;
   }
 
   private isNotice(job: Job, url: string, page: Page): Promise<boolean> {
