@@ -44,9 +44,10 @@ test('each kind of seed that gives nothing fails its job, with a cause and advic
 
 test('a closed port is one failure and no fetch, on every member, and fails no job that has other pages', async () => {
   const [closed, open] = await Promise.all([serve({}), serve({ '/': html('open') })]);
+  // The nodes start first, or one of them might be given the port.
+  const nodes = await startSwarm(2);
   await closed.close();
   closed.close = async () => {};
-  const nodes = await startSwarm(2);
   const { id } = await crawl(nodes[0], { seeds: [closed.url('/')] });
   for (const node of nodes) {
     expect(await node.crawling.job(id)).toMatchObject({
