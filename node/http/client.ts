@@ -247,12 +247,7 @@ function fillPath(path: string, input: unknown): [path: string, rest: InputField
 }
 
 function responseTo(sent: ClientRequest): Promise<IncomingMessage> {
-  return new Promise((resolve, reject) => {
-    sent.on('error', reject).on('response', (response: IncomingMessage) => {
-      if (response.statusCode !== 431) resolve(response);
-      else reject(new NodeError('query-limit', 'the query is far too long; shorten it'));
-    });
-  });
+  return new Promise((resolve, reject) => sent.on('error', reject).on('response', resolve));
 }
 
 function decode<T>(json: string): T {

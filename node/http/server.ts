@@ -5,6 +5,7 @@ import { getRequestListener } from '@hono/node-server';
 import { NodeError } from '../runtime/errors.js';
 import type { App } from './app.js';
 import { type Endpoint, isLoopbackHost, parseEndpoint } from './endpoint.js';
+import { answerMalformedRequests } from './malformed-requests.js';
 
 const DEFAULT_ENDPOINT: Endpoint = { host: '127.0.0.1', port: 8090 };
 const PORTS_TRIED = 100;
@@ -36,6 +37,7 @@ export async function listenHttp(wanted: string | undefined, beyondLoopback: boo
     { maxHeaderSize: MAX_HEADER_BYTES, requestTimeout: 0, headersTimeout: 60_000 },
     (request, response) => listener(request, response),
   );
+  answerMalformedRequests(server, MAX_HEADER_BYTES);
   server.maxConnections = MAX_CONNECTIONS;
   await bind(server, endpoint, wanted === undefined ? PORTS_TRIED : 1);
   let served: App | undefined;
