@@ -54,9 +54,11 @@ export function examplesText(examples: string[]): string {
   return `\nExamples:\n${examples.map((example) => `  rookery ${example}`).join('\n')}`;
 }
 
-/** Makes an option with fixed choices, which its help and the shell's completion list. */
+/** Makes an option with fixed choices, which its help and the shell's completion list. Their case does not matter. */
 export function choice(flag: string, help: string, words: readonly string[]): Option {
-  return new Option(flag, help).choices(words);
+  const option = new Option(flag, help).choices(words);
+  const check = option.parseArg!.bind(option);
+  return option.argParser((word, earlier: string) => check(word.toLowerCase(), earlier));
 }
 
 export function collect(value: string, earlier: string[] = []): string[] {

@@ -17,8 +17,16 @@ export const trueOrFalse: z.ZodType<boolean, boolean | string> = z.preprocess(
   z.boolean('it must be true or false'),
 );
 
-export function oneOf<const T extends readonly string[]>(values: T): z.ZodType<T[number], T[number]> {
-  return z.enum(values, { error: `it must be one of ${values.join(', ')}` });
+/** The values are in lower case, and are taken in any. `synonyms` maps other words to the values that they mean. */
+export function oneOf<const T extends readonly string[]>(
+  values: T,
+  synonyms: Record<string, T[number]> = {},
+): z.ZodType<T[number], T[number]> {
+  const meanings = new Map([...values.map((value) => [value, value] as const), ...Object.entries(synonyms)]);
+  return z.preprocess(
+    (given: T[number]) => (typeof given === 'string' && meanings.get(given.trim().toLowerCase())) || given,
+    z.enum(values, { error: `it must be one of ${values.join(', ')}` }),
+  );
 }
 
 /** Throws a `bad-request` that states the first fault in one line. `label` gives a field's name as the user knows it. */

@@ -77,6 +77,7 @@ function isTable(value: unknown): boolean {
 
 function toFlagValue(value: unknown, { value: kind, repeatable }: SettingFlag, folder: string): unknown {
   if (repeatable) return Array.isArray(value) ? value : [value];
+  if (kind === undefined && typeof value === 'string' && /^(?:true|false)$/i.test(value)) return /^t/i.test(value);
   if (kind === 'SIZE' && typeof value === 'number') return String(value);
   return kind === 'FILE' && typeof value === 'string' && value !== '' ? resolve(folder, value) : value;
 }

@@ -16,6 +16,7 @@ import { DEFAULT_SETTINGS, type NodeSettings } from '../runtime/settings.js';
 import { accessOf } from './access.js';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
+const LEVEL_SYNONYMS = { warning: 'warn', err: 'error', information: 'info' } as const;
 const SIZE = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?b?$/i;
 /** These settings are stored in the swarm's manifest, so the node does not remember them itself. */
 const MANIFEST_SETTINGS = ['layout', 'replicas', 'routing'];
@@ -157,7 +158,11 @@ const SETTINGS = z.strictObject({
     'a JSON object from origin to Authorization header; those pages stay private',
     file.optional(),
   ),
-  logLevel: setting(LOG_LEVELS.join('|'), 'the least that is logged', oneOf(LOG_LEVELS).default('info')),
+  logLevel: setting(
+    LOG_LEVELS.join('|'),
+    'the least that is logged',
+    oneOf(LOG_LEVELS, LEVEL_SYNONYMS).default('info'),
+  ),
 });
 
 export type Settings = z.output<typeof SETTINGS>;

@@ -52,6 +52,17 @@ test.each([
   expect(() => parseConfig(`relay = true\n${line}\n`, 'c.toml')).toThrow(message);
 });
 
+test.each([
+  ['log-level = "WARN"', { logLevel: 'warn' }],
+  ['log-level = " Warning"', { logLevel: 'warn' }],
+  ['layout = "IFG"', { layout: 'ifg' }],
+  ['crawl-for = "Self"', { crawlFor: 'self' }],
+  ['lan = "False"', { lan: false }],
+  ['relay = "true"', { relay: true }],
+])('%j has one meaning, and is taken', (line, settings) => {
+  expect(parseConfig(line, 'c.toml')).toEqual(settings);
+});
+
 test('a named file must exist, and be a small file', async () => {
   const folder = scratch();
   expect(await readConfig(folder, undefined)).toBeUndefined();
