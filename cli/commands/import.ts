@@ -22,6 +22,8 @@ const NO_COUNTS: ImportCounts = { shared: 0, private: 0, aliases: 0, queued: 0, 
 interface ImportSummary extends ImportCounts {
   /** Only the first 1,000 refusals of each file are listed. */
   refusals: ({ file: string; reason: string } & Place)[];
+  /** Only the first 20 warnings of each file are listed. */
+  warnings?: ImportSummary['refusals'];
   /** These jobs crawl the bookmarked pages. */
   jobs: JobStatus[];
   stopped?: string;
@@ -58,18 +60,25 @@ async function checkReadable(file: string): Promise<void> {
 async function send(client: Client, file: string, options: ImportOptions, report: ImportSummary): Promise<void> {
   const name = file === STDIN ? 'stdin' : file;
   const bytes = file === STDIN ? process.stdin : createReadStream(file);
-  let reported = 0;
+  let [reported, warned] = [0, 0];
   for await (const event of client.import(bytes, options, interruptSignal())) {
     if (event.event === 'refused') {
       const { event: _, ...refusal } = event;
       reported++;
       report.refusals.push({ file: name, ...refusal });
       note(clean(`rookery: ${name}, ${describePlace(refusal)}: ${refusal.reason}`));
+    } else if (event.event === 'warning') {
+      const { event: _, ...warning } = event;
+      warned++;
+      (report.warnings ??= []).push({ file: name, ...warning });
+      note(clean(`warning: ${name}, ${describePlace(warning)}: ${warning.reason}`));
     } else if (event.event === 'progress') {
       progress(`${count(event.shared + event.private, 'page')} stored from ${name}`);
     } else {
       for (const kind of Object.keys(NO_COUNTS) as (keyof ImportCounts)[]) report[kind] += event[kind];
       if (event.refused > reported) note(clean(`rookery: ${name}: ${figure(event.refused - reported)} more refused`));
+      const unshown = (event.warnings ?? 0) - warned;
+      if (unshown > 0) note(clean(`warning: ${name}: ${figure(unshown)} more like these`));
       if (event.withdrawn) note(`Withdrew ${count(event.withdrawn, 'page')} that this node had shared before.`);
       if (event.stopped !== undefined) report.stopped = `${name}: ${event.stopped}`;
       for (const id of event.jobs) await crawlBookmarks(client, id, name, report);

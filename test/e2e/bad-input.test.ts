@@ -71,6 +71,18 @@ test('a bad line of an import is named, and the good ones come in', async () => 
   expect(await found(data, 'about')).toHaveLength(2);
 });
 
+test('a malformed language gets a warning, and choices are taken in any case', async () => {
+  const data = scratch();
+  const page = (i: number) => `{"url":"https://example.org/${i}","text":"quince","language":"?","date":"5 May 2020"}\n`;
+  const path = await file(Array.from({ length: 23 }, (_, i) => page(i)).join(''));
+  const exit = await rookery(['import', '--data', data, ...ANY_PEER_PORT, '--log-level', 'ERROR', path]);
+  expect(exit).toMatchObject({ code: 0, stdout: expect.stringContaining('Imported 23 pages') });
+  expect(exit.stderr).toContain(`warning: ${path}, line 1: "language" is "?", which is no language tag`);
+  expect(exit.stderr).toContain(`warning: ${path}: 3 more like these`);
+  const search = await rookery(['search', '--data', data, '--match', 'ALL', 'quince before:2021']);
+  expect(search).toMatchObject({ code: 0, stdout: expect.stringContaining('example.org') });
+});
+
 test('what would open the node to others needs saying so', async () => {
   const start = (...flags: string[]) => rookery(['start', '--data', scratch(), ...FREE_PORTS, ...flags]);
   expectFailure(await start('--http', '0.0.0.0:0'), 2, /--public-http/);

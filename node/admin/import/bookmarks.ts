@@ -1,14 +1,20 @@
-import { load } from 'cheerio/slim';
 import { decodeBuffer } from 'encoding-sniffer';
+import { Parser } from 'htmlparser2';
 import { MAX_URL_LENGTH, normaliseUrl } from '../../../crawl/mod.js';
 import { type ByteStream, gzipFault } from './bytes.js';
 import { GET_WHOLE_COPY, type ImportEntry, type ImportItem, SKIPPED } from './entry.js';
+import { nestingFault } from './json-nesting.js';
+import { BYTES_PER_TURN, giveWay } from './pacing.js';
 
 /** The limit is generous because embedded icons make up most of a bookmark file. */
 const MAX_BYTES = 64 * 1024 * 1024;
 
 /** Yields the URLs in a browser's HTML export, Chromium's `Bookmarks` file or Firefox's JSON backup. */
-export async function* readBookmarks(file: ByteStream, publish: boolean): AsyncGenerator<ImportEntry> {
+export async function* readBookmarks(
+  file: ByteStream,
+  publish: boolean,
+  signal?: AbortSignal,
+): AsyncGenerator<ImportEntry> {
   const chunks: Buffer[] = [];
   let length = 0;
   let broken: string | undefined;
@@ -24,23 +30,45 @@ export async function* readBookmarks(file: ByteStream, publish: boolean): AsyncG
     broken = gzipFault(error);
   }
   const text = decodeBuffer(Buffer.concat(chunks), { defaultEncoding: 'utf-8' });
-  const whole = yield* (text.trimStart().startsWith('{') ? fromJson : fromHtml)(text, publish);
+  const isJson = text.trimStart().startsWith('{');
+  const nesting = isJson ? nestingFault(text) : undefined;
+  if (nesting !== undefined) {
+    yield { place: { line: 1 }, fault: `the bookmark file ${nesting}; export the bookmarks as HTML` };
+    return;
+  }
+  const whole = yield* isJson ? fromJson(text, publish) : fromHtml(text, publish, signal);
   if (whole && broken === undefined) return;
   const fault = broken ?? `the bookmark file is cut off or damaged; ${GET_WHOLE_COPY}`;
   yield { place: { line: 1 + lineBreaks(text.trimEnd()) }, fault };
 }
 
-/** Yields the bookmarks, and returns whether the file is complete, which it is if every list is closed. */
-function* fromHtml(html: string, publish: boolean): Generator<ImportEntry, boolean> {
-  const $ = load(html, { xml: { xmlMode: false, withStartIndices: true } });
-  let [line, counted] = [1, 0];
-  for (const { attribs, startIndex } of $('a[href]')) {
-    line += lineBreaks(html.slice(counted, (counted = startIndex ?? counted)));
-    // Bookmarking services set the PRIVATE attribute on bookmarks that their user hid from others.
-    yield { place: { line }, ...bookmark(attribs.href, !publish || /^(?:1|true|yes)$/i.test(attribs.private ?? '')) };
+/** Keeps no stack of open elements, which would take time in the square of their depth. */
+class FlatParser extends Parser {
+  protected override isVoidElement(): boolean {
+    return true;
   }
-  const closed = html.match(/<\/dl\s*>/gi)?.length ?? 0;
-  return closed > 0 && closed >= (html.match(/<dl[\s>]/gi)?.length ?? 0);
+}
+
+/** Yields the bookmarks, and returns whether the file is complete, which it is if every list is closed. */
+async function* fromHtml(html: string, publish: boolean, signal?: AbortSignal): AsyncGenerator<ImportEntry, boolean> {
+  const found: ImportEntry[] = [];
+  let [line, counted, lists] = [1, 0, 0];
+  const parser = new FlatParser({
+    onopentag(name, { href, private: mark = '' }: Partial<Record<string, string>>) {
+      if (name === 'dl') lists++;
+      if (name !== 'a' || href === undefined) return;
+      line += lineBreaks(html.slice(counted, (counted = parser.startIndex)));
+      // Bookmarking services set the PRIVATE attribute on bookmarks that their user hid from others.
+      found.push({ place: { line }, ...bookmark(href, !publish || /^(?:1|true|yes)$/i.test(mark)) });
+    },
+  });
+  for (let at = 0; at < html.length; at += BYTES_PER_TURN) {
+    parser.write(html.slice(at, at + BYTES_PER_TURN));
+    yield* found.splice(0);
+    await giveWay(signal);
+  }
+  const closed = countOf(/<\/dl\s*>/gi, html);
+  return closed > 0 && closed >= lists;
 }
 
 interface BookmarkNode {
@@ -78,5 +106,11 @@ function bookmark(href: string, isPrivate: boolean): ImportItem {
 }
 
 function lineBreaks(text: string): number {
-  return text.match(/\r\n?|\n/g)?.length ?? 0;
+  return countOf(/\r\n?|\n/g, text);
+}
+
+function countOf(pattern: RegExp, text: string): number {
+  let count = 0;
+  while (pattern.test(text)) count++;
+  return count;
 }

@@ -80,6 +80,7 @@ async function* decompress(bytes: ByteStream): ByteStream {
 /** Describes a zlib error for the user, and rethrows any other error. */
 export function gzipFault(error: unknown): string {
   const { code, message } = error as NodeJS.ErrnoException;
-  if (!code?.startsWith('Z_')) throw error;
+  // An abort's code is a number.
+  if (!String(code).startsWith('Z_')) throw error;
   return `the gzip file is ${code === 'Z_BUF_ERROR' ? 'cut off here' : `damaged (${message})`}; ${GET_WHOLE_COPY}`;
 }

@@ -3,7 +3,8 @@ import type { Place } from './events.js';
 
 /** The result of reading one line, WARC record or bookmark. */
 export type ImportItem =
-  | { page: Page; private: boolean }
+  /** A warning names a field that the page comes in without. */
+  | { page: Page; private: boolean; warning?: string }
   /** An alias that comes from a temporary redirect does not replace a page. */
   | { alias: { url: string; target: string }; private: boolean; temporary?: true }
   /** A seed is the URL of a page that the crawler has yet to fetch. */

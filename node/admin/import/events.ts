@@ -24,12 +24,16 @@ export interface ImportCounts {
 export type ImportEvent =
   | ({ event: 'progress' } & ImportCounts)
   | ({ event: 'refused'; reason: string } & Place)
+  /** The page has come in, but without one of its fields. */
+  | ({ event: 'warning'; reason: string } & Place)
   | ({
       event: 'done';
       /** The ids of the jobs that crawl a bookmark file's pages. */
       jobs: string[];
       /** Counts the pages that this node had imported as shared, and that a private import took back. */
       withdrawn?: number;
+      /** Counts the pages with a warning, of which only the first are reported. */
+      warnings?: number;
       /** Says why the import ended before everything was read and stored. */
       stopped?: string;
     } & ImportCounts);

@@ -3,6 +3,7 @@ import type { World } from '../../runtime/world.js';
 import { type ByteStream, sniffFile } from './bytes.js';
 import type { ImportEntry } from './entry.js';
 import { readJsonLines } from './json-lines.js';
+import { pacedBytes } from './pacing.js';
 
 /** Matches the bookmark doctype or its list markup. A web page must not match, or all its links would be crawled. */
 const HTML_BOOKMARKS = /^(?=<)[^]*<!DOCTYPE\s+NETSCAPE-Bookmark-file|^(?=<)(?![^]*<(?:!doctype|html))[^]*<DL><p>/i;
@@ -31,14 +32,16 @@ export async function* readFile(
   file: ByteStream,
   world: Pick<World, 'work' | 'fetcher' | 'clock'>,
   publish: boolean,
+  signal?: AbortSignal,
 ): AsyncGenerator<ImportEntry> {
-  const { head, extension = '', bytes } = await sniffFile(file);
+  const { head, extension = '', bytes: content } = await sniffFile(file);
+  const bytes = pacedBytes(content, signal);
   const start = decodeBuffer(head, { defaultEncoding: 'utf-8' }).trimStart();
   const fault = UNSUPPORTED_BY_EXTENSION[extension] ?? UNSUPPORTED_BY_START.find(([form]) => form.test(start))?.[1];
   if (start.startsWith('WARC/')) {
     yield* (await import('./warc.js')).readWarc(bytes, world, publish);
   } else if (HTML_BOOKMARKS.test(start) || JSON_BOOKMARKS.test(start)) {
-    yield* (await import('./bookmarks.js')).readBookmarks(bytes, publish);
+    yield* (await import('./bookmarks.js')).readBookmarks(bytes, publish, signal);
   } else if (fault !== undefined) {
     yield { place: { line: 1 }, fault };
   } else {

@@ -9,10 +9,13 @@ import type { ByteStream } from './bytes.js';
 import type { ImportEntry, ImportItem } from './entry.js';
 import { describePlace, type ImportCounts, type ImportEvent, type ImportOptions, type Place } from './events.js';
 import { readFile } from './formats.js';
+import { pacedItems } from './pacing.js';
 
 const BATCH_PAGES = 128;
 const BATCH_CHARACTERS = 1024 * 1024;
 const PROGRESS_MS = 250;
+/** Progress is repeated this often, since only a write shows that a client whose upload is held up has gone. */
+const REPEAT_MS = 1000;
 /** The import stops waiting when the replicas have accepted nothing for this long and a member is failing. */
 const STALL_MS = 10_000;
 /** While every member answers, the import waits for this many further timeouts. */
@@ -20,6 +23,9 @@ const MAX_STALLS = 6;
 const MAX_MEMBERS_NAMED = 5;
 /** Further refusals are only counted. */
 const MAX_REPORTED = 1000;
+const MAX_WARNINGS = 20;
+/** A file that starts with this many bad entries is not read further. */
+export const MAX_LEADING_FAULTS = 10_000;
 /** LevelDB needs room to compact. */
 const SPARE_DISK_BYTES = 64 * 1024 * 1024;
 /** The most seeds that a job takes. */
@@ -39,19 +45,24 @@ interface ImportWrite {
   scope: Visibility;
 }
 
-/** Publishes a file's pages in order, and returns when they are stored, or wait in the outbox for a replica. */
+/**
+ * Publishes a file's pages in order, and returns when they are stored, or wait in the outbox for a replica. When `signal`
+ * fires, it reads no further.
+ */
 export async function importFile(
   node: ImportTarget,
   file: ByteStream,
   options: ImportOptions,
   emit: (event: ImportEvent) => void,
+  signal?: AbortSignal,
 ): Promise<void> {
   const run = new Import(node, options.private === true, emit);
   try {
-    const stopped = await run.take(readFile(file, node.world, options.publish === true));
+    const stopped = await run.take(pacedItems(readFile(file, node.world, options.publish === true, signal), signal));
     await node.publisher.sync();
     const jobs = stopped === undefined ? await run.crawlBookmarks() : [];
-    emit({ event: 'done', ...run.counts, jobs, withdrawn: run.withdrawn || undefined, stopped });
+    const [withdrawn, warnings] = [run.withdrawn || undefined, run.warnings || undefined];
+    emit({ event: 'done', ...run.counts, jobs, withdrawn, warnings, stopped });
   } finally {
     run.end();
   }
@@ -60,6 +71,9 @@ export async function importFile(
 class Import {
   readonly counts: ImportCounts = { shared: 0, private: 0, aliases: 0, queued: 0, skipped: 0, refused: 0 };
   withdrawn = 0;
+  warnings = 0;
+  /** This says why the rest of the file was not read, if none of its start was of use. */
+  private givenUp?: string;
   private readonly recentPages = new Set<string>();
   /** These sets can grow no larger than the bookmark file. */
   private readonly bookmarks = { private: new Set<string>(), shared: new Set<string>() };
@@ -83,6 +97,7 @@ class Import {
       if (!(await this.unlessStalled(this.publish(batch))))
         return `${this.noReplica()}; bring a member back, then ${unread}`;
     }
+    if (this.givenUp !== undefined) return this.givenUp;
     const delivered = new Promise<void>((resolve) =>
       this.counts.queued === 0 ? resolve() : (this.onDelivered = resolve),
     );
@@ -116,9 +131,15 @@ class Import {
   }
 
   private async *writes(entries: AsyncIterable<ImportEntry>): AsyncGenerator<ImportWrite> {
+    let isAllFaults = true;
     for await (const entry of entries) {
       const pending = this.admit(entry);
       if (pending !== undefined) yield pending;
+      isAllFaults &&= 'fault' in entry;
+      if (isAllFaults && this.counts.refused >= MAX_LEADING_FAULTS) {
+        this.givenUp = `nothing up to ${describePlace(entry.place)} could be read as a page, so the rest was not read; check that it is the right file, or cut off its start`;
+        return;
+      }
     }
   }
 
@@ -136,6 +157,8 @@ class Import {
       else if ('alias' in entry) return { place, scope, write: { kind: 'alias', ...entry.alias, imported: true } };
       else {
         const page = scope === 'private' ? entry.page : withoutPasswords(entry.page);
+        if (entry.warning !== undefined && ++this.warnings <= MAX_WARNINGS)
+          this.emit({ event: 'warning', ...place, reason: entry.warning });
         this.recentPages.add(page.url);
         if (this.recentPages.size > RECENT_PAGES) this.recentPages.delete(this.recentPages.values().next().value!);
         return { place, scope, write: { kind: 'page', page, imported: true } };
@@ -226,12 +249,13 @@ class Import {
     return free < SPARE_DISK_BYTES ? 'the disk is full; free some space' : undefined;
   }
 
-  private reportAfter(last: ImportCounts): void {
+  private reportAfter(last: ImportCounts, silentMs = PROGRESS_MS): void {
     this.cancelReport = this.node.world.clock.after(PROGRESS_MS, () => {
-      if (JSON.stringify(last) !== JSON.stringify(this.counts)) this.emit({ event: 'progress', ...this.counts });
+      const isDue = silentMs >= REPEAT_MS || JSON.stringify(last) !== JSON.stringify(this.counts);
+      if (isDue) this.emit({ event: 'progress', ...this.counts });
       // The rest is on disk and can be found here, and its replicas may be away for days.
       if (this.node.publisher.backlog > 0 && this.node.publisher.searchable) this.onDelivered();
-      this.reportAfter({ ...this.counts });
+      this.reportAfter({ ...this.counts }, isDue ? PROGRESS_MS : silentMs + PROGRESS_MS);
     });
   }
 }

@@ -1,19 +1,29 @@
 import { z } from 'zod';
 import { MAX_URL_LENGTH, normaliseUrl, type Page, PAGE_TYPES } from '../../../crawl/mod.js';
 import type { ByteStream } from './bytes.js';
+import { importedTime } from './dates.js';
 import { GET_WHOLE_COPY, type ImportEntry, type ImportItem, SKIPPED } from './entry.js';
+import { nestingFault } from './json-nesting.js';
+import { languageNamed } from './language.js';
 import { readLines } from './lines.js';
 import { COLOUR_CODE, flag, list, STRUCTURE, structureOf } from './structure.js';
 
+const MAX_QUOTED = 40;
+
 const text = z.string({ error: 'must be a string' });
 const prose = text.overwrite((value) => value.replace(COLOUR_CODE, ''));
-const DATE_FORM = { error: 'must be an ISO 8601 date, like 2024-03-01 or 2024-03-01T12:00:00Z' };
-const ISO_DATE = z.union(
-  [z.iso.date(DATE_FORM), z.iso.datetime({ offset: true, local: true, ...DATE_FORM }), z.literal('')],
-  DATE_FORM,
-);
+const DATE_FORM =
+  'must be an ISO 8601 date, like 2024-03-01 or 2024-03-01T12:00:00Z, or a real date in another form that has one meaning';
 const URL_FORM = `must be an http or https URL of at most ${MAX_URL_LENGTH} characters; correct it`;
-const date = z.string(DATE_FORM).overwrite(normaliseDate).pipe(ISO_DATE).nullish();
+const date = z
+  .union([z.string(), z.number()], { error: DATE_FORM })
+  .transform((written, { issues }) => {
+    if (String(written).trim() === '') return undefined;
+    const time = importedTime(written);
+    if (time === undefined) issues.push({ code: 'custom', message: DATE_FORM, input: written });
+    return time;
+  })
+  .nullish();
 
 /** Optional fields accept null, which database exports write for missing values. Unknown fields are ignored. */
 const RECORD = z.object({
@@ -36,7 +46,11 @@ const RECORD = z.object({
   images: list(
     z.object({ url: text, alt: text.nullish(), caption: text.nullish() }, { error: 'must be an object with a url' }),
   ),
-  filetype: z.enum(PAGE_TYPES, { error: `must be one of ${PAGE_TYPES.join(', ')}` }).nullish(),
+  filetype: text
+    .trim()
+    .toLowerCase()
+    .pipe(z.enum(PAGE_TYPES, { error: `must be one of ${PAGE_TYPES.join(', ')}` }))
+    .nullish(),
   noarchive: flag,
   nosnippet: flag,
   private: flag,
@@ -83,6 +97,8 @@ function looksArchived({ ts, private: mark }: ArchiveFields): boolean {
 }
 
 function parseJson(line: string, ended: boolean): { value: unknown } | { fault: string } {
+  const nesting = nestingFault(line);
+  if (nesting !== undefined) return { fault: `the line ${nesting}; leave out the fields that are no part of the page` };
   try {
     return { value: JSON.parse(line) };
   } catch (error) {
@@ -106,7 +122,13 @@ function itemOf(value: unknown, isArchived: boolean): ImportItem {
   const isPrivate = isArchived || record.private === true;
   if (!('aliasOf' in record)) {
     const structure = structureOf(record);
-    return 'fault' in structure ? structure : { page: { ...pageOf(url, record), ...structure }, private: isPrivate };
+    if ('fault' in structure) return structure;
+    const language = languageNamed(record.language ?? '');
+    const page = { ...pageOf(url, record), ...structure, language: language ?? '' };
+    if (language !== undefined) return { page, private: isPrivate };
+    const quoted = JSON.stringify(record.language?.slice(0, MAX_QUOTED));
+    const warning = `"language" is ${quoted}, which is no language tag, so the text decides; write it like en or pt-BR`;
+    return { page, private: isPrivate, warning };
   }
   const target = normaliseUrl(record.aliasOf, url);
   if (target === undefined) return { fault: `"aliasOf" ${URL_FORM}` };
@@ -122,7 +144,7 @@ function describe({ path, input, message }: z.core.$ZodIssue): string {
 }
 
 /** As on a crawled page, links and images that lead to no web address are left out. */
-function pageOf(url: string, record: z.output<typeof RECORD>): Omit<Page, 'text'> {
+function pageOf(url: string, record: z.output<typeof RECORD>): Omit<Page, 'text' | 'language'> {
   const resolved = <T extends { url: string }>(item: T): T[] => {
     const target = normaliseUrl(item.url, url);
     return target === undefined ? [] : [{ ...item, url: target }];
@@ -134,10 +156,9 @@ function pageOf(url: string, record: z.output<typeof RECORD>): Omit<Page, 'text'
     description: record.description ?? '',
     headings: record.headings ?? [],
     rest: record.rest ?? '',
-    language: (record.language ?? '').trim().toLowerCase().split(/[-_]/)[0],
-    date: timeOf(record.date || record.modified || record.published),
-    published: timeOf(record.published),
-    modified: timeOf(record.modified),
+    date: record.date ?? record.modified ?? record.published ?? undefined,
+    published: record.published ?? undefined,
+    modified: record.modified ?? undefined,
     links: (record.links ?? [])
       .map((link) => (typeof link === 'string' ? { url: link } : link))
       .flatMap((link) => resolved({ url: link.url, text: link.text ?? '', endorsed: link.endorsed ?? true })),
@@ -147,21 +168,4 @@ function pageOf(url: string, record: z.output<typeof RECORD>): Omit<Page, 'text'
     noarchive: record.noarchive === true,
     nosnippet: record.nosnippet === true,
   };
-}
-
-/** Normalises the dates of databases and spreadsheets: a space for the T, slashes, and offsets like +0100 or +01. */
-function normaliseDate(written: string): string {
-  return written
-    .trim()
-    .replace(/^(\d{4})\/(\d\d)\//, '$1-$2-')
-    .replace(/^(\d{4}-\d\d-\d\d) /, '$1T')
-    .replace(
-      /(?<=:\d\d(?:\.\d{1,9})?) ?([+-]\d\d):?(\d\d)?$/,
-      (_, hours: string, minutes: string = '00') => `${hours}:${minutes}`,
-    );
-}
-
-/** A time with no zone is UTC, so that a file means the same on every machine. */
-function timeOf(iso: string | null | undefined): number | undefined {
-  return iso ? Date.parse(/T[\d:.]+$/.test(iso) ? `${iso}Z` : iso) : undefined;
 }

@@ -14,11 +14,13 @@ const IMPORT_EVENT: z.ZodType<ImportEvent> = z.union([
   z.object({ event: z.literal('progress'), ...counts }),
   z.object({ ...refusal, line: count }),
   z.object({ ...refusal, record: count }),
+  z.object({ event: z.literal('warning'), reason: z.string(), line: count }),
   z.object({
     event: z.literal('done'),
     ...counts,
     jobs: strings,
     withdrawn: count.optional(),
+    warnings: count.optional(),
     stopped: z.string().optional(),
   }),
 ]);
@@ -30,7 +32,7 @@ export const IMPORT_EXPORT_ROUTES = {
       .strictObject({ private: trueOrFalse.optional(), publish: trueOrFalse.optional() })
       .refine((given) => !(given.private && given.publish), 'private and publish contradict each other; give one'),
     output: IMPORT_EVENT,
-    upload: (options, { node, body }, emit) => importFile(node, body, options, emit),
+    upload: (options, { node, body, signal }, emit) => importFile(node, body, options, emit, signal),
   }),
   'GET /export': route({
     summary: "Writes this node's pages with its private ones, or the swarm's shared pages, as JSON Lines",
