@@ -19,6 +19,11 @@ const NO_EVIDENCE = 10;
 /** These are the detector's answers that browsers decode too. */
 const LEGACY = /^(?:windows-|ISO-8859-|KOI8-|EUC-|Shift_JIS|Big5|GB18030)/;
 const WESTERN = 'windows-1252';
+const WESTERN_NAMES = /^(?:windows-1252|ISO-8859-1)$/;
+/** These differ from the Western charset in a few letters, so in a short text they can lead it by chance. */
+const OTHER_LATIN = /^(?:windows-125[0478]|ISO-8859-[29])$/;
+/** Such a charset must lead by this much confidence, divided by the square root of the sample's length. */
+const CLEAR_LEAD = 100;
 
 /** Decodes a body by its byte order mark, then its Content-Type, then its own declaration, then its likeliest charset. */
 export function decodeBody(body: Uint8Array, syntax: 'markup' | 'text', contentType = ''): string {
@@ -36,8 +41,11 @@ function likeliestCharset(bytes: Buffer): string {
   // Few byte pairs of a legacy charset are valid UTF-8, so such text is UTF-8 with a stray byte or a cut character.
   const characters = sample.toString().match(/[^\0-\x7f]/gu) ?? [];
   if (2 * characters.filter((each) => each === '\ufffd').length <= characters.length) return 'utf-8';
-  const likely = analyse(sample).find(({ name, confidence }) => confidence > NO_EVIDENCE && LEGACY.test(name));
-  return likely?.name ?? WESTERN;
+  const guesses = analyse(sample).filter(({ name, confidence }) => confidence > NO_EVIDENCE && LEGACY.test(name));
+  if (guesses.length === 0) return WESTERN;
+  const [best] = guesses;
+  const lead = best.confidence - (guesses.find(({ name }) => WESTERN_NAMES.test(name))?.confidence ?? 0);
+  return OTHER_LATIN.test(best.name) && lead < CLEAR_LEAD / Math.sqrt(sample.length) ? WESTERN : best.name;
 }
 
 /** Returns the runs of text that have bytes outside ASCII. Markup and scripts would make every page look English. */

@@ -8,6 +8,11 @@ const PLACEHOLDERS = [
   /^(?:(?:pr[eéä]sentation|presentaci[oó]n|presentazione|apresentação|prezentacja|презентация)(?: standard| programu)?(?: d[eio])? powerpoint|powerpoint[ -](?:pr[eä]sentati(?:on|e)|プレゼンテーション|演示文稿|프레젠테이션))$/i,
 ];
 
+/** Libraries that write documents fill in a description too, which would stand in for the text in results. */
+export function descriptionOf(field: string): string {
+  return isPlaceholderTitle(field) || /^(?:generated|created) (?:by|using|with) \S+$/i.test(field) ? '' : field;
+}
+
 export function isPlaceholderTitle(title: string): boolean {
   return PLACEHOLDERS.some((pattern) => pattern.test(title));
 }

@@ -5,6 +5,8 @@ import { MAX_LINKS } from './references.js';
 import { oneLine } from './text.js';
 
 const PARAGRAPH: BlockStyle = { kind: 'paragraph' };
+/** Books and slides have no footnotes of their own. They link a raised mark to the note. */
+const NOTE_MARK = /^(?:\d{1,3}|[a-z])$/;
 
 /** Flattens the converter's tree into blocks, headings and links. Footnotes follow the text. */
 export function extractionOf(document: Document): Extraction {
@@ -62,9 +64,11 @@ class TreeFlattener {
 
   #inlineText(inlines: Inline[]): string {
     const { anchors } = this.extraction;
-    const texts = inlines.map(({ text, content, target, kind }) => {
+    const texts = inlines.map(({ text, content, target, kind }, i) => {
+      if (kind === 'noteRef') return /^[\p{L}\p{N}]/u.test(inlines.at(i + 1)?.text ?? '') ? ' ' : '';
       if (content === undefined) return text ?? (kind === 'anchor' ? '' : ' ');
       const label = this.#inlineText(content);
+      if (target?.kind === 'anchor' && NOTE_MARK.test(label)) return ` ${label} `;
       if (target && target.kind !== 'anchor' && anchors.length <= MAX_LINKS) {
         anchors.push({ href: target.value, text: label, endorsed: true });
       }

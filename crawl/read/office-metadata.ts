@@ -1,6 +1,7 @@
 import { Parser } from 'htmlparser2';
 import { decodeBody } from './charset.js';
 import { parseDate } from './date.js';
+import { descriptionOf } from './document-title.js';
 import type { Extraction } from './extraction.js';
 import type { ArchiveParts } from './office-archive.js';
 
@@ -18,7 +19,7 @@ export function metadataOf(parts: ArchiveParts): DocumentMetadata {
   const [published, modified] = name === 'meta.xml' ? ['creation-date', 'date'] : ['date', 'modified'];
   return {
     title: fields.get('title') ?? '',
-    description: fields.get('description') ?? fields.get('subject') ?? '',
+    description: descriptionOf(fields.get('description') ?? '') || descriptionOf(fields.get('subject') ?? ''),
     language: fields.get('language') ?? defaultLanguageOf(parts),
     published: parseDate(fields.get('created') ?? fields.get(published)),
     modified: parseDate(fields.get(modified)),

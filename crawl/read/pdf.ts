@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { getDocumentProxy } from 'unpdf';
 import type { Block } from './blocks.js';
 import { parseDate } from './date.js';
-import { isPlaceholderTitle } from './document-title.js';
+import { descriptionOf, isPlaceholderTitle } from './document-title.js';
 import { emptyExtraction, type Extraction } from './extraction.js';
 import { PdfLayout, type PdfLine, pdfLinesOf } from './pdf-layout.js';
 import { MAX_LINKS } from './references.js';
@@ -29,7 +29,7 @@ export async function readPdf(body: Uint8Array): Promise<Extraction | string> {
     const info = (await document.getMetadata()).info as Record<string, unknown>;
     const field = (name: string): string => (typeof info[name] === 'string' ? info[name].trim() : '');
     if (!isPlaceholderTitle(field('Title'))) extraction.title = field('Title');
-    extraction.description = field('Subject');
+    extraction.description = descriptionOf(field('Subject'));
     extraction.language = field('Language');
     extraction.published = pdfDate(field('CreationDate'));
     extraction.modified = pdfDate(field('ModDate'));

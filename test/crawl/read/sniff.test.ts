@@ -73,6 +73,7 @@ function encode(text: string, charset: string): Buffer {
 test.each([
   ['latin1', 'Süße Äpfel und Gewürze'],
   ['latin1', 'Le café est très apprécié.'],
+  ['latin1', 'perché città più'],
   ['iso-8859-2', 'Wiosną gawrony budują gniazda na wysokich drzewach, które rosną w pobliżu pól.'],
   ['windows-1251', 'Грачи вьют гнёзда на высоких деревьях ранней весной.'],
   ['koi8-r', 'Грачи вьют гнёзда на высоких деревьях ранней весной.'],
