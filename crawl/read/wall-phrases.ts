@@ -8,13 +8,13 @@ function anyOf(...patterns: string[]): RegExp {
 export const CHALLENGE = anyOf(
   String.raw`(?:mak(?:e|ing) sure|verify|check)(?: that)? your (?:browser|connection|request) is (?:legitimate|genuine|secure|real)`,
   String.raw`(?:check|verify|confirm|prove|mak(?:e|ing) sure|ensur)\w*(?: that| if| whether)? you(?:'re| are) (?:not an? (?:ro)?bot|(?:an? )?(?:real )?(?:human|person|visitor))`,
-  String.raw`(?:checking|verifying) (?:your (?:browser|connection|request|device)|if the site connection|the security of your)`,
+  String.raw`(?:checking|verifying|testing|validating|we(?:'ll| will| need to| must)? (?:check|verify)) (?:your (?:browser|connection|request|device)|if the site connection|the security of your)`,
   String.raw`are you (?:an? )?(?:robot|bot|human)\?|i(?:'m| am) not a robot|(?:human|bot|browser) verification|pardon our interruption`,
   String.raw`(?:complete|solve) (?:the|this) (?:captcha|security check|challenge) (?:below|to)|enable javascript and cookies to continue`,
-  String.raw`unusual (?:traffic|activity) from your|press (?:&|and) hold to confirm|your (?:request|browser) is being verified`,
+  String.raw`unusual (?:traffic|activity) from your|press (?:&|and) hold to confirm|your (?:request|browser) is (?:being )?(?:verified|checked)|your browser will redirect to your requested|you are now in line`,
   String.raw`(?:dass|ob) (?:sie|du) (?:kein (?:ro)?bot|ein mensch)|(?:ihr|dein) browser wird (?:über|ge)prüft|überprüfung ihres browsers|sind sie ein (?:mensch|roboter)`,
   String.raw`vous n'êtes pas un (?:ro)?bot|que vous êtes (?:bien )?(?:un )?humain|vérification de votre navigateur|êtes-vous un (?:robot|humain)`,
-  String.raw`no (?:eres|es) un (?:ro)?bot|que (?:usted )?(?:eres|es) (?:un )?(?:ser )?humano|(?:comprobando|verificando) (?:o )?(?:tu|su|seu) navegador`,
+  String.raw`no (?:eres|es) un (?:ro)?bot|que (?:usted )?(?:eres|es) (?:(?:un )?(?:ser )?humano|una persona)|(?:comprobando|verificando) (?:o )?(?:tu|su|seu) navegador`,
   String.raw`não é um (?:robô|bot)|você é (?:um )?humano|non (?:sei|sia) un (?:ro)?bot|(?:sei|di essere) un essere umano`,
   String.raw`(?:u|je) geen (?:ro)?bot bent|(?:u|je) een mens bent|nie jesteś (?:ro)?botem|jesteś człowiekiem|nejste (?:ro)?bot|inte är en (?:ro)?bot`,
   String.raw`robot olmadığınız|insan olduğunuzu|вы не (?:ро)?бот|что вы человек|проверка (?:вашего )?браузера|ви не (?:ро)?бот`,
@@ -24,7 +24,7 @@ export const CHALLENGE = anyOf(
 
 /** These are whole titles of challenges. Other pages could have them too, so they need further evidence. */
 export const CHALLENGE_TITLE =
-  /^(?:just a moment|one moment,? please|one more step|attention required|security check(?:point)?|(?:robot|bot|browser) check|verification required|captcha|client challenge|einen moment|un instant|un momento|один момент|请稍候|しばらくお待ちください)$/u;
+  /^(?:just a moment|one moment,? please|one more step|attention required|security (?:check(?:point)?|verification)|(?:anti-?)?(?:robot|bot|browser|ddos) (?:check|protection)|verification required|captcha|client challenge|einen moment|un instant|un momento|один момент|请稍候|しばらくお待ちください)$/u;
 
 /** A page says this when its site is down now, as opposed to a page about maintenance or an announcement of it. */
 export const MAINTENANCE = anyOf(
@@ -32,7 +32,7 @@ export const MAINTENANCE = anyOf(
   String.raw`(?<=^|¶ |ly |(?:site|shop|store|forum) is |we are |we're )closed for (?:\w+ ){0,2}maintenance`,
   String.raw`(?:is|are|'re|currently) (?:\w+ )?(?:under|undergoing|performing|doing|carrying out|in) (?:\w+ ){0,2}maintenance`,
   String.raw`^(?:(?:web)?site )?under maintenance|maintenance (?:is )?(?:in progress|underway|mode is (?:on|active))|we(?:'ll| will) be (?:right back|back (?:soon|shortly))`,
-  String.raw`(?:site|service|server) (?:is )?(?:temporarily|currently) (?:unavailable|offline|down)|^service unavailable|^error establishing a database connection`,
+  String.raw`(?:site|service|server) (?:is )?(?:temporarily|currently) (?:unavailable|offline|down)|(?:our|this) (?:web)?site is (?:currently )?being (?:updated|upgraded)\. (?:please )?(?:come|check|try)|^service unavailable|^error establishing a database connection`,
   String.raw`wegen (?:\S+ )?wartung|(?:derzeit|gerade|zurzeit|momentan|aktuell) (?:gewartet|wartungsarbeiten|im wartungsmodus)|(?:seite|website|dienst) ist vorübergehend nicht`,
   String.raw`(?:site|est|sommes|actuellement) en (?:cours de )?maintenance|maintenance en cours|(?:fermé|indisponible) pour (?:cause de )?maintenance`,
   String.raw`(?:sitio|web|página|está|estamos|encuentra) en mantenimiento|(?:cerrado|servicio) por mantenimiento|(?:site|página|está|estamos) em manutenção|(?:sito|è|siamo) in manutenzione`,
@@ -44,6 +44,14 @@ export const MAINTENANCE = anyOf(
 /** A notice that has none of the phrases above still names maintenance and apologises or tells the visitor to come back. */
 export const MAINTENANCE_TOPIC =
   /maintenance|temporarily unavailable|wartung|mantenimiento|manutenção|manutenzione|onderhoud|konserwac|údržb|underhåll|vedligehold|vedlikehold|huolto|karbantartás|bakım|технически[ех] работ|обслуживани|メンテナンス|[维維][护護]|점검|صيانة/u;
+/** These are whole headlines of notices. A chapter of a manual may have one too, so they need further evidence. */
+export const MAINTENANCE_TITLE =
+  /^(?:(?:scheduled|planned|routine|site|website|system|server|emergency) )?(?:maintenance|downtime|upgrade)(?: mode| break| notice)?$|^(?:temporarily (?:offline|closed|unavailable)|(?:we(?:'ll| will) )?(?:be )?(?:right )?back (?:soon|shortly)|be right back|(?:site|store|shop) offline|wartung(?:sarbeiten|smodus)?|mantenimiento|manutenção|manutenzione|onderhoud|prace serwisowe|údržba|underhåll|технические работы)$/u;
+/** A notice tells of what its site is doing now. */
+export const AT_WORK = anyOf(
+  String.raw`\bwe(?:'re| are) (?:\w+ )?(?:updating|upgrading|working|making|improving|moving|migrating|doing|performing)|\b(?:site|website|shop|store|service|system)s? (?:is|are) (?:\w+ )?(?:being|down|offline|unavailable|closed)|(?:^|[.!¶] )back (?:at|by|in) |(?:come|check) back|try again|(?:momentanément|temporairement) indisponible|(?:will|should|expect to) (?:be back|return|be (?:available|online) again)`,
+  String.raw`(?:seite|website|shop|wir)\b[^.]{0,40}(?:im moment|gerade|derzeit|zurzeit|momentan)|wir (?:aktualisieren|überarbeiten|arbeiten an)|nous (?:mettons à jour|effectuons|travaillons)|estamos (?:\S+ando|\S+endo)|stiamo \S+ndo|we (?:zijn bezig|werken aan)|pracujemy nad|мы (?:обновляем|работаем)`,
+);
 export const COME_BACK = anyOf(
   String.raw`your patience|the inconvenience|will reopen|ihr verständnis|ihre geduld|votre patience|la gêne|las molestias|o transtorno|il disagio|het ongemak|за неудобства`,
   String.raw`(?:back|again) (?:online )?(?:soon|shortly|later|in a (?:few|minute|moment))|später (?:noch|erneut|wieder)|(?:bald|gleich|in kürze) (?:wieder|zurück)`,
@@ -53,7 +61,7 @@ export const COME_BACK = anyOf(
 
 export const DENIAL = anyOf(
   String.raw`access (?:to this \w+ )?(?:is |has been |was )?(?:denied|blocked|restricted)(?! (?:error|message|means|is ))|you(?: have|'ve) been (?:blocked|rate.limited)|(?:request|ip(?: address)?) (?:was |has been |is )?(?:blocked|rejected)`,
-  String.raw`requested url was rejected|you (?:don't|do not) have permission to (?:access|view)|^(?:403 )?forbidden$|too many requests|not available in your (?:country|region)`,
+  String.raw`requested url was rejected|you (?:don't|do not) have permission to (?:access|view)|^(?:403 )?forbidden$|too many requests|sending requests too (?:quickly|fast)|automated (?:access|requests|traffic) (?:to this \w+ )?(?:is|are) not (?:allowed|permitted)|not available in your (?:country|region)`,
   String.raw`zugriff verweigert|zugang (?:verweigert|gesperrt)|accès (?:refusé|interdit|bloqué)|acceso denegado|acesso negado|accesso negato|toegang geweigerd`,
   String.raw`odmowa dostępu|přístup odepřen|åtkomst nekad|erişim (?:engellendi|reddedildi)|доступ (?:запрещ[её]н|ограничен|заборонено)`,
   String.raw`アクセスが拒否|访问被拒绝|拒绝访问|拒絕存取|접근이 (?:거부|차단)|تم رفض الوصول`,
@@ -69,7 +77,7 @@ export const LOGIN = anyOf(
 );
 
 export const LOGIN_DEMAND = anyOf(
-  String.raw`(?:log|sign) ?in to (?:continue|view|see|read|access)|(?:must|need to|have to) (?:be (?:logged|signed) in|(?:log|sign) in)|(?:login|sign-in|authentication) (?:is )?required|session has expired|(?:members|subscribers) only`,
+  String.raw`(?:log|sign) ?in to (?:continue|view|see|read|access)|(?:must|need to|have to) (?:be (?:logged|signed) in|(?:log|sign) in)|(?:log[ -]?in|sign[ -]?in|authentication) (?:is )?required|session has expired|(?:members|subscribers) only`,
   String.raw`melden sie sich an, um|müssen (?:angemeldet|eingeloggt) sein|anmeldung erforderlich|connectez-vous pour|devez (?:être connecté|vous connecter)`,
   String.raw`inici[ae] sesión para|debes? iniciar sesión|faça login para|accedi per|log in om|zaloguj się, aby|войдите, чтобы|ログインが必要|请先登录|로그인이 필요`,
 );

@@ -120,7 +120,9 @@ function maintenanceOf(words: PageWords): WallKind | undefined {
   if (words.isTitled(says.MAINTENANCE, A_LONG_NOTICE) || words.opensWith(says.MAINTENANCE, A_NOTICE)) {
     return 'maintenance';
   }
-  const isOnTopic = says.MAINTENANCE_TOPIC.test(`${words.headlines.join(' ')} ${words.prose}`);
+  const isHeaded = words.headlines.some((part) => says.MAINTENANCE_TITLE.test(part));
+  if (isHeaded && words.isWithin(A_NOTICE) && says.AT_WORK.test(words.prose)) return 'maintenance';
+  const isOnTopic = isHeaded || says.MAINTENANCE_TOPIC.test(`${words.headlines.join(' ')} ${words.prose}`);
   const isTemporary = says.COME_BACK.test(words.prose) && words.isWithin(A_NOTICE);
   return isTemporary && (isOnTopic || words.address === 'maintenance') ? 'maintenance' : undefined;
 }

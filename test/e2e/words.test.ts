@@ -40,7 +40,7 @@ test('the words of crawled pages are found as people type them', async () => {
   const wrong: string[] = [];
   for (const [i, [, , finds, misses = []]] of ROWS.entries()) {
     for (const q of [...finds, ...misses]) {
-      const response = await fetch(new URL(`/api/v1/search?${new URLSearchParams({ q, match: 'all' })}`, http));
+      const response = await fetch(new URL(`/api/v1/search?match=all&q=${encodeURIComponent(q)}`, http));
       const { results, suggestion } = (await response.json()) as SearchAnswer;
       // A corrected spelling would hide a word that is not found as it was typed.
       const isFound = suggestion === undefined && results.some(({ url }) => url === web.url(`/p${i}`));

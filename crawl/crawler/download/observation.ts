@@ -26,9 +26,17 @@ export type UrlObservation =
   /**
    * There is no page to index, so a page that this crawler emitted is removed. `confirmed` means that the site itself
    * says so. A page that was imported, or that another crawler emitted, is then removed too. `page` is what was
-   * served with a directive against indexing it.
+   * served with a directive against indexing it, and `isDoubtful` means that it has the shape of a challenge.
    */
-  | { kind: 'gone'; reason: string; links?: OutLinks; confirmed?: boolean; page?: Page; expired?: boolean }
+  | {
+      kind: 'gone';
+      reason: string;
+      links?: OutLinks;
+      confirmed?: boolean;
+      page?: Page;
+      expired?: boolean;
+      isDoubtful?: boolean;
+    }
   /** The response has nothing to index, and a retry would not help. A page that was indexed before stays. */
   | { kind: 'unusable'; reason: string; links?: OutLinks; needsScripts?: boolean; noindex?: boolean }
   /** The site shows something else in place of the page, so a page that was indexed before stays. */
@@ -45,6 +53,7 @@ export const EXPIRED = {
   reason: 'it is marked unavailable_after a date that has passed',
   expired: true,
 } as const;
+const MAX_CHALLENGE_LENGTH = 320;
 const FRONT_PAGE = /^\/(?:(?:index|default|home)(?:\.\w+)?\/?)?(?:\?.*)?$/i;
 
 function linksOf(url: string, parsed: PageResult): OutLinks {
@@ -69,6 +78,12 @@ function verifiableCanonical(url: string, canonical: string | undefined): string
   return pathOf(canonical) === '/' && !FRONT_PAGE.test(pathOf(url)) ? undefined : canonical;
 }
 
+/** In any language, a challenge has a few words, a script, and its noindex in a tag. */
+function isShapedAsChallenge({ headers, body }: FetchedResource, { text }: Page): boolean {
+  if (text.length > MAX_CHALLENGE_LENGTH || directivesOf(headers['x-robots-tag'], []).noindex) return false;
+  return /<script/i.test(Buffer.from(body).toString('latin1'));
+}
+
 function fromPage(resource: FetchedResource, parsed: PageResult, now: number): UrlObservation {
   const { url } = resource;
   const { page, needsScripts, noindex, unavailableAfter } = parsed;
@@ -83,7 +98,7 @@ function fromPage(resource: FetchedResource, parsed: PageResult, now: number): U
       noindex,
     };
   }
-  if (noindex) return { ...MARKED_NOINDEX, links, page };
+  if (noindex) return { ...MARKED_NOINDEX, links, page, isDoubtful: isShapedAsChallenge(resource, page) };
   if (unavailableAfter !== undefined && unavailableAfter <= now) return { ...EXPIRED, confirmed: true, links };
   if (page.text === '' && page.title === '' && page.images.length === 0) {
     return { kind: 'unusable', reason: 'it has no text', links };

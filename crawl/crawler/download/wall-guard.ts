@@ -9,12 +9,17 @@ import type { CrawlRecords } from '../state/records.js';
 import { withCookies } from './cookies.js';
 import type { Landing, Lookahead } from './lookahead.js';
 import type { NoticeDetector } from './notices.js';
-import { pageIn, type UrlObservation } from './observation.js';
+import { outlineOf, pageIn, type UrlObservation } from './observation.js';
 
 /** After this many walls in a row, a page that was served before is asked for, to see whether the whole site is closed. */
 const WALLS_BEFORE_CHECK = 3;
 /** Sites keep these in front of some pages for good, so waiting would not help, and would hold up the other pages. */
 const LASTING_WALLS = new Set<WallKind>(['login', 'consent']);
+const DOUBTED_NOINDEX = {
+  kind: 'unusable',
+  reason: `${wallReason('challenge')}, to judge by its few words, script and noindex`,
+  noindex: true,
+} as const;
 
 type Redirect = Extract<UrlObservation, { kind: 'redirect' }>;
 type Wall = Extract<UrlObservation, { kind: 'wall' }>;
@@ -36,6 +41,7 @@ export class WallGuard {
     if (observation.kind === 'redirect') reviewed = await this.reviewRedirect(job, url, observation);
     else if (page && !this.hasSameBytes(job, url, observation) && (await this.isNotice(job, url, page)))
       reviewed = wallOf('notice');
+    else if (this.mayBeChallenge(job, url, observation)) reviewed = DOUBTED_NOINDEX;
 
     const host = hostOf(url);
     if (reviewed.kind === 'wall') await this.backOff(job, url, reviewed);
@@ -51,6 +57,13 @@ export class WallGuard {
   private hasSameBytes(job: Job, url: string, observation: UrlObservation): boolean {
     const { outcome } = this.records.url(keyspaceOf(job), url);
     return observation.kind === 'page' && outcome?.kind === 'page' && outcome.group === observation.group;
+  }
+
+  /** A page that is only taken out of search engines keeps its title. */
+  private mayBeChallenge(job: Job, url: string, observation: UrlObservation): boolean {
+    if (observation.kind !== 'gone' || !observation.isDoubtful || observation.page === undefined) return false;
+    const { outcome, outline } = this.records.url(keyspaceOf(job), url);
+    return outcome?.kind === 'page' && outline?.title !== outlineOf(observation.page).title;
   }
 
   private isNotice(job: Job, url: string, page: Page): Promise<boolean> {

@@ -113,11 +113,14 @@ describe('a stored page stays', () => {
     expect(results).toHaveLength(emitted);
   });
 
-  test('for a week as a shell of scripts with noindex', async () => {
-    const { site, again, pages, clock } = await crawled();
-    site.routes['/a'] = '<meta name=robots content=noindex><script src=/c.js></script>';
+  test.each([
+    ['a shell of scripts', '', /needs scripts/],
+    ['a challenge in unknown words', UNKNOWN, /a wall: a bot challenge/],
+  ])('for a week as %s with noindex', async (_, words, cause) => {
+    const { site, again, pages, clock, reason } = await crawled();
+    site.routes['/a'] = `<meta name=robots content=noindex>${words}<script src=/c.js></script>`;
     await again();
-    expect(pages()).toEqual(['/', '/a']);
+    expect([pages(), reason('/a')]).toEqual([['/', '/a'], expect.stringMatching(cause)]);
     clock.skip(8 * DAY_MS);
     await again();
     expect(pages()).toEqual(['/']);
@@ -132,10 +135,11 @@ describe('real changes count', () => {
       '/cherry': redirect('/morello'),
       '/morello': html('morellos'),
       '/pear': `<meta name=robots content=noindex>${html('secret')}`,
+      '/plum': `<meta name=robots content=noindex>${html('all about plums')}<script src=/menu.js></script>`,
     });
     await again();
     expect([page(site.url('/apple'))?.title, aliases()]).toEqual(['sold out', { '/cherry': '/morello' }]);
-    expect(pages()).not.toContain('/pear');
+    for (const path of ['/pear', '/plum']) expect(pages()).not.toContain(path);
     expect(site.log.filter(({ path }) => site.hits(path) > 1)).toEqual([]);
   });
 
