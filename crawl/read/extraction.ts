@@ -1,7 +1,8 @@
 import { type Block, joinBlocks } from './blocks.js';
-import { parseDate } from './date.js';
 import { directivesOf } from './directives.js';
 import type { PageType } from './formats.js';
+import { chooseTitle, type TitleChoices } from './html-title.js';
+import { chooseDates, type StatedDate } from './page-dates.js';
 import { type RawImage, type RawLink, ReferenceResolver } from './references.js';
 import type { FetchedResource, ReadResult } from './resource.js';
 import { clip, detach, label, TEXT_CUT } from './text.js';
@@ -36,6 +37,9 @@ export interface Extraction {
   language?: string;
   published?: number;
   modified?: number;
+  /** These are further dates and titles, among which only the address and the time of the fetch can decide. */
+  statedDates?: StatedDate[];
+  titleChoices?: TitleChoices;
   base?: string;
   canonical?: string;
   refresh?: { content: string; withoutScriptsOnly: boolean };
@@ -84,8 +88,12 @@ export function finishExtraction(extraction: Extraction, type: PageType, resourc
     if (!linked && !extraction.refresh?.withoutScriptsOnly) links.push({ url: to, text: '', endorsed: false });
   }
 
-  const { published, modified } = extraction;
-  const date = modified ?? published ?? parseDate(headers['last-modified']);
+  const dates = chooseDates(extraction, resource);
+  const choices = type === 'html' ? extraction.titleChoices : undefined;
+  const title = label(choices ? chooseTitle(choices, url, 'published' in dates) : extraction.title, MAX_TITLE);
+  // The words of a `<title>` that gave way, such as the site's name, still find the page.
+  const element = label(choices?.element ?? '', MAX_TITLE);
+  const rest = element === '' || element === title ? extraction.rest : `${element}\n\n${extraction.rest}`.trimEnd();
   const canonical =
     canonicalHeader(url, headers.link) ?? (extraction.canonical && references.resolve(extraction.canonical));
   const cut = extraction.cut ?? (isCut ? TEXT_CUT : linksCut);
@@ -94,18 +102,16 @@ export function finishExtraction(extraction: Extraction, type: PageType, resourc
     page: {
       url,
       type,
-      title: label(extraction.title, MAX_TITLE),
+      title,
       description: label(extraction.description, MAX_DESCRIPTION),
       headings: extraction.headings.slice(0, MAX_HEADINGS).map((heading) => label(heading, MAX_HEADING)),
       text,
       blocks,
       unquotable,
-      rest: detach(clip(extraction.rest, MAX_REST)),
+      rest: detach(clip(rest, MAX_REST)),
       extractor: EXTRACTOR_VERSION,
       language: primarySubtag(extraction.language) ?? primarySubtag(headers['content-language']) ?? '',
-      ...(date === undefined ? {} : { date }),
-      ...(published === undefined ? {} : { published }),
-      ...(modified === undefined ? {} : { modified }),
+      ...dates,
       links,
       images: directives.noimageindex ? [] : references.images(extraction.images),
       noarchive,

@@ -41,7 +41,7 @@ const ENDS_SOMETHING = ANCHOR | FIGURE | CAPTION | JSON_LD | MOUNT;
 /** Extracts a page's content from the parser's events in one pass, without building a tree. */
 export class HtmlExtractor {
   readonly #draft = emptyExtraction();
-  readonly #head = new HtmlHead(this.#draft);
+  readonly #head = new HtmlHead(this.#draft, () => this.#blocks);
   readonly #controlled = new Set<string>();
   /** These are the states of the ancestors of the current element. */
   readonly #stack: number[] = [];

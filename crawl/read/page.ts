@@ -35,7 +35,7 @@ export interface Page {
   extractor?: number;
   /** This is the primary language subtag that the document or its headers declare, or '' if they declare none. */
   language: string;
-  /** This is the date from the document, or else Last-Modified, in epoch milliseconds. It is never the fetch time. */
+  /** This is `published`, or else `modified`, or else Last-Modified. It is never the time of the fetch, or later. */
   date?: number;
   /** These are the dates that the document itself states, in epoch milliseconds. */
   published?: number;

@@ -16,6 +16,8 @@ export interface FetchedResource {
   status?: number;
   /** The body's content coding has been undone. */
   body: Uint8Array;
+  /** This is the time of the fetch, in epoch milliseconds. A date after it is not the page's. */
+  fetchedAt?: number;
   /** This is set when the URL was named as a sitemap or feed, whatever type the server gives it. */
   listing?: boolean;
   selectors?: Selectors;

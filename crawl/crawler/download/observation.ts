@@ -192,7 +192,7 @@ export async function interpretResponse(
   }
   if (!PAGE_STATUSES.has(status)) return { kind: 'unusable', reason: `status ${status}` };
 
-  const resource = { ...request, headers, body };
+  const resource = { ...request, headers, body, fetchedAt: now };
   const parsed = await read(resource);
   switch (parsed.kind) {
     case 'page':

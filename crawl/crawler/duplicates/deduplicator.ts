@@ -225,7 +225,7 @@ export class Deduplicator {
       if (!source) return;
       const { lastModified } = records.url(keyspace, url);
       const headers = { ...source.headers, ...(lastModified !== undefined && { 'last-modified': lastModified }) };
-      const parsed = await this.world.read({ ...source, url, headers });
+      const parsed = await this.world.read({ ...source, url, headers, fetchedAt: this.world.clock.now() });
       if (parsed.kind !== 'page') return;
       what = parsed.page;
     }
