@@ -27,6 +27,8 @@ interface FoundDate extends BodyPlace {
 /** A longer block is prose, whose dates are those of its subject. */
 const MAX_BYLINE_LENGTH = 200;
 const MAX_BYLINE_WORDS = 14;
+const MAX_DATELINE_LENGTH = 60;
+const DATELINE_PLACE = /^\(?$|^(?:\p{Lu}[\p{L}./-]*,? ){0,2}\p{Lu}[\p{L}./-]*(?:, (?:den |le )?| \()$/u;
 const MAX_FOUND = 300;
 /** A date that nothing labels counts only within this many characters of the heading, or of the end of its article. */
 const NEAR = 600;
@@ -34,7 +36,7 @@ const NEAR = 600;
 const PUBLISHED =
   /publi[sceé]|pubblic|posted|written|created|released|veröffentlich|publiziert|erstellt|geschrieben|verfasst|gepostet|erschienen|posté|mis en ligne|geplaatst|opublikow|dodano|julkaistu|udgivet|yayın|опублик|发布|發布|公開|投稿|입력|نشر/gi;
 const MODIFIED =
-  /updat|modifi|edited|revis[ei]|changed|reviewed|aktuali[sz]|[gb]e(?:änder|arbeite)t|änderung|\bstand\b|mise? à jour|actuali[sz]|atualiz|aggiorn|bijgewerkt|gewijzigd|[ou]ppdate|opdate|päivitetty|güncel|обновл|оновл|更新|수정|تحديث/gi;
+  /updat|modifi|edited|zuletzt|revis[ei]|changed|reviewed|aktuali[sz]|[gb]e(?:änder|arbeite)t|änderung|\bstand\b|mise? à jour|actuali[sz]|atualiz|aggiorn|bijgewerkt|gewijzigd|[ou]ppdate|opdate|päivitetty|güncel|обновл|оновл|更新|수정|تحديث/gi;
 /** These label a date that is neither of the page's. */
 const OTHER_LABEL =
   /\b(?:born|died|joined|registered|since|until|deadline|expires?|due|when|starts?|ends?|retrieved|accessed|generated|built|today|geboren|registriert|seit|bis|ab|termin|beginn|wann|abgerufen|heute|inscrit)\b\D{0,16}$/i;
@@ -43,7 +45,7 @@ const MARKED_PUBLISHED = /publish|pubdate|posted|created|(?:entry|post|article)[
 const MARKED_MODIFIED = /updated|modified|last-?(?:mod|updat|edit)/i;
 /** Whatever lies in such an element is about something other than the page. */
 const FOREIGN_NAME =
-  /(?<!has-|no-|with-|and-)(?:comment(?!ary)|kommentar)|\brepl(?:y|ies)|related|recommend|similar|popular|trending|sidebar|teaser|more-?(?:stories|posts|articles)|ticker|\bevents?\b|calendar|twitter-tweet|caption|post-?nav/i;
+  /(?<!has-|no-|with-|and-)(?:comment(?!ary)|kommentar)|\brepl(?:y|ies)|related|recommend|similar|popular|trending|(?<!has-|no-|with-|and-)sidebar(?![-_](?:left|right|none))|teaser|more-?(?:stories|posts|articles)|ticker|\bevents?\b|calendar|twitter-tweet|caption|post-?nav/i;
 const FOREIGN_ELEMENTS = new Set([
   'nav',
   'pre',
@@ -145,14 +147,26 @@ function fromElement(
 function isSentence(text: string): boolean {
   const words = text.match(/\p{L}{2,}/gu) ?? [];
   const lowerCase = words.filter((word) => /^\p{Ll}/u.test(word)).length;
-  return words.length > MAX_BYLINE_WORDS || (/[.!?。]$/.test(text) && (lowerCase > 2 || /。$/.test(text)));
+  return words.length > MAX_BYLINE_WORDS || (/[.!?。]$/.test(text) && (lowerCase > 2 || text.endsWith('。')));
+}
+
+/** Reads the dateline that opens a report, as in "Leeds, 9 March 2016 – The council has…". */
+function datelineOf(text: string, language: string): number | undefined {
+  const date = writtenDates(text.slice(0, MAX_DATELINE_LENGTH), language).at(0);
+  if (date === undefined || date.isDoubtful || !DATELINE_PLACE.test(text.slice(0, date.start))) return undefined;
+  return /^\)?(?:\. | ?[-–—:|(/])/.test(text.slice(date.end, date.end + 4)) ? date.time : undefined;
 }
 
 function fromText(blocks: PlacedBlock[], language: string): FoundDate[] {
   const found: FoundDate[] = [];
   for (let index = 0; index < blocks.length && found.length < MAX_FOUND; index++) {
     const { block, region } = blocks[index];
-    if (block.kind === 'code' || block.text.length > MAX_BYLINE_LENGTH) continue;
+    if (block.kind === 'code') continue;
+    if (block.text.length > MAX_BYLINE_LENGTH) {
+      const time = datelineOf(block.text, language);
+      if (time !== undefined) found.push({ region, index, time, isMicrodata: false, isMarked: false });
+      continue;
+    }
     const dates = writtenDates(block.text, language);
     if (dates.length === 0) continue;
     const names = [region, region.parent ?? region].map(namesOf);

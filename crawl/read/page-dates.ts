@@ -1,7 +1,7 @@
 import { parseDate } from './date.js';
 import type { Page } from './page.js';
 import type { FetchedResource } from './resource.js';
-import { DAY_MS, timeOfDay } from './written-date.js';
+import { DAY_MS, timeOfDay, withinDay } from './written-date.js';
 
 export type DateKind = 'published' | 'modified';
 
@@ -35,6 +35,12 @@ function dayInPath(path: string): number | undefined {
   return days.find((day) => day !== undefined);
 }
 
+/** Moves a time onto the address's day, if a difference of zones can explain that it lies outside. */
+function onDayOfPath(time: number, day: number): number {
+  const moved = withinDay(time, day);
+  return time % DAY_MS !== 0 && Math.abs(moved - time) <= MAX_ZONE_OFFSET_MS ? moved : time;
+}
+
 function agreesWithPath(time: number, path: string, day: number | undefined): boolean {
   if (day !== undefined) return Math.abs(time - day) < 2 * DAY_MS;
   return new Date(time).toISOString().slice(0, 7) === MONTH_IN_PATH.exec(path)?.slice(1).join('-');
@@ -55,7 +61,9 @@ export function chooseDates(
   });
   const all = [...fields, ...(found.statedDates ?? [])].map((date) => {
     const agrees = date.kind === 'published' && agreesWithPath(date.time, path, day);
-    return { ...date, confidence: date.confidence + (agrees ? AGREEMENT : 0) };
+    // A tag in UTC may fall on the day before or after the site's own, which the address names.
+    const time = agrees && day !== undefined ? onDayOfPath(date.time, day) : date.time;
+    return { ...date, time, confidence: date.confidence + (agrees ? AGREEMENT : 0) };
   });
   if (day !== undefined) all.push({ kind: 'published', time: day, confidence: ADDRESS_CONFIDENCE });
   const usable = all.filter(({ time }) => hasPassed(time)).sort((a, b) => b.confidence - a.confidence);

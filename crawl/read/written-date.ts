@@ -15,7 +15,8 @@ export interface WrittenDate {
 const YEAR = String.raw`((?:19|20)\d\d)`;
 const MONTH = String.raw`(\p{L}[\p{L}\p{M}]{2,14})\.?`;
 const DAY = String.raw`(\d\d?)(?:st|nd|rd|th|er|º|°)?`;
-const START = String.raw`(?<![\d\p{Script=Latin}]|\d[.\/-])`;
+/** Adjacent elements may leave no space between a word and a date, but a single letter starts a version or a code. */
+const START = String.raw`(?<!\d|\d[.\/-]|(?<!\p{Ll})\p{Script=Latin})`;
 const END = String.raw`(?!\d|[.\/]\d{1,3}(?![\d:]))`;
 
 /** Each form names the order of its groups. `?` stands for a day or a month, whichever the other is not. */
@@ -26,7 +27,7 @@ const FORMS: readonly [order: string, pattern: RegExp][] = (
     ['dmy', String.raw`(\d\d?) tháng (\d\d?)(?:,| năm) ${YEAR}`],
     ['??y', String.raw`(\d\d?) ?[-/] ?(\d\d?) ?[-/] ?${YEAR}`],
     ['dny', String.raw`${DAY}\.?[ /-]?(?:de |of |d['’])?${MONTH},?[ /-]?(?:del? )?${YEAR}`],
-    ['ndy', String.raw`${MONTH} ?${DAY}(?:[,.] ?| )${YEAR}`],
+    ['ndy', String.raw`(?<!\p{Script=Latin})${MONTH} ?${DAY}(?:[,.] ?| )${YEAR}`],
     ['ynd', String.raw`${YEAR}\.?[ -]${MONTH}[ -](\d\d?)`],
     ['dmy', String.raw`(\d\d)\.(\d\d)\.(\d\d)`],
     ['??y', String.raw`(\d\d?)/(\d\d?)/(\d\d)`],
@@ -39,6 +40,11 @@ const ARABIC_DIGIT = /[\u0660-\u0669\u06f0-\u06f9]/g;
 export function timeOfDay(year: number, month: number, day: number): number | undefined {
   const date = new Date(Date.UTC(year, month - 1, day));
   return date.getUTCMonth() === month - 1 && date.getUTCDate() === day && year > 1970 ? date.getTime() : undefined;
+}
+
+/** Returns the second of a day that is nearest to a time. */
+export function withinDay(time: number, day: number): number {
+  return Math.min(Math.max(time, day), day + DAY_MS - 1000);
 }
 
 /** Tells the day from the month in `3/4/2020`. English without a region settles nothing, as its writers differ. */
@@ -87,5 +93,5 @@ export function statedTime(value: string, language: string): number | undefined 
   const day = writtenDates(text.replace(/^(\d{4})(\d\d)(\d\d)(?!\d)/, '$1-$2-$3'), language).at(0)?.time;
   if (day === undefined) return /^\d{4}(?:[-/]\d\d)?$/.test(text) ? parseDate(text) : undefined;
   const time = /\d:\d\d/.test(text) ? (parseDate(text) ?? day) : day;
-  return Math.abs(time - day) > 2 * DAY_MS ? day : Math.min(Math.max(time, day), day + DAY_MS - 1000);
+  return Math.abs(time - day) > 2 * DAY_MS ? day : withinDay(time, day);
 }

@@ -44,6 +44,8 @@ test.each([
   ['03/19/2016', 'en', '2016-03-19'],
   ['09/03/2016', 'en', undefined],
   ['30 February 2016', 'en', undefined],
+  ['Posted on09.03.2016', 'en', '2016-03-09'],
+  ['v9.3.2016', 'en', undefined],
   ['9 herons 2016', 'en', undefined],
   ['build 10.1.3.2016', 'en', undefined],
 ])('"%s" in a page that declares "%s" is %s', (text, language, expected) => {
@@ -83,6 +85,11 @@ describe("a page's date", () => {
     ['<time> under the heading', `${HEADING}<time datetime="2016-03-09">long ago</time>${PROSE}${COMMENT}`],
     ['a byline', `<header>Sunday, 15 June 2025</header><main>${HEADING}<p>By Staff, 9 March 2016</p>${PROSE}</main>`],
     ['a byline with two dates', `${HEADING}<p>Aktualisiert am 02.02.2024, veröffentlicht am 09.03.2016</p>${PROSE}`],
+    ['a dateline', `${HEADING}<p>Leeds, 9 March 2016 – ${PROSE.slice(3)}`],
+    [
+      'a byline in a layout with a sidebar',
+      `${HEADING}<div class="wrap sidebar-right"><p>9 March 2016</p>${PROSE}</div>`,
+    ],
     ['a line below the text', `${HEADING}${PROSE}${PROSE}${PROSE}<p>This entry was posted on March 9, 2016.</p>`],
     [
       'the past, when a tag lies in the future',
@@ -97,6 +104,7 @@ describe("a page's date", () => {
   );
 
   test.each([
+    ['an opening sentence', `<p>On 2 February 2024, a count began. ${PROSE.slice(3)}`],
     ['a comment in microdata', COMMENT],
     ['a comment', '<ol class="comment-list"><li><time datetime="2024-02-02">2 February 2024</time> Nice.</ol>'],
     ['a comment under its heading', `${PROSE}<h2>2 responses</h2><p>Posted on 2 February 2024</p><p>Nice.</p>`],
@@ -113,6 +121,11 @@ describe("a page's date", () => {
     ['the future', `${meta('article:modified_time', '2077-01-01')}<time datetime="2025-06-20">soon</time>`],
     ['broken JSON-LD', '<script type="application/ld+json">{"datePublished": </script>'],
   ])('is not that of %s', async (_, html) => expect((await read(HEADING + html + PROSE)).date).toBeUndefined());
+
+  test("is the address's day when a tag in UTC falls on the next", async () => {
+    const page = await read(meta('article:published_time', '2016-03-10T02:30:00Z') + HEADING, '/2016/03/09/herons');
+    expect(dayOf(page.date)).toBe('2016-03-09');
+  });
 
   test('is not a future or impossible day in the address, or a future Last-Modified', async () => {
     for (const path of ['/2029/03/09/herons/', '/2016/13/09/herons/', '/item/120160309']) {
