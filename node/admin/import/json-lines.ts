@@ -156,7 +156,7 @@ function pageOf(url: string, record: z.output<typeof RECORD>): Omit<Page, 'text'
     description: record.description ?? '',
     headings: record.headings ?? [],
     rest: record.rest ?? '',
-    date: record.date ?? record.modified ?? record.published ?? undefined,
+    date: record.date ?? record.published ?? record.modified ?? undefined,
     published: record.published ?? undefined,
     modified: record.modified ?? undefined,
     links: (record.links ?? [])

@@ -162,3 +162,8 @@ test('colour codes stay in a text that offsets point into', async () => {
   const fields = { text: '\x1b[1mwren nest', unquotable: [{ start: 9, end: 13 }] };
   expect(await read(line(fields))).toMatchObject([{ page: fields }]);
 });
+
+test('the date of publication stands in for a missing date, as it does in a crawl', async () => {
+  const entries = await read(line({ published: '2019-05-06', modified: '2022-01-02' }));
+  expect(entries).toMatchObject([{ page: { date: Date.UTC(2019, 4, 6) } }]);
+});
