@@ -29,6 +29,11 @@ const TABLE = {
     label: 'forbidden by robots.txt',
     advice: 'ask the site\'s owner to allow the agent "rookery", or import a copy of the pages',
   },
+  expired: {
+    pattern: /^it is marked unavailable_after/,
+    label: 'past the date in unavailable_after',
+    advice: "only the site's owner can change that; start from another page",
+  },
   noindex: {
     pattern: /^it is marked /,
     label: 'marked noindex',

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { EXPIRED, MARKED_NOINDEX } from '../../../crawl/crawler/download/observation.js';
 import { Crawler, SKIP_KINDS, SKIP_REASONS, seedEntry, skipKindOf, URLS_PER_PAGE } from '../../../crawl/mod.js';
 import { WALL_KINDS, wallReason } from '../../../crawl/read/wall-kinds.js';
 import { html, plain, redirect, type Route } from '../../support/site.js';
@@ -170,4 +171,8 @@ test('each kind of wall has a row with advice', () => {
     maintenance: 'maintenance',
   });
   for (const kind of Object.values(rows)) expect(SKIP_REASONS[kind].advice).toBeDefined();
+});
+
+test('a page past its unavailable_after date is not counted as marked noindex', () => {
+  expect([EXPIRED, MARKED_NOINDEX].map(({ reason }) => skipKindOf(reason))).toEqual(['expired', 'noindex']);
 });
