@@ -4,7 +4,7 @@ import type { RenderLimits, RenderOutcome, RenderRequest, Subresource, Subresour
 /** A request that the browser holds back, as the DevTools protocol's `Fetch.requestPaused` describes it. */
 export interface PausedRequest {
   resourceType: string;
-  request: { url: string; method: string; headers: Record<string, string> };
+  request: { url: string; method: string; headers: Record<string, string>; postDataEntries?: { bytes?: string }[] };
 }
 
 /** The sandbox forbids popups, downloads, forms and dialogs. Frames are crawled as links, so none is loaded. */
@@ -56,6 +56,8 @@ export class PageInterceptor {
     const url = parseHttpUrl(request.url);
     if (url === undefined || this.closed.aborted) return undefined;
     if (++this.intercepted > MAX_INTERCEPTED) return this.refuse(`it asked for more than ${MAX_INTERCEPTED} things`);
+    const posted = (request.postDataEntries ?? []).reduce((sum, { bytes = '' }) => sum + bytes.length, 0);
+    if (!this.fits(request.url.length + posted)) return undefined;
     const headers = Object.fromEntries(Object.entries(request.headers).map(([name, is]) => [name.toLowerCase(), is]));
     const { method } = request;
     if (resourceType === 'Document') return method === 'GET' ? this.navigate(url.href) : undefined;
@@ -100,11 +102,17 @@ export class PageInterceptor {
       this.pending--;
       this.loaded++;
     });
-    if (answer === undefined) return undefined;
-    this.bytes += answer.body.length;
-    if (this.bytes > limits.bytes) return this.refuse(`it loaded more than ${limits.bytes / 1024 ** 2} MiB`);
+    if (answer === undefined || !this.fits(answer.body.length)) return undefined;
     const shown = Object.entries(answer.headers).filter(([name]) => !UNSHOWN_HEADERS.test(name));
     return { ...answer, headers: Object.fromEntries(shown) };
+  }
+
+  /** What a page tries to send counts too, since it reaches the node even if it goes no further. */
+  private fits(bytes: number): boolean {
+    const { limits } = this;
+    this.bytes += bytes;
+    if (this.bytes > limits.bytes) this.refuse(`its requests and responses passed ${limits.bytes / 1024 ** 2} MiB`);
+    return this.bytes <= limits.bytes;
   }
 
   private isPolled({ origin, pathname }: URL): boolean {

@@ -34,7 +34,9 @@ const INHERITED =
 /** Starts a browser with an empty profile and no network. It ends by itself if this process does. */
 export async function launchBrowser(executablePath: string, { memoryBytes }: RenderLimits): Promise<Browser> {
   const { chromium } = await import('playwright-core');
-  const heapLimit = `--js-flags=--max-old-space-size=${Math.ceil(memoryBytes / 1024 ** 2)}`;
+  // Near its heap limit V8 only collects garbage, so the limit lies above that on memory wherever memory is measured.
+  const heapBytes = process.platform === 'win32' ? memoryBytes : 2 * memoryBytes;
+  const heapLimit = `--js-flags=--max-old-space-size=${Math.ceil(heapBytes / 1024 ** 2)}`;
   return chromium.launch({
     executablePath,
     args: [...NO_NETWORK, heapLimit, '--disable-gpu', '--disable-3d-apis', '--deny-permission-prompts'],

@@ -2,8 +2,8 @@
 
 /**
  * Runs in every frame before the page's own scripts. It removes the interfaces that open connections of their own,
- * keeps the page from starting other programs through `mailto:` and the like, silences the console, whose messages would
- * all be sent to the node, and counts the timers that are due within `soonMs`.
+ * keeps the page from starting other programs through `mailto:` and the like, silences the console and uncaught
+ * errors, which would all be sent to the node, and counts the timers that are due within `soonMs`.
  */
 export function preparation(soonMs: number): string {
   return `(() => {
@@ -13,6 +13,7 @@ export function preparation(soonMs: number): string {
     for (const name of Object.keys(console)) {
       if (typeof console[name] === 'function' && name !== 'createTask') console[name] = () => {};
     }
+    for (const name of ['error', 'unhandledrejection']) addEventListener(name, (event) => event.preventDefault());
     globalThis.navigation?.addEventListener('navigate', (event) => {
       if (!/^https?:/.test(event.destination.url)) event.preventDefault();
     });

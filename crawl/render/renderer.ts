@@ -54,7 +54,7 @@ export interface RenderLimits {
   settleMs: number;
   memoryBytes: number;
   requests: number;
-  /** The sum of the scripts and data that it loads. */
+  /** The sum of its requests and their responses. */
   bytes: number;
 }
 

@@ -60,7 +60,9 @@ export class Downloader {
       const refused = await robots.download(job, url);
       return refused === undefined ? undefined : recorder.decline(job, url, refused);
     }
-    if (!claim.seed && !record.listing && soft404s.needsProbe(job, url)) return soft404s.probe(job, url);
+    if (!claim.seed && !record.listing && soft404s.needsProbe(job, url)) {
+      return soft404s.probe(job, url, { signal, render: (...probe) => this.renderer.probe(job, ...probe, signal) });
+    }
     return reserve(() => this.fetch(queued, signal));
   }
 
@@ -97,9 +99,9 @@ export class Downloader {
         const links = (): OutLinks => this.links.stored(keyspaceOf(job), url);
         observation = interpretNotModified(response.headers, { robotsTag: record.robotsTag, links });
       }
-      const isScripted = response !== undefined && observation.kind === 'unusable' && observation.needsScripts === true;
-      if (isScripted) {
-        const rendered = await this.renderer.observe(job, { request, response, record }, signal);
+      const shell = observation.kind === 'unusable' && observation.needsScripts ? observation : undefined;
+      if (shell && response) {
+        const rendered = await this.renderer.observe(job, { request, response, record }, shell, signal);
         if (rendered && signal.aborted) return;
         observation = rendered ?? observation;
       }
@@ -114,7 +116,7 @@ export class Downloader {
       else if (observation.kind === 'unchanged' || observation.kind === 'failed' || observation.kind === 'wall')
         await this.followStoredListing(job, url);
       // An app's file stays the same while what it shows changes, so its validators are of no use.
-      const { etag, 'last-modified': lastModified } = (isScripted ? undefined : response?.headers) ?? {};
+      const { etag, 'last-modified': lastModified } = (shell ? undefined : response?.headers) ?? {};
       const robotsTag = response && robotsTagOf(response.headers);
       recorder.record(this.records.job(job.id) ?? job, url, observation, { etag, lastModified, selection, robotsTag });
     };

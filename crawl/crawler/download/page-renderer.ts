@@ -1,5 +1,6 @@
 import { decodeBody } from '../../read/charset.js';
 import { mediaTypeOf } from '../../read/media-type.js';
+import type { Page } from '../../read/page.js';
 import type { FetchedResource } from '../../read/resource.js';
 import { normaliseUrl } from '../../url/url.js';
 import type { Job } from '../model/job.js';
@@ -9,10 +10,12 @@ import type { LoadingPage, SubresourceLoader } from '../rendering/subresource-lo
 import type { CrawlRecords } from '../state/records.js';
 import type { UrlRecord } from '../state/url-record.js';
 import { cookiesFor } from './cookies.js';
-import { interpretResponse, type UrlObservation } from './observation.js';
+import { interpretResponse, pageIn, type UrlObservation } from './observation.js';
 
 const NOT_RENDERED = 'it needs scripts, and was not rendered';
 const RENDERING_FAILED = 'it could not be rendered';
+
+type Unusable = Extract<UrlObservation, { kind: 'unusable' }>;
 
 /** A response that has no text until its scripts have run. */
 export interface ScriptedPage {
@@ -33,14 +36,36 @@ export class PageRenderer {
    * Resolves with undefined if no job wants the page rendered. Each job that has reached the URL counts, or else a
    * refresh for one job would remove the page of another. The result means nothing if the signal has fired.
    */
-  async observe(fetching: Job, page: ScriptedPage, signal: AbortSignal): Promise<UrlObservation | undefined> {
+  async observe(
+    fetching: Job,
+    page: ScriptedPage,
+    shell: Unusable,
+    signal: AbortSignal,
+  ): Promise<UrlObservation | undefined> {
     const { policy } = this.world;
     const others = page.record.claims.flatMap(({ job, removed }) => (removed ? [] : (this.records.job(job) ?? [])));
     const asking = [fetching, ...others].filter(({ render, state }) => render && state !== 'cancelled');
     if (asking.length === 0) return undefined;
+    // Such a page is either not to be indexed or a challenge, whose script must not be run.
+    if (shell.noindex) return { ...shell, reason: 'it is marked noindex, so its scripts were not run' };
     const job = asking.find((each) => policy.mayRender?.(each));
-    if (job) return this.render(job, page, signal);
-    return { kind: 'unusable', reason: `${NOT_RENDERED}: the member that crawls its host renders only for itself` };
+    const declined = `${NOT_RENDERED}: the member that crawls its host renders only for itself`;
+    const seen = job ? await this.render(job, page, signal) : ({ kind: 'unusable', reason: declined } as const);
+    // The links that the page has without its scripts are followed in any case.
+    return seen.kind === 'unusable' ? { links: shell.links, ...seen } : seen;
+  }
+
+  /** Renders the answer to a URL that cannot exist, since an app's server gives the same file for every URL. */
+  async probe(
+    job: Job,
+    url: string,
+    response: SampleResponse,
+    signal: AbortSignal,
+  ): Promise<{ page?: Page; to?: string }> {
+    if (!this.world.policy.mayRender?.(job)) return {};
+    const request = { url, selectors: job.selectors };
+    const seen = await this.render(job, { request, response, record: { claims: [] } }, signal);
+    return { page: pageIn(seen), to: seen.kind === 'redirect' ? seen.to : undefined };
   }
 
   private async render(job: Job, scripted: ScriptedPage, signal: AbortSignal): Promise<UrlObservation> {

@@ -5,6 +5,7 @@ import { type Job, keyspaceOf } from '../model/job.js';
 import type { CrawlerWorld } from '../model/ports.js';
 import type { PoliteFetcher } from '../politeness/polite-fetcher.js';
 import type { RobotsCache } from '../politeness/robots-cache.js';
+import type { SampleResponse } from '../politeness/sample-fetcher.js';
 import { rootFor } from '../scope/scope.js';
 import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
 
@@ -16,6 +17,14 @@ interface Soft404Probe {
   at: number;
   fingerprint?: string;
   redirect?: string;
+  /** The answer needs scripts, and its job did not ask for them to be run. */
+  unrendered?: boolean;
+}
+
+/** Finds what an answer shows once its scripts have run: a page, or the URL that it moves on to. */
+interface ProbeRendering {
+  render: (url: string, response: SampleResponse) => Promise<{ page?: Page; to?: string }>;
+  signal: AbortSignal;
 }
 
 /** Hashes a page's words without any mention of its own address, which error pages often repeat. */
@@ -41,10 +50,12 @@ export class Soft404Detector {
 
   needsProbe(job: Job, url: string): boolean {
     const probe = this.records.store.get<Soft404Probe>(this.key(job, url));
-    return !probe || this.world.clock.now() - probe.at >= PROBE_LIFE_MS;
+    return (
+      !probe || (probe.unrendered === true && job.render === true) || this.world.clock.now() - probe.at >= PROBE_LIFE_MS
+    );
   }
 
-  async probe(job: Job, near: string): Promise<void> {
+  async probe(job: Job, near: string, rendering: ProbeRendering): Promise<void> {
     const url = this.folder(job, near) + PROBE_NAME;
     const probe: Soft404Probe = { at: this.world.clock.now() };
     const answer =
@@ -55,7 +66,13 @@ export class Soft404Detector {
     } else if (answer?.kind === 'response' && answer.status === 200) {
       const { headers, body } = answer;
       const parsed = await this.world.read({ url, headers, body, selectors: job.selectors });
-      if (parsed.kind === 'page' && parsed.page.text !== '') probe.fingerprint = fingerprint(parsed.page);
+      let page = parsed.kind === 'page' ? parsed.page : undefined;
+      const isShell = parsed.kind === 'page' && parsed.needsScripts && !parsed.noindex;
+      if (isShell && job.render) {
+        ({ page, to: probe.redirect } = await rendering.render(url, answer));
+        if (rendering.signal.aborted) return;
+      } else if (isShell) probe.unrendered = true;
+      if (page && page.text !== '') probe.fingerprint = fingerprint(page);
     }
     this.records.store.set(this.key(job, near), probe);
   }

@@ -48,6 +48,23 @@ const TABLE = {
     flag: '--render',
     advice: 'crawl it with --render',
   },
+  'render-declined': {
+    pattern: /^it needs scripts, and was not rendered: the member/,
+    label: 'empty without scripts, at a member that would not render them',
+    flag: '--private, or start --render-for all on that member',
+    advice: 'crawl it with --private, or ask that member to start with --render-for all',
+  },
+  'no-browser': {
+    pattern: /^it needs scripts, and was not rendered/,
+    label: 'empty without scripts, at a node with no working browser',
+    flag: 'start --browser',
+    advice: 'install Chromium on the member that crawls the host, or crawl it with --private',
+  },
+  'render-failed': {
+    pattern: /^it could not be rendered/,
+    label: 'not readable even in a browser',
+    advice: 'start from another page, or import a copy of the pages',
+  },
   empty: { pattern: /^it has no text/, label: 'without text', advice: 'check --keep and --drop, if you gave them' },
   type: {
     pattern: /^its (?:type|content encoding), |^it is (?:binary data|an old Office file|a zip archive)/,

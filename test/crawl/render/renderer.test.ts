@@ -104,13 +104,19 @@ renderTest.each<[string, Partial<RenderLimits>, string, RegExp]>([
   ['an endless loop', { busyMs: 3000 }, 'for (;;);', /ran for 3 s without a break/],
   ['a memory hog', { memoryBytes: 400 * 1024 ** 2 }, HOG, /memory/],
   ['a flood of requests', { requests: 5 }, 'for (let i = 0; i < 9; i++) fetch("/" + i);', /more than 5 requests/],
-  ['a flood of bytes', { bytes: 20 }, 'for (let i = 0; i < 9; i++) fetch("/" + i);', /loaded more than/],
+  ['a flood of bytes', { bytes: 2 ** 20 }, 'fetch("/", { method: "POST", body: "a".repeat(2e6) });', /passed 1 MiB/],
   ['a huge document', {}, 'show("a<!--" + "a".repeat(11e6) + "-->")', /more than 10 MiB of markup/],
 ])('%s is refused, and the next page is rendered', async (_, limits, code, reason) => {
   const renderer = limited(limits);
   const { outcome } = await render(code, renderer);
   expect(outcome).toEqual({ kind: 'failed', retry: false, reason: expect.stringMatching(reason) as string });
   expect((await render('show("Next")', renderer)).markup).toContain('Next');
+});
+
+renderTest('responses count against the limit on bytes', async () => {
+  const load = async () => ({ status: 200, headers: {}, body: new Uint8Array(600_000) });
+  const { outcome } = await render('fetch("/a"); fetch("/b")', limited({ bytes: 2 ** 20 }), { load });
+  expect(outcome).toMatchObject({ kind: 'failed', reason: 'its requests and responses passed 1 MiB' });
 });
 
 renderTest('a page that waits too long fails, and one that is interrupted ends', async () => {
