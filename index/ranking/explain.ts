@@ -4,6 +4,8 @@ import { RANKING_SIGNALS } from '../signals/table.js';
 const REASONS = new Map<string, string>([
   ...RANKING_SIGNALS.map(({ name, reason }) => [name, reason] as const),
   ['best match', 'it matches the words best'],
+  ['preferred version', 'it is the newest version of the page, or the one that the query names'],
+  ['other version', 'another version of the page is shown first'],
   ['same host', 'its host has better results'],
 ]);
 

@@ -2,3 +2,4 @@ export * from './candidate.js';
 export * from './diversity.js';
 export * from './explain.js';
 export * from './rerank.js';
+export * from './versions.js';

@@ -1,4 +1,4 @@
-import { hostOf } from '../../../crawl/mod.js';
+import { compareVersions, hostOf, versionOf } from '../../../crawl/mod.js';
 import {
   adjusted,
   type Candidate,
@@ -10,9 +10,12 @@ import {
   type PageId,
   type ParsedQuery,
   type PlanResult,
+  preferNewest,
+  preferredAmong,
   rerank,
   RERANK_WINDOW,
   SCORE_UNIT,
+  surplusVersions,
   withoutDuplicates,
 } from '../../../index/mod.js';
 import type { PeerId } from '../../../protocol/mod.js';
@@ -26,6 +29,10 @@ import type { MatchMode, Retrieval } from './retrieval.js';
 const FIRST_PAGE = 10;
 /** HITS scores outside the leading community approach 0 without reaching it, so lower ones are dropped. */
 const MIN_HITS_SCORE = SCORE_UNIT / 1000;
+/** If this many pages of a full window are further versions, the newest is looked for among `VERSION_DEPTH` hits. */
+const MANY_VERSIONS = 10;
+const VERSION_DEPTH = 5 * RERANK_WINDOW;
+const URL_VERSIONS = { versionOf, compareVersions };
 const [NAMED, STRICT, RELAXED] = [0, 1, 2];
 
 interface RetrievedPage extends Hit {
@@ -153,9 +160,10 @@ export class ResultLister {
 
   private async window(stage: FirstStage, named: RetrievedPage[]): Promise<RankedPage[]> {
     let window = await this.candidates([...named, ...stage.found.slice(0, RERANK_WINDOW)]);
+    window = [...window, ...(await this.newerVersions(stage, window))];
     const spreads = this.parsed.order === 'score' && !this.parsed.sites;
     if (spreads && stage.found.length >= RERANK_WINDOW) window = [...window, ...(await this.otherHosts(stage, window))];
-    const distinct = withoutDuplicates(this.rescored(window).sort(compareCandidates));
+    const distinct = withoutDuplicates(this.byVersion(this.rescored(window)).sort(compareCandidates));
     const arranged = spreads ? diversifyHosts(distinct) : distinct;
     const best = Math.max(...arranged.map(({ score }) => score));
     return arranged.map((result) => (result.tier === NAMED ? adjusted(result, 'named by the query', best) : result));
@@ -174,6 +182,19 @@ export class ResultLister {
         adjusted(result, 'your host weight', result.score * this.preferences.weightOf(result.host)),
       );
     });
+  }
+
+  private byVersion(window: RankedPage[]): RankedPage[] {
+    return this.parsed.order === 'date' ? window : preferNewest(window, this.parsed.text, URL_VERSIONS);
+  }
+
+  /** Fetches the versions to show that a crowd of other versions has pushed out of the window. */
+  private async newerVersions(stage: FirstStage, window: RankedPage[]): Promise<RankedPage[]> {
+    if (this.parsed.order === 'date' || stage.found.length < RERANK_WINDOW) return [];
+    if (surplusVersions(window, URL_VERSIONS) < MANY_VERSIONS) return [];
+    const { found } = await this.firstStage(VERSION_DEPTH);
+    const further = await this.candidates(found.slice(RERANK_WINDOW), 'other versions');
+    return preferredAmong(window, further, this.parsed.text, URL_VERSIONS);
   }
 
   private otherHosts({ match, found }: FirstStage, window: RankedPage[]): Promise<RankedPage[]> {
