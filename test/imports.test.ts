@@ -29,6 +29,7 @@ const LAYERS: Record<string, string> = {
     crawler/rendering
     crawler/duplicates
     crawler/frontier
+    crawler/traps
     crawler/refresh
     crawler/download
     crawler/handover

@@ -42,6 +42,7 @@ import {
   type RoundCounts,
 } from './state/records.js';
 import { AS_PAGE } from './state/url-record.js';
+import { TrapDetector } from './traps/trap-detector.js';
 
 /** One crawler's part of a job's present round. */
 export interface CrawlerProgress extends CrawlCounts {
@@ -52,7 +53,7 @@ export interface CrawlerProgress extends CrawlCounts {
   busy: number;
   /** How many entries have come from outside. Two polls with the same count prove that none came in between. */
   received: number;
-  /** The URLs outside the job's roots that seeds have redirected to. */
+  /** The URLs outside the job's roots that seeds have redirected to, and the folders of seeds that are pages. */
   landings: string[];
   /** How much of `maxPages` is used, which is more than `pages` if most URLs gave none. */
   used: number;
@@ -100,7 +101,18 @@ export class Crawler {
     const admission = (this.admission = new UrlAdmission(records, frontier, forwards, duplicates, world));
     const links = new LinkStore(records, frontier, admission, duplicates);
     const refresher = (this.refresher = new RefreshScheduler(records, frontier, world, settings.refreshesPerDay));
-    const recorder = new OutcomeRecorder(records, frontier, admission, links, duplicates, robots, refresher, clock);
+    const traps = new TrapDetector(records, frontier);
+    const recorder = new OutcomeRecorder(
+      records,
+      frontier,
+      admission,
+      links,
+      duplicates,
+      robots,
+      refresher,
+      traps,
+      clock,
+    );
     const renderer = new PageRenderer(records, new SubresourceLoader(requests, robots, world), world);
     const lookahead = new Lookahead(requests, robots, world);
     const walls = new WallGuard(records, lookahead, new NoticeDetector(records, lookahead, world), soft404s, world);
@@ -117,7 +129,16 @@ export class Crawler {
       signal,
     );
     this.handover = new HostStateTransfer(records, frontier, links, duplicates, refresher, requests, world);
-    const processor = new UrlProcessor(records, this.budget, recorder, downloader, this.handover, world, settings);
+    const processor = new UrlProcessor(
+      records,
+      this.budget,
+      recorder,
+      downloader,
+      traps,
+      this.handover,
+      world,
+      settings,
+    );
     const backpressure: CrawlBackpressure = {
       waitForCapacity: () => results.waitForCapacity(),
       isBlocked: () => forwards.isFull() || world.policy.pauseReason() !== undefined,

@@ -83,6 +83,10 @@ export function pathOf(url: string): string {
   return url.slice(originOf(url).length);
 }
 
+export function withoutQuery(url: string): string {
+  return url.split('?', 1)[0];
+}
+
 /** Returns `URL.host` of a normalised URL, without the cost of parsing it. */
 export function hostOf(url: string): string {
   const authority = originOf(url).slice(url.indexOf('//') + 2);

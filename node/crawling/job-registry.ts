@@ -46,6 +46,7 @@ export function jobOf(id: string, record: JobRecord, own: boolean): Job {
     exclude: [...exclude, ...patternsOf(removed)],
     selectors,
     render: record.render,
+    widensToFolder: record.widensToFolder,
     own,
     private: false,
     typed: [],

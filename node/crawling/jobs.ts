@@ -123,7 +123,8 @@ export class Jobs {
       // The swarm may know versions that this node has lost, if its folder was restored.
       const { version = 0, round = 0, pass = 0 } = this.context.registry.get(id)?.record ?? {};
       const counters = { version, round, pass, seeded: 0, leases: {}, totals: {} };
-      coordinator = new JobCoordinator(this.context, { id, key, request, ...parts, state: finished, ...counters });
+      const stored = { id, key, request: { ...request, widensToFolder: true } };
+      coordinator = new JobCoordinator(this.context, { ...stored, ...parts, state: finished, ...counters });
       this.coordinators.set(id, coordinator);
     }
     if (coordinator.record.state === finished || coordinator.record.state === cancelled) {

@@ -23,6 +23,8 @@ export interface CheckedRequest {
   drop: string[];
   /** It is never false, since a job's id is made from these fields and jobs without it must keep theirs. */
   render?: true;
+  /** It is set when a job is first stored, and is no part of the command. Jobs of format 1 lack it. */
+  widensToFolder?: boolean;
 }
 
 export function badRequest(message: string): NodeError {

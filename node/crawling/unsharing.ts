@@ -71,7 +71,18 @@ export class Unsharer {
   /** Lists the sites in the request's scope, as `host/folder/`. Of a domain, those are the hosts that jobs start at. */
   private sitesOf(request: CheckedRequest): string[] {
     const { scope, seeds } = request;
-    if (scope === 'path') return rootsOf({ scope }, seeds);
+    if (scope === 'path') {
+      const sites = rootsOf({ scope }, seeds);
+      // A shared job from the same seed may have found that it is a page, and taken in its folder.
+      const typed = new Set(seeds);
+      const twins = this.jobs
+        .sharedJobs()
+        .filter((job) => job.request.scope === scope && job.shared.seeds.some((seed) => typed.has(seed)));
+      const parents = new Set(sites.map((site) => site.replace(/[^/]+\/$/, '')));
+      const folders = new Set(twins.flatMap(({ shared }) => shared.roots).filter((root) => parents.has(root)));
+      const wider = [...folders].filter((folder) => !/^[^/]+\/$/.test(folder));
+      return [...wider, ...sites.filter((site) => !wider.some((folder) => site.startsWith(folder)))];
+    }
     const bounds = { scope, roots: rootsOf(request, seeds) };
     const others = scope === 'domain' ? this.jobs.sharedJobs().flatMap(({ shared }) => shared.seeds) : [];
     const urls = [...seeds, ...others.filter((url) => rootFor(bounds, url) !== undefined)];

@@ -10,6 +10,7 @@ import { contentHashOf } from '../duplicates/deduplicator.js';
 import type { OutLinks } from '../frontier/link-store.js';
 import { transientFailure } from '../politeness/delays.js';
 import type { UrlOutcome, UrlRecord } from '../state/url-record.js';
+import type { FetchedContent } from '../traps/trap-detector.js';
 
 /** What one attempt to fetch and read a URL has shown: a page, proof that it is gone, or no news of it. */
 export type UrlObservation =
@@ -149,6 +150,16 @@ async function wallBesideStatus(
   if (!/^(?:$|text\/(?:html|plain)|application\/xhtml)/.test(mediaTypeOf(headers))) return undefined;
   const parsed = await read({ url, status, headers: { 'content-type': 'text/html', ...headers }, body: errorBody });
   return parsed.kind === 'wall' ? parsed.wall : undefined;
+}
+
+/** Returns what an observation tells about URLs of its kind. An error tells nothing. */
+export function contentOf(observation: UrlObservation): FetchedContent | undefined {
+  if (observation.kind === 'page') return { kind: 'page', page: observation.page, links: observation.links.keys() };
+  if (observation.kind === 'redirect') return { kind: 'redirect', to: observation.to };
+  // A challenge or a notice passes, and stands in front of real pages.
+  if (observation.kind === 'wall') return observation.wall === 'login' ? { kind: 'wall' } : undefined;
+  const isNoindex = observation.kind === 'gone' && observation.confirmed && observation.links;
+  return isNoindex ? { kind: 'links', links: observation.links?.keys() ?? [] } : undefined;
 }
 
 /** Returns a short hash of a response's X-Robots-Tag header, if it has one. */

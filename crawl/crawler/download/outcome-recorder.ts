@@ -9,13 +9,14 @@ import type { RobotsCache } from '../politeness/robots-cache.js';
 import { contentDigestOf, isOfOlderExtractor } from '../refresh/changes.js';
 import { addCheck } from '../refresh/refresh-policy.js';
 import type { RefreshScheduler } from '../refresh/refresh-scheduler.js';
-import { rootFor } from '../scope/scope.js';
+import { folderAround, rootFor } from '../scope/scope.js';
 import { countExcluded, countOutcome } from '../state/account.js';
 import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
 import { AS_PAGE, claimOf, OUTDATED, type UrlClaim, type UrlOutcome, type UrlRecord } from '../state/url-record.js';
+import type { TrapDetector } from '../traps/trap-detector.js';
 import { withCookies } from './cookies.js';
 import { isLeftOut, underDirectives, withoutLoop } from './no-news.js';
-import { outlineOf, type UrlObservation } from './observation.js';
+import { contentOf, outlineOf, type UrlObservation } from './observation.js';
 
 const MAX_ATTEMPTS = 3;
 const MAX_VALIDATOR_LENGTH = 256;
@@ -42,6 +43,7 @@ export class OutcomeRecorder {
     private readonly duplicates: Deduplicator,
     private readonly robots: Pick<RobotsCache, 'takeSitemaps'>,
     private readonly refresher: Pick<RefreshScheduler, 'schedule' | 'cancel'>,
+    private readonly traps: Pick<TrapDetector, 'learn'>,
     private readonly clock: CrawlClock,
   ) {}
 
@@ -70,6 +72,8 @@ export class OutcomeRecorder {
     record.wall = observation.kind === 'wall' ? observation.wall : undefined;
     record.temporaryRedirect = this.temporaryRedirectOf(keyspace, record, observation);
     const changed = this.apply(keyspace, url, record, observation);
+    const content = changed || checked === undefined ? contentOf(observation) : undefined;
+    if (content) this.traps.learn(keyspace, url, record, content, checked !== undefined);
     if (observation.kind === 'page' || observation.kind === 'listing') {
       record.etag = usable(validators.etag);
       record.lastModified = usable(validators.lastModified);
@@ -125,6 +129,10 @@ export class OutcomeRecorder {
     }
     if (claim.seed && job.depth !== 0 && !record.failure && outcome && rootFor(job, url) === undefined) {
       this.noteSeedRedirect(job, url);
+    }
+    if (claim.seed && job.widensToFolder && job.scope === 'path' && job.depth !== 0 && outcome?.kind === 'page') {
+      const folder = folderAround(url, claim.hops > 0, [...this.links.stored(keyspace, url).keys()]);
+      if (folder !== undefined && rootFor(job, folder) === undefined) this.noteSeedRedirect(job, folder);
     }
   }
 
@@ -240,7 +248,9 @@ export class OutcomeRecorder {
         return this.links.replace(keyspace, url, links);
       }
       case 'page': {
-        const { group, canonical, note } = observation;
+        const { group, note } = observation;
+        const plain = this.duplicates.noteText(keyspace, url, record, observation.page);
+        const canonical = observation.canonical ?? plain;
         const hasSameBytes = outcome?.kind === 'page' && outcome.group === group;
         if (hasSameBytes && !isOfOlderExtractor(record)) return false;
         if (hasSameBytes) {

@@ -2,12 +2,15 @@ import { hash } from 'node:crypto';
 import type { Page } from '../../read/page.js';
 import type { FetchedResource } from '../../read/resource.js';
 import { hostOf } from '../../url/url.js';
+import { compareVersions, type UrlVersion, versionOf } from '../../url/version.js';
 import { type Keyspace, PRIVATE } from '../model/job.js';
 import type { CrawlerWorld, CrawlResult } from '../model/ports.js';
 import type { ResultEmitter } from '../output/result-emitter.js';
 import { recountCopy } from '../state/account.js';
 import { type CrawlRecords, KEYS, type StoredBody } from '../state/records.js';
 import { AS_PAGE, OUTDATED, type UrlRecord } from '../state/url-record.js';
+import { type FingerprintedUrl, isCopyOf, plainAddressOf } from './canonical.js';
+import { textFingerprintOf } from './text-fingerprint.js';
 
 export const MAX_DUPLICATES = 2000;
 const MAX_CHAIN = 10;
@@ -32,6 +35,15 @@ function byLength(a: string, b: string): number {
   return a.length - b.length || (a < b ? -1 : 1);
 }
 
+/** Leaves out each copy whose URL names an older version than another copy's does. */
+function newestOf<Copy extends { url: string }>(copies: Copy[]): Copy[] {
+  if (copies.length < 2) return copies;
+  const versions = copies.map(({ url }) => versionOf(url));
+  const newest = new Map<string, UrlVersion>();
+  for (const version of versions.toSorted(compareVersions).reverse()) newest.set(version.document, version);
+  return copies.filter((_, i) => compareVersions(versions[i], newest.get(versions[i].document) ?? versions[i]) === 0);
+}
+
 /** This member of a group must be emitted again, either as `AS_PAGE` or as an alias of the URL in `emit`. */
 interface EmitCorrection {
   keyspace: Keyspace;
@@ -54,6 +66,17 @@ export class Deduplicator {
 
   members(keyspace: Keyspace, url: string, hash: string): string[] {
     return this.records.group(keyspace, hostOf(url), hash).members;
+  }
+
+  /** Notes the text of a page that was just read. Returns the plain address that the page only repeats, if any. */
+  noteText(keyspace: Keyspace, url: string, record: UrlRecord, page: Page): string | undefined {
+    const before = record.fingerprint;
+    record.fingerprint = textFingerprintOf(page);
+    if (before?.sample !== record.fingerprint.sample) {
+      this.recount(keyspace, hostOf(url), record);
+      if (record.watched) this.markChanged(keyspace, hostOf(url), url);
+    }
+    return plainAddressOf(this.records, keyspace, { url, fingerprint: record.fingerprint });
   }
 
   /** Takes a page whose outcome has just been set, and emits it unless it has to wait for `settle`. */
@@ -170,8 +193,7 @@ export class Deduplicator {
       const links = record.inlinks + Number(record.claims.some((claim) => claim.seed));
       return { url, links, canonical: this.canonicalOf(keyspace, url, hash) };
     });
-    const kept = members
-      .filter(({ url, canonical }) => canonical === url)
+    const kept = newestOf(members.filter(({ url, canonical }) => canonical === url))
       .sort((a, b) => b.links - a.links || byLength(a.url, b.url))
       .at(0);
     const corrections: EmitCorrection[] = [];
@@ -189,12 +211,13 @@ export class Deduplicator {
   }
 
   /**
-   * Follows canonical links and redirects to the last page that was really fetched, so that a wrong canonical link
-   * loses no page. In a cycle, the shortest URL represents all.
+   * Follows canonical links and redirects to the last page that was really fetched and has the same text, so that a
+   * wrong canonical link loses no page. In a cycle, the shortest URL represents all.
    */
   private canonicalOf(keyspace: Keyspace, start: string, hash: string): string {
     const { records } = this;
     const chain: { url: string; isPage: boolean }[] = [];
+    let copy: FingerprintedUrl | undefined;
     for (let url: string | undefined = start; url !== undefined && hostOf(url) === hostOf(start);) {
       const again = chain.findIndex((step) => step.url === url);
       if (again >= 0) {
@@ -209,7 +232,11 @@ export class Deduplicator {
         records.saveUrl(keyspace, url, record);
         records.store.setRaw(KEYS.watcher(keyspace, url, hash), '');
       }
-      const { outcome } = record;
+      const { outcome, fingerprint } = record;
+      if (outcome?.kind === 'page') {
+        if (copy && !isCopyOf(copy, { url, fingerprint })) break;
+        copy = { url, fingerprint };
+      }
       chain.push({ url, isPage: outcome?.kind === 'page' });
       url = outcome?.kind === 'page' ? outcome.canonical : outcome?.kind === 'redirect' ? outcome.to : undefined;
     }

@@ -60,11 +60,12 @@ export class LinkStore {
   /** Gives the job a frontier entry for each link of a URL that it has a claim on. */
   follow(job: Job, url: string, claim: UrlClaim, links: OutLinks, modified?: Map<string, number>): void {
     const host = hostOf(url);
+    const { substantial } = this.records.url(keyspaceOf(job), url);
     for (const [to, role] of links) {
       const entry: FrontierEntry = {
         url: to,
         depth: claim.depth + 1,
-        drift: driftTo(to, claim.drift),
+        drift: driftTo(to, claim, substantial),
         hops: 0,
         passed: 0,
       };

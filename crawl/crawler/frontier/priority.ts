@@ -10,6 +10,16 @@ const MAX_DEPTH = 15;
 export const FIRST = 0;
 export const LAST: number = (MAX_STEP + 2) * (MAX_DEPTH + 1);
 
+/** URLs that may lie in a trap come after all others, from this position on. A position has three hex digits. */
+const DEFERRED = 0x800;
+const MAX_VARIABLES = 15;
+const SHUFFLED_POSITIONS = 128;
+
+/** Returns the position of a URL that is put off. The simpler URLs go first, and `shuffle` orders equal ones. */
+export function deferredPosition(variables: number, shuffle: number): number {
+  return DEFERRED + Math.min(variables, MAX_VARIABLES) * SHUFFLED_POSITIONS + (shuffle % SHUFFLED_POSITIONS);
+}
+
 /** Returns a score of at least 1, which orders the frontier and weights the refresh budget. */
 export function importance({ inlinks, cited = 0, rank = 0 }: UrlRecord): number {
   return 1 + inlinks + CITATION_WEIGHT * cited + RANK_WEIGHT * rank;
@@ -18,6 +28,7 @@ export function importance({ inlinks, cited = 0, rank = 0 }: UrlRecord): number 
 /** Returns a URL's position in its host's queue. Seeds come first, then the most important, then the shallowest. */
 export function queuePosition(record: UrlRecord, depth: number): number {
   if (depth === 0) return FIRST;
+  if (record.deferred !== undefined) return record.deferred;
   const step = Math.min(MAX_STEP, Math.floor(STEPS_PER_DOUBLING * Math.log2(importance(record))));
   return (MAX_STEP - step + 1) * (MAX_DEPTH + 1) + Math.min(depth, MAX_DEPTH);
 }

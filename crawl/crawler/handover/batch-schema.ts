@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { count, name, text, url, urlRecordSchema } from '../state/url-record.js';
+import { packedPatternsSchema } from '../traps/pattern-store.js';
 
 const urlSchema = z.object({
   url,
@@ -26,6 +27,8 @@ export const batchSchema = z.object({
   /** For each job, this is the time from which a fetch counts as fresh in the round that the sender knows. */
   since: z.record(name, z.object({ round: count, time: z.number() })),
   urls: z.array(urlSchema),
+  /** The first batch carries what was learnt about the host's traps. */
+  patterns: packedPatternsSchema.optional().catch(undefined),
 });
 
 export type HostStateBatch = z.infer<typeof batchSchema>;

@@ -9,6 +9,7 @@ import type { PoliteFetcher } from '../politeness/polite-fetcher.js';
 import type { RefreshScheduler } from '../refresh/refresh-scheduler.js';
 import { type CrawlRecords, KEYS } from '../state/records.js';
 import { claimOf, OUTDATED, type UrlRecord } from '../state/url-record.js';
+import { PatternStore } from '../traps/pattern-store.js';
 import { batchSchema, type HostStateBatch, type TransferredUrl } from './batch-schema.js';
 
 const BATCH_URLS = 1000;
@@ -60,10 +61,13 @@ export class HostStateTransfer {
       bytes += JSON.stringify(item).length;
       if (urls.length === BATCH_URLS || bytes >= BATCH_BYTES) break;
     }
+    const learnt = PatternStore.shared(records.store, host);
+    if (urls.length === 0) learnt.clear();
     if (urls.length === 0) return void records.updateHost(host, { contacted: undefined, leaving: undefined });
     const waitMs = requests.delayFor(host);
     const { reason, failures, crawlDelayMs } = records.host(host);
     const batch: HostStateBatch = { waitMs, reason, failures, crawlDelayMs, now: this.world.clock.now(), since, urls };
+    if (!records.host(host).leaving) batch.patterns = learnt.pack();
     return { contents: Buffer.from(JSON.stringify(batch)), urls: urls.map(({ url }) => url), jobs: Object.keys(since) };
   }
 
@@ -127,6 +131,7 @@ export class HostStateTransfer {
       for (const claim of record.claims) this.frontier.remove(host, url, claim);
       this.refresher.cancel(PUBLIC, url, record);
       this.duplicates.detach(PUBLIC, url, record);
+      if (record.trap !== undefined) records.store.delete(KEYS.trapped(PUBLIC, host, record.trap, url));
       records.store.delete(KEYS.links(PUBLIC, url));
       records.store.delete(KEYS.url(PUBLIC, url));
     }
@@ -148,6 +153,7 @@ export class HostStateTransfer {
       job.since = Math.min(job.since, time + skew);
       records.saveJob(job);
     }
+    if (batch.patterns) PatternStore.shared(records.store, host).unpack(batch.patterns);
     for (const item of batch.urls) if (hostOf(item.url) === host) this.merge(host, item, skew);
   }
 
@@ -172,6 +178,7 @@ export class HostStateTransfer {
     for (const claim of ours.claims) claim.counted ??= item.record.claims.find(({ job }) => job === claim.job)?.counted;
     records.saveUrl(PUBLIC, url, record);
     if (fetchedHere) return;
+    if (record.trap !== undefined) records.store.setRaw(KEYS.trapped(PUBLIC, host, record.trap, url), '');
     if (record.checked !== undefined) this.refresher.schedule(PUBLIC, url, record);
     this.duplicates.addMember(PUBLIC, url, record, source && { ...source, body: Buffer.from(source.body, 'base64') });
     // In-links are counted again from the links that come with each page.

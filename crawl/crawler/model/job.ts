@@ -27,6 +27,8 @@ export interface Job extends CrawlBounds {
   selectors?: Selectors;
   /** Pages that have no text without their scripts are read in a browser. */
   render?: boolean;
+  /** A seed that turns out to be a page brings its folder into the scope. See `folderAround` in scope.ts. */
+  widensToFolder?: boolean;
   /** The pages, links and counts of a private job stay on this node. */
   private: boolean;
   /** Whether this node's operator asked for it. */

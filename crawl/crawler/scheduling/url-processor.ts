@@ -7,6 +7,7 @@ import { isLive, type Job, keyspaceOf } from '../model/job.js';
 import type { CrawlerWorld, CrawlSettings } from '../model/ports.js';
 import type { CrawlRecords } from '../state/records.js';
 import { claimOf, type UrlClaim, type UrlRecord } from '../state/url-record.js';
+import type { TrapDetector } from '../traps/trap-detector.js';
 
 const REMOVAL_REASONS = {
   removed: 'it was removed by whoever had it crawled',
@@ -20,6 +21,7 @@ export class UrlProcessor {
     private readonly budget: Pick<PageBudget, 'hasCapacity' | 'reserve'>,
     private readonly recorder: Pick<OutcomeRecorder, 'decline' | 'exclude'>,
     private readonly downloader: Downloader,
+    private readonly traps: Pick<TrapDetector, 'withholds' | 'revive'>,
     private readonly handover: Pick<HostStateTransfer, 'takeOver'>,
     private readonly world: Pick<CrawlerWorld, 'clock' | 'peers' | 'policy'>,
     private readonly settings: Pick<CrawlSettings, 'hostBudget'>,
@@ -56,6 +58,7 @@ export class UrlProcessor {
     if (isNew && pages + aliases + skipped + failed >= settings.hostBudget) {
       return recorder.exclude(job, url, `the job has taken its ${settings.hostBudget} URLs from this host`);
     }
+    if (this.traps.withholds(job, url, record, claim)) return;
     if (isNew && !budget.hasCapacity(job)) return 'lease-used-up';
     const removal = await world.peers.removal(job, url, record.checked !== undefined);
     if (removal !== undefined) return recorder.exclude(job, url, REMOVAL_REASONS[removal]);
@@ -64,7 +67,9 @@ export class UrlProcessor {
     const isFresh = checked >= this.freshSince(job, record, claim) && checked <= world.clock.now();
     if (isFresh && !record.stale && !record.attempts) return downloader.reuse(job, url);
     const queued = { job, url, record, claim };
-    return downloader.step(queued, signal, (fetch) => (isNew ? budget.reserve(job, fetch) : fetch()));
+    const obstacle = await downloader.step(queued, signal, (fetch) => (isNew ? budget.reserve(job, fetch) : fetch()));
+    await this.traps.revive(keyspaceOf(job), host);
+    return obstacle;
   }
 
   /** Jobs that overlap share their fetches, but not a failure that the newer one may have been started to mend. */

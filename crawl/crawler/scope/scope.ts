@@ -1,13 +1,34 @@
-import { domainOf, hostOf, pathOf } from '../../url/url.js';
+import { domainOf, hostOf, originOf, pathOf, withoutQuery } from '../../url/url.js';
 import { matchesPrefix } from '../../url/wildcard.js';
 import type { CrawlBounds, CrawlScope, FrontierEntry, Job } from '../model/job.js';
 import { trapReason } from './traps.js';
+
+const ATTACHMENT = /\.(?!html?\/|php\/|aspx?\/)[a-z][a-z\d]{1,4}\/$/i;
 
 /** A last segment with no extension is a folder. */
 function folderOf(url: string): string {
   const path = pathOf(url).split('?', 1)[0];
   const cut = path.lastIndexOf('/') + 1;
   return cut === path.length || /\.[a-z][a-z0-9]*$/i.test(path.slice(cut)) ? path.slice(0, cut) : `${path}/`;
+}
+
+/**
+ * A seed such as `/docs/intro` may be a folder or a page, and only its links tell which. It is a page if it links to
+ * no page below itself and to one beside it, and then this returns the folder that it lies in. That is never the
+ * whole host. A slash at the end makes a folder, unless a redirect has added it.
+ */
+export function folderAround(seed: string, wasRedirected: boolean, links: string[]): string | undefined {
+  const path = withoutQuery(pathOf(seed));
+  const own = folderOf(seed);
+  if (own !== `${path}/` && !(own === path && wasRedirected)) return undefined;
+  const parent = own.slice(0, own.lastIndexOf('/', own.length - 2) + 1);
+  if (parent.length <= 1) return undefined;
+  const pages = links
+    .filter((url) => hostOf(url) === hostOf(seed))
+    .map((url) => withoutQuery(pathOf(url)).replace(/\/?(?:index\.\w+)?$/, '/'))
+    .filter((each) => each !== own && each !== parent && !ATTACHMENT.test(each));
+  const isPage = !pages.some((each) => each.startsWith(own)) && pages.some((each) => each.startsWith(parent));
+  return isPage ? originOf(seed) + parent : undefined;
 }
 
 /** Returns the part of the web that a seed puts in scope: `host/folder/`, a host, a domain, or '' for all. */

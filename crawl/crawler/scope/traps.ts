@@ -1,8 +1,7 @@
 import { pathOf } from '../../url/url.js';
 import type { FrontierEntry } from '../model/job.js';
 
-// Every rule here looks at one URL and the best path to it, never at a count of what came before. So what is
-// left out does not depend on the order of the crawl.
+// Every rule here looks at one URL and the best path to it. What is learnt from a host's answers is in ../traps/.
 
 const MAX_REDIRECTS = 10;
 const MAX_SEGMENTS = 32;
@@ -14,15 +13,31 @@ const MAX_DRIFT = 1000;
 
 const DATE = /(?<!\d)(?:1[89]|2\d)\d\d(?:[-/_.]?(?:0?[1-9]|1[0-2])(?:[-/_.]?[0-3]?\d)?)?(?:\/|\.\w+)?(?:$|&)/;
 const CALENDAR_WORD = /(?<![a-z])(?:cal|calendar|year|month|week|day|date)(?![a-z])/i;
+const FULL_DATE =
+  /(?<![\da-z])(?:1[89]|2\d)\d\d(?:[-/_.](?:0?[1-9]|1[0-2])(?:[-/_.][0-3]?\d)?|[01]\d[0-3]\d)(?:\/|\.\w+)?(?:$|[&?])/;
+const DATE_VARIABLE = /[/?&](?:cal|calendar|year|month|week|day|date)[/=]\d/i;
+/** A step from a page with something substantial of its own adds to the drift only once in this many. */
+const FREE_STEPS = 10;
+
+/** Tells whether a URL names a month or a day, and nothing within it. */
+export function isDated(url: string): boolean {
+  const path = pathOf(url);
+  return FULL_DATE.test(path) || (DATE_VARIABLE.test(path) && /\d\/?$|\?/.test(path));
+}
 
 /**
  * Returns the drift of a link's target. Endless generated URLs contain a counter, so each step to a URL with a number
  * or a query adds to the drift, and any other URL resets it. A chain of only such steps ends after 100 dates, 250
- * queries or 1,000 numbered pages.
+ * queries or 1,000 numbered pages. It may have 10,000 pages that each bring a new sentence or list something new.
  */
-export function driftTo(url: string, drift: number): number {
+export function driftTo(
+  url: string,
+  { drift, depth }: Pick<FrontierEntry, 'drift' | 'depth'>,
+  fromSubstantial = false,
+): number {
   const path = pathOf(url).slice(1);
   if (!/[\d?]/.test(path)) return 0;
+  if (fromSubstantial && !isDated(url)) return drift + Number(depth % FREE_STEPS === 0);
   if (DATE.test(path) || CALENDAR_WORD.test(path)) return drift + 10;
   return drift + (path.includes('?') ? 4 : 1);
 }

@@ -35,6 +35,12 @@ const outcomeSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('skipped'), reason: text }),
 ]);
 
+/**
+ * Sums a page's text up, to compare it with others. `title` is a hash, `words` a count, `bag` a hash that ignores the
+ * order of the words, and `sample` holds the least hashes of the pairs of words.
+ */
+const fingerprintSchema = z.object({ title: count, words: count, bag: count, sample: z.base64().max(256) });
+
 /** These fields of a URL's record go with its host to a new crawler, which validates them. */
 export const urlRecordSchema = z.object({
   /** `inlinks` counts the links to the URL from its own host, and `cited` those from other hosts. */
@@ -45,10 +51,17 @@ export const urlRecordSchema = z.object({
   claims: z.array(claimSchema),
   /** Why the last job that saw a link to the URL did not follow it. */
   excluded: text.optional(),
+  /** The URL may lie in a trap, and has been put off to this position in the queue. */
+  deferred: count.max(0xfff).optional(),
+  /** The URL is skipped for as long as the pattern with this id brings nothing new. */
+  trap: name.optional(),
+  /** The page had a sentence or a link that no other page of its pattern had. */
+  substantial: flag,
   listing: flag,
   /** `outcome` is the last definite answer, and `checked` is when the last attempt ended. */
   outcome: outcomeSchema.optional(),
   checked: z.number().optional(),
+  fingerprint: fingerprintSchema.optional(),
   /** Why the last attempt gave no definite answer. */
   failure: text.optional(),
   /** The wall that the last attempt met. */
@@ -94,6 +107,7 @@ export interface UrlRecord extends z.infer<typeof urlRecordSchema> {
 
 export type UrlClaim = z.infer<typeof claimSchema>;
 export type UrlOutcome = z.infer<typeof outcomeSchema>;
+export type TextFingerprint = z.infer<typeof fingerprintSchema>;
 export type ChangeHistory = NonNullable<UrlRecord['history']>;
 
 export const AS_PAGE = '';

@@ -13,7 +13,11 @@ export const link = (to: string, text = 'more') => `<a href="${to.replaceAll('&'
 export const page = (title: string, body: string, head = '') => `<!doctype html><title>${title}</title>${head}${body}`;
 export const canonical = (to: string) => `<link rel=canonical href="${to}">`;
 /** A word of letters alone, which no other number gives. */
-export const word = (n: number) => `zu${[...String(n)].map((digit) => 'bcdfgklmnp'[+digit]).join('a')}o`;
+export const word = (n: number) =>
+  `zu${String(n)
+    .split('')
+    .map((digit) => 'bcdfgklmnp'[+digit])
+    .join('a')}o`;
 export const PROSE = 'The tide comes in over the flats twice a day, and the waders follow its edge in search of worms.';
 
 export const FILTERS: Record<string, string[]> = {
