@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { JobStatus } from '../../node/mod.js';
 import { rookery, rookeryJson } from '../support/cli.js';
-import { html } from '../support/site.js';
+import { html, plain } from '../support/site.js';
 import { daemon, expectFailure, found, site } from './harness.js';
 
 test('crawl and jobs give the account of a job, and the cause of one that failed', async () => {
@@ -19,7 +19,7 @@ test('crawl and jobs give the account of a job, and the cause of one that failed
   expect((await run('status', '--wait', '--timeout', '60')).code).toBe(0);
 
   const right = await run('crawl', '--max-pages', '2', `${docs.host}/docs/`);
-  expect(right.code).toBe(0);
+  expect(right.code, right.stderr).toBe(0);
   expect(right.stdout).toContain('The job stopped at its limit of 2 pages (--max-pages).');
   expect(right.stdout).toMatch(new RegExp(`2 outside the scope \\(--scope host\\) +${docs.url('/blog/')}`));
   expect(right.stdout).toMatch(/1 empty without scripts \(--render\) +http\S+\/docs\/app/);
@@ -33,7 +33,9 @@ test('crawl and jobs give the account of a job, and the cause of one that failed
     new RegExp(`${jobs[0].id} +failed .*\n${jobs[1].id} +finished .*--max-pages`),
   );
   expect((await run('jobs', 'list', jobs[1].id)).stdout).toContain(right.stdout.slice(right.stdout.indexOf('\n')));
-  const hidden = await site({ '/': `<meta name="robots" content="noindex">${html('front', '/a', '/b')}` });
+  const hidden = await site({ '/': `<meta name="robots" content="noindex">${html('front')}` });
+  hidden.routes['/robots.txt'] = plain(`Sitemap: ${hidden.url('/map.txt')}`);
+  hidden.routes['/map.txt'] = plain(`${hidden.url('/a')}\n${hidden.url('/b')}`);
   expect(await run('crawl', hidden.url('/'))).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(/^The job failed.*2 not found.*1 marked noindex/s),

@@ -66,6 +66,11 @@ export class Downloader {
     return reserve(() => this.fetch(queued, signal));
   }
 
+  /** Whether the URL's host is failing, and the next request for the URL is for robots.txt. */
+  mustRecheckHost(job: Job, url: string): boolean {
+    return this.records.host(hostOf(url)).failure !== undefined && this.robots.permission(job, url).kind === 'unknown';
+  }
+
   /** Completes a URL from its recorded outcome, without a request. */
   async reuse(job: Job, url: string): Promise<void> {
     await this.followStoredListing(job, url);

@@ -59,7 +59,9 @@ export class UrlProcessor {
       return recorder.exclude(job, url, `the job has taken its ${settings.hostBudget} URLs from this host`);
     }
     if (this.traps.withholds(job, url, record, claim)) return;
-    if (isNew && !budget.hasCapacity(job)) return 'lease-used-up';
+    // robots.txt takes no lease. While a seed waited for one, an older job could put its failing host to rest.
+    const goesAhead = claim.seed && job.state === 'running' && downloader.mustRecheckHost(job, url);
+    if (isNew && !budget.hasCapacity(job) && !goesAhead) return 'lease-used-up';
     const removal = await world.peers.removal(job, url, record.checked !== undefined);
     if (removal !== undefined) return recorder.exclude(job, url, REMOVAL_REASONS[removal]);
     const { checked = -1 } = record;

@@ -67,7 +67,9 @@ test('a row lists what was left out, and never shows the password of its address
 
 test('a failed job that met more than its seed lists the rest', async () => {
   const { add } = await operator();
-  const site = await serve({ '/': `<meta name="robots" content="noindex">${html('front', '/a', '/b')}` });
+  const site = await serve({ '/': `<meta name="robots" content="noindex">${html('front')}` });
+  site.routes['/robots.txt'] = plain(`Sitemap: ${site.url('/map.txt')}`);
+  site.routes['/map.txt'] = plain(`${site.url('/a')}\n${site.url('/b')}`);
   expect(await add(site.url('/'))).toMatch(/ failed 0 pages.*marked noindex.*2 not found/);
 });
 
