@@ -7,6 +7,8 @@ import { isScriptShell } from './script-shell.js';
 const MIN_ARTICLE = 80;
 /** A hidden article must be this many times longer than what shows beside it. */
 const HIDDEN_RATIO = 3;
+const CONTENTS = /(?:^|\s)(?:toc|table-of-contents)(?:\s|$)/;
+const MAX_CONTENTS_DEPTH = 12;
 
 export interface ContentOptions {
   /** Nothing is taken for furniture, as in Markdown or in what a job's selectors kept. */
@@ -55,9 +57,7 @@ export function fillContent(extraction: Extraction, body: HtmlBody, { isAllConte
 
   extraction.blocks = content.map(({ block }) => block);
   extraction.rest = all.flatMap((placed) => (chosen.has(placed) ? [] : placed.block.text)).join('\n');
-  extraction.headings = extraction.blocks.flatMap(({ kind, text }) =>
-    kind === 'heading' || kind === 'term' ? text : [],
-  );
+  extraction.headings = content.filter(isOwnHeading).map(({ block }) => block.text);
   extraction.images = body.images.flatMap(({ image, region }) => (main?.isFurniture(region) ? [] : image));
   extraction.needsScripts = isShell && extraction.frames.length === 0;
 
@@ -66,6 +66,16 @@ export function fillContent(extraction: Extraction, body: HtmlBody, { isAllConte
   const headlines = found.filter(({ block }) => block.kind === 'heading' && block.level === 1).length;
   const firstHeading = (heading ?? all.find(({ block }) => block.kind === 'heading')?.block)?.text ?? '';
   return { firstHeading, bodyLength, isArticle, isMarked, headlines, hasScripts, hasEmptyMount };
+}
+
+/** An entry in a table of contents is often a linked term, and names what another page or section is about. */
+function isOwnHeading({ block: { kind }, region, linkShare }: PlacedBlock): boolean {
+  if (kind !== 'term') return kind === 'heading';
+  let wrapper = linkShare > 0 ? region.parent : undefined;
+  for (let i = 0; wrapper !== undefined && i < MAX_CONTENTS_DEPTH; i++, wrapper = wrapper.parent) {
+    if (CONTENTS.test(wrapper.attributes.class ?? '')) return false;
+  }
+  return true;
 }
 
 /** Tells whether a page shows so little that its article may be among `closedLength` hidden characters. */
