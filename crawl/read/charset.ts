@@ -7,6 +7,7 @@ import { decodeBuffer } from 'encoding-sniffer';
  * has only its byte order mark, because a `<meta>` there is just an example.
  */
 const SNIFFED_BYTES = { markup: 65_536 + 256, text: 3 };
+const MAX_DECLARATION = 1024;
 /** Published logs are full of colour codes, whose last letter would stick to the next word. */
 // oxlint-disable-next-line no-control-regex
 const TERMINAL_CODE = /\x1b\[[\d;?]*[a-zA-Z]/g;
@@ -28,11 +29,19 @@ const CLEAR_LEAD = 100;
 /** Decodes a body by its byte order mark, then its Content-Type, then its own declaration, then its likeliest charset. */
 export function decodeBody(body: Uint8Array, syntax: 'markup' | 'text', contentType = ''): string {
   const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);
-  return decodeBuffer(bytes, {
+  const text = decodeBuffer(bytes, {
     transportLayerEncodingLabel: /charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1],
     defaultEncoding: likeliestCharset(bytes),
-    maxBytes: SNIFFED_BYTES[syntax],
-  }).replace(TERMINAL_CODE, '');
+    maxBytes: sniffedLength(bytes, SNIFFED_BYTES[syntax]),
+  });
+  return text.includes('\x1b') ? text.replace(TERMINAL_CODE, '') : text;
+}
+
+/** The sniffer reads on to its limit even after a declaration, so the limit is set just past the last possible one. */
+function sniffedLength(bytes: Buffer, limit: number): number {
+  let last = 0;
+  for (const { index } of bytes.toString('latin1', 0, limit).matchAll(/<meta\b[^<>]{0,1024}charset/gi)) last = index;
+  return Math.min(limit, last + 2 * MAX_DECLARATION);
 }
 
 function likeliestCharset(bytes: Buffer): string {

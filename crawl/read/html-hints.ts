@@ -66,7 +66,7 @@ const NAME_RULES: [HintKind, RegExp][] = [
 /** Such a class tells what an element has or is about, and not what it is. */
 const DESCRIBES =
   /^(?:tag|category|format|type|status|author-\d|lang|language|highlight|hljs)-|(?<![a-z])(?:has|no|with|without|is|not)-(?!js-)|[:[]|-(?:enabled|disabled)$/;
-const FURNITURE_ELEMENT = exactly('nav footer noscript dialog select button search');
+const FURNITURE_ELEMENTS = new Set(['nav', 'footer', 'noscript', 'dialog', 'select', 'button', 'search']);
 const FURNITURE_ROLE = exactly(
   'navigation banner contentinfo complementary search dialog alertdialog menu menubar toolbar button tooltip',
 );
@@ -80,18 +80,20 @@ const MAX_NAMES = 500;
 /** Reads the hints of one page, whose elements repeat a few class names many times. */
 export class HintReader {
   readonly #rules = new Map<string, { rank: number; hint: Hint } | undefined>();
+  readonly #hints = new Map<string, Hint | undefined>();
 
   /** `first` is the first block in the region. */
   hintOf(region: Region, first: Block): Hint | undefined {
     const { name, attributes } = region;
     const startsWithHeading = first.kind === 'heading';
-    const { role = '', itemprop = '', id = '', class: names = '' } = attributes;
+    const { role = '', itemprop = '', id = '', class: names = '', 'aria-label': label } = attributes;
     if (name === 'body' || name === 'html') return undefined;
     if (name === 'main' || role === 'main') return { kind: 'main', word: 'main' };
     if (itemprop.includes('articleBody')) return { kind: 'main', word: 'articleBody' };
     if (isPartOfText(region, first)) return undefined;
-    if (FURNITURE_ELEMENT.test(name) || FURNITURE_ROLE.test(role)) return { kind: 'furniture', word: name };
-    if (/cookie (?:consent|banner|notice)/i.test(attributes['aria-label'] ?? ''))
+    if (FURNITURE_ELEMENTS.has(name) || (role !== '' && FURNITURE_ROLE.test(role)))
+      return { kind: 'furniture', word: name };
+    if (label !== undefined && /cookie (?:consent|banner|notice)/i.test(label))
       return { kind: 'furniture', word: 'consent' };
     if (itemprop === 'comment') return { kind: 'comments', word: itemprop };
     if (names.includes('admonition') || (name === 'aside' && NOTE.test(`${role} ${names}`))) return undefined;
@@ -105,12 +107,15 @@ export class HintReader {
   }
 
   #ofNames(names: string): Hint | undefined {
+    if (names === '') return undefined;
+    if (this.#hints.has(names)) return this.#hints.get(names);
     let best: { rank: number; hint: Hint } | undefined;
     for (const name of names.slice(0, MAX_NAMES).split(/\s+/)) {
       if (!this.#rules.has(name)) this.#rules.set(name, ruleOf(name));
       const rule = this.#rules.get(name);
       if (rule !== undefined && (best === undefined || rule.rank < best.rank)) best = rule;
     }
+    this.#hints.set(names, best?.hint);
     return best?.hint;
   }
 }

@@ -18,12 +18,13 @@ export interface Box {
 export function outlineOf(blocks: PlacedBlock[]): Box[] {
   const hints = new HintReader();
   const boxes = new Map<Region, Box>();
-  for (const [index, { block, region }] of blocks.entries()) {
-    const path: Region[] = [];
+  const path: Region[] = [];
+  for (let index = 0; index < blocks.length; index++) {
+    const { block, region } = blocks[index];
     let known: Region | undefined = region;
     for (; known !== undefined && !boxes.has(known); known = known.parent) path.push(known);
     let parent = known && boxes.get(known);
-    for (const step of path.reverse()) {
+    for (let step = path.pop(); step !== undefined; step = path.pop()) {
       const box: Box = {
         region: step,
         parent,

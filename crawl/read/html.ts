@@ -2,6 +2,7 @@ import { Parser } from 'htmlparser2';
 import type { Extraction } from './extraction.js';
 import { type ContentOptions, mayHideArticle, revealsArticle } from './html-content.js';
 import { HtmlExtractor } from './html-extractor.js';
+import { WholeDocumentTokenizer } from './html-tokenizer.js';
 import { mediaTypeOf } from './media-type.js';
 import type { FetchedResource } from './resource.js';
 import { select } from './selectors.js';
@@ -68,7 +69,7 @@ function parseUntilTooDeep(html: string, xhtml: boolean, extractor: HtmlExtracto
       onclosetag: () => extractor.close(),
       ontext: (text) => extractor.text(text),
     },
-    { recognizeSelfClosing: xhtml, recognizeCDATA: xhtml },
+    { recognizeSelfClosing: xhtml, recognizeCDATA: xhtml, Tokenizer: WholeDocumentTokenizer },
   );
   parser.end(html);
   return rest;

@@ -232,7 +232,7 @@ export class MainText {
 }
 
 function isMarkedAsForum({ region: { name, attributes } }: Box): boolean {
-  if (FORUM_TYPE.test(attributes.itemtype ?? '')) return true;
+  if (attributes.itemtype !== undefined && FORUM_TYPE.test(attributes.itemtype)) return true;
   return (name === 'body' || name === 'main') && FORUM_NAME.test(`${attributes.id} ${attributes.class}`);
 }
 

@@ -1,4 +1,5 @@
 import { Parser } from 'htmlparser2';
+import { WholeDocumentTokenizer } from './html-tokenizer.js';
 import { oneLine } from './text.js';
 import { type Attributes, visibilityOf } from './visibility.js';
 
@@ -83,32 +84,35 @@ export function htmlEvidence(html: string): WallEvidence | undefined {
     if (name === 'br') addProse(' ');
     else if (!INLINE_ELEMENTS.has(name) && !/^ ?$|¶ $/.test(found.prose.slice(-2))) addProse(' ¶ ');
   };
-  const parser: Parser = new Parser({
-    onopentag(name, attributes) {
-      if (stack.push(state) > MAX_DEPTH) return giveUp();
-      endBlock(name);
-      state = stateOf(name, attributes, state);
-      const isHeadline = /^(?:title|h[12])$/.test(name) && !(stack.at(-1)! & (SILENT | ASIDE));
-      if (isHeadline && found.headlines.length < MAX_HEADLINES) {
-        found.headlines.push('');
-        state |= HEADLINE;
-      }
-      noteElement(found, name, attributes, state);
+  const parser: Parser = new Parser(
+    {
+      onopentag(name, attributes) {
+        if (stack.push(state) > MAX_DEPTH) return giveUp();
+        endBlock(name);
+        state = stateOf(name, attributes, state);
+        const isHeadline = /^(?:title|h[12])$/.test(name) && !(stack.at(-1)! & (SILENT | ASIDE));
+        if (isHeadline && found.headlines.length < MAX_HEADLINES) {
+          found.headlines.push('');
+          state |= HEADLINE;
+        }
+        noteElement(found, name, attributes, state);
+      },
+      onclosetag(name) {
+        state = stack.pop() ?? 0;
+        endBlock(name);
+      },
+      ontext(text) {
+        if (state & SCRIPT) return addCode(found, text);
+        const last = found.headlines.length - 1;
+        if (state & HEADLINE && found.headlines[last].length < MAX_LABEL)
+          found.headlines[last] += text.slice(0, MAX_LABEL);
+        if (state & BUTTON) addButton(found, text);
+        else if (!(state & (SILENT | ASIDE))) addProse(text);
+        else if (!(state & SILENT)) found.asideProse += text.trim().length;
+      },
     },
-    onclosetag(name) {
-      state = stack.pop() ?? 0;
-      endBlock(name);
-    },
-    ontext(text) {
-      if (state & SCRIPT) return addCode(found, text);
-      const last = found.headlines.length - 1;
-      if (state & HEADLINE && found.headlines[last].length < MAX_LABEL)
-        found.headlines[last] += text.slice(0, MAX_LABEL);
-      if (state & BUTTON) addButton(found, text);
-      else if (!(state & (SILENT | ASIDE))) addProse(text);
-      else if (!(state & SILENT)) found.asideProse += text.trim().length;
-    },
-  });
+    { Tokenizer: WholeDocumentTokenizer },
+  );
   parser.end(html);
   if (isTooLong) return undefined;
   const { headlines, prose, buttons, code } = found;
