@@ -1,3 +1,4 @@
+import type { Page } from './page.js';
 import type { FetchedResource, ReadResult } from './resource.js';
 import { htmlEvidence, MAX_WALL_PROSE, plainEvidence, type WallEvidence } from './wall-evidence.js';
 import { wallAtAddress, type WallKind } from './wall-kinds.js';
@@ -20,7 +21,7 @@ const WIDE = /[\u3040-\u9fff\uac00-\ud7af]/gu;
 /** Returns a wall in place of a page that is one. `text` is the decoded body, of which `read` was made. */
 export function withWalls(read: ReadResult, text: string, resource: FetchedResource): ReadResult {
   const found = read.kind === 'page' ? read : undefined;
-  if (found ? found.page.text.length > 2 * MAX_WALL_PROSE : read.kind !== 'redirect') return read;
+  if (found ? isTooLong(found.page) : read.kind !== 'redirect') return read;
   const { type = 'html', links = [], text: content = '' } = found?.page ?? {};
   // The body is read anew, since the content lacks the forms, and a job's selectors may have dropped all of it.
   const evidence = type === 'html' ? htmlEvidence(text) : type === 'txt' ? plainEvidence(content) : undefined;
@@ -28,6 +29,13 @@ export function withWalls(read: ReadResult, text: string, resource: FetchedResou
   if (wall === undefined) return read;
   // A site whose front page is a login form may link to its public pages from there.
   return { kind: 'wall', wall, links: wall === 'login' && !found?.nofollow ? links.map(({ url }) => url) : [] };
+}
+
+/** Links are no prose, so only a text of long paragraphs is known to be too long at the limit itself. */
+function isTooLong({ text, blocks = [] }: Page): boolean {
+  if (text.length > 2 * MAX_WALL_PROSE) return true;
+  const lengths = blocks.map(({ kind, start, end }) => (kind === 'paragraph' ? end - start : 0));
+  return lengths.reduce((sum, length) => sum + (length > A_SENTENCE ? length : 0), 0) > MAX_WALL_PROSE;
 }
 
 function wallOf(page: WallEvidence, resource: FetchedResource, noindex: boolean): WallKind | undefined {

@@ -20,21 +20,8 @@ function eventsOf(html: string, options: ParserOptions): string {
 const NAMES = ['a', 'P', 'br', 'svg', 'script', 'STYLE', 'title', 'textarea', 'iframe', 'scripts', 'plaintext'];
 const PIECES = [
   ...NAMES.flatMap((name) => [`<${name}`, `<${name}>`, `</${name}`, `</${name}>`]),
-  ...['<', '>', '/', '/>', '</', '=', '"', "'", ' ', '\n', 'x', 'é', ' b=', ' c="', '<!--', '-->', '--!>', '-'],
-  ...[
-    '<!',
-    '<?',
-    '<!doctype',
-    '<![CDATA[',
-    ']]>',
-    '&',
-    '&amp;',
-    '&amp',
-    '&notit;',
-    '&#x1F989;',
-    '&#65',
-    '&NotEqualTilde;',
-  ],
+  ...`<|>|/|/>|</|=|"|'| |\n|x|é| b=| c="|<!--|-->|--!>|-|<!|<?|<!doctype|<![CDATA[|]]>`.split('|'),
+  ...'& &amp; &amp &notit; &#x1F989; &#65 &NotEqualTilde;'.split(' '),
 ];
 
 test.each([false, true])("any markup gives the events of the library's own tokenizer (XHTML: %s)", (xhtml) => {
