@@ -1,7 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { hostOf } from '../url/url.js';
 import { Downloader } from './download/downloader.js';
+import { Lookahead } from './download/lookahead.js';
+import { NoticeDetector } from './download/notices.js';
 import { OutcomeRecorder } from './download/outcome-recorder.js';
+import { PageRenderer } from './download/page-renderer.js';
+import { WallGuard } from './download/wall-guard.js';
 import { Deduplicator } from './duplicates/deduplicator.js';
 import { Soft404Detector } from './duplicates/soft-404.js';
 import { type CrawlExplanation, explain, type HostWait, waitOf } from './explain.js';
@@ -10,20 +14,24 @@ import { Frontier } from './frontier/frontier.js';
 import { LinkStore } from './frontier/link-store.js';
 import { PageBudget } from './frontier/page-budget.js';
 import { HostStateTransfer, type PackedHostState } from './handover/handover.js';
+import { type HeldBackUrls, heldBack } from './jobs/held-back.js';
 import { JobLifecycle } from './jobs/job-lifecycle.js';
 import { ClaimWithdrawal, type UrlSelection, type WithdrawalListener } from './jobs/withdrawal.js';
 import { type FrontierEntry, isLive, type Job, PRIVATE, PUBLIC } from './model/job.js';
 import type { CrawlerWorld, CrawlSettings, RobotsAnswer } from './model/ports.js';
+import type { SkipCount } from './model/skip-reasons.js';
 import { ForwardQueue } from './output/forward-queue.js';
 import { ResultEmitter } from './output/result-emitter.js';
-import { BACKING_OFF } from './politeness/delays.js';
+import { BACKING_OFF, endBackOff } from './politeness/delays.js';
 import { PoliteFetcher } from './politeness/polite-fetcher.js';
 import { RobotsCache } from './politeness/robots-cache.js';
 import { SampleFetcher, type SampleResponse } from './politeness/sample-fetcher.js';
 import { RefreshScheduler } from './refresh/refresh-scheduler.js';
+import { SubresourceLoader } from './rendering/subresource-loader.js';
 import { HostScheduler } from './scheduling/host-scheduler.js';
 import { type CrawlBackpressure, HostWorker } from './scheduling/host-worker.js';
 import { UrlProcessor } from './scheduling/url-processor.js';
+import { accountOf, budgetUsed } from './state/account.js';
 import { BufferedStore } from './state/buffered-store.js';
 import {
   type CrawlCounts,
@@ -34,6 +42,7 @@ import {
   type RoundCounts,
 } from './state/records.js';
 import { AS_PAGE } from './state/url-record.js';
+import { TrapDetector } from './traps/trap-detector.js';
 
 /** One crawler's part of a job's present round. */
 export interface CrawlerProgress extends CrawlCounts {
@@ -44,8 +53,12 @@ export interface CrawlerProgress extends CrawlCounts {
   busy: number;
   /** How many entries have come from outside. Two polls with the same count prove that none came in between. */
   received: number;
-  /** The URLs outside the job's roots that seeds have redirected to. */
+  /** The URLs outside the job's roots that seeds have redirected to, and the folders of seeds that are pages. */
   landings: string[];
+  /** How much of `maxPages` is used, which is more than `pages` if most URLs gave none. */
+  used: number;
+  /** The URLs that gave no page, by reason. */
+  reasons: SkipCount[];
 }
 
 /** Turns URLs into pages. All its state is in its store, so it goes on where it was stopped or killed. */
@@ -88,10 +101,44 @@ export class Crawler {
     const admission = (this.admission = new UrlAdmission(records, frontier, forwards, duplicates, world));
     const links = new LinkStore(records, frontier, admission, duplicates);
     const refresher = (this.refresher = new RefreshScheduler(records, frontier, world, settings.refreshesPerDay));
-    const recorder = new OutcomeRecorder(records, frontier, admission, links, duplicates, robots, refresher, clock);
-    const downloader = new Downloader(records, requests, robots, soft404s, links, recorder, world, signal);
+    const traps = new TrapDetector(records, frontier);
+    const recorder = new OutcomeRecorder(
+      records,
+      frontier,
+      admission,
+      links,
+      duplicates,
+      robots,
+      refresher,
+      traps,
+      clock,
+    );
+    const renderer = new PageRenderer(records, new SubresourceLoader(requests, robots, world), world);
+    const lookahead = new Lookahead(requests, robots, world);
+    const walls = new WallGuard(records, lookahead, new NoticeDetector(records, lookahead, world), soft404s, world);
+    const downloader = new Downloader(
+      records,
+      requests,
+      robots,
+      soft404s,
+      walls,
+      links,
+      recorder,
+      renderer,
+      world,
+      signal,
+    );
     this.handover = new HostStateTransfer(records, frontier, links, duplicates, refresher, requests, world);
-    const processor = new UrlProcessor(records, this.budget, recorder, downloader, this.handover, world, settings);
+    const processor = new UrlProcessor(
+      records,
+      this.budget,
+      recorder,
+      downloader,
+      traps,
+      this.handover,
+      world,
+      settings,
+    );
     const backpressure: CrawlBackpressure = {
       waitForCapacity: () => results.waitForCapacity(),
       isBlocked: () => forwards.isFull() || world.policy.pauseReason() !== undefined,
@@ -149,12 +196,19 @@ export class Crawler {
 
   async progress(id: string): Promise<CrawlerProgress> {
     const landings = await this.lifecycle.landings(id);
+    const reasons = await accountOf(this.records, id);
     const record = this.records.jobs.get(id);
-    const { round: _, ...counts } = record?.tally ?? emptyCounts(0);
+    const { fetched, bytes, pages, aliases, skipped, failed } = record?.tally ?? emptyCounts(0);
+    const counts = { fetched, bytes, pages, aliases, skipped, failed, used: record ? budgetUsed(record) : 0, reasons };
     const { queued = 0, resting = 0 } = record ?? {};
     const busy = this.scheduler.visitsFor(id) + this.pendingFor(id);
     if (record && isLive(record.job)) this.budget.review(record.job, queued === resting && busy === 0);
     return { ...counts, queued, resting, busy, received: this.received.get(id) ?? 0, landings };
+  }
+
+  /** Says why the URLs that the job has queued here are not fetched. Ask only while the job is idle. */
+  heldBack(id: string): Promise<HeldBackUrls> {
+    return heldBack(this.records, id, this.scheduler.waiting);
   }
 
   /** Whether anything is being fetched, emitted or forwarded, for a job or for a refresh. */
@@ -300,10 +354,9 @@ export class Crawler {
 
   /** A seed that is submitted again ends its host's back-off. A wait that the host itself asked for is kept. */
   private resetBackOff(host: string, began: number): void {
-    const { resting, reason, failedAt = 0, readyAt, crawlDelayMs = 0 } = this.records.host(host);
-    if (!resting || reason !== BACKING_OFF || failedAt >= began) return;
-    const soonest = this.world.clock.now() + Math.max(crawlDelayMs, this.settings.delayMs);
-    this.records.updateHost(host, { failures: 0, readyAt: Math.min(readyAt, soonest) });
+    const { reason, failedAt = 0 } = this.records.host(host);
+    if (reason !== BACKING_OFF || failedAt >= began) return;
+    endBackOff(this.records.updateHost(host), this.world.clock.now() + this.settings.delayMs);
     this.scheduler.wake(host);
   }
 }

@@ -1,12 +1,16 @@
 import type { Dispatcher } from 'undici';
-import { formatOf, MAX_BYTES, tooLargeReason } from '../read/formats.js';
-import { mediaTypeOf } from '../read/media-type.js';
+import { formatOf, MAX_BYTES, maxBytesBeforeSniffing, tooLargeReason, typeNotReadReason } from '../read/formats.js';
+import { SNIFFED_BYTES, sniffFormat } from '../read/sniff.js';
 import { type BodyChunks, codingsOf, decode } from './content-coding.js';
 import type { FetchOutcome, FetchRequest } from './fetcher.js';
 
-/** An error page up to this size is read and thrown away, which keeps its connection usable. */
-const MAX_DISCARDED_BYTES = 64 * 1024;
+/** An error page is read up to this size, which keeps its connection usable and shows whether it is a wall. */
+const MAX_ERROR_BYTES = 64 * 1024;
+/** A body is sniffed while it arrives once it passes this size. To abandon a smaller one would save nothing. */
+const SNIFF_AFTER_BYTES = 64 * 1024;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+
+export const NO_TUNNEL = 'the proxy gave no tunnel';
 
 const CAUSES: Record<string, string> = {
   ECONNREFUSED: 'the connection was refused',
@@ -31,8 +35,10 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   #status = 0;
   #headers: Record<string, string> = {};
   #codings: string[] = [];
-  #limit = MAX_DISCARDED_BYTES;
+  #limit = MAX_ERROR_BYTES;
   #received = 0;
+  /** The first bytes may still rule the body out, or change its size limit. */
+  #awaitsSniffing = false;
   readonly #chunks: Buffer[] = [];
 
   constructor(
@@ -57,6 +63,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
 
   onResponseStart(_: unknown, status: number, headers: Record<string, string | string[] | undefined>): void {
     if (status < 200) return;
+    if (status === 407) return this.fail('the proxy wants a password, or did not accept the one given (status 407)');
     this.#status = status;
     for (const [name, value = ''] of Object.entries(headers)) {
       this.#headers[name] = typeof value === 'string' ? value : value.join('\n');
@@ -66,9 +73,10 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
 
   onResponseData(_: unknown, chunk: Buffer): void {
     if (this.#settled) return;
-    if (this.#status < 300) this.#chunks.push(chunk);
+    this.#chunks.push(chunk);
     this.#received += chunk.length;
     if (this.#received > this.#limit) this.#abandon(this.#finish(true));
+    else if (this.#awaitsSniffing && this.#received > SNIFF_AFTER_BYTES) void this.#sniff();
   }
 
   onResponseEnd(): void {
@@ -82,6 +90,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     const code = error.code ?? '';
     const cause = CAUSES[code] ?? error.message.split('\n')[0];
     if (/CERT|^UNABLE_TO_/.test(code)) this.fail(`the TLS certificate was not accepted: ${cause}`);
+    else if (error.message === 'bad upgrade') this.fail('the server switched to another protocol, unasked');
     else if (/^ERR_SSL|^EPROTO/.test(code)) this.fail(`the TLS handshake failed (${code})`);
     else this.fail(this.#status === 0 ? cause : `the body was cut off: ${cause}`);
   }
@@ -93,18 +102,36 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     const format = formatOf(url, headers);
     const codings = codingsOf(headers['content-encoding']);
     if (format === undefined && !anyType) {
-      return this.#abandon({ kind: 'skipped', reason: `its type, ${mediaTypeOf(headers)}, is not read` });
+      return this.#abandon({ kind: 'skipped', reason: typeNotReadReason(headers) });
     }
     if (codings === undefined) {
       const reason = `its content encoding, ${headers['content-encoding'].slice(0, 50)}, is not read`;
       return this.#abandon({ kind: 'skipped', reason });
     }
     this.#codings = codings;
-    this.#limit = maxBytes ?? MAX_BYTES[anyType || format === undefined ? 'listing' : format];
-    if (!truncate && Number(headers['content-length']) > this.#limit) this.#abandon(this.#tooLarge());
+    this.#awaitsSniffing = !anyType && maxBytes === undefined;
+    this.#limit = maxBytes ?? (anyType || format === undefined ? MAX_BYTES.listing : maxBytesBeforeSniffing(format));
+    if (truncate || !(Number(headers['content-length']) > this.#limit)) return;
+    if (this.#awaitsSniffing && format !== undefined) this.#limit = MAX_BYTES[format];
+    this.#abandon(this.#tooLarge());
+  }
+
+  /** Abandons a body whose first bytes rule it out, and otherwise sets the size limit of the format that they show. */
+  async #sniff(): Promise<void> {
+    this.#awaitsSniffing = false;
+    let start: BodyChunks = { chunks: this.#chunks, more: true };
+    for (const coding of this.#codings) start = await decode(coding, start, SNIFF_AFTER_BYTES);
+    const head = join(start.chunks, SNIFFED_BYTES);
+    if (this.#settled || head.length < SNIFFED_BYTES) return;
+    const sniffed = sniffFormat(this.request.url, this.#headers, head);
+    if ('reason' in sniffed) return this.#abandon({ kind: 'skipped', reason: sniffed.reason });
+    this.#limit = MAX_BYTES[sniffed.format];
+    const length = Math.max(this.#received, Number(this.#headers['content-length']) || 0);
+    if (!this.request.truncate && length > this.#limit) this.#abandon(this.#tooLarge());
   }
 
   async #finish(more: boolean): Promise<FetchOutcome> {
+    if (this.#status >= 400) return { ...this.#response(new Uint8Array()), ...(await this.#errorBody(more)) };
     if (this.#status >= 300) return this.#response(new Uint8Array());
     if (more && !this.request.truncate) return this.#tooLarge();
     let bytes: BodyChunks = { chunks: this.#chunks, more };
@@ -119,6 +146,19 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     return this.#response(join(bytes.chunks, this.#limit));
   }
 
+  async #errorBody(more: boolean): Promise<{ errorBody?: Uint8Array }> {
+    const codings = codingsOf(this.#headers['content-encoding']);
+    if (codings === undefined || this.#received === 0) return {};
+    let bytes: BodyChunks = { chunks: this.#chunks, more };
+    try {
+      for (const coding of codings) bytes = await decode(coding, bytes, this.#limit);
+    } catch {
+      // The status is the answer, whatever became of the body.
+      return {};
+    }
+    return { errorBody: join(bytes.chunks, this.#limit) };
+  }
+
   #abandon(outcome: FetchOutcome | Promise<FetchOutcome>): void {
     this.#settled = true;
     this.#resolve(outcome);
@@ -129,7 +169,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     return { kind: 'skipped', reason: tooLargeReason(this.#limit) };
   }
 
-  #response(body: Uint8Array): FetchOutcome {
+  #response(body: Uint8Array): Extract<FetchOutcome, { kind: 'response' }> {
     const status = this.#status;
     const location = REDIRECTS.has(status) ? locationOf(this.#headers.location, this.request.url) : undefined;
     const response = { kind: 'response', status, headers: this.#headers, body, private: this.isPrivate } as const;

@@ -1,6 +1,6 @@
 export interface FetchRequest {
   url: string;
-  /** These conditional and cookie headers are sent beside the fetcher's default headers. */
+  /** These are sent beside the fetcher's default headers, or in their place. Names are in lower case. */
   headers?: Record<string, string>;
   /** The most decoded bytes to read; the default is the limit for the response's type. */
   maxBytes?: number;
@@ -15,6 +15,8 @@ export interface FetchRequest {
    * - `peer`: another member's job found it. Outside `--allow-net`, it is also limited to ports 80 and 443.
    */
   trust: 'typed' | 'own' | 'peer';
+  /** This Authorization header replaces the one that the fetcher has for the origin. */
+  authorization?: string;
   signal?: AbortSignal;
 }
 
@@ -26,6 +28,8 @@ export type FetchOutcome =
       headers: Record<string, string>;
       /** The body is empty unless the status is 2xx. */
       body: Uint8Array;
+      /** This is the start of the body that came with a status of 400 or more, if it could be decoded. */
+      errorBody?: Uint8Array;
       /** The target of a redirect, which is absolute but not yet normalised. */
       location?: string;
       /** The response needed credentials or came from an internal address, so it must stay on this node. */

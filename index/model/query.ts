@@ -25,6 +25,8 @@ export interface Word {
 
 /** This is the weight of a variant that the user did not type, such as `hostname` for `host name`. */
 export const VARIANT_WEIGHT = 0.5;
+/** This is the weight of a part of an identifier. Whatever weighs less does not count as a word of the query. */
+export const PART_WEIGHT = 0.3;
 
 /** A query can restrict a word to these fields, with `intitle:` and `inurl:`. */
 export type SearchField = 'title' | 'url';
@@ -32,7 +34,7 @@ export type SearchField = 'title' | 'url';
 /** A clause says which pages match. `word` and `words` are indexes into `Query.words`. */
 export type Clause =
   | { kind: 'word'; word: number; field?: SearchField }
-  /** `words[i]` stands `offsets[i]` positions after the first, all within the title, the URL or the body. */
+  /** `words[i]` stands `offsets[i]` positions after the first, all within the title, the URL, the body or the rest. */
   | { kind: 'phrase'; words: number[]; offsets: number[]; field?: SearchField }
   /** An empty `and` matches every page. */
   | { kind: 'and'; clauses: Clause[] }

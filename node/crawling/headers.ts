@@ -1,6 +1,14 @@
 import { hostOf, siteContains } from '../../crawl/mod.js';
 import { homeOf, homesOfHost, type PageId, pageId } from '../../index/mod.js';
-import { GET_HEADERS, LIST_VERSIONS, type OpenRecord, Part, unanswered, type Version } from '../../protocol/mod.js';
+import {
+  GET_HEADERS,
+  LIST_VERSIONS,
+  type OpenRecord,
+  Part,
+  RecordKind,
+  unanswered,
+  type Version,
+} from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
 import { checkHeader } from '../pages/entry.js';
 import type { PageStore } from '../pages/page-store.js';
@@ -28,6 +36,11 @@ export class HeaderLookup {
 
   private(url: string): OpenRecord | undefined {
     return this.own.record(pageId(url));
+  }
+
+  async pageTitle(url: string, isPrivate: boolean): Promise<string | undefined> {
+    const record = isPrivate ? this.private(url) : await this.shared(url);
+    return record?.header.kind === RecordKind.page ? record.header.title : undefined;
   }
 
   async *ofSite(site: string): AsyncGenerator<FoundHeader> {

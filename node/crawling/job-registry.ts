@@ -45,6 +45,8 @@ export function jobOf(id: string, record: JobRecord, own: boolean): Job {
     include,
     exclude: [...exclude, ...patternsOf(removed)],
     selectors,
+    render: record.render,
+    widensToFolder: record.widensToFolder,
     own,
     private: false,
     typed: [],

@@ -16,6 +16,7 @@ import { DEFAULT_SETTINGS, type NodeSettings } from '../runtime/settings.js';
 import { accessOf } from './access.js';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
+const LEVEL_SYNONYMS = { warning: 'warn', err: 'error', information: 'info' } as const;
 const SIZE = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?b?$/i;
 /** These settings are stored in the swarm's manifest, so the node does not remember them itself. */
 const MANIFEST_SETTINGS = ['layout', 'replicas', 'routing'];
@@ -103,6 +104,12 @@ const SETTINGS = z.strictObject({
     'whose jobs this node fetches for',
     oneOf(['all', 'self']).default(DEFAULT_SETTINGS.crawlFor),
   ),
+  renderFor: setting(
+    'all|self',
+    "whose --render jobs may run pages' scripts in this machine's browser",
+    oneOf(['all', 'self']).default(DEFAULT_SETTINGS.renderFor),
+  ),
+  browser: setting('FILE', 'the Chromium or Chrome for --render (default: the installed one)', file.optional()),
   crawlDelay: setting(
     'MS',
     'least time between two requests to a host; 0 also switches off the adaptive delay',
@@ -151,7 +158,11 @@ const SETTINGS = z.strictObject({
     'a JSON object from origin to Authorization header; those pages stay private',
     file.optional(),
   ),
-  logLevel: setting(LOG_LEVELS.join('|'), 'the least that is logged', oneOf(LOG_LEVELS).default('info')),
+  logLevel: setting(
+    LOG_LEVELS.join('|'),
+    'the least that is logged',
+    oneOf(LOG_LEVELS, LEVEL_SYNONYMS).default('info'),
+  ),
 });
 
 export type Settings = z.output<typeof SETTINGS>;
@@ -224,6 +235,7 @@ export function nodeSettings(settings: Settings, visitor: boolean): NodeSettings
     role: settings.client ? 'client' : visitor ? 'visitor' : 'member',
     graceMs: settings.grace * 1000,
     crawlFor,
+    renderFor: settings.renderFor,
     crawlDelayMs: settings.crawlDelay,
     maxDiskBytes: parseSize(settings.maxDisk),
     maxBandwidth: settings.maxBandwidth === undefined ? Infinity : parseSize(settings.maxBandwidth),

@@ -8,11 +8,14 @@ import { type Job, keyspaceOf } from '../model/job.js';
 import { type CrawlerWorld, pause } from '../model/ports.js';
 import type { PoliteFetcher } from '../politeness/polite-fetcher.js';
 import type { RobotsCache } from '../politeness/robots-cache.js';
+import { isOfOlderExtractor } from '../refresh/changes.js';
 import type { CrawlRecords } from '../state/records.js';
 import type { UrlClaim, UrlRecord } from '../state/url-record.js';
 import { cookiesFor } from './cookies.js';
 import { interpretNotModified, interpretResponse, robotsTagOf, type UrlObservation } from './observation.js';
 import type { OutcomeRecorder } from './outcome-recorder.js';
+import type { PageRenderer } from './page-renderer.js';
+import type { WallGuard } from './wall-guard.js';
 
 /** A host that must wait longer than this ends its visit, so that another host can have one. */
 const LONGEST_PAUSE_MS = 10_000;
@@ -30,10 +33,12 @@ export class Downloader {
   constructor(
     private readonly records: CrawlRecords,
     private readonly requests: Pick<PoliteFetcher, 'send' | 'delayFor'>,
-    private readonly robots: Pick<RobotsCache, 'permission' | 'download'>,
+    private readonly robots: Pick<RobotsCache, 'permission' | 'download' | 'admitOtherScheme'>,
     private readonly soft404s: Soft404Detector,
+    private readonly walls: WallGuard,
     private readonly links: Pick<LinkStore, 'followListing' | 'stored'>,
     private readonly recorder: Pick<OutcomeRecorder, 'record' | 'complete' | 'decline'>,
+    private readonly renderer: PageRenderer,
     private readonly world: Pick<CrawlerWorld, 'clock' | 'read'>,
     private readonly stopping: AbortSignal,
   ) {}
@@ -47,6 +52,7 @@ export class Downloader {
     if (permission.kind === 'unreachable') {
       return recorder.record(job, url, { kind: 'failed', reason: permission.reason, retry: false });
     }
+    if (claim.seed) robots.admitOtherScheme(job, url);
     const wait = this.requests.delayFor(hostOf(url));
     if (wait > LONGEST_PAUSE_MS) return 'long-wait';
     if (wait > 0) return pause(this.world.clock, Math.ceil(wait), signal);
@@ -54,8 +60,15 @@ export class Downloader {
       const refused = await robots.download(job, url);
       return refused === undefined ? undefined : recorder.decline(job, url, refused);
     }
-    if (!claim.seed && !record.listing && soft404s.needsProbe(job, url)) return soft404s.probe(job, url);
-    return reserve(() => this.fetch(queued));
+    if (!claim.seed && !record.listing && soft404s.needsProbe(job, url)) {
+      return soft404s.probe(job, url, { signal, render: (...probe) => this.renderer.probe(job, ...probe, signal) });
+    }
+    return reserve(() => this.fetch(queued, signal));
+  }
+
+  /** Whether the URL's host is failing, and the next request for the URL is for robots.txt. */
+  mustRecheckHost(job: Job, url: string): boolean {
+    return this.records.host(hostOf(url)).failure !== undefined && this.robots.permission(job, url).kind === 'unknown';
   }
 
   /** Completes a URL from its recorded outcome, without a request. */
@@ -64,20 +77,21 @@ export class Downloader {
     this.recorder.complete(this.records.job(job.id) ?? job, url);
   }
 
-  private async fetch({ job, url, record, claim }: QueuedUrl): Promise<void> {
+  private async fetch({ job, url, record, claim }: QueuedUrl, signal: AbortSignal): Promise<void> {
     const { recorder, world } = this;
     const { selectors } = job;
     const selection = selectors && hash('sha256', JSON.stringify(selectors), 'base64url').slice(0, 11);
     const headers: Record<string, string> = {};
     const kind = record.outcome?.kind;
-    if ((kind === 'page' || kind === 'listing') && record.selection === selection) {
+    if ((kind === 'page' || kind === 'listing') && record.selection === selection && !isOfOlderExtractor(record)) {
       if (record.etag !== undefined) headers['if-none-match'] = record.etag;
       if (record.lastModified !== undefined) headers['if-modified-since'] = record.lastModified;
     }
     const cookie = cookiesFor(record.chain?.cookies, url);
     if (cookie !== '') headers.cookie = cookie;
 
-    const answer = await this.requests.send(job, { url, headers, anyType: record.listing });
+    const early = this.walls.lookahead.take(job, url, cookie);
+    const answer = early ?? (await this.requests.send(job, { url, headers, anyType: record.listing }));
     if (answer.kind === 'interrupted') return;
     if (answer.kind === 'refused') return recorder.decline(job, url, answer.reason);
     const response = answer.kind === 'response' ? answer : undefined;
@@ -90,14 +104,24 @@ export class Downloader {
         const links = (): OutLinks => this.links.stored(keyspaceOf(job), url);
         observation = interpretNotModified(response.headers, { robotsTag: record.robotsTag, links });
       }
+      const shell = observation.kind === 'unusable' && observation.needsScripts ? observation : undefined;
+      if (shell && response) {
+        const rendered = await this.renderer.observe(job, { request, response, record }, shell, signal);
+        if (rendered && signal.aborted) return;
+        observation = rendered ?? observation;
+      }
+      observation = await this.walls.review(job, url, observation);
+      // A review that was cut short may have missed a wall.
+      if (this.stopping.aborted) return;
       if (observation.kind === 'page' && !claim.seed && this.soft404s.matches(job, observation.page)) {
         observation = { kind: 'gone', reason: 'a soft 404: a page that cannot exist gives the same answer' };
       }
       if (observation.kind === 'listing')
         await this.links.followListing(job, url, observation.links, observation.modified);
-      else if (observation.kind === 'unchanged' || observation.kind === 'failed')
+      else if (observation.kind === 'unchanged' || observation.kind === 'failed' || observation.kind === 'wall')
         await this.followStoredListing(job, url);
-      const { etag, 'last-modified': lastModified } = response?.headers ?? {};
+      // An app's file stays the same while what it shows changes, so its validators are of no use.
+      const { etag, 'last-modified': lastModified } = (shell ? undefined : response?.headers) ?? {};
       const robotsTag = response && robotsTagOf(response.headers);
       recorder.record(this.records.job(job.id) ?? job, url, observation, { etag, lastModified, selection, robotsTag });
     };

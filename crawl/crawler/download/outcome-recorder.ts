@@ -6,13 +6,17 @@ import type { LinkStore, OutLinks } from '../frontier/link-store.js';
 import { type FrontierEntry, type Job, type Keyspace, keyspaceOf } from '../model/job.js';
 import type { CrawlClock } from '../model/ports.js';
 import type { RobotsCache } from '../politeness/robots-cache.js';
+import { contentDigestOf, isOfOlderExtractor } from '../refresh/changes.js';
 import { addCheck } from '../refresh/refresh-policy.js';
 import type { RefreshScheduler } from '../refresh/refresh-scheduler.js';
-import { rootFor } from '../scope/scope.js';
-import { type CrawlCounts, type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
+import { folderAround, rootFor } from '../scope/scope.js';
+import { countExcluded, countOutcome } from '../state/account.js';
+import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
 import { AS_PAGE, claimOf, OUTDATED, type UrlClaim, type UrlOutcome, type UrlRecord } from '../state/url-record.js';
+import type { TrapDetector } from '../traps/trap-detector.js';
 import { withCookies } from './cookies.js';
-import type { UrlObservation } from './observation.js';
+import { isLeftOut, underDirectives, withoutLoop } from './no-news.js';
+import { contentOf, outlineOf, type UrlObservation } from './observation.js';
 
 const MAX_ATTEMPTS = 3;
 const MAX_VALIDATOR_LENGTH = 256;
@@ -39,10 +43,11 @@ export class OutcomeRecorder {
     private readonly duplicates: Deduplicator,
     private readonly robots: Pick<RobotsCache, 'takeSitemaps'>,
     private readonly refresher: Pick<RefreshScheduler, 'schedule' | 'cancel'>,
+    private readonly traps: Pick<TrapDetector, 'learn'>,
     private readonly clock: CrawlClock,
   ) {}
 
-  record(job: Job, url: string, observation: UrlObservation, validators: Validators = {}): void {
+  record(job: Job, url: string, seen: UrlObservation, validators: Validators = {}): void {
     const keyspace = keyspaceOf(job);
     const record = this.records.url(keyspace, url);
     const claim = claimOf(record, job.id);
@@ -50,11 +55,12 @@ export class OutcomeRecorder {
     if (claim?.place === undefined) return;
     this.records.saveUrl(keyspace, url, record);
     const now = this.clock.now();
+    const observation = underDirectives(record, withoutLoop(url, record, seen), now);
     if (observation.kind === 'outdated' && (record.etag ?? record.lastModified) !== undefined) {
       record.etag = record.lastModified = undefined;
       return this.frontier.reorder(hostOf(url), url, record);
     }
-    if (observation.kind === 'failed' && observation.retry && (record.attempts ?? 0) + 1 < MAX_ATTEMPTS) {
+    if ('retry' in observation && observation.retry && (record.attempts ?? 0) + 1 < MAX_ATTEMPTS) {
       record.attempts = (record.attempts ?? 0) + 1;
       record.failure = observation.reason;
       return this.frontier.reorder(hostOf(url), url, record);
@@ -63,13 +69,20 @@ export class OutcomeRecorder {
     const { chain, checked, outcome } = record;
     record.attempts = record.failure = record.stale = record.chain = undefined;
     record.checked = now;
+    record.wall = observation.kind === 'wall' ? observation.wall : undefined;
     record.temporaryRedirect = this.temporaryRedirectOf(keyspace, record, observation);
     const changed = this.apply(keyspace, url, record, observation);
+    const content = changed || checked === undefined ? contentOf(observation) : undefined;
+    if (content) this.traps.learn(keyspace, url, record, content, checked !== undefined);
     if (observation.kind === 'page' || observation.kind === 'listing') {
       record.etag = usable(validators.etag);
       record.lastModified = usable(validators.lastModified);
       record.selection = validators.selection;
       record.robotsTag = validators.robotsTag;
+    }
+    if (observation.kind === 'page') {
+      record.outline = outlineOf(observation.page);
+      record.unavailableAfter = observation.unavailableAfter;
     }
     if (outcome && checked !== undefined && record.failure === undefined) {
       record.history = addCheck(record.history, (now - checked) / DAY_MS, changed);
@@ -77,7 +90,9 @@ export class OutcomeRecorder {
     this.refresher.schedule(keyspace, url, record);
 
     if (observation.kind === 'redirect') {
-      const cookies = withCookies(chain?.cookies, url, observation.setCookie);
+      // Some sites let a visitor in on the second time round a loop. An empty jar has its URLs fetched once more.
+      const isLoop = observation.temporary && this.loops(keyspace, url);
+      const cookies = withCookies(chain?.cookies, url, observation.setCookie) ?? (isLoop ? '' : undefined);
       const hops = Math.max(claim.hops, chain?.hops ?? 0) + 1;
       // The cookies that were sent stay on record, so that a redirect loop ends once it sets no new cookie.
       record.chain = chain;
@@ -115,6 +130,10 @@ export class OutcomeRecorder {
     if (claim.seed && job.depth !== 0 && !record.failure && outcome && rootFor(job, url) === undefined) {
       this.noteSeedRedirect(job, url);
     }
+    if (claim.seed && job.widensToFolder && job.scope === 'path' && job.depth !== 0 && outcome?.kind === 'page') {
+      const folder = folderAround(url, claim.hops > 0, [...this.links.stored(keyspace, url).keys()]);
+      if (folder !== undefined && rootFor(job, folder) === undefined) this.noteSeedRedirect(job, folder);
+    }
   }
 
   /** Forwards a URL that this crawler may not fetch to the next candidate, or else records the refusal. */
@@ -135,6 +154,7 @@ export class OutcomeRecorder {
     this.frontier.remove(hostOf(url), url, claim);
     if (claim.counted === undefined) record.claims = record.claims.filter((other) => other !== claim);
     record.excluded = reason;
+    if (reason !== undefined) countExcluded(this.records, job, url, reason);
     this.records.saveUrl(keyspaceOf(job), url, record);
   }
 
@@ -165,11 +185,21 @@ export class OutcomeRecorder {
     record: UrlRecord,
     observation: UrlObservation,
   ): UrlRecord['temporaryRedirect'] {
-    if (observation.kind !== 'redirect' || !observation.temporary || record.outcome?.kind !== 'page') return undefined;
+    if (observation.kind !== 'redirect' || !observation.temporary) return undefined;
+    if (record.outcome?.kind !== 'page' && !observation.overPage) return undefined;
     const { to } = observation;
     const now = this.clock.now();
     const since = record.temporaryRedirect?.since ?? now;
     return now - since < TEMPORARY_REDIRECT_MS || this.leadsToFailure(keyspace, to) ? { to, since } : undefined;
+  }
+
+  private loops(keyspace: Keyspace, start: string): boolean {
+    for (let url = start, hops = 0; hops < MAX_REDIRECTS; hops++) {
+      const { outcome } = this.records.url(keyspace, url);
+      if (outcome?.kind !== 'redirect') return false;
+      url = outcome.to;
+    }
+    return true;
   }
 
   /** Whether the redirects from a URL loop or end in a failure, as far as this crawler knows them. */
@@ -198,8 +228,10 @@ export class OutcomeRecorder {
         if (observation.confirmed && !outcome) record.emitted ??= OUTDATED;
         return skip(observation.reason, observation.links);
       case 'unusable':
+      case 'wall':
       case 'failed':
-        if (observation.kind === 'unusable' && outcome?.kind !== 'page') return skip(observation.reason);
+        if (observation.kind !== 'failed' && isLeftOut(record, observation))
+          return skip(observation.reason, observation.links);
         record.failure = observation.reason;
         return false;
       case 'redirect':
@@ -216,15 +248,26 @@ export class OutcomeRecorder {
         return this.links.replace(keyspace, url, links);
       }
       case 'page': {
-        const { group, canonical, note } = observation;
-        if (outcome?.kind === 'page' && outcome.group === group) return false;
+        const { group, note } = observation;
+        const plain = this.duplicates.noteText(keyspace, url, record, observation.page);
+        const canonical = observation.canonical ?? plain;
+        const hasSameBytes = outcome?.kind === 'page' && outcome.group === group;
+        if (hasSameBytes && !isOfOlderExtractor(record)) return false;
+        if (hasSameBytes) {
+          // The page leaves its group and joins it again, which has it emitted as it reads now.
+          this.duplicates.removeMember(keyspace, url, record);
+          record.outcome = undefined;
+        }
         if (this.duplicates.members(keyspace, url, group).length >= MAX_DUPLICATES) {
           return skip(`a trap: more than ${MAX_DUPLICATES} URLs give the same page`);
         }
         this.links.replace(keyspace, url, observation.links);
         this.replace(keyspace, url, record, { kind: 'page', group, canonical, note });
         this.duplicates.addPage(keyspace, record, observation.resource, observation.page);
-        return true;
+        const before = outcome?.kind === 'page' ? record.contentDigest : undefined;
+        record.extractor = observation.page.extractor;
+        record.contentDigest = contentDigestOf(observation.page);
+        return !hasSameBytes && record.contentDigest !== before;
       }
     }
   }
@@ -242,16 +285,11 @@ export class OutcomeRecorder {
   private close(job: Job, url: string, record: UrlRecord, claim: UrlClaim): void {
     const host = hostOf(url);
     this.frontier.remove(host, url, claim);
-    if (claim.counted !== job.round) this.records.count(job, host, this.counterFor(keyspaceOf(job), url, record));
+    const copies =
+      record.outcome?.kind === 'page' && this.duplicates.members(keyspaceOf(job), url, record.outcome.group);
+    countOutcome(this.records, job, url, record, copies && copies[0] === url);
     claim.counted = job.round;
     this.records.saveUrl(keyspaceOf(job), url, record);
-  }
-
-  private counterFor(keyspace: Keyspace, url: string, { outcome, failure }: UrlRecord): keyof CrawlCounts {
-    if (failure !== undefined) return 'failed';
-    if (outcome?.kind === 'page')
-      return this.duplicates.members(keyspace, url, outcome.group)[0] === url ? 'pages' : 'aliases';
-    return outcome?.kind === 'redirect' ? 'aliases' : 'skipped';
   }
 
   private noteSeedRedirect(job: Job, url: string): void {

@@ -25,12 +25,18 @@ export interface Job extends CrawlBounds {
   state: 'running' | 'paused' | 'finished' | 'cancelled';
   maxPages?: number;
   selectors?: Selectors;
+  /** Pages that have no text without their scripts are read in a browser. */
+  render?: boolean;
+  /** A seed that turns out to be a page brings its folder into the scope. See `folderAround` in scope.ts. */
+  widensToFolder?: boolean;
   /** The pages, links and counts of a private job stay on this node. */
   private: boolean;
   /** Whether this node's operator asked for it. */
   own: boolean;
   /** The origins that the operator typed, which may resolve to any address. Only a private job has any. */
   typed: string[];
+  /** Maps an origin to the Authorization header made of the password in a seed. Only a private job has any. */
+  credentials?: Record<string, string>;
 }
 
 /** A URL that a job has discovered, with the facts about the path that led to it. */

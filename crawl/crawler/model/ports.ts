@@ -2,6 +2,7 @@ import type { AbstractLevel } from 'abstract-level';
 import type { Fetcher } from '../../fetch/fetcher.js';
 import type { Page } from '../../read/page.js';
 import type { ResourceReader } from '../../read/resource.js';
+import type { Renderer } from '../../render/renderer.js';
 import type { FrontierEntry, Job } from './job.js';
 
 export type CrawlStore = AbstractLevel<string | Buffer | Uint8Array, Buffer, Buffer>;
@@ -29,7 +30,7 @@ export type RobotsAnswer =
 /** A URL is `removed` if the job's owner says so, and `deleted` if the owner is away and the swarm has deleted it. */
 export type UrlRemoval = 'removed' | 'deleted';
 
-/** The crawler's link to the other crawlers. For a private job, only `lease` and `removal` are called. */
+/** The crawler's link to the other crawlers. For a private job, only `lease`, `removal` and `storedTitle` are called. */
 export interface CrawlPeers {
   /** Whether the host is assigned to this crawler, after `passed` members have declined it. */
   owns(job: Job, host: string, passed: number): boolean;
@@ -41,6 +42,8 @@ export interface CrawlPeers {
   lease(job: Job, used: number, wantsMore: boolean): Promise<number>;
   /** Tells whether the job must leave a URL alone. `hasHistory` means that this crawler has fetched it before. */
   removal(job: Job, url: string, hasHistory: boolean): Promise<UrlRemoval | undefined>;
+  /** Finds the title of the page that the job's index has at the URL, whoever stored it. Never rejects. */
+  storedTitle(job: Job, url: string): Promise<string | undefined>;
   /** Has the owner of another host fetch a URL that a robots.txt redirected to. Never rejects. */
   fetchRobots(job: Job, url: string): Promise<RobotsAnswer>;
   /**
@@ -56,6 +59,8 @@ export interface FetchPolicy {
   refusal(job: Job, host: string): string | undefined;
   /** Returns the reason why nothing may be fetched at present, if there is one. */
   pauseReason(): string | undefined;
+  /** Whether this node runs the scripts of the job's pages. By default it runs none. */
+  mayRender?(job: Job): boolean;
   /** It is called once for each request that a job caused. */
   countRequest(job: Job): void;
 }
@@ -76,6 +81,7 @@ export interface CrawlerWorld {
   clock: CrawlClock;
   random: () => number;
   fetcher: Fetcher;
+  renderer?: Renderer;
   read: ResourceReader;
   peers: CrawlPeers;
   policy: FetchPolicy;

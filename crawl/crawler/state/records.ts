@@ -1,5 +1,6 @@
 import type { FetchedResource } from '../../read/resource.js';
 import type { Job, Keyspace } from '../model/job.js';
+import type { SkipCount, SkipKind } from '../model/skip-reasons.js';
 import type { BufferedStore } from './buffered-store.js';
 import type { UrlRecord } from './url-record.js';
 
@@ -24,6 +25,8 @@ export interface HostRecord {
   failures: number;
   failure?: string;
   failedAt?: number;
+  /** How many walls the host has answered with since its last page. */
+  walls?: number;
   crawlDelayMs?: number;
   /** How many requests shared jobs have sent to the host. */
   fetched?: number;
@@ -45,7 +48,7 @@ export interface HostRecord {
 }
 
 export interface CrawlCounts {
-  /** `fetched` counts requests, and `bytes` their decoded bytes. */
+  /** `fetched` counts the requests that were answered, and `bytes` their decoded bytes. */
   fetched: number;
   bytes: number;
   /** These four count URLs by their outcome. */
@@ -66,7 +69,7 @@ export interface CrawlJobState {
   began: number;
   ended: number;
   since: number;
-  tally: RoundCounts;
+  tally: RoundCounts & { reasons?: Partial<Record<SkipKind, SkipCount>> };
   queued: number;
   /** How many of the queued URLs belong to hosts with a long wait. */
   resting: number;
@@ -108,8 +111,14 @@ export const KEYS = {
   schedule: (entry: string): string => `t${entry}`,
   robots: (keyspace: Keyspace, origin: string): string => `x${keyspace}${origin}`,
   missing: (keyspace: Keyspace, folder: string): string => `m${keyspace}${folder}`,
+  notices: (keyspace: Keyspace, host: string): string => `N${keyspace}${host}`,
+  patterns: (keyspace: Keyspace, host: string): string => `P${keyspace}${host}`,
+  pattern: (keyspace: Keyspace, host: string, id: string): string => `Y${keyspace}${host} ${id}`,
+  patternSeen: (keyspace: Keyspace, host: string, id: string): string => `S${keyspace}${host} ${id}`,
+  trapped: (keyspace: Keyspace, host: string, id: string, url: string): string => `T${keyspace}${host} ${id} ${url}`,
   job: (job: string): string => `j${job}`,
   work: (job: string, host: string): string => `p${job} ${host}`,
+  account: (job: string, url: string): string => `a${job} ${url}`,
   seedRedirect: (job: string, url: string): string => `e${job} ${url}`,
   forwards: (entry: string): string => `o${entry}`,
   refresh: (entry: string): string => `r${entry}`,

@@ -19,6 +19,7 @@ const PIECES = [
   'running',
   "'s",
   '++',
+  ...["'t", ',500', '.500', 'v1.', 'U.S', '’', 'ʼ', 'ü', '🦉', '🏽', '\u200d', '\u200c', '🇩', 'وال', 'ب', '۴', '٫'],
 ];
 const anyText = fc.oneof(
   fc.string({ unit: 'binary', maxLength: 60 }),
@@ -93,9 +94,9 @@ describe('an analysed page', () => {
       url: 'https://a.org/b/owl.html',
     });
     const owl = analysed.terms.indexOf('owl');
-    expect([...analysed.counts.subarray(owl * 5, owl * 5 + 5)]).toEqual([1, 1, 1, 2, 0]);
-    expect(positionsOf(analysed)[owl]).toEqual({ title: [1], url: [1], body: [0, 2] });
-    expect(analysed.lengths).toEqual([2, 1, 2, 4, 0]);
+    expect([...analysed.counts.subarray(owl * 6, owl * 6 + 6)]).toEqual([1, 1, 1, 2, 0, 0]);
+    expect(positionsOf(analysed)[owl]).toEqual({ title: [1], url: [1], body: [0, 2], rest: [] });
+    expect(analysed.lengths).toEqual([2, 1, 2, 4, 0, 0]);
     expect(analysed.words).toEqual(['the', 'owl', 'owls', 'an', 'hunts']);
     expect([...analysed.wordTerms].map((term) => analysed.terms[term])).toEqual(['the', 'owl', 'owl', 'an', 'hunt']);
     expect([...analysed.summary.keyTerms]).toEqual([hashString('owl'), hashString('hunt')]);
@@ -143,13 +144,13 @@ describe('an analysed page', () => {
       'en',
     );
     expect(terms).toEqual(['barn', 'owl']);
-    expect([...counts]).toEqual([0, 0, 0, 0, 3, 0, 0, 0, 0, 5]);
-    expect(lengths).toEqual([0, 0, 0, 0, 8]);
+    expect([...counts]).toEqual([0, 0, 0, 0, 0, 3, 0, 0, 0, 0, 0, 5]);
+    expect(lengths).toEqual([0, 0, 0, 0, 0, 8]);
   });
 
   test('an anchor gains nothing by repeating a word, and loses a word that it stuffs', () => {
     const { terms, counts } = analyseAnchors([{ text: 'owl barn owls barn owl', count: 3 }], 'en');
-    expect([terms, [...counts]]).toEqual([['barn'], [0, 0, 0, 0, 3]]);
+    expect([terms, [...counts]]).toEqual([['barn'], [0, 0, 0, 0, 0, 3]]);
   });
 });
 
@@ -183,7 +184,8 @@ test.each([
   ['tr', 'kitapları', 'kitap'],
   ['ru', 'книгами', 'книг'],
   ['hy', 'աղոթարանները', 'աղոթար'],
-  ['ar', 'والمكتبات', 'والمكتبا'],
+  ['ar', 'والمكتبات', 'مكتب'],
+  ['pl', 'komputerów', 'komputer'],
   ['ta', 'புத்தகங்கள்', 'புத்தகம்'],
 ])('the stem in %s of %s is %s', (language, word, expected) => {
   expect(stem(fold(word), stemmerOf(language))).toBe(expected);
@@ -197,7 +199,7 @@ test('every runtime classifies and folds every character alike', () => {
     if (kind !== SEPARATOR) digest.update(`${codePoint} ${kind} ${fold(character)} ${fold(`a${character}`)}\n`);
   }
   // A change here changes terms, and needs a new version.
-  expect([ANALYSER_VERSION, digest.digest('hex').slice(0, 16)]).toEqual([1, '69dd9805b56a9b27']);
+  expect([ANALYSER_VERSION, digest.digest('hex').slice(0, 16)]).toEqual([2, 'f31cb87f93414e71']);
 });
 
 describe('sketches', () => {

@@ -28,7 +28,9 @@ function windowOf(text: string, drafts: Draft[]) {
     const evidence = {
       summary: analysed.summary,
       lengths: analysed.lengths,
-      counts: terms.map((term) => (term < 0 ? [0, 0, 0, 0, 0] : [...analysed.counts.subarray(5 * term, 5 * term + 5)])),
+      counts: terms.map((term) =>
+        term < 0 ? [0, 0, 0, 0, 0, 0] : [...analysed.counts.subarray(6 * term, 6 * term + 6)],
+      ),
       titlePositions: terms.map((term) => positions[term]?.title ?? []),
       bodyPositions: terms.map((term) => positions[term]?.body ?? []),
       rank,
@@ -159,7 +161,7 @@ describe('the table of signals', () => {
       { score: 1.5, text: `barley ${'owls '.repeat(9)}`, rank: 0.15 },
       { score: 1, text: 'invoice parcel barley' },
     ]);
-    window[3].evidence.counts[0][4] = 2;
+    window[3].evidence.counts[0][5] = 2;
     return { window, query };
   }
 

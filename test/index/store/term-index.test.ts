@@ -19,8 +19,9 @@ test('a slice holds the terms of its partitions, and the lengths of the whole pa
   index.put(2, slicePage(page, PartitionSet.NONE));
   index.putAnchors(2, sliceAnchors(countAnchors(['elm', 'elm']), OAK));
   expect(index.statistics(terms('oak', 'elm'))).toEqual({
-    totals: { pages: 2, lengths: [2, 0, 0, 6, 2], filled: [2, 0, 0, 2, 1], stemmers: 8 },
+    totals: { pages: 2, lengths: [2, 0, 0, 6, 0, 2], filled: [2, 0, 0, 2, 0, 1], stemmers: 8 },
     frequencies: [1, 0],
+    restOnly: [0, 0],
   });
 });
 
@@ -34,7 +35,7 @@ test('terms of partitions that are not retained are left out of new segments', a
   expect(index.statistics(terms('oak', 'elm')).frequencies).toEqual([2, 0]);
 });
 
-const LENGTHS = [0, 0, 0, 1];
+const LENGTHS = [0, 0, 0, 1, 0];
 const ONCE_IN_BODY = 9;
 const TWO_TO_THE_35 = [128, 128, 128, 128, 128, 1];
 
@@ -45,9 +46,9 @@ test.each([
   ['holds anchors', [...sliceAnchors(countAnchors(['oak']), ALL)]],
   ['stemmer is unknown', [64, ...LENGTHS, 0]],
   ['number is too long', Array(20).fill(255)],
-  ['field is too long', [0, 0, 0, 0, ...TWO_TO_THE_35, 0]],
+  ['field is too long', [0, 0, 0, 0, ...TWO_TO_THE_35, 0, 0]],
   ['count is too large', [0, ...LENGTHS, 1, 1, 97, 5, 1, ...TWO_TO_THE_35]],
-  ['field that is not its own', [0, ...LENGTHS, 1, 1, 97, 5, 16, 1]],
+  ['field that is not its own', [0, ...LENGTHS, 1, 1, 97, 5, 32, 1]],
   ['field that is not its own', [0, ...LENGTHS, 1, 1, 97, 5, 8, 1]],
   ['field that is not its own', [0, ...LENGTHS, 1, 1, 97, 5, ...TWO_TO_THE_35]],
   ['not text', [0, ...LENGTHS, 1, 1, 128, 128, 4, ONCE_IN_BODY]],
@@ -81,7 +82,7 @@ test('a damaged slice is either refused or stored so that it reads back alike', 
   });
   expect(errors.filter((error) => !(error instanceof RangeError))).toEqual([]);
   expect(index.statistics([]).totals.pages).toBe(slices.length - errors.length);
-  const lists = (from: typeof index) => terms(...random.WORDS).map((term) => from.sorted(term, [4, 4, 4, 4, 4]));
+  const lists = (from: typeof index) => terms(...random.WORDS).map((term) => from.sorted(term, [4, 4, 4, 4, 4, 4]));
   const before = lists(index);
   expect(before[0].ids.length).toBeGreaterThan(50);
   await index.flush(Uint8Array.of(1));

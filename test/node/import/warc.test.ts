@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
+import { officeFilesOf } from '../../crawl/read/office-files.js';
 import { html, plain, redirect, startSite } from '../../support/site.js';
 import { read, record, request, response } from './support.js';
 
@@ -38,6 +39,15 @@ test.each([
       expect(await read(file, { chunkBytes })).toMatchObject([{ ...PAGE, place: { record: 2 }, private: true }]);
     }
   }
+});
+
+test.each(Object.entries(officeFilesOf('Rooks')))('a %s file is read, whatever its type says', async (type, body) => {
+  const file = record(
+    'response',
+    URL,
+    Buffer.concat([Buffer.from('HTTP/1.1 200\r\nContent-Type: application/zip\r\n\r\n'), body]),
+  );
+  expect(await read(file)).toMatchObject([{ page: { type, text: 'Rooks' } }]);
 });
 
 test('an interim response and bare line feeds are no obstacle', async () => {
@@ -89,6 +99,27 @@ test.each([
     { place: { record: 2 }, ...fault(reason) },
     PAGE,
   ]);
+});
+
+test('a wall is no page, and a redirect to one is temporary', async () => {
+  const moved = (from: string, to: string) =>
+    response(URL + from, '', { status: 301, headers: { Location: `/${to}` } });
+  const records = [
+    moved('a', 'hop'),
+    moved('hop', 'gate'),
+    response(`${URL}gate`, '<form><input name=user><input type=password></form>'),
+    moved('b', 'gate'),
+    moved('c', 'pause'),
+    response(`${URL}pause`, '', { status: 503 }),
+    moved('d', 'signin'),
+    moved('e', 'new'),
+    response(`${URL}old`, HTML, { headers: { 'X-Robots-Tag': 'unavailable_after: 2001-01-01' } }),
+  ];
+  const entries = await read(Buffer.concat(records));
+  const kinds = entries.map((entry) =>
+    'alias' in entry ? (entry.temporary ? 'held' : 'moved') : Object.keys(entry)[1],
+  );
+  expect(kinds.join(' ')).toBe('held held skipped held held skipped held moved skipped');
 });
 
 test('what the crawler would not index is skipped, and redirects become aliases', async () => {
