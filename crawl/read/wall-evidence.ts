@@ -9,6 +9,8 @@ const MAX_DEPTH = 256;
 const MAX_CODE = 50_000;
 const MAX_LABEL = 300;
 const MAX_HEADLINES = 3;
+/** Less prose than this is a heading or a motto. */
+const MIN_OWN_PROSE = 30;
 
 /** What a short page consists of. All text is in lower case. */
 export interface WallEvidence {
@@ -29,6 +31,10 @@ export interface WallEvidence {
   /** The links and fields that are counted lie outside menus, sidebars and footers. */
   links: number;
   passwords: number;
+  /** The page has text of its own apart from the password field: in a `<main>` without it, or under a later `<h1>`. */
+  hasTextApart: boolean;
+  /** The site's menus have this many links. */
+  menuLinks: number;
   otherFields: number;
   hasForm: boolean;
   hasScript: boolean;
@@ -45,9 +51,11 @@ const HEADLINE = 8;
 const FORM = 16;
 const BUTTON = 32;
 const HEADER = 64;
+const MAIN = 128;
+const MENU = 256;
 
 const SILENT_ELEMENTS = new Set(['a', 'style', 'noscript', 'template', 'svg', 'select', 'textarea', 'label', 'title']);
-const ASIDE_ELEMENTS = new Set(['nav', 'aside', 'footer', 'details']);
+const ASIDE_ELEMENTS = new Set(['aside', 'footer', 'details']);
 const ASIDE_NAME = /(?:^|\s)(?:(?:site|page|left|right)[-_])?(?:side-?bar|footer|navbar|menu|dropdown|widget)(?:\s|$)/i;
 const DOCUMENT_ELEMENTS = new Set(['pre', 'blockquote', 'video', 'audio', 'dl']);
 const INLINE_ELEMENTS = new Set(['a', 'b', 'i', 'em', 'strong', 'span', 'u', 'code']);
@@ -60,7 +68,8 @@ const NO_IDS: ReadonlySet<string> = new Set();
 export function plainEvidence(text: string): WallEvidence {
   const counts = { asideProse: 0, proseBeforeButton: 0, formProse: 0, links: 0, passwords: 0, otherFields: 0 };
   const flags = { hasForm: false, hasScript: false, hasCaptcha: false, isDocument: false };
-  return { headlines: [], prose: normalise(text), buttons: '', code: '', ...counts, ...flags };
+  const texts = { headlines: [], prose: normalise(text), buttons: '', code: '' };
+  return { ...texts, ...counts, ...flags, hasTextApart: false, menuLinks: 0 };
 }
 
 /** Returns undefined as soon as the page proves too long for a wall. */
@@ -69,6 +78,9 @@ export function htmlEvidence(html: string): WallEvidence | undefined {
   const stack: number[] = [];
   let state = 0;
   let isTooLong = false;
+  let isAfterPassword = false;
+  let isPasswordInMain = false;
+  let proseApart = 0;
   const giveUp = (): void => {
     isTooLong = true;
     parser.pause();
@@ -78,6 +90,7 @@ export function htmlEvidence(html: string): WallEvidence | undefined {
     if (words === ' ' && found.prose.endsWith(' ')) return;
     found.prose += words;
     if (state & FORM) found.formProse += words.length;
+    else if (state & MAIN || isAfterPassword) proseApart += text.trim().replace(/\s+|¶/g, '').length;
     if (found.prose.length > MAX_WALL_PROSE) giveUp();
   };
   const endBlock = (name: string): void => {
@@ -95,7 +108,10 @@ export function htmlEvidence(html: string): WallEvidence | undefined {
           found.headlines.push('');
           state |= HEADLINE;
         }
+        const { passwords } = found;
         noteElement(found, name, attributes, state);
+        if (found.passwords > passwords) isPasswordInMain ||= (state & MAIN) !== 0;
+        if (name === 'h1' && passwords > 0 && !(state & FORM)) isAfterPassword = true;
       },
       onclosetag(name) {
         state = stack.pop() ?? 0;
@@ -117,6 +133,7 @@ export function htmlEvidence(html: string): WallEvidence | undefined {
   if (isTooLong) return undefined;
   const { headlines, prose, buttons, code } = found;
   const texts = { prose: normalise(prose).replace(/ ¶$/, ''), buttons: normalise(buttons), code: code.toLowerCase() };
+  found.hasTextApart = !isPasswordInMain && proseApart >= MIN_OWN_PROSE;
   return { ...found, ...texts, headlines: headlines.map(normalise) };
 }
 
@@ -124,7 +141,9 @@ function stateOf(name: string, attributes: Attributes, parent: number): number {
   if (name === 'script') return parent | SCRIPT;
   if (name === 'button') return parent | BUTTON;
   if (name === 'form') return parent | FORM;
-  if (name === 'header') return parent | HEADER;
+  if (name === 'header') return parent | HEADER | MENU;
+  if (name === 'nav') return parent | ASIDE | MENU;
+  if (name === 'main') return parent | MAIN;
   if (name === 'html' || name === 'body') return parent;
   const { id = '', class: names = '', role = '' } = attributes;
   if (ASIDE_ELEMENTS.has(name) || role === 'navigation' || role === 'complementary') return parent | ASIDE;
@@ -143,6 +162,7 @@ function noteElement(found: WallEvidence, name: string, attributes: Attributes, 
   const naming = `${id} ${names} ${field} ${src} ${action}`.slice(0, MAX_LABEL).toLowerCase();
   if (naming.trim() !== '') addCode(found, ` ${naming} `);
   if (name === 'script') found.hasScript ||= !attributes.type?.includes('ld+json');
+  if (name === 'a' && state & MENU) found.menuLinks++;
   if (state & (ASIDE | HEADER)) return;
   const isCaptcha = CAPTCHA.test(naming);
   found.hasCaptcha ||=

@@ -7,6 +7,7 @@ function anyOf(...patterns: string[]): RegExp {
 /** A page says this to a visitor whom it is testing. */
 export const CHALLENGE = anyOf(
   String.raw`(?:mak(?:e|ing) sure|verify|check)(?: that)? your (?:browser|connection|request) is (?:legitimate|genuine|secure|real)`,
+  String.raw`(?:mak(?:e|ing) sure|verif\w+|check\w*)(?: that)? (?:this is|you(?:'re| are) using) a real browser|^performing security verification|you are in (?:the|a) queue|(?:enter|type) the characters you see (?:below|in)`,
   String.raw`(?:check|verify|confirm|prove|mak(?:e|ing) sure|ensur)\w*(?: that| if| whether)? you(?:'re| are) (?:not an? (?:ro)?bot|(?:an? )?(?:real )?(?:human|person|visitor))`,
   String.raw`(?:checking|verifying|testing|validating|we(?:'ll| will| need to| must)? (?:check|verify)) (?:your (?:browser|connection|request|device)|if the site connection|the security of your)`,
   String.raw`are you (?:an? )?(?:robot|bot|human)\?|i(?:'m| am) not a robot|(?:human|bot|browser) verification|pardon our interruption`,
@@ -32,11 +33,11 @@ export const MAINTENANCE = anyOf(
   String.raw`(?<=^|¶ |ly |(?:site|shop|store|forum) is |we are |we're )closed for (?:\w+ ){0,2}maintenance`,
   String.raw`(?:is|are|'re|currently) (?:\w+ )?(?:under|undergoing|performing|doing|carrying out|in) (?:\w+ ){0,2}maintenance`,
   String.raw`^(?:(?:web)?site )?under maintenance|maintenance (?:is )?(?:in progress|underway|mode is (?:on|active))|we(?:'ll| will) be (?:right back|back (?:soon|shortly))`,
-  String.raw`(?:site|service|server) (?:is )?(?:temporarily|currently) (?:unavailable|offline|down)|(?:our|this) (?:web)?site is (?:currently )?being (?:updated|upgraded)\. (?:please )?(?:come|check|try)|^service unavailable|^error establishing a database connection`,
+  String.raw`(?:site|service|server) (?:is )?(?:temporarily|currently) (?:unavailable|offline|down)|(?:our|this) (?:web)?site is (?:currently )?being (?:updated|upgraded)\. (?:please )?(?:come|check|try)|^service unavailable|^error establishing a database connection|^database (?:connection )?error$`,
   String.raw`wegen (?:\S+ )?wartung|(?:derzeit|gerade|zurzeit|momentan|aktuell) (?:gewartet|wartungsarbeiten|im wartungsmodus)|(?:seite|website|dienst) ist vorübergehend nicht`,
   String.raw`(?:site|est|sommes|actuellement) en (?:cours de )?maintenance|maintenance en cours|(?:fermé|indisponible) pour (?:cause de )?maintenance`,
   String.raw`(?:sitio|web|página|está|estamos|encuentra) en mantenimiento|(?:cerrado|servicio) por mantenimiento|(?:site|página|está|estamos) em manutenção|(?:sito|è|siamo) in manutenzione`,
-  String.raw`wegens onderhoud|(?:site|is|momenteel) in onderhoud|przerwa techniczna|trwają prace (?:techniczne|konserwacyjne|serwisowe)|probíhá údržba|stängd för underhåll|bakımda|bakım çalışması yap`,
+  String.raw`wegens onderhoud|(?:site|is|momenteel) in onderhoud|przerwa techniczna|trwają prace (?:techniczne|konserwacyjne|serwisowe)|probíhá údržba|stängd för underhåll|tilapäisesti poissa käytöstä|bakımda|bakım çalışması yap`,
   String.raw`(?:ведутся|проводятся|идут) (?:\S+ )?технические работы|на (?:техническом обслуживании|техобслуживании)|сайт временно недоступен|тривають технічні роботи`,
   String.raw`メンテナンス中|[维維][护護]中|正在(?:进行|進行)?(?:系统|系統)?[维維][护護]|점검 ?중|(?:تحت|قيد) الصيانة|مغلق للصيانة|sedang dalam (?:pemeliharaan|perbaikan)|đang (?:được )?bảo trì`,
 );
@@ -77,7 +78,7 @@ export const LOGIN = anyOf(
 );
 
 export const LOGIN_DEMAND = anyOf(
-  String.raw`(?:log|sign) ?in to (?:continue|view|see|read|access)|(?:must|need to|have to) (?:be (?:logged|signed) in|(?:log|sign) in)|(?:log[ -]?in|sign[ -]?in|authentication) (?:is )?required|session has expired|(?:members|subscribers) only`,
+  String.raw`(?:log|sign) ?in to (?:continue|view|see|read|access)|(?:must|need to|have to) (?:be (?:logged|signed) in|(?:log|sign) in)|(?:log[ -]?in|sign[ -]?in|authentication) (?:is )?required|session has expired|(?:members|subscribers) only(?! [a-z])`,
   String.raw`melden sie sich an, um|müssen (?:angemeldet|eingeloggt) sein|anmeldung erforderlich|connectez-vous pour|devez (?:être connecté|vous connecter)`,
   String.raw`inici[ae] sesión para|debes? iniciar sesión|faça login para|accedi per|log in om|zaloguj się, aby|войдите, чтобы|ログインが必要|请先登录|로그인이 필요`,
 );

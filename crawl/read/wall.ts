@@ -10,6 +10,7 @@ const A_NOTICE = 320;
 const A_LONG_NOTICE = 700;
 /** A page with more links than this in its content is an index. */
 const MAX_LINKS = 12;
+const MIN_MENU = 2;
 
 /** These occur only in the challenges themselves, and not in the scripts that the same services add to every page. */
 const CHALLENGE_CODE =
@@ -112,16 +113,18 @@ function challengeOf(page: WallEvidence, words: PageWords): WallKind | undefined
   const isBare = page.passwords + page.otherFields === 0;
   if (page.hasCaptcha && isBare && words.isWithin(A_NOTICE)) return 'captcha';
   const isActive = page.hasScript || page.hasForm || words.isMarked;
+  // A challenge is served before the site, so it lacks the site's menu. Under one, a title or a script proves nothing.
+  const isInSite = page.menuLinks >= MIN_MENU && !words.isMarked && !page.hasCaptcha;
   const isSaid =
-    words.isTitled(says.CHALLENGE, isActive ? A_LONG_NOTICE : A_NOTICE) ||
+    (!isInSite && words.isTitled(says.CHALLENGE, isActive ? A_LONG_NOTICE : A_NOTICE)) ||
     (page.passwords === 0 &&
       (isBare || !page.hasCaptcha) &&
-      words.opensWith(says.CHALLENGE, isActive ? A_NOTICE : A_SENTENCE)) ||
+      words.opensWith(says.CHALLENGE, isActive && !isInSite ? A_NOTICE : A_SENTENCE)) ||
     (isActive && words.isTitled(says.CHALLENGE_TITLE, A_SENTENCE));
   if (isSaid) return page.hasCaptcha ? 'captcha' : 'challenge';
   // In any language, a script that sets a cookie and loads the page again is a test of the browser.
   const reloads = /document\.cookie\s*=/.test(page.code) && /location\.reload\(/.test(page.code);
-  return reloads && page.links <= 1 && words.isWithin(A_SENTENCE) ? 'challenge' : undefined;
+  return reloads && !isInSite && page.links <= 1 && words.isWithin(A_SENTENCE) ? 'challenge' : undefined;
 }
 
 function maintenanceOf(words: PageWords): WallKind | undefined {
@@ -149,7 +152,7 @@ function isLogin(page: WallEvidence, words: PageWords): boolean {
   const isWholePage = page.headlines[0]?.split(TITLE_SEPARATOR).some((part) => says.LOGIN.test(part.trim()));
   if ((isNamed && isWholePage) || words.address === 'login') return words.isWithin(A_LONG_NOTICE);
   const limit = words.isMarked ? A_NOTICE : A_SENTENCE * 0.75;
-  return words.length - page.formProse <= limit || words.opensWith(says.LOGIN_DEMAND, A_NOTICE);
+  return (!page.hasTextApart && words.length - page.formProse <= limit) || words.opensWith(says.LOGIN_DEMAND, A_NOTICE);
 }
 
 /** A banner lies beside a page's own title and text. A wall has nothing else. */

@@ -43,14 +43,18 @@ export class NoticeDetector {
     const isSuspect = await this.hasTurnedInto(job, url, record, page);
     if (!isSuspect && (record.outcome?.kind === 'page' || !store.get(key))) return false;
 
-    const print = printOf(page);
+    const prints = printsOf(page);
     const now = this.world.clock.now();
     const entries = Object.entries(store.get<HostNotices>(key) ?? {}).filter(
       ([, { seen }]) => now - seen < NOTICE_LIFE_MS,
     );
-    const known = entries.find(([other]) => other === print)?.[1];
-    if (!known && !(isSuspect && (await this.isSharedByOthers(job, url, print, looksMissing)))) return false;
-    const since = known?.since ?? now;
+    const known = entries.find(([other]) => prints.includes(other));
+    let print = known?.[0];
+    for (const each of isSuspect ? prints : []) {
+      if (print === undefined && (await this.isSharedByOthers(job, url, each, looksMissing))) print = each;
+    }
+    if (print === undefined) return false;
+    const since = known?.[1].since ?? now;
     const others = entries.filter(([other]) => other !== print).slice(1 - MAX_NOTICES);
     store.set(key, Object.fromEntries([...others, [print, { since, seen: now }]]));
     return now - since < NOTICE_LIFE_MS;
@@ -75,7 +79,7 @@ export class NoticeDetector {
       // The crawler knows of no other pages, but a notice for a whole site is served for any address.
       const { observation } = await this.lookahead.follow(job, hostOf(url), new URL(PROBE_NAME, url).href);
       const page = observation && pageIn(observation);
-      if (page && printOf(page) === print) return true;
+      if (page && printsOf(page).includes(print)) return true;
     }
     const groups = new Set([outcome?.kind === 'page' ? outcome.group : '']);
     const recently = Math.max(this.records.jobs.get(job.id)?.since ?? 0, this.world.clock.now() - JUST_CHECKED_MS);
@@ -92,7 +96,7 @@ export class NoticeDetector {
       }
       const { observation } = await this.lookahead.follow(job, hostOf(url), other);
       const page = observation && pageIn(observation);
-      if (page && printOf(page) === print && (await this.hasTurnedInto(job, other, record, page))) agreeing++;
+      if (page && printsOf(page).includes(print) && (await this.hasTurnedInto(job, other, record, page))) agreeing++;
       // A part of a site may stay up, so one page that is still served does not yet clear the text.
       else if (fromStart || isSiteUp) return false;
       else isSiteUp = true;
@@ -115,12 +119,16 @@ function isNewSeed({ outcome, claims }: UrlRecord): boolean {
   return outcome === undefined && claims.some(({ seed }) => seed);
 }
 
-/** A notice may hold the time or the number of the request, so long words with digits in them do not count. */
-function printOf(page: Page): string {
+/**
+ * A notice may hold the time or the number of the request, so long words with digits in them do not count. It may repeat
+ * the page's address, or have a word of that by chance, so it has a fingerprint without the address and one with it.
+ */
+function printsOf(page: Page): string[] {
   const steady = (text: string): string =>
     text
       .split(/\s+/)
       .filter((word) => word.length < 5 || !/\d.*\d/.test(word))
       .join(' ');
-  return fingerprint({ ...page, title: steady(page.title), text: steady(page.text) });
+  const notice = { ...page, title: steady(page.title), text: steady(page.text) };
+  return [...new Set([page.url, `${originOf(page.url)}/`].map((url) => fingerprint({ ...notice, url })))];
 }

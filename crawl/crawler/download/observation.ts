@@ -55,6 +55,7 @@ export const EXPIRED = {
   expired: true,
 } as const;
 const MAX_CHALLENGE_LENGTH = 320;
+const MAX_GATE_LINKS = 5;
 const FRONT_PAGE = /^\/(?:(?:index|default|home)(?:\.\w+)?\/?)?(?:\?.*)?$/i;
 
 function linksOf(url: string, parsed: PageResult): OutLinks {
@@ -83,6 +84,12 @@ function verifiableCanonical(url: string, canonical: string | undefined): string
 function isShapedAsChallenge({ headers, body }: FetchedResource, { text }: Page): boolean {
   if (text.length > MAX_CHALLENGE_LENGTH || directivesOf(headers['x-robots-tag'], []).noindex) return false;
   return /<script/i.test(Buffer.from(body).toString('latin1'));
+}
+
+/** A challenge, a queue or a sign-in step has a few words, no menu, and a script, a form or a refresh that leads on. */
+export function isShapedAsGate({ body }: FetchedResource, { type, text, links }: Page): boolean {
+  if (type !== 'html' || text.length > MAX_CHALLENGE_LENGTH || links.length > MAX_GATE_LINKS) return false;
+  return /<script|<form|http-equiv=["']?refresh/i.test(Buffer.from(body).toString('latin1'));
 }
 
 function fromPage(resource: FetchedResource, parsed: PageResult, now: number): UrlObservation {

@@ -70,8 +70,8 @@ export const urlRecordSchema = z.object({
   outline: z.object({ title: name, length: count }).optional(),
   /** The time after which the page has asked not to be shown. */
   unavailableAfter: z.number().optional(),
-  /** Since when a stored page has been no more than scripts and a noindex tag. */
-  noindexSince: z.number().optional(),
+  /** Since when a stored page has been answering with what may be a wall, though nothing proves it. */
+  doubtedSince: z.number().optional(),
   /** The URL must be fetched again, however recent the last fetch is. */
   stale: flag,
   etag: text.optional(),

@@ -80,6 +80,33 @@ describe('a stored page stays', () => {
     for (const path of ['/', '/sloe']) expect(reason(path)).toMatch(/a wall/);
   });
 
+  test.each([['/apple'], ['/cherry']])(
+    'when a notice for the whole site has a word of the address %s',
+    async (path) => {
+      const { site, again, changes } = await crawled(FRUITS);
+      for (const each of ['/', ...FRUITS]) site.routes[each] = `${UNKNOWN} ${path.slice(1)} ehf.`;
+      await again();
+      expect(changes()).toEqual([]);
+    },
+  );
+
+  test.each([
+    ['a script', '<script src=/c.js></script>'],
+    ['a form', '<form><input type=email><button>Áfram</button></form>'],
+    ['a refresh', '<meta http-equiv=refresh content=20>'],
+  ])('for a week when it alone turns into a few unknown words and %s', async (_, control) => {
+    const { site, again, page, clock, reason } = await crawled(['/a'], { '/a': html('all about apples '.repeat(9)) });
+    site.routes['/a'] = UNKNOWN + control;
+    await again();
+    expect([page(site.url('/a'))?.text, reason('/a')]).toEqual([
+      expect.stringMatching(/apples/),
+      expect.stringMatching(/a wall/),
+    ]);
+    clock.skip(8 * DAY_MS);
+    await again();
+    expect(page(site.url('/a'))?.title).toBe('Lokað');
+  });
+
   test('when a part of the site gives an unknown notice, until that has lasted for a month', async () => {
     const { site, again, changes, clock, pages } = await crawled(FRUITS);
     for (const path of FRUITS.slice(2, 6)) site.routes[path] = UNKNOWN;

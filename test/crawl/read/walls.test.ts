@@ -45,6 +45,13 @@ describe('a wall', () => {
     ['denial', notice('Ошибка', 'Доступ запрещён.')],
     ['maintenance', notice('Технические работы', 'Приносим извинения за неудобства.')],
     ['maintenance', 'Down for maintenance'],
+    ['maintenance', notice('Database Error', 'Could not connect: too many connections.')],
+    ['challenge', page('Hold on', '<p>We are making sure this is a real browser.</p><script src=/c.js></script>')],
+    ['challenge', page('Orchard', `${MENU}<p>Checking that you are not a bot</p><script src=/c.js></script>`)],
+    [
+      'login',
+      page('Orchard', `<main><h1>Welcome back</h1><p>It is good to see you here again today.</p>${LOGIN_BOX}</main>`),
+    ],
     ['maintenance', notice('Temporarily offline', 'Please come back in an hour.')],
     ['challenge', page('DDoS protection', '<p>This takes five seconds.</p><script src=/c.js></script>')],
     ['denial', notice('Slow down', 'You are sending requests too quickly.')],
@@ -91,6 +98,14 @@ describe('a page', () => {
     page('Quince', `<p>Quinces ripen late.</p><div id=sidebar>${LOGIN_BOX}</div>`),
     page('Quince', `<header>${LOGIN_BOX}</header><main><p>Quinces ripen late.</p></main>`),
     page('Quince', `<div><h2>Log in</h2>${LOGIN_BOX}</div><p>${PROSE}</p>`),
+    page('Mug', `<div>${LOGIN_BOX}</div><div><h1>Blue mug</h1><p>Stoneware, holds 300 ml, and costs £12.</p></div>`),
+    page('Mug', `<main><p>Blue stoneware, holds 300 ml, and costs £12.</p></main><div class=modal>${LOGIN_BOX}</div>`),
+    page(
+      'Kontakt',
+      `${MENU}<p>Ring oss.</p><script>function pick(l){document.cookie="l="+l;location.reload()}</script>`,
+    ),
+    page("I'm Not a Robot", `${MENU}<h1>I'm Not a Robot</h1><p>${PROSE}</p><script src=/a.js></script>`),
+    notice('Members only evening', 'Join us on Thursday for chess and pizza.'),
     page('Boards', `${LOGIN_BOX}${'<a href="/b">A board</a>'.repeat(20)}`),
     page(
       'Contact',
