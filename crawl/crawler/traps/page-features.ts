@@ -8,6 +8,7 @@ const MAX_WORDWISE_LENGTH = 20_000;
 const MIN_SENTENCE_LENGTH = 20;
 /** A page that combines filters names them in a short sentence, which is new each time and says nothing. */
 const MAX_SUMMARY_LENGTH = 100;
+const FIGURE = /^\D{0,2}(\d+(?:[.,]\d+)?)(?: ?[^\d\s]{1,4})?$/;
 const DAY_OR_YEAR = /^(?:\d\d?|\d{4}|\d{6}|\d{8})$/;
 
 /**
@@ -57,8 +58,23 @@ export function addText(features: PageFeatures, page: Page, pattern: UrlPattern,
     ? lines.find((words) => words.some((word) => /^\d+$/.test(word) && !inUrl.has(word)))
     : undefined;
   for (const words of lines) addLine(words, words !== count || inLinks.size === 0);
+  if (pattern.dated) addFigures(features, text, inUrl);
   // Numbers in the furniture are clocks and counters, which differ on every visit.
   for (const line of rest.split('\n')) addLine(proseOf(line), false);
+}
+
+/** A day's readings or results are small numbers in labelled rows. Those of a calendar follow one another. */
+function addFigures(features: PageFeatures, text: string, inUrl: Set<string>): void {
+  const figures = text.split('\n').flatMap((line) => {
+    const [label, ...cells] = line.split('\t');
+    return /\p{L}/u.test(label) ? cells.flatMap((cell) => FIGURE.exec(cell)?.[1] ?? []) : [];
+  });
+  const isInRun = (figure: string, i: number): boolean =>
+    Number(figures[i + 1]) === Number(figure) + 1 || Number(figures[i - 1]) === Number(figure) - 1;
+  const own = figures.filter(
+    (figure, i) => !isInRun(figure, i) && !inUrl.has(figure.padStart(2, '0')) && !inUrl.has(figure),
+  );
+  if (own.length > 0) features.set(hashText(`n${own.join(' ')}`), false);
 }
 
 /**

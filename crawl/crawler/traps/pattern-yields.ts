@@ -1,6 +1,6 @@
 import { hashText } from '../duplicates/text-fingerprint.js';
 import { type FetchYield, MAX_YIELDS } from '../state/pattern-record.js';
-import type { UrlPattern, UrlVariable } from './url-pattern.js';
+import { isDocumentId, type UrlPattern, type UrlVariable } from './url-pattern.js';
 
 /** A variable is given up after this many barren fetches in a row, and after more for each useful one before. */
 const PATIENCE = { least: 15, perUseful: 3, most: 150 };
@@ -118,7 +118,7 @@ export class PatternYields {
   private weightOf(verdict: FetchVerdict, kind: UrlVariable['kind']): number {
     if (verdict === 'sign-in' || kind === 'address') return STRONG_EVIDENCE;
     if (verdict === 'locked') return WEAK_EVIDENCE;
-    if (kind === 'token') return STRONG_EVIDENCE;
+    if (kind === 'token' && !isDocumentId(this.pattern)) return STRONG_EVIDENCE;
     return this.pattern.dated ? WEAK_EVIDENCE : 1;
   }
 

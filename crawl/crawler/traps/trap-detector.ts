@@ -13,7 +13,14 @@ import { commitReferenceOf } from './history.js';
 import { addLinks, addRedirect, addText, type PageFeatures } from './page-features.js';
 import { patternId, PatternStore } from './pattern-store.js';
 import { type FetchVerdict, isSuspect, PatternYields } from './pattern-yields.js';
-import { combinedPatternOf, isCombination, patternOf, type UrlPattern, type UrlVariable } from './url-pattern.js';
+import {
+  combinedPatternOf,
+  isCombination,
+  isDocumentId,
+  patternOf,
+  type UrlPattern,
+  type UrlVariable,
+} from './url-pattern.js';
 
 /** Of a barren pattern's URLs, the 8th, the 32nd, the 128th and so on are fetched all the same. */
 const FIRST_TRIAL = 8;
@@ -122,13 +129,15 @@ export class TrapDetector {
 
     // All that the first page of a pattern holds is new, so it proves nothing unless it is known for a copy.
     const isFirst = !found.learnt;
+    // Documents are marked noindex one by one, so one that is says nothing about the next.
+    const isWithheld = content.kind === 'links' && isDocumentId(pattern);
     if (news.size > 0 && !isFirst) {
       if (isRecheck) yields.forgetValues();
       if (yields.count('useful') && learnt.skipped > 0) {
         learnt.skipped = 0;
         common.revived = [...new Set([...common.revived, id])].slice(-MAX_PATTERNS);
       }
-    } else if (!isRecheck && (news.size === 0 || copy === 'exact')) {
+    } else if (!isRecheck && !isWithheld && (news.size === 0 || copy === 'exact')) {
       yields.count(this.barrenVerdict(keyspace, url, pattern, content));
     }
     // A link to the URL itself is nothing new from now on.
@@ -188,16 +197,12 @@ export class TrapDetector {
   }
 
   /** A login form is at its own address if the URL says so, or if it names a page to go back to. */
-  private barrenVerdict(
-    keyspace: Keyspace,
-    url: string,
-    { variables }: UrlPattern,
-    content: FetchedContent,
-  ): FetchVerdict {
+  private barrenVerdict(keyspace: Keyspace, url: string, pattern: UrlPattern, content: FetchedContent): FetchVerdict {
     if (content.kind === 'redirect') return SIGN_IN.test(pathOf(content.to)) ? 'locked' : 'barren';
     if (SIGN_IN.test(pathOf(url))) return 'sign-in';
     if (content.kind !== 'wall') return 'barren';
-    const leadsBack = variables.some(({ value }) => this.isKnown(keyspace, `${originOf(url)}/${value}`));
+    const ways = pattern.variables.map(({ value }) => `${originOf(url)}/${value}`);
+    const leadsBack = ways.some((other) => other !== url && this.isKnown(keyspace, other));
     return leadsBack ? 'sign-in' : 'locked';
   }
 

@@ -99,6 +99,13 @@ export function patternOf(url: string): UrlPattern | undefined {
   return variables.length > 0 ? { template, variables, dated: isDated(url) } : undefined;
 }
 
+/** Tells whether a URL's only variable is a token that ends its path, and so names a document. */
+export function isDocumentId({ template, variables }: UrlPattern): boolean {
+  if (variables.length !== 1 || variables[0].kind !== 'token') return false;
+  const [{ name }] = variables;
+  return name.startsWith('/') && /\/\*\/?$/.test(template);
+}
+
 /** A path split where a shop might have joined filters: `/shop`, then `/red/small`, then `.html?page=2`. */
 interface SplitPath {
   root: string;

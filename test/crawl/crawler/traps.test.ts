@@ -360,3 +360,32 @@ describe('what was learnt', () => {
     await until(() => pages().filter((path) => path.startsWith('/view')).length === 66);
   });
 });
+
+test('daily pages that differ only in small figures are all crawled', async () => {
+  const days = range(70).map((n) => `/weather/${new Date(Date.UTC(2020, 8, n)).toISOString().slice(0, 10)}`);
+  const { pages } = await crawl(({ pathname }) => {
+    const n = days.indexOf(pathname);
+    if (n < 0) return pathname === '/' ? page('Weather', links(days)) : undefined;
+    return page('Weather', `<table><tr><td>High<td>${15 + ((n * 7) % 13)} °C<tr><td>Low<td>${(n * 3) % 11} °C</table>`);
+  });
+  expect(pages()).toHaveLength(71);
+});
+
+test('documents with random ids are found among many that are marked noindex', async () => {
+  const paths = range(80).map((n) => `/d/${hash('md5', String(n))}`);
+  const { pages } = await crawl(({ pathname }) => {
+    const n = paths.indexOf(pathname);
+    if (n < 0) return pathname === '/' ? page('Entries', links(paths)) : undefined;
+    return n % 8 === 7 ? article(n) : page('Draft', '<p>This is a stub.', '<meta name=robots content=noindex>');
+  });
+  expect(pages()).toHaveLength(11);
+});
+
+test('a login form at a numbered address is not taken for one that leads back', async () => {
+  const paths = range(12).map((n) => `/${n}`);
+  const { asked } = await crawl(({ pathname }) => {
+    if (pathname === '/') return page('Letters', links(paths));
+    return paths.includes(pathname) ? page('Members', '<form><input type=password></form>') : undefined;
+  });
+  expect(paths.filter((path) => asked(path) === 0)).toEqual([]);
+});
