@@ -4,6 +4,8 @@ import { consentNotices } from './html-notices.js';
 import { type Box, summed } from './html-outline.js';
 import type { PlacedBlock, Region } from './html-region.js';
 import { isMargin, namedFurniture } from './named-furniture.js';
+import { isPlaceholder } from './script-shell.js';
+import { STREAMED } from './visibility.js';
 
 /** The content lies in a child that holds this share of the prose, or the lower share if it is named like content. */
 const CHILD_SHARE = 0.8;
@@ -18,6 +20,8 @@ const MAX_TEASER = 500;
 /** These elements are parts of a text, and never the wrapper of a whole one. */
 const PART = /^(?:p|ul|ol|dl|pre|blockquote)$/;
 const FORUM_TYPE = /DiscussionForumPosting|QAPage|Question/;
+/** A forum names itself at one end of its pages' titles. */
+const FORUM_TITLE = /^[^|]{0,40}\bforums? [-–—|•·] | [-–—|•·] [^|]{0,40}(?:forums?|foro|форум|论坛)$/i;
 const FORUM_NAME = /(?<![a-z])(?:forums?|viewtopic|discussions?)(?![a-z])/i;
 
 /**
@@ -38,10 +42,15 @@ export class MainText {
     this.#page = new BlockSelection(blocks);
     if (blocks.length === 0) return;
 
+    // What React streams takes the place of the placeholders.
+    if (this.#page.outline.some(isStreamed)) {
+      for (const [index, placed] of blocks.entries()) if (isPlaceholder(placed)) this.#page.kept[index] = 0;
+    }
     this.#dropNamed('furniture');
     for (const box of consentNotices(blocks, this.#page.outline)) this.#page.drop(box);
     const mayBeHeadline = this.#page.kept.slice();
-    if (!isForum && !this.#page.outline.some(isMarkedAsForum)) this.#dropNamed('comments');
+    isForum ||= FORUM_TITLE.test(title.slice(0, MAX_TEASER)) || this.#page.outline.some(isMarkedAsForum);
+    if (!isForum) this.#dropNamed('comments');
     this.#dropNamed('suspect');
     this.#dropNamed('label');
     if (!this.#page.isManual) this.#dropTeasers();
@@ -129,7 +138,9 @@ export class MainText {
     );
     const h1 = this.#page.firstH1();
     let [box] = this.#page.outline;
-    if (mains.length === 1 && proseIn(box) - proseIn(mains[0]) <= proseIn(mains[0]) + 5 * MIN_PROSE) [box] = mains;
+    const isStreamedApart = this.#page.outline.some((other) => isStreamed(other) && sizeIn(other) > 0);
+    if (mains.length === 1 && !isStreamedApart && proseIn(box) - proseIn(mains[0]) <= proseIn(mains[0]) + 5 * MIN_PROSE)
+      [box] = mains;
     while (box.children.length > 0) {
       const child = box.children.reduce((best, other) => (proseIn(other) > proseIn(best) ? other : best));
       const [inside, lost] = [proseIn(child), proseIn(box) - proseIn(child)];
@@ -157,7 +168,7 @@ export class MainText {
 
   /** Tells whether a sibling of the box with most of the prose is part of the same text. */
   #belongsWith(child: Box, sibling: Box, prose: number): boolean {
-    if (isAlike(sibling, child) || sibling.hint?.kind === 'contents') return true;
+    if (isAlike(sibling, child) || isStreamed(sibling) || sibling.hint?.kind === 'contents') return true;
     if (prose === 0 || isNamedContent(child)) return false;
     const startsWithHeading = ({ first }: Box): boolean => this.blocks[first].block.kind === 'heading';
     if (PART.test(sibling.region.name) || (startsWithHeading(child) && startsWithHeading(sibling))) return true;
@@ -229,6 +240,10 @@ export class MainText {
       else [hasKept, hasDropped, nextLevel] = [false, false, level];
     }
   }
+}
+
+function isStreamed({ region: { attributes } }: Box): boolean {
+  return attributes.id !== undefined && STREAMED.test(attributes.id);
 }
 
 function isMarkedAsForum({ region: { name, attributes } }: Box): boolean {

@@ -1,4 +1,5 @@
 import { type BlockSelection, isNamedContent, LINKED, MIN_PROSE } from './block-selection.js';
+import type { Block } from './blocks.js';
 import type { HintKind } from './html-hints.js';
 import type { Box } from './html-outline.js';
 
@@ -10,6 +11,7 @@ const MARGIN = /^(?:aside|sidebar|footer)$/;
 const CONSENT = /^(?:cookie.|consent|onetrust)/;
 /** A box of one of these names may be what a page is about: if its heading says so, or whatever that says. */
 const SUBJECT_IF_TITLED = /^(?:menu|author|bio|cookie|disclaimer|disclosure|newsletter|donate|copyright|credits)$/;
+const EVERYDAY = /^(?:social|shares?|sharing|rail|popular|navigation|advertising|subscription|login|disclosure|modal)$/;
 const SUBJECT = /^(?:contact|address)$/;
 
 /** Returns the boxes that have a hint of this kind, and of which the rest of the page bears it out. */
@@ -21,9 +23,11 @@ export function namedFurniture(page: BlockSelection, kind: HintKind): Box[] {
   const hasMain = hasMainOutside(page, named);
   const subjects = subjectsOf(page);
   const isBesideContent = besideContentTest(page);
+  const isMisnamed = misnamedTest(page, named);
   const candidates = named.filter(
     (box) =>
       !subjects.has(box) &&
+      !isMisnamed(box) &&
       (isBesideContent(box) || !isWrapper(box, kind, proseIn(box), total - proseIn(box), hasMain)),
   );
 
@@ -79,6 +83,49 @@ function subjectsOf(page: BlockSelection): Set<Box> {
     subjectEnd = Math.max(subjectEnd, box.end);
   }
   return subjects;
+}
+
+/** Returns a test for a box whose name has another sense here, as its place and its text show. */
+function misnamedTest(page: BlockSelection, named: Box[]): (box: Box) => boolean {
+  const { blocks } = page;
+  const h1 = page.firstH1();
+  if (h1 < 0) return () => false;
+  const proseIn = page.sum(page.prose);
+  const linksIn = page.sum(blocks.map(({ linkShare }) => linkShare));
+  const inContent = new Set<Box | undefined>();
+  const inComments = new Set<Box | undefined>();
+  for (const box of page.outline) {
+    if (inContent.has(box.parent) || (isNamedContent(box) && box.first <= h1 && h1 < box.end)) inContent.add(box);
+    if (inComments.has(box.parent) || box.hint?.kind === 'comments') inComments.add(box);
+  }
+  // A reference manual puts the comment from the source under each member's name or signature.
+  const describesMember = ({ hint, parent, first }: Box): boolean =>
+    hint?.word === 'comment' &&
+    !inComments.has(parent) &&
+    /^(?:heading|code|term)$/.test(blocks[first - 1]?.block.kind);
+  const hasMembers = page.isManual && new Set(named.filter(describesMember).map(({ parent }) => parent)).size > 1;
+  const isAboutCookies = /cookie/i.test(blocks[h1].block.text);
+  return (box) => {
+    const { hint, first, end } = box;
+    const holdsHeadline = first <= h1 && h1 < end;
+    if (hint?.kind === 'comments') {
+      // Newspapers call an opinion piece a comment.
+      return (holdsHeadline && 2 * proseIn(box) > proseIn(page.outline[0])) || (hasMembers && describesMember(box));
+    }
+    if (hint?.kind !== 'suspect') return false;
+    if (hint.word === 'banner') return holdsHeadline && proseIn(box) > 0;
+    if (!inContent.has(box) || first <= h1) return false;
+    if (hint.word === 'menu') return linksIn(box) === 0 && end - first > 1;
+    if (hint.word === 'cookie') return isAboutCookies && !hint.isPlain;
+    if (hint.word === 'bio') return first === h1 + 1 && proseIn(box) >= MIN_PROSE;
+    return isNamedAfterHeading(box, blocks[first].block) && proseIn(box) >= MIN_PROSE;
+  };
+}
+
+/** A section on social care or share prices has an id that is made from its heading. */
+function isNamedAfterHeading({ hint, region: { attributes } }: Box, { kind, text }: Block): boolean {
+  if (kind !== 'heading' || hint === undefined || hint.isPlain || !EVERYDAY.test(hint.word)) return false;
+  return attributes.id?.toLowerCase().replace(/[-_]/g, ' ') === text.toLowerCase();
 }
 
 /** Returns a test for a box that is plainly furniture and stands beside the content, however short that is. */

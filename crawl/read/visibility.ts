@@ -10,7 +10,7 @@ export type ElementVisibility = 'shown' | 'illegible' | 'closed' | 'hidden';
 /** Matches the names that widget libraries give to parts that open on a click. */
 const OPENS = /collaps|accordion|tab-?(?:pane|content)|spoiler|toggle|expand|dropdown|read-?more|answer|slide/i;
 /** React streams finished parts of a page in hidden elements with such ids, and moves them into place. */
-const STREAMED = /^S:[\da-f]+$/;
+export const STREAMED = /^S:[\da-f]+$/;
 const FAR_PIXELS = 999;
 
 /**

@@ -235,3 +235,45 @@ describe('large pages', () => {
     expect(page.text).toBe(SHORT);
   });
 });
+
+describe('text with the name or the place of furniture', () => {
+  const own = `<p>${prose('Gooseberry')}</p>`;
+  const body = paragraphs(4, 'Compost');
+  const member = (text: string) => `<div><h3>turn</h3><div class=tsd-comment>${text}</div></div>`;
+  test.each([
+    [
+      'replies in a forum',
+      `<title>Heaps - Garden forum</title><h1>Heaps</h1><div>${body}</div>${times(2, () => `<div class=comment>${own}</div>`)}`,
+    ],
+    [
+      'an opinion piece',
+      `<div class=content--comment><h1>Heaps</h1>${own}${body}</div><div>${paragraphs(1, 'More')}</div>`,
+    ],
+    [
+      'comments from source code',
+      `<main><h1>Heap</h1><pre>class Heap</pre>${body}${member(own)}${member(SHORT)}</main>`,
+    ],
+    [
+      'dishes',
+      `<main><h1>Roma</h1>${body}<div class=menu><div class=menu-item><h3>Gooseberry fool</h3><p>With cream</div></div></main>`,
+    ],
+    [
+      'a recipe',
+      `<article><h1>Oat cookies</h1>${body}<ul class=cookie-recipe><li>Oats<li>Gooseberry jam</ul></article>`,
+    ],
+    ["a person's page", `<main><h1>A gardener</h1><div class=bio>${own}</div>${paragraphs(8, 'Compost')}</main>`],
+    [
+      'a section on social care',
+      `<main><h1>Care</h1>${body}<div id=social-care><h2>Social care</h2>${own}</div></main>`,
+    ],
+    [
+      'a banner with the headline',
+      `<div class="hero banner"><h1>Heaps</h1>${own}</div><div>${paragraphs(8, 'Compost')}</div>`,
+    ],
+    ['what React streams', `<main><div>Loading...</div></main><div hidden id=S:0><h1>Heaps</h1>${own}</div>${SCRIPT}`],
+  ])('is content: %s', async (_, html) => {
+    const { text } = await pageOf(html);
+    expect(text).toContain('Gooseberry');
+    expect(text).not.toContain('Loading');
+  });
+});
