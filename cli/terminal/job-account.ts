@@ -20,6 +20,7 @@ export function accountLines({ account, limit, failure }: JobStatus): string[] {
 
 /** Says of each seed that failed why it did, and what to do. */
 export function failureLines({ seeds, failure }: JobStatus): string[] {
-  const failed = seeds.length === 0 && failure ? [failure] : seeds.filter(({ state }) => state === 'failed');
+  const failedSeeds = seeds.filter(({ state }) => state === 'failed');
+  const failed = failedSeeds.length === 0 && failure ? [failure] : failedSeeds;
   return failed.map(({ url, cause, advice }) => clean(`cannot crawl ${url}: ${cause}; ${advice}`));
 }

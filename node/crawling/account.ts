@@ -101,6 +101,11 @@ function schemeAdvice(url: string, reason: SkipKind, recorded: string): string |
 function failureOf(seeds: SeedStatus[], account: AccountRow[]): JobFailure | undefined {
   const seed = seeds.find(({ state }) => state === 'failed');
   if (seed) return explainFailure(seed.url, seed.reason ?? '');
+  // A seed that is marked noindex is of use only for its links, and those have given nothing.
+  const unindexed = account.find(({ reason }) => reason === 'noindex');
+  if (unindexed?.example !== undefined && !account.some(({ reason }) => reason === 'copy')) {
+    return explainFailure(unindexed.example, unindexed.detail ?? '');
+  }
   if (seeds.length > 0) return undefined;
   const row = account.find(({ reason }) => SKIP_REASONS[kindOf(reason)].advice !== undefined);
   return row?.example === undefined ? undefined : explainFailure(row.example, row.detail ?? '');

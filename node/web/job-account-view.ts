@@ -5,7 +5,8 @@ const MAX_FAILED_SEEDS_SHOWN = 5;
 
 /** Shows why seeds failed, which limit ended the job, and what it left out. Examples are text, never links. */
 export function jobAccountView({ state, seeds, failure, limit, account }: JobStatus): Html {
-  const failed = seeds.length === 0 && failure ? [failure] : seeds.filter(({ state }) => state === 'failed');
+  const failedSeeds = seeds.filter(({ state }) => state === 'failed');
+  const failed = failedSeeds.length === 0 && failure ? [failure] : failedSeeds;
   // The failure of a job that met only one URL says it all.
   const hasAccount = account.reduce((urls, { count }) => urls + count, 0) > (failure ? 1 : 0);
   return html`${failed

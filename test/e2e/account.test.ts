@@ -40,6 +40,11 @@ test('crawl and jobs give the account of a job, and the cause of one that failed
     code: 1,
     stdout: expect.stringMatching(/^The job failed.*2 not found.*1 marked noindex/s),
   });
+  const barren = await site({ '/': `<meta name="robots" content="noindex">${html('front', '/missing')}` });
+  expect(await run('crawl', barren.url('/'))).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/it is marked noindex; only the site's owner/),
+  });
   expectFailure(await run('crawl', 'http://127.0.0.1:99999/'), 2, /has the port 99999/);
 });
 
