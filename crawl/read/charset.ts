@@ -21,10 +21,13 @@ const NO_EVIDENCE = 10;
 const LEGACY = /^(?:windows-|ISO-8859-|KOI8-|EUC-|Shift_JIS|Big5|GB18030)/;
 const WESTERN = 'windows-1252';
 const WESTERN_NAMES = /^(?:windows-1252|ISO-8859-1)$/;
+const CENTRAL = /^(?:windows-1250|ISO-8859-2)$/;
 /** These differ from the Western charset in a few letters, so in a short text they can lead it by chance. */
 const OTHER_LATIN = /^(?:windows-125[0478]|ISO-8859-[29])$/;
 /** Such a charset must lead by this much confidence, divided by the square root of the sample's length. */
 const CLEAR_LEAD = 100;
+/** Western text has no sign such as ³, ¹ or ¿ inside a word, and has ì only at the end of one. */
+const NOT_WESTERN = /[a-z\xe0-\xff][\xa1\xa3\xa5\xb1\xb3\xb6\xb9\xbc\xbe\xbf\xec][a-z\xe0-\xff]/;
 
 /** Decodes a body by its byte order mark, then its Content-Type, then its own declaration, then its likeliest charset. */
 export function decodeBody(body: Uint8Array, syntax: 'markup' | 'text', contentType = ''): string {
@@ -52,7 +55,16 @@ function likeliestCharset(bytes: Buffer): string {
   if (2 * characters.filter((each) => each === '\ufffd').length <= characters.length) return 'utf-8';
   const guesses = analyse(sample).filter(({ name, confidence }) => confidence > NO_EVIDENCE && LEGACY.test(name));
   if (guesses.length === 0) return WESTERN;
+  const isWestern = !NOT_WESTERN.test(sample.toString('latin1'));
   const [best] = guesses;
+  const central = guesses.find(({ name }) => CENTRAL.test(name));
+  if (
+    !isWestern &&
+    central &&
+    (best === central || WESTERN_NAMES.test(best.name)) &&
+    central.confidence >= 0.8 * best.confidence
+  )
+    return central.name;
   const lead = best.confidence - (guesses.find(({ name }) => WESTERN_NAMES.test(name))?.confidence ?? 0);
   return OTHER_LATIN.test(best.name) && lead < CLEAR_LEAD / Math.sqrt(sample.length) ? WESTERN : best.name;
 }

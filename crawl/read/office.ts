@@ -8,6 +8,7 @@ import { FORMATS, PAGE_TYPES, type PageType } from './formats.js';
 import { NO_DOCUMENT } from './sniff.js';
 import { type ArchiveParts, unpack } from './office-archive.js';
 import { extractionOf } from './office-blocks.js';
+import { dropHiddenRuns } from './office-hidden.js';
 import { metadataOf, protectionOf } from './office-metadata.js';
 import { boundSheets } from './office-sheets.js';
 
@@ -40,7 +41,8 @@ function convert(parts: ArchiveParts): OfficeDocument | string {
   if (type === undefined) return NO_DOCUMENT;
   const hasSheets = type === 'xlsx' || type === 'ods';
   const cut = hasSheets ? boundSheets(parts, type) : undefined;
-  const extraction = extractionOf(toDocument(hasSheets ? pack(parts) : archive, format));
+  const isEdited = hasSheets || (type === 'docx' && dropHiddenRuns(parts));
+  const extraction = extractionOf(toDocument(isEdited ? pack(parts) : archive, format));
   if (extraction.blocks.length === 0) return 'the document holds no text';
 
   if (type.startsWith('od')) {

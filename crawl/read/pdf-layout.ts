@@ -22,6 +22,10 @@ export interface PdfLine {
 const LARGE = 1.15;
 const MAX_HEADING_LENGTH = 200;
 const BULLET = /^[•◦▪■●‣\uf0a7\uf0b7] ?/;
+/** English joins these words to others with a hyphen, and seldom without. */
+const COMPOUND_START = /^(?:self|well)$/i;
+const COMPOUND_END =
+  /^(?:resistant|tolerant|based|related|friendly|oriented|specific|driven|known|term|scale|level|aware|owned|sized)$/;
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー、。，]/u;
 
 /** Groups runs into lines. A line has the size of its longest run, so that a drop capital or an index does not count. */
@@ -120,7 +124,10 @@ export class PdfLayout {
     const occurs = (word: string): boolean => this.#words.has(word.toLowerCase());
     const isCompound =
       !occurs(joined) &&
-      (occurs(hyphenated) || /^\p{Lu}\p{Ll}/u.test(next) || halves.every((half) => half.length > 3 && occurs(half)));
+      (occurs(hyphenated) ||
+        (halves[0].length > 3 && (COMPOUND_START.test(halves[0]) || COMPOUND_END.test(halves[1]))) ||
+        /^\p{Lu}\p{Ll}/u.test(next) ||
+        halves.every((half) => half.length > 3 && occurs(half)));
     if (!occurs(joined)) this.otherSpellings.add(isCompound ? joined : hyphenated);
     return isCompound ? text : text.slice(0, -1);
   }

@@ -85,6 +85,7 @@ describe('PDF', () => {
     [['a frost-', 'hardy penin-', 'sula'], 'a frosthardy peninsula', 'frost-hardy penin-sula'],
     [['frost-hardy or frost-', 'hardy'], 'frost-hardy or frost-hardy', 'frosthardy'],
     [['peninsula or penin-', 'sula'], 'peninsula or peninsula', ''],
+    [['frost-', 'resistant self-', 'sown'], 'frost-resistant self-sown', 'frostresistant selfsown'],
     [['the Anglo-', 'Saxon COVID-', '19'], 'the Anglo-Saxon COVID-19', 'AngloSaxon'],
   ])('keeps both readings of a hyphen that ends a line: %j', async (lines, text, rest) => {
     expect(await pageOf(pdfOf(lines, ''))).toMatchObject({ text, rest });

@@ -34,6 +34,13 @@ test('a Word file gives its structure, links and properties', async () => {
   });
 });
 
+test("Word's hidden text is left out", async () => {
+  const run = (text: string, style = '') => `<w:r><w:rPr>${style}</w:rPr><w:t xml:space="preserve">${text}</w:t></w:r>`;
+  const body = `<w:p>${run('Rooks ')}${run('secret ', '<w:vanish/>')}${run('nest', '<w:vanish w:val="0"/>')}</w:p>
+    <w:p><w:pPr><w:rPr><w:vanish/></w:rPr></w:pPr>${run('früh')}</w:p>`;
+  expect((await pageOf(zipOf(docx(body)), ZIP)).text).toBe('Rooks nest\n\nfrüh');
+});
+
 test('a title that a program made up gives way to the first line', async () => {
   const file = zipOf({ ...PLAIN, ...properties('<dc:title>Word Document</dc:title>') });
   expect((await pageOf(file, ZIP)).title).toBe('Rooks');
