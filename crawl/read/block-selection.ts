@@ -1,4 +1,4 @@
-import { type BlockRange, type Box, type BoxSum, outlineOf, summed } from './html-outline.js';
+import { type BoxRange, type Box, type BoxSum, outlineOf, summed } from './html-outline.js';
 import type { PlacedBlock } from './html-region.js';
 
 // Sizes are in characters of an alphabet.
@@ -37,7 +37,7 @@ export class BlockSelection {
     return summed(values, this.kept);
   }
 
-  drop({ first, end }: BlockRange): void {
+  drop({ first, end }: BoxRange): void {
     this.kept.fill(0, first, end);
   }
 

@@ -51,8 +51,8 @@ export function outlineOf(blocks: PlacedBlock[]): Box[] {
   return outline;
 }
 
-export type BlockRange = Pick<Box, 'first' | 'end'>;
-export type BoxSum = (range: BlockRange) => number;
+export type BoxRange = Pick<Box, 'first' | 'end'>;
+export type BoxSum = (range: BoxRange) => number;
 
 /** Sums a value of blocks over any box in constant time. Each value is multiplied by its weight, if it has one. */
 export function summed(values: number[], weights?: Uint8Array): BoxSum {

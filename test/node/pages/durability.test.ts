@@ -116,7 +116,7 @@ describe('an answer', () => {
       await swarm.settle(60_000);
       const { results } = await search(swarm, node);
       swarm.network.split([idOf(node)]);
-      const writes = pages.map((one) => ({ kind: 'page' as const, page: { ...one, fetchedAt: one.fetchedAt + 1 } }));
+      const writes = pages.map((one) => ({ kind: 'page' as const, page: one }));
       await swarm.run(node.publisher.publish(writes, 'shared').then(() => {}));
       await swarm.clock.advance(20_000);
       swarm.network.heal();
