@@ -86,7 +86,9 @@ export class JobCoordinator {
     if (shared.seeds.length === 0 || this.context.registry.get(id)?.record.version !== version) this.announce();
     // The stored record may not name every member that worked on the job.
     if (this.record.state === JobState.running && shared.seeds.length > 0) {
-      for (const { id: peer } of this.context.swarm.roster.all()) this.unreported.add(peer);
+      const { roster, admissions } = this.context.swarm;
+      for (const peer of [...roster.all().map((member) => member.id), ...admissions.expelled])
+        this.unreported.add(peer);
     }
     this.watching.wake();
   }

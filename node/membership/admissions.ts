@@ -58,6 +58,10 @@ export class Admissions {
     return this.manifest.firstMembers.length > 0 ? this.manifest.founder : '';
   }
 
+  get expelled(): PeerId[] {
+    return [...this.tree.expelled.keys()];
+  }
+
   isExpelled(peer: PeerId): boolean {
     return this.tree.expelled.has(peer);
   }
