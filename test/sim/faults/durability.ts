@@ -7,6 +7,8 @@ import type { Machines, Running } from './machines.js';
 const ACKNOWLEDGED_WITHIN_MS = 12_000;
 /** After this long, no message from before a split is under way or counts as recent. */
 const CUT_OFF_MS = 5000;
+/** A member learns that a split has ended from its regular probes, which need not have run when the others settle. */
+const NOTICED_WITHIN_MS = 15_000;
 
 /** Returns whether the writes were acknowledged, with a second member in reach from start to end. */
 export async function writeWithSecondMember(machines: Machines, { node }: Running, writes: Write[]): Promise<boolean> {
@@ -32,7 +34,10 @@ export async function checkCutOff({ swarm }: Machines, { id, node }: Running): P
 }
 
 /** Members that were lost and not given up still count, so the check needs most of all that ever joined. */
-export function checkNoneStale({ up, made }: Machines): void {
+export async function checkNoneStale({ swarm, up, made }: Machines): Promise<void> {
   if (2 * up.length <= made) return;
+  const hasNotProbed = ({ node }: Running): boolean =>
+    node.isolation.staleness() !== undefined && up.some(({ id }) => node.swarm.rpc.health.isFailing(id));
+  if (up.some(hasNotProbed)) await swarm.clock.advance(NOTICED_WITHIN_MS);
   for (const { id, node } of up) ok(node.isolation.staleness() === undefined, `${id} is stale in a settled swarm`);
 }

@@ -270,7 +270,7 @@ export class Scenario {
     machines.admission.check();
     checkCrawl(machines);
     await checkReference(machines, this.kind.plan);
-    checkNoneStale(machines);
+    await checkNoneStale(machines);
   }
 
   /** Nobody hurries the swarm until it has had the time to heal by itself. */
