@@ -3,8 +3,10 @@ import { parse as parseHostname } from 'tldts';
 import {
   formatOf,
   interpretResponse,
+  MAX_BYTES,
   maxBytesBeforeSniffing,
   normaliseUrl,
+  sniffFormat,
   wallBehindRedirect,
 } from '../../../crawl/mod.js';
 import type { World } from '../../runtime/world.js';
@@ -149,9 +151,13 @@ async function itemOf({ record, request }: WarcCapture, world: WarcContext, publ
 }
 
 async function bodyOf(record: WarcRecord, message: HttpMessage, limit: number): Promise<Buffer | string> {
-  if (record.block.length < record.length) return `it is larger than the limit of ${limit / 2 ** 20} MiB`;
+  const largerThan = (bytes: number): string => `it is larger than the limit of ${bytes / 2 ** 20} MiB`;
+  if (record.block.length < record.length) return largerThan(limit);
   if ('warc-segment-number' in record.fields) return 'it is split over several records';
-  return decodeBody(message, limit, 'warc-truncated' in record.fields);
+  const body = await decodeBody(message, limit, 'warc-truncated' in record.fields);
+  if (typeof body === 'string') return body;
+  const sniffed = sniffFormat(targetOf(record), message.headers, body);
+  return 'format' in sniffed && body.length > MAX_BYTES[sniffed.format] ? largerThan(MAX_BYTES[sniffed.format]) : body;
 }
 
 /** Tells whether a page needed a login. A cookie alone does not show that, because crawlers send cookies too. */
