@@ -288,7 +288,9 @@ export class Scenario {
       }
       await this.pause(2000);
       const node = machines.up[0].node;
-      if (!machines.up.every(agrees) || waited < 3 * GRACE_MS) continue;
+      // A leaver with the only copy of a write to a lost partition stays until that partition is given up.
+      const leaverWaits = waited > 10 * GRACE_MS && machines.up.some(({ leaving }) => leaving);
+      if (!(leaverWaits || machines.up.every(agrees)) || waited < 3 * GRACE_MS) continue;
       if ([...PartitionSet.ALL].every((partition) => node.swarm.roster.holders('pages', partition).length > 0))
         continue;
       // Only a disk that is destroyed or asleep can have taken a partition's last whole copy with it.
