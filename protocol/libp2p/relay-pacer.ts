@@ -22,7 +22,9 @@ export class RelayPacer {
 
   /** Paces the bytes that the relay copies from `source` to `sink`. */
   pace(source: Stream, sink: Stream): void {
-    if (Number.isFinite(this.bytesPerSecond)) Object.assign(source, { maxStreamWindowSize: WINDOW_BYTES });
+    // On a slow connection yamux has already widened the window while the circuit was being set up.
+    const window = { maxStreamWindowSize: WINDOW_BYTES, recvWindow: WINDOW_BYTES };
+    if (Number.isFinite(this.bytesPerSecond)) Object.assign(source, window);
     source.addEventListener('message', ({ data }) => {
       this.refill();
       this.tokens -= data.byteLength;
