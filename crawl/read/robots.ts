@@ -73,7 +73,8 @@ export function parseRobots(body: Uint8Array, agent: string): Robots {
 }
 
 function linesOf(body: Uint8Array): string[] {
-  const lines = decodeBody(body.subarray(0, MAX_ROBOTS_BYTES), 'text').split(/\r\n?|\n/);
+  // RFC 9309 prescribes UTF-8, so no charset is guessed.
+  const lines = decodeBody(body.subarray(0, MAX_ROBOTS_BYTES), 'text', 'charset=utf-8').split(/\r\n?|\n/);
   // A line that the limit has cut could mean something else than the whole line, so it is dropped.
   if (body.length >= MAX_ROBOTS_BYTES) lines.pop();
   return lines;
