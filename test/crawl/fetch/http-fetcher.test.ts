@@ -154,7 +154,7 @@ describe('responses', () => {
   });
 
   test('that unpack past the limit are skipped', async () => {
-    const bomb = Buffer.concat(Array(2000).fill(gzipSync(Buffer.alloc(2 ** 20))));
+    const bomb = Buffer.concat(Array(2000).fill(gzipSync(Buffer.alloc(2 ** 20, 'a'))));
     expect(await fetchOf({ 'content-encoding': 'gzip' }, bomb)).toEqual(because('skipped', /limit of 10 MiB/));
   });
 

@@ -1,11 +1,13 @@
 import { expect, test } from 'vitest';
-import type { Fetcher } from '../../../crawl/mod.js';
+import { EXTRACTOR_VERSION, type Fetcher } from '../../../crawl/mod.js';
 import type { NodeSettings } from '../../../node/runtime/settings.js';
 import { page, publish } from '../../support/corpus.js';
 import { SimSwarm } from '../swarm.js';
 import { runLiarTrial } from './liar.js';
 
 const HOUR_MS = 3_600_000;
+/** Only the pages of this release's extractor are checked. */
+const crawled = (url: string) => page(url, 'walnut', { extractor: EXTRACTOR_VERSION });
 const TIMEOUT_MS = 300_000;
 
 test(
@@ -62,7 +64,7 @@ test('checks obey robots.txt, delays, blocks and the address guard, and count as
   await swarm.run(
     publish(
       signer,
-      urls.map((url) => page(url, 'walnut')),
+      urls.map((url) => crawled(url)),
     ),
   );
   await swarm.settle();
@@ -83,7 +85,7 @@ test.each<Partial<NodeSettings>>([
 ])('a member with %o checks nothing', async (settings) => {
   const { swarm, signer, requests, addChecker } = await watched(settings);
   await addChecker();
-  await swarm.run(publish(signer, [page('http://a.test/', 'walnut')]));
+  await swarm.run(publish(signer, [crawled('http://a.test/')]));
   await swarm.clock.advance(HOUR_MS);
   expect(requests).toEqual([]);
 });
