@@ -41,7 +41,9 @@ class ChromiumRenderer implements Renderer {
     if (this.running.size > 0) return undefined;
     return this.places.runExclusive(async () => {
       const browser = await this.take();
-      return typeof browser === 'string' ? browser : void this.release(browser);
+      if (typeof browser === 'string') return browser;
+      this.release(browser);
+      return undefined;
     });
   }
 

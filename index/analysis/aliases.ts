@@ -50,6 +50,6 @@ export function wordsOfToken(written: string, token: Token, stemmer: number): In
 function otherSpellings(written: string, folded: string, stemmer: number): string[] {
   const lower = written.toLowerCase();
   const isSpared = (RICH_IN_UMLAUTS >>> stemmer) & 1 && lower[0] === written[0];
-  const spelled = isSpared || /[^a-zß-ž\u0300-\u036f]/.test(lower) ? undefined : spelledOut(lower.normalize('NFC'));
+  const spelled = isSpared || /[^\u0300-\u036fa-zß-ž]/.test(lower) ? undefined : spelledOut(lower.normalize('NFC'));
   return spelled === undefined ? withoutProclitics(folded) : [spelled];
 }

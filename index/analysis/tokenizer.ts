@@ -1,4 +1,4 @@
-import { DIGIT, EMOJI, kindAt, LETTER, MARK, nextIndex, SEPARATOR, UNDERSCORE, UNSPACED } from './characters.js';
+import { DIGIT, EMOJI, kindAt, LETTER, MARK, nextIndex, SEPARATOR, UNSPACED } from './characters.js';
 import { emojiEnd } from './emoji.js';
 import { apostrophesEnd, isPossessive, punctuatedEnd } from './punctuated.js';
 

@@ -66,7 +66,17 @@ test('a page without blocks is read whole', () => {
 });
 
 test('no text becomes markup, whatever block holds it', () => {
-  const pieces = [...'a1 \n\t#*_`~[]()<>|\\&;:!=+-.', '```', '&amp;', '<b>', '---', '1. ', '    ', '](x)', '<a@b.c>'];
+  const pieces = [
+    ...'a1 \n\t#*_`~[]()<>|\\&;:!=+-.'.split(''),
+    '```',
+    '&amp;',
+    '<b>',
+    '---',
+    '1. ',
+    '    ',
+    '](x)',
+    '<a@b.c>',
+  ];
   const text = fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((some) => some.join(''));
   const tags = {
     paragraph: 'p',

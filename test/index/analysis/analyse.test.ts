@@ -19,7 +19,7 @@ const PIECES = [
   'running',
   "'s",
   '++',
-  ...["'t", ',500', '.500', 'v1.', 'U.S', '’', 'ʼ', 'ü', '🦉', '🏽', '\u200d', '\u200c', '🇩', 'وال', 'ب', '۴', '٫'],
+  ..."'t ,500 .500 v1. U.S ’ ʼ ü 🦉 🏽 \u200d \u200c 🇩 وال ب ۴ ٫".split(' '),
 ];
 const anyText = fc.oneof(
   fc.string({ unit: 'binary', maxLength: 60 }),
