@@ -61,6 +61,8 @@ export class JobCoordinator {
   private readonly seeds: SeedTracker;
   /** The members that may have done work on the job that they have not reported. */
   private readonly unreported = new Set<PeerId>();
+  /** The members as of a running job's last step. One that is expelled is polled no more, and may have taken URLs. */
+  private members: PeerId[] = [];
   private lastPoll = '';
   private polls = 0;
   /** It is true while the job waits for a member that does not answer, which may take long. */
@@ -230,7 +232,8 @@ export class JobCoordinator {
     const { self, roster, admissions } = this.context.swarm;
     const isLost = (peer: PeerId): boolean =>
       roster.get(peer)?.absence !== undefined || (peer !== self && admissions.isExpelled(peer));
-    return [...Object.keys(this.record.totals), ...this.unreported].filter(isLost);
+    const expelled = this.members.filter((peer) => peer !== self && admissions.isExpelled(peer));
+    return [...Object.keys(this.record.totals), ...this.unreported].filter(isLost).concat(expelled);
   }
 
   private async watch(): Promise<number | undefined> {
@@ -240,6 +243,8 @@ export class JobCoordinator {
     if (record.shared.seeds.length > 0 && this.hasUnannouncedRemovals()) await this.change(record.state);
     if (record.state === JobState.paused) return undefined;
     const lost = this.lostWorkers();
+    const isShared = record.state === JobState.running && record.shared.seeds.length > 0;
+    this.members = isShared ? this.context.swarm.roster.active().map(({ id }) => id) : [];
     for (const peer of lost) {
       delete record.totals[peer];
       delete record.leases[peer];
