@@ -65,6 +65,8 @@ export class BackgroundTask {
     this.cancel?.();
     this.cancel = this.world.clock.after(Math.max(0, this.due - this.world.clock.now()), () => {
       this.due = Infinity;
+      // A step may wake its own task before its first `await`, and must count as running by then.
+      this.current = Promise.resolve();
       this.current = this.run().finally(() => {
         this.current = undefined;
         if (!this.stopped && this.due !== Infinity) this.arm();
