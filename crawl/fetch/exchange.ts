@@ -142,8 +142,15 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
         return { kind: 'failed', reason: `the ${coding} body is cut off or broken: ${(error as Error).message}` };
       }
     }
-    if (bytes.more && !this.request.truncate) return this.#tooLarge();
-    return this.#response(join(bytes.chunks, this.#limit));
+    const { url, truncate, anyType, maxBytes } = this.request;
+    if (!bytes.more || truncate) return this.#response(join(bytes.chunks, this.#limit));
+    if (!anyType && maxBytes === undefined) {
+      // A compressed body can end before it has been sniffed, and the refusal must still name its format's limit.
+      const sniffed = sniffFormat(url, this.#headers, join(bytes.chunks, SNIFFED_BYTES));
+      if ('reason' in sniffed) return { kind: 'skipped', reason: sniffed.reason };
+      this.#limit = Math.min(this.#limit, MAX_BYTES[sniffed.format]);
+    }
+    return this.#tooLarge();
   }
 
   async #errorBody(more: boolean): Promise<{ errorBody?: Uint8Array }> {

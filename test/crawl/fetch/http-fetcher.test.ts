@@ -153,8 +153,8 @@ describe('responses', () => {
     expect(textOf(await fetchOf({ 'content-encoding': 'none' }, 'x'))).toBe('x');
   });
 
-  test('that unpack past the limit are skipped', async () => {
-    const bomb = Buffer.concat(Array(2000).fill(gzipSync(Buffer.alloc(2 ** 20, 'a'))));
+  test.each([40, 2000])('that unpack past the limit, to %i MiB, are skipped', async (size) => {
+    const bomb = Buffer.concat(Array(size).fill(gzipSync(Buffer.alloc(2 ** 20, 'a'))));
     expect(await fetchOf({ 'content-encoding': 'gzip' }, bomb)).toEqual(because('skipped', /limit of 10 MiB/));
   });
 
