@@ -63,13 +63,16 @@ export async function compare(
   }
 }
 
-/** Pushes a partition's newer entries to the peer, and under `both` pulls too. It returns false if interrupted. */
+/**
+ * Pushes a partition's newer entries to the peer, and under `both` pulls too. Under `give-all` it pushes every entry,
+ * which replaces any that the peer's disk has damaged. It returns false if interrupted.
+ */
 export async function reconcile(
   swarm: Swarm,
   pages: PageStore,
   peer: PeerId,
   partition: number,
-  direction: 'both' | 'give',
+  direction: 'both' | 'give' | 'give-all',
 ): Promise<boolean> {
   try {
     const theirs = await listVersions(swarm.rpc, peer, partition);
@@ -77,7 +80,9 @@ export async function reconcile(
     const theirsByName = new Map(theirs.map((version) => [nameOf(version), version]));
     const lacking = (version: Version): boolean => isNewer(version, pages.version(version.id, version.part));
     if (direction === 'both') await pull(swarm, pages, peer, theirs.filter(lacking), lacking);
-    let rest: Version[] = ours.filter((version) => isNewer(version, theirsByName.get(nameOf(version))));
+    let rest: Version[] = ours.filter(
+      (version) => direction === 'give-all' || isNewer(version, theirsByName.get(nameOf(version))),
+    );
     while (rest.length > 0) {
       const { entries, taken } = fillMessage(rest, (version) => verifiedBytes(swarm.recordSigner, pages, version));
       await swarm.rpc.call(peer, PUSH_ENTRIES, entries);

@@ -185,8 +185,10 @@ export class Repair {
     try {
       const heads = new Map([...safe].map((partition) => [partition, pages.summary(partition).head]));
       const shares = sharesByPeer(safe, (partition) => placement.replicasOf(partition));
+      // Digests do not show damage, and the last member would have no other copy to heal from.
+      const direction = placement.members.length === 1 && this.swarm.manifest.replicas > 1 ? 'give-all' : 'give';
       for (const [peer, share] of shares) {
-        safe = safe.without(share.without((await this.reconcileWith(peer, share, 'give')).kept));
+        safe = safe.without(share.without((await this.reconcileWith(peer, share, direction)).kept));
       }
       if (roster.placement !== placement || this.task.stopped) return;
       await this.holdings.lose(safe);
@@ -223,13 +225,15 @@ export class Repair {
   private async reconcileWith(
     peer: PeerId,
     partitions: PartitionSet,
-    direction: 'both' | 'give' = 'both',
+    direction: 'both' | 'give' | 'give-all' = 'both',
   ): Promise<Record<'done' | 'current' | 'kept', PartitionSet>> {
     const { pages } = this.repository;
     const found = await compare(this.swarm, pages, peer, partitions);
     if (found === undefined) return { done: PartitionSet.NONE, current: PartitionSet.NONE, kept: PartitionSet.NONE };
-    const unfinished = new Set(found.differing);
-    const queue = [...found.differing];
+    const due =
+      direction === 'give-all' ? found.differing.union(found.whole.intersect(pages.occupied)) : found.differing;
+    const unfinished = new Set(due);
+    const queue = [...due];
     const reconcileNext = async (): Promise<void> => {
       for (let partition = queue.pop(); partition !== undefined; partition = queue.pop()) {
         if (this.task.stopped || this.swarm.rpc.health.isFailing(peer)) return;

@@ -83,3 +83,12 @@ test('the scrub heals a page that nobody reads', async () => {
   await swarm.clock.advance(150_000);
   expect(await rows()).toEqual(before);
 });
+
+test('a leaver mends the damaged pages of the last member before it drops its own copies', async () => {
+  const { swarm, members } = await swarmOfStrangers({}, 2);
+  await swarm.run(publish(members[0], [page(URL, 'walnut')]));
+  await swarm.settle();
+  await damage(members[0], URL);
+  expect(await swarm.run(members[1].departure.handOver())).toMatchObject({ outcome: 'done' });
+  expect(members[0].shared.pages.bytes(pageId(URL), Part.record)).toBeDefined();
+});
