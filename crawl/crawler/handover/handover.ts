@@ -12,6 +12,8 @@ import { claimOf, OUTDATED, type UrlRecord } from '../state/url-record.js';
 import { PatternStore } from '../traps/pattern-store.js';
 import { batchSchema, type HostStateBatch, type TransferredUrl } from './batch-schema.js';
 
+/** A request for a batch times out after this long. */
+const LONGEST_TRANSIT_MS = 60_000;
 const BATCH_URLS = 1000;
 const BATCH_BYTES = 1024 * 1024;
 /** A URL whose links or body would not fit in a message is fetched again by its new crawler instead. */
@@ -154,7 +156,22 @@ export class HostStateTransfer {
       records.saveJob(job);
     }
     if (batch.patterns) PatternStore.shared(records.store, host).unpack(batch.patterns);
-    for (const item of batch.urls) if (hostOf(item.url) === host) this.merge(host, item, skew);
+    for (const item of batch.urls) {
+      if (hostOf(item.url) === host) this.merge(host, item, this.skewOf(item.record, batch.since, skew));
+    }
+  }
+
+  /** The skew includes the batch's time in transit, which must not move a fetch into a round that began after it. */
+  private skewOf(record: UrlRecord, since: Record<string, { round: number; time: number }>, skew: number): number {
+    const { checked = 0, claims } = record;
+    const excesses = claims.map(({ job: id }) => {
+      const ours = this.records.jobs.get(id);
+      const theirs = Object.hasOwn(since, id) ? since[id] : undefined;
+      if (!ours || (theirs?.round === ours.job.round && checked >= theirs.time)) return 0;
+      const excess = checked + skew - ours.since + 1;
+      return excess <= LONGEST_TRANSIT_MS ? excess : 0;
+    });
+    return skew - Math.max(0, ...excesses);
   }
 
   private merge(host: string, item: TransferredUrl, skew: number): void {
