@@ -20,11 +20,15 @@ export class RelayPacer {
     this.refilled = performance.now();
   }
 
+  /** Keeps a stream's window at its first size. yamux widens it within a few frames, and never takes credit back. */
+  limitWindow(stream: Stream): void {
+    const window = { maxStreamWindowSize: WINDOW_BYTES, recvWindow: WINDOW_BYTES };
+    if (Number.isFinite(this.bytesPerSecond)) Object.assign(stream, window);
+  }
+
   /** Paces the bytes that the relay copies from `source` to `sink`. */
   pace(source: Stream, sink: Stream): void {
-    // On a slow connection yamux has already widened the window while the circuit was being set up.
-    const window = { maxStreamWindowSize: WINDOW_BYTES, recvWindow: WINDOW_BYTES };
-    if (Number.isFinite(this.bytesPerSecond)) Object.assign(source, window);
+    this.limitWindow(source);
     source.addEventListener('message', ({ data }) => {
       this.refill();
       this.tokens -= data.byteLength;

@@ -1,5 +1,5 @@
-import { circuitRelayServer, circuitRelayTransport } from '@libp2p/circuit-relay-v2';
-import type { Connection, Startable, Stream } from '@libp2p/interface';
+import { circuitRelayServer, circuitRelayTransport, RELAY_V2_STOP_CODEC } from '@libp2p/circuit-relay-v2';
+import type { Connection, Startable, Stream, StreamMuxer } from '@libp2p/interface';
 import { isPublicAddress, isRelayedAddress } from './address.js';
 import { type Components, NO_RANDOM_WALK, overriding } from './components.js';
 import { relayBandwidthOf, type TransportOptions } from './options.js';
@@ -12,7 +12,7 @@ type ServerComponents = Parameters<ReturnType<typeof circuitRelayServer>>[0] & C
 /** libp2p's relay has no limit on rate, and shows a circuit's two streams only to these methods of its own. */
 interface RelayServer extends Startable {
   handleConnect(hop: { stream: { unwrap(): Stream } }, options: object): Promise<void>;
-  stopHop(stop: object, options: object): Promise<Stream | undefined>;
+  stopHop(stop: { connection: { muxer: StreamMuxer } }, options: object): Promise<Stream | undefined>;
 }
 
 /** Dials through relays, and reserves a slot on a relay that the node meets. */
@@ -65,7 +65,11 @@ function pacedServer(components: ServerComponents, pacer: RelayPacer): RelayServ
   const [handleConnect, stopHop] = [server.handleConnect.bind(server), server.stopHop.bind(server)];
   // Both methods get the same options object for one circuit.
   const destinations = new WeakMap<object, Stream | undefined>();
+  const limited = new WeakSet<StreamMuxer>();
   server.stopHop = async (stop, options) => {
+    const { muxer } = stop.connection;
+    if (!limited.has(muxer)) limitStopStreams(muxer, pacer);
+    limited.add(muxer);
     const destination = await stopHop(stop, options);
     destinations.set(options, destination);
     return destination;
@@ -79,4 +83,14 @@ function pacedServer(components: ServerComponents, pacer: RelayPacer): RelayServ
     pacer.pace(destination, source);
   };
   return server;
+}
+
+/** Limits the window of each stream to a circuit's destination from its creation, before the handshake can widen it. */
+function limitStopStreams(muxer: StreamMuxer, pacer: RelayPacer): void {
+  const createStream = muxer.createStream.bind(muxer);
+  muxer.createStream = async (options) => {
+    const stream = await createStream(options);
+    if (options?.protocol === RELAY_V2_STOP_CODEC) pacer.limitWindow(stream);
+    return stream;
+  };
 }
