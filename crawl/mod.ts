@@ -24,7 +24,15 @@ export { createFetcher, type FetcherOptions } from './fetch/http-fetcher.js';
 export { basicAuthorization } from './fetch/request-headers.js';
 export type { BlockKind, BlockSpan, BlockStyle, TextRange } from './read/blocks.js';
 export { EXTRACTOR_VERSION } from './read/extraction.js';
-export { FORMATS, formatOf, MAX_BYTES, maxBytesBeforeSniffing, PAGE_TYPES, type PageType } from './read/formats.js';
+export {
+  FORMATS,
+  formatOf,
+  MAX_BYTES,
+  maxBytesBeforeSniffing,
+  PAGE_TYPES,
+  type PageType,
+  tooLargeReason,
+} from './read/formats.js';
 export { sniffFormat } from './read/sniff.js';
 export type * from './read/page.js';
 export { readResource } from './read/read-resource.js';

@@ -1,4 +1,4 @@
-import { codingsOf, undoCoding } from '../../../crawl/mod.js';
+import { codingsOf, undoCoding, tooLargeReason } from '../../../crawl/mod.js';
 import { type HeaderFields, MAX_HEADER_BYTES, parseFields } from './warc-records.js';
 
 /** An HTTP request or response, with its body still chunked and compressed as it was sent. */
@@ -45,7 +45,7 @@ export async function decodeBody(
     }
   }
   const bytes = Buffer.concat(content.chunks);
-  return bytes.length > limit ? `it is larger than the limit of ${limit / 2 ** 20} MiB` : bytes;
+  return bytes.length > limit ? tooLargeReason(limit) : bytes;
 }
 
 /** Tells whether a body is a PDF or a zip archive, or starts with 64 bytes of text, which no compressed stream does. */

@@ -7,6 +7,7 @@ import {
   maxBytesBeforeSniffing,
   normaliseUrl,
   sniffFormat,
+  tooLargeReason,
   wallBehindRedirect,
 } from '../../../crawl/mod.js';
 import type { World } from '../../runtime/world.js';
@@ -151,13 +152,14 @@ async function itemOf({ record, request }: WarcCapture, world: WarcContext, publ
 }
 
 async function bodyOf(record: WarcRecord, message: HttpMessage, limit: number): Promise<Buffer | string> {
-  const largerThan = (bytes: number): string => `it is larger than the limit of ${bytes / 2 ** 20} MiB`;
-  if (record.block.length < record.length) return largerThan(limit);
+  if (record.block.length < record.length) return tooLargeReason(limit);
   if ('warc-segment-number' in record.fields) return 'it is split over several records';
   const body = await decodeBody(message, limit, 'warc-truncated' in record.fields);
   if (typeof body === 'string') return body;
   const sniffed = sniffFormat(targetOf(record), message.headers, body);
-  return 'format' in sniffed && body.length > MAX_BYTES[sniffed.format] ? largerThan(MAX_BYTES[sniffed.format]) : body;
+  return 'format' in sniffed && body.length > MAX_BYTES[sniffed.format]
+    ? tooLargeReason(MAX_BYTES[sniffed.format])
+    : body;
 }
 
 /** Tells whether a page needed a login. A cookie alone does not show that, because crawlers send cookies too. */
