@@ -1,16 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { BENCH_CACHE } from './web.js';
 
 /** The commit of the last release. */
 export const RELEASE = 'c4537e5';
 /** Holds the release's build, and what the benchmarks have made with it. */
-export const RELEASE_CACHE = join(
-  process.env.ROOKERY_BENCH_CACHE ?? join(homedir(), '.cache', 'rookery-bench'),
-  RELEASE,
-);
+export const RELEASE_CACHE = join(BENCH_CACHE, RELEASE);
 
 const REPOSITORY = fileURLToPath(new URL('../..', import.meta.url));
 

@@ -7,6 +7,8 @@ import { fileURLToPath } from 'node:url';
 export type SiteSet = 'small' | 'large';
 
 export const OFFLINE_WEB = fileURLToPath(new URL('offline-web/offline-web.mjs', import.meta.url));
+/** Holds what the benchmarks make and use again. */
+export const BENCH_CACHE = process.env.ROOKERY_BENCH_CACHE ?? join(homedir(), '.cache', 'rookery-bench');
 const CACHE = process.env.OFFLINE_WEB_CACHE ?? join(homedir(), '.cache', 'offline-web');
 
 /** The file that holds a command's output for a set of sites. It is made on first use, after fetching the sites. */
