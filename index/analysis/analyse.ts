@@ -1,5 +1,5 @@
 import { IntList } from '../encoding/int-list.js';
-import type { AnalysedPage, Anchor, Document, PageSummary, TermCounts } from '../model/document.js';
+import type { AnalysedPage, Anchor, Document, TermCounts } from '../model/document.js';
 import {
   ANCHORS,
   BODY,
@@ -12,11 +12,11 @@ import {
   TITLE,
   URL_PATH,
 } from '../model/document.js';
-import { hashString } from '../model/hash.js';
 import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
 import { imageTexts } from './image-texts.js';
 import { primaryLanguage, stemmerOf } from './languages.js';
 import { sketchOf } from './sketch.js';
+import { keyTermsOf, titleKeyOf } from './summary.js';
 import { FieldOccurrences, TermTable, type TextLayout } from './term-table.js';
 import { textOffsetsOf } from './text-offsets.js';
 
@@ -28,7 +28,6 @@ export const MAX_BODY_WORDS = 200_000;
 const MAX_HEADING_WORDS = 20_000;
 const MAX_REST_WORDS = 20_000;
 const MAX_LINE_WORDS = 128;
-const KEY_TERMS = 64;
 /** A link counts once for each of its words, but not at all for a word that it repeats more often than this. */
 const MAX_ANCHOR_REPEATS = 2;
 /** This many positions are left empty between texts that share a field, so that no phrase spans two of them. */
@@ -84,7 +83,12 @@ export function analysePage(document: Document): AnalysedPage {
     words,
     wordTerms,
     textOffsets,
-    summary: { url: document.url, title: document.title, sketch, ...keyTerms(table.terms, topical, counts) },
+    summary: {
+      url: document.url,
+      titleKey: titleKeyOf(document.title, url),
+      sketch,
+      ...keyTermsOf(table.terms, topical, counts),
+    },
   };
 }
 
@@ -127,27 +131,6 @@ function positionsByTerm(counts: Uint32Array): Uint32Array {
     for (let i = 0; i < terms.length; i++) sorted[next[terms.values[i]]++] = positions.values[i];
   }
   return sorted;
-}
-
-/** Among equally frequent terms, those that come first in the page are kept. */
-function keyTerms(
-  terms: string[],
-  topical: boolean[],
-  counts: Uint32Array,
-): Pick<PageSummary, 'keyTerms' | 'keyCounts'> {
-  // Each term becomes one integer, so that the sort needs no comparator: 255 - count in the top 8 bits, then its
-  // number.
-  const keys = new Uint32Array(topical.length);
-  let candidates = 0;
-  for (let term = 0; term < keys.length; term++) {
-    const count = counts[term * FIELD_COUNT + TITLE] + counts[term * FIELD_COUNT + BODY];
-    if (count > 0 && topical[term]) keys[candidates++] = ((255 - Math.min(255, count)) << 24) | term;
-  }
-  const best = keys.subarray(0, candidates).sort().subarray(0, KEY_TERMS);
-  return {
-    keyTerms: best.map((key) => hashString(terms[key & 0xffffff])),
-    keyCounts: new Uint8Array(best.map((key) => 255 - (key >>> 24))),
-  };
 }
 
 /** Analyses the anchor texts of a page that is in `language`. All other fields of the result are empty. */

@@ -46,11 +46,13 @@ export interface TermCounts {
 /** A summary holds the facts about a page that reranking needs, so that reranking never reads the page itself. */
 export interface PageSummary {
   url: string;
-  title: string;
+  /** This is a 16-bit hash of the title, which the versions of one document share. */
+  titleKey: number;
   /** This is a MinHash of the text's shingles, which `resemblance` compares. */
   sketch: Uint8Array;
-  /** These are `hashString` hashes of the most frequent terms, less stop words. `keyCounts` counts each up to 255. */
-  keyTerms: Uint32Array;
+  /** These are distinct, ascending hashes of the most frequent terms, less stop words. */
+  keyTerms: Uint16Array;
+  /** Each key term's count is rounded to a power of two, up to 128. */
   keyCounts: Uint8Array;
 }
 

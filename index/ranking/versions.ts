@@ -37,18 +37,13 @@ function namedBy(labels: string[], { kind, label }: PageVersion): number {
   return Number(kind === 'number' && labels.some((word) => label.startsWith(`${word}.`)));
 }
 
-function titleWithout({ page, version }: VersionedPage<Candidate, PageVersion>): string {
-  const title = page.evidence.summary.title.toLowerCase();
-  return title.replaceAll(version.label, '').replace(/\bv?\d+(?:\.[\dx]+)+|\bv\b|[^\p{L}\d]/gu, '');
-}
-
 /** Addresses can look like versions by chance, as the sections `/1.1/` and `/1.2/` do, so the pages must agree too. */
 function isSameDocument(a: VersionedPage<Candidate, PageVersion>, b: VersionedPage<Candidate, PageVersion>): boolean {
   const kinds = [a.version.kind, b.version.kind];
   if (kinds.every((kind) => kind === 'plain')) return false;
   if (kinds.includes('channel') && kinds.every((kind) => kind === 'channel' || kind === 'commit')) return true;
-  if (titleWithout(a) === titleWithout(b)) return true;
-  return resemblance(a.page.evidence.summary.sketch, b.page.evidence.summary.sketch) >= MIN_RESEMBLANCE;
+  const [first, second] = [a.page.evidence.summary, b.page.evidence.summary];
+  return first.titleKey === second.titleKey || resemblance(first.sketch, second.sketch) >= MIN_RESEMBLANCE;
 }
 
 function hasWordsOf({ evidence }: Candidate, other: Candidate): boolean {

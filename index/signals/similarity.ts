@@ -44,7 +44,7 @@ export function similarities(pages: readonly PageSummary[]): Similarities {
 
 /** Numbers all pages' key terms in turn, and gives each the previous entry with the same term and that term's count. */
 function chainEqualTerms(pages: readonly PageSummary[]): { previous: Int32Array; frequencies: Int32Array } {
-  const terms = new Uint32Array(pages.reduce((sum, { keyTerms }) => sum + keyTerms.length, 0));
+  const terms = new Uint16Array(pages.reduce((sum, { keyTerms }) => sum + keyTerms.length, 0));
   let filled = 0;
   for (const { keyTerms } of pages) {
     terms.set(keyTerms, filled);

@@ -1,34 +1,104 @@
-import { ByteReader, ByteWriter } from '../encoding/bytes.js';
-import { packNumbers, unpackNumbers } from '../encoding/varint-lists.js';
+import { BitReader, BitWriter } from '../encoding/bits.js';
+import { ByteReader } from '../encoding/bytes.js';
 import type { AnalysedPage, PageSummary, TextOffsets } from '../model/mod.js';
 
-export function encodeSummary({ summary, textOffsets }: AnalysedPage): Uint8Array {
-  const { url, title, sketch, keyTerms, keyCounts } = summary;
-  const gaps = textOffsets.offsets.map((offset, i, all) => offset - (all[i - 1] ?? 0));
-  const out = new ByteWriter();
-  out.prefixed(packNumbers([textOffsets.words, ...gaps]));
-  out.text(url);
-  out.text(title);
-  out.prefixed(sketch);
-  out.varint(keyTerms.length);
-  for (const hash of keyTerms) out.uint32(hash);
-  out.append(keyCounts);
+/** These are the usual pieces of a URL, the most frequent first. Any other character is coded by its number. */
+const URL_PIECES = [
+  ...'e t a / i o r s n c l . d m p u - h g'.split(' '),
+  ...'https:// .html b f 1 0 2 _ v w y k x 3 4 5 6 7 8 9 % www. http:// j q z = ? & : A C S E D B F'.split(' '),
+  ...'G H I J K L M N O P Q R T U V W X Y Z'.split(' '),
+];
+const URL_PIECE = /https?:\/\/|www\.|\.html|[^]/g;
+const URL_CODES = new Map(URL_PIECES.map((piece, code) => [piece, code]));
+
+/** These are the orders of the exponential Golomb codes. */
+const URL_ORDER = 3;
+const SIZE_ORDER = 6;
+const WORDS_ORDER = 9;
+const OFFSET_ORDER = 7;
+const USUAL_OFFSET_GAP = 800;
+
+export function encodeSummary({ summary, textOffsets }: Pick<AnalysedPage, 'summary' | 'textOffsets'>): Uint8Array {
+  const out = new BitWriter();
+  out.prefixed(summary.sketch);
+  out.bits(summary.titleKey, 16);
+  writeUrl(out, summary.url);
+  writeKeyTerms(out, summary);
+  // The offsets come last, because a search reads five times as many summaries as offsets, and they have no bound.
+  writeTextOffsets(out, textOffsets);
+  out.align();
   return out.copy();
 }
 
-export function decodeTextOffsets(bytes: Uint8Array): TextOffsets {
-  const [words, ...gaps] = unpackNumbers(new ByteReader(bytes).prefixed());
-  let offset = 0;
-  return { offsets: gaps.map((gap) => (offset += gap)), words };
+export function decodeSummary(bytes: Uint8Array): PageSummary {
+  return readSummary(bytes).summary;
 }
 
-export function decodeSummary(bytes: Uint8Array): PageSummary {
-  const reader = new ByteReader(bytes);
-  reader.prefixed();
-  const url = reader.text();
-  const title = reader.text();
-  const sketch = reader.prefixed().slice();
-  const keyTerms = new Uint32Array(reader.varint());
-  for (let i = 0; i < keyTerms.length; i++) keyTerms[i] = reader.uint32();
-  return { url, title, sketch, keyTerms, keyCounts: reader.take(keyTerms.length).slice() };
+export function decodeTextOffsets(bytes: Uint8Array): TextOffsets {
+  const { input } = readSummary(bytes);
+  const words = input.code(WORDS_ORDER);
+  const offsets: number[] = [];
+  for (let left = input.code(1), offset = 0, gap = USUAL_OFFSET_GAP; left > 0; left--) {
+    const change = input.code(OFFSET_ORDER);
+    gap += change % 2 === 0 ? change / 2 : -(change + 1) / 2;
+    offsets.push((offset += gap));
+  }
+  return { offsets, words };
+}
+
+function readSummary(bytes: Uint8Array): { summary: PageSummary; input: BitReader } {
+  const head = new ByteReader(bytes);
+  const sketch = new Uint8Array(head.prefixed());
+  const input = new BitReader(bytes, head.at);
+  const titleKey = input.bits(16);
+  let url = '';
+  for (let left = input.code(SIZE_ORDER); left > 0; left--) {
+    const code = input.code(URL_ORDER);
+    url += code < URL_PIECES.length ? URL_PIECES[code] : String.fromCharCode(code - URL_PIECES.length);
+  }
+  const keyTerms = new Uint16Array(input.bits(7));
+  const keyCounts = new Uint8Array(keyTerms.length);
+  const least = input.bits(3);
+  for (let i = 0, hash = -1, order = gapOrder(keyTerms.length); i < keyTerms.length; i++) {
+    keyTerms[i] = hash += input.code(order) + 1;
+    keyCounts[i] = 1 << (least + input.code(0));
+  }
+  return { summary: { url, titleKey, sketch, keyTerms, keyCounts }, input };
+}
+
+function writeUrl(out: BitWriter, url: string): void {
+  const pieces = url.match(URL_PIECE) ?? [];
+  out.code(pieces.length, SIZE_ORDER);
+  for (const piece of pieces) out.code(URL_CODES.get(piece) ?? URL_PIECES.length + piece.charCodeAt(0), URL_ORDER);
+}
+
+function writeKeyTerms(out: BitWriter, { keyTerms, keyCounts }: PageSummary): void {
+  const least = log2(keyCounts.reduce((a, b) => Math.min(a, b), 128));
+  out.bits(keyTerms.length, 7);
+  out.bits(least, 3);
+  for (let i = 0, order = gapOrder(keyTerms.length); i < keyTerms.length; i++) {
+    out.code(i === 0 ? keyTerms[i] : keyTerms[i] - keyTerms[i - 1] - 1, order);
+    out.code(log2(keyCounts[i]) - least, 0);
+  }
+}
+
+/** Writes how each gap between offsets differs from the gap before it. */
+function writeTextOffsets(out: BitWriter, { offsets, words }: TextOffsets): void {
+  out.code(words, WORDS_ORDER);
+  out.code(offsets.length, 1);
+  let gap = USUAL_OFFSET_GAP;
+  offsets.forEach((offset, i) => {
+    const change = offset - (i === 0 ? 0 : offsets[i - 1]) - gap;
+    out.code(change >= 0 ? 2 * change : -2 * change - 1, OFFSET_ORDER);
+    gap += change;
+  });
+}
+
+/** Returns the order of code that suits the gaps between this many 16-bit hashes. */
+function gapOrder(terms: number): number {
+  return 15 - log2(terms + (terms >> 1) + 1);
+}
+
+function log2(value: number): number {
+  return 31 - Math.clz32(value);
 }

@@ -6,7 +6,7 @@ import { translate } from './codec.js';
 const NOTHING = new Uint8Array(0);
 const ABSENT: wire.PageEvidence = {
   url: '',
-  title: '',
+  titleKey: 0,
   sketch: NOTHING,
   keyTerms: NOTHING,
   keyCounts: NOTHING,
@@ -21,11 +21,11 @@ export const evidenceCodec: Codec<(Evidence | undefined)[]> = translate(
 
 function evidenceToWire(evidence: Evidence): wire.PageEvidence {
   const { summary, lengths, counts, titlePositions, bodyPositions, rank } = evidence;
-  const keyTerms = Buffer.alloc(4 * summary.keyTerms.length);
-  summary.keyTerms.forEach((hash, i) => keyTerms.writeUInt32LE(hash, 4 * i));
+  const keyTerms = Buffer.alloc(2 * summary.keyTerms.length);
+  summary.keyTerms.forEach((hash, i) => keyTerms.writeUInt16LE(hash, 2 * i));
   return {
     url: summary.url,
-    title: summary.title,
+    titleKey: summary.titleKey,
     rank,
     sketch: Uint8Array.from(summary.sketch),
     keyTerms,
@@ -42,9 +42,9 @@ function evidenceToWire(evidence: Evidence): wire.PageEvidence {
 }
 
 function evidenceFromWire(page: wire.PageEvidence): Evidence {
-  const { url, title, sketch, keyTerms, keyCounts, occurrences, rank } = page;
+  const { url, titleKey, sketch, keyTerms, keyCounts, occurrences, rank } = page;
   if (rank !== undefined && !(rank > 0 && rank < Infinity)) throw new RangeError('a rank is a positive number');
-  if (keyTerms.length !== 4 * keyCounts.length) throw new RangeError('key terms and their counts differ in number');
+  if (keyTerms.length !== 2 * keyCounts.length) throw new RangeError('key terms and their counts differ in number');
   const hashes = new DataView(keyTerms.buffer, keyTerms.byteOffset, keyTerms.length);
   return unpack(occurrences, (input) => {
     const lengths = FIELDS.map(() => input.varint());
@@ -56,9 +56,9 @@ function evidenceFromWire(page: wire.PageEvidence): Evidence {
     return {
       summary: {
         url,
-        title,
+        titleKey,
         sketch: Uint8Array.from(sketch),
-        keyTerms: Uint32Array.from(keyCounts, (_, i) => hashes.getUint32(4 * i, true)),
+        keyTerms: Uint16Array.from(keyCounts, (_, i) => hashes.getUint16(2 * i, true)),
         keyCounts: Uint8Array.from(keyCounts),
       },
       rank,

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   type AnalysedPage,
   ANY_STEMMER,
@@ -122,8 +123,8 @@ async function agrees(
   const expected = [...new Set([...page.terms, ...anchorTerms])].reduce((sum, term) => sum + hashString(term), 0);
   return (
     termSum === expected &&
-    evidence?.summary.url === page.summary.url &&
-    evidence.summary.title === page.summary.title &&
+    evidence !== undefined &&
+    isDeepStrictEqual(evidence.summary, page.summary) &&
     page.lengths.every((length, field) => field === ANCHORS || evidence.lengths[field] === length)
   );
 }

@@ -100,7 +100,7 @@ export function evidenceClaim([ids, words]: Parameters<PageShard['evidence']>, p
 /** Compares all that follows from the record and its anchors, which leaves out the rank. */
 function isSame(a: Evidence | undefined, b: Evidence | undefined): boolean {
   const plain = ({ summary, counts, lengths, titlePositions, bodyPositions }: Evidence): unknown[] => [
-    summary.title,
+    summary.titleKey,
     ...[summary.sketch, summary.keyTerms, summary.keyCounts].map((numbers) => [...numbers]),
     counts,
     lengths,

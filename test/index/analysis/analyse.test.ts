@@ -99,8 +99,13 @@ describe('an analysed page', () => {
     expect(analysed.lengths).toEqual([2, 1, 2, 4, 0, 0]);
     expect(analysed.words).toEqual(['the', 'owl', 'owls', 'an', 'hunts']);
     expect([...analysed.wordTerms].map((term) => analysed.terms[term])).toEqual(['the', 'owl', 'owl', 'an', 'hunt']);
-    expect([...analysed.summary.keyTerms]).toEqual([hashString('owl'), hashString('hunt')]);
-    expect([...analysed.summary.keyCounts]).toEqual([3, 1]);
+    const { keyTerms, keyCounts } = analysed.summary;
+    expect(new Map(Array.from(keyTerms, (hash, i) => [hash, keyCounts[i]]))).toEqual(
+      new Map([
+        [hashString('owl') >>> 16, 4],
+        [hashString('hunt') >>> 16, 1],
+      ]),
+    );
   });
 
   test('keeps its invariants, whatever was analysed before', () => {
@@ -211,6 +216,15 @@ describe('sketches', () => {
     const [a, b] = ['a', 'b'].map((name) => sketch(`${words('s', 1000 - 2 * own)} ${words(name, own)}`));
     expect(Math.abs(resemblance(a, b) - jaccard)).toBeLessThan(0.08);
     expect(isNearDuplicate(a, b)).toBe(jaccard > 0.9);
+  });
+
+  test.each([16, 40, 200, 5000])('of %d words are about as exact as stated', (length) => {
+    const errors = Array.from({ length: 60 }, (_, seed) => {
+      const own = Math.ceil(length / 20);
+      const [a, b] = ['a', 'b'].map((name) => sketch(`${words(`s${seed}x`, length - own)} ${words(name, own)}`));
+      return resemblance(a, b) - (length - 4 - own) / (length - 4 + own);
+    });
+    expect(Math.sqrt(errors.reduce((sum, error) => sum + error * error, 0) / errors.length)).toBeLessThan(0.035);
   });
 
   test('keep apart short pages, and pages that share a template', () => {

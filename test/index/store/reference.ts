@@ -47,10 +47,10 @@ export function analyse(page: Page): AnalysedPage {
     textOffsets: { offsets: [], words: page.body.length },
     summary: {
       url: `http://example.test/${page.url.join('/')}`,
-      title: page.title.join(' '),
+      titleKey: page.title.join(' ').length,
       sketch: Uint8Array.from(page.body, (word) => word.length),
-      keyTerms: Uint32Array.from(page.title, (word) => 2 ** 32 - word.length),
-      keyCounts: Uint8Array.from(page.title, (word) => 255 - word.length),
+      keyTerms: Uint16Array.from(page.title.slice(0, 64), (word, i) => 1000 * i + word.length),
+      keyCounts: Uint8Array.from(page.title.slice(0, 64), (word) => 2 ** (word.length % 8)),
     },
   };
 }

@@ -55,7 +55,7 @@ const file = (index: string, number: number, change: (value: Buffer) => Buffer |
 
 test.each([
   ['a lost chunk of postings', {}, file('!s!!i!', 3, lose), /shared index cannot be read/],
-  ['a changed summary', {}, file('!s!!i!', 1, flip(12)), /shared pages that the index .* wrong: 1/],
+  ['a changed summary', {}, file('!s!!i!', 1, flip(2)), /shared pages that the index .* wrong: 1/],
   ['a changed term', {}, file('!o!!i!', 2, flip(8)), /private (pages|index)/],
   ['a lost chunk of the term partitions', { layout: 'ifg' }, file('!t!', 3, lose), /term partitions/],
   ['a changed digest', {}, garble('!s!!p!c', flip(3)), /shared partitions whose digests .*: 1/],
