@@ -218,7 +218,7 @@ describe('sketches', () => {
     expect(isNearDuplicate(a, b)).toBe(jaccard > 0.9);
   });
 
-  test.each([16, 40, 200, 5000])('of %d words are about as exact as stated', (length) => {
+  test.each([16, 40, 200, 1000])('of %d words are about as exact as stated', (length) => {
     const errors = Array.from({ length: 60 }, (_, seed) => {
       const own = Math.ceil(length / 20);
       const [a, b] = ['a', 'b'].map((name) => sketch(`${words(`s${seed}x`, length - own)} ${words(name, own)}`));

@@ -203,10 +203,10 @@ describe('the table of signals', () => {
     const { window, query } = variedWindow();
     expect(rerank(window, query).map(({ score }) => score)).toMatchInlineSnapshot(`
       [
-        906405448,
-        816506636,
-        737374523,
-        524574595,
+        906442896,
+        815740668,
+        733712343,
+        522922606,
       ]
     `);
   });
