@@ -40,11 +40,12 @@ export function withoutProclitics(word: string): string[] {
 /** Returns every word under which a page's token is indexed, by rising offset and the whole token first. */
 export function wordsOfToken(written: string, token: Token, stemmer: number): IndexedWord[] {
   if (token.width === 0) return [];
-  const words = [{ word: token.word, offset: 0 }, ...token.parts].map((part) => ({ ...part, isAlias: false }));
-  const spellings = isAscii(written) || token.width > 1 ? [] : otherSpellings(written, token.word, stemmer);
-  const aliases = [...(token.aliases ?? []), ...spellings.map((word) => ({ word, offset: 0 }))];
-  if (aliases.length === 0) return words;
-  return [...words, ...aliases.map((part) => ({ ...part, isAlias: true }))].sort((a, b) => a.offset - b.offset);
+  const words = [{ word: token.word, offset: 0, isAlias: false }];
+  for (const { word, offset } of token.parts) words.push({ word, offset, isAlias: false });
+  for (const { word, offset } of token.aliases ?? []) words.push({ word, offset, isAlias: true });
+  const spellings = token.width > 1 || isAscii(written) ? [] : otherSpellings(written, token.word, stemmer);
+  for (const word of spellings) words.push({ word, offset: 0, isAlias: true });
+  return words[words.length - 1].isAlias ? words.sort((a, b) => a.offset - b.offset) : words;
 }
 
 function otherSpellings(written: string, folded: string, stemmer: number): string[] {

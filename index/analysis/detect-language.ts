@@ -16,11 +16,36 @@ const MARKER_WORDS: Record<string, string> = {
   nl: 'het een van niet voor zijn wordt worden ook naar',
   tr: 've bir bu için ile olarak veya daha gibi',
 };
-const LANGUAGE_OF_WORD = new Map(
-  Object.entries(MARKER_WORDS).flatMap(([language, words]) =>
-    words.split(' ').map((word) => [word, language] as const),
-  ),
+const MARKERS = Object.entries(MARKER_WORDS).flatMap(([language, words]) =>
+  words.split(' ').map((word) => ({ word, language })),
 );
+/** Markers are listed by their length and their first and last letters, so that no word of a text need be copied. */
+const SHAPES = 4096;
+const MARKERS_BY_SHAPE = Array.from({ length: SHAPES }, (): typeof MARKERS => []);
+for (const marker of MARKERS) MARKERS_BY_SHAPE[shapeOf(marker.word, 0, marker.word.length)].push(marker);
+
+function shapeOf(text: string, start: number, end: number): number {
+  return (((end - start) << 10) ^ (text.charCodeAt(start) << 5) ^ text.charCodeAt(end - 1)) % SHAPES;
+}
+
+/** Counts the Latin words of a text in lower case, and the markers of each language among them. */
+function countMarkers(text: string): { words: number; votes: Map<string, number> } {
+  const votes = new Map<string, number>();
+  let words = 0;
+  for (let start = 0, end = 0; end <= text.length; end++) {
+    const unit = end < text.length ? text.charCodeAt(end) : 0;
+    if ((unit >= 0x61 && unit <= 0x7a) || (unit >= 0xdf && unit <= 0x24f)) continue;
+    if (end > start) {
+      words++;
+      for (const { word, language } of MARKERS_BY_SHAPE[shapeOf(text, start, end)]) {
+        if (word.length === end - start && text.startsWith(word, start))
+          votes.set(language, (votes.get(language) ?? 0) + 1);
+      }
+    }
+    start = end + 1;
+  }
+  return { words, votes };
+}
 
 /** A script implies the language `only`, unless the page declares one of `declared`. Kana must be tested before Han. */
 const SCRIPTS: readonly { letters: RegExp; only?: string; declared?: string[] }[] = [
@@ -52,18 +77,13 @@ function obviousLanguage(sample: string, declared: string): string | undefined {
     if (script) return script.declared?.includes(declared) ? declared : script.only;
   }
 
-  const words = sample.toLowerCase().match(/[a-z\u00df-\u024f]+/g) ?? [];
+  const { words, votes } = countMarkers(sample.toLowerCase());
   const isMostlyAscii = foreignLetters <= sample.length / 200;
-  const votes = new Map<string, number>();
-  for (const word of words) {
-    const language = LANGUAGE_OF_WORD.get(word);
-    if (language !== undefined) votes.set(language, (votes.get(language) ?? 0) + 1);
-  }
   const [[leader, most] = ['', 0], [, second] = ['', 0]] = [...votes].sort((a, b) => b[1] - a[1]);
-  if (most >= 2 && most >= 0.03 * words.length && most >= 2 * second) {
-    if (leader === declared || (leader === 'en' && (isMostlyAscii || most >= 0.06 * words.length))) return leader;
+  if (most >= 2 && most >= 0.03 * words && most >= 2 * second) {
+    if (leader === declared || (leader === 'en' && (isMostlyAscii || most >= 0.06 * words))) return leader;
   }
-  if (words.length < MIN_WORDS && foreignLetters < MIN_WORDS) return declared;
+  if (words < MIN_WORDS && foreignLetters < MIN_WORDS) return declared;
   // Lists and code have few frequent words. They count as English if nothing points to another language.
   const isOnlyEnglish = isMostlyAscii && (most === 0 || (leader === 'en' && most >= 2 * second));
   return isOnlyEnglish && (declared === 'en' || (declared === '' && most > 0)) ? 'en' : undefined;

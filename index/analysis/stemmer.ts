@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { LRUCache } from 'lru-cache';
 import { ANY_STEMMER, type Term } from '../model/mod.js';
+import { stemEnglish } from './english-stemmer.js';
 import { fold } from './fold.js';
 import { LATIN_LANGUAGES } from './languages.js';
 import { stemArabic, stemPolish, withoutSpelledUmlauts } from './light-stemmers.js';
@@ -25,6 +26,7 @@ const ENGLISH_ENDING = /(?:[seiy]|ed|ing|[al]l|ful|er|ator|ion|ism|[ae]nt|ic)$/;
 export const DOTTED_THOUSANDS: RegExp = /^[1-9]\d{0,2}\.\d{3}$/;
 const algorithms = new Map<string, (word: string) => string>([
   ['arabic', stemArabic],
+  ['english', stemEnglish],
   ['polish', stemPolish],
 ]);
 const stems = new LRUCache<string, string>({ max: 10_000 });

@@ -2,8 +2,22 @@ import { IntList } from '../encoding/int-list.js';
 import type { AnalysedPage } from '../model/mod.js';
 import { endEntries } from './compound-ends.js';
 import { OFFSET_INTERVAL } from './text-offsets.js';
-import { END, HASH, IN_VOCABULARY, TokenCache, TOPICAL, WIDTH, WORDS } from './token-cache.js';
-import { Tokenizer } from './tokenizer.js';
+import {
+  END,
+  FLAGS,
+  HASH,
+  IN_VOCABULARY,
+  TERM_NUMBER,
+  TERM_PAGE,
+  TERM_ROW,
+  TokenCache,
+  TOPICAL,
+  WIDTH,
+  WORD_PAGE,
+  WORD_TERM,
+  WORDS,
+} from './token-cache.js';
+import { TokenReader } from './token-reader.js';
 
 /** Holds the terms of one field in the order of the text, with their positions in a parallel list. */
 export class FieldOccurrences {
@@ -36,7 +50,7 @@ const EMPTY_LINE = /\n[ \t\r]{0,80}\n/g;
 
 function endOfParagraph(text: string, from: number): number {
   EMPTY_LINE.lastIndex = from;
-  return EMPTY_LINE.test(text) ? EMPTY_LINE.lastIndex - 1 : Infinity;
+  return EMPTY_LINE.test(text) ? EMPTY_LINE.lastIndex - 1 : text.length;
 }
 
 /** Numbers the terms of one page as they are met. Tables share a token cache, so only the newest may be used. */
@@ -68,13 +82,11 @@ export class TermTable {
     layout?: TextLayout,
   ): number {
     const { cache } = this;
-    const tokenizer = new Tokenizer(text);
+    const tokens = new TokenReader(text, cache);
     let position = first;
-    let paragraphEnd = layout === undefined ? Infinity : endOfParagraph(text, 0);
-    while (position < limit && tokenizer.next()) {
-      const { start, end, pairEnd, unspaced } = tokenizer;
-      const pair = pairEnd > end ? this.pairWord(text, start, pairEnd, unspaced) : undefined;
-      const record = cache.record(text, start, end, unspaced);
+    let paragraphEnd = layout === undefined ? text.length : endOfParagraph(text, 0);
+    while (position < limit && tokens.next()) {
+      const { start, record, pair } = tokens;
       const records = cache.records.values;
       if (records[record + WIDTH] === 0) continue;
       if (layout !== undefined) {
@@ -99,41 +111,38 @@ export class TermTable {
   vocabulary(): Pick<AnalysedPage, 'words' | 'wordTerms'> {
     const ends = endEntries(this.terms, this.wordTerms, this.stemmer);
     return {
-      words: [...this.words, ...ends.values()],
-      wordTerms: new Uint32Array([...this.wordTerms, ...ends.keys()]),
+      words: this.words.concat([...ends.values()]),
+      wordTerms: new Uint32Array(this.wordTerms.concat([...ends.keys()])),
     };
   }
 
-  /** Returns the number in the token cache of two unspaced characters, or of words that apostrophes join. */
-  private pairWord(text: string, start: number, end: number, unspaced: boolean): number | undefined {
-    const { cache } = this;
-    const record = cache.record(text, start, end, unspaced);
-    if (cache.records.values[record + WIDTH] === 0) return undefined;
-    const word = cache.records.values[record + WORDS];
-    return unspaced ? word : cache.aliasNumber(cache.words.values[word]);
+  /** Takes a word as a token's record names it, and returns the number of its term in this page. */
+  private termOf(word: number): number {
+    if (word < 0) return this.numberOf(~word);
+    const rows = this.cache.rows.values;
+    return rows[word + WORD_PAGE] === this.page ? rows[word + WORD_TERM] : this.addWord(word);
   }
 
-  /** Takes a word's number in the token cache, and returns the number of its term in this page. */
-  private termOf(word: number): number {
-    const { cache, page } = this;
-    const wordUses = cache.wordUses.values;
-    if (wordUses[2 * word] === page) return wordUses[2 * word + 1];
+  private addWord(row: number): number {
+    const rows = this.cache.rows.values;
+    const term = this.numberOf(rows[row + TERM_ROW]);
+    rows[row + WORD_PAGE] = this.page;
+    rows[row + WORD_TERM] = term;
+    if (rows[row + FLAGS] & TOPICAL) this.topical[term] = true;
+    if (rows[row + FLAGS] & IN_VOCABULARY) {
+      this.words.push(this.cache.textOf(row));
+      this.wordTerms.push(term);
+    }
+    return term;
+  }
 
-    const termUses = cache.termUses.values;
-    const term = cache.wordTerms.values[word];
-    if (termUses[2 * term] !== page) {
-      termUses[2 * term] = page;
-      termUses[2 * term + 1] = this.terms.push(cache.terms.values[term]) - 1;
+  private numberOf(termRow: number): number {
+    const rows = this.cache.rows.values;
+    if (rows[termRow + TERM_PAGE] !== this.page) {
+      rows[termRow + TERM_PAGE] = this.page;
+      rows[termRow + TERM_NUMBER] = this.terms.push(this.cache.textOf(termRow)) - 1;
       this.topical.push(false);
     }
-    wordUses[2 * word] = page;
-    const inPage = (wordUses[2 * word + 1] = termUses[2 * term + 1]);
-    const flags = cache.wordFlags.values[word];
-    if (flags & TOPICAL) this.topical[inPage] = true;
-    if (flags & IN_VOCABULARY) {
-      this.words.push(cache.words.values[word]);
-      this.wordTerms.push(inPage);
-    }
-    return inPage;
+    return rows[termRow + TERM_NUMBER];
   }
 }

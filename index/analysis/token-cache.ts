@@ -1,28 +1,48 @@
 import { IntList } from '../encoding/int-list.js';
-import { Numbering } from '../encoding/numbering.js';
-import { ABSENT, StringTable } from '../encoding/string-table.js';
-import { hashString } from '../model/mod.js';
+import { hashString, mixBits } from '../model/mod.js';
 import { wordsOfToken } from './aliases.js';
 import { stem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
-import { detachedCopy, MAX_TOKEN_LENGTH, readToken } from './token.js';
+import { MAX_TOKEN_LENGTH, readToken } from './token.js';
 
-/** A token's record has these slots, then a word number and an offset for each word, the whole token first. */
+/**
+ * A token's record has these slots, then a row and an offset for each word, the whole token first. The token's length
+ * and characters stand before the record. An alias is in no vocabulary, so it is named by `~row` of its term.
+ */
 export const HASH = 0;
 export const WIDTH = 1;
 export const END = 2;
 export const WORDS = 3;
 
+/** Each text has one row, whether it is a word, a term or both. A word's row has its flags and its term's row. */
+export const FLAGS = 0;
+export const TERM_ROW = 1;
+/** These hold the last page that had the text as a word, and the number of the word's term in that page. */
+export const WORD_PAGE = 2;
+export const WORD_TERM = 3;
+/** These hold the last page that had the text as a term, and the term's number in that page. */
+export const TERM_PAGE = 4;
+export const TERM_NUMBER = 5;
+const ROW_SLOTS = 6;
+const UNSTEMMED = -1;
+
 /** This flag marks a word that belongs in the vocabulary. Characters of unspaced scripts do not. */
 export const IN_VOCABULARY = 1;
 /** This flag marks a word that may be a key term: it is neither a stop word nor a single character. */
 export const TOPICAL = 2;
+const WAS_WORD = 4;
 
-/** An alias is numbered apart from the same word as written, because it has no flags. No word starts with this. */
-const ALIAS_PREFIX = ' ';
-
-/** This limits the tokens, words and terms of all stemmers together, to about 30 MB. */
+/** This limits the tokens and texts of all stemmers together, to about 30 MB. */
 const MAX_ENTRIES = 400_000;
+const ABSENT = 0;
+
+/** The seed is random so that a page's author cannot choose words that collide. No result depends on it. */
+export const KEY_SEED: number = (Math.random() * 2 ** 32) | 0;
+
+/** A token's key is `KEY_SEED` with each of its UTF-16 units added in this way. */
+export function extendKey(key: number, unit: number): number {
+  return Math.imul(key ^ unit, 0x01000193);
+}
 
 /**
  * Caches the analysis of the tokens that one stemmer has met, so that a known token costs one look-up and no
@@ -32,16 +52,13 @@ export class TokenCache {
   private static readonly byStemmer = new Map<number, TokenCache>();
 
   readonly records: IntList = new IntList();
-  readonly words: Numbering<string> = new Numbering();
-  readonly terms: Numbering<string> = new Numbering();
-  /** For each word, these give its term's number and its flags. */
-  readonly wordTerms: IntList = new IntList();
-  readonly wordFlags: IntList = new IntList();
-  /** For each word and each term, these hold a pair: the last page that had it, and its term's number in that page. */
-  readonly wordUses: IntList = new IntList();
-  readonly termUses: IntList = new IntList();
+  readonly rows: IntList = new IntList();
+  private readonly texts: string[] = [];
+  private readonly rowsByText = new Map<string, number>();
+  /** The table of tokens uses open addressing. Each slot is a pair: a hash, and where the record starts. */
+  private slots = new Int32Array(2048);
+  private tokens = 0;
   private pages = 0;
-  private readonly tokens = new StringTable(this.records);
 
   private constructor(private readonly stemmer: number) {}
 
@@ -57,47 +74,105 @@ export class TokenCache {
 
   /** Pages add to the size too, so that the cache is dropped before their numbers can overflow. */
   get size(): number {
-    return this.tokens.size + this.words.values.length + this.terms.values.length + (this.pages >> 8);
+    return this.tokens + this.texts.length + (this.pages >> 8);
   }
 
   nextPage(): number {
     return ++this.pages;
   }
 
+  textOf(row: number): string {
+    return this.texts[(row / ROW_SLOTS) | 0];
+  }
+
   /** Returns where the token's record starts in `records`, and adds it if it is new. A long token is cut short. */
-  record(text: string, start: number, end: number, unspaced: boolean): number {
+  record(units: Uint16Array, start: number, end: number, unspaced: boolean): number {
     const stop = Math.min(end, start + MAX_TOKEN_LENGTH);
-    const known = this.tokens.find(text, start, stop);
-    if (known !== ABSENT) return known;
-    const written = detachedCopy(text.slice(start, stop));
-    const token = readToken(written);
-    const { word, width } = token;
-    const slots: number[] = [];
-    for (const form of wordsOfToken(written, token, this.stemmer)) {
-      slots.push(form.isAlias ? this.aliasNumber(form.word) : this.wordNumber(form.word, unspaced), form.offset);
+    let key = KEY_SEED;
+    for (let index = start; index < stop; index++) key = extendKey(key, units[index]);
+    return this.recordByKey(key, units, start, stop, unspaced);
+  }
+
+  /** Works like `record`, for a token that is not too long and whose key is known. */
+  recordByKey(key: number, units: Uint16Array, start: number, end: number, unspaced: boolean): number {
+    const { slots } = this;
+    const records = this.records.values;
+    const hash = mixBits(key) | 0;
+    const mask = slots.length - 2;
+    for (let slot = hash & mask; slots[slot + 1] !== ABSENT; slot = (slot + 2) & mask) {
+      const record = slots[slot + 1];
+      if (slots[slot] !== hash || records[record - 1] !== end - start) continue;
+      let index = start;
+      while (index < end && records[record - 1 - end + index] === units[index]) index++;
+      if (index === end) return record;
     }
-    const record = this.tokens.add(text, start, stop);
-    for (const slot of [hashString(word), width, record + WORDS + slots.length, ...slots]) this.records.push(slot);
+    return this.add(hash, units.subarray(start, end), unspaced);
+  }
+
+  /** Names a word that finds the page, but is neither in its vocabulary nor one of its key terms. */
+  aliasOf(wordRow: number): number {
+    return ~this.rows.values[wordRow + TERM_ROW];
+  }
+
+  private add(hash: number, units: Uint16Array, unspaced: boolean): number {
+    const { records } = this;
+    const written = (Reflect.apply(String.fromCharCode, undefined, units) as string).toWellFormed();
+    const token = readToken(written);
+    const forms = wordsOfToken(written, token, this.stemmer);
+    for (let index = 0; index < units.length; index++) records.push(units[index]);
+    records.push(units.length);
+    const record = records.length;
+    records.push(hashString(token.word));
+    records.push(token.width);
+    records.push(record + WORDS + 2 * forms.length);
+    for (const { word, offset, isAlias } of forms) {
+      const row = this.stemmedRow(word);
+      if (!isAlias && this.rows.values[row + FLAGS] === 0) this.rows.values[row + FLAGS] = flagsOf(word, unspaced);
+      records.push(isAlias ? this.aliasOf(row) : row);
+      records.push(offset);
+    }
+    if (4 * ++this.tokens > this.slots.length) this.grow();
+    this.place(hash, record);
     return record;
   }
 
-  /** Returns the number of a word that finds the page, but is neither in its vocabulary nor one of its key terms. */
-  aliasNumber(word: string): number {
-    return this.numberOf(ALIAS_PREFIX + word, word, 0);
+  private stemmedRow(word: string): number {
+    const row = this.rowOf(word);
+    if (this.rows.values[row + TERM_ROW] !== UNSTEMMED) return row;
+    const term = stem(word, this.stemmer);
+    const termRow = term === word ? row : this.rowOf(term);
+    this.rows.values[row + TERM_ROW] = termRow;
+    return row;
   }
 
-  private wordNumber(word: string, unspaced: boolean): number {
-    const flags = (unspaced ? 0 : IN_VOCABULARY) | (word.length > 1 && !isStopWord(word) ? TOPICAL : 0);
-    return this.numberOf(word, word, flags);
+  private rowOf(text: string): number {
+    const { rows } = this;
+    let row = this.rowsByText.get(text);
+    if (row !== undefined) return row;
+    this.rowsByText.set(text, (row = rows.length));
+    this.texts.push(text);
+    for (let slot = 0; slot < ROW_SLOTS; slot++) rows.push(slot === TERM_ROW ? UNSTEMMED : 0);
+    return row;
   }
 
-  private numberOf(key: string, word: string, flags: number): number {
-    const number = this.words.of(key);
-    if (number < this.wordTerms.length) return number;
-    this.wordTerms.push(this.terms.of(stem(word, this.stemmer)));
-    this.wordFlags.push(flags);
-    while (this.wordUses.length < 2 * this.words.values.length) this.wordUses.push(0);
-    while (this.termUses.length < 2 * this.terms.values.length) this.termUses.push(0);
-    return number;
+  private grow(): void {
+    const { slots } = this;
+    this.slots = new Int32Array(2 * slots.length);
+    for (let slot = 0; slot < slots.length; slot += 2) {
+      if (slots[slot + 1] !== ABSENT) this.place(slots[slot], slots[slot + 1]);
+    }
   }
+
+  private place(hash: number, record: number): void {
+    const { slots } = this;
+    const mask = slots.length - 2;
+    let slot = hash & mask;
+    while (slots[slot + 1] !== ABSENT) slot = (slot + 2) & mask;
+    slots[slot] = hash;
+    slots[slot + 1] = record;
+  }
+}
+
+function flagsOf(word: string, unspaced: boolean): number {
+  return WAS_WORD | (unspaced ? 0 : IN_VOCABULARY) | (word.length > 1 && !isStopWord(word) ? TOPICAL : 0);
 }

@@ -34,6 +34,8 @@ export interface Token {
 
 /** Matches a token that is one word, and whose folded form is simply its lower case. */
 export const PLAIN_WORD = /^[A-Z]?[a-z]+$/;
+/** Capitals alone, and digits alone, are one word too. */
+const ONE_WORD = /^(?:[A-Z]?[a-z]+|[A-Z]+|\d+)$/;
 const NO_PARTS: readonly TokenPart[] = [];
 const EMPTY_TOKEN: Token = { word: '', parts: NO_PARTS, width: 0 };
 /** Splits `camel|Case`, `XML|Parser` (but not `UR|Ls`), `utf8|Decode` and `sha|256` (but not `x|86`). */
@@ -54,7 +56,7 @@ function clip(word: string): string {
 /** Folds a token that `Tokenizer` found, and splits it if it is an identifier. */
 export function readToken(written: string): Token {
   const head = written.slice(0, MAX_TOKEN_LENGTH);
-  if (PLAIN_WORD.test(head)) return { word: clip(head.toLowerCase()), parts: NO_PARTS, width: 1 };
+  if (ONE_WORD.test(head)) return { word: clip(head.toLowerCase()), parts: NO_PARTS, width: 1 };
   if (isAscii(head)) return readNormalised(head);
   if (kindAt(head, 0) === EMOJI) return readEmoji(head);
   const token = readNormalised(normalised(head));
@@ -129,8 +131,11 @@ function readIdentifier(text: string): Token {
   for (const piece of text.split(PIECE_BOUNDARY)) {
     const whole = clip(fold(piece));
     if (whole === '') continue;
-    for (const part of new Set([whole, ...camelCaseParts(piece)]))
-      if (part !== word) parts.push({ word: part, offset: width });
+    if (whole !== word) parts.push({ word: whole, offset: width });
+    const humps = ONE_WORD.test(piece) ? [] : camelCaseParts(piece);
+    humps.forEach((hump, i) => {
+      if (hump !== word && hump !== whole && humps.indexOf(hump) === i) parts.push({ word: hump, offset: width });
+    });
     width++;
   }
   return width === 0 ? EMPTY_TOKEN : { word, parts: parts.length === 0 ? NO_PARTS : parts, width };

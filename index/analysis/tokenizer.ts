@@ -16,7 +16,8 @@ export class Tokenizer {
    * the word after an apostrophe (`l'hôtel`). Otherwise this equals `end`.
    */
   pairEnd = 0;
-  private resume: number;
+  /** The search for the next token starts here. */
+  resume: number;
 
   constructor(
     private readonly text: string,
