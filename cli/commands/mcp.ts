@@ -65,17 +65,23 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
       z.object({ url: z.string(), title: z.string(), snippet: z.string(), date: z.string().optional() }),
     ),
   };
-  server.registerTool('search', { description, inputSchema, outputSchema, annotations: READS }, async (request) => {
-    const { total, relaxed, coverage, stale, suggestion, results } = await ask((client) => client.search(request));
-    return result({
-      total,
-      relaxed,
-      partial: coverage.answered < coverage.of,
-      staleSince: stale?.since,
-      suggestion,
-      results: results.map(({ url, title, snippet, date }) => ({ url, title, snippet, date })),
-    });
-  });
+  server.registerTool(
+    'search',
+    { description, inputSchema, outputSchema, annotations: READS },
+    async (request, call) => {
+      const { total, relaxed, coverage, stale, suggestion, results } = await ask((client) =>
+        client.search(request, call.signal),
+      );
+      return result({
+        total,
+        relaxed,
+        partial: coverage.answered < coverage.of,
+        staleSince: stale?.since,
+        suggestion,
+        results: results.map(({ url, title, snippet, date }) => ({ url, title, snippet, date })),
+      });
+    },
+  );
 }
 
 function addReading(server: McpServer, ask: NodeCaller): void {

@@ -7,6 +7,7 @@ import { accentedTerms } from './accents.js';
 import { type CompoundSplit, joinedWord, MAX_COMPOUND_QUERY_WORDS } from './compounds.js';
 import { checkClause, QUERY_LIMITS } from './limits.js';
 import { type Expression, leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
+import { MAX_REPEATS, PASSAGE_WORDS, STOP_WEIGHT } from './passage.js';
 import type { TypedWord } from './typed-words.js';
 import { otherSpellings, spacedSpelling } from './variants.js';
 
@@ -21,14 +22,12 @@ export interface CompileOptions {
   compounds?: ReadonlyMap<string, readonly Word[]>;
   /** These are the pages that each of `parsed.links` stands for, in that order. */
   linked?: readonly PageId[][];
+  /** These words of a passage are left out. */
+  omitted?: ReadonlySet<TypedWord>;
 }
 
-const STOP_WEIGHT = 0.1;
 /** A query of more words than this is prose, in which a repeated word marks the topic and weighs more. */
 const PROSE_WORDS = 8;
-const MAX_REPEATS = 4;
-/** A query of more bare words than this is pasted text. Its quotes are not operators, so `any` relaxes them too. */
-const PASSAGE_WORDS = 32;
 
 interface CompiledExpression {
   all: Clause;
@@ -68,6 +67,7 @@ class QueryCompiler {
   private readonly numbers = new Map<string, number>();
   private readonly typed: TypedWord[];
   private readonly hasOnlyStopWords: boolean;
+  /** The quotes of pasted text are not operators, so `any` relaxes them too. */
   private readonly isPassage: boolean;
   /** Inside an exclusion, words score nothing and get no parts or variants. */
   private excluding = false;
@@ -91,7 +91,9 @@ class QueryCompiler {
       case 'prefix':
         return this.prefix(expression.prefix, expression.field);
       case 'and':
-        return this.sequence(expression.children);
+        return this.sequence(
+          expression.children.filter((child) => child.kind !== 'word' || !this.options.omitted?.has(child.word)),
+        );
       case 'or':
         return anyOf(expression.children.map((child) => this.compile(child)));
       case 'not': {

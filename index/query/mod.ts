@@ -4,6 +4,7 @@ export { compoundsWith, inCompoundingLanguages, type CompoundSource } from './co
 export { describeQuery } from './describe.js';
 export type { LinkOperator } from './filters.js';
 export { checkQuery, QUERY_LIMITS, QueryLimitError } from './limits.js';
-export { parseQuery, type ParsedQuery } from './parse.js';
+export { formsOf, parseQuery, type ParsedQuery } from './parse.js';
+export { lightWords, passageWords } from './passage.js';
 export { applyCorrections, chooseCorrection, correctable, lastWord } from './spelling.js';
 export { wordOf } from './typed-words.js';

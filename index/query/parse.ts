@@ -146,6 +146,12 @@ export function wordsOfLeaf(leaf: Expression): TypedWord[] {
   return leaf.kind === 'word' ? [leaf.word] : leaf.kind === 'phrase' ? leaf.words : [];
 }
 
+/** Returns the distinct folded words of a query, with the parts of its identifiers. */
+export function formsOf({ expression }: ParsedQuery): string[] {
+  const words = leavesOf(expression, 'with excluded').flatMap(wordsOfLeaf);
+  return [...new Set(words.flatMap(({ forms, parts }) => [...forms, ...parts.map(({ word }) => word)]))];
+}
+
 function isWithinSites(expression: Expression): boolean {
   if (expression.kind === 'and') return expression.children.some(isWithinSites);
   if (expression.kind === 'or') return expression.children.length > 0 && expression.children.every(isWithinSites);

@@ -58,9 +58,9 @@ function keepLeaders<Item extends Candidate>(items: Item[]): Item[] {
 
 function sharesOf({ words }: RerankQuery): QueryShares {
   const sharesWhere = (test: (word: Word) => boolean): WordShare[] => {
-    const chosen = words.filter((word) => word.multiplier > 0 && test(word));
-    const total = chosen.reduce((sum, { multiplier }) => sum + multiplier, 0);
-    return chosen.map((word) => ({ word: words.indexOf(word), share: word.multiplier / total }));
+    const chosen = [...words.keys()].filter((word) => words[word].multiplier > 0 && test(words[word]));
+    const total = chosen.reduce((sum, word) => sum + words[word].multiplier, 0);
+    return chosen.map((word) => ({ word, share: words[word].multiplier / total }));
   };
   return {
     typed: sharesWhere(({ weight }) => weight >= 1),

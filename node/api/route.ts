@@ -25,8 +25,6 @@ interface RouteBase<Input extends z.ZodObject> {
 
 /** A route that answers with one JSON value. */
 export interface JsonRoute<Input extends z.ZodObject = z.ZodObject, Output = unknown> extends RouteBase<Input> {
-  /** Set if a request counts towards the limit on concurrent searches. */
-  limited?: true;
   output: z.ZodType<Output>;
   handle(input: z.output<Input>, context: RequestContext): NoInfer<Output> | Promise<NoInfer<Output>>;
 }

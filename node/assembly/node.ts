@@ -24,6 +24,7 @@ import { Publisher } from '../replication/publisher.js';
 import { Repair } from '../replication/repair.js';
 import { serveReplica } from '../replication/replica.js';
 import type { BackgroundTask } from '../runtime/background-task.js';
+import { SearchPriority } from '../runtime/search-priority.js';
 import type { NodeSettings } from '../runtime/settings.js';
 import type { Store, World } from '../runtime/world.js';
 import { Searcher } from '../search/searcher.js';
@@ -62,7 +63,9 @@ export interface Node {
 }
 
 /** Resolves once the node has joined its swarm and answers. Expected failures are `NodeError`s. */
-export async function startNode(world: World, settings: NodeSettings): Promise<Node> {
+export async function startNode(given: World, settings: NodeSettings): Promise<Node> {
+  const priority = new SearchPriority(given.clock);
+  const world = { ...given, work: priority.behindSearches(given.work) };
   const open = (name: SectionName): Promise<Store> => section(world.store, name);
   const { swarm, contact } = await openSwarm(world, settings);
   const bans = await Bans.open(swarm, await open('bans'));
@@ -128,7 +131,8 @@ export async function startNode(world: World, settings: NodeSettings): Promise<N
     crawlRanks = await syncCrawlerRanks(world, links, crawling);
     spotChecks = await SpotChecker.open(world, settings, { swarm, pages: shared.pages, crawling });
     const shards = { world, swarm, shared, holdings, terms };
-    const searcher = await Searcher.open(world.store, shards, { own, outboxIndex, isolation }, blocklist);
+    const asker = { own, outboxIndex, isolation, priority };
+    const searcher = await Searcher.open(world.store, { ...shards, world: given }, asker, blocklist);
     const observed = { ...shards, settings, own, crawling, links, spotChecks, publisher, isolation };
     const observer = new SwarmObserver(observed, {
       crawling,

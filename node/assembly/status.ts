@@ -16,6 +16,7 @@ import {
 import type { Swarm } from '../membership/swarm.js';
 import { type PageRepository, type ReindexingProgress, reindexingProgress } from '../pages/repository.js';
 import type { Publisher } from '../replication/publisher.js';
+import { type QueueBounds, RequestQueue } from '../runtime/request-queue.js';
 import type { NodeSettings } from '../runtime/settings.js';
 import type { World } from '../runtime/world.js';
 import type { LocalShards } from '../search/coordinator/scatter-gather.js';
@@ -96,12 +97,17 @@ interface ObservedParts extends Pick<LocalShards, 'swarm' | 'shared' | 'holdings
   isolation: Pick<Isolation, 'silent' | 'staleness'>;
 }
 
+const STATUS_QUEUE: QueueBounds = { what: 'requests for the status', running: 16, waiting: 256 };
+
 /** Reports the state of the swarm by polling its members. */
 export class SwarmObserver {
+  private readonly queue: RequestQueue;
+
   constructor(
     private readonly node: ObservedParts,
     private readonly workers: Record<string, BackgroundWork>,
   ) {
+    this.queue = new RequestQueue(node.world.clock, STATUS_QUEUE);
     node.swarm.rpc.handle(GET_ACTIVITY, () => this.activity());
   }
 
@@ -109,6 +115,11 @@ export class SwarmObserver {
     const first = await poll(this.node.swarm);
     const quiet = first.outstanding.size === 0 && isUnchanged(first, await poll(this.node.swarm));
     return this.describe(first, quiet);
+  }
+
+  /** Gives the status to a client. Anyone may ask, and each answer polls every member, so clients take turns. */
+  queuedStatus(signal?: AbortSignal): Promise<Status> {
+    return this.queue.run(() => this.status(), signal);
   }
 
   /**

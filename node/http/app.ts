@@ -3,10 +3,10 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { type Context, Hono } from 'hono';
 import type { Supervisor } from '../admin/moving/supervisor.js';
 import { readBody } from '../api/body.js';
+import { clientGone } from '../api/client-gone.js';
 import { bodyOf, headersOf, publicError, statusOf } from '../api/failures.js';
 import type { RequestContext } from '../api/route.js';
 import { type ListedRoute, ROUTES } from '../api/routes/mod.js';
-import { SearchLimiter } from '../api/search-limiter.js';
 import { parseInput } from '../api/values.js';
 import type { Node } from '../assembly/node.js';
 import { NodeError } from '../runtime/errors.js';
@@ -34,7 +34,6 @@ export interface AppOptions {
 export function createApp({ node, token, anyHost, supervisor }: AppOptions): App {
   const history = new PageHistory(node);
   const app: App = Object.assign(new Hono<AppEnvironment>(), { history });
-  const limiter = new SearchLimiter();
   const { log } = node.world;
 
   app.use((c, next) => {
@@ -50,8 +49,8 @@ export function createApp({ node, token, anyHost, supervisor }: AppOptions): App
   });
 
   // The metrics come first, so that their middleware sees every request.
-  addMetrics(app, node, limiter);
-  addYacyApi(app, node.searcher, limiter);
+  addMetrics(app, node);
+  addYacyApi(app, node.searcher);
   app.get('/api/v1/openapi.json', async (c) => c.json((await import('./openapi.js')).OPENAPI_DOCUMENT));
 
   for (const route of ROUTES) {
@@ -65,10 +64,7 @@ export function createApp({ node, token, anyHost, supervisor }: AppOptions): App
       }
       const input = parseInput(route.input, { ...(await fieldsOf(route, c)), ...c.req.param() });
       const context = contextOf(c, { node, operator, supervisor });
-      if ('handle' in route) {
-        const handle = (): unknown => route.handle(input, context);
-        return c.json((await (route.limited ? limiter.admit(handle) : handle())) as object);
-      }
+      if ('handle' in route) return c.json((await route.handle(input, context)) as object);
       if ('upload' in route) await sendEvents(c.env.outgoing, log, (emit) => route.upload(input, context, emit));
       else {
         const headers = { 'content-type': route.mediaType, ...(await route.headers?.(input, context)) };
@@ -83,7 +79,7 @@ export function createApp({ node, token, anyHost, supervisor }: AppOptions): App
     if (c.req.path.startsWith('/api/')) {
       throw new NodeError('not-found', 'there is no such route for this method; docs/api.md lists them');
     }
-    pages ??= import('../web/pages.js').then(({ createWebApp }) => createWebApp({ node, limiter, history, token }));
+    pages ??= import('../web/pages.js').then(({ createWebApp }) => createWebApp({ node, history, token }));
     return (await pages).fetch(c.req.raw, { ...c.env, hasToken: c.get('operator') });
   });
   app.onError((error, c) => {
@@ -98,9 +94,7 @@ function contextOf(c: Context<AppEnvironment>, known: Omit<RequestContext, 'sign
     ...known,
     // The signal and the body are made on demand, since most routes need neither.
     get signal() {
-      const gone = new AbortController();
-      c.env.outgoing.once('close', () => gone.abort());
-      return gone.signal;
+      return clientGone(c.env.outgoing);
     },
     // A handler that stops reading early must not close the connection, since it has yet to say why it stopped.
     get body() {

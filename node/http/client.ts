@@ -65,8 +65,11 @@ export class Client {
     return this.get('/health', {}, signal);
   }
 
-  search({ query, ...options }: Omit<RouteInput<'GET /search'>, 'q'> & { query: string }): RouteAnswer<'GET /search'> {
-    return this.get('/search', { q: query, ...options });
+  search(
+    { query, ...options }: Omit<RouteInput<'GET /search'>, 'q'> & { query: string },
+    signal?: AbortSignal,
+  ): RouteAnswer<'GET /search'> {
+    return this.get('/search', { q: query, ...options }, signal);
   }
 
   /** The token brings the fields that the route leaves out for other callers. */

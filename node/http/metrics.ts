@@ -1,5 +1,5 @@
 import { routePath } from 'hono/route';
-import type { SearchLimiter } from '../api/search-limiter.js';
+import { clientGone } from '../api/client-gone.js';
 import type { Node } from '../assembly/node.js';
 import type { App } from './app.js';
 import type { MetricSample, NodeMetrics } from './metrics-registry.js';
@@ -8,11 +8,7 @@ import type { MetricSample, NodeMetrics } from './metrics-registry.js';
 const MAX_WAITING = 1000;
 
 /** Serves `/metrics` for Prometheus. A request is labelled by its route's pattern, never by its path or query. */
-export function addMetrics(
-  app: App,
-  { world, observer }: Pick<Node, 'world' | 'observer'>,
-  limiter: SearchLimiter,
-): void {
+export function addMetrics(app: App, { world, observer }: Pick<Node, 'world' | 'observer'>): void {
   const waiting: MetricSample[] = [];
   let loading: Promise<NodeMetrics> | undefined;
   async function upToDate(): Promise<NodeMetrics> {
@@ -34,7 +30,7 @@ export function addMetrics(
   });
 
   app.get('/metrics', async (c) => {
-    const status = await limiter.admit(() => observer.status());
+    const status = await observer.queuedStatus(clientGone(c.env.outgoing));
     const { used } = await world.disk();
     const metrics = await upToDate();
     return c.body(await metrics.report(status, used, c.get('operator')), 200, { 'content-type': metrics.contentType });

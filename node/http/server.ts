@@ -63,7 +63,7 @@ const starting: RequestListener = (_, response) => {
 
 async function bind(server: Server, { host, port }: Endpoint, tries: number): Promise<void> {
   try {
-    await once(server.listen(port, host), 'listening');
+    await once(server.listen(port, host, MAX_CONNECTIONS), 'listening');
   } catch (cause) {
     const { code } = cause as NodeJS.ErrnoException;
     if (code === 'EADDRINUSE' && tries > 1) return bind(server, { host, port: port + 1 }, tries - 1);

@@ -1,9 +1,10 @@
+import type { Context } from 'hono';
 import { z } from 'zod';
-import type { SearchLimiter } from '../api/search-limiter.js';
+import { clientGone } from '../api/client-gone.js';
 import { parseInput, wholeNumber } from '../api/values.js';
 import { MAX_LIMIT, MAX_RESULTS } from '../search/coordinator/answer.js';
-import type { Searcher } from '../search/searcher.js';
-import type { App } from './app.js';
+import type { Asker, Searcher } from '../search/searcher.js';
+import type { App, AppEnvironment } from './app.js';
 import { asJson, asRss, type YacyChannel } from './yacy-formats.js';
 
 /** No node indexes these kinds of content. Any unknown kind means text, as searx sends "0" for that. */
@@ -20,10 +21,10 @@ const SEARCH = z.object({
 });
 
 /** Serves the part of YaCy's search API that its clients use. */
-export function addYacyApi(app: App, searcher: Searcher, limiter: SearchLimiter): void {
+export function addYacyApi(app: App, searcher: Searcher): void {
   async function find(
     asked: z.output<typeof SEARCH>,
-    operator: boolean,
+    asker: Asker,
   ): Promise<Pick<YacyChannel, 'total' | 'results' | 'partial'>> {
     if (asked.query.trim() === '' || NOT_INDEXED.has(asked.contentdom)) return { total: 0, results: [] };
     const { total, results, coverage, stale } = await searcher.search({
@@ -33,7 +34,7 @@ export function addYacyApi(app: App, searcher: Searcher, limiter: SearchLimiter)
       limit: Math.max(1, Math.min(asked.maximumRecords, MAX_LIMIT)),
       view: asked.contentdom === 'image' ? 'images' : 'pages',
       local: asked.resource === 'local',
-      private: operator,
+      ...asker,
     });
     return {
       total,
@@ -42,28 +43,32 @@ export function addYacyApi(app: App, searcher: Searcher, limiter: SearchLimiter)
     };
   }
 
-  async function channelFor(address: string, operator: boolean): Promise<YacyChannel> {
-    const url = new URL(address);
+  async function channelFor(c: Context<AppEnvironment>): Promise<YacyChannel> {
+    const url = new URL(c.req.url);
     const asked = parseInput(SEARCH, Object.fromEntries([...url.searchParams].filter(([, value]) => value !== '')));
     return {
       query: asked.query,
       link: `${url.origin}/?q=${encodeURIComponent(asked.query)}`,
       start: asked.startRecord,
       perPage: Math.min(asked.maximumRecords, MAX_LIMIT),
-      ...(await limiter.admit(() => find(asked, operator))),
+      ...(await find(asked, askerOf(c))),
     };
   }
 
-  app.get('/yacysearch.json', async (c) => c.json(asJson(await channelFor(c.req.url, c.get('operator')))));
+  app.get('/yacysearch.json', async (c) => c.json(asJson(await channelFor(c))));
   app.get('/yacysearch.rss', async (c) =>
-    c.body(asRss(await channelFor(c.req.url, c.get('operator'))), 200, {
+    c.body(asRss(await channelFor(c)), 200, {
       'content-type': 'application/rss+xml; charset=utf-8',
     }),
   );
   app.get('/suggest.json', async (c) => {
     const query = c.req.query('query') ?? c.req.query('q') ?? '';
-    return c.json([query, await limiter.admit(() => searcher.complete(query, { private: c.get('operator') }))]);
+    return c.json([query, await searcher.complete(query, askerOf(c))]);
   });
+}
+
+function askerOf(c: Context<AppEnvironment>): Asker {
+  return { private: c.get('operator'), signal: clientGone(c.env.outgoing) };
 }
 
 /** Adds a filter for the language in `lr`, such as `lang_de`, unless the user typed a `lang:` filter. */

@@ -9,18 +9,21 @@ import {
   type PlanName,
   QueryLimitError,
 } from '../../index/mod.js';
-import type { Manifest } from '../../protocol/mod.js';
+import { isTooCostly, type Manifest, type Server } from '../../protocol/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
 import type { Isolation } from '../membership/isolation.js';
 import type { OutboxIndex } from '../pages/outbox-index.js';
 import { type PageRepository, reindexingProgress } from '../pages/repository.js';
 import { NodeError } from '../runtime/errors.js';
+import { type QueueBounds, RequestQueue } from '../runtime/request-queue.js';
+import type { SearchPriority } from '../runtime/search-priority.js';
 import type { Store } from '../runtime/world.js';
 import { section } from '../storage/sections.js';
 import { MAX_LIMIT, MAX_RESULTS, type PageCopy, type SearchAnswer, type SearchRequest } from './coordinator/answer.js';
 import { storedCopy } from './coordinator/copy.js';
 import { linkInfo, type PageLinkInfo } from './coordinator/graph.js';
 import { HostWeights } from './coordinator/host-weights.js';
+import { isCostly, Pace } from './coordinator/pace.js';
 import { ResultLister } from './coordinator/result-list.js';
 import { Retrieval } from './coordinator/retrieval.js';
 import {
@@ -29,6 +32,7 @@ import {
   outboxCorpus,
   privateCorpus,
   ScatterGather,
+  tooCostly,
   type Traffic,
 } from './coordinator/scatter-gather.js';
 import { type ResultRange, showView, type ViewPage } from './coordinator/views.js';
@@ -37,17 +41,27 @@ import { serveRepository } from './shard-server/server.js';
 import { Verifier } from './verify/verifier.js';
 
 const COMPLETIONS = 10;
+/** Costly searches have a queue of their own, so that they never take an ordinary one's place. */
+export const SEARCH_QUEUES: Record<'ordinary' | 'costly', QueueBounds> = {
+  ordinary: { what: 'searches', running: 32, waiting: 512 },
+  costly: { what: 'costly searches', running: 4, waiting: 256 },
+};
+
+/** Says whether the one who asks may see private pages, and signals when they have gone. */
+export type Asker = Pick<SearchRequest, 'private' | 'signal'>;
 
 /** These parts of a node affect its own answers, and no other member's. */
 interface AskerParts {
   own: PageRepository;
   outboxIndex: OutboxIndex;
   isolation: Pick<Isolation, 'check' | 'staleness'>;
+  priority: SearchPriority;
 }
 
 /** Coordinates the searches of this node's users, and serves its shards to the searches of other members. */
 export class Searcher {
   private readonly verifier: Verifier;
+  readonly queues: Record<keyof typeof SEARCH_QUEUES, RequestQueue>;
 
   private constructor(
     private readonly node: LocalShards,
@@ -57,7 +71,20 @@ export class Searcher {
     scratch: Store,
   ) {
     this.verifier = new Verifier(node, scratch, hides);
-    serveRepository(node.swarm.rpc, node.shared, node.holdings, node.terms);
+    const { clock } = node.world;
+    const { ordinary, costly } = SEARCH_QUEUES;
+    this.queues = { ordinary: new RequestQueue(clock, ordinary), costly: new RequestQueue(clock, costly) };
+    const server: Server = {
+      handle: (method, handler) =>
+        node.swarm.rpc.handle(method, async (request, from) => {
+          try {
+            return await handler(request, from);
+          } finally {
+            asker.priority.noteSearch();
+          }
+        }),
+    };
+    serveRepository(server, node.shared, node.holdings, node.terms);
   }
 
   static async open(store: Store, node: LocalShards, asker: AskerParts, blocklist: Blocklist): Promise<Searcher> {
@@ -66,15 +93,15 @@ export class Searcher {
   }
 
   search(request: SearchRequest): Promise<SearchAnswer> {
-    return withinLimits(() => this.answer(request));
+    return this.queued(isCostly(request), request, (pace) => this.answer(request, pace));
   }
 
   /** Completes the last word of the text with the most frequent words that start with it. No peer is asked. */
-  complete(text: string, options: Pick<SearchRequest, 'private'> = {}): Promise<string[]> {
-    return withinLimits(async () => {
+  complete(text: string, options: Asker = {}): Promise<string[]> {
+    return this.queued(false, options, async (pace) => {
       const last = lastWord(text);
       if (last === undefined) return [];
-      const corpora = this.corpora(options, new ScatterGather(this.node, 'local'));
+      const corpora = this.corpora(options, new ScatterGather(this.node, 'local', pace));
       const words = await lookUp(corpora, 'completion', { prefix: last.word });
       return words.slice(0, COMPLETIONS).map(({ word }) => applyCorrections(text, [{ ...last, word }]));
     });
@@ -82,20 +109,40 @@ export class Searcher {
 
   /** Returns a page's rank and best in-links, or undefined if it is not indexed. No peer hears of a private page. */
   linkInfo(url: string, among: 'shared' | 'private' = 'shared'): Promise<PageLinkInfo | undefined> {
+    const { node } = this;
+    const pace = new Pace();
     const corpus =
-      among === 'private' ? privateCorpus(this.node.swarm, this.asker.own) : new ScatterGather(this.node, 'swarm');
+      among === 'private' ? privateCorpus(node.swarm, this.asker.own, pace) : new ScatterGather(node, 'swarm', pace);
     return linkInfo(corpus, url, this.hides);
   }
 
   /** Returns the stored copy of a page, following redirects. It rejects with `not-found` if there is none to show. */
-  page(url: string, options: Pick<SearchRequest, 'private'> = {}): Promise<PageCopy> {
+  page(url: string, options: Asker = {}): Promise<PageCopy> {
     const { banned } = this.node.swarm.rpc.health;
-    // The private pages come first, so that no peer is asked about one.
-    const corpora = this.corpora(options).toReversed();
-    return storedCopy(corpora, url, ({ header, signer }) => this.hides(header.url) || banned.has(signer));
+    return this.queued(false, options, (pace) => {
+      // The private pages come first, so that no peer is asked about one.
+      const corpora = this.corpora(options, new ScatterGather(this.node, 'swarm', pace)).toReversed();
+      return storedCopy(corpora, url, ({ header, signer }) => this.hides(header.url) || banned.has(signer));
+    });
   }
 
-  private async answer(request: SearchRequest): Promise<SearchAnswer> {
+  /** Runs a request when its turn has come, and words the refusal of one that is past a limit. */
+  private async queued<Answer>(
+    costly: boolean,
+    { signal }: Asker,
+    task: (pace: Pace) => Promise<Answer>,
+  ): Promise<Answer> {
+    try {
+      return await this.queues[costly ? 'costly' : 'ordinary'].run(() => task(new Pace(costly, signal)), signal);
+    } catch (error) {
+      if (isTooCostly(error)) throw tooCostly('this node');
+      throw error instanceof QueryLimitError ? new NodeError('query-limit', error.message, { cause: error }) : error;
+    } finally {
+      this.asker.priority.noteSearch();
+    }
+  }
+
+  private async answer(request: SearchRequest, pace: Pace): Promise<SearchAnswer> {
     const { clock } = this.node.world;
     const started = clock.now();
     const { query, limit = 10, offset = 0, match = 'auto' } = request;
@@ -106,7 +153,7 @@ export class Searcher {
     const { own } = this.asker;
     const reindexing = reindexingProgress(request.private ? [this.node.shared, own] : [this.node.shared]);
     const privateGaps = request.private ? own.unindexed : PartitionSet.NONE;
-    const { outcome, runs, verification } = await this.verifier.run(request, (scatterGather) =>
+    const { outcome, runs, verification } = await this.verifier.run(request, pace, (scatterGather) =>
       this.find(scatterGather, request, { parsed, plan, range }),
     );
     const { list, results, total, suggestion, retrieval } = outcome;
@@ -149,7 +196,7 @@ export class Searcher {
     request: SearchRequest,
     { parsed, plan, range }: { parsed: ParsedQuery; plan: PlanName; range: ResultRange },
   ): Promise<ViewPage & { suggestion?: string; retrieval: Retrieval }> {
-    const question = { parsed, pictures: request.view === 'images' };
+    const question = { parsed, pictures: request.view === 'images', everyWord: request.match === 'all' };
     const corpora = this.corpora(request, scatterGather);
     // A replica that is back lacks the outbox's writes for a moment, and until it has them the scores are estimates.
     scatterGather.unanswered = scatterGather.unanswered.union(this.asker.outboxIndex.homes);
@@ -166,11 +213,13 @@ export class Searcher {
     return { ...view, suggestion, retrieval: retrievals[0] };
   }
 
-  private corpora(request: Pick<SearchRequest, 'private'>, shared = new ScatterGather(this.node, 'swarm')): Corpus[] {
+  private corpora(request: Asker, shared: ScatterGather): Corpus[] {
     const { swarm } = this.node;
     const { own, outboxIndex } = this.asker;
-    const privatePages = request.private && own.pages.pages > 0 ? privateCorpus(swarm, own) : undefined;
-    return [shared, outboxCorpus(swarm, outboxIndex), privatePages].filter((corpus) => corpus !== undefined);
+    const privatePages = request.private && own.pages.pages > 0 ? privateCorpus(swarm, own, shared.pace) : undefined;
+    return [shared, outboxCorpus(swarm, outboxIndex, shared.pace), privatePages].filter(
+      (corpus) => corpus !== undefined,
+    );
   }
 }
 
@@ -181,14 +230,6 @@ function trafficOf(runs: Traffic[]): { rounds: number; peers: number; bytes: num
     peers: new Set(runs.flatMap(({ peers }) => [...peers])).size,
     bytes: runs.reduce((sum, { bytes }) => sum + bytes, 0),
   };
-}
-
-async function withinLimits<Answer>(task: () => Promise<Answer>): Promise<Answer> {
-  try {
-    return await task();
-  } catch (error) {
-    throw error instanceof QueryLimitError ? new NodeError('query-limit', error.message, { cause: error }) : error;
-  }
 }
 
 function checkRange(limit: number, offset: number): void {

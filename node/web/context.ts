@@ -1,5 +1,7 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { Context, Hono } from 'hono';
+import { clientGone } from '../api/client-gone.js';
+import type { Asker } from '../search/searcher.js';
 import type { Session } from './sessions.js';
 
 /** The viewer of a page is the operator if it is a signed-in browser, which has a session, or sends the token. */
@@ -19,6 +21,10 @@ interface WebEnvironment {
 export type FormFields = Record<string, string | undefined>;
 export type WebApp = Hono<WebEnvironment>;
 export type WebContext = Context<WebEnvironment>;
+
+export function askerOf(c: WebContext): Asker {
+  return { private: c.var.viewer.operator, signal: clientGone(c.env.outgoing) };
+}
 
 /** Whether the browser says that a page of another origin, even another port's, led to this request. */
 export function isFromElsewhere(c: WebContext): boolean {

@@ -2,13 +2,12 @@ import { z } from 'zod';
 import { explainUrl } from '../api/explain-url.js';
 import { catchExpected, statusOf } from '../api/failures.js';
 import { JOB_ACTION_INPUT } from '../api/routes/crawling.js';
-import type { SearchLimiter } from '../api/search-limiter.js';
 import { oneOf, parseInput, wholeNumber } from '../api/values.js';
 import type { Node } from '../assembly/node.js';
 import { SCOPES } from '../crawling/contract.js';
 import { issueInvitation } from '../membership/invitations.js';
 import { NodeError } from '../runtime/errors.js';
-import type { FormFields, WebApp, WebContext } from './context.js';
+import { askerOf, type FormFields, type WebApp, type WebContext } from './context.js';
 import type { PageHistory } from './history.js';
 import { layout, operatorForm, signInHelp, tabs, warning } from './layout.js';
 import { type Html, html, type HtmlPart } from './markup.js';
@@ -32,12 +31,7 @@ const HOST_FORM = z.object({ host: z.string() });
 
 export type OperatorRouteParts = SwarmViewParts & Pick<Node, 'crawling' | 'searcher' | 'blocklist'>;
 
-export function addOperatorRoutes(
-  pages: WebApp,
-  node: OperatorRouteParts,
-  limiter: SearchLimiter,
-  history: PageHistory,
-): void {
+export function addOperatorRoutes(pages: WebApp, node: OperatorRouteParts, history: PageHistory): void {
   const { crawling } = node;
 
   pages.get('/operator/*', async (c, next) => {
@@ -84,10 +78,7 @@ export function addOperatorRoutes(
 
   pages.get('/operator/query', async (c) => {
     const query = c.req.query('q')?.trim() ?? '';
-    const answer =
-      query === ''
-        ? undefined
-        : await limiter.admit(() => node.searcher.search({ query, explain: true, private: true }));
+    const answer = query === '' ? undefined : await node.searcher.search({ query, explain: true, ...askerOf(c) });
     return c.html(frame(c, '/operator/query', queryView(query, answer)));
   });
 

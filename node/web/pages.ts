@@ -1,6 +1,5 @@
 import { Hono } from 'hono';
 import { headersOf, publicError, statusOf } from '../api/failures.js';
-import type { SearchLimiter } from '../api/search-limiter.js';
 import { NodeError } from '../runtime/errors.js';
 import { assetPath, ASSETS } from './assets.js';
 import type { Viewer, WebApp } from './context.js';
@@ -27,13 +26,12 @@ const HEADINGS: Record<string, string | undefined> = {
 
 interface WebOptions {
   node: SearchRouteParts & OperatorRouteParts;
-  limiter: SearchLimiter;
   history: PageHistory;
   token: string;
 }
 
 /** Builds the app that serves everything a browser loads. */
-export async function createWebApp({ node, limiter, history, token }: WebOptions): Promise<WebApp> {
+export async function createWebApp({ node, history, token }: WebOptions): Promise<WebApp> {
   const { world, swarm } = node;
   const sessions = await Sessions.load(world, token);
   // Browsers share cookies among a host's ports, so each node needs its own cookie name.
@@ -54,8 +52,8 @@ export async function createWebApp({ node, limiter, history, token }: WebOptions
   pages.get('/favicon.ico', (c) => c.redirect(assetPath('icon.svg')));
   pages.get('/robots.txt', (c) => c.text('User-agent: *\nDisallow: /\n'));
 
-  addSearchRoutes(pages, node, limiter);
-  addOperatorRoutes(pages, node, limiter, history);
+  addSearchRoutes(pages, node);
+  addOperatorRoutes(pages, node, history);
 
   pages.all('*', () => {
     throw new NodeError('not-found', 'this node has no such page; check the address, or search');

@@ -1,10 +1,10 @@
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
-import type { SearchLimiter } from '../api/search-limiter.js';
 import { parseInput } from '../api/values.js';
 import type { Node } from '../assembly/node.js';
 import type { SearchAnswer } from '../search/coordinator/answer.js';
+import type { Asker } from '../search/searcher.js';
 import { assetPath } from './assets.js';
-import { filledFields, isEncrypted, isFromElsewhere, type WebApp, type WebContext } from './context.js';
+import { askerOf, filledFields, isEncrypted, isFromElsewhere, type WebApp, type WebContext } from './context.js';
 import { copyPage } from './copy-view.js';
 import { html } from './markup.js';
 import {
@@ -25,28 +25,28 @@ const YEAR_SECONDS = 365 * 86_400;
 
 export type SearchRouteParts = Pick<Node, 'world' | 'searcher' | 'observer' | 'shared' | 'own'>;
 
-export function addSearchRoutes(pages: WebApp, node: SearchRouteParts, limiter: SearchLimiter): void {
+export function addSearchRoutes(pages: WebApp, node: SearchRouteParts): void {
   pages.get('/', async (c) => {
     const { viewer } = c.var;
     const form = parseInput(SEARCH_FORM, filledFields(Object.entries(c.req.query())));
     if (c.req.query('remember') !== undefined) return rememberLanguage(c, form);
-    if (form.q === '') return c.html(homePage(viewer, await limiter.admit(() => isEmpty(node, viewer.operator))));
+    if (form.q === '') return c.html(homePage(viewer, await isEmpty(node, askerOf(c))));
     // A browser may load results ahead while a query is still being typed in its address bar.
     if (/prefetch/.test(c.req.header('sec-purpose') ?? c.req.header('purpose') ?? '')) return c.body(null, 503);
-    const found = await limiter.admit(() => find(node, form, preferredLanguage(c), viewer.operator));
+    const found = await find(node, form, preferredLanguage(c), askerOf(c));
     return c.html(resultsPage(viewer, form, found));
   });
 
   // The answer has OpenSearch's format for suggestions, so that the browser's address bar can use it too.
   pages.get('/complete', async (c) => {
     const query = c.req.query('q') ?? '';
-    const completions = await limiter.admit(() => node.searcher.complete(query, { private: c.var.viewer.operator }));
+    const completions = await node.searcher.complete(query, askerOf(c));
     return c.json([query, completions]);
   });
 
   pages.get('/copy', async (c) => {
     const { viewer } = c.var;
-    const page = await limiter.admit(() => node.searcher.page(c.req.query('url') ?? '', { private: viewer.operator }));
+    const page = await node.searcher.page(c.req.query('url') ?? '', askerOf(c));
     return c.html(copyPage(viewer, page, c.req.query('q') ?? ''));
   });
 
@@ -84,19 +84,19 @@ async function find(
   node: SearchRouteParts,
   form: SearchForm,
   preferred: string | undefined,
-  operator: boolean,
+  asker: Asker,
 ): Promise<SearchOutcome> {
   const applies = preferred !== undefined && form.lang === undefined && !overridesLanguage(form.q);
   if (applies) {
-    const answer = await search(node, { ...form, lang: preferred }, operator);
+    const answer = await search(node, { ...form, lang: preferred }, asker);
     if (answer.total > 0) return { answer, preferred, preference: 'applied', empty: false };
   }
-  const answer = await search(node, form, operator);
-  const empty = answer.total === 0 && (await isEmpty(node, operator));
+  const answer = await search(node, form, asker);
+  const empty = answer.total === 0 && (await isEmpty(node, asker));
   return { answer, preferred, preference: applies ? 'unmatched' : undefined, empty };
 }
 
-async function search(node: SearchRouteParts, form: SearchForm, operator: boolean): Promise<SearchAnswer> {
+async function search(node: SearchRouteParts, form: SearchForm, asker: Asker): Promise<SearchAnswer> {
   const filters = filterText(form, node.world.clock.now());
   const answer = await node.searcher.search({
     query: withFilters(form.q, filters),
@@ -104,15 +104,15 @@ async function search(node: SearchRouteParts, form: SearchForm, operator: boolea
     offset: ((form.page ?? 1) - 1) * PAGE_SIZE,
     limit: PAGE_SIZE,
     explain: true,
-    private: operator,
+    ...asker,
   });
   // The suggestion ends in the same filters as the query. They are cut off, since the form adds them again.
   return { ...answer, suggestion: answer.suggestion?.slice(0, answer.suggestion.length - filters.length) };
 }
 
 /** Whether there is nothing at all for this viewer to find. Peers are asked only if this node holds no page. */
-async function isEmpty({ shared, own, observer }: SearchRouteParts, operator: boolean): Promise<boolean> {
-  if (shared.pages.pages > 0 || (operator && own.pages.pages > 0)) return false;
-  const { pages, partitions } = await observer.status();
+async function isEmpty({ shared, own, observer }: SearchRouteParts, asker: Asker): Promise<boolean> {
+  if (shared.pages.pages > 0 || (asker.private && own.pages.pages > 0)) return false;
+  const { pages, partitions } = await observer.queuedStatus(asker.signal);
   return pages.swarm === 0 && partitions.lost === 0;
 }

@@ -45,7 +45,13 @@ export const REFUSALS = [
   'forbidden',
   'other-swarm',
   'slow-down',
+  'too-costly',
 ] as const;
+
+/** Tells whether an index has given up on a query that used up its budget of work. */
+export function isTooCostly(error: unknown): boolean {
+  return error instanceof Error && 'code' in error && error.code === 'QUERY_TOO_COSTLY';
+}
 
 /** This error means that a peer understood a request and refused it. */
 export class Refusal extends Error {

@@ -1,7 +1,16 @@
 import { CATCH_UP, GET_IMAGES, GET_KEYWORDS, GET_SNIPPETS, PUSH_ENTRIES, READ_FEED } from '../methods/pages.js';
 import { type Clock, sleep } from '../model/clock.js';
 import { digestOf } from '../model/digest.js';
-import { type Caller, type Handler, type Method, Refusal, REFUSALS, type Server, tryDecode } from '../model/method.js';
+import {
+  type Caller,
+  type Handler,
+  isTooCostly,
+  type Method,
+  Refusal,
+  REFUSALS,
+  type Server,
+  tryDecode,
+} from '../model/method.js';
 import { MAX_MESSAGE_BYTES, type PeerId, type Transport, TransportError } from '../model/transport.js';
 import { PROGRAM_VERSIONS, readVersions, sameVersions, stateVersions } from '../model/versions.js';
 import type { Roster } from '../records/roster.js';
@@ -22,6 +31,8 @@ const ANSWERED = 0;
 const SLOW_DOWN = REFUSALS.indexOf('slow-down') + 1;
 const FIRST_PAUSE_MS = 25;
 const LONGEST_PAUSE_MS = 1000;
+/** A caller with a deadline backs off less, or those that came after it would take all that the peer allows. */
+const LONGEST_PAUSE_BEFORE_DEADLINE_MS = 100;
 /** A handler that seems to take longer has more likely seen the clock jump, or the machine sleep. */
 const LONGEST_CHARGE_MS = 2000;
 
@@ -43,6 +54,8 @@ function dependsOnVersions(id: number, request: unknown): boolean {
 
 export interface CallOptions {
   timeoutMs?: number;
+  /** Until this time of the clock, a peer that says to slow down gets a new timeout each time that it does. */
+  waitUntil?: number;
   /** It is called with the encoded size of the request, and then with that of the response. */
   meter?: (bytes: number) => void;
 }
@@ -136,9 +149,9 @@ export class Rpc implements Server {
   }
 
   private async exchange(peer: PeerId, request: Uint8Array, options: CallOptions): Promise<Uint8Array> {
-    const { timeoutMs = DEFAULT_TIMEOUT_MS, meter } = options;
+    const { timeoutMs = DEFAULT_TIMEOUT_MS, waitUntil = -Infinity, meter } = options;
     const call = new AbortController();
-    const cancel = this.clock.after(timeoutMs, () => call.abort());
+    let cancel = this.clock.after(timeoutMs, () => call.abort());
     this.pending.add(call);
     let refusal: Uint8Array | undefined;
     try {
@@ -148,6 +161,11 @@ export class Rpc implements Server {
         meter?.(response.length);
         if (response[0] !== SLOW_DOWN) return response;
         refusal = response;
+        if (this.clock.now() < waitUntil) {
+          pause = Math.min(pause, LONGEST_PAUSE_BEFORE_DEADLINE_MS);
+          cancel();
+          cancel = this.clock.after(timeoutMs, () => call.abort());
+        }
         await sleep(this.clock, pause, call.signal);
         if (call.signal.aborted) return refusal;
       }
@@ -201,6 +219,7 @@ export class Rpc implements Server {
       return Buffer.concat([Uint8Array.of(ANSWERED), response]);
     } catch (error) {
       if (error instanceof Refusal) return refuse(error);
+      if (isTooCostly(error)) return refuse(new Refusal('too-costly', 'the query has used up its budget of work'));
       if (!this.closed) this.onFault(error);
       return refuse(new Refusal('failed', 'this node could not answer'));
     }

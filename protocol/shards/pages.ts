@@ -28,6 +28,8 @@ import { statisticsCodec, termsCodec, type TermsQuestion } from './statistics-co
 
 /** This limits the number of pages times the number of words in one request for evidence. */
 const MAX_EVIDENCE = 200_000;
+/** This node asks for fewer at a time, since an answer is encoded and decoded without a pause. */
+const EVIDENCE_BATCH = 25_000;
 const MAX_VOCABULARY_WORDS = 10_000;
 
 function packHits(hits: Hit[]): Uint8Array<ArrayBuffer> {
@@ -172,7 +174,7 @@ export function remotePageShard(call: Caller): PageShard {
       return hits;
     },
     async evidence(ids, words) {
-      const most = Math.max(1, Math.floor(MAX_EVIDENCE / Math.max(1, words.length)));
+      const most = Math.max(1, Math.floor(EVIDENCE_BATCH / Math.max(1, words.length)));
       const batches = Array.from({ length: Math.ceil(ids.length / most) }, (_, i) =>
         ids.slice(i * most, (i + 1) * most),
       );

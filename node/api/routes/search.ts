@@ -85,26 +85,23 @@ export const SEARCH_ROUTES = {
   'GET /search': route({
     summary: 'Searches the swarm, and with the token also the private pages',
     access: 'anyone',
-    limited: true,
     input: SEARCH_INPUT,
     output: SEARCH_ANSWER,
-    handle: ({ q, ...options }, { node, operator }) =>
-      node.searcher.search({ query: q, ...options, private: operator }),
+    handle: ({ q, ...options }, { node, operator, signal }) =>
+      node.searcher.search({ query: q, ...options, private: operator, signal }),
   }),
   'GET /suggest': route({
     summary: "Completes a query's last word from the pages on this node",
     access: 'anyone',
-    limited: true,
     input: z.object({ q: z.string() }),
     output: z.object({ suggestions: strings }),
-    handle: async ({ q }, { node, operator }) => ({
-      suggestions: await node.searcher.complete(q, { private: operator }),
+    handle: async ({ q }, { node, operator, signal }) => ({
+      suggestions: await node.searcher.complete(q, { private: operator, signal }),
     }),
   }),
   'GET /page': route({
     summary: 'Gives the stored copy of a page as text with its structure, and with the token also of a private one',
     access: 'anyone',
-    limited: true,
     input: z.object({ url: z.string() }),
     output: z.object({
       url: z.string(),
@@ -118,7 +115,7 @@ export const SEARCH_ROUTES = {
       language: z.string().optional(),
       private: z.literal(true).optional(),
     }),
-    handle: ({ url }, { node, operator }) => node.searcher.page(url, { private: operator }),
+    handle: ({ url }, { node, operator, signal }) => node.searcher.page(url, { private: operator, signal }),
   }),
   'GET /weights': route({
     summary: 'Lists the hosts that are raised or lowered on this node',

@@ -74,10 +74,9 @@ export const STATUS_ROUTES = {
   'GET /status': route({
     summary: 'Tells how the node and its swarm stand',
     access: 'anyone',
-    limited: true,
     output: PUBLIC_STATUS,
-    async handle(_, { node, operator }) {
-      const status = await node.observer.status();
+    async handle(_, { node, operator, signal }) {
+      const status = await node.observer.queuedStatus(signal);
       return operator ? status : publicPart(status, node.shared);
     },
   }),

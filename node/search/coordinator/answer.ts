@@ -24,6 +24,8 @@ export interface SearchRequest {
   local?: boolean;
   /** Includes this node's private pages. */
   private?: boolean;
+  /** When this fires, the search leaves the queue, or ends at its next step. */
+  signal?: AbortSignal;
   /** Limits reranking to these signals, for benchmarks. By default all are used. */
   signals?: ReadonlySet<SignalName>;
 }

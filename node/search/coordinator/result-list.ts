@@ -23,6 +23,7 @@ import type { SearchRequest } from './answer.js';
 import { crowdedOut } from './crowding.js';
 import { neighbourhood } from './graph.js';
 import { askHomes } from './homes.js';
+import type { Pace } from './pace.js';
 import type { MatchMode, Retrieval } from './retrieval.js';
 
 /** Under `auto`, pages with any of the words follow if fewer than this many have all of them. */
@@ -32,6 +33,8 @@ const MIN_HITS_SCORE = SCORE_UNIT / 1000;
 /** If this many pages of a full window are further versions, the newest is looked for among `VERSION_DEPTH` hits. */
 const MANY_VERSIONS = 10;
 const VERSION_DEPTH = 5 * RERANK_WINDOW;
+/** Each of these results is compared with all those before it. */
+const DEDUPLICATED_PER_STEP = 20;
 const URL_VERSIONS = { versionOf, compareVersions };
 const [NAMED, STRICT, RELAXED] = [0, 1, 2];
 
@@ -69,6 +72,7 @@ export interface LocalPreferences {
 
 /** Builds as much of a query's result list as is wanted. The start of the list never depends on that length. */
 export class ResultLister {
+  readonly pace: Pace;
   private readonly runs: PlanResult[] = [];
   private readonly match: MatchMode | 'auto';
   /** Caches evidence by corpus and page id. A page that is hidden here or gone has null. */
@@ -80,6 +84,7 @@ export class ResultLister {
     private readonly request: Pick<SearchRequest, 'match' | 'signals'>,
     private readonly preferences: LocalPreferences,
   ) {
+    this.pace = retrievals[0].corpus.pace;
     this.match = request.match ?? 'auto';
     for (const retrieval of retrievals) this.seen.set(retrieval, new Map());
   }
@@ -90,7 +95,15 @@ export class ResultLister {
     const [first, named] = await Promise.all([this.firstStage(depth), this.named()]);
     const head = await this.window(first, named);
     for (let stage = first; ; stage = await this.firstStage(depth)) {
-      const results = [...head, ...withoutDuplicates(await this.candidates(stage.found.slice(RERANK_WINDOW)), head)];
+      const results = [...head];
+      await this.pace.inSteps(
+        await this.candidates(stage.found.slice(RERANK_WINDOW)),
+        DEDUPLICATED_PER_STEP,
+        (some) => {
+          results.push(...withoutDuplicates(some, results));
+          return [];
+        },
+      );
       if (results.length >= wanted || stage.exhausted || depth === MAX_HITS) {
         const relaxed = this.match === 'auto' && stage.found.some(({ tier }) => tier === RELAXED);
         const joined = head.filter((result) => !isAmong(stage.found, result)).length;
@@ -163,7 +176,9 @@ export class ResultLister {
     window = [...window, ...(await this.newerVersions(stage, window))];
     const spreads = this.parsed.order === 'score' && !this.parsed.sites;
     if (spreads && stage.found.length >= RERANK_WINDOW) window = [...window, ...(await this.otherHosts(stage, window))];
-    const distinct = withoutDuplicates(this.byVersion(this.rescored(window)).sort(compareCandidates));
+    const rescored = await this.pace.step(() => this.rescored(window));
+    await this.pace.pause();
+    const distinct = withoutDuplicates(this.byVersion(rescored).sort(compareCandidates));
     const arranged = spreads ? diversifyHosts(distinct) : distinct;
     const best = Math.max(...arranged.map(({ score }) => score));
     return arranged.map((result) => (result.tier === NAMED ? adjusted(result, 'named by the query', best) : result));

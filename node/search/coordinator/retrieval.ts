@@ -9,15 +9,19 @@ import {
   compoundsWith,
   correctable,
   type Evidence,
+  formsOf,
   gatherStatistics,
   type Hit,
   homeOf,
+  idfFrequency,
   inCompoundingLanguages,
+  lightWords,
   type PageId,
   pageId,
   type ParsedQuery,
   parseQuery,
   PartitionSet,
+  passageWords,
   type PlanName,
   type PlanResult,
   type Query,
@@ -39,12 +43,18 @@ import { askHomes, type HomeShard, resolve, type ShownPage } from './homes.js';
 import type { Corpus } from './scatter-gather.js';
 import { lookUp, RARE } from './vocabulary.js';
 
+/** Stemming this many new words in every language takes about a millisecond. */
+const STEMS_PER_STEP = 4;
+const ADDRESSES_PER_STEP = 50;
+
 export type MatchMode = CompileOptions['match'];
 
 export interface RetrievalQuery {
   parsed: ParsedQuery;
   /** This is true if the words must occur in the text of a page's pictures. */
   pictures: boolean;
+  /** This is true if a passage must keep all its words, and not only the weightiest. */
+  everyWord?: boolean;
 }
 
 /** Runs the first stage of ranking for one query over one corpus: the swarm's pages, or some that only this node has. */
@@ -73,7 +83,13 @@ export class Retrieval {
       return [prefix, found.slice(0, QUERY_LIMITS.expansions).map(({ word }) => word)];
     };
     const expansions = new Map(await Promise.all(parsed.prefixes.map(expand)));
-    const { words } = compile(question, { match: 'all', expansions });
+    // Stemming is most of the work of compiling, and its results are cached.
+    const forms = [...formsOf(parsed), ...[...expansions.values()].flat()];
+    await corpus.pace.inSteps(forms, STEMS_PER_STEP, (some) => some.map(wordOf));
+    const passage = question.everyWord ? undefined : await weighPassage(corpus, plan, parsed);
+    const omitted = passage?.omitted;
+    const { words } = await corpus.pace.step(() => compile(question, { match: 'all', expansions, omitted }));
+    await corpus.pace.pause();
     const shards = corpus.shards('statistics');
     const frequencies = new Map<string, number>();
     const gather = async (asked: Word[]): Promise<SwarmStatistics> => {
@@ -86,6 +102,7 @@ export class Retrieval {
     const bare = question.pictures ? [] : splittable(parsed);
     const named = parsed.hostName ? [parsed.hostName] : [];
     let statistics = await gather([...bare.flatMap(inCompoundingLanguages), ...words, ...typed, ...named]);
+    if (passage) statistics = extended(statistics, passage.statistics);
 
     const source: CompoundSource = {
       totals: statistics.totals,
@@ -111,7 +128,7 @@ export class Retrieval {
       const split = chooseSplit(choices, ({ text }) => frequencies.get(text) ?? 0);
       if (split !== undefined) splits.set(word, split);
     }
-    const options = { expansions, splits, compounds, linked: linked.map((pages) => [...pages.keys()]) };
+    const options = { expansions, omitted, splits, compounds, linked: linked.map((pages) => [...pages.keys()]) };
     return new Retrieval(corpus, plan, question, options, statistics, frequencies, linked);
   }
 
@@ -153,8 +170,10 @@ export class Retrieval {
     return Math.max(0, ...this.linked.map((pages) => pages.get(id) ?? 0));
   }
 
-  top(match: MatchMode, k: number): Promise<PlanResult> {
-    return runPlan(this.plan, this.weighted(match), this.statistics, k, this.corpus.shards('top-k'));
+  async top(match: MatchMode, k: number): Promise<PlanResult> {
+    await this.corpus.pace.step(() => this.query(match));
+    const query = await this.corpus.pace.step(() => this.weighted(match));
+    return runPlan(this.plan, query, this.statistics, k, this.corpus.shards('top-k'));
   }
 
   /** Returns the best `k` matches that are on none of these hosts. */
@@ -197,8 +216,9 @@ export class Retrieval {
     const words = this.weighted('all').words.map(({ terms }) => terms);
     const found = await askHomes(this.corpus.shards(phase).pages, ids, async (shard, mine) => {
       const pages = await shard.evidence(mine, words);
-      return pages.flatMap((page, i) =>
-        page && isAddressOf(page.summary.url, mine[i]) ? [[mine[i], page] as const] : [],
+      const held = pages.flatMap((page, i) => (page ? [[mine[i], page] as const] : []));
+      return this.corpus.pace.inSteps(held, ADDRESSES_PER_STEP, (some) =>
+        some.filter(([id, page]) => isAddressOf(page.summary.url, id)),
       );
     });
     return new Map(found);
@@ -217,6 +237,20 @@ export class Retrieval {
     const words = this.query('all').words.map((word, i): Word => ({ ...word, terms: weighted[i].terms }));
     return words.filter(({ weight, terms }) => weight > 0 && terms.length > 0);
   }
+}
+
+/** Chooses the words of a pasted passage by the statistics of the whole corpus, so that every node chooses alike. */
+async function weighPassage(
+  corpus: Corpus,
+  plan: PlanName,
+  parsed: ParsedQuery,
+): Promise<{ omitted: CompileOptions['omitted']; statistics: SwarmStatistics } | undefined> {
+  const passage = passageWords(parsed);
+  if (passage.length === 0) return undefined;
+  const forms = new Set(passage.flatMap((word) => word.forms));
+  const statistics = await gatherStatistics(plan, [...forms].map(wordOf), corpus.shards('passage'));
+  const omitted = lightWords(passage, statistics.totals.pages, (form) => idfFrequency(statistics, wordOf(form)));
+  return { omitted, statistics };
 }
 
 function compile({ parsed, pictures }: RetrievalQuery, options: CompileOptions): Query {

@@ -9,6 +9,7 @@ import {
 import {
   type Caller,
   type PeerId,
+  Refusal,
   remotePageShard,
   remoteRouteShard,
   remoteTermShard,
@@ -19,11 +20,13 @@ import type { Swarm } from '../../membership/swarm.js';
 import type { Holdings } from '../../pages/holdings.js';
 import type { OutboxIndex } from '../../pages/outbox-index.js';
 import type { PageRepository } from '../../pages/repository.js';
+import { NodeError } from '../../runtime/errors.js';
 import type { World } from '../../runtime/world.js';
 import type { TermPartitions } from '../../term-index/term-partitions.js';
 import { repositoryCaller } from '../shard-server/server.js';
 import { cover } from './cover.js';
 import { HomeShard } from './homes.js';
+import { Pace } from './pace.js';
 
 /** After this long, a search asks no more peers. */
 const DEADLINE_MS = 10_000;
@@ -54,6 +57,7 @@ interface ScatterResult<Answer> {
 /** A corpus is the set of pages that a search runs over. The cost of each call is counted under `phase`. */
 export interface Corpus {
   readonly private: boolean;
+  readonly pace: Pace;
   /** Says whether this corpus has a later write of a page than the swarm has. */
   supersedes?(id: PageId): boolean;
   shards(phase: string): Shards;
@@ -93,9 +97,10 @@ export class ScatterGather implements Corpus {
   constructor(
     private readonly node: LocalShards,
     private readonly reach: 'swarm' | 'local',
+    readonly pace: Pace = new Pace(),
     private readonly interceptor: ShardInterceptor = NO_INTERCEPTOR,
   ) {
-    this.deadline = node.world.clock.now() + DEADLINE_MS;
+    this.deadline = node.world.clock.now() + DEADLINE_MS * pace.patience;
   }
 
   shards(phase: string): Shards {
@@ -124,7 +129,8 @@ export class ScatterGather implements Corpus {
       // A copy here that may lack writes is better than none, but the answer still says that it is partial.
       const stale = missing.intersect(this.node.holdings.whole);
       if (stale.size === 0) return answers;
-      return [...answers, await ask(connect(repositoryCaller(this.node.shared), this.node.swarm.self), stale)];
+      const call = this.pace.local(repositoryCaller(this.node.shared));
+      return [...answers, await ask(connect(call, this.node.swarm.self), stale)];
     };
   }
 
@@ -160,7 +166,8 @@ export class ScatterGather implements Corpus {
     const { swarm, world } = this.node;
     if (peer === swarm.self) return (await first) ?? askOthers();
     let cancel: (() => void) | undefined;
-    const hedgeAfterMs = Math.min(LATEST_HEDGE_MS, HEDGE_AFTER_MS + 4 * (swarm.rpc.health.latency(peer) ?? 0));
+    const latency = swarm.rpc.health.latency(peer) ?? 0;
+    const hedgeAfterMs = this.pace.patience * Math.min(LATEST_HEDGE_MS, HEDGE_AFTER_MS + 4 * latency);
     const late = new Promise<'late'>((resolve) => (cancel = world.clock.after(hedgeAfterMs, () => resolve('late'))));
     const early = await Promise.race([first, late]).finally(cancel);
     if (early !== 'late') return early ?? askOthers();
@@ -198,16 +205,18 @@ export class ScatterGather implements Corpus {
   caller(peer: PeerId, phase: string): Caller {
     const { rpc, self } = this.node.swarm;
     const { clock } = this.node.world;
-    if (peer === self) return rpc.caller(self);
+    if (peer === self) return this.pace.local(rpc.caller(self));
     const meters = [this.total, this.phases.get(phase) ?? new Traffic()];
     this.phases.set(phase, meters[1]);
     return async (method, request) => {
       const rounds = meters.map((traffic) => traffic.rounds + 1);
+      await this.pace.pause();
       for (const traffic of meters) traffic.peers.add(peer);
       const started = clock.now();
       try {
         const response = await rpc.call(peer, method, request, {
-          timeoutMs: rpc.health.isFailing(peer) ? FAILING_TIMEOUT_MS : CALL_TIMEOUT_MS,
+          timeoutMs: rpc.health.isFailing(peer) ? FAILING_TIMEOUT_MS : CALL_TIMEOUT_MS * this.pace.patience,
+          waitUntil: this.deadline,
           meter: (bytes) => meters.forEach((traffic) => (traffic.bytes += bytes)),
         });
         this.answered.add(peer);
@@ -215,7 +224,8 @@ export class ScatterGather implements Corpus {
         return response;
       } catch (error) {
         if (error instanceof TransportError) this.unreachable.add(peer);
-        throw error;
+        // Another replica would need as much work, so this ends the search.
+        throw error instanceof Refusal && error.code === 'too-costly' ? tooCostly(`the member ${peer}`) : error;
       } finally {
         meters.forEach((traffic, i) => (traffic.rounds = Math.max(traffic.rounds, rounds[i])));
       }
@@ -223,21 +233,28 @@ export class ScatterGather implements Corpus {
   }
 }
 
+/** Returns the refusal of a query that has used up its budget of work at a node. */
+export function tooCostly(where: string): NodeError {
+  const remedy = 'use fewer or rarer words, phrases and prefixes, or add site:';
+  return new NodeError('query-limit', `the query needs more work than ${where} gives to one; ${remedy}`);
+}
+
 /** Returns the pages that wait in this node's outbox for a replica as a corpus, if there are any. */
-export function outboxCorpus(swarm: Swarm, index: OutboxIndex): Corpus | undefined {
+export function outboxCorpus(swarm: Swarm, index: OutboxIndex, pace: Pace): Corpus | undefined {
   const { repository } = index;
   const supersedes = (id: PageId): boolean => index.get(id) !== undefined;
-  return repository && { ...privateCorpus(swarm, repository), private: false, supersedes };
+  return repository && { ...privateCorpus(swarm, repository, pace), private: false, supersedes };
 }
 
 /** Returns this node's private pages as a corpus. Nothing about them is ever sent. */
-export function privateCorpus(swarm: Swarm, own: PageRepository): Corpus {
-  const call = repositoryCaller(own);
+export function privateCorpus(swarm: Swarm, own: PageRepository, pace: Pace): Corpus {
+  const call = pace.local(repositoryCaller(own));
   const only =
     <Shard>(shard: Shard): Scatter<Shard> =>
     async (partitions, ask) => [await ask(shard, partitions)];
   return {
     private: true,
+    pace,
     shards: () => ({ pages: only(remotePageShard(call)) }),
     homes: () => only(new HomeShard(swarm, call, swarm.self)),
   };

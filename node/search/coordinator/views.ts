@@ -27,11 +27,13 @@ export async function showView(
   if (view === 'images') return showPictures(await lister.list(MAX_SHOWN_PAGES), request, range, preferences);
   const list = await (view === 'pages' ? lister.list(range.end) : lister.around(view));
   const shown = await fromHomes(list.results.slice(range.start, range.end), preferences, (from, ids) => from.show(ids));
-  const results = shown.map(([result, { record, snippet: passage, date }]) => ({
-    ...present(result, record, passage),
-    ...(date !== undefined && { date: new Date(date).toISOString() }),
-    ...(request.explain && view === 'pages' && { explain: explanation(result) }),
-  }));
+  const results = await lister.pace.inSteps(shown, request.explain ? 1 : MAX_SHOWN_PAGES, (some) =>
+    some.map(([result, { record, snippet: passage, date }]) => ({
+      ...present(result, record, passage),
+      ...(date !== undefined && { date: new Date(date).toISOString() }),
+      ...(request.explain && view === 'pages' && { explain: explanation(result) }),
+    })),
+  );
   return { list, results, total: list.results.length + list.beyond };
 }
 

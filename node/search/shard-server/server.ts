@@ -39,6 +39,7 @@ import { isPageId } from '../../pages/entry.js';
 import type { Holdings } from '../../pages/holdings.js';
 import type { PageStore } from '../../pages/page-store.js';
 import type { PageRepository } from '../../pages/repository.js';
+import { mapInTurns } from '../../runtime/grouping.js';
 import type { TermPartitions } from '../../term-index/term-partitions.js';
 import { passageOf } from './passage.js';
 
@@ -51,6 +52,8 @@ const MAX_PICTURE_TEXT = 300;
 const MAX_LINKS_PER_PAGE = 10_000;
 const MAX_LINKS_PER_ANSWER = 400_000;
 const MAX_PAGES_WITH_OUT_LINKS = 100;
+/** Each of these amounts takes a few milliseconds, after which the event loop runs. A snippet counts its words. */
+const PER_TURN = { snippets: 10, snippetWords: 128, unpackedPages: 2, linkedPages: 50 };
 
 function noLists(): never {
   throw new Refusal('not-ready', 'this swarm keeps no such lists');
@@ -91,20 +94,21 @@ export function serveRepository(
       return source;
     },
   });
-  server.handle(GET_SNIPPETS, ({ ids, words }) => {
+  server.handle(GET_SNIPPETS, async ({ ids, words }) => {
     validate(ids, words);
     const held = records(ids);
     const places = repository.index.bodyPositions(
       held.map(({ id }) => id),
       words.map(({ terms }) => terms),
     );
-    return { pages: held.map((record, i) => show(record, words, places[i])) };
+    const perTurn = Math.min(PER_TURN.snippets, PER_TURN.snippetWords / words.length);
+    return { pages: await mapInTurns(held, perTurn, (record, i) => show(record, words, places[i])) };
   });
-  server.handle(GET_IMAGES, ({ ids, words }) => {
+  server.handle(GET_IMAGES, async ({ ids, words }) => {
     validate(ids, words);
-    return { pages: records(ids).map((record) => pictures(record, words)) };
+    return { pages: await mapInTurns(records(ids), PER_TURN.unpackedPages, (record) => pictures(record, words)) };
   });
-  server.handle(GET_LINK_INFO, (request) => {
+  server.handle(GET_LINK_INFO, async (request) => {
     const { ids, inLinks, outLinks } = request;
     validate(ids);
     const withinLimits =
@@ -112,7 +116,11 @@ export function serveRepository(
     if (!withinLimits || (outLinks > 0 && ids.length > MAX_PAGES_WITH_OUT_LINKS))
       throw new Refusal('over-limit', 'too many links');
     const among = request.among.length > 0 ? new Set(request.among) : undefined;
-    return { pages: ids.flatMap((id) => read(() => linkage(pages, id, request, among)) ?? []) };
+    const perTurn = outLinks > 0 ? PER_TURN.unpackedPages : PER_TURN.linkedPages;
+    const found = await mapInTurns(ids, perTurn, (id) => read(() => linkage(pages, id, request, among)));
+    // A partition may have been handed over meanwhile.
+    validate(ids);
+    return { pages: found.filter((page) => page !== undefined) };
   });
   server.handle(GET_RECORD, ({ id }) => {
     validate([id]);

@@ -2,6 +2,7 @@ import { PartitionSet } from '../../../index/mod.js';
 import { type Caller, type PeerId, sleep } from '../../../protocol/mod.js';
 import type { Store } from '../../runtime/world.js';
 import type { SearchRequest, Verification } from '../coordinator/answer.js';
+import type { Pace } from '../coordinator/pace.js';
 import { type LocalShards, ScatterGather } from '../coordinator/scatter-gather.js';
 import { Audit } from './audit.js';
 import { guard } from './guard.js';
@@ -32,6 +33,7 @@ export class Verifier {
 
   async run<Outcome>(
     { local, verify }: Pick<SearchRequest, 'local' | 'verify'>,
+    pace: Pace,
     search: (scatterGather: ScatterGather) => Promise<Outcome>,
   ): Promise<Verified<Outcome>> {
     const { swarm, world } = this.node;
@@ -43,7 +45,7 @@ export class Verifier {
     for (let waited = false; ;) {
       const checks = guard(rpc.health, self);
       const transcript = verify ? new Transcript(checks) : undefined;
-      const scatterGather = new ScatterGather(this.node, local ? 'local' : 'swarm', transcript ?? checks);
+      const scatterGather = new ScatterGather(this.node, local ? 'local' : 'swarm', pace, transcript ?? checks);
       runs.push(scatterGather);
       const outcome = await search(scatterGather);
       const caller = (peer: PeerId): Caller => scatterGather.caller(peer, 'verification');

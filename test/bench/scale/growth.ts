@@ -11,6 +11,7 @@ import {
   type PlanName,
   slicePage,
 } from '../../../index/mod.js';
+import { Pace } from '../../../node/search/coordinator/pace.js';
 import { type MatchMode, Retrieval } from '../../../node/search/coordinator/retrieval.js';
 import type { Corpus } from '../../../node/search/coordinator/scatter-gather.js';
 import { memoryStore, Swarm } from '../../index/plans/swarm.js';
@@ -34,7 +35,7 @@ export async function termSwarm(pages: readonly AnalysedPage[]) {
     3,
   );
   const swarm = new Swarm(placement, () => ({ pages: () => byPage, terms: () => byTerm, routes: notAsked }));
-  const corpus: Corpus = { private: false, shards: () => swarm.shards, homes: notAsked };
+  const corpus: Corpus = { private: false, pace: new Pace(), shards: () => swarm.shards, homes: notAsked };
 
   return async (plan: PlanName, query: string, match: MatchMode): Promise<TopCost> => {
     const retrieval = await Retrieval.prepare(corpus, plan, { parsed: parseQuery(query), pictures: false });

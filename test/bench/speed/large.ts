@@ -196,9 +196,9 @@ async function benchCrowd(node: RunningDaemon, queries: string[]): Promise<void>
   const odd = statuses.find((status) => status !== 200 && status !== 503);
   if (odd !== undefined) throw new Error(`a search in a crowd got status ${odd}`);
   report(
-    `${CROWD} searches at once: % shed with 503`,
+    `${CROWD} searches at once: % refused with 503`,
     [{ ours: (100 * statuses.filter((status) => status === 503).length) / statuses.length }],
-    { least: 1 },
+    { most: 0 },
   );
   report(`${CROWD} searches at once: peak MB, against the first half`, [{ ours: late.peakMb, other: early.peakMb }], {
     most: 1.1,

@@ -1,8 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { request } from 'undici';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { ROUTES } from '../../../node/api/routes/mod.js';
-import { MAX_SEARCHES } from '../../../node/api/search-limiter.js';
 import { serveApi } from '../../support/api.js';
 import { settle, startTestNode, type TestNodeOptions } from '../../support/swarm.js';
 
@@ -85,29 +84,6 @@ test('bad requests get their status and code', async () => {
   ];
   for (const [args, status, code] of cases)
     expect(await call(...args)).toMatchObject({ status, json: { error: { code } } });
-});
-
-test('searches past the bound get a 503, and the rest their answers', async () => {
-  const { node, call } = await serve();
-  const answer = await node.searcher.search({ query: 'walnut' });
-  let release = () => {};
-  const held = new Promise<typeof answer>((resolve) => (release = () => resolve(answer)));
-  const search = vi.spyOn(node.searcher, 'search').mockReturnValue(held);
-  const admitted = Array.from({ length: MAX_SEARCHES }, () => call('/api/v1/search?q=walnut'));
-  await expect.poll(() => search.mock.calls.length, { timeout: 60_000 }).toBe(MAX_SEARCHES);
-  expect(await call('/api/v1/search?q=a')).toMatchObject({ status: 503, json: { error: { code: 'busy' } } });
-  release();
-  expect(new Set((await Promise.all(admitted)).map(({ status }) => status))).toEqual(new Set([200]));
-  expect((await call('/api/v1/search?q=a')).status).toBe(200);
-});
-
-test('a lone node, whose searches never wait, sheds a crowd too', async () => {
-  const { call } = await serve();
-  const answers = await Promise.all(Array.from({ length: 200 }, () => call('/api/v1/search?q=walnut')));
-  const count = (wanted: number) => answers.filter(({ status }) => status === wanted).length;
-  expect(count(200)).toBeGreaterThanOrEqual(MAX_SEARCHES);
-  expect(count(503)).toBeGreaterThan(0);
-  expect(count(200) + count(503)).toBe(200);
 });
 
 test('markup in a page or a query stays text', async () => {

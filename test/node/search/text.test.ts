@@ -75,11 +75,11 @@ describe('a pasted paragraph', () => {
   const requests = [
     { query: prose },
     { query: `"${prose}"` },
-    { query: prose, offset: 590 },
+    { query: words.join(' OR '), offset: 590 },
     { query: unspaced, limit: 60 },
   ];
 
-  test('is answered in full, to the last page of results, and alike under every plan', async () => {
+  test('is answered alike under every plan, as are its words joined by OR to the last page of results', async () => {
     const lone = await swarmWith(pages);
     const expected: Awaited<ReturnType<typeof ranking>>[] = [];
     for (const request of requests) expected.push(await lone.run(ranking(lone.nodes[0], request)));

@@ -1,6 +1,5 @@
 import { DomUtils, parseDocument } from 'htmlparser2';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { MAX_SEARCHES } from '../../../node/api/search-limiter.js';
 import { MAX_SHOWN_CHARACTERS } from '../../../node/web/copy-view.js';
 import { MAX_SAMPLES, type PageCountSample, withSample } from '../../../node/web/history.js';
 import { html } from '../../../node/web/markup.js';
@@ -258,26 +257,6 @@ test("the OpenSearch description's templates work", async () => {
   );
   expect((await call(results.replace('{searchTerms}', 'walnut'))).text).toContain('<mark>walnut</mark>');
   expect(JSON.parse((await call(completions.replace('{searchTerms}', 'wal'))).text)).toEqual(['wal', ['walnut']]);
-});
-
-test('of 200 searches at once, those past the bound get a clear 503', async () => {
-  const { node, call } = await start();
-  const search = node.searcher.search.bind(node.searcher);
-  let release = () => {};
-  const released = new Promise<void>((resolve) => (release = resolve));
-  vi.spyOn(node.searcher, 'search').mockImplementation((request) => released.then(() => search(request)));
-  let refused = 0;
-  const answers = await Promise.all(
-    Array.from({ length: 200 }, async () => {
-      const answer = await call('/?q=walnut');
-      if (++refused === 200 - MAX_SEARCHES) release();
-      return answer;
-    }),
-  );
-  const busy = answers.filter(({ status }) => status === 503);
-  expect(busy).toHaveLength(200 - MAX_SEARCHES);
-  expect(busy[0]).toMatchObject({ headers: { 'retry-after': '1' }, text: expect.stringContaining('The node is busy') });
-  expect(answers.filter(({ text }) => text.includes('<mark>walnut'))).toHaveLength(MAX_SEARCHES);
 });
 
 test('a search that a browser loads ahead of time is not run', async () => {
