@@ -41,6 +41,9 @@ const LAYERS: Record<string, string> = {
     model
     encoding
     analysis
+    store/postings
+    store/segments
+    store/search
     store links query
     plans signals
     ranking

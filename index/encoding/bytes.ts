@@ -19,6 +19,17 @@ export class ByteWriter {
     this.length = at;
   }
 
+  byte(value: number): void {
+    this.reserve(1);
+    this.bytes[this.length++] = value;
+  }
+
+  /** Writes a string's characters from `from` on, each of which must fit a byte. */
+  latin1(text: string, from = 0): void {
+    this.reserve(text.length - from);
+    for (let i = from; i < text.length; i++) this.bytes[this.length++] = text.charCodeAt(i);
+  }
+
   uint32(value: number): void {
     this.reserve(4);
     this.setUint32(this.length, value);
@@ -30,9 +41,9 @@ export class ByteWriter {
   }
 
   /** Writes a string's UTF-16 units as varints. Unlike UTF-8, this preserves any string and needs no native call. */
-  text(text: string, from = 0): void {
-    this.varint(text.length - from);
-    for (let i = from; i < text.length; i++) this.varint(text.charCodeAt(i));
+  text(text: string): void {
+    this.varint(text.length);
+    for (let i = 0; i < text.length; i++) this.varint(text.charCodeAt(i));
   }
 
   append(source: Uint8Array, start = 0, end: number = source.length): void {
@@ -101,6 +112,11 @@ export class ByteReader {
     return textOf(units, length);
   }
 
+  latin1(length: number): string {
+    this.need(length);
+    return latin1Of(this.bytes, this.at, (this.at += length));
+  }
+
   take(length: number): Uint8Array {
     this.need(length);
     this.at += length;
@@ -136,4 +152,9 @@ export function textOf(units: number[], length: number): string {
     text += String.fromCharCode(...units.slice(at, Math.min(length, at + MAX_ARGUMENTS)));
   }
   return text;
+}
+
+/** Returns a string with one character for each of these bytes. */
+export function latin1Of(bytes: Uint8Array, start: number, end: number): string {
+  return Buffer.from(bytes.buffer, bytes.byteOffset + start, end - start).toString('latin1');
 }

@@ -17,11 +17,6 @@ export class Packer extends ByteWriter {
     super.varint(packable(value));
   }
 
-  byte(value: number): void {
-    this.reserve(1);
-    this.bytes[this.length++] = value;
-  }
-
   varints(values: Iterable<number>): void {
     for (const value of values) this.varint(value);
   }

@@ -3,7 +3,7 @@ import { pack, unpack, Unpacker } from '../encoding/packing.js';
 import { PARTITIONS, PartitionSet, termPartition } from '../model/partition.js';
 import type { Term } from '../model/query.js';
 import { averageLengths, type CollectionTotals, sumTotals } from '../model/scoring.js';
-import type { IndexStore } from '../store/index-store.js';
+import type { IndexStore } from '../store/mod.js';
 import { rescaleCeiling, type RouteShard, type TermHomes, type TermRoutes } from './route-shard.js';
 import { findEntries, packHeader, readRouteSlice, type SliceHeader, unpackHeader } from './route-summary.js';
 

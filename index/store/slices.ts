@@ -1,15 +1,21 @@
 import { ByteReader, ByteWriter } from '../encoding/bytes.js';
-import { type AnalysedPage, FIELD_COUNT, type TermCounts } from '../model/document.js';
+import { FIELD_COUNT, type TermCounts } from '../model/document.js';
 import { type PartitionSet, termPartition } from '../model/partition.js';
 import { MAX_STEMMERS } from '../model/query.js';
-import { ANCHOR_FIELDS, AS_TERM, OWN_FIELDS, Posting, writeCounts } from './posting.js';
-import { ANCHOR_PART, type IndexedPart, OWN_PART } from './segment.js';
+import {
+  ANCHOR_PART,
+  AS_TERM,
+  FIELDS_OF_PART,
+  type IndexedPart,
+  OWN_PART,
+  Posting,
+  writeCounts,
+} from './postings/posting.js';
 
 const MAX_COUNT = 0xffffffff;
-const FIELDS_OF_PART = { [OWN_PART]: OWN_FIELDS, [ANCHOR_PART]: ANCHOR_FIELDS };
 
 /** Encodes the lengths of a page's own fields, and those of its terms that lie in these term partitions. */
-export function slicePage(page: AnalysedPage, termPartitions: PartitionSet): Uint8Array {
+export function slicePage(page: TermCounts & { stemmer: number }, termPartitions: PartitionSet): Uint8Array {
   return writeSlice(OWN_PART, page.stemmer, page, termPartitions);
 }
 

@@ -1,16 +1,16 @@
 import { LRUCache } from 'lru-cache';
-import { analyseAnchors, type AnalysedPage, type PageId, type TermCounts } from '../../index/mod.js';
+import { analyseAnchors, type PackedPage, type PageId, type TermCounts } from '../../index/mod.js';
 import { type LinkProfile, type OpenRecord, Part, peekContent, RecordKind, tryDecode } from '../../protocol/mod.js';
 import type { Work } from '../workers/work.js';
 import type { PageStore, StoredVersion } from './page-store.js';
 
-/** One term takes roughly this much memory, with its string and counts. */
-const TERM_BYTES = 100;
+/** A cached page's objects take about this many bytes beyond its contents. */
+const OVERHEAD_BYTES = 400;
 
 /** Analyses stored pages and caches the results. Under IFG every holder of term partitions asks for each page. */
 export class Analyses {
-  private readonly recent: LRUCache<number, AnalysedPage> | undefined;
-  private readonly running = new Map<number, Promise<AnalysedPage | undefined>>();
+  private readonly recent: LRUCache<number, PackedPage> | undefined;
+  private readonly running = new Map<number, Promise<PackedPage | undefined>>();
 
   constructor(
     private readonly pages: PageStore,
@@ -20,12 +20,12 @@ export class Analyses {
     if (cacheBytes === 0) return;
     this.recent = new LRUCache({
       maxSize: cacheBytes,
-      sizeCalculation: (page) => (page.terms.length + page.words.length + 10) * TERM_BYTES + page.positions.byteLength,
+      sizeCalculation: (page) => page.length + OVERHEAD_BYTES,
     });
   }
 
   /** Gives undefined unless the version is a live, readable page. Call it before any await can outdate the version. */
-  page({ id, stamp, live }: StoredVersion): Promise<AnalysedPage | undefined> {
+  page({ id, stamp, live }: StoredVersion): Promise<PackedPage | undefined> {
     const known = this.recent?.get(stamp) ?? this.running.get(stamp);
     const bytes = live && known === undefined ? this.pages.bytes(id, Part.record) : undefined;
     if (bytes === undefined) return Promise.resolve(known);
@@ -38,6 +38,11 @@ export class Analyses {
       .finally(() => this.running.delete(stamp));
     this.running.set(stamp, analysis);
     return analysis;
+  }
+
+  async keywords(id: PageId): ReturnType<Work['keywords']> {
+    const bytes = this.pages.version(id, Part.record)?.live ? this.pages.bytes(id, Part.record) : undefined;
+    return bytes === undefined ? [] : this.work.keywords(bytes);
   }
 
   /** Returns the anchor terms of a live page, stemmed in the page's language, or undefined if it never had anchors. */

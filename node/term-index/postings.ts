@@ -1,4 +1,4 @@
-import { type PartitionSet, sliceAnchors, slicePage, type TermIndex } from '../../index/mod.js';
+import { type PartitionSet, sliceAnchors, slicePage, type TermIndex, termsOfPacked } from '../../index/mod.js';
 import { type FeedChange, type FeedCursor, type FeedResponse, Part } from '../../protocol/mod.js';
 import type { StoredVersion } from '../pages/page-store.js';
 import type { PageRepository } from '../pages/repository.js';
@@ -74,7 +74,7 @@ async function changesOf(
   if (part === Part.record && page === undefined) return [{ id, part }];
   const anchors = analyses.anchors(id);
   const slices: [Part, Uint8Array | undefined][] = [
-    [Part.record, page && slicePage(page, terms)],
+    [Part.record, page && slicePage(termsOfPacked(page), terms)],
     [Part.profile, anchors && sliceAnchors(anchors, terms)],
   ];
   return slices.flatMap(([of, slice]) => (slice ? { id, part: of, slice: slice as Uint8Array<ArrayBuffer> } : []));

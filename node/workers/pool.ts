@@ -59,6 +59,7 @@ export function createWorkPool({ quick: quickLimits, slow: slowLimits, idleMs }:
       }),
     pack: (page) => run({ name: 'pack', input: page }),
     analyse: (record) => run({ name: 'analyse', input: compact(record) }),
+    keywords: (record) => run({ name: 'keywords', input: compact(record) }),
     async close() {
       await Promise.all([quick.close(), slow.close()]);
     },

@@ -1,5 +1,5 @@
 import { type Page, readResource, type ResourceReader } from '../../crawl/mod.js';
-import { type AnalysedPage, analysePage, detectLanguage, withImageTerms } from '../../index/mod.js';
+import { analysePage, detectLanguage, keywordsOf, type PackedPage, packPage, withImageTerms } from '../../index/mod.js';
 import { openRecord, packBody, type PageBody, unpackContent } from '../../protocol/mod.js';
 
 /** These tasks take much CPU. Their arguments and results are plain data, so that worker threads can run them. */
@@ -10,7 +10,9 @@ export interface Work {
    */
   pack: (page: Page) => Promise<PageBody | string>;
   /** Analyses an encoded page record. The result is undefined if the record is unreadable. */
-  analyse: (record: Uint8Array) => Promise<AnalysedPage | undefined>;
+  analyse: (record: Uint8Array) => Promise<PackedPage | undefined>;
+  /** Returns the key terms of an encoded page record. An unreadable record has none. */
+  keywords: (record: Uint8Array) => Promise<{ word: string; count: number }[]>;
 }
 
 /** Runs the tasks on the calling thread. */
@@ -19,7 +21,11 @@ export const inlineWork: Work = {
   pack: async (page) => packBody({ ...page, language: await detectLanguage(page.text, page.language) }),
   analyse: (record) => {
     const document = contentOf(record);
-    return Promise.resolve(document && withImageTerms(analysePage(document), document));
+    return Promise.resolve(document && packPage(withImageTerms(analysePage(document), document)));
+  },
+  keywords: (record) => {
+    const document = contentOf(record);
+    return Promise.resolve(document ? keywordsOf(analysePage(document)) : []);
   },
 };
 

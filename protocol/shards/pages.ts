@@ -189,8 +189,8 @@ export function remotePageShard(call: Caller): PageShard {
   };
 }
 
-export function servePages(server: Server, source: (partitions: PartitionSet) => PageSource): void {
-  const sourceOf = (ids: PageId[]): PageSource => source(PartitionSet.of(ids.map(homeOf)));
+export function servePages(server: Server, source: (partitions: PartitionSet) => PageShard | PageSource): void {
+  const sourceOf = (ids: PageId[]): PageShard | PageSource => source(PartitionSet.of(ids.map(homeOf)));
 
   server.handle(STATISTICS, ({ partitions, terms }) => {
     limitTerms(terms);

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import {
-  type AnalysedPage,
+  type PackedPage,
+  summaryOfPacked,
+  termsOfPacked,
   ANY_STEMMER,
   averageLengths,
   FIELDS,
@@ -109,7 +111,7 @@ async function agrees(
   version: StoredVersion,
   termSum: number | undefined,
 ): Promise<boolean> {
-  let page: AnalysedPage | undefined;
+  let page: PackedPage | undefined;
   let anchorTerms: string[];
   try {
     page = await analyses.page(version);
@@ -119,13 +121,14 @@ async function agrees(
     return true;
   }
   if (page === undefined) return termSum === undefined;
+  const { terms, lengths } = termsOfPacked(page);
   const [evidence] = index.evidence([version.id], []);
-  const expected = [...new Set([...page.terms, ...anchorTerms])].reduce((sum, term) => sum + hashString(term), 0);
+  const expected = [...new Set([...terms, ...anchorTerms])].reduce((sum, term) => sum + hashString(term), 0);
   return (
     termSum === expected &&
     evidence !== undefined &&
-    isDeepStrictEqual(evidence.summary, page.summary) &&
-    page.lengths.every((length, field) => field === ANCHORS || evidence.lengths[field] === length)
+    isDeepStrictEqual(evidence.summary, summaryOfPacked(page)) &&
+    lengths.every((length, field) => field === ANCHORS || evidence.lengths[field] === length)
   );
 }
 

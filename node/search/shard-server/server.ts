@@ -3,10 +3,9 @@ import {
   bestImages,
   type BodyPositions,
   homeOf,
-  keywordsOf,
   type PageId,
   pageId,
-  type PageSource,
+  type PageShard,
   PartitionSet,
   type Word,
 } from '../../../index/mod.js';
@@ -97,7 +96,7 @@ export function serveRepository(
   server.handle(GET_SNIPPETS, async ({ ids, words }) => {
     validate(ids, words);
     const held = records(ids);
-    const places = repository.index.bodyPositions(
+    const places = await repository.index.shard.bodyPositions(
       held.map(({ id }) => id),
       words.map(({ terms }) => terms),
     );
@@ -132,9 +131,7 @@ export function serveRepository(
   });
   server.handle(GET_KEYWORDS, async ({ id }) => {
     validate([id]);
-    const version = pages.version(id, Part.record);
-    const page = version && (await analyses.page(version));
-    return { keywords: page ? keywordsOf(page) : [] };
+    return { keywords: await analyses.keywords(id) };
   });
 }
 
@@ -158,14 +155,11 @@ function unlessRefused<Value>(read: () => Value): Value | undefined {
   }
 }
 
-function withRanks({ index }: PageRepository, rank: (id: PageId) => number): PageSource {
+function withRanks({ index }: PageRepository, rank: (id: PageId) => number): PageShard {
   return {
-    statistics: (...question) => index.statistics(...question),
-    top: (...question) => index.top(...question),
-    probe: (...question) => index.probe(...question),
-    vocabulary: (...question) => index.vocabulary(...question),
-    evidence: (ids, words) =>
-      index.evidence(ids, words).map((page, i) => page && Object.assign(page, { rank: rank(ids[i]) })),
+    ...index.shard,
+    evidence: async (ids, words) =>
+      (await index.shard.evidence(ids, words)).map((page, i) => page && Object.assign(page, { rank: rank(ids[i]) })),
   };
 }
 

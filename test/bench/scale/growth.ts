@@ -9,6 +9,7 @@ import {
   parseQuery,
   PartitionSet,
   type PlanName,
+  packPage,
   slicePage,
 } from '../../../index/mod.js';
 import { Pace } from '../../../node/search/coordinator/pace.js';
@@ -27,7 +28,7 @@ export async function termSwarm(pages: readonly AnalysedPage[]) {
   const [byPage, byTerm] = await Promise.all([openPageIndex(memoryStore()), openTermIndex(memoryStore())]);
   for (const page of pages) {
     const id = pageId(page.summary.url);
-    byPage.put(id, page);
+    byPage.put(id, packPage(page));
     byTerm.put(id, slicePage(page, PartitionSet.ALL));
   }
   const placement = placementOf(

@@ -15,6 +15,7 @@ import {
   runPlan,
   type Scatter,
   type Shards,
+  packPage,
   sliceAnchors,
   slicePage,
   summariseRoutes,
@@ -51,7 +52,7 @@ export async function openIndexes(documents: ReferenceDocument[], held = Partiti
     terms.put(id, slicePage(page, held));
     terms.putAnchors(id, sliceAnchors(anchors, held));
     if (!held.has(homeOf(id))) continue;
-    pages.put(id, page);
+    pages.put(id, packPage(page));
     pages.putAnchors(id, anchors);
   }
   return { pages, terms, routes, held };

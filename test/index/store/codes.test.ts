@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BitReader, BitWriter } from '../../../index/encoding/bits.js';
 import { ByteReader, ByteWriter } from '../../../index/encoding/bytes.js';
-import { compareText } from '../../../index/store/text-order.js';
+import { eliasFanoBits, readEliasFano, writeEliasFano } from '../../../index/encoding/elias-fano.js';
+import { keyOfText, textOfKey } from '../../../index/store/postings/text-key.js';
 
 /** Numbers around the powers of two, where codes change their length. */
 const edge = (maxBits: number) =>
@@ -19,6 +20,24 @@ test('bit codes of any order give back any 32-bit number', () => {
     expect(pairs.map(([, order]) => [reader.code(order), order])).toEqual(pairs);
   });
   fc.assert(property, { numRuns: 1000 });
+});
+
+test('an Elias-Fano code has its stated size, and gives back its numbers from any bit', () => {
+  const lists = edge(24).chain((top) =>
+    fc.tuple(fc.constant(top + 1), fc.array(fc.nat(top), { minLength: 1, size: '+1' })),
+  );
+  const property = fc.property(fc.array(lists), (all) => {
+    const out = new BitWriter();
+    for (const [span, numbers] of all) writeEliasFano(out, Uint32Array.from(numbers).sort(), 0, numbers.length, span);
+    out.align();
+    let at = 0;
+    for (const [span, numbers] of all) {
+      expect(readEliasFano(out.copy(), at, numbers.length, span)).toEqual(numbers.toSorted((a, b) => a - b));
+      at += eliasFanoBits(numbers.length, span);
+    }
+    expect(out.length).toBe(Math.ceil(at / 8));
+  });
+  fc.assert(property, { numRuns: 300 });
 });
 
 test('varints and texts come back as they were written', () => {
@@ -39,7 +58,8 @@ test('varints and texts come back as they were written', () => {
 test('texts are ordered as their UTF-8 bytes are', () => {
   const text = fc.string({ unit: fc.constantFrom('a', 'é', '\ud7ff', '\ue000', '\uffff', '\u{10000}', '\u{10ffff}') });
   const property = fc.property(text, text, (a, b) => {
-    expect(Math.sign(compareText(a, b))).toBe(Buffer.compare(Buffer.from(a), Buffer.from(b)));
+    expect(keyOfText(a) < keyOfText(b)).toBe(Buffer.compare(Buffer.from(a), Buffer.from(b)) < 0);
+    expect(textOfKey(keyOfText(a))).toBe(a);
   });
   fc.assert(property);
 });

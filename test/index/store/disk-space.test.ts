@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Level } from 'level';
 import { expect, onTestFinished, test } from 'vitest';
-import { openPageIndex } from '../../../index/store/mod.js';
+import { openPageIndex, packPage } from '../../../index/store/mod.js';
 import { analyse, pageOf } from './reference.js';
 import { storedBytes } from './stores.js';
 
@@ -19,7 +19,7 @@ test('merged segments leave the disk, also from a nested sublevel', async () => 
   const page = analyse(pageOf({ body: ['oak'] }));
   for (let id = 0; id < 6; id++) {
     const incompressible = createHash('shake128', { outputLength: 400_000 }).update(String(id)).digest();
-    index.put(id, { ...page, summary: { ...page.summary, sketch: incompressible } });
+    index.put(id, packPage({ ...page, summary: { ...page.summary, sketch: incompressible } }));
     await index.flush(Uint8Array.of(id));
   }
   await index.merged();

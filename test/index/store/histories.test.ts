@@ -4,6 +4,7 @@ import { homeOf, PartitionSet } from '../../../index/model/partition.js';
 import {
   openPageIndex,
   openTermIndex,
+  packPage,
   sliceAnchors,
   slicePage,
   type IndexOptions,
@@ -28,7 +29,7 @@ interface Subject<Index> {
 
 const pageIndex: Subject<PageIndex> = {
   open: openPageIndex,
-  put: (index, id, page) => index.put(id, analyse(page)),
+  put: (index, id, page) => index.put(id, packPage(analyse(page))),
   putAnchors: (index, id, words) => index.putAnchors(id, countAnchors(words)),
   removePartitions: (index, partitions) => index.removePartitions(partitions),
   check: (index, reference, question) => {

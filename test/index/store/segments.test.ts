@@ -2,20 +2,21 @@ import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { MemoryLevel } from 'memory-level';
 import { expect, test } from 'vitest';
-import { INDEX_FORMAT_VERSION } from '../../../index/store/commit.js';
+import { INDEX_FORMAT_VERSION } from '../../../index/store/segments/commit.js';
 import { PartitionSet } from '../../../index/model/partition.js';
 import { ANY_STEMMER } from '../../../index/model/query.js';
-import { chunkKey, COMMIT_KEY } from '../../../index/store/keys.js';
-import { openPageIndex, type IndexStore, type PageIndex } from '../../../index/store/mod.js';
+import { chunkKey, COMMIT_KEY } from '../../../index/store/segments/keys.js';
+import { openPageIndex, packPage, type IndexStore, type PageIndex } from '../../../index/store/mod.js';
 import * as random from './arbitraries.js';
 import { expectPageAnswers } from './expectations.js';
-import { analyse, countAnchors, pageOf, Reference } from './reference.js';
+import { analyse, countAnchors, type Page, pageOf, Reference } from './reference.js';
 import { failing, levelStores, storedBytes } from './stores.js';
 
 const newStore = levelStores();
 const { ALL } = PartitionSet;
 const { idOf } = random;
 const CHECKPOINT = Uint8Array.of(1);
+const packed = (page: Page) => packPage(analyse(page));
 const oak = pageOf({ body: ['oak'] });
 const frequency = (index: PageIndex, text: string) =>
   index.statistics(ALL, [{ text, stemmers: ANY_STEMMER }]).frequencies[0];
@@ -26,7 +27,7 @@ const large = fc.sample(random.page, PAGES).map((page, n) => ({
   ...page,
   filters: Array.from({ length: 200 }, (_, i) => `filter:${n}:${i}`),
 }));
-const analysed = large.map(analyse);
+const analysed = large.map(packed);
 const questions = fc.sample(random.question(PAGES), 4);
 
 /** Ends with the flush that makes a merge due. */
@@ -112,11 +113,11 @@ test('the changes of a flush that failed are stored by the next', async () => {
   const store = newStore();
   const { view, power } = failing(store);
   const index = await openPageIndex(view);
-  index.put(1, analyse(oak));
+  index.put(1, packed(oak));
   power.writesLeft = 1;
   await expect(index.flush(CHECKPOINT)).rejects.toThrow('the disk has gone');
   power.writesLeft = Infinity;
-  index.put(2, analyse(oak));
+  index.put(2, packed(oak));
   await index.flush(Uint8Array.of(2));
   const reopened = await openPageIndex(store);
   expect(reopened.checkpoint).toEqual(Uint8Array.of(2));
@@ -127,7 +128,7 @@ test('many small flushes leave few segments, and removed pages give their space 
   const store = newStore();
   const index = await openPageIndex(store);
   for (let n = 0; n < 60; n++) {
-    index.put(n, analyse(oak));
+    index.put(n, packed(oak));
     await index.flush(CHECKPOINT);
   }
   await index.merged();
@@ -141,7 +142,7 @@ test('many small flushes leave few segments, and removed pages give their space 
 
 test('the index is full at its bound, and no longer once a flush has begun', async () => {
   const index = await openPageIndex(newStore(), { bufferBytes: 5000 });
-  index.put(1, analyse(oak));
+  index.put(1, packed(oak));
   expect(index.full).toBe(false);
   index.put(2, analysed[0]);
   expect(index.full).toBe(true);
@@ -154,7 +155,7 @@ test('long pages keep their positions across blocks and chunks', async () => {
   const index = await openPageIndex(newStore(), { cacheBytes: 0 });
   const reference = new Reference();
   for (const [n, body] of fc.sample(fc.array(random.word, { maxLength: 4000, size: 'max' }), PAGES).entries()) {
-    index.put(idOf(n), analyse(pageOf({ body })));
+    index.put(idOf(n), packed(pageOf({ body })));
     reference.pages.set(idOf(n), pageOf({ body }));
     if (n % 6 === 5) await index.flush(CHECKPOINT);
   }
@@ -167,7 +168,7 @@ test('long pages keep their positions across blocks and chunks', async () => {
 test('a newer format and a missing chunk are reported by name', async () => {
   const store = newStore();
   const index = await openPageIndex(store);
-  index.put(1, analyse(oak));
+  index.put(1, packed(oak));
   await index.flush(CHECKPOINT);
   const [first] = await store.keys({ limit: 1 }).all();
   await store.del(chunkKey(first.readUInt32BE(), 'postings', 0));

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { PartitionSet } from '../../../index/model/partition.js';
-import { openPageIndex } from '../../../index/store/mod.js';
+import { openPageIndex, packPage } from '../../../index/store/mod.js';
 import { idOf } from './arbitraries.js';
 import { analyse, editDistance, pageOf, Reference } from './reference.js';
 import { levelStores } from './stores.js';
@@ -20,7 +20,7 @@ test('prefixes and near words equal a search of every word, in dictionaries of m
       const reference = new Reference();
       for (const [n, body] of texts.entries()) {
         const page = pageOf({ body, stemmer: n % 2 });
-        index.put(idOf(n), analyse(page));
+        index.put(idOf(n), packPage(analyse(page)));
         reference.pages.set(idOf(n), page);
         if (n === 7) await index.flush(Uint8Array.of(1));
       }
