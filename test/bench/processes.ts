@@ -1,16 +1,20 @@
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import type { RunFile } from '../../node/daemon/run-file.js';
+import { Client } from '../../node/http/client.js';
 import type { SearchAnswer } from '../../node/search/coordinator/answer.js';
 import { rookeryJson, type RunningDaemon, startDaemon } from '../support/cli.js';
 import { linesOf, OFFLINE_WEB, type SiteSet } from './web.js';
 
 export const CRAWL_FLAGS = ['--allow-net', '127.0.0.0/8', '--crawl-delay', '0'];
+const WAIT_MS = 30_000;
 const TICKS_PER_SECOND = 100;
 
 const scratch = mkdtempSync(join(tmpdir(), 'rookery-bench-'));
@@ -55,8 +59,8 @@ export async function serveSites(set: SiteSet, only?: string): Promise<Web> {
   };
 }
 
-export async function daemon(flags: string[] = [], data = scratchFolder()): Promise<RunningDaemon> {
-  const running = await startDaemon(data, flags);
+export async function daemon(flags: string[] = [], data = scratchFolder(), command?: string): Promise<RunningDaemon> {
+  const running = await startDaemon(data, flags, { command });
   children.add(running.process);
   return running;
 }
@@ -67,6 +71,20 @@ export async function daemons(count: number, flags: string[], shape: string[] = 
   while (all.length < count) all.push(await daemon([...flags, '--bootstrap', all[0].addresses[0]]));
   await rookeryJson(['status', '--data', all[0].data, '--wait']);
   return all;
+}
+
+export async function clientOf({ data }: RunningDaemon): Promise<Client> {
+  const { http, token } = JSON.parse(await readFile(join(data, 'node.json'), 'utf8')) as RunFile;
+  return new Client(http, token);
+}
+
+export async function waitUntil(node: RunningDaemon, goal: 'settled' | 'searchable'): Promise<void> {
+  const client = await clientOf(node);
+  while (!(await client.wait(goal, WAIT_MS)).reached);
+}
+
+export async function crawlSites({ data }: RunningDaemon, { seeds }: Web): Promise<void> {
+  await rookeryJson(['crawl', '--data', data, '--scope', 'host', ...seeds]);
 }
 
 /** One search through HTTP, and how long it took as the client saw it. */
@@ -96,14 +114,15 @@ export function memory({ process: { pid } }: RunningDaemon): number {
 export async function measure(nodes: RunningDaemon[], task: () => Promise<unknown>) {
   const cpu = () => nodes.reduce((sum, node) => sum + cpuSeconds(node), 0);
   const [cpuBefore, started] = [cpu(), performance.now()];
-  let peakMb = 0;
-  const sampling = setInterval(() => (peakMb = Math.max(peakMb, ...nodes.map(memory))), 50);
+  let peakMb = Math.max(...nodes.map(memory));
+  const running = () => nodes.filter(({ process }) => process.exitCode === null && process.signalCode === null);
+  const sampling = setInterval(() => (peakMb = Math.max(peakMb, ...running().map(memory).filter(Boolean))), 50);
   await task().finally(() => clearInterval(sampling));
   return { cpuSeconds: cpu() - cpuBefore, wallSeconds: (performance.now() - started) / 1000, peakMb };
 }
 
 /** Runs one of the tools in `peers/`, and returns what it prints. */
-export async function runPeer<Figures>(name: 'lucene' | 'scrapy', args: string[]): Promise<Figures> {
+export async function runPeer<Figures>(name: 'lucene' | 'tantivy' | 'scrapy', args: string[]): Promise<Figures> {
   const { stdout } = await promisify(execFile)(fileURLToPath(new URL(`peers/${name}`, import.meta.url)), args);
   return JSON.parse(stdout.trim().split('\n').at(-1)!);
 }

@@ -1,8 +1,8 @@
-// Speed and memory beside Lucene and Scrapy, on the same pages in one run.
+// Speed and memory of a small swarm, of a node at rest, and of a long run.
 import { parseArgs } from 'node:util';
-import { benchLarge } from './speed/large.js';
 import { printReport } from './speed/report.js';
-import { benchCrawl, benchSwarm } from './speed/small.js';
+import { benchRest } from './speed/rest.js';
+import { benchSwarm } from './speed/small.js';
 import { benchSoak } from './speed/soak.js';
 
 const { values, positionals } = parseArgs({
@@ -11,14 +11,13 @@ const { values, positionals } = parseArgs({
 });
 const [runs, minutes] = [Number(values.runs), Number(values.minutes)];
 const PARTS: Record<string, () => Promise<void>> = {
-  crawl: () => benchCrawl(runs),
   swarm: () => benchSwarm(runs),
-  large: () => benchLarge(runs),
+  rest: benchRest,
   soak: () => benchSoak(minutes),
 };
 if (positionals.some((part) => !Object.hasOwn(PARTS, part)) || !(runs >= 1 && minutes > 0)) {
-  console.error('usage: npm run bench -- [crawl] [swarm] [large] [soak] [--runs N] [--minutes N]');
+  console.error('usage: npm run bench -- [swarm] [rest] [soak] [--runs N] [--minutes N]');
   process.exit(2);
 }
-for (const part of positionals.length > 0 ? positionals : ['crawl', 'swarm', 'large']) await PARTS[part]();
+for (const part of positionals.length > 0 ? positionals : ['swarm', 'rest']) await PARTS[part]();
 printReport();

@@ -9,6 +9,8 @@ export interface RunOptions {
   cwd?: string;
   /** A command that runs Node, such as `ip netns exec NAME`. */
   wrapper?: string[];
+  /** The `main.js` of another build. */
+  command?: string;
   /** Standard input. */
   input?: string | Uint8Array;
 }
@@ -36,8 +38,8 @@ export interface RunningDaemon extends Running {
   http: string;
 }
 
-export function launch(args: string[], { env, cwd, input, wrapper = [] }: RunOptions = {}): Running {
-  const [program, ...words] = [...wrapper, process.execPath, COMMAND, ...args];
+export function launch(args: string[], { env, cwd, input, wrapper = [], command = COMMAND }: RunOptions = {}): Running {
+  const [program, ...words] = [...wrapper, process.execPath, command, ...args];
   const child = spawn(program, words, { cwd, env: { ...process.env, FORCE_COLOR: undefined, ...env } });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../sim/random.js';
 import { Corpus, LINKS } from './corpus.js';
-import { drawQueries, queriesFromLines, queriesToLines } from './queries.js';
+import { drawQueries, queriesToLines } from './queries.js';
 import { SourceText } from './source-text.js';
 
 const source = new SourceText(4_000_000);
@@ -50,9 +50,8 @@ test('each page links to 30 others, and a few pages get many of the links', () =
   expect(Math.max(...inLinks.values())).toBeGreaterThan(10 * LINKS);
 });
 
-test('no query is asked twice, and the sets survive their file', () => {
+test('no query is asked twice', () => {
   const queries = drawQueries((draw) => pages[Math.floor(draw() * pages.length)].text);
   const lines = queriesToLines(queries);
   expect(new Set(lines).size).toBe(lines.length);
-  expect(queriesFromLines(lines)).toEqual(queries);
 });

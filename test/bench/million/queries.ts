@@ -1,13 +1,18 @@
 import type { Random } from '../../../protocol/model/clock.js';
 import { seededRandom } from '../../sim/random.js';
+import { linesOf } from '../web.js';
 
 const TIMED = 1000;
 const WARM_UP = 2000;
+const WARM_UP_PASSES = 2;
 const MAX_WORDS = 4;
 /** Lucene's list. It drops these words, which would spare it the longest postings. */
 const STOP_WORDS = new Set(
   'and are but for into not such that the their then there these they this was will with'.split(' '),
 );
+
+export const MATCHES = ['all', 'any'] as const;
+export type Match = (typeof MATCHES)[number];
 
 /** No query is in two sets, or twice in one. */
 export interface Queries {
@@ -44,6 +49,12 @@ export function queriesToLines({ all, any, warmUp }: Queries): string[] {
   return [...all, ...any, ...warmUp];
 }
 
-export function queriesFromLines(lines: string[]): Queries {
+export function readQueries(file: string): Queries {
+  const lines = linesOf(file);
   return { all: lines.slice(0, TIMED), any: lines.slice(TIMED, 2 * TIMED), warmUp: lines.slice(2 * TIMED) };
+}
+
+/** Every engine is asked these in both ways before it is timed, so that its code is compiled. */
+export function warmUpPasses({ warmUp }: Queries): string[] {
+  return Array.from({ length: WARM_UP_PASSES }, () => warmUp).flat();
 }

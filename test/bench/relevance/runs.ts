@@ -26,7 +26,7 @@ export function ablations(match: SearchRequest['match']): Setting[] {
 /** Lucene's top 10 by query id, or by text for queries that have none. */
 export function luceneRun(corpus: string, queries: string, scratch: string): Record<string, string[]> {
   const run = join(scratch, 'lucene.json');
-  execFileSync(LUCENE, [corpus, queries, '--run', run, '--passes', '1'], { stdio: ['ignore', 'ignore', 2] });
+  execFileSync(LUCENE, [corpus, queries, '--run', run], { stdio: ['ignore', 'ignore', 2] });
   return JSON.parse(readFileSync(run, 'utf8'));
 }
 

@@ -1,6 +1,9 @@
 import { median, printTable } from '../figures.js';
 
-const rows: Record<string, string | number>[] = [];
+export type Row = Record<'measure' | 'rookery' | 'against' | 'ratio' | 'target' | 'met', string>;
+export type Bound = { most: number } | { least: number };
+
+const rows: Row[] = [];
 
 const shown = (value: number) => String(Number(value.toPrecision(3)));
 
@@ -10,29 +13,38 @@ export interface Pair {
   other?: number;
 }
 
-/** Reports the run with the median ratio. A missed target fails the benchmark. */
-export function report(measure: string, runs: Pair[], bound: { most: number } | { least: number }): void {
-  const ratioOf = ({ ours, other = 1 }: Pair) => ours / other;
-  const ratio = median(runs.map(ratioOf));
-  const { ours, other } = runs.find((run) => ratioOf(run) === ratio)!;
-  const met = 'most' in bound ? ratio <= bound.most : ratio >= bound.least;
+const ratioOf = ({ ours, other = 1 }: Pair) => ours / other;
+
+/** A missed target fails the benchmark. */
+export function judge(measure: string, pair: Pair, bound?: Bound): Row {
+  const ratio = ratioOf(pair);
+  const met = bound === undefined || ('most' in bound ? ratio <= bound.most : ratio >= bound.least);
   if (!met) process.exitCode = 1;
-  const row = {
+  return {
     measure,
-    rookery: shown(ours),
-    against: other === undefined ? '' : shown(other),
-    ratio: other === undefined ? '' : ratio.toFixed(2),
-    target: 'most' in bound ? `≤ ${bound.most}` : `≥ ${bound.least}`,
-    met: met ? 'yes' : 'NO',
+    rookery: shown(pair.ours),
+    against: pair.other === undefined ? '' : shown(pair.other),
+    ratio: pair.other === undefined ? '' : ratio.toFixed(2),
+    target: bound === undefined ? '' : 'most' in bound ? `≤ ${bound.most}` : `≥ ${bound.least}`,
+    met: bound === undefined ? '' : met ? 'yes' : 'NO',
   };
-  console.error(Object.values(row).join(' | '));
+}
+
+/** Reports the run with the median ratio. */
+export function report(measure: string, runs: Pair[], bound?: Bound): void {
+  const ratio = median(runs.map(ratioOf));
+  const row = judge(
+    measure,
+    runs.find((run) => ratioOf(run) === ratio)!,
+    bound,
+  );
+  console.error(Object.values(row).filter(Boolean).join(' | '));
   rows.push(row);
 }
 
 /** A figure with no target. */
 export function mention(measure: string, ours: number): void {
-  console.error(`${measure} | ${shown(ours)}`);
-  rows.push({ measure, rookery: shown(ours), against: '', ratio: '', target: '', met: '' });
+  report(measure, [{ ours }]);
 }
 
 export function printReport(): void {

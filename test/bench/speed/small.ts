@@ -2,20 +2,10 @@ import { spawnSync } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import { COMMAND, rookeryJson, type RunningDaemon } from '../../support/cli.js';
 import { median, quantile } from '../figures.js';
-import {
-  cpuSeconds,
-  CRAWL_FLAGS,
-  daemon,
-  daemons,
-  measure,
-  runPeer,
-  search,
-  serveSites,
-  type Web,
-} from '../processes.js';
+import { CRAWL_FLAGS, crawlSites, daemon, daemons, measure, search, serveSites } from '../processes.js';
 import { speedQueries } from '../web.js';
 import { latencies, warmLatencies } from './latency.js';
-import { mention, repeat, report } from './report.js';
+import { mention, report } from './report.js';
 
 /** After the last work, indexes are flushed, threads end and V8 shrinks its heap in several collections. */
 const SETTLING_SECONDS = 60;
@@ -23,49 +13,11 @@ const SETTLING_SECONDS = 60;
 const IDLE_SECONDS = 120;
 const COMMAND_RUNS = 21;
 
-async function crawl({ data }: RunningDaemon, web: Web): Promise<void> {
-  await rookeryJson(['crawl', '--data', data, '--scope', 'host', ...web.seeds]);
-}
-
-/** Both sides' pages are the server's answers with status 200. */
-const pagesServed = (web: Web) => web.takeLog().filter(({ status }) => status === 200).length;
-
-export async function benchCrawl(runs: number): Promise<void> {
-  const web = await serveSites('small');
-  const results = await repeat(runs, async () => {
-    const scrapy = await runPeer<{ cpuSeconds: number; wallSeconds: number }>('scrapy', web.seeds);
-    const scrapyPages = pagesServed(web);
-    const node = await daemon(CRAWL_FLAGS);
-    const cost = await measure([node], () => crawl(node, web));
-    const ours = { ...cost, cpuSeconds: cpuSeconds(node), pages: pagesServed(web) };
-    await node.stop();
-    return { ours, scrapy: { ...scrapy, pages: scrapyPages } };
-  });
-  web.close();
-  const pairs = (figure: (side: { pages: number; cpuSeconds: number; wallSeconds: number }) => number) =>
-    results.map(({ ours, scrapy }) => ({ ours: figure(ours), other: figure(scrapy) }));
-  report(
-    'crawl: pages a CPU-second, against Scrapy',
-    pairs((side) => side.pages / side.cpuSeconds),
-    { least: 1 },
-  );
-  report(
-    'crawl: wall seconds, against Scrapy',
-    pairs((side) => side.wallSeconds),
-    { most: 0.7 },
-  );
-  report(
-    'crawl: peak MB',
-    results.map(({ ours }) => ({ ours: ours.peakMb })),
-    { most: 400 },
-  );
-}
-
 export async function benchSwarm(runs: number): Promise<void> {
   const web = await serveSites('small');
   const queries = speedQueries();
   const lone = await daemon(CRAWL_FLAGS);
-  await crawl(lone, web);
+  await crawlSites(lone, web);
   const alone = await warmLatencies(lone, queries, runs);
   report(
     'search `small`: median ms',
@@ -81,7 +33,7 @@ export async function benchSwarm(runs: number): Promise<void> {
 
   for (const layout of ['ifl', 'ifg']) {
     const nodes = await daemons(5, CRAWL_FLAGS, ['--layout', layout]);
-    await crawl(nodes[0], web);
+    await crawlSites(nodes[0], web);
     await rookeryJson(['status', '--data', nodes[0].data, '--wait']);
     const passes = await warmLatencies(nodes[0], queries, runs);
     const pairs = passes.map((times, i) => ({ ours: median(times), other: median(alone[i]) }));
@@ -116,7 +68,7 @@ async function benchBusy(node: RunningDaemon, queries: string[], idleP99: number
   const over = new AbortController();
   const [times] = await Promise.all([
     latencies(node, queries, over.signal),
-    crawl(node, web).finally(() => over.abort()),
+    crawlSites(node, web).finally(() => over.abort()),
   ]);
   web.close();
   mention('search during a crawl: median ms', median(times));

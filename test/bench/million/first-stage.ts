@@ -1,0 +1,21 @@
+import { inProcessOfItsOwn } from './built.js';
+import { corpusFiles } from './corpus-files.js';
+import { searchWithPeers } from './engines.js';
+import { imported } from './import.js';
+import { attempt, isMade, type Run, withCopy } from './run.js';
+
+/** The pages that are written into a real corpus come from a made-up one of this size. */
+const STAND_IN = '2000';
+
+/** The quiet and the written index get the same queries, each in a process that has never seen them. */
+export async function benchFirstStage(run: Run, corpus: string): Promise<void> {
+  const data = await imported(run, corpus);
+  const { queries } = await corpusFiles(corpus);
+  const { extra } = await corpusFiles(isMade(corpus) ? corpus : STAND_IN);
+  for (const args of [[queries], [queries, extra!]]) {
+    await attempt('first stage', async () => {
+      run.record(corpus, await withCopy(data, (copy) => inProcessOfItsOwn('time-index.ts', [copy, ...args])));
+    });
+  }
+  await searchWithPeers(run, corpus);
+}
