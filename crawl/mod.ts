@@ -42,5 +42,5 @@ export { createRenderer } from './render/chromium-renderer.js';
 export type { Renderer } from './render/renderer.js';
 export { wallBehindRedirect } from './read/wall-kinds.js';
 export { hasCredentials, hostOf, MAX_URL_LENGTH, normaliseUrl, originOf } from './url/url.js';
-export { compareVersions, versionOf } from './url/version.js';
+export { compareVersions, type UrlVersion, versionOf } from './url/version.js';
 export { matchesPrefix } from './url/wildcard.js';

@@ -1,6 +1,6 @@
 import type { BodyPositions, Word } from '../model/mod.js';
 import { stemmerOf } from './languages.js';
-import { byteRangeAround } from './text-offsets.js';
+import { stretchAround } from './text-offsets.js';
 import { WordFinder, type WordMatch } from './word-finder.js';
 
 export interface Snippet {
@@ -27,10 +27,28 @@ export interface SnippetOptions {
   /** These say whether the text is an extract of a longer one, which goes on before it or after it. */
   before?: boolean;
   after?: boolean;
+  /** If the index tells which of the words the text has, the others are not searched for in every other spelling. */
+  present?: readonly boolean[];
 }
 
-/** Chooses the range of a page's text, in UTF-8 offsets, from which its snippet will be taken. */
-export function snippetByteRange({ positions, textOffsets }: BodyPositions, words: Word[]): [from: number, to: number] {
+export interface SnippetSource {
+  /** These are UTF-8 offsets into the page's text. */
+  bytes: [from: number, to: number];
+  /** This says for each word whether it stands there. */
+  present: boolean[];
+}
+
+/** The pages of one answer share their finders, which remember the tokens that they have analysed. */
+const finders = new WeakMap<Word[], WordFinder[]>();
+
+function finderOf(words: Word[], stemmer: number): WordFinder {
+  const byStemmer = finders.get(words) ?? [];
+  finders.set(words, byStemmer);
+  return (byStemmer[stemmer] ??= new WordFinder(words, stemmer));
+}
+
+/** Chooses the stretch of a page's text from which its snippet will be taken. */
+export function snippetSource({ positions, textOffsets }: BodyPositions, words: Word[]): SnippetSource {
   const inText = positions.map((some) => some.filter((position) => position < textOffsets.words));
   const alone = inText.filter((some) => some.length > 0).length === 1;
   const matches: WordMatch[] = [];
@@ -41,17 +59,19 @@ export function snippetByteRange({ positions, textOffsets }: BodyPositions, word
   });
   matches.sort((a, b) => a.start - b.start);
   const [start, end] = bestSpan(matches, words, MAX_CHARS);
-  return byteRangeAround(textOffsets, start / CHARS_PER_WORD, end / CHARS_PER_WORD);
+  const stretch = stretchAround(textOffsets, start / CHARS_PER_WORD, end / CHARS_PER_WORD);
+  const [from, to] = stretch.positions;
+  return { bytes: stretch.bytes, present: inText.map((some) => some.some((at) => at >= from && at < to)) };
 }
 
 /** Returns the passage of up to `maxChars` where most of `words` lie closest, or the text's start if it has none. */
 export function snippet(text: string, language: string, words: Word[], options: SnippetOptions = {}): Snippet {
-  const { limit = Infinity, before = false, after = false } = options;
+  const { limit = Infinity, before = false, after = false, present } = options;
   const maxChars = Math.min(options.maxChars ?? MAX_CHARS, limit);
-  const finder = new WordFinder(words, stemmerOf(language));
+  const finder = finderOf(words, stemmerOf(language));
   const room = Math.max(0, maxChars - 2 * ELLIPSIS.length);
   const fits = text.length <= (before || after ? room : maxChars);
-  const [first, last] = fits ? [0, 0] : bestSpan(finder.search(text, room), words, room);
+  const [first, last] = fits ? [0, 0] : bestSpan(finder.search(text, room, present), words, room);
   const [start, end] = fits ? [0, text.length] : surround(text, first, last, room);
   const line = text.slice(start, end).toWellFormed().replace(BLANK, ' ').trim();
   const stopsShort = (after || end < text.length) && !/[.!?。]$/.test(line);

@@ -11,6 +11,12 @@ interface SnowballPackage {
   newStemmer(algorithm: string): { stem(word: string): string };
 }
 
+/** Orama's builds of these algorithms give the same stems in a third of the time, and a query runs them all. */
+export const IN_ORAMA: readonly string[] =
+  'danish dutch finnish french german hungarian irish italian norwegian portuguese romanian spanish swedish turkish'.split(
+    ' ',
+  );
+
 /** These scripts have one stemmer each, which serves whatever the page's language is. */
 const SCRIPT_STEMMERS: readonly [RegExp, string][] = [
   [/^[\u0400-\u04ff]+$/, 'russian'],
@@ -32,9 +38,15 @@ const algorithms = new Map<string, (word: string) => string>([
 const stems = new LRUCache<string, string>({ max: 10_000 });
 const queryTerms = new LRUCache<string, Term[]>({ max: 5_000 });
 
-/** The package is loaded on first use, since most commands stem nothing. */
+/** The packages are loaded on first use, since most commands stem nothing. */
+function snowballAlgorithm(name: string): ReturnType<SnowballPackage['newStemmer']> {
+  const require = createRequire(import.meta.url);
+  if (!IN_ORAMA.includes(name)) return (require('snowball-stemmers') as SnowballPackage).newStemmer(name);
+  return { stem: (require(`@orama/stemmers/${name}`) as { stemmer: (word: string) => string }).stemmer };
+}
+
 function load(name: string): (word: string) => string {
-  const algorithm = (createRequire(import.meta.url)('snowball-stemmers') as SnowballPackage).newStemmer(name);
+  const algorithm = snowballAlgorithm(name);
   const accentedEndings = LATIN_LANGUAGES.find((language) => language.algorithm === name)?.endings?.split(' ') ?? [];
   const endings = accentedEndings.map((accented) => ({ accented, plain: fold(accented) }));
   if (name === 'german') return (word) => algorithm.stem(withoutSpelledUmlauts(word)) || word;

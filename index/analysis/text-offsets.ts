@@ -12,11 +12,19 @@ export function textOffsetsOf(text: string, starts: readonly number[], words: nu
   return { offsets, words };
 }
 
-/** Returns a range of the text's bytes that covers these positions. It ends at Infinity if it reaches the last byte. */
-export function byteRangeAround({ offsets }: TextOffsets, first: number, last: number): [from: number, to: number] {
-  const before = Math.floor((first - MARGIN) / OFFSET_INTERVAL);
-  return [
-    before > 0 ? (offsets.at(before - 1) ?? offsets.at(-1) ?? 0) : 0,
-    offsets.at(Math.ceil((last + MARGIN) / OFFSET_INTERVAL) - 1) ?? Infinity,
-  ];
+/** A stretch of a text runs from one sampled position to another. Its ends are Infinity if it reaches the text's end. */
+export interface Stretch {
+  positions: [from: number, to: number];
+  bytes: [from: number, to: number];
+}
+
+/** Returns a stretch that covers these positions. */
+export function stretchAround({ offsets }: TextOffsets, first: number, last: number): Stretch {
+  const before = Math.min(offsets.length, Math.max(0, Math.floor((first - MARGIN) / OFFSET_INTERVAL)));
+  const after = Math.ceil((last + MARGIN) / OFFSET_INTERVAL);
+  const reachesEnd = after > offsets.length;
+  return {
+    positions: [before * OFFSET_INTERVAL, reachesEnd ? Infinity : after * OFFSET_INTERVAL],
+    bytes: [before > 0 ? offsets[before - 1] : 0, reachesEnd ? Infinity : offsets[after - 1]],
+  };
 }

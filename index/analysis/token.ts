@@ -33,8 +33,6 @@ export interface Token {
 }
 
 /** Matches a token that is one word, and whose folded form is simply its lower case. */
-export const PLAIN_WORD = /^[A-Z]?[a-z]+$/;
-/** Capitals alone, and digits alone, are one word too. */
 const ONE_WORD = /^(?:[A-Z]?[a-z]+|[A-Z]+|\d+)$/;
 const NO_PARTS: readonly TokenPart[] = [];
 const EMPTY_TOKEN: Token = { word: '', parts: NO_PARTS, width: 0 };

@@ -6,7 +6,7 @@ import { isAscii } from './fold.js';
 import { JOINING_PUNCTUATION } from './punctuated.js';
 import { cachedStem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
-import { MAX_WORD_LENGTH, PLAIN_WORD, readToken } from './token.js';
+import { MAX_WORD_LENGTH, readToken } from './token.js';
 import { Tokenizer } from './tokenizer.js';
 
 export interface WordMatch {
@@ -30,6 +30,11 @@ const FOLDED_AWAY = new RegExp(
   'g',
 );
 
+/** Every word that such a token is indexed under is a part of it, in lower case. */
+const IDENTIFIER = /^\w+$/;
+
+const NO_WORDS: readonly number[] = [];
+
 const patterns = new LRUCache<string, RegExp>({ max: 64 });
 
 interface WordPattern {
@@ -46,7 +51,7 @@ export class WordFinder {
   private readonly wordOfStem = new Map<string, number>();
   private readonly wordsOfToken = new Map<string, number[]>();
   /** Latin stemmers work on a word's end, so a word that starts unlike all the query's need not be stemmed. */
-  private readonly starts = new Set<string>();
+  private readonly starts: string[] = [];
   private readonly sought: WordPattern[];
 
   constructor(
@@ -58,8 +63,7 @@ export class WordFinder {
       const term = terms.find(({ stemmers }) => (stemmers >>> stemmer) & 1);
       if (weight === 0 || term === undefined || this.wordOfStem.has(term.text)) return;
       this.wordOfStem.set(term.text, word);
-      this.starts.add(text.slice(0, 2)).add(term.text.slice(0, 2));
-      if (/^[aou]/.test(text)) this.starts.add(`${text[0]}e`);
+      this.starts.push(...startsOf(text, term.text, stemmer));
       scoring.push({ word, beginning: beginningOf(text, term.text) });
     });
     const significant = scoring.filter(({ word }) => !isStopWord(words[word].text));
@@ -76,8 +80,9 @@ export class WordFinder {
   }
 
   /** Returns matches from all over `text`, in order. They are enough to choose a passage of length `reach`. */
-  search(text: string, reach: number): WordMatch[] {
-    if (this.sought.length === 0) return [];
+  search(text: string, reach: number, present?: readonly boolean[]): WordMatch[] {
+    const expected = this.sought.filter(({ word }) => present?.[word] ?? true);
+    if (expected.length === 0) return [];
     const matches: WordMatch[] = [];
     const count = ({ word }: WordPattern): number =>
       matches.reduce((sum, match) => sum + Number(match.word === word), 0);
@@ -88,7 +93,7 @@ export class WordFinder {
       const places = rarest.seen === 0 ? MAX_PLACES : MAX_PASSAGES;
       this.visit(text, patternOf([rarest.sought]), stopped, places, reach / 2, matches);
     }
-    if (this.sought.some((sought) => count(sought) === 0)) {
+    if (expected.some((sought) => count(sought) === 0)) {
       this.visit(text, FOLDED_AWAY, 0, matches.length === 0 ? MAX_FOLDED_PLACES : MAX_PLACES, 0, matches);
     }
     return matches.sort((a, b) => a.start - b.start);
@@ -136,14 +141,14 @@ export class WordFinder {
     return done;
   }
 
-  private wordsOf(written: string): number[] {
-    // Most tokens are plain words that start unlike the query's, and are not worth a place in the cache.
-    if (PLAIN_WORD.test(written) && !this.starts.has(written.slice(0, 2).toLowerCase())) return [];
+  private wordsOf(written: string): readonly number[] {
+    // Most tokens hold no start of a query's word, and are not worth a place in the cache.
+    if (IDENTIFIER.test(written) && !this.holdsStart(written.toLowerCase())) return NO_WORDS;
     let words = this.wordsOfToken.get(written);
     if (words === undefined) {
       words = [];
       for (const form of wordsOfToken(written, readToken(written), this.stemmer)) {
-        if (isAscii(form.word) && !this.starts.has(form.word.slice(0, 2))) continue;
+        if (isAscii(form.word) && !this.starts.some((start) => form.word.startsWith(start))) continue;
         const word = this.wordOfStem.get(cachedStem(form.word, this.stemmer));
         if (word !== undefined && !words.includes(word)) words.push(word);
       }
@@ -151,6 +156,19 @@ export class WordFinder {
     }
     return words;
   }
+
+  private holdsStart(text: string): boolean {
+    for (const start of this.starts) if (text.includes(start)) return true;
+    return false;
+  }
+}
+
+/** Every word with this stem has one of these starts. English stemming writes at most the last two letters of a stem. */
+function startsOf(word: string, stemmed: string, stemmer: number): Set<string> {
+  const length = stemmer === 0 ? Math.max(2, stemmed.length - 2) : 2;
+  const starts = new Set([word.slice(0, length), stemmed.slice(0, length)]);
+  if (/^[dlt]ie$/.test(stemmed)) starts.add(`${stemmed[0]}ying`);
+  return stemmer !== 0 && /^[aou]/.test(word) ? starts.add(`${word[0]}e`) : starts;
 }
 
 /** Returns a pattern for the prefix shared by a word and its stem. A last vowel may vary (copy, copies; use, using). */

@@ -1,5 +1,5 @@
 import { COMPOUNDING, endEntry, MIN_PART_LENGTH, stemOfEndEntry } from '../analysis/compound-ends.js';
-import { cachedStem } from '../analysis/stemmer.js';
+import { cachedStem, termsOf } from '../analysis/stemmer.js';
 import { isStopWord } from '../analysis/stop-words.js';
 import { type CollectionTotals, multiplier, type VocabularyEntry, type Word } from '../model/mod.js';
 import { QUERY_LIMITS } from './limits.js';
@@ -55,7 +55,9 @@ function canBePart(text: string): boolean {
 
 /** Returns the word as pages with compounds have it, if it could be part of one. `compoundsWith` needs it counted. */
 export function inCompoundingLanguages(text: string): Word[] {
-  return canBePart(text) ? [wordIn(COMPOUNDING, text)] : [];
+  if (!canBePart(text)) return [];
+  const terms = termsOf(text).map((term) => ({ text: term.text, stemmers: term.stemmers & COMPOUNDING }));
+  return [{ text, terms: terms.filter(({ stemmers }) => stemmers !== 0), weight: 1 }];
 }
 
 /** Finds the compounds that each word begins or ends. It asks nothing if no page is in a language that has them. */

@@ -6,5 +6,5 @@ export type { LinkOperator } from './filters.js';
 export { checkQuery, QUERY_LIMITS, QueryLimitError } from './limits.js';
 export { formsOf, parseQuery, type ParsedQuery } from './parse.js';
 export { lightWords, passageWords } from './passage.js';
-export { applyCorrections, chooseCorrection, correctable, lastWord } from './spelling.js';
+export { applyCorrections, chooseCorrection, correctable, lastWord, mayBeTypo } from './spelling.js';
 export { wordOf } from './typed-words.js';

@@ -63,11 +63,15 @@ function likelihood(typed: string, { word, pages }: VocabularyEntry, edits: numb
   return pages / odds;
 }
 
+/** Tells whether a word that this many pages have could be corrected at all. */
+export function mayBeTypo(word: string, ownPages: number): boolean {
+  return ownPages === 0 || (ownPages <= MAX_PAGES_OF_TYPO && maxEditsOf(word) === 2);
+}
+
 /** Returns the word most likely meant, or undefined if `word` seems right. `ownPages` is how many pages have `word`. */
 export function chooseCorrection(word: string, ownPages: number, candidates: VocabularyEntry[]): string | undefined {
-  if (ownPages > MAX_PAGES_OF_TYPO) return undefined;
+  if (!mayBeTypo(word, ownPages)) return undefined;
   const isKnown = ownPages > 0;
-  if (isKnown && maxEditsOf(word) === 1) return undefined;
   let best: { word: string; likelihood: number } | undefined;
   for (const candidate of candidates) {
     if (candidate.pages <= TYPO_RATIO * ownPages) continue;

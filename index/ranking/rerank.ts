@@ -22,19 +22,23 @@ export interface RerankQuery {
 export function rerank<Item extends Candidate>(window: Item[], query: RerankQuery): Item[] {
   const signals: RankingSignal[] = RANKING_SIGNALS.filter(({ name }) => query.signals?.has(name) ?? true);
   const shares = sharesOf(query);
-  let items = window;
+  // The copies are changed in place, since a copy for each signal would cost more than the signals do.
+  const items = window.map((item) => ({ ...item, adjustments: [...item.adjustments] }));
   let best = bestScore(items);
-  const apply = ({ name, weight, unit }: RankingSignal, strength: number, measures: number[]): Item[] =>
-    items.map((item, i) => {
+  const apply = ({ name, weight, unit }: RankingSignal, strength: number, measures: number[]): void => {
+    items.forEach((item, i) => {
       const scale = unit === 'best' ? best : unit === 'own' ? item.score : 1;
-      return adjusted(item, name, item.score + Math.trunc(scale * (strength * weight) * measures[i]));
+      const score = item.score + Math.trunc(scale * (strength * weight) * measures[i]);
+      if (score !== item.score) item.adjustments.push({ name, score: score - item.score });
+      item.score = score;
     });
+  };
 
   for (const signal of signals.filter((each) => 'ofPage' in each)) {
     const measures = items.map(({ evidence }) => signal.ofPage(evidence, shares));
-    items = apply(signal, 1, measures);
+    apply(signal, 1, measures);
   }
-  items = items.toSorted(compareCandidates);
+  items.sort(compareCandidates);
   const strength = Math.min(1, (shares.typed.length - 1) / (TOPIC_WORDS - 1));
   if (strength <= 0) return items;
 
@@ -42,7 +46,7 @@ export function rerank<Item extends Candidate>(window: Item[], query: RerankQuer
   const similar = similarities(items.map(({ evidence }) => evidence.summary));
   for (const signal of signals.filter((each) => 'ofWindow' in each)) {
     const scores = items.map(({ score }) => score);
-    items = apply(signal, strength, signal.ofWindow({ scores, similarities: similar }));
+    apply(signal, strength, signal.ofWindow({ scores, similarities: similar }));
   }
   return keepLeaders(items).sort(compareCandidates);
 }

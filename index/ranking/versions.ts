@@ -57,9 +57,12 @@ function versionGroups<Item extends Candidate, Version extends PageVersion>(
   scheme: VersionScheme<Version>,
 ): VersionedPage<Item, Version>[][] {
   const byDocument = new Map<string, VersionedPage<Item, Version>[][]>();
-  for (const page of pages.toSorted(compareCandidates)) {
-    const member = { page, version: scheme.versionOf(page.evidence.summary.url) };
-    const key = `${page.tier} ${member.version.document}`;
+  const members = pages
+    .toSorted(compareCandidates)
+    .map((page) => ({ page, version: scheme.versionOf(page.evidence.summary.url) }));
+  if (members.every(({ version }) => version.kind === 'plain')) return members.map((member) => [member]);
+  for (const member of members) {
+    const key = `${member.page.tier} ${member.version.document}`;
     const groups = byDocument.get(key) ?? [];
     byDocument.set(key, groups);
     const group = groups.find((each) => each.some((other) => isSameDocument(member, other)));

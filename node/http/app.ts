@@ -14,7 +14,7 @@ import type { WebApp } from '../web/context.js';
 import { PageHistory } from '../web/history.js';
 import { checkSender, isOperator } from './guards.js';
 import { addMetrics } from './metrics.js';
-import { sendEvents, sendFile } from './streaming.js';
+import { sendEvents, sendFile, sendJson } from './streaming.js';
 import { addYacyApi } from './yacy.js';
 
 export type AppEnvironment = { Bindings: HttpBindings; Variables: { operator: boolean } };
@@ -64,8 +64,8 @@ export function createApp({ node, token, anyHost, supervisor }: AppOptions): App
       }
       const input = parseInput(route.input, { ...(await fieldsOf(route, c)), ...c.req.param() });
       const context = contextOf(c, { node, operator, supervisor });
-      if ('handle' in route) return c.json((await route.handle(input, context)) as object);
-      if ('upload' in route) await sendEvents(c.env.outgoing, log, (emit) => route.upload(input, context, emit));
+      if ('handle' in route) sendJson(c.env.outgoing, await route.handle(input, context));
+      else if ('upload' in route) await sendEvents(c.env.outgoing, log, (emit) => route.upload(input, context, emit));
       else {
         const headers = { 'content-type': route.mediaType, ...(await route.headers?.(input, context)) };
         await sendFile(c.env.outgoing, log, headers, route.download(input, context));

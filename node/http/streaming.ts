@@ -8,6 +8,12 @@ export const ERROR_TRAILER = 'rookery-error';
 
 type Chunks = AsyncIterable<Uint8Array | string>;
 
+/** Writes straight to the socket. A `Response` would pass the text through a web stream first. */
+export function sendJson(response: ServerResponse, value: unknown): void {
+  const body = Buffer.from(JSON.stringify(value));
+  response.writeHead(200, { 'content-type': 'application/json', 'content-length': body.length }).end(body);
+}
+
 /**
  * Sends a file only as fast as the client reads it. It rejects, with nothing sent, if the first chunk fails. A later
  * failure must never pass for the end of the file: a client that reads trailers is told why, and any other is cut off.

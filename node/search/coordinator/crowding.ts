@@ -2,7 +2,7 @@ import { type Candidate, HOST_QUOTA, isNearDuplicate, RERANK_WINDOW } from '../.
 
 /** This many of the first ten results are kept for hosts other than the leading one. */
 const RESERVED = 10 - HOST_QUOTA;
-/** Each further query gets past up to `WINDOW` more hosts of a link farm, and costs three round trips. */
+/** Each further query gets past up to `WINDOW` more hosts of a link farm, and costs two or three round trips. */
 const MAX_FARM_RUNS = 4;
 
 export interface PageSupply<Item> {

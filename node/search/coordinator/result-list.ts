@@ -1,4 +1,5 @@
-import { compareVersions, hostOf, versionOf } from '../../../crawl/mod.js';
+import { LRUCache } from 'lru-cache';
+import { compareVersions, hostOf, type UrlVersion, versionOf } from '../../../crawl/mod.js';
 import {
   adjusted,
   type Candidate,
@@ -35,7 +36,9 @@ const MANY_VERSIONS = 10;
 const VERSION_DEPTH = 5 * RERANK_WINDOW;
 /** Each of these results is compared with all those before it. */
 const DEDUPLICATED_PER_STEP = 20;
-const URL_VERSIONS = { versionOf, compareVersions };
+/** A window is grouped by version more than once. */
+const recentVersions = new LRUCache<string, UrlVersion>({ max: 2 * VERSION_DEPTH, memoMethod: versionOf });
+const URL_VERSIONS = { versionOf: (url: string): UrlVersion => recentVersions.memo(url), compareVersions };
 const [NAMED, STRICT, RELAXED] = [0, 1, 2];
 
 interface RetrievedPage extends Hit {

@@ -1,4 +1,3 @@
-import { normaliseUrl } from '../../../crawl/mod.js';
 import {
   chooseSplit,
   type Clause,
@@ -17,7 +16,6 @@ import {
   inCompoundingLanguages,
   lightWords,
   type PageId,
-  pageId,
   type ParsedQuery,
   parseQuery,
   PartitionSet,
@@ -31,6 +29,7 @@ import {
   splittable,
   sumTotals,
   type SwarmStatistics,
+  termKey,
   toImageQuery,
   weigh,
   type WeightedQuery,
@@ -45,7 +44,6 @@ import { lookUp, RARE } from './vocabulary.js';
 
 /** Stemming this many new words in every language takes about a millisecond. */
 const STEMS_PER_STEP = 4;
-const ADDRESSES_PER_STEP = 50;
 
 export type MatchMode = CompileOptions['match'];
 
@@ -62,6 +60,7 @@ export class Retrieval {
   /** Multiplying by this factor makes the scores of this corpus comparable with those of the other. */
   scale = 1;
   private readonly compiled: Partial<Record<MatchMode, Query>> = {};
+  private readonly weighed: Partial<Record<MatchMode, WeightedQuery>> = {};
 
   private constructor(
     readonly corpus: Corpus,
@@ -158,7 +157,7 @@ export class Retrieval {
   }
 
   weighted(match: MatchMode): WeightedQuery {
-    return weigh(this.query(match), this.statistics);
+    return (this.weighed[match] ??= weigh(this.query(match), this.statistics));
   }
 
   pagesWith(word: string): number {
@@ -188,7 +187,9 @@ export class Retrieval {
       }));
       return { kind: 'not', clause: { kind: 'and', clauses: onSite } };
     });
-    const statistics = extended(this.statistics, await gatherStatistics(this.plan, sites, shards));
+    // The sites only filter, and each has a page. Only the plans that read term partitions need to know more.
+    const ofSites = this.plan === 'broadcast' ? assumed(sites) : await gatherStatistics(this.plan, sites, shards);
+    const statistics = extended(this.statistics, ofSites);
     const query: Query = {
       words: [...words, ...sites],
       clause: { kind: 'and', clauses: [clause, ...elsewhere] },
@@ -216,10 +217,7 @@ export class Retrieval {
     const words = this.weighted('all').words.map(({ terms }) => terms);
     const found = await askHomes(this.corpus.shards(phase).pages, ids, async (shard, mine) => {
       const pages = await shard.evidence(mine, words);
-      const held = pages.flatMap((page, i) => (page ? [[mine[i], page] as const] : []));
-      return this.corpus.pace.inSteps(held, ADDRESSES_PER_STEP, (some) =>
-        some.filter(([id, page]) => isAddressOf(page.summary.url, id)),
-      );
+      return pages.flatMap((page, i) => (page ? [[mine[i], page] as const] : []));
     });
     return new Map(found);
   }
@@ -258,10 +256,11 @@ function compile({ parsed, pictures }: RetrievalQuery, options: CompileOptions):
   return pictures ? toImageQuery(query) : query;
 }
 
-function extended(statistics: SwarmStatistics, more: SwarmStatistics): SwarmStatistics {
-  return { ...statistics, terms: new Map([...more.terms, ...statistics.terms]) };
+function assumed(words: Word[]): Pick<SwarmStatistics, 'terms'> {
+  const keys = words.flatMap(({ terms }) => terms.map(termKey));
+  return { terms: new Map(keys.map((key) => [key, { frequency: 1, restOnly: 0 }])) };
 }
 
-function isAddressOf(url: string, id: PageId): boolean {
-  return pageId(url) === id && normaliseUrl(url) === url;
+function extended(statistics: SwarmStatistics, more: Pick<SwarmStatistics, 'terms'>): SwarmStatistics {
+  return { ...statistics, terms: new Map([...more.terms, ...statistics.terms]) };
 }

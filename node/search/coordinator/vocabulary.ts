@@ -2,6 +2,8 @@ import {
   applyCorrections,
   chooseCorrection,
   correctable,
+  keyOfText,
+  mayBeTypo,
   type PageShard,
   type ParsedQuery,
   PartitionSet,
@@ -19,19 +21,29 @@ export const RARE = 10;
  */
 const WORDS_CONSIDERED = 5000;
 
-/** Returns the words that have a prefix or are close to a spelling, the most frequent first. */
-export async function lookUp(corpora: Corpus[], phase: string, question: VocabularyQuery): Promise<VocabularyEntry[]> {
+/** Returns the first `limit` words in byte order that have a prefix or are close to a spelling, the most frequent first. */
+export async function lookUp(
+  corpora: Corpus[],
+  phase: string,
+  question: VocabularyQuery,
+  limit: number = WORDS_CONSIDERED,
+): Promise<VocabularyEntry[]> {
   const ask = (shard: PageShard, share: PartitionSet): Promise<VocabularyEntry[]> =>
-    shard.vocabulary(share, question, WORDS_CONSIDERED);
+    shard.vocabulary(share, question, limit);
   const answers = await Promise.all(corpora.map((corpus) => corpus.shards(phase).pages(PartitionSet.ALL, ask)));
   const counts = new Map<string, number>();
   for (const { word, pages } of answers.flat(2)) counts.set(word, (counts.get(word) ?? 0) + pages);
-  return [...counts]
-    .map(([word, pages]) => ({ word, pages, bytes: Buffer.from(word) }))
-    .sort((a, b) => Buffer.compare(a.bytes, b.bytes))
-    .slice(0, WORDS_CONSIDERED)
+  return Array.from(counts, ([word, pages]) => ({ word, pages, key: keyOfText(word) }))
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .slice(0, limit)
     .sort((a, b) => b.pages - a.pages)
     .map(({ word, pages }) => ({ word, pages }));
+}
+
+/** Counts the pages that have a word as it is written. It comes before any other word that starts with it. */
+async function pagesSpelling(corpora: Corpus[], word: string): Promise<number> {
+  const first = (await lookUp(corpora, 'spelling', { prefix: word }, 1)).at(0);
+  return first?.word === word ? first.pages : 0;
 }
 
 /** Returns the corrected query, or undefined if nothing needs correcting. Only rare words are looked up. */
@@ -42,10 +54,12 @@ export async function didYouMean(
 ): Promise<string | undefined> {
   const corrections = await Promise.all(
     correctable(parsed)
-      .filter(({ word }) => pagesWith(word) < RARE)
+      .filter(({ word }) => pagesWith(word) < RARE && mayBeTypo(word, Math.min(1, pagesWith(word))))
       .map(async ({ word, distance, start, end }) => {
         // A word that matches pages, even if only by its stem, is corrected by one edit at most.
         const known = pagesWith(word) > 0;
+        // Counting the word itself costs far less than finding its neighbours, and mostly shows that it is no typo.
+        if (!mayBeTypo(word, pagesWith(word)) && !mayBeTypo(word, await pagesSpelling(corpora, word))) return [];
         const near = await lookUp(corpora, 'spelling', { near: word, distance: known ? 1 : distance });
         const better = chooseCorrection(word, near.find((entry) => entry.word === word)?.pages ?? Number(known), near);
         return better === undefined ? [] : [{ word: better, start, end }];

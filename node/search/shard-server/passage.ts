@@ -1,4 +1,4 @@
-import { type BodyPositions, type Snippet, snippet, snippetByteRange, type Word } from '../../../index/mod.js';
+import { type BodyPositions, type Snippet, snippet, snippetSource, type Word } from '../../../index/mod.js';
 import { type PageContent, peekUnquotable, type StoredRange, unpackText } from '../../../protocol/mod.js';
 
 /** This caps the text that is unpacked when the matching words are very long or far apart. */
@@ -19,16 +19,17 @@ export function passageOf(
   const { description, language, textBytes, maxSnippet } = content;
   if (content.nosnippet || maxSnippet === 0) return { text: '', highlights: [] };
   const unquotable = peekUnquotable(content);
-  const quote = (from: number, to: number): Snippet => {
-    const options = { limit: maxSnippet, before: from > 0, after: to < textBytes };
+  const quote = (from: number, to: number, present?: boolean[]): Snippet => {
+    const options = { limit: maxSnippet, before: from > 0, after: to < textBytes, present };
     const text = quotableText(unpackText(content, from, to) ?? '', from, unquotable);
     const body = from === 0 ? afterTitle(text, title) : undefined;
     const fresh = body === undefined ? undefined : snippet(body, language, words, options);
     return fresh?.highlights.length ? fresh : snippet(text, language, words, options);
   };
-  const [from, to] = places === undefined ? [0, Infinity] : snippetByteRange(places, words);
+  const source = places && snippetSource(places, words);
+  const [from, to] = source?.bytes ?? [0, Infinity];
   const end = Math.min(to, from + MAX_STRETCH_BYTES);
-  let passage = quote(from, end);
+  let passage = quote(from, end, source?.present);
   const overlapsUnquotable = unquotable.some((range) => range.start < end && range.end > from);
   if (passage.highlights.length === 0 && overlapsUnquotable) passage = quote(0, MAX_SEARCHED_BYTES);
   if (passage.highlights.length > 0 || description.trim() === '') return passage;

@@ -1,4 +1,5 @@
-import { type Hit, MAX_IMPACT, pageId, type WeightedQuery } from '../../../index/mod.js';
+import { normaliseUrl } from '../../../crawl/mod.js';
+import { type Hit, MAX_IMPACT, type PageId, pageId, type WeightedQuery } from '../../../index/mod.js';
 import type { PeerHealth, PeerId } from '../../../protocol/mod.js';
 import { distrust } from '../coordinator/homes.js';
 import { NO_INTERCEPTOR, type ShardInterceptor } from '../coordinator/scatter-gather.js';
@@ -24,11 +25,15 @@ export function guard(health: PeerHealth, self: PeerId): ShardInterceptor {
             },
             async evidence(ids, words) {
               const pages = await shard.evidence(ids, words);
-              if (pages.some((page, i) => page && pageId(page.summary.url) !== ids[i])) throw distrust(health, peer);
+              if (pages.some((page, i) => page && !isAddressOf(page.summary.url, ids[i]))) throw distrust(health, peer);
               return pages;
             },
           },
   };
+}
+
+function isAddressOf(url: string, id: PageId): boolean {
+  return pageId(url) === id && normaliseUrl(url) === url;
 }
 
 function arePossible(hits: Hit[], { words, order }: WeightedQuery): boolean {

@@ -3,9 +3,11 @@ import { createRequire } from 'node:module';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { stemEnglish } from '../../../index/analysis/english-stemmer.js';
+import { IN_ORAMA } from '../../../index/analysis/stemmer.js';
 import { TokenCache } from '../../../index/analysis/token-cache.js';
 import { TokenReader } from '../../../index/analysis/token-reader.js';
 import { Tokenizer } from '../../../index/analysis/tokenizer.js';
+import { snippet, wordOf } from '../../../index/mod.js';
 
 const snowball: { stem(word: string): string } = createRequire(import.meta.url)('snowball-stemmers').newStemmer(
   'english',
@@ -14,11 +16,32 @@ const snowball: { stem(word: string): string } = createRequire(import.meta.url)(
 const joined = (pieces: string[], maxLength: number) =>
   fc.array(fc.constantFrom(...pieces), { maxLength, size: 'max' }).map((chosen) => chosen.join(''));
 
-it('stems the words of the manual as Snowball does', () => {
+function wordsOfManual(): string[] {
   const folder = new URL('../../../docs/', import.meta.url);
   const names = readdirSync(folder).filter((name) => name.endsWith('.md'));
   const text = names.map((name) => readFileSync(new URL(name, folder), 'utf8')).join(' ');
-  const words = [...new Set(text.toLowerCase().match(/[a-z]{3,}/g))];
+  return [...new Set(text.toLowerCase().match(/[a-z]{3,}/g))];
+}
+
+it.each(IN_ORAMA)('stems %s alike with both packages', (name) => {
+  const require = createRequire(import.meta.url);
+  const [fast, slow] = [require(`@orama/stemmers/${name}`), require('snowball-stemmers').newStemmer(name)];
+  const words = wordsOfManual().filter((_, i) => i % 4 === 0);
+  expect(words.map((word) => fast.stemmer(word))).toEqual(words.map((word) => slow.stem(word)));
+});
+
+it('highlights a word by any other with its English stem', () => {
+  const words = [...wordsOfManual(), 'skies', 'sky', 'sensibility', 'sensible', 'relational', 'relate'];
+  const firstWith = new Map(words.toReversed().map((word) => [stemEnglish(word), word]));
+  const missed = words.filter((word) => {
+    const other = firstWith.get(stemEnglish(word))!;
+    return other !== word && snippet(`${word} ${other}`, 'en', [wordOf(other)]).highlights.length < 2;
+  });
+  expect(missed).toEqual([]);
+});
+
+it('stems the words of the manual as Snowball does', () => {
+  const words = wordsOfManual();
   expect(words.length).toBeGreaterThan(2000);
   expect(words.map(stemEnglish)).toEqual(words.map((word) => snowball.stem(word)));
 });

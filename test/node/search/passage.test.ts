@@ -61,6 +61,16 @@ test('the snippet is where the words stand closest, however deep in a long page'
   expect(results.map(({ snippet }) => snippet.slice(0, 20))).toEqual(depths.map(() => '…Two barn owls flew.'));
 });
 
+test('a snippet finds a word in another spelling, beside a word that the text lacks', async () => {
+  const swarm = await SimSwarm.of(1);
+  const [node] = swarm.nodes;
+  const text = `${'Nothing happened on that day. '.repeat(90)}The Élysée opened. ${'Then it rained. '.repeat(90)}`;
+  expect(await swarm.run(publish(node, [page(URL, text, { title: 'Palace' })]))).toEqual([]);
+  await swarm.settle();
+  const [{ snippet, highlights }] = (await swarm.run(node.searcher.search({ query: 'elysee palace' }))).results;
+  expect(highlights.map((range) => snippet.slice(...range))).toEqual(['Élysée']);
+});
+
 test('a snippet repeats the title only if nothing after it has the words', async () => {
   const swarm = await SimSwarm.of(1);
   const [node] = swarm.nodes;
