@@ -21,6 +21,7 @@ import { DroppedPages } from '../replication/dropped-pages.js';
 import { convergenceCheck } from '../replication/convergence.js';
 import { Healer } from '../replication/healer.js';
 import { Publisher } from '../replication/publisher.js';
+import { RangeDigests } from '../replication/range-digests.js';
 import { Repair } from '../replication/repair.js';
 import { serveReplica } from '../replication/replica.js';
 import type { BackgroundTask } from '../runtime/background-task.js';
@@ -71,6 +72,7 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
   const bans = await Bans.open(swarm, await open('bans'));
   const blocklist = await Blocklist.open(world.store);
   const shared = await PageRepository.open(world, 'shared', swarm.manifest.layout === 'ifg' ? ANALYSIS_CACHE_BYTES : 0);
+  const rangeDigests = new RangeDigests(shared.pages, await open('rangeDigests'));
   const own = await PageRepository.open(world, 'private', 0);
   const holdings = await Holdings.open(swarm, await open('membership'));
   const terms = await openTermPartitions(world, swarm, shared, holdings);
@@ -78,7 +80,7 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
   const outboxIndex = await OutboxIndex.open(world, swarm.recordSigner);
   const publisher = new Publisher(world, swarm, outbox, outboxIndex, new Counters(await open('counters')), own.pages);
   const departure = new Departure(world, swarm);
-  const repair = new Repair(world, settings, swarm, shared, holdings, departure);
+  const repair = new Repair(world, settings, swarm, shared, rangeDigests, holdings, departure);
   const dropped = new DroppedPages(world, swarm, shared.pages, holdings, await open('membership'), () =>
     repair.auditAll(),
   );
@@ -91,7 +93,7 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
   const reclaiming = reclaimSpace(world, settings.maxDiskBytes, [shared.pages, own.pages]);
   departure.track('partitions', () => holdings.whole.union(shared.pages.occupied).size);
   departure.track('writes', () => publisher.unfinished);
-  serveReplica(swarm, shared.pages, holdings, () => repair.auditAll());
+  serveReplica(swarm, rangeDigests, holdings, () => repair.auditAll());
   serveDialBack(swarm, world);
 
   let crawling: Crawling | undefined;

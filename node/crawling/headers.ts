@@ -11,6 +11,7 @@ import {
 } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
 import { checkHeader } from '../pages/entry.js';
+import { wholePartition } from '../pages/id-ranges.js';
 import type { PageStore } from '../pages/page-store.js';
 import { chunks } from '../runtime/grouping.js';
 
@@ -50,7 +51,8 @@ export class HeaderLookup {
       const peer = roster.holders('pages', partition).find((holder) => !rpc.health.isFailing(holder));
       for (let after: Version | undefined; peer !== undefined;) {
         const versions: Version[] =
-          (await rpc.call(peer, LIST_VERSIONS, { partition, after }).catch(unanswered))?.versions ?? [];
+          (await rpc.call(peer, LIST_VERSIONS, { ...wholePartition(partition), after }).catch(unanswered))?.versions ??
+          [];
         const last = versions.at(-1);
         if (!last || (after && last.id <= after.id)) break;
         after = last;

@@ -6,9 +6,8 @@ import {
   type Rpc,
   unanswered,
 } from '../../protocol/mod.js';
-import { NodeError } from '../runtime/errors.js';
 import type { Store } from '../runtime/world.js';
-import { ROSTER_KEY } from './membership.js';
+import { contactLost, ROSTER_KEY } from './membership.js';
 
 /**
  * Completes the manifest of a swarm from release 0.1.0, which has no admissions. Its roster is its first list of
@@ -26,9 +25,7 @@ export async function withFirstMembers(
   if (stored === undefined && contact !== undefined) {
     roster = await rpc.call(contact, EXCHANGE_ROSTERS, nothing).catch(unanswered);
   }
-  if (roster === undefined) {
-    throw new NodeError('bootstrap-unreachable', 'cannot join the swarm: its member stopped answering; try again');
-  }
+  if (roster === undefined) throw contactLost();
   const firstMembers = [...new Set([...roster.members.map(({ signer }) => signer), rpc.self])];
   return { ...manifest, founder: firstMembers[0], firstMembers };
 }

@@ -195,9 +195,7 @@ export class Membership {
     const { clock } = this.world;
     const deadline = clock.now() + this.settings.joinTimeoutMs;
     while (!(await this.syncWith(contact))) {
-      if (clock.now() >= deadline) {
-        throw new NodeError('bootstrap-unreachable', 'cannot join the swarm: its member stopped answering; try again');
-      }
+      if (clock.now() >= deadline) throw contactLost();
       await sleep(clock, REDIAL_MS);
     }
   }
@@ -389,4 +387,9 @@ export class Membership {
     const keyed = items.map((item) => ({ item, key: this.world.random() }));
     return keyed.sort((a, b) => a.key - b.key).map(({ item }) => item);
   }
+}
+
+/** Returns the error of a joiner whose contact has not sent it the roster. */
+export function contactLost(): NodeError {
+  return new NodeError('bootstrap-unreachable', 'cannot join the swarm: its member stopped answering; try again');
 }

@@ -15,6 +15,7 @@ import { DURABLY, type Store, type StoreWrite } from '../runtime/world.js';
 import { crc32c } from '../storage/crc32c.js';
 import { SUMMARY_TABLE as SUMMARY } from '../storage/identity.js';
 import { type Entry, ID_BYTES, isNewer, readId, writeId } from './entry.js';
+import { type IdRanges, spansOf, wholePartition } from './id-ranges.js';
 
 /** Every key starts with one of these bytes or with the summaries', which names its table. The partition follows. */
 export const ENTRY_TABLE = 0x62;
@@ -23,6 +24,7 @@ export const VERSION_TABLE = 0x76;
 const NUMBER_BYTES = 6;
 /** One call of `changes` reads at most this many log positions. */
 const LOG_STRIDE = 4096;
+const VERSIONS_PER_BATCH = 256;
 const CACHED_RANKS = 10_000;
 
 export type PartitionSummary = {
@@ -62,6 +64,7 @@ const DIGESTS = { record: 'pageDigest', profile: 'linkDigest', [Part.rank]: 'ran
 export class PageStore {
   private readonly listeners: ((partitions: PartitionSet) => void)[] = [];
   private readonly graphListeners: (() => void)[] = [];
+  private readonly stampListeners: ((id: PageId, change: number) => void)[] = [];
   private readonly writes = new Mutex();
   private readonly ranks = new LRUCache<PageId, number>({ max: CACHED_RANKS });
   private damageListener: DamageListener = () => false;
@@ -111,6 +114,11 @@ export class PageStore {
     this.graphListeners.push(listener);
   }
 
+  /** The listener is told what each stored entry has added to its partition's digest. */
+  onStamp(listener: (id: PageId, change: number) => void): void {
+    this.stampListeners.push(listener);
+  }
+
   onDamage(listener: DamageListener): void {
     this.damageListener = listener;
   }
@@ -129,9 +137,8 @@ export class PageStore {
     return bytes;
   }
 
-  /** Lists the entries of a partition whose bytes are missing or are not those that were stored. */
-  async damaged(partition: number): Promise<StoredVersion[]> {
-    const versions = await this.versions(partition);
+  /** Returns those of the entries whose bytes are missing or are not those that were stored. */
+  damaged(versions: StoredVersion[]): StoredVersion[] {
     return versions.filter(({ id, part }) => this.bytes(id, part) === undefined && this.version(id, part));
   }
 
@@ -165,12 +172,31 @@ export class PageStore {
     return rows.map(([key, value]) => readVersion(key, value));
   }
 
+  /** Yields the versions in these ranges in small batches, ordered by id and then by part. */
+  async *versionsIn(ranges: IdRanges, after?: Pick<Version, 'id' | 'part'>): AsyncGenerator<StoredVersion[]> {
+    for (const { first, last } of spansOf(ranges)) {
+      if (after !== undefined && after.id > last) continue;
+      const lte = entryKey(VERSION_TABLE, last, PARTS[PARTS.length - 1]);
+      // A key without its part sorts before all the keys of that id.
+      let gt = entryKey(VERSION_TABLE, first, Part.record).subarray(0, -1);
+      if (after !== undefined && after.id >= first) gt = entryKey(VERSION_TABLE, after.id, after.part);
+      for (;;) {
+        const rows = await this.store.iterator({ gt, lte, limit: VERSIONS_PER_BATCH }).all();
+        yield rows.map(([key, value]) => readVersion(key, value));
+        if (rows.length < VERSIONS_PER_BATCH) break;
+        gt = rows[rows.length - 1][0];
+      }
+    }
+  }
+
   /** Yields the records of these partitions in the order of their ids. */
   async *records(partitions: Iterable<number> = this.occupied): AsyncGenerator<OpenRecord> {
     for (const partition of partitions) {
-      for (const { id, part } of await this.versions(partition)) {
-        const record = part === Part.record ? this.record(id) : undefined;
-        if (record !== undefined) yield record;
+      for await (const versions of this.versionsIn(wholePartition(partition))) {
+        for (const { id, part } of versions) {
+          const record = part === Part.record ? this.record(id) : undefined;
+          if (record !== undefined) yield record;
+        }
       }
     }
   }
@@ -194,6 +220,7 @@ export class PageStore {
       const operations: StoreWrite[] = [];
       const summaries = new Map<number, PartitionSummary>();
       const written = new Map<string, StoredVersion>();
+      const stamps: [id: PageId, change: number][] = [];
       for (const entry of entries) {
         const name = `${entry.id}${entry.part}`;
         const old = written.get(name) ?? this.version(entry.id, entry.part);
@@ -201,6 +228,7 @@ export class PageStore {
         const home = homeOf(entry.id);
         const summary = advance(summaries.get(home) ?? this.summaries[home], old, entry);
         summaries.set(home, summary);
+        stamps.push([entry.id, entry.stamp - (old?.stamp ?? 0)]);
         const position = entry.part === Part.rank ? 0 : summary.head;
         const checksum = crc32c(entry.bytes);
         written.set(name, { ...entry, position, checksum });
@@ -215,6 +243,7 @@ export class PageStore {
         operations.push({ type: 'put', key: logKey(home, position), value: key });
       }
       await this.commit(operations, summaries);
+      for (const listener of this.stampListeners) for (const [id, change] of stamps) listener(id, change);
     });
   }
 

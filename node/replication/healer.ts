@@ -8,7 +8,7 @@ import type { PageRepository } from '../pages/repository.js';
 import { BackgroundTask, Backoff } from '../runtime/background-task.js';
 import type { World } from '../runtime/world.js';
 
-/** The scrub reads about this many entries at a time, and rests between those steps and between its passes. */
+/** The scrub reads this many entries at a time, and rests between those steps and between its passes. */
 const SCRUB_ENTRIES = 256;
 const SCRUB_STEP_MS = 10_000;
 const SCRUB_REST_MS = 60_000;
@@ -25,6 +25,8 @@ export class Healer {
   /** No other holder had these entries. They are asked for again, but their partitions do not wait for that. */
   private readonly lost = new Set<string>();
   private nextPartition = 0;
+  /** The scrub has read that partition up to this entry. */
+  private scrubbed: StoredVersion | undefined;
   changes = 0;
 
   constructor(
@@ -60,11 +62,14 @@ export class Healer {
 
   private async scrub(): Promise<number> {
     const { pages } = this.repository;
-    for (let read = 0; this.nextPartition < PARTITIONS && !this.scrubbing.stopped; this.nextPartition++) {
-      if (read >= SCRUB_ENTRIES) return SCRUB_STEP_MS;
-      const { entries } = pages.summary(this.nextPartition);
-      if (entries > 0) await pages.damaged(this.nextPartition);
-      read += entries;
+    for (let left = SCRUB_ENTRIES; this.nextPartition < PARTITIONS && !this.scrubbing.stopped; this.nextPartition++) {
+      const isEmpty = pages.summary(this.nextPartition).entries === 0;
+      const versions = isEmpty ? [] : await pages.versions(this.nextPartition, this.scrubbed, left);
+      // Reading a damaged entry reports it to `notice`.
+      pages.damaged(versions);
+      left -= versions.length;
+      this.scrubbed = left === 0 ? versions.at(-1) : undefined;
+      if (left === 0) return SCRUB_STEP_MS;
     }
     this.nextPartition = 0;
     return SCRUB_REST_MS;

@@ -9,7 +9,8 @@ import { BackgroundTask, Backoff } from '../runtime/background-task.js';
 import type { NodeSettings } from '../runtime/settings.js';
 import type { World } from '../runtime/world.js';
 import { JoinDelay } from './join-delay.js';
-import { compare, reconcile } from './reconcile.js';
+import type { RangeDigests } from './range-digests.js';
+import { compare, type Direction, reconcile } from './reconcile.js';
 import { readPartitions } from './replica.js';
 
 /** Changes of the roster come in bursts, which one step handles together. */
@@ -41,6 +42,7 @@ export class Repair {
     private readonly settings: Pick<NodeSettings, 'role'>,
     private readonly swarm: Swarm,
     private readonly repository: PageRepository,
+    private readonly digests: RangeDigests,
     private readonly holdings: Holdings,
     private readonly departure: Pick<Departure, 'hasUnfinishedWork'>,
   ) {
@@ -72,8 +74,9 @@ export class Repair {
     this.task.wake();
   }
 
-  stop(): Promise<void> {
-    return this.task.stop();
+  async stop(): Promise<void> {
+    await this.task.stop();
+    await this.digests.save();
   }
 
   /** Compares every partition with all its other replicas, while going on answering for it. */
@@ -112,7 +115,10 @@ export class Repair {
     if (!this.delaying) await this.copyWanted();
     if (this.wanted.size === 0) this.joinDelay.reset();
     await this.handOver();
-    if (this.world.clock.now() >= this.nextAudit) this.audit ??= 'one';
+    if (this.world.clock.now() >= this.nextAudit) {
+      this.audit ??= 'one';
+      await this.digests.save();
+    }
     if (this.audit !== undefined) await this.runAudit();
     if (this.delaying) return delayMs;
     if (this.keepingLast) return LAST_PARTITION_POLL_MS;
@@ -225,7 +231,7 @@ export class Repair {
   private async reconcileWith(
     peer: PeerId,
     partitions: PartitionSet,
-    direction: 'both' | 'give' | 'give-all' = 'both',
+    direction: Direction = 'both',
   ): Promise<Record<'done' | 'current' | 'kept', PartitionSet>> {
     const { pages } = this.repository;
     const found = await compare(this.swarm, pages, peer, partitions);
@@ -238,7 +244,7 @@ export class Repair {
       for (let partition = queue.pop(); partition !== undefined; partition = queue.pop()) {
         if (this.task.stopped || this.swarm.rpc.health.isFailing(peer)) return;
         if (direction === 'both' && !this.holdings.takesWrites(partition)) continue;
-        if (await reconcile(this.swarm, pages, peer, partition, direction)) unfinished.delete(partition);
+        if (await reconcile(this.swarm, this.digests, peer, partition, direction)) unfinished.delete(partition);
         this.changes++;
       }
     };

@@ -17,6 +17,7 @@ import {
   Refusal,
   type Roster,
   type Rpc,
+  SPLIT_RANGES,
   tryDecode,
   type Version,
   WRITE_HINTED,
@@ -25,16 +26,19 @@ import {
 import type { Swarm } from '../membership/swarm.js';
 import { checkEntries, checkRecord, type Entry, fillMessage, isNewer, isPageId, recordEntry } from '../pages/entry.js';
 import type { Holdings } from '../pages/holdings.js';
+import { FAN_OUT, type IdRanges, MAX_LEVEL, split, wholePartition } from '../pages/id-ranges.js';
 import type { PageStore } from '../pages/page-store.js';
 import { verifiedBytes } from '../pages/stored-entry.js';
 import { entitledWrites, type IncomingWrite } from './hinted-handoff.js';
+import type { RangeDigests } from './range-digests.js';
 
 export const VERSIONS_PER_MESSAGE = 8192;
 /** A counter further ahead than this could only be meant to make the page impossible to replace. */
 const MAX_COUNTER_JUMP = 2 ** 20;
 
 /** Answers writers and other replicas. `onHinted` is called after it has stored writes that belong on other members. */
-export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings, onHinted: () => void): void {
+export function serveReplica(swarm: Swarm, rangeDigests: RangeDigests, holdings: Holdings, onHinted: () => void): void {
+  const { pages } = rangeDigests;
   const { rpc, roster, recordSigner } = swarm;
 
   rpc.handle(GET_HEADERS, ({ ids }) => ({
@@ -95,13 +99,26 @@ export function serveReplica(swarm: Swarm, pages: PageStore, holdings: Holdings,
     };
   });
 
-  rpc.handle(LIST_VERSIONS, async ({ partition, after }) => {
-    if (partition >= PARTITIONS || (after !== undefined && !(isPageId(after.id) && homeOf(after.id) === partition))) {
+  rpc.handle(SPLIT_RANGES, async (request) => {
+    checkRanges(request, MAX_LEVEL - 1);
+    const digests = await rangeDigests.of(split(request));
+    if (!holdings.whole.has(request.partition)) throw notHeld();
+    return { digests };
+  });
+
+  rpc.handle(LIST_VERSIONS, async ({ after, ...request }) => {
+    const { partition } = request;
+    const asked = request.ranges.length === 0 ? wholePartition(partition) : request;
+    checkRanges(asked, MAX_LEVEL);
+    if (after !== undefined && !(isPageId(after.id) && homeOf(after.id) === partition)) {
       throw new Refusal('failed', 'no such partition');
     }
-    const versions = await pages.versions(partition, after, VERSIONS_PER_MESSAGE);
+    const versions: Version[] = [];
+    for await (const batch of pages.versionsIn(asked, after)) {
+      if (versions.push(...batch) >= VERSIONS_PER_MESSAGE) break;
+    }
     if (!holdings.whole.has(partition)) throw notHeld();
-    return { versions };
+    return { versions: versions.slice(0, VERSIONS_PER_MESSAGE) };
   });
 
   rpc.handle(GET_ENTRIES, ({ versions }) => {
@@ -136,6 +153,12 @@ export function readPartitions(bytes: Uint8Array): PartitionSet {
   const partitions = tryDecode(() => PartitionSet.decode(bytes));
   if (partitions === undefined) throw new Refusal('failed', 'malformed partition set');
   return partitions;
+}
+
+function checkRanges({ partition, level, ranges }: IdRanges, maxLevel: number): void {
+  if (partition >= PARTITIONS) throw new Refusal('failed', 'no such partition');
+  const ascending = ranges.every((range, i) => range > (ranges[i - 1] ?? -1) && range < FAN_OUT ** level);
+  if (level > maxLevel || !ascending) throw new Refusal('failed', 'no such ranges');
 }
 
 /** Anyone may add a URL. Only its signer, or the member that crawls its host, may replace or remove it. */

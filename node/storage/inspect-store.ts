@@ -61,8 +61,9 @@ export async function inspectStore(folder: string, checkpoint: StoreCheckpoint |
 
   const checked: Inspection['checked'] = {};
   const tables = names.filter((name) => name.endsWith('.ldb') && expected?.has(name) !== false);
-  for (const name of tables) {
-    const file = await stat(join(path, name)).catch(ifMissing);
+  const stats = await Promise.all(tables.map((name) => stat(join(path, name)).catch(ifMissing)));
+  for (const [i, name] of tables.entries()) {
+    const file = stats[i];
     const stamp = `${file?.size} ${file?.ctimeMs}`;
     const size = expected?.get(name) ?? file?.size;
     if (file?.size !== size) ofData.push(`store/${name} has ${file?.size ?? 0} bytes of ${size}`);
@@ -118,8 +119,8 @@ async function isOlder(path: string, listed: Map<string, unknown>, closed: Map<s
 }
 
 async function hasFiles(path: string, sizes: Map<string, number>): Promise<boolean> {
-  for (const [name, size] of sizes) if ((await stat(join(path, name)).catch(ifMissing))?.size !== size) return false;
-  return true;
+  const found = [...sizes].map(async ([name, size]) => (await stat(join(path, name)).catch(ifMissing))?.size === size);
+  return (await Promise.all(found)).every(Boolean);
 }
 
 async function isIntactFile(path: string): Promise<boolean> {

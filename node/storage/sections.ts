@@ -27,6 +27,8 @@ const TABLE = {
   sharedIndex: { prefix: ['s', 'i'], kind: 'derived', owner: 'swarm', madeBy: ['analyser', 'index'] },
   /** Damaged entries stay here permanently. Valid ones are here only while their partition is rewritten. */
   sharedQuarantine: { prefix: ['s', 'a'], kind: 'source', owner: 'swarm' },
+  /** It holds the digests of ranges of each partition's ids, for repair. */
+  rangeDigests: { prefix: ['s', 'r'], kind: 'derived', owner: 'swarm' },
   privatePages: { prefix: ['o', 'p'], kind: 'source', owner: 'node' },
   privateIndex: { prefix: ['o', 'i'], kind: 'derived', owner: 'node', madeBy: ['analyser', 'index'] },
   privateQuarantine: { prefix: ['o', 'a'], kind: 'source', owner: 'node' },

@@ -2,11 +2,13 @@ import type { Method } from '../model/method.js';
 import {
   ComparisonRequest,
   ComparisonResult,
+  DigestsOfRanges,
   Entries,
   FeedRequest,
   FeedResponse,
   Headers,
   Ids,
+  RangesRequest,
   Receipt,
   Versions,
   VersionsRequest,
@@ -42,6 +44,12 @@ export const COMPARE: Method<ComparisonRequest, ComparisonResult> = {
   id: 7,
   request: ComparisonRequest,
   response: ComparisonResult,
+};
+/** Narrows down where two copies of a partition differ. Members of release 0.1.0 lack it. */
+export const SPLIT_RANGES: Method<RangesRequest, DigestsOfRanges> = {
+  id: 18,
+  request: RangesRequest,
+  response: DigestsOfRanges,
 };
 export const LIST_VERSIONS: Method<VersionsRequest, Versions> = { id: 8, request: VersionsRequest, response: Versions };
 /** Answers with as many of the entries as fit in a message, in the order asked. */

@@ -1,5 +1,6 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { PageId } from '../../../index/mod.js';
 import { Refusal } from '../../../protocol/mod.js';
+import { wholePartition } from '../../pages/id-ranges.js';
 import { PageStore } from '../../pages/page-store.js';
 import { VISIBILITIES } from '../../pages/repository.js';
 import { NodeError } from '../../runtime/errors.js';
@@ -31,8 +32,11 @@ async function requireIntactPages(store: Store): Promise<void> {
   for (const visibility of VISIBILITIES) {
     const pages = await PageStore.open(await section(store, `${visibility}Pages`));
     for (const partition of pages.occupied) {
-      damaged += new Set((await pages.damaged(partition)).map(({ id }) => id)).size;
-      await nextTurn();
+      const ids = new Set<PageId>();
+      for await (const versions of pages.versionsIn(wholePartition(partition))) {
+        for (const { id } of pages.damaged(versions)) ids.add(id);
+      }
+      damaged += ids.size;
     }
   }
   if (damaged === 0) return;

@@ -18,6 +18,7 @@ type PrivatePages = Pick<Node, 'own' | 'blocklist'>;
 /** Counts the private pages that an export with these options holds. Aliases are not pages. */
 export async function countPrivatePages(node: PrivatePages, options: ExportOptions): Promise<number> {
   if (!includesPrivate(options)) return 0;
+  if (!node.blocklist.hasBlocks && !node.blocklist.hasRemovals) return node.own.pages.pages;
   let pages = 0;
   for await (const { header } of node.own.pages.records()) {
     if (header.kind === RecordKind.page && !node.blocklist.hides(header.url)) pages++;

@@ -12,6 +12,7 @@ import {
 import type { Node } from '../../assembly/node.js';
 import type { Swarm } from '../../membership/swarm.js';
 import { checkRecord } from '../../pages/entry.js';
+import { wholePartition } from '../../pages/id-ranges.js';
 import { VERSIONS_PER_MESSAGE } from '../../replication/replica.js';
 import { NodeError } from '../../runtime/errors.js';
 import { PendingPages } from '../moving/pending-pages.js';
@@ -88,7 +89,7 @@ async function* fromReplica(
   start?: LastEntry,
 ): AsyncGenerator<OpenRecord> {
   for (let after = start; ;) {
-    const request = { partition, after: after && { ...after, counter: 0, stamp: 0 } };
+    const request = { ...wholePartition(partition), after: after && { ...after, counter: 0, stamp: 0 } };
     const { versions } = await rpc.call(peer, LIST_VERSIONS, request);
     const wanted = versions.filter(({ part }) => part === Part.record);
     const ascending = wanted.every(

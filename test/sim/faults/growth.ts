@@ -8,6 +8,7 @@ import {
   Part,
   PUSH_ENTRIES,
   READ_FEED,
+  SPLIT_RANGES,
   type SwarmShape,
 } from '../../../protocol/mod.js';
 import { page, publish, randomWords, ranking } from '../../support/corpus.js';
@@ -78,6 +79,6 @@ export async function grow({ pages: count, words, shape, gap }: Growth) {
   const full = answers.filter(({ coverage }) => coverage.answered === coverage.of);
   for (const answer of full) deepStrictEqual(answer, expected);
   const sum = (...methods: { id: number }[]) => methods.reduce((total, { id }) => total + (bytes.get(id) ?? 0), 0);
-  const moved = sum(COMPARE, LIST_VERSIONS, GET_ENTRIES, PUSH_ENTRIES);
+  const moved = sum(COMPARE, SPLIT_RANGES, LIST_VERSIONS, GET_ENTRIES, PUSH_ENTRIES);
   return { least, moved, postings: sum(READ_FEED), exact: full.length, partial: answers.length - full.length };
 }
