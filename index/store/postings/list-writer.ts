@@ -61,6 +61,8 @@ export class ListWriter {
   /** Adds the posting that `entry` has just read. */
   addPacked(ordinal: number, entry: PackedEntryReader): void {
     const { roles, fields, counts } = entry.posting;
+    // Two texts of a page that are not well formed can have one key. Only the first is kept.
+    if (this.block.size > 0 && this.block.ordinals[this.block.size - 1] === ordinal) return;
     const index = this.add(ordinal, fields, roles & AS_WORD ? 1 : 0);
     for (let rest = fields; rest !== 0; rest &= rest - 1) {
       const field = lowestBit(rest);

@@ -22,8 +22,9 @@ export interface EntryHead {
 const NO_BYTES = new Uint8Array(0);
 const NO_COUNTS = new Uint32Array(FIELD_COUNT);
 const ALL_FIELDS = (1 << FIELD_COUNT) - 1;
-/** This writer is reused from one entry to the next. */
+/** These are reused from one entry to the next. */
 const out = new BitWriter();
+const posting = new Posting();
 
 /**
  * Packs an entry into one buffer: its head, its summary, and then each text with its counts and its positions. The
@@ -91,7 +92,8 @@ function spansOf(counts: Uint32Array, positions: Uint32Array): number[] {
 
 /** Reads what `packEntry` wrote: the head, then the summary with `prefixed`, and then each key and its posting. */
 export class PackedEntryReader extends ByteReader {
-  readonly posting: Posting = new Posting();
+  /** All readers share this, so it is valid only until any of them reads the next. */
+  readonly posting: Posting = posting;
   /** These give the byte at which the last posting's positions start, and their size. */
   positionsAt = 0;
   positionBits = 0;

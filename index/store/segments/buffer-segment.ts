@@ -1,43 +1,31 @@
 import { addBit, type BitSet } from '../../encoding/bit-set.js';
 import { ByteReader, ByteWriter } from '../../encoding/bytes.js';
-import { IntList } from '../../encoding/int-list.js';
 import type { PageId } from '../../model/mod.js';
 import { EntryColumns, filled } from '../postings/columns.js';
-import { DROPPED, ListWriter } from '../postings/list-writer.js';
+import { ListWriter } from '../postings/list-writer.js';
 import { PackedEntryReader } from '../postings/packed-entry.js';
 import { type ByteSource, openLists, type PostingList } from '../postings/posting-list.js';
 import { type IndexedPart, tierOf, TIERS } from '../postings/posting.js';
-import { continuesBelow, countBefore, sharedPrefix, type TextKey } from '../postings/text-key.js';
-import { KeyTable, NO_KEY } from './key-table.js';
+import type { TextKey } from '../postings/text-key.js';
+import { BufferCursor, copyRun, KeyGroups } from './buffer-cursor.js';
 import { FileWriter } from './paged-file.js';
+import { NO_TEXT, PostingHeap } from './posting-heap.js';
 import { MAX_ENTRIES, Segment, type SegmentReader } from './segment.js';
 import type { SegmentStorage } from './stored-segment.js';
 import type { TermCursor } from './term-cursor.js';
 
-/** These estimate the heap bytes that one dictionary text and one entry take. */
-const TEXT_BYTES = 64;
-const ENTRY_BYTES = 100;
-/** A node is three numbers: the text's previous node, where the posting lies, and its ordinal with its tier. */
-const [PREVIOUS, OFFSET, ORDINAL_AND_TIER, NODE] = [0, 1, 2, 3];
-const NO_NODE = -1;
-/** New keys are sorted in batches of this size, so that a flush does not block the event loop to sort them all. */
-const MAX_UNSORTED = 4096;
-/** This must be a power of 4, because `skipTo` divides it by 4 down to 1. */
-const SKIP_STRIDE = 64;
-const POSTINGS_PER_COPY = 8192;
+/** These estimate the further bytes that one text and one entry take. */
+const TEXT_BYTES = 48;
+const ENTRY_BYTES = 80;
 
-/** This segment takes the writes, in memory. It keeps the packed entries as they are, and chains each text's postings. */
+/** This segment takes the writes, in memory. It appends each posting of a packed entry to its text's run, as it is. */
 export class BufferSegment extends Segment implements SegmentReader {
   live: BitSet = new Int32Array(0);
   partners: Int32Array = new Int32Array(0);
   readonly reader: SegmentReader = this;
-  private readonly packed = new ByteWriter();
-  private readonly summaryOffsets: number[] = [];
-  private readonly keys = new KeyTable();
-  private readonly nodes = new IntList();
-  /** For each key's number, this has its last node. */
-  private readonly tails = new IntList();
-  private sorted: SortedKeys = { keys: [], numbers: [] };
+  private readonly summaries = new ByteWriter();
+  private readonly heap = new PostingHeap();
+  private readonly groups = new KeyGroups(this.heap);
   private encoding: { postings: ByteWriter; positions: FileWriter; writer: ListWriter } | undefined;
 
   constructor(
@@ -49,36 +37,30 @@ export class BufferSegment extends Segment implements SegmentReader {
   }
 
   get bytes(): number {
-    const { packed, nodes, keys } = this;
-    return packed.length + 4 * nodes.length + keys.bytes + TEXT_BYTES * keys.size + ENTRY_BYTES * this.size;
+    return this.summaries.length + this.heap.usedBytes + TEXT_BYTES * this.heap.size + ENTRY_BYTES * this.size;
   }
 
   /** Takes what `packEntry` made, and returns the entry's ordinal. */
   add(id: PageId, entry: Uint8Array): number {
     if (this.size === MAX_ENTRIES) throw new RangeError('the index must be flushed before more is added');
-    const { packed, nodes, tails } = this;
-    const origin = packed.length;
+    const { heap } = this;
     const reader = new PackedEntryReader(entry);
     const head = reader.head();
-    const summaryBytes = reader.prefixed().length;
-    const ordinal = this.columns.add(id, head, summaryBytes);
-    this.summaryOffsets.push(origin + reader.at - summaryBytes);
-    packed.append(entry);
+    const summary = reader.prefixed();
+    const ordinal = this.columns.add(id, head, summary.length);
+    this.summaries.append(summary);
     while (!reader.done) {
       const length = reader.varint();
-      const key = this.keys.numberOf(entry, reader.at, (reader.at += length), true);
-      if (key === tails.length) tails.push(NO_NODE);
-      const offset = origin + reader.at;
-      const ordinalAndTier = ordinal * TIERS + tierOf(reader.nextPosting());
-      nodes.push(tails.values[key]);
-      nodes.push(offset);
-      nodes.push(ordinalAndTier);
-      tails.values[key] = nodes.length - NODE;
+      const start = (reader.at += length);
+      const known = heap.size;
+      const text = heap.find(entry, start - length, start, true);
+      if (heap.size > known) this.groups.add(text, entry, start - length, start);
+      const tier = tierOf(reader.nextPosting());
+      heap.append(text, tier, ordinal * TIERS + tier, entry, start, reader.at);
     }
     this.markLive(ordinal);
     this.lists.clear();
     this.masks.clear();
-    if (this.keys.size - this.sorted.keys.length >= MAX_UNSORTED) this.sortKeys();
     return ordinal;
   }
 
@@ -88,28 +70,26 @@ export class BufferSegment extends Segment implements SegmentReader {
 
   summary(ordinal: number): Uint8Array {
     const { summaryStarts } = this.columns;
-    const start = this.summaryOffsets[ordinal];
-    return this.packed.bytes.subarray(start, start + summaryStarts[ordinal + 1] - summaryStarts[ordinal]);
+    return this.summaries.bytes.subarray(summaryStarts[ordinal], summaryStarts[ordinal + 1]);
   }
 
   terms(from: TextKey): TermCursor {
-    if (this.keys.size > this.sorted.keys.length) this.sortKeys();
-    return new BufferCursor(this, this.sorted, countBefore(this.sorted.keys, from), this.chain());
+    return new BufferCursor(this.groups, (key) => this.find(key), from);
   }
 
   /** Encodes the text's postings as a flush would, so that searches read all segments in one way. */
   find(key: TextKey): PostingList[] {
     const known = this.lists.get(key);
     if (known !== undefined) return known;
-    const number = this.keys.numberOf(Buffer.from(key, 'latin1'), 0, key.length, false);
-    if (number === NO_KEY) return [];
+    const text = this.heap.find(Buffer.from(key, 'latin1'), 0, key.length, false);
+    if (text === NO_TEXT) return [];
     const { postings, positions, writer } = (this.encoding ??= this.newEncoding());
-    const chain = this.chain();
-    chain.open(number);
     postings.length = positions.length = 0;
     for (let tier = 0; tier < TIERS; tier++) {
       writer.beginList(tier);
-      chain.copy(tier, 0, Infinity, writer, undefined);
+      let from = 0;
+      do from = copyRun(this.heap, text, tier, from, writer, undefined);
+      while (from > 0);
       writer.endList();
     }
     writer.endText();
@@ -131,10 +111,6 @@ export class BufferSegment extends Segment implements SegmentReader {
     return this.lists.set(key, lists);
   }
 
-  private chain(): PostingChain {
-    return new PostingChain(new PackedEntryReader(this.packed.bytes), this.nodes, this.tails);
-  }
-
   private newEncoding(): NonNullable<BufferSegment['encoding']> {
     const [postings, positions] = [new ByteWriter(), new FileWriter(this.number, 'positions')];
     return { postings, positions, writer: new ListWriter(postings, positions, this.columns) };
@@ -148,142 +124,8 @@ export class BufferSegment extends Segment implements SegmentReader {
     }
     addBit(this.live, ordinal);
   }
-
-  private sortKeys(): void {
-    const old = this.sorted;
-    const added = new Map<TextKey, number>();
-    for (let number = old.keys.length; number < this.keys.size; number++) added.set(this.keys.keyAt(number), number);
-    const merged: SortedKeys = { keys: Array<TextKey>(this.keys.size), numbers: Array<number>(this.keys.size) };
-    let [from, to] = [0, 0];
-    const copyUpTo = (end: number): void => {
-      for (; from < end; from++, to++) {
-        merged.keys[to] = old.keys[from];
-        merged.numbers[to] = old.numbers[from];
-      }
-    };
-    for (const key of [...added.keys()].sort()) {
-      copyUpTo(countBefore(old.keys, key));
-      merged.keys[to] = key;
-      merged.numbers[to++] = added.get(key)!;
-    }
-    copyUpTo(old.keys.length);
-    this.sorted = merged;
-  }
-}
-
-interface SortedKeys {
-  keys: TextKey[];
-  numbers: number[];
 }
 
 function sourceOf(bytes: Uint8Array): ByteSource {
   return { read: (start) => new ByteReader(bytes, start) };
-}
-
-/** Reads the postings of one text after another. */
-class PostingChain {
-  /** This mask has a bit for each tier that the text has. */
-  tiers = 0;
-  /** The first `size` of these are the text's nodes, the last one first. */
-  private readonly found: number[] = [];
-  private size = 0;
-
-  constructor(
-    private readonly entry: PackedEntryReader,
-    private readonly nodes: IntList,
-    private readonly tails: IntList,
-  ) {}
-
-  open(key: number): void {
-    const nodes = this.nodes.values;
-    this.size = this.tiers = 0;
-    for (let node = this.tails.values[key], later = -1; node !== NO_NODE; node = nodes[node + PREVIOUS]) {
-      // Two texts of a page that are not well formed can have one key. Only one of them is kept.
-      if (nodes[node + ORDINAL_AND_TIER] !== later) this.found[this.size++] = node;
-      later = nodes[node + ORDINAL_AND_TIER];
-      this.tiers |= 1 << (later % TIERS);
-    }
-  }
-
-  /** Looks at up to `most` postings from the place `from` on. Returns the place to go on from, or 0 at the end. */
-  copy(tier: number, from: number, most: number, writer: ListWriter, renumbered: Int32Array | undefined): number {
-    const { entry, found, size } = this;
-    const nodes = this.nodes.values;
-    const end = Math.min(size, from + most);
-    for (let place = from; place < end; place++) {
-      const node = found[size - 1 - place];
-      if (nodes[node + ORDINAL_AND_TIER] % TIERS !== tier) continue;
-      const own = (nodes[node + ORDINAL_AND_TIER] / TIERS) | 0;
-      const ordinal = renumbered === undefined ? own : renumbered[own];
-      if (ordinal === DROPPED) continue;
-      entry.at = nodes[node + OFFSET];
-      entry.nextPosting();
-      writer.addPacked(ordinal, entry);
-    }
-    return end === size ? 0 : end;
-  }
-}
-
-class BufferCursor implements TermCursor {
-  private previous = '';
-  private scratch = new Uint8Array(64);
-  private filledAt = -1;
-
-  constructor(
-    private readonly segment: BufferSegment,
-    private readonly sorted: SortedKeys,
-    private at: number,
-    private readonly chain: PostingChain,
-  ) {}
-
-  get done(): boolean {
-    return this.at >= this.sorted.keys.length;
-  }
-
-  get key(): TextKey {
-    return this.sorted.keys[this.at];
-  }
-
-  get bytes(): Uint8Array {
-    if (this.filledAt !== this.at) {
-      const { key } = this;
-      if (key.length > this.scratch.length) this.scratch = new Uint8Array(2 * key.length);
-      for (let i = 0; i < key.length; i++) this.scratch[i] = key.charCodeAt(i);
-      this.filledAt = this.at;
-    }
-    return this.scratch;
-  }
-
-  get length(): number {
-    return this.key.length;
-  }
-
-  get lists(): PostingList[] {
-    return this.segment.find(this.key);
-  }
-
-  get shared(): number {
-    return sharedPrefix(this.previous, this.key);
-  }
-
-  next(): void {
-    this.previous = this.sorted.keys[this.at++];
-  }
-
-  skipTo(length: number, next: number): void {
-    const { sorted, bytes } = this;
-    this.next();
-    for (let stride = SKIP_STRIDE; stride > 0; stride >>= 2) {
-      while (continuesBelow(sorted.keys.at(this.at + stride - 1), bytes, length, next)) this.at += stride;
-    }
-  }
-
-  tiers(): number {
-    this.chain.open(this.sorted.numbers[this.at]);
-    return this.chain.tiers;
-  }
-
-  copy(tier: number, from: number, writer: ListWriter, renumbered: Int32Array): number {
-    return this.chain.copy(tier, from, POSTINGS_PER_COPY, writer, renumbered);
-  }
 }
