@@ -2,6 +2,7 @@ import { BitReader, bitsAt } from '../../encoding/bits.js';
 import type { ByteReader } from '../../encoding/bytes.js';
 import { readEliasFano } from '../../encoding/elias-fano.js';
 import { CODED_LENGTHS } from '../../encoding/length-code.js';
+import { readBound } from './block-bounds.js';
 import { type EntryColumns, SPANS } from './columns.js';
 import { AS_BIT_SET, BLOCK_POSTINGS, ORDER_BITS, PostingBlock } from './posting-block.js';
 import { POSITIONED_FIELDS, TIERS } from './posting.js';
@@ -173,6 +174,17 @@ export class PostingList {
     if (!block.hasWords) block.readWords(block.pastCounts!, this.tier);
     block.hasWords = true;
     return block;
+  }
+
+  /** Returns a weighted frequency that no posting of a block exceeds. A list without skip data is decoded for it. */
+  bound(row: number, averages: number[]): number {
+    if (this.hasSkipData) return readBound(this.read(row, BOUNDS_AT), averages);
+    const { ordinals } = this.withOrdinals(row);
+    const block = this.withCounts(row);
+    let bound = 0;
+    for (let i = 0; i < block.size; i++)
+      bound = Math.max(bound, block.frequency(i, ordinals[i], this.files.columns, averages));
+    return bound;
   }
 
   /** Decodes one posting's positions in one field. Those before it in the block are skipped by their sizes. */

@@ -21,15 +21,21 @@ export function scoreStripe(
 ): Float64Array | undefined {
   const present = words.filter((word) => word.load(stripe));
   meter.done += WORD_WORK * (1 + present.length);
-  if (threshold > 0) {
-    for (const word of present) word.findBounds();
-    if (!keepRequired(present, pages, threshold) || !keepEssential(present, pages, threshold)) return undefined;
-    meter.done += resetScores(pages) * (1 + (present.length >> 2));
-    for (const word of present) word.addBounds(pages, scores);
-    if (!keepReaching(pages, threshold)) return undefined;
+  if (threshold === 0) {
+    meter.done += resetScores(pages);
+    for (const word of present) word.addScores(pages, scores);
+    return scores;
   }
-  meter.done += resetScores(pages);
-  for (const word of present) word.addScores(pages, scores);
+  for (const word of present) word.findBounds();
+  if (!keepRequired(present, pages, threshold) || !keepEssential(present, pages, threshold)) return undefined;
+  meter.done += resetScores(pages) * (1 + (present.length >> 1));
+  for (const word of present) word.addBounds(pages, scores, 1);
+  // Each word's bound gives way to its score, the rarest word's first, so few pages need the counts of the longest lists.
+  for (let i = present.length - 1; i >= 0; i--) {
+    if (!keepReaching(pages, threshold)) return undefined;
+    present[i].addBounds(pages, scores, -1);
+    present[i].addScores(pages, scores);
+  }
   return keepReaching(pages, threshold) ? scores : undefined;
 }
 

@@ -6,7 +6,7 @@ import { keyed, type SegmentView, type Snapshot, type ViewScope } from './snapsh
 import { copy, intersect, StripeMatcher } from './stripe-matcher.js';
 import { scoreStripe } from './stripe-scorer.js';
 import { TopKHeap } from './top-k-heap.js';
-import { STRIPE, WordCursor } from './word-cursor.js';
+import { STRIPE, WORD_SETS, WordCursor } from './word-cursor.js';
 import type { Steps, WorkMeter } from './work.js';
 
 /** A count of matches below this is always exact, however many positions must be read to confirm it. */
@@ -19,7 +19,7 @@ export function* openWords(
   { words, averages }: Pick<WeightedQuery, 'words' | 'averages'>,
   meter: WorkMeter,
 ): Steps<WordCursor[]> {
-  const room = new Int32Array(2 * STRIPE * words.length);
+  const room = new Int32Array(WORD_SETS * STRIPE * words.length);
   const cursors: WordCursor[] = [];
   for (const [word, { terms, multiplier }] of words.entries()) {
     const keyedTerms = terms.map(keyed);
@@ -29,7 +29,9 @@ export function* openWords(
       anchors.push(isUsed ? yield* anchorLists.of(snapshot, term, meter) : AnchorList.EMPTY);
       meter.hold(anchors[anchors.length - 1].bytes);
     }
-    cursors.push(new WordCursor(keyedTerms, anchors, multiplier, averages, room.subarray(2 * STRIPE * word), meter));
+    cursors.push(
+      new WordCursor(keyedTerms, anchors, multiplier, averages, room.subarray(WORD_SETS * STRIPE * word), meter),
+    );
     if (meter.isSliceOver) yield;
   }
   return cursors;

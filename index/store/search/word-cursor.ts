@@ -1,7 +1,6 @@
 import { type BitSet, lowestBit } from '../../encoding/bit-set.js';
 import { impact, MAX_IMPACT } from '../../model/mod.js';
-import { readBound } from '../postings/block-bounds.js';
-import { BOUNDS_AT, FIRST_RANK, type PostingList, ROW } from '../postings/posting-list.js';
+import { FIRST_RANK, type PostingList, ROW } from '../postings/posting-list.js';
 import { REST_TIER, TOP_TIER } from '../postings/posting.js';
 import { BITS, PAST_ALL_WINDOWS, RANK, rankOf, seekWindow, STRIDE, type WindowList } from '../postings/window-list.js';
 import type { AnchorList } from './anchor-lists.js';
@@ -10,6 +9,7 @@ import type { WorkMeter } from './work.js';
 
 /** A segment is searched in stripes of this many windows. */
 export const STRIPE = 64;
+export const WORD_SETS = 3;
 export const STRIPE_PAGES: number = 32 * STRIPE;
 
 /** This has a weighted frequency for each page of a stripe. It is all zeros between two words. */
@@ -32,7 +32,7 @@ class ListRun {
     readonly allowed: BitSet,
     readonly list: PostingList | undefined,
     readonly anchors: AnchorList | undefined,
-    /** The pages of a strong run may score high. A list without bounds counts as strong. */
+    /** The runs of the top tier and of anchors are strong, and the others weak. */
     readonly isStrong: boolean,
   ) {}
 }
@@ -51,9 +51,13 @@ export class WordCursor {
   private view!: SegmentView;
   private stripe = -1;
   private isEmpty = false;
-  private ownBound = 0;
+  /** This has the stripe's pages that lie in the top tier. */
+  private readonly top: BitSet;
+  /** These bound the weighted frequency in the own fields of a page outside that tier, and of any page. */
+  private weakBound = 0;
+  private topBound = 0;
 
-  /** `anchors` has a list for each term. `room` is space for two stripes. */
+  /** `anchors` has a list for each term. `room` is space for `WORD_SETS` stripes. */
   constructor(
     private readonly terms: KeyedTerm[],
     private readonly anchors: AnchorList[],
@@ -64,6 +68,7 @@ export class WordCursor {
   ) {
     this.any = room.subarray(0, STRIPE);
     this.strong = room.subarray(STRIPE, 2 * STRIPE);
+    this.top = room.subarray(2 * STRIPE, 3 * STRIPE);
   }
 
   open(view: SegmentView): void {
@@ -80,9 +85,7 @@ export class WordCursor {
       if (lists.length === 0 && !hasAnchors) return;
       const allowed = view.ofStemmers(term.stemmers) ?? view.live;
       for (const list of lists) {
-        this.runs.push(
-          new ListRun(list.windows, 0, allowed, list, undefined, list.tier === TOP_TIER || !list.hasSkipData),
-        );
+        this.runs.push(new ListRun(list.windows, 0, allowed, list, undefined, list.tier === TOP_TIER));
         this.bytes += list.windows.byteLength;
         meter.done += Math.min(list.size, 4 * view.windows);
       }
@@ -104,18 +107,20 @@ export class WordCursor {
   /** Moves to the stripe that starts at this window, and returns whether the word may be in it. */
   load(stripe: number): boolean {
     if (stripe === this.stripe) return !this.isEmpty;
-    const { any, strong } = this;
+    const { any, strong, top } = this;
     const limit = Math.min(stripe + STRIPE, this.view.windows);
-    if (!this.isEmpty) for (let i = 0; i < STRIPE; i++) any[i] = strong[i] = 0;
+    if (!this.isEmpty) for (let i = 0; i < STRIPE; i++) any[i] = strong[i] = top[i] = 0;
     this.stripe = stripe;
     let work = 0;
     for (const run of this.runs) {
-      const { windows, first, allowed, isStrong } = run;
+      const { windows, first, allowed, isStrong, list } = run;
       let at = (run.at = seekWindow(windows, run.end, stripe + first));
       for (let window; (window = windows[at] - first) < limit; at += STRIDE) {
         const bits = windows[at + BITS] & allowed[window];
         any[window - stripe] |= bits;
-        if (isStrong) strong[window - stripe] |= bits;
+        if (!isStrong) continue;
+        strong[window - stripe] |= bits;
+        if (list !== undefined) top[window - stripe] |= bits;
       }
       run.end = at;
       work += at - run.at;
@@ -147,39 +152,38 @@ export class WordCursor {
   /** Works out the stripe's score bounds from the bounds of the blocks that reach into it. */
   findBounds(): void {
     let weak = -1;
-    let own = 0;
+    let top = 0;
     let hasAnchors = false;
     for (const run of this.runs) {
       if (run.at === run.end) continue;
       if (run.list === undefined) hasAnchors = true;
-      else {
-        const bound = run.list.hasSkipData ? this.boundOf(run, run.list) : Infinity;
-        own = Math.max(own, bound);
-        if (!run.isStrong) weak = Math.max(weak, bound);
-      }
+      else if (run.isStrong) top = Math.max(top, this.boundOf(run, run.list));
+      else weak = Math.max(weak, this.boundOf(run, run.list));
     }
-    this.ownBound = own;
+    this.weakBound = Math.max(0, weak);
+    this.topBound = Math.max(top, weak);
     this.weakScore = weak < 0 ? 0 : this.scoreBound(weak);
-    this.maxScore = this.scoreBound(hasAnchors ? Infinity : own);
+    this.maxScore = hasAnchors ? this.multiplier * (MAX_IMPACT + 1) : this.scoreBound(this.topBound);
   }
 
-  /** Adds to `bounds` a bound of the word's score in each of `pages`. It reads no counts but those of anchors. */
-  addBounds(pages: BitSet, bounds: Float64Array): void {
-    const { any, strong, weakScore, ownBound, stripe } = this;
-    const strongScore = this.scoreBound(ownBound);
+  /** Adds to `bounds` a bound of the word's score in each of `pages`, or takes it off. It decodes no counts. */
+  addBounds(pages: BitSet, bounds: Float64Array, sign: 1 | -1): void {
+    const { any, top, weakScore, weakBound, topBound, stripe, averages } = this;
+    const topScore = this.scoreBound(topBound);
     for (let window = 0; window < STRIPE; window++) {
       for (let bits = pages[window] & any[window]; bits !== 0; bits &= bits - 1) {
         const bit = lowestBit(bits);
-        bounds[32 * window + bit] += (strong[window] >>> bit) & 1 ? strongScore : weakScore;
+        bounds[32 * window + bit] += sign * ((top[window] >>> bit) & 1 ? topScore : weakScore);
       }
     }
-    if (ownBound === Infinity) return;
     for (const { anchors, windows, first, allowed, at: start, end } of this.runs) {
       for (let at = start; anchors !== undefined && at < end; at += STRIDE) {
-        const window = windows[at] - first;
-        for (let bits = windows[at + BITS] & allowed[window] & pages[window - stripe]; bits !== 0; bits &= bits - 1) {
-          const frequency = ownBound + anchors.frequency(rankOf(windows, at, bits & -bits), this.averages);
-          bounds[32 * (window - stripe) + lowestBit(bits)] += this.scoreBound(frequency) - strongScore;
+        const window = windows[at] - first - stripe;
+        for (let bits = windows[at + BITS] & allowed[window + stripe] & pages[window]; bits !== 0; bits &= bits - 1) {
+          const bit = lowestBit(bits);
+          const isTop = ((top[window] >>> bit) & 1) === 1;
+          const frequency = (isTop ? topBound : weakBound) + anchors.frequency(rankOf(windows, at, 1 << bit), averages);
+          bounds[32 * window + bit] += sign * (this.scoreBound(frequency) - (isTop ? topScore : weakScore));
         }
       }
     }
@@ -243,7 +247,7 @@ export class WordCursor {
     while (skips[run.row + ROW + FIRST_RANK] <= from) run.row += ROW;
     let bound = 0;
     for (let { row } = run; skips[row + FIRST_RANK] < to; row += ROW) {
-      if (row !== run.boundRow) run.rowBound = readBound(list.read(row, BOUNDS_AT), this.averages);
+      if (row !== run.boundRow) run.rowBound = list.bound(row, this.averages);
       run.boundRow = row;
       bound = Math.max(bound, run.rowBound);
     }
@@ -252,6 +256,6 @@ export class WordCursor {
 
   /** One is added to the impact, since rounding could make that of a greater frequency the lower one. */
   private scoreBound(frequency: number): number {
-    return this.multiplier * (1 + (frequency === Infinity ? MAX_IMPACT : impact(frequency)));
+    return this.multiplier * (impact(frequency) + 1);
   }
 }

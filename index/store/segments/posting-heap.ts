@@ -93,7 +93,8 @@ export class PostingHeap {
     if (4 * ++this.size > this.slots.length) {
       const old = this.slots;
       this.slots = new Int32Array(2 * old.length);
-      for (let slot = 0; slot < old.length; slot += 2) if (old[slot + 1] !== NO_TEXT) this.place(old[slot], old[slot + 1]);
+      for (let slot = 0; slot < old.length; slot += 2)
+        if (old[slot + 1] !== NO_TEXT) this.place(old[slot], old[slot + 1]);
     }
     this.place(hash, text);
     return text;
