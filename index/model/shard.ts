@@ -73,10 +73,14 @@ export interface TermSource {
   probe(term: Term, averages: number[], ids: ArrayLike<PageId>): Uint16Array;
 }
 
-/** A page shard is the asynchronous form of a source, which lets a peer's shard and this node's own be used alike. */
-export type PageShard = {
-  [Name in keyof PageSource]: (...args: Parameters<PageSource[Name]>) => Promise<ReturnType<PageSource[Name]>>;
+export type Asynchronous<Source> = {
+  [Name in keyof Source]: Source[Name] extends (...args: infer Args) => infer Answer
+    ? (...args: Args) => Promise<Answer>
+    : never;
 };
+
+/** A page shard is the asynchronous form of a source, which lets a peer's shard and this node's own be used alike. */
+export type PageShard = Asynchronous<PageSource>;
 
 /**
  * Makes one round trip. It assigns each partition to exactly one replica, and calls `ask` once for each replica with

@@ -4,6 +4,7 @@ export { runPlan } from './run.js';
 export { gatherStatistics, idfFrequency, weigh, wordFrequency } from './statistics.js';
 export {
   MAX_ACCESSES,
+  type AnyTermSource,
   termShard,
   type PostingListAnswer,
   type PostingListRequest,

@@ -1,4 +1,4 @@
-import type { ImpactList, PageId, Statistics, Term, TermSource } from '../model/mod.js';
+import type { Asynchronous, ImpactList, PageId, Statistics, Term, TermSource } from '../model/mod.js';
 
 /** One request may read at most this many postings, and probe at most this many ids. */
 export const MAX_ACCESSES = 65_536;
@@ -36,10 +36,16 @@ export function outlineRank(point: number): number {
   return (point % 2 === 0 ? 4 : 6) * 2 ** (point >> 1);
 }
 
-export function termShard(source: TermSource): TermShard {
+export type AnyTermSource = TermSource | Asynchronous<TermSource>;
+
+export function termShard(source: AnyTermSource): TermShard {
   return {
     statistics: async (terms) => source.statistics(terms),
-    access: async (averages, lists) => lists.map((request) => accessList(source, averages, request)),
+    access: async (averages, lists) => {
+      const answers: PostingListAnswer[] = [];
+      for (const request of lists) answers.push(await accessList(source, averages, request));
+      return answers;
+    },
   };
 }
 
@@ -50,9 +56,13 @@ export function readsList(request: PostingListRequest): boolean {
   return request.count > 0 || request.outline;
 }
 
-function accessList(source: TermSource, averages: number[], request: PostingListRequest): PostingListAnswer {
+async function accessList(
+  source: AnyTermSource,
+  averages: number[],
+  request: PostingListRequest,
+): Promise<PostingListAnswer> {
   const { term, from, count, floor, probes } = request;
-  const { ids, impacts } = readsList(request) ? source.sorted(term, averages) : NOT_READ;
+  const { ids, impacts } = readsList(request) ? await source.sorted(term, averages) : NOT_READ;
   const limit = Math.min(ids.length, from + count);
   let end = from;
   while (end < limit && impacts[end] > floor) end++;
@@ -64,7 +74,7 @@ function accessList(source: TermSource, averages: number[], request: PostingList
   return {
     postings: { ids: ids.subarray(from, end), impacts: impacts.subarray(from, end) },
     next: end < ids.length ? impacts[end] : 0,
-    probed: probes.length > 0 ? source.probe(term, averages, probes) : new Uint16Array(0),
+    probed: probes.length > 0 ? await source.probe(term, averages, probes) : new Uint16Array(0),
     outline: Uint16Array.from(outline),
   };
 }

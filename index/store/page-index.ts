@@ -27,7 +27,7 @@ import {
 import { visitPostings } from './search/term-postings.js';
 import { openWords, TopKSearch } from './search/top-k.js';
 import { vocabulary } from './search/vocabulary.js';
-import { READ_WORK, WorkMeter } from './search/work.js';
+import { READ_WORK, runAtOnce, WorkMeter } from './search/work.js';
 import { type IndexRequest, SearchedIndex } from './searched-index.js';
 import type { IndexOptions, IndexStore } from './segments/index-store.js';
 import { TermUnion } from './segments/term-cursor.js';
@@ -104,9 +104,15 @@ export class PageIndex extends SearchedIndex implements PageSource {
       for (const slice = new WorkMeter(Infinity); union.next();) {
         if (slice.isSliceOver) return union.key;
         const [text, meter] = [textOfKey(union.key), new WorkMeter(Infinity)];
-        visitPostings(source, { text, stemmers: ANY_STEMMER }, averages, meter, ({ columns }, ordinal, ...posting) =>
-          visit(text, columns.ids[ordinal], columns.stemmers[ordinal], ...posting),
+        const steps = visitPostings(
+          source,
+          { text, stemmers: ANY_STEMMER },
+          averages,
+          meter,
+          ({ columns }, ordinal, ...posting) =>
+            visit(text, columns.ids[ordinal], columns.stemmers[ordinal], ...posting),
         );
+        runAtOnce(steps);
         slice.done += meter.done;
       }
       return undefined;

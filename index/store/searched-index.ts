@@ -1,8 +1,9 @@
+import { setImmediate } from 'node:timers/promises';
 import type { PartitionSet, Statistics, Term } from '../model/mod.js';
 import { AnchorLists } from './search/anchor-lists.js';
 import { Snapshot } from './search/snapshot.js';
 import { countTerms } from './search/statistics.js';
-import { runAtOnce, runInSlices, type Steps, WorkMeter } from './search/work.js';
+import { runAtOnce, type Steps, WORK_PER_SLICE, WorkMeter } from './search/work.js';
 import type { IndexOptions, IndexStore } from './segments/index-store.js';
 import { SegmentSet } from './segments/segment-set.js';
 
@@ -13,6 +14,7 @@ export type IndexRequest<Answer> = (snapshot: Snapshot, meter: WorkMeter) => Ste
 export abstract class SearchedIndex extends SegmentSet {
   protected readonly anchorLists: AnchorLists = new AnchorLists(this.storage.cache);
   private readonly maxWork: number | undefined;
+  private unpausedWork = 0;
   private latest: Snapshot | undefined;
 
   constructor(store: IndexStore, positional: boolean, options: IndexOptions) {
@@ -30,13 +32,27 @@ export abstract class SearchedIndex extends SegmentSet {
   }
 
   /** Lets other work run in between. The answer is that of the index as it is now, whatever changes meanwhile. */
-  protected inSlices<Answer>(request: IndexRequest<Answer>): Promise<Answer> {
+  protected async inSlices<Answer>(request: IndexRequest<Answer>): Promise<Answer> {
     const { snapshot } = this;
-    return runInSlices(
-      request(snapshot, new WorkMeter(this.maxWork)),
-      () => snapshot.pin(),
-      () => this.requireOpen(),
-    );
+    const meter = new WorkMeter(this.maxWork);
+    const steps = request(snapshot, meter);
+    let step = steps.next();
+    if (step.done) {
+      // Many short requests in a row must pause too, since promises alone never let the event loop turn.
+      this.unpausedWork += meter.done;
+      if (this.unpausedWork >= WORK_PER_SLICE) await this.pause();
+      return step.value;
+    }
+    const unpin = snapshot.pin();
+    try {
+      for (; !step.done; step = steps.next()) {
+        await this.pause();
+        this.requireOpen();
+      }
+      return step.value;
+    } finally {
+      unpin();
+    }
   }
 
   protected statisticsRequest(partitions: PartitionSet, terms: Term[]): IndexRequest<Statistics> {
@@ -46,5 +62,10 @@ export abstract class SearchedIndex extends SegmentSet {
       const scopes = terms.length === 0 ? [] : snapshot.scopes(partitions);
       return { totals, ...(yield* countTerms(snapshot, scopes, anchorLists, terms, meter)) };
     };
+  }
+
+  private pause(): Promise<void> {
+    this.unpausedWork = 0;
+    return setImmediate();
   }
 }

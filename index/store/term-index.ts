@@ -1,13 +1,11 @@
 import { type PageId, PartitionSet, termPartition } from '../model/partition.js';
 import { type Term, termKey } from '../model/query.js';
-import type { ImpactList, Statistics, TermSource } from '../model/shard.js';
+import type { Asynchronous, ImpactList, Statistics, TermSource } from '../model/shard.js';
 import { packEntry } from './postings/packed-entry.js';
 import { ANCHOR_PART, OWN_PART } from './postings/posting.js';
-import { findPages } from './search/page-requests.js';
-import { sortByImpact, visitPostings } from './search/term-postings.js';
-import { WordReader } from './search/word-reader.js';
-import { WorkMeter } from './search/work.js';
-import { SearchedIndex } from './searched-index.js';
+import { findPages, readWords } from './search/page-requests.js';
+import { sortByImpact } from './search/term-postings.js';
+import { type IndexRequest, SearchedIndex } from './searched-index.js';
 import type { IndexOptions, IndexStore } from './segments/index-store.js';
 import { CacheTable } from './segments/read-cache.js';
 import { readSlice } from './slices.js';
@@ -19,6 +17,12 @@ export function openTermIndex(store: IndexStore, options: IndexOptions = {}): Pr
 
 /** A term index takes the slices that `slicePage` and `sliceAnchors` make. It counts even pages with no term in it. */
 export class TermIndex extends SearchedIndex implements TermSource {
+  /** This gives the same answers as the methods below, and lets other work run while it is at a long request. */
+  readonly shard: Asynchronous<TermSource> = {
+    statistics: (terms) => this.inSlices(this.statisticsRequest(PartitionSet.ALL, terms)),
+    sorted: (...question) => this.inSlices(this.sortedRequest(...question)),
+    probe: (...question) => this.inSlices(probeRequest(...question)),
+  };
   /** A sorted list serves all the rounds of a search, and is valid for one version of the index. */
   private readonly sortedLists = new CacheTable<string, ImpactList>(
     this.storage.cache,
@@ -45,28 +49,33 @@ export class TermIndex extends SearchedIndex implements TermSource {
   }
 
   sorted(term: Term, averages: number[]): ImpactList {
-    const { snapshot, anchorLists, sortedLists } = this;
-    if (snapshot.version !== this.sortedVersion) sortedLists.clear();
-    this.sortedVersion = snapshot.version;
-    const key = `${averages.join()} ${termKey(term)}`;
-    const known = sortedLists.get(key);
-    if (known !== undefined) return known;
-    const [ids, impacts]: number[][] = [[], []];
-    const source = { snapshot, anchorLists, scopes: snapshot.scopes(PartitionSet.ALL) };
-    visitPostings(source, term, averages, new WorkMeter(Infinity), ({ columns }, ordinal, impact) => {
-      ids.push(columns.ids[ordinal]);
-      impacts.push(impact);
-    });
-    return sortedLists.set(key, sortByImpact(ids, impacts));
+    return this.atOnce(this.sortedRequest(term, averages));
   }
 
   probe(term: Term, averages: number[], ids: ArrayLike<PageId>): Uint16Array {
-    const { snapshot } = this;
-    const reader = new WordReader(snapshot, [term], new WorkMeter(Infinity));
-    const impacts = new Uint16Array(ids.length);
-    for (const { view, ordinal, index } of findPages(snapshot, ids)) {
-      impacts[index] = reader.moveTo(view, ordinal).impact(averages);
-    }
-    return impacts;
+    return this.atOnce(probeRequest(term, averages, ids));
   }
+
+  private sortedRequest(term: Term, averages: number[]): IndexRequest<ImpactList> {
+    const { anchorLists, sortedLists } = this;
+    const { version } = this.table;
+    if (version !== this.sortedVersion) sortedLists.clear();
+    this.sortedVersion = version;
+    const key = `${version} ${averages.join()} ${termKey(term)}`;
+    return function* (snapshot, meter) {
+      const known = sortedLists.get(key);
+      if (known !== undefined) return known;
+      const source = { snapshot, anchorLists, scopes: snapshot.scopes(PartitionSet.ALL) };
+      return sortedLists.set(key, yield* sortByImpact(source, term, averages, meter));
+    };
+  }
+}
+
+function probeRequest(term: Term, averages: number[], ids: ArrayLike<PageId>): IndexRequest<Uint16Array> {
+  return function* (snapshot, meter) {
+    const impacts = new Uint16Array(ids.length);
+    const pages = findPages(snapshot, ids);
+    yield* readWords(snapshot, pages, [[term]], meter, (word, index) => (impacts[index] = word.impact(averages)));
+    return impacts;
+  };
 }

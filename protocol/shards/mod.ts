@@ -1,4 +1,4 @@
-import type { PageShard, PageSource, PartitionSet, RouteShard, TermSource } from '../../index/mod.js';
+import type { PageShard, PageSource, PartitionSet, RouteShard, AnyTermSource } from '../../index/mod.js';
 import type { Server } from '../model/method.js';
 import { servePages } from './pages.js';
 import { serveRoutes } from './routes.js';
@@ -11,7 +11,7 @@ export { remoteTermShard } from './terms.js';
 /** Each method returns this node's index if it holds all the partitions whole, or throws a `not-ready` refusal. */
 export interface ShardSources {
   pages(homes: PartitionSet): PageShard | PageSource;
-  terms(termPartitions: PartitionSet): TermSource;
+  terms(termPartitions: PartitionSet): AnyTermSource;
   routes(termPartitions: PartitionSet): RouteShard;
 }
 

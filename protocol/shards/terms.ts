@@ -11,7 +11,7 @@ import {
   termPartition,
   termShard,
   type TermShard,
-  type TermSource,
+  type AnyTermSource,
   unpack,
   type Unpacker,
 } from '../../index/mod.js';
@@ -138,7 +138,7 @@ export function remoteTermShard(call: Caller): TermShard {
   };
 }
 
-export function serveTerms(server: Server, source: (termPartitions: PartitionSet) => TermSource): void {
+export function serveTerms(server: Server, source: (termPartitions: PartitionSet) => AnyTermSource): void {
   server.handle(STATISTICS, ({ terms }) => {
     limitTerms(terms);
     return source(partitionsOfTerms(terms)).statistics(terms);

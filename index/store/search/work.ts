@@ -1,7 +1,5 @@
-import { setImmediate } from 'node:timers/promises';
-
 /** A unit of work is about what decoding one posting takes, or some 5 ns. */
-const WORK_PER_SLICE = 250_000;
+export const WORK_PER_SLICE = 250_000;
 const MAX_WORK = 400_000_000;
 /** One request may hold this many bytes of decoded lists at once. */
 const MAX_HELD_BYTES = 64 * 2 ** 20;
@@ -43,28 +41,5 @@ export function runAtOnce<Result>(steps: Steps<Result>): Result {
   for (;;) {
     const step = steps.next();
     if (step.done) return step.value;
-  }
-}
-
-/**
- * Lets the event loop run wherever the steps pause. `pin` is called before the first pause, and what it returns is called
- * at the end. `check` is called after each pause.
- */
-export async function runInSlices<Result>(
-  steps: Steps<Result>,
-  pin: () => () => void,
-  check: () => void,
-): Promise<Result> {
-  let step = steps.next();
-  if (step.done) return step.value;
-  const unpin = pin();
-  try {
-    for (; !step.done; step = steps.next()) {
-      await setImmediate();
-      check();
-    }
-    return step.value;
-  } finally {
-    unpin();
   }
 }

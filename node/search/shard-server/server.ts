@@ -86,7 +86,7 @@ export function serveRepository(
   };
 
   serveShards(server, {
-    terms: (partitions) => readyTerms(partitions)?.postings ?? noLists(),
+    terms: (partitions) => readyTerms(partitions)?.postings?.shard ?? noLists(),
     routes: (partitions) => readyTerms(partitions)?.routes ?? noLists(),
     pages: (homes) => {
       requireReady(homes, true);
@@ -157,7 +157,10 @@ function unlessRefused<Value>(read: () => Value): Value | undefined {
 
 function withRanks({ index }: PageRepository, rank: (id: PageId) => number): PageShard {
   return {
-    ...index.shard,
+    statistics: (...question) => index.shard.statistics(...question),
+    top: (...question) => index.shard.top(...question),
+    probe: (...question) => index.shard.probe(...question),
+    vocabulary: (...question) => index.shard.vocabulary(...question),
     evidence: async (ids, words) =>
       (await index.shard.evidence(ids, words)).map((page, i) => page && Object.assign(page, { rank: rank(ids[i]) })),
   };

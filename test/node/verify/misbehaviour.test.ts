@@ -88,10 +88,10 @@ describe.each(['ifl', 'ifg'] as const)('under %s, in an ordinary search', (layou
   });
 
   test('what a peer said before it was caught does not stay in the answer', async () => {
-    const { index } = liar.shared;
-    const evidence = index.evidence.bind(index);
-    vi.spyOn(index, 'evidence').mockImplementation((ids, words) =>
-      evidence(ids, words).map((found) => (found?.summary.url === honest.results[0].url ? undefined : found)),
+    const { shard } = liar.shared.index;
+    const evidence = shard.evidence;
+    vi.spyOn(shard, 'evidence').mockImplementation(async (ids, words) =>
+      (await evidence(ids, words)).map((found) => (found?.summary.url === honest.results[0].url ? undefined : found)),
     );
     world.tamper(liar, GET_SNIPPETS, ({ pages }) => ({
       pages: pages.map((shown) => ({ ...shown, header: altered(shown.header, { title: 'buy pills' }) })),
@@ -100,17 +100,17 @@ describe.each(['ifl', 'ifg'] as const)('under %s, in an ordinary search', (layou
   });
 
   test('a peer with scores that no page can have, or with a false URL in the window, is dropped', async () => {
-    const { index } = liar.shared;
-    const [top, evidence] = [index.top.bind(index), index.evidence.bind(index)];
-    vi.spyOn(index, 'top').mockImplementation((...question) => {
-      const ranking = top(...question);
+    const { shard } = liar.shared.index;
+    const [top, evidence] = [shard.top, shard.evidence];
+    vi.spyOn(shard, 'top').mockImplementation(async (...question) => {
+      const ranking = await top(...question);
       return { ...ranking, hits: ranking.hits.map((hit) => ({ ...hit, score: 100 * hit.score })) };
     });
     await expectDropped({ plan: 'broadcast' });
     vi.restoreAllMocks();
     world.reset();
-    vi.spyOn(index, 'evidence').mockImplementation((...question) =>
-      evidence(...question).map(
+    vi.spyOn(shard, 'evidence').mockImplementation(async (...question) =>
+      (await evidence(...question)).map(
         (found) => found && { ...found, summary: { ...found.summary, url: 'http://pills.test/' } },
       ),
     );

@@ -10,10 +10,10 @@ afterEach(() => void vi.restoreAllMocks());
 
 /** Has a home put one page first, with a score that some page could have. */
 function inflateAtHome(node: Node, url: string) {
-  const { index } = node.shared;
-  const top = index.top.bind(index);
-  vi.spyOn(index, 'top').mockImplementation((partitions, query, k, after) => {
-    const ranking = top(partitions, query, k, after);
+  const { shard } = node.shared.index;
+  const top = shard.top;
+  vi.spyOn(shard, 'top').mockImplementation(async (partitions, query, k, after) => {
+    const ranking = await top(partitions, query, k, after);
     const score = query.words.reduce((sum, { multiplier }) => sum + multiplier * MAX_IMPACT, 0);
     const hits = ranking.hits.map((hit) => (hit.id === pageId(url) ? { ...hit, score } : hit));
     return { ...ranking, hits: hits.sort(compareHits) };
@@ -21,20 +21,20 @@ function inflateAtHome(node: Node, url: string) {
 }
 
 function omitAtHome(node: Node, url: string) {
-  const { index } = node.shared;
-  const top = index.top.bind(index);
-  vi.spyOn(index, 'top').mockImplementation((partitions, query, k, after) => {
-    const ranking = top(partitions, query, k + 1, after);
+  const { shard } = node.shared.index;
+  const top = shard.top;
+  vi.spyOn(shard, 'top').mockImplementation(async (partitions, query, k, after) => {
+    const ranking = await top(partitions, query, k + 1, after);
     return { ...ranking, hits: ranking.hits.filter(({ id }) => id !== pageId(url)).slice(0, k) };
   });
 }
 
 /** Gives one page another impact in a holder's term lists. With 0 it is left out. */
 function alterLists(node: Node, url: string, impact: number) {
-  const postings = node.terms!.postings!;
-  const sorted = postings.sorted.bind(postings);
-  vi.spyOn(postings, 'sorted').mockImplementation((term, averages) => {
-    const { ids, impacts } = sorted(term, averages);
+  const { shard } = node.terms!.postings!;
+  const { sorted } = shard;
+  vi.spyOn(shard, 'sorted').mockImplementation(async (term, averages) => {
+    const { ids, impacts } = await sorted(term, averages);
     const hits = Array.from(ids, (id, i) => ({ id, score: id === pageId(url) ? impact : impacts[i], day: 0 }))
       .filter(({ score }) => score > 0)
       .sort(compareHits);
@@ -109,10 +109,10 @@ describe.each(['ifl', 'ifg'] as const)('under %s', (layout) => {
 
   test('a peer that says no page has the word is named', async () => {
     const liar = scorerOf(all[0]);
-    const source = layout === 'ifl' ? liar.shared.index : liar.terms!.postings!;
-    const statistics = source.statistics.bind(source) as (...question: unknown[]) => { frequencies: number[] };
-    vi.spyOn(source as { statistics: typeof statistics }, 'statistics').mockImplementation((...question) => {
-      const answer = statistics(...question);
+    const source = (layout === 'ifl' ? liar.shared.index : liar.terms!.postings!).shard;
+    const statistics = source.statistics as (...question: unknown[]) => Promise<{ frequencies: number[] }>;
+    vi.spyOn(source as { statistics: typeof statistics }, 'statistics').mockImplementation(async (...question) => {
+      const answer = await statistics(...question);
       return { ...answer, frequencies: answer.frequencies.map(() => 0), restOnly: answer.frequencies.map(() => 0) };
     });
     await expectCaught(liar, 'omitted');
@@ -120,10 +120,10 @@ describe.each(['ifl', 'ifg'] as const)('under %s', (layout) => {
 
   test('a home that withholds a page from the window, or its snippet, is named', async () => {
     const liar = homeFor(all[0]);
-    const { index } = liar.shared;
-    const evidence = index.evidence.bind(index);
-    vi.spyOn(index, 'evidence').mockImplementation((ids, words) =>
-      evidence(ids, words).map((found) => (found?.summary.url === all[0] ? undefined : found)),
+    const { shard } = liar.shared.index;
+    const evidence = shard.evidence;
+    vi.spyOn(shard, 'evidence').mockImplementation(async (ids, words) =>
+      (await evidence(ids, words)).map((found) => (found?.summary.url === all[0] ? undefined : found)),
     );
     await expectCaught(liar, 'omitted', all[0]);
     vi.restoreAllMocks();
