@@ -45,6 +45,28 @@ export function paragraph(text: string): Block {
   return { kind: 'paragraph', text };
 }
 
+/**
+ * Every block from here has the same hidden class in V8. An object that starts as a spread and then gains a field gets a
+ * class of its own, which makes all the code that reads blocks slow, and has it compiled again and again.
+ */
+export function styledBlock(
+  { kind, level, anchor, ordered, header }: BlockStyle,
+  text: string,
+  unquotable?: TextRange[],
+): Block {
+  return { kind, level, anchor, ordered, header, text, unquotable };
+}
+
+/** A span is sent between threads, so it has only the fields that are set. */
+function spanOf({ kind, level, anchor, ordered, header }: BlockStyle, start: number, end: number): BlockSpan {
+  const span: BlockSpan = { kind, start, end };
+  if (level !== undefined) span.level = level;
+  if (anchor !== undefined) span.anchor = anchor;
+  if (ordered !== undefined) span.ordered = ordered;
+  if (header !== undefined) span.header = header;
+  return span;
+}
+
 /** Joins blocks into one text of at most `MAX_TEXT` characters, and notes where each lies in it. */
 export function joinBlocks(blocks: Block[], separator: string): JoinedBlocks {
   const texts: string[] = [];
@@ -52,14 +74,15 @@ export function joinBlocks(blocks: Block[], separator: string): JoinedBlocks {
   const ranges: TextRange[] = [];
   let length = 0;
   let isCut = false;
-  for (const { text: whole, unquotable = [], ...style } of blocks) {
+  for (const block of blocks) {
+    const { text: whole, unquotable = [] } = block;
     const start = texts.length === 0 || whole === '' ? length : length + separator.length;
     const text = clip(whole, Math.max(0, MAX_TEXT - start));
     isCut = text.length < whole.length;
     if (isCut && text === '') break;
     length = start + text.length;
     if (text !== '') texts.push(text);
-    spans.push({ ...style, start, end: length });
+    spans.push(spanOf(block, start, length));
     for (const range of unquotable) {
       if (range.start < text.length)
         ranges.push({ start: start + range.start, end: Math.min(length, start + range.end) });

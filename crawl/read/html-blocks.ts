@@ -1,4 +1,4 @@
-import type { BlockStyle } from './blocks.js';
+import { type BlockStyle, styledBlock } from './blocks.js';
 import { BLOCK, PREFORMATTED, SPACED } from './html-elements.js';
 import {
   continuesWord,
@@ -45,6 +45,7 @@ export class HtmlBlocks {
   #context: Context = {
     name: '',
     attributes: {},
+    parent: undefined,
     depth: 0,
     traits: 0,
     style: PARAGRAPH,
@@ -53,6 +54,8 @@ export class HtmlBlocks {
     isLink: false,
     isButton: false,
     isUnquotable: false,
+    row: undefined,
+    start: undefined,
   };
   #line = new HtmlLine();
   /** This holds all the text of the line, and is undefined while the line has only white space. */
@@ -151,14 +154,13 @@ export class HtmlBlocks {
     const region = this.#holder;
     if (region === undefined && this.#line.pieces.length === 0) return;
     const { style } = this.#context;
-    const content = this.#line.finish(style === CODE);
-    if (region !== undefined && content.text !== '') {
-      const block = { ...style, ...content };
+    const { text, unquotable } = this.#line.finish(style === CODE);
+    if (region !== undefined && text !== '') {
+      const block = styledBlock(style, text, unquotable);
       if (isTitle(style)) {
         const anchor = style.anchor ?? this.#ids.permalink ?? this.#ids.inner ?? this.#ids.preceding;
         block.anchor = anchor !== undefined && anchor.length <= MAX_ANCHOR ? anchor : undefined;
-        if (block.anchor === undefined) delete block.anchor;
-        block.text = block.text.replaceAll('\n', ' ');
+        block.text = text.replaceAll('\n', ' ');
       }
       this.blocks.push({
         block,
@@ -293,7 +295,7 @@ function styleOf(name: string, attributes: Attributes, traits: number, parent: C
   }
   if (name === 'dt') return { kind: 'term', anchor };
   if (name === 'li')
-    return { kind: 'item', level: Math.max(1, parent.listDepth), ...(parent.isOrdered && { ordered: true }) };
+    return { kind: 'item', level: Math.max(1, parent.listDepth), ordered: parent.isOrdered || undefined };
   if (name === 'blockquote') return QUOTATION;
   // A heading that was never closed must not turn the rest of the page into headings.
   const endsTitle = isTitle(parent.style) && name !== 'div' && parent.style.kind === 'heading';

@@ -56,7 +56,10 @@ export function fillContent(extraction: Extraction, body: HtmlBody, { isAllConte
   const chosen = new Set(content);
 
   extraction.blocks = content.map(({ block }) => block);
-  extraction.rest = all.flatMap((placed) => (chosen.has(placed) ? [] : placed.block.text)).join('\n');
+  extraction.rest = all
+    .filter((placed) => !chosen.has(placed))
+    .map(({ block }) => block.text)
+    .join('\n');
   extraction.headings = content.filter(isOwnHeading).map(({ block }) => block.text);
   extraction.images = body.images.flatMap(({ image, region }) => (main?.isFurniture(region) ? [] : image));
   extraction.needsScripts = isShell && extraction.frames.length === 0;

@@ -13,10 +13,10 @@ const GAP = /[\s\x00-\x1f\x7f-\x9f]/;
 /** Gathers the pieces of one block's text, and tidies its white space at the end. */
 export class HtmlLine {
   readonly pieces: string[] = [];
-  readonly #unquotable = new Set<number>();
+  #unquotable?: Set<number>;
 
   add(text: string, unquotable = false): void {
-    if (unquotable) this.#unquotable.add(this.pieces.length);
+    if (unquotable) (this.#unquotable ??= new Set()).add(this.pieces.length);
     this.pieces.push(text);
   }
 
@@ -36,16 +36,16 @@ export class HtmlLine {
   finish(isCode: boolean): { text: string; unquotable?: TextRange[] } {
     const raw = this.pieces.join('');
     const text = isCode ? tidyCode(raw) : tidyProse(raw);
-    return this.#unquotable.size === 0 ? { text } : { text, unquotable: this.#rangesIn(text) };
+    return { text, unquotable: this.#unquotable && this.#rangesIn(text, this.#unquotable) };
   }
 
   /** Tidying changes only the gaps, so the other characters of the pieces and of the text pair up in order. */
-  #rangesIn(text: string): TextRange[] {
+  #rangesIn(text: string, unquotable: Set<number>): TextRange[] {
     const ranges: TextRange[] = [];
     let open: TextRange | undefined;
     let at = 0;
     for (const [index, piece] of this.pieces.entries()) {
-      const isUnquotable = this.#unquotable.has(index);
+      const isUnquotable = unquotable.has(index);
       for (let i = 0; i < piece.length; i++) {
         if (GAP.test(piece[i])) continue;
         while (GAP.test(text.charAt(at))) at++;

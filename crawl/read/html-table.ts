@@ -1,4 +1,4 @@
-import type { TextRange } from './blocks.js';
+import { styledBlock, type TextRange } from './blocks.js';
 import type { PlacedBlock, Region } from './html-region.js';
 
 /** A cell with more than this is a column of the page's layout, and not a datum. */
@@ -43,10 +43,15 @@ export function mergeRow(blocks: PlacedBlock[], { region, cells }: OpenRow): voi
   const isHeader = cells.every((cell, column) => cell.isHeader || (column === 0 && contents[0].length === 0));
   blocks.length = cells[0].first;
   blocks.push({
-    block: { kind: 'row', text, ...(isHeader && { header: true }), ...(unquotable.length > 0 && { unquotable }) },
+    block: styledBlock(
+      { kind: 'row', header: isHeader || undefined },
+      text,
+      unquotable.length > 0 ? unquotable : undefined,
+    ),
     region,
     linkShare: linked / text.length,
-    hasCode: contents.flat().some(({ hasCode }) => hasCode),
+    hasCode: contents.some((content) => content.some(({ hasCode }) => hasCode)),
+    control: undefined,
   });
 }
 

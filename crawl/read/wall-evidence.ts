@@ -69,7 +69,7 @@ export function plainEvidence(text: string): WallEvidence {
   const counts = { asideProse: 0, proseBeforeButton: 0, formProse: 0, links: 0, passwords: 0, otherFields: 0 };
   const flags = { hasForm: false, hasScript: false, hasCaptcha: false, isDocument: false };
   const texts = { headlines: [], prose: normalise(text), buttons: '', code: '' };
-  return { ...texts, ...counts, ...flags, hasTextApart: false, menuLinks: 0 };
+  return { hasTextApart: false, menuLinks: 0, ...texts, ...counts, ...flags };
 }
 
 /** Returns undefined as soon as the page proves too long for a wall. */

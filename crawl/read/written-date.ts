@@ -73,7 +73,10 @@ export function writtenDates(written: string, language: string): WrittenDate[] {
   const [line, tag] = [text.replace(/\s/g, ' '), language.trim().toLowerCase()];
   const dates: WrittenDate[] = [];
   for (const [order, pattern] of FORMS) {
-    for (const { 0: whole, 1: a, 2: b, 3: c, index: start } of line.matchAll(pattern)) {
+    pattern.lastIndex = 0;
+    // `matchAll` copies its pattern, and V8 compiles the copy again after a full collection. These take 0.1 s to compile.
+    for (let match = pattern.exec(line); match !== null; match = pattern.exec(line)) {
+      const { 0: whole, 1: a, 2: b, 3: c, index: start } = match;
       const end = start + whole.length;
       if (dates.some((date) => date.start < end && start < date.end)) continue;
       const time = timeOfMatch(order, [a, b, c], tag);
