@@ -69,7 +69,7 @@ export class PageRepository {
 
   static async open(world: World, visibility: Visibility, analysisCacheBytes: number): Promise<PageRepository> {
     const pages = await PageStore.open(await section(world.store, `${visibility}Pages`));
-    const index = await openPageIndex(await section(world.store, `${visibility}Index`));
+    const index = await openPageIndex(await section(world.store, `${visibility}Index`), { giveWay: world.giveWay });
     const [marks, mark] = [await section(world.store, 'rebuild'), Buffer.from(visibility)];
     const endReindexing = (await marks.get(mark)) && (() => marks.del(mark));
     return new PageRepository(world, pages, index, new Analyses(pages, world.work, analysisCacheBytes), endReindexing);

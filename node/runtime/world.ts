@@ -22,6 +22,8 @@ export interface World {
   /** A world without a renderer runs no page's scripts. */
   renderer?: Renderer;
   work: Work;
+  /** Long background work waits for this between its steps. The node sets it, to keep its searches ahead. */
+  giveWay?: () => Promise<void> | undefined;
   log: Log;
   /** Measures how many bytes the store takes on disk, and how many are still free there. */
   disk: () => Promise<{ used: number; free: number }>;

@@ -23,7 +23,7 @@ import { MAX_LIMIT, MAX_RESULTS, type PageCopy, type SearchAnswer, type SearchRe
 import { storedCopy } from './coordinator/copy.js';
 import { linkInfo, type PageLinkInfo } from './coordinator/graph.js';
 import { HostWeights } from './coordinator/host-weights.js';
-import { isCostly, Pace } from './coordinator/pace.js';
+import { FoundCostly, isCostly, Pace } from './coordinator/pace.js';
 import { ResultLister } from './coordinator/result-list.js';
 import { Retrieval } from './coordinator/retrieval.js';
 import {
@@ -93,7 +93,12 @@ export class Searcher {
   }
 
   search(request: SearchRequest): Promise<SearchAnswer> {
-    return this.queued(isCostly(request), request, (pace) => this.answer(request, pace));
+    const run = (costly: boolean): Promise<SearchAnswer> =>
+      this.queued(costly, request, (pace) => this.answer(request, pace));
+    return run(isCostly(request)).catch((error: unknown) => {
+      if (error instanceof FoundCostly) return run(true);
+      throw error;
+    });
   }
 
   /** Completes the last word of the text with the most frequent words that start with it. No peer is asked. */
@@ -203,6 +208,11 @@ export class Searcher {
     const retrievals = await Promise.all(
       corpora.map((corpus) => Retrieval.prepare(corpus, corpus === scatterGather ? plan : 'broadcast', question)),
     );
+    const { manifest, roster } = this.node.swarm;
+    const held = request.local ? 1 : Math.min(1, manifest.replicas / roster.placement.members.length);
+    if (!scatterGather.pace.costly && retrievals.some((from, i) => from.readsMuch(i === 0 ? held : 1))) {
+      throw new FoundCostly();
+    }
     Retrieval.align(retrievals);
     const pagesWith = (word: string): number => Math.max(...retrievals.map((from) => from.pagesWith(word)));
     const spelling = range.start === 0 ? didYouMean(corpora, parsed, pagesWith) : undefined;

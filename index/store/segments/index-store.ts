@@ -10,4 +10,6 @@ export interface IndexOptions {
   cacheBytes?: number;
   /** A request is refused past this much work, counted in postings. The default is 400 million. */
   maxWork?: number;
+  /** A merge waits for this between its steps. */
+  giveWay?: () => Promise<void> | undefined;
 }

@@ -11,7 +11,7 @@ import type { IndexOptions, IndexStore } from './index-store.js';
 import { chooseMerge } from './merge-policy.js';
 import { ReadCache } from './read-cache.js';
 import { SegmentTable } from './segment-table.js';
-import { writeSegment, type WrittenSegment } from './segment-writer.js';
+import { type SegmentSpec, writeSegment, type WrittenSegment } from './segment-writer.js';
 import type { Segment } from './segment.js';
 import { readColumns, type SegmentStorage, StoredSegment } from './stored-segment.js';
 
@@ -41,14 +41,16 @@ export abstract class SegmentSet {
   private readonly commits = new Mutex();
   /** Callers share the running merge rather than queue behind it, so that each of them learns if it fails. */
   private merging: Promise<void> | undefined;
+  private readonly giveWay: IndexOptions['giveWay'];
   private readonly closing = new AbortController();
 
   constructor(
     private readonly store: IndexStore,
     positional: boolean,
-    { bufferBytes = DEFAULT_BUFFER_BYTES, cacheBytes = DEFAULT_CACHE_BYTES }: IndexOptions,
+    { bufferBytes = DEFAULT_BUFFER_BYTES, cacheBytes = DEFAULT_CACHE_BYTES, giveWay }: IndexOptions,
   ) {
     this.bufferBytes = bufferBytes;
+    this.giveWay = giveWay;
     this.storage = { store, positional, cache: new ReadCache(cacheBytes) };
   }
 
@@ -154,7 +156,10 @@ export abstract class SegmentSet {
   }
 
   private async merge(sources: StoredSegment[]): Promise<void> {
-    const written = await this.rewrite(sources, this.storedGeneration, this.closing.signal);
+    const written = await this.rewrite(sources, this.storedGeneration, {
+      signal: this.closing.signal,
+      giveWay: this.giveWay,
+    });
     await this.commits.runExclusive(() => this.commit([written], this.storedGeneration, this.checkpoint!));
     await Promise.all(sources.map((source) => source.retire()));
     const numbers = numbersOf(sources);
@@ -166,11 +171,15 @@ export abstract class SegmentSet {
     }
   }
 
-  private async rewrite(sources: Segment[], generation: number, signal?: AbortSignal): Promise<WrittenSegment> {
+  private async rewrite(
+    sources: Segment[],
+    generation: number,
+    pacing?: Pick<SegmentSpec, 'signal' | 'giveWay'>,
+  ): Promise<WrittenSegment> {
     const number = ++this.lastNumber;
     const keeps = this.keeps && ((text: string): boolean => this.keeps!(text));
     try {
-      return await writeSegment(this.storage, { number, part: sources[0].part, sources, generation, keeps, signal });
+      return await writeSegment(this.storage, { number, part: sources[0].part, sources, generation, keeps, ...pacing });
     } catch (error) {
       // If the store cannot erase either, the next start does it.
       await eraseSegment(this.store, number).catch(() => undefined);

@@ -26,6 +26,7 @@ export interface SegmentSpec {
   /** If it is given, only the texts that it accepts are written. */
   keeps?: (text: string) => boolean;
   signal?: AbortSignal;
+  giveWay?: () => Promise<void> | undefined;
 }
 
 export interface WrittenSegment {
@@ -42,7 +43,7 @@ export async function writeSegment({ store, positional }: SegmentStorage, spec: 
   for (const _ of writer.write()) {
     await store.batch(writer.files.flatMap((file) => file.drain(false)));
     // A memory store, or an empty batch, answers without a turn of the event loop.
-    await setImmediate();
+    await (spec.giveWay?.() ?? setImmediate());
     spec.signal?.throwIfAborted();
   }
   const { info, columns, ordinals } = writer;

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { Mutex } from 'async-mutex';
+import { type Clause, type Query, type SwarmStatistics, wordFrequency } from '../../../index/mod.js';
 import type { Caller } from '../../../protocol/mod.js';
 import { chunks } from '../../runtime/grouping.js';
 import type { SearchRequest } from './answer.js';
@@ -9,6 +10,10 @@ const ORDINARY_CHARACTERS = 200;
 const ORDINARY_WORDS = 16;
 /** Results past this one need evidence for more pages than the rerank window holds. */
 const ORDINARY_DEPTH = 50;
+/** A search that may have one member read more postings than this is costly, however short its query is. */
+const ORDINARY_POSTINGS = 10_000_000;
+/** Reading a word's positions in a page takes about as long as reading this many postings. */
+const POSITIONS_COST = 20;
 /** A costly search waits this many times as long for a peer, and before it asks another replica too. */
 const COSTLY_PATIENCE = 4;
 
@@ -17,6 +22,21 @@ export function isCostly({ query, offset = 0, limit = 0, view = 'pages' }: Searc
   if (query.length > ORDINARY_CHARACTERS || offset + limit > ORDINARY_DEPTH || view !== 'pages') return true;
   return /\S\*|\b(?:link|related):/i.test(query) || query.split(/[\s\p{P}]+/u).length > ORDINARY_WORDS;
 }
+
+/** Tells from the statistics whether a query is costly for a member that holds this share of the pages. */
+export function readsMuch({ words, clause }: Query, statistics: SwarmStatistics, share: number): boolean {
+  const frequencies = words.map((word) => wordFrequency(statistics, word));
+  const positionsIn = (part: Clause): number => {
+    if (part.kind === 'phrase') return part.words.length * Math.min(...part.words.map((word) => frequencies[word]));
+    if (part.kind === 'not') return positionsIn(part.clause);
+    return 'clauses' in part ? part.clauses.reduce((sum, child) => sum + positionsIn(child), 0) : 0;
+  };
+  const postings = frequencies.reduce((sum, frequency) => sum + frequency, 0);
+  return share * (postings + POSITIONS_COST * positionsIn(clause)) > ORDINARY_POSTINGS;
+}
+
+/** Ends a search that was taken for an ordinary one, so that it can start again among the costly ones. */
+export class FoundCostly extends Error {}
 
 /**
  * Decides when one search may use the main thread. An ordinary search runs straight through. A costly one takes one step
@@ -28,7 +48,7 @@ export class Pace {
   private readonly steps: Mutex | undefined;
 
   constructor(
-    costly = false,
+    readonly costly = false,
     private readonly signal?: AbortSignal,
   ) {
     this.patience = costly ? COSTLY_PATIENCE : 1;

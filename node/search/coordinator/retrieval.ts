@@ -39,6 +39,7 @@ import {
 } from '../../../index/mod.js';
 import { linkedPages } from './graph.js';
 import { askHomes, type HomeShard, resolve, type ShownPage } from './homes.js';
+import { readsMuch } from './pace.js';
 import type { Corpus } from './scatter-gather.js';
 import { lookUp, RARE } from './vocabulary.js';
 
@@ -158,6 +159,11 @@ export class Retrieval {
 
   weighted(match: MatchMode): WeightedQuery {
     return (this.weighed[match] ??= weigh(this.query(match), this.statistics));
+  }
+
+  /** Tells whether the first stage is costly for a member that holds this share of the corpus. */
+  readsMuch(share: number): boolean {
+    return readsMuch(this.query('all'), this.statistics, share);
   }
 
   pagesWith(word: string): number {

@@ -91,6 +91,19 @@ test('changes and flushes go on during a merge, even in a store that never yield
   for (const question of questions) expectPageAnswers(reopened, reference, question);
 });
 
+test('a merge waits while it is told to give way, and a flush does not', async () => {
+  let resume = () => {};
+  const paused = new Promise<void>((resolve) => (resume = resolve));
+  const store = newStore();
+  const index = await openPageIndex(store, { giveWay: () => paused });
+  await fill(index);
+  for (let turn = 0; turn < 200; turn++) await setImmediate();
+  expect(await Promise.race([index.merged(), setImmediate('waiting')])).toBe('waiting');
+  resume();
+  await index.merged();
+  expect(await segmentsIn(store)).toBeLessThan(6);
+});
+
 test('closing abandons a merge, and refuses later flushes', async () => {
   const store = newStore();
   const index = await openPageIndex(store);

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
+import type { Statistics } from '../../../index/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
 import { isCostly } from '../../../node/search/coordinator/pace.js';
 import { SEARCH_QUEUES } from '../../../node/search/searcher.js';
@@ -10,6 +11,8 @@ import { page, publish, randomPages, ranking } from '../../support/corpus.js';
 import { settle, startSwarm, startTestNode } from '../../support/swarm.js';
 
 const PAGES = [...randomPages(seededRandom(1), 60), page('http://nuts.test/', 'walnut oil')];
+/** This is the id of the method that gathers statistics. */
+const STATISTICS = 20;
 const WAYS_IN = [
   '/api/v1/search?q=walnut',
   '/api/v1/suggest?q=waln',
@@ -129,15 +132,35 @@ describe('a costly search', () => {
     expect(isCostly({ query: many(20, String).join('_') })).toBe(true);
   });
 
+  test('with a short query is found out by its statistics, and gives up its ordinary place', async () => {
+    const { node } = await served();
+    const { rpc } = node.swarm;
+    const call = rpc.call.bind(rpc);
+    // The node seems to have 1.2 million pages.
+    vi.spyOn(rpc, 'call').mockImplementation(async (peer, method, request) => {
+      const answer = await call(peer, method, request);
+      if (method.id !== STATISTICS) return answer;
+      const found = answer as Statistics;
+      return { ...found, frequencies: found.frequencies.map((pages) => pages * 20_000) };
+    });
+    const release = await occupy(node, 'costly');
+    const phrase = node.searcher.search({ query: '"rook raven"' });
+    await expect.poll(() => node.searcher.queues.costly.waiting).toBe(1);
+    expect((await node.searcher.search({ query: 'rook raven' })).results).not.toEqual([]);
+    expect((await node.searcher.search({ query: '"rook walnut"' })).results).toEqual([]);
+    await release();
+    expect((await phrase).results).not.toEqual([]);
+  });
+
   test('ends at its next step when its client has gone', async () => {
     const { node } = await served();
     const gone = new AbortController();
-    const top = vi.spyOn(node.shared.index, 'top');
+    const call = vi.spyOn(node.swarm.rpc, 'call');
     const search = node.searcher.search({ query: COSTLY['500 ORs'], signal: gone.signal });
     await setImmediate();
     gone.abort(new Error('gone'));
     await expect(search).rejects.toThrow('gone');
-    expect(top).not.toHaveBeenCalled();
+    expect(call).not.toHaveBeenCalled();
   });
 
   test('past its budget is refused, here or at a peer, and no other replica is asked', async () => {
@@ -145,16 +168,14 @@ describe('a costly search', () => {
     await publish(nodes[0], PAGES);
     await settle(nodes[0]);
     const { client } = await serveApi(nodes[0]);
-    const refuse = (node: Node) =>
-      vi.spyOn(node.shared.index, 'top').mockImplementation(() => {
-        throw Object.assign(new Error('too costly'), { code: 'QUERY_TOO_COSTLY' });
-      });
-    const peers = nodes.slice(1).map(refuse);
+    const refuse = (node: Node) => Object.assign(node.shared.index, { maxWork: 0 });
+    nodes.slice(1).forEach(refuse);
+    const call = vi.spyOn(nodes[0].swarm.rpc, 'call');
     await expect(client.search({ query: 'ro*' })).rejects.toMatchObject({
       code: 'query-limit',
       message: expect.stringMatching(/^the query needs more work than the member 12D3\w+ gives to one; use fewer/),
     });
-    expect(peers.flatMap((top) => top.mock.calls)).toHaveLength(1);
+    expect(call.mock.settledResults.filter(({ type }) => type === 'rejected')).toHaveLength(1);
     refuse(nodes[0]);
     await expect(client.search({ query: 'ro*', local: true })).rejects.toMatchObject({
       code: 'query-limit',
