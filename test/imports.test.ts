@@ -56,6 +56,7 @@ const LAYERS: Record<string, string> = {
     rpc
     .`,
   node: `
+    json-lines
     workers
     runtime
     storage

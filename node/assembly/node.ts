@@ -78,7 +78,8 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
   const terms = await openTermPartitions(world, swarm, shared, holdings);
   const outbox = await Outbox.open(await open('outbox'));
   const outboxIndex = await OutboxIndex.open(world, swarm.recordSigner);
-  const publisher = new Publisher(world, swarm, outbox, outboxIndex, new Counters(await open('counters')), own.pages);
+  const counters = new Counters(await open('counters'));
+  const publisher = new Publisher(world, swarm, outbox, outboxIndex, counters, { shared, private: own });
   const departure = new Departure(world, swarm);
   const repair = new Repair(world, settings, swarm, shared, rangeDigests, holdings, departure);
   const dropped = new DroppedPages(world, swarm, shared.pages, holdings, await open('membership'), () =>

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { analyseAnchors, type PackedPage, type PageId, type TermCounts } from '../../index/mod.js';
 import { type LinkProfile, type OpenRecord, Part, peekContent, RecordKind, tryDecode } from '../../protocol/mod.js';
 import type { Work } from '../workers/work.js';
+import { EarlyAnalyses } from './early-analyses.js';
 import type { PageStore, StoredVersion } from './page-store.js';
 
 /** A cached page's objects take about this many bytes beyond its contents. */
@@ -9,6 +10,7 @@ const OVERHEAD_BYTES = 400;
 
 /** Analyses stored pages and caches the results. Under IFG every holder of term partitions asks for each page. */
 export class Analyses {
+  readonly early = new EarlyAnalyses();
   private readonly recent: LRUCache<number, PackedPage> | undefined;
   private readonly running = new Map<number, Promise<PackedPage | undefined>>();
 
@@ -26,7 +28,9 @@ export class Analyses {
 
   /** Gives undefined unless the version is a live, readable page. Call it before any await can outdate the version. */
   page({ id, stamp, live }: StoredVersion): Promise<PackedPage | undefined> {
-    const known = this.recent?.get(stamp) ?? this.running.get(stamp);
+    const early = this.early.take(stamp);
+    if (early !== undefined) this.recent?.set(stamp, early);
+    const known = early ?? this.recent?.get(stamp) ?? this.running.get(stamp);
     const bytes = live && known === undefined ? this.pages.bytes(id, Part.record) : undefined;
     if (bytes === undefined) return Promise.resolve(known);
     const analysis = this.work

@@ -15,9 +15,10 @@ const FLOOR_KEY = Buffer.from('floor');
 export class Counters {
   constructor(private readonly store: Store) {}
 
-  get(id: PageId): number {
+  get(ids: readonly PageId[]): Map<PageId, number> {
     const floor = Number(this.store.getSync(FLOOR_KEY)?.toString() ?? 0);
-    return Math.max(floor, this.store.getSync(idKey(id))?.readUIntBE(0, COUNTER_BYTES) ?? 0);
+    const read = (id: PageId): number => this.store.getSync(idKey(id))?.readUIntBE(0, COUNTER_BYTES) ?? 0;
+    return new Map(ids.map((id) => [id, Math.max(floor, read(id))]));
   }
 
   /** Keeps a node whose store has lost writes from signing a counter again. `losses` says how often that happened. */

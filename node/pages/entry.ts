@@ -11,6 +11,7 @@ import {
   MAX_TITLE_LENGTH,
   openRecord,
   type OpenRecord,
+  type PageRecord,
   Part,
   RecordKind,
   type RecordSigner,
@@ -37,14 +38,17 @@ export function isNewer(a: Version, b: Version | undefined): boolean {
   return b === undefined || (a.counter - b.counter || a.stamp - b.stamp) > 0;
 }
 
+export function stampOf({ signature }: Pick<PageRecord, 'signature'>): number {
+  return digestOf(signature);
+}
+
 export function recordEntry(record: OpenRecord, bytes: Uint8Array): Entry {
   const { counter, kind } = record.header;
-  const stamp = digestOf(record.wire.signature);
   return {
     id: record.id,
     part: Part.record,
     counter,
-    stamp,
+    stamp: stampOf(record.wire),
     bytes,
     live: kind === RecordKind.page,
     graph: graphStamp(record),

@@ -2,6 +2,7 @@ import { type PageId, pageId } from '../../index/mod.js';
 import { type PageBody, PageHeader, PageRecord, RecordKind } from '../../protocol/mod.js';
 import { DURABLY, type Store, type StoreWrite } from '../runtime/world.js';
 import { idKey } from './counters.js';
+import type { SigningListener } from './early-analyses.js';
 
 const MAX_RECORDS = 4096;
 const MAX_BYTES = 16 * 1024 * 1024;
@@ -22,6 +23,7 @@ export interface UnsignedRecord {
   unshared?: boolean;
   /** It is called once the replicas have taken or refused the record. It does not survive a restart. */
   onOutcome?: (refusal?: string) => void;
+  onSigned?: SigningListener;
 }
 
 /**
@@ -32,6 +34,8 @@ export class Outbox {
   private readonly records = new Map<PageId, UnsignedRecord>();
   private readonly storedOnce = new Map<PageId, RecordKind>();
   private readonly unsharedIds = new Set<PageId>();
+  /** These unsent writes are in memory only, and no earlier write of their pages is on disk. */
+  private readonly unsaved = new Set<PageId>();
   private bytes = 0;
 
   private constructor(private readonly store: Store) {}
@@ -85,15 +89,31 @@ export class Outbox {
     }
   }
 
-  /** Calls of `add`, `markStored` and `remove` must not overlap. */
-  async add(records: readonly UnsignedRecord[]): Promise<void> {
+  /**
+   * Calls that change the outbox must not overlap. Writes that `maySkipDisk` stay in memory until `save` is called, by
+   * when the replicas usually have them.
+   */
+  async add(records: readonly UnsignedRecord[], maySkipDisk = false): Promise<void> {
     for (const record of records) if (this.unsharedIds.has(record.id)) record.unshared = true;
-    await this.store.batch(records.map((record) => putRecord(record, 0)));
-    for (const record of records) this.remember(record);
+    const isOnDisk = (id: PageId): boolean =>
+      this.storedOnce.has(id) || (this.records.has(id) && !this.unsaved.has(id));
+    const saved = new Set(records.filter(({ id }) => !maySkipDisk || isOnDisk(id)));
+    await this.store.batch([...saved].map((record) => putRecord(record, 0)));
+    for (const record of records) {
+      this.remember(record);
+      this.unsaved[saved.has(record) ? 'delete' : 'add'](record.id);
+    }
+  }
+
+  /** Makes all that was added survive the end of this process. */
+  async save(): Promise<void> {
+    await this.store.batch([...this.unsaved].map((id) => putRecord(this.records.get(id)!, 0)));
+    this.unsaved.clear();
   }
 
   /** Puts all that was added on disk, for a writer that cannot wait for the replicas. */
   async sync(): Promise<void> {
+    await this.save();
     await this.store.del(Buffer.alloc(1), DURABLY);
   }
 
@@ -117,7 +137,8 @@ export class Outbox {
     const current = records.filter((record) =>
       record.stored ? this.storedOnce.has(record.id) : this.records.get(record.id) === record,
     );
-    await this.store.batch(current.map(({ id }) => ({ type: 'del' as const, key: idKey(id) })));
+    const saved = current.filter(({ id }) => !this.unsaved.has(id));
+    await this.store.batch(saved.map(({ id }) => ({ type: 'del' as const, key: idKey(id) })));
     for (const record of current) {
       this.unsharedIds.delete(record.id);
       if (record.stored) this.storedOnce.delete(record.id);
@@ -129,6 +150,7 @@ export class Outbox {
     const replaced = this.records.get(record.id);
     if (replaced !== undefined) {
       this.forget(replaced);
+      replaced.onSigned?.();
       const own = record.onOutcome;
       record.onOutcome = (refusal) => [replaced.onOutcome, own].forEach((onOutcome) => onOutcome?.(refusal));
     }
@@ -139,6 +161,7 @@ export class Outbox {
 
   private forget(record: UnsignedRecord): void {
     this.records.delete(record.id);
+    this.unsaved.delete(record.id);
     this.bytes -= sizeOf(record);
   }
 }

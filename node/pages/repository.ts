@@ -1,6 +1,6 @@
 import { Mutex } from 'async-mutex';
 import { openPageIndex, type PageIndex, PARTITIONS, PartitionSet } from '../../index/mod.js';
-import { Part, Refusal } from '../../protocol/mod.js';
+import { Part, Refusal, sleep } from '../../protocol/mod.js';
 import { BackgroundTask } from '../runtime/background-task.js';
 import { DURABLY, type Store, type World } from '../runtime/world.js';
 import { section } from '../storage/sections.js';
@@ -48,7 +48,7 @@ export class PageRepository {
   unindexed: PartitionSet = PartitionSet.NONE;
 
   private constructor(
-    world: Pick<World, 'clock' | 'log'>,
+    private readonly world: Pick<World, 'clock' | 'log'>,
     readonly pages: PageStore,
     readonly index: PageIndex,
     readonly analyses: Analyses,
@@ -145,6 +145,8 @@ export class PageRepository {
         if (!waiting) resolve();
         return waiting;
       });
+      // A batch whose analyses were at hand has waited for nothing, so searches have not had their turn.
+      if (this.busy) await sleep(this.world.clock, 0);
     }
     await this.noteReindexed();
   }

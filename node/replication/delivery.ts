@@ -12,7 +12,7 @@ import {
 } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
 import type { Counters } from '../pages/counters.js';
-import { checkHeader, isNewer, recordEntry } from '../pages/entry.js';
+import { checkHeader, isNewer, recordEntry, stampOf } from '../pages/entry.js';
 import type { UnsignedRecord } from '../pages/outbox.js';
 import { handOff, type SingleCopy } from './hinted-handoff.js';
 
@@ -37,8 +37,16 @@ export function hasReachableHolder({ roster, rpc }: Swarm, partition: number): b
   return roster.holders('pages', partition).some((peer) => !rpc.health.isFailing(peer));
 }
 
-/** Signs a batch of writes and sends them to every reachable replica. The batch must fit in one message. */
-export async function deliver(swarm: Swarm, counters: Counters, writes: readonly UnsignedRecord[]): Promise<Delivery> {
+/**
+ * Signs a batch of writes and sends them to every reachable replica. The batch must fit in one message.
+ * `lastSigned` has what `counters` holds for each page.
+ */
+export async function deliver(
+  swarm: Swarm,
+  counters: Counters,
+  writes: readonly UnsignedRecord[],
+  lastSigned: ReadonlyMap<PageId, number>,
+): Promise<Delivery> {
   const { rpc, roster } = swarm;
   const placement = roster.placement.digest;
   const writers = new Map(writes.map((write) => [write, roster.writers(homeOf(write.id))]));
@@ -57,9 +65,16 @@ export async function deliver(swarm: Swarm, counters: Counters, writes: readonly
   const records = new Map<UnsignedRecord, Uint8Array<ArrayBuffer> | undefined>();
   for (const [write, byPeer] of held) {
     if (!holdersOf(write).some((peer) => byPeer.has(peer))) continue;
-    records.set(write, recordToWrite(swarm, write, [...byPeer.values()], counters.get(write.id)));
+    records.set(write, recordToWrite(swarm, write, [...byPeer.values()], lastSigned.get(write.id) ?? 0));
   }
-  await counters.set(writes.flatMap(({ id, counter = 0 }) => (counter > counters.get(id) ? [[id, counter]] : [])));
+  for (const write of writes) {
+    const record = records.get(write);
+    write.onSigned?.(record && stampOf(PageRecord.decode(record)));
+    write.onSigned = undefined;
+  }
+  await counters.set(
+    writes.flatMap(({ id, counter = 0 }) => (counter > (lastSigned.get(id) ?? 0) ? [[id, counter]] : [])),
+  );
 
   const accepted = new Map<UnsignedRecord, PeerId[]>(writes.map((write) => [write, []]));
   const refusals = new Map<PageId, string>();

@@ -5,7 +5,6 @@ import {
   CATCH_UP,
   hashBody,
   isActive,
-  MAX_TITLE_LENGTH,
   NO_BODY,
   openRecord,
   type OpenRecord,
@@ -23,21 +22,23 @@ import type { Counters } from '../pages/counters.js';
 import { recordEntry } from '../pages/entry.js';
 import type { OutboxIndex } from '../pages/outbox-index.js';
 import { type Outbox, sizeOf, type UnsignedRecord } from '../pages/outbox.js';
-import type { PageStore } from '../pages/page-store.js';
+import type { PageRepository, Visibility } from '../pages/repository.js';
 import { BackgroundTask, Backoff } from '../runtime/background-task.js';
 import { NodeError } from '../runtime/errors.js';
 import type { World } from '../runtime/world.js';
+import type { PreparedPage } from '../workers/prepared-page.js';
 import { deliver, hasReachableHolder, needsSecondCopy } from './delivery.js';
 
 /** Writes wait this long to be batched with others, since each batch costs every replica a flush to disk. */
 const BATCH_DELAY_MS = 50;
-const BATCH_RECORDS = 256;
+/** Signing a batch, or storing one, holds up searches for a few milliseconds. */
+const BATCH_RECORDS = 64;
 const BATCH_BYTES = 768 * 1024;
 const LONGEST_RETRY_MS = 5000;
 
-export type Write =
+export type Write<AnyPage = Page> =
   /** `time` is set, in epoch seconds, for a page that was fetched earlier and is signed again. */
-  | { kind: 'page'; page: Page; imported?: boolean; time?: number }
+  | { kind: 'page'; page: AnyPage; imported?: boolean; time?: number }
   | { kind: 'alias'; url: string; target: string; imported?: boolean }
   | { kind: 'removed'; url: string };
 
@@ -67,7 +68,7 @@ export class Publisher {
     private readonly outbox: Outbox,
     private readonly outboxIndex: OutboxIndex,
     private readonly counters: Counters,
-    private readonly privatePages: PageStore,
+    private readonly repositories: Record<Visibility, Pick<PageRepository, 'pages' | 'analyses'>>,
   ) {
     this.sending = new BackgroundTask(world, 'publishing', () => this.send());
     const resume = (): void => {
@@ -117,22 +118,25 @@ export class Publisher {
 
   /**
    * Resolves when the writes will survive the end of this process, and waits first while the outbox is full. URLs must
-   * be normalised. A write that changes nothing makes no new version.
+   * be normalised. A write that changes nothing makes no new version. A caller that `syncsLater` promises nothing
+   * until it has called `sync`, which spares most of its writes a copy in the outbox on disk.
    */
-  async publish(writes: readonly Write[], scope: 'shared' | 'private'): Promise<WriteOutcome[]> {
+  async publish(
+    writes: readonly Write<Page | PreparedPage>[],
+    scope: Visibility,
+    { syncsLater = false } = {},
+  ): Promise<WriteOutcome[]> {
     this.inProgress += writes.length;
     try {
-      const records = await Promise.all(writes.map((write) => this.toRecord(write)));
+      const records = await Promise.all(writes.map((write) => this.toRecord(write, scope)));
       const valid = records.filter((record) => typeof record !== 'string');
-      const shared = scope === 'shared' ? valid.filter(({ header }) => !hasCredentials(header.url)) : [];
+      const shared = new Set(valid.filter(({ header }) => visibilityOf(header.url, scope) === 'shared'));
       const outcomes = records.map((record): WriteOutcome => {
         if (typeof record === 'string') return Promise.resolve(record);
-        return shared.includes(record)
-          ? new Promise((resolve) => (record.onOutcome = resolve))
-          : Promise.resolve(undefined);
+        return shared.has(record) ? new Promise((resolve) => (record.onOutcome = resolve)) : Promise.resolve(undefined);
       });
-      await this.storePrivate(valid.filter((record) => !shared.includes(record)));
-      await this.enqueue(shared);
+      await this.storePrivate(valid.filter((record) => !shared.has(record)));
+      await this.enqueue([...shared], syncsLater);
       return outcomes;
     } finally {
       this.inProgress -= writes.length;
@@ -182,8 +186,7 @@ export class Publisher {
   /** Takes the writes that the screen keeps out of the outbox, and returns those of `records` that may be sent. */
   screenOutbox(records?: UnsignedRecord[]): Promise<UnsignedRecord[]> {
     return this.outboxWrites.runExclusive(async () => {
-      const queued = new Set(this.outbox.all());
-      const offered = (records ?? [...queued]).filter((record) => queued.has(record));
+      const offered = records?.filter((record) => this.outbox.get(record.id) === record) ?? this.outbox.all();
       const kept = new Set(await this.screen?.(offered));
       if (kept.size === 0) return offered;
       await this.outbox.remove([...kept]);
@@ -207,49 +210,68 @@ export class Publisher {
   async stop(): Promise<void> {
     this.interrupt();
     await Promise.all([this.sending.stop(), this.outboxWrites.waitForUnlock(), this.privateWrites.waitForUnlock()]);
+    await this.save().catch((error: unknown) =>
+      this.world.log.warn({ err: error }, 'the last pages of an import were not saved'),
+    );
     await this.outboxIndex.stop();
+  }
+
+  private save(): Promise<void> {
+    return this.outboxWrites.runExclusive(() => this.outbox.save());
   }
 
   private isWaiting({ id }: UnsignedRecord): boolean {
     return !hasReachableHolder(this.swarm, homeOf(id));
   }
 
-  private async toRecord(write: Write): Promise<UnsignedRecord | string> {
-    const body = write.kind === 'page' ? await this.world.work.pack(write.page) : NO_BODY;
-    if (typeof body === 'string') return body;
+  private async toRecord(write: Write<Page | PreparedPage>, scope: Visibility): Promise<UnsignedRecord | string> {
     const url = write.kind === 'page' ? write.page.url : write.url;
+    const id = pageId(url);
+    const visibility = visibilityOf(url, scope);
+    const { pages, analyses } = this.repositories[visibility];
+    // A page that is stored already has most likely not changed, and then needs no analysis.
+    const isNewHere = (): boolean =>
+      (visibility === 'private' || this.swarm.roster.placement.replicasOf(homeOf(id)).includes(this.swarm.self)) &&
+      pages.version(id, Part.record) === undefined;
+    const given = write.kind === 'page' ? write.page : undefined;
+    const page = given && ('hash' in given ? given : await this.world.work.pack(given, isNewHere()));
+    if (typeof page === 'string') return page;
     const header = {
       url,
       counter: 0,
       kind: RecordKind[write.kind],
-      title: write.kind === 'page' ? write.page.title.slice(0, MAX_TITLE_LENGTH).toWellFormed() : '',
-      hash: hashBody(body),
+      title: page?.title ?? '',
+      hash: page?.hash ?? hashBody(NO_BODY),
       target: write.kind === 'alias' ? write.target : '',
       time: (write.kind === 'page' ? write.time : undefined) ?? Math.max(0, Math.floor(this.world.clock.now() / 1000)),
       imported: write.kind !== 'removed' && write.imported === true,
     };
-    return { id: pageId(url), header, body };
+    const body = page ? { content: page.content, links: page.links } : NO_BODY;
+    return { id, header, body, onSigned: page?.analysis && analyses.early.hold(page.analysis) };
   }
 
   private async storePrivate(records: UnsignedRecord[]): Promise<void> {
     if (records.length === 0) return;
     await this.privateWrites.runExclusive(async () => {
+      const { pages } = this.repositories.private;
       const latest = new Map(records.map((record) => [record.id, record]));
-      const entries = [...latest.values()].map(({ id, header, body }) => {
-        const counter = (this.privatePages.version(id, Part.record)?.counter ?? 0) + 1;
+      const entries = [...latest.values()].map(({ id, header, body, onSigned }) => {
+        const counter = (pages.version(id, Part.record)?.counter ?? 0) + 1;
         const bytes = signRecord(this.swarm.recordSigner, { ...header, counter }, body);
-        return recordEntry(openRecord(bytes), bytes);
+        const entry = recordEntry(openRecord(bytes), bytes);
+        onSigned?.(entry.stamp);
+        return entry;
       });
-      await this.privatePages.write(entries);
+      await pages.write(entries);
     });
   }
 
-  private async enqueue(records: UnsignedRecord[]): Promise<void> {
+  private async enqueue(records: UnsignedRecord[], maySkipDisk: boolean): Promise<void> {
     if (records.length === 0) return;
     while (this.outbox.full && !this.sending.stopped)
       await new Promise<void>((resolve) => this.waitingForRoom.push(resolve));
     if (this.sending.stopped) throw new NodeError('stopping', 'the node is stopping; start it and try again');
-    await this.outboxWrites.runExclusive(() => this.outbox.add(records));
+    await this.outboxWrites.runExclusive(() => this.outbox.add(records, maySkipDisk));
     this.sending.wake(this.outbox.size >= BATCH_RECORDS ? 0 : BATCH_DELAY_MS);
   }
 
@@ -261,6 +283,7 @@ export class Publisher {
       if (this.sending.stopped) return undefined;
       if (!(await this.sendBatch(batch))) stuck = true;
     }
+    if (stuck) await this.save();
     await this.indexWaiting();
     for (const batch of batches(this.outbox.readSingleCopies(copyable))) {
       if (this.sending.stopped) return undefined;
@@ -286,8 +309,8 @@ export class Publisher {
 
   /** Returns whether any of the writes has left the outbox, and none is left unsent. */
   private async sendBatch(batch: UnsignedRecord[]): Promise<boolean> {
-    const lastSigned = new Map(batch.map(({ id }) => [id, this.counters.get(id)]));
-    const { done, storedOnce, missed } = await deliver(this.swarm, this.counters, batch);
+    const lastSigned = this.counters.get(batch.map(({ id }) => id));
+    const { done, storedOnce, missed } = await deliver(this.swarm, this.counters, batch, lastSigned);
     for (const [peer, partition] of missed) {
       this.missed.set(peer, PartitionSet.of([partition, ...(this.missed.get(peer) ?? [])]));
     }
@@ -329,6 +352,10 @@ export class Publisher {
   private wakeWriters(): void {
     for (const resolve of this.waitingForRoom.splice(0)) resolve();
   }
+}
+
+function visibilityOf(url: string, scope: Visibility): Visibility {
+  return hasCredentials(url) ? 'private' : scope;
 }
 
 /** Judges a write that one member has just stored. A gap in the counters is a version that another member wrote. */

@@ -32,7 +32,13 @@ export class SearchPriority {
       <Input extends unknown[], Output>(task: (...input: Input) => Promise<Output>) =>
       (...input: Input): Promise<Output> =>
         this.giveWay()?.then(() => task(...input)) ?? task(...input);
-    return { ...work, read: deferred(work.read), pack: deferred(work.pack), analyse: deferred(work.analyse) };
+    return {
+      ...work,
+      read: deferred(work.read),
+      pack: deferred(work.pack),
+      readLines: deferred(work.readLines),
+      analyse: deferred(work.analyse),
+    };
   }
 
   private get isSearching(): boolean {

@@ -1,12 +1,5 @@
 import { EXTRACTOR_VERSION, hostOf, interpretResponse, type SampleResponse, type Selectors } from '../../crawl/mod.js';
-import {
-  MAX_TITLE_LENGTH,
-  peekContent,
-  type StoredLink,
-  type TitledBody,
-  unpackContent,
-  unpackLinks,
-} from '../../protocol/mod.js';
+import { peekContent, type StoredLink, type TitledBody, unpackContent, unpackLinks } from '../../protocol/mod.js';
 import type { World } from '../runtime/world.js';
 
 const QUOTE_BEFORE = 30;
@@ -70,8 +63,7 @@ export async function servedText(
   if (seen.kind !== 'page') return undefined;
   const body = await work.pack(seen.page);
   if (typeof body === 'string') return undefined;
-  const title = seen.page.title.slice(0, MAX_TITLE_LENGTH).toWellFormed();
-  return comparableText({ ...body, header: { url, title } });
+  return comparableText({ ...body, header: { url, title: body.title } });
 }
 
 /** Quotes two texts from just before their first difference. */

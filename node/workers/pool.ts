@@ -47,17 +47,25 @@ export function createWorkPool({ quick: quickLimits, slow: slowLimits, idleMs }:
   const slow = new TaskQueue(slowLimits, idleMs);
   const run = <T>(task: WorkerTask, isSlow = false): Promise<T> =>
     (isSlow ? slow.run(task) : quick.run(task).catch(() => slow.run(task))) as Promise<T>;
+  const faultOfInput = (error: Error): string => {
+    // The input is not at fault when the node stops.
+    if (slow.closed) throw error;
+    return reasonFor(error, slowLimits);
+  };
   return {
     read: (resource) =>
       run<ReadResult>(
         { name: 'read', input: { ...resource, body: compact(resource.body) } },
         isSlowToRead(resource),
-      ).catch((error: NodeJS.ErrnoException) => {
-        // The page is not at fault when the node stops.
-        if (slow.closed) throw error;
-        return { kind: 'unreadable', reason: reasonFor(error, slowLimits) };
-      }),
-    pack: (page) => run({ name: 'pack', input: page }),
+      ).catch((error: Error) => ({ kind: 'unreadable', reason: faultOfInput(error) })),
+    pack: (page, isIndexedHere) => run({ name: 'pack', input: page, option: isIndexedHere }),
+    readLines: (lines) =>
+      run<Awaited<ReturnType<Work['readLines']>>>(
+        { name: 'readLines', input: { ...lines, bytes: compact(lines.bytes) } },
+        lines.bytes.length > LARGE,
+      ).catch((error: Error) =>
+        lines.ends.map(() => ({ fault: `${faultOfInput(error)}; shorten the longest line near it` })),
+      ),
     analyse: (record) => run({ name: 'analyse', input: compact(record) }),
     keywords: (record) => run({ name: 'keywords', input: compact(record) }),
     async close() {

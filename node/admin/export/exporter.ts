@@ -5,7 +5,7 @@ import type { Node } from '../../assembly/node.js';
 import { HiddenPages } from '../../blocklist/hidden-pages.js';
 import { VISIBILITIES } from '../../pages/repository.js';
 import { NodeError } from '../../runtime/errors.js';
-import type { JsonLine } from '../import/json-lines.js';
+import type { JsonLine } from '../../json-lines/line.js';
 import { type ExportOptions, includesPrivate } from './options.js';
 import { type ExportedRecord, type RecordSources, sharedRecords } from './records.js';
 

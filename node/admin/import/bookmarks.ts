@@ -1,9 +1,10 @@
 import { decodeBuffer } from 'encoding-sniffer';
 import { Parser } from 'htmlparser2';
 import { MAX_URL_LENGTH, normaliseUrl } from '../../../crawl/mod.js';
+import { GET_WHOLE_COPY } from '../../json-lines/batch.js';
+import { nestingFault } from '../../json-lines/json-nesting.js';
 import { type ByteStream, gzipFault } from './bytes.js';
-import { GET_WHOLE_COPY, type ImportEntry, type ImportItem, SKIPPED } from './entry.js';
-import { nestingFault } from './json-nesting.js';
+import { type ImportEntry, type ImportItem, SKIPPED } from './entry.js';
 import { BYTES_PER_TURN, giveWay } from './pacing.js';
 
 /** The limit is generous because embedded icons make up most of a bookmark file. */

@@ -1,7 +1,7 @@
 import { finished } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { fileTypeFromBuffer } from 'file-type';
-import { GET_WHOLE_COPY } from './entry.js';
+import { GET_WHOLE_COPY } from '../../json-lines/batch.js';
 
 /** Deflate expands about a thousandfold at most, so small pieces of input bound the output held in memory. */
 const GZIP_PIECE_BYTES = 16 * 1024;

@@ -1,8 +1,9 @@
 import { decodeBuffer, getEncoding } from 'encoding-sniffer';
+import type { Page } from '../../../crawl/mod.js';
 import type { World } from '../../runtime/world.js';
 import { type ByteStream, sniffFile } from './bytes.js';
 import type { ImportEntry } from './entry.js';
-import { readJsonLines } from './json-lines.js';
+import { type LineReader, readJsonLines } from './json-lines.js';
 import { pacedBytes } from './pacing.js';
 
 /** Matches the bookmark doctype or its list markup. A web page must not match, or all its links would be crawled. */
@@ -28,12 +29,13 @@ const UNSUPPORTED_BY_START: [start: RegExp, advice: string][] = [
 ];
 
 /** Yields a file's entries, choosing the reader by content. WARC pages and bookmarks are private unless `publish`. */
-export async function* readFile(
+export async function* readFile<AnyPage>(
   file: ByteStream,
   world: Pick<World, 'work' | 'fetcher' | 'clock'>,
   publish: boolean,
+  readLines: LineReader<AnyPage>,
   signal?: AbortSignal,
-): AsyncGenerator<ImportEntry> {
+): AsyncGenerator<ImportEntry<Page | AnyPage>> {
   const { head, extension = '', bytes: content } = await sniffFile(file);
   const bytes = pacedBytes(content, signal);
   const start = decodeBuffer(head, { defaultEncoding: 'utf-8' }).trimStart();
@@ -46,6 +48,6 @@ export async function* readFile(
     yield { place: { line: 1 }, fault };
   } else {
     // The label keeps a `<meta charset>` in a page's text from choosing the encoding. Only a BOM overrides it.
-    yield* readJsonLines(bytes, getEncoding(head, { transportLayerEncodingLabel: 'utf-8' }), publish);
+    yield* readJsonLines(bytes, getEncoding(head, { transportLayerEncodingLabel: 'utf-8' }), publish, readLines);
   }
 }

@@ -2,17 +2,21 @@ import { hasCredentials, hostOf, type Page } from '../../../crawl/mod.js';
 import { pageId } from '../../../index/mod.js';
 import { RecordKind } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
+import type { LineBatch } from '../../json-lines/batch.js';
 import type { Visibility } from '../../pages/repository.js';
 import type { Write, WriteOutcome } from '../../replication/publisher.js';
 import { batches } from '../../runtime/grouping.js';
+import { type PreparedPage, withoutPasswords } from '../../workers/prepared-page.js';
 import type { ByteStream } from './bytes.js';
 import type { ImportEntry, ImportItem } from './entry.js';
 import { describePlace, type ImportCounts, type ImportEvent, type ImportOptions, type Place } from './events.js';
 import { readFile } from './formats.js';
 import { pacedItems } from './pacing.js';
 
-const BATCH_PAGES = 128;
+const BATCH_PAGES = 64;
 const BATCH_CHARACTERS = 1024 * 1024;
+/** Past this many pages that are stored but not indexed, the import waits, so that their analyses are still at hand. */
+const MAX_UNINDEXED = 1024;
 const PROGRESS_MS = 250;
 /** Progress is repeated this often, since only a write shows that a client whose upload is held up has gone. */
 const REPEAT_MS = 1000;
@@ -39,9 +43,12 @@ type ImportTarget = Pick<
   'world' | 'settings' | 'swarm' | 'publisher' | 'crawling' | 'blocklist' | 'own' | 'shared' | 'isolation'
 >;
 
+/** JSON Lines come from the worker threads prepared, and the pages of web archives do not. */
+type ImportedPage = Page | PreparedPage;
+
 interface ImportWrite {
   place: Place;
-  write: Write;
+  write: Write<ImportedPage>;
   scope: Visibility;
 }
 
@@ -57,8 +64,13 @@ export async function importFile(
   signal?: AbortSignal,
 ): Promise<void> {
   const run = new Import(node, options.private === true, emit);
+  const readLines = (lines: LineBatch) => {
+    const homes = node.swarm.roster.placement.partitionsOf(node.swarm.self).encode();
+    return node.world.work.readLines({ ...lines, allPrivate: options.private === true, homes });
+  };
   try {
-    const stopped = await run.take(pacedItems(readFile(file, node.world, options.publish === true, signal), signal));
+    const entries = readFile(file, node.world, options.publish === true, readLines, signal);
+    const stopped = await run.take(pacedItems(entries, signal));
     await node.publisher.sync();
     const jobs = stopped === undefined ? await run.crawlBookmarks() : [];
     const [withdrawn, warnings] = [run.withdrawn || undefined, run.warnings || undefined];
@@ -89,7 +101,7 @@ class Import {
   }
 
   /** Publishes the entries. Returns the reason if it stopped early. */
-  async take(entries: AsyncIterable<ImportEntry>): Promise<string | undefined> {
+  async take(entries: AsyncIterable<ImportEntry<ImportedPage>>): Promise<string | undefined> {
     for await (const batch of batches(this.writes(entries), BATCH_PAGES, BATCH_CHARACTERS, charactersOf)) {
       const unread = `import the file again for the pages from ${describePlace(batch[0].place)} on`;
       const full = await this.diskShortage();
@@ -130,7 +142,7 @@ class Import {
     this.emit = () => {};
   }
 
-  private async *writes(entries: AsyncIterable<ImportEntry>): AsyncGenerator<ImportWrite> {
+  private async *writes(entries: AsyncIterable<ImportEntry<ImportedPage>>): AsyncGenerator<ImportWrite> {
     let isAllFaults = true;
     for await (const entry of entries) {
       const pending = this.admit(entry);
@@ -144,7 +156,7 @@ class Import {
   }
 
   /** Returns the write that an entry needs. Faults, skipped entries and bookmarks need none, and are recorded here. */
-  private admit(entry: ImportEntry): ImportWrite | undefined {
+  private admit(entry: ImportEntry<ImportedPage>): ImportWrite | undefined {
     const { place } = entry;
     if ('fault' in entry) this.refuse(place, entry.fault);
     else if ('skipped' in entry) this.counts.skipped++;
@@ -156,7 +168,7 @@ class Import {
       else if ('alias' in entry && entry.temporary && this.isPage(entry.alias.url, scope)) this.counts.skipped++;
       else if ('alias' in entry) return { place, scope, write: { kind: 'alias', ...entry.alias, imported: true } };
       else {
-        const page = scope === 'private' ? entry.page : withoutPasswords(entry.page);
+        const page = scope === 'private' || 'hash' in entry.page ? entry.page : withoutPasswords(entry.page);
         if (entry.warning !== undefined && ++this.warnings <= MAX_WARNINGS)
           this.emit({ event: 'warning', ...place, reason: entry.warning });
         this.recentPages.add(page.url);
@@ -172,11 +184,14 @@ class Import {
       const chosen = batch.filter((pending) => pending.scope === scope);
       const writes = chosen.map(({ write }) => write);
       await this.node.blocklist.allow(writes.map((write) => (write.kind === 'page' ? write.page.url : write.url)));
-      const outcomes = await this.node.publisher.publish(writes, scope);
+      const outcomes = await this.node.publisher.publish(writes, scope, { syncsLater: true });
       outcomes.forEach((outcome, i) => void this.count(outcome, chosen[i]));
     }
     if (this.allPrivate)
       await this.withdrawShared(batch.map(({ write }) => (write.kind === 'page' ? write.page.url : write.url)));
+    for (const repository of [this.node.shared, this.node.own]) {
+      if (repository.backlog > MAX_UNINDEXED) await repository.indexed();
+    }
   }
 
   /** Only this node's outbox and replicas are consulted, so that no peer hears of a private URL. */
@@ -262,16 +277,13 @@ class Import {
 
 function charactersOf({ write }: ImportWrite): number {
   if (write.kind !== 'page') return 0;
+  if ('hash' in write.page)
+    return write.page.content.length + write.page.links.length + (write.page.analysis?.length ?? 0);
   return write.page.text.length + write.page.description.length + 100 * write.page.links.length;
 }
 
 /** The item's own URL comes first. */
-function urlsOf(item: Extract<ImportItem, { private: boolean }>): string[] {
+function urlsOf(item: Extract<ImportItem<ImportedPage>, { private: boolean }>): string[] {
   if ('alias' in item) return [item.alias.url, item.alias.target];
   return ['page' in item ? item.page.url : item.seed];
-}
-
-function withoutPasswords(page: Page): Page {
-  const isOpen = ({ url }: { url: string }): boolean => !hasCredentials(url);
-  return { ...page, links: page.links.filter(isOpen), images: page.images.filter(isOpen) };
 }

@@ -1,171 +1,73 @@
-import { z } from 'zod';
-import { MAX_URL_LENGTH, normaliseUrl, type Page, PAGE_TYPES } from '../../../crawl/mod.js';
+import type { LineBatch, LineItem } from '../../json-lines/batch.js';
 import type { ByteStream } from './bytes.js';
-import { importedTime } from './dates.js';
-import { GET_WHOLE_COPY, type ImportEntry, type ImportItem, SKIPPED } from './entry.js';
-import { nestingFault } from './json-nesting.js';
-import { languageNamed } from './language.js';
-import { readLines } from './lines.js';
-import { COLOUR_CODE, flag, list, STRUCTURE, structureOf } from './structure.js';
+import { type ImportEntry, SKIPPED } from './entry.js';
+import { type LineFault, type NumberedLines, splitLines } from './lines.js';
 
-const MAX_QUOTED = 40;
+/** This much is read ahead, which fills the batches of the worker threads. A line counts as a kibibyte at least. */
+const READ_AHEAD_BYTES = 1536 * 1024;
+const LEAST_LINE_BYTES = 1024;
 
-const text = z.string({ error: 'must be a string' });
-const prose = text.overwrite((value) => value.replace(COLOUR_CODE, ''));
-const DATE_FORM =
-  'must be an ISO 8601 date, like 2024-03-01 or 2024-03-01T12:00:00Z, or a real date in another form that has one meaning';
-const URL_FORM = `must be an http or https URL of at most ${MAX_URL_LENGTH} characters; correct it`;
-const date = z
-  .union([z.string(), z.number()], { error: DATE_FORM })
-  .transform((written, { issues }) => {
-    if (String(written).trim() === '') return undefined;
-    const time = importedTime(written);
-    if (time === undefined) issues.push({ code: 'custom', message: DATE_FORM, input: written });
-    return time;
-  })
-  .nullish();
+export type LineReader<AnyPage> = (batch: LineBatch) => Promise<LineItem<AnyPage>[]>;
 
-/** Optional fields accept null, which database exports write for missing values. Unknown fields are ignored. */
-const RECORD = z.object({
-  url: text,
-  text,
-  ...STRUCTURE.shape,
-  rest: prose.nullish(),
-  title: prose.nullish(),
-  description: prose.nullish(),
-  language: text.nullish(),
-  date,
-  published: date,
-  modified: date,
-  headings: list(prose),
-  links: list(
-    z.union([text, z.object({ url: text, text: text.nullish(), endorsed: flag })], {
-      error: 'must be a URL, or an object with a url',
-    }),
-  ),
-  images: list(
-    z.object({ url: text, alt: text.nullish(), caption: text.nullish() }, { error: 'must be an object with a url' }),
-  ),
-  filetype: text
-    .trim()
-    .toLowerCase()
-    .pipe(z.enum(PAGE_TYPES, { error: `must be one of ${PAGE_TYPES.join(', ')}` }))
-    .nullish(),
-  noarchive: flag,
-  nosnippet: flag,
-  private: flag,
-});
-
-/** An alias is a redirect or a duplicate. Links to it count for the page that it stands for. */
-const ALIAS = z.object({ url: text, aliasOf: text, private: flag });
-
-/** The shape of a line, which `export` writes and `import` reads. */
-export type JsonLine = z.input<typeof RECORD> | z.input<typeof ALIAS>;
-
-/** These fields tell the list of pages in a WACZ archive from other JSON Lines. */
-type ArchiveFields = { format?: unknown; url?: unknown; ts?: unknown; text?: unknown; private?: unknown };
-
-/**
- * An archive's list of pages stays private even with `publish`, because it does not say which pages needed a login.
- * A line that only looks like one of its entries is private by default.
- */
-export async function* readJsonLines(
+/** An archive's list of pages stays private even with `publish`, because it does not say which pages needed a login. */
+export async function* readJsonLines<AnyPage>(
   file: ByteStream,
   encoding: string,
   publish: boolean,
-): AsyncGenerator<ImportEntry> {
+  readLines: LineReader<AnyPage>,
+): AsyncGenerator<ImportEntry<AnyPage>> {
+  const read = async (part: NumberedLines | LineFault): Promise<[number[], LineItem<AnyPage>[]]> => {
+    if ('fault' in part) return [[part.number], [{ fault: part.fault }]];
+    const { numbers, ...lines } = part;
+    return [numbers, await readLines({ ...lines, publish })];
+  };
   let inArchiveList = false;
-  for await (const line of readLines(file, encoding)) {
-    const place = { line: line.number };
-    if (!('fault' in line) && line.text.trim() === '') continue;
-    const parsed = 'fault' in line ? line : parseJson(line.text, line.ended);
-    if ('fault' in parsed) {
-      yield { place, fault: parsed.fault };
-      continue;
+  for await (const [numbers, items] of readAhead(splitLines(file, encoding), read)) {
+    for (const [i, { lacksText, ...item }] of items.entries()) {
+      const place = { line: numbers[i] };
+      if ('ignored' in item) inArchiveList ||= item.ignored === 'archive list';
+      // The text is optional in such a list, since the archive's WARC files hold the pages themselves.
+      else if (inArchiveList && lacksText) yield { place, ...SKIPPED };
+      else yield inArchiveList && 'private' in item ? { place, ...item, private: true } : { place, ...item };
     }
-    const fields: ArchiveFields = parsed.value ?? {};
-    if (typeof fields.format === 'string' && fields.format.startsWith('json-pages-')) inArchiveList = true;
-    // The text is optional in such a list, since the archive's WARC files hold the pages themselves.
-    else if (inArchiveList && typeof fields.url === 'string' && !fields.text) yield { place, ...SKIPPED };
-    else yield { place, ...itemOf(parsed.value, inArchiveList || (!publish && looksArchived(fields))) };
   }
 }
 
-/** The list's header is optional, but each entry has the time of its capture as `ts`. */
-function looksArchived({ ts, private: mark }: ArchiveFields): boolean {
-  return mark !== false && typeof ts === 'string' && /^(?:\d{4}-\d\d-\d\dT|\d{14}$)/.test(ts);
-}
-
-function parseJson(line: string, ended: boolean): { value: unknown } | { fault: string } {
-  const nesting = nestingFault(line);
-  if (nesting !== undefined) return { fault: `the line ${nesting}; leave out the fields that are no part of the page` };
+/** Reads several parts at once, and yields each result in order as soon as it is there, even while the file pauses. */
+async function* readAhead<Result>(
+  parts: AsyncGenerator<NumberedLines | LineFault>,
+  read: (part: NumberedLines | LineFault) => Promise<Result>,
+): AsyncGenerator<Result> {
+  const reading: { result: Promise<Result>; bytes: number }[] = [];
+  let bytesAhead = 0;
+  let next = awaitedLater(parts.next());
   try {
-    return { value: JSON.parse(line) };
-  } catch (error) {
-    if (!ended && line.trimStart().startsWith('{') && !line.endsWith('}')) {
-      return { fault: `the file is cut off within this line; ${GET_WHOLE_COPY}` };
+    for (;;) {
+      const first = reading.length > 0 ? [reading[0].result.then(() => undefined)] : [];
+      const part = bytesAhead < READ_AHEAD_BYTES ? await Promise.race([next, ...first]) : undefined;
+      if (part?.done) break;
+      if (part === undefined) {
+        const [{ result, bytes }] = reading.splice(0, 1);
+        bytesAhead -= bytes;
+        yield await result;
+      } else {
+        const { value } = part;
+        const bytes =
+          'fault' in value ? LEAST_LINE_BYTES : Math.max(value.bytes.length, LEAST_LINE_BYTES * value.ends.length);
+        reading.push({ result: awaitedLater(read(value)), bytes });
+        bytesAhead += bytes;
+        next = awaitedLater(parts.next());
+      }
     }
-    return { fault: `the line is not JSON (${(error as Error).message}); write one object a line` };
+    for (const { result } of reading) yield await result;
+  } finally {
+    // The file is closed once the read under way has ended, which may be never.
+    void awaitedLater(parts.return(undefined));
   }
 }
 
-function itemOf(value: unknown, isArchived: boolean): ImportItem {
-  const isAlias = ((value as { aliasOf?: unknown } | null)?.aliasOf ?? null) !== null;
-  const parsed = (isAlias ? ALIAS : RECORD).safeParse(value, { reportInput: true });
-  if (!parsed.success) return { fault: describe(parsed.error.issues[0]) };
-  const record = parsed.data;
-  const url = normaliseUrl(record.url);
-  if (url === undefined) return { fault: `"url" ${URL_FORM}` };
-  // Ignoring a misspelt "private" field would publish the page, so the line is refused.
-  const mark = Object.keys(value as object).find((name) => name !== 'private' && /^\s*private\s*$/i.test(name));
-  if (mark !== undefined) return { fault: `${JSON.stringify(mark)} is no field; write "private"` };
-  const isPrivate = isArchived || record.private === true;
-  if (!('aliasOf' in record)) {
-    const structure = structureOf(record);
-    if ('fault' in structure) return structure;
-    const language = languageNamed(record.language ?? '');
-    const page = { ...pageOf(url, record), ...structure, language: language ?? '' };
-    if (language !== undefined) return { page, private: isPrivate };
-    const quoted = JSON.stringify(record.language?.slice(0, MAX_QUOTED));
-    const warning = `"language" is ${quoted}, which is no language tag, so the text decides; write it like en or pt-BR`;
-    return { page, private: isPrivate, warning };
-  }
-  const target = normaliseUrl(record.aliasOf, url);
-  if (target === undefined) return { fault: `"aliasOf" ${URL_FORM}` };
-  if (target === url) return { fault: '"aliasOf" is the same as "url"; name the page that it stands for' };
-  return { alias: { url, target }, private: isPrivate };
-}
-
-function describe({ path, input, message }: z.core.$ZodIssue): string {
-  if (path.length === 0)
-    return 'the line is no JSON object; write one like {"url":"https://…","text":"…"} on each line';
-  const field = `"${z.core.toDotPath(path)}"`;
-  return input === undefined ? `${field} is missing; add it` : `${field} ${message}; correct it`;
-}
-
-/** As on a crawled page, links and images that lead to no web address are left out. */
-function pageOf(url: string, record: z.output<typeof RECORD>): Omit<Page, 'text' | 'language'> {
-  const resolved = <T extends { url: string }>(item: T): T[] => {
-    const target = normaliseUrl(item.url, url);
-    return target === undefined ? [] : [{ ...item, url: target }];
-  };
-  return {
-    url,
-    type: record.filetype ?? 'html',
-    title: record.title ?? '',
-    description: record.description ?? '',
-    headings: record.headings ?? [],
-    rest: record.rest ?? '',
-    date: record.date ?? record.published ?? record.modified ?? undefined,
-    published: record.published ?? undefined,
-    modified: record.modified ?? undefined,
-    links: (record.links ?? [])
-      .map((link) => (typeof link === 'string' ? { url: link } : link))
-      .flatMap((link) => resolved({ url: link.url, text: link.text ?? '', endorsed: link.endorsed ?? true })),
-    images: (record.images ?? []).flatMap(({ url, alt, caption }) =>
-      resolved({ url, alt: alt ?? '', caption: caption ?? '' }),
-    ),
-    noarchive: record.noarchive === true,
-    nosnippet: record.nosnippet === true,
-  };
+/** Keeps a rejection from counting as unhandled before the promise is awaited. */
+function awaitedLater<Value>(promise: Promise<Value>): Promise<Value> {
+  promise.catch(() => {});
+  return promise;
 }

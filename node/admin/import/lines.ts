@@ -1,18 +1,21 @@
+import type { LineBatch } from '../../json-lines/batch.js';
 import { type ByteStream, gzipFault } from './bytes.js';
 
 export const MAX_LINE_BYTES: number = 16 * 1024 * 1024;
 const LINE_FEED = 0x0a;
+/** A batch of short lines is bounded too, since each gives a result. */
+const BATCH_LINES = 256;
 
-/** `ended` is false for a last line without a line break, which suggests that the file was cut off. */
-export type TextLine = { number: number } & ({ text: string; ended: boolean } | { fault: string });
+/** `numbers` has the number of each line in the file. */
+export type NumberedLines = Omit<LineBatch, 'publish'> & { numbers: number[] };
+export type LineFault = { number: number; fault: string };
 
-/**
- * Yields the lines of a text file that are not empty. A line ends with LF, CR or both. Each is decoded strictly on its
- * own, so a bad byte costs only its line.
- */
-export async function* readLines(file: ByteStream, encoding: string): AsyncGenerator<TextLine> {
-  const decoder = new TextDecoder('utf-8', { fatal: true });
+/** Yields the lines of a text file that are not empty, as soon as they are whole. A line ends with LF, CR or both. */
+export async function* splitLines(file: ByteStream, encoding: string): AsyncGenerator<NumberedLines | LineFault> {
   let number = 0;
+  let lines: Buffer[] = [];
+  let [ends, numbers]: number[][] = [[], []];
+  /** These are the pieces of the line that has not ended yet. */
   let pieces: Buffer[] = [];
   let length = 0;
 
@@ -21,17 +24,22 @@ export async function* readLines(file: ByteStream, encoding: string): AsyncGener
     if (length <= MAX_LINE_BYTES) pieces.push(piece);
   }
 
-  function take(ended: boolean): TextLine {
-    const [bytes, tooLong] = [pieces.length === 1 ? pieces[0] : Buffer.concat(pieces), length > MAX_LINE_BYTES];
-    [pieces, length] = [[], 0];
+  function* endLine(): Generator<NumberedLines | LineFault> {
     number++;
-    if (tooLong) return { number, fault: 'the line is over 16 MiB; write one page a line, or shorten it' };
-    try {
-      return { number, text: decoder.decode(bytes).trimEnd(), ended };
-    } catch {
-      const cut = ended ? '' : ', or the file is cut off';
-      return { number, fault: `the line is not UTF-8${cut}; save the file again as UTF-8` };
+    if (length > MAX_LINE_BYTES) {
+      yield* takeBatch();
+      yield { number, fault: 'the line is over 16 MiB; write one page a line, or shorten it' };
+    } else {
+      for (const piece of pieces) lines.push(piece);
+      ends.push((ends.at(-1) ?? 0) + length);
+      numbers.push(number);
     }
+    [pieces, length] = [[], 0];
+  }
+
+  function* takeBatch(isCutOff = false): Generator<NumberedLines> {
+    if (ends.length > 0) yield { bytes: Buffer.concat(lines), ends, numbers, isCutOff };
+    [lines, ends, numbers] = [[], [], []];
   }
 
   try {
@@ -44,17 +52,20 @@ export async function* readLines(file: ByteStream, encoding: string): AsyncGener
       for (; breaks.test(characters); start = breaks.lastIndex) {
         const end = breaks.lastIndex - 1;
         if (end > start) add(chunk.subarray(start, end));
-        if (length > 0) yield take(true);
+        if (length > 0) for (const part of endLine()) yield part;
         else if (chunk[end] !== LINE_FEED || lastBreak === LINE_FEED) number++;
         lastBreak = chunk[end];
+        if (ends.length === BATCH_LINES) yield* takeBatch();
       }
       if (start < chunk.length) add(chunk.subarray(start));
+      yield* takeBatch();
     }
   } catch (error) {
     yield { number: number + 1, fault: gzipFault(error) };
     return;
   }
-  if (length > 0) yield take(false);
+  if (length > 0) yield* endLine();
+  yield* takeBatch(true);
 }
 
 /** In UTF-16 the byte of a line feed also occurs within other characters, so lines are split after transcoding. */

@@ -1,5 +1,5 @@
+import { GET_WHOLE_COPY } from '../../json-lines/batch.js';
 import { type ByteStream, gzipFault } from './bytes.js';
-import { GET_WHOLE_COPY } from './entry.js';
 
 /** This limit applies to the header of a record, and to the header of the HTTP message inside it. */
 export const MAX_HEADER_BYTES: number = 256 * 1024;

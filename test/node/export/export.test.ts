@@ -7,6 +7,7 @@ import { jsonLines, serveApi } from '../../support/api.js';
 import { copyOf, MANUAL } from '../../support/copies.js';
 import { html, plain, redirect } from '../../support/site.js';
 import { settle, startSwarm, startTestNode } from '../../support/swarm.js';
+import { hashBody } from '../../../protocol/mod.js';
 import { bookmarkFile, response } from '../import/support.js';
 
 const exported = (client: Client, swarm = false) => text(Readable.from(client.download('/export', { swarm })));
@@ -139,10 +140,9 @@ test('archives and bookmarks are shared only when published, and passwords never
 
 test('a page that cannot be read is not left out in silence', async () => {
   const garbage = { content: Uint8Array.of(255, 255), links: Uint8Array.of(255) };
-  const node = await startTestNode({
-    world: (world) => ({ ...world, work: { ...world.work, pack: async () => garbage } }),
-  });
-  const { client, load } = await serveApi(node);
-  await load(jsonLines([{ url: 'https://example.org/', text: 'walnut' }]));
+  const node = await startTestNode();
+  const { client } = await serveApi(node);
+  const unreadable = { ...garbage, url: 'https://example.org/', title: '', hash: hashBody(garbage) };
+  await Promise.all(await node.publisher.publish([{ kind: 'page', page: unreadable }], 'shared'));
   await expect(exported(client)).rejects.toMatchObject({ code: 'damaged-store' });
 });

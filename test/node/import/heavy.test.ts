@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import type { ImportEvent } from '../../../node/admin/import/events.js';
 import { importFile, MAX_LEADING_FAULTS } from '../../../node/admin/import/importer.js';
-import { MAX_JSON_CONTAINERS, MAX_JSON_DEPTH } from '../../../node/admin/import/json-nesting.js';
+import { MAX_JSON_CONTAINERS, MAX_JSON_DEPTH } from '../../../node/json-lines/json-nesting.js';
 import { serveApi } from '../../support/api.js';
 import { settle, startTestNode } from '../../support/swarm.js';
 import { bookmarkFile, read, response } from './support.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { importedTime } from '../../../node/admin/import/dates.js';
+import { importedTime } from '../../../node/json-lines/dates.js';
 import { read } from './support.js';
 
 const line = (fields: object) => JSON.stringify({ url: 'https://example.org/', text: 'plain', ...fields });

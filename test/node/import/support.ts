@@ -2,6 +2,8 @@ import { Readable } from 'node:stream';
 import { createFetcher } from '../../../crawl/mod.js';
 import type { ImportEntry } from '../../../node/admin/import/entry.js';
 import { readFile } from '../../../node/admin/import/formats.js';
+import type { LineBatch } from '../../../node/json-lines/batch.js';
+import { parseLines } from '../../../node/json-lines/line.js';
 import { inlineWork } from '../../../node/workers/work.js';
 import { systemClock } from '../../../protocol/model/clock.js';
 
@@ -15,8 +17,9 @@ export async function read(
   for (let at = 0; at < bytes.length; at += chunkBytes) chunks.push(bytes.subarray(at, at + chunkBytes));
   const fetcher = createFetcher({ version: '0.0.0', allowNet });
   const entries: ImportEntry[] = [];
-  for await (const entry of readFile(Readable.from(chunks), { work: inlineWork, fetcher, clock: systemClock }, publish))
-    entries.push(entry);
+  const world = { work: inlineWork, fetcher, clock: systemClock };
+  const readLines = (batch: LineBatch) => Promise.resolve(parseLines(batch));
+  for await (const entry of readFile(Readable.from(chunks), world, publish, readLines)) entries.push(entry);
   await fetcher.close();
   return entries;
 }

@@ -18,9 +18,10 @@ interface Attempt {
 const watchers = new WeakMap<Store, (writes: readonly Write[]) => (index: number, refusal?: string) => void>();
 // oxlint-disable-next-line typescript/unbound-method
 const { publish } = Publisher.prototype;
-Publisher.prototype.publish = async function (this: Publisher, writes, scope) {
-  const answered = watchers.get(this['world'].store)?.(writes);
-  const outcomes = await publish.call(this, writes, scope);
+Publisher.prototype.publish = async function (this: Publisher, writes, scope, options) {
+  // No scenario imports a file, so no page comes prepared.
+  const answered = watchers.get(this['world'].store)?.(writes as readonly Write[]);
+  const outcomes = await publish.call(this, writes, scope, options);
   outcomes.forEach((outcome, i) => void outcome.then((refusal) => answered?.(i, refusal)));
   return outcomes;
 };

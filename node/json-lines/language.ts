@@ -1,4 +1,4 @@
-import { primaryLanguage } from '../../../index/mod.js';
+import { primaryLanguage } from '../../index/mod.js';
 
 const LETTERS = 'abcdefghijklmnopqrstuvwxyz'.split('');
 const MAX_TAG_LENGTH = 100;

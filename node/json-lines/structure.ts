@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { BlockSpan, Page } from '../../../crawl/mod.js';
+import type { BlockSpan, Page } from '../../crawl/mod.js';
 import {
   BLOCK_KINDS,
   blocksFault,
@@ -7,7 +7,7 @@ import {
   MAX_BLOCK_LEVEL,
   MAX_BLOCKS,
   rangeFault,
-} from '../../../protocol/mod.js';
+} from '../../protocol/mod.js';
 
 const MAX_UINT32 = 0xffffffff;
 /** Terminal colour codes are removed from text, because their last letter would stick to the next word. */
