@@ -13,12 +13,15 @@ const SESSION_TOKEN = /^(?:sid|sessid|session_?id)=(?=[a-z]*\d)(?=\d*[a-z])[a-z\
 const SESSION_IN_PATH = /;(?:jsessionid|phpsessid)=[^/;]*|\/\(S\([a-z\d]{24}\)\)(?=\/)/gi;
 /** A parsed URL without any of these is normal already, which is the usual case. */
 const MAY_CHANGE = /[?;%(]|\.[:/]/;
+/** Matches URLs that need no parsing: a plain name with no Punycode and no port, and a plain path with no dot segment. */
+const PLAINLY_NORMAL = /^https?:\/\/(?:(?!xn--)[a-z\d-]+\.)+[a-z]+(?:\/(?!\.)[\w.~-]*)+$/;
 
 /**
  * Returns the normal form of an http or https URL, or undefined for any other or overlong URL. Parameter order, the
  * case of the path and a trailing slash are kept, since a server may tell them apart.
  */
 export function normaliseUrl(text: string, base?: string): string | undefined {
+  if (text.length <= MAX_URL_LENGTH && PLAINLY_NORMAL.test(text)) return text;
   const hash = text.indexOf('#');
   // The `#` stays, or a space before it would be trimmed.
   const target = hash < 0 ? text : text.slice(0, hash + 1);

@@ -1,4 +1,5 @@
 import { primaryLanguage } from './languages.js';
+import { unitsOf } from './units.js';
 
 const SAMPLE_PIECES = 6;
 const PIECE_LENGTH = 400;
@@ -22,22 +23,33 @@ const MARKERS = Object.entries(MARKER_WORDS).flatMap(([language, words]) =>
 /** Markers are listed by their length and their first and last letters, so that no word of a text need be copied. */
 const SHAPES = 4096;
 const MARKERS_BY_SHAPE = Array.from({ length: SHAPES }, (): typeof MARKERS => []);
-for (const marker of MARKERS) MARKERS_BY_SHAPE[shapeOf(marker.word, 0, marker.word.length)].push(marker);
+for (const marker of MARKERS) MARKERS_BY_SHAPE[shapeOf(unitsOf(marker.word), 0, marker.word.length)].push(marker);
 
-function shapeOf(text: string, start: number, end: number): number {
-  return (((end - start) << 10) ^ (text.charCodeAt(start) << 5) ^ text.charCodeAt(end - 1)) % SHAPES;
+function shapeOf(units: Uint16Array, start: number, end: number): number {
+  return (((end - start) << 10) ^ (units[start] << 5) ^ units[end - 1]) % SHAPES;
+}
+
+function countForeignLetters(text: string): number {
+  const units = unitsOf(text);
+  let count = 0;
+  for (let i = 0; i < text.length; i++) {
+    const unit = units[i];
+    if (unit >= 0xc0 && (unit <= 0x1fff ? unit !== 0xd7 && unit !== 0xf7 : unit >= 0x3041 && unit <= 0xd7ff)) count++;
+  }
+  return count;
 }
 
 /** Counts the Latin words of a text in lower case, and the markers of each language among them. */
 function countMarkers(text: string): { words: number; votes: Map<string, number> } {
   const votes = new Map<string, number>();
+  const units = unitsOf(text);
   let words = 0;
   for (let start = 0, end = 0; end <= text.length; end++) {
-    const unit = end < text.length ? text.charCodeAt(end) : 0;
+    const unit = units[end];
     if ((unit >= 0x61 && unit <= 0x7a) || (unit >= 0xdf && unit <= 0x24f)) continue;
     if (end > start) {
       words++;
-      for (const { word, language } of MARKERS_BY_SHAPE[shapeOf(text, start, end)]) {
+      for (const { word, language } of MARKERS_BY_SHAPE[shapeOf(units, start, end)]) {
         if (word.length === end - start && text.startsWith(word, start))
           votes.set(language, (votes.get(language) ?? 0) + 1);
       }
@@ -71,7 +83,7 @@ function sampleOf(text: string): string {
 
 /** Returns the language if scripts and frequent words settle it, which avoids loading the 70 MB detector. */
 function obviousLanguage(sample: string, declared: string): string | undefined {
-  const foreignLetters = sample.match(/[\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff\u3041-\ud7ff]/g)?.length ?? 0;
+  const foreignLetters = countForeignLetters(sample);
   if (foreignLetters > SCRIPT_SHARE * sample.length) {
     const script = SCRIPTS.find(({ letters }) => (sample.match(letters)?.length ?? 0) >= foreignLetters / 5);
     if (script) return script.declared?.includes(declared) ? declared : script.only;

@@ -110,10 +110,11 @@ export class TermTable {
   /** Returns what the texts that were read so far add to the vocabulary. */
   vocabulary(): Pick<AnalysedPage, 'words' | 'wordTerms'> {
     const ends = endEntries(this.terms, this.wordTerms, this.stemmer);
-    return {
-      words: this.words.concat([...ends.values()]),
-      wordTerms: new Uint32Array(this.wordTerms.concat([...ends.keys()])),
-    };
+    const wordTerms = new Uint32Array(this.wordTerms.length + ends.size);
+    for (let i = 0; i < this.wordTerms.length; i++) wordTerms[i] = this.wordTerms[i];
+    const words = this.words.slice();
+    for (const [term, entry] of ends) wordTerms[words.push(entry) - 1] = term;
+    return { words, wordTerms };
   }
 
   /** Takes a word as a token's record names it, and returns the number of its term in this page. */

@@ -1,7 +1,7 @@
-import { endianness } from 'node:os';
 import { extendKey, KEY_SEED, type TokenCache, WIDTH, WORDS } from './token-cache.js';
 import { MAX_TOKEN_LENGTH } from './token.js';
 import { Tokenizer } from './tokenizer.js';
+import { unitsOf } from './units.js';
 
 /** These are the roles of ASCII characters. Every other character is left to the tokenizer. */
 const OTHER = 0;
@@ -15,23 +15,6 @@ for (let unit = 0; unit < 0x80; unit++) {
   const character = String.fromCharCode(unit);
   if (/\w/.test(character)) ROLES[unit] = IN_WORD;
   else ROLES[unit] = /[.,]/.test(character) ? STOP : /[$+#'`]/.test(character) ? OTHER : BREAK;
-}
-const SPACE = 0x20;
-/** Two spaces follow the text, so that no loop need test for its end. */
-const PADDING = 2;
-
-const IS_BIG_ENDIAN = endianness() === 'BE';
-const reused = new Uint16Array(128 * 1024);
-const reusedBytes = Buffer.from(reused.buffer);
-
-/** A typed array is read several times faster than a string. The result is valid until the next call. */
-function unitsOf(text: string): Uint16Array {
-  const units = text.length + PADDING <= reused.length ? reused : new Uint16Array(text.length + PADDING);
-  const bytes = units === reused ? reusedBytes : Buffer.from(units.buffer);
-  const written = bytes.write(text, 'utf16le');
-  if (IS_BIG_ENDIAN) bytes.subarray(0, written).swap16();
-  units[text.length] = units[text.length + 1] = SPACE;
-  return units;
 }
 
 /**

@@ -61,7 +61,16 @@ export function packBody(page: StoredPage): PageBody | string {
     return 'the page holds more than 16 MiB of text';
   const chunks: Uint8Array<ArrayBuffer>[] = [];
   for (let at = 0; at < plain.length; at += CHUNK_BYTES) chunks.push(deflate(plain.subarray(at, at + CHUNK_BYTES)));
+  const { language, type, description, date, noarchive, nosnippet, published, modified } = page;
   const packed = {
+    language,
+    type,
+    description,
+    date,
+    noarchive,
+    nosnippet,
+    published,
+    modified,
     textBytes: text.length,
     chunks,
     blocks: deflate(table),
@@ -71,7 +80,7 @@ export function packBody(page: StoredPage): PageBody | string {
     maxSnippet: maxSnippet >= 0 ? Math.min(maxSnippet, MAX_UINT32) : undefined,
   };
   // The bytes are copied, because each result is a view of a larger buffer.
-  const content = new Uint8Array(PageContent.encode({ ...page, ...packed }));
+  const content = new Uint8Array(PageContent.encode(packed));
   const links = new Uint8Array(deflate(plainLinks));
   return content.length + links.length > MAX_BODY_BYTES ? 'the page is over 3 MiB compressed' : { content, links };
 }
@@ -134,7 +143,9 @@ export function unpackLinks({ links }: PageBody): StoredLink[] {
 
 /** Empty input stays empty, so that a part which a page lacks takes no room in its record. */
 function deflate(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
-  return bytes.length === 0 ? NO_BYTES : deflateRawSync(bytes, { level: DEFLATE_LEVEL });
+  // A small buffer for the output comes from Node's pool, where the default one would be allocated for each call.
+  const chunkSize = Math.min(CHUNK_BYTES, 64 + Math.ceil(0.7 * bytes.length));
+  return bytes.length === 0 ? NO_BYTES : deflateRawSync(bytes, { level: DEFLATE_LEVEL, chunkSize });
 }
 
 function inflate(bytes: Uint8Array, maxOutputLength: number): Buffer {

@@ -69,3 +69,15 @@ test.each([
   ['[::1]', '[::1]'],
   ['localhost', 'localhost'],
 ])('the domain of %s is %s', (hostname, domain) => expect(domainOf(hostname)).toBe(domain));
+
+test('a URL that is taken as it is would come out of the parser the same', () => {
+  const joined = (pieces: string[]) => fc.array(fc.constantFrom(...pieces), { maxLength: 5 }).map((p) => p.join(''));
+  const host = joined(['a', 'a.', 'org', '.', '-', 'xn--', '1', '0x', 'B', ':80']);
+  const path = joined(['/', '/', '.', '..', 'a', 'Z_~-', '\n', '\\']);
+  const property = fc.property(host, path, (name, rest) => {
+    const url = `https://${name}/${rest}`;
+    // The parser drops a leading space, and no URL that has one is taken as it is.
+    expect(normaliseUrl(url)).toBe(normaliseUrl(` ${url}`));
+  });
+  fc.assert(property, { seed: 1, numRuns: 5000 });
+});
