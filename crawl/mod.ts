@@ -27,13 +27,12 @@ export { EXTRACTOR_VERSION } from './read/extraction.js';
 export {
   FORMATS,
   formatOf,
-  MAX_BYTES,
   maxBytesBeforeSniffing,
   PAGE_TYPES,
   type PageType,
   tooLargeReason,
 } from './read/formats.js';
-export { sniffFormat } from './read/sniff.js';
+export { sniffWithinLimit } from './read/sniff.js';
 export type * from './read/page.js';
 export { readResource } from './read/read-resource.js';
 export type * from './read/resource.js';

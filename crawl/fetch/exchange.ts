@@ -1,6 +1,6 @@
 import type { Dispatcher } from 'undici';
 import { formatOf, MAX_BYTES, maxBytesBeforeSniffing, tooLargeReason, typeNotReadReason } from '../read/formats.js';
-import { SNIFFED_BYTES, sniffFormat } from '../read/sniff.js';
+import { SNIFFED_BYTES, sniffWithinLimit } from '../read/sniff.js';
 import { type BodyChunks, codingsOf, decode } from './content-coding.js';
 import type { FetchOutcome, FetchRequest } from './fetcher.js';
 
@@ -123,11 +123,10 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     for (const coding of this.#codings) start = await decode(coding, start, SNIFF_AFTER_BYTES);
     const head = join(start.chunks, SNIFFED_BYTES);
     if (this.#settled || head.length < SNIFFED_BYTES) return;
-    const sniffed = sniffFormat(this.request.url, this.#headers, head);
-    if ('reason' in sniffed) return this.#abandon({ kind: 'skipped', reason: sniffed.reason });
-    this.#limit = MAX_BYTES[sniffed.format];
-    const length = Math.max(this.#received, Number(this.#headers['content-length']) || 0);
-    if (!this.request.truncate && length > this.#limit) this.#abandon(this.#tooLarge());
+    const length = this.request.truncate ? 0 : Math.max(this.#received, Number(this.#headers['content-length']) || 0);
+    const sniffed = sniffWithinLimit(this.request.url, this.#headers, head, length);
+    if ('reason' in sniffed) this.#abandon({ kind: 'skipped', reason: sniffed.reason });
+    else this.#limit = MAX_BYTES[sniffed.format];
   }
 
   async #finish(more: boolean): Promise<FetchOutcome> {
@@ -146,9 +145,8 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     if (!bytes.more || truncate) return this.#response(join(bytes.chunks, this.#limit));
     if (!anyType && maxBytes === undefined) {
       // A compressed body can end before it has been sniffed, and the refusal must still name its format's limit.
-      const sniffed = sniffFormat(url, this.#headers, join(bytes.chunks, SNIFFED_BYTES));
+      const sniffed = sniffWithinLimit(url, this.#headers, join(bytes.chunks, SNIFFED_BYTES), this.#limit + 1);
       if ('reason' in sniffed) return { kind: 'skipped', reason: sniffed.reason };
-      this.#limit = Math.min(this.#limit, MAX_BYTES[sniffed.format]);
     }
     return this.#tooLarge();
   }

@@ -5,7 +5,7 @@ import { type DocumentReader, FORMATS, MAX_BYTES, type PageType, tooLargeReason 
 import { readHtmlPage } from './html.js';
 import { LISTING_ROOTS, listingStart, readTextSitemap, readXmlListing, rootElement } from './listing.js';
 import type { FetchedResource, ReadResult, ResourceReader } from './resource.js';
-import { sniffFormat } from './sniff.js';
+import { sniffWithinLimit, withinLimit } from './sniff.js';
 import { withWalls } from './wall.js';
 
 export const readResource: ResourceReader = async (resource) => {
@@ -16,10 +16,9 @@ export const readResource: ResourceReader = async (resource) => {
 /** Chooses the reader for a body and runs it. A string is the reason why the body cannot be read. */
 async function read(resource: FetchedResource): Promise<ReadResult | string> {
   const { url, headers, body } = resource;
-  const sniffed = resource.listing ? ({ format: 'listing' } as const) : sniffFormat(url, headers, body);
+  const sniffed = resource.listing ? withinLimit('listing', body.length) : sniffWithinLimit(url, headers, body);
   if ('reason' in sniffed) return sniffed.reason;
   const { format } = sniffed;
-  if (body.length > MAX_BYTES[format]) return tooLargeReason(MAX_BYTES[format]);
   if (format === 'listing') return readListing(resource);
 
   const row = FORMATS[format];

@@ -4,9 +4,11 @@ import {
   formatOf,
   FORMATS,
   isBinaryFormat,
+  MAX_BYTES,
   namedTypeOf,
   PAGE_TYPES,
   type PageType,
+  tooLargeReason,
   typeNotReadReason,
 } from './formats.js';
 import { LISTING_ROOTS, rootElement } from './listing.js';
@@ -29,10 +31,25 @@ const DOCUMENT_PART =
   /^(?:mimetype|\[Content_Types\]|(?:_rels|docProps|customXml|word|ppt|xl|OEBPS|OPS|EPUB|Configurations2|Thumbnails|Pictures)\/|META-INF\/(?:container|manifest)\.xml|(?:content|meta|styles|settings)\.xml)/;
 
 /** A zip archive gets the format that was declared, or else `docx`. Its reader finds out which it is. */
-export type SniffedFormat = { format: Exclude<BodyFormat, 'unknown'> } | { reason: string };
+export type SniffedFormat = { format: Exclude<BodyFormat, 'unknown'> } | { reason: string; isTooLarge?: true };
+
+/** Sniffs a body, and applies the size limit of its format. `body` may be the start of one that has `length` bytes. */
+export function sniffWithinLimit(
+  url: string,
+  headers: Record<string, string>,
+  body: Uint8Array,
+  length: number = body.length,
+): SniffedFormat {
+  const sniffed = sniffFormat(url, headers, body);
+  return 'format' in sniffed ? withinLimit(sniffed.format, length) : sniffed;
+}
+
+export function withinLimit(format: Exclude<BodyFormat, 'unknown'>, length: number): SniffedFormat {
+  return length > MAX_BYTES[format] ? { reason: tooLargeReason(MAX_BYTES[format]), isTooLarge: true } : { format };
+}
 
 /** Returns the format of a body, or why it is not read. The first bytes overrule a Content-Type that cannot be right. */
-export function sniffFormat(url: string, headers: Record<string, string>, body: Uint8Array): SniffedFormat {
+function sniffFormat(url: string, headers: Record<string, string>, body: Uint8Array): SniffedFormat {
   const declared = formatOf(url, headers);
   if (declared === undefined) return { reason: typeNotReadReason(headers) };
   const head = Buffer.from(body.buffer, body.byteOffset, Math.min(body.length, SNIFFED_BYTES));

@@ -3,10 +3,9 @@ import { parse as parseHostname } from 'tldts';
 import {
   formatOf,
   interpretResponse,
-  MAX_BYTES,
   maxBytesBeforeSniffing,
   normaliseUrl,
-  sniffFormat,
+  sniffWithinLimit,
   tooLargeReason,
   wallBehindRedirect,
 } from '../../../crawl/mod.js';
@@ -156,10 +155,8 @@ async function bodyOf(record: WarcRecord, message: HttpMessage, limit: number): 
   if ('warc-segment-number' in record.fields) return 'it is split over several records';
   const body = await decodeBody(message, limit, 'warc-truncated' in record.fields);
   if (typeof body === 'string') return body;
-  const sniffed = sniffFormat(targetOf(record), message.headers, body);
-  return 'format' in sniffed && body.length > MAX_BYTES[sniffed.format]
-    ? tooLargeReason(MAX_BYTES[sniffed.format])
-    : body;
+  const sniffed = sniffWithinLimit(targetOf(record), message.headers, body);
+  return 'reason' in sniffed && sniffed.isTooLarge ? sniffed.reason : body;
 }
 
 /** Tells whether a page needed a login. A cookie alone does not show that, because crawlers send cookies too. */
