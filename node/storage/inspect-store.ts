@@ -6,7 +6,7 @@ import { ifMissing, readIfPresent } from './checked-file.js';
 import type { StoreCheckpoint } from './checkpoint.js';
 import { readFormat } from './folder.js';
 import { readIdentity } from './identity.js';
-import { readLog, sequencesOf } from './level-log.js';
+import { readLogInTurns, sequencesOf } from './level-log.js';
 import { type LevelManifest, readManifest } from './level-manifest.js';
 import { isIntactTable } from './level-table.js';
 
@@ -138,7 +138,7 @@ async function inspectLogs(
   let [last, skipped] = [0, 0];
   for (const name of logs.toSorted((a, b) => parseInt(a) - parseInt(b))) {
     const bytes = await readIfPresent(join(path, name));
-    const { records, damagedAt } = bytes === undefined ? { records: [], damagedAt: 0 } : readLog(bytes);
+    const { records, damagedAt } = bytes === undefined ? { records: [], damagedAt: 0 } : await readLogInTurns(bytes);
     if (damagedAt !== undefined) damage.push(`store/${name} fails its checksum at byte ${damagedAt}`);
     for (const batch of records.map(sequencesOf)) {
       if (last > 0) skipped += Math.max(0, Math.min(batch.first - 1, known) - last);

@@ -1,5 +1,6 @@
 // Reads LevelDB's write-ahead logs and manifests, which share the format in its doc/log_format.md.
-import { crc32c, findEnd, masked } from './crc32c.js';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { CHECKED_PER_TURN, crc32c, findEnd, masked } from './crc32c.js';
 import { LevelReader, type LevelWrite } from './level-bytes.js';
 
 const BLOCK_BYTES = 32 * 1024;
@@ -17,8 +18,25 @@ export interface LogContents {
 
 export function readLog(bytes: Buffer): LogContents {
   const log: LogContents = { records: [] };
+  Array.from(readInto(log, bytes));
+  return log;
+}
+
+/** Works like `readLog`, and lets other work run meanwhile. */
+export async function readLogInTurns(bytes: Buffer): Promise<LogContents> {
+  const log: LogContents = { records: [] };
+  for (const _ of readInto(log, bytes)) await nextTurn();
+  return log;
+}
+
+function* readInto(log: LogContents, bytes: Buffer): Generator<void> {
+  let paused = 0;
   let fragments: Buffer[] | undefined;
   for (let at = 0; at + HEADER_BYTES <= bytes.length;) {
+    if (at - paused >= CHECKED_PER_TURN) {
+      paused = at;
+      yield;
+    }
     const end = fragmentEnd(bytes, at);
     if (end === undefined) {
       let next = at + 1;
@@ -39,7 +57,6 @@ export function readLog(bytes: Buffer): LogContents {
     // The end of a block is padded if no header fits there.
     at = blockEnd(end) - end < HEADER_BYTES ? blockEnd(end) : end;
   }
-  return log;
 }
 
 /** Returns the sequence numbers of the first and the last write in a record of a write-ahead log. */

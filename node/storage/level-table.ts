@@ -1,5 +1,6 @@
 // Reads LevelDB's tables, whose format is in its doc/table_format.md. The store never compresses their blocks.
-import { crc32c, findEnd, masked } from './crc32c.js';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { CHECKED_PER_TURN, crc32c, findEnd, masked } from './crc32c.js';
 import { LevelReader, type LevelWrite } from './level-bytes.js';
 
 const FOOTER_BYTES = 48;
@@ -14,10 +15,17 @@ interface BlockRange {
   end: number;
 }
 
-export function isIntactTable(bytes: Buffer): boolean {
+export async function isIntactTable(bytes: Buffer): Promise<boolean> {
   const blocks = listBlocks(bytes);
   if (blocks?.filters === undefined) return false;
-  return [...blocks.data, ...blocks.filters].every((block) => isIntactBlock(bytes, block));
+  let unpaused = 0;
+  for (const block of [...blocks.data, ...blocks.filters]) {
+    if (!isIntactBlock(bytes, block)) return false;
+    if ((unpaused += block.end - block.start) < CHECKED_PER_TURN) continue;
+    unpaused = 0;
+    await nextTurn();
+  }
+  return true;
 }
 
 /** Yields the writes of every block that has the right checksum, even if the table's index is lost. */

@@ -63,13 +63,13 @@ test('a log that a crash has cut short, or left with unwritten sectors at its en
   }
 });
 
-test('a flipped bit in a table is noticed, and what is read of the table is never altered', () => {
-  expect([isIntactTable(table), asRows(writesOfTable(table))]).toEqual([true, ROWS]);
+test('a flipped bit in a table is noticed, and what is read of the table is never altered', async () => {
+  expect([await isIntactTable(table), asRows(writesOfTable(table))]).toEqual([true, ROWS]);
   const written = new Map(ROWS as [string, string][]);
   // The footer's padding is never read.
   for (let bit = 0; bit < 8 * (table.length - 40); bit += bit > 8 * (table.length - 400) ? 13 : 4099) {
     const rows = asRows(writesOfTable(flipped(table, bit)));
-    expect(isIntactTable(flipped(table, bit)), `bit ${bit}`).toBe(false);
+    expect(await isIntactTable(flipped(table, bit)), `bit ${bit}`).toBe(false);
     expect(rows.length).toBeGreaterThan(ROWS.length / 2);
     expect(rows.every(([key, value]) => written.get(key) === value)).toBe(true);
   }
