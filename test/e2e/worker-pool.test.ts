@@ -76,6 +76,20 @@ test('a PDF that unpacks to fill memory outside the heap is unreadable, and the 
   ]);
 });
 
+test('threads read imported lines, and a line that exhausts the heap is refused', async () => {
+  const batchOf = (more: string) => {
+    const bytes = Buffer.from(`{"url":"https://example.org/","text":"Rooks nest in elms"${more}}`);
+    return { bytes, ends: [bytes.length], isCutOff: false, publish: false, allPrivate: true, homes: new Uint8Array() };
+  };
+  const work = pool({}, { heapMb: 48 });
+  const [small, large] = [batchOf(''), batchOf(`,"more":[${'[[0]],'.repeat(499_000)}0]`)];
+  const [{ page }] = (await inlineWork.readLines(small)).filter((item) => 'page' in item);
+  expect(await Promise.all([work.readLines(large), work.readLines(small)])).toMatchObject([
+    [{ fault: expect.stringContaining('48 MB of memory') }],
+    [{ page: { content: page.content, analysis: page.analysis } }],
+  ]);
+});
+
 test('closing blames no page', async () => {
   const work = pool();
   const outcome = expect(work.read(SMALL)).rejects.toThrow(/closed/);

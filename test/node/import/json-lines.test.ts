@@ -1,7 +1,9 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { readJsonLines } from '../../../node/admin/import/json-lines.js';
 import { MAX_LINE_BYTES } from '../../../node/admin/import/lines.js';
+import { parseLines } from '../../../node/json-lines/line.js';
 import { read } from './support.js';
 
 const line = (fields: object) => JSON.stringify({ url: 'https://example.org/', text: 'plain', ...fields });
@@ -166,4 +168,17 @@ test('colour codes stay in a text that offsets point into', async () => {
 test('the date of publication stands in for a missing date, as it does in a crawl', async () => {
   const entries = await read(line({ published: '2019-05-06', modified: '2022-01-02' }));
   expect(entries).toMatchObject([{ page: { date: Date.UTC(2019, 4, 6) } }]);
+});
+
+test('a line is answered while the file pauses after it', async () => {
+  async function* file(): AsyncGenerator<Buffer, void> {
+    yield Buffer.from('junk\n');
+    await new Promise(() => {});
+  }
+  const entries = readJsonLines(file(), 'UTF-8', false, (batch) => Promise.resolve(parseLines(batch)));
+  expect((await entries.next()).value).toMatchObject({
+    place: { line: 1 },
+    fault: expect.stringContaining('not JSON'),
+  });
+  await entries.return(undefined);
 });

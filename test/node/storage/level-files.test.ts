@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Level } from 'level';
 import { beforeAll, expect, test } from 'vitest';
 import { crc32c } from '../../../node/storage/crc32c.js';
-import { readLog, writesOfBatch } from '../../../node/storage/level-log.js';
+import { readLog, readLogInTurns, writesOfBatch } from '../../../node/storage/level-log.js';
 import { isIntactTable, writesOfTable } from '../../../node/storage/level-table.js';
 import { seededRandom } from '../../sim/random.js';
 
@@ -12,7 +12,9 @@ const ROWS = Array.from({ length: 60 }, (_, i) => [`key${100 + i}`, `${i} `.repe
 let log: Buffer;
 let table: Buffer;
 
-beforeAll(async () => {
+beforeAll(async () => void ({ log, table } = await filesOf(ROWS)));
+
+async function filesOf(rows: string[][]) {
   const folder = mkdtempSync(join(tmpdir(), 'rookery-level-'));
   const read = (ending: string) =>
     readFileSync(
@@ -22,14 +24,15 @@ beforeAll(async () => {
       ),
     );
   const level = new Level(folder, { compression: false });
-  for (const [key, value] of ROWS) await level.put(key, value);
+  for (const [key, value] of rows) await level.put(key, value);
   await level.close();
-  log = read('.log');
+  const log = read('.log');
   await level.open();
   await level.close();
-  table = read('.ldb');
+  const table = read('.ldb');
   rmSync(folder, { recursive: true });
-});
+  return { log, table };
+}
 
 const asRows = (writes: Iterable<{ key: Buffer; value?: Buffer }>) =>
   [...writes].map(({ key, value }) => [String(key), String(value)]);
@@ -81,4 +84,14 @@ test('the rows before the cut are read from a table that has lost its end', () =
   const saved = asRows(writesOfTable(table.subarray(0, table.length / 2)));
   expect(saved.length).toBeGreaterThan(15);
   expect(saved).toEqual(ROWS.slice(0, saved.length));
+});
+
+test('other work runs while a large table or log is checked', async () => {
+  const large = await filesOf(Array.from({ length: 30 }, (_, i) => [`key${i}`, 'x'.repeat(100_000)]));
+  const order: unknown[] = [];
+  setImmediate(() => order.push('other'));
+  order.push(await isIntactTable(large.table));
+  setImmediate(() => order.push('other'));
+  order.push((await readLogInTurns(large.log)).records.length);
+  expect(order).toEqual(['other', true, 'other', 30]);
 });
