@@ -29,7 +29,14 @@ export async function preparePage(page: Page, isIndexedHere = false): Promise<Pr
   const body = packBody(stored);
   if (typeof body === 'string') return body;
   const analysis = isIndexedHere && isStoredAsItIs(stored) ? analysisOf(stored) : undefined;
-  return { url: page.url, title, content: body.content, links: body.links, hash: hashBody(body), analysis };
+  return {
+    url: page.url,
+    title,
+    content: body.content,
+    links: body.links,
+    hash: new Uint8Array(hashBody(body)),
+    analysis,
+  };
 }
 
 /** UTF-8 cannot hold half of a surrogate pair, so a page that has one reads differently once it is stored. */

@@ -2,7 +2,6 @@ import { hasCredentials, hostOf, type Page } from '../../../crawl/mod.js';
 import { pageId } from '../../../index/mod.js';
 import { RecordKind } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
-import type { LineBatch } from '../../json-lines/batch.js';
 import type { Visibility } from '../../pages/repository.js';
 import type { Write, WriteOutcome } from '../../replication/publisher.js';
 import { batches } from '../../runtime/grouping.js';
@@ -11,6 +10,7 @@ import type { ByteStream } from './bytes.js';
 import type { ImportEntry, ImportItem } from './entry.js';
 import { describePlace, type ImportCounts, type ImportEvent, type ImportOptions, type Place } from './events.js';
 import { readFile } from './formats.js';
+import type { LineReader } from './json-lines.js';
 import { pacedItems } from './pacing.js';
 
 const BATCH_PAGES = 64;
@@ -64,7 +64,7 @@ export async function importFile(
   signal?: AbortSignal,
 ): Promise<void> {
   const run = new Import(node, options.private === true, emit);
-  const readLines = (lines: LineBatch) => {
+  const readLines: LineReader<PreparedPage> = (lines) => {
     const homes = node.swarm.roster.placement.partitionsOf(node.swarm.self).encode();
     return node.world.work.readLines({ ...lines, allPrivate: options.private === true, homes });
   };
