@@ -23,7 +23,7 @@ import { MAX_LIMIT, MAX_RESULTS, type PageCopy, type SearchAnswer, type SearchRe
 import { storedCopy } from './coordinator/copy.js';
 import { linkInfo, type PageLinkInfo } from './coordinator/graph.js';
 import { HostWeights } from './coordinator/host-weights.js';
-import { FoundCostly, isCostly, Pace } from './coordinator/pace.js';
+import { correctsMany, FoundCostly, isCostly, Pace } from './coordinator/pace.js';
 import { ResultLister } from './coordinator/result-list.js';
 import { Retrieval } from './coordinator/retrieval.js';
 import {
@@ -210,11 +210,12 @@ export class Searcher {
     );
     const { manifest, roster } = this.node.swarm;
     const held = request.local ? 1 : Math.min(1, manifest.replicas / roster.placement.members.length);
-    if (!scatterGather.pace.costly && retrievals.some((from, i) => from.readsMuch(i === 0 ? held : 1))) {
-      throw new FoundCostly();
+    const pagesWith = (word: string): number => Math.max(...retrievals.map((from) => from.pagesWith(word)));
+    if (!scatterGather.pace.costly) {
+      const readsMuch = retrievals.some((from, i) => from.readsMuch(i === 0 ? held : 1));
+      if (readsMuch || correctsMany(parsed, pagesWith)) throw new FoundCostly();
     }
     Retrieval.align(retrievals);
-    const pagesWith = (word: string): number => Math.max(...retrievals.map((from) => from.pagesWith(word)));
     const spelling = range.start === 0 ? didYouMean(corpora, parsed, pagesWith) : undefined;
     const { banned } = this.node.swarm.rpc.health;
     const preferences = { hides: this.hides, weightOf: (host: string) => this.weights.of(host), banned };

@@ -1,6 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 import { Mutex } from 'async-mutex';
-import { type Clause, type Query, type SwarmStatistics, wordFrequency } from '../../../index/mod.js';
+import {
+  type Clause,
+  correctable,
+  type ParsedQuery,
+  type Query,
+  type SwarmStatistics,
+  wordFrequency,
+} from '../../../index/mod.js';
 import type { Caller } from '../../../protocol/mod.js';
 import { chunks } from '../../runtime/grouping.js';
 import type { SearchRequest } from './answer.js';
@@ -14,6 +21,8 @@ const ORDINARY_DEPTH = 50;
 const ORDINARY_POSTINGS = 10_000_000;
 /** Reading a word's positions in a page takes about as long as reading this many postings. */
 const POSITIONS_COST = 20;
+/** Each word that no page has costs a walk through the vocabulary, for its spelling. */
+const ORDINARY_UNKNOWN_WORDS = 3;
 /** A costly search waits this many times as long for a peer, and before it asks another replica too. */
 const COSTLY_PATIENCE = 4;
 
@@ -33,6 +42,11 @@ export function readsMuch({ words, clause }: Query, statistics: SwarmStatistics,
   };
   const postings = frequencies.reduce((sum, frequency) => sum + frequency, 0);
   return share * (postings + POSITIONS_COST * positionsIn(clause)) > ORDINARY_POSTINGS;
+}
+
+/** Tells whether suggesting a spelling for the query is costly. */
+export function correctsMany(parsed: ParsedQuery, pagesWith: (word: string) => number): boolean {
+  return correctable(parsed).filter(({ word }) => pagesWith(word) === 0).length > ORDINARY_UNKNOWN_WORDS;
 }
 
 /** Ends a search that was taken for an ordinary one, so that it can start again among the costly ones. */

@@ -43,7 +43,7 @@ async function occupy({ searcher }: Node, kind: 'ordinary' | 'costly', waiting =
   let release = () => {};
   const released = new Promise<void>((resolve) => (release = resolve));
   const held = Array.from({ length: SEARCH_QUEUES[kind].running }, () => queue.run(() => released));
-  await expect.poll(() => queue.waiting).toBe(0);
+  await expect.poll(() => queue.waiting, { timeout: 25_000 }).toBe(0);
   held.push(...Array.from({ length: waiting }, () => queue.run(() => {})));
   return () => (release(), Promise.all(held));
 }
@@ -145,11 +145,13 @@ describe('a costly search', () => {
     });
     const release = await occupy(node, 'costly');
     const phrase = node.searcher.search({ query: '"rook raven"' });
-    await expect.poll(() => node.searcher.queues.costly.waiting).toBe(1);
+    const misspelt = node.searcher.search({ query: 'ravem magpei medow harvst' });
+    await expect.poll(() => node.searcher.queues.costly.waiting, { timeout: 25_000 }).toBe(2);
     expect((await node.searcher.search({ query: 'rook raven' })).results).not.toEqual([]);
     expect((await node.searcher.search({ query: '"rook walnut"' })).results).toEqual([]);
     await release();
     expect((await phrase).results).not.toEqual([]);
+    expect((await misspelt).suggestion).toBe('raven magpie meadow harvest');
   });
 
   test('ends at its next step when its client has gone', async () => {
