@@ -95,8 +95,8 @@ export class SegmentView {
 export interface ViewScope {
   view: SegmentView;
   pages: BitSet;
-  /** It is set if those are all of the segment's entries. */
-  isAll: boolean;
+  /** It is set while those are all of the segment's entries. A buffer can grow during a pause, so read it anew after one. */
+  readonly isAll: boolean;
 }
 
 /** A snapshot is an index at one version. It stays valid across later changes only while it is pinned. */
@@ -121,7 +121,13 @@ export class Snapshot {
   /** Call this before the first pause of a request. */
   scopes(partitions: PartitionSet): ViewScope[] {
     const limit = this.table.totals.areAllIn(partitions) ? undefined : partitions;
-    return this.pages.map((view) => ({ view, pages: view.liveIn(limit), isAll: view.isWhole && limit === undefined }));
+    return this.pages.map((view) => ({
+      view,
+      pages: view.liveIn(limit),
+      get isAll() {
+        return view.isWhole && limit === undefined && view.size === view.segment.size;
+      },
+    }));
   }
 
   /** Finds a live page's own entry. */

@@ -137,6 +137,21 @@ test('the changes of a flush that failed are stored by the next', async () => {
   expect(frequency(reopened, 'oak')).toBe(2);
 });
 
+test('paused statistics and vocabulary do not count pages that join the buffer meanwhile', async () => {
+  const index = await openPageIndex(newStore());
+  const pages = Array.from({ length: 80 }, (_, n) =>
+    analyse(pageOf({ body: Array.from({ length: 50 }, (_word, i) => `w${n}x${i}`) })),
+  );
+  const putAll = (first: number) => pages.forEach((page, n) => index.put(first + n, packPage(page)));
+  const terms = pages.flatMap((page) => page.terms.map((text) => ({ text, stemmers: ANY_STEMMER })));
+  putAll(0);
+  const statistics = index.shard.statistics(ALL, terms);
+  const vocabulary = index.shard.vocabulary(ALL, { prefix: 'w' }, terms.length);
+  putAll(pages.length);
+  expect(new Set((await statistics).frequencies)).toEqual(new Set([1]));
+  expect(new Set((await vocabulary).map((entry) => entry.pages))).toEqual(new Set([1]));
+});
+
 test('many small flushes leave few segments, and removed pages give their space back', async () => {
   const store = newStore();
   const index = await openPageIndex(store);
