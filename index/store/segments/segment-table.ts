@@ -54,13 +54,13 @@ export class SegmentTable {
 
   /** Puts a rewritten segment in the place of its sources. It must have the same live entries as they. */
   replace({ sources, ordinals }: WrittenSegment, target: Segment | undefined): void {
-    if (target !== undefined) {
-      this.register(target);
-      sources.forEach((source, i) => this.moveEntries(source, ordinals[i], target));
-    }
+    // The sources give up their handles first. The commit is on disk by now, so this must not fail for want of one.
     for (const { handle } of sources) this.byHandle[handle] = undefined;
     this.segments = this.segments.filter((segment) => !sources.includes(segment));
     this.version++;
+    if (target === undefined) return;
+    this.register(target);
+    sources.forEach((source, i) => this.moveEntries(source, ordinals[i], target));
   }
 
   private register(segment: Segment): void {

@@ -137,6 +137,26 @@ test('the changes of a flush that failed are stored by the next', async () => {
   expect(frequency(reopened, 'oak')).toBe(2);
 });
 
+test('an index that has reached the most segments refuses pages, and merges its way back', async () => {
+  let resume = () => {};
+  const paused = new Promise<void>((resolve) => (resume = resolve));
+  const store = new MemoryLevel<Buffer, Buffer>({ keyEncoding: 'buffer', valueEncoding: 'buffer' });
+  const index = await openPageIndex(store, { giveWay: () => paused });
+  await fill(index);
+  const added = 1023 - 6;
+  for (let n = 0; n < added; n++) {
+    index.put(idOf(PAGES + n), packed(oak));
+    await index.flush(CHECKPOINT);
+  }
+  expect(() => index.put(idOf(PAGES + added), packed(oak))).toThrow('at most 1023 segments');
+  resume();
+  await index.merged();
+  index.put(idOf(PAGES + added), packed(oak));
+  await index.flush(CHECKPOINT);
+  await index.close();
+  expect((await openPageIndex(store)).ids(ALL)).toHaveLength(PAGES + added + 1);
+});
+
 test('paused statistics and vocabulary do not count pages that join the buffer meanwhile', async () => {
   const index = await openPageIndex(newStore());
   const pages = Array.from({ length: 80 }, (_, n) =>
