@@ -34,6 +34,8 @@ export abstract class SegmentSet {
   private readonly bufferBytes: number;
   /** This has the current buffer of each part. */
   private buffers: (BufferSegment | undefined)[] = [];
+  /** Failed flushes and merges have left these segments in the store. The next flush that succeeds erases them. */
+  private readonly leftovers = new Set<number>();
   private lastNumber = 0;
   private generation = 1;
   private storedGeneration = 0;
@@ -89,12 +91,19 @@ export abstract class SegmentSet {
       // The sources include any earlier buffer whose own flush failed.
       const buffers = this.table.segments.filter((s) => s instanceof BufferSegment && s.number <= lastNumber);
       const written: WrittenSegment[] = [];
-      for (const part of PARTS) {
-        const sources = buffers.filter((buffer) => buffer.part === part);
-        if (sources.length > 0) written.push(await this.rewrite(sources, generation));
+      try {
+        for (const part of PARTS) {
+          const sources = buffers.filter((buffer) => buffer.part === part);
+          if (sources.length > 0) written.push(await this.rewrite(sources, generation));
+        }
+        await this.commit(written, generation, copy);
+      } catch (error) {
+        // A commit that failed may still have reached the disk, so these must stay until another has replaced it.
+        for (const { info } of written) this.leftovers.add(info.number);
+        throw error;
       }
-      await this.commit(written, generation, copy);
       for (const buffer of buffers) void buffer.retire();
+      for (const number of this.leftovers) await this.discard(number);
     });
     // A merge that fails loses nothing: the next flush tries it again, and `merged` reports the cause.
     this.mergeWhileDue().catch(() => undefined);
@@ -160,8 +169,21 @@ export abstract class SegmentSet {
       signal: this.closing.signal,
       giveWay: this.giveWay,
     });
-    await this.commits.runExclusive(() => this.commit([written], this.storedGeneration, this.checkpoint!));
+    await this.commits.runExclusive(async () => {
+      this.leftovers.add(written.info.number);
+      await this.commit([written], this.storedGeneration, this.checkpoint!);
+      this.leftovers.delete(written.info.number);
+    });
     await Promise.all(sources.map((source) => source.retire()));
+    try {
+      await this.erase(sources);
+    } catch (error) {
+      for (const { number } of sources) this.leftovers.add(number);
+      throw error;
+    }
+  }
+
+  private async erase(sources: StoredSegment[]): Promise<void> {
     const numbers = numbersOf(sources);
     if (sources.reduce((bytes, { info }) => bytes + info.bytes, 0) < RECLAIM_BYTES) {
       for (const number of numbers) await eraseSegment(this.store, number);
@@ -181,9 +203,18 @@ export abstract class SegmentSet {
     try {
       return await writeSegment(this.storage, { number, part: sources[0].part, sources, generation, keeps, ...pacing });
     } catch (error) {
-      // If the store cannot erase either, the next start does it.
-      await eraseSegment(this.store, number).catch(() => undefined);
+      await this.discard(number);
       throw error;
+    }
+  }
+
+  /** Erases a segment that no commit names. If the store cannot, a later flush or the next start does it. */
+  private async discard(number: number): Promise<void> {
+    try {
+      await eraseSegment(this.store, number);
+      this.leftovers.delete(number);
+    } catch {
+      this.leftovers.add(number);
     }
   }
 

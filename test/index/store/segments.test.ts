@@ -137,6 +137,42 @@ test('the changes of a flush that failed are stored by the next', async () => {
   expect(frequency(reopened, 'oak')).toBe(2);
 });
 
+test('what a failed flush or merge wrote is erased by the next flush', async () => {
+  const store = newStore();
+  const { view, power } = failing(store);
+  const index = await openPageIndex(view);
+  for (let writes = 1; writes <= 2; writes++) {
+    index.put(1, packed(oak));
+    index.putAnchors(1, countAnchors(['oak']));
+    power.writesLeft = writes;
+    await expect(index.flush(CHECKPOINT)).rejects.toThrow('the disk has gone');
+  }
+  power.writesLeft = Infinity;
+  await index.flush(CHECKPOINT);
+  expect(await segmentsIn(store)).toBe(2);
+
+  for (let writes = 0, finished = false; !finished; writes++) {
+    const other = newStore();
+    const disk = failing(other);
+    const merging = await openPageIndex(disk.view);
+    for (let n = 0; n < 6; n++) {
+      merging.put(n, packed(oak));
+      // The last flush takes two writes, and makes a merge due.
+      if (n === 5) disk.power.writesLeft = 2 + writes;
+      await merging.flush(CHECKPOINT);
+    }
+    finished = await merging.merged().then(
+      () => true,
+      () => false,
+    );
+    disk.power.writesLeft = Infinity;
+    await merging.flush(CHECKPOINT);
+    await merging.merged();
+    expect(await segmentsIn(other)).toBe(1);
+    expect(frequency(await openPageIndex(other), 'oak')).toBe(6);
+  }
+});
+
 test('an index that has reached the most segments refuses pages, and merges its way back', async () => {
   let resume = () => {};
   const paused = new Promise<void>((resolve) => (resume = resolve));
