@@ -11,6 +11,7 @@ import {
   Posting,
   writeCounts,
 } from './postings/posting.js';
+import { keyOfText } from './postings/text-key.js';
 
 const MAX_COUNT = 0xffffffff;
 
@@ -75,7 +76,8 @@ function parse(reader: ByteReader, part: IndexedPart): TermCounts & { stemmer: n
     }
   }
   check(reader.done, 'bytes follow its last term');
-  check(new Set(terms).size === size, 'a term is repeated');
+  // Texts that are not well formed can differ and yet have one key, which would count the page twice.
+  check(new Set(terms.map(keyOfText)).size === size, 'a term is repeated');
   return { stemmer, terms, counts, lengths };
 }
 

@@ -54,6 +54,8 @@ test.each([
   ['not text', [0, ...LENGTHS, 1, 1, 128, 128, 4, ONCE_IN_BODY]],
   ['bytes follow', [0, ...LENGTHS, 0, 0]],
   ['term is repeated', [0, ...LENGTHS, 2, 1, 97, ONCE_IN_BODY, 1, 97, ONCE_IN_BODY]],
+  // These two lone surrogates have one key, and stand in the body and in the title.
+  ['term is repeated', [0, ...LENGTHS, 2, 1, 128, 176, 3, ONCE_IN_BODY, 1, 129, 176, 3, 5, 1, 1]],
 ])('a slice is refused, and changes nothing: %s (%#)', async (fault, bytes) => {
   const index = await openTermIndex(newStore());
   index.put(1, slicePage(page, ALL));
