@@ -22,7 +22,7 @@ interface QueueLimits {
 export interface PoolLimits {
   quick: QueueLimits;
   slow: QueueLimits;
-  /** A thread that had no task for this long ends, and its memory is returned. */
+  /** A thread with no task for this long ends. An import's wait for a flush must be shorter, as a new thread starts cold. */
   idleMs: number;
 }
 
@@ -30,7 +30,7 @@ export const POOL_LIMITS: PoolLimits = {
   // One core is left to the main thread, which keeps up with no more than two workers.
   quick: { threads: Math.max(1, Math.min(2, availableParallelism() - 1)), batch: 16, heapMb: 192, readMs: 5000 },
   slow: { threads: 1, batch: 1, heapMb: 512, growthMb: 768, readMs: 60_000 },
-  idleMs: 5000,
+  idleMs: 15_000,
 };
 
 export interface WorkPool extends Work {
@@ -60,10 +60,10 @@ export function createWorkPool({ quick: quickLimits, slow: slowLimits, idleMs }:
       ).catch((error: Error) => ({ kind: 'unreadable', reason: faultOfInput(error) })),
     pack: (page, isIndexedHere) => run({ name: 'pack', input: page, option: isIndexedHere }),
     readLines: (lines) =>
-      run<Awaited<ReturnType<Work['readLines']>>>(
-        { name: 'readLines', input: { ...lines, bytes: compact(lines.bytes) } },
-        lines.bytes.length > LARGE,
-      ).catch((error: Error) =>
+      run<Awaited<ReturnType<Work['readLines']>>>({
+        name: 'readLines',
+        input: { ...lines, bytes: compact(lines.bytes) },
+      }).catch((error: Error) =>
         lines.ends.map(() => ({ fault: `${faultOfInput(error)}; shorten the longest line near it` })),
       ),
     analyse: (record) => run({ name: 'analyse', input: compact(record) }),

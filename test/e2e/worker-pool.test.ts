@@ -81,7 +81,7 @@ test('threads read imported lines, and a line that exhausts the heap is refused'
     const bytes = Buffer.from(`{"url":"https://example.org/","text":"Rooks nest in elms"${more}}`);
     return { bytes, ends: [bytes.length], isCutOff: false, publish: false, allPrivate: true, homes: new Uint8Array() };
   };
-  const work = pool({}, { heapMb: 48 });
+  const work = pool({ heapMb: 48 }, { heapMb: 48 });
   const [small, large] = [batchOf(''), batchOf(`,"more":[${'[[0]],'.repeat(499_000)}0]`)];
   const [{ page }] = (await inlineWork.readLines(small)).filter((item) => 'page' in item);
   expect(await Promise.all([work.readLines(large), work.readLines(small)])).toMatchObject([
