@@ -93,6 +93,7 @@ export class ScatterGather implements Corpus {
   unanswered = PartitionSet.NONE;
   private readonly deadline: number;
   private readonly unreachable = new Set<PeerId>();
+  private overBudgetAt: PeerId | undefined;
 
   constructor(
     private readonly node: LocalShards,
@@ -125,6 +126,7 @@ export class ScatterGather implements Corpus {
       const { answers, missing } = await this.gather(kind, partitions, [], askPeer);
       // A missing term partition does not lower the coverage, because the plans then ask the pages' homes.
       if (kind === 'terms') return answers;
+      if (missing.size > 0 && this.overBudgetAt !== undefined) throw tooCostly(`the member ${this.overBudgetAt}`);
       this.unanswered = this.unanswered.union(missing);
       // A copy here that may lack writes is better than none, but the answer still says that it is partial.
       const stale = missing.intersect(this.node.holdings.whole);
@@ -224,12 +226,22 @@ export class ScatterGather implements Corpus {
         return response;
       } catch (error) {
         if (error instanceof TransportError) this.unreachable.add(peer);
-        // Another replica would need as much work, so this ends the search.
-        throw error instanceof Refusal && error.code === 'too-costly' ? tooCostly(`the member ${peer}`) : error;
+        if (error instanceof Refusal && error.code === 'too-costly') this.noteTooCostly(peer);
+        throw error;
       } finally {
         meters.forEach((traffic, i) => (traffic.rounds = Math.max(traffic.rounds, rounds[i])));
       }
     };
+  }
+
+  /**
+   * One member's word must not end a search that others can answer, so it counts as that member's failure. A second
+   * member's does end it. No ordinary search comes near the budget.
+   */
+  private noteTooCostly(peer: PeerId): void {
+    if (!this.pace.costly) return;
+    if (this.overBudgetAt !== undefined && this.overBudgetAt !== peer) throw tooCostly(`the member ${peer}`);
+    this.overBudgetAt = peer;
   }
 }
 

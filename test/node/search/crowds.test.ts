@@ -165,19 +165,24 @@ describe('a costly search', () => {
     expect(call).not.toHaveBeenCalled();
   });
 
-  test('past its budget is refused, here or at a peer, and no other replica is asked', async () => {
+  test('past its budget is refused, here or at two peers, but not at the word of one peer', async () => {
     const nodes = await startSwarm(3, { shape: { replicas: 2 } });
     await publish(nodes[0], PAGES);
     await settle(nodes[0]);
     const { client } = await serveApi(nodes[0]);
     const refuse = (node: Node) => Object.assign(node.shared.index, { maxWork: 0 });
+    const expected = await client.search({ query: 'ro*' });
+    for (const node of nodes.slice(1)) {
+      refuse(node);
+      const { results, coverage } = await client.search({ query: 'ro*' });
+      expect([results, coverage]).toEqual([expected.results, expected.coverage]);
+      Object.assign(node.shared.index, { maxWork: undefined });
+    }
     nodes.slice(1).forEach(refuse);
-    const call = vi.spyOn(nodes[0].swarm.rpc, 'call');
     await expect(client.search({ query: 'ro*' })).rejects.toMatchObject({
       code: 'query-limit',
       message: expect.stringMatching(/^the query needs more work than the member 12D3\w+ gives to one; use fewer/),
     });
-    expect(call.mock.settledResults.filter(({ type }) => type === 'rejected')).toHaveLength(1);
     refuse(nodes[0]);
     await expect(client.search({ query: 'ro*', local: true })).rejects.toMatchObject({
       code: 'query-limit',
