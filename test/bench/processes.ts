@@ -62,6 +62,8 @@ export async function serveSites(set: SiteSet, only?: string): Promise<Web> {
 export async function daemon(flags: string[] = [], data = scratchFolder(), command?: string): Promise<RunningDaemon> {
   const running = await startDaemon(data, flags, { command });
   children.add(running.process);
+  // The log's warnings and errors say why a request failed.
+  createInterface(running.process.stderr).on('line', (line) => /^\{"level":[123]0,/.test(line) || console.error(line));
   return running;
 }
 

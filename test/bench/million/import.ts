@@ -8,7 +8,7 @@ import { clientOf, daemon, measure, search, waitUntil } from '../processes.js';
 import { RELEASE_CACHE, releaseCommand } from '../release-build.js';
 import { corpusFiles } from './corpus-files.js';
 import { madeOnce } from './made-once.js';
-import type { Run } from './run.js';
+import { attempt, type Run } from './run.js';
 
 /** Link analysis waits for two seconds without a change, so a page this often keeps it from starting. */
 const POLL_MS = 400;
@@ -86,8 +86,11 @@ async function importAndIndex(node: RunningDaemon, lines: Readable, marker: stri
   const line = (n: number, text: string) => `${JSON.stringify({ url: `https://${marker}-${n}.example/`, text })}\n`;
   const pages = await importLines(node, lines);
   await importLines(node, Readable.from(Array.from({ length: MARKERS }, (_, n) => line(n, `${marker} ${n}`))));
-  for (let n = MARKERS; (await search(node, { q: marker, limit: '100' })).total < MARKERS; n++)
-    await Promise.all([importLines(node, Readable.from(line(n, 'waiting'))), delay(POLL_MS)]);
+  // A search that fails must not lose a long import.
+  await attempt('waiting for the index', async () => {
+    for (let n = MARKERS; (await search(node, { q: marker, limit: '100' })).total < MARKERS; n++)
+      await Promise.all([importLines(node, Readable.from(line(n, 'waiting'))), delay(POLL_MS)]);
+  });
   return pages;
 }
 
