@@ -41,7 +41,7 @@ test('methods and refusals have the numbers that the manual gives them', () => {
   );
   // Link analysis has its table on its own page.
   expect(rows(/^\| (\d+) +\| `([A-Z_]+)`/gm)).toEqual(
-    Object.fromEntries(methods.filter(([, id]) => id < 62 || id > 68)),
+    Object.fromEntries(methods.filter(([, id]) => id < 62 || id > 72)),
   );
   expect(rows(/^\| (\d+) +\| `([a-z-]+)`/gm)).toEqual(
     Object.fromEntries(protocol.REFUSALS.map((name, i) => [name, i + 1])),

@@ -21,13 +21,14 @@ export function describeMembers(peers: string[]): string {
 }
 
 /** Lists what keeps the swarm from settling. */
-export function describePending({ pending, unreachable, upgrade }: Status): string {
+export function describePending({ pending, unreachable, upgrade, linksStalled }: Status): string {
   const absent =
     unreachable.length > 0
       ? [`${count(unreachable.length, 'member')} not answering (${describeMembers(unreachable)})`]
       : [];
   const rebuild = upgrade?.reindexing ? ` (this node is ${describeReindexing(upgrade.reindexing)})` : '';
-  return ([...pending, ...absent].join(', ') || 'changes just made') + rebuild;
+  const stall = linksStalled === undefined ? '' : `; link analysis cannot finish: ${linksStalled}`;
+  return ([...pending, ...absent].join(', ') || 'changes just made') + rebuild + stall;
 }
 
 export async function untilSettled(client: Client, timeoutMs: number): Promise<Status> {

@@ -1,174 +1,160 @@
 import { ByteReader, ByteWriter } from '../encoding/bytes.js';
-import { Numbering } from '../encoding/numbering.js';
-import type { Anchor, PageId } from '../model/mod.js';
-import { anchorTextOf, chooseAnchors, type HostAnchors } from './anchors.js';
-import { type EdgeBatch, EdgeBatchReader } from './edge-batch.js';
+import type { PageId } from '../model/mod.js';
+import { IdNumbering } from './id-numbering.js';
+import type { LinkKey } from './link-rows.js';
 import { BASE_RANK, hostVote, MAX_RANK } from './pagerank.js';
 
-/** One worker accepts at most this many links. Each costs it about 13 bytes. */
-const MAX_WORKER_LINKS = 2 ** 26;
-/** `sort` and `updateRanks` yield after about this many links. */
-const LINKS_PER_TURN = 500_000;
-const NO_LINKS = new Uint8Array();
+/** A message lists at most this many sources, or their shares. */
+export const SOURCES_PER_LIST = 16_384;
 
-/** These are the links of one source page from one batch. They are held until they are sorted. */
-interface SourceLinks {
-  id: PageId;
-  host: number;
-  /** For each link, this holds the numbers of its target page and its anchor text, as varints. */
-  links: Uint8Array;
-  /** This is the source page's number, which `sort` assigns. */
-  source: number;
+/** An edge is a 32-bit word: the number of its source times 4, plus one of these. */
+const SAME_HOST = 0;
+const OTHER_HOST = 1;
+const OWN_HOST = 2;
+/** This word is no edge. It follows the edges of each page. */
+const END_OF_PAGE = 3;
+
+/** Names some sources to the worker that ranks them. Their shares come back under the same sequence number. */
+export interface SourceList {
+  worker: number;
+  sequence: number;
+  /** These are pairs of varints: a page's id, and the number of this worker's pages that it links to. */
+  sources: Uint8Array<ArrayBuffer>;
 }
 
-/** Holds the links that lead to one worker's pages. The graph is filled, sorted once, and then only read. */
+/**
+ * Sums the shares of rank that reach one worker's pages. It holds a few numbers for each page and each source, and no
+ * link: it hands the edges out in blocks, which the caller keeps and brings back in each round.
+ */
 export class InGraph {
-  readonly ranks: Float64Array;
-  /** This holds each sending worker's source pages, in the order in which it sent them. */
-  private readonly slots = new Map<number, SourceLinks[]>();
-  private readonly anchorTexts = new Numbering<string>();
-  private size = 0;
-  /** The links to page p are at `starts[p]` up to `starts[p + 1]`, ordered by the host and id of their source. */
-  private readonly starts: Uint32Array;
-  private sources = new Uint32Array();
-  private texts = new Uint32Array();
-  /** These three arrays are indexed by the source page's number. */
-  private readonly sourceIds: PageId[] = [];
-  private readonly sourceHosts: number[] = [];
+  /** This numbers the pages that have in-links, in the order in which they were added. */
+  readonly pages: IdNumbering;
+  ranks: Float64Array = new Float64Array();
+  /** It is true if a share rose in the round before this one. If none did, this round would change no rank. */
+  stale = false;
+  private rising = false;
+  private round = 0;
+  private sources: IdNumbering;
+  /** A round sums the shares of the round before, while its own arrive in `nextShares`. */
   private shares = new Float64Array();
-  private stale = false;
+  private nextShares = new Float64Array();
+  /** Each worker has its lists of sources, as their numbers. */
+  private readonly lists = new Map<number, number[][]>();
+  private readonly block: Uint32Array;
+  private length = 0;
+  private last = { target: NaN, host: NaN, source: NaN };
+  /** A page's edges may lie in several blocks, so this is how far a round has got. */
+  private progress = { page: 0, rank: BASE_RANK, sum: 0, own: false };
 
-  /** `pages` numbers this worker's pages, and `hosts` has the host of each. */
   constructor(
-    private readonly pages: ReadonlyMap<PageId, number>,
-    private readonly hosts: readonly number[],
+    expectedPages: number,
+    blockBytes: number,
+    private readonly keep: (block: Uint8Array) => void,
   ) {
-    this.ranks = new Float64Array(pages.size).fill(BASE_RANK);
-    this.starts = new Uint32Array(pages.size + 1);
+    this.pages = new IdNumbering(expectedPages);
+    this.sources = new IdNumbering(expectedPages);
+    this.block = new Uint32Array(Math.ceil(blockBytes / 4));
   }
 
-  /** Throws a RangeError if the batch is malformed or exceeds the limit. The graph cannot be used after that. */
-  add(worker: number, batch: EdgeBatch): void {
-    const reader = new EdgeBatchReader(batch);
-    const pages = reader.targets.map((id) => this.pages.get(id));
-    const texts = reader.texts.map((text) => this.anchorTexts.of(anchorTextOf(text)));
-    const slots = this.slots.get(worker) ?? [];
-    this.slots.set(worker, slots);
-    const writer = new ByteWriter();
-    while (reader.nextPage()) {
-      writer.length = 0;
-      while (reader.nextLink()) {
-        const page = pages[reader.target];
-        if (page === undefined) throw new RangeError('a link leads to no page here');
-        writer.varint(page);
-        writer.varint(texts[reader.text]);
-        this.starts[page + 1]++;
-        this.size++;
-      }
-      if (writer.length === 0) throw new RangeError('a batch names a page with no links');
-      slots.push({ id: reader.source, host: reader.host, links: writer.copy(), source: 0 });
+  /** Links must be added in the order of their keys. Several from one page to another count as one. */
+  add({ target, host, source }: LinkKey, ownHost: number): void {
+    const { last } = this;
+    if (target !== last.target) {
+      if (this.pages.size > 0) this.push(END_OF_PAGE);
+      this.pages.add(target, 0);
+      last.target = target;
+      last.host = last.source = NaN;
     }
-    if (this.size > MAX_WORKER_LINKS) throw new RangeError(`one node ranks at most ${MAX_WORKER_LINKS} links`);
+    if (source === last.source) return;
+    const kind = host === last.host ? SAME_HOST : host === ownHost ? OWN_HOST : OTHER_HOST;
+    this.push(4 * this.sources.add(source, 1) + kind);
+    last.host = host;
+    last.source = source;
   }
 
-  /** Orders the links by target. It yields now and then, so that the caller can let other work in. */
-  *sort(): Generator<void> {
-    const { starts, sourceIds, sourceHosts } = this;
-    for (let page = 1; page < starts.length; page++) starts[page] += starts[page - 1];
-    const next = starts.slice();
-    const sources = (this.sources = new Uint32Array(this.size));
-    const texts = (this.texts = new Uint32Array(this.size));
-    let done = 0;
-    for (const slot of [...this.slots.values()].flat().sort((a, b) => a.host - b.host || a.id - b.id)) {
-      if (sourceIds.at(-1) !== slot.id) {
-        sourceIds.push(slot.id);
-        sourceHosts.push(slot.host);
-      }
-      slot.source = sourceIds.length - 1;
-      for (const reader = new ByteReader(slot.links); !reader.done; done++) {
-        const at = next[reader.varint()]++;
-        sources[at] = slot.source;
-        texts[at] = reader.varint();
-      }
-      slot.links = NO_LINKS;
-      if (done < LINKS_PER_TURN) continue;
-      done = 0;
-      yield;
+  /** Call this after the last link. It hands out the last block. */
+  close(): void {
+    if (this.pages.size > 0) this.push(END_OF_PAGE);
+    if (this.length > 0) this.handOut();
+    this.ranks = new Float64Array(this.pages.size).fill(BASE_RANK);
+    this.shares = new Float64Array(this.sources.size);
+    this.nextShares = new Float64Array(this.sources.size);
+  }
+
+  /** Lists every source for its worker, and then forgets their ids. It yields undefined where other work may run. */
+  *listSources(workerOf: (id: PageId) => number): Generator<SourceList | undefined> {
+    const { ids, counts, size } = this.sources;
+    this.sources = new IdNumbering(0);
+    for (let source = 0; source < size; source++) {
+      const worker = workerOf(ids[source]);
+      const lists = this.lists.get(worker);
+      const list = lists?.at(-1);
+      if (lists === undefined) this.lists.set(worker, [[source]]);
+      else if (list !== undefined && list.length < SOURCES_PER_LIST) list.push(source);
+      else lists.push([source]);
+      if ((source + 1) % SOURCES_PER_LIST === 0) yield undefined;
     }
-    this.shares = new Float64Array(sourceIds.length);
+    for (const [worker, lists] of this.lists) {
+      for (const [sequence, list] of lists.entries()) {
+        const writer = new ByteWriter();
+        for (const source of list) {
+          writer.varint(ids[source]);
+          writer.varint(counts[source]);
+        }
+        yield { worker, sequence, sources: writer.copy() };
+      }
+    }
   }
 
   /** Applies a message from `OutGraph.risenShares`. The highest share counts, so a late or repeated message is harmless. */
-  receiveShares(worker: number, message: Uint8Array): void {
-    const slots = this.slots.get(worker) ?? [];
+  receiveShares(worker: number, sequence: number, message: Uint8Array): void {
+    const list = this.lists.get(worker)?.at(sequence) ?? [];
     const reader = new ByteReader(message);
     for (let slot = 0; !reader.done;) {
       slot += reader.varint();
       const share = reader.varint();
-      if (slot >= slots.length || share > MAX_RANK) throw new RangeError('malformed shares');
-      const { source } = slots[slot];
-      this.shares[source] = Math.max(this.shares[source], share);
+      if (slot >= list.length || share > MAX_RANK) throw new RangeError('malformed shares');
+      this.nextShares[list[slot]] = Math.max(this.nextShares[list[slot]], share);
     }
-    this.stale = true;
+    this.rising = true;
   }
 
-  /** Recomputes the ranks from the shares received so far. It yields now and then, as `sort` does. */
-  *updateRanks(): Generator<void> {
-    if (!this.stale) return;
-    this.stale = false;
-    const { ranks, starts } = this;
-    for (let page = 0, pause = LINKS_PER_TURN; page < ranks.length; page++) {
-      ranks[page] = this.rankOf(page);
-      if (starts[page] < pause) continue;
-      pause = starts[page] + LINKS_PER_TURN;
-      yield;
-    }
+  /** Call this before a round's first block, and before its first shares, which may come earlier. Rounds count from 1. */
+  enter(round: number): void {
+    if (round <= this.round) return;
+    this.round = round;
+    this.shares.set(this.nextShares);
+    [this.stale, this.rising] = [this.rising, false];
+    this.progress.page = 0;
   }
 
-  /** Returns the distinct pages that link to a page, in ascending order. */
-  inLinks(page: number): Float64Array {
-    const { sources, starts } = this;
-    const ids: PageId[] = [];
-    for (let at = starts[page]; at < starts[page + 1]; at++) {
-      if (at === starts[page] || sources[at] !== sources[at - 1]) ids.push(this.sourceIds[sources[at]]);
-    }
-    return Float64Array.from(ids).sort();
-  }
-
-  /** Chooses a page's anchors. A linking page counts once for each distinct anchor text that it uses. */
-  anchors(page: number): Anchor[] {
-    const { sources, sourceHosts, starts } = this;
-    const hosts: HostAnchors[] = [];
-    for (let at = starts[page]; at < starts[page + 1];) {
-      const host = sourceHosts[sources[at]];
-      const used = new Map<number, Anchor & { lastSource: number }>();
-      for (; at < starts[page + 1] && sourceHosts[sources[at]] === host; at++) {
-        const anchor = used.get(this.texts[at]);
-        const text = this.anchorTexts.values[this.texts[at]];
-        if (anchor === undefined) {
-          if (text !== '') used.set(this.texts[at], { text, count: 1, lastSource: sources[at] });
-        } else if (anchor.lastSource !== sources[at]) {
-          anchor.lastSource = sources[at];
-          anchor.count++;
-        }
+  /** Recomputes the ranks. A round must be given every block, in order. */
+  sum(bytes: Uint8Array): void {
+    const { block, shares, ranks } = this;
+    new Uint8Array(block.buffer).set(bytes);
+    let { page, rank, sum, own } = this.progress;
+    for (let at = 0, end = bytes.length / 4; at < end; at++) {
+      const kind = block[at] & 3;
+      if (kind !== SAME_HOST) {
+        rank += hostVote(sum, own);
+        sum = 0;
+        own = kind === OWN_HOST;
       }
-      hosts.push({ own: host === this.hosts[page], anchors: [...used.values()] });
+      if (kind === END_OF_PAGE) {
+        ranks[page++] = Math.min(rank, MAX_RANK);
+        rank = BASE_RANK;
+      } else sum += shares[block[at] >>> 2];
     }
-    return chooseAnchors(hosts);
+    this.progress = { page, rank, sum, own };
   }
 
-  private rankOf(page: number): number {
-    const { sources, sourceHosts, shares } = this;
-    const end = this.starts[page + 1];
-    let rank = BASE_RANK;
-    for (let at = this.starts[page], last = -1; at < end;) {
-      const host = sourceHosts[sources[at]];
-      let sum = 0;
-      for (; at < end && sourceHosts[sources[at]] === host; last = sources[at++]) {
-        if (sources[at] !== last) sum += shares[sources[at]];
-      }
-      rank += hostVote(sum, host === this.hosts[page]);
-    }
-    return Math.min(rank, MAX_RANK);
+  private push(word: number): void {
+    this.block[this.length++] = word;
+    if (this.length === this.block.length) this.handOut();
+  }
+
+  private handOut(): void {
+    this.keep(new Uint8Array(this.block.buffer.slice(0, 4 * this.length)));
+    this.length = 0;
   }
 }

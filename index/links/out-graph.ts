@@ -1,83 +1,65 @@
-import { ByteWriter } from '../encoding/bytes.js';
-import type { PageId } from '../model/mod.js';
-import { type EdgeBatch, EdgeBatchReader, EdgeBatchWriter } from './edge-batch.js';
-import { shareOf } from './pagerank.js';
+import { ByteReader, ByteWriter } from '../encoding/bytes.js';
+import type { IdNumbering } from './id-numbering.js';
+import { type SourceList, SOURCES_PER_LIST } from './in-graph.js';
+import { BASE_RANK, shareOf } from './pagerank.js';
 
-/** These limits keep every message well under the transport's size limit, whatever it holds. */
-const BATCH_LINKS = 8192;
-const MESSAGE_SHARES = 131_072;
-
-/** Holds the links bound for one worker. Each source page takes the next slot, which later names its rank share. */
-interface OutgoingEdges {
-  writer: EdgeBatchWriter;
-  slots: number[];
+export interface ShareList {
+  worker: number;
+  sequence: number;
+  /** These are pairs of varints: the gap to the next place in the list of sources, and that source's share. */
+  shares: Uint8Array<ArrayBuffer>;
 }
 
-/** Groups the links that leave one worker's pages by the worker of their target. It keeps none of them. */
+/** Works out what one worker's pages pass along their links. It learns their out-degrees from the targets' workers. */
 export class OutGraph {
-  private readonly outgoing = new Map<number, OutgoingEdges>();
-  private readonly degrees: Uint32Array;
-  private readonly shares: Float64Array;
+  /** Each list has the numbers of the pages that a worker asked about, and the shares that it was last sent. */
+  private readonly lists = new Map<
+    string,
+    { worker: number; sequence: number; pages: Uint32Array; sent: Float64Array }
+  >();
 
-  /** `pages` numbers this worker's pages. */
+  /** `pages` numbers the pages that have in-links. Those without are numbered after them, up to `maxPages` in all. */
   constructor(
-    private readonly pages: ReadonlyMap<PageId, number>,
-    private readonly workerOf: (id: PageId) => number,
-  ) {
-    this.degrees = new Uint32Array(pages.size);
-    this.shares = new Float64Array(pages.size);
-  }
+    private readonly pages: IdNumbering,
+    private readonly maxPages: number,
+  ) {}
 
-  /** Yields each full batch with its worker. `resolve` gives the page that a link leads to, if there is one. */
-  *route(outLinks: EdgeBatch, resolve: (target: PageId) => PageId | undefined): Generator<[number, EdgeBatch]> {
-    const reader = new EdgeBatchReader(outLinks);
-    const targets = reader.targets.map(resolve);
-    while (reader.nextPage()) {
-      const { source, host } = reader;
-      const page = this.pages.get(source);
-      const linked = new Set<PageId>();
-      while (reader.nextLink()) {
-        const target = targets[reader.target];
-        if (page === undefined || target === undefined || target === source) continue;
-        linked.add(target);
-        const worker = this.workerOf(target);
-        let edges = this.outgoing.get(worker);
-        if (edges === undefined) this.outgoing.set(worker, (edges = { writer: new EdgeBatchWriter(), slots: [] }));
-        if (edges.writer.add(source, host, target, reader.texts[reader.text])) edges.slots.push(page);
-        if (edges.writer.size === BATCH_LINKS) yield [worker, edges.writer.take()];
-      }
-      if (page !== undefined) this.degrees[page] = linked.size;
-    }
-  }
-
-  /** Returns the batches that are not full, each with its worker. */
-  partialBatches(): [number, EdgeBatch][] {
-    return [...this.outgoing].flatMap(([worker, { writer }]) => (writer.size > 0 ? [[worker, writer.take()]] : []));
-  }
-
-  /** Encodes the rank shares that rose since the last call, as pairs of slot gap and share, for each worker. */
-  risenShares(ranks: Float64Array): [number, Uint8Array<ArrayBuffer>][] {
-    const { degrees, shares } = this;
-    const rose = new Uint8Array(ranks.length);
-    for (let page = 0; page < ranks.length; page++) {
-      const share = degrees[page] === 0 ? 0 : shareOf(ranks[page], degrees[page]);
-      rose[page] = Number(share > shares[page]);
-      shares[page] = share;
-    }
-    const messages: [number, Uint8Array<ArrayBuffer>][] = [];
-    for (const [worker, { slots }] of this.outgoing) {
-      for (let start = 0; start < slots.length; start += MESSAGE_SHARES) {
-        const writer = new ByteWriter();
-        const end = Math.min(slots.length, start + MESSAGE_SHARES);
-        for (let slot = start, last = 0; slot < end; slot++) {
-          if (rose[slots[slot]] === 0) continue;
-          writer.varint(slot - last);
-          writer.varint(shares[slots[slot]]);
-          last = slot;
-        }
-        if (writer.length > 0) messages.push([worker, writer.copy()]);
+  /** `worker` is the sender. A repeated list is ignored, and a malformed one is a RangeError. */
+  addSources({ worker, sequence, sources }: SourceList): void {
+    const name = `${worker} ${sequence}`;
+    if (this.lists.has(name)) return;
+    const pages: number[] = [];
+    for (const reader = new ByteReader(sources); !reader.done;) {
+      const [id, links] = [reader.varint(), reader.varint()];
+      if (links === 0 || pages.push(this.pages.add(id, links)) > SOURCES_PER_LIST) {
+        throw new RangeError('malformed sources');
       }
     }
-    return messages;
+    if (Math.max(this.pages.size, sequence * SOURCES_PER_LIST) > this.maxPages) {
+      throw new RangeError('there are more sources than pages');
+    }
+    this.lists.set(name, { worker, sequence, pages: Uint32Array.from(pages), sent: new Float64Array(pages.length) });
+  }
+
+  /** Yields the shares that rose since the last call, for each list. There may be none. */
+  *risenShares(ranks: Float64Array): Generator<ShareList> {
+    const writer = new ByteWriter();
+    for (const { worker, sequence, pages, sent } of this.lists.values()) {
+      writer.length = 0;
+      this.writeShares(writer, ranks, pages, sent);
+      yield { worker, sequence, shares: writer.copy() };
+    }
+  }
+
+  private writeShares(writer: ByteWriter, ranks: Float64Array, pages: Uint32Array, sent: Float64Array): void {
+    const degrees = this.pages.counts;
+    for (let slot = 0, last = 0; slot < pages.length; slot++) {
+      const page = pages[slot];
+      const share = shareOf(page < ranks.length ? ranks[page] : BASE_RANK, degrees[page]);
+      if (share <= sent[slot]) continue;
+      writer.varint(slot - last);
+      writer.varint((sent[slot] = share));
+      last = slot;
+    }
   }
 }

@@ -1,6 +1,6 @@
 /**
  * PageRank is computed in integers. Each function here is exact and monotonic, so ranks that start at the base only
- * rise, and converge to the same values in whatever order the sums are made.
+ * rise, and each round gives the same values in whatever order its sums are made.
  */
 
 /** This integer stands for a PageRank of 1. */

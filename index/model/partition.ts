@@ -21,9 +21,11 @@ export function hostOfUrl(url: string): string {
 
 /** `url` must be normalised. */
 export function pageId(url: string): PageId {
-  const digest = hash('sha256', url, 'buffer');
-  const partition = hostPartition(hostOfUrl(url), digest[6] % HOST_SPREAD);
-  return firstId(partition) + (digest.readUIntBE(0, 6) % IDS_PER_PARTITION);
+  // Making a buffer would take as long as the hash. This string has one character for each byte.
+  const digest = hash('sha256', url, 'binary');
+  let bits = digest.charCodeAt(0) % (IDS_PER_PARTITION / 2 ** 40);
+  for (let i = 1; i < 6; i++) bits = 256 * bits + digest.charCodeAt(i);
+  return firstId(hostPartition(hostOfUrl(url), digest.charCodeAt(6) % HOST_SPREAD)) + bits;
 }
 
 export function firstId(partition: number): PageId {

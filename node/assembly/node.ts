@@ -129,7 +129,10 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
   try {
     await declined.load();
     const stores = { shared: shared.pages, own: own.pages };
-    links = await LinkAnalysis.open(world, swarm, holdings, stores);
+    links = await LinkAnalysis.open(world, swarm, holdings, stores, {
+      bufferBytes: settings.linkBufferBytes,
+      priority,
+    });
     crawling = await openCrawling(world, settings, { ...stores, swarm, publisher, departure, blocklist, declined });
     crawlRanks = await syncCrawlerRanks(world, links, crawling);
     spotChecks = await SpotChecker.open(world, settings, { swarm, pages: shared.pages, crawling });
@@ -139,7 +142,7 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
     const observed = { ...shards, settings, own, crawling, links, spotChecks, publisher, isolation };
     const observer = new SwarmObserver(observed, {
       crawling,
-      ranking: links,
+      ...links.work,
       publishing: publisher,
       repair: together(repair, healer, declined, dropped, isolation),
       indexing: together(shared, own),
@@ -156,7 +159,7 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
     crawling.start();
     spotChecks.start();
     declined.start();
-    links.start(() => publisher.backlog > 0 || observed.crawling.busy);
+    links.start(() => publisher.backlog > 0 || observed.crawling.busy || own.busy);
     crawlRanks.wake();
     const parts = { bans, departure, repair, blocklist, searcher, observer };
     return { ...observed, ...parts, stop: () => (stopped ??= stop()) };

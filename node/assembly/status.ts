@@ -8,10 +8,12 @@ import {
   type BackgroundWork,
   expediteCopies,
   isUnchanged,
+  linkStall,
   type Poll,
   poll,
   requestDueEpoch,
   requestRepair,
+  STALLED_AFTER_EPOCHS,
 } from '../membership/settling.js';
 import type { Swarm } from '../membership/swarm.js';
 import { type PageRepository, type ReindexingProgress, reindexingProgress } from '../pages/repository.js';
@@ -27,8 +29,6 @@ const FIRST_POLL_GAP_MS = 50;
 const LONGEST_POLL_GAP_MS = 500;
 /** No background task works on these kinds of difference until a member's next audit. */
 const DIFFERENCES = new Set(['membership', 'replication', 'postings']);
-/** After this many failed epochs, as when two members cannot connect, pages count as searchable without ranks. */
-const FAILED_EPOCHS_TO_WAIT = 3;
 
 export interface Status {
   peerId: string;
@@ -46,6 +46,8 @@ export interface Status {
   settled: boolean;
   /** These are the kinds of work that are left anywhere in the swarm. */
   pending: string[];
+  /** While link analysis cannot finish, this says why. */
+  linksStalled?: string;
   unreachable: string[];
   pages: { local: number; swarm: number; private: number };
   /** The `lacking` partitions have fewer reachable copies than they should, and the `lost` ones have none. */
@@ -138,9 +140,10 @@ export class SwarmObserver {
       if (reached || signal?.aborted === true) return { ...status, reached };
       if (goal === 'settled') await expediteCopies(swarm, now);
       if (unchanged && [...now.outstanding].some((kind) => DIFFERENCES.has(kind))) await requestRepair(swarm, now);
-      if (unchanged && now.outstanding.has('ranking') && !now.outstanding.has('crawling')) {
-        this.node.links.expedite();
-        await requestDueEpoch(swarm, now);
+      const ranks = goal === 'settled';
+      if (unchanged && now.outstanding.has(ranks ? 'ranking' : 'anchors') && !now.outstanding.has('crawling')) {
+        this.node.links.expedite(ranks);
+        await requestDueEpoch(swarm, now, ranks);
       }
       before = now;
       await sleep(world.clock, now.outstanding.size === 0 && !unchanged ? 0 : gap, signal);
@@ -189,8 +192,7 @@ export class SwarmObserver {
           partition,
         }),
       ),
-      graphDigest: this.node.links.graphDigest,
-      failedEpochs: this.node.links.failedEpochs,
+      ...this.node.links.activity,
       followed: terms?.follower.followed,
       hosts: this.node.crawling.status().hostCount,
       waitingPages: waiting,
@@ -217,6 +219,7 @@ export class SwarmObserver {
       expelled: expulsionNotice(swarm),
       settled: quiet && found.unreachable.length === 0,
       pending: [...found.outstanding].sort(),
+      linksStalled: linkStall(swarm, found),
       unreachable: found.unreachable,
       pages: {
         local: shared.pages.pages + own.pages.pages,
@@ -278,15 +281,15 @@ function outdatedMembers({ roster, self }: Pick<Swarm, 'roster' | 'self'>): Peer
 
 /**
  * Says whether all published pages can be found. Normally the swarm must be idle for that. A crawl can keep it busy for
- * hours, so during one it is enough that two polls in a row find no page in transit, and ranks come later. They also
- * come later on a node that is cut off. Writes that wait for an unreachable member hold nothing up.
+ * hours, so during one it is enough that two polls in a row find no page in transit, and anchors come later. They also
+ * come later on a node that is cut off. Neither PageRank nor writes that wait for an unreachable member hold anything up.
  */
 function isSearchable(before: Poll, now: Poll, cutOff: boolean): boolean {
-  const stalled = [...now.activities.values()].some(({ failedEpochs }) => failedEpochs >= FAILED_EPOCHS_TO_WAIT);
+  const stalled = [...now.activities.values()].some(({ failedEpochs }) => failedEpochs >= STALLED_AFTER_EPOCHS);
   // Writes that wait for an unreachable member may keep an epoch from starting at all.
   const awaitsMember = now.unreachable.length > 0 && now.outstanding.has('publishing');
-  const later = stalled || cutOff || awaitsMember || now.outstanding.has('crawling') ? ['ranking'] : [];
-  const ignored = ['crawling', 'repair', 'membership', 'publishing', ...later];
+  const later = stalled || cutOff || awaitsMember || now.outstanding.has('crawling') ? ['anchors'] : [];
+  const ignored = ['crawling', 'repair', 'membership', 'publishing', 'ranking', ...later];
   // Term partitions cannot finish reading a home that has no reachable copy.
   const someLost = now.partitions.includes(undefined);
   if (someLost) ignored.push('postings');

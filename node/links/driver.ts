@@ -1,6 +1,7 @@
 import { hashString, mixBits } from '../../index/mod.js';
 import {
   type Caller,
+  type EpochDigests,
   FINISH_EPOCH,
   GET_ACTIVITY,
   type PeerId,
@@ -8,29 +9,26 @@ import {
   RUN_STEP,
   unanswered,
 } from '../../protocol/mod.js';
-import { driverOf, linkState, type Poll, poll, requestRepair } from '../membership/settling.js';
+import { driverOf, holdersToUpgrade, linkState, type Poll, poll, requestRepair } from '../membership/settling.js';
 import type { Swarm } from '../membership/swarm.js';
 import { BackgroundTask, Backoff } from '../runtime/background-task.js';
 import type { World } from '../runtime/world.js';
-import { DEBOUNCE_MS, EpochScheduler } from './epoch-scheduler.js';
-import { type EpochResult, runEpoch } from './epoch.js';
+import { DEBOUNCE_MS } from './epoch-scheduler.js';
+import { Epochs } from './epochs.js';
 
 /** The driver polls this often, in case a notice of a change was lost. */
 const CHECK_EVERY_MS = 15 * 60_000;
 /** The driver waits this long because members often join together, and each poll costs a request to all of them. */
 const AFTER_MEMBERS_CHANGE_MS = 10_000;
 const SHORT_CALL_MS = 3000;
-const WORK_THAT_DELAYS = ['crawling', 'publishing', 'replication'];
+const WORK_THAT_DELAYS = ['crawling', 'publishing', 'replication', 'indexing'];
 
 /** Runs the swarm's epochs if this node is the reachable holder with the lowest id, or else notifies that member. */
 export class Driver {
-  last: EpochResult | undefined;
-  /** This is true while this node is driving an epoch. */
-  busy = false;
-  /** Counts the epochs in a row that were cut short. */
-  failures = 0;
+  readonly epochs: Epochs;
+  /** This is true if this node would drive, but a holder's release cannot take part. */
+  awaitsUpgrade = false;
   private readonly task: BackgroundTask;
-  private readonly scheduler: EpochScheduler;
   private readonly backoff = new Backoff();
   /** This is true if the links may have changed since the driver last polled. */
   private dirty = false;
@@ -38,16 +36,23 @@ export class Driver {
   private polling = false;
 
   constructor(
-    private readonly world: World,
+    world: World,
     private readonly swarm: Swarm,
     private readonly caller: (peer: PeerId, timeoutMs?: number) => Caller,
   ) {
     this.task = new BackgroundTask(world, 'ranking', () => this.step());
-    this.scheduler = new EpochScheduler(world.clock);
+    this.epochs = new Epochs(
+      world,
+      (worker, step) => caller(worker)(RUN_STEP, step),
+      () => {
+        this.dirty = true;
+        this.task.wake();
+      },
+    );
     swarm.membership.onChange(() => this.task.wake(AFTER_MEMBERS_CHANGE_MS));
-    swarm.rpc.handle(REQUEST_EPOCH, ({ urgent }) => {
-      if (urgent) this.scheduler.expedite();
-      if (urgent && this.failures === 0) this.task.wake();
+    swarm.rpc.handle(REQUEST_EPOCH, ({ urgent, ranks }) => {
+      if (urgent) this.epochs.expedite(ranks);
+      if (urgent && this.epochs.failure.count === 0) this.task.wake();
       this.notify();
       return {};
     });
@@ -59,8 +64,8 @@ export class Driver {
     if (!this.polling) this.task.wake(DEBOUNCE_MS);
   }
 
-  stop(): Promise<void> {
-    return this.task.stop();
+  async stop(): Promise<void> {
+    await Promise.all([this.epochs.stop(), this.task.stop().then(() => this.epochs.stop())]);
   }
 
   private async step(): Promise<number | undefined> {
@@ -70,8 +75,15 @@ export class Driver {
     const holders = roster.active().flatMap(({ id, pages }) => (pages.size > 0 ? id : []));
     for (const peer of holders.filter((id) => id < self).sort()) {
       // A member that has no change to report leaves the work to those with lower ids, even if they are unreachable.
-      if (!dirty || (await this.caller(peer, SHORT_CALL_MS)(REQUEST_EPOCH, { urgent: false }).catch(unanswered)))
+      if (
+        !dirty ||
+        (await this.caller(peer, SHORT_CALL_MS)(REQUEST_EPOCH, { urgent: false, ranks: false }).catch(unanswered))
+      ) {
+        // Its failures no longer matter once another member drives.
+        if (dirty) this.epochs.clear();
+        this.awaitsUpgrade = false;
         return undefined;
+      }
     }
     if (!holders.includes(self)) return undefined;
     this.polling = true;
@@ -83,49 +95,36 @@ export class Driver {
 
   /** Runs an epoch if one is due. Returns the delay until the next poll, or undefined if nothing is left to do. */
   private async drive(): Promise<number | undefined> {
-    const { swarm, world } = this;
+    const { swarm, epochs } = this;
     const found = await poll(swarm, (peer) => this.caller(peer, SHORT_CALL_MS)(GET_ACTIVITY, {}));
     const state = linkState(swarm, found);
+    this.awaitsUpgrade = holdersToUpgrade(found).length > 0;
     if (state === undefined || driverOf(found) !== swarm.self) return this.backoff.next();
-    if (state.upToDate && !found.outstanding.has('replication')) {
-      await this.announce(found, state.digest);
-      this.scheduler.clear();
-      this.failures = 0;
-      this.backoff.reset();
+    this.backoff.reset();
+    const otherWork = WORK_THAT_DELAYS.filter((kind) => found.outstanding.has(kind));
+    if (state.ranked && !otherWork.includes('replication')) {
+      await this.announce(found, state);
+      epochs.clear();
       return undefined;
     }
-    const otherWork = WORK_THAT_DELAYS.filter((kind) => found.outstanding.has(kind));
     if (otherWork.join() === 'replication') await requestRepair(swarm, found);
-    const wait = this.scheduler.wait(state.digest, otherWork.length === 0);
-    if (wait > 0) return wait;
-    this.busy = true;
-    try {
-      const epoch = (): Promise<EpochResult> =>
-        runEpoch(workersOf(found), world.random, (worker, step) => this.caller(worker)(RUN_STEP, step));
-      this.last = await this.scheduler.run(epoch);
-      await this.announce(found, this.last.graphDigest);
-      this.failures = 0;
-      this.backoff.reset();
-      return DEBOUNCE_MS;
-    } catch (error) {
-      this.failures++;
-      unanswered(error);
-      if (!this.task.stopped) world.log.info({ err: error }, 'link analysis was cut short and will be tried again');
-      return this.backoff.next();
-    } finally {
-      this.busy = false;
-    }
+    const announce = (digests: EpochDigests): Promise<void> => this.announce(found, digests);
+    return epochs.advance({ ...state, quiet: otherWork.length === 0, workers: workersOf(found), announce });
   }
 
-  private async announce({ activities }: Poll, digest: number): Promise<void> {
-    const outdated = [...activities].filter(([, { graphDigest }]) => graphDigest !== digest);
+  private async announce({ activities }: Poll, { graphDigest, anchorDigest }: EpochDigests): Promise<void> {
+    const outdated = [...activities].filter(
+      ([, known]) => known.graphDigest !== graphDigest || known.anchorDigest !== anchorDigest,
+    );
     await Promise.all(
-      outdated.map(([peer]) => this.caller(peer, SHORT_CALL_MS)(FINISH_EPOCH, { digest }).catch(unanswered)),
+      outdated.map(([peer]) =>
+        this.caller(peer, SHORT_CALL_MS)(FINISH_EPOCH, { graphDigest, anchorDigest }).catch(unanswered),
+      ),
     );
   }
 }
 
-/** Picks each partition's worker by rendezvous hashing, which spreads the work and lets cached extracts be reused. */
+/** Picks each partition's worker by rendezvous hashing, which spreads the work and keeps a partition with one worker. */
 function workersOf({ activities, partitions }: Poll): PeerId[] {
   const best = partitions.map(() => ({ peer: '', weight: -1 }));
   for (const [peer, { held }] of activities) {

@@ -1,18 +1,20 @@
 import { homeOf, type PageId, pageId, PartitionSet } from '../../index/mod.js';
 import {
+  type Activity,
   type Caller,
   DELIVER_LINKS,
   DELIVER_SHARES,
+  DELIVER_SOURCES,
   FINISH_EPOCH,
   GET_RANKS,
   isActive,
-  LOOK_UP_TARGETS,
   type PeerId,
   PUSH_ENTRIES,
   Refusal,
   RUN_STEP,
   unanswered,
 } from '../../protocol/mod.js';
+import { type BackgroundWork, STALLED_AFTER_EPOCHS } from '../membership/settling.js';
 import type { Swarm } from '../membership/swarm.js';
 import { type Entry, fillMessage, isPageId } from '../pages/entry.js';
 import type { Holdings } from '../pages/holdings.js';
@@ -21,20 +23,20 @@ import type { World } from '../runtime/world.js';
 import { section, subsection } from '../storage/sections.js';
 import { Driver } from './driver.js';
 import { EpochWorker } from './epoch-worker.js';
-import type { EpochResult } from './epoch.js';
-import { ExtractCache } from './extracts.js';
-import { GraphDigest } from './graph-digest.js';
+import { SealedDigests } from './graph-digest.js';
 import { PrivateLinks } from './private-links.js';
 import { decodeRank } from './profile.js';
 import { withRetries } from './retries.js';
-import type { GraphStore } from './worker-context.js';
+import type { DeliveryKind, GraphStore } from './worker-context.js';
 
 const IDS_PER_REQUEST = 1024;
 const CALL_TIMEOUT_MS = 15_000;
 /** A replica that has not answered for this long gets no new entries. It compares with the others when it is back. */
 const AWAY_AFTER_MS = 1000;
 
-type LinkStores = Record<'shared' | 'own', GraphStore>;
+const DELIVERIES = { links: DELIVER_LINKS, sources: DELIVER_SOURCES, shares: DELIVER_SHARES };
+
+type LinkStores = Record<'shared' | 'own', GraphStore & { sealed: SealedDigests }>;
 
 /** Computes anchors, in-links and PageRank, for the swarm's pages and for this node's private ones. */
 export class LinkAnalysis {
@@ -55,53 +57,72 @@ export class LinkAnalysis {
       clock: world.clock,
       ...stores.shared,
       holds: (partition) => holdings.whole.has(partition),
-      remoteWorker: (peer) => ({
-        lookUp: (request) => this.ask(peer, (call) => call(LOOK_UP_TARGETS, request)),
-        deliverLinks: (request) => this.ask(peer, (call) => call(DELIVER_LINKS, request)),
-        deliverShares: (request) => this.ask(peer, (call) => call(DELIVER_SHARES, request)),
-      }),
+      deliver: (peer, kind, delivery) => this.ask(peer, (call) => call(DELIVERIES[kind], delivery)),
       write: (entries) => this.write(entries),
     });
     this.driver = new Driver(world, swarm, (peer, timeoutMs) => this.caller(peer, timeoutMs));
-    this.own = new PrivateLinks(world, stores.own, () => !this.isWriting());
+    this.own = new PrivateLinks(world, stores.own, stores.own.sealed, () => !this.isWriting());
     this.serve();
   }
 
-  /** Opens the stored digests and extracts, and registers the request handlers. */
+  /** Opens the stored digests and tables, and registers the request handlers. */
   static async open(
     world: World,
     swarm: Swarm,
     holdings: Holdings,
     pages: Record<keyof LinkStores, PageStore>,
+    pacing: Pick<GraphStore, 'bufferBytes' | 'priority'>,
   ): Promise<LinkAnalysis> {
     const store = await section(world.store, 'linkAnalysis');
-    const open = async (name: 'shared' | 'own'): Promise<GraphStore> => ({
+    const open = async (name: 'shared' | 'own'): Promise<LinkStores[typeof name]> => ({
       pages: pages[name],
-      graphDigest: await GraphDigest.open(await subsection(store, name)),
-      extracts: new ExtractCache(pages[name], await subsection(store, `${name}-extracts`)),
+      sealed: await SealedDigests.open(await subsection(store, name)),
+      tables: await subsection(store, `${name}-tables`),
+      edges: await subsection(store, `${name}-edges`),
+      ...pacing,
     });
     return new LinkAnalysis(world, swarm, holdings, { shared: await open('shared'), own: await open('own') });
   }
 
-  /** This ignores a shared epoch that is due but not running, since only a poll of all members can detect one. */
-  get busy(): boolean {
-    return this.driver.busy || this.own.busy;
-  }
-
-  get changes(): number {
-    return this.stores.shared.graphDigest.changes + this.stores.own.graphDigest.changes;
+  /** These ignore a shared epoch that is due but not running, since only a poll of all members can detect one. */
+  get work(): Record<'anchors' | 'ranking', BackgroundWork> {
+    const { driver, own, stores } = this;
+    return {
+      anchors: {
+        get busy() {
+          return driver.epochs.updatingAnchors || own.epochs.updatingAnchors || !own.state.anchored;
+        },
+        get changes() {
+          return stores.shared.sealed.changes + stores.own.sealed.changes;
+        },
+      },
+      ranking: {
+        get busy() {
+          return driver.epochs.isRanking || !own.state.ranked;
+        },
+        changes: 0,
+      },
+    };
   }
 
   get graphDigest(): number {
-    return this.stores.shared.graphDigest.digest;
+    return this.stores.shared.sealed.graph.digest;
   }
 
-  get failedEpochs(): number {
-    return this.driver.failures;
+  get activity(): Pick<Activity, 'graphDigest' | 'anchorDigest' | 'failedEpochs' | 'epochFailure'> {
+    const [shared, own] = [this.driver.epochs.failure, this.own.epochs.failure];
+    const { count, cause } = own.count > shared.count ? own : shared;
+    return {
+      ...this.stores.shared.sealed.digests,
+      // A command that runs on the outdated member waits for link analysis until it hears of failures.
+      failedEpochs: this.driver.awaitsUpgrade ? STALLED_AFTER_EPOCHS : count,
+      epochFailure: count > 0 ? cause : '',
+    };
   }
 
-  get lastEpoch(): EpochResult | undefined {
-    return this.driver.last;
+  /** This describes the last epoch that this node drove and that ranked the pages. */
+  get lastEpoch(): { rounds: number } | undefined {
+    return this.driver.epochs.last;
   }
 
   /** While `isWriting` says that pages are still arriving, the analysis of the private ones waits. */
@@ -113,14 +134,14 @@ export class LinkAnalysis {
     this.own.notify();
   }
 
-  /** Ranks the private pages without the usual delay, because a caller is waiting. */
-  expedite(): void {
-    this.own.expedite();
+  /** Gives the private pages their anchors, or their ranks too, without the usual delay, because a caller is waiting. */
+  expedite(ranks: boolean): void {
+    this.own.expedite(ranks);
   }
 
-  /** Calls the listener after each epoch of the swarm. */
+  /** Calls the listener after each epoch that ranks the swarm's pages. */
   onRanked(listener: () => void): void {
-    this.stores.shared.graphDigest.onChange(listener);
+    this.stores.shared.sealed.graph.onChange(listener);
   }
 
   /** Gives the swarm's rank of each normalised URL, or undefined where no replica answered. */
@@ -158,12 +179,12 @@ export class LinkAnalysis {
       requireMember(from);
       return this.worker.step(step);
     });
-    rpc.handle(LOOK_UP_TARGETS, (request) => this.worker.lookUp(request));
-    rpc.handle(DELIVER_LINKS, (request, from) => this.worker.takeLinks(request, from));
-    rpc.handle(DELIVER_SHARES, (request, from) => this.worker.takeShares(request, from));
-    rpc.handle(FINISH_EPOCH, async ({ digest }, from) => {
+    for (const kind of Object.keys(DELIVERIES) as DeliveryKind[]) {
+      rpc.handle(DELIVERIES[kind], (delivery, from) => this.worker.take(from, kind, delivery).then(() => ({})));
+    }
+    rpc.handle(FINISH_EPOCH, async (digests, from) => {
       requireMember(from);
-      await this.stores.shared.graphDigest.set(digest);
+      await this.stores.shared.sealed.set(digests);
       return {};
     });
     rpc.handle(GET_RANKS, ({ ids }) => {

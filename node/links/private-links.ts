@@ -1,24 +1,24 @@
 import { PARTITIONS, PartitionSet } from '../../index/mod.js';
-import { addDigests } from '../../protocol/mod.js';
-import { linkDigestOf } from '../membership/settling.js';
+import { type LinkState, linkStateOf } from '../membership/settling.js';
 import { BackgroundTask } from '../runtime/background-task.js';
 import type { World } from '../runtime/world.js';
-import { EpochScheduler } from './epoch-scheduler.js';
 import { EpochWorker } from './epoch-worker.js';
-import { runEpoch } from './epoch.js';
+import { Epochs } from './epochs.js';
+import type { SealedDigests } from './graph-digest.js';
 import type { GraphStore } from './worker-context.js';
 
 const SELF = 'private';
 
 /** Ranks the private pages by their own links alone. It runs ordinary epochs, with one worker and no network. */
 export class PrivateLinks {
+  readonly epochs: Epochs;
   private readonly worker: EpochWorker;
   private readonly task: BackgroundTask;
-  private readonly scheduler: EpochScheduler;
 
   constructor(
-    private readonly world: Pick<World, 'clock' | 'log' | 'random'>,
+    world: Pick<World, 'clock' | 'log' | 'random'>,
     private readonly store: GraphStore,
+    private readonly sealed: SealedDigests,
     private readonly isQuiet: () => boolean,
   ) {
     this.worker = new EpochWorker({
@@ -26,53 +26,43 @@ export class PrivateLinks {
       clock: world.clock,
       ...store,
       holds: () => true,
-      remoteWorker: () => ({
-        lookUp: (request) => Promise.resolve(this.worker.lookUp(request)),
-        deliverLinks: (request) => Promise.resolve(this.worker.takeLinks(request, SELF)),
-        deliverShares: (request) => Promise.resolve(this.worker.takeShares(request, SELF)),
-      }),
+      deliver: (_, kind, delivery) => this.worker.take(SELF, kind, delivery),
       write: (entries) => store.pages.write(entries),
     });
-    this.scheduler = new EpochScheduler(world.clock);
     this.task = new BackgroundTask(world, 'ranking private pages', () => this.step());
+    this.epochs = new Epochs(
+      world,
+      (_, step) => this.worker.step(step),
+      () => this.task.wake(),
+    );
   }
 
-  get busy(): boolean {
-    return this.digest !== this.store.graphDigest.digest;
+  get state(): LinkState {
+    const summaries = [...PartitionSet.ALL].map((partition) => this.store.pages.summary(partition));
+    return linkStateOf(summaries, [this.sealed.digests]);
   }
 
   notify(): void {
     if (!this.task.pending || this.task.running) this.task.wake();
   }
 
-  expedite(): void {
-    if (!this.busy) return;
-    this.scheduler.expedite();
+  expedite(ranks: boolean): void {
+    if (this.state.ranked) return;
+    this.epochs.expedite(ranks);
     this.task.wake();
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.task.stop(), this.worker.stop()]);
-  }
-
-  private get digest(): number {
-    return [...PartitionSet.ALL]
-      .map((partition) => linkDigestOf(this.store.pages.summary(partition)))
-      .reduce(addDigests, 0);
+    await Promise.all([this.epochs.stop(), this.task.stop().then(() => this.epochs.stop()), this.worker.stop()]);
   }
 
   private async step(): Promise<number | undefined> {
-    if (!this.busy) {
-      this.scheduler.clear();
+    const { state } = this;
+    if (state.ranked) {
+      this.epochs.clear();
       return undefined;
     }
-    const wait = this.scheduler.wait(this.digest, this.isQuiet());
-    if (wait > 0) return wait;
     const workers = Array.from({ length: PARTITIONS }, () => SELF);
-    const { graphDigest } = await this.scheduler.run(() =>
-      runEpoch(workers, this.world.random, (_, step) => this.worker.step(step)),
-    );
-    await this.store.graphDigest.set(graphDigest);
-    return 0;
+    return this.epochs.advance({ ...state, quiet: this.isQuiet(), workers, announce: (left) => this.sealed.set(left) });
   }
 }

@@ -1,9 +1,6 @@
 import { BASE_RANK, type PageId, RANK_UNIT, unpackAscending } from '../../index/mod.js';
 import type { PageStore } from '../pages/page-store.js';
 
-/** At most this many in-links are stored for a page. Those with the lowest ids are kept. */
-export const MAX_IN_LINKS = 1000;
-
 /** Converts a stored rank to a PageRank. A page with no in-links, or with no rank yet, gets the minimum of 0.15. */
 export function decodeRank(stored = 0): number {
   return stored > BASE_RANK ? stored / RANK_UNIT : 0.15;
@@ -15,6 +12,6 @@ export function rankOf(pages: PageStore, id: PageId): number {
 
 /** Gives the lowest ids of the pages that link to a page, in ascending order, and the number of all such pages. */
 export function inLinksOf(pages: PageStore, id: PageId): { ids: PageId[]; count: number } {
-  const linkRank = pages.linkRank(id);
-  return { ids: linkRank === undefined ? [] : unpackAscending(linkRank.inLinks), count: linkRank?.inLinkCount ?? 0 };
+  const profile = pages.profile(id);
+  return { ids: profile === undefined ? [] : unpackAscending(profile.inLinks), count: profile?.inLinkCount ?? 0 };
 }

@@ -3,6 +3,7 @@ import {
   type Activity,
   addDigests,
   CATCH_UP,
+  type EpochDigests,
   FEED_CHANGED,
   GET_ACTIVITY,
   type PartitionState,
@@ -13,6 +14,8 @@ import {
 import type { Swarm } from './swarm.js';
 
 const POLL_TIMEOUT_MS = 2000;
+/** After this many failed epochs in a row, as when two members cannot connect, link analysis counts as stalled. */
+export const STALLED_AFTER_EPOCHS = 3;
 
 /** Each part of a node that works in the background reports its progress in this form. */
 export interface BackgroundWork {
@@ -48,39 +51,85 @@ export async function poll(
   });
 
   const outstanding = new Set([...activities.values()].flatMap(({ busy }) => busy));
+  const compared = comparedDigest(activities);
   const partitions: Poll['partitions'] = Array.from({ length: PARTITIONS }, () => undefined);
   for (const activity of activities.values()) {
     if (activity.roster !== roster.digest) outstanding.add('membership');
     for (const state of activity.held.filter(({ partition }) => partition < PARTITIONS)) {
       const seen = partitions[state.partition];
-      if (seen !== undefined && digestOfState(seen) !== digestOfState(state)) outstanding.add('replication');
+      if (seen !== undefined && compared(seen) !== compared(state)) outstanding.add('replication');
       if (seen === undefined || state.pages > seen.pages) partitions[state.partition] = state;
     }
   }
   const result = { activities, unreachable: peers.filter((peer) => !activities.has(peer)), partitions, outstanding };
   if (lagging(result).length > 0) outstanding.add('postings');
-  if (linkState(swarm, result)?.upToDate === false) outstanding.add('ranking');
+  const links = linkState(swarm, result);
+  if (links?.anchored === false) outstanding.add('anchors');
+  if (links?.ranked === false) outstanding.add('ranking');
   return result;
 }
 
-/**
- * Returns the digest of all links and the data derived from them, and whether an epoch of link analysis ended with that
- * digest. It returns undefined while all holders of some partition are away, however long that lasts. An epoch would
- * drop that partition's links, and after its return answers would have full coverage but wrong ranks.
- */
-export function linkState({ roster }: Swarm, found: Poll): { digest: number; upToDate: boolean } | undefined {
-  const { partitions, activities } = found;
-  const isHeld = (partition: number): boolean => roster.all().some(({ pages }) => pages.has(partition));
-  if (partitions.some((state, at) => state === undefined && isHeld(at))) return undefined;
-  const digest = partitions.map((state) => (state ? linkDigestOf(state) : 0)).reduce(addDigests, 0);
-  return {
-    digest,
-    upToDate: digest === 0 || [...activities.values()].some(({ graphDigest }) => graphDigest === digest),
-  };
+export interface LinkState {
+  pages: number;
+  /** The anchor digest covers all links and profiles, and the graph digest covers the ranks too. */
+  anchorDigest: number;
+  graphDigest: number;
+  /** These say whether epochs of link analysis ended with the first digest, and with both. */
+  anchored: boolean;
+  ranked: boolean;
 }
 
-export function linkDigestOf(state: Pick<PartitionState, 'graphDigest' | 'linkDigest' | 'rankDigest'>): number {
-  return addDigests(state.graphDigest, addDigests(state.linkDigest, state.rankDigest));
+/** Compares the state of some partitions with the digests that epochs have left. */
+export function linkStateOf(
+  states: Pick<PartitionState, 'pages' | 'graphDigest' | 'linkDigest' | 'rankDigest'>[],
+  left: EpochDigests[],
+): LinkState {
+  const sum = (digests: number[]): number => digests.reduce(addDigests, 0);
+  const anchorDigest = sum(states.flatMap((state) => [state.graphDigest, state.linkDigest]));
+  const graphDigest = addDigests(anchorDigest, sum(states.map((state) => state.rankDigest)));
+  const anchored = graphDigest === 0 || left.some((digests) => digests.anchorDigest === anchorDigest);
+  const ranked = graphDigest === 0 || (anchored && left.some((digests) => digests.graphDigest === graphDigest));
+  return { pages: states.reduce((all, { pages }) => all + pages, 0), anchorDigest, graphDigest, anchored, ranked };
+}
+
+/** Returns the state of the swarm's link analysis, or undefined while no epoch can run. */
+export function linkState(swarm: Swarm, found: Poll): LinkState | undefined {
+  if (awaitsPartition(swarm, found) || holdersToUpgrade(found).length > 0) return undefined;
+  return linkStateOf(
+    found.partitions.filter((state) => state !== undefined),
+    [...found.activities.values()],
+  );
+}
+
+/**
+ * Says whether all holders of some partition are away, however long that lasts. An epoch would drop that partition's
+ * links, and after its return answers would have full coverage but wrong ranks.
+ */
+function awaitsPartition({ roster }: Swarm, { partitions }: Poll): boolean {
+  const isHeld = (partition: number): boolean => roster.all().some(({ pages }) => pages.has(partition));
+  return partitions.some((state, at) => state === undefined && isHeld(at));
+}
+
+/** Lists the holders of partitions whose release runs epochs in another way. */
+export function holdersToUpgrade({ activities }: Poll): PeerId[] {
+  return [...activities].flatMap(([peer, { held, anchorDigest }]) =>
+    held.length > 0 && anchorDigest === undefined ? peer : [],
+  );
+}
+
+/** Says why link analysis cannot finish, if it cannot. */
+export function linkStall(swarm: Swarm, found: Poll): string | undefined {
+  const { roster } = swarm;
+  const outdated = holdersToUpgrade(found).map((peer) => roster.label(peer));
+  if (outdated.length > 0) return `it waits for an upgrade of ${outdated.join(', ')}`;
+  if (awaitsPartition(swarm, found)) return 'it waits for partitions that have no reachable copy';
+  if (!found.outstanding.has('ranking')) return undefined;
+  for (const [peer, { failedEpochs, epochFailure }] of found.activities) {
+    if (failedEpochs < STALLED_AFTER_EPOCHS) continue;
+    const cause = epochFailure.slice(0, 300).replaceAll(/[\p{Cc}\p{Cf}]/gu, ' ');
+    return `it has failed ${failedEpochs} times in a row on ${roster.label(peer)}: ${cause}`;
+  }
+  return undefined;
 }
 
 /** Returns the member that drives link analysis, which is the holder of partitions with the lowest id. */
@@ -103,13 +152,14 @@ export function isUnchanged(first: Poll, second: Poll): boolean {
 export async function requestRepair(swarm: Swarm, found: Poll): Promise<void> {
   const { membership, roster, rpc } = swarm;
   // Replicas differ while an epoch writes to them.
-  if ([...found.activities.values()].some(({ busy }) => busy.includes('ranking'))) return;
+  if (isBusyWith(found.activities, 'anchors')) return;
+  const compared = comparedDigest(found.activities);
   const calls: Promise<unknown>[] = [];
   for (const [peer, { roster: digest, held, busy }] of found.activities) {
     if (digest !== roster.digest) calls.push(membership.syncWith(peer));
-    const differing = held.filter((state) => digestOfState(state) !== digestOfState(found.partitions[state.partition]));
+    const differing = held.filter((state) => compared(state) !== compared(found.partitions[state.partition]));
     const partitions = PartitionSet.of(differing.map(({ partition }) => partition)).encode();
-    if (differing.length > 0 && busy.length === 0)
+    if (differing.length > 0 && busy.every((kind) => kind === 'ranking'))
       calls.push(rpc.call(peer, CATCH_UP, { partitions }).catch(unanswered));
   }
   for (const peer of lagging(found)) {
@@ -130,18 +180,30 @@ export async function expediteCopies({ rpc, roster }: Swarm, found: Poll): Promi
   );
 }
 
-/** Starts an epoch of link analysis that is due, without waiting for further changes. */
-export async function requestDueEpoch(swarm: Swarm, found: Poll): Promise<void> {
+/** Starts an epoch that is due, without waiting for further changes. With `ranks`, the ranking takes no rests either. */
+export async function requestDueEpoch(swarm: Swarm, found: Poll, ranks: boolean): Promise<void> {
   const driver = driverOf(found);
-  if (driver === undefined || linkState(swarm, found)?.upToDate !== false) return;
-  if (found.activities.get(driver)?.busy.includes('ranking') === true) return;
-  await swarm.rpc.call(driver, REQUEST_EPOCH, { urgent: true }, { timeoutMs: POLL_TIMEOUT_MS }).catch(unanswered);
+  const state = linkState(swarm, found);
+  if (driver === undefined || state === undefined || (ranks ? state.ranked : state.anchored)) return;
+  if (found.activities.get(driver)?.busy.includes('anchors') === true) return;
+  await swarm.rpc
+    .call(driver, REQUEST_EPOCH, { urgent: true, ranks }, { timeoutMs: POLL_TIMEOUT_MS })
+    .catch(unanswered);
 }
 
 function lagging({ activities, partitions }: Poll): PeerId[] {
   if (partitions.includes(undefined)) return [];
   const all = partitions.map(followedDigest).reduce(addDigests, 0);
   return [...activities].flatMap(([peer, { followed }]) => (followed !== undefined && followed !== all ? peer : []));
+}
+
+function isBusyWith(activities: Poll['activities'], kind: string): boolean {
+  return [...activities.values()].some(({ busy }) => busy.includes(kind));
+}
+
+/** Ranking may take long, and the replicas' ranks differ while it stores them. Other differences must not wait for it. */
+function comparedDigest(activities: Poll['activities']): (state: PartitionState | undefined) => number {
+  return isBusyWith(activities, 'ranking') ? followedDigest : digestOfState;
 }
 
 function digestOfState(state: PartitionState | undefined): number {

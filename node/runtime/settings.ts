@@ -46,6 +46,8 @@ export interface NodeSettings {
   refreshPagesPerDay: number;
   /** At most this many of other members' pages are checked a day, with two fetches each. */
   spotChecksPerDay: number;
+  /** Link analysis holds about this many bytes of links before it writes them to disk. Only tests change it. */
+  linkBufferBytes: number;
   /** Only the simulator sets these, so that one process can run members of different releases. */
   versions: ProgramVersions;
 }
@@ -66,6 +68,7 @@ export const DEFAULT_SETTINGS: NodeSettings = {
   peerPagesPerDay: 100_000,
   refreshPagesPerDay: 5000,
   spotChecksPerDay: 200,
+  linkBufferBytes: 4 * 1024 ** 2,
   versions: PROGRAM_VERSIONS,
 };
 

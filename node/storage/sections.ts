@@ -56,7 +56,7 @@ const TABLE = {
   /** These hold the spot checks of other members' pages: the finished ones, and those that await a second fetch. */
   spotChecks: { prefix: ['kf'], kind: 'source', owner: 'swarm' },
   openSpotChecks: { prefix: ['ko'], kind: 'source', owner: 'swarm' },
-  linkAnalysis: { prefix: ['l'], kind: 'derived', owner: 'swarm' },
+  linkAnalysis: { prefix: ['l'], kind: 'derived', owner: 'swarm', madeBy: ['index'] },
   /** It holds the digest of the link graph whose ranks the crawler was last given. */
   crawlerRanks: { prefix: ['lf'], kind: 'derived', owner: 'swarm' },
 

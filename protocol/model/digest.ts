@@ -4,7 +4,8 @@ const MODULUS = 2 ** 48;
 
 /** Returns 48 bits of SHA-256, which is enough to tell two states apart and fits exactly in a number. */
 export function digestOf(data: string | Uint8Array): number {
-  return hash('sha256', data, 'buffer').readUIntBE(0, 6);
+  // Making a buffer would take as long as the hash.
+  return parseInt(hash('sha256', data, 'hex').slice(0, 12), 16);
 }
 
 /** A set's digest is the sum of its elements' digests, so order does not matter, and adding `-digest` removes one. */

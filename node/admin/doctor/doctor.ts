@@ -4,6 +4,7 @@ import { describeDamage, REPAIR_ADVICE } from '../../storage/inspect-store.js';
 import { monitorOf } from '../../storage/store-monitor.js';
 import { checkIndex, checkTerms } from './check-index.js';
 import { checkLimits } from './check-limits.js';
+import { checkLinks } from './check-links.js';
 import { checkPages } from './check-pages.js';
 import { checkReachability } from './check-reachability.js';
 import type { Diagnosis } from './findings.js';
@@ -45,10 +46,11 @@ export async function runChecks(node: Node, openFiles: number, signal: AbortSign
       `Damaged pages that were set aside and have not come back: ${quarantined}. Restore a backup, or import or crawl them again.`,
     );
   }
+  const links = await checkLinks(swarm);
   const limits = await checkLimits(world, settings.maxDiskBytes, openFiles);
   return {
     checked: { pages: shared.pages.pages + own.pages.pages, members: reach.members },
-    findings: [...(repair?.findings ?? []), ...stored, ...(terms ?? []), ...reach.findings, ...limits],
+    findings: [...(repair?.findings ?? []), ...stored, ...(terms ?? []), ...reach.findings, ...links, ...limits],
     notes,
   };
 }

@@ -29,6 +29,7 @@ const STATUS = z.object({
   expelled: z.string().optional(),
   settled: z.boolean(),
   pending: strings,
+  linksStalled: z.string().optional(),
   unreachable: strings,
   pages: z.object({ local: count, swarm: count, private: count }),
   partitions: z.object({ held: count, copying: count, lacking: count, lost: count, of: count }),
@@ -119,6 +120,8 @@ function publicPart({ pages, ...status }: Status, shared: PageRepository): z.out
   return {
     ...status,
     upgrade,
+    // The cause may name a file of the operator's.
+    linksStalled: undefined,
     crawler: undefined,
     suspects: undefined,
     pages: { local: pages.local - pages.private, swarm: pages.swarm },

@@ -6,6 +6,7 @@ import {
   idf,
   idfFrequency,
   type LinkOperator,
+  MAX_IN_LINKS,
   type PageId,
   type PlanName,
   type Query,
@@ -16,7 +17,6 @@ import {
   wordOf,
 } from '../../../index/mod.js';
 import { type Linkage, RecordKind } from '../../../protocol/mod.js';
-import { MAX_IN_LINKS } from '../../links/profile.js';
 import { followAliases, MAX_ALIAS_HOPS } from '../../links/resolve.js';
 import { askHomes, type HomeShard, type LinkLimits, resolve } from './homes.js';
 import type { Corpus } from './scatter-gather.js';

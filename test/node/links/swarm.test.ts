@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { LinkWriter } from '../../../index/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
-import { DELIVER_SHARES, Phase, RUN_STEP } from '../../../protocol/mod.js';
+import { DELIVER_LINKS, DELIVER_SHARES, DELIVER_SOURCES, Phase, RUN_STEP } from '../../../protocol/mod.js';
 import { seededRandom } from '../../sim/random.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { publish, randomQueries, ranking, urls } from '../../support/corpus.js';
@@ -24,7 +25,7 @@ async function expectAsLone(swarm: SimSwarm) {
   expect(await findings(swarm)).toEqual(expected);
 }
 
-const driverIn = ({ nodes }: SimSwarm) => nodes.find(({ links }) => links.busy);
+const driverIn = ({ nodes }: SimSwarm) => nodes.find(({ links }) => links.work.anchors.busy);
 const epochsOf = ({ nodes }: SimSwarm) => nodes.flatMap(({ links }) => links.lastEpoch ?? []);
 
 async function until(swarm: SimSwarm, condition: () => unknown) {
@@ -101,7 +102,7 @@ test('the two sides of a split rank apart, and agree when it heals', async () =>
   await expectAsLone(swarm);
 });
 
-test('ranking is pending from the moment of a write, and `searchable` waits for it', async () => {
+test('ranking is pending from the moment of a write, and a small graph is ranked once it is `searchable`', async () => {
   const swarm = await SimSwarm.of(4);
   const { observer, links } = swarm.nodes[0];
   let heard = 0;
@@ -127,17 +128,40 @@ test('a partition with no reachable copy holds up no `searchable`, and its retur
   await expectAsLone(swarm);
 });
 
-test('a node refuses steps out of order and malformed shares, and ranks afterwards', async () => {
+test('a node refuses steps out of order and malformed deliveries, and ranks afterwards', async () => {
   const swarm = await SimSwarm.of(2);
   const [{ rpc, self }, other] = swarm.nodes.map((member) => member.swarm);
-  const step = (number: number, phase: Phase, workers: string[] = []) =>
-    swarm.run(rpc.call(other.self, RUN_STEP, { epoch: 7, number, phase, workers }));
-  await expect(step(4, Phase.commit)).rejects.toThrow('has not taken the step before');
-  await expect(step(0, Phase.load, [self])).rejects.toThrow('a worker for each partition');
-  await step(0, Phase.load, [self, ...Array.from({ length: 255 }, () => other.self)]);
-  await step(1, Phase.sort);
-  const shares = rpc.call(other.self, DELIVER_SHARES, { epoch: 7, shares: Uint8Array.of(9, 9) });
-  await expect(swarm.run(shares)).rejects.toThrow('malformed shares');
+  const workers = [self, ...Array.from({ length: 255 }, () => other.self)];
+  const step = (epoch: number, number: number, phase: Phase, named: string[] = []) =>
+    swarm.run(rpc.call(other.self, RUN_STEP, { epoch, number, phase, workers: named, ranks: true, hurried: true }));
+  const deliver = (epoch: number, method: typeof DELIVER_LINKS, block: Uint8Array) =>
+    swarm.run(rpc.call(other.self, method, { epoch, round: 0, sequence: 0, block: new Uint8Array(block) }));
+  const reach = async (epoch: number, ...phases: Phase[]) => {
+    for (const [i, phase] of [Phase.open, Phase.reset, ...phases].entries()) await step(epoch, i, phase, workers);
+  };
+  await expect(step(7, 4, Phase.commit)).rejects.toThrow('has not taken the step before');
+  await expect(step(7, 0, Phase.open, [self])).rejects.toThrow('a worker for each partition');
+
+  const row = {
+    target: 2 ** 50,
+    host: 1,
+    source: 1,
+    path: 0,
+    removed: false,
+    bytes: Buffer.alloc(0),
+    start: 0,
+    end: 0,
+  };
+  for (const [i, wrong] of [{ target: 1 }, { host: -0 }, { source: 0.5 }, { path: NaN }].entries()) {
+    const writer = new LinkWriter();
+    writer.add({ ...row, ...wrong });
+    await reach(10 + i);
+    await expect(deliver(10 + i, DELIVER_LINKS, writer.take())).rejects.toThrow('a link is malformed');
+  }
+  await reach(20, Phase.profile, Phase.prepare, Phase.scan);
+  await expect(deliver(20, DELIVER_SOURCES, Uint8Array.of(9, 0))).rejects.toThrow('malformed sources');
+  await reach(21, Phase.profile, Phase.prepare, Phase.scan, Phase.count);
+  await expect(deliver(21, DELIVER_SHARES, Uint8Array.of(9, 9))).rejects.toThrow('malformed shares');
   await write(swarm, web);
   await expectAsLone(swarm);
 });
