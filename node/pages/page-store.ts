@@ -159,6 +159,7 @@ export class PageStore {
 
   /** Returns the stored rank, or 0 if there is none. It is cached, as a search reads one for each candidate page. */
   rank(id: PageId): number {
+    if (this.summaries[homeOf(id)].rankDigest === 0) return 0;
     let rank = this.ranks.get(id);
     if (rank === undefined) this.ranks.set(id, (rank = this.linkRank(id)?.rank ?? 0));
     return rank;
