@@ -1,7 +1,6 @@
 import { createRequire } from 'node:module';
 import { LRUCache } from 'lru-cache';
 import { ANY_STEMMER, type Term } from '../model/mod.js';
-import { stemEnglish } from './english-stemmer.js';
 import { fold } from './fold.js';
 import { LATIN_LANGUAGES } from './languages.js';
 import { stemArabic, stemPolish, withoutSpelledUmlauts } from './light-stemmers.js';
@@ -10,12 +9,6 @@ import { detachedCopy } from './token.js';
 interface SnowballPackage {
   newStemmer(algorithm: string): { stem(word: string): string };
 }
-
-/** Orama's builds of these algorithms give the same stems in a third of the time, and a query runs them all. */
-export const IN_ORAMA: readonly string[] =
-  'danish dutch finnish french german hungarian irish italian norwegian portuguese romanian spanish swedish turkish'.split(
-    ' ',
-  );
 
 /** These scripts have one stemmer each, which serves whatever the page's language is. */
 const SCRIPT_STEMMERS: readonly [RegExp, string][] = [
@@ -32,21 +25,14 @@ const ENGLISH_ENDING = /(?:[seiy]|ed|ing|[al]l|ful|er|ator|ion|ism|[ae]nt|ic)$/;
 export const DOTTED_THOUSANDS: RegExp = /^[1-9]\d{0,2}\.\d{3}$/;
 const algorithms = new Map<string, (word: string) => string>([
   ['arabic', stemArabic],
-  ['english', stemEnglish],
   ['polish', stemPolish],
 ]);
 const stems = new LRUCache<string, string>({ max: 10_000 });
 const queryTerms = new LRUCache<string, Term[]>({ max: 5_000 });
 
-/** The packages are loaded on first use, since most commands stem nothing. */
-function snowballAlgorithm(name: string): ReturnType<SnowballPackage['newStemmer']> {
-  const require = createRequire(import.meta.url);
-  if (!IN_ORAMA.includes(name)) return (require('snowball-stemmers') as SnowballPackage).newStemmer(name);
-  return { stem: (require(`@orama/stemmers/${name}`) as { stemmer: (word: string) => string }).stemmer };
-}
-
+/** The package is loaded on first use, since most commands stem nothing. */
 function load(name: string): (word: string) => string {
-  const algorithm = snowballAlgorithm(name);
+  const algorithm = (createRequire(import.meta.url)('snowball-stemmers') as SnowballPackage).newStemmer(name);
   const accentedEndings = LATIN_LANGUAGES.find((language) => language.algorithm === name)?.endings?.split(' ') ?? [];
   const endings = accentedEndings.map((accented) => ({ accented, plain: fold(accented) }));
   if (name === 'german') return (word) => algorithm.stem(withoutSpelledUmlauts(word)) || word;

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { COMMAND, type RunOptions } from '../support/cli.js';
@@ -7,13 +7,13 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
 /** This stemmer returns every word unchanged. On a worker thread it first waits while the file `hold` exists. */
 const STEMMER = `
-import { existsSync } from 'node:fs';
-import { isMainThread } from 'node:worker_threads';
-const hold = new URL('../../hold', import.meta.url);
-export function stemEnglish(word) {
-  while (!isMainThread && existsSync(hold)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+const hold = require('node:path').join(__dirname, '../../hold');
+const isHeld = () => !require('node:worker_threads').isMainThread && require('node:fs').existsSync(hold);
+function stem(word) {
+  while (isHeld()) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
   return word;
 }
+exports.newStemmer = () => ({ stem });
 `;
 
 /** Keeps a build with a raised analyser from indexing any page, until the returned function is called. */
@@ -30,7 +30,7 @@ export function runningAs(command: string, env?: NodeJS.ProcessEnv): RunOptions 
 
 /**
  * Copies this build into an empty folder with one of its versions raised, and returns the copy's `main.js`. A raised
- * analyser also stems no English, so an index that was not built again gives wrong answers.
+ * analyser also stems nothing, so an index that was not built again gives wrong answers.
  */
 export function raisedBuild(folder: string, version: 'ANALYSER_VERSION' | 'SCORING_VERSION'): string {
   const dist = join(folder, 'dist');
@@ -40,7 +40,7 @@ export function raisedBuild(folder: string, version: 'ANALYSER_VERSION' | 'SCORI
     if (name !== 'dist' && !name.startsWith('.')) symlinkSync(join(ROOT, name), join(folder, name));
   }
   raise(dist, version);
-  if (version === 'ANALYSER_VERSION') writeFileSync(join(dist, 'index/analysis/english-stemmer.js'), STEMMER);
+  if (version === 'ANALYSER_VERSION') switchOffStemming(dist);
   return join(folder, relative(ROOT, COMMAND));
 }
 
@@ -55,4 +55,11 @@ function raise(dist: string, version: string): void {
   if (declarations.length !== 1) throw new Error(`dist/ declares ${version} ${declarations.length} times, not once`);
   const [{ name, text, value }] = declarations;
   writeFileSync(join(dist, name), text.replace(line, `export const ${version} = ${value + 1};`));
+}
+
+/** Node finds a package in `dist/node_modules` before the real one. */
+function switchOffStemming(dist: string): void {
+  const folder = join(dist, 'node_modules', 'snowball-stemmers');
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'index.js'), STEMMER);
 }
