@@ -54,7 +54,7 @@ const lose = () => undefined;
 const flipAt = (at: (bytes: Buffer) => number) => (bytes: Buffer) =>
   bytes.fill(bytes[at(bytes)] ^ 1, at(bytes), at(bytes) + 1);
 const flipInPage = flipAt((bytes) => bytes.indexOf('example.org/walnut', bytes.indexOf('!s!!p!b')));
-const cutBeforePages = (bytes: Buffer) => bytes.subarray(0, bytes.indexOf('!x!'));
+const cutBeforePages = (bytes: Buffer) => bytes.subarray(0, bytes.indexOf('!s!!p!b'));
 
 async function doctor(data: string, ...flags: string[]) {
   const { code, stdout } = await rookery(['doctor', '--json', '--data', data, ...flags]);
