@@ -109,6 +109,15 @@ describe.each([
   });
 });
 
+test('a node joins though its request for admission, or the answer, is lost', async () => {
+  const swarm = await SimSwarm.of(1);
+  swarm.network.loss = 0.25;
+  for (let joiner = 0; joiner < 5; joiner++) await swarm.add();
+  swarm.network.loss = 0;
+  await swarm.settle();
+  expect(swarm.nodes[0].swarm.roster.active()).toHaveLength(6);
+});
+
 test('a quick restart moves no data', async () => {
   const swarm = await SimSwarm.of(5);
   await swarm.run(publish(swarm.nodes[0], pages));
