@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { firstId } from '../../../index/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
+import { Driver } from '../../../node/links/driver.js';
 import { derivedEntry, type Entry } from '../../../node/pages/entry.js';
 import { RangeDigests } from '../../../node/replication/range-digests.js';
 import { section } from '../../../node/storage/sections.js';
@@ -22,6 +23,8 @@ const numbered = (from: number, to: number, counter = 1) =>
   Array.from({ length: to - from }, (_, i) => nth(from + i, counter));
 
 async function replicas(entries: number) {
+  // Link analysis would read the partition too, and take back the ranks of pages that do not exist.
+  vi.spyOn(Driver.prototype as unknown as { step(): Promise<undefined> }, 'step').mockResolvedValue(undefined);
   const swarm = await SimSwarm.of(2);
   for (const { shared } of swarm.nodes) await swarm.run(shared.pages.write(numbered(0, entries)));
   const write = (node: Node, ...some: Entry[]) => swarm.run(node.shared.pages.write(some));
@@ -93,7 +96,7 @@ test.each([1, 40, 3000])('%i differences each way are all found, at the ends of 
 test('the digests outlast a restart, and are summed anew after a crash has lost some', async () => {
   const { swarm, write, repair } = await replicas(SMALL);
   let node = await swarm.start(await swarm.stop(swarm.nodes[1]));
-  await swarm.settle();
+  await swarm.run(sleep(swarm.clock, 10_000));
   await write(node, nth(0, 2));
   expect((await repair(node)).read).toBeLessThan(SMALL / 10);
 
@@ -103,7 +106,7 @@ test('the digests outlast a restart, and are summed anew after a crash has lost 
   const { store } = node.world;
   node = await swarm.start(await swarm.stop(node));
   save.mockRestore();
-  await swarm.settle();
+  await swarm.run(sleep(swarm.clock, 10_000));
   expect(await (await section(store, 'rangeDigests')).keys().all()).toEqual([Buffer.of(PARTITION)]);
   await write(node, nth(2, 2));
   expect((await repair(node)).read).toBeGreaterThan(SMALL);
