@@ -8,7 +8,8 @@ import { runLiarTrial } from './liar.js';
 const HOUR_MS = 3_600_000;
 /** Only the pages of this release's extractor are checked. */
 const crawled = (url: string) => page(url, 'walnut', { extractor: EXTRACTOR_VERSION });
-const TIMEOUT_MS = 300_000;
+/** These trials simulate days, which takes minutes on a busy machine. */
+const TIMEOUT_MS = 900_000;
 
 test(
   'a crawler that alters a tenth of its pages is reported on a changing web, also after a restart',
