@@ -1,4 +1,4 @@
-import { BitReader, BitWriter } from '../encoding/bits.js';
+import { BitReader, BitWriter, floorLog2 } from '../encoding/bits.js';
 import { ByteReader } from '../encoding/bytes.js';
 import type { AnalysedPage, PageSummary, TextOffsets } from '../model/mod.js';
 
@@ -73,12 +73,12 @@ function writeUrl(out: BitWriter, url: string): void {
 }
 
 function writeKeyTerms(out: BitWriter, { keyTerms, keyCounts }: PageSummary): void {
-  const least = log2(keyCounts.reduce((a, b) => Math.min(a, b), 128));
+  const least = floorLog2(keyCounts.reduce((a, b) => Math.min(a, b), 128));
   out.bits(keyTerms.length, 7);
   out.bits(least, 3);
   for (let i = 0, order = gapOrder(keyTerms.length); i < keyTerms.length; i++) {
     out.code(i === 0 ? keyTerms[i] : keyTerms[i] - keyTerms[i - 1] - 1, order);
-    out.code(log2(keyCounts[i]) - least, 0);
+    out.code(floorLog2(keyCounts[i]) - least, 0);
   }
 }
 
@@ -96,9 +96,5 @@ function writeTextOffsets(out: BitWriter, { offsets, words }: TextOffsets): void
 
 /** Returns the order of code that suits the gaps between this many 16-bit hashes. */
 function gapOrder(terms: number): number {
-  return 15 - log2(terms + (terms >> 1) + 1);
-}
-
-function log2(value: number): number {
-  return 31 - Math.clz32(value);
+  return 15 - floorLog2(terms + (terms >> 1) + 1);
 }
