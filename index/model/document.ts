@@ -9,6 +9,16 @@ export const DAY_MS = 86_400_000;
 /** Dates are stored as days since 1970. One outside 1970 to 2149 counts as the nearest day within. */
 export const LAST_DAY = 0xffff;
 
+/** A block is a heading, a paragraph or the like, as a range of the text. */
+export interface DocumentBlock {
+  kind: 'paragraph' | 'heading' | 'term' | 'item' | 'row' | 'quotation' | 'code' | 'page';
+  start: number;
+  end: number;
+  /** This is a heading's level, or the number of a page. */
+  level?: number;
+  anchor?: string;
+}
+
 /** A document is a page in the form that the analyser takes as input. */
 export interface Document {
   url: string;
@@ -16,6 +26,7 @@ export interface Document {
   description: string;
   headings: string[];
   text: string;
+  blocks?: DocumentBlock[];
   /** This is the text of the page's comments and furniture. */
   rest?: string;
   /** The language is detected once, at publishing, so every replica stems alike. It is '' if unknown. */
