@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Node, startNode } from '../../../node/assembly/node.js';
 import { DEFAULT_SETTINGS, type NodeSettings } from '../../../node/runtime/settings.js';
 import { generateKey } from '../../../protocol/mod.js';
 import { failingLog } from '../../support/log.js';
 import { openWorld } from '../../support/world.js';
+import type { Evaluation } from './runs.js';
 
 const SETTLE_LIMIT_MS = 3_600_000;
 
@@ -31,6 +32,27 @@ export async function withNode<Result>(
     await node.stop();
     await close();
   }
+}
+
+/** Runs `task` on the kept node of this name. `fill` gives it its pages, unless an earlier run has. */
+export async function withKeptNode<Result>(
+  name: string,
+  { kept, reindexed }: Evaluation,
+  fill: (node: Node) => Promise<void>,
+  task: (node: Node) => Promise<Result>,
+): Promise<Result> {
+  const folder = join(kept, name);
+  const mark = join(folder, 'filled');
+  if (!existsSync(mark) || reindexed?.has(name) === false) await rm(folder, { recursive: true, force: true });
+  reindexed?.add(name);
+  return withNode(folder, async (node) => {
+    if (!existsSync(mark)) {
+      await fill(node);
+      await settled(node);
+      await writeFile(mark, '');
+    }
+    return task(node);
+  });
 }
 
 export async function settled(node: Node): Promise<void> {

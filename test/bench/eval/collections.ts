@@ -9,7 +9,7 @@ const BATCH = 500;
 
 export interface JudgedQuery {
   id: string;
-  text: string;
+  query: string;
   /** By document id. */
   grades: Map<string, number>;
 }
@@ -21,7 +21,7 @@ export function judgedQueries(folder: string): JudgedQuery[] {
     const { _id: id, text } = JSON.parse(line);
     const relevant = judgements.filter(([query, , grade]) => query === id && Number(grade) > 0);
     const grades = new Map(relevant.map(([, document, grade]) => [document, Number(grade)]));
-    return grades.size > 0 ? { id, text, grades } : [];
+    return grades.size > 0 ? { id, query: text, grades } : [];
   });
 }
 

@@ -1,0 +1,52 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { benchJudged } from './eval/judged.js';
+import { benchKnownItems, checkLosses } from './eval/known-items.js';
+import { benchQuestions } from './eval/questions.js';
+import type { Evaluation } from './eval/runs.js';
+import { benchCost } from './eval/second-stage.js';
+import { withSites } from './eval/sites.js';
+import { benchLanguages, benchSpelling } from './eval/words.js';
+import { speedQueries } from './web.js';
+
+const PARTS: Record<string, (evaluation: Evaluation) => Promise<void>> = {
+  questions: (evaluation) => withSites('small', evaluation, (node) => benchQuestions(node, 'small', evaluation)),
+  known: (evaluation) => withSites('small', evaluation, (node) => benchKnownItems(node, 'small', evaluation)),
+  judged: benchJudged,
+  others: (evaluation) =>
+    withSites('large', evaluation, async (node) => {
+      await benchKnownItems(node, 'large', evaluation);
+      await benchQuestions(node, 'large', evaluation);
+    }),
+  checks: (evaluation) =>
+    withSites('small', evaluation, async (node) => {
+      await checkLosses(node);
+      await benchSpelling(node);
+      await benchLanguages(node);
+      await benchCost(node, speedQueries(), join(evaluation.scratch, 'client'));
+    }),
+};
+const USAGE = `usage: npm run eval -- [${Object.keys(PARTS).join('] [')}] [--keep FOLDER] [--reindex] [--brief]`;
+
+const { values, positionals } = parseArgs({
+  options: { keep: { type: 'string' }, reindex: { type: 'boolean' }, brief: { type: 'boolean' } },
+  allowPositionals: true,
+});
+if (positionals.some((part) => !Object.hasOwn(PARTS, part))) {
+  console.error(USAGE);
+  process.exit(2);
+}
+const scratch = mkdtempSync(join(tmpdir(), 'rookery-eval-'));
+const evaluation: Evaluation = {
+  scratch,
+  kept: values.keep ?? scratch,
+  reindexed: values.reindex ? new Set() : undefined,
+  brief: values.brief === true,
+};
+try {
+  for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) await PARTS[part](evaluation);
+} finally {
+  rmSync(scratch, { recursive: true });
+}

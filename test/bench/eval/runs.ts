@@ -1,0 +1,63 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { SIGNAL_NAMES } from '../../../index/mod.js';
+import type { Node } from '../../../node/assembly/node.js';
+import type { SearchRequest } from '../../../node/search/coordinator/answer.js';
+import { urls } from '../../support/corpus.js';
+
+export interface Evaluation {
+  scratch: string;
+  /** This folder holds the crawls and the indexes. What is already there is used as it is. */
+  kept: string;
+  /** It is present if kept indexes are to be made again, and holds the folders for which that is done. */
+  reindexed?: Set<string>;
+  /** This leaves out the runs that show what each signal adds. */
+  brief: boolean;
+}
+
+/** A figure for each query, by the name of the engine or setting that answered. */
+export type Runs = Map<string, number[]>;
+/** A ranker is one row of every table. It returns the URLs of a query's best ten pages. */
+export type Ranker = [name: string, rank: (query: string) => Promise<string[]>];
+
+export const DEFAULT_RUN = 'rookery';
+const LUCENE = fileURLToPath(new URL('../peers/lucene', import.meta.url));
+
+/** Lists the default search, the first stage alone, and the search with each signal left out in turn. */
+export function rankers(node: Node, { brief }: Evaluation): Ranker[] {
+  const ranker = (name: string, request: Omit<SearchRequest, 'query'>): Ranker => [
+    name,
+    (query) => urls(node, query, request),
+  ];
+  const ablations = [
+    ranker('first stage alone', { signals: new Set() }),
+    ...SIGNAL_NAMES.map((absent) =>
+      ranker(`without ${absent}`, { signals: new Set(SIGNAL_NAMES.filter((signal) => signal !== absent)) }),
+    ),
+  ];
+  return [ranker(DEFAULT_RUN, {}), ...(brief ? [] : ablations)];
+}
+
+/** Puts every query to every ranker, and scores the answers. */
+export async function runAll<Query extends { query: string }>(
+  all: Ranker[],
+  queries: Query[],
+  score: (query: Query, found: string[]) => number,
+): Promise<Runs> {
+  const runs: Runs = new Map();
+  for (const [name, rank] of all) {
+    const figures: number[] = [];
+    for (const query of queries) figures.push(score(query, await rank(query.query)));
+    runs.set(name, figures);
+  }
+  return runs;
+}
+
+/** Returns Lucene's top 10 by query id, or by text for queries that have none. Its index is kept in `index`. */
+export function luceneRun(corpus: string, queries: string, index: string): Record<string, string[]> {
+  const run = join(index, 'run.json');
+  execFileSync(LUCENE, [corpus, queries, '--index', index, '--run', run], { stdio: ['ignore', 'ignore', 2] });
+  return JSON.parse(readFileSync(run, 'utf8'));
+}
