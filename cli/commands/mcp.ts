@@ -45,7 +45,7 @@ export async function serveMcp(invocation: Invocation, { allowPrivate, allowCraw
 
 function addSearch(server: McpServer, ask: NodeCaller): void {
   const description =
-    'Searches the pages that this node and its swarm have indexed. A query may hold "a phrase", -word, OR, ' +
+    'Searches the pages that this node and its swarm have indexed. A query may hold "a phrase", +word, -word, OR, ' +
     `site:example.org, lang:de, filetype:pdf, before:2024 and after:2024-03. ${UNTRUSTED}`;
   const inputSchema = {
     query: z.string(),
@@ -54,7 +54,7 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
   };
   const outputSchema = {
     total: z.int(),
-    relaxed: z.boolean().describe('Pages with only some of the words follow those with all'),
+    relaxed: z.boolean().describe('Some of the results lack words of the query'),
     partial: z.boolean().describe('Part of the swarm did not answer'),
     staleSince: z
       .string()
@@ -62,7 +62,13 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
       .describe('The node has been cut off from its swarm since then, so the answer may be stale'),
     suggestion: z.string().optional().describe('A better spelling of the query'),
     results: z.array(
-      z.object({ url: z.string(), title: z.string(), snippet: z.string(), date: z.string().optional() }),
+      z.object({
+        url: z.string(),
+        title: z.string(),
+        snippet: z.string(),
+        date: z.string().optional(),
+        lacks: z.array(z.string()).optional().describe('The words of the query that the page lacks'),
+      }),
     ),
   };
   server.registerTool(
@@ -78,7 +84,7 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
         partial: coverage.answered < coverage.of,
         staleSince: stale?.since,
         suggestion,
-        results: results.map(({ url, title, snippet, date }) => ({ url, title, snippet, date })),
+        results: results.map(({ url, title, snippet, date, lacks }) => ({ url, title, snippet, date, lacks })),
       });
     },
   );

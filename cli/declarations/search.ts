@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { addCommand, choice, decimal, setAction, wholeNumber, withSettings } from './declare.js';
 
-const MATCH_HELP = 'the words that a page needs; auto, the default, is all, then any if few have all';
+const MATCH_HELP = 'the words that a page needs; by default any, and a page that lacks some ranks lower';
 const PLANS = ['broadcast', 'fagin', 'threshold', 'routed'];
 
 export function declareSearch(program: Command): void {
@@ -10,7 +10,7 @@ export function declareSearch(program: Command): void {
     `search '"on the roof"' site:example.org`,
     'search --explain -- --force',
   ])
-    .argument('<QUERY...>', 'words, "phrases", OR, -word, prefix*, site:, intitle:, lang: and more')
+    .argument('<QUERY...>', 'words, "phrases", OR, +word, -word, prefix*, site:, intitle:, lang: and more')
     .option('--limit <N>', 'how many results, up to 100 (default: 10)', wholeNumber)
     .option('--offset <N>', 'how many to skip', wholeNumber)
     .addOption(choice('--match <MODE>', MATCH_HELP, ['auto', 'all', 'any']))

@@ -6,9 +6,6 @@ const INDENT = '    ';
 export function answerLines(answer: SearchAnswer, offset: number): string[] {
   const { results, suggestion, explain } = answer;
   return [
-    ...(answer.relaxed && results.length > 0
-      ? [dim('Few pages have all the words, so pages with some of them follow.'), '']
-      : []),
     ...results.flatMap((result, i) => [...resultLines(result, offset + i + 1), '']),
     ...(explain ? [...planLines(explain), ''] : []),
     summary(answer),
@@ -64,6 +61,7 @@ function resultLines(result: SearchResult, rank: number): string[] {
     `${INDENT}${green(clean(url))}${marks && dim(` (${clean(marks)})`)}`,
     ...(image === undefined ? [] : [`${INDENT}${dim('image:')} ${clean(image)}`]),
     ...(snippet === '' ? [] : [INDENT + highlighted(result)]),
+    ...(result.lacks ? [INDENT + dim(`Lacks: ${clean(result.lacks.join(', '))}`)] : []),
     ...(explain ? scoreLines(result.score, explain).map((line) => INDENT + dim(line)) : []),
   ];
 }

@@ -18,6 +18,11 @@ een het niet te voor zijn och att är som på af og ikke til bir bu için ile ve
 и в во не на что с со по как это из у к о за от для но или`;
 
 const STOP_WORDS = new Set(`${ENGLISH} ${OTHERS}`.trim().split(/\s+/).map(fold));
+const ENGLISH_STOP_WORDS = new Set(ENGLISH.trim().split(/\s+/));
+
+export function isEnglishStopWord(word: string): boolean {
+  return ENGLISH_STOP_WORDS.has(word);
+}
 
 /** `word` must be folded. Stop words are indexed like any other word, and only weigh less in a query. */
 export function isStopWord(word: string): boolean {

@@ -19,8 +19,10 @@ export const ANY_STEMMER = 0xffffffff;
 export interface Word {
   text: string;
   terms: Term[];
-  /** The weight is 1 for an ordinary word, less for stop words and parts, and 0 if it only filters or excludes. */
+  /** The weight is 1 for an ordinary word, less for framing words and parts, and 0 if it only filters or excludes. */
   weight: number;
+  /** The word only frames the question, as `how` and `the` do. It finds no page by itself, and no page is said to lack it. */
+  framing?: true;
 }
 
 /** This is the weight of a variant that the user did not type, such as `hostname` for `host name`. */
@@ -49,6 +51,13 @@ export type Clause =
 export function someLeaf(clause: Clause, test: (leaf: Clause) => boolean): boolean {
   if (clause.kind === 'and' || clause.kind === 'or') return clause.clauses.some((child) => someLeaf(child, test));
   return clause.kind === 'not' ? someLeaf(clause.clause, test) : test(clause);
+}
+
+/** Returns the indexes of the words that a clause names. */
+export function wordsIn(clause: Clause): number[] {
+  if (clause.kind === 'and' || clause.kind === 'or') return clause.clauses.flatMap(wordsIn);
+  if (clause.kind === 'not') return wordsIn(clause.clause);
+  return clause.kind === 'word' ? [clause.word] : clause.kind === 'phrase' ? clause.words : [];
 }
 
 /** The sets are cached because a clause is tested against many pages, and `link:` can stand for thousands. */

@@ -1,11 +1,14 @@
 import { PartitionSet } from '../model/partition.js';
-import { type Query, type Term, termKey, type WeightedQuery, type Word } from '../model/query.js';
+import { type Query, type Term, termKey, type WeightedQuery, type Word, wordsIn } from '../model/query.js';
 import { averageLengths, type CollectionTotals, multiplier, sumTotals, weighingFrequency } from '../model/scoring.js';
 import type { PageShard, Scatter } from '../model/shard.js';
 import { scatterByTerm } from './by-term.js';
 import type { PlanName, Shards, SwarmStatistics, TermStatistics } from './plan.js';
 import type { RouteShard } from './route-shard.js';
 import type { TermShard } from './term-shard.js';
+
+/** A framing word that more pages have than this scores nothing, since its list is long and would change little. */
+export const MAX_FRAMING_PAGES = 10_000;
 
 interface GatheredStatistics {
   totals: CollectionTotals;
@@ -42,14 +45,19 @@ export async function gatherStatistics(plan: PlanName, words: Word[], shards: Sh
   return { totals, terms, frequencies: words.map((word) => wordFrequency({ terms }, word)) };
 }
 
-/** Binds a query to the statistics. Words keep their indexes, but terms that no page has are dropped. */
+/**
+ * Binds a query to the statistics. Words keep their indexes, but terms that no page has are dropped, and so are those of
+ * a common framing word that the clause does not need.
+ */
 export function weigh(query: Query, statistics: SwarmStatistics): WeightedQuery {
+  const needed = new Set(wordsIn(query.clause));
   return {
-    words: query.words.map((word) => {
+    words: query.words.map((word, i) => {
       const frequency = idfFrequency(statistics, word);
+      const isIdle = word.framing === true && wordFrequency(statistics, word) > MAX_FRAMING_PAGES;
       return {
-        terms: word.terms.filter((term) => termFrequency(statistics, term) > 0),
-        multiplier: frequency === 0 ? 0 : multiplier(word.weight, frequency, statistics.totals.pages),
+        terms: isIdle && !needed.has(i) ? [] : word.terms.filter((term) => termFrequency(statistics, term) > 0),
+        multiplier: frequency === 0 || isIdle ? 0 : multiplier(word.weight, frequency, statistics.totals.pages),
       };
     }),
     clause: query.clause,

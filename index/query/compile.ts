@@ -5,14 +5,16 @@ import type { Clause, Query, SearchField, Term, Word } from '../model/query.js';
 import { ANY_STEMMER, PART_WEIGHT, termKey, VARIANT_WEIGHT } from '../model/query.js';
 import { accentedTerms } from './accents.js';
 import { type CompoundSplit, joinedWord, MAX_COMPOUND_QUERY_WORDS } from './compounds.js';
+import { type Framing, FRAMING_WEIGHT, framingOf } from './framing.js';
+import { type SoughtWord, soughtWords } from './lacking.js';
 import { checkClause, QUERY_LIMITS } from './limits.js';
 import { type Expression, leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
-import { MAX_REPEATS, PASSAGE_WORDS, STOP_WEIGHT } from './passage.js';
+import { MAX_REPEATS, PASSAGE_WORDS } from './passage.js';
 import type { TypedWord } from './typed-words.js';
 import { otherSpellings, spacedSpelling } from './variants.js';
 
 export interface CompileOptions {
-  /** Under `any`, one bare word is enough, so it matches whatever `all` does. Both give the same `words`. */
+  /** Under `any`, one bare word that does not just frame the query is enough, so it matches whatever `all` does. Both give the same `words`. */
   match: 'all' | 'any';
   /** These are the words that each of `parsed.prefixes` stands for, most frequent first. */
   expansions?: ReadonlyMap<string, readonly string[]>;
@@ -26,6 +28,11 @@ export interface CompileOptions {
   omitted?: ReadonlySet<TypedWord>;
 }
 
+export interface CompiledQuery extends Query {
+  /** These are the words that a page may lack under `any`, in the order typed. */
+  sought: SoughtWord[];
+}
+
 /** A query of more words than this is prose, in which a repeated word marks the topic and weighs more. */
 const PROSE_WORDS = 8;
 
@@ -36,6 +43,8 @@ interface CompiledExpression {
   required: boolean;
   /** These are the words of its phrases and field searches. A page with one of them needs no other word under `any`. */
   requiredWords: Clause[];
+  /** This is true if the expression has only framing words. */
+  framing?: boolean;
 }
 
 /** Joins clauses, flattening nested groups of the same kind, dropping repeats and unwrapping a group of one. */
@@ -59,18 +68,25 @@ function anyOf(choices: CompiledExpression[]): CompiledExpression {
     any: combine('or', clausesOf(choices, 'any')),
     required: choices.every(({ required: binds }) => binds),
     requiredWords: choices.flatMap(({ requiredWords: witnesses }) => witnesses),
+    framing: choices.every(({ framing }) => framing),
   };
 }
 
 class QueryCompiler {
   readonly words: Word[] = [];
+  /** This has the clause under `all` of each expression that a page may lack under `any`. */
+  readonly optional = new Map<Expression, Clause>();
   private readonly numbers = new Map<string, number>();
   private readonly typed: TypedWord[];
-  private readonly hasOnlyStopWords: boolean;
+  /** A query of nothing but framing words, such as `the who`, has none. */
+  private readonly frames: Framing;
+  private readonly hasOnlyFramingWords: boolean;
   /** The quotes of pasted text are not operators, so `any` relaxes them too. */
   private readonly isPassage: boolean;
   /** Inside an exclusion, words score nothing and get no parts or variants. */
   private excluding = false;
+  /** After a plus sign, no word is taken for a framing word. */
+  private requiring = false;
 
   constructor(
     private readonly parsed: ParsedQuery,
@@ -78,11 +94,20 @@ class QueryCompiler {
   ) {
     const leaves = leavesOf(parsed.expression, 'without excluded');
     this.typed = leaves.flatMap(wordsOfLeaf);
-    this.hasOnlyStopWords = parsed.prefixes.length === 0 && this.typed.every(({ forms }) => isStopWord(forms[0]));
+    const frames = framingOf(parsed.text, this.typed);
+    this.hasOnlyFramingWords =
+      parsed.prefixes.length === 0 && this.typed.every((word) => word.forms.every((_, i) => frames(word, i)));
+    this.frames = (word, form) => !this.hasOnlyFramingWords && !this.requiring && frames(word, form);
     this.isPassage = leaves.filter((leaf) => leaf.kind === 'word' && !leaf.field).length > PASSAGE_WORDS;
   }
 
   compile(expression: Expression, joined: string[] = []): CompiledExpression {
+    const compiled = this.translate(expression, joined);
+    if (!compiled.required && !compiled.framing) this.optional.set(expression, compiled.all);
+    return compiled;
+  }
+
+  private translate(expression: Expression, joined: string[]): CompiledExpression {
     switch (expression.kind) {
       case 'word':
         return this.typedWord(expression.word, joined, expression.field);
@@ -103,6 +128,13 @@ class QueryCompiler {
         this.excluding = outer;
         return requirement({ kind: 'not', clause });
       }
+      case 'required': {
+        const outer = this.requiring;
+        this.requiring = true;
+        const { all, required, requiredWords } = this.compile(expression.child);
+        this.requiring = outer;
+        return requirement(all, required ? requiredWords : [all]);
+      }
       case 'terms': {
         const numbers = expression.terms.map((text) => this.number(text, 0, [{ text, stemmers: ANY_STEMMER }]));
         return requirement(combine('and', wordClauses(numbers)));
@@ -122,7 +154,7 @@ class QueryCompiler {
     const repeats = new Map<string, number>();
     for (const form of this.typed.flatMap(({ forms }) => forms)) repeats.set(form, (repeats.get(form) ?? 0) + 1);
     for (const word of this.words) {
-      if (!isStopWord(word.text)) word.weight *= Math.min(MAX_REPEATS, repeats.get(word.text) ?? 1);
+      if (!word.framing && !isStopWord(word.text)) word.weight *= Math.min(MAX_REPEATS, repeats.get(word.text) ?? 1);
     }
   }
 
@@ -130,14 +162,18 @@ class QueryCompiler {
     const joins = children.map((child, i) => this.join(child, children.at(i + 1)));
     const members = children.map((child, i) => this.compile(child, [joins[i - 1] ?? [], joins[i] ?? []].flat()));
     const requirements = members.filter(({ required: binds }) => binds);
-    const optional = members.filter(({ required: binds }) => !binds).map(({ any }) => any);
+    const optional = members.filter(({ required: binds }) => !binds);
+    const weighty = optional.filter(({ framing }) => !framing);
     const witnesses = requirements.flatMap((member) => member.requiredWords);
-    const anyWord = optional.length > 0 ? [combine('or', [...optional, ...witnesses])] : [];
+    // Framing words find pages only where the group has no other word.
+    const finding = clausesOf(weighty.length > 0 || witnesses.length > 0 ? weighty : optional, 'any');
+    const anyWord = finding.length > 0 ? [combine('or', [...finding, ...witnesses])] : [];
     return {
       all: combine('and', clausesOf(members, 'all')),
       any: combine('and', [...anyWord, ...clausesOf(requirements, 'any')]),
       required: requirements.length > 0,
       requiredWords: witnesses,
+      framing: weighty.length === 0,
     };
   }
 
@@ -149,26 +185,31 @@ class QueryCompiler {
 
   private typedWord(typed: TypedWord, joined: string[], field?: SearchField): CompiledExpression {
     const { forms, parts } = typed;
-    const wholes = forms.map((form) => this.word(form, 1, field));
+    const wholes = forms.map((_, i) => wordClause(this.form(typed, i), field));
+    const framing = forms.every((_, i) => this.frames(typed, i));
     const pieces = this.excluding ? [] : parts.map(({ word }) => this.word(word, PART_WEIGHT, field));
     const split = this.excluding ? undefined : this.options.splits?.get(forms[0]);
     const others = joined.map((word) => this.word(word, VARIANT_WEIGHT, field));
     if (split) {
-      const words = split.map(({ text, terms }) => this.number(text, this.weightOf(text, PART_WEIGHT), terms));
+      const words = split.map(({ text, terms }) => this.untyped(text, PART_WEIGHT, terms));
       others.push({ kind: 'phrase', words, offsets: [0, 1], ...(field && { field }) });
     }
-    if (!this.excluding) others.push(...this.variants(typed, field));
+    if (!this.excluding && !framing) others.push(...this.variants(typed, field));
     const asParts = pieces.length > 0 ? [this.allParts(typed, pieces, field)] : [];
     const all = combine('or', [combine('and', wholes), ...asParts, ...others]);
     if (field) return requirement(all, [all]);
-    return { all, any: combine('or', [...wholes, ...pieces, ...others]), required: false, requiredWords: [] };
+    // One number of a version says nothing, while one part of an identifier may.
+    const some = [...wholes.filter((_, i) => framing || !this.frames(typed, i)), ...others];
+    some.push(...(isVersion(typed) ? asParts : pieces.filter((_, i) => !isStopWord(parts[i].word))));
+    if (asParts.length > 0 && parts.every(({ word }) => isStopWord(word))) some.push(...asParts);
+    return { all, any: combine('or', some), required: false, requiredWords: [], framing };
   }
 
   /** An identifier's parts may stand anywhere, but the numbers of a version only in a row. */
-  private allParts({ forms, parts }: TypedWord, pieces: Clause[], field?: SearchField): Clause {
-    if (!/^\d+(\.\d+)+$/.test(forms[0])) return combine('and', pieces);
+  private allParts(typed: TypedWord, pieces: Clause[], field?: SearchField): Clause {
+    if (!isVersion(typed)) return combine('and', pieces);
     return this.inRow(
-      parts.map(({ word }) => word),
+      typed.parts.map(({ word }) => word),
       PART_WEIGHT,
       field,
     );
@@ -186,11 +227,11 @@ class QueryCompiler {
     ];
     const clauses = words.map(({ text, weight, terms }) => wordClause(this.number(text, weight, terms), field));
     const spaced = spacedSpelling(typed);
-    return spaced === undefined ? clauses : [...clauses, this.inRow(spaced, STOP_WEIGHT, field)];
+    return spaced === undefined ? clauses : [...clauses, this.inRow(spaced, FRAMING_WEIGHT, field)];
   }
 
   private inRow(texts: readonly string[], weight: number, field?: SearchField): Clause {
-    const words = texts.map((text) => this.number(text, this.weightOf(text, weight), termsOf(text)));
+    const words = texts.map((text) => this.untyped(text, weight));
     return { kind: 'phrase', words, offsets: texts.map((_, i) => i), ...(field && { field }) };
   }
 
@@ -198,16 +239,16 @@ class QueryCompiler {
     const words: number[] = [];
     const offsets: number[] = [];
     let position = 0;
-    for (const { forms, width } of typed) {
-      forms.forEach((form, i) => {
-        words.push(this.number(form, this.weightOf(form, 1), termsOf(form)));
+    for (const word of typed) {
+      word.forms.forEach((_, i) => {
+        words.push(this.form(word, i));
         offsets.push(position + i);
       });
-      position += width;
+      position += word.width;
     }
     const clause: Clause =
       words.length === 1 ? wordClause(words[0], field) : { kind: 'phrase', words, offsets, ...(field && { field }) };
-    if (field || !this.isPassage) return requirement(clause, [wordClause(words[0])]);
+    if (field || this.requiring || !this.isPassage) return requirement(clause, [wordClause(words[0])]);
     return { all: clause, any: combine('or', wordClauses(words)), required: false, requiredWords: [] };
   }
 
@@ -220,29 +261,43 @@ class QueryCompiler {
         .map((term) => ({ text: term.text, stemmers: (term.stemmers & ~(covered.get(term.text) ?? 0)) >>> 0 }))
         .filter(({ stemmers }) => stemmers !== 0);
       for (const term of terms) covered.set(term.text, (covered.get(term.text) ?? 0) | term.stemmers);
-      if (terms.length > 0) choices.push(wordClause(this.number(text, this.weightOf(text, 1), terms), field));
+      if (terms.length > 0) choices.push(wordClause(this.untyped(text, 1, terms), field));
     }
     const clause = combine('or', choices);
     return field ? requirement(clause, [clause]) : { all: clause, any: clause, required: false, requiredWords: [] };
   }
 
   private word(text: string, weight: number, field?: SearchField): Clause {
-    return wordClause(this.number(text, this.weightOf(text, weight), termsOf(text)), field);
+    return wordClause(this.untyped(text, weight), field);
   }
 
-  private weightOf(text: string, weight: number): number {
-    if (this.excluding) return 0;
-    return isStopWord(text) && !this.hasOnlyStopWords ? STOP_WEIGHT : weight;
+  /** Returns the index of one form of a typed word. */
+  private form(typed: TypedWord, index: number): number {
+    const text = typed.forms[index];
+    const framing = !this.excluding && this.frames(typed, index);
+    return this.number(text, this.excluding ? 0 : framing ? FRAMING_WEIGHT : 1, termsOf(text), framing);
+  }
+
+  /** Returns the index of a word that was not typed as such: a part, a variant or an expansion. */
+  private untyped(text: string, weight: number, terms: Term[] = termsOf(text)): number {
+    const framing = !this.excluding && isStopWord(text) && !this.hasOnlyFramingWords;
+    return this.number(text, this.excluding ? 0 : framing ? FRAMING_WEIGHT : weight, terms, framing);
   }
 
   /** Returns a word's index. Words with the same terms become one, with the highest weight that any of them has. */
-  private number(text: string, weight: number, terms: Term[]): number {
+  private number(text: string, weight: number, terms: Term[], framing = false): number {
     const key = terms.map(termKey).join(' ');
     let number = this.numbers.get(key);
-    if (number === undefined) this.numbers.set(key, (number = this.words.push({ text, terms, weight }) - 1));
-    this.words[number].weight = Math.max(this.words[number].weight, weight);
+    if (number === undefined) this.numbers.set(key, (number = this.words.push({ text, terms, weight: 0 }) - 1));
+    if (weight > this.words[number].weight) {
+      this.words[number] = { text: this.words[number].text, terms, weight, ...(framing && { framing }) };
+    }
     return number;
   }
+}
+
+function isVersion({ forms }: TypedWord): boolean {
+  return /^\d+(\.\d+)+$/.test(forms[0]);
 }
 
 function wordClause(word: number, field?: SearchField): Clause {
@@ -254,10 +309,11 @@ function wordClauses(words: number[]): Clause[] {
 }
 
 /** Throws `QueryLimitError` if the analysed query is larger than peers accept, in either match mode. */
-export function compileQuery(parsed: ParsedQuery, options: CompileOptions): Query {
+export function compileQuery(parsed: ParsedQuery, options: CompileOptions): CompiledQuery {
   const compiler = new QueryCompiler(parsed, options);
   const compiled = compiler.compile(parsed.expression);
   compiler.weighRepeats();
   for (const clause of [compiled.all, compiled.any]) checkClause(clause, compiler.words.length);
-  return { words: compiler.words, clause: compiled[options.match], order: parsed.order };
+  const { words, optional } = compiler;
+  return { words, clause: compiled[options.match], order: parsed.order, sought: soughtWords(parsed, words, optional) };
 }

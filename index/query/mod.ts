@@ -1,8 +1,9 @@
-export { compileQuery, type CompileOptions } from './compile.js';
+export { compileQuery, type CompiledQuery, type CompileOptions } from './compile.js';
 export { chooseSplit, splitCandidates, splittable, type CompoundSplit } from './compounds.js';
 export { compoundsWith, inCompoundingLanguages, type CompoundSource } from './containing-compounds.js';
 export { describeQuery } from './describe.js';
 export type { LinkOperator } from './filters.js';
+export { lackedWords, type SoughtWord } from './lacking.js';
 export { checkQuery, QUERY_LIMITS, QueryLimitError } from './limits.js';
 export { formsOf, parseQuery, type ParsedQuery } from './parse.js';
 export { lightWords, passageWords } from './passage.js';

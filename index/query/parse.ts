@@ -10,7 +10,7 @@ export type Expression =
   | { kind: 'phrase'; words: TypedWord[]; field?: SearchField }
   | { kind: 'prefix'; prefix: string; field?: SearchField }
   | { kind: 'and' | 'or'; children: Expression[] }
-  | { kind: 'not'; child: Expression }
+  | { kind: 'not' | 'required'; child: Expression }
   | QueryFilter;
 
 export interface ParsedQuery {
@@ -75,7 +75,8 @@ class QueryParser {
     if (lexeme.kind === 'or') return this.words(lexeme, false);
     const child = lexeme.kind === 'open' ? this.sequence(depth + 1) : this.operand(lexeme);
     if (lexeme.kind === 'open') this.next++;
-    return child && lexeme.negated ? { kind: 'not', child } : child;
+    if (child === undefined) return undefined;
+    return lexeme.negated ? { kind: 'not', child } : lexeme.required ? { kind: 'required', child } : child;
   }
 
   private operand(operand: Operand): Expression | undefined {
@@ -139,6 +140,7 @@ function prefixOf(text: string, word: TypedWord, field?: SearchField): Expressio
 /** Returns the leaves of an expression, from left to right. */
 export function leavesOf(expression: Expression, excluded: 'with excluded' | 'without excluded'): Expression[] {
   if (expression.kind === 'not') return excluded === 'with excluded' ? leavesOf(expression.child, excluded) : [];
+  if (expression.kind === 'required') return leavesOf(expression.child, excluded);
   return 'children' in expression ? expression.children.flatMap((child) => leavesOf(child, excluded)) : [expression];
 }
 
@@ -153,6 +155,7 @@ export function formsOf({ expression }: ParsedQuery): string[] {
 }
 
 function isWithinSites(expression: Expression): boolean {
+  if (expression.kind === 'required') return isWithinSites(expression.child);
   if (expression.kind === 'and') return expression.children.some(isWithinSites);
   if (expression.kind === 'or') return expression.children.length > 0 && expression.children.every(isWithinSites);
   return expression.kind === 'terms' && expression.isSite;
@@ -179,7 +182,7 @@ export function parseQuery(text: string): ParsedQuery {
   if (expression && leavesOf(expression, 'without excluded').length === 0) {
     // A query that has only exclusions, such as `-Wall -Werror`, is searched for as text.
     const asText = lexemes.map((lexeme): Lexeme => {
-      if (lexeme.kind === 'open') return { kind: 'open', negated: false };
+      if (lexeme.kind === 'open') return { ...lexeme, negated: false };
       if (lexeme.kind !== 'operand' || !lexeme.negated) return lexeme;
       const plain = { ...lexeme, negated: false };
       return lexeme.operator ? { ...plain, operator: undefined, quoted: false, value: lexeme } : plain;

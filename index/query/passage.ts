@@ -1,11 +1,10 @@
-import { isStopWord } from '../analysis/stop-words.js';
 import { multiplier } from '../model/mod.js';
+import { FRAMING_WEIGHT, isAlwaysFraming } from './framing.js';
 import type { ParsedQuery } from './parse.js';
 import type { TypedWord } from './typed-words.js';
 
 /** A query of more bare words than this is pasted text, and this many of them are searched for. */
 export const PASSAGE_WORDS = 32;
-export const STOP_WEIGHT = 0.1;
 /** A word that a long query repeats weighs up to this many times as much. */
 export const MAX_REPEATS = 4;
 
@@ -29,7 +28,7 @@ export function lightWords(passage: TypedWord[], pages: number, pagesWith: (form
     distinct.set(key, seen);
   }
   const weighed = [...distinct.values()].map(({ word, repeats }) => {
-    const weight = isStopWord(word.forms[0]) ? STOP_WEIGHT : Math.min(MAX_REPEATS, repeats);
+    const weight = isAlwaysFraming(word.forms[0]) ? FRAMING_WEIGHT : Math.min(MAX_REPEATS, repeats);
     const frequencies = word.forms.map(pagesWith).filter((frequency) => frequency > 0);
     return { word, weight: frequencies.reduce((sum, frequency) => sum + multiplier(weight, frequency, pages), 0) };
   });

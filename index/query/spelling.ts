@@ -1,6 +1,6 @@
 import { stem } from '../analysis/stemmer.js';
-import { isStopWord } from '../analysis/stop-words.js';
 import type { VocabularyEntry } from '../model/mod.js';
+import { isAlwaysFraming } from './framing.js';
 import { lex, type TextSpan } from './lexer.js';
 import { checkLimit, QUERY_LIMITS } from './limits.js';
 import { leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
@@ -35,7 +35,7 @@ export function correctable(parsed: ParsedQuery): CorrectableWord[] {
   if (parsed.url !== undefined) return [];
   return leavesOf(parsed.expression, 'without excluded')
     .flatMap((leaf) => (leaf.kind === 'phrase' && leaf.field === 'url' ? [] : wordsOfLeaf(leaf)))
-    .filter((word) => isAlphabetic(word) && word.forms[0].length >= MIN_LENGTH && !isStopWord(word.forms[0]))
+    .filter((word) => isAlphabetic(word) && word.forms[0].length >= MIN_LENGTH && !isAlwaysFraming(word.forms[0]))
     .slice(0, MAX_CORRECTABLE)
     .map(({ forms: [word], start, end }) => ({ word, start, end, distance: maxEditsOf(word) }));
 }

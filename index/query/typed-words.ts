@@ -14,6 +14,8 @@ export interface TypedWord extends TextSpan {
   width: number;
   /** The word may also be written as these words in a row. */
   spaced?: readonly string[];
+  /** Each character of an unspaced run starts at one of these offsets in the query. */
+  cuts?: number[];
 }
 
 /** Tokenizes a range of the query exactly as the analyser tokenizes a page. */
@@ -32,8 +34,10 @@ export function typedWords(query: string, span: TextSpan): TypedWord[] {
       if (hasNext) run.forms.push(word);
       run.end = end;
       run.width++;
+      run.cuts?.push(start);
     } else if (width > 0) {
       run = { start, end, forms: [word], unspaced: tokenizer.unspaced, parts, width, spaced };
+      if (run.unspaced) run.cuts = [start];
       words.push(run);
     }
     if (!hasNext) run = undefined;

@@ -5,7 +5,7 @@ export const RERANK_WINDOW = 50;
 
 /** A candidate is a hit of the first stage, with the evidence that reranking needs. */
 export interface Candidate extends Hit {
-  /** A lower tier comes first at any score: a page that the query names, then pages with all words, then the rest. */
+  /** A lower tier comes first at any score: a page that the query names, then the rest. By date, pages with all words lead. */
   tier: number;
   host: string;
   evidence: Evidence;

@@ -169,7 +169,7 @@ export class Searcher {
       query,
       total,
       totalIsExact: list.complete,
-      relaxed: list.relaxed,
+      relaxed: results.some(({ lacks }) => lacks !== undefined),
       ...(suggestion !== undefined && { suggestion }),
       results,
       coverage: { answered: PARTITIONS - unanswered.union(privateGaps).size, of: PARTITIONS },
@@ -183,7 +183,7 @@ export class Searcher {
       ...(verification && { verification }),
       ...(request.explain && {
         explain: {
-          query: describeQuery(retrieval.query(match === 'any' ? 'any' : 'all')),
+          query: describeQuery(retrieval.query(match === 'all' ? 'all' : 'any')),
           peersAnswered: answered.size,
           steps: list.runs.flatMap(({ steps }) => steps),
           phases: [...phases].map((name) => ({

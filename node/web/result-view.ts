@@ -15,6 +15,7 @@ export function resultView(result: SearchResult, form: SearchForm): Html {
       ${date && html`<time>${date.slice(0, 10)}</time>`} ${result.private && html`<span class="tag">private</span>`}
     </p>
     <p class="snippet" dir="auto">${highlighted(result)}</p>
+    ${result.lacks && lacksView(result.lacks)}
     <div class="actions">
       <a href="${pathTo('/copy', { url, q: form.q })}">Stored copy</a>
       ${host && html`<a href="${searchPath({ q: similarQuery(url) }, {})}">Similar</a>`}
@@ -22,6 +23,10 @@ export function resultView(result: SearchResult, form: SearchForm): Html {
       ${explain && scoreView(result.score, explain)}
     </div>
   </li>`;
+}
+
+function lacksView(lacks: string[]): Html {
+  return html`<p class="lacks quiet">Lacks: ${lacks.map((word) => html`<s dir="auto">${word}</s> `)}</p>`;
 }
 
 /** A picture is only linked. Showing it would tell its host of the search, and proxying it would fetch for anyone. */

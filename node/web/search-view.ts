@@ -120,7 +120,7 @@ function summary({ operator }: Viewer, form: SearchForm, answer: SearchAnswer): 
 }
 
 function remarks(form: SearchForm, { answer, preferred, preference }: SearchOutcome): HtmlPart {
-  const { suggestion, relaxed, results: shown } = answer;
+  const { suggestion, results: shown } = answer;
   const { lang } = form;
   const remember = (language: string): string => `${searchPath(form, { lang: language })}&remember`;
   const name = preferred && languageName(preferred);
@@ -143,9 +143,6 @@ function remarks(form: SearchForm, { answer, preferred, preference }: SearchOutc
       lang !== ANY_LANGUAGE &&
       lang !== preferred &&
       html`<p class="quiet"><a href="${remember(lang)}">Always prefer ${languageName(lang)}</a></p>`,
-    relaxed &&
-      shown.length > 0 &&
-      html`<p class="quiet">Few pages have all the words, so pages with some of them follow.</p>`,
   ];
 }
 
@@ -200,6 +197,14 @@ function emptyIndex(viewer: Viewer): Html {
 }
 
 function syntaxHelp(): Html {
-  const examples = ['"exact words"', '-without', 'this OR that', 'prefix*', 'site:example.org', 'intitle:word'];
+  const examples = [
+    '"exact words"',
+    '+required',
+    '-without',
+    'this OR that',
+    'prefix*',
+    'site:example.org',
+    'intitle:word',
+  ];
   return html`<p class="syntax quiet">${examples.map((example) => html`<code>${example}</code> `)}</p>`;
 }

@@ -80,7 +80,7 @@ test('a crawl is paused by Ctrl-C, resumed, explained, removed from and blocked'
   expect((await run('why', orchard.url('/pear'))).stdout).toContain('is indexed');
   expect(await found(data, 'fruit', '-pear')).toEqual([orchard.url('/')]);
   const { stdout: explained } = await run('search', '--explain', 'pear', 'quince');
-  expect(explained).toMatch(/^Few pages have all the words[^]*title ×1[^]*Parsed as: [^]*No peer was asked/);
+  expect(explained).toMatch(/Lacks: quince[^]*title ×1[^]*Parsed as: [^]*No peer was asked/);
   expect(explained).not.toContain('PHASE');
 
   await run('remove', orchard.url('/pear'));

@@ -36,6 +36,7 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
       image: z.string().optional(),
       date: z.string().optional(),
       private: z.literal(true).optional(),
+      lacks: strings.optional(),
       explain: z
         .object({
           words: z.array(

@@ -50,6 +50,8 @@ export interface SearchResult {
   /** The page's date, if it has one, is given in ISO 8601. */
   date?: string;
   private?: true;
+  /** These words of the query, as they were typed, are not in the page. Framing words are never among them. */
+  lacks?: string[];
   /** The score is the sum of its words' scores and its adjustments. */
   explain?: { words: WordScore[]; adjustments: { name: string; score: number }[] };
 }
@@ -72,7 +74,7 @@ export interface SearchAnswer {
   query: string;
   total: number;
   totalIsExact: boolean;
-  /** This is true if pages with only some of the words follow those with all. */
+  /** This is true if one of `results` lacks a word of the query. */
   relaxed: boolean;
   /** This is the query with its spelling corrected, if it seems misspelt. */
   suggestion?: string;

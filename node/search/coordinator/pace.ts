@@ -4,8 +4,8 @@ import {
   type Clause,
   correctable,
   type ParsedQuery,
-  type Query,
   type SwarmStatistics,
+  type WeightedQuery,
   wordFrequency,
 } from '../../../index/mod.js';
 import type { Caller } from '../../../protocol/mod.js';
@@ -33,7 +33,7 @@ export function isCostly({ query, offset = 0, limit = 0, view = 'pages' }: Searc
 }
 
 /** Tells from the statistics whether a query is costly for a member that holds this share of the pages. */
-export function readsMuch({ words, clause }: Query, statistics: SwarmStatistics, share: number): boolean {
+export function readsMuch({ words, clause }: WeightedQuery, statistics: SwarmStatistics, share: number): boolean {
   const frequencies = words.map((word) => wordFrequency(statistics, word));
   const positionsIn = (part: Clause): number => {
     if (part.kind === 'phrase') return part.words.length * Math.min(...part.words.map((word) => frequencies[word]));

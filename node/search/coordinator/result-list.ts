@@ -27,8 +27,6 @@ import { askHomes } from './homes.js';
 import type { Pace } from './pace.js';
 import type { MatchMode, Retrieval } from './retrieval.js';
 
-/** Under `auto`, pages with any of the words follow if fewer than this many have all of them. */
-const FIRST_PAGE = 10;
 /** HITS scores outside the leading community approach 0 without reaching it, so lower ones are dropped. */
 const MIN_HITS_SCORE = SCORE_UNIT / 1000;
 /** If this many pages of a full window are further versions, the newest is looked for among `VERSION_DEPTH` hits. */
@@ -54,7 +52,6 @@ export interface ResultList {
   complete: boolean;
   /** This estimates how many more results there are. */
   beyond: number;
-  relaxed: boolean;
   runs: PlanResult[];
 }
 
@@ -108,10 +105,9 @@ export class ResultLister {
         },
       );
       if (results.length >= wanted || stage.exhausted || depth === MAX_HITS) {
-        const relaxed = this.match === 'auto' && stage.found.some(({ tier }) => tier === RELAXED);
         const joined = head.filter((result) => !isAmong(stage.found, result)).length;
         const beyond = stage.exhausted ? 0 : Math.max(0, stage.matches - stage.found.length - joined);
-        return { results, complete: stage.exhausted, beyond, relaxed, runs: this.runs };
+        return { results, complete: stage.exhausted, beyond, runs: this.runs };
       }
       depth = Math.min(MAX_HITS, depth * 3);
     }
@@ -141,12 +137,15 @@ export class ResultLister {
       .sort(compareCandidates)
       .slice(0, 2 * RERANK_WINDOW);
     const results = withoutDuplicates(await this.candidates(best));
-    return { results, complete: true, beyond: 0, relaxed: false, runs: this.runs };
+    return { results, complete: true, beyond: 0, runs: this.runs };
   }
 
+  /** An order by date cannot rank a page lower for a word that it lacks, so under `auto` those with all words come first. */
   private async firstStage(depth: number): Promise<FirstStage> {
-    const strict = await this.top(this.match === 'any' ? 'any' : 'all', depth, STRICT);
-    if (this.match !== 'auto' || strict.found.length >= FIRST_PAGE || !this.canRelax()) return strict;
+    if (this.match !== 'auto' || this.parsed.order === 'score' || !this.canRelax()) {
+      return this.top(this.match === 'all' ? 'all' : 'any', depth, STRICT);
+    }
+    const strict = await this.top('all', depth, STRICT);
     const loose = await this.top('any', depth, RELAXED);
     const rest = loose.found.filter((hit) => !isAmong(strict.found, hit));
     return { ...loose, found: [...strict.found, ...rest].slice(0, depth) };

@@ -1,6 +1,7 @@
 import {
   chooseSplit,
   type Clause,
+  type CompiledQuery,
   type CompileOptions,
   compileQuery,
   type CompoundSplit,
@@ -60,7 +61,7 @@ export interface RetrievalQuery {
 export class Retrieval {
   /** Multiplying by this factor makes the scores of this corpus comparable with those of the other. */
   scale = 1;
-  private readonly compiled: Partial<Record<MatchMode, Query>> = {};
+  private readonly compiled: Partial<Record<MatchMode, CompiledQuery>> = {};
   private readonly weighed: Partial<Record<MatchMode, WeightedQuery>> = {};
 
   private constructor(
@@ -153,7 +154,7 @@ export class Retrieval {
     swarm.scale = sum(alone) === 0 ? 1 : sum(joint) / sum(alone);
   }
 
-  query(match: MatchMode): Query {
+  query(match: MatchMode): CompiledQuery {
     return (this.compiled[match] ??= compile(this.question, { ...this.options, match }));
   }
 
@@ -163,7 +164,7 @@ export class Retrieval {
 
   /** Tells whether the first stage is costly for a member that holds this share of the corpus. */
   readsMuch(share: number): boolean {
-    return readsMuch(this.query('all'), this.statistics, share);
+    return readsMuch(this.weighted(this.question.everyWord ? 'all' : 'any'), this.statistics, share);
   }
 
   pagesWith(word: string): number {
@@ -257,9 +258,9 @@ async function weighPassage(
   return { omitted, statistics };
 }
 
-function compile({ parsed, pictures }: RetrievalQuery, options: CompileOptions): Query {
+function compile({ parsed, pictures }: RetrievalQuery, options: CompileOptions): CompiledQuery {
   const query = compileQuery(parsed, options);
-  return pictures ? toImageQuery(query) : query;
+  return pictures ? { ...query, ...toImageQuery(query) } : query;
 }
 
 function assumed(words: Word[]): Pick<SwarmStatistics, 'terms'> {

@@ -1,4 +1,4 @@
-import { explainScore, type PageId, SCORE_UNIT, type Snippet, snippet } from '../../../index/mod.js';
+import { explainScore, lackedWords, type PageId, SCORE_UNIT, type Snippet, snippet } from '../../../index/mod.js';
 import { type OpenRecord, RecordKind } from '../../../protocol/mod.js';
 import type { SearchRequest, SearchResult } from './answer.js';
 import { MAX_SHOWN_PAGES } from './homes.js';
@@ -31,6 +31,7 @@ export async function showView(
     some.map(([result, { record, snippet: passage, date }]) => ({
       ...present(result, record, passage),
       ...(date !== undefined && { date: new Date(date).toISOString() }),
+      ...(view === 'pages' && request.match !== 'all' && lacking(result)),
       ...(request.explain && view === 'pages' && { explain: explanation(result) }),
     })),
   );
@@ -83,6 +84,11 @@ function present(result: RankedPage, { header }: OpenRecord, passage: Snippet): 
     score: shownScore(result.score),
     ...(result.from.corpus.private && { private: true }),
   };
+}
+
+function lacking({ from, evidence }: RankedPage): Pick<SearchResult, 'lacks'> {
+  const lacks = lackedWords(from.query('all').sought, evidence);
+  return lacks.length > 0 ? { lacks } : {};
 }
 
 function explanation({ from, evidence, adjustments }: RankedPage): SearchResult['explain'] {

@@ -133,15 +133,28 @@ test('paging to the end and past it has no gap and no repeat, whatever the size 
   expect(await search('walnut', { offset: 900 })).toMatchObject({ results: [], total: 131, totalIsExact: true });
 });
 
-test('under auto, pages with any word follow only if fewer than ten have all, and never mix with those', async () => {
-  const both = (count: number) =>
-    Array.from({ length: count }, (_, i) => page(`http://b${i}.test/p`, `fig ${'x '.repeat(50)} plum ${i}`));
-  const one = Array.from({ length: 5 }, (_, i) => page(`http://o${i}.test/p`, `fig fig fig ${i}`, { title: 'fig' }));
-  const few = await (await swarmWith([...both(9), ...one])).search('fig plum', { limit: 20 });
-  expect(few.relaxed).toBe(true);
-  expect(few.results.map(({ url }) => url[7]).join('')).toBe('bbbbbbbbbooooo');
-  const enough = await (await swarmWith([...both(10), ...one])).search('fig plum', { limit: 20 });
-  expect(enough).toMatchObject({ relaxed: false, total: 10 });
+test.each([9, 10, 60])('a page that lacks a word is found, and says so, when %i pages have all', async (count) => {
+  const both = Array.from({ length: count }, (_, i) => page(`http://b${i}.test/p`, `fig plum ${i}`));
+  const one = Array.from({ length: 5 }, (_, i) => page(`http://o${i}.test/p`, `fig pear ${i}`));
+  const { search } = await swarmWith([...both, ...one, page('http://none.test/p', 'how do I')]);
+  const { results, relaxed } = await search('how do I fig Plum', { limit: 100 });
+  expect(relaxed).toBe(true);
+  expect(results.map(({ url, lacks }) => [url[7], lacks])).toEqual([
+    ...both.map(() => ['b', undefined]),
+    ...one.map(() => ['o', ['Plum']]),
+  ]);
+  for (const [query, match] of [['fig +plum'], ['fig "plum"'], ['fig plum', 'all']] as const) {
+    expect(await search(query, { match, limit: 100 })).toMatchObject({ relaxed: false, total: count });
+  }
+});
+
+test('by date, the pages with all the words come first, however many they are', async () => {
+  const dated = (host: string, text: string, year: number) =>
+    page(`http://${host}.test/p`, text, { date: Date.UTC(year, 0) });
+  const both = Array.from({ length: 12 }, (_, i) => dated(`b${i}`, `fig plum ${i}`, 2015 - i));
+  const one = [dated('new', 'fig', 2021), dated('old', 'plum', 2020)];
+  const { find } = await swarmWith([...one, ...both]);
+  expect(await find('fig plum sort:date', { limit: 20 })).toEqual([...both, ...one].map(({ url }) => url));
 });
 
 test('compounds are found joined and apart, misspellings are corrected, and the last word is completed', async () => {

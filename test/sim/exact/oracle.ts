@@ -96,6 +96,16 @@ function binds(tree: Tree): boolean {
   return tree.is !== 'word' && tree.is !== 'prefix';
 }
 
+function frames(tree: Tree): boolean {
+  return 'parts' in tree ? tree.parts.every(frames) : tree.is === 'word' && tree.value === STOP_WORD;
+}
+
+/** Whether a binding part has a word of its own. */
+function namesWord(tree: Tree): boolean {
+  if ('parts' in tree) return tree.parts.some((part) => (tree.is === 'or' || binds(part)) && namesWord(part));
+  return tree.is === 'phrase' || tree.is === 'inurl' || tree.is === 'intitle';
+}
+
 export class Oracle {
   private readonly pages: Stemmed[];
   private readonly vocabulary: string[];
@@ -119,7 +129,11 @@ export class Oracle {
     });
     const averages = FIELDS.map(({ name }) => this.averageLength(name));
     return this.pages
-      .filter((page) => (match === 'all' ? this.holds(page, tree) : this.holdsLoosely(page, tree)))
+      .filter((page) =>
+        match === 'all'
+          ? this.holds(page, tree)
+          : this.holdsLoosely(page, tree, this.weights(tree).get(STOP_WORD) !== 1),
+      )
       .map((page) => ({
         url: urlOf(page.page),
         id: idOf(page.page),
@@ -202,14 +216,17 @@ export class Oracle {
     }
   }
 
-  /** `any` wants one word, and all that binds. */
-  private holdsLoosely(page: Stemmed, tree: Tree): boolean {
+  /** `any` wants all that binds, and one word. The stop word will do only in a group that has no other. */
+  private holdsLoosely(page: Stemmed, tree: Tree, hasOthers: boolean): boolean {
     if (!('parts' in tree)) return this.holds(page, tree);
-    const holds = (part: Tree) => this.holdsLoosely(page, part);
+    const holds = (part: Tree) => this.holdsLoosely(page, part, hasOthers);
     if (tree.is === 'or') return tree.parts.some(holds);
     const loose = tree.parts.filter((part) => !binds(part));
+    const weighty = loose.filter((part) => !hasOthers || !frames(part));
+    const finding = weighty.length > 0 || namesWord(tree) ? weighty : loose;
     return (
-      tree.parts.filter(binds).every(holds) && (loose.length === 0 || loose.some(holds) || this.showsWord(page, tree))
+      tree.parts.filter(binds).every(holds) &&
+      (finding.length === 0 || finding.some(holds) || this.showsWord(page, tree))
     );
   }
 
