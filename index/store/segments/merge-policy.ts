@@ -13,8 +13,21 @@ export interface MergeableSegment {
   deleted: number;
 }
 
-/** Chooses the segments to merge next, from the smallest level that is full. Returns none if no merge is due. */
-export function chooseMerge<S extends MergeableSegment>(segments: readonly S[]): S[] {
+/**
+ * Chooses the segments to merge next, or none if no merge is due. A merge may start beside running ones only if it is at most
+ * half their size. So small segments do not pile up behind a long merge, and all merges need at most twice the room of one.
+ */
+export function chooseMerge<S extends MergeableSegment>(segments: readonly S[], running: readonly S[][] = []): S[] {
+  const due = dueMerge(segments.filter((segment) => !running.some((sources) => sources.includes(segment))));
+  return running.every((sources) => 2 * bytesOf(due) <= bytesOf(sources)) ? due : [];
+}
+
+export function bytesOf(segments: readonly MergeableSegment[]): number {
+  return segments.reduce((bytes, { info }) => bytes + info.bytes, 0);
+}
+
+/** Takes the smallest level that is full, or else a segment with many deletions. */
+function dueMerge<S extends MergeableSegment>(segments: readonly S[]): S[] {
   const levels: S[][] = [];
   const isSmall = ({ info }: S): boolean => info.bytes <= MAX_MERGED_BYTES && info.entries <= MAX_ENTRIES / FAN_IN;
   for (const segment of segments.filter(isSmall)) (levels[levelOf(segment)] ??= []).push(segment);

@@ -8,7 +8,7 @@ import { BufferSegment } from './buffer-segment.js';
 import { readCommit, readLiveEntries, writeCommit } from './commit.js';
 import { eraseAndCompact, eraseSegment, eraseSegmentsExcept } from './erase.js';
 import type { IndexOptions, IndexStore } from './index-store.js';
-import { chooseMerge } from './merge-policy.js';
+import { bytesOf, chooseMerge } from './merge-policy.js';
 import { ReadCache } from './read-cache.js';
 import { SegmentTable } from './segment-table.js';
 import { type SegmentSpec, writeSegment, type WrittenSegment } from './segment-writer.js';
@@ -41,8 +41,8 @@ export abstract class SegmentSet {
   private storedGeneration = 0;
   /** Flushes, and the commits of merges, run one at a time. */
   private readonly commits = new Mutex();
-  /** Callers share the running merge rather than queue behind it, so that each of them learns if it fails. */
-  private merging: Promise<void> | undefined;
+  /** These are the running merges, by their sources. Callers share them, so that each caller learns if one fails. */
+  private readonly merges = new Map<StoredSegment[], Promise<void>>();
   private readonly giveWay: IndexOptions['giveWay'];
   private readonly closing = new AbortController();
 
@@ -118,7 +118,7 @@ export abstract class SegmentSet {
   /** Waits for a running flush and abandons a merge. It does not flush, and leaves the store open. */
   async close(): Promise<void> {
     this.closing.abort();
-    await Promise.allSettled([this.merging, this.commits.waitForUnlock()]);
+    await Promise.allSettled([...this.merges.values(), this.commits.waitForUnlock()]);
   }
 
   protected requireOpen(): void {
@@ -146,25 +146,27 @@ export abstract class SegmentSet {
     return this.table.segments.filter((s) => s instanceof StoredSegment).sort((a, b) => a.number - b.number);
   }
 
-  private mergeWhileDue(): Promise<void> {
-    if (this.merging !== undefined) return this.merging;
-    const due = PARTS.map((part) => chooseMerge(this.stored.filter((segment) => segment.part === part)));
-    const sources = due.find(({ length }) => length > 0);
-    if (sources === undefined || this.closing.signal.aborted) return Promise.resolve();
-    this.merging = this.merge(sources).then(
-      () => {
-        this.merging = undefined;
-        return this.mergeWhileDue();
-      },
-      (error: unknown) => {
-        this.merging = undefined;
-        if (error !== this.closing.signal.reason) throw error;
-      },
-    );
-    return this.merging;
+  private async mergeWhileDue(): Promise<void> {
+    for (const part of this.closing.signal.aborted ? [] : PARTS) {
+      const segments = this.stored.filter((segment) => segment.part === part);
+      const sources = chooseMerge(segments, [...this.merges.keys()]);
+      if (sources.length === 0) continue;
+      const merging = this.merge(sources).finally(() => this.merges.delete(sources));
+      this.merges.set(
+        sources,
+        merging.then(
+          () => this.mergeWhileDue(),
+          (error: unknown) => {
+            if (error !== this.closing.signal.reason) throw error;
+          },
+        ),
+      );
+    }
+    await Promise.all(this.merges.values());
   }
 
   private async merge(sources: StoredSegment[]): Promise<void> {
+    await this.giveWay?.();
     const written = await this.rewrite(sources, this.storedGeneration, {
       signal: this.closing.signal,
       giveWay: this.giveWay,
@@ -185,7 +187,7 @@ export abstract class SegmentSet {
 
   private async erase(sources: StoredSegment[]): Promise<void> {
     const numbers = numbersOf(sources);
-    if (sources.reduce((bytes, { info }) => bytes + info.bytes, 0) < RECLAIM_BYTES) {
+    if (bytesOf(sources) < RECLAIM_BYTES) {
       for (const number of numbers) await eraseSegment(this.store, number);
     } else {
       const earlier = numbersOf(this.table.segments).filter((number) => number < Math.min(...numbers));

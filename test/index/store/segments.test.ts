@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { MemoryLevel } from 'memory-level';
 import { expect, test } from 'vitest';
-import { INDEX_FORMAT_VERSION } from '../../../index/store/segments/commit.js';
+import { INDEX_FORMAT_VERSION, readCommit } from '../../../index/store/segments/commit.js';
 import { PartitionSet } from '../../../index/model/partition.js';
 import { ANY_STEMMER } from '../../../index/model/query.js';
 import { chunkKey, COMMIT_KEY } from '../../../index/store/segments/keys.js';
@@ -102,6 +102,28 @@ test('a merge waits while it is told to give way, and a flush does not', async (
   resume();
   await index.merged();
   expect(await segmentsIn(store)).toBeLessThan(6);
+});
+
+test('small segments are merged beside a large merge that has not ended', async () => {
+  let resume = () => {};
+  const paused = new Promise<void>((resolve) => (resume = resolve));
+  const store = newStore();
+  let steps = 0;
+  const index = await openPageIndex(store, { giveWay: () => (steps++ === 0 ? paused : undefined) });
+  const reference = await fill(index);
+  const added = 6;
+  for (let n = PAGES; n < PAGES + added; n++) {
+    index.put(idOf(n), packed(oak));
+    reference.pages.set(idOf(n), oak);
+    await index.flush(CHECKPOINT);
+  }
+  // The six large segments stay, with one made of the small ones.
+  await expect.poll(async () => (await readCommit(store))!.segments.length).toBe(7);
+  resume();
+  await index.merged();
+  expect((await readCommit(store))!.segments).toHaveLength(2);
+  await index.close();
+  expect((await openPageIndex(store)).ids(ALL)).toEqual([...reference.pages.keys()].sort((a, b) => a - b));
 });
 
 test('closing abandons a merge, and refuses later flushes', async () => {
