@@ -1,4 +1,4 @@
-import { type BitSet, hasBit } from '../../encoding/bit-set.js';
+import { addBit, type BitSet, emptyBitSet, hasBit } from '../../encoding/bit-set.js';
 import type { ByteReader, ByteWriter } from '../../encoding/bytes.js';
 import { FIELD_COUNT, mixBits, type PageId } from '../../model/mod.js';
 import type { EntryHead } from './packed-entry.js';
@@ -23,6 +23,8 @@ export class EntryColumns {
   summaryStarts: Uint32Array = new Uint32Array(1);
   /** This mask has a bit for each stemmer that some entry uses. */
   usedStemmers = 0;
+  /** For each stemmer in use, this has the entries that use it. */
+  readonly byStemmer: BitSet[] = [];
   /** This hash table leads from ids to ordinals. It holds each ordinal plus 1, and uses open addressing. */
   private buckets = new Int32Array(1);
   private readonly fields: number[];
@@ -44,6 +46,7 @@ export class EntryColumns {
     if (this.part === OWN_PART) {
       this.stemmers[ordinal] = head.stemmer;
       this.usedStemmers |= 1 << head.stemmer;
+      addBit((this.byStemmer[head.stemmer] ??= emptyBitSet(this.ids.length)), ordinal);
       this.days[ordinal] = head.day;
       for (let i = 0; i < SPANS; i++) this.spans[SPANS * ordinal + i] = head.spans[i];
       this.summaryStarts[ordinal + 1] = this.summaryStarts[ordinal] + summaryBytes;
@@ -105,6 +108,7 @@ export class EntryColumns {
     for (const field of this.fields) this.lengths[field] = filled(new Uint32Array(capacity), this.lengths[field]);
     if (this.part !== OWN_PART) return;
     this.stemmers = filled(new Uint8Array(capacity), this.stemmers);
+    this.byStemmer.forEach((entries, stemmer) => (this.byStemmer[stemmer] = filled(emptyBitSet(capacity), entries)));
     this.days = filled(new Uint16Array(capacity), this.days);
     this.spans = filled(new Uint8Array(SPANS * capacity), this.spans);
     this.summaryStarts = filled(new Uint32Array(capacity + 1), this.summaryStarts);

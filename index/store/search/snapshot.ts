@@ -1,4 +1,4 @@
-import { addBit, type BitSet, emptyBitSet } from '../../encoding/bit-set.js';
+import { addBit, bitCount, type BitSet, emptyBitSet, lowestBit } from '../../encoding/bit-set.js';
 import { hashString, homeOf, type PageId, type PartitionSet, type Term } from '../../model/mod.js';
 import { type EntryColumns, NOT_FOUND } from '../postings/columns.js';
 import type { PostingList } from '../postings/posting-list.js';
@@ -55,39 +55,42 @@ export class SegmentView {
     return (this.columns.usedStemmers & stemmers) !== 0;
   }
 
-  /** Returns the entries that use one of these stemmers, or undefined if all do. */
+  /** Returns the entries that use one of these stemmers, or undefined if all do. Bits past the last entry may be set. */
   ofStemmers(stemmers: number): BitSet | undefined {
     const { columns, segment } = this;
     const used = columns.usedStemmers & stemmers;
     if (used === columns.usedStemmers) return undefined;
+    if (bitCount(used) === 1) return columns.byStemmer[lowestBit(used)];
     const known = segment.masks.get(used);
     if (known !== undefined) return known;
-    if ((used & (used - 1)) === 0) return this.mask(used, (ordinal) => 1 << columns.stemmers[ordinal] === used);
-    const union = emptyBitSet(columns.size);
-    for (let rest = used; rest !== 0; rest &= rest - 1) {
-      const one = this.ofStemmers(rest & -rest)!;
-      for (let window = 0; window < union.length; window++) union[window] |= one[window];
+    // Each entry has one stemmer, so the others' sets serve as well, if they are fewer.
+    const others = columns.usedStemmers & ~used;
+    const byOthers = bitCount(others) < bitCount(used);
+    const mask = emptyBitSet(columns.size).fill(byOthers ? -1 : 0);
+    for (let rest = byOthers ? others : used; rest !== 0; rest &= rest - 1) {
+      const entries = columns.byStemmer[lowestBit(rest)];
+      for (let window = 0; window < mask.length; window++) mask[window] ^= entries[window];
     }
-    return segment.masks.set(used, union);
+    return segment.masks.set(used, mask);
   }
 
   /** Returns the live entries of these partitions, or all live entries if there is no such limit. */
   liveIn(partitions: PartitionSet | undefined): BitSet {
     if (partitions === undefined) return this.live;
-    const { ids } = this.columns;
+    const { masks } = this.segment;
     const key = partitions.encode().join();
-    const homes = this.segment.masks.get(key) ?? this.mask(key, (ordinal) => partitions.has(homeOf(ids[ordinal])));
+    const homes = masks.get(key) ?? masks.set(key, this.homedIn(partitions));
     if (this.isWhole) return homes;
     const both = homes.slice(0, this.windows);
     for (let window = 0; window < both.length; window++) both[window] &= this.live[window];
     return both;
   }
 
-  private mask(key: number | string, test: (ordinal: number) => boolean): BitSet {
-    const { size } = this.columns;
+  private homedIn(partitions: PartitionSet): BitSet {
+    const { size, ids } = this.columns;
     const mask = emptyBitSet(size);
-    for (let ordinal = 0; ordinal < size; ordinal++) if (test(ordinal)) addBit(mask, ordinal);
-    return this.segment.masks.set(key, mask);
+    for (let ordinal = 0; ordinal < size; ordinal++) if (partitions.has(homeOf(ids[ordinal]))) addBit(mask, ordinal);
+    return mask;
   }
 }
 
