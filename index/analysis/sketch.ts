@@ -1,3 +1,4 @@
+import { bitCount } from '../encoding/bit-set.js';
 import { mixBits } from '../model/mod.js';
 
 const SHINGLE_WORDS = 5;
@@ -9,7 +10,6 @@ const MIN_WORDS = 16;
 const NEAR_DUPLICATE = 0.9;
 /** Half of the bins whose shingles differ agree by chance. */
 const MAX_DIFFERING_BITS = ((1 - NEAR_DUPLICATE) * BINS) / 2;
-const BITS_SET = Uint8Array.from({ length: 256 }, (_, byte) => byte.toString(2).replaceAll('0', '').length);
 
 /** Sketches a text from the hashes of its words, in order. A very short text gets an empty sketch. */
 export function sketchOf(words: Int32Array): Uint8Array {
@@ -45,6 +45,6 @@ export function isNearDuplicate(a: Uint8Array, b: Uint8Array): boolean {
 function differingBits(a: Uint8Array, b: Uint8Array, enough: number): number {
   if (a.length !== BINS / 8 || b.length !== BINS / 8) return BINS;
   let differing = 0;
-  for (let i = 0; i < BINS / 8 && differing <= enough; i++) differing += BITS_SET[a[i] ^ b[i]];
+  for (let i = 0; i < BINS / 8 && differing <= enough; i++) differing += bitCount(a[i] ^ b[i]);
   return differing;
 }

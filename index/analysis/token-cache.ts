@@ -1,3 +1,4 @@
+import { EMPTY_SLOT, HashSlots } from '../encoding/hash-slots.js';
 import { IntList } from '../encoding/int-list.js';
 import { hashString, mixBits } from '../model/mod.js';
 import { wordsOfToken } from './aliases.js';
@@ -34,7 +35,6 @@ const WAS_WORD = 4;
 
 /** This limits the tokens and texts of all stemmers together, to about 30 MB. */
 const MAX_ENTRIES = 400_000;
-const ABSENT = 0;
 
 /** The seed is random so that a page's author cannot choose words that collide. No result depends on it. */
 export const KEY_SEED: number = (Math.random() * 2 ** 32) | 0;
@@ -55,9 +55,8 @@ export class TokenCache {
   readonly rows: IntList = new IntList();
   private readonly texts: string[] = [];
   private readonly rowsByText = new Map<string, number>();
-  /** The table of tokens uses open addressing. Each slot is a pair: a hash, and where the record starts. */
-  private slots = new Int32Array(2048);
-  private tokens = 0;
+  /** This leads from a token's hash to where its record starts. */
+  private readonly tokens = new HashSlots(2048);
   private pages = 0;
 
   private constructor(private readonly stemmer: number) {}
@@ -74,7 +73,7 @@ export class TokenCache {
 
   /** Pages add to the size too, so that the cache is dropped before their numbers can overflow. */
   get size(): number {
-    return this.tokens + this.texts.length + (this.pages >> 8);
+    return this.tokens.size + this.texts.length + (this.pages >> 8);
   }
 
   nextPage(): number {
@@ -95,11 +94,11 @@ export class TokenCache {
 
   /** Works like `record`, for a token that is not too long and whose key is known. */
   recordByKey(key: number, units: Uint16Array, start: number, end: number, unspaced: boolean): number {
-    const { slots } = this;
+    const { slots } = this.tokens;
     const records = this.records.values;
     const hash = mixBits(key) | 0;
     const mask = slots.length - 2;
-    for (let slot = hash & mask; slots[slot + 1] !== ABSENT; slot = (slot + 2) & mask) {
+    for (let slot = hash & mask; slots[slot + 1] !== EMPTY_SLOT; slot = (slot + 2) & mask) {
       const record = slots[slot + 1];
       if (slots[slot] !== hash || records[record - 1] !== end - start) continue;
       let index = start;
@@ -131,8 +130,7 @@ export class TokenCache {
       records.push(isAlias ? this.aliasOf(row) : row);
       records.push(offset);
     }
-    if (4 * ++this.tokens > this.slots.length) this.grow();
-    this.place(hash, record);
+    this.tokens.add(hash, record);
     return record;
   }
 
@@ -153,23 +151,6 @@ export class TokenCache {
     this.texts.push(text);
     for (let slot = 0; slot < ROW_SLOTS; slot++) rows.push(slot === TERM_ROW ? UNSTEMMED : 0);
     return row;
-  }
-
-  private grow(): void {
-    const { slots } = this;
-    this.slots = new Int32Array(2 * slots.length);
-    for (let slot = 0; slot < slots.length; slot += 2) {
-      if (slots[slot + 1] !== ABSENT) this.place(slots[slot], slots[slot + 1]);
-    }
-  }
-
-  private place(hash: number, record: number): void {
-    const { slots } = this;
-    const mask = slots.length - 2;
-    let slot = hash & mask;
-    while (slots[slot + 1] !== ABSENT) slot = (slot + 2) & mask;
-    slots[slot] = hash;
-    slots[slot + 1] = record;
   }
 }
 

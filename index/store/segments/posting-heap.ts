@@ -1,4 +1,5 @@
 import { grownBytes } from '../../encoding/growth.js';
+import { EMPTY_SLOT, HashSlots } from '../../encoding/hash-slots.js';
 import { mixBits } from '../../model/mod.js';
 import type { TextKey } from '../postings/text-key.js';
 
@@ -20,17 +21,19 @@ const SEED = (Math.random() * 2 ** 32) | 0;
  * piece. A text is named by the index of its header.
  */
 export class PostingHeap {
-  /** This counts the texts. */
-  size = 0;
   bytes: Uint8Array = new Uint8Array(1024);
   private characters = Buffer.from(this.bytes.buffer);
   private integers = new Int32Array(this.bytes.buffer);
   private used = 4;
-  /** The hash table uses open addressing. Each slot is a pair of a hash and a text. */
-  private slots = new Int32Array(256);
+  private readonly texts = new HashSlots(256);
+
+  /** This counts the texts. */
+  get size(): number {
+    return this.texts.size;
+  }
 
   get usedBytes(): number {
-    return this.used + this.slots.byteLength;
+    return this.used + this.texts.slots.byteLength;
   }
 
   keyOf(text: number): TextKey {
@@ -53,12 +56,13 @@ export class PostingHeap {
 
   /** Returns the text whose key is these bytes. An unknown one is added if `add` is set, and is `NO_TEXT` otherwise. */
   find(key: Uint8Array, start: number, end: number, add: boolean): number {
-    const { slots, bytes, integers } = this;
+    const { bytes, integers } = this;
+    const { slots } = this.texts;
     let state = SEED;
     for (let at = start; at < end; at++) state = Math.imul(state ^ key[at], 0x01000193);
     const hash = mixBits(state) | 0;
     const mask = slots.length - 2;
-    for (let slot = hash & mask; slots[slot + 1] !== NO_TEXT; slot = (slot + 2) & mask) {
+    for (let slot = hash & mask; slots[slot + 1] !== EMPTY_SLOT; slot = (slot + 2) & mask) {
       const text = slots[slot + 1];
       if (slots[slot] !== hash || integers[text + LENGTH_AND_TIERS] >> TIER_BITS !== end - start) continue;
       const shift = 4 * (text + HEADER) - start;
@@ -90,13 +94,7 @@ export class PostingHeap {
     integers[text + START] = integers[text + END] = to;
     integers[text + LIMIT] = this.used;
     integers[text + LENGTH_AND_TIERS] = (end - start) << TIER_BITS;
-    if (4 * ++this.size > this.slots.length) {
-      const old = this.slots;
-      this.slots = new Int32Array(2 * old.length);
-      for (let slot = 0; slot < old.length; slot += 2)
-        if (old[slot + 1] !== NO_TEXT) this.place(old[slot], old[slot + 1]);
-    }
-    this.place(hash, text);
+    this.texts.add(hash, text);
     return text;
   }
 
@@ -121,14 +119,5 @@ export class PostingHeap {
       this.integers = new Int32Array(grown.buffer);
     }
     return start;
-  }
-
-  private place(hash: number, text: number): void {
-    const { slots } = this;
-    const mask = slots.length - 2;
-    let slot = hash & mask;
-    while (slots[slot + 1] !== NO_TEXT) slot = (slot + 2) & mask;
-    slots[slot] = hash;
-    slots[slot + 1] = text;
   }
 }
