@@ -19,6 +19,7 @@ import type { Swarm } from '../membership/swarm.js';
 import { type Entry, fillMessage, isPageId } from '../pages/entry.js';
 import type { Holdings } from '../pages/holdings.js';
 import type { PageStore } from '../pages/page-store.js';
+import { withRetries } from '../runtime/retries.js';
 import type { World } from '../runtime/world.js';
 import { section, subsection } from '../storage/sections.js';
 import { Driver } from './driver.js';
@@ -26,11 +27,12 @@ import { EpochWorker } from './epoch-worker.js';
 import { SealedDigests } from './graph-digest.js';
 import { PrivateLinks } from './private-links.js';
 import { decodeRank } from './profile.js';
-import { withRetries } from './retries.js';
 import type { DeliveryKind, GraphStore } from './worker-context.js';
 
 const IDS_PER_REQUEST = 1024;
 const CALL_TIMEOUT_MS = 15_000;
+/** Sending a lost message again is far cheaper than a new epoch. */
+const RETRIES = { retries: 19, betweenTriesMs: 50 };
 /** A replica that has not answered for this long gets no new entries. It compares with the others when it is back. */
 const AWAY_AFTER_MS = 1000;
 
@@ -195,7 +197,9 @@ export class LinkAnalysis {
   }
 
   private caller(peer: PeerId, timeoutMs = CALL_TIMEOUT_MS): Caller {
-    return withRetries(this.swarm.rpc, this.world.clock, peer, timeoutMs, () => this.stopped);
+    const policy = { ...RETRIES, timeoutMs, stopped: () => this.stopped };
+    return (method, request) =>
+      withRetries(this.world.clock, policy, () => this.swarm.rpc.call(peer, method, request, { timeoutMs }));
   }
 
   /** Another worker's failure is no fault of this node, and reaches the driver as a refusal. */

@@ -17,6 +17,7 @@ import {
   unanswered,
 } from '../../protocol/mod.js';
 import { NodeError } from '../runtime/errors.js';
+import { withRetries } from '../runtime/retries.js';
 import type { NodeSettings, Ticket } from '../runtime/settings.js';
 import { DURABLY, type Store, type World } from '../runtime/world.js';
 import { dial, DIAL_TIMEOUT_MS, REDIAL_MS } from './dial.js';
@@ -107,15 +108,9 @@ export async function obtainAdmission(
   const { manifest, contact, inviter } = found;
   if (contact === undefined || inviter === undefined) return;
   const consent = signConsent(new RecordSigner(world.signer, manifest.id), inviter);
-  const deadline = world.clock.now() + JOIN_TIMEOUT_MS;
-  const ask = (): Promise<JoinResponse> =>
-    askToJoin(world, contact, ticket, consent).catch(async (error: unknown) => {
-      // Asking again is safe: a peer that has been admitted is told so, and uses no ticket up.
-      if (!(error instanceof TransportError) || world.clock.now() >= deadline) throw error;
-      await sleep(world.clock, REDIAL_MS);
-      return ask();
-    });
-  await ask().catch((error: unknown) => {
+  const policy = { timeoutMs: JOIN_TIMEOUT_MS, betweenTriesMs: REDIAL_MS };
+  // Asking again is safe: a peer that has been admitted is told so, and uses no ticket up.
+  await withRetries(world.clock, policy, () => askToJoin(world, contact, ticket, consent)).catch((error: unknown) => {
     unanswered(error);
     const code = error instanceof Refusal && error.code === 'forbidden' ? 'not-invited' : 'bootstrap-unreachable';
     throw new NodeError(code, `cannot join the swarm: ${(error as Error).message}`);
