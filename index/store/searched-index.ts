@@ -14,12 +14,14 @@ export type IndexRequest<Answer> = (snapshot: Snapshot, meter: WorkMeter) => Ste
 export abstract class SearchedIndex extends SegmentSet {
   protected readonly anchorLists: AnchorLists = new AnchorLists(this.storage.cache);
   private readonly maxWork: number | undefined;
+  private readonly noteSearch: IndexOptions['noteSearch'];
   private unpausedWork = 0;
   private latest: Snapshot | undefined;
 
   constructor(store: IndexStore, positional: boolean, options: IndexOptions) {
     super(store, positional, options);
     this.maxWork = options.maxWork;
+    this.noteSearch = options.noteSearch;
   }
 
   protected get snapshot(): Snapshot {
@@ -66,6 +68,7 @@ export abstract class SearchedIndex extends SegmentSet {
 
   private pause(): Promise<void> {
     this.unpausedWork = 0;
+    this.noteSearch?.();
     return setImmediate();
   }
 }

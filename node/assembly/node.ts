@@ -66,7 +66,12 @@ export interface Node {
 /** Resolves once the node has joined its swarm and answers. Expected failures are `NodeError`s. */
 export async function startNode(given: World, settings: NodeSettings): Promise<Node> {
   const priority = new SearchPriority(given.clock);
-  const world: World = { ...given, work: priority.behindSearches(given.work), giveWay: () => priority.giveWay() };
+  const world: World = {
+    ...given,
+    work: priority.behindSearches(given.work),
+    giveWay: () => priority.giveWay(),
+    noteSearch: () => priority.noteSearch(),
+  };
   const open = (name: SectionName): Promise<Store> => section(world.store, name);
   const { swarm, contact } = await openSwarm(world, settings);
   const bans = await Bans.open(swarm, await open('bans'));

@@ -48,7 +48,7 @@ export class PageRepository {
   unindexed: PartitionSet = PartitionSet.NONE;
 
   private constructor(
-    private readonly world: Pick<World, 'clock' | 'log'>,
+    private readonly world: Pick<World, 'clock' | 'log' | 'giveWay'>,
     readonly pages: PageStore,
     readonly index: PageIndex,
     readonly analyses: Analyses,
@@ -69,7 +69,8 @@ export class PageRepository {
 
   static async open(world: World, visibility: Visibility, analysisCacheBytes: number): Promise<PageRepository> {
     const pages = await PageStore.open(await section(world.store, `${visibility}Pages`));
-    const index = await openPageIndex(await section(world.store, `${visibility}Index`), { giveWay: world.giveWay });
+    const { giveWay, noteSearch } = world;
+    const index = await openPageIndex(await section(world.store, `${visibility}Index`), { giveWay, noteSearch });
     const [marks, mark] = [await section(world.store, 'rebuild'), Buffer.from(visibility)];
     const endReindexing = (await marks.get(mark)) && (() => marks.del(mark));
     return new PageRepository(world, pages, index, new Analyses(pages, world.work, analysisCacheBytes), endReindexing);
@@ -146,7 +147,7 @@ export class PageRepository {
         return waiting;
       });
       // A batch whose analyses were at hand has waited for nothing, so searches have not had their turn.
-      if (this.busy) await sleep(this.world.clock, 0);
+      if (this.busy) await (this.world.giveWay?.() ?? sleep(this.world.clock, 0));
     }
     await this.noteReindexed();
   }

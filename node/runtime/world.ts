@@ -24,6 +24,8 @@ export interface World {
   work: Work;
   /** Long background work waits for this between its steps. The node sets it, to keep its searches ahead. */
   giveWay?: () => Promise<void> | undefined;
+  /** A search calls this when it pauses in the middle of its work. The node sets it too. */
+  noteSearch?: () => void;
   log: Log;
   /** Measures how many bytes the store takes on disk, and how many are still free there. */
   disk: () => Promise<{ used: number; free: number }>;

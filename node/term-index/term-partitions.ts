@@ -28,7 +28,7 @@ export async function openTermPartitions(
   if (layout === 'ifl' && !routing) return undefined;
   const store = await section(world.store, 'termPartitions');
   if (layout === 'ifg') {
-    const postings = await openTermIndex(store, { giveWay: world.giveWay });
+    const postings = await openTermIndex(store, { giveWay: world.giveWay, noteSearch: world.noteSearch });
     const source = new FeedSource(world, swarm, holdings, postingsReader(repository));
     repository.pages.onChange((homes) => source.announce(homes));
     return { postings, source, follower: new FeedFollower(world, swarm, holdings, postingsSink(postings)) };

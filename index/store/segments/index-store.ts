@@ -12,4 +12,6 @@ export interface IndexOptions {
   maxWork?: number;
   /** A merge waits for this between its steps. */
   giveWay?: () => Promise<void> | undefined;
+  /** A request calls this when it pauses, so that background work can wait until it has ended. */
+  noteSearch?: () => void;
 }

@@ -119,6 +119,19 @@ test('a query past the budget of work is refused, and an ordinary one is not', a
   expect(await limited.shard.top(ALL, ordinary, 10)).toEqual(index.top(ALL, ordinary, 10));
 });
 
+test('a query says that it is searching at each pause', async () => {
+  let notes = 0;
+  const noting = await openPageIndex(newStore(), { noteSearch: () => notes++ });
+  for (let n = 0; n < 600; n++) put(n, noting, new Reference());
+  const words = Array.from({ length: 200 }, (_, word) => wordOf(WORDS[word % 4], 1));
+  const clause: Clause = { kind: 'or', clauses: leaves(words.length) };
+  let turns = 0;
+  const top = noting.shard.top(ALL, { words, clause, order: 'score', averages: AVERAGES }, 10);
+  while ((await Promise.race([top, setImmediate('turn')])) === 'turn') turns++;
+  expect(notes).toBeGreaterThan(0);
+  expect(notes).toBeGreaterThanOrEqual(turns);
+});
+
 test('a long query lets others run, and sees none of the changes and merges meanwhile', async () => {
   const expected = reference.ranking(ALL, costly).slice(0, 1000);
   const search = { running: true };
