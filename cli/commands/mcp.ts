@@ -45,13 +45,15 @@ export async function serveMcp(invocation: Invocation, { allowPrivate, allowCraw
 
 function addSearch(server: McpServer, ask: NodeCaller): void {
   const description =
-    'Searches the pages that this node and its swarm have indexed. A query may hold "a phrase", +word, -word, OR, ' +
+    'Searches the pages that this node and its swarm have indexed. A query may be a question, an error message or a command, and may hold ' +
+    '"a phrase", +word, -word, OR, ' +
     `site:example.org, lang:de, filetype:pdf, before:2024 and after:2024-03. ${UNTRUSTED}`;
   const inputSchema = {
     query: z.string(),
     limit: z.int().min(1).max(100).default(10),
     offset: z.int().min(0).max(1000).default(0),
   };
+  const alternatives = z.array(z.object({ text: z.string(), instead: z.string() })).optional();
   const outputSchema = {
     total: z.int(),
     relaxed: z.boolean().describe('Some of the results lack words of the query'),
@@ -61,6 +63,9 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
       .optional()
       .describe('The node has been cut off from its swarm since then, so the answer may be stale'),
     suggestion: z.string().optional().describe('A better spelling of the query'),
+    excluded: alternatives.describe('Pages with each text were left out; the query "instead" searches for it'),
+    flags: alternatives.describe('Each text was searched for as a flag; the query "instead" excludes the word'),
+    unquoted: z.boolean().optional().describe('The quotes were taken for pasted text; +"a phrase" requires one'),
     results: z.array(
       z.object({
         url: z.string(),
@@ -75,7 +80,7 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
     'search',
     { description, inputSchema, outputSchema, annotations: READS },
     async (request, call) => {
-      const { total, relaxed, coverage, stale, suggestion, results } = await ask((client) =>
+      const { total, relaxed, coverage, stale, suggestion, excluded, flags, unquoted, results } = await ask((client) =>
         client.search(request, call.signal),
       );
       return result({
@@ -84,6 +89,9 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
         partial: coverage.answered < coverage.of,
         staleSince: stale?.since,
         suggestion,
+        excluded,
+        flags,
+        unquoted,
         results: results.map(({ url, title, snippet, date, lacks }) => ({ url, title, snippet, date, lacks })),
       });
     },

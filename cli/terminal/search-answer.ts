@@ -2,6 +2,8 @@ import type { SearchAnswer, SearchResult } from '../../node/mod.js';
 import { bold, clean, count, dim, green, table, yellow } from './output.js';
 
 const INDENT = '    ';
+/** A longer query is not repeated to show how else to write one word of it. */
+const MAX_REPEATED_QUERY = 100;
 
 export function answerLines(answer: SearchAnswer, offset: number): string[] {
   const { results, suggestion, explain } = answer;
@@ -10,6 +12,7 @@ export function answerLines(answer: SearchAnswer, offset: number): string[] {
     ...(explain ? [...planLines(explain), ''] : []),
     summary(answer),
     ...verificationLines(answer),
+    ...readingLines(answer),
     ...(suggestion === undefined ? [] : [`Did you mean: ${bold(clean(suggestion))}`]),
   ];
 }
@@ -22,6 +25,22 @@ function summary({ results, total, totalIsExact, cost }: SearchAnswer): string {
       : '';
   const found = `${totalIsExact ? '' : 'About '}${count(total, 'page')} in ${cost.ms.toFixed(1)} ms (${cost.plan}${traffic})`;
   return dim(results.length === 0 ? `${found}, and none this far down the list` : found);
+}
+
+function readingLines({ query, excluded = [], flags = [], unquoted }: SearchAnswer): string[] {
+  const way = (instead: string, otherwise: string): string =>
+    query.length <= MAX_REPEATED_QUERY ? `: ${bold(clean(instead))}` : `, ${clean(otherwise)}.`;
+  return [
+    ...excluded.map(
+      ({ text, instead }) =>
+        `Excluded: ${clean(text)}. To search for it instead${way(instead, 'leave out its minus sign')}`,
+    ),
+    ...flags.map(
+      ({ text, instead }) =>
+        `Searched for the flag ${clean(text)}. To exclude the word instead${way(instead, `write -"${text.slice(1)}"`)}`,
+    ),
+    ...(unquoted ? ['The quotes were taken for pasted text. To require a phrase, write +"the phrase".'] : []),
+  ];
 }
 
 function verificationLines({ verification }: SearchAnswer): string[] {

@@ -1,6 +1,7 @@
 import { IntList } from '../encoding/int-list.js';
 import type { AnalysedPage } from '../model/mod.js';
 import { endEntries } from './compound-ends.js';
+import { flagAt, mayPrecedeFlag } from './flags.js';
 import { OFFSET_INTERVAL } from './text-offsets.js';
 import {
   END,
@@ -101,6 +102,7 @@ export class TermTable {
         into.addOnce(this.termOf(records[slot]), position + records[slot + 1]);
       }
       if (pair !== undefined) into.addOnce(this.termOf(pair), position);
+      if (start > 0 && mayPrecedeFlag(text.charCodeAt(start - 1))) this.addFlag(text, start, position, into);
       hashes?.push(records[record + HASH]);
       position += records[record + WIDTH];
     }
@@ -115,6 +117,12 @@ export class TermTable {
     const words = this.words.slice();
     for (const [term, entry] of ends) wordTerms[words.push(entry) - 1] = term;
     return { words, wordTerms };
+  }
+
+  /** A flag shares the position of its first word, so it moves no other. */
+  private addFlag(text: string, start: number, position: number, into: FieldOccurrences): void {
+    const flag = flagAt(text, start);
+    if (flag !== undefined) into.addOnce(this.termOf(this.cache.flagRow(flag.term)), position);
   }
 
   /** Takes a word as a token's record names it, and returns the number of its term in this page. */

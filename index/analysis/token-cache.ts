@@ -4,7 +4,7 @@ import { hashString, mixBits } from '../model/mod.js';
 import { wordsOfToken } from './aliases.js';
 import { stem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
-import { MAX_TOKEN_LENGTH, readToken } from './token.js';
+import { detachedCopy, MAX_TOKEN_LENGTH, readToken } from './token.js';
 
 /**
  * A token's record has these slots, then a row and an offset for each word, the whole token first. The token's length
@@ -111,6 +111,13 @@ export class TokenCache {
   /** Names a word that finds the page, but is neither in its vocabulary nor one of its key terms. */
   aliasOf(wordRow: number): number {
     return ~this.rows.values[wordRow + TERM_ROW];
+  }
+
+  /** Returns the row of a command's flag, such as `--force`. It is in the vocabulary, but is no key term. */
+  flagRow(term: string): number {
+    const row = this.rowsByText.get(term) ?? this.stemmedRow(detachedCopy(term));
+    this.rows.values[row + FLAGS] = WAS_WORD | IN_VOCABULARY;
+    return row;
   }
 
   private add(hash: number, units: Uint16Array, unspaced: boolean): number {

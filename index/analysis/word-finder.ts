@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Word } from '../model/mod.js';
 import { wordsOfToken } from './aliases.js';
 import { EMOJI, kindAt, SEPARATOR, UNSPACED } from './characters.js';
+import { ANY_DASH, flagAt, isFlagTerm, mayPrecedeFlag } from './flags.js';
 import { isAscii } from './fold.js';
 import { JOINING_PUNCTUATION } from './punctuated.js';
 import { cachedStem } from './stemmer.js';
@@ -133,6 +134,9 @@ export class WordFinder {
     let done = from;
     while (tokenizer.next()) {
       const { start, end, pairEnd } = tokenizer;
+      const flag = mayPrecedeFlag(text.charCodeAt(start - 1)) ? flagAt(text, start) : undefined;
+      const ofFlag = flag && this.wordOfStem.get(flag.term);
+      if (flag && ofFlag !== undefined) into.push({ start: flag.start, end: flag.end, word: ofFlag });
       for (const word of this.wordsOf(text.slice(start, end))) into.push({ start, end, word });
       if (pairEnd > end)
         for (const word of this.wordsOf(text.slice(start, pairEnd))) into.push({ start, end: pairEnd, word });
@@ -174,6 +178,7 @@ function startsOf(word: string, stemmed: string, stemmer: number): Set<string> {
 /** Returns a pattern for the prefix shared by a word and its stem. A last vowel may vary (copy, copies; use, using). */
 function beginningOf(word: string, stemmed: string): string {
   if (kindAt(word, 0) === EMOJI) return Array.from(word)[0];
+  if (isFlagTerm(word)) return `(?<=${ANY_DASH}|-\\])${word.replace(/^-+/, '').replaceAll('-', ANY_DASH)}(?![a-z\\d])`;
   let shared = 0;
   while (shared < stemmed.length && word[shared] === stemmed[shared]) shared++;
   const beginning = shared < 2 ? word : word.slice(0, shared);

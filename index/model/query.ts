@@ -21,7 +21,10 @@ export interface Word {
   terms: Term[];
   /** The weight is 1 for an ordinary word, less for framing words and parts, and 0 if it only filters or excludes. */
   weight: number;
-  /** The word only frames the question, as `how` and `the` do. It finds no page by itself, and no page is said to lack it. */
+  /**
+   * The word only frames the question, as `how` and `the` do, or is incidental to pasted text, as the user's own paths are.
+   * It finds no page by itself, and no page is said to lack it.
+   */
   framing?: true;
 }
 

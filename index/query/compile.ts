@@ -98,7 +98,9 @@ class QueryCompiler {
     this.hasOnlyFramingWords =
       parsed.prefixes.length === 0 && this.typed.every((word) => word.forms.every((_, i) => frames(word, i)));
     this.frames = (word, form) => !this.hasOnlyFramingWords && !this.requiring && frames(word, form);
-    this.isPassage = leaves.filter((leaf) => leaf.kind === 'word' && !leaf.field).length > PASSAGE_WORDS;
+    this.isPassage =
+      leaves.filter((leaf) => leaf.kind === 'word' && !leaf.field && leaf.word.weight === undefined).length >
+      PASSAGE_WORDS;
   }
 
   compile(expression: Expression, joined: string[] = []): CompiledExpression {
@@ -148,9 +150,9 @@ class QueryCompiler {
     }
   }
 
-  /** Raises the weight of the words that a long query repeats. */
+  /** Raises the weight of the words that a long query repeats, unless a program wrote it. */
   weighRepeats(): void {
-    if (this.typed.length <= PROSE_WORDS) return;
+    if (this.typed.length <= PROSE_WORDS || this.parsed.pasted) return;
     const repeats = new Map<string, number>();
     for (const form of this.typed.flatMap(({ forms }) => forms)) repeats.set(form, (repeats.get(form) ?? 0) + 1);
     for (const word of this.words) {
@@ -187,7 +189,7 @@ class QueryCompiler {
     const { forms, parts } = typed;
     const wholes = forms.map((_, i) => wordClause(this.form(typed, i), field));
     const framing = forms.every((_, i) => this.frames(typed, i));
-    const pieces = this.excluding ? [] : parts.map(({ word }) => this.word(word, PART_WEIGHT, field));
+    const pieces = this.excluding ? [] : parts.map(({ word }) => wordClause(this.part(typed, word), field));
     const split = this.excluding ? undefined : this.options.splits?.get(forms[0]);
     const others = joined.map((word) => this.word(word, VARIANT_WEIGHT, field));
     if (split) {
@@ -196,7 +198,8 @@ class QueryCompiler {
     }
     if (!this.excluding && !framing) others.push(...this.variants(typed, field));
     const asParts = pieces.length > 0 ? [this.allParts(typed, pieces, field)] : [];
-    const all = combine('or', [combine('and', wholes), ...asParts, ...others]);
+    // The words of a flag find a page, but do not stand for the flag.
+    const all = combine('or', [combine('and', wholes), ...(typed.isFlag ? [] : asParts), ...others]);
     if (field) return requirement(all, [all]);
     // One number of a version says nothing, while one part of an identifier may.
     const some = [...wholes.filter((_, i) => framing || !this.frames(typed, i)), ...others];
@@ -275,7 +278,18 @@ class QueryCompiler {
   private form(typed: TypedWord, index: number): number {
     const text = typed.forms[index];
     const framing = !this.excluding && this.frames(typed, index);
-    return this.number(text, this.excluding ? 0 : framing ? FRAMING_WEIGHT : 1, termsOf(text), framing);
+    return this.number(
+      text,
+      this.excluding ? 0 : framing ? (typed.weight ?? FRAMING_WEIGHT) : 1,
+      termsOf(text),
+      framing,
+    );
+  }
+
+  /** Returns the index of a part of a typed word. The parts of an incidental word are incidental too. */
+  private part(typed: TypedWord, text: string): number {
+    if (typed.weight === undefined || !this.frames(typed)) return this.untyped(text, PART_WEIGHT);
+    return this.number(text, typed.weight * PART_WEIGHT, termsOf(text), true);
   }
 
   /** Returns the index of a word that was not typed as such: a part, a variant or an expansion. */

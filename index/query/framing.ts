@@ -5,7 +5,7 @@ import type { TypedWord } from './typed-words.js';
 /** This is the weight of a word that only frames a question. */
 export const FRAMING_WEIGHT = 0.1;
 
-/** Tells whether the form at this index of a typed word only frames the query. */
+/** Tells whether the form at this index of a typed word only frames the query, or is incidental to pasted text. */
 export type Framing = (word: TypedWord, form?: number) => boolean;
 
 /**
@@ -20,7 +20,12 @@ export function framingOf(text: string, words: readonly TypedWord[]): Framing {
   const framing = new Map<TypedWord, boolean[]>();
   words.forEach((word, i) => {
     const frames = inFrames.has(i) || isAlwaysFraming(forms[i]) || ambiguous.some((some) => some.has(forms[i]));
-    framing.set(word, word.unspaced ? framingPairs(text, word) : [frames && !isMeant(text, word, hasLowerCase)]);
+    if (word.weight !== undefined)
+      framing.set(
+        word,
+        word.forms.map(() => true),
+      );
+    else framing.set(word, word.unspaced ? framingPairs(text, word) : [frames && !isMeant(text, word, hasLowerCase)]);
   });
   return (word, form = 0) => framing.get(word)?.[form] ?? false;
 }

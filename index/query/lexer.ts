@@ -1,3 +1,5 @@
+import { type Flag, flagAt } from '../analysis/flags.js';
+
 export interface TextSpan {
   start: number;
   end: number;
@@ -9,7 +11,7 @@ interface Signs {
   required: boolean;
 }
 
-export type Lexeme = ({ kind: 'open' } & Signs) | { kind: 'close' } | ({ kind: 'or' } & TextSpan) | Operand;
+export type Lexeme = TextSpan & (({ kind: 'open' } & Signs) | { kind: 'close' } | { kind: 'or' } | Operand);
 
 /** An operand is text such as `word`, `-"two words"` or `site:example.org`. Its span leaves out its sign. */
 export interface Operand extends TextSpan, Signs {
@@ -18,6 +20,18 @@ export interface Operand extends TextSpan, Signs {
   quoted: boolean;
   /** This is the operand's span without its operator and quotes. */
   value: TextSpan;
+  /** The operand was pasted, or is the value of a flag, so its quotes and stars are no operators. */
+  literal?: boolean;
+}
+
+/** A reading settles what a query's text leaves open. */
+export interface Reading {
+  /** The minus words with these terms, such as `-wall`, are flags. */
+  flags?: ReadonlySet<string>;
+  /** The text before this offset was pasted. Only filters, `-"…"` and `+"…"` are operators in it. */
+  pastedUntil?: number;
+  /** Every quoted text is a phrase, even after a flag. */
+  strict?: boolean;
 }
 
 const OPERATORS = [
@@ -36,20 +50,39 @@ export type Operator = (typeof OPERATORS)[number];
 
 const OPENING_QUOTES = '"“„”＂';
 const CLOSING_QUOTE = /["“”＂]/g;
-/** Matches a minus sign that excludes. In `--flag`, `-1`, `->` and a lone dash, the sign is ordinary text. */
+/** Matches a minus sign that may exclude. In `--flag`, `-1`, `->` and a lone dash, the sign is ordinary text. */
 const EXCLUSION = /-[^\s\d.>)-]/y;
-/** Matches a plus sign that requires. In `a + b` and `++i`, the sign is ordinary text. */
-const REQUIREMENT = /\+[^\s+=.)]/y;
-
-function isAt(sign: RegExp, text: string, index: number): boolean {
-  sign.lastIndex = index;
-  // In `(a)-b` and `"a"-b` the dash is a hyphen.
-  return sign.test(text) && (index === 0 || /[\s(]/.test(text[index - 1]));
-}
+/** Matches a plus sign that requires. In `a + b`, `++i` and `+%Y`, the sign is ordinary text. */
+const REQUIREMENT = /\+[^\s+=.%/)]/y;
+const NO_SIGN: Signs = { negated: false, required: false };
 
 function operatorAt(text: string, index: number): Operator | undefined {
   const name = /^([a-z]+):[^\s:)]/i.exec(text.slice(index, index + 12))?.[1].toLowerCase();
   return OPERATORS.find((operator) => operator === name);
+}
+
+/** Returns the flag that a minus word may be, given the offset of its minus sign. */
+export function possibleFlag(text: string, minus: number): Flag | undefined {
+  return operatorAt(text, minus + 1) === undefined ? flagAt(text, minus + 1) : undefined;
+}
+
+/** A minus word is a flag by its form if it has one letter or a value. `-x.com` and `-o'brien` are words. */
+function isFlag(text: string, minus: number, { flags }: Reading): boolean {
+  const flag = possibleFlag(text, minus);
+  if (flag === undefined) return false;
+  const isOneLetter = flag.term.length === 2 && !/^[.'’]\p{L}/u.test(text.slice(flag.end, flag.end + 2));
+  return isOneLetter || text[flag.end] === '=' || flags?.has(flag.term) === true;
+}
+
+function signsAt(text: string, index: number, reading: Reading): Signs {
+  // In `(a)-b` and `"a"-b` the dash is a hyphen.
+  if (index > 0 && !/[\s(]/.test(text[index - 1])) return NO_SIGN;
+  EXCLUSION.lastIndex = REQUIREMENT.lastIndex = index;
+  const [negated, required] = [EXCLUSION.test(text), REQUIREMENT.test(text)];
+  if (!negated && !required) return NO_SIGN;
+  const isExplicit = OPENING_QUOTES.includes(text[index + 1]) || operatorAt(text, index + 1) !== undefined;
+  const isText = index < (reading.pastedUntil ?? 0) ? !isExplicit : negated && isFlag(text, index, reading);
+  return isText ? NO_SIGN : { negated, required };
 }
 
 /** An operand runs to white space, or to a closing bracket that it did not open: `f(x)` is one operand. */
@@ -62,38 +95,59 @@ function bareEnd(text: string, start: number): number {
   return index;
 }
 
+/** In `"stray "barn owl"` the second quote opens a phrase, so the first has no partner. */
+function closingQuote(text: string, opening: number): number | undefined {
+  CLOSING_QUOTE.lastIndex = opening + 1;
+  const closing = CLOSING_QUOTE.exec(text)?.index;
+  if (closing === undefined) return undefined;
+  const opens = /^\s[-+]?.[\p{L}\d]/u.test(text.slice(closing - (/[-+]/.test(text[closing - 1]) ? 2 : 1), closing + 3));
+  return opens && CLOSING_QUOTE.test(text) ? undefined : closing;
+}
+
 function readOperand(text: string, start: number, signs: Signs): Operand {
   const operator = operatorAt(text, start);
   const valueStart = operator ? start + operator.length + 1 : start;
-  CLOSING_QUOTE.lastIndex = valueStart + 1;
-  const closing = OPENING_QUOTES.includes(text[valueStart]) ? CLOSING_QUOTE.exec(text)?.index : undefined;
+  const closing = OPENING_QUOTES.includes(text[valueStart]) ? closingQuote(text, valueStart) : undefined;
   const quoted = closing !== undefined;
   const end = quoted ? closing + 1 : bareEnd(text, valueStart);
   const value = quoted ? { start: valueStart + 1, end: closing } : { start: valueStart, end };
   return { kind: 'operand', start, end, ...signs, operator, quoted, value };
 }
 
+/** Tells whether a lexeme is a flag and nothing more, such as `-m` or `--grep`. */
+export function isBareFlag(text: string, lexeme: Lexeme | undefined): boolean {
+  if (lexeme?.kind !== 'operand' || lexeme.negated || lexeme.quoted) return false;
+  return [1, 2].some((dashes) => {
+    const flag = flagAt(text, lexeme.start + dashes);
+    return flag?.start === lexeme.start && flag.end === lexeme.end;
+  });
+}
+
 /** Cuts a query into lexemes. Brackets with no partner are dropped, so those that remain are balanced. */
-export function lex(text: string): Lexeme[] {
+export function lex(text: string, reading: Reading = {}): Lexeme[] {
   const lexemes: Lexeme[] = [];
   const unclosed: Lexeme[] = [];
   for (let index = 0; index < text.length;) {
-    const signs = { negated: isAt(EXCLUSION, text, index), required: isAt(REQUIREMENT, text, index) };
+    const isPasted = index < (reading.pastedUntil ?? 0);
+    const signs = signsAt(text, index, reading);
     const isSigned = signs.negated || signs.required;
     if (isSigned) index++;
-    if (/\s/.test(text[index])) {
+    const span = { start: index, end: index + 1 };
+    if (/\s/.test(text[index]) || (isPasted && /[()]/.test(text[index]))) {
       index++;
     } else if (text[index] === '(') {
-      const open: Lexeme = { kind: 'open', ...signs };
+      const open: Lexeme = { kind: 'open', ...span, ...signs };
       lexemes.push(open);
       unclosed.push(open);
       index++;
     } else if (text[index] === ')') {
-      if (unclosed.pop()) lexemes.push({ kind: 'close' });
+      if (unclosed.pop()) lexemes.push({ kind: 'close', ...span });
       index++;
     } else {
       const operand = readOperand(text, index, signs);
-      const isOr = !isSigned && text.slice(index, operand.end) === 'OR';
+      const isValue = operand.quoted && !reading.strict && isBareFlag(text, lexemes.at(-1));
+      operand.literal = (isPasted || isValue) && !isSigned && operand.operator === undefined;
+      const isOr = !isSigned && !isPasted && text.slice(index, operand.end) === 'OR';
       lexemes.push(isOr ? { kind: 'or', start: index, end: operand.end } : operand);
       index = operand.end;
     }

@@ -1,8 +1,10 @@
 import { homeTerm, pathText } from '../analysis/filter-terms.js';
 import { ANY_STEMMER, type Query, type SearchField, type Word } from '../model/mod.js';
 import { type LinkOperator, type QueryFilter, readFilter, readUrl } from './filters.js';
-import { lex, type Lexeme, type Operand, type TextSpan } from './lexer.js';
+import { incidentalWords, type QueryKind } from './incidental.js';
+import { isBareFlag, lex, type Lexeme, type Operand, type Reading, type TextSpan } from './lexer.js';
 import { checkLimit, QUERY_LIMITS } from './limits.js';
+import { complains, isPasted, withoutOperators } from './paste.js';
 import { type TypedWord, typedWords } from './typed-words.js';
 
 export type Expression =
@@ -27,6 +29,19 @@ export interface ParsedQuery {
   url?: string;
   /** If the query could be a site's name, this is the filter word that the root page of such a site has. */
   hostName?: Word;
+  /** These are the spans of what the query excludes, each from its minus sign on. */
+  exclusions: TextSpan[];
+  /** This is true if the query was read as a program's message or as code. */
+  pasted: boolean;
+  /** This is true if some quotes were read as text, and not as a phrase. */
+  hasLiteralQuotes: boolean;
+  /** This is true if the query has phrases, but may be a message or a command whose quotes hold the user's own values. */
+  mayBePasted: boolean;
+}
+
+export interface ParseOptions extends Pick<Reading, 'flags'> {
+  /** This overrules the guess whether the text was pasted. If it is false, all quotes are phrases and all words count. */
+  pasted?: boolean;
 }
 
 /** A shorter prefix stands for too much to mean anything, and is read as a word. */
@@ -42,12 +57,15 @@ function group(kind: 'and' | 'or', members: (Expression | undefined)[]): Express
 /** The grammar is: sequence = choice*; choice = unit ('OR' unit)*; unit = operand | '(' sequence ')'. */
 class QueryParser {
   order: Query['order'] = 'score';
+  readonly exclusions: TextSpan[] = [];
   private next = 0;
   private wordCount = 0;
 
   constructor(
     private readonly text: string,
     private readonly lexemes: Lexeme[],
+    /** This maps the offset of each incidental word to its weight. */
+    private readonly incidental: ReadonlyMap<number, number> = new Map(),
   ) {}
 
   sequence(depth: number): Expression | undefined {
@@ -73,18 +91,29 @@ class QueryParser {
     if (lexeme.kind === 'close') return undefined;
     // An OR that lacks an operand on either side is an ordinary word.
     if (lexeme.kind === 'or') return this.words(lexeme, false);
+    const earlier = this.exclusions.length;
     const child = lexeme.kind === 'open' ? this.sequence(depth + 1) : this.operand(lexeme);
     if (lexeme.kind === 'open') this.next++;
     if (child === undefined) return undefined;
+    // An exclusion takes the place of any within it.
+    const { end } = this.lexemes[this.next - 1];
+    if (lexeme.negated) this.exclusions.splice(earlier, Infinity, { start: lexeme.start - 1, end });
     return lexeme.negated ? { kind: 'not', child } : lexeme.required ? { kind: 'required', child } : child;
   }
 
   private operand(operand: Operand): Expression | undefined {
     const { operator, quoted, negated, value } = operand;
     const written = this.text.slice(value.start, value.end);
+    if (operand.literal)
+      return group(
+        'and',
+        this.read(value, true).map((word) => ({ kind: 'word', word })),
+      );
     if (operator === undefined || operator === 'intitle') {
       const field = operator && 'title';
-      return quoted ? this.phrase(this.read(value), field) : this.words(value, negated, field);
+      return quoted
+        ? this.phrase(this.read(value), field)
+        : this.words(value, negated, field, !negated && !operand.required && !field);
     }
     if (operator === 'inurl') {
       const path = pathText(written);
@@ -103,8 +132,8 @@ class QueryParser {
   }
 
   /** Parses unquoted text. `-read-only` must exclude those words in a row, not every page that has both. */
-  private words(span: TextSpan, negated: boolean, field?: 'title'): Expression | undefined {
-    const words = this.read(span);
+  private words(span: TextSpan, negated: boolean, field?: 'title', isBare = false): Expression | undefined {
+    const words = this.read(span, isBare);
     const last = words.at(-1);
     const prefix = last && prefixOf(this.text.slice(0, span.end), last, field);
     if (negated && !prefix) return this.phrase(words, field);
@@ -116,8 +145,12 @@ class QueryParser {
     return words.length === 0 ? undefined : { kind: 'phrase', words, field };
   }
 
-  private read(span: TextSpan): TypedWord[] {
-    const words = typedWords(this.text, span);
+  /** Only a bare word can be incidental. One of no weight is left out, and does not count towards the limit. */
+  private read(span: TextSpan, isBare = false): TypedWord[] {
+    const words = typedWords(this.text, span).flatMap((word) => {
+      const weight = isBare ? this.incidental.get(word.start) : undefined;
+      return weight === undefined ? word : weight === 0 ? [] : { ...word, weight };
+    });
     this.count(words.length);
     return words;
   }
@@ -132,7 +165,7 @@ class QueryParser {
 function prefixOf(text: string, word: TypedWord, field?: SearchField): Expression | undefined {
   const [prefix] = word.forms;
   const isStarred = text.slice(word.end) === '*' && text[word.start - 1] !== '*';
-  return isStarred && !word.unspaced && prefix.length >= MIN_PREFIX_LENGTH
+  return isStarred && !word.unspaced && !word.isFlag && prefix.length >= MIN_PREFIX_LENGTH
     ? { kind: 'prefix', prefix, field }
     : undefined;
 }
@@ -173,21 +206,39 @@ function hostNameOf(text: string, leaves: Expression[]): Word | undefined {
   return { text: term, terms: [{ text: term, stemmers: ANY_STEMMER }], weight: 0 };
 }
 
+function kindOf(text: string, lexemes: Lexeme[], pasted: boolean): QueryKind {
+  if (pasted) return 'message';
+  if (lexemes.some((lexeme) => isBareFlag(text, lexeme))) return 'command';
+  return complains(text) ? 'complaint' : 'query';
+}
+
+/** Makes text of an exclusion. A minus word keeps its dash, since it may be a flag. */
+function asText(lexeme: Lexeme): Lexeme {
+  if (lexeme.kind === 'open') return { ...lexeme, negated: false };
+  if (lexeme.kind !== 'operand' || !lexeme.negated) return lexeme;
+  if (lexeme.operator) return { ...lexeme, negated: false, operator: undefined, quoted: false, value: lexeme };
+  return {
+    ...lexeme,
+    negated: false,
+    value: lexeme.quoted ? lexeme.value : { start: lexeme.start - 1, end: lexeme.end },
+  };
+}
+
 /** Any text is a query: what is not syntax is searched for. Throws `QueryLimitError` past `QUERY_LIMITS`. */
-export function parseQuery(text: string): ParsedQuery {
+export function parseQuery(text: string, options: ParseOptions = {}): ParsedQuery {
   checkLimit('QUERY_TOO_LONG', 'characters', text.length, QUERY_LIMITS.characters);
-  const lexemes = lex(text);
-  const parser = new QueryParser(text, lexemes);
+  const url = pastedUrl(text.trim())?.href;
+  const strict = options.pasted === false || url !== undefined;
+  const pasted = !strict && (options.pasted ?? isPasted(text));
+  const lexemes = lex(text, { flags: options.flags, strict, pastedUntil: pasted ? withoutOperators(text).length : 0 });
+  const kind = kindOf(text, lexemes, pasted);
+  let parser = new QueryParser(text, lexemes, strict ? undefined : incidentalWords(withoutOperators(text), kind));
   let expression = parser.sequence(0);
+  const { order } = parser;
   if (expression && leavesOf(expression, 'without excluded').length === 0) {
     // A query that has only exclusions, such as `-Wall -Werror`, is searched for as text.
-    const asText = lexemes.map((lexeme): Lexeme => {
-      if (lexeme.kind === 'open') return { ...lexeme, negated: false };
-      if (lexeme.kind !== 'operand' || !lexeme.negated) return lexeme;
-      const plain = { ...lexeme, negated: false };
-      return lexeme.operator ? { ...plain, operator: undefined, quoted: false, value: lexeme } : plain;
-    });
-    expression = new QueryParser(text, asText).sequence(0);
+    parser = new QueryParser(text, lexemes.map(asText));
+    expression = parser.sequence(0);
   }
   expression ??= { kind: 'or', children: [] };
 
@@ -196,14 +247,23 @@ export function parseQuery(text: string): ParsedQuery {
   const links = leaves.flatMap((leaf) => (leaf.kind === 'linked' ? [leaf.link] : []));
   checkLimit('QUERY_TOO_MANY_PREFIXES', 'prefixes (word*)', prefixes.length, QUERY_LIMITS.prefixes);
   checkLimit('QUERY_TOO_MANY_LINKS', 'link: and related: filters', links.length, QUERY_LIMITS.links);
+  const quotes = lexemes.flatMap((lexeme) => (lexeme.kind === 'operand' && lexeme.quoted ? lexeme : []));
   return {
     text,
     expression,
-    order: parser.order,
+    order,
     prefixes: [...new Set(prefixes)],
     links,
     sites: isWithinSites(expression),
-    url: pastedUrl(text.trim())?.href,
+    url,
     hostName: hostNameOf(text.trim(), leaves),
+    exclusions: parser.exclusions,
+    pasted,
+    hasLiteralQuotes: quotes.some(({ literal }) => literal),
+    mayBePasted:
+      !strict &&
+      kind !== 'query' &&
+      quotes.some((one) => !one.literal && !one.negated && !one.required && !one.operator) &&
+      !pasted,
   };
 }

@@ -12,7 +12,9 @@ export const MAX_REPEATS = 4;
 export function passageWords({ expression }: ParsedQuery): TypedWord[] {
   const members = expression.kind === 'and' ? expression.children : [];
   const bare = members.flatMap((member) => (member.kind === 'word' && !member.field ? [member.word] : []));
-  return bare.length > PASSAGE_WORDS ? bare : [];
+  // Incidental words have a limit of their own.
+  const weighty = bare.filter(({ weight }) => weight === undefined);
+  return weighty.length > PASSAGE_WORDS ? weighty : [];
 }
 
 /**

@@ -1,10 +1,11 @@
+import { isFlagTerm } from '../analysis/flags.js';
 import { stem } from '../analysis/stemmer.js';
 import type { VocabularyEntry } from '../model/mod.js';
 import { isAlwaysFraming } from './framing.js';
 import { lex, type TextSpan } from './lexer.js';
 import { checkLimit, QUERY_LIMITS } from './limits.js';
 import { leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
-import { isAlphabetic, typedWords } from './typed-words.js';
+import { isAlphabetic, type TypedWord, typedWords } from './typed-words.js';
 
 /** Holds a folded word and its place in the query's text. */
 export interface PlacedWord extends TextSpan {
@@ -30,12 +31,21 @@ function maxEditsOf(word: string): 1 | 2 {
   return word.length >= MIN_LENGTH_FOR_TWO_EDITS ? 2 : 1;
 }
 
-/** Returns the first words that may be misspelt. It skips numbers, identifiers, stop words, exclusions and URLs. */
+/** A word with digits is mostly a version or a code, whose neighbours are other things. An identifier or a flag is not. */
+function isSpelt(word: TypedWord): boolean {
+  const [form] = word.forms;
+  if (word.weight !== undefined || isAlwaysFraming(form)) return false;
+  return isAlphabetic(word)
+    ? form.length >= MIN_LENGTH
+    : /^(?:--[a-z-]{4,}|(?=.*_)(?=.*\p{L}{3})[\p{L}\d_]+)$/u.test(form);
+}
+
+/** Returns the first words that may be misspelt. It skips numbers, framing words, exclusions, URLs and pasted text. */
 export function correctable(parsed: ParsedQuery): CorrectableWord[] {
-  if (parsed.url !== undefined) return [];
+  if (parsed.url !== undefined || parsed.pasted) return [];
   return leavesOf(parsed.expression, 'without excluded')
     .flatMap((leaf) => (leaf.kind === 'phrase' && leaf.field === 'url' ? [] : wordsOfLeaf(leaf)))
-    .filter((word) => isAlphabetic(word) && word.forms[0].length >= MIN_LENGTH && !isAlwaysFraming(word.forms[0]))
+    .filter(isSpelt)
     .slice(0, MAX_CORRECTABLE)
     .map(({ forms: [word], start, end }) => ({ word, start, end, distance: maxEditsOf(word) }));
 }
@@ -74,7 +84,7 @@ export function chooseCorrection(word: string, ownPages: number, candidates: Voc
   const isKnown = ownPages > 0;
   let best: { word: string; likelihood: number } | undefined;
   for (const candidate of candidates) {
-    if (candidate.pages <= TYPO_RATIO * ownPages) continue;
+    if (candidate.pages <= TYPO_RATIO * ownPages || isFlagTerm(candidate.word) !== isFlagTerm(word)) continue;
     const edits = editDistance(word, candidate.word);
     if (edits === 0 || edits > (isKnown ? 1 : maxEditsOf(word))) continue;
     // A rare form of a common word finds the same pages already.
@@ -93,13 +103,25 @@ export function applyCorrections(text: string, corrections: PlacedWord[]): strin
     .reduce((result, { start, end, word }) => result.slice(0, start) + word + result.slice(end), text);
 }
 
+/** A word that is being typed may go on from others with no space between, as `du` does in `json.du`. */
+export interface LastWord extends PlacedWord {
+  /** The first of those words starts at this offset. */
+  joinedFrom?: number;
+}
+
 /** Returns the word still being typed at the end of `text`, if the vocabulary could complete it. */
-export function lastWord(text: string): PlacedWord | undefined {
+export function lastWord(text: string): LastWord | undefined {
   checkLimit('QUERY_TOO_LONG', 'characters', text.length, QUERY_LIMITS.characters);
   const last = lex(text).at(-1);
   if (last?.kind !== 'operand' || (last.operator !== undefined && last.operator !== 'intitle')) return undefined;
-  const word = typedWords(text, last.value).at(-1);
-  return word?.end === text.length && !word.unspaced
-    ? { word: word.forms[0], start: word.start, end: word.end }
-    : undefined;
+  const words = typedWords(text, last.value);
+  const word = words.at(-1);
+  if (word?.end !== text.length || word.unspaced) return undefined;
+  const joined = words.slice(0, -1).filter(({ unspaced }) => !unspaced);
+  return {
+    word: word.forms[0],
+    start: word.start,
+    end: word.end,
+    ...(joined.length > 0 && { joinedFrom: joined[0].start }),
+  };
 }

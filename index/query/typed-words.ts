@@ -1,3 +1,4 @@
+import { flagAt } from '../analysis/flags.js';
 import { termsOf } from '../analysis/stemmer.js';
 import { readToken, type TokenPart } from '../analysis/token.js';
 import { Tokenizer } from '../analysis/tokenizer.js';
@@ -16,6 +17,10 @@ export interface TypedWord extends TextSpan {
   spaced?: readonly string[];
   /** Each character of an unspaced run starts at one of these offsets in the query. */
   cuts?: number[];
+  /** The word is a flag, such as `--dry-run`. Its form has the dashes, and its parts are the plain words. */
+  isFlag?: true;
+  /** The word is incidental to pasted text, as the user's own paths and values are, and has this weight. */
+  weight?: number;
 }
 
 /** Tokenizes a range of the query exactly as the analyser tokenizes a page. */
@@ -30,7 +35,17 @@ export function typedWords(query: string, span: TextSpan): TypedWord[] {
     const { word, parts, width, spaced } = readToken(written);
     const start = span.start + tokenizer.start;
     const end = span.start + tokenizer.end;
-    if (run) {
+    const last = words.at(-1);
+    const flag = flagAt(query, start);
+    if (last?.isFlag && start < last.end) {
+      last.parts = [...last.parts, { word, offset: last.width }];
+      last.width += width;
+    } else if (flag !== undefined && flag.start >= span.start && flag.end <= span.end) {
+      // One letter without its dash says nothing of the flag.
+      const plain = flag.end - start > 1 ? [{ word, offset: 0 }] : [];
+      const { term, ...place } = flag;
+      words.push({ ...place, forms: [term], unspaced: false, parts: plain, width, isFlag: true });
+    } else if (run) {
       if (hasNext) run.forms.push(word);
       run.end = end;
       run.width++;
@@ -47,12 +62,12 @@ export function typedWords(query: string, span: TextSpan): TypedWord[] {
 
 /** Tells whether the word has only letters, of a script that uses spaces. */
 export function isAlphabetic({ forms, unspaced }: TypedWord): boolean {
-  return !unspaced && !/[\d_$+#.]/.test(forms[0]);
+  return !unspaced && !/[\d_$+#.-]/.test(forms[0]);
 }
 
 /** Tells whether the word is ordinary and not an identifier, so that it can be joined to another or split in two. */
 export function isPlain(word: TypedWord): boolean {
-  return isAlphabetic(word) && word.parts.length === 0;
+  return isAlphabetic(word) && word.parts.length === 0 && word.weight === undefined;
 }
 
 /** Makes a query word from a folded word, such as one from the vocabulary. */

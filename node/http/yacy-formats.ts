@@ -14,9 +14,12 @@ export interface YacyChannel {
   perPage: number;
   results: SearchResult[];
   partial?: boolean;
+  /** Pages with these words were left out. */
+  excluded?: string[];
 }
 
-export function asJson({ query, link, total, start, perPage, results, partial }: YacyChannel): object {
+export function asJson(channel: YacyChannel): object {
+  const { query, total, start, perPage, results } = channel;
   const items = results.map((result, i) => {
     const { hostname, pathname } = new URL(result.url);
     return {
@@ -31,10 +34,11 @@ export function asJson({ query, link, total, start, perPage, results, partial }:
   });
   // YaCy gives these numbers as strings.
   const counts = { totalResults: `${total}`, startIndex: `${start}`, itemsPerPage: `${perPage}` };
-  return { channels: [{ ...headOf(query, link, partial), ...counts, searchTerms: encodeURIComponent(query), items }] };
+  return { channels: [{ ...headOf(channel), ...counts, searchTerms: encodeURIComponent(query), items }] };
 }
 
-export function asRss({ query, link, total, start, perPage, results, partial }: YacyChannel): string {
+export function asRss(channel: YacyChannel): string {
+  const { query, total, start, perPage, results } = channel;
   const items = results.map((result) => {
     const image = result.image === undefined ? '' : `<media:content medium="image" url="${escape(result.image)}"/>`;
     return `<item>${elements({ ...itemOf(result), guid: result.image ?? result.url })}${image}</item>`;
@@ -47,7 +51,7 @@ export function asRss({ query, link, total, start, perPage, results, partial }: 
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     '<rss version="2.0" xmlns:opensearch="http://a9.com/-/spec/opensearch/1.1/" xmlns:media="http://search.yahoo.com/mrss/">',
-    `<channel>${elements({ ...headOf(query, link, partial), ...counts })}`,
+    `<channel>${elements({ ...headOf(channel), ...counts })}`,
     `<opensearch:Query role="request" searchTerms="${escape(query)}"/>`,
     ...items,
     '</channel></rss>\n',
@@ -55,15 +59,18 @@ export function asRss({ query, link, total, start, perPage, results, partial }: 
 }
 
 /** A title is plain text and a description is HTML, in both formats. */
-function headOf(query: string, link: string, partial = false): Record<string, string> {
+function headOf({ query, link, partial, excluded }: YacyChannel): Record<string, string> {
+  const without = excluded
+    ? `. Excluded: ${excluded.join(', ')}. To search for one instead, leave out its minus sign.`
+    : '';
   return {
     title: `rookery: ${printable(query)}`,
     link,
-    description: `${partial ? 'Partial results' : 'Results'} for ${escape(query)}`,
+    description: `${partial ? 'Partial results' : 'Results'} for ${escape(query + without)}`,
   };
 }
 
-function itemOf({ url, title, snippet, highlights, date = '' }: SearchResult): Record<string, string> {
+function itemOf({ url, title, snippet, highlights, lacks, date = '' }: SearchResult): Record<string, string> {
   let [description, at] = ['', 0];
   for (const [start, end] of highlights) {
     if (start < at) continue;
@@ -73,7 +80,7 @@ function itemOf({ url, title, snippet, highlights, date = '' }: SearchResult): R
   return {
     title: printable(title) || url,
     link: url,
-    description: description + escape(snippet.slice(at)),
+    description: description + escape(snippet.slice(at) + (lacks ? ` (Lacks: ${lacks.join(', ')})` : '')),
     // searx drops the whole answer if one item has no date that it can read.
     pubDate: new Date(/^[1-9]\d{3}-/.test(date) ? date : 0).toUTCString(),
   };

@@ -25,9 +25,9 @@ export function addYacyApi(app: App, searcher: Searcher): void {
   async function find(
     asked: z.output<typeof SEARCH>,
     asker: Asker,
-  ): Promise<Pick<YacyChannel, 'total' | 'results' | 'partial'>> {
+  ): Promise<Pick<YacyChannel, 'total' | 'results' | 'partial' | 'excluded'>> {
     if (asked.query.trim() === '' || NOT_INDEXED.has(asked.contentdom)) return { total: 0, results: [] };
-    const { total, results, coverage, stale } = await searcher.search({
+    const { total, results, coverage, stale, excluded } = await searcher.search({
       query: inLanguage(asked.query, asked.lr),
       // A client that asks past a limit gets what there is, as from YaCy.
       offset: Math.min(asked.startRecord, MAX_RESULTS),
@@ -39,6 +39,7 @@ export function addYacyApi(app: App, searcher: Searcher): void {
     return {
       total,
       results: results.slice(0, asked.maximumRecords),
+      excluded: excluded?.map(({ text }) => text),
       partial: coverage.answered < coverage.of || !!stale,
     };
   }

@@ -3,6 +3,7 @@ import {
   describeQuery,
   lastWord,
   type ParsedQuery,
+  type ParseOptions,
   parseQuery,
   PARTITIONS,
   PartitionSet,
@@ -19,11 +20,19 @@ import { type QueueBounds, RequestQueue } from '../runtime/request-queue.js';
 import type { SearchPriority } from '../runtime/search-priority.js';
 import type { Store } from '../runtime/world.js';
 import { section } from '../storage/sections.js';
-import { MAX_LIMIT, MAX_RESULTS, type PageCopy, type SearchAnswer, type SearchRequest } from './coordinator/answer.js';
+import {
+  MAX_LIMIT,
+  MAX_RESULTS,
+  type PageCopy,
+  type QueryReading,
+  type SearchAnswer,
+  type SearchRequest,
+} from './coordinator/answer.js';
 import { storedCopy } from './coordinator/copy.js';
 import { linkInfo, type PageLinkInfo } from './coordinator/graph.js';
 import { HostWeights } from './coordinator/host-weights.js';
 import { correctsMany, FoundCostly, isCostly, Pace } from './coordinator/pace.js';
+import { readQuery } from './coordinator/reading.js';
 import { ResultLister } from './coordinator/result-list.js';
 import { Retrieval } from './coordinator/retrieval.js';
 import {
@@ -153,14 +162,19 @@ export class Searcher {
     const { query, limit = 10, offset = 0, match = 'auto' } = request;
     checkRange(limit, offset);
     const plan = choosePlan(this.node.swarm.manifest, request);
-    const parsed = parseQuery(query);
+    const options = match === 'all' ? { pasted: false } : {};
+    const parsed = parseQuery(query, options);
     const range = { start: offset, end: Math.min(MAX_RESULTS, offset + limit) };
     const { own } = this.asker;
     const reindexing = reindexingProgress(request.private ? [this.node.shared, own] : [this.node.shared]);
     const privateGaps = request.private ? own.unindexed : PartitionSet.NONE;
-    const { outcome, runs, verification } = await this.verifier.run(request, pace, (scatterGather) =>
-      this.find(scatterGather, request, { parsed, plan, range }),
-    );
+    const { outcome, runs, verification } = await this.verifier.run(request, pace, async (scatterGather) => {
+      const found = await this.find(scatterGather, request, { typed: parsed, options, plan, range });
+      if (found.total > 0 || !parsed.mayBePasted) return found;
+      // No page has what the quotes of this message hold, so those are the user's own values.
+      const asPasted = { pasted: true };
+      return this.find(scatterGather, request, { typed: parseQuery(query, asPasted), options: asPasted, plan, range });
+    });
     const { list, results, total, suggestion, retrieval } = outcome;
     const { unanswered, answered } = runs[runs.length - 1];
     const stale = request.local ? this.asker.isolation.staleness() : await this.asker.isolation.check();
@@ -171,6 +185,7 @@ export class Searcher {
       totalIsExact: list.complete,
       relaxed: results.some(({ lacks }) => lacks !== undefined),
       ...(suggestion !== undefined && { suggestion }),
+      ...outcome.reading,
       results,
       coverage: { answered: PARTITIONS - unanswered.union(privateGaps).size, of: PARTITIONS },
       ...(stale && { stale }),
@@ -199,14 +214,18 @@ export class Searcher {
   private async find(
     scatterGather: ScatterGather,
     request: SearchRequest,
-    { parsed, plan, range }: { parsed: ParsedQuery; plan: PlanName; range: ResultRange },
-  ): Promise<ViewPage & { suggestion?: string; retrieval: Retrieval }> {
-    const question = { parsed, pictures: request.view === 'images', everyWord: request.match === 'all' };
+    { typed, options, plan, range }: { typed: ParsedQuery; options: ParseOptions; plan: PlanName; range: ResultRange },
+  ): Promise<ViewPage & { suggestion?: string; retrieval: Retrieval; reading: QueryReading }> {
+    const question = { pictures: request.view === 'images', everyWord: request.match === 'all' };
     const corpora = this.corpora(request, scatterGather);
     // A replica that is back lacks the outbox's writes for a moment, and until it has them the scores are estimates.
     scatterGather.unanswered = scatterGather.unanswered.union(this.asker.outboxIndex.homes);
+    const { queries, reading } = await readQuery(corpora, plan, typed, options);
+    const [parsed] = queries;
     const retrievals = await Promise.all(
-      corpora.map((corpus) => Retrieval.prepare(corpus, corpus === scatterGather ? plan : 'broadcast', question)),
+      corpora.map((corpus, i) =>
+        Retrieval.prepare(corpus, corpus === scatterGather ? plan : 'broadcast', { ...question, parsed: queries[i] }),
+      ),
     );
     const { manifest, roster } = this.node.swarm;
     const held = request.local ? 1 : Math.min(1, manifest.replicas / roster.placement.members.length);
@@ -221,7 +240,7 @@ export class Searcher {
     const preferences = { hides: this.hides, weightOf: (host: string) => this.weights.of(host), banned };
     const lister = new ResultLister(retrievals, parsed, request, preferences);
     const [view, suggestion] = await Promise.all([showView(lister, request, range, preferences), spelling]);
-    return { ...view, suggestion, retrieval: retrievals[0] };
+    return { ...view, suggestion, retrieval: retrievals[0], reading };
   }
 
   private corpora(request: Asker, shared: ScatterGather): Corpus[] {

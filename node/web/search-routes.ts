@@ -106,8 +106,12 @@ async function search(node: SearchRouteParts, form: SearchForm, asker: Asker): P
     explain: true,
     ...asker,
   });
-  // The suggestion ends in the same filters as the query. They are cut off, since the form adds them again.
-  return { ...answer, suggestion: answer.suggestion?.slice(0, answer.suggestion.length - filters.length) };
+  // The other queries end in the same filters as this one. Those are cut off, since the form adds them again.
+  const cut = (query: string): string => query.slice(0, query.length - filters.length);
+  const [excluded, flags] = [answer.excluded, answer.flags].map((alternatives) =>
+    alternatives?.map(({ text, instead }) => ({ text, instead: cut(instead) })),
+  );
+  return { ...answer, suggestion: answer.suggestion && cut(answer.suggestion), excluded, flags };
 }
 
 /** Whether there is nothing at all for this viewer to find. Peers are asked only if this node holds no page. */

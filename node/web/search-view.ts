@@ -4,6 +4,7 @@ import type { Viewer } from './context.js';
 import { hiddenFields, layout, logo, searchBox, selectField, tabs } from './layout.js';
 import { count, displayUrl, type Html, html, type HtmlPart, pathTo } from './markup.js';
 import { partialWarning } from './partial-view.js';
+import { readingView } from './reading-view.js';
 import { pictureView, resultView } from './result-view.js';
 import { ANY_LANGUAGE, LAST_PAGE, PAGE_SIZE, type SearchForm, searchPath } from './search-form.js';
 import { addSiteForm } from './sites-view.js';
@@ -14,6 +15,8 @@ const VIEW_NOTES: Record<string, string | undefined> = {
   authorities: 'The pages that the best matches link to most.',
   hubs: 'The pages that link to the most authorities.',
 };
+/** A suggestion that ends in a question mark gets no second one. */
+const QUESTION = /[?？؟]\s*$/;
 const TYPES = { '': 'Any type', ...Object.fromEntries(PAGE_TYPES.map((type) => [type, FORMATS[type].label])) };
 const PERIODS = { '': 'Any date', day: 'Past day', week: 'Past week', month: 'Past month', year: 'Past year' };
 const ORDERS = { '': 'Best first', date: 'Newest first' };
@@ -127,7 +130,12 @@ function remarks(form: SearchForm, { answer, preferred, preference }: SearchOutc
   return [
     partialWarning(answer),
     suggestion &&
-      html`<p>Did you mean <a class="suggestion" href="${searchPath(form, { q: suggestion })}">${suggestion}</a>?</p>`,
+      html`<p>
+        Did you mean
+        <a class="suggestion" href="${searchPath(form, { q: suggestion })}">${suggestion}</a
+        >${!QUESTION.test(suggestion) && '?'}
+      </p>`,
+    readingView(form, answer),
     preference === 'applied' &&
       html`<p class="quiet">
         In ${name}, your preferred language. <a href="${searchPath(form, { lang: ANY_LANGUAGE })}">All languages</a> ·

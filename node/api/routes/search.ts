@@ -20,12 +20,17 @@ const SEARCH_INPUT = z.object({
 const score = z.number();
 const traffic = { rounds: count, peers: count, bytes: count };
 
+const alternatives = z.array(z.object({ text: z.string(), instead: z.string() })).optional();
+
 const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
   query: z.string(),
   total: count,
   totalIsExact: z.boolean(),
   relaxed: z.boolean(),
   suggestion: z.string().optional(),
+  excluded: alternatives,
+  flags: alternatives,
+  unquoted: z.literal(true).optional(),
   results: z.array(
     z.object({
       url: z.string(),

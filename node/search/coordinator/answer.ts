@@ -1,5 +1,5 @@
 import type { BlockSpan } from '../../../crawl/mod.js';
-import type { PlanName, SignalName } from '../../../index/mod.js';
+import type { Alternative, PlanName, SignalName } from '../../../index/mod.js';
 import type { Staleness } from '../../membership/isolation.js';
 import type { PageSection } from './outline.js';
 
@@ -70,7 +70,17 @@ export interface Verification {
   disputed: { peers: string[]; url?: string }[];
 }
 
-export interface SearchAnswer {
+/** Says how the parts of a query were read that can be read in two ways. */
+export interface QueryReading {
+  /** Pages with these were left out. Each comes with the query that searches for it instead. */
+  excluded?: Alternative[];
+  /** These minus words were searched for, since pages write them as flags. Each comes with the query that excludes it. */
+  flags?: Alternative[];
+  /** The query's quotes were taken for those of pasted text, so a result need not have what they hold. */
+  unquoted?: true;
+}
+
+export interface SearchAnswer extends QueryReading {
   query: string;
   total: number;
   totalIsExact: boolean;

@@ -164,7 +164,9 @@ export class Retrieval {
 
   /** Tells whether the first stage is costly for a member that holds this share of the corpus. */
   readsMuch(share: number): boolean {
-    return readsMuch(this.weighted(this.question.everyWord ? 'all' : 'any'), this.statistics, share);
+    // The weights are not kept, since `align` may still change the statistics.
+    const query = weigh(this.query(this.question.everyWord ? 'all' : 'any'), this.statistics);
+    return readsMuch(query, this.statistics, share);
   }
 
   pagesWith(word: string): number {

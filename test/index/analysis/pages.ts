@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { analysePage } from '../../../index/analysis/mod.js';
 import type { AnalysedPage, Document } from '../../../index/model/document.js';
 import { FIELDS } from '../../../index/model/document.js';
-import type { Clause, CompileOptions, Query, Word } from '../../../index/mod.js';
+import type { Clause, CompiledQuery, CompileOptions, Query, Word } from '../../../index/mod.js';
 import { compileQuery, parseQuery } from '../../../index/query/mod.js';
 
 export function page(text: string, rest: Partial<Document> = {}): AnalysedPage {
@@ -10,7 +10,7 @@ export function page(text: string, rest: Partial<Document> = {}): AnalysedPage {
   return analysePage({ ...blank, type: 'html', images: [], text, ...rest });
 }
 
-export function compile(text: string, options: Partial<CompileOptions> = {}): Query {
+export function compile(text: string, options: Partial<CompileOptions> = {}): CompiledQuery {
   return compileQuery(parseQuery(text), { match: 'all', ...options });
 }
 

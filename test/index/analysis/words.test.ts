@@ -133,5 +133,5 @@ test.each([
 test('spelling and completion know words as they are written, and no aliases or emoji', () => {
   expect(page("Schröder won't l'étang 🐢").words).toEqual(['schroder', 'wont', 'l', 'etang']);
   expect(correctable(parseQuery('🐢🐢 48,300 ۱۳۹۸ v2.31 turtel')).map(({ word }) => word)).toEqual(['turtel']);
-  expect(lastWord("l'éta")).toEqual({ word: 'eta', start: 2, end: 5 });
+  expect(lastWord("l'éta")).toEqual({ word: 'eta', start: 2, end: 5, joinedFrom: 0 });
 });
