@@ -5,6 +5,7 @@ import { addSharedOptions, collect, examplesText, startsNode } from './declarati
 import { declareImportExport } from './declarations/import-export.js';
 import { declareMaintenance } from './declarations/maintenance.js';
 import { declareMembership } from './declarations/membership.js';
+import { declareModel } from './declarations/model.js';
 import { declareRunning } from './declarations/running.js';
 import { declareSearch } from './declarations/search.js';
 import { findCommand, LITERAL_MARK } from './terminal/arguments.js';
@@ -28,6 +29,7 @@ export async function run(args: string[]): Promise<void> {
   addSharedOptions(program);
   declareRunning(program);
   declareSearch(program);
+  declareModel(program);
   declareCrawling(program);
   declareImportExport(program);
   declareMembership(program);

@@ -9,3 +9,4 @@ export * from './ranking/mod.js';
 export * from './signals/mod.js';
 export * from './store/mod.js';
 export * from './views/mod.js';
+export * from './vectors/mod.js';

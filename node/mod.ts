@@ -28,6 +28,9 @@ export type { Merged } from './admin/backup/merge-backup.js';
 export type { Invitation } from './membership/invite.js';
 export type { Expulsion } from './membership/expulsion.js';
 export type { TicketStatus } from './membership/tickets.js';
+export type { ModelSource } from './admin/models/install.js';
+export type { ModelPin, ModelRole } from './inference/pins.js';
+export type { MeaningStatus } from './vectors/meaning-status.js';
 export type { Log } from './runtime/world.js';
 export type { Daemon, DaemonOptions, SettingFlag };
 
@@ -45,6 +48,10 @@ export async function settingFlags(): Promise<SettingFlag[]> {
 
 export function storageTools(): Promise<typeof import('./daemon/storage-tools.js')> {
   return import('./daemon/storage-tools.js');
+}
+
+export function modelTools(): Promise<typeof import('./admin/models/mod.js')> {
+  return import('./admin/models/mod.js');
 }
 
 export async function generateSwarmKey(): Promise<string> {

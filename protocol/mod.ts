@@ -13,7 +13,9 @@ export * from './methods/links.js';
 export * from './records/manifest.js';
 export * from './model/method.js';
 export * from './methods/pages.js';
+export * from './methods/vectors.js';
 export * from './records/record-signer.js';
+export * from './records/vector-record.js';
 export * from './records/page-body.js';
 export * from './records/page-record.js';
 export {
@@ -37,3 +39,4 @@ export * from './model/versions.js';
 export * from './wire/page.js';
 export * from './wire/results.js';
 export * from './wire/swarm.js';
+export * from './wire/vectors.js';

@@ -45,7 +45,7 @@ const LAYERS: Record<string, string> = {
     store/segments
     store/search
     store links query
-    plans signals
+    plans signals vectors
     ranking
     views
     .`,
@@ -56,14 +56,14 @@ const LAYERS: Record<string, string> = {
     rpc
     .`,
   node: `
-    json-lines
+    json-lines inference
     workers
     runtime
     storage
     membership
     pages
     replication
-    term-index blocklist
+    term-index blocklist vectors
     crawling links
     spot-checks
     search/shard-server
@@ -71,7 +71,7 @@ const LAYERS: Record<string, string> = {
     search/verify
     search
     assembly
-    admin/import admin/backup admin/doctor admin/moving admin/upgrade
+    admin/import admin/backup admin/doctor admin/models admin/moving admin/upgrade
     admin/export admin
     api
     api/routes

@@ -62,6 +62,8 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
       .string()
       .optional()
       .describe('The node has been cut off from its swarm since then, so the answer may be stale'),
+    notice: z.string().optional().describe('Why the search did not go by meaning, or did so only in part'),
+    rerankedBy: z.string().optional().describe('The cross-encoder that reordered the best results'),
     suggestion: z.string().optional().describe('A better spelling of the query'),
     excluded: alternatives.describe('Pages with each text were left out; the query "instead" searches for it'),
     flags: alternatives.describe('Each text was searched for as a flag; the query "instead" excludes the word'),
@@ -80,14 +82,15 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
     'search',
     { description, inputSchema, outputSchema, annotations: READS },
     async (request, call) => {
-      const { total, relaxed, coverage, stale, suggestion, excluded, flags, unquoted, results } = await ask((client) =>
-        client.search(request, call.signal),
-      );
+      const { total, relaxed, coverage, stale, meaning, rerankedBy, suggestion, excluded, flags, unquoted, results } =
+        await ask((client) => client.search(request, call.signal));
       return result({
         total,
         relaxed,
         partial: coverage.answered < coverage.of,
         staleSince: stale?.since,
+        notice: meaning?.notice,
+        rerankedBy,
         suggestion,
         excluded,
         flags,

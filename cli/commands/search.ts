@@ -8,10 +8,12 @@ import { answerLines, verificationWarnings } from '../terminal/search-answer.js'
 export function search(invocation: Invocation, words: string[], options: Omit<SearchRequest, 'query'>): Promise<void> {
   const { limit, offset, match, view, plan, explain, verify, local } = options;
   const query = words.join(' ').replaceAll(LITERAL_MARK, '');
+  const omitted = { meaning: options.meaning && undefined, rerank: options.rerank && undefined };
   return withNode(invocation, 'read', async (client) => {
-    const answer = await client.search({ query, limit, offset, match, view, plan, explain, verify, local });
+    const answer = await client.search({ query, limit, offset, match, view, plan, explain, verify, local, ...omitted });
     printResult(invocation.json, answer, answerLines(answer, offset ?? 0));
     for (const warning of verificationWarnings(answer)) note(warning);
+    if (answer.meaning?.notice !== undefined) note(`note: ${answer.meaning.notice}`);
     if (answer.stale)
       note(`warning: this answer may be stale: ${describeStaleness(answer.stale)}; see "rookery status"`);
     const { answered, of } = answer.coverage;

@@ -8,6 +8,7 @@ import {
   untilSettled,
 } from '../client/waiting.js';
 import { wrongUsage } from '../terminal/failure.js';
+import { meaningRows } from '../terminal/meaning.js';
 import { count, figure, print, printJson, printResult, table } from '../terminal/output.js';
 import { describeSuspects } from '../terminal/suspects.js';
 
@@ -120,6 +121,7 @@ function statusRows(found: Status, http: string, signIn: string): string[][] {
       ? [...copyNotes(found), ...repairSteps(found).map((step, i) => [i === 0 ? 'Repair' : '', step])]
       : []),
     ...upgradeNotes(found).map((text, i) => [i === 0 ? 'Upgrade' : '', text]),
+    ...meaningRows(found.meaning),
     ['Crawler', crawler.waiting === undefined ? crawling : `${crawling}; ${crawler.waiting}`],
   ];
 }

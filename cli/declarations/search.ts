@@ -18,6 +18,8 @@ export function declareSearch(program: Command): void {
     .addOption(choice('--plan <PLAN>', "how peers are asked; the swarm's plan by default", PLANS))
     .option('--explain', "show the parsed query, the plan's rounds and each score")
     .option('--verify', 'check the results against their signed records and a second replica, and name who lies')
+    .option('--no-meaning', 'go by the words alone, although a model is installed')
+    .option('--no-rerank', 'leave an installed cross-encoder out')
     .option('--local', 'ask no peer');
   setAction(withSettings(search), async () => (await import('../commands/search.js')).search);
 

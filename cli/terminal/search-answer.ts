@@ -11,19 +11,20 @@ export function answerLines(answer: SearchAnswer, offset: number): string[] {
     ...results.flatMap((result, i) => [...resultLines(result, offset + i + 1), '']),
     ...(explain ? [...planLines(explain), ''] : []),
     summary(answer),
+    ...(answer.rerankedBy === undefined ? [] : [dim(`The best results were reordered here by ${answer.rerankedBy}.`)]),
     ...verificationLines(answer),
     ...readingLines(answer),
     ...(suggestion === undefined ? [] : [`Did you mean: ${bold(clean(suggestion))}`]),
   ];
 }
 
-function summary({ results, total, totalIsExact, cost }: SearchAnswer): string {
+function summary({ results, total, totalIsExact, cost, meaning }: SearchAnswer): string {
   if (total === 0) return 'No page matches.';
   const traffic =
     cost.peers > 0
       ? `, ${count(cost.peers, 'peer')}, ${count(cost.rounds, 'round')}, ${count(cost.bytes, 'byte')}`
       : '';
-  const found = `${totalIsExact ? '' : 'About '}${count(total, 'page')} in ${cost.ms.toFixed(1)} ms (${cost.plan}${traffic})`;
+  const found = `${totalIsExact ? '' : 'About '}${count(total, 'page')}${meaning?.used ? ' by words and meaning' : ''} in ${cost.ms.toFixed(1)} ms (${cost.plan}${traffic})`;
   return dim(results.length === 0 ? `${found}, and none this far down the list` : found);
 }
 

@@ -29,6 +29,8 @@ export interface Evidence {
   bodyPositions: number[][];
   /** This is the page's PageRank, which is 1 on average. An index does not know it, so the page's home adds it. */
   rank?: number;
+  /** This is the score that `meaningScores` gives the page. The coordinator adds it, if it has a model. */
+  meaning?: number;
 }
 
 /** Holds the positions of each query word in a page's body, with the offsets that lead from positions to the text. */

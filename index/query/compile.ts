@@ -31,6 +31,8 @@ export interface CompileOptions {
 export interface CompiledQuery extends Query {
   /** These are the words that a page may lack under `any`, in the order typed. */
   sought: SoughtWord[];
+  /** This is what must hold even of a page that has none of those words: phrases, filters, exclusions and `+word`. */
+  strict: Clause;
 }
 
 /** A query of more words than this is prose, in which a repeated word marks the topic and weighs more. */
@@ -45,6 +47,8 @@ interface CompiledExpression {
   requiredWords: Clause[];
   /** This is true if the expression has only framing words. */
   framing?: boolean;
+  /** A group gives the conjunction of its required members here. */
+  strict?: Clause;
 }
 
 /** Joins clauses, flattening nested groups of the same kind, dropping repeats and unwrapping a group of one. */
@@ -176,6 +180,7 @@ class QueryCompiler {
       required: requirements.length > 0,
       requiredWords: witnesses,
       framing: weighty.length === 0,
+      strict: combine('and', clausesOf(requirements, 'any')),
     };
   }
 
@@ -329,5 +334,12 @@ export function compileQuery(parsed: ParsedQuery, options: CompileOptions): Comp
   compiler.weighRepeats();
   for (const clause of [compiled.all, compiled.any]) checkClause(clause, compiler.words.length);
   const { words, optional } = compiler;
-  return { words, clause: compiled[options.match], order: parsed.order, sought: soughtWords(parsed, words, optional) };
+  const strict = compiled.strict ?? combine('and', compiled.required ? [compiled.any] : []);
+  return {
+    words,
+    clause: compiled[options.match],
+    strict,
+    order: parsed.order,
+    sought: soughtWords(parsed, words, optional),
+  };
 }

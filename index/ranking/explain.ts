@@ -6,6 +6,7 @@ const REASONS = new Map<string, string>([
   ['best match', 'it matches the words best'],
   ['preferred version', 'it is the newest version of the page, or the one that the query names'],
   ['other version', 'another version of the page is shown first'],
+  ['cross-encoder', "this node's cross-encoder moved it"],
   ['same host', 'its host has better results'],
 ]);
 

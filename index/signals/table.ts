@@ -1,6 +1,7 @@
 import { anchorsOnly } from './anchors-only.js';
 import { feedback } from './feedback.js';
 import { headings } from './headings.js';
+import { meaning } from './meaning.js';
 import { neighbours } from './neighbours.js';
 import { prior } from './prior.js';
 import { proximity } from './proximity.js';
@@ -17,6 +18,7 @@ export const RANKING_SIGNALS = [
   { name: 'title', weight: 0.25, unit: 'best', ofPage: title, reason: 'the title is much like the query' },
   { name: 'headings', weight: 0.1, unit: 'best', ofPage: headings, reason: 'the words are in its title or headings' },
   { name: 'prior', weight: 0.05, unit: 'best', ofPage: prior, reason: 'its PageRank' },
+  { name: 'meaning', weight: 3, unit: 'one', ofPage: meaning, reason: 'it is close to the query in meaning' },
   {
     name: 'hearsay',
     weight: -0.5,

@@ -3,6 +3,7 @@ import { Blocklist } from '../blocklist/blocklist.js';
 import { DeclinedPartitions } from '../blocklist/declined-partitions.js';
 import type { Crawling } from '../crawling/contract.js';
 import { openCrawling } from '../crawling/crawling.js';
+import { DEFAULT_PINS, modelId } from '../inference/pins.js';
 import { syncCrawlerRanks } from '../links/crawl-ranks.js';
 import { LinkAnalysis } from '../links/link-analysis.js';
 import { Bans } from '../membership/bans.js';
@@ -32,6 +33,7 @@ import { Searcher } from '../search/searcher.js';
 import { SpotChecker } from '../spot-checks/spot-checker.js';
 import { section, type SectionName } from '../storage/sections.js';
 import { openTermPartitions, type TermPartitions } from '../term-index/term-partitions.js';
+import { Embedding } from '../vectors/embedding.js';
 import { SwarmObserver } from './status.js';
 
 /** Under IFG the holders of term partitions ask for a page's terms just after it is indexed here. */
@@ -57,6 +59,7 @@ export interface Node {
   crawling: Crawling;
   links: LinkAnalysis;
   spotChecks: SpotChecker;
+  embedding: Embedding;
   searcher: Searcher;
   observer: SwarmObserver;
   /** Stops every part, and leaves the world open. */
@@ -86,7 +89,15 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
   const counters = new Counters(await open('counters'));
   const publisher = new Publisher(world, swarm, outbox, outboxIndex, counters, { shared, private: own });
   const departure = new Departure(world, swarm);
-  const repair = new Repair(world, settings, swarm, shared, rangeDigests, holdings, departure);
+  const pin = (world.models?.pins ?? DEFAULT_PINS).embedder;
+  const model = { id: modelId(pin), dimensions: pin.dimensions };
+  const embedding = new Embedding(world, settings, swarm, holdings, {
+    shared: await shared.openVectors(world, 'shared', model),
+    own: await own.openVectors(world, 'private', model),
+  });
+  const repair = new Repair(world, settings, swarm, shared, rangeDigests, holdings, departure, (partitions) =>
+    embedding.repair.handOver(partitions),
+  );
   const dropped = new DroppedPages(world, swarm, shared.pages, holdings, await open('membership'), () =>
     repair.auditAll(),
   );
@@ -113,7 +124,7 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
     const stopAll = (...parts: ({ stop(): Promise<void> } | undefined)[]): Promise<PromiseSettledResult<void>[]> =>
       Promise.allSettled(parts.map(async (part) => part?.stop()));
     const outcomes = [
-      ...(await stopAll(links, crawlRanks, reclaiming)),
+      ...(await stopAll(links, crawlRanks, reclaiming, embedding)),
       ...(await stopAll(spotChecks, crawling, declined, dropped)),
       // The other parts may be waiting for an index, and only stopping its repository ends that wait.
       ...(await stopAll(
@@ -144,7 +155,7 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
     const shards = { world, swarm, shared, holdings, terms };
     const asker = { own, outboxIndex, isolation, priority };
     const searcher = await Searcher.open(world.store, { ...shards, world: given }, asker, blocklist);
-    const observed = { ...shards, settings, own, crawling, links, spotChecks, publisher, isolation };
+    const observed = { ...shards, settings, own, crawling, links, spotChecks, publisher, isolation, embedding };
     const observer = new SwarmObserver(observed, {
       crawling,
       ...links.work,
@@ -164,6 +175,7 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
     crawling.start();
     spotChecks.start();
     declined.start();
+    embedding.start();
     links.start(() => publisher.backlog > 0 || observed.crawling.busy || own.busy);
     crawlRanks.wake();
     const parts = { bans, departure, repair, blocklist, searcher, observer };

@@ -24,6 +24,8 @@ import type { World } from '../runtime/world.js';
 import type { LocalShards } from '../search/coordinator/scatter-gather.js';
 import type { SuspectedCrawler } from '../spot-checks/ledger.js';
 import type { SpotChecker } from '../spot-checks/spot-checker.js';
+import type { Embedding } from '../vectors/embedding.js';
+import { meaningStatus, type MeaningStatus } from '../vectors/meaning-status.js';
 
 const FIRST_POLL_GAP_MS = 50;
 const LONGEST_POLL_GAP_MS = 500;
@@ -65,6 +67,7 @@ export interface Status {
    */
   repair: { copies: number; pages: number; graceSeconds?: number };
   crawler: CrawlerStatus;
+  meaning: MeaningStatus;
   /** The pages of these members keep differing from what this node fetches. */
   suspects: SuspectedCrawler[];
   /** `reindexing` is this node's progress in building its index again. The `outdated` members must upgrade. */
@@ -89,11 +92,12 @@ export interface PeerStatus {
 }
 
 interface ObservedParts extends Pick<LocalShards, 'swarm' | 'shared' | 'holdings' | 'terms'> {
-  world: Pick<World, 'clock' | 'transport'>;
+  world: Pick<World, 'clock' | 'transport' | 'models'>;
   settings: Pick<NodeSettings, 'graceMs'>;
   own: PageRepository;
   crawling: Pick<Crawling, 'status'>;
   links: LinkAnalysis;
+  embedding: Embedding;
   spotChecks: Pick<SpotChecker, 'suspects' | 'checked'>;
   publisher: Pick<Publisher, 'pagesAtRisk' | 'searchable'>;
   isolation: Pick<Isolation, 'silent' | 'staleness'>;
@@ -190,11 +194,13 @@ export class SwarmObserver {
         (partition) => ({
           ...shared.pages.summary(partition),
           partition,
+          embedded: shared.vectors?.embeddedIn(partition) ?? 0,
         }),
       ),
       ...this.node.links.activity,
       followed: terms?.follower.followed,
       hosts: this.node.crawling.status().hostCount,
+      embedding: this.node.embedding.busy,
       waitingPages: waiting,
       pagesStoredOnce: storedOnce,
       outboxSearchable: this.node.publisher.searchable,
@@ -237,6 +243,7 @@ export class SwarmObserver {
       ...(stale && { stale }),
       repair: this.repairLeft(found),
       crawler: this.node.crawling.status(),
+      meaning: meaningStatus(this.node, found),
       suspects: this.node.spotChecks.suspects(),
       upgrade: { reindexing: reindexingProgress([shared, own]), outdated: outdatedMembers(swarm) },
     };
@@ -282,14 +289,14 @@ function outdatedMembers({ roster, self }: Pick<Swarm, 'roster' | 'self'>): Peer
 /**
  * Says whether all published pages can be found. Normally the swarm must be idle for that. A crawl can keep it busy for
  * hours, so during one it is enough that two polls in a row find no page in transit, and anchors come later. They also
- * come later on a node that is cut off. Neither PageRank nor writes that wait for an unreachable member hold anything up.
+ * come later on a node that is cut off. Neither PageRank, vectors nor writes that wait for an unreachable member hold anything up.
  */
 function isSearchable(before: Poll, now: Poll, cutOff: boolean): boolean {
   const stalled = [...now.activities.values()].some(({ failedEpochs }) => failedEpochs >= STALLED_AFTER_EPOCHS);
   // Writes that wait for an unreachable member may keep an epoch from starting at all.
   const awaitsMember = now.unreachable.length > 0 && now.outstanding.has('publishing');
   const later = stalled || cutOff || awaitsMember || now.outstanding.has('crawling') ? ['anchors'] : [];
-  const ignored = ['crawling', 'repair', 'membership', 'publishing', 'ranking', ...later];
+  const ignored = ['crawling', 'repair', 'membership', 'publishing', 'ranking', 'embedding', ...later];
   // Term partitions cannot finish reading a home that has no reachable copy.
   const someLost = now.partitions.includes(undefined);
   if (someLost) ignored.push('postings');

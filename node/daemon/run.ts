@@ -1,10 +1,12 @@
 import { createRenderer } from '../../crawl/mod.js';
 import { createSigner, sleep, systemClock } from '../../protocol/mod.js';
+import { readPins } from '../admin/models/read-pins.js';
 import { publishPending } from '../admin/moving/publish-pending.js';
 import { prepareAndStart } from '../admin/start.js';
 import { followReindexing } from '../admin/upgrade/derived-data.js';
 import { migrate } from '../admin/upgrade/migrate.js';
 import type { Node } from '../assembly/node.js';
+import { ModelRunner } from '../inference/model-runner.js';
 import type { Invite } from '../membership/invite.js';
 import { pinnedManifest } from '../membership/join.js';
 import type { NodeSettings } from '../runtime/settings.js';
@@ -90,6 +92,11 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
   closers.push(() => renderer.close());
   const work = createWorkPool();
   closers.push(() => work.close());
+  const models = new ModelRunner(folder, await readPins(folder), (err) =>
+    log.warn({ err }, 'a model could not be run'),
+  );
+  closers.push(() => models.close());
+  await models.reload();
   await options.onSettings?.(settings);
 
   signal?.throwIfAborted();
@@ -105,6 +112,7 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
     fetcher,
     renderer,
     work,
+    models,
     log,
     disk,
   };

@@ -50,6 +50,7 @@ export class Membership {
   private knowsOfExpulsion = false;
   private held: HeldPartitions = { pages: PartitionSet.NONE, terms: PartitionSet.NONE };
   private declined = PartitionSet.NONE;
+  private model = 0;
   private serves = false;
   private retired = false;
   private boot: number | undefined;
@@ -139,6 +140,13 @@ export class Membership {
   decline(partitions: PartitionSet): void {
     if (partitions.equals(this.declined)) return;
     this.declined = partitions;
+    if (this.boot !== undefined) this.announce();
+  }
+
+  /** Tells the swarm the id of the model with which this node embeds pages, or 0 if it embeds none. */
+  offerModel(model: number): void {
+    if (model === this.model) return;
+    this.model = model;
     if (this.boot !== undefined) this.announce();
   }
 
@@ -236,6 +244,7 @@ export class Membership {
       admitted: this.peers.admissions.tree.proofOf(recordSigner.id).length > 0,
       open: this.settings.access === 'open',
       founder: this.peers.admissions.statedFounder,
+      model: this.model,
     });
     const records = { members: [recordSigner.sign('member', record)], absences: [] };
     roster.merge(records);

@@ -55,6 +55,7 @@ export async function poll(
   const partitions: Poll['partitions'] = Array.from({ length: PARTITIONS }, () => undefined);
   for (const activity of activities.values()) {
     if (activity.roster !== roster.digest) outstanding.add('membership');
+    if (activity.embedding) outstanding.add('embedding');
     for (const state of activity.held.filter(({ partition }) => partition < PARTITIONS)) {
       const seen = partitions[state.partition];
       if (seen !== undefined && compared(seen) !== compared(state)) outstanding.add('replication');

@@ -147,6 +147,12 @@ export class PageStore {
     return bytes && openRecord(bytes);
   }
 
+  /** Returns undefined for a record that is damaged, even while it is being fetched again. */
+  readableRecord(id: PageId): OpenRecord | undefined {
+    const bytes = this.bytes(id, Part.record);
+    return bytes && openRecord(bytes);
+  }
+
   profile(id: PageId): LinkProfile | undefined {
     const bytes = this.bytesOrRefusal(id, Part.profile);
     return bytes && LinkProfile.decode(bytes);
@@ -208,11 +214,17 @@ export class PageStore {
     const changes: StoredVersion[] = [];
     let position = after;
     while (position < end && changes.length < limit) {
-      const key = this.store.getSync(logKey(partition, ++position));
-      const value = key && this.store.getSync(key);
-      if (key !== undefined && value !== undefined) changes.push(readVersion(key, value));
+      const change = this.changeAt(partition, ++position);
+      if (change !== undefined) changes.push(change);
     }
     return { changes, position };
+  }
+
+  /** Returns the entry at a position of a partition's log, unless it has changed again since. */
+  changeAt(partition: number, position: number): StoredVersion | undefined {
+    const key = this.store.getSync(logKey(partition, position));
+    const value = key && this.store.getSync(key);
+    return key && value && readVersion(key, value);
   }
 
   /** Keeps those entries that are newer than what is held, or that replace a damaged one. They are on disk when this resolves. */

@@ -6,6 +6,7 @@ import { DURABLY, type Store, type World } from '../runtime/world.js';
 import { section } from '../storage/sections.js';
 import { Analyses } from './analyses.js';
 import { PageStore, type StoredVersion } from './page-store.js';
+import { type VectorModel, VectorStore } from './vector-store.js';
 
 /** This many pages are analysed at once, which keeps the workers busy and still lets searches run in between. */
 const BATCH = 16;
@@ -44,6 +45,8 @@ export class PageRepository {
   private waiters: { heads: number[]; resolve: () => void }[] = [];
   private unflushed = false;
   changes = 0;
+  /** It is set by `openVectors`. The index of the outbox has no vectors. */
+  vectors: VectorStore | undefined;
   /** While the index is built again, these are the partitions that it has not caught up with yet. */
   unindexed: PartitionSet = PartitionSet.NONE;
 
@@ -74,6 +77,10 @@ export class PageRepository {
     const [marks, mark] = [await section(world.store, 'rebuild'), Buffer.from(visibility)];
     const endReindexing = (await marks.get(mark)) && (() => marks.del(mark));
     return new PageRepository(world, pages, index, new Analyses(pages, world.work, analysisCacheBytes), endReindexing);
+  }
+
+  async openVectors(world: World, visibility: Visibility, model: VectorModel): Promise<VectorStore> {
+    return (this.vectors = await VectorStore.open(world, visibility, this.pages, model));
   }
 
   /** Counts the changes that are stored but not indexed yet. */
@@ -134,6 +141,7 @@ export class PageRepository {
     await Promise.all([this.indexing.stop(), this.flushing.stop()]);
     for (const { resolve } of this.waiters.splice(0)) resolve();
     await this.pages.written();
+    await this.vectors?.close();
     await this.updates.runExclusive(() => this.flush()).finally(() => this.index.close());
   }
 

@@ -45,6 +45,8 @@ export class Repair {
     private readonly digests: RangeDigests,
     private readonly holdings: Holdings,
     private readonly departure: Pick<Departure, 'hasUnfinishedWork'>,
+    /** Hands on what else belongs to the pages of partitions that are about to be dropped. */
+    private readonly beforeDropping: (partitions: PartitionSet) => Promise<unknown>,
   ) {
     this.joinDelay = new JoinDelay(world, swarm);
     this.task = new BackgroundTask(world, 'repair', () => this.step());
@@ -196,6 +198,7 @@ export class Repair {
       for (const [peer, share] of shares) {
         safe = safe.without(share.without((await this.reconcileWith(peer, share, direction)).kept));
       }
+      await this.beforeDropping(safe);
       if (roster.placement !== placement || this.task.stopped) return;
       await this.holdings.lose(safe);
       await this.repository.drop(safe, (partition) => pages.summary(partition).head === heads.get(partition));

@@ -1,6 +1,7 @@
 import type { Fetcher, Renderer } from '../../crawl/mod.js';
 import type { IndexStore } from '../../index/mod.js';
 import type { Clock, Random, Signer, Transport } from '../../protocol/mod.js';
+import type { Models } from '../inference/model-runner.js';
 import type { Work } from '../workers/work.js';
 
 /** A store is a LevelDB or an in-memory database, with `buffer` keys and values. */
@@ -22,6 +23,8 @@ export interface World {
   /** A world without a renderer runs no page's scripts. */
   renderer?: Renderer;
   work: Work;
+  /** A world without models searches by words alone, and still keeps and serves other members' vectors. */
+  models?: Models;
   /** Long background work waits for this between its steps. The node sets it, to keep its searches ahead. */
   giveWay?: () => Promise<void> | undefined;
   /** A search calls this when it pauses in the middle of its work. The node sets it too. */

@@ -29,8 +29,10 @@ import {
   type SearchRequest,
 } from './coordinator/answer.js';
 import { storedCopy } from './coordinator/copy.js';
+import { CrossEncoderStep, wantsCrossEncoder } from './coordinator/cross-encoder.js';
 import { linkInfo, type PageLinkInfo } from './coordinator/graph.js';
 import { HostWeights } from './coordinator/host-weights.js';
+import { MeaningSearch, withoutModel } from './coordinator/meaning.js';
 import { correctsMany, FoundCostly, isCostly, Pace } from './coordinator/pace.js';
 import { readQuery } from './coordinator/reading.js';
 import { ResultLister } from './coordinator/result-list.js';
@@ -104,7 +106,7 @@ export class Searcher {
   search(request: SearchRequest): Promise<SearchAnswer> {
     const run = (costly: boolean): Promise<SearchAnswer> =>
       this.queued(costly, request, (pace) => this.answer(request, pace));
-    return run(isCostly(request)).catch((error: unknown) => {
+    return run(isCostly(request) || wantsCrossEncoder(this.node.world.models, request)).catch((error: unknown) => {
       if (error instanceof FoundCostly) return run(true);
       throw error;
     });
@@ -175,7 +177,8 @@ export class Searcher {
       const asPasted = { pasted: true };
       return this.find(scatterGather, request, { typed: parseQuery(query, asPasted), options: asPasted, plan, range });
     });
-    const { list, results, total, suggestion, retrieval } = outcome;
+    const { list, results, total, suggestion, retrieval, rerankedBy } = outcome;
+    const meaning = outcome.meaning ?? withoutModel(this.node, own, request);
     const { unanswered, answered } = runs[runs.length - 1];
     const stale = request.local ? this.asker.isolation.staleness() : await this.asker.isolation.check();
     const phases = new Set(runs.flatMap((run) => [...run.phases.keys()]));
@@ -190,6 +193,8 @@ export class Searcher {
       coverage: { answered: PARTITIONS - unanswered.union(privateGaps).size, of: PARTITIONS },
       ...(stale && { stale }),
       ...(reindexing && { reindexing }),
+      ...(meaning && { meaning }),
+      ...(rerankedBy !== undefined && { rerankedBy }),
       cost: {
         plan: list.runs.every((run) => run.plan === plan) ? plan : 'broadcast',
         ...trafficOf(runs.map((run) => run.total)),
@@ -215,7 +220,10 @@ export class Searcher {
     scatterGather: ScatterGather,
     request: SearchRequest,
     { typed, options, plan, range }: { typed: ParsedQuery; options: ParseOptions; plan: PlanName; range: ResultRange },
-  ): Promise<ViewPage & { suggestion?: string; retrieval: Retrieval; reading: QueryReading }> {
+  ): Promise<
+    ViewPage &
+      Pick<SearchAnswer, 'suggestion' | 'meaning' | 'rerankedBy'> & { retrieval: Retrieval; reading: QueryReading }
+  > {
     const question = { pictures: request.view === 'images', everyWord: request.match === 'all' };
     const corpora = this.corpora(request, scatterGather);
     // A replica that is back lacks the outbox's writes for a moment, and until it has them the scores are estimates.
@@ -238,9 +246,23 @@ export class Searcher {
     const spelling = range.start === 0 ? didYouMean(corpora, parsed, pagesWith) : undefined;
     const { banned } = this.node.swarm.rpc.health;
     const preferences = { hides: this.hides, weightOf: (host: string) => this.weights.of(host), banned };
-    const lister = new ResultLister(retrievals, parsed, request, preferences);
-    const [view, suggestion] = await Promise.all([showView(lister, request, range, preferences), spelling]);
-    return { ...view, suggestion, retrieval: retrievals[0], reading };
+    const meaning = await MeaningSearch.start(this.node.world, parsed, request);
+    const { models } = this.node.world;
+    const crossEncoder =
+      models && wantsCrossEncoder(models, request) ? new CrossEncoderStep(models, parsed, request.signal) : undefined;
+    const lister = new ResultLister(retrievals, parsed, request, preferences, meaning);
+    const [view, suggestion] = await Promise.all([
+      showView(lister, request, range, preferences, crossEncoder),
+      spelling,
+    ]);
+    return {
+      ...view,
+      suggestion,
+      reading,
+      retrieval: retrievals[0],
+      meaning: meaning?.use,
+      rerankedBy: crossEncoder?.usedModel,
+    };
   }
 
   private corpora(request: Asker, shared: ScatterGather): Corpus[] {

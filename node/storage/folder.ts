@@ -6,7 +6,7 @@ import { NodeError } from '../runtime/errors.js';
 export const FORMAT = 2;
 const FORMAT_FILE = 'rookery.json';
 /** A folder with only these files counts as unused. The system leaves them, or the user prepares them for a start. */
-const IGNORED_FILES = /^(\..*|lost\+found|desktop\.ini|thumbs\.db|config\.toml.*|swarm\.key)$/i;
+const IGNORED_FILES = /^(\..*|lost\+found|desktop\.ini|thumbs\.db|config\.toml.*|swarm\.key|models|models\.json)$/i;
 
 export async function defaultFolder(): Promise<string> {
   const { default: envPaths } = await import('env-paths');

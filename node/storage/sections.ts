@@ -29,6 +29,12 @@ const TABLE = {
   sharedQuarantine: { prefix: ['s', 'a'], kind: 'source', owner: 'swarm' },
   /** It holds the digests of ranges of each partition's ids, for repair. */
   rangeDigests: { prefix: ['s', 'r'], kind: 'derived', owner: 'swarm' },
+  /** Vectors are signed, and may have come from a member with a model, so they count as source data. */
+  sharedVectors: { prefix: ['s', 'v'], kind: 'source', owner: 'swarm' },
+  privateVectors: { prefix: ['o', 'v'], kind: 'source', owner: 'node' },
+  /** These hold what a search by meaning scans, as it was when the node last stopped. */
+  sharedVectorTables: { prefix: ['s', 'w'], kind: 'derived', owner: 'swarm' },
+  privateVectorTables: { prefix: ['o', 'w'], kind: 'derived', owner: 'node' },
   privatePages: { prefix: ['o', 'p'], kind: 'source', owner: 'node' },
   privateIndex: { prefix: ['o', 'i'], kind: 'derived', owner: 'node', madeBy: ['analyser', 'index'] },
   privateQuarantine: { prefix: ['o', 'a'], kind: 'source', owner: 'node' },

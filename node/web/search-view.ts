@@ -3,6 +3,7 @@ import type { SearchAnswer } from '../search/coordinator/answer.js';
 import type { Viewer } from './context.js';
 import { hiddenFields, layout, logo, searchBox, selectField, tabs } from './layout.js';
 import { count, displayUrl, type Html, html, type HtmlPart, pathTo } from './markup.js';
+import { meaningRemarks } from './meaning-view.js';
 import { partialWarning } from './partial-view.js';
 import { readingView } from './reading-view.js';
 import { pictureView, resultView } from './result-view.js';
@@ -129,6 +130,7 @@ function remarks(form: SearchForm, { answer, preferred, preference }: SearchOutc
   const name = preferred && languageName(preferred);
   return [
     partialWarning(answer),
+    meaningRemarks(answer),
     suggestion &&
       html`<p>
         Did you mean

@@ -6,6 +6,7 @@ import { bar, type PartitionHealth, partitionMap, type ReplicaHealth } from './c
 import type { Viewer } from './context.js';
 import { operatorForm, warning } from './layout.js';
 import { count, figure, type Html, html, shortId, withUnbrokenFlags } from './markup.js';
+import { embeddingProgress } from './meaning-view.js';
 import { reindexingText } from './partial-view.js';
 import { suspectView } from './suspects-view.js';
 
@@ -66,7 +67,7 @@ export function swarmView(
         html`<p>${reindexingText(reindexing)}. Until it has finished, its answers may be partial.</p>
           <progress value="${reindexing.done}" max="${reindexing.total}" aria-label="Pages indexed"></progress>`
       }
-      ${partitionMap(partitions)}
+      ${embeddingProgress(status.meaning)} ${partitionMap(partitions)}
     </section>
     <section class="card" id="members" data-live>
       <h2>Members</h2>

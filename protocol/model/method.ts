@@ -17,7 +17,7 @@ export function tryDecode<Value>(decode: () => Value): Value | undefined {
 
 /**
  * A method is a kind of request. Its id never changes. Ids 1-19 are for membership and pages, 20-39 for shards, 40-59
- * for crawling, 60-61 and 80-99 for results, and 62-79 for link analysis.
+ * for crawling, 60-61 and 80-99 for results, 62-79 for link analysis, and 110-119 for vectors.
  */
 export interface Method<Request, Response> {
   id: number;

@@ -3,7 +3,16 @@ import type { Signed } from '../wire/swarm.js';
 
 /** A signature holds for one kind of record in one swarm, so it cannot be replayed as another or elsewhere. */
 export type SignedKind =
-  'member' | 'absence' | 'page' | 'job' | 'consent' | 'admission' | 'sponsorship' | 'expulsion' | 'resignation';
+  | 'member'
+  | 'absence'
+  | 'page'
+  | 'vectors'
+  | 'job'
+  | 'consent'
+  | 'admission'
+  | 'sponsorship'
+  | 'expulsion'
+  | 'resignation';
 
 export class RecordSigner {
   constructor(

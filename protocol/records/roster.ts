@@ -21,6 +21,8 @@ export interface Member {
   readonly admitted: boolean;
   /** It is true if the member admits anyone who asks. */
   readonly open: boolean;
+  /** This is the id of the model with which the member embeds pages, or 0. */
+  readonly model: number;
   readonly sequence: number;
   readonly boot: number;
   readonly addresses: string[];
@@ -213,6 +215,7 @@ function readMember(signed: Signed): Member | undefined {
     founder: record.founder,
     admitted: record.admitted,
     open: record.open,
+    model: record.model,
     sequence: record.sequence,
     boot: record.boot,
     addresses: record.addresses,

@@ -7,6 +7,7 @@ import { serveTerms } from './terms.js';
 export { remotePageShard } from './pages.js';
 export { remoteRouteShard } from './routes.js';
 export { remoteTermShard } from './terms.js';
+export * from './vectors.js';
 
 /** Each method returns this node's index if it holds all the partitions whole, or throws a `not-ready` refusal. */
 export interface ShardSources {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { benchJudged } from './eval/judged.js';
 import { benchKnownItems, checkLosses } from './eval/known-items.js';
+import { openModels } from './eval/models.js';
 import { benchQuestions } from './eval/questions.js';
 import type { Evaluation } from './eval/runs.js';
 import { benchCost } from './eval/second-stage.js';
@@ -28,10 +29,15 @@ const PARTS: Record<string, (evaluation: Evaluation) => Promise<void>> = {
       await benchCost(node, speedQueries(), join(evaluation.scratch, 'client'));
     }),
 };
-const USAGE = `usage: npm run eval -- [${Object.keys(PARTS).join('] [')}] [--keep FOLDER] [--reindex] [--brief]`;
+const USAGE = `usage: npm run eval -- [${Object.keys(PARTS).join('] [')}] [--models DATA_FOLDER] [--keep FOLDER] [--reindex] [--brief]`;
 
 const { values, positionals } = parseArgs({
-  options: { keep: { type: 'string' }, reindex: { type: 'boolean' }, brief: { type: 'boolean' } },
+  options: {
+    models: { type: 'string' },
+    keep: { type: 'string' },
+    reindex: { type: 'boolean' },
+    brief: { type: 'boolean' },
+  },
   allowPositionals: true,
 });
 if (positionals.some((part) => !Object.hasOwn(PARTS, part))) {
@@ -44,6 +50,7 @@ const evaluation: Evaluation = {
   kept: values.keep ?? scratch,
   reindexed: values.reindex ? new Set() : undefined,
   brief: values.brief === true,
+  models: values.models === undefined ? undefined : await openModels(values.models, values.keep ?? scratch),
 };
 try {
   for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) await PARTS[part](evaluation);

@@ -15,7 +15,7 @@ import { exists, unusedKeepingFolder } from '../../storage/salvage.js';
 import { FILE_MARK, readBackup, type Row, SIGNATURE, writeBackup } from './backup-format.js';
 
 /** A backup carries these files of the data folder, and restoring one can write no others. */
-const USER_FILES = ['config.toml', 'swarm.key'];
+const USER_FILES = ['config.toml', 'swarm.key', 'models.json'];
 const UNPACKING_FOLDER = '.restoring';
 const BATCH_BYTES = 1024 * 1024;
 

@@ -5,6 +5,7 @@ import { monitorOf } from '../../storage/store-monitor.js';
 import { checkIndex, checkTerms } from './check-index.js';
 import { checkLimits } from './check-limits.js';
 import { checkLinks } from './check-links.js';
+import { checkModels } from './check-models.js';
 import { checkPages } from './check-pages.js';
 import { checkReachability } from './check-reachability.js';
 import type { Diagnosis } from './findings.js';
@@ -47,10 +48,19 @@ export async function runChecks(node: Node, openFiles: number, signal: AbortSign
     );
   }
   const links = await checkLinks(swarm);
+  const models = await checkModels(world.models);
   const limits = await checkLimits(world, settings.maxDiskBytes, openFiles);
   return {
     checked: { pages: shared.pages.pages + own.pages.pages, members: reach.members },
-    findings: [...(repair?.findings ?? []), ...stored, ...(terms ?? []), ...reach.findings, ...links, ...limits],
+    findings: [
+      ...(repair?.findings ?? []),
+      ...stored,
+      ...(terms ?? []),
+      ...reach.findings,
+      ...links,
+      ...models,
+      ...limits,
+    ],
     notes,
   };
 }

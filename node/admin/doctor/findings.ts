@@ -1,6 +1,6 @@
 const MAX_EXAMPLES = 5;
 
-export const CHECKS = ['store', 'pages', 'index', 'links', 'reachability', 'limits'] as const;
+export const CHECKS = ['store', 'pages', 'index', 'links', 'model', 'reachability', 'limits'] as const;
 
 export interface Finding {
   check: (typeof CHECKS)[number];

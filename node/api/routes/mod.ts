@@ -3,6 +3,7 @@ import { BAN_ROUTES } from './bans.js';
 import { CRAWLING_ROUTES } from './crawling.js';
 import { IMPORT_EXPORT_ROUTES } from './import-export.js';
 import { MEMBERSHIP_ROUTES } from './membership.js';
+import { MODEL_ROUTES } from './models.js';
 import { SEARCH_ROUTES } from './search.js';
 import { STATUS_ROUTES } from './status.js';
 import { STORAGE_ROUTES } from './storage.js';
@@ -16,6 +17,7 @@ const TABLE = {
   ...MEMBERSHIP_ROUTES,
   ...STORAGE_ROUTES,
   ...BAN_ROUTES,
+  ...MODEL_ROUTES,
 } satisfies Record<`${'GET' | 'POST'} /${string}`, ApiRoute>;
 
 export type RouteTable = typeof TABLE;

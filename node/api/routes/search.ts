@@ -15,6 +15,8 @@ const SEARCH_INPUT = z.object({
   explain: trueOrFalse.optional(),
   verify: trueOrFalse.optional(),
   local: trueOrFalse.optional(),
+  meaning: trueOrFalse.optional(),
+  rerank: trueOrFalse.optional(),
 });
 
 const score = z.number();
@@ -55,6 +57,8 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
   coverage: z.object({ answered: count, of: count }),
   stale: z.object({ since: z.string() }).optional(),
   reindexing: progress.optional(),
+  meaning: z.object({ used: z.boolean(), embedded: progress.optional(), notice: z.string().optional() }).optional(),
+  rerankedBy: z.string().optional(),
   cost: z.object({ plan: z.enum(PLAN_NAMES), ...traffic, ms: z.number() }),
   verification: z
     .object({

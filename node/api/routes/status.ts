@@ -4,6 +4,7 @@ import { type PageRepository, reindexingProgress } from '../../pages/repository.
 import { giveUp } from '../../replication/give-up.js';
 import { route } from '../route.js';
 import { count, oneOf, progress, strings, wholeNumber } from '../values.js';
+import { MODEL_STATUS } from './models.js';
 
 const LONGEST_WAIT_MS = 3_600_000;
 
@@ -38,6 +39,13 @@ const STATUS = z.object({
   repair: z.object({ copies: count, pages: count, graceSeconds: count.optional() }),
   upgrade: z.object({ reindexing: progress.optional(), outdated: strings }),
   suspects: z.array(SUSPECT),
+  meaning: z.object({
+    model: MODEL_STATUS,
+    crossEncoder: MODEL_STATUS,
+    members: count,
+    shared: progress,
+    private: progress,
+  }),
   crawler: z.object({
     hosts: z.array(z.object({ host: z.string(), fetched: count })),
     hostCount: count,
@@ -49,6 +57,7 @@ const STATUS = z.object({
 /** Without the token, a status lacks the crawler, the suspects and the count of private pages. */
 const PUBLIC_STATUS = STATUS.partial({ crawler: true, suspects: true }).extend({
   pages: STATUS.shape.pages.partial({ private: true }),
+  meaning: STATUS.shape.meaning.partial({ private: true }),
 });
 
 const PEER: z.ZodType<PeerStatus> = z.object({
@@ -124,6 +133,7 @@ function publicPart({ pages, ...status }: Status, shared: PageRepository): z.out
     linksStalled: undefined,
     crawler: undefined,
     suspects: undefined,
+    meaning: { ...status.meaning, private: undefined },
     pages: { local: pages.local - pages.private, swarm: pages.swarm },
   };
 }

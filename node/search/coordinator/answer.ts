@@ -22,6 +22,10 @@ export interface SearchRequest {
   verify?: boolean;
   /** Searches only the pages on this node, and asks no peer. */
   local?: boolean;
+  /** With `false`, the search goes by words alone although the node has a model. */
+  meaning?: boolean;
+  /** With `false`, an installed cross-encoder is left out. */
+  rerank?: boolean;
   /** Includes this node's private pages. */
   private?: boolean;
   /** When this fires, the search leaves the queue, or ends at its next step. */
@@ -70,6 +74,14 @@ export interface Verification {
   disputed: { peers: string[]; url?: string }[];
 }
 
+export interface MeaningUse {
+  used: boolean;
+  /** This counts the searched pages that have vectors. */
+  embedded?: { done: number; total: number };
+  /** This tells a user why meaning played no part, or only a partial one. */
+  notice?: string;
+}
+
 /** Says how the parts of a query were read that can be read in two ways. */
 export interface QueryReading {
   /** Pages with these were left out. Each comes with the query that searches for it instead. */
@@ -95,6 +107,10 @@ export interface SearchAnswer extends QueryReading {
   stale?: Staleness;
   /** While this node rebuilds its index from its stored pages, this gives its progress in pages. */
   reindexing?: { done: number; total: number };
+  /** It is absent if meaning does not apply to the query, or neither this node nor its swarm has ever used a model. */
+  meaning?: MeaningUse;
+  /** This names the cross-encoder, if one has reordered the best results. Other nodes may then order them differently. */
+  rerankedBy?: string;
   cost: { plan: PlanName; rounds: number; peers: number; bytes: number; ms: number };
   verification?: Verification;
   explain?: {

@@ -27,6 +27,8 @@ import {
   type PeerId,
   RecordKind,
   Refusal,
+  remoteVectorShard,
+  type VectorShard,
 } from '../../../protocol/mod.js';
 import { MAX_ALIAS_HOPS } from '../../links/resolve.js';
 import type { Swarm } from '../../membership/swarm.js';
@@ -54,6 +56,10 @@ export class HomeShard {
     private readonly call: Caller,
     private readonly peer: PeerId,
   ) {}
+
+  get vectors(): VectorShard {
+    return remoteVectorShard(this.call);
+  }
 
   async show(ids: PageId[], words: Word[]): Promise<ShownPage[]> {
     const { pages } = await this.call(GET_SNIPPETS, { ids, words: words.slice(0, MAX_SHOWN_WORDS) });

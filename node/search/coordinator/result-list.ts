@@ -24,6 +24,7 @@ import type { SearchRequest } from './answer.js';
 import { crowdedOut } from './crowding.js';
 import { neighbourhood } from './graph.js';
 import { askHomes } from './homes.js';
+import type { MeaningSearch } from './meaning.js';
 import type { Pace } from './pace.js';
 import type { MatchMode, Retrieval } from './retrieval.js';
 
@@ -83,6 +84,7 @@ export class ResultLister {
     private readonly parsed: ParsedQuery,
     private readonly request: Pick<SearchRequest, 'match' | 'signals'>,
     private readonly preferences: LocalPreferences,
+    private readonly meaning?: MeaningSearch,
   ) {
     this.pace = retrievals[0].corpus.pace;
     this.match = request.match ?? 'auto';
@@ -92,8 +94,8 @@ export class ResultLister {
   async list(wanted: number): Promise<ResultList> {
     // Some of the window will drop out as duplicates.
     let depth = wanted <= RERANK_WINDOW / 2 ? RERANK_WINDOW : Math.min(MAX_HITS, wanted + RERANK_WINDOW / 2);
-    const [first, named] = await Promise.all([this.firstStage(depth), this.named()]);
-    const head = await this.window(first, named);
+    const [first, named, near] = await Promise.all([this.firstStage(depth), this.named(), this.byMeaning()]);
+    const head = await this.window(first, named, near);
     for (let stage = first; ; stage = await this.firstStage(depth)) {
       const results = [...head];
       await this.pace.inSteps(
@@ -173,11 +175,19 @@ export class ResultLister {
     return found.sort(compareCandidates).slice(0, 1);
   }
 
-  private async window(stage: FirstStage, named: RetrievedPage[]): Promise<RankedPage[]> {
-    let window = await this.candidates([...named, ...stage.found.slice(0, RERANK_WINDOW)]);
+  private async byMeaning(): Promise<RetrievedPage[]> {
+    const hits = await this.meaning?.nearest(this.retrievals, this.match === 'all' ? 'all' : 'any');
+    return (hits ?? []).flatMap((some, i) => some.map((hit) => foundIn(this.retrievals[i], hit, STRICT)));
+  }
+
+  private async window(stage: FirstStage, named: RetrievedPage[], near: RetrievedPage[] = []): Promise<RankedPage[]> {
+    const byWords = [...named, ...stage.found.slice(0, RERANK_WINDOW)];
+    const fused = [...byWords, ...near.filter((hit) => !isAmong(byWords, hit))];
+    let [window] = await Promise.all([this.candidates(fused), this.meaning?.learn(fused)]);
     window = [...window, ...(await this.newerVersions(stage, window))];
     const spreads = this.parsed.order === 'score' && !this.parsed.sites;
     if (spreads && stage.found.length >= RERANK_WINDOW) window = [...window, ...(await this.otherHosts(stage, window))];
+    await this.meaning?.addEvidence(window);
     const rescored = await this.pace.step(() => this.rescored(window));
     await this.pace.pause();
     const distinct = withoutDuplicates(this.byVersion(rescored).sort(compareCandidates));

@@ -222,6 +222,18 @@ export class Retrieval {
     return (await runPlan(this.plan, weigh(query, this.statistics), this.statistics, 1, shards)).ranking.hits.at(0);
   }
 
+  /** Returns what a page that is found by meaning must match, unless that is nothing. */
+  constraints(match: MatchMode): WeightedQuery | undefined {
+    const clause = match === 'all' ? this.query('all').clause : this.query('any').strict;
+    return clause.kind === 'and' && clause.clauses.length === 0 ? undefined : { ...this.weighted(match), clause };
+  }
+
+  /** Scores those of these pages that meet the constraints, whether or not they have any of the words. */
+  scoresOf(ids: PageId[], match: MatchMode): Promise<Hit[]> {
+    const query = this.constraints(match) ?? { ...this.weighted(match), clause: { kind: 'and', clauses: [] } };
+    return askHomes(this.corpus.shards('meaning').pages, ids, (shard, mine) => shard.probe(mine, query));
+  }
+
   async evidence(ids: PageId[], phase = 'window'): Promise<Map<PageId, Evidence>> {
     const words = this.weighted('all').words.map(({ terms }) => terms);
     const found = await askHomes(this.corpus.shards(phase).pages, ids, async (shard, mine) => {

@@ -76,7 +76,7 @@ export const NO_INTERCEPTOR: ShardInterceptor = { pages: same, terms: same, home
 
 /** These are the parts of the coordinating node that a search uses, including the shards that it holds. */
 export interface LocalShards {
-  world: Pick<World, 'clock' | 'log' | 'work'>;
+  world: Pick<World, 'clock' | 'log' | 'work' | 'models'>;
   swarm: Swarm;
   shared: PageRepository;
   holdings: Holdings;

@@ -1,6 +1,7 @@
 import { explainScore, lackedWords, type PageId, SCORE_UNIT, type Snippet, snippet } from '../../../index/mod.js';
 import { type OpenRecord, RecordKind } from '../../../protocol/mod.js';
 import type { SearchRequest, SearchResult } from './answer.js';
+import { type CrossEncoderStep, JUDGED_RESULTS } from './cross-encoder.js';
 import { MAX_SHOWN_PAGES } from './homes.js';
 import { idsFrom, type LocalPreferences, type RankedPage, type ResultList, type ResultLister } from './result-list.js';
 import type { Retrieval } from './retrieval.js';
@@ -22,11 +23,14 @@ export async function showView(
   request: SearchRequest,
   range: ResultRange,
   preferences: LocalPreferences,
+  crossEncoder?: CrossEncoderStep,
 ): Promise<ViewPage> {
   const { view = 'pages' } = request;
   if (view === 'images') return showPictures(await lister.list(MAX_SHOWN_PAGES), request, range, preferences);
-  const list = await (view === 'pages' ? lister.list(range.end) : lister.around(view));
-  const shown = await fromHomes(list.results.slice(range.start, range.end), preferences, (from, ids) => from.show(ids));
+  const { start, end } = crossEncoder ? { start: 0, end: Math.max(range.end, JUDGED_RESULTS) } : range;
+  const list = await (view === 'pages' ? lister.list(end) : lister.around(view));
+  let shown = await fromHomes(list.results.slice(start, end), preferences, (from, ids) => from.show(ids));
+  if (crossEncoder) shown = (await crossEncoder.reorder(shown)).slice(range.start, range.end);
   const results = await lister.pace.inSteps(shown, request.explain ? 1 : MAX_SHOWN_PAGES, (some) =>
     some.map(([result, { record, snippet: passage, date }]) => ({
       ...present(result, record, passage),

@@ -30,6 +30,7 @@ import {
   Refusal,
   type Server,
   serveShards,
+  serveVectorShard,
   unpackContent,
   unpackLinks,
 } from '../../../protocol/mod.js';
@@ -40,6 +41,7 @@ import type { PageStore } from '../../pages/page-store.js';
 import type { PageRepository } from '../../pages/repository.js';
 import { mapInTurns } from '../../runtime/grouping.js';
 import type { TermPartitions } from '../../term-index/term-partitions.js';
+import { vectorShardOf } from './nearest.js';
 import { passageOf } from './passage.js';
 
 const MAX_WORD_LENGTH = 256;
@@ -92,6 +94,10 @@ export function serveRepository(
       requireReady(homes, true);
       return source;
     },
+  });
+  serveVectorShard(server, (homes) => {
+    requireReady(homes, true);
+    return vectorShardOf(repository);
   });
   server.handle(GET_SNIPPETS, async ({ ids, words }) => {
     validate(ids, words);

@@ -4,7 +4,7 @@ import type { Node } from '../../../node/assembly/node.js';
 import { mean, printTable, target } from '../figures.js';
 import { COLLECTIONS, documentId, importCollection, type JudgedQuery, judgedQueries, ndcg10 } from './collections.js';
 import { withKeptNode } from './node.js';
-import { DEFAULT_RUN, type Evaluation, luceneRun, rankers, runAll, type Runs } from './runs.js';
+import { DEFAULT_RUN, type Evaluation, luceneRun, MODEL_RUN, rankers, runAll, type Runs } from './runs.js';
 
 const MANY_HOSTS = 100;
 const SPREAD = `on ${MANY_HOSTS} hosts`;
@@ -52,6 +52,7 @@ export async function benchJudged(evaluation: Evaluation): Promise<void> {
     3,
   );
   target("with no model, the mean is at least 1.09 times Lucene's", ratio(DEFAULT_RUN) >= 1.09);
+  if (evaluation.models) target("with the model, the mean is at least 1.15 times Lucene's", ratio(MODEL_RUN) >= 1.15);
   target(
     "no collection is below Lucene's",
     each(DEFAULT_RUN).every((figure, i) => figure >= each('Lucene')[i]),

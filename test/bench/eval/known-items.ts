@@ -5,7 +5,7 @@ import { mean, printTable, target } from '../figures.js';
 import { knownItems as indexEntries } from '../offline-web/lib/known-items.mjs';
 import { catalogue } from '../offline-web/offline-web.mjs';
 import { knownItems, type SiteSet } from '../web.js';
-import { DEFAULT_RUN, type Evaluation } from './runs.js';
+import { DEFAULT_RUN, type Evaluation, MODEL_RUN } from './runs.js';
 import { windowOf } from './second-stage.js';
 import { crawledPages, type LabelledQuery, OTHER_SITES, pageOf, pagesOf, reciprocalRanks, siteOf } from './sites.js';
 
@@ -66,6 +66,10 @@ export async function benchKnownItems(node: Node, set: SiteSet, evaluation: Eval
   const figure = mean(runs.get(DEFAULT_RUN)!);
   if (set === 'small') target('with no model, MRR@10 is at least 0.84', figure >= 0.84);
   else target("with no model, MRR@10 is above Lucene's", figure > mean(runs.get('Lucene')!));
+  if (!runs.has(MODEL_RUN)) return;
+  const withModel = mean(runs.get(MODEL_RUN)!);
+  if (set === 'small') target('with the model, MRR@10 is at least 0.86', withModel >= 0.86);
+  else target("with the model, MRR@10 is above Lucene's", withModel > mean(runs.get('Lucene')!));
 }
 
 /** Shows what the rules on copies and near-duplicates cost. */

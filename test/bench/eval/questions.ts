@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { Node } from '../../../node/assembly/node.js';
 import { mean, printTable, target } from '../figures.js';
 import { linesOf, type SiteSet } from '../web.js';
-import { DEFAULT_RUN, type Evaluation } from './runs.js';
+import { DEFAULT_RUN, type Evaluation, MODEL_RUN } from './runs.js';
 import { isInSet, type LabelledQuery, reciprocalRanks } from './sites.js';
 
 const KINDS = ['question', 'error', 'identifier', 'keywords', 'paraphrase'] as const;
@@ -49,5 +49,8 @@ export async function benchQuestions(node: Node, set: SiteSet, evaluation: Evalu
     if (source !== 'test data') continue;
     target('with no model, MRR@10 is at least 0.68', mean(figures) >= 0.68);
     target('with no model, 80% have their page in the top ten', inTopTen(figures) >= 0.8);
+    if (!runs.has(MODEL_RUN)) continue;
+    target('with the model, MRR@10 is at least 0.76', mean(of(runs.get(MODEL_RUN)!)) >= 0.76);
+    target('with the model, 90% have their page in the top ten', inTopTen(of(runs.get(MODEL_RUN)!)) >= 0.9);
   }
 }

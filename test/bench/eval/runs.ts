@@ -4,8 +4,10 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { SIGNAL_NAMES } from '../../../index/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
+import type { Models } from '../../../node/inference/model-runner.js';
 import type { SearchRequest } from '../../../node/search/coordinator/answer.js';
 import { urls } from '../../support/corpus.js';
+import { byModelAlone } from './models.js';
 
 export interface Evaluation {
   scratch: string;
@@ -15,6 +17,8 @@ export interface Evaluation {
   reindexed?: Set<string>;
   /** This leaves out the runs that show what each signal adds. */
   brief: boolean;
+  /** With these, pages get vectors, and every table gains the rows that use them. */
+  models?: Models;
 }
 
 /** A figure for each query, by the name of the engine or setting that answered. */
@@ -23,21 +27,29 @@ export type Runs = Map<string, number[]>;
 export type Ranker = [name: string, rank: (query: string) => Promise<string[]>];
 
 export const DEFAULT_RUN = 'rookery';
+export const MODEL_RUN = 'with the model';
 const LUCENE = fileURLToPath(new URL('../peers/lucene', import.meta.url));
 
 /** Lists the default search, the first stage alone, and the search with each signal left out in turn. */
-export function rankers(node: Node, { brief }: Evaluation): Ranker[] {
+export function rankers(node: Node, { brief, models }: Evaluation): Ranker[] {
   const ranker = (name: string, request: Omit<SearchRequest, 'query'>): Ranker => [
     name,
-    (query) => urls(node, query, request),
+    (query) => urls(node, query, { meaning: false, rerank: false, ...request }),
   ];
   const ablations = [
     ranker('first stage alone', { signals: new Set() }),
-    ...SIGNAL_NAMES.map((absent) =>
+    ...SIGNAL_NAMES.filter((name) => name !== 'meaning').map((absent) =>
       ranker(`without ${absent}`, { signals: new Set(SIGNAL_NAMES.filter((signal) => signal !== absent)) }),
     ),
   ];
-  return [ranker(DEFAULT_RUN, {}), ...(brief ? [] : ablations)];
+  const withModels: Ranker[] = [
+    ranker(MODEL_RUN, { meaning: true }),
+    ['the model alone', (query) => byModelAlone(node, query)],
+    ...(models?.states['cross-encoder'] === 'ready'
+      ? [ranker('with the cross-encoder', { meaning: true, rerank: true })]
+      : []),
+  ];
+  return [ranker(DEFAULT_RUN, {}), ...(models ? withModels : []), ...(brief ? [] : ablations)];
 }
 
 /** Puts every query to every ranker, and scores the answers. */

@@ -183,6 +183,7 @@ describe('the table of signals', () => {
 
   test.each(RANKING_SIGNALS)('$name alone changes scores under its own name, is explained and is documented', (row) => {
     const { window, query } = variedWindow();
+    window[0].evidence.meaning = SCORE_UNIT;
     const before = structuredClone(window);
     const adjustments = rerank(window, { ...query, signals: new Set([row.name]) }).flatMap((item) => item.adjustments);
     expect(new Set(adjustments.map(({ name }) => name))).toEqual(new Set([row.name]));
