@@ -117,7 +117,7 @@ export class PageIndex extends SearchedIndex implements PageSource {
       }
       return undefined;
     };
-    for (let next = scanFrom(''); next !== undefined; next = scanFrom(next)) await setImmediate();
+    for (let next = scanFrom(''); next !== undefined; next = scanFrom(next)) await (this.giveWay?.() ?? setImmediate());
   }
 
   private topRequest(partitions: PartitionSet, query: WeightedQuery, k: number, after?: Hit): IndexRequest<Ranking> {

@@ -43,7 +43,7 @@ export abstract class SegmentSet {
   private readonly commits = new Mutex();
   /** These are the running merges, by their sources. Callers share them, so that each caller learns if one fails. */
   private readonly merges = new Map<StoredSegment[], Promise<void>>();
-  private readonly giveWay: IndexOptions['giveWay'];
+  protected readonly giveWay: IndexOptions['giveWay'];
   private readonly closing = new AbortController();
 
   constructor(
