@@ -8,6 +8,8 @@ export const SPANS: number = POSITIONED_FIELDS.length;
 export const NOT_FOUND = -1;
 const NO_LENGTHS = new Uint32Array(0);
 const LOW_ID = 2 ** 32;
+/** A bucket has an ordinal plus 1 in these bits. Its other bits are those of the id's hash, so most other ids need not be read. */
+const ORDINAL_MASK = 2 ** 22 - 1;
 
 /** Holds what a segment knows of each entry, by ordinal. Entries of anchors have only an id and a length. */
 export class EntryColumns {
@@ -25,7 +27,7 @@ export class EntryColumns {
   usedStemmers = 0;
   /** For each stemmer in use, this has the entries that use it. */
   readonly byStemmer: BitSet[] = [];
-  /** This hash table leads from ids to ordinals. It holds each ordinal plus 1, and uses open addressing. */
+  /** This hash table leads from ids to ordinals. It uses open addressing. */
   private buckets = new Int32Array(1);
   private readonly fields: number[];
 
@@ -58,8 +60,11 @@ export class EntryColumns {
   /** Returns the ordinal of a page's own entry, if it is among `live`. */
   find(id: PageId, live: BitSet): number {
     const { buckets, ids } = this;
-    for (let at = this.bucketOf(id); buckets[at] !== 0; at = (at + 1) & (buckets.length - 1)) {
-      if (ids[buckets[at] - 1] === id && hasBit(live, buckets[at] - 1)) return buckets[at] - 1;
+    const hash = hashOf(id);
+    for (let at = hash & (buckets.length - 1); buckets[at] !== 0; at = (at + 1) & (buckets.length - 1)) {
+      if (((buckets[at] ^ hash) & ~ORDINAL_MASK) !== 0) continue;
+      const ordinal = (buckets[at] & ORDINAL_MASK) - 1;
+      if (ids[ordinal] === id && hasBit(live, ordinal)) return ordinal;
     }
     return NOT_FOUND;
   }
@@ -92,15 +97,12 @@ export class EntryColumns {
     }
   }
 
-  private bucketOf(id: PageId): number {
-    return mixBits((id | 0) ^ Math.imul(id / LOW_ID, 0x9e3779b1)) & (this.buckets.length - 1);
-  }
-
   private link(ordinal: number): void {
     const { buckets } = this;
-    let at = this.bucketOf(this.ids[ordinal]);
+    const hash = hashOf(this.ids[ordinal]);
+    let at = hash & (buckets.length - 1);
     while (buckets[at] !== 0) at = (at + 1) & (buckets.length - 1);
-    buckets[at] = ordinal + 1;
+    buckets[at] = (hash & ~ORDINAL_MASK) | (ordinal + 1);
   }
 
   private resize(capacity: number): void {
@@ -115,6 +117,10 @@ export class EntryColumns {
     this.buckets = new Int32Array(2 ** (32 - Math.clz32(1.4 * capacity)));
     for (let ordinal = 0; ordinal < this.size; ordinal++) this.link(ordinal);
   }
+}
+
+function hashOf(id: PageId): number {
+  return mixBits((id | 0) ^ Math.imul(id / LOW_ID, 0x9e3779b1)) | 0;
 }
 
 export function filled<Column extends Pick<Int32Array, 'set'>>(column: Column, values: ArrayLike<number>): Column {
