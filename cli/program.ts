@@ -7,6 +7,7 @@ import { declareMaintenance } from './declarations/maintenance.js';
 import { declareMembership } from './declarations/membership.js';
 import { declareModel } from './declarations/model.js';
 import { declareRunning } from './declarations/running.js';
+import { declareSearchAids } from './declarations/search-aids.js';
 import { declareSearch } from './declarations/search.js';
 import { findCommand, LITERAL_MARK } from './terminal/arguments.js';
 import { wrongUsage } from './terminal/failure.js';
@@ -30,6 +31,7 @@ export async function run(args: string[]): Promise<void> {
   declareRunning(program);
   declareSearch(program);
   declareModel(program);
+  declareSearchAids(program);
   declareCrawling(program);
   declareImportExport(program);
   declareMembership(program);

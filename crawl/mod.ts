@@ -23,6 +23,8 @@ export type * from './fetch/fetcher.js';
 export { createFetcher, type FetcherOptions } from './fetch/http-fetcher.js';
 export { basicAuthorization } from './fetch/request-headers.js';
 export type { BlockKind, BlockSpan, BlockStyle, TextRange } from './read/blocks.js';
+export { decodeBody } from './read/charset.js';
+export { parseDate } from './read/date.js';
 export { EXTRACTOR_VERSION } from './read/extraction.js';
 export {
   FORMATS,

@@ -70,6 +70,8 @@ const LAYERS: Record<string, string> = {
     search/coordinator
     search/verify
     search
+    clicks sources/engines
+    sources
     assembly
     admin/import admin/backup admin/doctor admin/models admin/moving admin/upgrade
     admin/export admin

@@ -1,17 +1,24 @@
-import type { SearchRequest } from '../../node/mod.js';
+import type { Client, SearchAnswer, SearchRequest } from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
 import { describeReindexing, describeStaleness } from '../client/waiting.js';
 import { LITERAL_MARK } from '../terminal/arguments.js';
+import { wrongUsage } from '../terminal/failure.js';
 import { note, print, printResult } from '../terminal/output.js';
-import { answerLines, verificationWarnings } from '../terminal/search-answer.js';
+import { answerLines, fusedLines, verificationWarnings } from '../terminal/search-answer.js';
 
 export function search(invocation: Invocation, words: string[], options: Omit<SearchRequest, 'query'>): Promise<void> {
-  const { limit, offset, match, view, plan, explain, verify, local } = options;
+  const { limit, offset, match, view, plan, explain, verify, local, sources, wait } = options;
+  if (wait !== undefined && !sources) throw wrongUsage('--wait is for the sources; add --sources');
   const query = words.join(' ').replaceAll(LITERAL_MARK, '');
   const omitted = { meaning: options.meaning && undefined, rerank: options.rerank && undefined };
   return withNode(invocation, 'read', async (client) => {
-    const answer = await client.search({ query, limit, offset, match, view, plan, explain, verify, local, ...omitted });
-    printResult(invocation.json, answer, answerLines(answer, offset ?? 0));
+    const request = { query, limit, offset, match, view, plan, explain, verify, local, ...omitted };
+    const answer = await (sources && !invocation.json && !offset
+      ? printSwarmFirst(client, request, wait)
+      : client.search({ ...request, sources, wait }).then((whole) => {
+          printResult(invocation.json, whole, answerLines(whole, offset ?? 0));
+          return whole;
+        }));
     for (const warning of verificationWarnings(answer)) note(warning);
     if (answer.meaning?.notice !== undefined) note(`note: ${answer.meaning.notice}`);
     if (answer.stale)
@@ -27,4 +34,21 @@ export function search(invocation: Invocation, words: string[], options: Omit<Se
       print('Nothing is indexed yet. Add a site with "rookery crawl URL", or join a swarm with "rookery join INVITE".');
     }
   });
+}
+
+/** Prints the swarm's results as soon as they are there, and then the list that the sources make of them. */
+async function printSwarmFirst(
+  client: Client,
+  request: Parameters<Client['search']>[0],
+  wait: number | undefined,
+): Promise<SearchAnswer> {
+  const [own, fused] = await Promise.all([
+    client.search(request).then((answer) => {
+      print(...answerLines(answer, 0));
+      return answer;
+    }),
+    client.search({ ...request, sources: true, wait }),
+  ]);
+  print(...fusedLines(fused, own));
+  return fused;
 }

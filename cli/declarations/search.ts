@@ -20,6 +20,8 @@ export function declareSearch(program: Command): void {
     .option('--verify', 'check the results against their signed records and a second replica, and name who lies')
     .option('--no-meaning', 'go by the words alone, although a model is installed')
     .option('--no-rerank', 'leave an installed cross-encoder out')
+    .option('--sources', 'also send the query to the engines of "rookery source", and fuse the lists')
+    .option('--wait <MS>', 'how long to wait for the sources, up to 10000 (default: 2000)', wholeNumber)
     .option('--local', 'ask no peer');
   setAction(withSettings(search), async () => (await import('../commands/search.js')).search);
 

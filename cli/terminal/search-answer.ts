@@ -1,5 +1,6 @@
 import type { SearchAnswer, SearchResult } from '../../node/mod.js';
 import { bold, clean, count, dim, green, table, yellow } from './output.js';
+import { originText, sourceLines } from './source-lines.js';
 
 const INDENT = '    ';
 /** A longer query is not repeated to show how else to write one word of it. */
@@ -12,10 +13,22 @@ export function answerLines(answer: SearchAnswer, offset: number): string[] {
     ...(explain ? [...planLines(explain), ''] : []),
     summary(answer),
     ...(answer.rerankedBy === undefined ? [] : [dim(`The best results were reordered here by ${answer.rerankedBy}.`)]),
+    ...sourceLines(answer),
     ...verificationLines(answer),
     ...readingLines(answer),
     ...(suggestion === undefined ? [] : [`Did you mean: ${bold(clean(suggestion))}`]),
   ];
+}
+
+/** Lists a fused answer below the swarm's own. A result that was shown there takes one line. */
+export function fusedLines(fused: SearchAnswer, shown: SearchAnswer): string[] {
+  if (fused.sources?.every(({ results }) => results === 0)) return sourceLines(fused);
+  const lines = fused.results.flatMap((result, i) => {
+    const whole = resultLines(result, i + 1);
+    const isShown = shown.results.some(({ url }) => url === result.url);
+    return [...(isShown ? [`${whole[0]}${dim(` (${clean(originText(result))})`)}`] : whole), ''];
+  });
+  return ['', bold('With the sources:'), '', ...lines, ...sourceLines(fused)];
 }
 
 function summary({ results, total, totalIsExact, cost, meaning }: SearchAnswer): string {
@@ -75,7 +88,9 @@ export function verificationWarnings({ verification }: SearchAnswer): string[] {
 
 function resultLines(result: SearchResult, rank: number): string[] {
   const { title, url, snippet, image, date, explain } = result;
-  const marks = [date?.slice(0, 10), result.private && 'private'].filter(Boolean).join(', ');
+  const marks = [date?.slice(0, 10), result.private && 'private', result.chosen && 'chosen before', originText(result)]
+    .filter(Boolean)
+    .join(', ');
   return [
     `${`${rank}.`.padEnd(INDENT.length - 1)} ${bold(clean(title || url))}`,
     `${INDENT}${green(clean(url))}${marks && dim(` (${clean(marks)})`)}`,

@@ -1,3 +1,4 @@
 export * from './hits.js';
 export * from './keywords.js';
 export * from './images.js';
+export * from './text-words.js';

@@ -1,6 +1,8 @@
 import { PartitionSet } from '../../index/mod.js';
 import { Blocklist } from '../blocklist/blocklist.js';
 import { DeclinedPartitions } from '../blocklist/declined-partitions.js';
+import { ClickHistory } from '../clicks/click-history.js';
+import { ClickRanker } from '../clicks/click-ranker.js';
 import type { Crawling } from '../crawling/contract.js';
 import { openCrawling } from '../crawling/crawling.js';
 import { DEFAULT_PINS, modelId } from '../inference/pins.js';
@@ -30,6 +32,8 @@ import { SearchPriority } from '../runtime/search-priority.js';
 import type { NodeSettings } from '../runtime/settings.js';
 import type { Store, World } from '../runtime/world.js';
 import { Searcher } from '../search/searcher.js';
+import { Metasearch } from '../sources/metasearch.js';
+import { SourceRegistry } from '../sources/registry.js';
 import { SpotChecker } from '../spot-checks/spot-checker.js';
 import { section, type SectionName } from '../storage/sections.js';
 import { openTermPartitions, type TermPartitions } from '../term-index/term-partitions.js';
@@ -61,6 +65,9 @@ export interface Node {
   spotChecks: SpotChecker;
   embedding: Embedding;
   searcher: Searcher;
+  clicks: ClickRanker;
+  /** Users' searches go through this, which adds the operator's clicks and the sources to the searcher's answer. */
+  metasearch: Metasearch;
   observer: SwarmObserver;
   /** Stops every part, and leaves the world open. */
   stop(): Promise<void>;
@@ -155,6 +162,8 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
     const shards = { world, swarm, shared, holdings, terms };
     const asker = { own, outboxIndex, isolation, priority };
     const searcher = await Searcher.open(world.store, { ...shards, world: given }, asker, blocklist);
+    const clicks = new ClickRanker(await ClickHistory.open(world), searcher);
+    const metasearch = new Metasearch(world, await SourceRegistry.open(world), clicks, (url) => blocklist.hides(url));
     const observed = { ...shards, settings, own, crawling, links, spotChecks, publisher, isolation, embedding };
     const observer = new SwarmObserver(observed, {
       crawling,
@@ -178,7 +187,7 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
     embedding.start();
     links.start(() => publisher.backlog > 0 || observed.crawling.busy || own.busy);
     crawlRanks.wake();
-    const parts = { bans, departure, repair, blocklist, searcher, observer };
+    const parts = { bans, departure, repair, blocklist, searcher, clicks, metasearch, observer };
     return { ...observed, ...parts, stop: () => (stopped ??= stop()) };
   } catch (error) {
     await stop();

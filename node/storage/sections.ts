@@ -1,4 +1,5 @@
 import type { Store } from '../runtime/world.js';
+import { GuardedStore } from './guarded-store.js';
 
 export type DataVersion = 'analyser' | 'scoring' | 'index';
 
@@ -14,6 +15,8 @@ interface Section {
   madeBy?: readonly DataVersion[];
   /** A small section that the node cannot do without is copied to the identity file, so that it outlives the store. */
   mirrored?: true;
+  /** Backups leave the section out. */
+  unsaved?: true;
 }
 
 const TABLE = {
@@ -67,6 +70,10 @@ const TABLE = {
   crawlerRanks: { prefix: ['lf'], kind: 'derived', owner: 'swarm' },
 
   hostWeights: { prefix: ['w'], kind: 'source', owner: 'node', mirrored: true },
+  /** It holds the other engines that a search can ask, with their passwords. */
+  sources: { prefix: ['e'], kind: 'source', owner: 'node' },
+  /** It holds the results that the operator chose, and whether the node learns from them. */
+  clicks: { prefix: ['q'], kind: 'source', owner: 'node', unsaved: true },
   /** It stays empty. The verifier opens its one-page indexes on it and never flushes them. */
   verifierScratch: { prefix: ['v'], kind: 'derived', owner: 'node' },
   signIns: { prefix: ['sessions'], kind: 'source', owner: 'node' },
@@ -101,6 +108,12 @@ export function prefixOf(name: SectionName): Buffer {
 
 export function sectionsWhere(wanted: (row: Section) => boolean): SectionName[] {
   return (Object.keys(SECTIONS) as SectionName[]).filter((name) => wanted(SECTIONS[name]));
+}
+
+/** Rewrites the files that hold a section, which drops the bytes of its deleted rows. */
+export async function compactSection(store: Store, name: SectionName): Promise<void> {
+  const prefix = prefixOf(name);
+  if (store instanceof GuardedStore) await store.compactRange(prefix, Buffer.concat([prefix, Buffer.of(0xff)]), {});
 }
 
 /** It is not atomic, so the caller must be able to run it again after a crash. */

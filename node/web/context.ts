@@ -31,6 +31,11 @@ export function isFromElsewhere(c: WebContext): boolean {
   return c.req.header('sec-fetch-site')?.endsWith('-site') === true;
 }
 
+/** Whether the browser loads this ahead of time, in case its user goes there. */
+export function isPrefetch(c: WebContext): boolean {
+  return /prefetch/.test(c.req.header('sec-purpose') ?? c.req.header('purpose') ?? '');
+}
+
 /** The node speaks plain HTTP, so only a proxy in front of it can say that the browser used TLS. */
 export function isEncrypted(c: WebContext): boolean {
   return c.req.header('x-forwarded-proto') === 'https';

@@ -9,14 +9,14 @@ import { issueInvitation } from '../membership/invitations.js';
 import { NodeError } from '../runtime/errors.js';
 import { askerOf, type FormFields, type WebApp, type WebContext } from './context.js';
 import type { PageHistory } from './history.js';
-import { layout, operatorForm, signInHelp, tabs, warning } from './layout.js';
-import { type Html, html, type HtmlPart } from './markup.js';
+import { layout, signInHelp, warning } from './layout.js';
+import { type Html, html } from './markup.js';
+import { frame } from './operator-frame.js';
 import { queryView } from './query-view.js';
 import { signedForm } from './sign-in.js';
 import { sitesView } from './sites-view.js';
 import { loadSwarmOverview, swarmView, type SwarmViewParts } from './swarm-view.js';
 
-const SECTIONS = { '/operator': 'Sites', '/operator/swarm': 'Swarm', '/operator/query': 'Query rounds' };
 /** Each refresh of a page polls the swarm, so the short interval applies only while a job is running. */
 const [BUSY_MS, IDLE_MS] = [1000, 5000];
 
@@ -118,22 +118,4 @@ export function addOperatorRoutes(pages: WebApp, node: OperatorRouteParts, histo
     await crawling.unblock([host]);
     return `${host} is no longer blocked.`;
   });
-}
-
-function frame(c: WebContext, path: keyof typeof SECTIONS, content: HtmlPart, ms?: number): Html {
-  const { viewer } = c.var;
-  const notice = viewer.session?.notice;
-  // The script's refreshes do not show the notice, so they must leave it for the next full page load.
-  if (viewer.session !== undefined && c.req.query('live') === undefined) viewer.session.notice = undefined;
-  const links = Object.entries(SECTIONS).map(([href, text]) => ({ href, text, current: href === path }));
-  return layout(
-    { title: SECTIONS[path], viewer, kind: 'wide', live: ms === undefined ? ms : { path: `${path}?live`, ms } },
-    html`<h1 class="unseen">Operator: ${SECTIONS[path]}</h1>
-      <div class="toolbar">
-        ${tabs('Operator', links)}
-        ${viewer.session && operatorForm(viewer, 'sign-out', html`<button class="link">Sign out</button>`)}
-      </div>
-      <p id="stale" class="warning" role="alert" hidden></p>
-      ${notice && html`<p class="notice" role="status">${notice}</p>`} ${content}`,
-  );
 }

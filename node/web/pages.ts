@@ -8,6 +8,7 @@ import { layout, searchBox, signInHelp, warning } from './layout.js';
 import { type Html, html } from './markup.js';
 import { addOperatorRoutes, type OperatorRouteParts } from './operator-routes.js';
 import { addSearchRoutes, type SearchRouteParts } from './search-routes.js';
+import { addSearchingRoutes, type SearchingRouteParts } from './searching-routes.js';
 import { Sessions } from './sessions.js';
 import { addSignIn } from './sign-in.js';
 
@@ -25,7 +26,7 @@ const HEADINGS: Record<string, string | undefined> = {
 };
 
 interface WebOptions {
-  node: SearchRouteParts & OperatorRouteParts;
+  node: SearchRouteParts & OperatorRouteParts & SearchingRouteParts;
   history: PageHistory;
   token: string;
 }
@@ -54,6 +55,7 @@ export async function createWebApp({ node, history, token }: WebOptions): Promis
 
   addSearchRoutes(pages, node);
   addOperatorRoutes(pages, node, history);
+  addSearchingRoutes(pages, node);
 
   pages.all('*', () => {
     throw new NodeError('not-found', 'this node has no such page; check the address, or search');

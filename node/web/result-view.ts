@@ -1,24 +1,38 @@
 import { adjustmentReason } from '../../index/mod.js';
+import { CLICK_ADJUSTMENT } from '../clicks/click-ranker.js';
 import type { SearchResult } from '../search/coordinator/answer.js';
 import { bar } from './charts.js';
+import { type ClickReporting, reportingLink } from './click-links.js';
+import type { Viewer } from './context.js';
 import { displayUrl, externalLink, type Html, html, type HtmlPart, pathTo } from './markup.js';
 import { type SearchForm, searchPath, similarQuery } from './search-form.js';
+import { foreignActions, isForeign, originTags } from './sources-view.js';
 
-export function resultView(result: SearchResult, form: SearchForm): Html {
+/** Says who sees a result, and where in the list. */
+export interface ResultPlace {
+  viewer: Viewer;
+  position: number;
+  reporting?: ClickReporting;
+}
+
+export function resultView(result: SearchResult, form: SearchForm, place: ResultPlace): Html {
   const { url, title, date, explain } = result;
   // Peers see a query, so no link here puts a private page's address into one.
   const host = result.private ? undefined : URL.parse(url)?.host;
+  const reporting = isForeign(result) ? undefined : place.reporting;
+  const click = { query: form.q, url, position: place.position };
   return html`<li>
-    <h2 dir="auto">${externalLink(url, title.trim() || displayUrl(url))}</h2>
+    <h2 dir="auto">${reportingLink(reporting, click, url, title.trim() || displayUrl(url))}</h2>
     <p class="source">
       <cite dir="ltr">${displayUrl(url)}</cite>
       ${date && html`<time>${date.slice(0, 10)}</time>`} ${result.private && html`<span class="tag">private</span>`}
+      ${result.chosen && html`<span class="tag">chosen before</span>`} ${originTags(result)}
     </p>
     <p class="snippet" dir="auto">${highlighted(result)}</p>
     ${result.lacks && lacksView(result.lacks)}
     <div class="actions">
-      <a href="${pathTo('/copy', { url, q: form.q })}">Stored copy</a>
-      ${host && html`<a href="${searchPath({ q: similarQuery(url) }, {})}">Similar</a>`}
+      ${isForeign(result) ? foreignActions(place.viewer, result, form) : html`<a href="${pathTo('/copy', { url, q: form.q })}">Stored copy</a>`}
+      ${host && !isForeign(result) && html`<a href="${searchPath({ q: similarQuery(url) }, {})}">Similar</a>`}
       ${host && form.site === undefined && html`<a href="${searchPath(form, { site: host })}">This site</a>`}
       ${explain && scoreView(result.score, explain)}
     </div>
@@ -63,7 +77,11 @@ function scoreView(total: number, { words, adjustments }: NonNullable<SearchResu
         .join(', '),
       score,
     })),
-    ...adjustments.map(({ name, score }) => ({ name, cause: adjustmentReason(name), score })),
+    ...adjustments.map(({ name, score }) => ({
+      name,
+      cause: name === CLICK_ADJUSTMENT ? 'you chose it for this query, or one like it' : adjustmentReason(name),
+      score,
+    })),
   ];
   const most = Math.max(...rows.map(({ score }) => Math.abs(score)));
   return html`<details>

@@ -25,6 +25,7 @@ export const SEARCH_FORM = z.object({
   type: oneOf(PAGE_TYPES).optional(),
   period: oneOf(['day', 'week', 'month', 'year']).optional(),
   sort: oneOf(['date']).optional(),
+  sources: oneOf(['on'], { true: 'on', 1: 'on' }).optional(),
   page: wholeNumber(1, LAST_PAGE).optional(),
 });
 

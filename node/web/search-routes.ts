@@ -4,9 +4,20 @@ import type { Node } from '../assembly/node.js';
 import type { SearchAnswer } from '../search/coordinator/answer.js';
 import type { Asker } from '../search/searcher.js';
 import { assetPath } from './assets.js';
-import { askerOf, filledFields, isEncrypted, isFromElsewhere, type WebApp, type WebContext } from './context.js';
+import type { ClickReporting } from './click-links.js';
+import {
+  askerOf,
+  filledFields,
+  isEncrypted,
+  isFromElsewhere,
+  isPrefetch,
+  type WebApp,
+  type WebContext,
+} from './context.js';
 import { copyPage } from './copy-view.js';
+import { KEY_PARAMETER } from './keyed-links.js';
 import { html } from './markup.js';
+import { takeNotice } from './operator-frame.js';
 import {
   ANY_LANGUAGE,
   filterText,
@@ -22,8 +33,13 @@ import { homePage, resultsPage, type SearchOutcome } from './search-view.js';
 
 const LANGUAGE_COOKIE = 'rookery-language';
 const YEAR_SECONDS = 365 * 86_400;
+/** A page never waits for sources. Its script asks again, and each such request waits this long for them. */
+const SOURCES_POLL_MS = 1000;
 
-export type SearchRouteParts = Pick<Node, 'world' | 'searcher' | 'observer' | 'shared' | 'own'>;
+export type SearchRouteParts = Pick<
+  Node,
+  'world' | 'searcher' | 'metasearch' | 'clicks' | 'observer' | 'shared' | 'own'
+>;
 
 export function addSearchRoutes(pages: WebApp, node: SearchRouteParts): void {
   pages.get('/', async (c) => {
@@ -32,9 +48,15 @@ export function addSearchRoutes(pages: WebApp, node: SearchRouteParts): void {
     if (c.req.query('remember') !== undefined) return rememberLanguage(c, form);
     if (form.q === '') return c.html(homePage(viewer, await isEmpty(node, askerOf(c))));
     // A browser may load results ahead while a query is still being typed in its address bar.
-    if (/prefetch/.test(c.req.header('sec-purpose') ?? c.req.header('purpose') ?? '')) return c.body(null, 503);
-    const found = await find(node, form, preferredLanguage(c), askerOf(c));
-    return c.html(resultsPage(viewer, form, found));
+    if (isPrefetch(c)) return c.body(null, 503);
+    const sources = node.metasearch.sources.offeredTo(viewer.operator).map(({ name }) => name);
+    // A link on another site is not the user's wish to send a query out.
+    if (sources.length === 0 || isFromElsewhere(c) || (form.view ?? 'pages') !== 'pages') form.sources = undefined;
+    const continues = c.req.query('continued') !== undefined;
+    const asker = { ...askerOf(c), continues, wait: c.req.query('live') === undefined ? 0 : SOURCES_POLL_MS };
+    const found = await find(node, form, preferredLanguage(c), asker);
+    const reporting = viewer.session && node.clicks.history.learning ? reportingOf(c) : undefined;
+    return c.html(resultsPage(viewer, form, found, { sources, reporting, notice: takeNotice(c) }));
   });
 
   // The answer has OpenSearch's format for suggestions, so that the browser's address bar can use it too.
@@ -67,6 +89,10 @@ export function addSearchRoutes(pages: WebApp, node: SearchRouteParts): void {
   });
 }
 
+function reportingOf(c: WebContext): ClickReporting {
+  return c.req.query(KEY_PARAMETER) === undefined ? 'script' : 'redirect';
+}
+
 function preferredLanguage(c: WebContext): string | undefined {
   const language = getCookie(c, LANGUAGE_COOKIE) ?? '';
   return LANGUAGE_CODE.test(language) && language !== ANY_LANGUAGE ? language : undefined;
@@ -92,15 +118,16 @@ async function find(
     if (answer.total > 0) return { answer, preferred, preference: 'applied', empty: false };
   }
   const answer = await search(node, form, asker);
-  const empty = answer.total === 0 && (await isEmpty(node, asker));
+  const empty = answer.total === 0 && answer.sources === undefined && (await isEmpty(node, asker));
   return { answer, preferred, preference: applies ? 'unmatched' : undefined, empty };
 }
 
 async function search(node: SearchRouteParts, form: SearchForm, asker: Asker): Promise<SearchAnswer> {
   const filters = filterText(form, node.world.clock.now());
-  const answer = await node.searcher.search({
+  const answer = await node.metasearch.search({
     query: withFilters(form.q, filters),
     view: form.view,
+    sources: form.sources !== undefined,
     offset: ((form.page ?? 1) - 1) * PAGE_SIZE,
     limit: PAGE_SIZE,
     explain: true,

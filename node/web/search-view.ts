@@ -1,5 +1,6 @@
 import { FORMATS, PAGE_TYPES } from '../../crawl/mod.js';
 import type { SearchAnswer } from '../search/coordinator/answer.js';
+import type { ClickReporting } from './click-links.js';
 import type { Viewer } from './context.js';
 import { hiddenFields, layout, logo, searchBox, selectField, tabs } from './layout.js';
 import { count, displayUrl, type Html, html, type HtmlPart, pathTo } from './markup.js';
@@ -9,6 +10,7 @@ import { readingView } from './reading-view.js';
 import { pictureView, resultView } from './result-view.js';
 import { ANY_LANGUAGE, LAST_PAGE, PAGE_SIZE, type SearchForm, searchPath } from './search-form.js';
 import { addSiteForm } from './sites-view.js';
+import { sourceReports, sourcesSwitch } from './sources-view.js';
 
 const VIEW_NAMES = { pages: 'Pages', images: 'Images', authorities: 'Authorities', hubs: 'Hubs' } as const;
 const VIEW_NOTES: Record<string, string | undefined> = {
@@ -39,6 +41,14 @@ export interface SearchOutcome {
   empty: boolean;
 }
 
+/** Holds what this node adds to a page of results for this viewer. */
+export interface ResultsExtras {
+  /** These name the sources that the viewer may ask. */
+  sources: string[];
+  reporting?: ClickReporting;
+  notice: HtmlPart;
+}
+
 export function homePage(viewer: Viewer, empty: boolean): Html {
   return layout(
     { viewer, kind: 'home' },
@@ -47,7 +57,7 @@ export function homePage(viewer: Viewer, empty: boolean): Html {
   );
 }
 
-export function resultsPage(viewer: Viewer, form: SearchForm, found: SearchOutcome): Html {
+export function resultsPage(viewer: Viewer, form: SearchForm, found: SearchOutcome, extras: ResultsExtras): Html {
   const { q, page: _, ...kept } = form;
   const { view = 'pages' } = form;
   const [, similarTo] = /^related:"?([^\s"]+)"?$/.exec(q) ?? [];
@@ -62,14 +72,17 @@ export function resultsPage(viewer: Viewer, form: SearchForm, found: SearchOutco
     html`<h1 class="unseen">Results for ${q}</h1>
       ${
         found.empty
-          ? emptyIndex(viewer)
+          ? [sourcesSwitch(form, extras.sources), emptyIndex(viewer)]
           : [
               tabs('Views', views),
               filters(form, found),
+              sourcesSwitch(form, extras.sources),
+              extras.notice,
               summary(viewer, form, found.answer),
+              sourceReports(form, found.answer),
               remarks(form, found),
               note && found.answer.total > 0 && html`<p class="quiet">${note}</p>`,
-              results(viewer, form, found.answer),
+              results(viewer, form, found.answer, extras),
               paging(form, found.answer),
             ]
       }`,
@@ -85,7 +98,7 @@ function isFiltered({ site, lang, type, period }: SearchForm): boolean {
 }
 
 function filters(form: SearchForm, { preferred }: SearchOutcome): Html {
-  const { q, view, site, lang = '', type = '', period = '', sort = '' } = form;
+  const { q, view, sources, site, lang = '', type = '', period = '', sort = '' } = form;
   const languages = {
     ...(preferred === undefined
       ? { '': 'Any language' }
@@ -97,7 +110,7 @@ function filters(form: SearchForm, { preferred }: SearchOutcome): Html {
   return html`<details class="filters" ${isSet && 'open'}>
     <summary>Filters</summary>
     <form action="/" aria-label="Filters">
-      ${hiddenFields({ q, view })}
+      ${hiddenFields({ q, view, sources })}
       <div class="field">
         <label for="site">Site</label>
         <input id="site" name="site" value="${site}" placeholder="example.org" autocapitalize="none" />
@@ -156,14 +169,15 @@ function remarks(form: SearchForm, { answer, preferred, preference }: SearchOutc
   ];
 }
 
-function results(viewer: Viewer, form: SearchForm, answer: SearchAnswer): Html {
-  if (answer.total === 0) return nothingFound(viewer, form);
+function results(viewer: Viewer, form: SearchForm, answer: SearchAnswer, { reporting }: ResultsExtras): HtmlPart {
+  if (answer.total === 0) return !answer.sources?.some(({ state }) => state === 'slow') && nothingFound(viewer, form);
   if (answer.results.length === 0) {
     return html`<p>The results end before this page. <a href="${searchPath(form, {})}">Go to the first page</a></p>`;
   }
+  const first = ((form.page ?? 1) - 1) * PAGE_SIZE + 1;
   const show = form.view === 'images' ? pictureView : resultView;
   return html`<ol class="${form.view === 'images' ? 'pictures' : 'results'}" aria-label="Results">
-    ${answer.results.map((result) => show(result, form))}
+    ${answer.results.map((result, i) => show(result, form, { viewer, reporting, position: first + i }))}
   </ol>`;
 }
 

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { NodeError } from '../../runtime/errors.js';
 import { FORMAT } from '../../storage/folder.js';
+import { prefixOf, sectionsWhere } from '../../storage/sections.js';
 
 /** A row is a key and value of the store, or else `FILE_MARK` with a file's name, and that file's contents. */
 export type Row = [key: Buffer, value: Buffer];
@@ -12,6 +13,7 @@ const HASH_BYTES = 32;
 /** This is far above any row that a node writes, and keeps a damaged length from filling the memory. */
 const MAX_ROW_BYTES = 256 * 1024 * 1024;
 const CHUNK_BYTES = 256 * 1024;
+const UNSAVED = sectionsWhere(({ unsaved }) => unsaved === true).map(prefixOf);
 
 /** Writes a header line, each row as two lengths, key and value, then two lengths of 0 and the SHA-256 of it all. */
 export async function* writeBackup(rows: AsyncIterable<Row>, format: number = FORMAT): AsyncGenerator<Buffer> {
@@ -25,6 +27,7 @@ export async function* writeBackup(rows: AsyncIterable<Row>, format: number = FO
     return chunk;
   };
   for await (const [key, value] of rows) {
+    if (UNSAVED.some((prefix) => prefix.equals(key.subarray(0, prefix.length)))) continue;
     const lengths = Buffer.allocUnsafe(LENGTHS_BYTES);
     lengths.writeUInt32BE(key.length, 0);
     lengths.writeUInt32BE(value.length, 4);

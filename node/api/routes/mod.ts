@@ -1,16 +1,20 @@
 import type { ApiRoute } from '../route.js';
 import { BAN_ROUTES } from './bans.js';
+import { CLICK_ROUTES } from './clicks.js';
 import { CRAWLING_ROUTES } from './crawling.js';
 import { IMPORT_EXPORT_ROUTES } from './import-export.js';
 import { MEMBERSHIP_ROUTES } from './membership.js';
 import { MODEL_ROUTES } from './models.js';
 import { SEARCH_ROUTES } from './search.js';
+import { SOURCE_ROUTES } from './sources.js';
 import { STATUS_ROUTES } from './status.js';
 import { STORAGE_ROUTES } from './storage.js';
 
 /** Each key is a method and a path under /api/v1. The server, the client and the OpenAPI document all read this. */
 const TABLE = {
   ...SEARCH_ROUTES,
+  ...SOURCE_ROUTES,
+  ...CLICK_ROUTES,
   ...STATUS_ROUTES,
   ...CRAWLING_ROUTES,
   ...IMPORT_EXPORT_ROUTES,

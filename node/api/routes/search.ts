@@ -2,8 +2,10 @@ import { z } from 'zod';
 import { PLAN_NAMES } from '../../../index/mod.js';
 import { BLOCK_KINDS } from '../../../protocol/mod.js';
 import { FAULTS, MATCHES, MAX_LIMIT, MAX_RESULTS, type SearchAnswer, VIEWS } from '../../search/coordinator/answer.js';
+import { SOURCE_TIMEOUT_MS } from '../../sources/source-client.js';
 import { route } from '../route.js';
 import { count, oneOf, progress, strings, trueOrFalse, wholeNumber } from '../values.js';
+import { SOURCE_REPORT } from './sources.js';
 
 const SEARCH_INPUT = z.object({
   q: z.string(),
@@ -17,6 +19,8 @@ const SEARCH_INPUT = z.object({
   local: trueOrFalse.optional(),
   meaning: trueOrFalse.optional(),
   rerank: trueOrFalse.optional(),
+  sources: trueOrFalse.optional(),
+  wait: wholeNumber(0, SOURCE_TIMEOUT_MS).optional(),
 });
 
 const score = z.number();
@@ -44,6 +48,8 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
       date: z.string().optional(),
       private: z.literal(true).optional(),
       lacks: strings.optional(),
+      from: z.array(z.object({ source: z.string(), rank: count })).optional(),
+      chosen: z.literal(true).optional(),
       explain: z
         .object({
           words: z.array(
@@ -60,6 +66,7 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
   meaning: z.object({ used: z.boolean(), embedded: progress.optional(), notice: z.string().optional() }).optional(),
   rerankedBy: z.string().optional(),
   cost: z.object({ plan: z.enum(PLAN_NAMES), ...traffic, ms: z.number() }),
+  sources: z.array(SOURCE_REPORT).optional(),
   verification: z
     .object({
       records: count,
@@ -98,7 +105,7 @@ export const SEARCH_ROUTES = {
     input: SEARCH_INPUT,
     output: SEARCH_ANSWER,
     handle: ({ q, ...options }, { node, operator, signal }) =>
-      node.searcher.search({ query: q, ...options, private: operator, signal }),
+      node.metasearch.search({ query: q, ...options, private: operator, signal }),
   }),
   'GET /suggest': route({
     summary: "Completes a query's last word from the pages on this node",

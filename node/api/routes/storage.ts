@@ -26,7 +26,7 @@ export const STORAGE_ROUTES = {
     },
   }),
   'GET /backup': route({
-    summary: "A snapshot of the whole store, the node's key included",
+    summary: "A snapshot of the store, with the node's key and without its clicks",
     mediaType: 'application/octet-stream',
     // An iterator reads the store as it was when the iterator was made.
     async *download(_, { node }) {

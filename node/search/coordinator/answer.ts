@@ -6,6 +6,7 @@ import type { PageSection } from './outline.js';
 export const MATCHES = ['auto', 'all', 'any'] as const;
 export const VIEWS = ['pages', 'images', 'authorities', 'hubs'] as const;
 export const FAULTS = ['forged', 'inflated', 'omitted'] as const;
+export const SOURCE_STATES = ['answered', 'slow', 'failed', 'skipped'] as const;
 /** No query gives more results than this, over all its pages. */
 export const MAX_RESULTS = 1000;
 export const MAX_LIMIT = 100;
@@ -26,6 +27,12 @@ export interface SearchRequest {
   meaning?: boolean;
   /** With `false`, an installed cross-encoder is left out. */
   rerank?: boolean;
+  /** Also sends the query to the node's sources, and fuses their lists with the swarm's. */
+  sources?: boolean;
+  /** The answer waits this many milliseconds at most for the sources. */
+  wait?: number;
+  /** Uses what the sources gave for the same query a moment ago, and does not ask them again. */
+  continues?: boolean;
   /** Includes this node's private pages. */
   private?: boolean;
   /** When this fires, the search leaves the queue, or ends at its next step. */
@@ -56,6 +63,10 @@ export interface SearchResult {
   private?: true;
   /** These words of the query, as they were typed, are not in the page. Framing words are never among them. */
   lacks?: string[];
+  /** In a search with sources, this gives the page's rank in each list that has it. */
+  from?: { source: string; rank: number }[];
+  /** The operator's earlier clicks have raised this result. */
+  chosen?: true;
   /** The score is the sum of its words' scores and its adjustments. */
   explain?: { words: WordScore[]; adjustments: { name: string; score: number }[] };
 }
@@ -92,6 +103,18 @@ export interface QueryReading {
   unquoted?: true;
 }
 
+/** Says what came of asking one source. */
+export interface SourceReport {
+  name: string;
+  state: (typeof SOURCE_STATES)[number];
+  results: number;
+  ms?: number;
+  /** A source that has not answered has the cause here. It may quote the source, so it is untrusted text. */
+  reason?: string;
+  /** The source does not know these operators of the query, so its results may not obey them. */
+  ignored?: string[];
+}
+
 export interface SearchAnswer extends QueryReading {
   query: string;
   total: number;
@@ -113,6 +136,7 @@ export interface SearchAnswer extends QueryReading {
   rerankedBy?: string;
   cost: { plan: PlanName; rounds: number; peers: number; bytes: number; ms: number };
   verification?: Verification;
+  sources?: SourceReport[];
   explain?: {
     query: string;
     /** Counts the peers that were asked and answered. */

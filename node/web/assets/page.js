@@ -1,5 +1,5 @@
 // Every page works without this. It keeps the session's key out of URLs, and adds completion, live progress, copying,
-// and "/" to reach the search box.
+// the results of slow sources, and "/" to reach the search box.
 
 const COMPLETE_AFTER_MS = 80;
 const SAVE_SCROLL_AFTER_MS = 100;
@@ -192,6 +192,27 @@ async function keepLive() {
   }
 }
 
+/** Shows the sources' results as they come. The node gives up on a source by itself, which ends the loop. */
+async function awaitSources() {
+  const awaited = (page) => page.getElementById('awaited')?.parentElement.textContent;
+  while (awaited(document) !== undefined) {
+    const response = await fetch(`${document.getElementById('awaited').href}&live`, { headers });
+    if (!response.ok) return;
+    const fresh = new DOMParser().parseFromString(await response.text(), 'text/html');
+    if (awaited(fresh) === awaited(document)) continue;
+    const notice = document.querySelector('.notice');
+    if (notice !== null) fresh.querySelector('.summary')?.before(notice.cloneNode(true));
+    renew(document.getElementById('content'), fresh.getElementById('content'));
+  }
+}
+
+/** Only the signed-in operator's results have `data-click`, and only while the node learns from clicks. */
+function reportClick({ target, button }) {
+  const fields = target.closest('a[data-click]')?.dataset.click;
+  if (fields === undefined || button > 1) return;
+  navigator.sendBeacon('/operator/click', new URLSearchParams(`${fields}&token=${key}`));
+}
+
 /** @param {HTMLButtonElement} button */
 function addCopying(button) {
   // Browsers give the clipboard only to localhost and to https.
@@ -213,3 +234,6 @@ if (document.body.dataset.signedIn !== undefined) followSignOut();
 document.querySelectorAll('.search [name=q]').forEach(addCompletion);
 document.querySelectorAll('[data-copy]').forEach(addCopying);
 if (document.body.dataset.source !== undefined) void keepLive();
+for (const type of ['click', 'auxclick']) addEventListener(type, reportClick);
+// If the node does not answer, the link that the script would have followed stays on the page.
+awaitSources().catch(() => {});

@@ -232,7 +232,11 @@ test("whatever a peer puts in a result, it makes no script's link and no markup"
     [5, 99],
   ];
   const result = { url, image: url, title: '<i>\u001b\u202e"', snippet: '<i>a<i>', highlights, score: 1 };
-  const page = parseDocument(String(await html`${resultView(result, { q: 'a' })}${pictureView(result)}`));
+  const page = parseDocument(
+    String(
+      await html`${resultView(result, { q: 'a' }, { viewer: { operator: false }, position: 1 })}${pictureView(result)}`,
+    ),
+  );
   const links = DomUtils.getElementsByTagName('a', page).map(({ attribs }) => attribs.href);
   expect(links.filter((href) => !href.startsWith('/'))).toEqual([]);
   expect(DomUtils.getElementsByTagName('i', page)).toEqual([]);
