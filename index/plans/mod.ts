@@ -1,4 +1,12 @@
-export { MAX_HITS, PLAN_NAMES, type PlanName, type PlanResult, type Shards, type SwarmStatistics } from './plan.js';
+export {
+  counted,
+  MAX_HITS,
+  PLAN_NAMES,
+  type PlanName,
+  type PlanResult,
+  type Shards,
+  type SwarmStatistics,
+} from './plan.js';
 export type { TermHomes, TermRoutes, RouteShard } from './route-shard.js';
 export { runPlan } from './run.js';
 export { gatherStatistics, idfFrequency, weigh, wordFrequency } from './statistics.js';

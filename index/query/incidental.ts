@@ -21,11 +21,18 @@ const MIN_OTHER_WORDS = 3;
 const CALL = /\w\([^()]{1,200}\)/g;
 const ARGUMENT = /(?<=[(,]\s{0,4})[\w$]{1,60}(?=\s{0,4}[,)])/g;
 
+const QUOTED =
+  /(?<![\p{L}\d])(?:"[^"]{1,300}"|“[^”]{1,300}”|„[^“]{1,300}“|[«»][^«»]{1,300}[«»]|[`'‘][^`'’]{1,200}[`'’])(?![\p{L}\d])/gu;
+/** In a message, quotes around this many words hold another message, and no value. */
+const MIN_QUOTED_MESSAGE_WORDS = 4;
+/** After a command's first flag, a name with a hyphen, a slash or a short extension is the user's own. */
+const FIRST_FLAG = /(?<!\S)--?[a-z]/i;
+const OWN_NAME = /(?<!\S)\w{1,80}(?:[-/]\w\S{0,200}|\.[a-z]{1,3})(?!\S)/g;
+
 const VALUES: readonly RegExp[] = [
-  /(?<![\p{L}\d])(?:"[^"]{1,300}"|“[^”]{1,300}”|„[^“]{1,300}“|[«»][^«»]{1,300}[«»]|[`'‘][^`'’]{1,200}[`'’])(?![\p{L}\d])/gu,
   /(?<![\w.+-])[\w.+-]{1,64}@[\w.-]{1,80}/g,
-  // The severity that opens a message.
-  /(?<=^\s{0,8}|[:\]] )(?:error|fatal|warning|uncaught)(?=:| \w{1,40}Error)/gi,
+  // The severity that opens a message, and the labels of its further lines.
+  /(?<=^\s{0,8}|[:\]] )(?:error|fatal|warning|uncaught)(?=:| \w{1,40}Error)|\b(?:hint|detail|note|remote)(?=: )/gi,
   // The frames of a stack trace: `at a.b.c(File.java:12)`, `at run (/app/a.js:1:2)`, `#3 0x1f in run (a=1)`.
   /\bat (?:new |async )?(?:[\w$<>`/]{1,120}\.[\w$.<>`/[\]]{1,200}(?: \[as \w{1,60}\])? ?\([^()]{0,300}\)|[\w$]{1,80} \([^()]{1,300}:\d{1,7}\))/g,
   /(?<!\S)#\d{1,3} {1,4}(?:0x\w{1,16} in )?\S{1,300}(?: \S{1,200}\([^()]{0,200}\)| \([^()]{0,200}\))?/g,
@@ -36,7 +43,7 @@ const NOISES: readonly RegExp[] = [
   /The above exception was the direct cause of the following exception|Exception in thread "[^"]{0,80}"/g,
   /\bCaused by:|\bStack trace:|\.\.\. \d{1,4} more|\bgoroutine \d{1,9} \[\w{1,20}\]/gi,
   /\bFile (?="[^"]{1,300}", line \d)|(?<="), line \d{1,7}(?:, in (?:<module>)?)?/g,
-  /(?<=\b(?:line|column|col|char|character|position|offset|index|row|pid|tid|process|transaction)[ :=#]{1,2})\d+/gi,
+  /(?<=\b(?:line|column|col|char|character|position|offset|index|row|process|transaction)[ :=#]{1,2})\d+|\b[pt]id[ :=]\d+/gi,
   /(?<=\w\.[a-z]{1,5})(?::\d{1,7}){1,2}|(?<=\w\.[a-z]{1,5})\(\d{1,7}(?:,\d{1,4})?\)/g,
   // Addresses in memory, hashes and UUIDs. A status code of eight digits, such as 0x80070005, stays.
   /\b0x(?![8c][\da-f]{7}\b)[\da-f]{5,16}\b|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b(?=[a-f]{0,63}\d)[\da-f]{12,64}\b/gi,
@@ -100,6 +107,14 @@ function rolesOf(text: string, kind: QueryKind): Uint8Array {
     for (const argument of call.matchAll(ARGUMENT)) mark(VALUE, index + argument.index, argument[0].length);
   }
   if (kind === 'query') return roles;
+  for (const { index, 0: quoted } of text.matchAll(QUOTED)) {
+    const isMessage = kind !== 'command' && quoted.split(/\s+/).length >= MIN_QUOTED_MESSAGE_WORDS;
+    if (!isMessage) mark(VALUE, index, quoted.length);
+  }
+  if (kind === 'command') {
+    const first = text.search(FIRST_FLAG);
+    for (const { index, 0: name } of text.matchAll(OWN_NAME)) if (index > first) mark(VALUE, index, name.length);
+  }
   for (const pattern of VALUES)
     for (const { index, 0: match } of text.matchAll(pattern)) mark(VALUE, index, match.length);
   for (const { index, 0: path } of text.matchAll(PATH_LIKE)) {

@@ -2,7 +2,7 @@ import type { Word } from '../model/mod.js';
 import { framingOf } from './framing.js';
 import { possibleFlag } from './lexer.js';
 import { leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
-import { typedWords, wordOf } from './typed-words.js';
+import { lettersOfFlag, typedWords, wordOf } from './typed-words.js';
 
 /** Pages are asked about this many minus words of a query. Any further ones exclude. */
 const MAX_POSSIBLE_FLAGS = 16;
@@ -17,6 +17,8 @@ export interface PossibleFlag {
   flag: Word;
   /** A page that the minus word would exclude has these words. */
   plain: Word[];
+  /** These are the flags of one letter that it may stand for. A word with a vowel has none. */
+  letters: Word[];
 }
 
 /** This is one way in which a part of a query was read, with the query that means the opposite. */
@@ -32,6 +34,7 @@ export function possibleFlags({ text, exclusions }: ParsedQuery): PossibleFlag[]
     .slice(0, MAX_POSSIBLE_FLAGS)
     .map(({ term, start, end }) => ({
       flag: wordOf(term),
+      letters: /[aeiou]/.test(term) ? [] : lettersOfFlag(text.slice(start, end)).map(wordOf),
       plain: typedWords(text, { start: start + 1, end }).map(({ forms }) => wordOf(forms[0])),
     }));
 }

@@ -1,10 +1,9 @@
 import { homeTerm, pathText } from '../analysis/filter-terms.js';
 import { ANY_STEMMER, type Query, type SearchField, type Word } from '../model/mod.js';
 import { type LinkOperator, type QueryFilter, readFilter, readUrl } from './filters.js';
-import { incidentalWords, type QueryKind } from './incidental.js';
-import { isBareFlag, lex, type Lexeme, type Operand, type Reading, type TextSpan } from './lexer.js';
+import type { Lexeme, Operand, TextSpan } from './lexer.js';
 import { checkLimit, QUERY_LIMITS } from './limits.js';
-import { complains, isPasted, withoutOperators } from './paste.js';
+import { type ParseOptions, type PasteFindings, readText } from './reading.js';
 import { type TypedWord, typedWords } from './typed-words.js';
 
 export type Expression =
@@ -15,7 +14,7 @@ export type Expression =
   | { kind: 'not' | 'required'; child: Expression }
   | QueryFilter;
 
-export interface ParsedQuery {
+export interface ParsedQuery extends PasteFindings {
   text: string;
   expression: Expression;
   order: Query['order'];
@@ -31,17 +30,6 @@ export interface ParsedQuery {
   hostName?: Word;
   /** These are the spans of what the query excludes, each from its minus sign on. */
   exclusions: TextSpan[];
-  /** This is true if the query was read as a program's message or as code. */
-  pasted: boolean;
-  /** This is true if some quotes were read as text, and not as a phrase. */
-  hasLiteralQuotes: boolean;
-  /** This is true if the query has phrases, but may be a message or a command whose quotes hold the user's own values. */
-  mayBePasted: boolean;
-}
-
-export interface ParseOptions extends Pick<Reading, 'flags'> {
-  /** This overrules the guess whether the text was pasted. If it is false, all quotes are phrases and all words count. */
-  pasted?: boolean;
 }
 
 /** A shorter prefix stands for too much to mean anything, and is read as a word. */
@@ -206,12 +194,6 @@ function hostNameOf(text: string, leaves: Expression[]): Word | undefined {
   return { text: term, terms: [{ text: term, stemmers: ANY_STEMMER }], weight: 0 };
 }
 
-function kindOf(text: string, lexemes: Lexeme[], pasted: boolean): QueryKind {
-  if (pasted) return 'message';
-  if (lexemes.some((lexeme) => isBareFlag(text, lexeme))) return 'command';
-  return complains(text) ? 'complaint' : 'query';
-}
-
 /** Makes text of an exclusion. A minus word keeps its dash, since it may be a flag. */
 function asText(lexeme: Lexeme): Lexeme {
   if (lexeme.kind === 'open') return { ...lexeme, negated: false };
@@ -228,11 +210,11 @@ function asText(lexeme: Lexeme): Lexeme {
 export function parseQuery(text: string, options: ParseOptions = {}): ParsedQuery {
   checkLimit('QUERY_TOO_LONG', 'characters', text.length, QUERY_LIMITS.characters);
   const url = pastedUrl(text.trim())?.href;
-  const strict = options.pasted === false || url !== undefined;
-  const pasted = !strict && (options.pasted ?? isPasted(text));
-  const lexemes = lex(text, { flags: options.flags, strict, pastedUntil: pasted ? withoutOperators(text).length : 0 });
-  const kind = kindOf(text, lexemes, pasted);
-  let parser = new QueryParser(text, lexemes, strict ? undefined : incidentalWords(withoutOperators(text), kind));
+  const { lexemes, incidental, ...reading } = readText(
+    text,
+    url === undefined ? options : { ...options, pasted: false },
+  );
+  let parser = new QueryParser(text, lexemes, incidental);
   let expression = parser.sequence(0);
   const { order } = parser;
   if (expression && leavesOf(expression, 'without excluded').length === 0) {
@@ -247,7 +229,6 @@ export function parseQuery(text: string, options: ParseOptions = {}): ParsedQuer
   const links = leaves.flatMap((leaf) => (leaf.kind === 'linked' ? [leaf.link] : []));
   checkLimit('QUERY_TOO_MANY_PREFIXES', 'prefixes (word*)', prefixes.length, QUERY_LIMITS.prefixes);
   checkLimit('QUERY_TOO_MANY_LINKS', 'link: and related: filters', links.length, QUERY_LIMITS.links);
-  const quotes = lexemes.flatMap((lexeme) => (lexeme.kind === 'operand' && lexeme.quoted ? lexeme : []));
   return {
     text,
     expression,
@@ -258,12 +239,6 @@ export function parseQuery(text: string, options: ParseOptions = {}): ParsedQuer
     url,
     hostName: hostNameOf(text.trim(), leaves),
     exclusions: parser.exclusions,
-    pasted,
-    hasLiteralQuotes: quotes.some(({ literal }) => literal),
-    mayBePasted:
-      !strict &&
-      kind !== 'query' &&
-      quotes.some((one) => !one.literal && !one.negated && !one.required && !one.operator) &&
-      !pasted,
+    ...reading,
   };
 }

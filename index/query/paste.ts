@@ -24,6 +24,9 @@ const CODE_MARK = /\w\([^()]{0,200}(?:"|\s[-+]\w)|[={[]\s{0,8}"/;
 const COMPLAINT =
   /\b(?:not|no|cannot|can['’]t|couldn['’]t|doesn['’]t|unable|fail(?:s|ed|ure)?|error|invalid|unknown|undefined|unrecogni[sz]ed|(?:un)?expected|unsupported|missing|denied|refused|violates|already|must|nicht|kein\w{0,2}|pas|introuvable|não|non|не)(?![\w-])/i;
 
+/** A person asks in these words, and a program does not. */
+const PERSONAL = /^\s*(?:how|why|what|when|where|which)\b|\b(?:I|my)\b|\?\s*$/i;
+
 /** Matches one operator at the end of a text, such as `-word` or `site:example.org`. */
 const LAST_OPERATOR = /\s(?:[-+]|[a-z]{4,8}:)(?:"[^"]{1,200}"|[^\s\d-]\S{0,300}|(?<=:)\d\S{0,20})$/;
 
@@ -42,6 +45,10 @@ export function isPasted(text: string): boolean {
 /** Tells whether a query reads like a message, as `role "ann" does not exist` does, though a person may have typed it. */
 export function complains(text: string): boolean {
   return COMPLAINT.test(withoutQuoted(text));
+}
+
+export function isPersonal(text: string): boolean {
+  return PERSONAL.test(withoutQuoted(text));
 }
 
 /** Cuts off the operators that a user may have typed after pasted text. */

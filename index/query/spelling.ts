@@ -43,9 +43,13 @@ function isSpelt(word: TypedWord): boolean {
 /** Returns the first words that may be misspelt. It skips numbers, framing words, exclusions, URLs and pasted text. */
 export function correctable(parsed: ParsedQuery): CorrectableWord[] {
   if (parsed.url !== undefined || parsed.pasted) return [];
-  return leavesOf(parsed.expression, 'without excluded')
-    .flatMap((leaf) => (leaf.kind === 'phrase' && leaf.field === 'url' ? [] : wordsOfLeaf(leaf)))
-    .filter(isSpelt)
+  const words = leavesOf(parsed.expression, 'without excluded').flatMap((leaf) =>
+    leaf.kind === 'phrase' && leaf.field === 'url' ? [] : wordsOfLeaf(leaf),
+  );
+  // What follows a command's first flag is mostly the user's own names.
+  const firstFlag = words.find(({ isFlag }) => isFlag)?.start ?? Infinity;
+  return words
+    .filter((word) => isSpelt(word) && (word.isFlag === true || word.start < firstFlag))
     .slice(0, MAX_CORRECTABLE)
     .map(({ forms: [word], start, end }) => ({ word, start, end, distance: maxEditsOf(word) }));
 }

@@ -44,7 +44,8 @@ export function typedWords(query: string, span: TextSpan): TypedWord[] {
       // One letter without its dash says nothing of the flag.
       const plain = flag.end - start > 1 ? [{ word, offset: 0 }] : [];
       const { term, ...place } = flag;
-      words.push({ ...place, forms: [term], unspaced: false, parts: plain, width, isFlag: true });
+      const letters = lettersOfFlag(query.slice(flag.start, flag.end)).map((letter) => ({ word: letter, offset: 0 }));
+      words.push({ ...place, forms: [term], unspaced: false, parts: [...plain, ...letters], width, isFlag: true });
     } else if (run) {
       if (hasNext) run.forms.push(word);
       run.end = end;
@@ -58,6 +59,12 @@ export function typedWords(query: string, span: TextSpan): TypedWord[] {
     if (!hasNext) run = undefined;
   }
   return words;
+}
+
+/** Returns the flags of one letter that a flag may stand for, as `-rf` does for `-r` and `-f`. `-name` is a word. */
+export function lettersOfFlag(written: string): string[] {
+  const isCluster = /^-(?:[a-z]{2,3}|[b-df-hj-np-tv-z]{4,6})$/i.test(written);
+  return isCluster ? Array.from(written.slice(1), (letter) => `-${letter}`) : [];
 }
 
 /** Tells whether the word has only letters, of a script that uses spaces. */

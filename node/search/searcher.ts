@@ -1,16 +1,5 @@
-import {
-  applyCorrections,
-  describeQuery,
-  lastWord,
-  type ParsedQuery,
-  type ParseOptions,
-  parseQuery,
-  PARTITIONS,
-  PartitionSet,
-  type PlanName,
-  QueryLimitError,
-} from '../../index/mod.js';
-import { isTooCostly, type Manifest, type Server } from '../../protocol/mod.js';
+import { describeQuery, PARTITIONS, PartitionSet, type PlanName, QueryLimitError } from '../../index/mod.js';
+import { isTooCostly, type Manifest, type OpenRecord, type Server } from '../../protocol/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
 import type { Isolation } from '../membership/isolation.js';
 import type { OutboxIndex } from '../pages/outbox-index.js';
@@ -28,13 +17,14 @@ import {
   type SearchAnswer,
   type SearchRequest,
 } from './coordinator/answer.js';
+import { completions } from './coordinator/completion.js';
 import { storedCopy } from './coordinator/copy.js';
 import { CrossEncoderStep, wantsCrossEncoder } from './coordinator/cross-encoder.js';
 import { linkInfo, type PageLinkInfo } from './coordinator/graph.js';
 import { HostWeights } from './coordinator/host-weights.js';
 import { MeaningSearch, withoutModel } from './coordinator/meaning.js';
 import { correctsMany, FoundCostly, isCostly, Pace } from './coordinator/pace.js';
-import { readQuery } from './coordinator/reading.js';
+import { prepareQuery } from './coordinator/reading.js';
 import { ResultLister } from './coordinator/result-list.js';
 import { Retrieval } from './coordinator/retrieval.js';
 import {
@@ -47,11 +37,10 @@ import {
   type Traffic,
 } from './coordinator/scatter-gather.js';
 import { type ResultRange, showView, type ViewPage } from './coordinator/views.js';
-import { didYouMean, lookUp } from './coordinator/vocabulary.js';
+import { didYouMean } from './coordinator/vocabulary.js';
 import { serveRepository } from './shard-server/server.js';
 import { Verifier } from './verify/verifier.js';
 
-const COMPLETIONS = 10;
 /** Costly searches have a queue of their own, so that they never take an ordinary one's place. */
 export const SEARCH_QUEUES: Record<'ordinary' | 'costly', QueueBounds> = {
   ordinary: { what: 'searches', running: 32, waiting: 512 },
@@ -114,12 +103,9 @@ export class Searcher {
 
   /** Completes the last word of the text with the most frequent words that start with it. No peer is asked. */
   complete(text: string, options: Asker = {}): Promise<string[]> {
-    return this.queued(false, options, async (pace) => {
-      const last = lastWord(text);
-      if (last === undefined) return [];
+    return this.queued(false, options, (pace) => {
       const corpora = this.corpora(options, new ScatterGather(this.node, 'local', pace));
-      const words = await lookUp(corpora, 'completion', { prefix: last.word });
-      return words.slice(0, COMPLETIONS).map(({ word }) => applyCorrections(text, [{ ...last, word }]));
+      return completions(corpora, text, (record) => this.hidesRecord(record));
     });
   }
 
@@ -134,12 +120,15 @@ export class Searcher {
 
   /** Returns the stored copy of a page, following redirects. It rejects with `not-found` if there is none to show. */
   page(url: string, options: Asker = {}): Promise<PageCopy> {
-    const { banned } = this.node.swarm.rpc.health;
     return this.queued(false, options, (pace) => {
       // The private pages come first, so that no peer is asked about one.
       const corpora = this.corpora(options, new ScatterGather(this.node, 'swarm', pace)).toReversed();
-      return storedCopy(corpora, url, ({ header, signer }) => this.hides(header.url) || banned.has(signer));
+      return storedCopy(corpora, url, (record) => this.hidesRecord(record));
     });
+  }
+
+  private hidesRecord({ header, signer }: OpenRecord): boolean {
+    return this.hides(header.url) || this.node.swarm.rpc.health.banned.has(signer);
   }
 
   /** Runs a request when its turn has come, and words the refusal of one that is past a limit. */
@@ -164,19 +153,13 @@ export class Searcher {
     const { query, limit = 10, offset = 0, match = 'auto' } = request;
     checkRange(limit, offset);
     const plan = choosePlan(this.node.swarm.manifest, request);
-    const options = match === 'all' ? { pasted: false } : {};
-    const parsed = parseQuery(query, options);
     const range = { start: offset, end: Math.min(MAX_RESULTS, offset + limit) };
     const { own } = this.asker;
     const reindexing = reindexingProgress(request.private ? [this.node.shared, own] : [this.node.shared]);
     const privateGaps = request.private ? own.unindexed : PartitionSet.NONE;
-    const { outcome, runs, verification } = await this.verifier.run(request, pace, async (scatterGather) => {
-      const found = await this.find(scatterGather, request, { typed: parsed, options, plan, range });
-      if (found.total > 0 || !parsed.mayBePasted) return found;
-      // No page has what the quotes of this message hold, so those are the user's own values.
-      const asPasted = { pasted: true };
-      return this.find(scatterGather, request, { typed: parseQuery(query, asPasted), options: asPasted, plan, range });
-    });
+    const { outcome, runs, verification } = await this.verifier.run(request, pace, (scatterGather) =>
+      this.find(scatterGather, request, { plan, range }),
+    );
     const { list, results, total, suggestion, retrieval, rerankedBy } = outcome;
     const meaning = outcome.meaning ?? withoutModel(this.node, own, request);
     const { unanswered, answered } = runs[runs.length - 1];
@@ -219,22 +202,15 @@ export class Searcher {
   private async find(
     scatterGather: ScatterGather,
     request: SearchRequest,
-    { typed, options, plan, range }: { typed: ParsedQuery; options: ParseOptions; plan: PlanName; range: ResultRange },
+    { plan, range }: { plan: PlanName; range: ResultRange },
   ): Promise<
     ViewPage &
       Pick<SearchAnswer, 'suggestion' | 'meaning' | 'rerankedBy'> & { retrieval: Retrieval; reading: QueryReading }
   > {
-    const question = { pictures: request.view === 'images', everyWord: request.match === 'all' };
     const corpora = this.corpora(request, scatterGather);
     // A replica that is back lacks the outbox's writes for a moment, and until it has them the scores are estimates.
     scatterGather.unanswered = scatterGather.unanswered.union(this.asker.outboxIndex.homes);
-    const { queries, reading } = await readQuery(corpora, plan, typed, options);
-    const [parsed] = queries;
-    const retrievals = await Promise.all(
-      corpora.map((corpus, i) =>
-        Retrieval.prepare(corpus, corpus === scatterGather ? plan : 'broadcast', { ...question, parsed: queries[i] }),
-      ),
-    );
+    const { parsed, retrievals, reading } = await prepareQuery(corpora, plan, request);
     const { manifest, roster } = this.node.swarm;
     const held = request.local ? 1 : Math.min(1, manifest.replicas / roster.placement.members.length);
     const pagesWith = (word: string): number => Math.max(...retrievals.map((from) => from.pagesWith(word)));
@@ -245,7 +221,12 @@ export class Searcher {
     Retrieval.align(retrievals);
     const spelling = range.start === 0 ? didYouMean(corpora, parsed, pagesWith) : undefined;
     const { banned } = this.node.swarm.rpc.health;
-    const preferences = { hides: this.hides, weightOf: (host: string) => this.weights.of(host), banned };
+    const preferences = {
+      hides: this.hides,
+      weightOf: (host: string) => this.weights.of(host),
+      raised: this.weights.raised(),
+      banned,
+    };
     const meaning = await MeaningSearch.start(this.node.world, parsed, request);
     const { models } = this.node.world;
     const crossEncoder =

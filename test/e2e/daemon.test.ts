@@ -79,6 +79,9 @@ test('a crawl is paused by Ctrl-C, resumed, explained, removed from and blocked'
   ]);
   expect((await run('why', orchard.url('/pear'))).stdout).toContain('is indexed');
   expect(await found(data, 'fruit', '-pear')).toEqual([orchard.url('/')]);
+  expect((await run('search', 'fruit', '-pear')).stdout).toContain(
+    'Excluded: pear. To search for it instead: fruit pear',
+  );
   const { stdout: explained } = await run('search', '--explain', 'pear', 'quince');
   expect(explained).toMatch(/Lacks: quince[^]*title ×1[^]*Parsed as: [^]*No peer was asked/);
   expect(explained).not.toContain('PHASE');

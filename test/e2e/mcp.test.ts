@@ -40,6 +40,10 @@ test("the SDK's client searches and reads shared pages, with the node running or
     results: [{ url: 'https://example.org/walnut', snippet: 'all about walnut' }],
   };
   expect(await call('search', { query: 'walnut' })).toMatchObject(walnut);
+  expect(await call('search', { query: 'walnut shell -oil' })).toMatchObject({
+    excluded: [{ text: 'oil', instead: 'walnut shell oil' }],
+    results: [{ lacks: ['shell'] }],
+  });
   const start = await call('read_page', { url: 'https://example.org/long' });
   const rest = await call('read_page', { url: start.url, offset: start.nextOffset });
   expect([start.text, rest.text, rest.nextOffset]).toEqual(['a'.repeat(19_999), '🐦 the end', undefined]);

@@ -10,6 +10,7 @@ import {
   RERANK_WINDOW,
   runPlan,
   weigh,
+  type Word,
   wordFrequency,
 } from '../../../index/mod.js';
 import type { Corpus } from './scatter-gather.js';
@@ -31,15 +32,18 @@ export async function findFlags(corpus: Corpus, plan: PlanName, parsed: ParsedQu
   if (possible.length === 0) return { flags: [], hasPages: true };
   const shards = corpus.shards('flags');
   const typed = commandWords(parsed);
-  const asked = [...typed, ...possible.flatMap(({ flag, plain }) => [flag, ...plain])];
+  const asked = [...typed, ...possible.flatMap(({ flag, plain, letters }) => [flag, ...plain, ...letters])];
   const statistics = await gatherStatistics(plan, asked, shards);
-  const command = typed.filter((word) => wordFrequency(statistics, word) > 0);
+  const isKnown = (word: Word): boolean => wordFrequency(statistics, word) > 0;
+  const command = typed.filter(isKnown);
   const best = async (query: Query, k: number): Promise<Hit[]> =>
     (await runPlan(plan, weigh(query, statistics), statistics, k, shards)).ranking.hits;
 
   const found = await Promise.all(
-    possible.map(async ({ flag, plain }) => {
-      if (wordFrequency(statistics, flag) === 0 || (command.length === 0 && typed.length > 0)) return [];
+    possible.map(async ({ flag, plain, letters }) => {
+      // A row of known flags that is no word, such as `-xdf`, would exclude nothing.
+      if (letters.length > 0 && letters.every(isKnown) && !plain.some(isKnown)) return flag.text;
+      if (!isKnown(flag) || (command.length === 0 && typed.length > 0)) return [];
       const words = [{ ...flag, weight: 0 }, ...plain, ...command];
       const [isFlag, ...others] = words.map((_, word): Clause => ({ kind: 'word', word }));
       // No page has every word of a pasted message, so there one of them is enough.

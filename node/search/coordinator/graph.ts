@@ -1,6 +1,7 @@
 import {
   type Edge,
   gatherStatistics,
+  type Hit,
   type HubsAndAuthorities,
   hubsAndAuthorities,
   idf,
@@ -8,11 +9,13 @@ import {
   type LinkOperator,
   MAX_IN_LINKS,
   type PageId,
+  type PageWeights,
   type PlanName,
   type Query,
   RERANK_WINDOW,
   runPlan,
   type Scatter,
+  topicWeights,
   weigh,
   wordOf,
 } from '../../../index/mod.js';
@@ -58,20 +61,45 @@ async function pagesAt(homes: Scatter<HomeShard>, ids: PageId[]): Promise<Map<Pa
   );
 }
 
-/** Runs HITS over the root set, the pages that it links to, and the pages that link to it. */
-export async function neighbourhood(corpus: Corpus, roots: PageId[]): Promise<HubsAndAuthorities> {
+/** Returns the host of each of these pages. */
+export async function hostsOf(corpus: Corpus, ids: PageId[]): Promise<Map<PageId, string>> {
+  return new Map((await linkage(corpus.homes('further hits'), ids)).map(({ id, host }) => [id, host]));
+}
+
+/**
+ * Runs HITS over the root set, the pages that it links to, and the pages that link to it, as far as they are on the
+ * topic. `probe` scores pages for the query, and leaves out those that its filters do.
+ */
+export async function neighbourhood(
+  corpus: Corpus,
+  roots: PageId[],
+  probe: (ids: PageId[]) => Promise<Hit[]>,
+): Promise<HubsAndAuthorities> {
   const homes = corpus.homes('links');
   const rooted = await linkage(homes, roots, { inLinks: NEIGHBOURS, outLinks: NEIGHBOURS });
   const baseSet = rooted.flatMap(({ id, inLinks, outLinks }) => [id, ...inLinks, ...outLinks]);
   const pages = await pagesAt(homes, baseSet);
-  const hosts = new Map([...pages.values()].map(({ id, host }) => [id, host]));
+  const byId = new Map([...pages.values()].map((page) => [page.id, page]));
+  const hits = await probe([...byId.keys()].sort((a, b) => a - b));
+  const best = hits.reduce((most, { score }) => Math.max(most, score), 0);
+  const fromRoots = rooted.flatMap(({ id, outLinks }) => outLinks.map((to): Edge => [id, pages.get(to)?.id ?? to]));
+  const citations = new Map<PageId, number>();
+  for (const [, to] of fromRoots) citations.set(to, (citations.get(to) ?? 0) + 1);
+
+  const hosts = new Map<PageId, string>();
+  const weights = new Map<PageId, PageWeights>();
+  for (const { id, score } of hits) {
+    const { host, inCount } = byId.get(id)!;
+    const relevance = best === 0 ? 1 : score / best;
+    const weight = topicWeights({ relevance, linksFromRoots: citations.get(id) ?? 0, inLinks: inCount });
+    if (weight === undefined) continue;
+    hosts.set(id, host);
+    weights.set(id, weight);
+  }
   const among = [...hosts.keys()];
   const linked = await linkage(homes, among, { inLinks: NEIGHBOURS, among });
-  const edges = [
-    ...rooted.flatMap(({ id, outLinks }) => outLinks.map((to): Edge => [id, pages.get(to)?.id ?? to])),
-    ...linked.flatMap(({ id, inLinks }) => inLinks.map((from): Edge => [from, id])),
-  ];
-  return hubsAndAuthorities(edges, hosts);
+  const edges = [...fromRoots, ...linked.flatMap(({ id, inLinks }) => inLinks.map((from): Edge => [from, id]))];
+  return hubsAndAuthorities(edges, hosts, weights);
 }
 
 /** Returns the pages that `link:` or `related:` selects, with a similarity from 0 to 1 (always 0 for `link:`). */

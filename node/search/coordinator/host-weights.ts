@@ -7,6 +7,8 @@ const [MIN_WEIGHT, MAX_WEIGHT] = [0.01, 100];
 
 /** Holds the operator's factors on the scores of hosts and their subdomains. They never leave this node. */
 export class HostWeights {
+  private highestFirst: { host: string; weight: number }[] | undefined;
+
   private constructor(
     private readonly store: Store,
     private readonly weights: Map<string, number>,
@@ -19,6 +21,13 @@ export class HostWeights {
 
   all(): { host: string; weight: number }[] {
     return [...this.weights].map(([host, weight]) => ({ host, weight })).sort((a, b) => (a.host < b.host ? -1 : 1));
+  }
+
+  /** Returns the hosts whose weight is above 1, the highest first. */
+  raised(): readonly { host: string; weight: number }[] {
+    return (this.highestFirst ??= this.all()
+      .filter(({ weight }) => weight > 1)
+      .sort((a, b) => b.weight - a.weight));
   }
 
   /** The most specific entry wins: the host with its port, then without it, then each parent domain. */
@@ -44,5 +53,6 @@ export class HostWeights {
       await this.store.put(Buffer.from(host), Buffer.from(String(weight)), DURABLY);
       this.weights.set(host, weight);
     } else throw new NodeError('bad-request', `${MAX_HOSTS} hosts have weights already; set some back to 1`);
+    this.highestFirst = undefined;
   }
 }

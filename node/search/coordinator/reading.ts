@@ -6,15 +6,48 @@ import {
   type PlanName,
   takenAsFlags,
 } from '../../../index/mod.js';
-import type { QueryReading } from './answer.js';
+import type { QueryReading, SearchRequest } from './answer.js';
 import { findFlags } from './flags.js';
+import { Retrieval, type RetrievalQuery } from './retrieval.js';
 import type { Corpus } from './scatter-gather.js';
 
+export interface PreparedQuery {
+  /** This is the query as the swarm is asked it. */
+  parsed: ParsedQuery;
+  /** There is one retrieval for each corpus. */
+  retrievals: Retrieval[];
+  reading: QueryReading;
+}
+
+/** Reads a query by what the corpora hold, and prepares its first stage over each. The swarm's corpus comes first. */
+export async function prepareQuery(
+  corpora: Corpus[],
+  plan: PlanName,
+  request: Pick<SearchRequest, 'query' | 'match' | 'view'>,
+  options: ParseOptions = request.match === 'all' ? { pasted: false } : {},
+): Promise<PreparedQuery> {
+  const { queries, reading } = await readFlags(corpora, plan, parseQuery(request.query, options), options);
+  const question: Omit<RetrievalQuery, 'parsed'> = {
+    pictures: request.view === 'images',
+    everyWord: request.match === 'all',
+  };
+  const retrievals = await Promise.all(
+    corpora.map((corpus, i) =>
+      Retrieval.prepare(corpus, i === 0 ? plan : 'broadcast', { ...question, parsed: queries[i] }),
+    ),
+  );
+  const [parsed] = queries;
+  const { pastedUnless: match } = parsed;
+  const found = match === undefined ? [true] : await Promise.all(retrievals.map((from) => from.findsAny(match)));
+  if (found.includes(true)) return { parsed, retrievals, reading };
+  return prepareQuery(corpora, plan, request, { pasted: true });
+}
+
 /**
- * Settles which minus words are flags, and returns the query as each corpus is to be asked it. The swarm's corpus comes
- * first. Its query depends on its own pages alone, so that peers learn nothing of a private one.
+ * Settles which minus words are flags, and returns the query as each corpus is to be asked it. The swarm's query
+ * depends on its own pages alone, so that peers learn nothing of a private one.
  */
-export async function readQuery(
+async function readFlags(
   corpora: Corpus[],
   plan: PlanName,
   typed: ParsedQuery,

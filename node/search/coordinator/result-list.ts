@@ -4,6 +4,7 @@ import {
   adjusted,
   type Candidate,
   compareCandidates,
+  counted,
   diversifyHosts,
   type Hit,
   isStuffedFor,
@@ -26,6 +27,7 @@ import { neighbourhood } from './graph.js';
 import { askHomes } from './homes.js';
 import type { MeaningSearch } from './meaning.js';
 import type { Pace } from './pace.js';
+import { type RaisedHosts, raisedHits } from './raised-hosts.js';
 import type { MatchMode, Retrieval } from './retrieval.js';
 
 /** HITS scores outside the leading community approach 0 without reaching it, so lower ones are dropped. */
@@ -38,7 +40,8 @@ const DEDUPLICATED_PER_STEP = 20;
 /** A window is grouped by version more than once. */
 const recentVersions = new LRUCache<string, UrlVersion>({ max: 2 * VERSION_DEPTH, memoMethod: versionOf });
 const URL_VERSIONS = { versionOf: (url: string): UrlVersion => recentVersions.memo(url), compareVersions };
-const [NAMED, STRICT, RELAXED] = [0, 1, 2];
+export const NAMED = 0;
+const [STRICT, RELAXED] = [1, 2];
 
 interface RetrievedPage extends Hit {
   tier: number;
@@ -64,9 +67,8 @@ interface FirstStage {
 }
 
 /** Holds the operator's choices, which affect this node's results only. */
-export interface LocalPreferences {
+export interface LocalPreferences extends RaisedHosts {
   hides(url: string): boolean;
-  weightOf(host: string): number;
   /** Pages that these peers have signed are left out. */
   banned: ReadonlySet<PeerId>;
 }
@@ -123,7 +125,9 @@ export class ResultLister {
     const roots = (unstuffed.length > 0 ? unstuffed : window).slice(0, RERANK_WINDOW);
     const scored = await Promise.all(
       this.retrievals.map(async (from) => {
-        const graph = await neighbourhood(from.corpus, idsFrom(from, roots));
+        const graph = await neighbourhood(from.corpus, idsFrom(from, roots), (ids) =>
+          from.scoresOf(ids, 'any', 'links'),
+        );
         return [...graph[role]].map(([id, score]) => ({
           id,
           score: Math.round(score * SCORE_UNIT),
@@ -159,7 +163,7 @@ export class ResultLister {
 
   private async top(match: MatchMode, depth: number, tier: number): Promise<FirstStage> {
     const runs = await Promise.all(this.retrievals.map((from) => from.top(match, depth)));
-    this.runs.push(runs[0]);
+    this.runs.push({ ...runs[0], steps: stepsOf(this.retrievals, runs) });
     const found = runs.flatMap(({ ranking }, i) => ranking.hits.map((hit) => foundIn(this.retrievals[i], hit, tier)));
     return {
       found: found.sort(compareCandidates).slice(0, depth),
@@ -187,6 +191,7 @@ export class ResultLister {
     window = [...window, ...(await this.newerVersions(stage, window))];
     const spreads = this.parsed.order === 'score' && !this.parsed.sites;
     if (spreads && stage.found.length >= RERANK_WINDOW) window = [...window, ...(await this.otherHosts(stage, window))];
+    window = [...window, ...(await this.onRaisedHosts(stage, window))];
     await this.meaning?.addEvidence(window);
     const rescored = await this.pace.step(() => this.rescored(window));
     await this.pace.pause();
@@ -229,11 +234,36 @@ export class ResultLister {
     return crowdedOut(window, {
       isUnwanted: (result) => this.preferences.weightOf(result.host) < 1 || isStuffed(result),
       elsewhere: async (hosts, k) => {
-        const hits = await Promise.all(this.retrievals.map((from) => from.topElsewhere(match, hosts, k)));
+        const hits = await Promise.all(
+          this.retrievals.map((from) => from.topElsewhere(match, this.knownTo(from, hosts), k)),
+        );
         const others = hits.flatMap((some, i) => some.map((hit) => foundIn(this.retrievals[i], hit, tier)));
         return this.candidates(others.sort(compareCandidates), 'other hosts');
       },
     });
+  }
+
+  /** Keeps the hosts that a corpus has itself given, so that no peer hears the host of a private page. */
+  private knownTo(from: Retrieval, hosts: string[]): string[] {
+    if (from.corpus.private || this.retrievals.length === 1) return hosts;
+    const known = new Set(Array.from(this.seen.get(from)?.values() ?? [], (page) => page?.host));
+    return hosts.filter((host) => known.has(host));
+  }
+
+  /** Fetches the pages below the window that the operator's weights would lift into it. */
+  private async onRaisedHosts({ match, found }: FirstStage, window: RankedPage[]): Promise<RankedPage[]> {
+    if (this.parsed.order === 'date' || found.length < RERANK_WINDOW) return [];
+    const { tier, score: floor } = found[RERANK_WINDOW - 1];
+    const hits = await Promise.all(
+      this.retrievals.map(async (from) =>
+        (await raisedHits(from, match, this.preferences, floor / from.scale)).map((hit) => foundIn(from, hit, tier)),
+      ),
+    );
+    const pages = await this.candidates(
+      hits.flat().filter((hit) => !isAmong(window, hit)),
+      'further hits',
+    );
+    return pages.filter(({ score, host }) => score * this.preferences.weightOf(host) > floor);
   }
 
   /** Fetches each page's evidence from its home, and leaves out the pages that this node hides. */
@@ -269,6 +299,16 @@ export class ResultLister {
 /** Returns the ids of those pages that came from one retrieval. */
 export function idsFrom(retrieval: Retrieval, pages: RetrievedPage[]): PageId[] {
   return pages.flatMap(({ id, from }) => (from === retrieval ? id : []));
+}
+
+/** Describes the first stage over every corpus. The swarm's comes first, and the others are this node's alone. */
+function stepsOf(retrievals: Retrieval[], [shared, ...own]: PlanResult[]): string[] {
+  const ownSteps = own.flatMap(({ ranking: { hits } }, i) => {
+    const pages = retrievals[i + 1].corpus.private ? "this node's private pages" : 'the pages that wait to be sent';
+    return hits.length === 0 ? [] : `searched ${pages}: ${counted(hits.length, 'hit')}`;
+  });
+  const hasOnlyOwn = ownSteps.length > 0 && shared.ranking.hits.length === 0;
+  return [...(hasOnlyOwn ? ['searched the shared pages: none matches'] : shared.steps), ...ownSteps];
 }
 
 function isStuffed({ from, evidence }: RankedPage): boolean {

@@ -17,6 +17,7 @@ import {
   inCompoundingLanguages,
   lightWords,
   type PageId,
+  type PageShard,
   type ParsedQuery,
   parseQuery,
   PartitionSet,
@@ -26,6 +27,7 @@ import {
   type Query,
   QUERY_LIMITS,
   runPlan,
+  type Scatter,
   splitCandidates,
   splittable,
   sumTotals,
@@ -178,33 +180,33 @@ export class Retrieval {
     return Math.max(0, ...this.linked.map((pages) => pages.get(id) ?? 0));
   }
 
-  async top(match: MatchMode, k: number): Promise<PlanResult> {
+  async top(match: MatchMode, k: number, phase = 'top-k'): Promise<PlanResult> {
     await this.corpus.pace.step(() => this.query(match));
     const query = await this.corpus.pace.step(() => this.weighted(match));
-    return runPlan(this.plan, query, this.statistics, k, this.corpus.shards('top-k'));
+    return runPlan(this.plan, query, this.statistics, k, this.corpus.shards(phase));
+  }
+
+  /** Tells whether any page matches. It may be asked before `align`, since it keeps no weights. */
+  async findsAny(match: MatchMode): Promise<boolean> {
+    const query = weigh(this.query(match), this.statistics);
+    return (await runPlan(this.plan, query, this.statistics, 1, this.corpus.shards('quotes'))).ranking.hits.length > 0;
   }
 
   /** Returns the best `k` matches that are on none of these hosts. */
   async topElsewhere(match: MatchMode, hosts: string[], k: number): Promise<Hit[]> {
     const shards = this.corpus.shards('other hosts');
-    const { words, clause, order } = this.query(match);
-    const sites: Word[] = [];
-    const elsewhere = hosts.map((host): Clause => {
-      const onSite = compileQuery(parseQuery(`site:${host}`), { match: 'all' }).words.map((word): Clause => ({
-        kind: 'word',
-        word: words.length + sites.push({ ...word, weight: 0 }) - 1,
-      }));
-      return { kind: 'not', clause: { kind: 'and', clauses: onSite } };
-    });
+    const { query, sites } = withSites(this.query(match), hosts, 'off');
     // The sites only filter, and each has a page. Only the plans that read term partitions need to know more.
     const ofSites = this.plan === 'broadcast' ? assumed(sites) : await gatherStatistics(this.plan, sites, shards);
     const statistics = extended(this.statistics, ofSites);
-    const query: Query = {
-      words: [...words, ...sites],
-      clause: { kind: 'and', clauses: [clause, ...elsewhere] },
-      order,
-    };
     return (await runPlan(this.plan, weigh(query, statistics), statistics, k, shards)).ranking.hits;
+  }
+
+  /** Returns the best `k` matches among these pages that are on one of the hosts. */
+  async topOn(match: MatchMode, hosts: string[], k: number, pages: Scatter<PageShard>): Promise<Hit[]> {
+    const { query, sites } = withSites(this.query(match), hosts, 'on');
+    const statistics = extended(this.statistics, assumed(sites));
+    return (await runPlan('broadcast', weigh(query, statistics), statistics, k, { pages })).ranking.hits;
   }
 
   /** Finds the target of a navigational query: the page at that URL, or the home page of the site of that name. */
@@ -229,9 +231,9 @@ export class Retrieval {
   }
 
   /** Scores those of these pages that meet the constraints, whether or not they have any of the words. */
-  scoresOf(ids: PageId[], match: MatchMode): Promise<Hit[]> {
+  scoresOf(ids: PageId[], match: MatchMode, phase = 'meaning'): Promise<Hit[]> {
     const query = this.constraints(match) ?? { ...this.weighted(match), clause: { kind: 'and', clauses: [] } };
-    return askHomes(this.corpus.shards('meaning').pages, ids, (shard, mine) => shard.probe(mine, query));
+    return askHomes(this.corpus.shards(phase).pages, ids, (shard, mine) => shard.probe(mine, query));
   }
 
   async evidence(ids: PageId[], phase = 'window'): Promise<Map<PageId, Evidence>> {
@@ -275,6 +277,27 @@ async function weighPassage(
 function compile({ parsed, pictures }: RetrievalQuery, options: CompileOptions): CompiledQuery {
   const query = compileQuery(parsed, options);
   return pictures ? { ...query, ...toImageQuery(query) } : query;
+}
+
+/** Narrows a query to the pages on one of the hosts, or to those on none. `sites` are the words that this adds. */
+function withSites(query: Query, hosts: string[], where: 'on' | 'off'): { query: Query; sites: Word[] } {
+  const { words, clause, order } = query;
+  const sites: Word[] = [];
+  const onHosts = hosts.map((host): Clause => ({
+    kind: 'and',
+    clauses: compileQuery(parseQuery(`site:${host}`), { match: 'all' }).words.map((word) => ({
+      kind: 'word',
+      word: words.length + sites.push({ ...word, weight: 0 }) - 1,
+    })),
+  }));
+  const filters =
+    where === 'on'
+      ? [{ kind: 'or', clauses: onHosts } as const]
+      : onHosts.map((on) => ({ kind: 'not', clause: on }) as const);
+  return {
+    query: { words: [...words, ...sites], clause: { kind: 'and', clauses: [clause, ...filters] }, order },
+    sites,
+  };
 }
 
 function assumed(words: Word[]): Pick<SwarmStatistics, 'terms'> {

@@ -1,6 +1,7 @@
 import {
   type PageId,
   type PageShard,
+  PARTITIONS,
   PartitionSet,
   type Scatter,
   type Shards,
@@ -62,6 +63,13 @@ export interface Corpus {
   supersedes?(id: PageId): boolean;
   shards(phase: string): Shards;
   homes(phase: string): Scatter<HomeShard>;
+  /** Returns the part of the corpus that this node holds, of which no peer hears what is asked. */
+  held(): HeldPages;
+}
+
+export interface HeldPages {
+  pages: Scatter<PageShard>;
+  isWhole: boolean;
 }
 
 /** Wraps each shard before it is asked, so that the answers of its peer can be checked or recorded. */
@@ -117,6 +125,12 @@ export class ScatterGather implements Corpus {
   homes(phase: string): Scatter<HomeShard> {
     const { swarm } = this.node;
     return this.scatter('pages', phase, (call, peer) => this.interceptor.home(new HomeShard(swarm, call, peer), peer));
+  }
+
+  held(): HeldPages {
+    const { holdings, shared } = this.node;
+    const isWhole = this.reach === 'local' || holdings.ready.without(shared.unindexed).size === PARTITIONS;
+    return { pages: new ScatterGather(this.node, 'local', this.pace).shards('held').pages, isWhole };
   }
 
   private scatter<Shard>(kind: 'pages' | 'terms', phase: string, connect: Connect<Shard>): Scatter<Shard> {
@@ -268,6 +282,7 @@ export function privateCorpus(swarm: Swarm, own: PageRepository, pace: Pace): Co
     private: true,
     pace,
     shards: () => ({ pages: only(remotePageShard(call)) }),
+    held: () => ({ pages: only(remotePageShard(call)), isWhole: true }),
     homes: () => only(new HomeShard(swarm, call, swarm.self)),
   };
 }

@@ -3,7 +3,14 @@ import { type OpenRecord, RecordKind } from '../../../protocol/mod.js';
 import type { SearchRequest, SearchResult } from './answer.js';
 import { type CrossEncoderStep, JUDGED_RESULTS } from './cross-encoder.js';
 import { MAX_SHOWN_PAGES } from './homes.js';
-import { idsFrom, type LocalPreferences, type RankedPage, type ResultList, type ResultLister } from './result-list.js';
+import {
+  idsFrom,
+  type LocalPreferences,
+  NAMED,
+  type RankedPage,
+  type ResultList,
+  type ResultLister,
+} from './result-list.js';
 import type { Retrieval } from './retrieval.js';
 
 export interface ResultRange {
@@ -90,8 +97,9 @@ function present(result: RankedPage, { header }: OpenRecord, passage: Snippet): 
   };
 }
 
-function lacking({ from, evidence }: RankedPage): Pick<SearchResult, 'lacks'> {
-  const lacks = lackedWords(from.query('all').sought, evidence);
+/** A page that the query names by its address or its site is not asked for the words of that name. */
+function lacking({ from, evidence, tier }: RankedPage): Pick<SearchResult, 'lacks'> {
+  const lacks = tier === NAMED ? [] : lackedWords(from.query('all').sought, evidence);
   return lacks.length > 0 ? { lacks } : {};
 }
 

@@ -36,7 +36,13 @@ export async function termSwarm(pages: readonly AnalysedPage[]) {
     3,
   );
   const swarm = new Swarm(placement, () => ({ pages: () => byPage, terms: () => byTerm, routes: notAsked }));
-  const corpus: Corpus = { private: false, pace: new Pace(), shards: () => swarm.shards, homes: notAsked };
+  const corpus: Corpus = {
+    private: false,
+    pace: new Pace(),
+    shards: () => swarm.shards,
+    homes: notAsked,
+    held: notAsked,
+  };
 
   return async (plan: PlanName, query: string, match: MatchMode): Promise<TopCost> => {
     const retrieval = await Retrieval.prepare(corpus, plan, { parsed: parseQuery(query), pictures: false });

@@ -93,6 +93,8 @@ json.decoder.JSONDecodeError: Expecting value: line 1 column 1 (char 0)`;
     ['open("my notes.txt", "r", encoding=None)', 'open encoding None'],
     ['git commit -m "mend the roof"', 'git commit -m'],
     ['cp -r /home/ann/photos /mnt/backup', 'cp -r'],
+    ['dbtool -v -header shop.db old-stuff', 'dbtool -v -header'],
+    ['Error: Some("attempt to write a readonly file") came', 'Some attempt write readonly file came'],
     ['/etc/hosts not working', 'etc hosts working'],
   ])('%s', (text, words) => {
     // A search box turns line breaks into spaces.

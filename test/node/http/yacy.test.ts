@@ -124,3 +124,11 @@ test('markup and control characters stay text in RSS and JSON', async () => {
   expect(item.description).toMatch(/^<b>quince<\/b>/);
   expect(item.description.replace(/<\/?b>/g, '')).not.toMatch(/[<>]/);
 });
+
+test('the descriptions name what was excluded, and the words that a page lacks', async () => {
+  const { channel } = await serve();
+  expect(await channel('query=elm+tree+-birch')).toMatchObject({
+    description: expect.stringContaining('Excluded: birch. To search for one instead, leave out its minus sign.'),
+    items: [{ description: expect.stringMatching(/<b>elm<\/b> \(Lacks: tree\)$/) }],
+  });
+});

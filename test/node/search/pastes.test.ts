@@ -11,6 +11,7 @@ const TEXTS = {
   cat: 'The jaguar hunts at night.',
   dealer: 'The jaguar is a fast car.',
   lisp: 'The option -car takes the head of a list.',
+  diary: 'Ann wrote to say hello.',
   roles: 'If the server says that a role does not exist, create the role.',
 };
 
@@ -52,6 +53,10 @@ describe.each([
     expect((await search(flags[0].instead)).found).toEqual([]);
   });
 
+  test('a row of one-letter flags finds them, though no page writes the row', async () => {
+    expect(await search('vcs -mm')).toMatchObject({ found: ['commit', 'metres'], flags: [{ text: '-mm' }] });
+  });
+
   test('any other excludes, and the answer says how to search for it', async () => {
     expect(await search('jaguar -car')).toEqual({ found: ['cat'], excluded: [{ text: 'car', instead: 'jaguar car' }] });
   });
@@ -66,8 +71,8 @@ describe.each([
       expect(await search(query)).toEqual({ found: ['roles'], unquoted: true });
       expect(await search(query, { match: 'all' })).toEqual({ found: [] });
     }
-    for (const query of ['role "ann" exists', 'FATAL: role +"ann" does not exist']) {
-      expect(await search(query)).toEqual({ found: [] });
+    for (const query of ['role "ann" exists', 'FATAL: role +"ann" does not exist', 'why is "ann" not a role']) {
+      expect(await search(query)).toEqual({ found: ['diary'] });
     }
     expect(await search('jaguar "at night" not a role')).toEqual({ found: ['cat'] });
   });
