@@ -11,6 +11,8 @@ import type { Steps, WorkMeter } from './work.js';
 
 /** A count of matches below this is always exact, however many positions must be read to confirm it. */
 const EXACT_BELOW = 10;
+/** After this many of a stripe's best pages have lacked the phrase, the others are read in their order, which decodes each block once. */
+const MAX_MISSES = 8;
 
 /** Opens a cursor for each of a query's words. */
 export function* openWords(
@@ -120,13 +122,16 @@ export class TopKSearch {
     };
     const candidates: { page: number; hit: Hit }[] = [];
     this.collect(view, stripe, candidates);
-    // The best come first, so that the k-th score rises early.
-    for (const { page, hit } of candidates.sort((a, b) => compareHits(a.hit, b.hit))) {
-      if (best.worst !== undefined && compareHits(hit, best.worst) > 0) break;
+    // The best are taken first, from the end, so that the k-th score rises early.
+    candidates.sort((a, b) => compareHits(b.hit, a.hit));
+    meter.done += 20 * candidates.length;
+    for (let misses = 0; candidates.length > 0;) {
+      const { page, hit } = candidates.pop()!;
+      if (best.worst !== undefined && compareHits(hit, best.worst) > 0) continue;
       if (confirm(page)) best.add(hit);
+      else if (++misses === MAX_MISSES) candidates.sort((a, b) => b.page - a.page);
       if (meter.isSliceOver) yield;
     }
-    meter.done += 20 * candidates.length;
     const left: number[] = [];
     if (this.matches < EXACT_BELOW) forEachBit(unconfirmed, (page) => left.push(page));
     for (let i = 0; i < left.length && this.matches < EXACT_BELOW; i++) {

@@ -119,6 +119,22 @@ test('a query past the budget of work is refused, and an ordinary one is not', a
   expect(await limited.shard.top(ALL, ordinary, 10)).toEqual(index.top(ALL, ordinary, 10));
 });
 
+test('a rare phrase of the commonest words costs little more than reading their positions once', async () => {
+  await index.flush(CHECKPOINT);
+  await index.merged();
+  const limited = await openPageIndex(store, { maxWork: 700 * PAGES });
+  const clause: Clause = { kind: 'phrase', words: [0, 1], offsets: [0, 29] };
+  const query: WeightedQuery = {
+    words: [wordOf(WORDS[0], 1), wordOf(WORDS[1], 1)],
+    clause,
+    order: 'score',
+    averages: AVERAGES,
+  };
+  const { hits } = await limited.shard.top(ALL, query, 50);
+  expect(hits.length).toBeGreaterThan(0);
+  expect(hits).toEqual(reference.ranking(ALL, query).slice(0, 50));
+});
+
 test('a query says that it is searching at each pause', async () => {
   let notes = 0;
   const noting = await openPageIndex(newStore(), { noteSearch: () => notes++ });
