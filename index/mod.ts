@@ -8,5 +8,6 @@ export * from './query/mod.js';
 export * from './ranking/mod.js';
 export * from './signals/mod.js';
 export * from './store/mod.js';
+export * from './topics/mod.js';
 export * from './views/mod.js';
 export * from './vectors/mod.js';

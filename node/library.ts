@@ -22,7 +22,7 @@ export type {
 export type ImportReport = Extract<ImportEvent, { event: 'done' }>;
 export type SearchOptions = Pick<
   SearchRequest,
-  'limit' | 'offset' | 'match' | 'view' | 'plan' | 'explain' | 'verify' | 'local' | 'sources' | 'wait'
+  'limit' | 'offset' | 'match' | 'view' | 'topic' | 'plan' | 'explain' | 'verify' | 'local' | 'sources' | 'wait'
 >;
 
 /** The options are the flags of `rookery start`, in camel case. */

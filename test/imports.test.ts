@@ -48,6 +48,7 @@ const LAYERS: Record<string, string> = {
     plans signals vectors
     ranking
     views
+    topics
     .`,
   protocol: `
     wire

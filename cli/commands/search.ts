@@ -7,16 +7,17 @@ import { note, print, printResult } from '../terminal/output.js';
 import { answerLines, fusedLines, verificationWarnings } from '../terminal/search-answer.js';
 
 export function search(invocation: Invocation, words: string[], options: Omit<SearchRequest, 'query'>): Promise<void> {
-  const { limit, offset, match, view, plan, explain, verify, local, sources, wait } = options;
+  const { limit, offset, match, topic, plan, explain, verify, local, sources, wait } = options;
+  const view = options.view ?? (topic === undefined ? undefined : 'topics');
   if (wait !== undefined && !sources) throw wrongUsage('--wait is for the sources; add --sources');
   const query = words.join(' ').replaceAll(LITERAL_MARK, '');
   const omitted = { meaning: options.meaning && undefined, rerank: options.rerank && undefined };
   return withNode(invocation, 'read', async (client) => {
-    const request = { query, limit, offset, match, view, plan, explain, verify, local, ...omitted };
-    const answer = await (sources && !invocation.json && !offset
+    const request = { query, limit, offset, match, view, topic, plan, explain, verify, local, ...omitted };
+    const answer = await (sources && !invocation.json && !offset && (view ?? 'pages') === 'pages'
       ? printSwarmFirst(client, request, wait)
       : client.search({ ...request, sources, wait }).then((whole) => {
-          printResult(invocation.json, whole, answerLines(whole, offset ?? 0));
+          printResult(invocation.json, whole, answerLines(whole, offset ?? 0, topic));
           return whole;
         }));
     for (const warning of verificationWarnings(answer)) note(warning);

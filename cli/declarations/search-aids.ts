@@ -14,6 +14,15 @@ export function declareSearchAids(program: Command): void {
     .option('--public', "let this node's visitors ask it too");
   setAction(source, async () => (await import('../commands/source.js')).source);
 
+  const synonyms = addCommand(program, 'synonyms', "show or replace the synonyms that apply to this node's searches", [
+    'synonyms set synonyms.txt',
+    'synonyms > synonyms.txt',
+    'synonyms clear',
+  ])
+    .addArgument(new Argument('[ACTION]', 'list by default').choices(['list', 'set', 'clear']))
+    .argument('[FILE]', 'in Solr\'s format, with lines like "tv, television"; - reads standard input');
+  setAction(synonyms, async () => (await import('../commands/synonyms.js')).synonyms);
+
   const clicks = addCommand(program, 'clicks', 'learn from the results that you choose, or list or erase them', [
     'clicks on',
     'clicks add --query "rook nest" --url https://example.org/nests',

@@ -10,11 +10,14 @@ export function declareSearch(program: Command): void {
     `search '"on the roof"' site:example.org`,
     'search --explain -- --force',
   ])
-    .argument('<QUERY...>', 'words, "phrases", OR, +word, -word, prefix*, site:, intitle:, lang: and more')
+    .argument('<QUERY...>', 'words, "phrases", OR, +word, -word, ~word, prefix*, site:, intitle:, lang: and more')
     .option('--limit <N>', 'how many results, up to 100 (default: 10)', wholeNumber)
     .option('--offset <N>', 'how many to skip', wholeNumber)
     .addOption(choice('--match <MODE>', MATCH_HELP, ['auto', 'all', 'any']))
-    .addOption(choice('--view <VIEW>', 'what to list; pages by default', ['pages', 'images', 'authorities', 'hubs']))
+    .addOption(
+      choice('--view <VIEW>', 'what to list; pages by default', ['pages', 'topics', 'images', 'authorities', 'hubs']),
+    )
+    .option('--topic <N>', 'list the results of one topic of --view topics', wholeNumber)
     .addOption(choice('--plan <PLAN>', "how peers are asked; the swarm's plan by default", PLANS))
     .option('--explain', "show the parsed query, the plan's rounds and each score")
     .option('--verify', 'check the results against their signed records and a second replica, and name who lies')

@@ -1,21 +1,31 @@
 import type { SearchAnswer, SearchResult } from '../../node/mod.js';
 import { bold, clean, count, dim, green, table, yellow } from './output.js';
 import { originText, sourceLines } from './source-lines.js';
+import { topicLines } from './topic-lines.js';
 
 const INDENT = '    ';
 /** A longer query is not repeated to show how else to write one word of it. */
 const MAX_REPEATED_QUERY = 100;
 
-export function answerLines(answer: SearchAnswer, offset: number): string[] {
+export function answerLines(answer: SearchAnswer, offset: number, topic?: number): string[] {
   const { results, suggestion, explain } = answer;
   return [
-    ...results.flatMap((result, i) => [...resultLines(result, offset + i + 1), '']),
+    ...topicLines(answer, topic),
+    ...(answer.topics && topic === undefined ? [] : results).flatMap((result, i) => [
+      ...resultLines(result, offset + i + 1),
+      '',
+    ]),
     ...(explain ? [...planLines(explain), ''] : []),
     summary(answer),
     ...(answer.rerankedBy === undefined ? [] : [dim(`The best results were reordered here by ${answer.rerankedBy}.`)]),
     ...sourceLines(answer),
     ...verificationLines(answer),
     ...readingLines(answer),
+    ...(answer.synonyms ?? []).map(({ word, from, added }) =>
+      clean(
+        `Also searched for ${added.join(', ')} (for ${word}, from ${from === 'list' ? "this node's list" : 'WordNet'}).`,
+      ),
+    ),
     ...(suggestion === undefined ? [] : [`Did you mean: ${bold(clean(suggestion))}`]),
   ];
 }

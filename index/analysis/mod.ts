@@ -4,3 +4,4 @@ export { primaryLanguage } from './languages.js';
 export { isNearDuplicate, resemblance } from './sketch.js';
 export { snippetSource, snippet, type Snippet } from './snippet.js';
 export { sectionDepth, sectionsWithHeadings, splitSections, type TextSection } from './sections.js';
+export { hasSound } from './sounds.js';

@@ -39,8 +39,8 @@ export interface BodyPositions {
   textOffsets: TextOffsets;
 }
 
-/** Asks for the unstemmed words that start with `prefix`, or are within `distance` edits of `near` (a swap is one). */
-export type VocabularyQuery = { prefix: string } | { near: string; distance: 1 | 2 };
+/** Asks for the unstemmed words that start with `prefix`, or are within `distance` edits of `near` (a swap is one), or sound like it. */
+export type VocabularyQuery = { prefix: string } | { near: string; distance: 1 | 2 | 'sound' };
 
 export interface VocabularyEntry {
   word: string;

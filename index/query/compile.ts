@@ -10,6 +10,7 @@ import { type SoughtWord, soughtWords } from './lacking.js';
 import { checkClause, QUERY_LIMITS } from './limits.js';
 import { type Expression, leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
 import { MAX_REPEATS, PASSAGE_WORDS } from './passage.js';
+import type { SynonymSet } from './synonyms.js';
 import type { TypedWord } from './typed-words.js';
 import { otherSpellings, spacedSpelling } from './variants.js';
 
@@ -22,6 +23,7 @@ export interface CompileOptions {
   splits?: ReadonlyMap<string, CompoundSplit>;
   /** Maps a bare word to the compounds that it begins or ends, each with its weight. */
   compounds?: ReadonlyMap<string, readonly Word[]>;
+  synonyms?: readonly SynonymSet[];
   /** These are the pages that each of `parsed.links` stands for, in that order. */
   linked?: readonly PageId[][];
   /** These words of a passage are left out. */
@@ -202,6 +204,7 @@ class QueryCompiler {
       others.push({ kind: 'phrase', words, offsets: [0, 1], ...(field && { field }) });
     }
     if (!this.excluding && !framing) others.push(...this.variants(typed, field));
+    others.push(...this.synonyms(typed, field));
     const asParts = pieces.length > 0 ? [this.allParts(typed, pieces, field)] : [];
     // The words of a flag find a page, but do not stand for the flag.
     const all = combine('or', [combine('and', wholes), ...(typed.isFlag ? [] : asParts), ...others]);
@@ -236,6 +239,15 @@ class QueryCompiler {
     const clauses = words.map(({ text, weight, terms }) => wordClause(this.number(text, weight, terms), field));
     const spaced = spacedSpelling(typed);
     return spaced === undefined ? clauses : [...clauses, this.inRow(spaced, FRAMING_WEIGHT, field)];
+  }
+
+  /** A synonym of several words in a row stands for each of them. */
+  private synonyms(word: TypedWord, field?: SearchField): Clause[] {
+    return (this.options.synonyms ?? [])
+      .flatMap(({ typed, synonyms }) => (typed.includes(word) ? synonyms : []))
+      .map(({ forms, weight }) =>
+        forms.length > 1 ? this.inRow(forms, weight, field) : this.word(forms[0], weight, field),
+      );
   }
 
   private inRow(texts: readonly string[], weight: number, field?: SearchField): Clause {

@@ -11,4 +11,6 @@ export { formsOf, parseQuery, type ParsedQuery } from './parse.js';
 export type { ParseOptions } from './reading.js';
 export { lightWords, passageWords } from './passage.js';
 export { applyCorrections, chooseCorrection, correctable, type LastWord, lastWord, mayBeTypo } from './spelling.js';
+export { SynonymList, SynonymListError } from './synonym-list.js';
+export { candidateSynonyms, formsOfRun, SYNONYM_ORIGINS, type SynonymSet, usefulSynonyms } from './synonyms.js';
 export { wordOf } from './typed-words.js';

@@ -1,4 +1,5 @@
 import { isFlagTerm } from '../analysis/flags.js';
+import { SoundMatcher } from '../analysis/sounds.js';
 import { stem } from '../analysis/stemmer.js';
 import type { VocabularyEntry } from '../model/mod.js';
 import { isAlwaysFraming } from './framing.js';
@@ -26,6 +27,8 @@ const MAX_PAGES_OF_TYPO = 2;
 const TYPO_RATIO = 100;
 /** Each kind of typo is this many times less likely than a dropped or swapped letter. */
 const ODDS = { wrongLetter: 8, firstLetter: 3, secondEdit: 1000 };
+/** Each sound that is spelt another way makes a word this many times less likely. */
+const ODDS_PER_SOUND = 4;
 
 function maxEditsOf(word: string): 1 | 2 {
   return word.length >= MIN_LENGTH_FOR_TWO_EDITS ? 2 : 1;
@@ -86,14 +89,17 @@ export function mayBeTypo(word: string, ownPages: number): boolean {
 export function chooseCorrection(word: string, ownPages: number, candidates: VocabularyEntry[]): string | undefined {
   if (!mayBeTypo(word, ownPages)) return undefined;
   const isKnown = ownPages > 0;
+  const sounds = isKnown ? undefined : new SoundMatcher(word);
   let best: { word: string; likelihood: number } | undefined;
   for (const candidate of candidates) {
     if (candidate.pages <= TYPO_RATIO * ownPages || isFlagTerm(candidate.word) !== isFlagTerm(word)) continue;
     const edits = editDistance(word, candidate.word);
-    if (edits === 0 || edits > (isKnown ? 1 : maxEditsOf(word))) continue;
+    const byEdits = edits > (isKnown ? 1 : maxEditsOf(word)) ? 0 : likelihood(word, candidate, edits);
+    const bySound = candidate.pages / ODDS_PER_SOUND ** (sounds?.costOf(candidate.word) ?? Infinity);
+    if (edits === 0 || byEdits + bySound === 0) continue;
     // A rare form of a common word finds the same pages already.
     if (isKnown && stem(candidate.word, 0) === stem(word, 0)) continue;
-    const next = { word: candidate.word, likelihood: likelihood(word, candidate, edits) };
+    const next = { word: candidate.word, likelihood: byEdits + bySound };
     if (!best || next.likelihood > best.likelihood || (next.likelihood === best.likelihood && next.word < best.word))
       best = next;
   }

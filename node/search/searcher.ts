@@ -23,6 +23,7 @@ import { CrossEncoderStep, wantsCrossEncoder } from './coordinator/cross-encoder
 import { linkInfo, type PageLinkInfo } from './coordinator/graph.js';
 import { HostWeights } from './coordinator/host-weights.js';
 import { MeaningSearch, withoutModel } from './coordinator/meaning.js';
+import { OwnSynonyms } from './coordinator/own-synonyms.js';
 import { correctsMany, FoundCostly, isCostly, Pace } from './coordinator/pace.js';
 import { prepareQuery } from './coordinator/reading.js';
 import { ResultLister } from './coordinator/result-list.js';
@@ -68,6 +69,7 @@ export class Searcher {
     private readonly asker: AskerParts,
     private readonly hides: (url: string) => boolean,
     readonly weights: HostWeights,
+    readonly synonyms: OwnSynonyms,
     scratch: Store,
   ) {
     this.verifier = new Verifier(node, scratch, hides);
@@ -89,7 +91,15 @@ export class Searcher {
 
   static async open(store: Store, node: LocalShards, asker: AskerParts, blocklist: Blocklist): Promise<Searcher> {
     const weights = await HostWeights.open(await section(store, 'hostWeights'));
-    return new Searcher(node, asker, (url) => blocklist.hides(url), weights, await section(store, 'verifierScratch'));
+    const synonyms = await OwnSynonyms.open(await section(store, 'synonyms'));
+    return new Searcher(
+      node,
+      asker,
+      (url) => blocklist.hides(url),
+      weights,
+      synonyms,
+      await section(store, 'verifierScratch'),
+    );
   }
 
   search(request: SearchRequest): Promise<SearchAnswer> {
@@ -173,6 +183,7 @@ export class Searcher {
       ...(suggestion !== undefined && { suggestion }),
       ...outcome.reading,
       results,
+      ...(outcome.topics && { topics: outcome.topics }),
       coverage: { answered: PARTITIONS - unanswered.union(privateGaps).size, of: PARTITIONS },
       ...(stale && { stale }),
       ...(reindexing && { reindexing }),
@@ -210,7 +221,7 @@ export class Searcher {
     const corpora = this.corpora(request, scatterGather);
     // A replica that is back lacks the outbox's writes for a moment, and until it has them the scores are estimates.
     scatterGather.unanswered = scatterGather.unanswered.union(this.asker.outboxIndex.homes);
-    const { parsed, retrievals, reading } = await prepareQuery(corpora, plan, request);
+    const { parsed, retrievals, reading } = await prepareQuery(corpora, plan, request, this.synonyms.list);
     const { manifest, roster } = this.node.swarm;
     const held = request.local ? 1 : Math.min(1, manifest.replicas / roster.placement.members.length);
     const pagesWith = (word: string): number => Math.max(...retrievals.map((from) => from.pagesWith(word)));

@@ -70,6 +70,7 @@ const TABLE = {
   crawlerRanks: { prefix: ['lf'], kind: 'derived', owner: 'swarm' },
 
   hostWeights: { prefix: ['w'], kind: 'source', owner: 'node', mirrored: true },
+  synonyms: { prefix: ['y'], kind: 'source', owner: 'node' },
   /** It holds the other engines that a search can ask, with their passwords. */
   sources: { prefix: ['e'], kind: 'source', owner: 'node' },
   /** It holds the results that the operator chose, and whether the node learns from them. */

@@ -25,6 +25,7 @@ export const SEARCH_FORM = z.object({
   type: oneOf(PAGE_TYPES).optional(),
   period: oneOf(['day', 'week', 'month', 'year']).optional(),
   sort: oneOf(['date']).optional(),
+  topic: wholeNumber(1).optional(),
   sources: oneOf(['on'], { true: 'on', 1: 'on' }).optional(),
   page: wholeNumber(1, LAST_PAGE).optional(),
 });
@@ -34,7 +35,9 @@ export type SearchForm = z.output<typeof SEARCH_FORM>;
 
 /** Links to the same search with some changes. The link leads to the first page unless the changes name another. */
 export function searchPath(form: SearchForm, changes: Partial<SearchForm>): string {
-  const { view, page, ...rest } = { ...form, page: undefined, ...changes };
+  // Any other change makes another list of results, which has other topics.
+  const topic = Object.keys(changes).every((name) => name === 'page') ? form.topic : undefined;
+  const { view, page, ...rest } = { ...form, page: undefined, topic, ...changes };
   return pathTo('/', { ...rest, view: view === 'pages' ? undefined : view, page: page === 1 ? undefined : page });
 }
 

@@ -127,6 +127,7 @@ async function search(node: SearchRouteParts, form: SearchForm, asker: Asker): P
   const answer = await node.metasearch.search({
     query: withFilters(form.q, filters),
     view: form.view,
+    topic: form.topic,
     sources: form.sources !== undefined,
     offset: ((form.page ?? 1) - 1) * PAGE_SIZE,
     limit: PAGE_SIZE,

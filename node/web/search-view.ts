@@ -11,9 +11,17 @@ import { pictureView, resultView } from './result-view.js';
 import { ANY_LANGUAGE, LAST_PAGE, PAGE_SIZE, type SearchForm, searchPath } from './search-form.js';
 import { addSiteForm } from './sites-view.js';
 import { sourceReports, sourcesSwitch } from './sources-view.js';
+import { topicsView } from './topics-view.js';
 
-const VIEW_NAMES = { pages: 'Pages', images: 'Images', authorities: 'Authorities', hubs: 'Hubs' } as const;
+const VIEW_NAMES = {
+  pages: 'Pages',
+  topics: 'Topics',
+  images: 'Images',
+  authorities: 'Authorities',
+  hubs: 'Hubs',
+} as const;
 const VIEW_NOTES: Record<string, string | undefined> = {
+  topics: 'The best 100 results, grouped by what they are about.',
   images: 'Pictures are listed, not shown, so their sites hear nothing of you until you open one.',
   authorities: 'The pages that the best matches link to most.',
   hubs: 'The pages that link to the most authorities.',
@@ -58,7 +66,7 @@ export function homePage(viewer: Viewer, empty: boolean): Html {
 }
 
 export function resultsPage(viewer: Viewer, form: SearchForm, found: SearchOutcome, extras: ResultsExtras): Html {
-  const { q, page: _, ...kept } = form;
+  const { q, page: _, topic: __, ...kept } = form;
   const { view = 'pages' } = form;
   const [, similarTo] = /^related:"?([^\s"]+)"?$/.exec(q) ?? [];
   const views = (Object.keys(VIEW_NAMES) as (keyof typeof VIEW_NAMES)[]).map((each) => ({
@@ -82,6 +90,7 @@ export function resultsPage(viewer: Viewer, form: SearchForm, found: SearchOutco
               sourceReports(form, found.answer),
               remarks(form, found),
               note && found.answer.total > 0 && html`<p class="quiet">${note}</p>`,
+              topicsView(form, found.answer),
               results(viewer, form, found.answer, extras),
               paging(form, found.answer),
             ]
@@ -151,6 +160,13 @@ function remarks(form: SearchForm, { answer, preferred, preference }: SearchOutc
         >${!QUESTION.test(suggestion) && '?'}
       </p>`,
     readingView(form, answer),
+    answer.synonyms?.map(
+      ({ word, from, added }) =>
+        html`<p class="quiet">
+          Also searched for <bdi>${added.join(', ')}</bdi> (for <b><bdi>${word}</bdi></b
+          >, from ${from === 'list' ? "this node's list" : 'WordNet'}).
+        </p>`,
+    ),
     preference === 'applied' &&
       html`<p class="quiet">
         In ${name}, your preferred language. <a href="${searchPath(form, { lang: ANY_LANGUAGE })}">All languages</a> ·
@@ -226,6 +242,7 @@ function syntaxHelp(): Html {
     '+required',
     '-without',
     'this OR that',
+    '~synonyms',
     'prefix*',
     'site:example.org',
     'intitle:word',

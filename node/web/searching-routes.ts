@@ -11,23 +11,24 @@ import { KEY_PARAMETER } from './keyed-links.js';
 import { warning } from './layout.js';
 import { count, displayUrl, type Html, html } from './markup.js';
 import { frame } from './operator-frame.js';
-import { clicksCard, sourcesCard } from './searching-view.js';
+import { clicksCard, sourcesCard, synonymsCard } from './searching-view.js';
 import { signedForm } from './sign-in.js';
 
 const PATH = '/operator/searching';
 const CLICK = z.object(NEW_CLICK);
 
-export type SearchingRouteParts = Pick<Node, 'metasearch' | 'clicks' | 'crawling'>;
+export type SearchingRouteParts = Pick<Node, 'searcher' | 'metasearch' | 'clicks' | 'crawling'>;
 
 /** Adds the operator's tab for what adjusts this node's searches, and the actions that a list of results offers. */
 export function addSearchingRoutes(pages: WebApp, node: SearchingRouteParts): void {
   const { sources } = node.metasearch;
   const { history } = node.clicks;
+  const { synonyms } = node.searcher;
 
   function tab(c: WebContext, fields: FormFields = {}, failure?: NodeError): Html {
     const { viewer } = c.var;
     const cards = html`<div class="columns">
-      <div>${sourcesCard(viewer, sources.all(), fields)}</div>
+      <div>${sourcesCard(viewer, sources.all(), fields)} ${synonymsCard(viewer, fields.synonyms ?? synonyms.text)}</div>
       <div>${clicksCard(viewer, history.learning, history.all())}</div>
     </div>`;
     return frame(c, PATH, [failure && warning(failure.message), cards]);
@@ -51,6 +52,11 @@ export function addSearchingRoutes(pages: WebApp, node: SearchingRouteParts): vo
     await sources.remove(name);
     return `Removed ${name}.`;
   });
+  onForm(
+    'synonyms',
+    z.object({ synonyms: z.string().default('') }),
+    async (form) => `Saved ${count(await synonyms.set(form.synonyms), 'rule')}.`,
+  );
   onForm('learning', z.object({ learning: trueOrFalse }), async ({ learning }) => {
     await history.setLearning(learning);
     return `Learning from clicks is ${learning ? 'on' : 'off'}.`;

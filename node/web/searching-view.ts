@@ -3,7 +3,7 @@ import { withoutTypedPasswords } from '../crawling/address.js';
 import type { SourceInfo } from '../sources/registry.js';
 import type { FormFields, Viewer } from './context.js';
 import { hiddenFields, operatorForm } from './layout.js';
-import { displayUrl, externalLink, figure, type Html, html } from './markup.js';
+import { displayUrl, externalLink, figure, type Html, html, preformatted } from './markup.js';
 
 const MAX_CLICKS_SHOWN = 100;
 
@@ -41,6 +41,26 @@ export function sourcesCard(viewer: Viewer, sources: SourceInfo[], fields: FormF
     <ul class="rows">
       ${rows}
     </ul>
+  </section>`;
+}
+
+export function synonymsCard(viewer: Viewer, text: string): Html {
+  const example = preformatted('tv, television\nk8s => kubernetes');
+  const editing = html`<textarea
+      name="synonyms"
+      rows="6"
+      aria-label="List of synonyms"
+      placeholder="${example}"
+      spellcheck="false"
+    >
+${preformatted(text)}</textarea>
+    <button>Save synonyms</button>`;
+  return html`<section class="card" id="synonyms">
+    <h2>Synonyms</h2>
+    <p class="quiet">
+      These apply to every search at this node, at half weight. Write one rule on each line, as for Solr.
+    </p>
+    ${operatorForm(viewer, 'synonyms', editing)}
   </section>`;
 }
 

@@ -8,7 +8,7 @@ import { type SearchForm, searchPath } from './search-form.js';
 /** `names` are the sources that the viewer may ask. Without any, there is no switch. */
 export function sourcesSwitch(form: SearchForm, names: string[]): HtmlPart {
   if (names.length === 0 || (form.view ?? 'pages') !== 'pages') return undefined;
-  const { page: _, sources, ...kept } = form;
+  const { page: _, topic: __, sources, ...kept } = form;
   // It is a form and not a link, so that nothing that follows or preloads links sends the query out.
   return html`<form class="sources quiet" action="/">
     ${hiddenFields({ ...kept, sources: sources ? undefined : 'on' })}

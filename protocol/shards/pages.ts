@@ -31,6 +31,8 @@ const MAX_EVIDENCE = 200_000;
 /** This node asks for fewer at a time, since an answer is encoded and decoded without a pause. */
 const EVIDENCE_BATCH = 25_000;
 const MAX_VOCABULARY_WORDS = 10_000;
+/** In place of an edit distance, this asks for the words that sound like the text. */
+const BY_SOUND = 100;
 
 function packHits(hits: Hit[]): Uint8Array<ArrayBuffer> {
   return pack((packer) => {
@@ -109,7 +111,7 @@ const VOCABULARY: Method<{ partitions: PartitionSet; question: VocabularyQuery; 
     ({ partitions, question, limit }) => ({
       partitions: partitions.encode(),
       text: 'prefix' in question ? question.prefix : question.near,
-      distance: 'prefix' in question ? 0 : question.distance,
+      distance: 'prefix' in question ? 0 : question.distance === 'sound' ? BY_SOUND : question.distance,
       limit,
     }),
     ({ partitions, text, distance, limit }) => ({
@@ -128,6 +130,7 @@ const VOCABULARY: Method<{ partitions: PartitionSet; question: VocabularyQuery; 
 function questionFromWire(text: string, distance: number): VocabularyQuery {
   if (distance === 0) return { prefix: text };
   if (distance === 1 || distance === 2) return { near: text, distance };
+  if (distance === BY_SOUND) return { near: text, distance: 'sound' };
   throw new RangeError('an edit distance is 1 or 2');
 }
 

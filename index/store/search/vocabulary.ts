@@ -5,6 +5,7 @@ import { keyOfText, type TextKey, textOfKey } from '../postings/text-key.js';
 import { TermUnion } from '../segments/term-cursor.js';
 import { fuzzyMatches } from './fuzzy-search.js';
 import type { ViewScope } from './snapshot.js';
+import { soundMatches } from './sound-search.js';
 import type { Steps, WorkMeter } from './work.js';
 
 const LIST_WORK = 100;
@@ -52,10 +53,13 @@ function* inAllSegments(scopes: ViewScope[], keys: TextKey[]): Generator<FoundTe
   }
 }
 
-function* near(scopes: ViewScope[], word: string, distance: number, meter: WorkMeter): Steps<TextKey[]> {
+function* near(scopes: ViewScope[], word: string, distance: number | 'sound', meter: WorkMeter): Steps<TextKey[]> {
   const keys = new Set<TextKey>();
   for (const { view } of scopes) {
-    for (const key of yield* fuzzyMatches(view.segment.reader.terms(''), word, distance, meter)) keys.add(key);
+    const cursor = view.segment.reader.terms('');
+    const matches =
+      distance === 'sound' ? soundMatches(cursor, word, meter) : fuzzyMatches(cursor, word, distance, meter);
+    for (const key of yield* matches) keys.add(key);
   }
   return [...keys].sort();
 }

@@ -9,12 +9,14 @@ import { SEARCH_ROUTES } from './search.js';
 import { SOURCE_ROUTES } from './sources.js';
 import { STATUS_ROUTES } from './status.js';
 import { STORAGE_ROUTES } from './storage.js';
+import { SYNONYM_ROUTES } from './synonyms.js';
 
 /** Each key is a method and a path under /api/v1. The server, the client and the OpenAPI document all read this. */
 const TABLE = {
   ...SEARCH_ROUTES,
   ...SOURCE_ROUTES,
   ...CLICK_ROUTES,
+  ...SYNONYM_ROUTES,
   ...STATUS_ROUTES,
   ...CRAWLING_ROUTES,
   ...IMPORT_EXPORT_ROUTES,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PLAN_NAMES } from '../../../index/mod.js';
+import { PLAN_NAMES, SYNONYM_ORIGINS } from '../../../index/mod.js';
 import { BLOCK_KINDS } from '../../../protocol/mod.js';
 import { FAULTS, MATCHES, MAX_LIMIT, MAX_RESULTS, type SearchAnswer, VIEWS } from '../../search/coordinator/answer.js';
 import { SOURCE_TIMEOUT_MS } from '../../sources/source-client.js';
@@ -13,6 +13,7 @@ const SEARCH_INPUT = z.object({
   offset: wholeNumber(0, MAX_RESULTS).optional(),
   match: oneOf(MATCHES).optional(),
   view: oneOf(VIEWS).optional(),
+  topic: wholeNumber(1).optional(),
   plan: oneOf(PLAN_NAMES).optional(),
   explain: trueOrFalse.optional(),
   verify: trueOrFalse.optional(),
@@ -49,6 +50,7 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
       private: z.literal(true).optional(),
       lacks: strings.optional(),
       from: z.array(z.object({ source: z.string(), rank: count })).optional(),
+      topic: count.optional(),
       chosen: z.literal(true).optional(),
       explain: z
         .object({
@@ -66,7 +68,9 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
   meaning: z.object({ used: z.boolean(), embedded: progress.optional(), notice: z.string().optional() }).optional(),
   rerankedBy: z.string().optional(),
   cost: z.object({ plan: z.enum(PLAN_NAMES), ...traffic, ms: z.number() }),
+  synonyms: z.array(z.object({ word: z.string(), from: z.enum(SYNONYM_ORIGINS), added: strings })).optional(),
   sources: z.array(SOURCE_REPORT).optional(),
+  topics: z.array(z.object({ id: count, name: z.string(), urls: strings, titles: strings })).optional(),
   verification: z
     .object({
       records: count,

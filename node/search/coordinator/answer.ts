@@ -1,10 +1,10 @@
 import type { BlockSpan } from '../../../crawl/mod.js';
-import type { Alternative, PlanName, SignalName } from '../../../index/mod.js';
+import type { Alternative, PlanName, SignalName, SynonymSet } from '../../../index/mod.js';
 import type { Staleness } from '../../membership/isolation.js';
 import type { PageSection } from './outline.js';
 
 export const MATCHES = ['auto', 'all', 'any'] as const;
-export const VIEWS = ['pages', 'images', 'authorities', 'hubs'] as const;
+export const VIEWS = ['pages', 'topics', 'images', 'authorities', 'hubs'] as const;
 export const FAULTS = ['forged', 'inflated', 'omitted'] as const;
 export const SOURCE_STATES = ['answered', 'slow', 'failed', 'skipped'] as const;
 /** No query gives more results than this, over all its pages. */
@@ -17,6 +17,8 @@ export interface SearchRequest {
   offset?: number;
   match?: (typeof MATCHES)[number];
   view?: (typeof VIEWS)[number];
+  /** Narrows the topics view to the topic with this id. */
+  topic?: number;
   plan?: PlanName;
   explain?: boolean;
   /** Checks the answer against the signed records and second replicas. */
@@ -65,6 +67,8 @@ export interface SearchResult {
   lacks?: string[];
   /** In a search with sources, this gives the page's rank in each list that has it. */
   from?: { source: string; rank: number }[];
+  /** The topics view gives the id of the page's topic here. */
+  topic?: number;
   /** The operator's earlier clicks have raised this result. */
   chosen?: true;
   /** The score is the sum of its words' scores and its adjustments. */
@@ -101,6 +105,24 @@ export interface QueryReading {
   flags?: Alternative[];
   /** The query's quotes were taken for those of pasted text, so a result need not have what they hold. */
   unquoted?: true;
+  synonyms?: AddedSynonyms[];
+}
+
+/** Lists what was also searched for in place of a word of the query, or of several in a row. */
+export interface AddedSynonyms {
+  word: string;
+  from: SynonymSet['from'];
+  added: string[];
+}
+
+/** A group of the best results. Topics are numbered from 1, in the order of their best pages. */
+export interface Topic {
+  id: number;
+  /** This is a phrase from the pages, so it is untrusted text. */
+  name: string;
+  /** `urls` lists all its pages, best first, and `titles` has the titles of the first few. */
+  urls: string[];
+  titles: string[];
 }
 
 /** Says what came of asking one source. */
@@ -137,6 +159,7 @@ export interface SearchAnswer extends QueryReading {
   cost: { plan: PlanName; rounds: number; peers: number; bytes: number; ms: number };
   verification?: Verification;
   sources?: SourceReport[];
+  topics?: Topic[];
   explain?: {
     query: string;
     /** Counts the peers that were asked and answered. */

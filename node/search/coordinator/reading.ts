@@ -4,12 +4,14 @@ import {
   type ParseOptions,
   parseQuery,
   type PlanName,
+  type SynonymList,
   takenAsFlags,
 } from '../../../index/mod.js';
 import type { QueryReading, SearchRequest } from './answer.js';
 import { findFlags } from './flags.js';
 import { Retrieval, type RetrievalQuery } from './retrieval.js';
 import type { Corpus } from './scatter-gather.js';
+import { addedSynonyms } from './synonyms.js';
 
 export interface PreparedQuery {
   /** This is the query as the swarm is asked it. */
@@ -24,12 +26,14 @@ export async function prepareQuery(
   corpora: Corpus[],
   plan: PlanName,
   request: Pick<SearchRequest, 'query' | 'match' | 'view'>,
+  synonymList?: SynonymList,
   options: ParseOptions = request.match === 'all' ? { pasted: false } : {},
 ): Promise<PreparedQuery> {
   const { queries, reading } = await readFlags(corpora, plan, parseQuery(request.query, options), options);
   const question: Omit<RetrievalQuery, 'parsed'> = {
     pictures: request.view === 'images',
     everyWord: request.match === 'all',
+    synonymList,
   };
   const retrievals = await Promise.all(
     corpora.map((corpus, i) =>
@@ -39,8 +43,9 @@ export async function prepareQuery(
   const [parsed] = queries;
   const { pastedUnless: match } = parsed;
   const found = match === undefined ? [true] : await Promise.all(retrievals.map((from) => from.findsAny(match)));
-  if (found.includes(true)) return { parsed, retrievals, reading };
-  return prepareQuery(corpora, plan, request, { pasted: true });
+  const sets = retrievals.flatMap(({ synonyms }) => synonyms);
+  if (found.includes(true)) return { parsed, retrievals, reading: { ...reading, ...addedSynonyms(parsed.text, sets) } };
+  return prepareQuery(corpora, plan, request, synonymList, { pasted: true });
 }
 
 /**

@@ -32,6 +32,8 @@ import {
   splittable,
   sumTotals,
   type SwarmStatistics,
+  type SynonymList,
+  type SynonymSet,
   termKey,
   toImageQuery,
   weigh,
@@ -44,6 +46,7 @@ import { linkedPages } from './graph.js';
 import { askHomes, type HomeShard, resolve, type ShownPage } from './homes.js';
 import { readsMuch } from './pace.js';
 import type { Corpus } from './scatter-gather.js';
+import { chooseSynonyms } from './synonyms.js';
 import { lookUp, RARE } from './vocabulary.js';
 
 /** Stemming this many new words in every language takes about a millisecond. */
@@ -57,6 +60,7 @@ export interface RetrievalQuery {
   pictures: boolean;
   /** This is true if a passage must keep all its words, and not only the weightiest. */
   everyWord?: boolean;
+  synonymList?: SynonymList;
 }
 
 /** Runs the first stage of ranking for one query over one corpus: the swarm's pages, or some that only this node has. */
@@ -91,7 +95,9 @@ export class Retrieval {
     await corpus.pace.inSteps(forms, STEMS_PER_STEP, (some) => some.map(wordOf));
     const passage = question.everyWord ? undefined : await weighPassage(corpus, plan, parsed);
     const omitted = passage?.omitted;
-    const { words } = await corpus.pace.step(() => compile(question, { match: 'all', expansions, omitted }));
+    const chosen = await chooseSynonyms(corpus, plan, parsed, question.synonymList);
+    const synonyms = chosen.filter((set) => !set.typed.every((word) => omitted?.has(word)));
+    const { words } = await corpus.pace.step(() => compile(question, { match: 'all', expansions, omitted, synonyms }));
     await corpus.pace.pause();
     const shards = corpus.shards('statistics');
     const frequencies = new Map<string, number>();
@@ -131,7 +137,20 @@ export class Retrieval {
       const split = chooseSplit(choices, ({ text }) => frequencies.get(text) ?? 0);
       if (split !== undefined) splits.set(word, split);
     }
-    const options = { expansions, omitted, splits, compounds, linked: linked.map((pages) => [...pages.keys()]) };
+    // A word that finds pages through its synonyms is not misspelt.
+    for (const {
+      forms: [form],
+    } of synonyms.flatMap((set) => set.typed)) {
+      frequencies.set(form, Math.max(RARE, frequencies.get(form) ?? 0));
+    }
+    const options = {
+      expansions,
+      omitted,
+      synonyms,
+      splits,
+      compounds,
+      linked: linked.map((pages) => [...pages.keys()]),
+    };
     return new Retrieval(corpus, plan, question, options, statistics, frequencies, linked);
   }
 
@@ -169,6 +188,10 @@ export class Retrieval {
     // The weights are not kept, since `align` may still change the statistics.
     const query = weigh(this.query(this.question.everyWord ? 'all' : 'any'), this.statistics);
     return readsMuch(query, this.statistics, share);
+  }
+
+  get synonyms(): readonly SynonymSet[] {
+    return this.options.synonyms ?? [];
   }
 
   pagesWith(word: string): number {

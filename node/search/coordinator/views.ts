@@ -1,8 +1,9 @@
 import { explainScore, lackedWords, type PageId, SCORE_UNIT, type Snippet, snippet } from '../../../index/mod.js';
 import { type OpenRecord, RecordKind } from '../../../protocol/mod.js';
-import type { SearchRequest, SearchResult } from './answer.js';
+import { NodeError } from '../../runtime/errors.js';
+import type { SearchRequest, SearchResult, Topic } from './answer.js';
 import { type CrossEncoderStep, JUDGED_RESULTS } from './cross-encoder.js';
-import { MAX_SHOWN_PAGES } from './homes.js';
+import { askHomes, MAX_SHOWN_PAGES } from './homes.js';
 import {
   idsFrom,
   type LocalPreferences,
@@ -12,27 +13,33 @@ import {
   type ResultLister,
 } from './result-list.js';
 import type { Retrieval } from './retrieval.js';
+import { groupByTopic, GROUPED_RESULTS } from './topics.js';
 
 export interface ResultRange {
   start: number;
   end: number;
 }
 
+type Lister = Pick<ResultLister, 'list' | 'around' | 'pace'>;
+
 export interface ViewPage {
   list: ResultList;
   results: SearchResult[];
   total: number;
+  topics?: Topic[];
 }
 
 /** Builds one page of results, as users see it, in the view that the request asks for. */
 export async function showView(
-  lister: ResultLister,
+  lister: Lister,
   request: SearchRequest,
   range: ResultRange,
   preferences: LocalPreferences,
   crossEncoder?: CrossEncoderStep,
 ): Promise<ViewPage> {
   const { view = 'pages' } = request;
+  if (view === 'topics') return showTopics(lister, request, range, preferences);
+  if (request.topic !== undefined) throw new NodeError('bad-request', 'a topic needs the topics view; ask for it');
   if (view === 'images') return showPictures(await lister.list(MAX_SHOWN_PAGES), request, range, preferences);
   const { start, end } = crossEncoder ? { start: 0, end: Math.max(range.end, JUDGED_RESULTS) } : range;
   const list = await (view === 'pages' ? lister.list(end) : lister.around(view));
@@ -47,6 +54,36 @@ export async function showView(
     })),
   );
   return { list, results, total: list.results.length + list.beyond };
+}
+
+/** Groups the best results, and shows those of the chosen topic, or else all, as the pages view does. */
+async function showTopics(
+  lister: Lister,
+  request: SearchRequest,
+  range: ResultRange,
+  preferences: LocalPreferences,
+): Promise<ViewPage> {
+  const list = await lister.list(GROUPED_RESULTS);
+  // A snippet for no words is the start of the page, which costs its home no search for a passage.
+  const shown = await fromHomes(list.results.slice(0, GROUPED_RESULTS), preferences, ({ corpus }, ids) =>
+    askHomes(corpus.homes('topics'), ids, (home, mine) => home.show(mine, [])),
+  );
+  const pages = shown.map(([result, { record, snippet: start }]) => ({
+    result,
+    title: record.header.title,
+    text: start.text,
+  }));
+  const { topics, results } = await lister.pace.step(() => groupByTopic(pages, request));
+  const grouped = { ...list, results, complete: true, beyond: 0 };
+  const narrowed: Lister = {
+    pace: lister.pace,
+    list: () => Promise.resolve(grouped),
+    around: (role) => lister.around(role),
+  };
+  const page = await showView(narrowed, { ...request, view: 'pages', topic: undefined }, range, preferences);
+  const topicOf = (url: string): number | undefined =>
+    request.topic ?? topics.find(({ urls }) => urls.includes(url))?.id;
+  return { ...page, topics, results: page.results.map((result) => ({ ...result, topic: topicOf(result.url) })) };
 }
 
 /** Lists the pictures of the best pages, once each. Those that match more of the words come first. */

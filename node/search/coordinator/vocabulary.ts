@@ -2,6 +2,7 @@ import {
   applyCorrections,
   chooseCorrection,
   correctable,
+  hasSound,
   keyOfText,
   mayBeTypo,
   type PageShard,
@@ -60,7 +61,9 @@ export async function didYouMean(
         const known = pagesWith(word) > 0;
         // Counting the word itself costs far less than finding its neighbours, and mostly shows that it is no typo.
         if (!mayBeTypo(word, pagesWith(word)) && !mayBeTypo(word, await pagesSpelling(corpora, word))) return [];
-        const near = await lookUp(corpora, 'spelling', { near: word, distance: known ? 1 : distance });
+        const distances = known ? [1 as const] : hasSound(word) ? [distance, 'sound' as const] : [distance];
+        const found = distances.map((each) => lookUp(corpora, 'spelling', { near: word, distance: each }));
+        const near = (await Promise.all(found)).flat();
         const better = chooseCorrection(word, near.find((entry) => entry.word === word)?.pages ?? Number(known), near);
         return better === undefined ? [] : [{ word: better, start, end }];
       }),

@@ -1,0 +1,2 @@
+export { topicGroups } from './mixture.js';
+export { type PageOpening, topicNames } from './names.js';
