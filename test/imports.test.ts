@@ -19,6 +19,7 @@ const LAYERS: Record<string, string> = {
   crawl: `
     url
     read
+    topic forms
     fetch
     render
     crawler/model
@@ -28,7 +29,9 @@ const LAYERS: Record<string, string> = {
     crawler/politeness
     crawler/rendering
     crawler/duplicates
+    crawler/topic
     crawler/frontier
+    crawler/forms
     crawler/traps
     crawler/refresh
     crawler/download

@@ -2,9 +2,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { type Client, type CrawlRequest, findNode, type JobStatus, NodeError } from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
 import { describeMembers, untilSearchable } from '../client/waiting.js';
-import { FAILED } from '../terminal/failure.js';
+import { FAILED, wrongUsage } from '../terminal/failure.js';
 import { interruptSignal } from '../terminal/interruption.js';
-import { accountLines, failureLines } from '../terminal/job-account.js';
+import { accountLines, failureLines, topicLines } from '../terminal/job-account.js';
 import { clean, count, figure, note, printResult, progress, red } from '../terminal/output.js';
 
 const FIRST_POLL_MS = 50;
@@ -22,8 +22,12 @@ export async function crawl(
   seeds: string[],
   options: Omit<CrawlRequest, 'seeds'> & { detach?: true },
 ): Promise<void> {
-  const { scope, depth, maxPages, include, exclude, keep, drop, render, detach } = options;
-  const request = { seeds, scope, depth, maxPages, include, exclude, keep, drop, render, private: options.private };
+  const { scope, depth, maxPages, include, exclude, keep, drop, render, topic, like, forms, formBudget, detach } =
+    options;
+  if (seeds.length === 0 && like === undefined)
+    throw wrongUsage("missing required argument 'URL'; give one to start from, or an example with --like");
+  const bounds = { scope, depth, maxPages, include, exclude, private: options.private };
+  const request = { seeds, ...bounds, keep, drop, render, topic, like, forms, formBudget };
   if (detach && (await findNode(invocation.folder))?.visitor !== false) {
     throw new NodeError(
       'not-running',
@@ -40,7 +44,10 @@ export async function crawl(
     const job = detach ? started : await followJob(client, started);
     if (job.sharing !== started.sharing) note(SHARING[job.sharing]);
     const summary = detach ? `Started job ${clean(job.id)}. "rookery jobs" shows its progress.` : outcome(job);
-    printResult(invocation.json, { ...job, withdrawn }, [summary, ...(detach ? [] : accountLines(job))]);
+    printResult(invocation.json, { ...job, withdrawn }, [
+      summary,
+      ...(detach ? [] : [...topicLines(job), ...accountLines(job)]),
+    ]);
     warnOfUnfetched(job);
     const failed = failureLines(job);
     for (const line of failed) note(`rookery: ${line}`);

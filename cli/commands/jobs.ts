@@ -1,7 +1,7 @@
 import type { JobStatus } from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
 import { wrongUsage } from '../terminal/failure.js';
-import { accountLines, failureLines, stateOf } from '../terminal/job-account.js';
+import { accountLines, failureLines, stateOf, topicLines } from '../terminal/job-account.js';
 import { figure, print, printJson, printResult, red, table } from '../terminal/output.js';
 
 type JobsVerb = 'list' | 'pause' | 'resume' | 'cancel' | 'work';
@@ -61,7 +61,7 @@ function jobList(all: JobStatus[]): string[] {
 }
 
 function details(job: JobStatus): string[] {
-  return [...failureLines(job).map((line) => `It ${line}.`), ...accountLines(job)];
+  return [...failureLines(job).map((line) => `It ${line}.`), ...topicLines(job), ...accountLines(job)];
 }
 
 function remarkOf({ failure, limit, waiting }: JobStatus): string {

@@ -7,11 +7,24 @@ export function declareCrawling(program: Command): void {
     'crawl https://example.org/docs/',
     'crawl --scope host --max-pages 500 --private https://example.org/',
     "crawl --exclude '/old/*.html$' --keep main https://example.org/",
+    'crawl --topic "tidal power" --max-pages 300 https://example.org/',
+    'crawl --like https://example.org/tides/barrage',
+    'crawl --forms https://example.org/catalogue',
   ])
-    .argument('<URL...>')
-    .addOption(choice('--scope <SCOPE>', "how far links are followed; path, the default, is the seed's folder", SCOPES))
+    .argument('[URL...]')
+    .addOption(
+      choice(
+        '--scope <SCOPE>',
+        "how far links are followed (default: path, the seed's folder; web with a topic; host with forms)",
+        SCOPES,
+      ),
+    )
     .option('--depth <N>', 'the most links from a seed', wholeNumber)
-    .option('--max-pages <N>', 'the most pages', wholeNumber)
+    .option('--max-pages <N>', 'the most pages; with a topic, the most fetches (default: 1000)', wholeNumber)
+    .option('--topic <WORDS>', 'keep only pages on this subject, and follow the most promising links first')
+    .option('--like <URL>', 'repeatable; take the subject from this example page, and start there', collect)
+    .option('--forms', 'fill in search forms, to reach records that no link leads to')
+    .option('--form-budget <N>', 'the most requests to one form (default: 1000)', wholeNumber)
     .option('--private', 'keep the pages on this node')
     .option('--include <PATTERN>', 'repeatable; crawl only URLs that hold this text; * is any text, $ the end', collect)
     .option('--exclude <PATTERN>', 'repeatable; skip URLs that hold it', collect)

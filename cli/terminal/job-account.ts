@@ -1,9 +1,16 @@
 import type { JobStatus } from '../../node/mod.js';
-import { clean, figure, table } from './output.js';
+import { clean, count as counted, figure, table } from './output.js';
 
 /** A job that has failed is `finished` in the API, where programs wait for that state. */
 export function stateOf({ state, failure }: JobStatus): string {
   return failure ? 'failed' : state;
+}
+
+export function topicLines({ topic }: JobStatus): string[] {
+  if (!topic || topic.judged === 0) return [];
+  const { name, judged, onTopic, share } = topic;
+  const part = `${figure(onTopic)} of ${counted(judged, 'fetched page')} (${Math.round(100 * share)}%)`;
+  return [clean(`On the topic "${name}": ${part}.`)];
 }
 
 /** Lists what a job left out, one reason to a line. The failure of a job that met only one URL says it all. */

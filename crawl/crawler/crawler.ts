@@ -1,6 +1,9 @@
 import { setMaxListeners } from 'node:events';
+import type { Page } from '../read/page.js';
 import { hostOf } from '../url/url.js';
 import { Downloader } from './download/downloader.js';
+import { ExampleReader, type ExampleAccess } from './download/example-reader.js';
+import { Guidance } from './download/guidance.js';
 import { Lookahead } from './download/lookahead.js';
 import { NoticeDetector } from './download/notices.js';
 import { OutcomeRecorder } from './download/outcome-recorder.js';
@@ -9,6 +12,7 @@ import { WallGuard } from './download/wall-guard.js';
 import { Deduplicator } from './duplicates/deduplicator.js';
 import { Soft404Detector } from './duplicates/soft-404.js';
 import { type CrawlExplanation, explain, type HostWait, waitOf } from './explain.js';
+import { FormFiller } from './forms/form-filler.js';
 import { UrlAdmission } from './frontier/admission.js';
 import { Frontier } from './frontier/frontier.js';
 import { LinkStore } from './frontier/link-store.js';
@@ -30,6 +34,7 @@ import { RefreshScheduler } from './refresh/refresh-scheduler.js';
 import { SubresourceLoader } from './rendering/subresource-loader.js';
 import { HostScheduler } from './scheduling/host-scheduler.js';
 import { type CrawlBackpressure, HostWorker } from './scheduling/host-worker.js';
+import { TopicScheduler } from './scheduling/topic-scheduler.js';
 import { UrlProcessor } from './scheduling/url-processor.js';
 import { accountOf, budgetUsed } from './state/account.js';
 import { BufferedStore } from './state/buffered-store.js';
@@ -42,6 +47,8 @@ import {
   type RoundCounts,
 } from './state/records.js';
 import { AS_PAGE } from './state/url-record.js';
+import { HostRanking } from './topic/host-ranking.js';
+import { LinkScorer } from './topic/link-scorer.js';
 import { TrapDetector } from './traps/trap-detector.js';
 
 /** One crawler's part of a job's present round. */
@@ -59,6 +66,8 @@ export interface CrawlerProgress extends CrawlCounts {
   used: number;
   /** The URLs that gave no page, by reason. */
   reasons: SkipCount[];
+  /** For a job with a topic, the promise of the best URL that could be fetched here. */
+  promise?: number;
 }
 
 /** Turns URLs into pages. All its state is in its store, so it goes on where it was stopped or killed. */
@@ -72,6 +81,9 @@ export class Crawler {
   private readonly samples: SampleFetcher;
   private readonly frontier: Frontier;
   private readonly budget: PageBudget;
+  private readonly ranking: HostRanking;
+  private readonly topics: TopicScheduler;
+  private readonly examples: ExampleReader;
   private readonly admission: UrlAdmission;
   private readonly refresher: RefreshScheduler;
   private readonly handover: HostStateTransfer;
@@ -96,10 +108,25 @@ export class Crawler {
     this.samples = new SampleFetcher(records, requests, world);
     const soft404s = new Soft404Detector(records, requests, robots, world);
     const duplicates = new Deduplicator(records, results, world);
-    const frontier = (this.frontier = new Frontier(records, (host) => this.scheduler.wake(host)));
-    this.budget = new PageBudget(records, world.peers, (job) => this.lifecycle.wakeHosts(job));
-    const admission = (this.admission = new UrlAdmission(records, frontier, forwards, duplicates, world));
+    const wake = (host: string): void => this.scheduler.wake(host);
+    const scorer = new LinkScorer(records);
+    const ranking = (this.ranking = new HostRanking(records, world));
+    const frontier = (this.frontier = new Frontier(records, ranking, wake));
+    this.budget = new PageBudget(records, world.peers, ranking, (id) =>
+      records.job(id)?.topic ? this.topics.wakeLeaders(id) : this.lifecycle.wakeHosts(id),
+    );
+    this.topics = new TopicScheduler(records, frontier, this.budget, ranking, scorer, wake);
+    const admission = (this.admission = new UrlAdmission(
+      records,
+      frontier,
+      forwards,
+      duplicates,
+      scorer,
+      world,
+      (job, entry) => forms.accept(job, entry),
+    ));
     const links = new LinkStore(records, frontier, admission, duplicates);
+    const forms: FormFiller = new FormFiller(records, admission);
     const refresher = (this.refresher = new RefreshScheduler(records, frontier, world, settings.refreshesPerDay));
     const traps = new TrapDetector(records, frontier);
     const recorder = new OutcomeRecorder(
@@ -111,10 +138,12 @@ export class Crawler {
       robots,
       refresher,
       traps,
+      forms,
       clock,
     );
     const renderer = new PageRenderer(records, new SubresourceLoader(requests, robots, world), world);
     const lookahead = new Lookahead(requests, robots, world);
+    this.examples = new ExampleReader(lookahead, world);
     const walls = new WallGuard(records, lookahead, new NoticeDetector(records, lookahead, world), soft404s, world);
     const downloader = new Downloader(
       records,
@@ -125,6 +154,7 @@ export class Crawler {
       links,
       recorder,
       renderer,
+      new Guidance(records, scorer, forms),
       world,
       signal,
     );
@@ -135,6 +165,8 @@ export class Crawler {
       recorder,
       downloader,
       traps,
+      this.topics,
+      forms,
       this.handover,
       world,
       settings,
@@ -201,9 +233,11 @@ export class Crawler {
     const { fetched, bytes, pages, aliases, skipped, failed } = record?.tally ?? emptyCounts(0);
     const counts = { fetched, bytes, pages, aliases, skipped, failed, used: record ? budgetUsed(record) : 0, reasons };
     const { queued = 0, resting = 0 } = record ?? {};
+    this.topics.wakeLeaders(id);
     const busy = this.scheduler.visitsFor(id) + this.pendingFor(id);
     if (record && isLive(record.job)) this.budget.review(record.job, queued === resting && busy === 0);
-    return { ...counts, queued, resting, busy, received: this.received.get(id) ?? 0, landings };
+    const promise = record && this.ranking.best(record.job);
+    return { ...counts, queued, resting, busy, received: this.received.get(id) ?? 0, landings, promise };
   }
 
   /** Says why the URLs that the job has queued here are not fetched. Ask only while the job is idle. */
@@ -285,6 +319,11 @@ export class Crawler {
     return this.samples.fetch(url);
   }
 
+  /** Fetches a page that a topic is to be learnt from, and records nothing. A string says why there is no page. */
+  readExample(url: string, access: ExampleAccess): Promise<Page | string> {
+    return this.examples.read(url, access);
+  }
+
   /** Yields the public URLs that are indexed as pages. */
   async *pages(): AsyncGenerator<string> {
     const { records } = this;
@@ -348,6 +387,7 @@ export class Crawler {
       this.admission[action](job, entry);
       await records.store.waitForCapacity();
     }
+    this.topics.afterArrival(id);
     // The sender deletes its copy of the entries once this resolves.
     await records.store.sync();
   }

@@ -1,10 +1,12 @@
 import { type Block, joinBlocks } from './blocks.js';
 import { directivesOf } from './directives.js';
 import type { PageType } from './formats.js';
+import type { PageForm } from './html-forms.js';
 import { chooseTitle, type TitleChoices } from './html-title.js';
+import type { LinkContext } from './link-contexts.js';
 import { chooseDates, type StatedDate } from './page-dates.js';
 import { type RawImage, type RawLink, ReferenceResolver } from './references.js';
-import type { FetchedResource, ReadResult } from './resource.js';
+import type { FetchedResource, ReadExtras, ReadResult } from './resource.js';
 import { clip, detach, label, TEXT_CUT } from './text.js';
 
 /** Raise this when the same bytes give a page that is better to search. Refresh then reads stored pages again. */
@@ -15,6 +17,7 @@ const MAX_DESCRIPTION = 1000;
 const MAX_REST = 100_000;
 const MAX_HEADING = 300;
 const MAX_HEADINGS = 5000;
+const MAX_LINK_CONTEXT = 600;
 /** A page that refreshes to another URL at once, and has no more text than this, is treated as a redirect. */
 const MAX_STUB_TEXT = 300;
 
@@ -44,6 +47,8 @@ export interface Extraction {
   canonical?: string;
   refresh?: { content: string; withoutScriptsOnly: boolean };
   cut?: string;
+  linkContexts?: LinkContext[];
+  forms?: PageForm[];
   /** This is what a job's CSS selectors kept. It replaces the page's own content, unless the page only redirects. */
   selected?: Pick<Extraction, 'blocks' | 'rest' | 'headings' | 'images' | 'cut'>;
 }
@@ -125,8 +130,23 @@ export function finishExtraction(extraction: Extraction, type: PageType, resourc
     frames: references.resolveAll(extraction.frames),
     listings: references.resolveAll(extraction.listings),
     needsScripts: extraction.needsScripts,
+    ...(resource.extras && !nofollow ? { extras: resolveExtras(extraction, url, references) } : {}),
     ...(cut === undefined ? {} : { cut }),
   };
+}
+
+function resolveExtras(extraction: Extraction, url: string, references: ReferenceResolver): ReadExtras {
+  const linkContexts = new Map<string, string>();
+  for (const { href, text } of extraction.linkContexts ?? []) {
+    const to = references.resolve(href);
+    if (to !== undefined) linkContexts.set(to, clip(`${linkContexts.get(to) ?? ''} ${text}`, MAX_LINK_CONTEXT));
+  }
+  const forms = extraction.forms?.flatMap((form) => {
+    // A form with no action is sent to its own page, whatever the page's base is.
+    const action = references.resolve(form.action.trim() || url);
+    return action === undefined ? [] : { ...form, action };
+  });
+  return { linkContexts, forms };
 }
 
 /** Parses a refresh directive such as `5; url='x'`, in all the spellings that browsers accept. */

@@ -2,7 +2,9 @@ import { Parser } from 'htmlparser2';
 import type { Extraction } from './extraction.js';
 import { type ContentOptions, mayHideArticle, revealsArticle } from './html-content.js';
 import { HtmlExtractor } from './html-extractor.js';
+import { FormReader } from './html-forms.js';
 import { WholeDocumentTokenizer } from './html-tokenizer.js';
+import { LinkContextReader } from './link-contexts.js';
 import { mediaTypeOf } from './media-type.js';
 import type { FetchedResource } from './resource.js';
 import { select } from './selectors.js';
@@ -13,10 +15,27 @@ const MAX_PASSES = 16;
 
 type HtmlReading = ReturnType<HtmlExtractor['finish']> & { flattened: boolean };
 
+/** Takes the parser's events. `depth` is the number of open elements. */
+interface HtmlVisitor {
+  readonly depth: number;
+  open(name: string, attributes: Record<string, string>): void;
+  close(isImplied: boolean): void;
+  text(text: string): void;
+}
+
 /** Reads a page. Selectors choose its text, headings and images, but links and metadata come from all of it. */
-export function readHtmlPage(html: string, { headers, selectors }: FetchedResource): Extraction | string {
+export function readHtmlPage(html: string, { headers, selectors, extras }: FetchedResource): Extraction | string {
   const xhtml = mediaTypeOf(headers) === 'application/xhtml+xml';
   const { extraction, flattened } = readHtml(html, xhtml);
+  if (extras?.linkContexts) {
+    const reader = new LinkContextReader();
+    parseUntilTooDeep(html, xhtml, reader);
+    extraction.linkContexts = reader.finish();
+  }
+  if (extras?.forms && /<form/i.test(html)) {
+    const reader = new FormReader();
+    extraction.forms = reader.finish(parseUntilTooDeep(html, xhtml, reader) !== '');
+  }
   if (selectors === undefined || selectors.keep.length + selectors.drop.length === 0) return extraction;
   if (flattened) return `selectors cannot be applied to markup nested more than ${MAX_OPEN_ELEMENTS} deep`;
   const selected = select(html, xhtml, selectors);
@@ -55,19 +74,19 @@ function parse(html: string, xhtml: boolean, options: ContentOptions): HtmlReadi
 }
 
 /** Parses until too many elements are open, and returns the markup that is left. */
-function parseUntilTooDeep(html: string, xhtml: boolean, extractor: HtmlExtractor): string {
+function parseUntilTooDeep(html: string, xhtml: boolean, visitor: HtmlVisitor): string {
   let rest = '';
   const parser: Parser = new Parser(
     {
       onopentag(name, attributes) {
-        if (extractor.depth === MAX_OPEN_ELEMENTS) {
+        if (visitor.depth === MAX_OPEN_ELEMENTS) {
           // The next pass starts with this tag, so that a script is still read as one.
           rest = html.slice(parser.startIndex);
           parser.pause();
-        } else extractor.open(name, attributes);
+        } else visitor.open(name, attributes);
       },
-      onclosetag: () => extractor.close(),
-      ontext: (text) => extractor.text(text),
+      onclosetag: (_, isImplied) => visitor.close(isImplied),
+      ontext: (text) => visitor.text(text),
     },
     { recognizeSelfClosing: xhtml, recognizeCDATA: xhtml, Tokenizer: WholeDocumentTokenizer },
   );

@@ -1,3 +1,4 @@
+import type { PageForm } from './html-forms.js';
 import type { Page } from './page.js';
 import type { WallKind } from './wall-kinds.js';
 
@@ -21,6 +22,16 @@ export interface FetchedResource {
   /** This is set when the URL was named as a sitemap or feed, whatever type the server gives it. */
   listing?: boolean;
   selectors?: Selectors;
+  /** Asks for the parts of an HTML page that only some jobs need. Each costs one more pass over the markup. */
+  extras?: { linkContexts: boolean; forms: boolean };
+}
+
+/** What `extras` has asked for. */
+export interface ReadExtras {
+  /** Maps the target of a link to the words around it. */
+  linkContexts?: Map<string, string>;
+  /** Each form's action is absolute and normalised. */
+  forms?: PageForm[];
 }
 
 export interface ListingEntry {
@@ -45,6 +56,7 @@ export type ReadResult =
       listings: string[];
       /** The page has scripts and no text of its own. */
       needsScripts: boolean;
+      extras?: ReadExtras;
       /** Names the limit at which reading stopped early, in words for `why`. */
       cut?: string;
     }

@@ -5,3 +5,4 @@ export { isNearDuplicate, resemblance } from './sketch.js';
 export { snippetSource, snippet, type Snippet } from './snippet.js';
 export { sectionDepth, sectionsWithHeadings, splitSections, type TextSection } from './sections.js';
 export { hasSound } from './sounds.js';
+export { isStopWord } from './stop-words.js';

@@ -1,15 +1,23 @@
-import { rootCauseOf, SKIP_KINDS, SKIP_REASONS, type SkipKind, skipKindOf, URLS_PER_PAGE } from '../../crawl/mod.js';
+import {
+  rootCauseOf,
+  SKIP_KINDS,
+  SKIP_REASONS,
+  type SkipKind,
+  skipKindOf,
+  type Topic,
+  URLS_PER_PAGE,
+} from '../../crawl/mod.js';
 import type { JobTotals } from '../../protocol/mod.js';
 import { withOtherScheme, withoutCredentials } from './address.js';
-import type { AccountRow, JobFailure, JobStatus, SeedStatus } from './contract.js';
-import { pages as pageCount } from './descriptions.js';
+import type { AccountRow, JobFailure, JobStatus, SeedStatus, TopicReport } from './contract.js';
+import { fetches, pages as pageCount } from './descriptions.js';
 
 const MAX_TEXT_LENGTH = 300;
 const COUNTERS = ['fetched', 'pages', 'queued', 'skipped', 'failed'] as const;
 const DEFAULT_ADVICE = 'check the address, and crawl it again';
 
 type WireRow = JobTotals['reasons'][number];
-type JobSummary = Pick<JobStatus, (typeof COUNTERS)[number] | 'account' | 'failure' | 'limit'>;
+type JobSummary = Pick<JobStatus, (typeof COUNTERS)[number] | 'account' | 'failure' | 'limit' | 'topic'>;
 
 /** Adds up members' totals. The result is bounded whatever they sent, and has one row for each reason. */
 export function sum(all: Iterable<JobTotals | undefined>): Required<JobTotals> {
@@ -42,7 +50,7 @@ export function withoutExamples(totals: JobTotals): JobTotals {
 /** Gives a job's counts and account, and says whether it has failed. Only a job's owner knows its `seeds`. */
 export function summarise(
   { used, unreachable, reasons, ...counts }: Required<JobTotals>,
-  { state, seeds, maxPages }: Pick<JobStatus, 'state' | 'seeds'> & { maxPages?: number },
+  { state, seeds, maxPages, topic }: Pick<JobStatus, 'state' | 'seeds'> & { maxPages?: number; topic?: Topic },
 ): JobSummary {
   const queued = counts.queued - unreachable;
   const hasEnded = state === 'finished';
@@ -56,8 +64,17 @@ export function summarise(
     });
   account.sort((a, b) => b.count - a.count);
   const failure = hasEnded && counts.pages === 0 ? failureOf(seeds, account) : undefined;
-  const limit = isCut ? describeLimit(maxPages, counts.pages) : undefined;
-  return { ...counts, queued, failed: counts.failed + unreachable, account, failure, limit };
+  const limit = isCut ? describeLimit(maxPages, counts.pages, topic) : undefined;
+  const report = topic && { topic: reportTopic(topic, counts.pages, account) };
+  return { ...counts, queued, failed: counts.failed + unreachable, account, failure, limit, ...report };
+}
+
+/** A copy of a page that was kept is on the topic too. */
+function reportTopic({ name }: Topic, pages: number, account: AccountRow[]): TopicReport {
+  const countOf = (kind: SkipKind): number => account.find(({ reason }) => reason === kind)?.count ?? 0;
+  const onTopic = pages + countOf('copy');
+  const judged = onTopic + countOf('off-topic');
+  return { name, judged, onTopic, share: judged === 0 ? 0 : onTopic / judged };
 }
 
 /** Adds the cause and the advice to a seed that has failed. */
@@ -107,11 +124,12 @@ function failureOf(seeds: SeedStatus[], account: AccountRow[]): JobFailure | und
     return explainFailure(unindexed.example, unindexed.detail ?? '');
   }
   if (seeds.length > 0) return undefined;
-  const row = account.find(({ reason }) => SKIP_REASONS[kindOf(reason)].advice !== undefined);
+  const row = account.find(({ reason }) => reason !== 'off-topic' && SKIP_REASONS[kindOf(reason)].advice !== undefined);
   return row?.example === undefined ? undefined : explainFailure(row.example, row.detail ?? '');
 }
 
-function describeLimit(maxPages: number, stored: number): string {
+function describeLimit(maxPages: number, stored: number, topic?: Topic): string {
+  if (topic) return `the job stopped at its budget of ${fetches(maxPages)} (--max-pages)`;
   const limit = `its limit of ${pageCount(maxPages)} (--max-pages)`;
   if (stored >= maxPages) return `the job stopped at ${limit}`;
   return `the job stopped because few URLs gave a page: ${limit} allows ${URLS_PER_PAGE} URLs for each`;

@@ -22,6 +22,21 @@ export interface CrawlRequest {
   drop?: string[];
   /** Reads the pages that have no text without their scripts in a browser. */
   render?: boolean;
+  /** `topic` describes a subject in words, and `like` names example pages, which are seeds too. See docs/topic-crawls.md. */
+  topic?: string;
+  like?: string[];
+  /** Fills in search forms, and sends each at most `formBudget` times. See docs/forms.md. */
+  forms?: boolean;
+  formBudget?: number;
+}
+
+/** How well a job has kept to its topic. */
+export interface TopicReport {
+  name: string;
+  /** `judged` counts the fetched pages that were read, and `share` is the part of them that was on the topic. */
+  judged: number;
+  onTopic: number;
+  share: number;
 }
 
 export interface SeedStatus {
@@ -74,6 +89,8 @@ export interface JobStatus {
   failed: number;
   /** What gave no page, by reason, the most frequent first. */
   account: AccountRow[];
+  /** Only a job with a topic has this. */
+  topic?: TopicReport;
   /** A finished job has failed if it has this: it stored no page, and a seed could not be crawled. */
   failure?: JobFailure;
   /** Names the limit that ended the job while URLs were left. */

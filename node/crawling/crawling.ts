@@ -60,7 +60,7 @@ export async function openCrawling(
     hasNextCandidate: (host, passed) => routing.canPass(host, passed),
     forward: (job, entries) => routing.forward(job, entries),
     fetchRobots: (job, url) => routing.fetchRobots(job, url),
-    lease: (job, used, wantsMore) => jobs.lease(job, used, wantsMore),
+    lease: (job, used, wantsMore, promise) => jobs.lease(job, used, wantsMore, promise),
     removal: (job, url, hasHistory) => removals.check(job, url, hasHistory),
     storedTitle: (job, url) => headers.pageTitle(url, job.private),
     takeOver: (host) => handover.takeOver(host),

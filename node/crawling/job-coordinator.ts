@@ -16,6 +16,7 @@ import { DURABLY, type Store, type World } from '../runtime/world.js';
 import { sum, withoutExamples } from './account.js';
 import type { JobStatus } from './contract.js';
 import { jobOf, type JobRegistry, MAX_JOB_BYTES } from './job-registry.js';
+import { MemberPromises } from './member-promises.js';
 import {
   hasQueuedUrls,
   isFull,
@@ -59,6 +60,7 @@ export class JobCoordinator {
   private readonly mutex = new Mutex();
   private readonly saves = new Mutex();
   private readonly seeds: SeedTracker;
+  private readonly promises = new MemberPromises();
   /** The members that may have done work on the job that they have not reported. */
   private readonly unreported = new Set<PeerId>();
   /** The members as of a running job's last step. One that is expelled is polled no more, and may have taken URLs. */
@@ -159,7 +161,7 @@ export class JobCoordinator {
     if (this.lostWorkers().length > 0) this.watching.wake();
   }
 
-  async lease(holder: PeerId | undefined, { round, used, wantsMore }: LeaseRequest): Promise<number> {
+  async lease(holder: PeerId | undefined, { round, used, wantsMore, promise }: LeaseRequest): Promise<number> {
     const { leases, request } = this.record;
     if (round !== this.record.round) throw new Refusal('not-ready', 'that round of the job is over');
     const name = holder ?? PRIVATE_PART;
@@ -167,13 +169,22 @@ export class JobCoordinator {
     const left = Math.max(0, (request.maxPages ?? 0) - Object.values(leases).reduce((a, b) => a + b));
     // Leases shrink as the budget runs out, so that one slow host cannot hold all of the remaining pages.
     const share = Math.ceil(left / (2 * Math.max(1, this.context.swarm.roster.placement.members.length)));
-    const allowed = (leases[name] = used + (wantsMore ? Math.min(share, MAX_LEASE) : 0));
+    const most = this.record.topic ? this.topicLease(name, wantsMore, promise) : MAX_LEASE;
+    const allowed = (leases[name] = used + (wantsMore ? Math.min(share, most) : 0));
     if (allowed > used) await this.save();
     return allowed;
   }
 
   status(): JobStatus {
     return statusOf(this.record, this.context.swarm.self, this.seeds.list());
+  }
+
+  /** If the turn has passed to a member that was refused, a poll has it ask again. */
+  private topicLease(member: PeerId, wantsMore: boolean, promise?: number): number {
+    this.promises.note(member, promise);
+    const most = wantsMore ? this.promises.grant(member) : 0;
+    if (this.promises.takeDueRefusal()) this.watching.wake();
+    return most;
   }
 
   private async change(state: JobState): Promise<void> {
@@ -202,8 +213,8 @@ export class JobCoordinator {
   private announce(): void {
     const { registry, crawler, blocklist } = this.context;
     const { id, key, version, round, pass, state, request, shared, private: own, totals, removed = [] } = this.record;
-    const { private: _, ...bounds } = request;
-    const record = { ...bounds, key, version, round, pass, state, removed: [] };
+    const { private: _, like: _examples, ...bounds } = request;
+    const record = { ...bounds, topic: this.record.topic, key, version, round, pass, state, removed: [] };
     if (shared.seeds.length > 0) {
       const reported = Object.entries(totals).flatMap(([name, each]) => (name === PRIVATE_PART ? [] : each));
       const bare = {
@@ -304,6 +315,7 @@ export class JobCoordinator {
     const missing: PeerId[] = [];
     for (const [peer, report] of answers) {
       this.unreported[report ? 'delete' : 'add'](peer);
+      this.promises.note(peer, report?.promise);
       if (report) reports.set(peer, report);
       else if (this.mayInvolve(peer)) missing.push(peer);
       const totals = report?.totals && sum([report.totals]);
@@ -317,6 +329,7 @@ export class JobCoordinator {
       if (isRetry) continue;
       if (totals && (report.received > 0 || Object.values(totals).flat().some(Boolean))) record.totals[peer] = totals;
     }
+    this.promises.retain(answers);
     // Recording the member here makes the job start a new pass if that member is reported absent.
     for (const peer of missing) record.totals[peer] ??= sum([]);
     const unreachable =

@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto';
 import { Mutex } from 'async-mutex';
-import { checkSelectors, type CrawlScope, type Job } from '../../crawl/mod.js';
+import { checkSelectors, type CrawlScope, type Job, topicSchema } from '../../crawl/mod.js';
 import { JobRecord, JobState, LIST_JOBS, type PeerId, Refusal, Signed, unanswered } from '../../protocol/mod.js';
 import type { Swarm } from '../membership/swarm.js';
 import { DURABLY, type Store, type World } from '../runtime/world.js';
 import { SCOPES } from './contract.js';
+import { withMarker, withoutMarker } from './job-marker.js';
 import { patternsOf } from './removed-urls.js';
 
 /** A job of this size fits easily into one gossip message. */
@@ -45,6 +46,8 @@ export function jobOf(id: string, record: JobRecord, own: boolean): Job {
     include,
     exclude: [...exclude, ...patternsOf(removed)],
     selectors,
+    topic: record.topic,
+    formBudget: record.formBudget,
     render: record.render,
     widensToFolder: record.widensToFolder,
     own,
@@ -98,7 +101,7 @@ export class JobRegistry {
 
   /** Signs a new version of one of this node's jobs, and tells the swarm. */
   issue(record: JobRecord): void {
-    const bytes = Signed.encode(this.swarm.recordSigner.sign('job', JobRecord.encode(record)));
+    const bytes = Signed.encode(this.swarm.recordSigner.sign('job', JobRecord.encode(withMarker(record))));
     this.save({ id: jobId(this.swarm.self, record.key), owner: this.swarm.self, record, bytes });
     this.world.transport.publish(this.topic, bytes);
   }
@@ -191,7 +194,8 @@ function decodeJob(bytes: Uint8Array): RegisteredJob | undefined {
   if (bytes.length > MAX_JOB_BYTES + 1024) return undefined;
   try {
     const { signer, payload } = Signed.decode(bytes);
-    const record = JobRecord.decode(payload);
+    const record = withoutMarker(JobRecord.decode(payload));
+    if (record.topic && !topicSchema.safeParse(record.topic).success) return undefined;
     if (!SCOPES.includes(record.scope as CrawlScope)) return undefined;
     return { id: jobId(signer, record.key), owner: signer, record, bytes: Uint8Array.from(bytes) };
   } catch {

@@ -12,6 +12,7 @@ import { type JobContext, JobCoordinator } from './job-coordinator.js';
 import { jobId, jobOf, type RegisteredJob } from './job-registry.js';
 import { isFull, type JobParts, type OwnJob, privateId, privateScope, totalsOf } from './own-job.js';
 import { badRequest, type CheckedRequest, checkRequest, credentialsOf, rootsOf } from './request.js';
+import { topicOf } from './topic.js';
 
 const LOOKUPS_AT_ONCE = 32;
 
@@ -89,9 +90,14 @@ export class Jobs {
     await Promise.all([...this.coordinators.values()].map((coordinator) => coordinator.stop()));
   }
 
-  async lease({ id, round, private: isPrivate }: Job, used: number, wantsMore: boolean): Promise<number> {
+  async lease(
+    { id, round, private: isPrivate }: Job,
+    used: number,
+    wantsMore: boolean,
+    promise?: number,
+  ): Promise<number> {
     const { registry, swarm } = this.context;
-    const request = { id, round, used, wantsMore };
+    const request = { id, round, used, wantsMore, promise };
     if (isPrivate) return (await this.coordinators.get(id.slice(0, -1))?.lease(undefined, request)) ?? 0;
     return (await swarm.rpc.call(registry.get(id)?.owner ?? swarm.self, LEASE_PAGES, request)).allowed;
   }
@@ -112,12 +118,15 @@ export class Jobs {
       );
     }
     const asTyped = credentials
-      ? typed.seeds.map(parseAddress).map((seed) => seed.credentials?.url ?? seed.url)
+      ? [...typed.seeds, ...(typed.like ?? [])].map(parseAddress).map((seed) => seed.credentials?.url ?? seed.url)
       : seeds;
     // Only this node can compute the signature, so nobody can guess a private seed from the key.
     const command = hash('sha256', JSON.stringify([asTyped.toSorted(), request]));
     const key = hash('sha256', world.signer.sign(Buffer.from(`rookery/job-key/${command}`)), 'base64url').slice(0, 22);
     const id = jobId(swarm.self, key);
+    const { state = finished } = this.coordinators.get(id)?.record ?? {};
+    const isNewRound = state === finished || state === cancelled;
+    if (isNewRound) parts.topic = await topicOf(this.context.crawler, world.fetcher, request, parts);
     let coordinator = this.coordinators.get(id);
     if (!coordinator) {
       // The swarm may know versions that this node has lost, if its folder was restored.
@@ -196,7 +205,12 @@ export class Jobs {
     const { id, owner, record } = entry;
     const reports = record.state === running ? [...(await this.context.reports.everywhere(entry)).values()] : undefined;
     const totals = reports ? sum(reports.map((report) => report?.totals)) : sum([record.totals]);
-    const summary = summarise(totals, { state: record.state, seeds: [], maxPages: record.maxPages });
+    const summary = summarise(totals, {
+      state: record.state,
+      seeds: [],
+      maxPages: record.maxPages,
+      topic: record.topic,
+    });
     const waiting = reports?.find((report) => report?.waiting)?.waiting?.slice(0, 500);
     const covers = describeScope(jobOf(id, { ...record, removed: [] }, false));
     return { id, owner, seeds: [], covers, sharing: 'shared', state: record.state, ...summary, waiting };

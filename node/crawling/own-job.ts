@@ -1,4 +1,4 @@
-import { rootFor } from '../../crawl/mod.js';
+import { rootFor, type Topic } from '../../crawl/mod.js';
 import type { JobProgress, JobState, JobTotals, PeerId } from '../../protocol/mod.js';
 import { explainSeed, sum, summarise } from './account.js';
 import type { JobStatus, SeedStatus } from './contract.js';
@@ -23,6 +23,8 @@ export interface OwnJob {
   shared: SeedSet;
   /** `credentials` has the Authorization header for each origin whose seed had a password. */
   private: SeedSet & { typed: string[]; credentials?: Record<string, string> };
+  /** The terms that were worked out from the request's topic and examples when this round began. */
+  topic?: Topic;
   state: JobState;
   version: number;
   round: number;
@@ -39,7 +41,7 @@ export interface OwnJob {
   removed?: string[];
 }
 
-export type JobParts = Pick<OwnJob, 'shared' | 'private'>;
+export type JobParts = Pick<OwnJob, 'shared' | 'private' | 'topic'>;
 
 /** Gives the fields to overwrite when a job starts its next round. */
 export function nextRound({ round, pass }: OwnJob): Partial<OwnJob> {
@@ -91,13 +93,13 @@ export function widen({ request, shared, private: own }: OwnJob, reports: Map<Pe
 }
 
 export function statusOf(record: OwnJob, owner: PeerId, known: SeedStatus[]): JobStatus {
-  const { id, state, request, shared, private: own, waiting } = record;
+  const { id, state, request, shared, private: own, waiting, topic } = record;
   const covers = [
-    ...(shared.seeds.length > 0 ? describeScope({ ...request, roots: shared.roots }) : []),
-    ...(own.seeds.length > 0 ? describeScope({ ...request, ...privateBounds(record) }) : []),
+    ...(shared.seeds.length > 0 ? describeScope({ ...request, topic, roots: shared.roots }) : []),
+    ...(own.seeds.length > 0 ? describeScope({ ...request, topic, ...privateBounds(record) }) : []),
   ];
   const sharing = own.seeds.length === 0 ? 'shared' : shared.seeds.length === 0 ? 'private' : 'mixed';
   const seeds = known.map(explainSeed);
-  const summary = summarise(totalsOf(record), { state, seeds, maxPages: request.maxPages });
+  const summary = summarise(totalsOf(record), { state, seeds, maxPages: request.maxPages, topic });
   return { id, owner, seeds, covers: [...new Set(covers)], sharing, state, ...summary, waiting };
 }

@@ -9,6 +9,11 @@ const MAX_ROOT_BYTES = 56 * 1024;
 const MAX_PATTERNS = 32;
 const MAX_PATTERN_BYTES = 256;
 const MAX_NUMBER = 2 ** 31;
+const MAX_TOPIC_LENGTH = 300;
+const MAX_EXAMPLES = 20;
+const TOPIC_BUDGET = 1000;
+const FORM_BUDGET = 1000;
+const MAX_FORM_BUDGET = 100_000;
 
 /** A request with its defaults filled in and its seeds normalised, so that the same command gives the same one. */
 export interface CheckedRequest {
@@ -23,6 +28,10 @@ export interface CheckedRequest {
   drop: string[];
   /** It is never false, since a job's id is made from these fields and jobs without it must keep theirs. */
   render?: true;
+  /** For the same reason these are missing, and never empty. A job has forms if it has a budget for them. */
+  topic?: string;
+  like?: string[];
+  formBudget?: number;
   /** It is set when a job is first stored, and is no part of the command. Jobs of format 1 lack it. */
   widensToFolder?: boolean;
 }
@@ -45,16 +54,16 @@ function wholeNumber(name: string, value: number | undefined, least: number): nu
   throw badRequest(`${name} must be a whole number from ${least} to ${MAX_NUMBER - 1}`);
 }
 
-function patterns(name: string, list: string[] = []): string[] {
+function patterns(name: string, list: string[] = [], most = MAX_PATTERNS): string[] {
   const valid = list.every((each) => each !== '' && Buffer.byteLength(each) <= MAX_PATTERN_BYTES);
-  if (valid && list.length <= MAX_PATTERNS) return list;
-  throw badRequest(`give at most ${MAX_PATTERNS} ${name}, each of 1 to ${MAX_PATTERN_BYTES} bytes`);
+  if (valid && list.length <= most) return list;
+  throw badRequest(`give at most ${most} ${name}, each of 1 to ${MAX_PATTERN_BYTES} bytes`);
 }
 
 /** Maps the origin of each seed that has a password to its Authorization header. Returns undefined if none has one. */
-export function credentialsOf({ seeds }: CrawlRequest): Record<string, string> | undefined {
+export function credentialsOf({ seeds, like = [] }: CrawlRequest): Record<string, string> | undefined {
   const given = new Map<string, string>();
-  for (const { url, credentials } of seeds.filter((seed) => seed.includes('@')).map(parseAddress)) {
+  for (const { url, credentials } of [...seeds, ...like].filter((seed) => seed.includes('@')).map(parseAddress)) {
     if (!credentials) continue;
     const origin = originOf(url);
     if ((given.get(origin) ?? credentials.authorization) !== credentials.authorization) {
@@ -67,23 +76,51 @@ export function credentialsOf({ seeds }: CrawlRequest): Record<string, string> |
   return given.size === 0 ? undefined : Object.fromEntries([...upgraded, ...given]);
 }
 
+function guidanceOf({
+  topic,
+  like = [],
+  forms,
+  formBudget,
+}: CrawlRequest): Pick<CheckedRequest, 'topic' | 'like' | 'formBudget'> {
+  const words = topic?.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  if (words !== undefined && (words.length > MAX_TOPIC_LENGTH || !/[\p{L}\p{N}]/u.test(words))) {
+    throw badRequest(`a topic needs at least one word, and at most ${MAX_TOPIC_LENGTH} characters`);
+  }
+  if (like.length > MAX_EXAMPLES) throw badRequest(`give at most ${MAX_EXAMPLES} example pages`);
+  if (formBudget !== undefined && !forms) throw badRequest('a budget for forms needs --forms');
+  const budget = wholeNumber("a form's budget", formBudget, 1) ?? FORM_BUDGET;
+  if (budget > MAX_FORM_BUDGET) throw badRequest(`a form's budget is at most ${MAX_FORM_BUDGET}`);
+  return {
+    ...(words !== undefined && { topic: words }),
+    ...(like.length > 0 && { like: [...new Set(like.map((url) => parseAddress(url).url))].sort() }),
+    ...(forms === true && { formBudget: budget }),
+  };
+}
+
 export function checkRequest(request: CrawlRequest): CheckedRequest {
-  const { scope = 'path' } = request;
+  const guidance = guidanceOf(request);
+  const hasTopic = guidance.topic !== undefined || guidance.like !== undefined;
+  // A topic is sought across hosts, and a form's records seldom lie in the folder of its page.
+  const { scope = hasTopic ? 'web' : request.forms ? 'host' : 'path' } = request;
+  const seeds = [...request.seeds, ...(guidance.like ?? [])];
+  if (seeds.length === 0 && hasTopic) throw badRequest('a topic needs a URL to start from, or an example page');
   if (!SCOPES.includes(scope)) throw badRequest(`the scope must be one of ${SCOPES.join(', ')}`);
-  if (request.seeds.length === 0 || request.seeds.length > MAX_SEEDS) {
+  if (seeds.length === 0 || seeds.length > MAX_SEEDS) {
     throw badRequest(`a crawl takes from 1 to ${MAX_SEEDS} URLs`);
   }
   const checked: CheckedRequest = {
-    seeds: [...new Set(request.seeds.map((seed) => parseAddress(seed).url))],
+    seeds: [...new Set(seeds.map((seed) => parseAddress(seed).url))],
     scope,
     depth: wholeNumber('the depth', request.depth, 0),
-    maxPages: wholeNumber('the most pages', request.maxPages, 1),
+    maxPages: wholeNumber('the most pages', request.maxPages, 1) ?? (hasTopic ? TOPIC_BUDGET : undefined),
     private: request.private ?? false,
     include: patterns('include patterns', request.include),
     exclude: patterns('exclude patterns', request.exclude),
     keep: patterns('selectors to keep', request.keep),
-    drop: patterns('selectors to drop', request.drop),
+    // See job-marker.ts for the one that is kept free.
+    drop: patterns('selectors to drop', request.drop, MAX_PATTERNS - Number(hasTopic || request.forms === true)),
     ...(request.render === true && { render: true }),
+    ...guidance,
   };
   const fault = checkSelectors(checked);
   if (fault !== undefined) throw badRequest(fault);

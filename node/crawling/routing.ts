@@ -4,6 +4,8 @@ import {
   hasCredentials,
   hostOf,
   type Job,
+  linkCueSchema,
+  MAX_FORM_LENGTH,
   MAX_JAR_LENGTH,
   normaliseUrl,
   type RobotsAnswer,
@@ -28,6 +30,11 @@ export function isShareable(url: string): boolean {
   return normaliseUrl(url) === url && !hasCredentials(url);
 }
 
+function isWellFormed({ url, cookies = '', form = '', cue }: FrontierEntry): boolean {
+  const fits = cookies.length <= MAX_JAR_LENGTH && form.length <= MAX_FORM_LENGTH;
+  return fits && isShareable(url) && (cue === undefined || linkCueSchema.safeParse(cue).success);
+}
+
 /** Forwards each frontier entry to the one member that crawls its host. */
 export class FrontierRouter {
   constructor(
@@ -40,9 +47,7 @@ export class FrontierRouter {
     rpc.handle(FORWARD_URLS, async ({ job, entries }) => {
       const { id, record } = this.registry.learn(job);
       const isRemoved = removedBy(record.removed);
-      const valid = entries.filter(
-        ({ url, cookies = '' }) => isShareable(url) && cookies.length <= MAX_JAR_LENGTH && !isRemoved(url),
-      );
+      const valid = entries.filter((entry) => isWellFormed(entry) && !isRemoved(entry.url));
       const mine = groupBy(valid, ({ url, passed }) => this.crawlerOf(id, hostOf(url), passed) === self);
       await crawler.accept(id, mine.get(true) ?? []);
       await this.registry.written();

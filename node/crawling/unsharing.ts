@@ -45,6 +45,8 @@ export class Unsharer {
   async withdraw(typed: CrawlRequest): Promise<JobStatus['withdrawn']> {
     if (!typed.private || typed.keepShared || typed.publicOnly) return undefined;
     const request = checkRequest(typed);
+    // A job with a topic takes only some pages of its sites, and it is not known beforehand which.
+    if (request.topic !== undefined || request.like !== undefined) return undefined;
     const counts: UnsharingCounts = { found: 0, withdrawn: 0, unreachable: new Set() };
     const sitesByHost = groupBy(this.sitesOf(request), (site) => site.split('/', 1)[0]);
     const known = await this.sharedHosts(new Set(sitesByHost.keys()));

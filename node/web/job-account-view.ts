@@ -1,10 +1,10 @@
 import type { JobStatus } from '../crawling/contract.js';
-import { figure, type Html, html, sentence, withUnbrokenFlags } from './markup.js';
+import { count as counted, figure, type Html, html, sentence, withUnbrokenFlags } from './markup.js';
 
 const MAX_FAILED_SEEDS_SHOWN = 5;
 
 /** Shows why seeds failed, which limit ended the job, and what it left out. Examples are text, never links. */
-export function jobAccountView({ state, seeds, failure, limit, account }: JobStatus): Html {
+export function jobAccountView({ state, seeds, failure, limit, account, topic }: JobStatus): Html {
   const failedSeeds = seeds.filter(({ state }) => state === 'failed');
   const failed = failedSeeds.length === 0 && failure ? [failure] : failedSeeds;
   // The failure of a job that met only one URL says it all.
@@ -17,6 +17,14 @@ export function jobAccountView({ state, seeds, failure, limit, account }: JobSta
           Cannot crawl ${sentence(`${url}: ${cause}`)} ${withUnbrokenFlags(sentence(advice))}
         </p>`,
     )}
+  ${
+    topic &&
+    topic.judged > 0 &&
+    html`<p>
+      On the topic “${topic.name}”: <b>${Math.round(100 * topic.share)}%</b>, or ${figure(topic.onTopic)} of
+      ${counted(topic.judged, 'fetched page')}.
+    </p>`
+  }
   ${limit && html`<p>${withUnbrokenFlags(sentence(limit))}</p>`}
   ${
     hasAccount &&

@@ -26,6 +26,9 @@ const CRAWL_FORM = z.object({
   limit: wholeNumber(1).optional(),
   private: z.string().optional(),
   render: z.string().optional(),
+  forms: z.string().optional(),
+  topic: z.string().optional(),
+  like: z.string().optional(),
 });
 const HOST_FORM = z.object({ host: z.string() });
 
@@ -95,7 +98,7 @@ export function addOperatorRoutes(pages: WebApp, node: OperatorRouteParts, histo
     pages.get(`/operator/${name}`, (c) => c.redirect('/operator', 303));
   }
 
-  onForm('crawl', CRAWL_FORM, async ({ seeds, scope, limit, private: kept, render }) => {
+  onForm('crawl', CRAWL_FORM, async ({ seeds, scope, limit, private: kept, render, forms, topic, like }) => {
     // This sample makes the chart of pages start from before the crawl.
     await history.take();
     const job = await crawling.crawl({
@@ -104,6 +107,9 @@ export function addOperatorRoutes(pages: WebApp, node: OperatorRouteParts, histo
       maxPages: limit,
       private: kept !== undefined,
       render: render !== undefined,
+      forms: forms !== undefined,
+      topic,
+      like: like === undefined ? undefined : seeds.split(/\s+/),
     });
     return `The job covers ${job.covers.join('; ')}. ${job.withdrawn?.message ?? ''}`.trim();
   });

@@ -24,6 +24,7 @@ const MAX_JOBS_SHOWN = 50;
 const MAX_BLOCKED_SHOWN = 200;
 const STATE_ORDER: JobStatus['state'][] = ['running', 'paused', 'finished', 'cancelled'];
 const SCOPE_NAMES = {
+  '': 'Automatic',
   path: 'This folder',
   host: 'The whole host',
   domain: 'With subdomains',
@@ -110,8 +111,26 @@ export function addSiteForm(viewer: Viewer, fields: FormFields): Html {
         <label
           ><input type="checkbox" name="render" ${fields.render && 'checked'} /> Run the scripts of empty pages</label
         >
-      </div>`,
+        <label><input type="checkbox" name="forms" ${fields.forms && 'checked'} /> Fill in search forms</label>
+      </div>
+      ${topicFields(fields)}`,
   );
+}
+
+function topicFields({ topic, like }: FormFields): Html {
+  return html`<details ${(topic ?? like) && 'open'}>
+    <summary class="quiet">Keep to a topic</summary>
+    <div class="choices">
+      <div class="field">
+        <label for="topic">Topic</label>
+        <input id="topic" name="topic" value="${topic}" maxlength="300" placeholder="tidal power" />
+      </div>
+      <label><input type="checkbox" name="like" ${like && 'checked'} /> The addresses are examples of the topic</label>
+    </div>
+    <p class="quiet">
+      Only pages on the topic are kept. “Most pages” then counts fetches, and is 1,000 if you leave it empty.
+    </p>
+  </details>`;
 }
 
 /** This avoids `type="url"`, with which browsers refuse an address that has no scheme. */

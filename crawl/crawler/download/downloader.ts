@@ -4,7 +4,7 @@ import { formatOf } from '../../read/formats.js';
 import { hostOf } from '../../url/url.js';
 import type { Soft404Detector } from '../duplicates/soft-404.js';
 import type { LinkStore, OutLinks } from '../frontier/link-store.js';
-import { type Job, keyspaceOf } from '../model/job.js';
+import { isGuided, type Job, keyspaceOf } from '../model/job.js';
 import { type CrawlerWorld, pause } from '../model/ports.js';
 import type { PoliteFetcher } from '../politeness/polite-fetcher.js';
 import type { RobotsCache } from '../politeness/robots-cache.js';
@@ -12,6 +12,7 @@ import { isOfOlderExtractor } from '../refresh/changes.js';
 import type { CrawlRecords } from '../state/records.js';
 import type { UrlClaim, UrlRecord } from '../state/url-record.js';
 import { cookiesFor } from './cookies.js';
+import type { Guidance } from './guidance.js';
 import { interpretNotModified, interpretResponse, robotsTagOf, type UrlObservation } from './observation.js';
 import type { OutcomeRecorder } from './outcome-recorder.js';
 import type { PageRenderer } from './page-renderer.js';
@@ -39,6 +40,7 @@ export class Downloader {
     private readonly links: Pick<LinkStore, 'followListing' | 'stored'>,
     private readonly recorder: Pick<OutcomeRecorder, 'record' | 'complete' | 'decline'>,
     private readonly renderer: PageRenderer,
+    private readonly guidance: Pick<Guidance, 'review'>,
     private readonly world: Pick<CrawlerWorld, 'clock' | 'read'>,
     private readonly stopping: AbortSignal,
   ) {}
@@ -83,7 +85,13 @@ export class Downloader {
     const selection = selectors && hash('sha256', JSON.stringify(selectors), 'base64url').slice(0, 11);
     const headers: Record<string, string> = {};
     const kind = record.outcome?.kind;
-    if ((kind === 'page' || kind === 'listing') && record.selection === selection && !isOfOlderExtractor(record)) {
+    const needsBody = isGuided(job) && claim.counted !== job.round;
+    if (
+      !needsBody &&
+      (kind === 'page' || kind === 'listing') &&
+      record.selection === selection &&
+      !isOfOlderExtractor(record)
+    ) {
       if (record.etag !== undefined) headers['if-none-match'] = record.etag;
       if (record.lastModified !== undefined) headers['if-modified-since'] = record.lastModified;
     }
@@ -98,7 +106,8 @@ export class Downloader {
 
     const process = async (): Promise<void> => {
       if (this.stopping.aborted) return;
-      const request = { url, listing: record.listing, selectors };
+      const extras = { linkContexts: job.topic !== undefined, forms: job.formBudget !== undefined };
+      const request = { url, listing: record.listing, selectors, ...(isGuided(job) && { extras }) };
       let observation: UrlObservation = await interpretResponse(request, answer, world.read, world.clock.now());
       if (response?.status === 304 && kind === 'page') {
         const links = (): OutLinks => this.links.stored(keyspaceOf(job), url);
@@ -123,7 +132,9 @@ export class Downloader {
       // An app's file stays the same while what it shows changes, so its validators are of no use.
       const { etag, 'last-modified': lastModified } = (shell ? undefined : response?.headers) ?? {};
       const robotsTag = response && robotsTagOf(response.headers);
-      recorder.record(this.records.job(job.id) ?? job, url, observation, { etag, lastModified, selection, robotsTag });
+      const latest = this.records.job(job.id) ?? job;
+      const { recorded, followed } = this.guidance.review(latest, url, observation);
+      recorder.record(latest, url, recorded, { etag, lastModified, selection, robotsTag }, followed);
     };
     const isLong = response !== undefined && response.body.length >= LONG_LISTING.bytes;
     const isLongListing = isLong && (record.listing || formatOf(url, response.headers) === 'listing');

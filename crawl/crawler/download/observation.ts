@@ -3,7 +3,7 @@ import type { FetchOutcome } from '../../fetch/fetcher.js';
 import { directivesOf } from '../../read/directives.js';
 import { mediaTypeOf } from '../../read/media-type.js';
 import type { Page } from '../../read/page.js';
-import type { FetchedResource, ReadResult, ResourceReader } from '../../read/resource.js';
+import type { FetchedResource, ReadExtras, ReadResult, ResourceReader } from '../../read/resource.js';
 import { wallInHeaders, type WallKind, wallReason } from '../../read/wall-kinds.js';
 import { hasCredentials, hostOf, normaliseUrl, pathOf } from '../../url/url.js';
 import { contentHashOf } from '../duplicates/deduplicator.js';
@@ -14,10 +14,13 @@ import type { FetchedContent } from '../traps/trap-detector.js';
 
 /** What one attempt to fetch and read a URL has shown: a page, proof that it is gone, or no news of it. */
 export type UrlObservation =
-  | ({ page: Page; resource: FetchedResource; links: OutLinks; unavailableAfter?: number } & Extract<
-      UrlOutcome,
-      { kind: 'page' }
-    >)
+  | ({
+      page: Page;
+      resource: FetchedResource;
+      links: OutLinks;
+      unavailableAfter?: number;
+      extras?: ReadExtras;
+    } & Extract<UrlOutcome, { kind: 'page' }>)
   | { kind: 'listing'; links: OutLinks; modified: Map<string, number>; note?: string }
   /** `overPage` means that the index has a page at the URL, whether or not this crawler has a record of it. */
   | { kind: 'redirect'; to: string; setCookie?: string; temporary?: boolean; overPage?: boolean }
@@ -28,6 +31,7 @@ export type UrlObservation =
    * There is no page to index, so a page that this crawler emitted is removed. `confirmed` means that the site itself
    * says so. A page that was imported, or that another crawler emitted, is then removed too. `page` is what was
    * served with a directive against indexing it, and `isDoubtful` means that it has the shape of a challenge.
+   * `unkept` means that the page could be indexed, and that its job does not want it.
    */
   | {
       kind: 'gone';
@@ -37,6 +41,8 @@ export type UrlObservation =
       page?: Page;
       expired?: boolean;
       isDoubtful?: boolean;
+      unkept?: boolean;
+      extras?: ReadExtras;
     }
   /** The response has nothing to index, and a retry would not help. A page that was indexed before stays. */
   | { kind: 'unusable'; reason: string; links?: OutLinks; needsScripts?: boolean; noindex?: boolean }
@@ -94,7 +100,7 @@ export function isShapedAsGate({ body }: FetchedResource, { type, text, links }:
 
 function fromPage(resource: FetchedResource, parsed: PageResult, now: number): UrlObservation {
   const { url } = resource;
-  const { page, needsScripts, noindex, unavailableAfter } = parsed;
+  const { page, needsScripts, noindex, unavailableAfter, extras } = parsed;
   const links = linksOf(url, parsed);
   // A challenge may be no more than a script and a noindex tag, so there that tag is no proof, and no script is run.
   if (needsScripts && !directivesOf(resource.headers['x-robots-tag'], []).noindex) {
@@ -106,7 +112,7 @@ function fromPage(resource: FetchedResource, parsed: PageResult, now: number): U
       noindex,
     };
   }
-  if (noindex) return { ...MARKED_NOINDEX, links, page, isDoubtful: isShapedAsChallenge(resource, page) };
+  if (noindex) return { ...MARKED_NOINDEX, links, page, extras, isDoubtful: isShapedAsChallenge(resource, page) };
   if (unavailableAfter !== undefined && unavailableAfter <= now) return { ...EXPIRED, confirmed: true, links };
   if (page.text === '' && page.title === '' && page.images.length === 0) {
     return { kind: 'unusable', reason: 'it has no text', links };
@@ -121,6 +127,7 @@ function fromPage(resource: FetchedResource, parsed: PageResult, now: number): U
     canonical,
     note: parsed.cut,
     unavailableAfter,
+    extras,
   };
 }
 
@@ -162,6 +169,9 @@ async function wallBesideStatus(
 /** Returns what an observation tells about URLs of its kind. An error tells nothing. */
 export function contentOf(observation: UrlObservation): FetchedContent | undefined {
   if (observation.kind === 'page') return { kind: 'page', page: observation.page, links: observation.links.keys() };
+  if (observation.kind === 'gone' && observation.unkept && observation.page) {
+    return { kind: 'page', page: observation.page, links: observation.links?.keys() ?? [] };
+  }
   if (observation.kind === 'redirect') return { kind: 'redirect', to: observation.to };
   // A challenge or a notice passes, and stands in front of real pages.
   if (observation.kind === 'wall') return observation.wall === 'login' ? { kind: 'wall' } : undefined;
@@ -187,7 +197,7 @@ export function interpretNotModified(
 }
 
 export async function interpretResponse(
-  request: Pick<FetchedResource, 'url' | 'listing' | 'selectors'>,
+  request: Pick<FetchedResource, 'url' | 'listing' | 'selectors' | 'extras'>,
   answer: Exclude<FetchOutcome, { kind: 'refused' }>,
   read: ResourceReader,
   now: number,

@@ -1,8 +1,9 @@
 import { hostOf } from '../../url/url.js';
 import { type Deduplicator, MAX_DUPLICATES } from '../duplicates/deduplicator.js';
+import type { FormFiller } from '../forms/form-filler.js';
 import type { UrlAdmission } from '../frontier/admission.js';
 import type { Frontier } from '../frontier/frontier.js';
-import type { LinkStore, OutLinks } from '../frontier/link-store.js';
+import type { LinkNotes, LinkStore, OutLinks } from '../frontier/link-store.js';
 import { type FrontierEntry, type Job, type Keyspace, keyspaceOf } from '../model/job.js';
 import type { CrawlClock } from '../model/ports.js';
 import type { RobotsCache } from '../politeness/robots-cache.js';
@@ -12,7 +13,15 @@ import type { RefreshScheduler } from '../refresh/refresh-scheduler.js';
 import { folderAround, rootFor } from '../scope/scope.js';
 import { countExcluded, countOutcome } from '../state/account.js';
 import { type CrawlRecords, DAY_MS, KEYS } from '../state/records.js';
-import { AS_PAGE, claimOf, OUTDATED, type UrlClaim, type UrlOutcome, type UrlRecord } from '../state/url-record.js';
+import {
+  AS_PAGE,
+  claimOf,
+  keepsPage,
+  OUTDATED,
+  type UrlClaim,
+  type UrlOutcome,
+  type UrlRecord,
+} from '../state/url-record.js';
 import type { TrapDetector } from '../traps/trap-detector.js';
 import { withCookies } from './cookies.js';
 import { isLeftOut, underDirectives, withoutLoop } from './no-news.js';
@@ -27,6 +36,8 @@ const NO_LINKS: OutLinks = new Map();
 
 /** The values that let a later request be conditional. */
 type Validators = Pick<UrlRecord, 'etag' | 'lastModified' | 'selection' | 'robotsTag'>;
+/** The links that a job follows from the page at hand, in place of the stored ones. */
+export type FollowedLinks = LinkNotes & { links: OutLinks };
 type RedirectHop = Pick<FrontierEntry, 'url' | 'hops' | 'cookies'>;
 
 function usable(value: string | undefined): string | undefined {
@@ -44,10 +55,11 @@ export class OutcomeRecorder {
     private readonly robots: Pick<RobotsCache, 'takeSitemaps'>,
     private readonly refresher: Pick<RefreshScheduler, 'schedule' | 'cancel'>,
     private readonly traps: Pick<TrapDetector, 'learn'>,
+    private readonly forms: Pick<FormFiller, 'advance'>,
     private readonly clock: CrawlClock,
   ) {}
 
-  record(job: Job, url: string, seen: UrlObservation, validators: Validators = {}): void {
+  record(job: Job, url: string, seen: UrlObservation, validators: Validators = {}, followed?: FollowedLinks): void {
     const keyspace = keyspaceOf(job);
     const record = this.records.url(keyspace, url);
     const claim = claimOf(record, job.id);
@@ -69,6 +81,7 @@ export class OutcomeRecorder {
     const { chain, checked, outcome } = record;
     record.attempts = record.failure = record.stale = record.chain = undefined;
     record.checked = now;
+    if (observation.kind !== 'unchanged' && !followed) claim.unkept = undefined;
     record.wall = observation.kind === 'wall' ? observation.wall : undefined;
     record.temporaryRedirect = this.temporaryRedirectOf(keyspace, record, observation);
     const changed = this.apply(keyspace, url, record, observation);
@@ -99,9 +112,10 @@ export class OutcomeRecorder {
       this.close(job, url, record, claim);
       if (record.temporaryRedirect) this.links.follow(job, url, claim, this.links.stored(keyspace, url));
       this.redirect(job, url, claim, { url: observation.to, hops, cookies });
+      this.forms.advance(job, hostOf(url));
     } else {
       const isPage = observation.kind === 'page' && record.outcome?.kind === 'page';
-      this.complete(job, url, isPage ? observation.links : undefined);
+      this.complete(job, url, followed ?? (isPage ? { links: observation.links } : undefined));
     }
     this.records.saveUrl(keyspace, url, record);
   }
@@ -110,7 +124,7 @@ export class OutcomeRecorder {
    * Dequeues a URL whose outcome is on record, and follows its links or its redirect. The entries of a sitemap or feed
    * must have been followed already.
    */
-  complete(job: Job, url: string, links?: OutLinks): void {
+  complete(job: Job, url: string, followed?: FollowedLinks): void {
     const keyspace = keyspaceOf(job);
     const record = this.records.url(keyspace, url);
     const claim = claimOf(record, job.id);
@@ -122,15 +136,29 @@ export class OutcomeRecorder {
     if (outcome?.kind === 'redirect') return this.redirect(job, url, claim, { url: outcome.to, hops: claim.hops + 1 });
     if (record.temporaryRedirect)
       this.redirect(job, url, claim, { url: record.temporaryRedirect.to, hops: claim.hops + 1 });
-    if (outcome?.kind !== 'listing') this.links.follow(job, url, claim, links ?? this.links.stored(keyspace, url));
+    if (outcome?.kind !== 'listing') {
+      this.links.follow(job, url, claim, followed?.links ?? this.links.stored(keyspace, url), followed);
+    }
+    this.forms.advance(job, hostOf(url));
     if (job.depth === undefined) {
       const sitemaps = this.robots.takeSitemaps(job, url);
-      this.links.follow(job, url, { ...claim, drift: 0 }, new Map(sitemaps.map((sitemap) => [sitemap, 's'])));
+      this.links.follow(
+        job,
+        url,
+        { ...claim, drift: 0, behindForm: undefined },
+        new Map(sitemaps.map((sitemap) => [sitemap, 's'])),
+      );
     }
     if (claim.seed && job.depth !== 0 && !record.failure && outcome && rootFor(job, url) === undefined) {
       this.noteSeedRedirect(job, url);
     }
-    if (claim.seed && job.widensToFolder && job.scope === 'path' && job.depth !== 0 && outcome?.kind === 'page') {
+    if (
+      claim.seed &&
+      job.widensToFolder &&
+      job.scope === 'path' &&
+      job.depth !== 0 &&
+      (outcome?.kind === 'page' || claim.unkept)
+    ) {
       const folder = folderAround(url, claim.hops > 0, [...this.links.stored(keyspace, url).keys()]);
       if (folder !== undefined && rootFor(job, folder) === undefined) this.noteSeedRedirect(job, folder);
     }
@@ -141,8 +169,19 @@ export class OutcomeRecorder {
     const record = this.records.url(keyspaceOf(job), url);
     const claim = claimOf(record, job.id);
     if (!claim) return;
-    const { depth, drift, hops, passed, seed } = claim;
-    const entry = { url, depth, drift, hops, passed, seed, listing: record.listing, cookies: record.chain?.cookies };
+    const { depth, drift, hops, passed, seed, cue, behindForm } = claim;
+    const entry = {
+      url,
+      depth,
+      drift,
+      hops,
+      passed,
+      seed,
+      cue,
+      behindForm,
+      listing: record.listing,
+      cookies: record.chain?.cookies,
+    };
     this.exclude(job, url, this.admission.forwardToNext(job, entry) ? undefined : `refused: ${reason}`);
   }
 
@@ -156,6 +195,7 @@ export class OutcomeRecorder {
     record.excluded = reason;
     if (reason !== undefined) countExcluded(this.records, job, url, reason);
     this.records.saveUrl(keyspaceOf(job), url, record);
+    this.forms.advance(job, hostOf(url));
   }
 
   /**
@@ -171,7 +211,8 @@ export class OutcomeRecorder {
       this.records.saveUrl(keyspace, url, record);
     }
     if (record.claims.length === 0) return undefined;
-    if (record.claims.some(({ removed }) => removed === undefined)) return wasPage ? 'kept' : undefined;
+    if (record.claims.some(wasPage ? keepsPage : ({ removed }) => removed === undefined))
+      return wasPage ? 'kept' : undefined;
     this.replace(keyspace, url, record, { kind: 'skipped', reason: 'it was removed by whoever had it crawled' });
     this.refresher.cancel(keyspace, url, record);
     record.stale = true;
@@ -303,8 +344,8 @@ export class OutcomeRecorder {
 
   /** A redirect does not add to the depth. */
   private redirect(job: Job, from: string, claim: UrlClaim, hop: RedirectHop): void {
-    const { depth, drift, seed } = claim;
+    const { depth, drift, seed, cue, behindForm } = claim;
     const { listing } = this.records.url(keyspaceOf(job), from);
-    this.links.offer(job, hostOf(from), claim, { ...hop, depth, drift, seed, listing, passed: 0 });
+    this.links.offer(job, hostOf(from), claim, { ...hop, depth, drift, seed, cue, behindForm, listing, passed: 0 });
   }
 }

@@ -19,7 +19,7 @@ type Unusable = Extract<UrlObservation, { kind: 'unusable' }>;
 
 /** A response that has no text until its scripts have run. */
 export interface ScriptedPage {
-  request: Pick<FetchedResource, 'url' | 'selectors'>;
+  request: Pick<FetchedResource, 'url' | 'selectors' | 'extras'>;
   response: SampleResponse;
   record: Pick<UrlRecord, 'claims' | 'outcome' | 'attempts' | 'chain'>;
 }

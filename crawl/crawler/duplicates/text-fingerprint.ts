@@ -1,25 +1,11 @@
+import { FNV_OFFSET, FNV_PRIME, hashText, mix } from '../../read/hash-text.js';
 import type { Page } from '../../read/page.js';
 import type { TextFingerprint } from '../state/url-record.js';
 
 const SAMPLE_SIZE = 24;
 const SAMPLE_BYTES = 3;
-const FNV_OFFSET = 0x811c9dc5;
-const FNV_PRIME = 0x01000193;
 /** From this character on, scripts are written without spaces, so each character counts as a word. */
 const FIRST_IDEOGRAPH = 0x2e80;
-
-function mix(value: number): number {
-  const once = Math.imul(value ^ (value >>> 16), 0x85ebca6b);
-  const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);
-  return (twice ^ (twice >>> 16)) >>> 0;
-}
-
-/** Returns a hash of 32 bits. It is quick, and not meant to withstand someone who looks for collisions. */
-export function hashText(text: string): number {
-  let state = FNV_OFFSET;
-  for (let i = 0; i < text.length; i++) state = Math.imul(state ^ text.charCodeAt(i), FNV_PRIME);
-  return mix(state);
-}
 
 /** The two ranges that are left out hold spaces, punctuation, arrows and other signs. */
 function isWordCharacter(code: number): boolean {

@@ -7,6 +7,7 @@ import { exclusion, rootFor } from '../scope/scope.js';
 import { countExcluded, uncountExcluded } from '../state/account.js';
 import type { CrawlRecords } from '../state/records.js';
 import { claimOf, type UrlClaim, type UrlRecord } from '../state/url-record.js';
+import type { LinkScorer } from '../topic/link-scorer.js';
 import type { Frontier } from './frontier.js';
 
 /** Admits entries to the frontier, or forwards them to the crawler that owns their host. */
@@ -16,7 +17,10 @@ export class UrlAdmission {
     private readonly frontier: Frontier,
     private readonly forwards: ForwardQueue,
     private readonly duplicates: Pick<Deduplicator, 'recount'>,
+    private readonly scorer: Pick<LinkScorer, 'promiseOf'>,
     private readonly world: Pick<CrawlerWorld, 'peers' | 'policy'>,
+    /** It is called with each entry that stands for a search form of one of this crawler's hosts. */
+    private readonly onForm: (job: Job, entry: FrontierEntry) => void,
   ) {}
 
   /** Routes a seed, or a link from another host, to the crawler of its host. */
@@ -41,6 +45,7 @@ export class UrlAdmission {
       this.records.updateHost(host, { guest: true });
       this.frontier.onWork(host);
     }
+    if (entry.form !== undefined) return this.onForm(job, entry);
     const record = this.records.url(keyspaceOf(job), entry.url);
     if (!entry.seed && !claimOf(record, job.id)?.counted) {
       record.cited = (record.cited ?? 0) + 1;
@@ -64,7 +69,8 @@ export class UrlAdmission {
     let claim = claimOf(record, job.id);
     if (claim?.removed === job.round) return;
     const known = claim?.pass === job.pass ? claim : undefined;
-    if (known && !isBetterPath(job, entry, known) && !hasNewHints(entry, record)) return;
+    const isBetter = known && (isBetterPath(job, entry, known) || isBetterCue(entry, known));
+    if (known && !isBetter && !hasNewHints(entry, record)) return;
 
     const excluded = exclusion(job, entry);
     if (excluded !== undefined) {
@@ -78,6 +84,10 @@ export class UrlAdmission {
     mergeHints(entry, record);
     if (!claim) record.claims.push((claim = { job: job.id, pass: job.pass, depth, drift, hops, passed }));
     if (seed && !claim.seed) this.duplicates.recount(keyspace, host, record);
+    if (job.topic && entry.cue && entry.cue.strength >= (claim.cue?.strength ?? 0)) {
+      claim.cue = entry.cue;
+      claim.promise = this.scorer.promiseOf(job, url, entry.cue);
+    }
     claim.pass = job.pass;
     claim.passed = passed;
     claim.removed = undefined;
@@ -85,6 +95,7 @@ export class UrlAdmission {
     claim.drift = Math.min(drift, known?.drift ?? drift);
     claim.hops = Math.min(hops, known?.hops ?? hops);
     claim.seed = seed || known?.seed;
+    claim.behindForm = known && !known.behindForm ? undefined : entry.behindForm;
     this.frontier.put(host, url, record, claim);
     this.records.saveUrl(keyspace, url, record);
   }
@@ -94,7 +105,12 @@ export class UrlAdmission {
 function isBetterPath(job: Job, entry: FrontierEntry, claim: UrlClaim): boolean {
   const depthMatters = job.depth !== undefined || claim.place !== undefined;
   const isNearer = (depthMatters && entry.depth < claim.depth) || entry.drift < claim.drift || entry.hops < claim.hops;
-  return isNearer || (entry.seed === true && !claim.seed);
+  return isNearer || (entry.seed === true && !claim.seed) || (claim.behindForm === true && !entry.behindForm);
+}
+
+/** A link that promises more moves its URL up, for as long as that waits in the queue. */
+function isBetterCue({ cue }: FrontierEntry, claim: UrlClaim): boolean {
+  return cue !== undefined && claim.place !== undefined && cue.strength > (claim.cue?.strength ?? -1);
 }
 
 function hasChanged({ modified }: FrontierEntry, { checked = Infinity }: UrlRecord): boolean {

@@ -1,6 +1,7 @@
+import type { HostRanking } from '../topic/host-ranking.js';
 import { type CrawlRecords, emptyCounts, KEYS, sortable } from '../state/records.js';
 import type { UrlClaim, UrlRecord } from '../state/url-record.js';
-import { FIRST, LAST, queuePosition } from './priority.js';
+import { FIRST, LAST, promiseAt, promisePosition, queuePosition } from './priority.js';
 
 const HEAD_SIZE = 128;
 const PLACE_DIGITS = 3;
@@ -29,6 +30,7 @@ export class Frontier {
 
   constructor(
     private readonly records: CrawlRecords,
+    private readonly ranking: Pick<HostRanking, 'raise'>,
     /** It is called when a job's queue at a host stops being empty. */
     readonly onWork: (host: string) => void,
   ) {}
@@ -38,14 +40,19 @@ export class Frontier {
    * has already counted goes first, so that a used-up `maxPages` does not hold back its refresh.
    */
   put(host: string, url: string, record: UrlRecord, claim: UrlClaim): void {
-    const counted = claim.counted === this.records.job(claim.job)?.round;
-    const place = record.attempts ? LAST : counted ? FIRST : queuePosition(record, claim.depth);
+    const job = this.records.job(claim.job);
+    const counted = claim.counted === job?.round;
+    let place = record.attempts ? LAST : counted ? FIRST : queuePosition(record, claim.depth);
+    if (job?.topic) place = counted ? FIRST : promisePosition(record, claim);
     const before = claim.place;
     if (place === before) return;
     if (before !== undefined) this.drop(host, claim.job, entryOf(before, url));
     claim.place = place;
     this.insert(host, claim.job, entryOf(place, url));
+    if (job?.topic) this.ranking.raise(job, host, promiseAt(place));
     if (before === undefined) this.resize(host, claim.job, 1);
+    // A host is not visited while its job's limit holds its other URLs back.
+    if (counted && job?.maxPages !== undefined) this.onWork(host);
   }
 
   /** Moves a URL whose importance has changed, in every queue that holds it. */

@@ -1,3 +1,5 @@
+import { belongsToRecord } from '../../forms/result-list.js';
+import { cueOf, type LinkEvidence } from '../../topic/link-cue.js';
 import { hostOf, originOf } from '../../url/url.js';
 import type { Deduplicator } from '../duplicates/deduplicator.js';
 import { type FrontierEntry, type Job, type Keyspace, keyspaceOf } from '../model/job.js';
@@ -14,6 +16,12 @@ const SLICE = 2000;
 
 /** Maps the target of each link to the link's role. */
 export type OutLinks = Map<string, LinkRole>;
+
+/** What the fetch at hand has shown about links, and what is not stored with them. Each map is keyed by target. */
+export interface LinkNotes {
+  modified?: Map<string, number>;
+  evidence?: Map<string, LinkEvidence>;
+}
 
 /**
  * Stores and follows the out-links of every fetched URL. With them another job, a shorter path or a wider scope can go
@@ -58,10 +66,12 @@ export class LinkStore {
   }
 
   /** Gives the job a frontier entry for each link of a URL that it has a claim on. */
-  follow(job: Job, url: string, claim: UrlClaim, links: OutLinks, modified?: Map<string, number>): void {
+  follow(job: Job, url: string, claim: UrlClaim, links: OutLinks, { modified, evidence }: LinkNotes = {}): void {
     const host = hostOf(url);
     const { substantial } = this.records.url(keyspaceOf(job), url);
+    const isRecord = claim.behindForm && claim.unkept !== 'result-list';
     for (const [to, role] of links) {
+      if (isRecord && !belongsToRecord(url, to)) continue;
       const entry: FrontierEntry = {
         url: to,
         depth: claim.depth + 1,
@@ -70,7 +80,9 @@ export class LinkStore {
         passed: 0,
       };
       if (role === 's') entry.listing = true;
+      if (claim.behindForm) entry.behindForm = true;
       if (modified) entry.modified = modified.get(to);
+      if (job.topic) entry.cue = cueOf({ ...claim, url }, evidence?.get(to), role === 's');
       this.offer(job, host, claim, entry);
     }
   }
@@ -90,7 +102,7 @@ export class LinkStore {
       const now = `${claim.pass} ${claim.depth} ${claim.drift}`;
       if (now !== path) [path, from] = [now, 0];
       if (from >= entries.length) return;
-      this.follow(latest, url, claim, new Map(entries.slice(from, from + SLICE)), modified);
+      this.follow(latest, url, claim, new Map(entries.slice(from, from + SLICE)), { modified });
       await this.records.store.waitForCapacity();
     }
   }

@@ -2,6 +2,7 @@ import type { Job } from '../model/job.js';
 import type { CrawlPeers } from '../model/ports.js';
 import { budgetUsed } from '../state/account.js';
 import type { CrawlRecords } from '../state/records.js';
+import type { HostRanking } from '../topic/host-ranking.js';
 
 interface PageLease {
   round: number;
@@ -21,6 +22,7 @@ export class PageBudget {
   constructor(
     private readonly records: CrawlRecords,
     private readonly peers: Pick<CrawlPeers, 'lease'>,
+    private readonly ranking: Pick<HostRanking, 'best'>,
     /** It is called when a job that was refused a page may go on. */
     private readonly onCapacity: (job: string) => void,
   ) {}
@@ -79,7 +81,7 @@ export class PageBudget {
     // The job's owner takes this figure for the whole lease, so no more may be used until it has answered.
     lease.allowed = this.used(job) + lease.reserved;
     lease.renewing = this.peers
-      .lease(job, lease.allowed, wantsMore)
+      .lease(job, lease.allowed, wantsMore, this.ranking.best(job))
       .then((allowed) => void (lease.allowed = allowed))
       // The next review asks again.
       .catch(() => void (lease.allowed = -1))

@@ -1,4 +1,5 @@
-import type { UrlRecord } from '../state/url-record.js';
+import { MAX_PROMISE } from '../../topic/promise.js';
+import type { UrlClaim, UrlRecord } from '../state/url-record.js';
 
 const CITATION_WEIGHT = 4;
 const RANK_WEIGHT = 16;
@@ -18,6 +19,21 @@ const SHUFFLED_POSITIONS = 128;
 /** Returns the position of a URL that is put off. The simpler URLs go first, and `shuffle` orders equal ones. */
 export function deferredPosition(variables: number, shuffle: number): number {
   return DEFERRED + Math.min(variables, MAX_VARIABLES) * SHUFFLED_POSITIONS + (shuffle % SHUFFLED_POSITIONS);
+}
+
+/** A URL that has just failed, or that may lie in a trap, loses this much of its promise. */
+const DOUBT = 8;
+
+/** Returns a URL's position in the queue of a job with a topic. Seeds come first, then the most promising. */
+export function promisePosition({ attempts, deferred }: UrlRecord, { depth, promise = 0 }: UrlClaim): number {
+  if (depth === 0 && !attempts) return FIRST;
+  const doubt = attempts || deferred !== undefined ? DOUBT : 0;
+  return MAX_PROMISE - Math.max(0, (depth === 0 ? MAX_PROMISE : promise) - doubt);
+}
+
+/** Returns the promise that a position stands for in such a queue. */
+export function promiseAt(position: number): number {
+  return Math.max(0, MAX_PROMISE - position);
 }
 
 /** Returns a score of at least 1, which orders the frontier and weights the refresh budget. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { hostFormsSchema } from '../forms/host-forms.js';
 import { count, name, text, url, urlRecordSchema } from '../state/url-record.js';
 import { packedPatternsSchema } from '../traps/pattern-store.js';
 
@@ -29,6 +30,8 @@ export const batchSchema = z.object({
   urls: z.array(urlSchema),
   /** The first batch carries what was learnt about the host's traps. */
   patterns: packedPatternsSchema.optional().catch(undefined),
+  /** It also carries how far each job has got with the host's search forms. */
+  forms: z.record(name, hostFormsSchema).optional().catch(undefined),
 });
 
 export type HostStateBatch = z.infer<typeof batchSchema>;

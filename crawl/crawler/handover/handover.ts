@@ -1,5 +1,6 @@
 import { hostOf } from '../../url/url.js';
 import type { Deduplicator } from '../duplicates/deduplicator.js';
+import { packForms, unpackForms } from '../forms/host-forms.js';
 import type { Frontier } from '../frontier/frontier.js';
 import type { LinkStore } from '../frontier/link-store.js';
 import { PUBLIC } from '../model/job.js';
@@ -69,7 +70,7 @@ export class HostStateTransfer {
     const waitMs = requests.delayFor(host);
     const { reason, failures, crawlDelayMs } = records.host(host);
     const batch: HostStateBatch = { waitMs, reason, failures, crawlDelayMs, now: this.world.clock.now(), since, urls };
-    if (!records.host(host).leaving) batch.patterns = learnt.pack();
+    if (!records.host(host).leaving) Object.assign(batch, { patterns: learnt.pack(), forms: packForms(records, host) });
     return { contents: Buffer.from(JSON.stringify(batch)), urls: urls.map(({ url }) => url), jobs: Object.keys(since) };
   }
 
@@ -156,6 +157,7 @@ export class HostStateTransfer {
       records.saveJob(job);
     }
     if (batch.patterns) PatternStore.shared(records.store, host).unpack(batch.patterns);
+    if (batch.forms) unpackForms(records, host, batch.forms);
     for (const item of batch.urls) {
       if (hostOf(item.url) === host) this.merge(host, item, this.skewOf(item.record, batch.since, skew));
     }

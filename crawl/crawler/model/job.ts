@@ -1,4 +1,6 @@
 import type { Selectors } from '../../read/resource.js';
+import type { LinkCue } from '../../topic/link-cue.js';
+import type { Topic } from '../../topic/topic.js';
 
 export type CrawlScope = 'path' | 'host' | 'domain' | 'web';
 
@@ -25,6 +27,10 @@ export interface Job extends CrawlBounds {
   state: 'running' | 'paused' | 'finished' | 'cancelled';
   maxPages?: number;
   selectors?: Selectors;
+  /** Only pages on the topic are kept, the most promising links go first, and `maxPages` counts fetches. */
+  topic?: Topic;
+  /** Search forms are filled in, and each is sent at most this many times. */
+  formBudget?: number;
   /** Pages that have no text without their scripts are read in a browser. */
   render?: boolean;
   /** A seed that turns out to be a page brings its folder into the scope. See `folderAround` in scope.ts. */
@@ -58,6 +64,12 @@ export interface FrontierEntry {
   modified?: number;
   /** The cookies that the redirects on the way here have set. See cookies.ts. */
   cookies?: string;
+  /** What the link promises. Only a job with a topic has this. */
+  cue?: LinkCue;
+  /** The entry stands for a search form whose action is the URL. This is the `FillableForm`, as JSON. */
+  form?: string;
+  /** A result list of a form has led here, and no ordinary link. */
+  behindForm?: boolean;
 }
 
 /** A frontier entry's cookies have at most this many characters. */
@@ -65,6 +77,11 @@ export const MAX_JAR_LENGTH = 4096;
 
 export function seedEntry(url: string): FrontierEntry {
   return { url, depth: 0, drift: 0, hops: 0, passed: 0, seed: true };
+}
+
+/** A job with a topic or with forms reads more of a page than is stored, so it shares no fetch with another job. */
+export function isGuided({ topic, formBudget }: Pick<Job, 'topic' | 'formBudget'>): boolean {
+  return topic !== undefined || formBudget !== undefined;
 }
 
 export function isLive(job: Job): boolean {

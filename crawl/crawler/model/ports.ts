@@ -38,8 +38,11 @@ export interface CrawlPeers {
   hasNextCandidate(host: string, passed: number): boolean;
   /** Sends entries to their hosts' owners, and resolves with those that could not be delivered. Never rejects. */
   forward(job: Job, entries: FrontierEntry[]): Promise<FrontierEntry[]>;
-  /** Says how many pages of `maxPages` this crawler has used, and resolves with how many it may use in all. */
-  lease(job: Job, used: number, wantsMore: boolean): Promise<number>;
+  /**
+   * Says how many pages of `maxPages` this crawler has used, and resolves with how many it may use in all. For a job
+   * with a topic, `promise` is that of the best URL that waits here.
+   */
+  lease(job: Job, used: number, wantsMore: boolean, promise?: number): Promise<number>;
   /** Tells whether the job must leave a URL alone. `hasHistory` means that this crawler has fetched it before. */
   removal(job: Job, url: string, hasHistory: boolean): Promise<UrlRemoval | undefined>;
   /** Finds the title of the page that the job's index has at the URL, whoever stored it. Never rejects. */

@@ -42,6 +42,18 @@ const TABLE = {
   copy: { pattern: /^a copy of/, label: 'the same as another page' },
   redirect: { pattern: /^a redirect to|^it redirects (?:temporarily|to an address)/, label: 'redirected' },
   listing: { pattern: /^a sitemap or feed/, label: 'read as a sitemap or feed' },
+  'off-topic': {
+    pattern: /^it is off the job's topic/,
+    label: 'off the topic',
+    advice: 'start from a page that leads to the topic, or describe the topic in the words of its pages',
+  },
+  'far-from-topic': { pattern: /^too many pages off the topic/, label: 'too many links from a page on the topic' },
+  'result-list': { pattern: /^a list of results/, label: 'read as the result list of a form' },
+  'form-not-sent': {
+    pattern: /^a form that was not sent/,
+    label: 'with a form that may do more than search, which was not sent',
+  },
+  'form-budget': { pattern: /^its form has been sent/, label: "past a form's budget", flag: '--form-budget' },
   'needs-scripts': {
     pattern: /^it has no text: the page needs scripts/,
     label: 'empty without scripts',
@@ -182,6 +194,13 @@ const TABLE = {
   },
   other: { pattern: /^/, label: 'left out for another reason' },
 } satisfies Record<string, SkipReason>;
+
+/** The sentences for a page that a job has read, and has not kept. */
+export const UNKEPT_REASONS = {
+  'off-topic': "it is off the job's topic",
+  'result-list': 'a list of results, which only leads to records',
+} as const;
+export type UnkeptKind = keyof typeof UNKEPT_REASONS;
 
 export type SkipKind = keyof typeof TABLE;
 export const SKIP_REASONS: Record<SkipKind, SkipReason> = TABLE;

@@ -4,7 +4,7 @@ import { importance } from '../frontier/priority.js';
 import type { Keyspace } from '../model/job.js';
 import type { CrawlerWorld } from '../model/ports.js';
 import { type CrawlRecords, DAY_MS, KEYS, sortable, TIME_DIGITS } from '../state/records.js';
-import type { UrlRecord } from '../state/url-record.js';
+import { keepsPage, type UrlRecord } from '../state/url-record.js';
 import { changeRate, intervalDays, multiplierFor, type RefreshClass } from './refresh-policy.js';
 
 const MAX_AGE_DAYS = 60;
@@ -119,7 +119,7 @@ export class RefreshScheduler {
       record.stale = true;
       for (const claim of record.claims) {
         const state = records.job(claim.job)?.state ?? 'cancelled';
-        if (state !== 'cancelled' && claim.removed === undefined) this.frontier.put(hostOf(url), url, record, claim);
+        if (state !== 'cancelled' && keepsPage(claim)) this.frontier.put(hostOf(url), url, record, claim);
       }
       records.saveUrl(keyspace, url, record);
     }

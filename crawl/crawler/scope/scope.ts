@@ -1,3 +1,4 @@
+import { MAX_DETOUR } from '../../topic/link-cue.js';
 import { domainOf, hostOf, originOf, pathOf, withoutQuery } from '../../url/url.js';
 import { matchesPrefix } from '../../url/wildcard.js';
 import type { CrawlBounds, CrawlScope, FrontierEntry, Job } from '../model/job.js';
@@ -81,5 +82,6 @@ export function exclusion(job: Job, entry: FrontierEntry): string | undefined {
   if (!entry.listing && job.include.length > 0 && !job.include.some((pattern) => occursIn(url, pattern))) {
     return "matches none of the job's include patterns";
   }
+  if ((entry.cue?.detour ?? 0) > MAX_DETOUR) return 'too many pages off the topic lie on the way to it';
   return trapReason(entry);
 }

@@ -1,6 +1,6 @@
 import { hasCredentials, hostOf } from '../../url/url.js';
 import { type Job, keyspaceOf } from '../model/job.js';
-import { rootCauseOf, SKIP_KINDS, type SkipCount, skipKindOf } from '../model/skip-reasons.js';
+import { rootCauseOf, SKIP_KINDS, type SkipCount, skipKindOf, UNKEPT_REASONS } from '../model/skip-reasons.js';
 import { type CrawlJobState, type CrawlRecords, KEYS } from './records.js';
 import { AS_PAGE, claimOf, OUTDATED, type UrlRecord } from './url-record.js';
 
@@ -41,10 +41,13 @@ export function countOutcome(
   isFirstCopy: boolean,
 ): void {
   const old = entryOf(records, job, url);
-  const isCounted = claimOf(record, job.id)?.counted === job.round;
+  const { counted, unkept } = claimOf(record, job.id) ?? {};
+  const isCounted = counted === job.round;
   // The host's previous crawler may have counted it. A refresh after the job's end is no part of its account.
   if (isCounted && (old?.counter === undefined || job.state !== 'running')) return;
-  replace(records, job, url, old, entryFor(record, isFirstCopy));
+  const isUnkept = unkept !== undefined && record.failure === undefined;
+  const entry = isUnkept ? { counter: 'skipped' as const, sentence: UNKEPT_REASONS[unkept] } : undefined;
+  replace(records, job, url, old, entry ?? entryFor(record, isFirstCopy));
 }
 
 /** Moves a page between stored pages and copies in every job that has counted it, as its group was settled. */
@@ -59,11 +62,14 @@ export function recountCopy(records: CrawlRecords, url: string, record: UrlRecor
   }
 }
 
-/** Returns how much of its `maxPages` a job has used here. URLs that were asked for in vain use it too, but slowly. */
-export function budgetUsed({ tally }: Pick<CrawlJobState, 'tally'>): number {
+/**
+ * Returns how much of its `maxPages` a job has used here. URLs that were asked for in vain use it too, but slowly. A job
+ * with a topic pays in full for each.
+ */
+export function budgetUsed({ job, tally }: Pick<CrawlJobState, 'job' | 'tally'>): number {
   const { pages, aliases, skipped, failed, reasons } = tally;
   const requested = pages + aliases + skipped + failed - (reasons?.robots?.count ?? 0);
-  return Math.max(pages, Math.floor(requested / URLS_PER_PAGE));
+  return job.topic ? requested : Math.max(pages, Math.floor(requested / URLS_PER_PAGE));
 }
 
 /** Returns the rows of the job's account. A row whose example has moved to another gets a new one from the store. */

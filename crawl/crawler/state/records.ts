@@ -120,6 +120,10 @@ export const KEYS = {
   work: (job: string, host: string): string => `p${job} ${host}`,
   account: (job: string, url: string): string => `a${job} ${url}`,
   seedRedirect: (job: string, url: string): string => `e${job} ${url}`,
+  linkModel: (job: string): string => `L${job}`,
+  forms: (job: string, host: string): string => `F${job} ${host}`,
+  /** `entry` is the number of a submission, or the hash of a record that a result list has named. */
+  formHistory: (job: string, host: string, entry: string): string => `G${job} ${host} ${entry}`,
   forwards: (entry: string): string => `o${entry}`,
   refresh: (entry: string): string => `r${entry}`,
   refreshPlan: 'R',

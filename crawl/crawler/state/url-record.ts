@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { WALL_KINDS } from '../../read/wall-kinds.js';
+import { linkCueSchema } from '../../topic/link-cue.js';
+import { MAX_PROMISE } from '../../topic/promise.js';
 import { hasCredentials, normaliseUrl } from '../../url/url.js';
 import { MAX_JAR_LENGTH } from '../model/job.js';
 
@@ -18,12 +20,19 @@ const claimSchema = z.object({
   hops: count,
   passed: count,
   seed: flag,
+  behindForm: flag,
   /** The URL's position in the job's queue at its host. It is set only while the URL is queued. */
   place: count.optional(),
   /** The round whose counts include the URL. */
   counted: count.optional(),
   /** The round in which the job's owner removed the page. Only a later round brings it back. */
   removed: count.optional(),
+  /** A job with a topic keeps the best link to the URL, what it makes of that link, and the page's relevance. */
+  cue: linkCueSchema.optional(),
+  promise: count.max(MAX_PROMISE).optional(),
+  relevance: z.number().min(0).max(1).optional(),
+  /** The job has read the page for its links alone. Another job may keep it all the same. */
+  unkept: z.enum(['off-topic', 'result-list']).optional(),
 });
 
 const outcomeSchema = z.discriminatedUnion('kind', [
@@ -112,6 +121,11 @@ export type ChangeHistory = NonNullable<UrlRecord['history']>;
 
 export const AS_PAGE = '';
 export const OUTDATED = '?';
+
+/** Whether the claim is a reason for the URL's page to stay in the index. */
+export function keepsPage({ removed, unkept }: UrlClaim): boolean {
+  return removed === undefined && unkept === undefined;
+}
 
 export function claimOf(record: UrlRecord, job: string): UrlClaim | undefined {
   return record.claims.find((claim) => claim.job === job);

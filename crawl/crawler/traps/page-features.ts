@@ -1,6 +1,6 @@
+import { hashText } from '../../read/hash-text.js';
 import type { Page } from '../../read/page.js';
 import { hostOf, pathOf, withoutQuery } from '../../url/url.js';
-import { hashText } from '../duplicates/text-fingerprint.js';
 import { kindOf, parametersOf, patternOf, piecesOf, type UrlPattern } from './url-pattern.js';
 
 /** A longer text is compared line by line, which is quicker than word by word. */

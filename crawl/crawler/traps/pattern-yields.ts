@@ -1,4 +1,4 @@
-import { hashText } from '../duplicates/text-fingerprint.js';
+import { hashText } from '../../read/hash-text.js';
 import { type FetchYield, MAX_YIELDS } from '../state/pattern-record.js';
 import { isDocumentId, type UrlPattern, type UrlVariable } from './url-pattern.js';
 

@@ -1,7 +1,8 @@
+import { hashText } from '../../read/hash-text.js';
 import type { Page } from '../../read/page.js';
 import { hostOf, originOf, pathOf, withoutQuery } from '../../url/url.js';
 import { isCopyOf, isFrontPage } from '../duplicates/canonical.js';
-import { hashText, hasSameWords } from '../duplicates/text-fingerprint.js';
+import { hasSameWords } from '../duplicates/text-fingerprint.js';
 import type { Frontier } from '../frontier/frontier.js';
 import { deferredPosition } from '../frontier/priority.js';
 import { type Job, type Keyspace, keyspaceOf } from '../model/job.js';

@@ -7,7 +7,7 @@ import { count, list, nonEmptyList, oneOf, strings, wholeNumber } from '../value
 const BLOCKED = z.object({ blocked: strings });
 
 const CRAWL_INPUT = z.strictObject({
-  seeds: nonEmptyList,
+  seeds: list.default([]),
   scope: oneOf(SCOPES).optional(),
   depth: wholeNumber(0).optional(),
   maxPages: wholeNumber(1).optional(),
@@ -19,6 +19,10 @@ const CRAWL_INPUT = z.strictObject({
   keep: list.optional(),
   drop: list.optional(),
   render: z.boolean().optional(),
+  topic: z.string().optional(),
+  like: list.optional(),
+  forms: z.boolean().optional(),
+  formBudget: wholeNumber(1).optional(),
 });
 
 const REMOVE_INPUT = z
@@ -58,6 +62,7 @@ const JOB: z.ZodType<JobStatus> = z.object({
       detail: z.string().optional(),
     }),
   ),
+  topic: z.object({ name: z.string(), judged: count, onTopic: count, share: z.number() }).optional(),
   failure: z.object({ reason: z.string(), url: z.string(), cause: z.string(), advice: z.string() }).optional(),
   limit: z.string().optional(),
   waiting: z.string().optional(),

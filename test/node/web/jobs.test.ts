@@ -2,6 +2,8 @@ import { DomUtils, parseDocument } from 'htmlparser2';
 import { expect, test } from 'vitest';
 import { KEY_HEADER } from '../../../node/web/sign-in.js';
 import { signInLink } from '../../../node/web/sign-in-link.js';
+import { catalogue, itemsOf, SEARCH_BOX } from '../../crawl/crawler/catalogues.js';
+import { aboutBees, aboutTides } from '../../crawl/crawler/topic-sites.js';
 import { servePages, TOKEN } from '../../support/pages.js';
 import { html, plain } from '../../support/site.js';
 import { startTestNode, type TestNodeOptions } from '../../support/swarm.js';
@@ -14,13 +16,13 @@ async function operator(options?: TestNodeOptions) {
   const signIn = await call(signInLink('', TOKEN));
   const cookie = String(signIn.headers['set-cookie']).split(';')[0];
   const [, token] = /data-key="([^"]+)"/.exec(signIn.text)!;
-  const submit = (seeds: string, limit = '') =>
-    call('/operator/crawl', { cookie, origin: 'null' }, String(new URLSearchParams({ token, seeds, limit })));
+  const submit = (seeds: string, limit = '', more: Record<string, string> = {}) =>
+    call('/operator/crawl', { cookie, origin: 'null' }, String(new URLSearchParams({ token, seeds, limit, ...more })));
   const page = async () => (await call('/operator', { cookie, [KEY_HEADER]: token })).text;
   /** Returns the text of the new job's row, once the job has ended. */
-  const add = async (seeds: string, limit?: string) => {
+  const add = async (seeds: string, limit?: string, more?: Record<string, string>) => {
     const before = new Set((await node.crawling.jobs()).map(({ id }) => id));
-    expect((await submit(seeds, limit)).status).toBe(303);
+    expect((await submit(seeds, limit, more)).status).toBe(303);
     const { id } = (await node.crawling.jobs()).find((job) => !before.has(job.id))!;
     await finished(node, id);
     const row = DomUtils.getElementById(`job-${id}`, parseDocument(await page()).children)!;
@@ -79,4 +81,15 @@ test('the form names a port that is out of range', async () => {
     status: 400,
     text: expect.stringContaining('has the port 70000'),
   });
+});
+
+test('the form starts jobs with a topic, with examples and with forms', async () => {
+  const { add } = await operator();
+  const site = await serve({ '/': aboutTides(1, '<a href=/b>more</a>'), '/b': aboutBees(1, '<a href=/>more</a>') });
+  expect(await add(site.url('/'), '', { topic: '<i> beekeeping' })).toContain(
+    '“<i> beekeeping”: 50%, or 1 of 2 fetched pages',
+  );
+  expect(await add(site.url('/b'), '', { like: 'on' })).toMatch(/On the topic “beekeeping.*50%/);
+  const library = await serve(catalogue(itemsOf(5), { inputs: SEARCH_BOX, pageSize: 5 }));
+  expect(await add(library.url('/'), '', { forms: 'on' })).toMatch(/7 pages.*read as the result list of a form/);
 });
