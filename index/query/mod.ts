@@ -2,7 +2,7 @@ export { compileQuery, type CompiledQuery, type CompileOptions } from './compile
 export { chooseSplit, splitCandidates, splittable, type CompoundSplit } from './compounds.js';
 export { compoundsWith, inCompoundingLanguages, type CompoundSource } from './containing-compounds.js';
 export { describeQuery } from './describe.js';
-export { embeddedQueryText } from './embedded-text.js';
+export { embeddedQueryText, proseShare } from './embedded-text.js';
 export type { LinkOperator } from './filters.js';
 export { lackedWords, type SoughtWord } from './lacking.js';
 export { checkQuery, QUERY_LIMITS, QueryLimitError } from './limits.js';

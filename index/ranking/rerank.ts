@@ -23,7 +23,7 @@ export function rerank<Item extends Candidate>(window: Item[], query: RerankQuer
   const signals: RankingSignal[] = RANKING_SIGNALS.filter(({ name }) => query.signals?.has(name) ?? true);
   const shares = sharesOf(query);
   // The copies are changed in place, since a copy for each signal would cost more than the signals do.
-  const items = window.map((item) => ({ ...item, adjustments: [...item.adjustments] }));
+  let items = window.map((item) => ({ ...item, adjustments: [...item.adjustments] }));
   let best = bestScore(items);
   const apply = ({ name, weight, unit }: RankingSignal, strength: number, measures: number[]): void => {
     items.forEach((item, i) => {
@@ -34,13 +34,18 @@ export function rerank<Item extends Candidate>(window: Item[], query: RerankQuer
     });
   };
 
-  for (const signal of signals.filter((each) => 'ofPage' in each)) {
-    const measures = items.map(({ evidence }) => signal.ofPage(evidence, shares));
-    apply(signal, 1, measures);
-  }
-  items.sort(compareCandidates);
+  const applyToPages = (last: true | undefined): Item[] => {
+    for (const signal of signals) {
+      if (!('ofPage' in signal) || signal.last !== last) continue;
+      const measures = items.map(({ evidence }) => signal.ofPage(evidence, shares));
+      apply(signal, 1, measures);
+    }
+    return items.sort(compareCandidates);
+  };
+
+  applyToPages(undefined);
   const strength = Math.min(1, (shares.typed.length - 1) / (TOPIC_WORDS - 1));
-  if (strength <= 0) return items;
+  if (strength <= 0) return applyToPages(true);
 
   best = bestScore(items);
   const similar = similarities(items.map(({ evidence }) => evidence.summary));
@@ -48,7 +53,8 @@ export function rerank<Item extends Candidate>(window: Item[], query: RerankQuer
     const scores = items.map(({ score }) => score);
     apply(signal, strength, signal.ofWindow({ scores, similarities: similar }));
   }
-  return keepLeaders(items).sort(compareCandidates);
+  items = keepLeaders(items);
+  return applyToPages(true);
 }
 
 /** Raises the page that led each tier before the window signals, so that a crowd of similar pages cannot pass it. */

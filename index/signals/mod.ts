@@ -1,3 +1,3 @@
-export { closeness, meaningScores } from './meaning.js';
+export { closeness, leastCloseness, meaningScores } from './meaning.js';
 export { isStuffedFor } from './stuffing.js';
 export * from './table.js';

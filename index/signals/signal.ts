@@ -27,6 +27,8 @@ export type RankingSignal = {
   weight: number;
   /** The unit is the best score in the window, the page's own score so far, or 1 if the measure is a score itself. */
   unit: 'best' | 'own' | 'one';
+  /** A signal of a page with this mark comes after those of the window, so that they neither read it nor undo it. */
+  last?: true;
   /** This sentence tells a user why the page gained or lost. */
   reason: string;
 } & ({ ofPage(evidence: Evidence, query: QueryShares): number } | { ofWindow(window: WindowEvidence): number[] });

@@ -18,7 +18,6 @@ export const RANKING_SIGNALS = [
   { name: 'title', weight: 0.25, unit: 'best', ofPage: title, reason: 'the title is much like the query' },
   { name: 'headings', weight: 0.1, unit: 'best', ofPage: headings, reason: 'the words are in its title or headings' },
   { name: 'prior', weight: 0.05, unit: 'best', ofPage: prior, reason: 'its PageRank' },
-  { name: 'meaning', weight: 3, unit: 'one', ofPage: meaning, reason: 'it is close to the query in meaning' },
   {
     name: 'hearsay',
     weight: -0.5,
@@ -29,6 +28,14 @@ export const RANKING_SIGNALS = [
   { name: 'stuffing', weight: -0.8, unit: 'own', ofPage: stuffing, reason: 'it repeats the words unnaturally' },
   { name: 'feedback', weight: 1, unit: 'best', ofWindow: feedback, reason: 'it is like the other best results' },
   { name: 'neighbours', weight: 0.5, unit: 'one', ofWindow: neighbours, reason: 'how similar pages scored' },
+  {
+    name: 'meaning',
+    weight: 4,
+    unit: 'one',
+    last: true,
+    ofPage: meaning,
+    reason: 'it is close to the query in meaning',
+  },
 ] as const satisfies readonly RankingSignal[];
 
 export type SignalName = (typeof RANKING_SIGNALS)[number]['name'];

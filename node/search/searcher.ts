@@ -230,6 +230,7 @@ export class Searcher {
       if (readsMuch || correctsMany(parsed, pagesWith)) throw new FoundCostly();
     }
     Retrieval.align(retrievals);
+    const meaning = await MeaningSearch.start(this.node.world, parsed, request);
     const spelling = range.start === 0 ? didYouMean(corpora, parsed, pagesWith) : undefined;
     const { banned } = this.node.swarm.rpc.health;
     const preferences = {
@@ -238,7 +239,6 @@ export class Searcher {
       raised: this.weights.raised(),
       banned,
     };
-    const meaning = await MeaningSearch.start(this.node.world, parsed, request);
     const { models } = this.node.world;
     const crossEncoder =
       models && wantsCrossEncoder(models, request) ? new CrossEncoderStep(models, parsed, request.signal) : undefined;

@@ -8,7 +8,7 @@ import type { RankedPage } from './result-list.js';
 export const JUDGED_RESULTS = 10;
 const TOKENS_PER_RESULT = 128;
 /** A lead of 1 in the cross-encoder's logit makes up for this share of the best score. */
-const LOGIT_WEIGHT = 0.04;
+const LOGIT_WEIGHT = 0.02;
 
 type ShownResult = [RankedPage, ShownPage];
 

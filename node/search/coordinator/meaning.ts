@@ -4,11 +4,13 @@ import {
   compareHits,
   embeddedQueryText,
   type Hit,
+  leastCloseness,
   meaningScores,
   type PageId,
   type PageSimilarity,
   type ParsedQuery,
   PartitionSet,
+  proseShare,
   roundQuery,
   SCORE_UNIT,
 } from '../../../index/mod.js';
@@ -23,10 +25,8 @@ import type { MatchMode, Retrieval } from './retrieval.js';
 import type { LocalShards } from './scatter-gather.js';
 
 /** The scan finds this many pages by their own vector, and their passages then decide which join the window. */
-const SCANNED = 100;
+export const SCANNED = 200;
 const CANDIDATES = 20;
-/** A page that has none of the words is a result only from this cosine on. */
-const LEAST_CLOSENESS = 0.3;
 
 const BY_WORDS = 'this search went by words alone';
 
@@ -54,7 +54,10 @@ export class MeaningSearch {
   private readonly pages = { done: 0, total: 0 };
   private otherModel = false;
 
-  private constructor(private readonly query: EmbeddedQuery) {}
+  private constructor(
+    private readonly query: EmbeddedQuery,
+    private readonly proseShare: number,
+  ) {}
 
   /** Makes the query's vector, if the search is to go by meaning and this node's model is ready. */
   static async start(
@@ -64,8 +67,12 @@ export class MeaningSearch {
   ): Promise<MeaningSearch | undefined> {
     if (!meaning || view !== 'pages' || models?.states.embedder !== 'ready') return undefined;
     const text = embeddedQueryText(parsed);
-    const vector = text && (await models.embed(text, 'query'));
-    return vector && new MeaningSearch({ model: modelId(models.pins.embedder), vector: roundQuery(vector) });
+    if (text === undefined) return undefined;
+    const vector = await models.embed(text, 'query');
+    return (
+      vector &&
+      new MeaningSearch({ model: modelId(models.pins.embedder), vector: roundQuery(vector) }, proseShare(text))
+    );
   }
 
   /** Vectors of two models cannot be compared, and a ranking by those of some partitions alone would be skewed. */
@@ -108,7 +115,7 @@ export class MeaningSearch {
     await this.learn(window);
     const best = Math.max(SCORE_UNIT, ...window.map(({ score }) => score));
     const similarities = window.map(({ from, id }) => this.similarity(from, id));
-    meaningScores(similarities, best).forEach((score, i) => (window[i].evidence.meaning = score));
+    meaningScores(similarities, best * this.proseShare).forEach((score, i) => (window[i].evidence.meaning = score));
   }
 
   private async nearestIn(from: Retrieval, match: MatchMode): Promise<Hit[]> {
@@ -129,12 +136,14 @@ export class MeaningSearch {
       .slice(0, SCANNED);
     this.remember(from, scanned);
     const closest = scanned.sort((a, b) => closeness(b) - closeness(a) || a.id - b.id).slice(0, CANDIDATES);
-    const hits = await from.scoresOf(
-      closest.map(({ id }) => id),
-      match,
-    );
-    const isClose = (id: PageId): boolean => closeness(this.similarity(from, id)!) >= LEAST_CLOSENESS;
-    return hits.filter(({ id }) => isClose(id)).sort(compareHits);
+    const least = leastCloseness(answers.reduce((sum, { embedded }) => sum + embedded, 0));
+    const idsWhere = (isClose: boolean): PageId[] =>
+      closest.flatMap((page) => (closeness(page) >= least === isClose ? page.id : []));
+    const hits = await Promise.all([
+      from.scoresOf(idsWhere(true), match),
+      from.scoresOfMatching(idsWhere(false), match),
+    ]);
+    return hits.flat().sort(compareHits);
   }
 
   private similarity(from: Retrieval, id: PageId): PageSimilarity | undefined {

@@ -259,6 +259,11 @@ export class Retrieval {
     return askHomes(this.corpus.shards(phase).pages, ids, (shard, mine) => shard.probe(mine, query));
   }
 
+  /** Scores those of these pages that match the query as they would have to without meaning. */
+  scoresOfMatching(ids: PageId[], match: MatchMode): Promise<Hit[]> {
+    return askHomes(this.corpus.shards('meaning').pages, ids, (shard, mine) => shard.probe(mine, this.weighted(match)));
+  }
+
   async evidence(ids: PageId[], phase = 'window'): Promise<Map<PageId, Evidence>> {
     const words = this.weighted('all').words.map(({ terms }) => terms);
     const found = await askHomes(this.corpus.shards(phase).pages, ids, async (shard, mine) => {

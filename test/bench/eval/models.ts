@@ -7,10 +7,10 @@ import type { Node } from '../../../node/assembly/node.js';
 import { ModelRunner, type Models } from '../../../node/inference/model-runner.js';
 import { modelId } from '../../../node/inference/pins.js';
 import infer from '../../../node/inference/worker.js';
+import { SCANNED } from '../../../node/search/coordinator/meaning.js';
 import { vectorShardOf } from '../../../node/search/shard-server/nearest.js';
 
 const KEY_BYTES = 16;
-const SCANNED = 100;
 
 /** Runs the models that a data folder has installed. Every vector is kept in `kept`, so that none is made twice. */
 export async function openModels(dataFolder: string, kept: string): Promise<Models> {

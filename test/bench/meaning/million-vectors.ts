@@ -7,6 +7,7 @@ import type { Models } from '../../../node/inference/model-runner.js';
 import type { PageRepository } from '../../../node/pages/repository.js';
 import { VectorStore } from '../../../node/pages/vector-store.js';
 import type { Store } from '../../../node/runtime/world.js';
+import { SCANNED } from '../../../node/search/coordinator/meaning.js';
 import { vectorShardOf } from '../../../node/search/shard-server/nearest.js';
 import { RecordSigner, signVectors } from '../../../protocol/mod.js';
 import { failingLog } from '../../support/log.js';
@@ -75,7 +76,7 @@ export async function searchVectors(folder: string, count: number, models: Model
     const text = { text: `how do I undo my last ${i} commits`, tokens: 96 };
     embedding.push(await cpuMs(async () => (vector = await models.embed(text, 'query'))));
     const query = { model: MODEL.id, vector: roundQuery(vector!) };
-    scanning.push(await cpuMs(() => shard.nearest(PartitionSet.ALL, query, 100)));
+    scanning.push(await cpuMs(() => shard.nearest(PartitionSet.ALL, query, SCANNED)));
     memory.push(megabytes());
   }
   const files = readdirSync(join(folder, 'store')).map((name) => statSync(join(folder, 'store', name)).size);

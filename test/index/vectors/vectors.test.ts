@@ -6,6 +6,7 @@ import {
   encodeVectors,
   MAX_PASSAGES,
   parseQuery,
+  proseShare,
   QueryVector,
   roundQuery,
   SignTable,
@@ -99,4 +100,16 @@ test.each([
   ['https://example.org/a', undefined],
 ])('the model reads %s as %s', (query, read) => {
   expect(embeddedQueryText(parseQuery(query))?.text).toBe(read);
+});
+
+test('meaning weighs most in prose, and least for an identifier', () => {
+  const queries = [
+    'how do I wait a few seconds',
+    'why does os.wait hang for a long time',
+    'wait for seconds',
+    'os.wait',
+  ];
+  const shares = queries.map((text) => proseShare({ text, tokens: 96 }));
+  expect(shares).toEqual([...new Set(shares)].sort((a, b) => b - a));
+  expect([shares[0], shares[3] > 0]).toEqual([1, true]);
 });

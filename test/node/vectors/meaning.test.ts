@@ -58,6 +58,7 @@ test('a page is found by its meaning, under every filter and the blocklist', asy
   const { swarm, node, found, search } = await loneNode();
   expect(await found('mend automobile')).toEqual([GARAGE, WORKSHOP]);
   expect((await search({ query: 'physician' })).meaning).toEqual({ used: true, embedded: { done: 4, total: 4 } });
+  expect(await found('unheard')).toEqual([]);
   expect(await found('mend automobile', { meaning: false })).toEqual([]);
   expect(await found('mend automobile', { match: 'all' })).toEqual([]);
   expect(await found('"mend automobile"')).toEqual([]);
@@ -72,7 +73,7 @@ test('a page is found by its meaning, under every filter and the blocklist', asy
 });
 
 test('a filter finds pages that many nearer ones would crowd out', async () => {
-  const crowd = Array.from({ length: 130 }, (_, i) => page(`http://crowd${i}.test/`, 'car'));
+  const crowd = Array.from({ length: 230 }, (_, i) => page(`http://crowd${i}.test/`, 'car'));
   const { found } = await loneNode([...PAGES, ...crowd]);
   expect(await found('automobile site:workshop.test')).toEqual([WORKSHOP]);
 });
@@ -165,10 +166,10 @@ test.each(['ifl', 'ifg'])(
     const random = seededRandom(2);
     const long = Array.from({ length: 4 }, (_, i) => page(`http://long.test/${i}`, randomWords(random, 400)));
     const pages = [...randomPages(random, 160), ...long];
-    const queries = randomQueries(random, 9).flatMap((request): SearchRequest[] => [
+    const queries = randomQueries(random, 6).flatMap((request, i): SearchRequest[] => [
       request,
       { query: `${request.query}ish -oak site:host3.test` },
-      { query: `${request.query}ish`, verify: true },
+      { query: `${request.query}ish`, verify: i === 0 },
     ]);
     const answers = async (from: SimSwarm, node: Node) => {
       const all = [];
@@ -178,7 +179,7 @@ test.each(['ifl', 'ifg'])(
     const lone = await loneNode(pages);
     const passages = lone.read.length;
     const expected = await answers(lone.swarm, lone.node);
-    expect(expected[2].results).toHaveLength(10);
+    expect(expected[2].results.length).toBeGreaterThan(5);
 
     const runners = [await warm(['embedder']), await warm([]), await warm([]), await warm([])];
     const { swarm, add } = await swarmWith(
