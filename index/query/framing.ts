@@ -40,7 +40,7 @@ function ambiguousWordsOf(forms: string[]): ReadonlySet<string>[] {
   const english = distinct.filter(isEnglishStopWord).length;
   return FRAMING_WORDS.filter(
     ({ sure, ambiguous }) =>
-      distinct.some((form) => sure.has(form)) &&
+      distinct.some((form) => sure.has(form) && !isEnglishStopWord(form)) &&
       distinct.filter((form) => sure.has(form) || ambiguous.has(form)).length > english,
   ).map(({ ambiguous }) => ambiguous);
 }

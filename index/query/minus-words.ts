@@ -53,7 +53,7 @@ export function commandWords({ text, expression, exclusions }: ParsedQuery): Wor
 /** Lists what a query excludes, each with the query that searches for it instead. */
 export function excludedBy({ text, exclusions }: ParsedQuery): Alternative[] {
   return exclusions.slice(0, MAX_ALTERNATIVES).map(({ start, end }) => ({
-    text: text.slice(start + 1, end),
+    text: text.slice(start + 1, end).replace(/[?!.,;:]$/, ''),
     instead: text.slice(0, start) + text.slice(start + 1),
   }));
 }

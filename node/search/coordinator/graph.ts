@@ -8,8 +8,8 @@ import {
   idfFrequency,
   type LinkOperator,
   MAX_IN_LINKS,
+  type Neighbour,
   type PageId,
-  type PageWeights,
   type PlanName,
   type Query,
   RERANK_WINDOW,
@@ -86,16 +86,16 @@ export async function neighbourhood(
   const citations = new Map<PageId, number>();
   for (const [, to] of fromRoots) citations.set(to, (citations.get(to) ?? 0) + 1);
 
-  const hosts = new Map<PageId, string>();
-  const weights = new Map<PageId, PageWeights>();
-  for (const { id, score } of hits) {
-    const { host, inCount } = byId.get(id)!;
-    const relevance = best === 0 ? 1 : score / best;
-    const weight = topicWeights({ relevance, linksFromRoots: citations.get(id) ?? 0, inLinks: inCount });
-    if (weight === undefined) continue;
-    hosts.set(id, host);
-    weights.set(id, weight);
-  }
+  const neighbours = hits.map(({ id, score }): [PageId, Neighbour] => [
+    id,
+    {
+      relevance: best === 0 ? 1 : score / best,
+      linksFromRoots: citations.get(id) ?? 0,
+      inLinks: byId.get(id)?.inCount ?? 0,
+    },
+  ]);
+  const weights = topicWeights(new Map(neighbours));
+  const hosts = new Map([...byId.values()].filter(({ id }) => weights.has(id)).map(({ id, host }) => [id, host]));
   const among = [...hosts.keys()];
   const linked = await linkage(homes, among, { inLinks: NEIGHBOURS, among });
   const edges = [...fromRoots, ...linked.flatMap(({ id, inLinks }) => inLinks.map((from): Edge => [from, id]))];

@@ -30,6 +30,8 @@ describe('framing words', () => {
     ['如何生成随机数', '生 成 随 机 数'],
     ['sql comment syntax', 'sql comment syntax'],
     ['die hard with the man du jour', 'die hard man du jour'],
+    ['man page for du', 'man page du'],
+    ['kde proc es si yang hoe', 'kde proc es si yang hoe'],
     ['the WHO report', 'WHO report'],
     ['how does Promise.all differ from any()', 'Promise all differ any'],
     ['the who', 'the who'],
@@ -136,5 +138,6 @@ test('each exclusion comes with the query that searches for it', () => {
     { text: '(fig -plum)', instead: 'owl -barn -p (fig -plum) -site:a.org -std=c99' },
     { text: 'site:a.org', instead: 'owl -barn -p -(fig -plum) site:a.org -std=c99' },
   ]);
+  expect(excludedBy(parseQuery('which owl -barn?'))).toEqual([{ text: 'barn', instead: 'which owl barn?' }]);
   expect(excludedBy(parseQuery('-Wall -Werror'))).toEqual([]);
 });

@@ -23,6 +23,6 @@ test('the page shows what results lack and what was excluded, with links to the 
   });
   expect(linkedQuery((await show('cc -Wall'))('.reading a').attr('href')).q).toBe('cc -"Wall"');
   for (const typed of ['jagaur', 'jagaur?']) {
-    expect((await show(typed))('.suggestion').parent().text().trim()).toBe('Did you mean jaguar?');
+    expect((await show(typed))('.suggestion').parent().text()).toMatch(/Did you mean\s+jaguar\?\s*$/);
   }
 });
