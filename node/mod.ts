@@ -57,3 +57,4 @@ export function modelTools(): Promise<typeof import('./admin/models/mod.js')> {
 export async function generateSwarmKey(): Promise<string> {
   return (await import('../protocol/mod.js')).generateSwarmKey();
 }
+export { sectionLabel, type SnippetPart, snippetParts } from './search/coordinator/result-parts.js';

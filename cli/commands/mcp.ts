@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { type Client, findNode, type JobStatus, NodeError, VERSION } from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
 import { whenInterrupted } from '../terminal/interruption.js';
-import { readingOf } from '../terminal/page-reading.js';
+import { passageFields, readingOf } from '../terminal/page-reading.js';
 
 const PAGE_CHARACTERS = 20_000;
 const MAX_CRAWL_PAGES = 1000;
@@ -72,7 +72,11 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
       z.object({
         url: z.string(),
         title: z.string(),
-        snippet: z.string(),
+        snippet: z.string().describe('The passage that answers, with code in Markdown fences'),
+        section: z.string().optional().describe('Give this and the url to read_page to read the whole section'),
+        heading: z.string().optional().describe("The section's heading"),
+        link: z.string().optional().describe('The address of the section, for citing'),
+        forms: z.array(z.string()).optional().describe("The page's other forms, such as its source or a whole manual"),
         date: z.string().optional(),
         lacks: z.array(z.string()).optional().describe('The words of the query that the page lacks'),
       }),
@@ -95,7 +99,13 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
         excluded,
         flags,
         unquoted,
-        results: results.map(({ url, title, snippet, date, lacks }) => ({ url, title, snippet, date, lacks })),
+        results: results.map((found) => ({
+          url: found.url,
+          title: found.title,
+          date: found.date,
+          lacks: found.lacks,
+          ...passageFields(found),
+        })),
       });
     },
   );

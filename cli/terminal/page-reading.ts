@@ -1,4 +1,12 @@
-import { findSection, groupBlocks, NodeError, type PageCopy, type PageSection } from '../../node/mod.js';
+import {
+  findSection,
+  groupBlocks,
+  NodeError,
+  type PageCopy,
+  type PageSection,
+  type SearchResult,
+  snippetParts,
+} from '../../node/mod.js';
 import { toMarkdown } from './markdown.js';
 
 const MAX_LISTED_SECTIONS = 200;
@@ -8,6 +16,21 @@ export interface PageReading {
   markdown: string;
   sections?: Pick<PageSection, 'id' | 'title' | 'level'>[];
   unlistedSections?: number;
+}
+
+/** Gives a result's passage with its code in fences, and names the section in the way that `readingOf` takes it. */
+export function passageFields(result: SearchResult): {
+  snippet: string;
+  section?: string;
+  heading?: string;
+  link?: string;
+  forms?: string[];
+} {
+  const { section, forms } = result;
+  const parts = snippetParts(result).map(({ snippet, isCode }) =>
+    isCode ? toMarkdown([{ kind: 'code', text: snippet }]).trimEnd() : snippet,
+  );
+  return { snippet: parts.join('\n'), section: section?.id, heading: section?.title, link: section?.url, forms };
 }
 
 /** Gives a page, or the section that `name` stands for, as Markdown with a list of the sections within it. */

@@ -1,4 +1,4 @@
-import type { SearchAnswer, SearchResult } from '../../node/mod.js';
+import { type SearchAnswer, type SearchResult, sectionLabel, type SnippetPart, snippetParts } from '../../node/mod.js';
 import { bold, clean, count, dim, green, table, yellow } from './output.js';
 import { originText, sourceLines } from './source-lines.js';
 import { topicLines } from './topic-lines.js';
@@ -97,22 +97,30 @@ export function verificationWarnings({ verification }: SearchAnswer): string[] {
 }
 
 function resultLines(result: SearchResult, rank: number): string[] {
-  const { title, url, snippet, image, date, explain } = result;
+  const { title, url, section, forms = [], image, date, explain } = result;
   const marks = [date?.slice(0, 10), result.private && 'private', result.chosen && 'chosen before', originText(result)]
     .filter(Boolean)
     .join(', ');
   return [
     `${`${rank}.`.padEnd(INDENT.length - 1)} ${bold(clean(title || url))}`,
-    `${INDENT}${green(clean(url))}${marks && dim(` (${clean(marks)})`)}`,
+    `${INDENT}${green(clean(section?.url ?? url))}${marks && dim(` (${clean(marks)})`)}`,
     ...(image === undefined ? [] : [`${INDENT}${dim('image:')} ${clean(image)}`]),
-    ...(snippet === '' ? [] : [INDENT + highlighted(result)]),
+    ...(section === undefined ? [] : [`${INDENT}${dim('§')} ${clean(sectionLabel(section))}`]),
+    ...snippetParts(result).flatMap(snippetLines),
+    ...forms.map((form) => `${INDENT}${dim('also in')} ${clean(form)}`),
     ...(result.lacks ? [INDENT + dim(`Lacks: ${clean(result.lacks.join(', '))}`)] : []),
     ...(explain ? scoreLines(result.score, explain).map((line) => INDENT + dim(line)) : []),
   ];
 }
 
-function highlighted({ snippet, highlights }: SearchResult): string {
-  const text = clean(snippet);
+/** Code keeps its lines, and is indented further. */
+function snippetLines(part: SnippetPart): string[] {
+  if (!part.isCode) return [INDENT + highlighted(clean(part.snippet), part)];
+  const lines = highlighted(part.snippet.replace(/[^\n\t]+/g, clean), part).split('\n');
+  return lines.map((line) => INDENT + INDENT + line);
+}
+
+function highlighted(text: string, { highlights }: SnippetPart): string {
   const marked = highlights.map(
     ([start, end], i) => text.slice(highlights[i - 1]?.[1] ?? 0, start) + yellow(text.slice(start, end)),
   );

@@ -12,11 +12,14 @@ import {
   TITLE,
   URL_PATH,
 } from '../model/document.js';
+import { mayContainPages, sampleOf } from './containment.js';
 import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
 import { imageTexts } from './image-texts.js';
 import { primaryLanguage, stemmerOf } from './languages.js';
-import { sketchOf } from './sketch.js';
-import { keyTermsOf, titleKeyOf } from './summary.js';
+import { MAX_SECTIONS, sectionMarks, sectionTable } from './section-table.js';
+import { splitSections } from './sections.js';
+import { shinglesOf, sketchOf } from './sketch.js';
+import { keyTermsOf, titleKeyOf, withoutSiteName } from './summary.js';
 import { FieldOccurrences, TermTable, type TextLayout } from './term-table.js';
 import { textOffsetsOf } from './text-offsets.js';
 
@@ -35,6 +38,7 @@ const GAP = 8;
 
 /** These buffers are reused from one page to the next. The limits above bound their size. */
 const occurrencesByField = FIELDS.map(() => new FieldOccurrences());
+const discarded = new FieldOccurrences();
 const hashes = new IntList();
 
 export function analysePage(document: Document): AnalysedPage {
@@ -43,10 +47,13 @@ export function analysePage(document: Document): AnalysedPage {
   const table = new TermTable(stemmer);
   const lengths = FIELDS.map(() => 0);
   for (const occurrences of occurrencesByField) occurrences.clear();
+  discarded.clear();
   hashes.length = 0;
 
   lengths[TITLE] = table.read(document.title, 0, MAX_LINE_WORDS, occurrencesByField[TITLE], hashes);
-  const layout: TextLayout = { starts: [], gaps: 0 };
+  const ownTitleWords = table.read(withoutSiteName(document.title), 0, lengths[TITLE], discarded);
+  const sections = splitSections(document.text.length, document.blocks).slice(0, MAX_SECTIONS);
+  const layout: TextLayout = { starts: [], gaps: 0, marks: sectionMarks(sections), marked: [] };
   let position = table.read(document.text, 0, MAX_BODY_WORDS, occurrencesByField[BODY], hashes, layout);
   const textOffsets = textOffsetsOf(document.text, layout.starts, position);
   lengths[BODY] = position - layout.gaps;
@@ -72,7 +79,8 @@ export function analysePage(document: Document): AnalysedPage {
   occurrencesByField.forEach(({ terms }, field) => {
     for (let i = 0; i < terms.length; i++) counts[terms.values[i] * FIELD_COUNT + field]++;
   });
-  const sketch = sketchOf(hashes.values.subarray(0, hashes.length));
+  const isHtml = document.type === 'html';
+  const shingles = shinglesOf(hashes.values.subarray(0, hashes.length));
   return {
     terms: table.terms,
     counts,
@@ -86,7 +94,11 @@ export function analysePage(document: Document): AnalysedPage {
     summary: {
       url: document.url,
       titleKey: titleKeyOf(document.title, url),
-      sketch,
+      sketch: sketchOf(shingles),
+      ownTitleWords,
+      isHtml,
+      shingles: sampleOf(shingles, mayContainPages(isHtml, lengths[BODY])),
+      sections: sectionTable(sections, layout.marked, textOffsets.words),
       ...keyTermsOf(table.terms, topical, counts),
     },
   };
@@ -94,7 +106,7 @@ export function analysePage(document: Document): AnalysedPage {
 
 /** Returns the number of words. Each line is read as a paragraph, so that no phrase joins two items of a menu. */
 function readRest(table: TermTable, rest: string): number {
-  const layout: TextLayout = { starts: [], gaps: 0 };
+  const layout: TextLayout = { starts: [], gaps: 0, marks: [], marked: [] };
   const lines = rest.replaceAll('\n', '\n\n');
   return table.read(lines, 0, MAX_REST_WORDS, occurrencesByField[REST], undefined, layout) - layout.gaps;
 }

@@ -11,14 +11,23 @@ const NEAR_DUPLICATE = 0.9;
 /** Half of the bins whose shingles differ agree by chance. */
 const MAX_DIFFERING_BITS = ((1 - NEAR_DUPLICATE) * BINS) / 2;
 
-/** Sketches a text from the hashes of its words, in order. A very short text gets an empty sketch. */
-export function sketchOf(words: Int32Array): Uint8Array {
-  if (words.length < MIN_WORDS) return new Uint8Array(0);
-  const least = new Int32Array(BINS).fill(EMPTY);
-  for (let first = 0; first + SHINGLE_WORDS <= words.length; first++) {
+/** Turns the hashes of a text's words into those of its shingles, of 30 bits each, in place. A very short text has none. */
+export function shinglesOf(words: Int32Array): Int32Array {
+  const count = words.length < MIN_WORDS ? 0 : words.length - SHINGLE_WORDS + 1;
+  for (let first = 0; first < count; first++) {
     let state = 0;
     for (let i = first; i < first + SHINGLE_WORDS; i++) state = (Math.imul(state, 0x01000193) + words[i]) | 0;
-    const shingle = mixBits(state) >>> 2;
+    words[first] = mixBits(state) >>> 2;
+  }
+  return words.subarray(0, count);
+}
+
+/** A text with no shingles gets an empty sketch. */
+export function sketchOf(shingles: Int32Array): Uint8Array {
+  if (shingles.length === 0) return new Uint8Array(0);
+  const least = new Int32Array(BINS).fill(EMPTY);
+  for (let i = 0; i < shingles.length; i++) {
+    const shingle = shingles[i];
     const bin = shingle % BINS;
     if (shingle < least[bin]) least[bin] = shingle;
   }

@@ -1,111 +1,139 @@
-import type { BodyPositions, Word } from '../model/mod.js';
+import type { DocumentBlock, Word } from '../model/mod.js';
+import { densestSpan } from './densest-span.js';
 import { stemmerOf } from './languages.js';
-import { stretchAround } from './text-offsets.js';
-import { WordFinder, type WordMatch } from './word-finder.js';
+import { endsSentence, isProse, type TextUnit, unitsBetween } from './sentences.js';
+import { isStopWord } from './stop-words.js';
+import { UnitRuns } from './unit-runs.js';
+import { WordFinder } from './word-finder.js';
+
+type Range = [start: number, end: number];
 
 export interface Snippet {
-  /** The text is one line. It has `…` where it starts after the page's start or stops within a sentence. */
+  /** The text is whole sentences on one line, and code on lines of its own. It has `…` where it cuts a sentence. */
   text: string;
   /** This holds the range of each query word in `text`, in UTF-16 units. The ranges ascend and do not overlap. */
-  highlights: [start: number, end: number][];
+  highlights: Range[];
+  /** If the text has code, these are the ranges of it. */
+  code?: Range[];
 }
 
 const ELLIPSIS = '…';
 /** A snippet's end may move by this many characters so that it falls between words. */
 const CUT_SLACK = 24;
-/** Matches white space, control characters, and those that would reorder the text around the snippet. */
-const BLANK = /[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu;
+/** Spans that differ by a few characters, such as a plural's, are equally close. */
+const SPAN_SLACK = 4;
+/** These match white space, control characters, and those that would reorder the text around the snippet. */
+const BLANK = /[\s\p{Cc}\u202a-\u202e\u2066-\u2069]{2,}|[^\S ]|[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+const CONTROL = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 
-const MAX_CHARS = 240;
-/** A word and its space are assumed to take this many characters where only positions are known. */
-const CHARS_PER_WORD = 7;
+/** Sentences are added to a snippet while it stays within the usual length. Those with the words may take the most. */
+const USUAL_CHARS = 240;
+const MAX_CHARS = 360;
+/** The first sentence of prose is looked for this far into a text. */
+const LEAD_CHARS = 4000;
 
 export interface SnippetOptions {
   maxChars?: number;
   /** This is the page's own limit on a snippet's length. It can only lower `maxChars`. */
   limit?: number;
-  /** These say whether the text is an extract of a longer one, which goes on before it or after it. */
+  /** These say whether the text starts or ends in the middle of a block of a longer one. */
   before?: boolean;
   after?: boolean;
   /** If the index tells which of the words the text has, the others are not searched for in every other spelling. */
   present?: readonly boolean[];
-}
-
-export interface SnippetSource {
-  /** These are UTF-8 offsets into the page's text. */
-  bytes: [from: number, to: number];
-  /** This says for each word whether it stands there. */
-  present: boolean[];
+  /** The text is one paragraph unless these divide it. */
+  blocks?: readonly DocumentBlock[];
+  /** These whole numbers say what each word is worth in this text, in place of the words' own weights. */
+  weights?: readonly number[];
+  /** This asks for the text's start, wherever the words stand. */
+  isFromStart?: boolean;
 }
 
 /** The pages of one answer share their finders, which remember the tokens that they have analysed. */
 const finders = new WeakMap<Word[], WordFinder[]>();
 
+/** Stop words are not found, unless the query has no other words. */
 function finderOf(words: Word[], stemmer: number): WordFinder {
   const byStemmer = finders.get(words) ?? [];
   finders.set(words, byStemmer);
-  return (byStemmer[stemmer] ??= new WordFinder(words, stemmer));
+  const hasOthers = (): boolean => words.some(({ text, weight }) => weight > 0 && !isStopWord(text));
+  return (byStemmer[stemmer] ??= new WordFinder(
+    hasOthers() ? words.map((word) => (isStopWord(word.text) ? { ...word, weight: 0 } : word)) : words,
+    stemmer,
+  ));
 }
 
-/** Chooses the stretch of a page's text from which its snippet will be taken. */
-export function snippetSource({ positions, textOffsets }: BodyPositions, words: Word[]): SnippetSource {
-  const inText = positions.map((some) => some.filter((position) => position < textOffsets.words));
-  const alone = inText.filter((some) => some.length > 0).length === 1;
-  const matches: WordMatch[] = [];
-  inText.forEach((some, word) => {
-    for (const at of alone ? some.slice(0, 1) : some) {
-      matches.push({ start: at * CHARS_PER_WORD, end: (at + 1) * CHARS_PER_WORD, word });
-    }
-  });
-  matches.sort((a, b) => a.start - b.start);
-  const [start, end] = bestSpan(matches, words, MAX_CHARS);
-  const stretch = stretchAround(textOffsets, start / CHARS_PER_WORD, end / CHARS_PER_WORD);
-  const [from, to] = stretch.positions;
-  return { bytes: stretch.bytes, present: inText.map((some) => some.some((at) => at >= from && at < to)) };
-}
-
-/** Returns the passage of up to `maxChars` where most of `words` lie closest, or the text's start if it has none. */
+/** Returns the sentences in which most of `words` lie closest, or the text's first prose if it has none of them. */
 export function snippet(text: string, language: string, words: Word[], options: SnippetOptions = {}): Snippet {
-  const { limit = Infinity, before = false, after = false, present } = options;
-  const maxChars = Math.min(options.maxChars ?? MAX_CHARS, limit);
-  const finder = finderOf(words, stemmerOf(language));
+  const maxChars = Math.min(options.maxChars ?? MAX_CHARS, options.limit ?? Infinity);
   const room = Math.max(0, maxChars - 2 * ELLIPSIS.length);
-  const fits = text.length <= (before || after ? room : maxChars);
-  const [first, last] = fits ? [0, 0] : bestSpan(finder.search(text, room, present), words, room);
-  const [start, end] = fits ? [0, text.length] : surround(text, first, last, room);
-  const line = text.slice(start, end).toWellFormed().replace(BLANK, ' ').trim();
-  const stopsShort = (after || end < text.length) && !/[.!?。]$/.test(line);
-  const shown = line === '' ? '' : (before || start > 0 ? ELLIPSIS : '') + line + (stopsShort ? ELLIPSIS : '');
+  const blocks = options.blocks ?? [{ kind: 'paragraph', start: 0, end: text.length }];
+  const weights = options.weights ?? words.map(({ weight }) => Math.ceil(100 * weight));
+  const finder = finderOf(words, stemmerOf(language));
+  const matches = options.isFromStart ? [] : finder.search(text, room, options.present);
+  const span = densestSpan(matches, weights, Math.min(room, USUAL_CHARS), SPAN_SLACK);
 
-  const highlights: [number, number][] = [];
-  for (const match of finder.within(shown, 0, shown.length)) {
+  const from = Math.max(0, span.start - maxChars - 1);
+  const to = Math.min(text.length, span.weight > 0 ? span.end + maxChars + 1 : LEAD_CHARS);
+  const units = unitsBetween(text, blocks, from, to);
+  const isCut = { before: from > 0 || options.before === true, after: to < text.length || options.after === true };
+  const fitting = new UnitRuns(units, isCut, maxChars, Math.min(maxChars, USUAL_CHARS));
+  const isLead = (unit: TextUnit, i: number): boolean =>
+    options.isFromStart ? unit.block.kind !== 'heading' : fitting.fits(i, i) && isProse(text, unit);
+  const lead = (): number => Math.max(0, units.findIndex(isLead));
+  const run = span.weight > 0 ? fitting.densest(span, matches, weights) : fitting.from(lead());
+
+  let shown: Omit<Snippet, 'highlights'>;
+  if (run !== undefined) shown = joined(text, units.slice(run[0], run[1] + 1));
+  else shown = { text: excerpt(text, span, Math.min(room, USUAL_CHARS), options) };
+  const highlights: Range[] = [];
+  for (const match of finder.within(shown.text, 0, shown.text.length)) {
     const previous = highlights.at(-1);
     if (previous && match.start <= previous[1]) previous[1] = Math.max(previous[1], match.end);
     else highlights.push([match.start, match.end]);
   }
-  return { text: shown, highlights };
+  return { text: shown.text, highlights, ...(shown.code && { code: shown.code }) };
 }
 
-/** Finds the span within `room` with the most weight of distinct words. Ties go to the shortest, then to the first. */
-function bestSpan(matches: WordMatch[], words: Word[], room: number): [number, number] {
-  const weightOf = (match: WordMatch): number => Math.ceil(100 * words[match.word].weight);
-  const inSpan = new Uint32Array(words.length);
-  let best = { weight: 0, start: 0, end: 0 };
-  let weight = 0;
-  let left = 0;
-  matches.forEach((match, right) => {
-    if (inSpan[match.word]++ === 0) weight += weightOf(match);
-    while (left < right && (inSpan[matches[left].word] > 1 || match.end - matches[left].start > room)) {
-      if (--inSpan[matches[left].word] === 0) weight -= weightOf(matches[left]);
-      left++;
-    }
-    const { start } = matches[left];
-    // Spans that differ by a few characters, such as a plural's, are equally close.
-    if (weight > best.weight || (weight === best.weight && match.end - start < best.end - best.start - 4)) {
-      best = { weight, start, end: match.end };
-    }
-  });
-  return [best.start, Math.min(best.end, best.start + room)];
+/** Joins sentences by spaces. Code keeps its lines, less the indentation that they all share. */
+function joined(text: string, units: TextUnit[]): Omit<Snippet, 'highlights'> {
+  let shown = '';
+  const code: Range[] = [];
+  for (let first = 0, last = 0; first < units.length; first = ++last) {
+    const isCode = units[first].block.kind === 'code';
+    const continues = ({ block }: TextUnit): boolean => (isCode ? block === units[first].block : block.kind !== 'code');
+    while (last + 1 < units.length && continues(units[last + 1])) last++;
+    const written = text.slice(units[first].start, units[last].end);
+    const part = isCode ? asCode(written) : asLine(written);
+    if (part === '') continue;
+    shown += shown === '' ? part : `\n${part}`;
+    if (isCode) code.push([shown.length - part.length, shown.length]);
+  }
+  return { text: shown, ...(code.length > 0 && { code }) };
+}
+
+export function asLine(text: string): string {
+  return text.toWellFormed().replace(BLANK, ' ').trim();
+}
+
+/** A tab stays, since it matters in some languages. */
+function asCode(text: string): string {
+  const lines = text
+    .toWellFormed()
+    .split('\n')
+    .map((line) => line.replace(CONTROL, (control) => (control === '\t' ? control : ' ')).trimEnd())
+    .filter((line) => line !== '');
+  const indentation = Math.min(...lines.map((line) => line.length - line.trimStart().length));
+  return lines.map((line) => line.slice(indentation)).join('\n');
+}
+
+/** Cuts a span with some context out of a sentence that is too long to show whole. */
+function excerpt(text: string, span: { start: number; end: number }, room: number, options: SnippetOptions): string {
+  const [start, end] = surround(text, span.start, span.end, room);
+  const line = asLine(text.slice(start, end));
+  const startsWithin = start > 0 ? !endsSentence(text.slice(0, start).trimEnd()) : options.before;
+  const stopsShort = (options.after === true || end < text.length) && !endsSentence(line);
+  return line === '' ? '' : (startsWithin ? ELLIPSIS : '') + line + (stopsShort ? ELLIPSIS : '');
 }
 
 /** Widens a span to `room`, from the start of its sentence if that is near, and cuts between words. */

@@ -3,6 +3,7 @@ import { BODY, FIELD_COUNT, hashString, type PageSummary, TITLE } from '../model
 const KEY_TERMS = 64;
 /** Matches a run of ASCII letters, a number with any dotted parts, or one other character that is no common mark. */
 const TITLE_PIECE = /[a-z]+|\d+(?:\.[\dx]+)*|[^\p{ASCII}\x80-\xbf\u2000-\u206f]/gu;
+const TITLE_SEPARATOR = / (?:[-–—|·•»]|::) /g;
 
 export function keyHash(term: string): number {
   return hashString(term) >>> 16;
@@ -44,6 +45,11 @@ export function titleKeyOf(title: string, url: URL): number {
   const inUrl = new Set(piecesOf(url.pathname + url.search));
   const kept = piecesOf(title).filter((piece) => piece !== 'v' && !piece.includes('.') && !inUrl.has(piece));
   return keyHash(kept.join(''));
+}
+
+/** Takes the last part off a title such as `Owls — Bird Trust`. A title of one part is returned as it is. */
+export function withoutSiteName(title: string): string {
+  return title.slice(0, [...title.matchAll(TITLE_SEPARATOR)].at(-1)?.index);
 }
 
 /** Only ASCII is put in lower case, so that Node's version of Unicode changes no key. */

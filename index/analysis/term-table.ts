@@ -45,6 +45,9 @@ export interface TextLayout {
   starts: number[];
   /** This counts the empty positions. One follows each paragraph, so that no phrase spans two paragraphs. */
   gaps: number;
+  /** These are ascending UTF-16 offsets. `marked` gets the position of the first token at or after each. */
+  marks: readonly number[];
+  marked: number[];
 }
 
 const EMPTY_LINE = /\n[ \t\r]{0,80}\n/g;
@@ -86,6 +89,7 @@ export class TermTable {
     const tokens = new TokenReader(text, cache);
     let position = first;
     let paragraphEnd = layout === undefined ? text.length : endOfParagraph(text, 0);
+    let mark = layout?.marks.at(0) ?? text.length;
     while (position < limit && tokens.next()) {
       const { start, record, pair } = tokens;
       const records = cache.records.values;
@@ -96,6 +100,7 @@ export class TermTable {
           layout.gaps++;
           position++;
         }
+        while (start >= mark) mark = layout.marks.at(layout.marked.push(position)) ?? text.length;
         if (position >= OFFSET_INTERVAL * (layout.starts.length + 1)) layout.starts.push(start);
       }
       for (let slot = record + WORDS; slot < records[record + END]; slot += 2) {

@@ -54,6 +54,15 @@ export interface TermCounts {
   lengths: number[];
 }
 
+/** Says where a page's sections lie among the positions of its body. The arrays are parallel, and the first start is 0. */
+export interface SectionTable {
+  starts: number[];
+  /** A section's own heading has the positions from its start to just before this one. */
+  headingEnds: number[];
+  /** A section stands under the last one before it that has a heading and a lower depth. 0 means that it has no heading. */
+  depths: number[];
+}
+
 /** A summary holds the facts about a page that reranking needs, so that reranking never reads the page itself. */
 export interface PageSummary {
   url: string;
@@ -65,6 +74,12 @@ export interface PageSummary {
   keyTerms: Uint16Array;
   /** Each key term's count is rounded to a power of two, up to 128. */
   keyCounts: Uint8Array;
+  /** This is the number of the title's words that come before the name of the site. */
+  ownTitleWords: number;
+  isHtml: boolean;
+  /** This is an ascending sample of the hashes of the text's shingles, which `isContainedIn` compares. */
+  shingles: Uint16Array;
+  sections: SectionTable;
 }
 
 /** Maps word positions to byte offsets in a page's text, so that a snippet need not read the whole text. */

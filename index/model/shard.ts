@@ -1,4 +1,4 @@
-import type { PageSummary, TextOffsets } from './document.js';
+import type { PageSummary, SectionTable, TextOffsets } from './document.js';
 import type { PageId, PartitionSet } from './partition.js';
 import type { Term, WeightedQuery } from './query.js';
 import type { CollectionTotals, Hit } from './scoring.js';
@@ -37,6 +37,7 @@ export interface Evidence {
 export interface BodyPositions {
   positions: number[][];
   textOffsets: TextOffsets;
+  sections: SectionTable;
 }
 
 /** Asks for the unstemmed words that start with `prefix`, or are within `distance` edits of `near` (a swap is one), or sound like it. */

@@ -11,6 +11,8 @@ export interface Candidate extends Hit {
   evidence: Evidence;
   /** These are the amounts that were added to the first stage's score, in order. `score` includes them. */
   adjustments: { name: string; score: number }[];
+  /** These are the URLs of the page's other forms, which are folded under it. */
+  forms?: string[];
 }
 
 export function compareCandidates(a: Hit & { tier: number }, b: Hit & { tier: number }): number {

@@ -7,6 +7,7 @@ const REASONS = new Map<string, string>([
   ['preferred version', 'it is the newest version of the page, or the one that the query names'],
   ['other version', 'another version of the page is shown first'],
   ['cross-encoder', "this node's cross-encoder moved it"],
+  ['other form', 'its source, which is folded under it, scored higher'],
   ['same host', 'its host has better results'],
 ]);
 

@@ -31,7 +31,7 @@ import { READ_WORK, runAtOnce, WorkMeter } from './search/work.js';
 import { type IndexRequest, SearchedIndex } from './searched-index.js';
 import type { IndexOptions, IndexStore } from './segments/index-store.js';
 import { TermUnion } from './segments/term-cursor.js';
-import { decodeSummary, decodeTextOffsets } from './summary-record.js';
+import { decodeLayout, decodeSummary } from './summary-record.js';
 
 /** A visitor is called for each live page that has `term`, with the term's impact there. */
 type ScanVisitor = (term: string, id: PageId, stemmer: number, impact: number, isRestOnly: boolean) => void;
@@ -154,7 +154,7 @@ function positionsRequest(ids: PageId[], words: Term[][]): IndexRequest<(BodyPos
     const pages = findPages(snapshot, ids);
     const answers: (BodyPositions | undefined)[] = ids.map(() => undefined);
     for (const page of pages) {
-      answers[page.index] = { positions: [], textOffsets: decodeTextOffsets(summaryRecord(page, meter)) };
+      answers[page.index] = { positions: [], ...decodeLayout(summaryRecord(page, meter)) };
     }
     yield* readWords(snapshot, pages, words, meter, (word, index) =>
       answers[index]!.positions.push(word.positions(BODY)),

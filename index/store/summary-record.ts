@@ -1,6 +1,6 @@
-import { BitReader, BitWriter, floorLog2 } from '../encoding/bits.js';
+import { BitReader, BitWriter, codeOrder, floorLog2 } from '../encoding/bits.js';
 import { ByteReader } from '../encoding/bytes.js';
-import type { AnalysedPage, PageSummary, TextOffsets } from '../model/mod.js';
+import type { AnalysedPage, PageSummary, SectionTable, TextOffsets } from '../model/mod.js';
 
 /** These are the usual pieces of a URL, the most frequent first. Any other character is coded by its number. */
 const URL_PIECES = [
@@ -16,6 +16,8 @@ const URL_ORDER = 3;
 const SIZE_ORDER = 6;
 const WORDS_ORDER = 9;
 const OFFSET_ORDER = 7;
+const SECTION_ORDER = 6;
+const HEADING_ORDER = 2;
 const USUAL_OFFSET_GAP = 800;
 
 export function encodeSummary({ summary, textOffsets }: Pick<AnalysedPage, 'summary' | 'textOffsets'>): Uint8Array {
@@ -24,6 +26,10 @@ export function encodeSummary({ summary, textOffsets }: Pick<AnalysedPage, 'summ
   out.bits(summary.titleKey, 16);
   writeUrl(out, summary.url);
   writeKeyTerms(out, summary);
+  out.code(summary.ownTitleWords, HEADING_ORDER);
+  out.bits(Number(summary.isHtml), 1);
+  writeShingles(out, summary.shingles);
+  writeSections(out, summary.sections);
   // The offsets come last, because a search reads five times as many summaries as offsets, and they have no bound.
   writeTextOffsets(out, textOffsets);
   out.align();
@@ -34,8 +40,9 @@ export function decodeSummary(bytes: Uint8Array): PageSummary {
   return readSummary(bytes).summary;
 }
 
-export function decodeTextOffsets(bytes: Uint8Array): TextOffsets {
-  const { input } = readSummary(bytes);
+/** Decodes what leads from a position to its section and its text. */
+export function decodeLayout(bytes: Uint8Array): { sections: SectionTable; textOffsets: TextOffsets } {
+  const { summary, input } = readSummary(bytes);
   const words = input.code(WORDS_ORDER);
   const offsets: number[] = [];
   for (let left = input.code(1), offset = 0, gap = USUAL_OFFSET_GAP; left > 0; left--) {
@@ -43,7 +50,7 @@ export function decodeTextOffsets(bytes: Uint8Array): TextOffsets {
     gap += change % 2 === 0 ? change / 2 : -(change + 1) / 2;
     offsets.push((offset += gap));
   }
-  return { offsets, words };
+  return { sections: summary.sections, textOffsets: { offsets, words } };
 }
 
 function readSummary(bytes: Uint8Array): { summary: PageSummary; input: BitReader } {
@@ -63,7 +70,45 @@ function readSummary(bytes: Uint8Array): { summary: PageSummary; input: BitReade
     keyTerms[i] = hash += input.code(order) + 1;
     keyCounts[i] = 1 << (least + input.code(0));
   }
-  return { summary: { url, titleKey, sketch, keyTerms, keyCounts }, input };
+  const ownTitleWords = input.code(HEADING_ORDER);
+  const isHtml = input.bits(1) === 1;
+  const shingles = readShingles(input);
+  const sections = readSections(input);
+  return { summary: { url, titleKey, sketch, keyTerms, keyCounts, ownTitleWords, isHtml, shingles, sections }, input };
+}
+
+function writeShingles(out: BitWriter, shingles: Uint16Array): void {
+  const order = codeOrder(shingles.at(-1) ?? 0, shingles.length || 1);
+  out.code(shingles.length, 3);
+  out.bits(order, 4);
+  shingles.forEach((hash, i) => out.code(i === 0 ? hash : hash - shingles[i - 1] - 1, order));
+}
+
+function readShingles(input: BitReader): Uint16Array {
+  const shingles = new Uint16Array(input.code(3));
+  for (let i = 0, hash = -1, order = input.bits(4); i < shingles.length; i++)
+    shingles[i] = hash += input.code(order) + 1;
+  return shingles;
+}
+
+/** Writes for each section how far it starts from the heading before it, the length of its own heading, and its depth. */
+function writeSections(out: BitWriter, { starts, headingEnds, depths }: SectionTable): void {
+  out.code(starts.length, 1);
+  starts.forEach((start, i) => {
+    if (i > 0) out.code(start - headingEnds[i - 1], SECTION_ORDER);
+    out.code(headingEnds[i] - start, HEADING_ORDER);
+    out.bits(depths[i], 4);
+  });
+}
+
+function readSections(input: BitReader): SectionTable {
+  const table: SectionTable = { starts: [], headingEnds: [], depths: [] };
+  for (let i = 0, count = input.code(1), position = 0; i < count; i++) {
+    table.starts.push(i === 0 ? 0 : (position += input.code(SECTION_ORDER)));
+    table.headingEnds.push((position += input.code(HEADING_ORDER)));
+    table.depths.push(input.bits(4));
+  }
+  return table;
 }
 
 function writeUrl(out: BitWriter, url: string): void {

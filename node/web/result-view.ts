@@ -1,10 +1,11 @@
 import { adjustmentReason } from '../../index/mod.js';
 import { CLICK_ADJUSTMENT } from '../clicks/click-ranker.js';
 import type { SearchResult } from '../search/coordinator/answer.js';
+import { formLabel, sectionLabel, snippetParts } from '../search/coordinator/result-parts.js';
 import { bar } from './charts.js';
 import { type ClickReporting, reportingLink } from './click-links.js';
 import type { Viewer } from './context.js';
-import { displayUrl, externalLink, type Html, html, type HtmlPart, pathTo } from './markup.js';
+import { displayUrl, externalLink, type Html, html, type HtmlPart, pathTo, preformatted } from './markup.js';
 import { type SearchForm, searchPath, similarQuery } from './search-form.js';
 import { foreignActions, isForeign, originTags } from './sources-view.js';
 
@@ -16,22 +17,22 @@ export interface ResultPlace {
 }
 
 export function resultView(result: SearchResult, form: SearchForm, place: ResultPlace): Html {
-  const { url, title, date, explain } = result;
+  const { url, title, date, section, forms, explain } = result;
   // Peers see a query, so no link here puts a private page's address into one.
   const host = result.private ? undefined : URL.parse(url)?.host;
   const reporting = isForeign(result) ? undefined : place.reporting;
   const click = { query: form.q, url, position: place.position };
   return html`<li>
-    <h2 dir="auto">${reportingLink(reporting, click, url, title.trim() || displayUrl(url))}</h2>
+    <h2 dir="auto">${reportingLink(reporting, click, section?.url ?? url, title.trim() || displayUrl(url))}</h2>
     <p class="source">
       <cite dir="ltr">${displayUrl(url)}</cite>
       ${date && html`<time>${date.slice(0, 10)}</time>`} ${result.private && html`<span class="tag">private</span>`}
       ${result.chosen && html`<span class="tag">chosen before</span>`} ${originTags(result)}
     </p>
-    <p class="snippet" dir="auto">${highlighted(result)}</p>
-    ${result.lacks && lacksView(result.lacks)}
+    ${section && html`<p class="section" dir="auto">${reportingLink(reporting, click, section.url, sectionLabel(section))}</p>`}
+    ${snippetView(result)} ${forms && formsView(forms)} ${result.lacks && lacksView(result.lacks)}
     <div class="actions">
-      ${isForeign(result) ? foreignActions(place.viewer, result, form) : html`<a href="${pathTo('/copy', { url, q: form.q })}">Stored copy</a>`}
+      ${isForeign(result) ? foreignActions(place.viewer, result, form) : html`<a href="${pathTo('/copy', { url, q: form.q }) + placeInCopy(result)}">Stored copy</a>`}
       ${host && !isForeign(result) && html`<a href="${searchPath({ q: similarQuery(url) }, {})}">Similar</a>`}
       ${host && form.site === undefined && html`<a href="${searchPath(form, { site: host })}">This site</a>`}
       ${explain && scoreView(result.score, explain)}
@@ -41,6 +42,25 @@ export function resultView(result: SearchResult, form: SearchForm, place: Result
 
 function lacksView(lacks: string[]): Html {
   return html`<p class="lacks quiet">Lacks: ${lacks.map((word) => html`<s dir="auto">${word}</s> `)}</p>`;
+}
+
+function snippetView(result: SearchResult): HtmlPart {
+  return snippetParts(result).map((part) =>
+    part.isCode
+      ? html`<pre class="snippet" dir="ltr"><code>${highlighted(part, preformatted)}</code></pre>`
+      : html`<p class="snippet" dir="auto">${highlighted(part)}</p>`,
+  );
+}
+
+function formsView(forms: string[]): Html {
+  return html`<p class="forms quiet">
+    Also in ${forms.map((url, i) => html`${i > 0 && ', '}<bdi>${externalLink(url, formLabel(url))}</bdi>`)}
+  </p>`;
+}
+
+/** The stored copy has no fragment for a section that is known only by the number of its heading. */
+function placeInCopy({ section }: SearchResult): string {
+  return section === undefined || section.id.startsWith('heading=') ? '' : `#section-${encodeURI(section.id)}`;
 }
 
 /** A picture is only linked. Showing it would tell its host of the search, and proxying it would fetch for anyone. */
@@ -57,15 +77,18 @@ export function pictureView(result: SearchResult): Html {
 }
 
 /** The ranges come from a peer, so any that overlap or run backwards are passed over. */
-export function highlighted({ snippet, highlights }: Pick<SearchResult, 'snippet' | 'highlights'>): HtmlPart {
+export function highlighted(
+  { snippet, highlights }: Pick<SearchResult, 'snippet' | 'highlights'>,
+  shown: (text: string) => HtmlPart = (text) => text,
+): HtmlPart {
   const parts: HtmlPart[] = [];
   let done = 0;
   for (const [start, end] of highlights) {
     if (start < done || end <= start) continue;
-    parts.push(snippet.slice(done, start), html`<mark>${snippet.slice(start, end)}</mark>`);
+    parts.push(shown(snippet.slice(done, start)), html`<mark>${snippet.slice(start, end)}</mark>`);
     done = end;
   }
-  return [...parts, snippet.slice(done)];
+  return [...parts, shown(snippet.slice(done))];
 }
 
 function scoreView(total: number, { words, adjustments }: NonNullable<SearchResult['explain']>): Html {

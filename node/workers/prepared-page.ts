@@ -3,11 +3,20 @@ import {
   analysePage,
   detectLanguage,
   type Document,
+  type DocumentBlock,
   type PackedPage,
   packPage,
   withImageTerms,
 } from '../../index/mod.js';
-import { hashBody, MAX_TITLE_LENGTH, packBody, type PageBody } from '../../protocol/mod.js';
+import {
+  blocksFault,
+  hashBody,
+  MAX_ANCHOR_LENGTH,
+  MAX_BLOCKS,
+  MAX_TITLE_LENGTH,
+  packBody,
+  type PageBody,
+} from '../../protocol/mod.js';
 
 /** A prepared page needs only a header and a signature to be a record. */
 export interface PreparedPage extends PageBody {
@@ -28,7 +37,7 @@ export async function preparePage(page: Page, isIndexedHere = false): Promise<Pr
   const stored = { ...page, title, language: await detectLanguage(page.text, page.language) };
   const body = packBody(stored);
   if (typeof body === 'string') return body;
-  const analysis = isIndexedHere && isStoredAsItIs(stored) ? analysisOf(stored) : undefined;
+  const analysis = isIndexedHere && isStoredAsItIs(stored) && keepsItsBlocks(stored) ? analysisOf(stored) : undefined;
   return {
     url: page.url,
     title,
@@ -49,6 +58,14 @@ function isStoredAsItIs({ text, description, rest = '', headings, images }: Docu
     ...images.flatMap(({ url, alt, caption }) => [url, alt, caption]),
   ];
   return texts.every((part) => part.isWellFormed());
+}
+
+/** A record leaves out blocks that do not fit the text, and levels and anchors that are out of range. */
+function keepsItsBlocks({ text, blocks = [] }: Document): boolean {
+  const isInRange = ({ level = 1, anchor = '' }: DocumentBlock): boolean =>
+    Number.isInteger(level) && level > 0 && anchor.length <= MAX_ANCHOR_LENGTH;
+  if (blocks.length === 0) return true;
+  return blocks.length <= MAX_BLOCKS && blocks.every(isInRange) && blocksFault(text, blocks) === undefined;
 }
 
 export function withoutPasswords(page: Page): Page {

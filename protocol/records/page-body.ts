@@ -94,17 +94,37 @@ export function peekContent({ content }: Pick<PageBody, 'content'>): PageContent
 }
 
 /** Returns the text between two UTF-8 offsets. A character that is cut at the end is left out. */
-export function unpackText({ chunks, textBytes }: PageContent, from: number, to: number): string | undefined {
-  const first = Math.floor(from / CHUNK_BYTES);
-  const end = Math.min(to, textBytes);
-  const skipped = first * CHUNK_BYTES;
-  const text = tryDecode(() => inflateChunks(chunks.slice(first, Math.ceil(end / CHUNK_BYTES))));
-  return text?.toString('utf8', from - skipped, end - skipped).replace(/\ufffd$/, '');
+export function unpackText(content: PageContent, from: number, to: number): string | undefined {
+  return unpackBytes(content, from, to)
+    ?.toString()
+    .replace(/\ufffd$/, '');
 }
 
-/** Returns the blocks with offsets in bytes, and inflates no text. There are none if the table is absent or malformed. */
-export function peekBlocks({ blocks, textBytes }: PageContent): StoredBlock[] {
-  return tryDecode(() => unpackBlocks(inflate(blocks, MAX_INFLATED_BYTES), textBytes)) ?? [];
+/** Returns the text's bytes between two offsets. `inflated` keeps the chunks, by their numbers, for further calls. */
+export function unpackBytes(
+  { chunks, textBytes }: PageContent,
+  from: number,
+  to: number,
+  inflated = new Map<number, Buffer>(),
+): Buffer | undefined {
+  const first = Math.floor(from / CHUNK_BYTES);
+  const end = Math.max(from, Math.min(to, textBytes));
+  const skipped = first * CHUNK_BYTES;
+  return tryDecode(() => {
+    const parts = chunks.slice(first, Math.ceil(end / CHUNK_BYTES)).map((chunk, i) => {
+      if (!inflated.has(first + i)) inflated.set(first + i, inflateChunks([chunk]));
+      return inflated.get(first + i)!;
+    });
+    return (parts.length === 1 ? parts[0] : Buffer.concat(parts)).subarray(from - skipped, end - skipped);
+  });
+}
+
+/**
+ * Returns the blocks with offsets in bytes, and inflates no text. There are none if the table is absent or malformed.
+ * Given a range, it returns the blocks within it, and before it only those that tell where sections start.
+ */
+export function peekBlocks({ blocks, textBytes }: PageContent, within?: StoredRange): StoredBlock[] {
+  return tryDecode(() => unpackBlocks(inflate(blocks, MAX_INFLATED_BYTES), textBytes, within)) ?? [];
 }
 
 /** Returns the unquotable ranges with offsets in bytes. A malformed table forbids the whole text. */

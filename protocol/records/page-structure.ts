@@ -1,4 +1,4 @@
-import { pack, unpack, type Unpacker } from '../../index/mod.js';
+import { pack, unpack } from '../../index/mod.js';
 
 /** A kind is stored as its place in this list, so new ones go at the end. One that is not listed reads as a paragraph. */
 export const BLOCK_KINDS = ['paragraph', 'heading', 'term', 'item', 'row', 'quotation', 'code', 'page'] as const;
@@ -69,17 +69,35 @@ export function packBlocks(text: string, blocks: readonly StoredBlock[]): Uint8A
   });
 }
 
-/** Returns the blocks with offsets in bytes. Throws a RangeError if the table is malformed or runs past the text. */
-export function unpackBlocks(table: Uint8Array, textBytes: number): StoredBlock[] {
-  return readTable(table, textBytes, (input, nextRange) => {
-    const head = input.varint(0xffff);
-    const block: StoredBlock = { kind: BLOCK_KINDS.at(Math.floor(head / KIND_UNIT)) ?? 'paragraph', ...nextRange() };
-    if (head & HAS_LEVEL) block.level = Math.max(1, input.varint(MAX_BLOCK_LEVEL));
-    if (head & HAS_ANCHOR) block.anchor = Buffer.from(input.prefixed()).toString();
-    if (head & ORDERED) block.ordered = true;
-    if (head & HEADER) block.header = true;
-    if ((block.anchor?.length ?? 0) > MAX_ANCHOR_LENGTH) throw new RangeError('an anchor is too long');
-    return block;
+/**
+ * Returns the blocks with offsets in bytes. Throws a RangeError if the table is malformed or runs past the text. Given a
+ * range, it stops there, and of the earlier blocks keeps only headings, terms, pages and whatever follows a term.
+ */
+export function unpackBlocks(table: Uint8Array, textBytes: number, within?: StoredRange): StoredBlock[] {
+  const { start: from, end: to } = within ?? { start: 0, end: Infinity };
+  const bytes = Buffer.from(table.buffer, table.byteOffset, table.length);
+  const blocks: StoredBlock[] = [];
+  return unpack(table, (input) => {
+    for (let rows = 0, end = 0; !input.done; rows++) {
+      if (rows === MAX_BLOCKS) throw new RangeError('the table has too many rows');
+      const head = input.varint(0xffff);
+      const kind = BLOCK_KINDS.at(Math.floor(head / KIND_UNIT)) ?? 'paragraph';
+      const start = end + input.varint(textBytes - end);
+      end = start + input.varint(textBytes - start);
+      const level = head & HAS_LEVEL ? Math.max(1, input.varint(MAX_BLOCK_LEVEL)) : undefined;
+      const anchorBytes = head & HAS_ANCHOR ? input.varint(table.length - input.at) : 0;
+      input.at = start > to ? table.length : input.at + anchorBytes;
+      const marksSection = kind === 'heading' || kind === 'term' || kind === 'page' || blocks.at(-1)?.kind === 'term';
+      if (start > to || (end < from && !marksSection)) continue;
+      const block: StoredBlock = { kind, start, end };
+      if (level !== undefined) block.level = level;
+      if (head & HAS_ANCHOR) block.anchor = bytes.toString('utf8', input.at - anchorBytes, input.at);
+      if (head & ORDERED) block.ordered = true;
+      if (head & HEADER) block.header = true;
+      if ((block.anchor?.length ?? 0) > MAX_ANCHOR_LENGTH) throw new RangeError('an anchor is too long');
+      blocks.push(block);
+    }
+    return blocks;
   });
 }
 
@@ -100,7 +118,14 @@ export function packRanges(text: string, ranges: readonly StoredRange[]): Uint8A
 
 /** Returns the ranges with offsets in bytes. Throws a RangeError if the table is malformed or runs past the text. */
 export function unpackRanges(table: Uint8Array, textBytes: number): StoredRange[] {
-  return readTable(table, textBytes, (_, nextRange) => nextRange());
+  return unpack(table, (input) => {
+    let [offset, rows] = [0, 0];
+    const next = (): number => (offset += input.varint(textBytes - offset));
+    return input.untilEnd(() => {
+      if (++rows > MAX_BLOCKS) throw new RangeError('the table has too many rows');
+      return { start: next(), end: next() };
+    });
+  });
 }
 
 /** Converts ascending ranges of a UTF-8 text to UTF-16 units. Throws a RangeError if one cuts a character. */
@@ -113,21 +138,6 @@ export function inUnits<Range extends StoredRange>(text: Buffer, ranges: readonl
     return units;
   };
   return ranges.map((range) => ({ ...range, start: unitsAt(range.start), end: unitsAt(range.end) }));
-}
-
-function readTable<Row>(
-  table: Uint8Array,
-  textBytes: number,
-  readRow: (input: Unpacker, nextRange: () => StoredRange) => Row,
-): Row[] {
-  return unpack(table, (input) => {
-    let [offset, rows] = [0, 0];
-    const next = (): number => (offset += input.varint(textBytes - offset));
-    return input.untilEnd(() => {
-      if (++rows > MAX_BLOCKS) throw new RangeError('the table has too many rows');
-      return readRow(input, () => ({ start: next(), end: next() }));
-    });
-  });
 }
 
 /** Returns a function that takes ascending offsets, and counts the UTF-8 bytes since the last one. */

@@ -1,4 +1,14 @@
-import { type Evidence, FIELDS, pack, type Packer, unpack, type Unpacker } from '../../index/mod.js';
+import {
+  type Evidence,
+  FIELDS,
+  MAX_SECTIONS,
+  pack,
+  type Packer,
+  type PageSummary,
+  type SectionTable,
+  unpack,
+  type Unpacker,
+} from '../../index/mod.js';
 import type { Codec } from '../model/method.js';
 import * as wire from '../wire/shard.js';
 import { translate } from './codec.js';
@@ -11,6 +21,7 @@ const ABSENT: wire.PageEvidence = {
   keyTerms: NOTHING,
   keyCounts: NOTHING,
   occurrences: NOTHING,
+  structure: NOTHING,
 };
 
 export const evidenceCodec: Codec<(Evidence | undefined)[]> = translate(
@@ -30,6 +41,7 @@ function evidenceToWire(evidence: Evidence): wire.PageEvidence {
     sketch: Uint8Array.from(summary.sketch),
     keyTerms,
     keyCounts: Uint8Array.from(summary.keyCounts),
+    structure: packStructure(summary),
     occurrences: pack((packer) => {
       packer.varints(lengths);
       counts.forEach((byField, word) => {
@@ -60,6 +72,7 @@ function evidenceFromWire(page: wire.PageEvidence): Evidence {
         sketch: Uint8Array.from(sketch),
         keyTerms: Uint16Array.from(keyCounts, (_, i) => hashes.getUint16(2 * i, true)),
         keyCounts: Uint8Array.from(keyCounts),
+        ...unpackStructure(page.structure),
       },
       rank,
       lengths,
@@ -70,7 +83,38 @@ function evidenceFromWire(page: wire.PageEvidence): Evidence {
   });
 }
 
-function packPositions(packer: Packer, positions: number[]): void {
+type PageStructure = Pick<PageSummary, 'ownTitleWords' | 'isHtml' | 'shingles' | 'sections'>;
+
+function packStructure({ ownTitleWords, isHtml, shingles, sections }: PageStructure): Uint8Array<ArrayBuffer> {
+  const { starts, headingEnds, depths } = sections;
+  return pack((packer) => {
+    packer.varints([ownTitleWords, Number(isHtml)]);
+    packPositions(packer, shingles);
+    starts.forEach((start, i) => {
+      if (i > 0) packer.varint(start - headingEnds[i - 1]);
+      packer.varints([headingEnds[i] - start, depths[i]]);
+    });
+  });
+}
+
+/** The table always has a section that starts at 0, and its positions never fall, whatever a peer sends. */
+function unpackStructure(bytes: Uint8Array): PageStructure {
+  return unpack(bytes, (input) => {
+    const [ownTitleWords, isHtml] = [input.varint(), input.varint(1) === 1];
+    const shingles = Uint16Array.from(unpackPositions(input));
+    const sections: SectionTable = { starts: [], headingEnds: [], depths: [] };
+    let position = 0;
+    do {
+      if (sections.starts.length === MAX_SECTIONS) throw new RangeError('a page has too many sections');
+      sections.starts.push(sections.starts.length === 0 ? 0 : (position += input.varint(0xffffffff)));
+      sections.headingEnds.push((position += input.varint(0xffffffff)));
+      sections.depths.push(input.varint(0xf));
+    } while (!input.done);
+    return { ownTitleWords, isHtml, shingles, sections };
+  });
+}
+
+function packPositions(packer: Packer, positions: number[] | Uint16Array): void {
   packer.varint(positions.length);
   positions.forEach((position, i) => packer.varint(position - (i === 0 ? 0 : positions[i - 1])));
 }

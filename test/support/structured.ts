@@ -10,7 +10,7 @@ export function structured(...lines: string[]): { text: string; blocks: BlockSpa
     if (text !== '' && !text.endsWith('\n\n')) text += '\n\n';
     const start = text.length;
     if (line === '\f') return { kind: 'page', level: ++pages, start, end: start };
-    const [, mark = '', content, anchor] = /^(#+ |: |- |```)?(.*?)(?: \{(\S+)\})?$/s.exec(line)!;
+    const [, mark = '', content, anchor] = /^(#+ |: |- |```)?(.*?)(?: \{([^{}]+)\})?$/s.exec(line)!;
     const place = { start, end: (text += content).length, ...(anchor && { anchor }) };
     if (mark.startsWith('#')) return { kind: 'heading', level: mark.length - 1, ...place };
     return { kind: ({ ': ': 'term', '- ': 'item', '```': 'code' } as const)[mark] ?? 'paragraph', ...place };

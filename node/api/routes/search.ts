@@ -28,6 +28,7 @@ const score = z.number();
 const traffic = { rounds: count, peers: count, bytes: count };
 
 const alternatives = z.array(z.object({ text: z.string(), instead: z.string() })).optional();
+const ranges = z.array(z.tuple([count, count]).meta({ minItems: 2, maxItems: 2 }));
 
 const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
   query: z.string(),
@@ -43,7 +44,10 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
       url: z.string(),
       title: z.string(),
       snippet: z.string(),
-      highlights: z.array(z.tuple([count, count]).meta({ minItems: 2, maxItems: 2 })),
+      highlights: ranges,
+      code: ranges.optional(),
+      section: z.object({ id: z.string(), title: z.string(), url: z.string(), page: count.optional() }).optional(),
+      forms: z.array(z.string()).optional(),
       score,
       image: z.string().optional(),
       date: z.string().optional(),

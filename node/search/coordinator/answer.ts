@@ -50,13 +50,30 @@ export interface WordScore {
   fields: Record<string, { count: number; score: number }>;
 }
 
+/** This is the part of a page that a result's snippet is from. */
+export interface ResultSection {
+  /** MCP's `read_page` takes this name. */
+  id: string;
+  /** This is the section's heading, or else names its page. */
+  title: string;
+  /** This is the page's URL, with the fragment that leads to the section if there is one. */
+  url: string;
+  /** This is the number of the page, slide or sheet, in a document that has them. */
+  page?: number;
+}
+
 export interface SearchResult {
   url: string;
   title: string;
-  /** This is plain text, not HTML. */
+  /** This is plain text, not HTML. It is one line, unless it has code. */
   snippet: string;
   /** Each pair is the start and end of a query word in the snippet, in UTF-16 units. */
   highlights: [number, number][];
+  /** Each pair is the start and end of code in the snippet. Code has lines of its own. */
+  code?: [number, number][];
+  section?: ResultSection;
+  /** These are the page's other forms that match, such as its source or a manual that contains it. */
+  forms?: string[];
   score: number;
   /** The images view puts the picture's URL here and its caption in `snippet`. The rest describes its page. */
   image?: string;

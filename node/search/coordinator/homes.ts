@@ -1,13 +1,5 @@
 import { normaliseUrl } from '../../../crawl/mod.js';
-import {
-  homeOf,
-  type PageId,
-  pageId,
-  PartitionSet,
-  type Scatter,
-  type Snippet,
-  type Word,
-} from '../../../index/mod.js';
+import { homeOf, type PageId, pageId, PartitionSet, type Scatter, type Word } from '../../../index/mod.js';
 import {
   type Caller,
   GET_IMAGES,
@@ -20,6 +12,7 @@ import {
   type Linkage,
   type LinkageRequest,
   type MatchedPicture,
+  MAX_ANCHOR_LENGTH,
   openRecord,
   type OpenRecord,
   type PageSnippet,
@@ -33,6 +26,8 @@ import {
 import { MAX_ALIAS_HOPS } from '../../links/resolve.js';
 import type { Swarm } from '../../membership/swarm.js';
 import { checkHeader, checkRecord, isPageId } from '../../pages/entry.js';
+import type { Passage } from '../shard-server/passage.js';
+import { MAX_HEADING_LENGTH } from '../shard-server/section-name.js';
 import { MAX_DATE } from '../shard-server/server.js';
 
 /** These limits match those of the wire messages. */
@@ -45,7 +40,7 @@ export type LinkLimits = Partial<Omit<LinkageRequest, 'ids'>>;
 /** Holds what a list of results shows of a page. The record has no body. */
 export interface ShownPage {
   record: OpenRecord;
-  snippet: Snippet;
+  snippet: Passage;
   date?: number;
 }
 
@@ -65,9 +60,9 @@ export class HomeShard {
     const { pages } = await this.call(GET_SNIPPETS, { ids, words: words.slice(0, MAX_SHOWN_WORDS) });
     return pages.map((shown) => {
       if (!isValid(shown)) throw distrust(this.swarm.rpc.health, this.peer);
-      const { snippet: text, highlights: ends, date } = shown;
-      const highlights = ends.flatMap((start, i): [number, number][] => (i % 2 === 0 ? [[start, ends[i + 1]]] : []));
-      return { record: this.checkedHeader(shown.header, ids), snippet: { text, highlights }, date };
+      const { snippet: text, highlights, code, section, date } = shown;
+      const snippet = { text, highlights: inPairs(highlights), code: inPairs(code), section };
+      return { record: this.checkedHeader(shown.header, ids), snippet, date };
     });
   }
 
@@ -126,9 +121,18 @@ export function distrust(health: PeerHealth, peer: PeerId): Refusal {
   return new Refusal('forbidden', `${peer} sent an answer that cannot be true`);
 }
 
-function isValid({ snippet, highlights, date = 0 }: PageSnippet): boolean {
-  const ordered = highlights.every((offset, i) => offset >= (highlights[i - 1] ?? 0) && offset <= snippet.length);
-  return snippet.length <= MAX_SNIPPET_LENGTH && highlights.length % 2 === 0 && ordered && Math.abs(date) <= MAX_DATE;
+function inPairs(ends: number[]): [number, number][] {
+  return Array.from({ length: ends.length / 2 }, (_, i) => [ends[2 * i], ends[2 * i + 1]]);
+}
+
+function isValid({ snippet, highlights, code, section, date = 0 }: PageSnippet): boolean {
+  const areRanges = (ends: number[]): boolean =>
+    ends.length % 2 === 0 && ends.every((offset, i) => offset >= (ends[i - 1] ?? 0) && offset <= snippet.length);
+  const { id = '', anchor = '', heading = '' } = section ?? {};
+  const isShort = Math.max(id.length, anchor.length) <= MAX_ANCHOR_LENGTH && heading.length <= MAX_HEADING_LENGTH;
+  return (
+    snippet.length <= MAX_SNIPPET_LENGTH && [highlights, code].every(areRanges) && isShort && Math.abs(date) <= MAX_DATE
+  );
 }
 
 /** Sends each item to a holder of its partition, in one round, and joins the answers. */

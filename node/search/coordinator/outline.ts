@@ -60,7 +60,7 @@ export function sectionsOf(text: string, blocks: readonly BlockSpan[]): PageSect
   return sections;
 }
 
-/** Finds a section by its id, by the number of its page, or by its title in any case. */
+/** Finds a section by its id, by the number of its page, as `heading=3` for the third heading, or by its title in any case. */
 export function findSection(sections: readonly PageSection[], name: string): PageSection | undefined {
   const wanted = name.trim().replace(/^#+\s*/, '');
   const page = Number(/^(?:page[\s=]*)?(\d+)$/i.exec(wanted)?.[1]);
@@ -69,6 +69,7 @@ export function findSection(sections: readonly PageSection[], name: string): Pag
   return (
     sections.find(({ id }) => id === name || id === wanted || encodeURI(id) === wanted) ??
     sections.find(({ kind, level }) => kind === 'page' && level === page) ??
+    sections.filter(({ kind }) => kind === 'heading')[Number(/^heading=(\d+)$/.exec(wanted)?.[1]) - 1] ??
     sections.find(({ title }) => plain(title) === plainName)
   );
 }

@@ -6,6 +6,7 @@ import {
   compareCandidates,
   counted,
   diversifyHosts,
+  foldForms,
   type Hit,
   isStuffedFor,
   MAX_HITS,
@@ -210,7 +211,8 @@ export class ResultLister {
       const own = window
         .filter((result) => result.from === from)
         .map((result) => adjusted(result, 'related', result.score + Math.round(best * from.similarity(result.id))));
-      return rerank(own, { words, signals: this.request.signals }).map((result) =>
+      const multipliers = weighted.map(({ multiplier }) => multiplier);
+      return foldForms(rerank(own, { words, signals: this.request.signals }), multipliers, NAMED).map((result) =>
         adjusted(result, 'your host weight', result.score * this.preferences.weightOf(result.host)),
       );
     });

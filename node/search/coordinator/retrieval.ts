@@ -28,6 +28,7 @@ import {
   QUERY_LIMITS,
   runPlan,
   type Scatter,
+  snippetWords,
   splitCandidates,
   splittable,
   sumTotals,
@@ -274,7 +275,8 @@ export class Retrieval {
   }
 
   show(ids: PageId[]): Promise<ShownPage[]> {
-    return askHomes(this.corpus.homes('snippets'), ids, (home, mine) => home.show(mine, this.scoringWords()));
+    const words = snippetWords(this.query('all'), this.weighted('all'));
+    return askHomes(this.corpus.homes('snippets'), ids, (home, mine) => home.show(mine, words));
   }
 
   pictures(ids: PageId[]): ReturnType<HomeShard['pictures']> {

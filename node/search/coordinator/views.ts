@@ -1,7 +1,8 @@
-import { explainScore, lackedWords, type PageId, SCORE_UNIT, type Snippet, snippet } from '../../../index/mod.js';
-import { type OpenRecord, RecordKind } from '../../../protocol/mod.js';
+import { explainScore, lackedWords, type PageId, SCORE_UNIT, snippet } from '../../../index/mod.js';
+import { type OpenRecord, type PassageSection, RecordKind } from '../../../protocol/mod.js';
 import { NodeError } from '../../runtime/errors.js';
-import type { SearchRequest, SearchResult, Topic } from './answer.js';
+import type { Passage } from '../shard-server/passage.js';
+import type { ResultSection, SearchRequest, SearchResult, Topic } from './answer.js';
 import { type CrossEncoderStep, JUDGED_RESULTS } from './cross-encoder.js';
 import { askHomes, MAX_SHOWN_PAGES } from './homes.js';
 import {
@@ -123,12 +124,15 @@ async function fromHomes<Item extends { record: OpenRecord }>(
   });
 }
 
-function present(result: RankedPage, { header }: OpenRecord, passage: Snippet): SearchResult {
+function present(result: RankedPage, { header }: OpenRecord, passage: Passage): SearchResult {
   return {
     url: header.url,
     title: header.title,
     snippet: passage.text,
     highlights: passage.highlights,
+    ...(passage.code?.length && { code: passage.code }),
+    ...(passage.section && { section: resultSection(header.url, passage.section) }),
+    ...(result.forms && { forms: result.forms }),
     score: shownScore(result.score),
     ...(result.from.corpus.private && { private: true }),
   };
@@ -138,6 +142,11 @@ function present(result: RankedPage, { header }: OpenRecord, passage: Snippet): 
 function lacking({ from, evidence, tier }: RankedPage): Pick<SearchResult, 'lacks'> {
   const lacks = tier === NAMED ? [] : lackedWords(from.query('all').sought, evidence);
   return lacks.length > 0 ? { lacks } : {};
+}
+
+function resultSection(url: string, { id, heading, anchor, page }: PassageSection): ResultSection {
+  const fragment = anchor === '' ? '' : `#${encodeURI(anchor.toWellFormed())}`;
+  return { id, title: heading || `Page ${page ?? 1}`, url: url + fragment, ...(page !== undefined && { page }) };
 }
 
 function explanation({ from, evidence, adjustments }: RankedPage): SearchResult['explain'] {

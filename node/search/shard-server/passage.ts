@@ -1,53 +1,109 @@
-import { type BodyPositions, type Snippet, snippet, snippetSource, type Word } from '../../../index/mod.js';
-import { type PageContent, peekUnquotable, type StoredRange, unpackText } from '../../../protocol/mod.js';
+import {
+  type BodyPositions,
+  type Snippet,
+  snippet,
+  type SnippetOptions,
+  snippetPlace,
+  splitSections,
+  type Word,
+} from '../../../index/mod.js';
+import {
+  type PageContent,
+  type PassageSection,
+  peekBlocks,
+  peekUnquotable,
+  type StoredBlock,
+  type StoredRange,
+} from '../../../protocol/mod.js';
+import { QuotableText } from './quotable-text.js';
+import { sectionAt } from './section-name.js';
 
 /** This caps the text that is unpacked when the matching words are very long or far apart. */
 const MAX_STRETCH_BYTES = 32 * 1024;
 /** If the words' best place may not be quoted, this much of the text is searched for another. */
 const MAX_SEARCHED_BYTES = 512 * 1024;
+/** A page that has none of the words is shown by the first prose within this much of its text. */
+const LEAD_BYTES = 8 * 1024;
+
+export interface Passage extends Snippet {
+  section?: PassageSection;
+}
 
 /**
- * Makes a page's snippet. Only the stretch of text where the index finds the words closest together is unpacked. If the
- * text has none of the words where it may be quoted, the page's description is used instead.
+ * Makes a page's snippet from the section that answers best. Only the stretch of it where the index finds the words
+ * closest together is unpacked. If the text has none of the words where it may be quoted, the page's description is used
+ * instead, or else its first prose.
  */
 export function passageOf(
   content: PageContent,
   title: string,
   words: Word[],
   places: BodyPositions | undefined,
-): Snippet {
-  const { description, language, textBytes, maxSnippet } = content;
+): Passage {
+  const { description, language, maxSnippet } = content;
   if (content.nosnippet || maxSnippet === 0) return { text: '', highlights: [] };
-  const unquotable = peekUnquotable(content);
-  const quote = (from: number, to: number, present?: boolean[]): Snippet => {
-    const options = { limit: maxSnippet, before: from > 0, after: to < textBytes, present };
-    const text = quotableText(unpackText(content, from, to) ?? '', from, unquotable);
-    const body = from === 0 ? afterTitle(text, title) : undefined;
-    const fresh = body === undefined ? undefined : snippet(body, language, words, options);
-    return fresh?.highlights.length ? fresh : snippet(text, language, words, options);
-  };
-  const source = places && snippetSource(places, words);
-  const [from, to] = source?.bytes ?? [0, Infinity];
-  const end = Math.min(to, from + MAX_STRETCH_BYTES);
-  let passage = quote(from, end, source?.present);
-  const overlapsUnquotable = unquotable.some((range) => range.start < end && range.end > from);
-  if (passage.highlights.length === 0 && overlapsUnquotable) passage = quote(0, MAX_SEARCHED_BYTES);
-  if (passage.highlights.length > 0 || description.trim() === '') return passage;
-  return snippet(description, language, words, { limit: maxSnippet });
+  const quoter = new Quoter(content, title, words);
+  const isInText = places?.positions.some((some) => some.length > 0 && some[0] < places.textOffsets.words);
+  const passage =
+    places === undefined ? quoter.fromStart(MAX_STRETCH_BYTES) : isInText ? quoter.atBestPlace(places) : undefined;
+  if (passage !== undefined && (passage.highlights.length > 0 || passage.isUnderMatch)) return passage;
+  const elsewhere = isInText && quoter.hasUnquotable ? quoter.fromStart(MAX_SEARCHED_BYTES) : undefined;
+  if (elsewhere?.highlights.length) return elsewhere;
+  if (description.trim() !== '') return snippet(description, language, words, { limit: maxSnippet });
+  return passage ?? quoter.fromStart(LEAD_BYTES);
 }
 
-/** Puts a space for each unquotable range in a stretch of a page's text. `from` and the ranges count the page's bytes. */
-export function quotableText(stretch: string, from: number, unquotable: readonly StoredRange[]): string {
-  if (unquotable.length === 0) return stretch;
-  const bytes = Buffer.from(stretch);
-  const pieces: string[] = [];
-  let at = 0;
-  for (const { start, end } of unquotable) {
-    if (end <= from || start >= from + bytes.length) continue;
-    pieces.push(bytes.toString('utf8', at, Math.max(0, start - from)));
-    at = end - from;
+/** Quotes one page. All offsets here count the bytes of its text. */
+class Quoter {
+  readonly hasUnquotable: boolean;
+  private readonly text: QuotableText;
+
+  constructor(
+    private readonly content: PageContent,
+    private readonly title: string,
+    private readonly words: Word[],
+  ) {
+    const unquotable = peekUnquotable(content);
+    this.hasUnquotable = unquotable.length > 0;
+    this.text = new QuotableText(content, unquotable);
   }
-  return [...pieces, bytes.toString('utf8', at)].join(' ');
+
+  /** `isUnderMatch` is true if the passage is the start of a section whose heading has the words. */
+  atBestPlace(places: BodyPositions): Passage & { isUnderMatch?: boolean } {
+    const { content, title, text } = this;
+    const { section: index, bytes, present, weights, isNamedByHeading } = snippetPlace(places, this.words);
+    const stretch = { start: bytes[0], end: Math.min(bytes[1], bytes[0] + MAX_STRETCH_BYTES, content.textBytes) };
+    const blocks = peekBlocks(content, stretch);
+    const sections = splitSections(content.textBytes, blocks);
+    const section = sections.at(index);
+    if (section === undefined) return this.quote(stretch, blocks, { present });
+    const { name, headingEnd } = sectionAt(content, title, blocks, section, text);
+    // A heading that the result shows is not quoted again, and one with no text of its own leads to what follows it.
+    const start = Math.max(stretch.start, section.start, headingEnd);
+    const hasText = blocks.some((block) => block.end > section.headingEnd && block.start < section.end);
+    const end = hasText ? Math.min(stretch.end, section.end) : stretch.end;
+    const passage = this.quote({ start, end }, blocks, isNamedByHeading ? { isFromStart: true } : { present, weights });
+    if (passage.text === '') return this.quote(stretch, blocks, { present });
+    return { ...passage, ...(name && { section: name }), isUnderMatch: isNamedByHeading && name !== undefined };
+  }
+
+  fromStart(bytes: number): Passage & { isUnderMatch?: undefined } {
+    const range = { start: 0, end: Math.min(bytes, this.content.textBytes) };
+    return this.quote(range, peekBlocks(this.content, range), {});
+  }
+
+  private quote(range: StoredRange, all: StoredBlock[], choice: SnippetOptions): Snippet {
+    const { language, textBytes, maxSnippet } = this.content;
+    const { text, blocks } = this.text.withBlocks(range, all);
+    const cuts = (offset: number): boolean =>
+      all.length === 0
+        ? offset > 0 && offset < textBytes
+        : all.some(({ start, end }) => start < offset && offset < end);
+    const options = { ...choice, limit: maxSnippet, before: cuts(range.start), after: cuts(range.end), blocks };
+    const body = range.start === 0 && all.length === 0 ? afterTitle(text, this.title) : undefined;
+    const fresh = body === undefined ? undefined : snippet(body, language, this.words, options);
+    return fresh?.highlights.length ? fresh : snippet(text, language, this.words, options);
+  }
 }
 
 /** Returns the text after the first line if the title contains that line, and otherwise undefined. */

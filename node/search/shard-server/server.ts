@@ -42,7 +42,7 @@ import type { PageRepository } from '../../pages/repository.js';
 import { mapInTurns } from '../../runtime/grouping.js';
 import type { TermPartitions } from '../../term-index/term-partitions.js';
 import { vectorShardOf } from './nearest.js';
-import { passageOf } from './passage.js';
+import { type Passage, passageOf } from './passage.js';
 
 const MAX_WORD_LENGTH = 256;
 /** A JavaScript date lies at most this many milliseconds from 1970. */
@@ -174,9 +174,12 @@ function withRanks({ index }: PageRepository, rank: (id: PageId) => number): Pag
 
 function show(record: OpenRecord, words: Word[], places: BodyPositions | undefined): PageSnippet {
   const content = record.header.kind === RecordKind.page ? peekContent(record) : undefined;
-  const passage = content ? passageOf(content, record.header.title, words, places) : { text: '', highlights: [] };
+  const passage: Passage = content
+    ? passageOf(content, record.header.title, words, places)
+    : { text: '', highlights: [] };
   const date = content && dateOf(content);
-  return { header: headerOf(record), snippet: passage.text, highlights: passage.highlights.flat(), date };
+  const { text, highlights, code = [], section } = passage;
+  return { header: headerOf(record), snippet: text, highlights: highlights.flat(), date, code: code.flat(), section };
 }
 
 export function dateOf({ date }: { date?: number }): number | undefined {

@@ -101,7 +101,8 @@ export function evidenceClaim([ids, words]: Parameters<PageShard['evidence']>, p
 function isSame(a: Evidence | undefined, b: Evidence | undefined): boolean {
   const plain = ({ summary, counts, lengths, titlePositions, bodyPositions }: Evidence): unknown[] => [
     summary.titleKey,
-    ...[summary.sketch, summary.keyTerms, summary.keyCounts].map((numbers) => [...numbers]),
+    [summary.ownTitleWords, summary.isHtml, summary.sections],
+    ...[summary.sketch, summary.keyTerms, summary.keyCounts, summary.shingles].map((numbers) => [...numbers]),
     counts,
     lengths,
     titlePositions,

@@ -2,13 +2,15 @@ import type { PageId } from '../../../index/mod.js';
 import {
   type MatchedPicture,
   type OpenRecord,
+  type PageContent,
+  peekBlocks,
   peekContent,
   peekUnquotable,
   RecordKind,
   unpackContent,
 } from '../../../protocol/mod.js';
 import type { ShownPage } from '../coordinator/homes.js';
-import { quotableText } from '../shard-server/passage.js';
+import { QuotableText } from '../shard-server/quotable-text.js';
 import { dateOf } from '../shard-server/server.js';
 import type { Claim } from './claim.js';
 
@@ -16,7 +18,11 @@ type Content = NonNullable<ReturnType<typeof unpackContent>>;
 
 export function showClaim(ids: PageId[], pages: ShownPage[]): Claim {
   return shownClaim(ids, pages, ({ snippet, date }, content, record) => {
-    const text = quotableText(content.text, 0, peekUnquotable(peekContent(record)!));
+    const stored = peekContent(record)!;
+    const text = new QuotableText(stored, peekUnquotable(stored)).read({ start: 0, end: stored.textBytes });
+    const { heading = '', anchor = '', page } = snippet.section ?? {};
+    const hasAnchor = anchor === '' || anchor === `page=${page}` || hasBlockWith(stored, anchor);
+    if (!hasAnchor || !quotes(heading, text)) return false;
     const sources = content.nosnippet ? [''] : [text, content.description];
     const isShortEnough = snippet.text.length <= (content.maxSnippet ?? Infinity);
     return date === dateOf(content) && isShortEnough && sources.some((source) => quotes(snippet.text, source));
@@ -51,6 +57,12 @@ function shownClaim<Page extends { record: OpenRecord }>(
     },
     pagesToCheck: () => Promise.resolve(ids),
   };
+}
+
+/** A signer can make a table of which only the start can be read, and an honest home may have named a block of that. */
+function hasBlockWith(content: PageContent, anchor: string): boolean {
+  const blocks = peekBlocks(content);
+  return blocks.some((block) => block.anchor === anchor) || (blocks.length === 0 && content.blocks.length > 0);
 }
 
 /** Any part of the text is accepted, so that a release which cuts its snippets differently is not accused. */

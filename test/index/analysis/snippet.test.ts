@@ -13,7 +13,7 @@ function marked(text: string, query: string, language = 'en') {
 test('shows the passage where most words stand closest, from the start of its sentence', () => {
   const text = `A barn. ${FILLER}An owl sat, for quite a while, near a barn. ${FILLER}Two barn owls flew. ${FILLER}`;
   expect(snippet(text, 'en', compile('barn owl').words, { maxChars: 100 }).text).toBe(
-    `…Two barn owls flew. ${FILLER.slice(0, 75)}`,
+    `Two barn owls flew. ${FILLER.slice(0, 75)}`,
   );
 });
 
@@ -31,9 +31,10 @@ test.each([
   ['😀 category cat', 'cat', ['cat']],
   ['to be or not', '"to be"', ['to', 'be']],
   ['the hostname', 'host name', ['hostname']],
+  ['the owl in the barn', 'the owl in a barn', ['owl', 'barn']],
   ['owl and mouse', 'owl -mouse site:example.org', ['owl']],
 ])('finds %s deep in a page', (passage, query, expected) => {
-  expect(marked(`${FILLER}${passage} ${FILLER}`, query)).toEqual(expected);
+  expect(marked(`${FILLER}${passage}. ${FILLER}`, query)).toEqual(expected);
 });
 
 test('finds a rare word beside a common one at the end of a huge page', () => {

@@ -51,6 +51,10 @@ export function analyse(page: Page): AnalysedPage {
       sketch: Uint8Array.from(page.body, (word) => word.length),
       keyTerms: Uint16Array.from(page.title.slice(0, 64), (word, i) => 1000 * i + word.length),
       keyCounts: Uint8Array.from(page.title.slice(0, 64), (word) => 2 ** (word.length % 8)),
+      ownTitleWords: page.title.length >> 1,
+      isHtml: page.day % 2 === 0,
+      shingles: Uint16Array.from(page.title.slice(0, 8), (word, i) => 500 * i + word.length),
+      sections: { starts: [0, page.body.length], headingEnds: [0, page.body.length + 1], depths: [0, 2] },
     },
   };
 }

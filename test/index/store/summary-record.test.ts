@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { analysePage } from '../../../index/mod.js';
-import { decodeSummary, decodeTextOffsets, encodeSummary } from '../../../index/store/summary-record.js';
+import { decodeLayout, decodeSummary, encodeSummary } from '../../../index/store/summary-record.js';
 import { page } from '../../support/corpus.js';
 
 const prose = (words: number, kinds: number) =>
@@ -16,11 +16,11 @@ test.each([
   const analysed = analysePage(page(url, text));
   const bytes = encodeSummary(analysed);
   expect(decodeSummary(bytes)).toEqual(analysed.summary);
-  expect(decodeTextOffsets(bytes)).toEqual(analysed.textOffsets);
+  expect(decodeLayout(bytes).textOffsets).toEqual(analysed.textOffsets);
 });
 
-test('an ordinary page takes under 225 bytes', () => {
+test('an ordinary page takes under 225 bytes, and 16 more for its sampled shingles and its sections', () => {
   const analysed = analysePage(page('https://docs.example.org/library/functions.html', prose(1000, 500)));
   expect(analysed.summary.keyTerms.length).toBeGreaterThan(60);
-  expect(encodeSummary(analysed).length).toBeLessThan(225);
+  expect(encodeSummary(analysed).length).toBeLessThan(225 + 16);
 });

@@ -58,7 +58,7 @@ test('the snippet is where the words stand closest, however deep in a long page'
   expect(await swarm.run(publish(node, pages))).toEqual([]);
   await swarm.settle();
   const { results } = await swarm.run(node.searcher.search({ query: 'barn owl' }));
-  expect(results.map(({ snippet }) => snippet.slice(0, 20))).toEqual(depths.map(() => '…Two barn owls flew.'));
+  expect(results.map(({ snippet }) => snippet.slice(0, 19))).toEqual(depths.map(() => 'Two barn owls flew.'));
 });
 
 test('a snippet finds a word in another spelling, beside a word that the text lacks', async () => {
