@@ -6,7 +6,7 @@ export const SCORING_VERSION = 2;
 
 /** These are the parameters of fielded BM25, in the order of `FIELDS`. */
 const FIELD_WEIGHTS: readonly number[] = [4, 8, 4, 1, 0.025, 32];
-const LENGTH_DAMPING: readonly number[] = [0.75, 0, 0.5, 0.6, 0, 0.25];
+const LENGTH_DAMPING: readonly number[] = [0.75, 0.25, 0.5, 0.75, 0, 0.25];
 export const SATURATION = 1.2;
 /** A word counts at most this often in the rest, so that no number of comments weighs as much as a mention in the text. */
 const MAX_REST_COUNT = 4;

@@ -1,5 +1,5 @@
 import { isStopWord } from '../analysis/stop-words.js';
-import { PART_WEIGHT, VARIANT_WEIGHT, type Word } from '../model/mod.js';
+import { BODY, PART_WEIGHT, VARIANT_WEIGHT, type Word } from '../model/mod.js';
 import type { QueryShares, RankingSignal, WordShare } from '../signals/signal.js';
 import { similarities } from '../signals/similarity.js';
 import { RANKING_SIGNALS, type SignalName } from '../signals/table.js';
@@ -7,6 +7,9 @@ import { adjusted, type Candidate, compareCandidates } from './candidate.js';
 
 /** Window signals have no effect on a one-word query, which seeks one page, and full effect from this many words on. */
 const TOPIC_WORDS = 6;
+/** Window signals have half their effect among pages of this many words. */
+const HALF_BRIEF_WORDS = 1000;
+const LEADING_PAGES = 10;
 
 export interface RerankQuery {
   /** The words are parallel to the arrays of each `Evidence`. */
@@ -44,7 +47,7 @@ export function rerank<Item extends Candidate>(window: Item[], query: RerankQuer
   };
 
   applyToPages(undefined);
-  const strength = Math.min(1, (shares.typed.length - 1) / (TOPIC_WORDS - 1));
+  const strength = Math.min(1, (shares.typed.length - 1) / (TOPIC_WORDS - 1)) * brevity(items);
   if (strength <= 0) return applyToPages(true);
 
   best = bestScore(items);
@@ -55,6 +58,12 @@ export function rerank<Item extends Candidate>(window: Item[], query: RerankQuer
   }
   items = keepLeaders(items);
   return applyToPages(true);
+}
+
+/** Measures how short the leading pages are. A long page is on many topics, so being like it says little of the query. */
+function brevity(ordered: readonly Candidate[]): number {
+  const lengths = ordered.slice(0, LEADING_PAGES).map(({ evidence }) => evidence.lengths[BODY]);
+  return lengths.reduce((sum, length) => sum + HALF_BRIEF_WORDS / (HALF_BRIEF_WORDS + length) / lengths.length, 0);
 }
 
 /** Raises the page that led each tier before the window signals, so that a crowd of similar pages cannot pass it. */
@@ -73,6 +82,7 @@ function sharesOf({ words }: RerankQuery): QueryShares {
     return chosen.map((word) => ({ word, share: words[word].multiplier / total }));
   };
   return {
+    sequence: [...words.keys()].filter((word) => words[word].weight >= 1 || words[word].framing),
     typed: sharesWhere(({ weight }) => weight >= 1),
     withParts: sharesWhere(
       ({ text, weight }) => weight >= 1 || (weight >= PART_WEIGHT && weight !== VARIANT_WEIGHT && !isStopWord(text)),

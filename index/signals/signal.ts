@@ -1,4 +1,4 @@
-import type { Evidence } from '../model/mod.js';
+import { BODY, type Evidence, TITLE, URL_PATH } from '../model/mod.js';
 import type { Similarities } from './similarity.js';
 
 /** `word` is a query word's index in the evidence. `share` is its multiplier over the sum of those in its list. */
@@ -12,6 +12,8 @@ export interface QueryShares {
   typed: readonly WordShare[];
   /** These are the typed words together with the parts of any identifiers among them. */
   withParts: readonly WordShare[];
+  /** These are the indexes of the typed words, framing words included, in the order typed. */
+  sequence: readonly number[];
 }
 
 /** Holds each page's score so far and its similarity to the others. Pages are in their order after the page signals. */
@@ -32,6 +34,11 @@ export type RankingSignal = {
   /** This sentence tells a user why the page gained or lost. */
   reason: string;
 } & ({ ofPage(evidence: Evidence, query: QueryShares): number } | { ofWindow(window: WindowEvidence): number[] });
+
+/** Tells whether the page itself has a word, in its title, its URL or its text. */
+export function hasOwn({ counts }: Evidence, word: number): boolean {
+  return counts[word][TITLE] + counts[word][URL_PATH] + counts[word][BODY] > 0;
+}
 
 /** Returns the summed share of those words that pass the test. */
 export function shareWhere(words: readonly WordShare[], test: (word: number) => boolean): number {

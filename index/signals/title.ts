@@ -1,10 +1,17 @@
-import { type Evidence, TITLE } from '../model/mod.js';
-import type { QueryShares } from './signal.js';
+import type { Evidence } from '../model/mod.js';
+import { type QueryShares, shareWhere } from './signal.js';
 
-/** Returns the share of the query that the title has, times the share of the title that is the query. */
-export function title({ titlePositions, lengths }: Evidence, { withParts }: QueryShares): number {
-  const found = withParts.filter(({ word }) => titlePositions[word].length > 0);
-  const covered = new Set(found.map(({ word }) => titlePositions[word][0]));
-  const ofQuery = found.reduce((sum, { share }) => sum + share, 0);
-  return ofQuery * Math.min(1, covered.size / Math.max(1, lengths[TITLE]));
+/**
+ * Measures, from 0 to 1, how much the title is like the query, without the name of the site at its end. Half is the share
+ * of the title that is the query. The other half falls quickly if either has a word that the other lacks.
+ */
+export function title({ titlePositions, summary }: Evidence, { withParts, sequence }: QueryShares): number {
+  const length = Math.max(1, summary.ownTitleWords);
+  const covered = new Set<number>();
+  for (const word of [...sequence, ...withParts.map((part) => part.word)]) {
+    for (const position of titlePositions[word]) if (position < length) covered.add(position);
+  }
+  const ofTitle = covered.size / length;
+  const both = ofTitle * shareWhere(withParts, (word) => titlePositions[word][0] < length);
+  return both === 0 ? 0 : (ofTitle + both * both) / 2;
 }

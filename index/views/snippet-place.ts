@@ -3,7 +3,7 @@ import { parentSections } from '../analysis/sections.js';
 import { stretchAround } from '../analysis/text-offsets.js';
 import type { WordMatch } from '../analysis/word-finder.js';
 import { type BodyPositions, type Query, type WeightedQuery, type Word } from '../model/mod.js';
-import { bestPassage } from '../signals/passages.js';
+import { bestPassage } from '../signals/passage.js';
 
 /** About this many words fill a snippet. */
 const SNIPPET_WORDS = 35;

@@ -18,9 +18,9 @@ export interface ReferenceHit {
 
 const FIELDS = [
   { name: 'title', weight: 4, b: 0.75 },
-  { name: 'headings', weight: 8, b: 0 },
+  { name: 'headings', weight: 8, b: 0.25 },
   { name: 'url', weight: 4, b: 0.5 },
-  { name: 'body', weight: 1, b: 0.6 },
+  { name: 'body', weight: 1, b: 0.75 },
   { name: 'rest', weight: 0.025, b: 0 },
   { name: 'anchors', weight: 32, b: 0.25 },
 ] as const;

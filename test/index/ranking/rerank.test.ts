@@ -14,6 +14,7 @@ import {
 import { similarities } from '../../../index/signals/similarity.js';
 import { seededRandom } from '../../sim/random.js';
 import { randomWords } from '../../support/corpus.js';
+import { structured } from '../../support/structured.js';
 import { compile, page, positionsOf, termIn } from '../analysis/pages.js';
 
 type Draft = Partial<Document> & { score?: number; rank?: number; tier?: number };
@@ -53,7 +54,21 @@ describe('a signal reverses what the first stage left in a tie', () => {
     ['proximity', 'barn owl', { text: `barn ${filler(9)} owl` }, { text: `barn owl ${filler(9)}` }],
     ['proximity', 'the who', { text: `the ${filler(9)} who` }, { text: 'the who' }],
     ['title', 'barn owl', { title: 'Barn owl boxes for sale' }, { title: 'Barn owls' }],
-    ['headings', 'max_files', { text: 'max_files', headings: ['max files'] }, { headings: ['max_files'] }],
+    ['title', 'barn owl', { title: 'Barn owl boxes' }, { title: 'Barn owls — The Trust for Birds of Prey' }],
+    ['headings', 'max_files', structured('# max files', 'max_files'), structured('# max_files')],
+    ['headings', 'barn owl', structured('# Barn', '# Owl'), structured('# Nests', '# Barn owl')],
+    ['headings', 'hoot', structured(': hoot(a, b)'), structured(': hoot(a, b) {hoot}')],
+    ['passage', 'barn owl', structured('# A', 'barn', '# B', 'owl'), structured('# A', 'barn owl', '# B')],
+    ['passage', 'barn owl', structured('## Barn', '## B', 'owl'), structured('## Barn', '### B', 'owl')],
+    ['passage', 'barn owl', { text: `barn ${filler(900)} owl` }, { text: `${filler(900)} barn owl` }],
+    [
+      'coverage',
+      'barn owl',
+      { text: `owl owl ${filler(30)} barn` },
+      { text: `owl ${filler(30)} owl ${filler(15)} barn` },
+    ],
+    ['density', 'owl', { text: `owl ${filler(900)} owl` }, { text: `owl ${filler(90)} owl` }],
+    ['wording', 'is the owl out', { text: 'out owl the is' }, { text: 'the owl is out' }],
     ['prior', 'owl', { rank: 0.15 }, { rank: 3 }],
     ['stuffing', 'owl', { text: 'owl nest owl owl egg owl buy an owl owl' }, { text: 'owl' }],
     ['stuffing', 'owl', { text: `${filler(900)} ${'buy your owl from us today '.repeat(20)}` }, { text: 'owl' }],
@@ -62,6 +77,19 @@ describe('a signal reverses what the first stage left in a tie', () => {
     expect(order(query, [worse, better], [])).toEqual([0, 1]);
     expect(order(query, [worse, better], [signal])).toEqual([1, 0]);
   });
+});
+
+test('links count by the share of them that has the words, and not by their number', () => {
+  const { window, query } = windowOf('owl', [{ text: 'owl' }, { text: 'owl' }, { text: 'crow' }]);
+  [
+    [50, 5000],
+    [2, 4],
+    [2, 2],
+  ].forEach(([count, length], id) => {
+    window[id].evidence.counts[0][5] = count;
+    window[id].evidence.lengths[5] = length;
+  });
+  expect(rerank(window, { ...query, signals: new Set(['link text']) }).map(({ id }) => id)).toEqual([1, 0, 2]);
 });
 
 test('a page that often names its subject is not stuffed', () => {
@@ -153,15 +181,15 @@ test('a query of filters alone leaves its scores at 0', () => {
 describe('the table of signals', () => {
   const TEXT = `${TOPIC} ${filler(9)} talons pellets`;
 
-  /** Every signal has something to say about some page here. The last page has its words only in links to it. */
+  /** Every signal has something to say about some page here. Links name the first page, and the last has its words only in links to it. */
   function variedWindow() {
     const { window, query } = windowOf(TOPIC, [
       { score: 3, title: 'Owls hunt', text: TEXT, rank: 2 },
-      { score: 2, text: 'voles barley talons pellets', headings: ['farmland'] },
+      { score: 2, ...structured('# farmland', 'voles barley talons pellets') },
       { score: 1.5, text: `barley ${'owls '.repeat(9)}`, rank: 0.15 },
       { score: 1, text: 'invoice parcel barley' },
     ]);
-    window[3].evidence.counts[0][5] = 2;
+    for (const id of [0, 3]) window[id].evidence.counts[0][5] = 2;
     return { window, query };
   }
 
@@ -202,13 +230,6 @@ describe('the table of signals', () => {
 
   test('gives these scores, which may change only with SCORING_VERSION', () => {
     const { window, query } = variedWindow();
-    expect(rerank(window, query).map(({ score }) => score)).toMatchInlineSnapshot(`
-      [
-        906442896,
-        815740668,
-        733712343,
-        522922606,
-      ]
-    `);
+    expect(rerank(window, query).map(({ score }) => score)).toMatchInlineSnapshot();
   });
 });

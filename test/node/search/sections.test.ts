@@ -13,6 +13,7 @@ const filler = (seed: number, words = 400) => `${randomWords(seededRandom(seed),
 const made = (url: string, title: string, lines: string[], more: Partial<Page> = {}) =>
   page(url, '', { title, ...structured(...lines), ...more });
 
+const PLACE = { viewer: { operator: false }, position: 1 };
 const SECRET = structured('# Prices', filler(9), '## Secret tariff {secret}', 'A heron costs nine crowns.');
 const PAGES = [
   made('http://kiln.test/guide', 'Kiln guide', [
@@ -99,7 +100,9 @@ test('code keeps its lines and indentation in every interface, and stays text', 
     '        if cone > 6:',
     '            thermostat.hold( <b>)',
   ]);
-  expect(String(resultView(result, { q: '' }))).toMatch(/<code>if cone &gt; 6:\n {4}<mark>.*&lt;b&gt;\)<\/code>/);
+  expect(String(resultView(result, { q: '' }, PLACE))).toMatch(
+    /<code>if cone &gt; 6:\n {4}<mark>.*&lt;b&gt;\)<\/code>/,
+  );
 });
 
 test.each([
@@ -117,7 +120,7 @@ test.each([
 test('a result in a PDF leads to its page', async () => {
   const result = await first('pyrometer');
   expect(result.section).toEqual({ id: 'page=3', title: 'Page 3', url: 'http://pdf.test/a.pdf#page=3', page: 3 });
-  expect(String(resultView(result, { q: '' }))).toContain('href="http://pdf.test/a.pdf#page=3"');
+  expect(String(resultView(result, { q: '' }, PLACE))).toContain('href="http://pdf.test/a.pdf#page=3"');
 });
 
 test('a page that is found without words is shown by its first prose, and not by its menus', async () => {

@@ -39,9 +39,9 @@ export interface PlainQuery {
 export const STOP_WORD = 'the';
 const FIELDS = [
   { name: 'title', w: 4, b: 0.75 },
-  { name: 'headings', w: 8, b: 0 },
+  { name: 'headings', w: 8, b: 0.25 },
   { name: 'path', w: 4, b: 0.5 },
-  { name: 'body', w: 1, b: 0.6 },
+  { name: 'body', w: 1, b: 0.75 },
   { name: 'rest', w: 0.025, b: 0 },
   { name: 'anchors', w: 32, b: 0.25 },
 ] as const;

@@ -1,17 +1,19 @@
 import { parentSections } from '../analysis/sections.js';
-import type { SectionTable } from '../model/mod.js';
-import type { WordShare } from './signal.js';
+import { BODY, type Evidence, type SectionTable } from '../model/mod.js';
+import type { QueryShares, WordShare } from './signal.js';
 
 /** A section of more positions than this is cut into equal passages. */
-const PASSAGE_WORDS = 200;
+const PASSAGE_WORDS = 100;
+/** The longest text that is indexed has about this many passages of full length. */
+const MAX_CUTS = 2048;
 /** These are the parameters of BM25 within a passage, whose length is compared with the usual one. */
-const USUAL_WORDS = 100;
-const LENGTH_DAMPING = 0.5;
+const USUAL_WORDS = 60;
+const LENGTH_DAMPING = 0.3;
 const SATURATION = 1.2;
 /** A word in the passage's own heading, in one further out, or in the title counts as this many occurrences. */
-const IN_HEADING = 4;
-const IN_OUTER_HEADING = 1;
-const IN_TITLE = 1;
+const IN_HEADING = 3;
+const IN_OUTER_HEADING = 2;
+const IN_TITLE = 2;
 
 /** Holds what the index knows of where a query's words stand in a page. */
 export interface WordPlaces {
@@ -29,6 +31,12 @@ export interface BestPassage {
   /** The passage has the positions from `start` to just before `end`. */
   start: number;
   end: number;
+}
+
+/** Returns the score of a page's best passage, from 0 to 1. */
+export function passage({ summary, lengths, bodyPositions, titlePositions }: Evidence, query: QueryShares): number {
+  const places = { sections: summary.sections, words: lengths[BODY], bodyPositions, titlePositions };
+  return bestPassage(places, query.withParts).score;
 }
 
 /** Scores every passage of a page together with its headings, from positions alone. A tie goes to the first. */
@@ -76,7 +84,7 @@ interface Passage extends Omit<BestPassage, 'score'> {
 function passagesOf({ sections: { starts }, words }: WordPlaces): Passage[] {
   const passages: Passage[] = [];
   const total = Math.max(words, starts[starts.length - 1]);
-  const most = Math.max(PASSAGE_WORDS, total / 2048);
+  const most = Math.max(PASSAGE_WORDS, total / MAX_CUTS);
   starts.forEach((first, section) => {
     const length = (starts.at(section + 1) ?? total) - first;
     const parts = Math.max(1, Math.ceil(length / most));
