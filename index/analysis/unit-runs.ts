@@ -3,6 +3,7 @@ import { isHeading, type TextUnit } from './sentences.js';
 import type { WordMatch } from './word-finder.js';
 
 const MAX_CODE_LINES = 8;
+const LABEL_CHARS = 10;
 
 /** A run holds the indexes of its first and its last unit. */
 export type UnitRun = [first: number, last: number];
@@ -46,6 +47,19 @@ export class UnitRuns {
     return best && this.widened(...best);
   }
 
+  /** Tells whether a unit is a word or two in a paragraph of their own, such as `Note`, that only announce what follows. */
+  private isLabel(index: number): boolean {
+    const { start, end, block } = this.units[index];
+    const isDescription = isHeading(this.units[index - 1].block);
+    return (
+      block.kind === 'paragraph' &&
+      !isDescription &&
+      end === block.end &&
+      block.end - block.start <= LABEL_CHARS &&
+      start === block.start
+    );
+  }
+
   /** Adds the term that the run describes, or the start of its code with the sentence before, and then what follows. */
   private widened(first: number, last: number): UnitRun {
     const { units } = this;
@@ -57,7 +71,9 @@ export class UnitRuns {
       return !startsSection && this.fits(first, i, isNeeded ? this.maxChars : this.usualChars);
     };
     while (first > 0 && leadsIn(first - 1) && this.fits(first - 1, last, this.usualChars)) first--;
+    const answered = last;
     while (last + 1 < units.length && goesOn(last + 1)) last++;
+    if (last > answered && this.isLabel(last)) last--;
     return [first, last];
   }
 }

@@ -38,6 +38,7 @@ export interface BodyPositions {
   positions: number[][];
   textOffsets: TextOffsets;
   sections: SectionTable;
+  titlePositions: number[][];
 }
 
 /** Asks for the unstemmed words that start with `prefix`, or are within `distance` edits of `near` (a swap is one), or sound like it. */

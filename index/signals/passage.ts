@@ -21,7 +21,7 @@ export interface WordPlaces {
   /** This is the number of positions in the body, or near it. */
   words: number;
   bodyPositions: number[][];
-  titlePositions?: number[][];
+  titlePositions: number[][];
 }
 
 export interface BestPassage {
@@ -49,7 +49,7 @@ export function bestPassage(places: WordPlaces, words: readonly WordShare[]): Be
   const fromHeadings = new Float64Array(starts.length);
   for (const { word, share } of words) {
     const positions = places.bodyPositions[word];
-    const fromTitle = places.titlePositions?.[word].length ? IN_TITLE : 0;
+    const fromTitle = places.titlePositions[word].length > 0 ? IN_TITLE : 0;
     if (positions.length === 0 && fromTitle === 0) continue;
     counts.fill(0);
     fromHeadings.fill(0);

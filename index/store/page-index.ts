@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { BODY, type TermCounts } from '../model/document.js';
+import { BODY, type TermCounts, TITLE } from '../model/document.js';
 import type { PageId, PartitionSet } from '../model/partition.js';
 import { ANY_STEMMER, type Term, type WeightedQuery } from '../model/query.js';
 import type { Hit } from '../model/scoring.js';
@@ -154,11 +154,12 @@ function positionsRequest(ids: PageId[], words: Term[][]): IndexRequest<(BodyPos
     const pages = findPages(snapshot, ids);
     const answers: (BodyPositions | undefined)[] = ids.map(() => undefined);
     for (const page of pages) {
-      answers[page.index] = { positions: [], ...decodeLayout(summaryRecord(page, meter)) };
+      answers[page.index] = { positions: [], titlePositions: [], ...decodeLayout(summaryRecord(page, meter)) };
     }
-    yield* readWords(snapshot, pages, words, meter, (word, index) =>
-      answers[index]!.positions.push(word.positions(BODY)),
-    );
+    yield* readWords(snapshot, pages, words, meter, (word, index) => {
+      answers[index]!.titlePositions.push(word.positions(TITLE));
+      answers[index]!.positions.push(word.positions(BODY));
+    });
     return answers;
   };
 }

@@ -42,12 +42,13 @@ export function snippetWords({ words }: Query, weighted: WeightedQuery): Word[] 
 }
 
 /** Chooses the section that answers best, and the stretch of it from which the snippet will be taken. */
-export function snippetPlace({ positions, textOffsets, sections }: BodyPositions, words: Word[]): SnippetPlace {
+export function snippetPlace(places: BodyPositions, words: Word[]): SnippetPlace {
+  const { positions, titlePositions, textOffsets, sections } = places;
   const inText = positions.map((some) =>
     some.at(-1)! >= textOffsets.words ? some.filter((at) => at < textOffsets.words) : some,
   );
   const shares = words.map(({ weight }, word) => ({ word, share: weight }));
-  const passage = bestPassage({ sections, words: textOffsets.words, bodyPositions: inText }, shares);
+  const passage = bestPassage({ sections, words: textOffsets.words, bodyPositions: inText, titlePositions }, shares);
   const { starts, headingEnds } = sections;
   const has = (word: number, from: number, to: number): boolean => inText[word].some((at) => at >= from && at < to);
 

@@ -32,6 +32,9 @@ const PAGES = [
     'Opens the damper.',
     ': Returns',
     'The remaining soot.',
+    '## Options {options}',
+    '### Note {note}',
+    'Mind the heat.',
     ': --quiet',
     'Silences the buzzer.',
   ]),
@@ -85,6 +88,10 @@ test('a query that is a heading or a defined term gets the start of its section'
 
 test('a term with no anchor is quoted with its description, under the nearest heading that has a name', async () => {
   expect(await first('soot')).toMatchObject({ snippet: 'Returns The remaining soot.', section: { id: 'kiln.vent' } });
+});
+
+test('the label of a boxed remark does not name what follows the box', async () => {
+  expect((await first('buzzer')).section?.title).toBe('Options');
 });
 
 test('code keeps its lines and indentation in every interface, and stays text', async () => {
