@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { benchCpu } from './eval/cpu.js';
 import { benchJudged } from './eval/judged.js';
 import { benchKnownItems, checkLosses } from './eval/known-items.js';
 import { openModels } from './eval/models.js';
@@ -21,6 +22,7 @@ const PARTS: Record<string, (evaluation: Evaluation) => Promise<void>> = {
       await benchKnownItems(node, 'large', evaluation);
       await benchQuestions(node, 'large', evaluation);
     }),
+  cpu: (evaluation) => benchCpu(evaluation, values.against, values.corpus),
   checks: (evaluation) =>
     withSites('small', evaluation, async (node) => {
       await checkLosses(node);
@@ -29,11 +31,13 @@ const PARTS: Record<string, (evaluation: Evaluation) => Promise<void>> = {
       await benchCost(node, speedQueries(), join(evaluation.scratch, 'client'));
     }),
 };
-const USAGE = `usage: npm run eval -- [${Object.keys(PARTS).join('] [')}] [--models DATA_FOLDER] [--keep FOLDER] [--reindex] [--brief]`;
+const USAGE = `usage: npm run eval -- [${Object.keys(PARTS).join('] [')}] [--models DATA_FOLDER] [--keep FOLDER] [--reindex] [--brief] [--against MAIN.js] [--corpus FILE]`;
 
 const { values, positionals } = parseArgs({
   options: {
     models: { type: 'string' },
+    against: { type: 'string' },
+    corpus: { type: 'string' },
     keep: { type: 'string' },
     reindex: { type: 'boolean' },
     brief: { type: 'boolean' },
