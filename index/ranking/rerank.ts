@@ -83,6 +83,7 @@ function sharesOf({ words }: RerankQuery): QueryShares {
   };
   return {
     sequence: [...words.keys()].filter((word) => words[word].weight >= 1 || words[word].framing),
+    withVariants: sharesWhere(({ framing }) => !framing),
     typed: sharesWhere(({ weight }) => weight >= 1),
     withParts: sharesWhere(
       ({ text, weight }) => weight >= 1 || (weight >= PART_WEIGHT && weight !== VARIANT_WEIGHT && !isStopWord(text)),

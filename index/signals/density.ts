@@ -7,9 +7,9 @@ const HALF_DENSITY = 0.006;
 const ADDED_WORDS = 400;
 
 /** Measures, from 0 to 1, how much of the whole page is about the query. A long page that only mentions it has little. */
-export function density({ counts, lengths }: Evidence, { withParts }: QueryShares): number {
+export function density({ counts, lengths }: Evidence, { withVariants }: QueryShares): number {
   const half = HALF_DENSITY * (lengths[BODY] + ADDED_WORDS);
-  return withParts.reduce(
+  return withVariants.reduce(
     (sum, { word, share }) => sum + (share * counts[word][BODY]) / (counts[word][BODY] + half),
     0,
   );

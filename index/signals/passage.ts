@@ -36,7 +36,7 @@ export interface BestPassage {
 /** Returns the score of a page's best passage, from 0 to 1. */
 export function passage({ summary, lengths, bodyPositions, titlePositions }: Evidence, query: QueryShares): number {
   const places = { sections: summary.sections, words: lengths[BODY], bodyPositions, titlePositions };
-  return bestPassage(places, query.withParts).score;
+  return bestPassage(places, query.withVariants).score;
 }
 
 /** Scores every passage of a page together with its headings, from positions alone. A tie goes to the first. */

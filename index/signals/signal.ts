@@ -12,6 +12,8 @@ export interface QueryShares {
   typed: readonly WordShare[];
   /** These are the typed words together with the parts of any identifiers among them. */
   withParts: readonly WordShare[];
+  /** These are all the words that score but framing words, so other spellings and synonyms too. */
+  withVariants: readonly WordShare[];
   /** These are the indexes of the typed words, framing words included, in the order typed. */
   sequence: readonly number[];
 }
