@@ -75,14 +75,14 @@ export function bestPassage(places: WordPlaces, words: readonly WordShare[]): Be
   return { score: scores[best], section, start, end };
 }
 
-interface Passage extends Omit<BestPassage, 'score'> {
+interface PassageSpan extends Omit<BestPassage, 'score'> {
   /** This is what one occurrence adds to a word's weighted frequency. */
   factor: number;
 }
 
 /** The passages cover all positions in order. Their number is bounded, whatever lengths a peer claims. */
-function passagesOf({ sections: { starts }, words }: WordPlaces): Passage[] {
-  const passages: Passage[] = [];
+function passagesOf({ sections: { starts }, words }: WordPlaces): PassageSpan[] {
+  const passages: PassageSpan[] = [];
   const total = Math.max(words, starts[starts.length - 1]);
   const most = Math.max(PASSAGE_WORDS, total / MAX_CUTS);
   starts.forEach((first, section) => {

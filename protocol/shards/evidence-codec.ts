@@ -83,9 +83,9 @@ function evidenceFromWire(page: wire.PageEvidence): Evidence {
   });
 }
 
-type PageStructure = Pick<PageSummary, 'ownTitleWords' | 'isHtml' | 'shingles' | 'sections'>;
+type SummaryStructure = Pick<PageSummary, 'ownTitleWords' | 'isHtml' | 'shingles' | 'sections'>;
 
-function packStructure({ ownTitleWords, isHtml, shingles, sections }: PageStructure): Uint8Array<ArrayBuffer> {
+function packStructure({ ownTitleWords, isHtml, shingles, sections }: SummaryStructure): Uint8Array<ArrayBuffer> {
   const { starts, headingEnds, depths } = sections;
   return pack((packer) => {
     packer.varints([ownTitleWords, Number(isHtml)]);
@@ -98,7 +98,7 @@ function packStructure({ ownTitleWords, isHtml, shingles, sections }: PageStruct
 }
 
 /** The table always has a section that starts at 0, and its positions never fall, whatever a peer sends. */
-function unpackStructure(bytes: Uint8Array): PageStructure {
+function unpackStructure(bytes: Uint8Array): SummaryStructure {
   return unpack(bytes, (input) => {
     const [ownTitleWords, isHtml] = [input.varint(), input.varint(1) === 1];
     const shingles = Uint16Array.from(unpackPositions(input));

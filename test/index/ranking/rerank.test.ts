@@ -184,7 +184,7 @@ describe('the table of signals', () => {
   /** Every signal has something to say about some page here. Links name the first page, and the last has its words only in links to it. */
   function variedWindow() {
     const { window, query } = windowOf(TOPIC, [
-      { score: 3, title: 'Owls hunt', text: TEXT, rank: 2 },
+      { score: 4, title: 'Owls hunt', text: TEXT, rank: 2 },
       { score: 2, ...structured('# farmland', 'voles barley talons pellets') },
       { score: 1.5, text: `barley ${'owls '.repeat(9)}`, rank: 0.15 },
       { score: 1, text: 'invoice parcel barley' },
@@ -230,6 +230,13 @@ describe('the table of signals', () => {
 
   test('gives these scores, which may change only with SCORING_VERSION', () => {
     const { window, query } = variedWindow();
-    expect(rerank(window, query).map(({ score }) => score)).toMatchInlineSnapshot();
+    expect(rerank(window, query).map(({ score }) => score)).toMatchInlineSnapshot(`
+      [
+        4007840905,
+        3507337863,
+        3035208632,
+        1659227476,
+      ]
+    `);
   });
 });
