@@ -82,7 +82,11 @@ class Quoter {
     const start = Math.max(stretch.start, section.start, headingEnd);
     const hasText = blocks.some((block) => block.end > section.headingEnd && block.start < section.end);
     const end = hasText ? Math.min(stretch.end, section.end) : stretch.end;
-    const passage = this.quote({ start, end }, blocks, isNamedByHeading ? { isFromStart: true } : { present, weights });
+    const passage = this.quote(
+      { start, end },
+      blocks,
+      isNamedByHeading && headingEnd > 0 ? { isFromStart: true } : { present, weights },
+    );
     if (passage.text === '') return this.quote(stretch, blocks, { present });
     return { ...passage, ...(name && { section: name }), isUnderMatch: isNamedByHeading && name !== undefined };
   }

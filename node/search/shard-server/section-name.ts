@@ -11,7 +11,8 @@ const MAX_ASIDES = 8;
 
 /**
  * Names the section that a result leads to: the innermost heading, or term with an anchor, that `section` lies under. It
- * has no name if that is only the page's title. `headingEnd` is where the heading ends, in bytes.
+ * has no name if that is only the page's title. `headingEnd` is where the heading ends, in bytes, or 0 if the result
+ * does not show it.
  */
 export function sectionAt(
   { type }: PageContent,
@@ -40,8 +41,10 @@ export function sectionAt(
   const number = block === undefined ? 0 : headings.indexOf(block) + 1;
   // The name of the site may be a heading before the page's own.
   const isTitle =
-    number === 1 ? title.includes(heading) || block?.level === 1 : number === 2 && title.startsWith(`${heading} `);
-  if (block === undefined || heading === '' || isTitle) return { headingEnd };
+    number === 1
+      ? title.includes(heading) || block?.level === 1 || block?.start === 0
+      : number === 2 && title.startsWith(`${heading} `);
+  if (block === undefined || heading === '' || isTitle) return { headingEnd: title.includes(heading) ? headingEnd : 0 };
   const id = block.anchor ?? `heading=${number}`;
   return { name: { id, heading, anchor: block.anchor ?? outerAnchor(headings.slice(0, number)) }, headingEnd };
 }
