@@ -107,7 +107,7 @@ test('code keeps its lines and indentation in every interface, and stays text', 
     '        if cone > 6:',
     '            thermostat.hold( <b>)',
   ]);
-  expect(String(resultView(result, { q: '' }, PLACE))).toMatch(
+  expect(String(await resultView(result, { q: '' }, PLACE))).toMatch(
     /<code>if cone &gt; 6:\n {4}<mark>.*&lt;b&gt;\)<\/code>/,
   );
 });
@@ -127,7 +127,7 @@ test.each([
 test('a result in a PDF leads to its page', async () => {
   const result = await first('pyrometer');
   expect(result.section).toEqual({ id: 'page=3', title: 'Page 3', url: 'http://pdf.test/a.pdf#page=3', page: 3 });
-  expect(String(resultView(result, { q: '' }, PLACE))).toContain('href="http://pdf.test/a.pdf#page=3"');
+  expect(String(await resultView(result, { q: '' }, PLACE))).toContain('href="http://pdf.test/a.pdf#page=3"');
 });
 
 test('a page that is found without words is shown by its first prose, and not by its menus', async () => {
