@@ -68,6 +68,8 @@ test('another model is refused and leaves nothing behind, and a local copy is in
   expect((await install(writeModel(scratchFolder(), TINY_MODELS.embedder))).code).toBe(0);
   expect(existsSync(join(data, 'models', 'embedder', 'model.safetensors'))).toBe(true);
 
+  // On a folder that no node has used, doctor has nothing to check.
+  await rookeryJson(['weight', 'example.org', '2', '--data', data]);
   writeFileSync(join(data, 'models', 'embedder', 'config.json'), '{}');
   const doctor = await rookery(['doctor', '--data', data]);
   expect(doctor).toMatchObject({ code: 1, stdout: expect.stringContaining('rookery model install') });
