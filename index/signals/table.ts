@@ -40,7 +40,7 @@ export const RANKING_SIGNALS = [
   { name: 'neighbours', weight: 0.5, unit: 'one', ofWindow: neighbours, reason: 'how similar pages scored' },
   {
     name: 'meaning',
-    weight: 10,
+    weight: 4,
     unit: 'one',
     last: true,
     ofPage: meaning,
