@@ -3,9 +3,11 @@ import { pathOf, withoutQuery } from '../url/url.js';
 import {
   ANY_WORDS,
   CHANGE_WORDS,
+  CREDENTIAL_WORDS,
   NEUTRAL_WORDS,
   PERSONAL_WORDS,
   plainWords,
+  REMOVAL_WORDS,
   SEARCH_WORDS,
   SHOW_WORDS,
 } from './form-words.js';
@@ -23,6 +25,12 @@ const VERB_NAME = /^_?(?:action|act|a|do|op|operation|cmd|command|task|method|mo
 const SCRIPTED_CHANGE = /confirm|(?:data-|hx-)\S*(?:post|put|patch|delete)|method (?:post|put|patch|delete)/i;
 /** In these phrases "order" means the order of a list. */
 const SORTING = /sort\w*[\W_]*order|order\w*?[\W_]*(?:by|dir)|ordina per/gi;
+/** These are words of other languages too, so they count only as a whole value, name or part of a path. */
+const SHORT_REMOVAL = /(?:^|[/=])(del|rm|unsub)(?:$|[/.?&])/i;
+/** A choice with such a label does something. Any other may name what is searched, as "Law and order" does. */
+const CHOSEN_ACT = /^(?:buy|logout|subscribe|save (?:this|my|search)|(?:e-?mail|notify|alert|send) me)\b/i;
+/** A text box is named by this many words before it. */
+const CAPTION_WORDS = 5;
 const DIRECTION = /asc|desc|relevan|newest|oldest|date|title|name/i;
 
 export function isButton({ type }: FormControl): boolean {
@@ -51,7 +59,7 @@ export function refusalOf(form: PageForm): string | undefined {
   for (const control of controls) {
     const forbidden = FORBIDDEN_FIELDS.get(control.type);
     if (forbidden !== undefined) return `it has ${forbidden}`;
-    const personal = PERSONAL_WORDS.findIn(isQueryBox(control) ? control.name : `${control.name} ${control.hints}`);
+    const personal = personalWordOf(control);
     if (personal !== undefined && !isButton(control)) return `it has a field for "${personal}"`;
   }
   const isSearch = saysSearch(form);
@@ -60,7 +68,15 @@ export function refusalOf(form: PageForm): string | undefined {
   return isSearch || looksLikeFilter(form) ? undefined : 'nothing shows that it only searches';
 }
 
-function captionOf({ label, hints }: FormControl): string {
+/** A search box may offer to search anything, so around it only a password or an e-mail address counts. */
+function personalWordOf(control: FormControl): string | undefined {
+  const { type, name, hints, caption } = control;
+  const named = PERSONAL_WORDS.findIn(isQueryBox(control) ? name : `${name} ${hints}`);
+  if (named !== undefined || (type !== 'text' && type !== 'search')) return named;
+  return CREDENTIAL_WORDS.findIn(`${caption.split(' ').slice(-CAPTION_WORDS).join(' ')} ${hints}`);
+}
+
+function buttonTextOf({ label, hints }: FormControl): string {
   return plainWords(label).length > 0 ? label : `${label} ${hints}`;
 }
 
@@ -68,7 +84,7 @@ function captionOf({ label, hints }: FormControl): string {
 function saysSearch({ controls }: PageForm): boolean {
   const button = controls.find(({ type }) => type === 'submit' || type === 'image');
   if (!button) return controls.some(isQueryBox);
-  return SEARCH_WORDS.findIn(captionOf(button).replace(/submit query/i, '')) !== undefined;
+  return SEARCH_WORDS.findIn(buttonTextOf(button).replace(/submit query/i, '')) !== undefined;
 }
 
 /** A form whose button does not say that it searches needs a harmless button, and some other sign. */
@@ -92,16 +108,43 @@ function looksLikeFilter({ action, hints, heading, text, controls }: PageForm): 
 /** The labels of a search form name what is searched, which may be anything. They count only for other forms. */
 function changeWordOf({ action, hints, heading, text, controls }: PageForm, isSearch: boolean): string | undefined {
   if (SCRIPTED_CHANGE.test([hints, ...controls.map((control) => control.hints)].join(' '))) return 'confirm';
-  const said = [pathOf(action), hints, ...(isSearch ? [] : [heading, text]), ...controls.flatMap(wordingOf)];
-  return said.map((each) => CHANGE_WORDS.findIn(each.replace(SORTING, ' '))).find((word) => word !== undefined);
+  const hasButton = controls.some(({ type }) => type === 'submit' || type === 'image');
+  // Without a button, only the text can say what a box is for. The last heading may be of something else.
+  const around = isSearch ? (hasButton ? [] : [text]) : [heading, text];
+  const said = [pathOf(action), hints, ...around, ...controls.flatMap(wordingOf)];
+  const hinted = [hasButton ? '' : heading, ...controls.flatMap(choicesAndHintsOf)];
+  return [
+    ...said.map((each) => CHANGE_WORDS.findIn(each.replace(SORTING, ' ')) ?? SHORT_REMOVAL.exec(each)?.[1]),
+    ...hinted.map((each) => REMOVAL_WORDS.findIn(each) ?? CHOSEN_ACT.exec(each)?.[0]),
+  ].find((word) => word !== undefined);
+}
+
+/** Any option may be chosen and any box ticked, so none may do something. */
+function choicesAndHintsOf({ type, value, caption, hints, options }: FormControl): string[] {
+  if (type === 'reset') return [];
+  const ticked = type === 'checkbox' || type === 'radio' ? [value, caption] : [];
+  return [hints, ...ticked, ...options.flatMap((option) => [option.value, option.label])];
 }
 
 function wordingOf(control: FormControl): string[] {
   const { type, name, value, label, hints, action = '', options } = control;
   if (type === 'reset') return [];
-  if (isButton(control)) return [label, name, value, hints, action];
+  // A button that says "Search" may have any id, such as `edit-submit`.
+  if (isButton(control)) return [label, name, value, SEARCH_WORDS.findIn(label) === undefined ? hints : '', action];
   const values = [value, ...options.flatMap((option) => [option.value, option.label])];
   if (/^order$/i.test(name) && values.some((each) => DIRECTION.test(each))) return [];
-  if (type === 'hidden' || VERB_NAME.test(name)) return [name, ...values];
-  return [name, ...values.filter((each) => /^(?:delete|remove|destroy|purge|unsubscribe|buy|logout)\b/i.test(each))];
+  return type === 'hidden' || VERB_NAME.test(name) ? [name, ...values] : [name];
+}
+
+/** Whether a URL names an item and something to do to it, as `/item/7/delete` and `/item?id=7&do=edit` do. */
+export function isActionAddress(url: string): boolean {
+  const { pathname, searchParams } = new URL(url);
+  const parts = pathname.toLowerCase().split('/').filter(Boolean);
+  if (searchParams.size === 0 && !parts.some((part) => /\d/.test(part))) return false;
+  const verbs = [...searchParams].flatMap(([name, value]) => (VERB_NAME.test(name) ? value.toLowerCase() : []));
+  const last = parts.at(-1)?.replace(/\.\w+$/, '') ?? '';
+  return (
+    [last, ...verbs].some((word) => /^[a-z]+$/.test(word) && (CHANGE_WORDS.has(word) || SHORT_REMOVAL.test(word))) ||
+    [...parts, ...searchParams.keys()].some((word) => REMOVAL_WORDS.has(word))
+  );
 }

@@ -1,7 +1,8 @@
 import { namedTypeOf } from '../read/formats.js';
 import type { Link } from '../read/page.js';
 import { hostOf, pathOf, withoutQuery } from '../url/url.js';
-import { CHANGE_WORDS } from './form-words.js';
+import { isActionAddress } from './form-safety.js';
+import { CHANGE_WORDS, plainWords } from './form-words.js';
 import { inputsOf, type FillableForm } from './search-form.js';
 
 /** This many links of one shape on a list show that records have that shape. */
@@ -54,6 +55,7 @@ export function isDataOf(page: string, url: string): boolean {
  * would lead from the catalogue into every other view of the same data.
  */
 export function belongsToRecord(record: string, url: string): boolean {
+  if (isActionAddress(url) && !isActionAddress(record)) return false;
   const isDocument = (namedTypeOf(url, {}) ?? 'html') !== 'html';
   return isDocument || isBelow(record, url) || shapeOf(url) === shapeOf(record);
 }
@@ -121,11 +123,16 @@ export function readResultList(
   return { records, next, shapes };
 }
 
-/** Finds the links that do something to a record, such as "Add to cart". They repeat their words in each row. */
+/**
+ * Finds the links that do something to a record, such as "Add to cart". They repeat their words in each row, or their
+ * address says what their words or their icon do.
+ */
 function actionsAmong(links: Link[]): Set<string> {
   const uses = new Map<string, number>();
   for (const { text } of links) uses.set(text, (uses.get(text) ?? 0) + 1);
   const isAction = ({ url, text }: Link): boolean => {
+    const words = plainWords(text);
+    if (isActionAddress(url) && (words.length === 0 || CHANGE_WORDS.findIn(text) !== undefined)) return true;
     if (text.length > MAX_NEXT_LENGTH || CHANGE_WORDS.findIn(text) === undefined) return false;
     return (uses.get(text) ?? 0) > 1 || (url.includes('?') && CHANGE_WORDS.findIn(pathOf(url)) !== undefined);
   };

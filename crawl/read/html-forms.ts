@@ -9,6 +9,7 @@ const MAX_LABEL = 200;
 const MAX_TEXT = 2000;
 const CONTROLS = new Set(['input', 'select', 'textarea', 'button']);
 const UNREAD = new Set(['script', 'style', 'template']);
+const ENDS_CAPTION = new Set(['label', 'li', 'p', 'div', 'tr']);
 const HEADING = /^h[1-6]$/;
 /** These attributes tell what an element is for, or what a script does with it. */
 const DESCRIPTIVE =
@@ -27,6 +28,8 @@ export interface FormControl {
   value: string;
   /** The text that a button shows. */
   label: string;
+  /** The text beside the control: after a check box or a radio, and before any other. */
+  caption: string;
   /** The values of the attributes that describe the control. */
   hints: string;
   checked: boolean;
@@ -66,6 +69,9 @@ export class FormReader {
   #form?: PageForm;
   #control?: FormControl;
   #option?: FormOption & { hasValue: boolean };
+  /** This check box or radio takes the text that follows it as its caption. */
+  #box?: FormControl;
+  #sinceControl = '';
   #options = 0;
   #heading = '';
   #headingDepth = 0;
@@ -96,7 +102,8 @@ export class FormReader {
     else if (name === 'option') this.#endOption();
     else if (CONTROLS.has(name)) this.#control = undefined;
     // The parser also closes a form with the element around it. A browser keeps it open until its own end tag.
-    else if (name === 'form' && !isImplied) this.#form = undefined;
+    else if (name === 'form' && !isImplied) this.#form = this.#box = undefined;
+    else if (ENDS_CAPTION.has(name) && this.#box?.caption.trim()) this.#box = undefined;
   }
 
   text(text: string): void {
@@ -104,7 +111,10 @@ export class FormReader {
     if (this.#headingDepth > 0 && this.#heading.length < MAX_TEXT) this.#heading += text;
     const owner = this.#option ?? this.#control;
     if (owner && owner.label.length < MAX_TEXT) owner.label += text;
-    else if (!owner && this.#form && this.#form.text.length < 20 * MAX_TEXT) this.#form.text += text;
+    if (owner || !this.#form) return;
+    if (this.#form.text.length < 20 * MAX_TEXT) this.#form.text += text;
+    if (this.#box && this.#box.caption.length < MAX_TEXT) this.#box.caption += text;
+    this.#sinceControl = (this.#sinceControl + text).replace(/\s+/g, ' ').slice(-MAX_LABEL);
   }
 
   /** `isCut` says that the page was not read to its end. */
@@ -114,6 +124,7 @@ export class FormReader {
       const controls = [...form.controls, ...detached].map((each) => ({
         ...each,
         label: label(each.label, MAX_LABEL),
+        caption: label(each.caption, MAX_LABEL),
       }));
       const isOver = isCut || this.#detached.length === MAX_CONTROLS || form.controls.length === MAX_CONTROLS;
       return { ...form, controls, text: label(form.text, MAX_TEXT), isCut: isOver };
@@ -124,7 +135,7 @@ export class FormReader {
     const { id, action = '', method = '' } = attributes;
     const heading = label(this.#heading, MAX_LABEL);
     const form = { id, action, method, hints: hintsOf(attributes), heading, text: '', controls: [], isCut: false };
-    this.#form = form;
+    [this.#form, this.#box, this.#sinceControl] = [form, undefined, ''];
     if (this.#forms.length < MAX_FORMS) this.#forms.push(form);
   }
 
@@ -133,12 +144,14 @@ export class FormReader {
     let type = element;
     if (element === 'input') type = given || 'text';
     else if (element === 'button') type = given === 'reset' || given === 'button' ? given : 'submit';
-    const value = attributes.value ?? (type === 'checkbox' || type === 'radio' ? 'on' : '');
+    const isBox = type === 'checkbox' || type === 'radio';
+    const value = attributes.value ?? (isBox ? 'on' : '');
     const control: FormControl = {
       type,
       name: attributes.name ?? '',
       value,
       label: element === 'input' && /^(?:submit|button|reset)$/.test(type) ? value : '',
+      caption: isBox ? '' : this.#sinceControl,
       hints: hintsOf(attributes),
       checked: attributes.checked !== undefined,
       required: attributes.required !== undefined,
@@ -148,6 +161,7 @@ export class FormReader {
       options: [],
     };
     this.#control = control;
+    if (type !== 'hidden') [this.#box, this.#sinceControl] = [isBox ? control : undefined, ''];
     const { controls } = this.#form ?? {};
     if (attributes.form !== undefined) {
       if (this.#detached.length < MAX_CONTROLS) this.#detached.push({ id: attributes.form, control });

@@ -106,3 +106,18 @@ test('blank fields are left out if they give an error, and a record leads only t
   expect(pages()).toEqual(['/', '/files/1.txt', '/shop/item/1']);
   expect(asked(site, /^\/shop$|other/)).toEqual([]);
 });
+
+test('no link that acts on a record is followed, from a list of one row, an icon or the record', async () => {
+  const acts = [
+    link('/leaf/1/delete', 'Delete'),
+    link('/leaf/1/edit', '<img src=/pen.png>'),
+    link('/remove/1', 'Remove the oak leaf'),
+  ];
+  const site = await serve({
+    '/': page('Herbarium', `<form action=/find>${SEARCH_BOX}<button>Search</button></form>`),
+    '/find?q=': page('Results', link('/leaf/1', 'Oak') + link('/order/66', 'Order 66') + acts.join('')),
+    '/leaf/1': page('Oak', link('/leaf/1/remove', 'Remove') + link('/leaf/1/history', 'History')),
+  });
+  await (await startCrawler()).crawl([site.url('/')], FORMS);
+  expect(asked(site, /^\/(?:leaf|order|remove)/).sort()).toEqual(['/leaf/1', '/leaf/1/history', '/order/66']);
+});

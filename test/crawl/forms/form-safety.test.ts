@@ -52,6 +52,20 @@ test.each([
   `<form>${BOX}<button name=x>Futa</button><button>Search</button></form>`,
   form(PICK, 'Show invoice and charge me'),
   `<form>${PICK}</form>`,
+  ...['password1', 'newpassword', 'emailaddress', 'email2'].map((name) => form(`<input name=${name}>`, 'Find')),
+  form('<label>E-mail address <input name=f1></label>', 'Look up'),
+  form('<table><tr><td>Passwort:</td><td><input type=hidden name=x><input name=f1></td></tr></table>', 'Suchen'),
+  form('<input name=q placeholder="Your e-mail address">', 'Go'),
+  `<form>Add a note: ${BOX}</form>`,
+  `<h2>Delete a note</h2><form>${BOX}</form>`,
+  ...['Delete the matches', 'Treffer löschen', 'E-mail me new results'].map((text) =>
+    form(`${BOX}<input type=checkbox name=x id=x><label for=x>${text}</label>`, 'Search'),
+  ),
+  form(`${BOX}<select name=then><option value=0>Keep<option value=1>Archive and delete</select>`, 'Search'),
+  ...['/deleteitem.php', '/addtocart', '/placeorder', '/dologin', '/notes/del'].map((action) =>
+    form(BOX, 'Go', `action=${action}`),
+  ),
+  form(`${BOX}<input type=hidden name=op value=rm>`, 'Go'),
 ])('%s is not sent', async (markup) => {
   expect(refusalOf(await formIn(markup))).toBeTypeOf('string');
 });
@@ -62,6 +76,13 @@ test.each([
   ),
   `<form>${BOX}</form>`,
   form(BOX, 'Go'),
+  `<form>${BOX}<input type=submit id=edit-submit value=Search></form>`,
+  `<h2>Contact</h2><form>${BOX}</form>`,
+  ...['/catalogo-del-museo', '/cataloginfo'].map((action) => form(BOX, 'Go', `action=${action}`)),
+  form(
+    `${BOX}<label><input type=checkbox name=showdeleted> Deleted too</label><a href=/x>Remove filters</a>`,
+    'Search',
+  ),
   form(PICK, 'Submit', 'action=/search'),
   form('<select name=genre><option value="">Any genre<option>law</select>', 'Apply'),
   form(`${BOX}<label>Order by <select name=order><option>title<option>date</select></label>`, 'Search'),
