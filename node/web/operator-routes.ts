@@ -1,16 +1,17 @@
 import { z } from 'zod';
 import { explainUrl } from '../api/explain-url.js';
-import { catchExpected, statusOf } from '../api/failures.js';
+import { catchExpected } from '../api/failures.js';
 import { JOB_ACTION_INPUT } from '../api/routes/crawling.js';
-import { oneOf, parseInput, wholeNumber } from '../api/values.js';
+import { oneOf, wholeNumber } from '../api/values.js';
 import type { Node } from '../assembly/node.js';
 import { SCOPES } from '../crawling/contract.js';
 import { issueInvitation } from '../membership/invitations.js';
-import { NodeError } from '../runtime/errors.js';
+import type { NodeError } from '../runtime/errors.js';
 import { askerOf, type FormFields, type WebApp, type WebContext } from './context.js';
 import type { PageHistory } from './history.js';
 import { layout, signInHelp, warning } from './layout.js';
 import { type Html, html } from './markup.js';
+import { formsOfTab } from './operator-forms.js';
 import { frame } from './operator-frame.js';
 import { queryView } from './query-view.js';
 import { signedForm } from './sign-in.js';
@@ -85,19 +86,7 @@ export function addOperatorRoutes(pages: WebApp, node: OperatorRouteParts, histo
     return c.html(frame(c, '/operator/query', queryView(query, answer)));
   });
 
-  /** `act` returns a notice of what it did. If it fails, the form is shown again as it was filled in. */
-  function onForm<Input>(name: string, schema: z.ZodType<Input>, act: (input: Input) => Promise<string>): void {
-    pages.post(`/operator/${name}`, async (c) => {
-      const fields = signedForm(c);
-      const outcome = await catchExpected(() => act(parseInput(schema, fields)));
-      if (outcome instanceof NodeError) return c.html(await sitesPage(c, fields, outcome), statusOf(outcome));
-      c.var.viewer.session!.notice = outcome;
-      return c.redirect('/operator', 303);
-    });
-    // After a refused form, the address bar shows this path, and the operator may load it.
-    pages.get(`/operator/${name}`, (c) => c.redirect('/operator', 303));
-  }
-
+  const onForm = formsOfTab(pages, '/operator', sitesPage);
   onForm('crawl', CRAWL_FORM, async ({ seeds, scope, limit, private: kept, render, forms, topic, like }) => {
     // This sample makes the chart of pages start from before the crawl.
     await history.take();

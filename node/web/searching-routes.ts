@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { catchExpected, statusOf } from '../api/failures.js';
+import { catchExpected } from '../api/failures.js';
 import { CLICK_SELECTION, NEW_CLICK } from '../api/routes/clicks.js';
 import { NEW_SOURCE } from '../api/routes/sources.js';
 import { parseInput, trueOrFalse } from '../api/values.js';
@@ -10,6 +10,7 @@ import { type FormFields, isPrefetch, type WebApp, type WebContext } from './con
 import { KEY_PARAMETER } from './keyed-links.js';
 import { warning } from './layout.js';
 import { count, displayUrl, type Html, html } from './markup.js';
+import { formsOfTab } from './operator-forms.js';
 import { frame } from './operator-frame.js';
 import { clicksCard, sourcesCard, synonymsCard } from './searching-view.js';
 import { signedForm } from './sign-in.js';
@@ -35,18 +36,7 @@ export function addSearchingRoutes(pages: WebApp, node: SearchingRouteParts): vo
   }
   pages.get(PATH, (c) => c.html(tab(c)));
 
-  /** `act` returns a notice of what it did. */
-  function onForm<Input>(name: string, schema: z.ZodType<Input>, act: (input: Input) => Promise<string>): void {
-    pages.post(`/operator/${name}`, async (c) => {
-      const fields = signedForm(c);
-      const outcome = await catchExpected(() => act(parseInput(schema, fields)));
-      if (outcome instanceof NodeError) return c.html(tab(c, fields, outcome), statusOf(outcome));
-      c.var.viewer.session!.notice = outcome;
-      return c.redirect(PATH, 303);
-    });
-    pages.get(`/operator/${name}`, (c) => c.redirect(PATH, 303));
-  }
-
+  const onForm = formsOfTab(pages, PATH, tab);
   onForm('add-source', z.object(NEW_SOURCE), async (request) => `Added ${(await sources.add(request)).name}.`);
   onForm('remove-source', z.object({ name: z.string() }), async ({ name }) => {
     await sources.remove(name);
