@@ -133,7 +133,7 @@ export interface AddedSynonyms {
 }
 
 /** A group of the best results. Topics are numbered from 1, in the order of their best pages. */
-export interface Topic {
+export interface ResultTopic {
   id: number;
   /** This is a phrase from the pages, so it is untrusted text. */
   name: string;
@@ -176,7 +176,7 @@ export interface SearchAnswer extends QueryReading {
   cost: { plan: PlanName; rounds: number; peers: number; bytes: number; ms: number };
   verification?: Verification;
   sources?: SourceReport[];
-  topics?: Topic[];
+  topics?: ResultTopic[];
   explain?: {
     query: string;
     /** Counts the peers that were asked and answered. */

@@ -1,6 +1,6 @@
 import { type PageOpening, topicGroups, topicNames } from '../../../index/mod.js';
 import { NodeError } from '../../runtime/errors.js';
-import type { SearchRequest, Topic } from './answer.js';
+import type { SearchRequest, ResultTopic } from './answer.js';
 import type { RankedPage } from './result-list.js';
 
 /** This many of the best results are grouped. */
@@ -12,7 +12,7 @@ const UNGROUPED = 'Other pages';
 export function groupByTopic(
   pages: (PageOpening & { result: RankedPage })[],
   { query, topic }: Pick<SearchRequest, 'query' | 'topic'>,
-): { topics: Topic[]; results: RankedPage[] } {
+): { topics: ResultTopic[]; results: RankedPage[] } {
   const groups = topicGroups(pages.map(({ result }) => result.evidence.summary)).map((group) =>
     group.map((i) => pages[i]),
   );

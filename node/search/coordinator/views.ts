@@ -2,7 +2,7 @@ import { explainScore, lackedWords, type PageId, SCORE_UNIT, snippet } from '../
 import { type OpenRecord, type PassageSection, RecordKind } from '../../../protocol/mod.js';
 import { NodeError } from '../../runtime/errors.js';
 import type { Passage } from '../shard-server/passage.js';
-import type { ResultSection, SearchRequest, SearchResult, Topic } from './answer.js';
+import type { ResultSection, SearchRequest, SearchResult, ResultTopic } from './answer.js';
 import { type CrossEncoderStep, JUDGED_RESULTS } from './cross-encoder.js';
 import { askHomes, MAX_SHOWN_PAGES } from './homes.js';
 import {
@@ -27,7 +27,7 @@ export interface ViewPage {
   list: ResultList;
   results: SearchResult[];
   total: number;
-  topics?: Topic[];
+  topics?: ResultTopic[];
 }
 
 /** Builds one page of results, as users see it, in the view that the request asks for. */

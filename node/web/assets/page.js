@@ -194,6 +194,7 @@ async function keepLive() {
 
 /** Shows the sources' results as they come. The node gives up on a source by itself, which ends the loop. */
 async function awaitSources() {
+  /** @param {Document} page */
   const awaited = (page) => page.getElementById('awaited')?.parentElement.textContent;
   while (awaited(document) !== undefined) {
     const response = await fetch(`${document.getElementById('awaited').href}&live`, { headers });
@@ -206,7 +207,10 @@ async function awaitSources() {
   }
 }
 
-/** Only the signed-in operator's results have `data-click`, and only while the node learns from clicks. */
+/**
+ * Only the signed-in operator's results have `data-click`, and only while the node learns from clicks.
+ * @param {MouseEvent & { target: Element }} event
+ */
 function reportClick({ target, button }) {
   const fields = target.closest('a[data-click]')?.dataset.click;
   if (fields === undefined || button > 1) return;
