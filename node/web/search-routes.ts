@@ -114,8 +114,12 @@ async function find(
 ): Promise<SearchOutcome> {
   const applies = preferred !== undefined && form.lang === undefined && !overridesLanguage(form.q);
   if (applies) {
-    const answer = await search(node, { ...form, lang: preferred }, asker);
-    if (answer.total > 0) return { answer, preferred, preference: 'applied', empty: false };
+    // Most sources ignore the language, so the swarm alone decides whether it narrows the search.
+    const own = await search(node, { ...form, lang: preferred, sources: undefined }, asker);
+    if (own.total > 0) {
+      const answer = form.sources === undefined ? own : await search(node, { ...form, lang: preferred }, asker);
+      return { answer, preferred, preference: 'applied', empty: false };
+    }
   }
   const answer = await search(node, form, asker);
   const empty = answer.total === 0 && answer.sources === undefined && (await isEmpty(node, asker));

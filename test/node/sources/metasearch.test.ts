@@ -140,3 +140,12 @@ test('a list with nothing on the subject falls behind, and overlap alone lifts n
     'e',
   ]);
 });
+
+test("a source's results do not make a preferred language hide the swarm's", async () => {
+  const { engine, url, ask } = await nodeWithSource();
+  await ask();
+  const headers = { ...AS_OPERATOR.headers, cookie: 'rookery-language=ja' };
+  const shown = await (await fetch(`${url}/?q=elm&sources=on&continued&live`, { headers })).text();
+  expect(shown).toMatch(/Nothing matches in Japanese[^]*own\.test[^]*far\.test/);
+  expect(engine.log.map(({ path }) => path)).toEqual(['/api/v1/search?q=elm&limit=50']);
+});
