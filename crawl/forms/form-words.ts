@@ -20,8 +20,8 @@ const NEUTRAL = 'go submit query ok apply run sql los anwenden ir vai aplicar ap
 
 /** These words ask for a removal even where a form otherwise only searches. */
 const REMOVAL = `
-delete remove destroy erase purge unsubscribe loschen loeschen entfernen supprimer effacer eliminar elimina borrar excluir
-remover rimuovi verwijder verwijderen radera slet slett poista usun smazat odstranit torles sterge hapus
+delete remove destroy erase purge unsubscribe loschen loeschen entfernen supprimer effacer eliminar elimina borrar
+rimuovi verwijder verwijderen radera slet slett poista usun smazat odstranit torles sterge hapus
 удалить видалити διαγραφη حذف מחק 削除 删除 刪除 삭제`;
 
 /** Programmers run these words together with others, as in `deleteitem.php`. */
@@ -39,7 +39,7 @@ kaufen bestell* warenkorb anmeld* abmeld* einloggen registrier* speichern senden
 abonn* desabonn* abstimmen buchen stornieren bezahlen hinzufugen andern bestatigen
 supprim* acheter command* panier connexion deconnexion inscri* desinscri* enregistrer envoyer voter reserver
 annuler payer ajouter modifier valider elimin* comprar compra pedido pedir carrito sesion registr* suscri*
-guardar enviar votar reservar pagar anadir agregar apagar encomend* carrinho entrar sair salvar cadastr*
+guardar enviar votar reservar pagar anadir agregar excluir apagar remover encomend* carrinho entrar sair salvar cadastr*
 acquista ordina carrello accedi esci iscriv* salva invia vota prenota annulla paga aggiungi
 verwijder* kopen winkelwagen inloggen uitloggen aanmelden afmelden opslaan verzend* verstuur kop bestall* logga
 osta tilaa kirjaudu usun* kup kupuj zamow* koszyk zaloguj wyloguj zapisz wyslij koupit

@@ -76,6 +76,7 @@ test.each([
   ),
   `<form>${BOX}</form>`,
   form(BOX, 'Go'),
+  form('<select name=kind><option>Paint remover<option>Excluir duplicados</select>', 'Search'),
   `<form>${BOX}<input type=submit id=edit-submit value=Search></form>`,
   `<h2>Contact</h2><form>${BOX}</form>`,
   ...['/catalogo-del-museo', '/cataloginfo'].map((action) => form(BOX, 'Go', `action=${action}`)),
