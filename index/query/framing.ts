@@ -34,6 +34,11 @@ export function isAlwaysFraming(form: string): boolean {
   return isStopWord(form) || ENGLISH_FRAMING_WORDS.has(form) || FRAMING_WORDS.some(({ sure }) => sure.has(form));
 }
 
+/** Tells whether a word frames questions in any language, though it may mean something in another. */
+export function mayFrame(form: string): boolean {
+  return isAlwaysFraming(form) || FRAMING_WORDS.some(({ ambiguous }) => ambiguous.has(form));
+}
+
 /** A query is taken to be in a language if it has a sure word of it, and more of its framing words than of English ones. */
 function ambiguousWordsOf(forms: string[]): ReadonlySet<string>[] {
   const distinct = [...new Set(forms)];

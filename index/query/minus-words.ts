@@ -1,5 +1,5 @@
 import type { Word } from '../model/mod.js';
-import { framingOf } from './framing.js';
+import { framingOf, mayFrame } from './framing.js';
 import { possibleFlag } from './lexer.js';
 import { leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
 import { lettersOfFlag, typedWords, wordOf } from './typed-words.js';
@@ -17,8 +17,12 @@ export interface PossibleFlag {
   flag: Word;
   /** A page that the minus word would exclude has these words. */
   plain: Word[];
-  /** These are the flags of one letter that it may stand for. A word with a vowel has none. */
+  /** These are the flags of one letter that it may stand for. */
   letters: Word[];
+  /** With a vowel it may be a word, even if no page has it. */
+  hasVowel: boolean;
+  /** Nobody excludes a word such as `am`, `it` or `la`. */
+  isFraming: boolean;
 }
 
 /** This is one way in which a part of a query was read, with the query that means the opposite. */
@@ -34,7 +38,9 @@ export function possibleFlags({ text, exclusions }: ParsedQuery): PossibleFlag[]
     .slice(0, MAX_POSSIBLE_FLAGS)
     .map(({ term, start, end }) => ({
       flag: wordOf(term),
-      letters: /[aeiou]/.test(term) ? [] : lettersOfFlag(text.slice(start, end)).map(wordOf),
+      letters: lettersOfFlag(text.slice(start, end)).map(wordOf),
+      hasVowel: /[aeiou]/.test(term),
+      isFraming: mayFrame(term.slice(1)),
       plain: typedWords(text, { start: start + 1, end }).map(({ forms }) => wordOf(forms[0])),
     }));
 }

@@ -39,10 +39,20 @@ export async function findFlags(corpus: Corpus, plan: PlanName, parsed: ParsedQu
   const best = async (query: Query, k: number): Promise<Hit[]> =>
     (await runPlan(plan, weigh(query, statistics), statistics, k, shards)).ranking.hits;
 
+  const somePageHas = async (words: Word[]): Promise<boolean> => {
+    const clauses = words.map((_, word): Clause => ({ kind: 'word', word }));
+    return (await best({ words, clause: { kind: 'and', clauses }, order: 'score' }, 1)).length > 0;
+  };
+
   const found = await Promise.all(
-    possible.map(async ({ flag, plain, letters }) => {
+    possible.map(async ({ flag, plain, letters, hasVowel, isFraming }) => {
+      const isRow = letters.length > 0 && letters.every(isKnown);
+      const isNoWord = !plain.some(isKnown);
       // A row of known flags that is no word, such as `-xdf`, would exclude nothing.
-      if (letters.length > 0 && letters.every(isKnown) && !plain.some(isKnown)) return flag.text;
+      if (isRow && isNoWord && !hasVowel) return flag.text;
+      // One that reads like a word, such as `-avz` or `-am`, needs a page that gives those flags to the command.
+      const isPointless = isRow && (isNoWord || isFraming) && command.length > 0;
+      if (isPointless && (await somePageHas([...command, ...letters]))) return flag.text;
       if (!isKnown(flag) || (command.length === 0 && typed.length > 0)) return [];
       const words = [{ ...flag, weight: 0 }, ...plain, ...command];
       const [isFlag, ...others] = words.map((_, word): Clause => ({ kind: 'word', word }));

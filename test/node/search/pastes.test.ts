@@ -8,6 +8,7 @@ const TEXTS = {
   mason: 'The cc of the letter hangs on the wall.',
   commit: 'vcs commit -m gives the message.',
   metres: 'vcs commit sizes in m and km.',
+  sync: 'The sync tool takes -a, -n, -p and -z. It is an old nap.',
   cat: 'The jaguar hunts at night.',
   dealer: 'The jaguar is a fast car.',
   lisp: 'The option -car takes the head of a list.',
@@ -55,6 +56,15 @@ describe.each([
 
   test('a row of one-letter flags finds them, though no page writes the row', async () => {
     expect(await search('vcs -mm')).toMatchObject({ found: ['commit', 'metres'], flags: [{ text: '-mm' }] });
+  });
+
+  test('a row with a vowel is flags if a page gives them to the command, and nobody would exclude the word', async () => {
+    for (const text of ['-an', '-azp']) {
+      const { found, flags } = await search(`sync ${text} "mend the roof"`);
+      expect([found[0], flags?.[0].text]).toEqual(['sync', text]);
+    }
+    expect(await search('sync -nap')).toMatchObject({ found: [], excluded: [{ text: 'nap' }] });
+    expect((await search('jaguar -zap')).excluded).toMatchObject([{ text: 'zap' }]);
   });
 
   test('any other excludes, and the answer says how to search for it', async () => {
