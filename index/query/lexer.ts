@@ -28,7 +28,7 @@ export interface Operand extends TextSpan, Signs {
 export interface Reading {
   /** The minus words with these terms, such as `-wall`, are flags. */
   flags?: ReadonlySet<string>;
-  /** The text before this offset was pasted. Only filters, `-"…"` and `+"…"` are operators in it. */
+  /** The text before this offset was pasted. Only filters, `-"…"`, `+"…"` and leading `+word`s are operators in it. */
   pastedUntil?: number;
   /** Every quoted text is a phrase, even after a flag. */
   strict?: boolean;
@@ -54,6 +54,8 @@ const CLOSING_QUOTE = /["“”＂]/g;
 const EXCLUSION = /-[^\s\d.>)-]/y;
 /** Matches a plus sign that requires. In `a + b`, `++i` and `+%Y`, the sign is ordinary text. */
 const REQUIREMENT = /\+[^\s+=.%/)]/y;
+/** Matches the required words that a user may have typed before pasted text. */
+const LEADING_REQUIREMENTS = /^\s*(?:\+\p{L}\S*\s+)*/u;
 const NO_SIGN: Signs = { negated: false, required: false };
 
 function operatorAt(text: string, index: number): Operator | undefined {
@@ -74,14 +76,14 @@ function isFlag(text: string, minus: number, { flags }: Reading): boolean {
   return isOneLetter || text[flag.end] === '=' || flags?.has(flag.term) === true;
 }
 
-function signsAt(text: string, index: number, reading: Reading): Signs {
+function signsAt(text: string, index: number, reading: Reading, isPasted: boolean): Signs {
   // In `(a)-b` and `"a"-b` the dash is a hyphen.
   if (index > 0 && !/[\s(]/.test(text[index - 1])) return NO_SIGN;
   EXCLUSION.lastIndex = REQUIREMENT.lastIndex = index;
   const [negated, required] = [EXCLUSION.test(text), REQUIREMENT.test(text)];
   if (!negated && !required) return NO_SIGN;
   const isExplicit = OPENING_QUOTES.includes(text[index + 1]) || operatorAt(text, index + 1) !== undefined;
-  const isText = index < (reading.pastedUntil ?? 0) ? !isExplicit : negated && isFlag(text, index, reading);
+  const isText = isPasted ? !isExplicit : negated && isFlag(text, index, reading);
   return isText ? NO_SIGN : { negated, required };
 }
 
@@ -127,9 +129,10 @@ export function isBareFlag(text: string, lexeme: Lexeme | undefined): boolean {
 export function lex(text: string, reading: Reading = {}): Lexeme[] {
   const lexemes: Lexeme[] = [];
   const unclosed: Lexeme[] = [];
+  const pastedFrom = LEADING_REQUIREMENTS.exec(text)?.[0].length ?? 0;
   for (let index = 0; index < text.length;) {
-    const isPasted = index < (reading.pastedUntil ?? 0);
-    const signs = signsAt(text, index, reading);
+    const isPasted = index >= pastedFrom && index < (reading.pastedUntil ?? 0);
+    const signs = signsAt(text, index, reading, isPasted);
     const isSigned = signs.negated || signs.required;
     if (isSigned) index++;
     const span = { start: index, end: index + 1 };

@@ -119,6 +119,10 @@ json.decoder.JSONDecodeError: Expecting value: line 1 column 1 (char 0)`;
     expect(run('ERROR: +"barn owl" -"tawny" has gone away')).toMatch(/AND "barn owl" AND NOT tawny$/);
   });
 
+  test('a word is required before it too, and a plus sign within it is text', () => {
+    expect(run('+vue +nuxt TypeError: cannot add +count here')).toMatch(/\) AND vue AND nuxt$/);
+  });
+
   test.each(['error: "barn owl"', '"TypeError: barn owl" flew right away', '"print(" "barn owl"', '"stray "barn owl"'])(
     'the phrase in %s was typed, and stays one',
     (text) => {
