@@ -18,6 +18,8 @@ const CODE = /\w[_.]\w|[a-z][A-Z]|^-/;
 export function embeddedQueryText({ text, expression, order, url, prefixes }: ParsedQuery): EmbeddedText | undefined {
   if (order !== 'score' || url !== undefined || prefixes.length > 0) return undefined;
   const words = leavesOf(expression, 'without excluded')
+    // The offsets of the words of `inurl:` are those in its decoded value, and not in the query.
+    .filter((leaf) => !('field' in leaf && leaf.field === 'url'))
     .flatMap(wordsOfLeaf)
     .sort((a, b) => a.start - b.start);
   if (words.length === 0) return undefined;

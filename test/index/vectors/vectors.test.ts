@@ -94,6 +94,8 @@ test.each(['', 'x'.repeat(5_000_000), 'A sentence. '.repeat(400_000)])(
 test.each([
   ['Why is 0.1 + 0.2 not 0.3', 'Why is 0.1 + 0.2 not 0.3'],
   ['mend "a car" -bicycle site:example.org +quickly', 'mend a car quickly'],
+  ['mend a car inurl:garage/tips', 'mend a car'],
+  ['inurl:garage', undefined],
   ['site:example.org', undefined],
   ['car sort:date', undefined],
   ['auto*', undefined],
