@@ -6,7 +6,7 @@ import { COMMIT_KEY, damagedIndexError, liveEntriesKey, put } from './keys.js';
 import type { SegmentInfo } from './stored-segment.js';
 
 /** Raise this with any change to the bytes that an index stores. Indexes of another version must be rebuilt. */
-export const INDEX_FORMAT_VERSION = 3;
+export const INDEX_FORMAT_VERSION = 4;
 
 /** The commit point is the one record that lists the index's segments. Replacing it changes the index atomically. */
 export interface CommitPoint {

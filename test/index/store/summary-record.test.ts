@@ -1,5 +1,6 @@
+import { hash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { analysePage } from '../../../index/mod.js';
+import { analysePage, INDEX_FORMAT_VERSION } from '../../../index/mod.js';
 import { decodeLayout, decodeSummary, encodeSummary } from '../../../index/store/summary-record.js';
 import { page } from '../../support/corpus.js';
 
@@ -23,4 +24,9 @@ test('an ordinary page takes under 225 bytes, and 16 more for its sampled shingl
   const analysed = analysePage(page('https://docs.example.org/library/functions.html', prose(1000, 500)));
   expect(analysed.summary.keyTerms.length).toBeGreaterThan(60);
   expect(encodeSummary(analysed).length).toBeLessThan(225 + 16);
+});
+
+test("the record's bytes change only with the index's format, so that a node builds an older index again", () => {
+  const bytes = encodeSummary(analysePage(page('https://a.test/owls.html', prose(200, 50))));
+  expect([INDEX_FORMAT_VERSION, hash('sha256', bytes).slice(0, 16)]).toEqual([4, '95af8c6fc78c9de2']);
 });
