@@ -212,8 +212,8 @@ async function awaitSources() {
  * @param {MouseEvent & { target: Element }} event
  */
 function reportClick({ target, button }) {
-  const fields = target.closest('a[data-click]')?.dataset.click;
-  if (fields === undefined || button > 1) return;
+  const fields = target.closest('a[data-click]')?.getAttribute('data-click');
+  if (!fields || button > 1) return;
   navigator.sendBeacon('/operator/click', new URLSearchParams(`${fields}&token=${key}`));
 }
 
