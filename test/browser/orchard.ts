@@ -20,7 +20,10 @@ function page(title: string, body: string, head = '', language = 'en'): string {
   return `<!doctype html><html lang="${language}"><meta charset="utf-8"><title>${title}</title>${head}${body}`;
 }
 
-/** A site whose every page has the word `orchard`. Its trees come slowly until `release`, so a crawl stays running. */
+/**
+ * A site whose every page has the word `orchard`. Its trees all link to one of them, which is its authority. They come slowly until
+ * `release`, so a crawl stays running.
+ */
 export async function startOrchard() {
   let release = () => {};
   const released = new Promise<void>((resolve) => (release = resolve));
@@ -41,7 +44,7 @@ export async function startOrchard() {
   };
   TREES.forEach((tree, i) => {
     const [next, other] = [TREES[(i + 1) % TREES.length], TREES[(i + 7) % TREES.length]];
-    const text = `<p>The ${tree} stands in row ${i} of the orchard, with the ${next} on one side and the ${other} across the path. <a href="/">Home</a>`;
+    const text = `<p>The ${tree} stands in row ${i} of the orchard, with the ${next} on one side and the ${other} across the path. <a href="/">Home</a> <a href="/olive">Gate</a>`;
     const body = page(`The ${tree} tree`, text);
     routes[`/${tree}`] = () => Promise.race([released, delay(SLOW_MS, undefined, { ref: false })]).then(() => body);
   });
