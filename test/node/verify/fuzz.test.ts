@@ -1,10 +1,14 @@
 import { deflateRawSync } from 'node:zlib';
 import { describe, expect, test, vi } from 'vitest';
+import { pageId } from '../../../index/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
+import { fetchFromMembers } from '../../../node/vectors/model-sharing.js';
 import {
   digestOf,
+  GET_VECTORS,
   hashBody,
   JobRecord,
+  LIST_VECTORS,
   MemberRecord,
   type Method,
   PageContent,
@@ -24,6 +28,7 @@ import { seededRandom } from '../../sim/random.js';
 import { cheapSigner } from '../../sim/signer.js';
 import { SimSwarm } from '../../sim/swarm.js';
 import { page, publish, randomPages, urls } from '../../support/corpus.js';
+import { TINY_MODELS, tinyRunner } from '../../support/tiny-model.js';
 import { mangle, pick } from './mangle.js';
 import { idOf } from './strangers.js';
 
@@ -38,6 +43,10 @@ async function busySwarm(shape: (typeof SHAPES)[number]) {
   const methods = new Map<number, Method<unknown, unknown>>();
   const faults: string[] = [];
   const garbling = { peer: '', share: 0, count: 0 };
+  // Only the first node has the model. It is warmed up, since files know no simulated time.
+  const { models } = await tinyRunner(['embedder']);
+  await models.embed({ text: '', tokens: 4 }, 'query');
+  let first: string | undefined;
   const swarm: SimSwarm = new SimSwarm({
     settings: { shape: { ...shape, replicas: 2 }, crawlDelayMs: 0 },
     world: (world) => {
@@ -56,6 +65,7 @@ async function busySwarm(shape: (typeof SHAPES)[number]) {
       return {
         ...world,
         fetcher: web.fetcher,
+        models: (first ??= world.signer.id) === world.signer.id ? models : undefined,
         log: { ...world.log, error },
         transport: Object.create(transport, { serve: { value: serve } }),
       };
@@ -87,6 +97,7 @@ async function busySwarm(shape: (typeof SHAPES)[number]) {
     { query: `related:${web.seeds[0]}` },
     { query: 'rook', view: 'hubs' as const },
     { query: 'rook', view: 'images' as const },
+    { query: 'mend automobile rook' },
   ];
   const use = async (node: Node) => {
     const answers = await Promise.all(requests.map((request) => node.searcher.search(request)));
@@ -101,6 +112,13 @@ async function busySwarm(shape: (typeof SHAPES)[number]) {
     return answers.flatMap(({ results }) => results);
   };
   for (const node of swarm.nodes.slice(0, 2)) await swarm.run(use(node));
+  // Nothing here makes replicas' vectors differ, so repair's requests are sent by hand. A node that is no holder refuses them.
+  const [{ rpc }, embedder, ids] = [swarm.nodes[1].swarm, idOf(swarm.nodes[0]), pages.map(({ url }) => pageId(url))];
+  await swarm.run(
+    Promise.allSettled([rpc.call(embedder, LIST_VECTORS, { from: ids[0] }), rpc.call(embedder, GET_VECTORS, { ids })]),
+  );
+  const uninstalled = TINY_MODELS['cross-encoder'].pin.files['model.safetensors'];
+  await expect(swarm.run(fetchFromMembers(swarm.nodes[1].swarm, uninstalled).next())).rejects.toThrow('no member');
   await swarm.run(swarm.nodes[0].crawling.remove({ urls: ['http://site1.test/p4', 'http://site2.test/p4'] }));
   await swarm.settle();
   swarm.network.tap = undefined;
