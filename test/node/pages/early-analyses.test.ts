@@ -33,7 +33,8 @@ test('the analysis of a prepared page is that of its record', async () => {
     expect(prepared.analysis).toEqual(await inlineWork.analyse(record));
     analysed++;
   });
-  await fc.assert(property, { seed: 1, numRuns: 300 });
+  // Most of these blocks do not fit their text, and such a page is analysed only from its record.
+  await fc.assert(property, { seed: 1, numRuns: 800 });
   expect(analysed).toBeGreaterThan(200);
 });
 
