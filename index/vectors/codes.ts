@@ -1,5 +1,6 @@
 // A stored vector has two bits for each dimension: its sign, and whether it is among the strongest third. A query's
 // vector has a byte for each. So every similarity is a sum of small integers, and the same on every node.
+import { floorLog2 } from '../encoding/bits.js';
 import { type PageSimilarity, SIMILARITY_UNIT } from '../model/mod.js';
 
 /** These are the magnitudes that the second bit stands for. They fit a normal distribution best. */
@@ -49,7 +50,7 @@ export class QueryVector {
     this.sums = new Int16Array(values.length * 32);
     for (let byte = 0; byte < values.length / 8; byte++) {
       for (let bits = 1, at = byte * 256; bits < 256; bits++) {
-        const highest = 31 - Math.clz32(bits);
+        const highest = floorLog2(bits);
         this.sums[at + bits] = this.sums[at + (bits ^ (1 << highest))] + values[byte * 8 + highest];
       }
     }

@@ -17,7 +17,7 @@ export interface MergeableSegment {
  * Chooses the segments to merge next, or none if no merge is due. A merge may start beside running ones only if it is at most
  * half their size. So small segments do not pile up behind a long merge, and all merges need at most twice the room of one.
  */
-export function chooseMerge<S extends MergeableSegment>(segments: readonly S[], running: readonly S[][] = []): S[] {
+export function chooseMerge<S extends MergeableSegment>(segments: readonly S[], running: readonly S[][]): S[] {
   const due = dueMerge(segments.filter((segment) => !running.some((sources) => sources.includes(segment))));
   return running.every((sources) => 2 * bytesOf(due) <= bytesOf(sources)) ? due : [];
 }
