@@ -35,6 +35,7 @@ export function declareRunning(program: Command): void {
   const completion = addCommand(program, 'completion', 'print a script that makes Tab complete commands and flags', [
     'completion bash > ~/.local/share/bash-completion/completions/rookery',
     'completion fish > ~/.config/fish/completions/rookery.fish',
+    'completion zsh > "${fpath[1]}/_rookery"',
   ]).addArgument(new Argument('<SHELL>').choices(['bash', 'zsh', 'fish']));
   setAction(completion, async () => (await import('../commands/completion.js')).printScript);
   program
