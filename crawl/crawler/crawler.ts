@@ -70,7 +70,27 @@ export interface CrawlerProgress extends CrawlCounts {
   promise?: number;
 }
 
-/** Turns URLs into pages. All its state is in its store, so it goes on where it was stopped or killed. */
+/**
+ * Turns URLs into pages. All its state is in its store, so it goes on where it was stopped or killed.
+ *
+ * The folders beside this file are layers, and each imports only from those listed before it.
+ * - `model/`: jobs, frontier entries, and the interfaces that the crawler needs from its node.
+ * - `scope/`: which URLs a job may follow, and the fixed rules against traps.
+ * - `state/`: the buffered store, its keys and its records.
+ * - `output/`: results for the index, and frontier entries for other crawlers.
+ * - `politeness/`: delays, limits on requests, and the robots.txt cache.
+ * - `rendering/`: answering the requests of a page whose scripts are run.
+ * - `duplicates/`: exact duplicates, canonical URLs and soft 404s.
+ * - `topic/`: what a job with a topic has learnt about links, and the ranking of its hosts.
+ * - `frontier/`: the queues, their priority, admission to them, stored links and page budgets.
+ * - `forms/`: sending search forms, and following their result lists.
+ * - `traps/`: learning which URL patterns bring nothing new.
+ * - `refresh/`: when each page is checked again.
+ * - `download/`: fetching one URL, interpreting the response and recording the outcome.
+ * - `handover/`: moving a host's state to its new crawler.
+ * - `scheduling/`: which hosts are visited, and the loop that works off a host's queues.
+ * - `jobs/`: a job's rounds and states, and withdrawing its pages.
+ */
 export class Crawler {
   private readonly stopping = new AbortController();
   private readonly received = new Map<string, number>();

@@ -23,7 +23,10 @@ const CAUSES: Record<string, string> = {
   UND_ERR_RES_CONTENT_LENGTH_MISMATCH: 'it is shorter than its Content-Length',
 };
 
-/** Handles one request and its response for undici's `dispatch`, which avoids the cost of a stream for each body. */
+/**
+ * Handles one request and its response for undici's `dispatch`, which avoids the cost of a stream for each body. A body
+ * that has no length and no compression, and ends with its connection, cannot be told from one that was cut off.
+ */
 export class HttpExchange implements Dispatcher.DispatchHandler {
   readonly outcome: Promise<FetchOutcome>;
   /** Whether a connection was made. Until then, another address may be tried. */

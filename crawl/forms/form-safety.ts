@@ -50,6 +50,14 @@ export function isOpenOption({ value, label }: Pick<FormOption, 'value' | 'label
 /**
  * Returns why a form must not be sent, or undefined if it may be. A form has to show that it only searches: one that
  * says nothing, or says it in unknown words, is not sent.
+ *
+ * Nor is one sent that has any of these:
+ * - a method other than GET, on the form or on a button;
+ * - a password, upload, e-mail or telephone field, or a text area;
+ * - a field whose name suggests one of those, a quantity, a card or a token;
+ * - a word such as "delete", "order", "log in" or "subscribe" in its address, buttons, field names or hidden values;
+ * - an option or a check box that deletes, saves or subscribes;
+ * - a script that asks for confirmation.
  */
 export function refusalOf(form: PageForm): string | undefined {
   const { method, controls, isCut } = form;

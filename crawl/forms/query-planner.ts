@@ -99,6 +99,9 @@ export function newPlan(): FormPlan {
  * Chooses the queries to send to one form. It probes each input alone, and adds a further input only to a query whose
  * list may hide records. The template that has lately brought most goes next, and one that brings nothing runs out of
  * credit. All its state is in the plan, which it changes.
+ *
+ * Behind a lone search box with short lists and no paging, it often misses a record that has only very common words and
+ * words of its own.
  */
 export class QueryPlanner {
   constructor(

@@ -29,7 +29,10 @@ const CLEAR_LEAD = 100;
 /** Western text has no sign such as ³, ¹ or ¿ inside a word, and has ì only at the end of one. */
 const NOT_WESTERN = /[a-z\xe0-\xff][\xa1\xa3\xa5\xb1\xb3\xb6\xb9\xbc\xbe\xbf\xec][a-z\xe0-\xff]/;
 
-/** Decodes a body by its byte order mark, then its Content-Type, then its own declaration, then its likeliest charset. */
+/**
+ * Decodes a body by its byte order mark, then its Content-Type, then its own declaration, then its likeliest charset. A
+ * guess needs a sentence or two to be right, and ISO-2022-JP is not detected.
+ */
 export function decodeBody(body: Uint8Array, syntax: 'markup' | 'text', contentType = ''): string {
   const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);
   const text = decodeBuffer(bytes, {

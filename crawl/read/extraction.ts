@@ -18,7 +18,10 @@ const MAX_REST = 100_000;
 const MAX_HEADING = 300;
 const MAX_HEADINGS = 5000;
 const MAX_LINK_CONTEXT = 600;
-/** A page that refreshes to another URL at once, and has no more text than this, is treated as a redirect. */
+/**
+ * A page with no text that refreshes to another URL is treated as a redirect. So is one with at most this much text
+ * that moves on within a second or links to the target, unless its refresh stands in `<noscript>`.
+ */
 const MAX_STUB_TEXT = 300;
 
 /** An extraction is what a format's reader found, before headers, limits and URL resolution are applied. */

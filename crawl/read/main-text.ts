@@ -27,6 +27,13 @@ const FORUM_NAME = /(?<![a-z])(?:forums?|viewtopic|discussions?)(?![a-z])/i;
 /**
  * Tells a page's content from its furniture and comments. It drops what is named like furniture, unless that holds the
  * page's prose; narrows to the element that holds most of the remaining prose; and drops the navigation inside that.
+ *
+ * No rule names a site, and only those on notices and placeholders depend on the language. Comments are content on a
+ * page that has little else, or that calls itself a discussion in schema.org data, in its title or in the class of
+ * `<body>` or `<main>`.
+ *
+ * Readability and Defuddle need a tree of the whole page, lose more of the text and cost several times as much, which
+ * is why neither is used. docs/reading.md has the figures.
  */
 export class MainText {
   readonly #page: BlockSelection;

@@ -21,7 +21,11 @@ export interface OfficeDocument {
   extraction: Extraction;
 }
 
-/** Reads an Office, OpenDocument or EPUB file, whichever its parts show it to be. A string says why it cannot be read. */
+/**
+ * Reads an Office, OpenDocument or EPUB file, whichever its parts show it to be. A string says why it cannot be read. A
+ * slide's title is a heading, and so is a sheet's name if there are several. A slide without a title continues the
+ * section before it. Hidden sheets, hidden text, the links of Excel cells and running headers are left out.
+ */
 export async function readOffice(body: Uint8Array): Promise<OfficeDocument | string> {
   try {
     const parts = await unpack(body);

@@ -46,7 +46,11 @@ function agreesWithPath(time: number, path: string, day: number | undefined): bo
   return new Date(time).toISOString().slice(0, 7) === MONTH_IN_PATH.exec(path)?.slice(1).join('-');
 }
 
-/** Chooses a page's dates from those that it states, its address and its headers. None lies after the fetch. */
+/**
+ * Chooses a page's dates from those that it states, its address and its headers. None lies after the fetch. Metadata is
+ * trusted most, then a labelled date near the heading, then the address, and then any other date near the heading or a
+ * labelled one below. A date that agrees with the address gains trust.
+ */
 export function chooseDates(
   found: { published?: number; modified?: number; statedDates?: StatedDate[] },
   { url, headers, fetchedAt = Infinity }: FetchedResource,

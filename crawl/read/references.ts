@@ -20,7 +20,10 @@ export function shareableUrl(href: string, base: string): string | undefined {
   return url === undefined || hasCredentials(url) ? undefined : url;
 }
 
-/** Resolves the references of one document. All the links to parts of one target cost a single parse. */
+/**
+ * Resolves the references of one document. All the links to parts of one target cost a single parse. A link's query is
+ * encoded as UTF-8, whatever the page's charset.
+ */
 export class ReferenceResolver {
   readonly #urls = new Map<string, string | undefined>();
   readonly #base: string;

@@ -80,7 +80,10 @@ function linesOf(body: Uint8Array): string[] {
   return lines;
 }
 
-/** Decides whether a URL may be fetched. `rule` is the deciding line, as a person would write it. */
+/**
+ * Decides whether a URL may be fetched. `rule` is the deciding line, as a person would write it. The longest matching
+ * pattern decides, and `Allow` wins a tie.
+ */
 export function robotsVerdict(robots: Robots, url: string): { allowed: boolean; rule?: string } {
   if (robots.rules.length === 0) return { allowed: true };
   const target = url.replace(/^[^/]*\/\/[^/?#]*|#.*/g, '');

@@ -39,6 +39,14 @@ function isTooLong({ text, blocks = [] }: Page): boolean {
   return lengths.reduce((sum, length) => sum + (length > A_SENTENCE ? length : 0), 0) > MAX_WALL_PROSE;
 }
 
+/**
+ * Names the wall that a short page is, whatever its status, and whether or not it says `noindex`.
+ * - A challenge has a marker of a known service, a script that sets a cookie and reloads, or its words.
+ * - A captcha has no other field, and a few sentences at most. A contact form is a page.
+ * - A login has a password field with little else, or a demand to log in.
+ * - A request for consent has a button that accepts cookies, and its title, address or only heading is about consent.
+ * - A denial and a maintenance notice are known by their words. An announcement of later work is a page.
+ */
 function wallOf(page: WallEvidence, resource: FetchedResource, noindex: boolean): WallKind | undefined {
   if (CHALLENGE_CODE.test(page.code)) return 'challenge';
   const { url, headers, status = 200 } = resource;

@@ -33,7 +33,13 @@ const MAX_INTERCEPTED = 10_000;
 const MAX_POLLS = 8;
 const POLL_GAP_MS = 200;
 
-/** Decides the answer to each request of one page, and holds the page to its limits on requests and bytes. */
+/**
+ * Decides the answer to each request of one page, and holds the page to its limits on requests and bytes.
+ *
+ * Scripts, workers and data that are asked for by GET or HEAD get the response to a GET, and each redirect is judged
+ * anew. Any other method fails, since nothing tells a read from a change. A style sheet is empty. Images, fonts, media,
+ * prefetches, beacons and event streams get nothing. No Referer is sent.
+ */
 export class PageInterceptor {
   /** How many requests are being loaded, and how many have been. */
   pending = 0;

@@ -2,7 +2,10 @@ import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 
-/** Returns the bytes that the processes hold in memory. It is 0 on Windows, where only the script heap has a limit. */
+/**
+ * Returns the bytes that the processes hold in memory. It is 0 on Windows, where only the script heap has a limit. A
+ * page can pass its limit between two readings.
+ */
 export async function memoryOf(pids: number[]): Promise<number> {
   if (process.platform === 'win32' || pids.length === 0) return 0;
   const kibibytes = process.platform === 'linux' ? (await Promise.all(pids.map(fromProc))).flat() : await fromPs(pids);

@@ -32,7 +32,10 @@ function likeness(word: string, term: string): number {
   return isInflection || (shared === shorter && shared >= MIN_SHORT_FORM) ? PARTIAL_MATCH : 0;
 }
 
-/** Finds a list of terms in texts, in any inflection, and whether or not two of them are written as one word. */
+/**
+ * Finds a list of terms in texts, in any inflection, and whether or not two of them are written as one word. English
+ * words match by their stems, and those of other languages by their beginnings.
+ */
 export class TermMatcher {
   private readonly cache = new Map<string, Matches>();
 

@@ -24,6 +24,9 @@ interface SavedScan {
 /**
  * Finds the partitions that hold a page of a blocked host, and asks the swarm to place them on other members. Replicas
  * of a partition must be equal, so a node cannot drop just those pages.
+ *
+ * One host lies in up to 16 of the 256 partitions. No replica is given up for a block, so where too few members are
+ * willing, the pages stay stored and hidden.
  */
 export class DeclinedPartitions {
   private results: ScanResult[] = Array.from({ length: PARTITIONS }, () => 0);

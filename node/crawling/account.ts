@@ -47,7 +47,10 @@ export function withoutExamples(totals: JobTotals): JobTotals {
   return { ...totals, reasons: totals.reasons.map(({ reason, count }) => ({ reason, count })) };
 }
 
-/** Gives a job's counts and account, and says whether it has failed. Only a job's owner knows its `seeds`. */
+/**
+ * Gives a job's counts and account, and says whether it has failed. Only a job's owner knows its `seeds`. The account
+ * covers the last round on all members, and a link to another host counts once on each member that met it.
+ */
 export function summarise(
   { used, unreachable, reasons, ...counts }: Required<JobTotals>,
   { state, seeds, maxPages, topic }: Pick<JobStatus, 'state' | 'seeds'> & { maxPages?: number; topic?: Topic },

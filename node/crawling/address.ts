@@ -87,7 +87,10 @@ export function parseHost(text: string): string {
 
 const NOT_A_URL = 'is not an http or https URL; write it like https://example.org/';
 
-/** Guesses the scheme of `host:port/path` as a browser does. Returns undefined if the text starts with no host. */
+/**
+ * Guesses the scheme of `host:port/path` as a browser does. Returns undefined if the text starts with no host. An IP
+ * address, `localhost`, or a port other than 443 and 8443 means http, and anything else https.
+ */
 function schemeFor(text: string): 'http' | 'https' | undefined {
   const groups: Partial<Record<string, string>> = AUTHORITY.exec(text)?.groups ?? {};
   const { user, name, port } = groups;

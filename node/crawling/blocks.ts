@@ -35,6 +35,11 @@ type UrlTest = (url: string) => boolean;
 /**
  * Blocks and unblocks hosts. The pages that only this node has are moved out of its indexes and its outbox into the
  * hidden pages, and are published again when the block ends. The rest are left to other members.
+ *
+ * Those that only this node has are the host's private pages, those still in the outbox, those that it added while the
+ * other members were away, and on a lone node its shared ones. For a page that the others may hold already, they get
+ * the version that this node's replica stored before the block. Hidden pages go along in a `join` or `leave`, and are
+ * then private. The last member of a swarm moves only the pages that it signed.
  */
 export class Blocks {
   private readonly mutex = new Mutex();

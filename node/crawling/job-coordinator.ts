@@ -54,6 +54,8 @@ export interface JobContext {
 /**
  * Coordinates one of this node's jobs: signs its versions, leases its page budget, widens its scope and detects its
  * end.
+ *
+ * A job has finished when two polls of all members in a row find nothing due and nothing changed.
  */
 export class JobCoordinator {
   private readonly watching: BackgroundTask;

@@ -35,7 +35,10 @@ function isWellFormed({ url, cookies = '', form = '', cue }: FrontierEntry): boo
   return fits && isShareable(url) && (cue === undefined || linkCueSchema.safeParse(cue).success);
 }
 
-/** Forwards each frontier entry to the one member that crawls its host. */
+/**
+ * Forwards each frontier entry to the one member that crawls its host. An entry is not signed, so a member can add URLs
+ * to another's job, within the address guard.
+ */
 export class FrontierRouter {
   constructor(
     private readonly swarm: Swarm,

@@ -1,5 +1,14 @@
 // Scores main text and dates on real articles, beside other extractors.
 // usage: npm run bench:articles -- [--python PYTHON] [--libraries FOLDER] [--misses]
+//
+// The pages are from trafilatura's evaluation set, each with passages that the main text must have and must lack. CPU
+// time runs from bytes to result. rookery's includes links, images, title, dates and the check for walls, and
+// trafilatura's includes its metadata. Those two are timed on a second pass. Readability and Defuddle run on linkedom,
+// and are timed on their first. To install the others and run it:
+//
+// - python3 -m venv /tmp/venv && /tmp/venv/bin/pip install trafilatura lxml_html_clean
+// - npm install --prefix /tmp/libraries defuddle @mozilla/readability linkedom
+// - ROOKERY_TEST_DATA=FOLDER npm run bench:articles -- --python /tmp/venv/bin/python --libraries /tmp/libraries
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,5 +1,8 @@
-// How many of a Datasette's 2,000 hidden records `crawl --forms` finds, and at what cost. docs/forms.md has the method.
+// How many of a Datasette's 2,000 hidden records `crawl --forms` finds, and at what cost. docs/forms.md has the figures.
 // `--only TEXT` chooses catalogues by their names.
+//
+// It installs Datasette from PyPI, and serves generated records on loopback behind a front page that has a form and no
+// link. The requests are all those in Datasette's log.
 import { parseArgs } from 'node:util';
 import { checkRequest } from '../../node/crawling/request.js';
 import { itemsOf } from '../crawl/crawler/catalogues.js';

@@ -1,5 +1,9 @@
-// How many of a topic's pages the crawler finds on a budget, against breadth-first. docs/topic-crawls.md has the method.
+// How many of a topic's pages the crawler finds on a budget, against breadth-first. docs/topic-crawls.md has the figures.
 // `--like` gives one example page in place of the words, and `--only TEXT` chooses topics by their words or their half.
+//
+// Each of ten topics is crawled over HTTP from the front pages of the sites of `large`. A topic's pages are known by
+// their paths, and the budget is twice their number. Breadth-first starts at the same pages. Other pages that are kept
+// may be on the subject too, as C++'s file system library is for "file systems".
 import { parseArgs } from 'node:util';
 import { createFetcher, hostOf, readResource } from '../../crawl/mod.js';
 import { checkRequest } from '../../node/crawling/request.js';

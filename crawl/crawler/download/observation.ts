@@ -185,7 +185,10 @@ export function robotsTagOf(headers: Record<string, string>): string | undefined
   return tag ? hash('sha256', tag, 'base64url').slice(0, 11) : undefined;
 }
 
-/** Interprets a 304 for a stored page. Its headers replace the stored ones, and those that it lacks stay as they were. */
+/**
+ * Interprets a 304 for a stored page. Its headers replace the stored ones, and those that it lacks stay as they were. A
+ * new `noindex` removes the page, and any other new X-Robots-Tag has it fetched whole.
+ */
 export function interpretNotModified(
   headers: Record<string, string>,
   stored: { robotsTag?: string; links: () => OutLinks },

@@ -24,7 +24,16 @@ const DOUBTED_NOINDEX = {
 type Redirect = Extract<UrlObservation, { kind: 'redirect' }>;
 type Wall = Extract<UrlObservation, { kind: 'wall' }>;
 
-/** Keeps a stored page from giving way to a wall that one response does not reveal, and backs off from walls. */
+/**
+ * Keeps a stored page from giving way to a wall that one response does not reveal, and backs off from walls.
+ *
+ * Before a redirect replaces a stored page, it is followed on the same host, even outside the job's folder, and the
+ * page stays if it ends at a wall or a failure. A target on another host is judged by what this crawler knows of it, or
+ * else by its address, such as `/login`.
+ *
+ * A wall with no known words, markers or form still replaces a page that is no seed and of which this crawler has no
+ * record. If it stands in front of one page alone, only `DOUBT_MS` in no-news.ts holds it off.
+ */
 export class WallGuard {
   constructor(
     private readonly records: CrawlRecords,

@@ -20,7 +20,10 @@ export function isFrontPage(url: string): boolean {
   return FRONT_PAGE.test(pathOf(url));
 }
 
-/** Tells whether a page's text bears out its claim to be a copy of `target`. Many templates name one URL on all pages. */
+/**
+ * Tells whether a page's text bears out its claim to be a copy of `target`. Many templates name one URL on all pages,
+ * so a front page must have the very same words, unless the page is a front page too and has its title.
+ */
 export function isCopyOf(page: FingerprintedUrl, target: FingerprintedUrl): boolean {
   const [ours, theirs] = [page.fingerprint, target.fingerprint];
   if (!ours || !theirs || hasSameWords(ours, theirs)) return true;

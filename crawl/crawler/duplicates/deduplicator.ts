@@ -56,6 +56,9 @@ interface EmitCorrection {
  * Chooses the URL that represents exact duplicates and pages that name a canonical URL. The first page with a given
  * content is emitted at once, as most have no duplicate. The others wait, with their body, until `settle` runs for
  * their host, so the choice does not depend on the order of fetching. Callers save the records that they pass in.
+ *
+ * Older versions give way first. Then the URL with most links from its host is kept, then the shortest, and then the
+ * first in byte order. The choice is made when the host's queues are empty, or after `MAX_UNSETTLED_MS`.
  */
 export class Deduplicator {
   constructor(

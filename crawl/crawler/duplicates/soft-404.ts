@@ -39,7 +39,10 @@ export function fingerprint({ url, title, text }: Page): string {
   return hash('sha256', words.join(' '), 'base64url');
 }
 
-/** Finds error pages that are served with status 200, by asking once for a page that cannot exist. */
+/**
+ * Finds error pages that are served with status 200, by asking once for a page that cannot exist. A page with the same
+ * text is left out, unless it is a seed or its folder's own page.
+ */
 export class Soft404Detector {
   constructor(
     private readonly records: CrawlRecords,

@@ -1,6 +1,7 @@
 import type { FetchOutcome } from '../../fetch/fetcher.js';
 import type { HostRecord } from '../state/records.js';
 
+/** A host is left alone for this many times the duration of its last request, counted from the end of that request. */
 const ADAPTIVE_FACTOR = 10;
 const FIRST_BACK_OFF_MS = 500;
 /** After this many failures in a row a host is taken to be down, and is tried again only after minutes. */

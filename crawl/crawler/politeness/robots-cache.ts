@@ -31,7 +31,13 @@ interface RobotsRecord {
 /** `unknown` means that robots.txt must be fetched first. */
 export type RobotsPermission = { kind: 'allowed' | 'unknown' } | { kind: 'forbidden' | 'unreachable'; reason: string };
 
-/** Fetches and caches the robots.txt of each origin, as RFC 9309 prescribes. */
+/**
+ * Fetches and caches the robots.txt of each origin, as RFC 9309 prescribes.
+ *
+ * A file is kept for a day. A 4xx allows everything. A 5xx, 429, 408 or no answer forbids everything until it passes,
+ * and the queued URLs fail when the attempts run out, or at once if the host answers by its other scheme. A redirect to
+ * another host is fetched by that host's crawler.
+ */
 export class RobotsCache {
   constructor(
     private readonly records: CrawlRecords,

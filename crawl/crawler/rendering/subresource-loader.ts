@@ -11,6 +11,7 @@ import type { RobotsCache } from '../politeness/robots-cache.js';
 
 const MAX_BYTES = 16 * 1024 * 1024;
 const MAX_URL_LENGTH = 16 * 1024;
+/** Scripts are cached, since each request costs a delay of politeness and a site's pages share most of them. */
 const CACHE = { entries: 2000, bytes: 48 * 1024 * 1024, lifeMs: 3_600_000 };
 /** A page does not wait longer than this for a host of another site. */
 const LONGEST_FOREIGN_WAIT_MS = 10_000;

@@ -32,7 +32,10 @@ export function folderAround(seed: string, wasRedirected: boolean, links: string
   return isPage ? originOf(seed) + parent : undefined;
 }
 
-/** Returns the part of the web that a seed puts in scope: `host/folder/`, a host, a domain, or '' for all. */
+/**
+ * Returns the part of the web that a seed puts in scope: `host/folder/`, a host, a domain, or '' for all. The scheme
+ * never matters to a scope.
+ */
 export function rootOf(scope: CrawlScope, url: string): string {
   if (scope === 'path') return hostOf(url) + folderOf(url);
   if (scope === 'host') return hostOf(url);

@@ -7,7 +7,10 @@ import { AS_PAGE, claimOf, OUTDATED, type UrlRecord } from './url-record.js';
 // A job's account counts each URL once in a round. The store has an entry for each URL that says how it is counted, so
 // that a URL which is met again is not counted twice, and one whose outcome changes moves to another row.
 
-/** A job with `maxPages` asks for at most this many URLs for each page of its limit. */
+/**
+ * A job with `maxPages` asks for at most this many URLs for each page of its limit. Each further member that works on
+ * it may ask for up to 19 more.
+ */
 export const URLS_PER_PAGE = 20;
 const MAX_SENTENCE_LENGTH = 300;
 

@@ -5,6 +5,7 @@ import type { CrawlClock, CrawlStore } from '../model/ports.js';
 /** An object is stored as JSON, in the state that it has when its batch is formed. `undefined` deletes the key. */
 type StoredValue = object | string | Uint8Array | undefined;
 
+/** A crash repeats the requests of about this long. */
 const FLUSH_MS = 1000;
 const MAX_CHANGES = 10_000;
 const MAX_BYTES = 8 * 1024 * 1024;

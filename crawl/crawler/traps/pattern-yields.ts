@@ -51,6 +51,9 @@ function update(table: YieldTable, whole: string, useful: boolean, weight: numbe
 /**
  * Judges one URL by the yields of its pattern, and adds its fetch to them. New values of a variable are judged apart
  * from known values in a new combination: `page=9` may be worth a fetch while `page=2&colour=red` is not.
+ *
+ * The known values of one parameter are judged together, so a wiki's `action=edit` is not learnt where `action=history`
+ * is useful.
  */
 export class PatternYields {
   private readonly variables: UrlVariable[];

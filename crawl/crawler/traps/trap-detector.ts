@@ -63,6 +63,16 @@ function describe({ template, combined }: UrlPattern, futile: UrlVariable[]): st
 /**
  * Learns which of a host's URL patterns bring nothing new. Their URLs are first put off, then skipped but for a few
  * trials, and queued again if a trial or a recheck finds something. Seeds and URLs that were fetched before are exempt.
+ *
+ * It needs no list of parameter names. A fetch is useful if it shows a word, sentence, picture or link that no other
+ * page of its pattern has shown, and barren otherwise.
+ * - Of a copy of a canonical page, or a `noindex` page, only the links count.
+ * - Of a redirect, only the target counts.
+ * - A login form shows nothing, and nor does a file at a commit where the forge also links to the main branch.
+ * - An error, or another wall, is neither useful nor barren.
+ *
+ * The filtered lists and histories that were fetched while it learnt stay in the index. Which of a few real pages among
+ * very many barren URLs are missed depends on the order of the crawl.
  */
 export class TrapDetector {
   constructor(

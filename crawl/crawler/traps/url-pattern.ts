@@ -13,7 +13,11 @@ export interface UrlVariable {
   family: string;
 }
 
-/** The URLs of one pattern differ only in their variables. */
+/**
+ * The URLs of one pattern differ only in their variables. For example, `/shop?colour=red&page=2` has the pattern
+ * `/shop` with two variables, and `/t/waders/17` has `/t/waders/*`. `/shop/red/small` combines filters if `/shop/red`
+ * and `/shop/small` are linked too.
+ */
 export interface UrlPattern {
   /** This is the URL's path with `*` in the place of each variable. */
   template: string;

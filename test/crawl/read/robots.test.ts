@@ -62,6 +62,8 @@ test('wildcards match as a regular expression would', () => {
   expect(allows(`User-agent: *\nDisallow: /${'*a'.repeat(500)}*b`, `/${'a'.repeat(2000)}`)).toBe(true);
 });
 
+// The one miss is deliberate. That case expects a `Disallow` after a byte order mark to be ignored. Joining two files
+// leaves such a mark, so the rule is obeyed.
 test.skipIf(DATA === undefined)('the public cases hold, but for a byte order mark in the middle of a file', () => {
   const lines = readFileSync(`${DATA}/data/robots-cases.jsonl`, 'utf8').trim().split('\n');
   const rows = lines.map((line) => JSON.parse(line)).filter((row) => row.standard && !row.disputed);
