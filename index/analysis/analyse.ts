@@ -41,6 +41,17 @@ const occurrencesByField = FIELDS.map(() => new FieldOccurrences());
 const discarded = new FieldOccurrences();
 const hashes = new IntList();
 
+/**
+ * Turns a page into terms. The result depends only on the page and on `ANALYSER_VERSION`. The fields are these:
+ * - the title;
+ * - the headings, with the `<dt>` terms;
+ * - the URL's path and query, decoded;
+ * - the body, which is the text, and then the description and the images' texts unless the text has them;
+ * - the rest, which is the comments and furniture.
+ *
+ * An empty line takes a position, so no phrase runs from one paragraph into the next. It does run across `<br>` and the
+ * lines of `<pre>`. The gaps do not count in the body's length.
+ */
 export function analysePage(document: Document): AnalysedPage {
   const url = new URL(document.url);
   const stemmer = stemmerOf(document.language);

@@ -57,7 +57,11 @@ export function siteTerms(site: URL): string[] {
   return [filterTerm('site', hostOf(site)), ...portTerms(site), ...(segments.length > 0 ? [pathTerm(segments)] : [])];
 }
 
-/** Returns the filter terms that a page gets from its URL. */
+/**
+ * Returns the filter terms that a page gets from its URL. They are `site:` for the host and each parent domain,
+ * `port:`, `path:` for each folder, and on a root page `home:` for the site's names. A long or non-ASCII value is
+ * hashed.
+ */
 export function addressTerms(url: URL): string[] {
   const host = hostOf(url);
   const isNamed = isIP(host) === 0 && !host.startsWith('[');

@@ -63,7 +63,11 @@ function finderOf(words: Word[], stemmer: number): WordFinder {
   ));
 }
 
-/** Returns the sentences in which most of `words` lie closest, or the text's first prose if it has none of them. */
+/**
+ * Returns the sentences in which most of `words` lie closest, or the text's first prose if it has none of them. The
+ * page is not analysed again for this. The index has the words' positions and the byte offset of every 128th, so a
+ * caller unpacks only the stretch around the best passage, and `WordFinder` searches that.
+ */
 export function snippet(text: string, language: string, words: Word[], options: SnippetOptions = {}): Snippet {
   const maxChars = Math.min(options.maxChars ?? MAX_CHARS, options.limit ?? Infinity);
   const room = Math.max(0, maxChars - 2 * ELLIPSIS.length);

@@ -42,7 +42,13 @@ function load(name: string): (word: string) => string {
   };
 }
 
-/** Stems a folded word. Identifiers are their own stems. It is slow, so callers should cache it. */
+/**
+ * Stems a folded word. Identifiers are their own stems. It is slow, so callers should cache it.
+ *
+ * Folding comes first, so that a word typed without accents always finds itself. The price is that some accented
+ * endings are not stemmed. `snowball-stemmers` is pinned to one version, since a changed stem needs a new
+ * `ANALYSER_VERSION`.
+ */
 export function stem(word: string, stemmer: number): string {
   if (stemmer > 0 && DOTTED_THOUSANDS.test(word)) return word.replace('.', '');
   const name = LATIN_WORD.test(word)

@@ -35,7 +35,10 @@ interface Tally extends Anchor {
   source: PageId;
 }
 
-/** Sums up the rows of one page, which must come in the order of their keys. It keeps only the texts that count. */
+/**
+ * Sums up the rows of one page, which must come in the order of their keys. It keeps only the texts that count. Each
+ * linking page counts once for each of its anchor texts. Ties among texts go by UTF-16 order.
+ */
 export class InLinkCounter {
   private readonly tallies = new Map<string, Tally>();
   private ofHost: Tally[] = [];

@@ -3,7 +3,10 @@
  * rise, and each round gives the same values in whatever order its sums are made.
  */
 
-/** This integer stands for a PageRank of 1. */
+/**
+ * This integer stands for a PageRank of 1. Ranks are not rescaled to sum to 1, since a common factor would rewrite
+ * every page's rank after each change. So 0.15 is the least rank, and 1 is that of each page in a closed ring of hosts.
+ */
 export const RANK_UNIT: number = 2 ** 24;
 export const BASE_RANK: number = Math.round(0.15 * RANK_UNIT);
 /** This limit keeps every product below 2^53. */

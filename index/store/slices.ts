@@ -25,6 +25,11 @@ export function sliceAnchors(anchors: TermCounts, termPartitions: PartitionSet):
   return writeSlice(ANCHOR_PART, 0, anchors, termPartitions);
 }
 
+/**
+ * A slice is what a page's home sends to a holder of term partitions. It is 2 × stemmer + part, the lengths of the
+ * part's fields, the number of terms, and each term's text and counts. A text is its length and its UTF-16 units, and
+ * `writeCounts` has the form of the counts.
+ */
 function writeSlice(part: IndexedPart, stemmer: number, content: TermCounts, wanted: PartitionSet): Uint8Array {
   const { terms, counts, lengths } = content;
   const fields = FIELDS_OF_PART[part];

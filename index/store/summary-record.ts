@@ -20,6 +20,10 @@ const SECTION_ORDER = 6;
 const HEADING_ORDER = 2;
 const USUAL_OFFSET_GAP = 800;
 
+/**
+ * Writes the sketch, and then as bits: the title's key, the URL, the key terms with their counts, the title's own
+ * words, whether the page is HTML, the sampled shingles, the sections and the text offsets.
+ */
 export function encodeSummary({ summary, textOffsets }: Pick<AnalysedPage, 'summary' | 'textOffsets'>): Uint8Array {
   const out = new BitWriter();
   out.prefixed(summary.sketch);

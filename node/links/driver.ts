@@ -23,7 +23,23 @@ const AFTER_MEMBERS_CHANGE_MS = 10_000;
 const SHORT_CALL_MS = 3000;
 const WORK_THAT_DELAYS = ['crawling', 'publishing', 'replication', 'indexing'];
 
-/** Runs the swarm's epochs if this node is the reachable holder with the lowest id, or else notifies that member. */
+/**
+ * Runs the swarm's epochs if this node is the reachable holder with the lowest id, or else notifies that member.
+ *
+ * It names one holder of each partition as its worker, and has all workers finish a phase before any begins the next.
+ * Work is due when the partitions' digests add up to none that a member remembers from the last epoch. So a restart, a
+ * join or an edit of text alone starts no epoch, while a healed split or a lost write does. Profiles and ranks each
+ * start at these times:
+ * - When nothing is being crawled, published, indexed or replicated, they start as `EpochScheduler` says, or at once if
+ *   a command waits for them.
+ * - During a long crawl they start hourly.
+ * - While all copies of a partition are unreachable, they wait until one returns or the partition is given up.
+ * - While a holder runs release 0.1.0, they wait for its upgrade.
+ * - After an epoch that was cut short, they wait 0.5 s, doubling to 30 s.
+ *
+ * Pages count as searchable without their anchors during a long crawl, while a holder runs release 0.1.0, and after
+ * three failed epochs in a row.
+ */
 export class Driver {
   readonly epochs: Epochs;
   /** This is true if this node would drive, but a holder's release cannot take part. */

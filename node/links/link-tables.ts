@@ -61,6 +61,9 @@ interface State {
 /**
  * Holds what a worker keeps on disk between epochs. Changes gather in memory, and `commit` stores them in one batch with
  * the state, so an epoch that is cut short anywhere leaves tables from which the next one can go on.
+ *
+ * The tables take about 30 bytes a link beside its texts. After a bulk import the queues take as much again, until
+ * LevelDB compacts them. The first epoch after the workers have changed sends all links again.
  */
 export class LinkTables {
   readonly state: State;

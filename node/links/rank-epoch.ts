@@ -12,7 +12,11 @@ import { type Assignment, type WorkerContext, wrongPhase } from './worker-contex
 export const RANKING_SHARE = 0.1;
 const STEPS = { row: 1, target: 25, edgeByte: 1 / 100, list: 4000, page: 100 };
 
-/** Holds one worker's part in ranking. It reads the in-links once, and their edges from disk in each round. */
+/**
+ * Holds one worker's part in ranking. It reads the in-links once, and their edges from disk in each round. A ranking
+ * sums the whole graph again, however little has changed. It holds about 100 bytes for each of the worker's pages, and
+ * for each page that links to one.
+ */
 export class RankEpoch {
   private readonly pacer: Pacer;
   private readonly incoming: InGraph;

@@ -1,5 +1,9 @@
 // Link analysis on the real link graph of `small`: its error against a central power iteration, and what it costs.
 // Usage: npm run bench:links [-- NODES[:LOSS] ...]
+//
+// It loads the pages and links into simulated nodes, and runs one epoch. The error is the L1 distance to a power
+// iteration of the same formula in floating point, with both scaled to sum to 1. It fails if that is over `TOLERANCE`,
+// or if two swarms give any page different ranks.
 import { normaliseUrl, readResource } from '../../crawl/mod.js';
 import { pageId } from '../../index/mod.js';
 import { rankOf } from '../../node/links/profile.js';

@@ -11,7 +11,11 @@ const LOW_ID = 2 ** 32;
 /** A bucket has an ordinal plus 1 in these bits. Its other bits are those of the id's hash, so most other ids need not be read. */
 const ORDINAL_MASK = 2 ** 22 - 1;
 
-/** Holds what a segment knows of each entry, by ordinal. Entries of anchors have only an id and a length. */
+/**
+ * Holds what a segment knows of each entry, by ordinal. Entries of anchors have only an id and a length. The columns
+ * take about 50 bytes a page, and 16 more if it has anchors. They stay in memory because scoring reads a length for
+ * every candidate, and one read from LevelDB takes as long as scoring a hundred.
+ */
 export class EntryColumns {
   size = 0;
   ids: Float64Array = new Float64Array(0);

@@ -24,7 +24,19 @@ export const DROPPED = -1;
 const MIN_COPIED_BLOCK = 96;
 const BLOCK_WORK = 12;
 
-/** Writes the lists of one text after another, each tier in turn. `positions` is undefined in an index that has none. */
+/**
+ * Writes the lists of one text after another, each tier in turn. `positions` is undefined in an index that has none.
+ *
+ * A list starts with 8 × postings + 2 × tier. If the text has a further list, 1 is added, and the sizes of the list and
+ * of its positions follow. A list of fewer than 128 postings is then its first ordinal and one block, without a skip
+ * entry or bounds. A longer one has the number of blocks and two sizes, and then these four parts, each for all blocks
+ * together:
+ * - A skip entry has the gap to the block's first ordinal, the span to its last, its postings, its words, and the bytes
+ *   of its ordinals, counts, positions and bounds.
+ * - The bounds are a mask of fields, and for each field the pairs of count and length that `writeBounds` chooses.
+ * - The ordinals after the first are gaps in an exponential Golomb code, or a bit set.
+ * - The counts are a mask of fields, each field's counts in an exponential Golomb code, and which postings are words.
+ */
 export class ListWriter {
   /** This counts the work done, in postings. */
   work = 0;

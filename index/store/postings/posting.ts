@@ -39,7 +39,10 @@ export function tierOf({ roles, fields }: Posting): number {
   return fields === 1 << REST ? REST_TIER : BODY_TIER;
 }
 
-/** Writes the roles, and those counts from `counts[at]` on whose bit is in `fields`. Most postings take one byte. */
+/**
+ * Writes the roles, and those counts from `counts[at]` on whose bit is in `fields`. Most postings take one byte. The
+ * first varint is 8 × the body's count + the roles, plus 4 if a mask of other fields and their counts follow.
+ */
 export function writeCounts(out: ByteWriter, roles: number, counts: Uint32Array, at: number, fields: number): void {
   let others = 0;
   for (let field = 0; field < FIELD_COUNT; field++) if (counts[at + field] > 0) others |= 1 << field;

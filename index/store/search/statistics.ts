@@ -9,6 +9,9 @@ import type { Steps, WorkMeter } from './work.js';
 /**
  * Counts the pages in scope that have each term. A list's stored size serves where all of a segment counts. Otherwise
  * the list's ordinals are read, which the search for the top k needs next in any case.
+ *
+ * A count must be exact, so that deleted pages and other partitions change no score. At a million pages this is over
+ * half of the first stage, where Lucene reads a stored count that includes deleted pages.
  */
 export function* countTerms(
   snapshot: Snapshot,

@@ -8,7 +8,14 @@ import type { SegmentInfo } from './stored-segment.js';
 /** Raise this with any change to the bytes that an index stores. Indexes of another version must be rebuilt. */
 export const INDEX_FORMAT_VERSION = 4;
 
-/** The commit point is the one record that lists the index's segments. Replacing it changes the index atomically. */
+/**
+ * The commit point is the one record that lists the index's segments. Replacing it changes the index atomically.
+ *
+ * It is stored as the format's version, the checkpoint, the number of segments, and for each its number, part, entries
+ * and bytes, and the sizes of its `entries` and `head` files. A flush or a merge first streams its new segments to the
+ * store, and then writes this record and the changed deletions in one synced batch. Start-up reads only this, the live
+ * sets and the entries, and erases any segment that is not named here.
+ */
 export interface CommitPoint {
   checkpoint: Uint8Array;
   segments: SegmentInfo[];

@@ -40,7 +40,11 @@ export function readHead(reader: ByteReader): DictionaryHead {
   return { filter, firsts, starts };
 }
 
-/** Writes a dictionary from keys in sorted order. Within a block, each key is front-coded against the one before. */
+/**
+ * Writes a dictionary from keys in sorted order. Within a block, each key is front-coded against the one before. A
+ * block starts with its offsets into the postings and positions files. Each key is then the length that it shares with
+ * the one before, the length and bytes of its remainder, and the sizes of its postings and its positions.
+ */
 export class DictionaryWriter {
   private readonly hashes = new IntList();
   private readonly firsts: TextKey[] = [];

@@ -7,6 +7,10 @@ import { PartitionTotals } from './partition-totals.js';
 import type { WrittenSegment } from './segment-writer.js';
 import { MAX_ENTRIES, NO_ENTRY, ORDINAL_BITS, type Segment } from './segment.js';
 
+/**
+ * An index has one segment fewer than this at most, counting its buffers. It then refuses entries until a merge has
+ * ended.
+ */
 const MAX_HANDLES = 2 ** (31 - ORDINAL_BITS);
 
 /** Lists an index's segments, and joins the two entries of each page. A page is live while its own fields are indexed. */
