@@ -13,7 +13,10 @@ interface HomeBound {
   bound: number;
 }
 
-/** Asks the most promising homes first, then only those whose bound reaches the k-th score. */
+/**
+ * Asks the most promising homes first, then only those whose bound reaches the k-th score. A home that has sent no
+ * slice is always asked. Pages that are newer than their home's slice can be missed until the next one arrives.
+ */
 export async function routed(scatter: Scatter<PageShard>, task: TopKTask): Promise<PlanOutcome> {
   const bounds = homeBounds(task);
   if (bounds === undefined) return { kind: 'handover', reason: "a term's routes are not known", steps: [] };

@@ -10,6 +10,8 @@ import { threshold } from './threshold.js';
 /**
  * Finds the best `k` pages, which are the same under every plan. `query` must come from `weigh` with these statistics.
  * A query that the plan cannot serve goes to `broadcast`: the result then names that plan, and a step says why.
+ *
+ * Plans bound their rounds and memory against a lying peer, but do not detect invented scores.
  */
 export async function runPlan(
   plan: PlanName,

@@ -27,6 +27,13 @@ const SPARE = 4;
  * Runs the threshold algorithm (Fagin, Lotem and Naor, 2001) in at most five rounds. The first reads the lists' heads
  * and outlines. Each later one makes the random accesses that are due and reads deeper, until by the fourth it cuts the
  * lists where no unseen page can reach the top k. The last resolves the pages seen.
+ *
+ * `--explain` names the rounds so:
+ * - `heads` reads about k postings of the cover, and each list's outline.
+ * - `deeper` reads part of the way to the cheapest cut, to raise the k-th score first.
+ * - `cut` reads each list down to a level, chosen from the outlines so that the levels sum to less than the k-th score.
+ * - `semi-join` reads the cover to its end, when that is cheaper than a cut.
+ * - `resolve` makes the random accesses that are left, for the weightiest words first while rounds remain.
  */
 export async function threshold(scan: ListScan): Promise<PlanOutcome> {
   while (!scan.topKSeen || scan.pending.length > 0) {

@@ -31,7 +31,10 @@ interface Transports {
 
 export type Host = Libp2p<{ dht: KadDHT; gossip: GossipSub; transports: Transports }>;
 
-/** Creates a libp2p node without starting it. */
+/**
+ * Creates a libp2p node without starting it. libp2p takes five new connections a second from one IP address, and
+ * loopback is exempt.
+ */
 export async function createHost(
   options: TransportOptions,
   psk: Uint8Array | undefined,

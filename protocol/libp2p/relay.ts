@@ -15,7 +15,10 @@ interface RelayServer extends Startable {
   stopHop(stop: { connection: { muxer: StreamMuxer } }, options: object): Promise<Stream | undefined>;
 }
 
-/** Dials through relays, and reserves a slot on a relay that the node meets. */
+/**
+ * Dials through relays, and reserves a slot on a relay that the node meets. A node opens at most 64 connections through
+ * one relay.
+ */
 export function relayTransport(): ReturnType<typeof circuitRelayTransport> {
   return (components) => circuitRelayTransport()(overriding(components, { randomWalk: NO_RANDOM_WALK }));
 }

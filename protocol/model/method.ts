@@ -35,16 +35,25 @@ export interface Server {
   handle<Request, Response>(method: Method<Request, Response>, handler: Handler<Request, Response>): void;
 }
 
-/** A refusal is sent as its index in this list, so new ones go at the end. */
+/** A refusal is sent as its index in this list plus 1, so new ones go at the end. */
 export const REFUSALS = [
+  // It could not be done. A number that is not known here counts as this.
   'failed',
+  // The peer has no such method.
   'unknown-method',
+  // It cannot speak for those partitions yet, runs other versions, or is stopping.
   'not-ready',
+  // The request or its answer is too large.
   'over-limit',
+  // It has no room for this now.
   'busy',
+  // The caller is banned, or may not ask this.
   'forbidden',
+  // The request names another swarm.
   'other-swarm',
+  // The caller is past its limits, and asks again after a pause.
   'slow-down',
+  // The query has used up its budget of work. A second member that says so ends the search.
   'too-costly',
 ] as const;
 

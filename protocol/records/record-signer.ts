@@ -14,6 +14,10 @@ export type SignedKind =
   | 'expulsion'
   | 'resignation';
 
+/**
+ * A signature is Ed25519 over the text `rookery/KIND/SWARM`, a zero byte, and the payload. `SWARM` is the manifest's
+ * id.
+ */
 export class RecordSigner {
   constructor(
     private readonly signer: Signer,

@@ -29,7 +29,10 @@ const REMEMBERED_PEERS = 4096;
 
 type Usage = Partial<Record<Resource, { amount: number; at: number }>>;
 
-/** Limits the rate at which each peer may use this node's resources. */
+/**
+ * Limits the rate at which each peer may use this node's resources. A peer is charged for a request's time only up to
+ * its first pause. After that the query's budget of work and `REQUESTS_AT_ONCE` bound it.
+ */
 export class PeerLimits {
   readonly allowances: Record<Resource, Allowance> = { ...ALLOWANCES };
   private readonly usage = new LRUCache<PeerId, Usage>({ max: REMEMBERED_PEERS });

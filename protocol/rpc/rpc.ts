@@ -24,7 +24,10 @@ import { PeerLimits } from './peer-limits.js';
 export const GET_MANIFEST: Method<Empty, Manifest> = { id: 1, request: Empty, response: Manifest };
 
 const DEFAULT_TIMEOUT_MS = 20_000;
-/** A request is a method id, four bytes that name the swarm, and the message. */
+/**
+ * A request is a method id, four bytes that name the swarm, and the message. Those four are bytes 2 to 5, counted from
+ * 0, of the SHA-256 of the swarm's id.
+ */
 const REQUEST_HEAD = 5;
 /** A response is this byte and the message, or else a refusal's index plus 1 and its text. */
 const ANSWERED = 0;
@@ -46,7 +49,10 @@ function isExemptFromBan(id: number, request: () => unknown): boolean {
   return id <= 4 || id === CATCH_UP.id || (id >= 62 && id <= 79);
 }
 
-/** Says whether a request involves terms or scores, which mean the same only to programs of the same versions. */
+/**
+ * Says whether a request involves terms or scores, which mean the same only to programs of the same versions. Such a
+ * request ends with the fields of `StatedVersions`, and is answered only if those are the peer's own.
+ */
 function dependsOnVersions(id: number, request: unknown): boolean {
   if (id === GET_SNIPPETS.id) return (request as SnippetRequest).words.length > 0;
   return (id >= 20 && id <= 39) || id === READ_FEED.id || id === GET_KEYWORDS.id || id === GET_IMAGES.id;
