@@ -37,6 +37,10 @@ export function isExpected(member: Member): boolean {
 /**
  * Tells whether this node is cut off, which it is unless it reaches a majority of the members, itself included. An
  * absent member stops counting only while a majority answers, so a minority cannot declare itself the whole swarm.
+ *
+ * The mark outlasts restarts and the grace period. On the smaller side of a split it is set only once a probe of the
+ * other side has failed. A search's probes say nothing of its query, and a local search sends none. Any member can give
+ * an unreachable one up, which can end another node's mark.
  */
 export class Isolation {
   private readonly task: BackgroundTask;

@@ -40,6 +40,10 @@ export function hasReachableHolder({ roster, rpc }: Swarm, partition: number): b
 /**
  * Signs a batch of writes and sends them to every reachable replica. The batch must fit in one message.
  * `lastSigned` has what `counters` holds for each page.
+ *
+ * A version's counter is one more than the highest that the replicas hold or that this node has signed for the URL. A
+ * write is finished when every reachable replica has it on disk, and two members at least, one of which holds the whole
+ * partition.
  */
 export async function deliver(
   swarm: Swarm,

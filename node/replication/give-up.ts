@@ -8,6 +8,9 @@ import type { Holdings } from '../pages/holdings.js';
  * Declares the unresponsive members absent for good, and restarts the partitions that nobody else holds. This node
  * declares its own copies of those complete, and repair moves them to their replicas. Nothing is deleted, so the pages
  * of a holder that returns after all are merged in.
+ *
+ * Between their pages and a later write, the higher counter wins. They are ranked by the next epoch of link analysis,
+ * and until then answers have full coverage and older ranks.
  */
 export async function giveUp(swarm: Swarm, holdings: Holdings): Promise<{ members: PeerId[]; partitions: number }> {
   const { membership, roster, rpc } = swarm;

@@ -22,7 +22,13 @@ const LONGEST_RETRY_MS = 10_000;
 /** A leaver that is keeping its last partition looks this often whether it may give that up. */
 const LAST_PARTITION_POLL_MS = 250;
 
-/** Brings what this node holds in line with placement, and with the other replicas. */
+/**
+ * Brings what this node holds in line with placement, and with the other replicas.
+ *
+ * After a restart it answers for a partition once a current replica, or else every other holder, has been compared. It
+ * compares with one fellow replica a minute, and with all when a peer comes back. A clock that is set back puts those
+ * comparisons off by the size of the step.
+ */
 export class Repair {
   private readonly task: BackgroundTask;
   private readonly backoff = new Backoff(LONGEST_RETRY_MS);

@@ -36,7 +36,13 @@ export const VERSIONS_PER_MESSAGE = 8192;
 /** A counter further ahead than this could only be meant to make the page impossible to replace. */
 const MAX_COUNTER_JUMP = 2 ** 20;
 
-/** Answers writers and other replicas. `onHinted` is called after it has stored writes that belong on other members. */
+/**
+ * Answers writers and other replicas. `onHinted` is called after it has stored writes that belong on other members.
+ *
+ * A replica trusts its fellow replicas, and a member that hands over a second copy, to have checked who may replace a
+ * page. So in repair it takes any validly signed newer version from a holder, even past the daily allowance, and only
+ * the disk quota bounds that.
+ */
 export function serveReplica(swarm: Swarm, rangeDigests: RangeDigests, holdings: Holdings, onHinted: () => void): void {
   const { pages } = rangeDigests;
   const { rpc, roster, recordSigner } = swarm;

@@ -47,7 +47,16 @@ interface SpotCheckParts {
   crawling: Pick<Crawling, 'fetchSample' | 'selectors'>;
 }
 
-/** Fetches a sample of the pages that other members crawled, and finds the members whose pages keep differing. */
+/**
+ * Fetches a sample of the pages that other members crawled, and finds the members whose pages keep differing.
+ *
+ * The requests are made as for another member's job. This node does not know when the host's own crawler last asked, so
+ * the two may be closer than the delay. A client, or a node whose disk is full, checks nothing. Checks appear in no
+ * job's counts, and do not keep a swarm from settling.
+ *
+ * A false date within the limits delays a report on sites that stay the same, and can hide the liar on sites that
+ * change. Pages that robots.txt forbids are not checked.
+ */
 export class SpotChecker {
   private readonly task: BackgroundTask;
   private readonly sampler: PageSampler;

@@ -1,3 +1,6 @@
+// Gives five daemons 2,000 pages at three replicas, in each layout. It stops each daemon with SIGSTOP, kills each pair,
+// and kills a third after repair. All living daemons are asked at once, and each search must give the healthy swarm's
+// ten results with full coverage. It prints the slowest first search after each fault, and the slowest later one.
 import { parseArgs } from 'node:util';
 import { rookeryJson, type RunningDaemon } from '../support/cli.js';
 import { importPages, noteAnswers } from '../support/failover.js';

@@ -1,3 +1,11 @@
+// Runs seeds of test/sim/faults, at about a CPU-second each, in as many processes as `--jobs` says. docs/faults.md has
+// the figures.
+//
+// Each seed has up to five simulated nodes with wrong clocks crawl, import, remove and search while faults strike.
+// After every step, no acknowledged write may be missing from all disks, also when any one disk is destroyed just after
+// a write. A member that is cut off must mark its answer stale. Once settled, every partition must have its replicas,
+// and every node must equal the brute-force reference. `npm test` runs a few seeds, among them one for each fault that
+// the seeds have found.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { parseArgs } from 'node:util';

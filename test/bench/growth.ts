@@ -1,3 +1,7 @@
+// Grows a simulated swarm from one node to eight. It divides the bytes of repair's requests and answers by those of the
+// copies that a settled swarm has on nodes that had none. Each node joins once the last has its share, as soon as the
+// last has started, or 2 s after it. In the last two cases only the final placement counts as having to move. Under
+// IFG, postings come on top.
 import { parseArgs } from 'node:util';
 import { grow, type Growth } from '../sim/faults/growth.js';
 import { printTable } from './figures.js';

@@ -1,3 +1,6 @@
+// Simulates two members that crawl 600 pages on 120 sites and keep them fresh, with the default budget of checks. One
+// alters a tenth of its pages, or none, while the web stays still or a third of it changes daily. It prints who was
+// reported, and after how many days and checks.
 import { parseArgs } from 'node:util';
 import { runLiarTrial } from '../sim/faults/liar.js';
 

@@ -14,10 +14,13 @@ const RECHECKS_PER_PEER = 4;
 
 /**
  * Checks the answers that a search got against second replicas and the signed records.
- *
  * Honest members differ while a write spreads, so a difference alone proves nothing. A peer is caught only if it
  * repeats the wrong answer, reports the same digest of the partition before and after doing so, and the page as it is
  * at that digest contradicts the answer.
+ *
+ * A liar that vouches for no digest stays disputed. So does a home that denies holding a page, unless two other
+ * replicas outvote it. Under IFG a holder of term lists answers for them, even if a lying home fed it. No record can
+ * bear out a route, so a swarm with routing is verified under `broadcast`. Similarities of vectors are not checked.
  */
 export class Audit {
   private readonly report: Verification = { records: 0, answers: 0, compared: 0, caught: [], disputed: [] };
