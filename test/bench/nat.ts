@@ -1,5 +1,7 @@
 // A founder on a public address and two homes behind NAT form a swarm, in network namespaces that have no link to this
 // machine's own network. The public addresses exist only inside them.
+// It checks that neither home can be dialled, and that with `--listen`, `invite` and `join` alone both hold partitions
+// and find each other's pages. It also tries AutoNAT on a forwarded port, `--port-mapping` on a mock router, and `--lan`.
 // Needs Linux, root, iproute2, nftables and `npm run build`.
 //
 //   home-a ── router-a ─┐                         home-a and neighbour share router-a's LAN
