@@ -1,4 +1,18 @@
-// What each plan costs in simulated swarms of 4 to 256 nodes, and with ten times the pages. docs/scale.md has the method.
+// What each plan costs in simulated swarms of 4 to 256 nodes, and with ten times the pages. docs/scale.md has the
+// figures.
+// Usage: npm run bench:scale -- [--nodes 4,16,64,256] [--only routing,ifg,growth] [--every N]. A swarm of 256 takes 2.5
+// GB.
+//
+// The real node code runs over the simulated network, with 3 replicas and 50 ms a round trip. One node publishes the
+// pages of `small` as address, title and text, without links, so crawled pages cost more. The nodes then take turns to
+// ask its 500 speed queries, with the default `match`, which takes any word. Each answer must equal a lone node's in
+// order, scores, snippets and suggestion. The top-k phase is also measured alone, for all words and for any.
+//
+// The run is seeded and its time is virtual. Computing takes no time, and bandwidth has no limit. Bytes are encoded
+// messages in both directions, without the transport's framing and encryption, and a KB is 1,000 of them. Publishing
+// counts all that the swarm sends until it has settled. Idling counts gossip, probes, audits and the checks of term
+// partitions, and leaves out libp2p's own heartbeats and DHT upkeep, which the simulator lacks. Plain IFL's rows come
+// from the swarm with routing, without the traffic that fills its term partitions.
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import type { Page } from '../../crawl/mod.js';
 import type { PlanName } from '../../index/mod.js';

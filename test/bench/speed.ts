@@ -1,4 +1,8 @@
 // Speed and memory of a small swarm, of a node at rest, and of a long run.
+//
+// The parts `swarm` and `rest` take about 20 minutes, and `soak` 30. Searches are the median of three passes over 500
+// queries, after one that is not counted. Idle memory is read after 45 s of rest, and idle CPU over two minutes after
+// one of rest. docs/speed.md has the figures.
 import { parseArgs } from 'node:util';
 import { printReport } from './speed/report.js';
 import { benchRest } from './speed/rest.js';

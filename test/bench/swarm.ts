@@ -1,4 +1,7 @@
 // Five daemons and a lone one crawl the same sites, and every answer of the five is compared with the lone one's.
+//
+// Each of the five is asked the 500 speed queries under `all` and `any`, and the 600 known items under `auto`. It must
+// give the lone daemon's ten URLs in order, with full coverage. Rounds and bytes are means for a whole search.
 import { parseArgs } from 'node:util';
 import type { Status } from '../../node/assembly/status.js';
 import { rookeryJson, type RunningDaemon } from '../support/cli.js';

@@ -30,6 +30,10 @@ export interface MadePage extends SourcePage {
 /**
  * Made-up pages, cut from real ones. A page's address, title and text depend on its number alone, so a small corpus is
  * the start of a larger one. Only the links differ, since they lead to the corpus's own pages.
+ *
+ * The text is in passages of 30 to 150 bytes: 40% from one real page of `large`, 35% from pages near it, and 25% from
+ * anywhere. In-degrees follow Zipf's law. An anchor is one to four words of the target's title, or for 15% of the links
+ * a text such as "next".
  */
 export class Corpus {
   private readonly pagesOf: number[][] = Array.from({ length: HOSTS }, () => []);

@@ -7,7 +7,11 @@ import { attempt, isMade, type Run, withCopy } from './run.js';
 /** The pages that are written into a real corpus come from a made-up one of this size. */
 const STAND_IN = '2000';
 
-/** The quiet and the written index get the same queries, each in a process that has never seen them. */
+/**
+ * The quiet and the written index get the same queries, each in a process that has never seen them. On `large`,
+ * stemming a query's words in every language takes about two fifths of the first stage. Its pages use 16 of the
+ * stemmers, so few could be skipped. Merging the index into one segment, as Lucene's is, saves a quarter at most.
+ */
 export async function benchFirstStage(run: Run, corpus: string): Promise<void> {
   const data = await imported(run, corpus);
   const { queries } = await corpusFiles(corpus);
