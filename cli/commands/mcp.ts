@@ -1,7 +1,7 @@
+import { PassThrough } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
-import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
+import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { Mutex } from 'async-mutex';
 import { z } from 'zod';
 import { type Client, findNode, type JobStatus, NodeError, VERSION } from '../../node/mod.js';
@@ -30,17 +30,23 @@ export async function serveMcp(invocation: Invocation, { allowPrivate, allowCraw
       withNode(invocation, 'read', (client) => question(allowPrivate ? client : client.withoutToken())),
     );
 
-  const server = new McpServer({ name: 'rookery', version: VERSION });
-  addSearch(server, ask);
-  addReading(server, ask);
-  if (allowCrawl) addCrawling(server, invocation.folder);
+  const createServer = (): McpServer => {
+    const server = new McpServer({ name: 'rookery', version: VERSION });
+    addSearch(server, ask);
+    addReading(server, ask);
+    if (allowCrawl) addCrawling(server, invocation.folder);
+    return server;
+  };
   const ended = new Promise((resolve) => process.stdin.once('end', resolve).once('close', resolve));
-  await server.connect(new StdioServerTransport());
+  // The SDK drops the calls in progress when its input ends, so it reads a stream that stays open.
+  const input = process.stdin.pipe(new PassThrough(), { end: false });
+  // The client's first message decides which revision of the protocol is spoken.
+  const connection = serveStdio(createServer, { transport: new StdioServerTransport(input) });
   await Promise.race([ended, whenInterrupted()]);
   // Calls in progress are still answered. The SDK needs a turn of the event loop to start a call or send its answer.
   do await mutex.waitForUnlock().then(() => setImmediate());
   while (mutex.isLocked());
-  await server.close();
+  await connection.close();
 }
 
 function addSearch(server: McpServer, ask: NodeCaller): void {
@@ -48,13 +54,13 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
     'Searches the pages that this node and its swarm have indexed. A query may be a question, an error message or a command, and may hold ' +
     '"a phrase", +word, -word, OR, ' +
     `site:example.org, lang:de, filetype:pdf, before:2024 and after:2024-03. ${UNTRUSTED}`;
-  const inputSchema = {
+  const inputSchema = z.object({
     query: z.string(),
     limit: z.int().min(1).max(100).default(10),
     offset: z.int().min(0).max(1000).default(0),
-  };
+  });
   const alternatives = z.array(z.object({ text: z.string(), instead: z.string() })).optional();
-  const outputSchema = {
+  const outputSchema = z.object({
     total: z.int(),
     relaxed: z.boolean().describe('Some of the results lack words of the query'),
     partial: z.boolean().describe('Part of the swarm did not answer'),
@@ -81,13 +87,13 @@ function addSearch(server: McpServer, ask: NodeCaller): void {
         lacks: z.array(z.string()).optional().describe('The words of the query that the page lacks'),
       }),
     ),
-  };
+  });
   server.registerTool(
     'search',
     { description, inputSchema, outputSchema, annotations: READS },
     async (request, call) => {
       const { total, relaxed, coverage, stale, meaning, rerankedBy, suggestion, excluded, flags, unquoted, results } =
-        await ask((client) => client.search(request, call.signal));
+        await ask((client) => client.search(request, call.mcpReq.signal));
       return result({
         total,
         relaxed,
@@ -115,15 +121,15 @@ function addReading(server: McpServer, ask: NodeCaller): void {
   const description =
     `Gives the stored content of an indexed page, or one section of it, as Markdown, ${PAGE_CHARACTERS} characters at ` +
     `a time. It fetches nothing. ${UNTRUSTED}`;
-  const inputSchema = {
+  const inputSchema = z.object({
     url: z.string(),
     section: z
       .union([z.string(), z.int()])
       .optional()
       .describe("A section's id, an anchor, a heading, or the number of a PDF's page"),
     offset: z.int().min(0).default(0),
-  };
-  const outputSchema = {
+  });
+  const outputSchema = z.object({
     url: z.string(),
     title: z.string(),
     date: z.string().optional(),
@@ -134,7 +140,7 @@ function addReading(server: McpServer, ask: NodeCaller): void {
       .optional()
       .describe('The sections within what was asked for, listed at offset 0'),
     unlistedSections: z.int().optional().describe('How many more there are; reading a section lists those within it'),
-  };
+  });
   server.registerTool('read_page', { description, inputSchema, outputSchema, annotations: READS }, async (request) => {
     const page = await ask((client) => client.get('/page', { url: request.url }));
     const { markdown, ...outline } = readingOf(page, request.section?.toString());
@@ -149,13 +155,13 @@ function addReading(server: McpServer, ask: NodeCaller): void {
 function addCrawling(server: McpServer, folder: string): void {
   // Only jobs that were started here can be looked up, because the operator's other jobs may name private sites.
   const started = new Set<string>();
-  const outputSchema = {
+  const outputSchema = z.object({
     id: z.string(),
     state: z.string().describe('running, paused, cancelled or finished'),
     pages: z.int(),
     queued: z.int(),
     problem: z.string().optional(),
-  };
+  });
   const progress = ({ id, state, pages, queued, seeds, limit, waiting }: JobStatus): CallToolResult =>
     result({
       id,
@@ -174,7 +180,7 @@ function addCrawling(server: McpServer, folder: string): void {
     'crawl',
     {
       description: "Starts to index a public page and the pages in its folder. They are shared with the node's swarm.",
-      inputSchema: { url: z.string(), maxPages: z.int().min(1).max(MAX_CRAWL_PAGES).default(100) },
+      inputSchema: z.object({ url: z.string(), maxPages: z.int().min(1).max(MAX_CRAWL_PAGES).default(100) }),
       outputSchema,
       annotations: { destructiveHint: false },
     },
@@ -189,7 +195,7 @@ function addCrawling(server: McpServer, folder: string): void {
     'crawl_status',
     {
       description: 'Tells how far a crawl has come.',
-      inputSchema: { id: z.string() },
+      inputSchema: z.object({ id: z.string() }),
       outputSchema,
       annotations: READS,
     },
