@@ -15,7 +15,7 @@ import {
 import { mayContainPages, sampleOf } from './containment.js';
 import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
 import { imageTexts } from './image-texts.js';
-import { primaryLanguage, stemmerOf } from './languages.js';
+import { stemmerOf } from './languages.js';
 import { MAX_SECTIONS, sectionMarks, sectionTable } from './section-table.js';
 import { splitSections } from './sections.js';
 import { shinglesOf, sketchOf } from './sketch.js';
@@ -24,7 +24,7 @@ import { FieldOccurrences, TermTable, type TextLayout } from './term-table.js';
 import { textOffsetsOf } from './text-offsets.js';
 
 /** Raise this with any change to a page's terms, positions or summary. Indexes of another version must be rebuilt. */
-export const ANALYSER_VERSION = 2;
+export const ANALYSER_VERSION = 3;
 
 /** These limit how many words of each field are indexed. */
 export const MAX_BODY_WORDS = 200_000;
@@ -82,8 +82,7 @@ export function analysePage(document: Document): AnalysedPage {
   // The rest is read last, so that it has no part in which terms are key terms.
   const topical = table.topical.slice();
   lengths[REST] = readRest(table, document.rest ?? '');
-  const filters = [...addressTerms(url), typeTerm(document.type)];
-  if (primaryLanguage(document.language) !== '') filters.push(languageTerm(document.language));
+  const filters = [...addressTerms(url), typeTerm(document.type), languageTerm(document.language)];
   table.terms.push(...new Set(filters));
 
   const counts = new Uint32Array(table.terms.length * FIELD_COUNT);

@@ -22,8 +22,11 @@ function filterTerm(name: string, value: string): string {
   return isPlain ? term : `${name}:#${hash('sha256', value, 'base64url').slice(0, 22)}`;
 }
 
+/** This is the code of ISO 639 for an undetermined language. */
+export const UNKNOWN_LANGUAGE = 'und';
+
 export function languageTerm(language: string): string {
-  return filterTerm('lang', primaryLanguage(language));
+  return filterTerm('lang', primaryLanguage(language) || UNKNOWN_LANGUAGE);
 }
 
 export function typeTerm(type: string): string {
@@ -51,10 +54,25 @@ function portTerms(url: URL): string[] {
   return ['', '80', '443'].includes(url.port) ? [] : [filterTerm('port', url.port)];
 }
 
+function folderTerms(site: URL): string[] {
+  const segments = pathSegments(site);
+  return segments.length > 0 ? [pathTerm(segments)] : [];
+}
+
 /** A page is within `site` if it has all these terms. Host, port and path are separate so that pages need few terms. */
 export function siteTerms(site: URL): string[] {
-  const segments = pathSegments(site);
-  return [filterTerm('site', hostOf(site)), ...portTerms(site), ...(segments.length > 0 ? [pathTerm(segments)] : [])];
+  return [filterTerm('site', hostOf(site)), ...portTerms(site), ...folderTerms(site)];
+}
+
+/** These terms are stricter than `siteTerms`: no page of a subdomain, another port or another scheme has them. */
+export function exactSiteTerms(site: URL): string[] {
+  return [filterTerm('origin', site.origin), ...folderTerms(site)];
+}
+
+/** Tells whether the page at `url` has the `exactSiteTerms` of a site. */
+export function isOnSite(site: URL, url: string): boolean {
+  const terms = URL.canParse(url) ? addressTerms(new URL(url)) : [];
+  return exactSiteTerms(site).every((term) => terms.includes(term));
 }
 
 /**
@@ -71,6 +89,7 @@ export function addressTerms(url: URL): string[] {
   return [
     ...domains.map((domain) => filterTerm('site', domain)),
     ...portTerms(url),
+    filterTerm('origin', url.origin),
     ...segments.map((_, last) => pathTerm(segments.slice(0, last + 1))),
     ...(isRoot && isNamed ? siteNames(host).map(homeTerm) : []),
   ];

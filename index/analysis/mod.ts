@@ -1,5 +1,6 @@
 export { ANALYSER_VERSION, analyseAnchors, analysePage } from './analyse.js';
 export { detectLanguage } from './detect-language.js';
+export { exactSiteTerms, isOnSite, MAX_SITE_SEGMENTS, UNKNOWN_LANGUAGE } from './filter-terms.js';
 export { primaryLanguage } from './languages.js';
 export { isNearDuplicate, resemblance } from './sketch.js';
 export { asLine, snippet, type Snippet, type SnippetOptions } from './snippet.js';

@@ -1,4 +1,11 @@
-import { languageTerm, MAX_SITE_SEGMENTS, pathSegments, siteTerms, typeTerm } from '../analysis/filter-terms.js';
+import {
+  languageTerm,
+  MAX_SITE_SEGMENTS,
+  pathSegments,
+  siteTerms,
+  typeTerm,
+  UNKNOWN_LANGUAGE,
+} from '../analysis/filter-terms.js';
 import { primaryLanguage } from '../analysis/languages.js';
 import { DAY_MS, LAST_DAY } from '../model/mod.js';
 import type { Operator } from './lexer.js';
@@ -53,8 +60,10 @@ export function readFilter(operator: FilterOperator, value: string): QueryFilter
       checkLimit('QUERY_TOO_DEEP', 'path segments after site:', pathSegments(site).length, MAX_SITE_SEGMENTS);
       return { kind: 'terms', terms: siteTerms(site), isSite: true };
     }
-    case 'lang':
-      return primaryLanguage(value) === '' ? undefined : { kind: 'terms', terms: [languageTerm(value)], isSite: false };
+    case 'lang': {
+      const isCode = primaryLanguage(value) !== '' || value.toLowerCase() === UNKNOWN_LANGUAGE;
+      return isCode ? { kind: 'terms', terms: [languageTerm(value)], isSite: false } : undefined;
+    }
     case 'filetype': {
       const type = /^\.?([a-z\d]+)$/i.exec(value)?.[1].toLowerCase();
       return type ? { kind: 'terms', terms: [typeTerm(TYPE_ALIASES.get(type) ?? type)], isSite: false } : undefined;

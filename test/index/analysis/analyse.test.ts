@@ -204,7 +204,7 @@ test('every runtime classifies and folds every character alike', () => {
     if (kind !== SEPARATOR) digest.update(`${codePoint} ${kind} ${fold(character)} ${fold(`a${character}`)}\n`);
   }
   // A change here changes terms, and needs a new version.
-  expect([ANALYSER_VERSION, digest.digest('hex').slice(0, 16)]).toEqual([2, 'f31cb87f93414e71']);
+  expect([ANALYSER_VERSION, digest.digest('hex').slice(0, 16)]).toEqual([3, 'f31cb87f93414e71']);
 });
 
 describe('sketches', () => {
