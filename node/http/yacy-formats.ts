@@ -81,8 +81,8 @@ function itemOf({ url, title, snippet, highlights, lacks, date = '' }: SearchRes
     title: printable(title) || url,
     link: url,
     description: description + escape(snippet.slice(at) + (lacks ? ` (Lacks: ${lacks.join(', ')})` : '')),
-    // searx drops the whole answer if one item has no date that it can read.
-    pubDate: new Date(/^[1-9]\d{3}-/.test(date) ? date : 0).toUTCString(),
+    // SearXNG drops the whole answer if one item has a date that it cannot read.
+    ...(/^[1-9]\d{3}-/.test(date) && { pubDate: new Date(date).toUTCString() }),
   };
 }
 

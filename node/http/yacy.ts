@@ -1,5 +1,6 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
+import { UNKNOWN_LANGUAGE } from '../../index/mod.js';
 import { clientGone } from '../api/client-gone.js';
 import { parseInput, wholeNumber } from '../api/values.js';
 import { MAX_LIMIT, MAX_RESULTS } from '../search/coordinator/answer.js';
@@ -72,10 +73,10 @@ function askerOf(c: Context<AppEnvironment>): Asker {
   return { private: c.get('operator'), signal: clientGone(c.env.outgoing) };
 }
 
-/** Adds a filter for the language in `lr`, such as `lang_de`, unless the user typed a `lang:` filter. */
+/** Keeps to the language in `lr`, such as `lang_de`, and to pages of unknown language, unless the user typed a `lang:`. */
 function inLanguage(query: string, lr: string): string {
   const language = /^(?:lang_)?([a-z]{2,3})(?:[-_][a-z\d-]+)?$/i.exec(lr)?.[1].toLowerCase();
   if (language === undefined || language === 'all' || /(?:^|[\s(])lang:\w/i.test(query)) return query;
   // A leading OR is an ordinary word. It is put in lower case, or it would become an operator after the filter.
-  return `lang:${language} ${query.replace(/^[\s()]*OR\b/, (start) => start.toLowerCase())}`;
+  return `lang:${language} OR lang:${UNKNOWN_LANGUAGE} ${query.replace(/^[\s()]*OR\b/, (start) => start.toLowerCase())}`;
 }

@@ -33,9 +33,9 @@ const PAGES = [
   { url: 'https://example.org/diary', text: 'confidential', private: true },
 ];
 
-async function serve() {
+async function serve(pages: object[] = PAGES) {
   const api = await serveApi(await startTestNode());
-  await api.load(jsonLines(PAGES));
+  await api.load(jsonLines(pages));
   const channel = async (query: string, init?: RequestInit) =>
     ((await (await fetch(`${api.url}/yacysearch.json?${query}`, init)).json()) as Answer).channels[0];
   const links = async (query: string, init?: RequestInit) => (await channel(query, init)).items.map(({ link }) => link);
@@ -47,7 +47,8 @@ async function serve() {
 test("searx's own YaCy engine gets the node's results", async ({ skip }) => {
   const lookUp = 'import importlib.util, sys; sys.exit(importlib.util.find_spec("searx") is None)';
   await run(PYTHON, ['-c', lookUp]).catch(() => skip('python3-searx is not installed'));
-  const { url, ranked } = await serve();
+  // Unlike SearXNG, which succeeded it, searx cannot read a result that has no date.
+  const { url, ranked } = await serve(PAGES.map((page) => ({ date: '2020-01-01', ...page })));
   const searches = [
     { query: 'walnut' },
     { query: 'walnut', pageno: 2 },
@@ -104,6 +105,22 @@ test('paging, limits and languages, and the order that Open WebUI sorts into', a
   expect(await suggest('q=confid', AS_OPERATOR)).toEqual(['confid', ['confidential']]);
 });
 
+test('a page of unknown language is shown in every language, and an undated one has no date', async () => {
+  const { channel, links, load } = await serve();
+  const unknown = 'https://numbers.example/';
+  await load(
+    jsonLines([
+      { url: unknown, text: '4711 0815' },
+      { url: 'https://en.example/', text: '4711', language: 'en' },
+    ]),
+  );
+  expect(await links('lr=lang_de&query=4711')).toEqual([unknown]);
+  expect((await links('lr=lang_en&query=4711')).sort()).toEqual(['https://en.example/', unknown]);
+  expect(await links('query=4711 lang:und')).toEqual([unknown]);
+  expect((await channel('query=0815')).items[0]).not.toHaveProperty('pubDate');
+  expect((await channel('query=nussbaum')).items[0].pubDate).toBe('Fri, 01 Mar 2024 00:00:00 GMT');
+});
+
 test('markup and control characters stay text in RSS and JSON', async () => {
   const { url, channel } = await serve();
   const query = `query=${encodeURIComponent(`quince ${MARKUP}`)}`;
@@ -119,7 +136,7 @@ test('markup and control characters stay text in RSS and JSON', async () => {
       .children()
       .toArray()
       .map((child) => $(child).text()),
-  ).toEqual([item.title, item.link, item.description, item.pubDate, item.guid]);
+  ).toEqual([item.title, item.link, item.description, item.guid]);
   expect(item.title).toContain('<script>alert(1)</script> &amp;');
   expect(item.description).toMatch(/^<b>quince<\/b>/);
   expect(item.description.replace(/<\/?b>/g, '')).not.toMatch(/[<>]/);
