@@ -23,6 +23,8 @@ export interface CompileOptions {
   splits?: ReadonlyMap<string, CompoundSplit>;
   /** Maps a bare word to the compounds that it begins or ends, each with its weight. */
   compounds?: ReadonlyMap<string, readonly Word[]>;
+  /** The word at this offset of the query is still being typed, and also stands for these longer words. */
+  unfinished?: { start: number; words: readonly string[] };
   synonyms?: readonly SynonymSet[];
   /** These are the pages that each of `parsed.links` stands for, in that order. */
   linked?: readonly PageId[][];
@@ -204,6 +206,10 @@ class QueryCompiler {
       others.push({ kind: 'phrase', words, offsets: [0, 1], ...(field && { field }) });
     }
     if (!this.excluding && !framing) others.push(...this.variants(typed, field));
+    const { unfinished } = this.options;
+    if (!this.excluding && !framing && typed.start === unfinished?.start) {
+      others.push(...this.expansions(unfinished.words, VARIANT_WEIGHT, field, termsOf(forms[0])));
+    }
     others.push(...this.synonyms(typed, field));
     const asParts = pieces.length > 0 ? [this.allParts(typed, pieces, field)] : [];
     // The words of a flag find a page, but do not stand for the flag.
@@ -273,18 +279,23 @@ class QueryCompiler {
   }
 
   private prefix(prefix: string, field?: SearchField): CompiledExpression {
+    const clause = combine('or', this.expansions(this.options.expansions?.get(prefix) ?? [], 1, field));
+    return field ? requirement(clause, [clause]) : { all: clause, any: clause, required: false, requiredWords: [] };
+  }
+
+  /** Returns a clause for each word that a prefix stands for, without the terms that the query has `already`. */
+  private expansions(texts: readonly string[], weight: number, field?: SearchField, already: Term[] = []): Clause[] {
     // Forms of one word share a stem, which must score once.
-    const covered = new Map<string, number>();
+    const covered = new Map(already.map(({ text, stemmers }) => [text, stemmers]));
     const choices: Clause[] = [];
-    for (const text of (this.options.expansions?.get(prefix) ?? []).slice(0, QUERY_LIMITS.expansions)) {
+    for (const text of texts.slice(0, QUERY_LIMITS.expansions)) {
       const terms = termsOf(text)
         .map((term) => ({ text: term.text, stemmers: (term.stemmers & ~(covered.get(term.text) ?? 0)) >>> 0 }))
         .filter(({ stemmers }) => stemmers !== 0);
       for (const term of terms) covered.set(term.text, (covered.get(term.text) ?? 0) | term.stemmers);
-      if (terms.length > 0) choices.push(wordClause(this.untyped(text, 1, terms), field));
+      if (terms.length > 0) choices.push(wordClause(this.untyped(text, weight, terms), field));
     }
-    const clause = combine('or', choices);
-    return field ? requirement(clause, [clause]) : { all: clause, any: clause, required: false, requiredWords: [] };
+    return choices;
   }
 
   private word(text: string, weight: number, field?: SearchField): Clause {

@@ -13,6 +13,8 @@ const HEADING_WORD_SHARE = 0.25;
 export interface SnippetPlace {
   /** This is an index into the page's sections. */
   section: number;
+  /** This says how well the section answers, from 0 to 1. */
+  score: number;
   /** These are UTF-8 offsets into the page's text. They may reach into the neighbouring sections. */
   bytes: [from: number, to: number];
   /** This says for each word whether it stands there. */
@@ -39,6 +41,13 @@ export function snippetWords({ words }: Query, weighted: WeightedQuery): Word[] 
     const { terms, multiplier } = weighted.words[i];
     return { text: words[i].text, terms, weight: Math.fround(multiplier / most) };
   });
+}
+
+/** Returns the places as they would be if one section had none of the words. */
+export function withoutSection(places: BodyPositions, section: number): BodyPositions {
+  const { starts } = places.sections;
+  const [start, end] = [starts[section], starts.at(section + 1) ?? Infinity];
+  return { ...places, positions: places.positions.map((some) => some.filter((at) => at < start || at >= end)) };
 }
 
 /** Chooses the section that answers best, and the stretch of it from which the snippet will be taken. */
@@ -77,5 +86,5 @@ export function snippetPlace(places: BodyPositions, words: Word[]): SnippetPlace
   const stretch = stretchAround(textOffsets, span.start, span.end);
   const [from, to] = [Math.max(body, stretch.positions[0]), Math.min(end, stretch.positions[1])];
   const present = words.map((_, word) => has(word, from, to));
-  return { section: passage.section, bytes: stretch.bytes, present, weights, isNamedByHeading };
+  return { section: passage.section, score: passage.score, bytes: stretch.bytes, present, weights, isNamedByHeading };
 }

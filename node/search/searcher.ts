@@ -1,4 +1,4 @@
-import { describeQuery, PARTITIONS, PartitionSet, type PlanName, QueryLimitError } from '../../index/mod.js';
+import { describeQuery, isOnSite, PARTITIONS, PartitionSet, type PlanName, QueryLimitError } from '../../index/mod.js';
 import { isTooCostly, type Manifest, type OpenRecord, type Server } from '../../protocol/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
 import type { Isolation } from '../membership/isolation.js';
@@ -37,6 +37,7 @@ import {
   tooCostly,
   type Traffic,
 } from './coordinator/scatter-gather.js';
+import { hasPagesOf, siteCompletions, siteSpelling } from './coordinator/site-scope.js';
 import { type ResultRange, showView, type ViewPage } from './coordinator/views.js';
 import { didYouMean } from './coordinator/vocabulary.js';
 import { serveRepository } from './shard-server/server.js';
@@ -116,6 +117,21 @@ export class Searcher {
     return this.queued(false, options, (pace) => {
       const corpora = this.corpora(options, new ScatterGather(this.node, 'local', pace));
       return completions(corpora, text, (record) => this.hidesRecord(record));
+    });
+  }
+
+  /** Completes the last word of the text with the words that a site's shared pages have. */
+  completeOnSite(site: URL, text: string, signal?: AbortSignal): Promise<string[]> {
+    return this.queued(true, { signal }, (pace) =>
+      siteCompletions(new ScatterGather(this.node, 'swarm', pace), site, text, (record) => this.hidesRecord(record)),
+    );
+  }
+
+  /** Tells whether the members that answer have any shared page of a site. */
+  sharesPagesOf(site: URL): Promise<boolean> {
+    return this.queued(false, {}, async (pace) => {
+      const corpora = this.corpora({}, new ScatterGather(this.node, 'swarm', pace));
+      return (await Promise.all(corpora.map((corpus) => hasPagesOf(corpus, site)))).includes(true);
     });
   }
 
@@ -231,10 +247,12 @@ export class Searcher {
     }
     Retrieval.align(retrievals);
     const meaning = await MeaningSearch.start(this.node.world, parsed, request);
-    const spelling = range.start === 0 ? didYouMean(corpora, parsed, pagesWith) : undefined;
+    const { site } = request;
+    const spelling = range.start === 0 && !site ? didYouMean(corpora, parsed, pagesWith) : undefined;
     const { banned } = this.node.swarm.rpc.health;
     const preferences = {
-      hides: this.hides,
+      // A query can name a page directly, and a peer can send any, so the clause on the site is not enough.
+      hides: site ? (url: string) => this.hides(url) || !isOnSite(site, url) : this.hides,
       weightOf: (host: string) => this.weights.of(host),
       raised: this.weights.raised(),
       banned,
@@ -249,7 +267,10 @@ export class Searcher {
     ]);
     return {
       ...view,
-      suggestion,
+      suggestion:
+        site && range.start === 0
+          ? await siteSpelling(scatterGather, site, parsed, view.results, (record) => this.hidesRecord(record))
+          : suggestion,
       reading,
       retrieval: retrievals[0],
       meaning: meaning?.use,

@@ -37,6 +37,12 @@ export interface SearchRequest {
   continues?: boolean;
   /** Includes this node's private pages. */
   private?: boolean;
+  /** Keeps to the pages that have this origin and lie under this path, whatever the query says. */
+  site?: URL;
+  /** The query's last word may be unfinished, and also stands for the words of `site` that start with it. */
+  typing?: boolean;
+  /** Asks for the snippets of up to this many sections of each page. */
+  sections?: number;
   /** When this fires, the search leaves the queue, or ends at its next step. */
   signal?: AbortSignal;
   /** Limits reranking to these signals, for benchmarks. By default all are used. */
@@ -72,6 +78,8 @@ export interface SearchResult {
   /** Each pair is the start and end of code in the snippet. Code has lines of its own. */
   code?: [number, number][];
   section?: ResultSection;
+  /** These are the page's further sections that answer, if `sections` asked for them. */
+  further?: ResultPassage[];
   /** These are the page's other forms that match, such as its source or a manual that contains it. */
   forms?: string[];
   score: number;
@@ -91,6 +99,8 @@ export interface SearchResult {
   /** The score is the sum of its words' scores and its adjustments. */
   explain?: { words: WordScore[]; adjustments: { name: string; score: number }[] };
 }
+
+export type ResultPassage = Pick<SearchResult, 'snippet' | 'highlights' | 'code' | 'section'>;
 
 export type Fault = (typeof FAULTS)[number];
 

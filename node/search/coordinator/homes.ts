@@ -42,6 +42,8 @@ export interface ShownPage {
   record: OpenRecord;
   snippet: Passage;
   date?: number;
+  /** These are the snippets of the page's further sections, if they were asked for. */
+  further: Passage[];
 }
 
 /** Reads stored pages from one peer and checks its answers. Pages that the peer does not hold are left out. */
@@ -56,14 +58,19 @@ export class HomeShard {
     return remoteVectorShard(this.call);
   }
 
-  async show(ids: PageId[], words: Word[]): Promise<ShownPage[]> {
-    const { pages } = await this.call(GET_SNIPPETS, { ids, words: words.slice(0, MAX_SHOWN_WORDS) });
-    return pages.map((shown) => {
+  async show(ids: PageId[], words: Word[], sections?: number): Promise<ShownPage[]> {
+    const { pages } = await this.call(GET_SNIPPETS, { ids, words: words.slice(0, MAX_SHOWN_WORDS), sections });
+    const found: ShownPage[] = [];
+    for (const shown of pages) {
       if (!isValid(shown)) throw distrust(this.swarm.rpc.health, this.peer);
       const { snippet: text, highlights, code, section, date } = shown;
       const snippet = { text, highlights: inPairs(highlights), code: inPairs(code), section };
-      return { record: this.checkedHeader(shown.header, ids), snippet, date };
-    });
+      const record = this.checkedHeader(shown.header, ids);
+      const last = found.at(-1);
+      if (last?.record.id === record.id && last.further.length + 1 < (sections ?? 1)) last.further.push(snippet);
+      else found.push({ record, snippet, date, further: [] });
+    }
+    return found;
   }
 
   async pictures(ids: PageId[], words: Word[]): Promise<{ record: OpenRecord; pictures: MatchedPicture[] }[]> {

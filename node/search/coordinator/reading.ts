@@ -25,7 +25,7 @@ export interface PreparedQuery {
 export async function prepareQuery(
   corpora: Corpus[],
   plan: PlanName,
-  request: Pick<SearchRequest, 'query' | 'match' | 'view'>,
+  request: Pick<SearchRequest, 'query' | 'match' | 'view' | 'site' | 'typing' | 'sections'>,
   synonymList?: SynonymList,
   options: ParseOptions = request.match === 'all' ? { pasted: false } : {},
 ): Promise<PreparedQuery> {
@@ -34,13 +34,16 @@ export async function prepareQuery(
     pictures: request.view === 'images',
     everyWord: request.match === 'all',
     synonymList,
+    site: request.site,
+    typing: request.typing,
+    sections: request.sections,
   };
   const retrievals = await Promise.all(
     corpora.map((corpus, i) =>
       Retrieval.prepare(corpus, i === 0 ? plan : 'broadcast', { ...question, parsed: queries[i] }),
     ),
   );
-  const [parsed] = queries;
+  const parsed = request.site ? { ...queries[0], sites: true } : queries[0];
   const { pastedUnless: match } = parsed;
   const found = match === undefined ? [true] : await Promise.all(retrievals.map((from) => from.findsAny(match)));
   const sets = retrievals.flatMap(({ synonyms }) => synonyms);

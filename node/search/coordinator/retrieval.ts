@@ -15,6 +15,8 @@ import {
   homeOf,
   idfFrequency,
   inCompoundingLanguages,
+  isOnSite,
+  lastWord,
   lightWords,
   type PageId,
   type PageShard,
@@ -43,19 +45,23 @@ import {
   wordFrequency,
   wordOf,
 } from '../../../index/mod.js';
+import type { SearchRequest } from './answer.js';
 import { linkedPages } from './graph.js';
 import { askHomes, type HomeShard, resolve, type ShownPage } from './homes.js';
 import { readsMuch } from './pace.js';
 import type { Corpus } from './scatter-gather.js';
+import { sitePrefixes, withinSite } from './site-scope.js';
 import { chooseSynonyms } from './synonyms.js';
 import { lookUp, RARE } from './vocabulary.js';
 
 /** Stemming this many new words in every language takes about a millisecond. */
 const STEMS_PER_STEP = 4;
+/** An unfinished word that is shorter than this stands for too much to mean anything. */
+const MIN_UNFINISHED_LENGTH = 2;
 
 export type MatchMode = CompileOptions['match'];
 
-export interface RetrievalQuery {
+export interface RetrievalQuery extends Pick<SearchRequest, 'site' | 'typing' | 'sections'> {
   parsed: ParsedQuery;
   /** This is true if the words must occur in the text of a page's pictures. */
   pictures: boolean;
@@ -84,13 +90,20 @@ export class Retrieval {
 
   /** Expands the query's prefixes and compounds, and gathers the statistics that every shard will score by. */
   static async prepare(corpus: Corpus, plan: PlanName, question: RetrievalQuery): Promise<Retrieval> {
-    const { parsed } = question;
-    const linked = await Promise.all(parsed.links.map((link) => linkedPages(corpus, plan, link)));
+    const { parsed, site } = question;
+    const linked = await Promise.all(
+      parsed.links.map(async (link) =>
+        site && !isOnSite(site, link.url) ? new Map<PageId, number>() : linkedPages(corpus, plan, link),
+      ),
+    );
     const expand = async (prefix: string): Promise<[string, string[]]> => {
-      const found = await lookUp([corpus], 'prefixes', { prefix });
+      const found = await (site ? sitePrefixes(corpus, site, prefix) : lookUp([corpus], 'prefixes', { prefix }));
       return [prefix, found.slice(0, QUERY_LIMITS.expansions).map(({ word }) => word)];
     };
     const expansions = new Map(await Promise.all(parsed.prefixes.map(expand)));
+    const last = question.typing ? lastWord(parsed.text) : undefined;
+    const unfinished =
+      last && last.word.length >= MIN_UNFINISHED_LENGTH ? { ...last, words: (await expand(last.word))[1] } : undefined;
     // Stemming is most of the work of compiling, and its results are cached.
     const forms = [...formsOf(parsed), ...[...expansions.values()].flat()];
     await corpus.pace.inSteps(forms, STEMS_PER_STEP, (some) => some.map(wordOf));
@@ -98,7 +111,9 @@ export class Retrieval {
     const omitted = passage?.omitted;
     const chosen = await chooseSynonyms(corpus, plan, parsed, question.synonymList);
     const synonyms = chosen.filter((set) => !set.typed.every((word) => omitted?.has(word)));
-    const { words } = await corpus.pace.step(() => compile(question, { match: 'all', expansions, omitted, synonyms }));
+    const { words } = await corpus.pace.step(() =>
+      compile(question, { match: 'all', expansions, unfinished, omitted, synonyms }),
+    );
     await corpus.pace.pause();
     const shards = corpus.shards('statistics');
     const frequencies = new Map<string, number>();
@@ -146,6 +161,7 @@ export class Retrieval {
     }
     const options = {
       expansions,
+      unfinished,
       omitted,
       synonyms,
       splits,
@@ -276,7 +292,7 @@ export class Retrieval {
 
   show(ids: PageId[]): Promise<ShownPage[]> {
     const words = snippetWords(this.query('all'), this.weighted('all'));
-    return askHomes(this.corpus.homes('snippets'), ids, (home, mine) => home.show(mine, words));
+    return askHomes(this.corpus.homes('snippets'), ids, (home, mine) => home.show(mine, words, this.question.sections));
   }
 
   pictures(ids: PageId[]): ReturnType<HomeShard['pictures']> {
@@ -304,9 +320,11 @@ async function weighPassage(
   return { omitted, statistics };
 }
 
-function compile({ parsed, pictures }: RetrievalQuery, options: CompileOptions): CompiledQuery {
-  const query = compileQuery(parsed, options);
-  return pictures ? { ...query, ...toImageQuery(query) } : query;
+function compile({ parsed, pictures, site }: RetrievalQuery, options: CompileOptions): CompiledQuery {
+  const typed = compileQuery(parsed, options);
+  const query = pictures ? { ...typed, ...toImageQuery(typed) } : typed;
+  if (site === undefined) return query;
+  return { ...query, ...withinSite(query, site), strict: withinSite({ ...query, clause: query.strict }, site).clause };
 }
 
 /** Narrows a query to the pages on one of the hosts, or to those on none. `sites` are the words that this adds. */

@@ -2,7 +2,7 @@ import { explainScore, lackedWords, type PageId, SCORE_UNIT, snippet } from '../
 import { type OpenRecord, type PassageSection, RecordKind } from '../../../protocol/mod.js';
 import { NodeError } from '../../runtime/errors.js';
 import type { Passage } from '../shard-server/passage.js';
-import type { ResultSection, SearchRequest, SearchResult, ResultTopic } from './answer.js';
+import type { ResultPassage, ResultSection, SearchRequest, SearchResult, ResultTopic } from './answer.js';
 import { type CrossEncoderStep, JUDGED_RESULTS } from './cross-encoder.js';
 import { askHomes, MAX_SHOWN_PAGES } from './homes.js';
 import {
@@ -47,8 +47,9 @@ export async function showView(
   let shown = await fromHomes(list.results.slice(start, end), preferences, (from, ids) => from.show(ids));
   if (crossEncoder) shown = (await crossEncoder.reorder(shown)).slice(range.start, range.end);
   const results = await lister.pace.inSteps(shown, request.explain ? 1 : MAX_SHOWN_PAGES, (some) =>
-    some.map(([result, { record, snippet: passage, date }]) => ({
+    some.map(([result, { record, snippet: passage, date, further }]) => ({
       ...present(result, record, passage),
+      ...(further.length > 0 && { further: further.map((other) => quoted(record.header.url, other)) }),
       ...(date !== undefined && { date: new Date(date).toISOString() }),
       ...(view === 'pages' && request.match !== 'all' && lacking(result)),
       ...(request.explain && view === 'pages' && { explain: explanation(result) }),
@@ -128,13 +129,19 @@ function present(result: RankedPage, { header }: OpenRecord, passage: Passage): 
   return {
     url: header.url,
     title: header.title,
-    snippet: passage.text,
-    highlights: passage.highlights,
-    ...(passage.code?.length && { code: passage.code }),
-    ...(passage.section && { section: resultSection(header.url, passage.section) }),
+    ...quoted(header.url, passage),
     ...(result.forms && { forms: result.forms }),
     score: shownScore(result.score),
     ...(result.from.corpus.private && { private: true }),
+  };
+}
+
+function quoted(url: string, { text, highlights, code, section }: Passage): ResultPassage {
+  return {
+    snippet: text,
+    highlights,
+    ...(code?.length && { code }),
+    ...(section && { section: resultSection(url, section) }),
   };
 }
 

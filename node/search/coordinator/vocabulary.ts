@@ -27,11 +27,11 @@ export async function lookUp(
   corpora: Corpus[],
   phase: string,
   question: VocabularyQuery,
-  limit: number = WORDS_CONSIDERED,
+  { limit = WORDS_CONSIDERED, homes = PartitionSet.ALL } = {},
 ): Promise<VocabularyEntry[]> {
   const ask = (shard: PageShard, share: PartitionSet): Promise<VocabularyEntry[]> =>
     shard.vocabulary(share, question, limit);
-  const answers = await Promise.all(corpora.map((corpus) => corpus.shards(phase).pages(PartitionSet.ALL, ask)));
+  const answers = await Promise.all(corpora.map((corpus) => corpus.shards(phase).pages(homes, ask)));
   const counts = new Map<string, number>();
   for (const { word, pages } of answers.flat(2)) counts.set(word, (counts.get(word) ?? 0) + pages);
   return Array.from(counts, ([word, pages]) => ({ word, pages, key: keyOfText(word) }))
@@ -43,7 +43,7 @@ export async function lookUp(
 
 /** Counts the pages that have a word as it is written. It comes before any other word that starts with it. */
 async function pagesSpelling(corpora: Corpus[], word: string): Promise<number> {
-  const first = (await lookUp(corpora, 'spelling', { prefix: word }, 1)).at(0);
+  const first = (await lookUp(corpora, 'spelling', { prefix: word }, { limit: 1 })).at(0);
   return first?.word === word ? first.pages : 0;
 }
 

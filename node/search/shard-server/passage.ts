@@ -5,6 +5,7 @@ import {
   type SnippetOptions,
   snippetPlace,
   splitSections,
+  withoutSection,
   type Word,
 } from '../../../index/mod.js';
 import {
@@ -24,6 +25,10 @@ const MAX_STRETCH_BYTES = 32 * 1024;
 const MAX_SEARCHED_BYTES = 512 * 1024;
 /** A page that has none of the words is shown by the first prose within this much of its text. */
 const LEAD_BYTES = 8 * 1024;
+/** A further section is shown only if it scores this share of the best one's score. */
+const MIN_SECTION_SHARE = 0.6;
+/** For each section that is wanted, this many are tried, since several may lie under one heading. */
+const TRIES_PER_SECTION = 2;
 
 export interface Passage extends Snippet {
   section?: PassageSection;
@@ -43,7 +48,7 @@ export function passageOf(
   const { description, language, maxSnippet } = content;
   if (content.nosnippet || maxSnippet === 0) return { text: '', highlights: [] };
   const quoter = new Quoter(content, title, words);
-  const isInText = places?.positions.some((some) => some.length > 0 && some[0] < places.textOffsets.words);
+  const isInText = places !== undefined && hasWordsInText(places);
   const passage =
     places === undefined ? quoter.fromStart(MAX_STRETCH_BYTES) : isInText ? quoter.atBestPlace(places) : undefined;
   if (passage !== undefined && (passage.highlights.length > 0 || passage.isUnderMatch)) return passage;
@@ -51,6 +56,34 @@ export function passageOf(
   if (elsewhere?.highlights.length) return elsewhere;
   if (description.trim() !== '') return snippet(description, language, words, { limit: maxSnippet });
   return passage ?? quoter.fromStart(LEAD_BYTES);
+}
+
+/** Makes the snippets of up to `most` sections that answer well, best first. The first is that of `passageOf`. */
+export function passagesOf(
+  content: PageContent,
+  title: string,
+  words: Word[],
+  places: BodyPositions | undefined,
+  most: number,
+): Passage[] {
+  const passages = [passageOf(content, title, words, places)];
+  if (most <= 1 || places === undefined || passages[0].text === '') return passages;
+  const quoter = new Quoter(content, title, words);
+  const best = snippetPlace(places, words);
+  let rest = withoutSection(places, best.section);
+  for (let tries = TRIES_PER_SECTION * most; tries > 0 && passages.length < most && hasWordsInText(rest); tries--) {
+    const { section, score } = snippetPlace(rest, words);
+    if (score < MIN_SECTION_SHARE * best.score) break;
+    const passage = quoter.atBestPlace(rest);
+    const isNew = passage.section !== undefined && passages.every((other) => other.section?.id !== passage.section?.id);
+    if (isNew && (passage.highlights.length > 0 || passage.isUnderMatch)) passages.push(passage);
+    rest = withoutSection(rest, section);
+  }
+  return passages;
+}
+
+function hasWordsInText({ positions, textOffsets }: BodyPositions): boolean {
+  return positions.some((some) => some.length > 0 && some[0] < textOffsets.words);
 }
 
 /** Quotes one page. All offsets here count the bytes of its text. */

@@ -42,12 +42,13 @@ import type { PageRepository } from '../../pages/repository.js';
 import { mapInTurns } from '../../runtime/grouping.js';
 import type { TermPartitions } from '../../term-index/term-partitions.js';
 import { vectorShardOf } from './nearest.js';
-import { type Passage, passageOf } from './passage.js';
+import { type Passage, passagesOf } from './passage.js';
 
 const MAX_WORD_LENGTH = 256;
 /** A JavaScript date lies at most this many milliseconds from 1970. */
 export const MAX_DATE = 8.64e15;
 /** These limits keep answers within the wire messages, and bound what one request may cost. */
+const MAX_SNIPPETS = 100;
 const MAX_PICTURES = 20;
 const MAX_PICTURE_TEXT = 300;
 const MAX_LINKS_PER_PAGE = 10_000;
@@ -99,15 +100,16 @@ export function serveRepository(
     requireReady(homes, true);
     return vectorShardOf(repository);
   });
-  server.handle(GET_SNIPPETS, async ({ ids, words }) => {
+  server.handle(GET_SNIPPETS, async ({ ids, words, sections = 1 }) => {
     validate(ids, words);
+    if (sections < 1 || ids.length * sections > MAX_SNIPPETS) throw new Refusal('over-limit', 'too many sections');
     const held = records(ids);
     const places = await repository.index.shard.bodyPositions(
       held.map(({ id }) => id),
       words.map(({ terms }) => terms),
     );
-    const perTurn = Math.min(PER_TURN.snippets, PER_TURN.snippetWords / words.length);
-    return { pages: await mapInTurns(held, perTurn, (record, i) => show(record, words, places[i])) };
+    const perTurn = Math.min(PER_TURN.snippets, PER_TURN.snippetWords / words.length) / sections;
+    return { pages: (await mapInTurns(held, perTurn, (record, i) => show(record, words, places[i], sections))).flat() };
   });
   server.handle(GET_IMAGES, async ({ ids, words }) => {
     validate(ids, words);
@@ -172,14 +174,21 @@ function withRanks({ index }: PageRepository, rank: (id: PageId) => number): Pag
   };
 }
 
-function show(record: OpenRecord, words: Word[], places: BodyPositions | undefined): PageSnippet {
+function show(record: OpenRecord, words: Word[], places: BodyPositions | undefined, sections: number): PageSnippet[] {
   const content = record.header.kind === RecordKind.page ? peekContent(record) : undefined;
-  const passage: Passage = content
-    ? passageOf(content, record.header.title, words, places)
-    : { text: '', highlights: [] };
+  const passages: Passage[] = content
+    ? passagesOf(content, record.header.title, words, places, sections)
+    : [{ text: '', highlights: [] }];
   const date = content && dateOf(content);
-  const { text, highlights, code = [], section } = passage;
-  return { header: headerOf(record), snippet: text, highlights: highlights.flat(), date, code: code.flat(), section };
+  const header = headerOf(record);
+  return passages.map(({ text, highlights, code = [], section }) => ({
+    header,
+    snippet: text,
+    highlights: highlights.flat(),
+    date,
+    code: code.flat(),
+    section,
+  }));
 }
 
 export function dateOf({ date }: { date?: number }): number | undefined {
