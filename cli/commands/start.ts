@@ -4,6 +4,7 @@ import { interruptSignal, whenInterrupted } from '../terminal/interruption.js';
 import { createLog } from '../terminal/log.js';
 import { bold, clean, print, printJson, table } from '../terminal/output.js';
 import { describeQuotas } from '../terminal/quotas.js';
+import { describeSiteSearch } from '../terminal/site-search.js';
 
 export async function start({ folder, settings, forget, json }: Invocation): Promise<void> {
   const signal = interruptSignal();
@@ -40,6 +41,8 @@ async function startupNotes({
   remembered,
   config,
   quotas,
+  client,
+  http,
 }: Daemon): Promise<string[]> {
   const flags = (await settingFlags()).filter(({ name }) => remembered.includes(name)).map(({ flag }) => flag);
   const remarks: string[] = [];
@@ -55,5 +58,9 @@ async function startupNotes({
       );
     }
   }
-  return [...remarks, ...describeQuotas(quotas)];
+  if (settings.publicHttp && settings.http === undefined) {
+    remarks.push('The web page and the API are served on every address of this machine. --http chooses one.');
+  }
+  const sites = settings.siteSearch.length > 0 ? await describeSiteSearch(client, http) : [];
+  return [...remarks, ...describeQuotas(quotas), ...sites];
 }

@@ -10,6 +10,7 @@ import {
 import { wrongUsage } from '../terminal/failure.js';
 import { meaningRows } from '../terminal/meaning.js';
 import { count, figure, print, printJson, printResult, table } from '../terminal/output.js';
+import { describeSiteSearch } from '../terminal/site-search.js';
 import { describeSuspects } from '../terminal/suspects.js';
 
 export async function status(
@@ -22,6 +23,7 @@ export async function status(
   printResult(invocation.json, found, [
     ...table(statusRows(found, http, client.signInLink())),
     ...describeSuspects(found.suspects),
+    ...(invocation.json ? [] : await describeSiteSearch(client, http)),
   ]);
   if (!wait || found.settled) return;
   const message = `the swarm has not settled in ${timeout} s (${describePending(found)}); wait longer, or see "rookery peers"`;

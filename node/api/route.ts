@@ -8,6 +8,8 @@ const NO_INPUT = z.object({});
 export interface RequestContext {
   node: Node;
   supervisor: Supervisor;
+  /** These are the sites of `--site-search`. */
+  sites: readonly URL[];
   /** Whether the request carried the operator's token. */
   operator: boolean;
   /** Fires when the client has disconnected. */

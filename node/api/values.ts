@@ -29,6 +29,11 @@ export function oneOf<const T extends readonly string[]>(
   );
 }
 
+/** Forms send their unfilled fields as empty parameters, so those count as absent. Only a query may be empty. */
+export function filledQuery(parameters: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(parameters).filter(([name, value]) => value !== '' || name === 'q'));
+}
+
 /** Throws a `bad-request` that states the first fault in one line. `label` gives a field's name as the user knows it. */
 export function parseInput<T>(schema: z.ZodType<T>, input: unknown, label = (name: string): string => name): T {
   const parsed = schema.safeParse(input, { reportInput: true });

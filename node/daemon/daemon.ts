@@ -5,9 +5,10 @@ import { Hono } from 'hono';
 import { isLoopbackAddress } from '../../protocol/mod.js';
 import type { Sharing, Supervisor } from '../admin/moving/supervisor.js';
 import type { Node } from '../assembly/node.js';
-import { type App, type AppEnvironment, createApp } from '../http/app.js';
+import { type App, type AppEnvironment, createApp, type HttpAccess } from '../http/app.js';
 import { Client } from '../http/client.js';
 import { type HttpServer, listenHttp } from '../http/server.js';
+import { parseSite } from '../http/site-access.js';
 import { type Invite, readInvite } from '../membership/invite.js';
 import { describeReachability } from '../membership/reachability.js';
 import { reindexingProgress } from '../pages/repository.js';
@@ -20,6 +21,7 @@ import { checkLeaving, planJoining, planLeaving, SWARM_SETTINGS } from './moves.
 import { removeRunFile, writeRunFile } from './run-file.js';
 import { openRun, type Run } from './run.js';
 import type { SavedFields } from './saved-state.js';
+import { readMetricsToken } from './setting-files.js';
 import { parseSettings, type Settings, settingsNamed, without } from './settings.js';
 
 export interface DaemonOptions {
@@ -80,7 +82,7 @@ class DaemonSupervisor implements Supervisor {
   private locked = false;
   private server: HttpServer | undefined;
   private app: App | undefined;
-  private anyHost = false;
+  private access: HttpAccess = { anyHost: false };
   private run: Run | undefined;
   /** A restart repairs the store, or else stops the daemon with the error that names the damage. */
   private readonly onDamage = (): void => void this.restart().catch(() => {});
@@ -106,8 +108,10 @@ class DaemonSupervisor implements Supervisor {
       this.locked = true;
       return removeRunFile(folder);
     };
-    const onSettings = async ({ http, publicHttp }: Settings): Promise<void> => {
-      this.anyHost = publicHttp;
+    const onSettings = async (settings: Settings): Promise<void> => {
+      const { http, publicHttp, siteSearch } = settings;
+      const metricsToken = visitor ? undefined : await readMetricsToken(settings);
+      this.access = { anyHost: publicHttp, sites: siteSearch.map((site) => parseSite(site)!), metricsToken };
       this.server = await listenHttp(visitor ? '127.0.0.1:0' : http, publicHttp);
     };
     const common = { folder, given, log, visitor: !!visitor, onDamage: this.onDamage };
@@ -192,7 +196,7 @@ class DaemonSupervisor implements Supervisor {
 
   private serve(run: Run): Node {
     const { node } = (this.run = run);
-    this.app = createApp({ node, token: this.token, anyHost: this.anyHost, supervisor: this });
+    this.app = createApp({ node, token: this.token, ...this.access, supervisor: this });
     this.server!.serve(this.app);
     return node;
   }

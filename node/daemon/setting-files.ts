@@ -7,13 +7,23 @@ import { NodeError } from '../runtime/errors.js';
 import { VERSION } from '../runtime/version.js';
 import { flagOf, type Settings } from './settings.js';
 
-type FileSetting = 'swarmKey' | 'caFile' | 'credentials';
+type FileSetting = 'swarmKey' | 'caFile' | 'credentials' | 'metricsToken';
 
 export async function readSwarmKey(settings: Settings): Promise<string | undefined> {
   const key = await read(settings, 'swarmKey');
   const fault = key === undefined ? undefined : checkSwarmKey(key);
   if (fault !== undefined) throw refusal(settings, 'swarmKey', fault);
   return key;
+}
+
+export async function readMetricsToken(settings: Settings): Promise<string | undefined> {
+  const token = (await read(settings, 'metricsToken'))?.trim();
+  if (token === undefined || /^[!-~]{16,1024}$/.test(token)) return token;
+  throw refusal(
+    settings,
+    'metricsToken',
+    'it must hold one word of 16 to 1,024 ASCII characters, such as "openssl rand -hex 32" prints',
+  );
 }
 
 export async function openFetcher(settings: Settings): Promise<Fetcher> {

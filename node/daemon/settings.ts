@@ -11,6 +11,7 @@ import {
 } from '../../protocol/mod.js';
 import { oneOf, parseInput, wholeNumber } from '../api/values.js';
 import { parseEndpoint } from '../http/endpoint.js';
+import { parseSite } from '../http/site-access.js';
 import { NodeError } from '../runtime/errors.js';
 import { DEFAULT_SETTINGS, type NodeSettings } from '../runtime/settings.js';
 import { accessOf } from './access.js';
@@ -57,7 +58,15 @@ const SETTINGS = z.strictObject({
     'API and web page; port 0 picks one (default: 127.0.0.1:8090, or the next free port)',
     endpoint.optional(),
   ),
-  publicHttp: toggle('let --http serve beyond loopback, where anyone can search the shared pages'),
+  publicHttp: toggle('serve on every address, or on that of --http, where anyone can search the shared pages'),
+  siteSearch: setting(
+    'URL',
+    "a site whose pages may have a search box for that site's shared pages",
+    z
+      .array(checked((text) => (parseSite(text) ? undefined : "write a site's address, like https://docs.example.org")))
+      .default([]),
+  ),
+  metricsToken: setting('FILE', 'a lasting token that opens /metrics and nothing else', file.optional()),
   listen: setting(
     'MULTIADDR',
     'where peers connect (default: loopback, on a port that stays the same)',

@@ -7,13 +7,14 @@ import { clientGone } from '../api/client-gone.js';
 import { bodyOf, headersOf, publicError, statusOf } from '../api/failures.js';
 import type { RequestContext } from '../api/route.js';
 import { type ListedRoute, ROUTES } from '../api/routes/mod.js';
-import { parseInput } from '../api/values.js';
+import { filledQuery, parseInput } from '../api/values.js';
 import type { Node } from '../assembly/node.js';
 import { NodeError } from '../runtime/errors.js';
 import type { WebApp } from '../web/context.js';
 import { PageHistory } from '../web/history.js';
-import { checkSender, isOperator } from './guards.js';
-import { addMetrics } from './metrics.js';
+import { checkSender, isOperator, offers } from './guards.js';
+import { countRequests } from './metrics.js';
+import { addSiteSearch } from './site-search.js';
 import { sendEvents, sendFile, sendJson } from './streaming.js';
 import { addYacyApi } from './yacy.js';
 
@@ -23,33 +24,50 @@ export type App = Hono<AppEnvironment> & {
   history: PageHistory;
 };
 
-export interface AppOptions {
-  node: Node;
-  token: string;
+/** Says who may call beside the operator and the programs of this machine. */
+export interface HttpAccess {
   /** Whether a request may name any host, and not only a loopback one. */
   anyHost: boolean;
+  /** The pages of each of these sites may search that site. */
+  sites?: readonly URL[];
+  /** This lasting token opens `/metrics` and nothing else. */
+  metricsToken?: string;
+}
+
+export interface AppOptions extends HttpAccess {
+  node: Node;
+  token: string;
   supervisor: Supervisor;
 }
 
-export function createApp({ node, token, anyHost, supervisor }: AppOptions): App {
+export function createApp({ node, token, anyHost, sites = [], metricsToken, supervisor }: AppOptions): App {
   const history = new PageHistory(node);
   const app: App = Object.assign(new Hono<AppEnvironment>(), { history });
   const { log } = node.world;
 
   app.use((c, next) => {
-    const { incoming, outgoing } = c.env;
+    const { outgoing } = c.env;
     outgoing.setHeader('x-content-type-options', 'nosniff');
     outgoing.setHeader('referrer-policy', 'no-referrer');
     outgoing.setHeader('cache-control', 'no-store');
+    return next();
+  });
+  // The counting comes first, so that it sees every request.
+  const scrape = countRequests(app, node);
+  addSiteSearch(app, node.searcher, sites, anyHost);
+
+  app.use((c, next) => {
+    const { incoming } = c.env;
     // Without a referrer, browsers post the node's own forms with a null origin. The session's key guards those.
     const isForm = incoming.headers.origin === 'null' && c.req.path.startsWith('/operator/');
     checkSender(incoming.headers.host, isForm ? undefined : incoming.headers.origin, anyHost);
-    c.set('operator', isOperator(incoming.headers.authorization, token));
+    const { authorization } = incoming.headers;
+    const isScrape = c.req.path === '/metrics' && metricsToken !== undefined && offers(authorization, metricsToken);
+    c.set('operator', isScrape || isOperator(authorization, token));
     return next();
   });
 
-  // The metrics come first, so that their middleware sees every request.
-  addMetrics(app, node);
+  app.get('/metrics', scrape);
   addYacyApi(app, node.searcher);
   app.get('/api/v1/openapi.json', async (c) => c.json((await import('./openapi.js')).OPENAPI_DOCUMENT));
 
@@ -63,7 +81,7 @@ export function createApp({ node, token, anyHost, supervisor }: AppOptions): App
         );
       }
       const input = parseInput(route.input, { ...(await fieldsOf(route, c)), ...c.req.param() });
-      const context = contextOf(c, { node, operator, supervisor });
+      const context = contextOf(c, { node, operator, supervisor, sites });
       if ('handle' in route) sendJson(c.env.outgoing, await route.handle(input, context));
       else if ('upload' in route) await sendEvents(c.env.outgoing, log, (emit) => route.upload(input, context, emit));
       else {
@@ -104,10 +122,7 @@ function contextOf(c: Context<AppEnvironment>, known: Omit<RequestContext, 'sign
 }
 
 async function fieldsOf(route: ListedRoute, c: Context<AppEnvironment>): Promise<object> {
-  if (route.method === 'GET' || 'upload' in route) {
-    // Forms send their unfilled fields as empty parameters, so those count as absent. Only a query may be empty.
-    return Object.fromEntries(Object.entries(c.req.query()).filter(([name, value]) => value !== '' || name === 'q'));
-  }
+  if (route.method === 'GET' || 'upload' in route) return filledQuery(c.req.query());
   const body = await readBody(c.env.incoming);
   try {
     const fields: unknown = body === '' ? {} : JSON.parse(body);

@@ -18,13 +18,20 @@ export function checkSender(host: string | undefined, origin: string | undefined
 
 /** A wrong token is refused even where none is needed, so that nobody mistakes public results for all. */
 export function isOperator(authorization: string | undefined, token: string): boolean {
-  // Any other scheme is meant for a proxy in front of the node.
-  const [, offered] = /^Bearer +(.*)$/i.exec(authorization ?? '') ?? [];
-  if (offered === undefined) return false;
-  const [given, expected] = [Buffer.from(offered), Buffer.from(token)];
-  if (given.length === expected.length && timingSafeEqual(given, expected)) return true;
+  if (bearerOf(authorization) === undefined) return false;
+  if (offers(authorization, token)) return true;
   throw new NodeError(
     'unauthorized',
-    'the token is wrong; read it again from node.json, as each start makes a new one',
+    'the token is wrong; read it again from node.json, as each start makes a new one (for /metrics, --metrics-token sets one that lasts)',
   );
+}
+
+export function offers(authorization: string | undefined, token: string): boolean {
+  const [given, expected] = [Buffer.from(bearerOf(authorization) ?? ''), Buffer.from(token)];
+  return given.length === expected.length && timingSafeEqual(given, expected);
+}
+
+/** Any other scheme is meant for a proxy in front of the node. */
+function bearerOf(authorization = ''): string | undefined {
+  return /^Bearer +(.*)$/i.exec(authorization)?.[1];
 }

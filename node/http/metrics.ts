@@ -1,14 +1,18 @@
+import type { Handler } from 'hono';
 import { routePath } from 'hono/route';
 import { clientGone } from '../api/client-gone.js';
 import type { Node } from '../assembly/node.js';
-import type { App } from './app.js';
+import type { App, AppEnvironment } from './app.js';
 import type { MetricSample, NodeMetrics } from './metrics-registry.js';
 
 /** Samples wait in a list until a scrape or until there are this many, so a short command never loads prom-client. */
 const MAX_WAITING = 1000;
 
-/** Serves `/metrics` for Prometheus. A request is labelled by its route's pattern, never by its path or query. */
-export function addMetrics(app: App, { world, observer }: Pick<Node, 'world' | 'observer'>): void {
+/** Counts requests by their route's pattern, never by path or query. It returns the handler of `/metrics`. */
+export function countRequests(
+  app: App,
+  { world, observer }: Pick<Node, 'world' | 'observer'>,
+): Handler<AppEnvironment> {
   const waiting: MetricSample[] = [];
   let loading: Promise<NodeMetrics> | undefined;
   async function upToDate(): Promise<NodeMetrics> {
@@ -29,10 +33,10 @@ export function addMetrics(app: App, { world, observer }: Pick<Node, 'world' | '
     if (waiting.push(sample) >= MAX_WAITING) await upToDate();
   });
 
-  app.get('/metrics', async (c) => {
+  return async (c) => {
     const status = await observer.queuedStatus(clientGone(c.env.outgoing));
     const { used } = await world.disk();
     const metrics = await upToDate();
     return c.body(await metrics.report(status, used, c.get('operator')), 200, { 'content-type': metrics.contentType });
-  });
+  };
 }

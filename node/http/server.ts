@@ -7,7 +7,7 @@ import type { App } from './app.js';
 import { type Endpoint, isLoopbackHost, parseEndpoint } from './endpoint.js';
 import { answerMalformedRequests } from './malformed-requests.js';
 
-const DEFAULT_ENDPOINT: Endpoint = { host: '127.0.0.1', port: 8090 };
+const DEFAULT_PORT = 8090;
 const PORTS_TRIED = 100;
 const MAX_CONNECTIONS = 1024;
 /** The longest query must fit when percent-encoded, so that the search itself gets to refuse one that is too long. */
@@ -24,7 +24,7 @@ export interface HttpServer {
 }
 
 export async function listenHttp(wanted: string | undefined, beyondLoopback: boolean): Promise<HttpServer> {
-  const endpoint = wanted === undefined ? DEFAULT_ENDPOINT : parseEndpoint(wanted)!;
+  const endpoint = parseEndpoint(wanted ?? `${beyondLoopback ? '0.0.0.0' : '127.0.0.1'}:${DEFAULT_PORT}`)!;
   if (!beyondLoopback && !isLoopbackHost(endpoint.host)) {
     throw new NodeError(
       'bad-request',

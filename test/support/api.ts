@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { onTestFinished } from 'vitest';
 import type { ImportEvent, ImportOptions } from '../../node/admin/import/events.js';
 import type { Node } from '../../node/assembly/node.js';
-import { createApp } from '../../node/http/app.js';
+import { createApp, type HttpAccess } from '../../node/http/app.js';
 import { Client } from '../../node/http/client.js';
 import { listenHttp } from '../../node/http/server.js';
 import { settle } from './swarm.js';
@@ -21,10 +21,10 @@ export function serveApi(node: Node) {
   return serveApiAt(node, '127.0.0.1:0');
 }
 
-export async function serveApiAt(node: Node, endpoint: string) {
+export async function serveApiAt(node: Node, endpoint: string, access?: Partial<HttpAccess>) {
   const server = await listenHttp(endpoint, false);
   onTestFinished(() => server.close());
-  server.serve(createApp({ node, token: 'secret', anyHost: false, supervisor: NO_SUPERVISOR }));
+  server.serve(createApp({ node, token: 'secret', anyHost: false, ...access, supervisor: NO_SUPERVISOR }));
   const client = new Client(server.url, 'secret');
   return {
     url: server.url,

@@ -6,6 +6,7 @@ import { IMPORT_EXPORT_ROUTES } from './import-export.js';
 import { MEMBERSHIP_ROUTES } from './membership.js';
 import { MODEL_ROUTES } from './models.js';
 import { SEARCH_ROUTES } from './search.js';
+import { SITE_SEARCH_ROUTES } from './site-search.js';
 import { SOURCE_ROUTES } from './sources.js';
 import { STATUS_ROUTES } from './status.js';
 import { STORAGE_ROUTES } from './storage.js';
@@ -14,6 +15,7 @@ import { SYNONYM_ROUTES } from './synonyms.js';
 /** Each key is a method and a path under /api/v1. The server, the client and the OpenAPI document all read this. */
 const TABLE = {
   ...SEARCH_ROUTES,
+  ...SITE_SEARCH_ROUTES,
   ...SOURCE_ROUTES,
   ...CLICK_ROUTES,
   ...SYNONYM_ROUTES,

@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { expect, test, vi } from 'vitest';
-import { AS_OPERATOR, jsonLines, serveApi } from '../../support/api.js';
+import { ROUTES } from '../../../node/api/routes/mod.js';
+import { AS_OPERATOR, jsonLines, serveApi, serveApiAt } from '../../support/api.js';
 import { settle, startTestNode, type TestNodeOptions } from '../../support/swarm.js';
 
 const SECRET = 'quetzalcoatl';
@@ -40,6 +41,17 @@ test('metrics count requests by route, and tell of private pages only with the t
   );
   expect(metrics).not.toMatch(new RegExp(`${SECRET}|private|crawler`));
   expect(await (await fetch(`${url}/metrics`, AS_OPERATOR)).text()).toContain('\nrookery_pages_private 1\n');
+});
+
+test('the token for metrics reads them all, and nothing else', async () => {
+  const { url } = await serveApiAt(await startTestNode(), '127.0.0.1:0', { metricsToken: SECRET });
+  const headers = { authorization: `Bearer ${SECRET}` };
+  expect(await (await fetch(`${url}/metrics`, { headers })).text()).toContain('\nrookery_pages_private 0\n');
+  const others = [
+    ...ROUTES.map(({ method, path }) => ({ method, path: `/api/v1${path}` })),
+    ...[...SEARCHES, '/operator', '/metrics/'].map((path) => ({ method: 'GET', path })),
+  ];
+  for (const { method, path } of others) expect((await fetch(url + path, { method, headers })).status, path).toBe(401);
 });
 
 test("no log holds a query: neither the asker's nor a peer's, at any level, even when the search fails", async () => {
