@@ -51,7 +51,8 @@ export async function run(args: string[]): Promise<void> {
 }
 
 function addSettings(command: Command, flags: SettingFlag[]): void {
-  const heading = `Settings${command.name() === 'start' ? '' : ' for when no node is running'}, which the folder remembers:`;
+  const alwaysApply = ['start', 'service'].includes(command.name());
+  const heading = `Settings${alwaysApply ? '' : ' for when no node is running'}, which the folder remembers:`;
   for (const { flag, value, repeatable, help } of flags) {
     const option = new Option(value === undefined ? flag : `${flag} <${value}>`, help).helpGroup(heading);
     command.addOption(repeatable ? option.argParser(collect) : option);

@@ -46,6 +46,10 @@ export async function settingFlags(): Promise<SettingFlag[]> {
   return (await import('./daemon/settings.js')).settingFlags();
 }
 
+export async function startFlags(folder: string, given: object, forget: string[]): Promise<string[]> {
+  return (await import('./daemon/start-flags.js')).startFlags(folder, given, forget);
+}
+
 export function storageTools(): Promise<typeof import('./daemon/storage-tools.js')> {
   return import('./daemon/storage-tools.js');
 }

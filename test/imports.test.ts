@@ -87,7 +87,7 @@ const LAYERS: Record<string, string> = {
     .`,
   cli: `
     terminal
-    client
+    client service
     commands
     demo
     declarations

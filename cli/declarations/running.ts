@@ -32,6 +32,13 @@ export function declareRunning(program: Command): void {
   const stop = addCommand(program, 'stop', 'stop the running node', ['stop --data ./node2']);
   setAction(stop, async () => (await import('../commands/stop.js')).stop);
 
+  const service = addCommand(program, 'service', 'have systemd or launchd keep the node running', [
+    'service install',
+    'service install --listen /ip4/0.0.0.0/tcp/4747',
+    'service uninstall',
+  ]).addArgument(new Argument('<ACTION>', 'what to do').choices(['install', 'uninstall']));
+  setAction(withSettings(service), async () => (await import('../commands/service.js')).service);
+
   const completion = addCommand(program, 'completion', 'print a script that makes Tab complete commands and flags', [
     'completion bash > ~/.local/share/bash-completion/completions/rookery',
     'completion fish > ~/.config/fish/completions/rookery.fish',
