@@ -22,6 +22,7 @@ import { shinglesOf, sketchOf } from './sketch.js';
 import { keyTermsOf, titleKeyOf, withoutSiteName } from './summary.js';
 import { FieldOccurrences, TermTable, type TextLayout } from './term-table.js';
 import { textOffsetsOf } from './text-offsets.js';
+import { splitTitleWords } from './title-compounds.js';
 
 /** Raise this with any change to a page's terms, positions or summary. Indexes of another version must be rebuilt. */
 export const ANALYSER_VERSION = 3;
@@ -73,6 +74,7 @@ export function analysePage(document: Document): AnalysedPage {
     position = table.read(text, first, Math.min(first + MAX_LINE_WORDS, MAX_BODY_WORDS), occurrencesByField[BODY]);
     lengths[BODY] += position - first;
   }
+  splitTitleWords(document.title, table, occurrencesByField[TITLE], occurrencesByField[BODY]);
   // The words are copied before headings and URL are read, because the vocabulary holds only title and body.
   const { words, wordTerms } = table.vocabulary();
   for (const heading of document.headings) {

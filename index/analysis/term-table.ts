@@ -37,6 +37,17 @@ export class FieldOccurrences {
     this.terms.push(term);
     this.positions.push(position);
   }
+
+  /** Adds `others` at each position that has `term`. */
+  addBeside(term: number, others: readonly number[]): void {
+    const terms = this.terms.values.slice(0, this.terms.length);
+    const positions = this.positions.values.slice(0, terms.length);
+    this.clear();
+    for (let i = 0; i < terms.length; i++) {
+      this.addOnce(terms[i], positions[i]);
+      if (terms[i] === term) for (const other of others) this.addOnce(other, positions[i]);
+    }
+  }
 }
 
 /** Records how the positions of a page's body relate to its text. */
@@ -122,6 +133,13 @@ export class TermTable {
     const words = this.words.slice();
     for (const [term, entry] of ends) wordTerms[words.push(entry) - 1] = term;
     return { words, wordTerms };
+  }
+
+  /** Returns the number of a word's term, if a text that was read so far has the word just as it is written here. */
+  termOfWord(word: string): number | undefined {
+    const row = this.cache.knownRow(word);
+    const rows = this.cache.rows.values;
+    return row !== undefined && rows[row + WORD_PAGE] === this.page ? rows[row + WORD_TERM] : undefined;
   }
 
   /** A flag shares the position of its first word, so it moves no other. */

@@ -84,6 +84,10 @@ export class TokenCache {
     return this.texts[(row / ROW_SLOTS) | 0];
   }
 
+  knownRow(text: string): number | undefined {
+    return this.rowsByText.get(text);
+  }
+
   /** Returns where the token's record starts in `records`, and adds it if it is new. A long token is cut short. */
   record(units: Uint16Array, start: number, end: number, unspaced: boolean): number {
     const stop = Math.min(end, start + MAX_TOKEN_LENGTH);
