@@ -1,7 +1,7 @@
 import type { Word } from '../model/mod.js';
 import { framingOf, mayFrame } from './framing.js';
 import { possibleFlag } from './lexer.js';
-import { leavesOf, type ParsedQuery, wordsOfLeaf } from './parse.js';
+import { type ParsedQuery, typedWordsOf } from './parse.js';
 import { lettersOfFlag, typedWords, wordOf } from './typed-words.js';
 
 /** Pages are asked about this many minus words of a query. Any further ones exclude. */
@@ -46,8 +46,9 @@ export function possibleFlags({ text, exclusions }: ParsedQuery): PossibleFlag[]
 }
 
 /** Returns the words that would name the command: those before the first minus word, or else those after it. */
-export function commandWords({ text, expression, exclusions }: ParsedQuery): Word[] {
-  const typed = leavesOf(expression, 'without excluded').flatMap(wordsOfLeaf);
+export function commandWords(parsed: ParsedQuery): Word[] {
+  const { text, exclusions } = parsed;
+  const typed = typedWordsOf(parsed);
   const frames = framingOf(text, typed);
   // The words of a path, such as the folder in `find /srv/www -name`, are the user's own.
   const own = typed.filter((word) => !frames(word) && !word.isFlag && !/[/\\.]/.test(text[word.start - 1] ?? ''));

@@ -7,7 +7,7 @@ export type { LinkOperator } from './filters.js';
 export { lackedWords, type SoughtWord } from './lacking.js';
 export { checkQuery, QUERY_LIMITS, QueryLimitError } from './limits.js';
 export { type Alternative, commandWords, excludedBy, possibleFlags, takenAsFlags } from './minus-words.js';
-export { formsOf, parseQuery, type ParsedQuery } from './parse.js';
+export { formsOf, parseQuery, type ParsedQuery, typedWordsOf } from './parse.js';
 export type { ParseOptions } from './reading.js';
 export { lightWords, passageWords } from './passage.js';
 export { applyCorrections, chooseCorrection, correctable, type LastWord, lastWord, mayBeTypo } from './spelling.js';

@@ -169,6 +169,11 @@ export function wordsOfLeaf(leaf: Expression): TypedWord[] {
   return leaf.kind === 'word' ? [leaf.word] : leaf.kind === 'phrase' ? leaf.words : [];
 }
 
+/** Returns the words that a query seeks, in the order of its expression. */
+export function typedWordsOf({ expression }: ParsedQuery): TypedWord[] {
+  return leavesOf(expression, 'without excluded').flatMap(wordsOfLeaf);
+}
+
 /** Returns the distinct folded words of a query, with the parts of its identifiers. */
 export function formsOf({ expression }: ParsedQuery): string[] {
   const words = leavesOf(expression, 'with excluded').flatMap(wordsOfLeaf);

@@ -1,8 +1,16 @@
 import { isNearDuplicate } from '../analysis/sketch.js';
 import { adjusted, type Candidate, compareCandidates } from './candidate.js';
 
-/** Within the reranked window, a host's results after this many have their scores halved. */
+/** Within the reranked window, a host's results after this many may count for less. */
 export const HOST_QUOTA = 3;
+
+/**
+ * Returns the factor for the scores of a host's surplus results. One or two words may mean something else on each site, so
+ * they are halved. A longer query says what it wants, and the site that covers it usually has all the good answers.
+ */
+export function surplusFactor(typedWords: number): number {
+  return typedWords <= 2 ? 0.5 : typedWords === 3 ? 0.75 : 1;
+}
 
 /** Keeps the first of each group of near-duplicates. `kept` are earlier results, which are compared against too. */
 export function withoutDuplicates<Item extends Candidate>(ordered: readonly Item[], kept: Item[] = []): Item[] {
@@ -18,12 +26,12 @@ export function withoutDuplicates<Item extends Candidate>(ordered: readonly Item
 }
 
 /** Lowers the surplus results of each host, so that good matches of other hosts rise among them. */
-export function diversifyHosts<Item extends Candidate>(ordered: readonly Item[]): Item[] {
+export function diversifyHosts<Item extends Candidate>(ordered: readonly Item[], factor: number): Item[] {
   const seen = new Map<string, number>();
   const spread = ordered.map((candidate) => {
     const place = (seen.get(candidate.host) ?? 0) + 1;
     seen.set(candidate.host, place);
-    return place > HOST_QUOTA ? adjusted(candidate, 'same host', candidate.score / 2) : candidate;
+    return place > HOST_QUOTA ? adjusted(candidate, 'same host', candidate.score * factor) : candidate;
   });
   return spread.sort(compareCandidates);
 }

@@ -2,7 +2,7 @@ import { isStopWord } from '../analysis/stop-words.js';
 import { BODY, PART_WEIGHT, VARIANT_WEIGHT, type Word } from '../model/mod.js';
 import type { QueryShares, RankingSignal, WordShare } from '../signals/signal.js';
 import { similarities } from '../signals/similarity.js';
-import { RANKING_SIGNALS, type SignalName } from '../signals/table.js';
+import { RANKING_SIGNALS } from '../signals/table.js';
 import { adjusted, type Candidate, compareCandidates } from './candidate.js';
 
 /** Window signals have no effect on a one-word query, which seeks one page, and full effect from this many words on. */
@@ -14,8 +14,8 @@ const LEADING_PAGES = 10;
 export interface RerankQuery {
   /** The words are parallel to the arrays of each `Evidence`. */
   words: (Word & { multiplier: number })[];
-  /** All signals are used unless this names some, as a benchmark does to learn what each one adds. */
-  signals?: ReadonlySet<SignalName>;
+  /** This replaces the table of signals, as a benchmark does to learn what each one adds and to try other weights. */
+  signals?: readonly RankingSignal[];
 }
 
 /**
@@ -23,7 +23,7 @@ export interface RerankQuery {
  * pages decide, and each adjustment is truncated to an integer, so every node gets the same result.
  */
 export function rerank<Item extends Candidate>(window: Item[], query: RerankQuery): Item[] {
-  const signals: RankingSignal[] = RANKING_SIGNALS.filter(({ name }) => query.signals?.has(name) ?? true);
+  const signals: readonly RankingSignal[] = query.signals ?? RANKING_SIGNALS;
   const shares = sharesOf(query);
   // The copies are changed in place, since a copy for each signal would cost more than the signals do.
   let items = window.map((item) => ({ ...item, adjustments: [...item.adjustments] }));

@@ -42,6 +42,11 @@ export function hasOwn({ counts }: Evidence, word: number): boolean {
   return counts[word][TITLE] + counts[word][URL_PATH] + counts[word][BODY] > 0;
 }
 
+/** Tells whether a page's title has a word before the name of the site. */
+export function isInTitle({ titlePositions, summary }: Evidence, word: number): boolean {
+  return titlePositions[word][0] < Math.max(1, summary.ownTitleWords);
+}
+
 /** Returns the summed share of those words that pass the test. */
 export function shareWhere(words: readonly WordShare[], test: (word: number) => boolean): number {
   return words.reduce((sum, { word, share }) => sum + (test(word) ? share : 0), 0);

@@ -9,6 +9,7 @@ import { neighbours } from './neighbours.js';
 import { passage } from './passage.js';
 import { prior } from './prior.js';
 import { proximity } from './proximity.js';
+import { releaseNotes } from './release-notes.js';
 import type { RankingSignal } from './signal.js';
 import { stuffing } from './stuffing.js';
 import { title } from './title.js';
@@ -19,14 +20,14 @@ import { wording } from './wording.js';
  * the window. Any change to a row, or to what it measures, must raise `SCORING_VERSION`.
  */
 export const RANKING_SIGNALS = [
-  { name: 'passage', weight: 1.1, unit: 'best', ofPage: passage, reason: 'one passage has the words' },
-  { name: 'coverage', weight: 0.65, unit: 'best', ofPage: coverage, reason: 'one sentence has much of the query' },
-  { name: 'density', weight: 1.2, unit: 'best', ofPage: density, reason: 'much of the page is about the words' },
-  { name: 'wording', weight: 0.55, unit: 'best', ofPage: wording, reason: 'it is worded like the query' },
-  { name: 'proximity', weight: 1.7, unit: 'best', ofPage: proximity, reason: 'the words stand close together' },
-  { name: 'title', weight: 0.75, unit: 'best', ofPage: title, reason: 'the title is much like the query' },
-  { name: 'headings', weight: 0.85, unit: 'best', ofPage: headings, reason: 'a heading is much like the query' },
-  { name: 'link text', weight: 1.8, unit: 'best', ofPage: linkText, reason: 'links call it by these words' },
+  { name: 'passage', weight: 0.55, unit: 'best', ofPage: passage, reason: 'one passage has the words' },
+  { name: 'coverage', weight: 0.4, unit: 'best', ofPage: coverage, reason: 'one sentence has much of the query' },
+  { name: 'density', weight: 0.5, unit: 'best', ofPage: density, reason: 'much of the page is about the words' },
+  { name: 'wording', weight: 0.3, unit: 'best', ofPage: wording, reason: 'it is worded like the query' },
+  { name: 'proximity', weight: 0.9, unit: 'best', ofPage: proximity, reason: 'the words stand close together' },
+  { name: 'title', weight: 0.3, unit: 'best', ofPage: title, reason: 'the title is much like the query' },
+  { name: 'headings', weight: 0.7, unit: 'best', ofPage: headings, reason: 'a heading is much like the query' },
+  { name: 'link text', weight: 1.5, unit: 'best', ofPage: linkText, reason: 'links call it by these words' },
   { name: 'prior', weight: 0.1, unit: 'own', ofPage: prior, reason: 'its PageRank' },
   {
     name: 'hearsay',
@@ -35,6 +36,7 @@ export const RANKING_SIGNALS = [
     ofPage: anchorsOnly,
     reason: 'only links to it have some of the words',
   },
+  { name: 'release notes', weight: -0.25, unit: 'own', ofPage: releaseNotes, reason: 'it is about one version' },
   { name: 'stuffing', weight: -0.8, unit: 'own', ofPage: stuffing, reason: 'it repeats the words unnaturally' },
   { name: 'feedback', weight: 1.5, unit: 'best', ofWindow: feedback, reason: 'it is like the other best results' },
   { name: 'neighbours', weight: 0.5, unit: 'one', ofWindow: neighbours, reason: 'how similar pages scored' },

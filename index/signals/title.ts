@@ -1,17 +1,18 @@
 import type { Evidence } from '../model/mod.js';
-import { type QueryShares, shareWhere } from './signal.js';
+import { isInTitle, type QueryShares, shareWhere } from './signal.js';
 
 /**
  * Measures, from 0 to 1, how much the title is like the query, without the name of the site at its end. Half is the share
  * of the title that is the query. The other half falls quickly if either has a word that the other lacks.
  */
-export function title({ titlePositions, summary }: Evidence, { withParts, sequence }: QueryShares): number {
+export function title(evidence: Evidence, { withParts, sequence }: QueryShares): number {
+  const { titlePositions, summary } = evidence;
   const length = Math.max(1, summary.ownTitleWords);
   const covered = new Set<number>();
   for (const word of [...sequence, ...withParts.map((part) => part.word)]) {
     for (const position of titlePositions[word]) if (position < length) covered.add(position);
   }
   const ofTitle = covered.size / length;
-  const both = ofTitle * shareWhere(withParts, (word) => titlePositions[word][0] < length);
+  const both = ofTitle * shareWhere(withParts, (word) => isInTitle(evidence, word));
   return both === 0 ? 0 : (ofTitle + both * both) / 2;
 }

@@ -1,5 +1,5 @@
 import type { BlockSpan } from '../../../crawl/mod.js';
-import type { Alternative, PlanName, SignalName, SynonymSet } from '../../../index/mod.js';
+import type { Alternative, PlanName, RankingSignal, SynonymSet } from '../../../index/mod.js';
 import type { Staleness } from '../../membership/isolation.js';
 import type { PageSection } from './outline.js';
 
@@ -45,8 +45,8 @@ export interface SearchRequest {
   sections?: number;
   /** When this fires, the search leaves the queue, or ends at its next step. */
   signal?: AbortSignal;
-  /** Limits reranking to these signals, for benchmarks. By default all are used. */
-  signals?: ReadonlySet<SignalName>;
+  /** Replaces the table of ranking signals, for benchmarks. */
+  signals?: readonly RankingSignal[];
 }
 
 export interface WordScore {

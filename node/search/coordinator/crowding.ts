@@ -6,6 +6,8 @@ const RESERVED = 10 - HOST_QUOTA;
 const MAX_FARM_RUNS = 4;
 
 export interface PageSupply<Item> {
+  /** This is true if one host's surplus results are to give way to those of others. */
+  spreadsHosts: boolean;
   /** A page is unwanted if it is stuffed with keywords, or if the user has lowered its host's weight. */
   isUnwanted(page: Item): boolean;
   /** Returns the best `k` matches that are on none of these hosts. */
@@ -19,7 +21,7 @@ export async function crowdedOut<Item extends Candidate>(window: Item[], supply:
   // If a host leaves the others fewer than `RESERVED` places, it must have one of the first `RESERVED`.
   const largest = window.slice(0, RESERVED).find(({ host }) => window.filter((p) => p.host !== host).length < RESERVED);
   if (worthShowing(window, supply).length === RESERVED) {
-    return largest ? (await supply.elsewhere([largest.host], RESERVED)).filter(isNew) : [];
+    return largest && supply.spreadsHosts ? (await supply.elsewhere([largest.host], RESERVED)).filter(isNew) : [];
   }
   const seen = [...window];
   for (let run = 0; run < MAX_FARM_RUNS; run++) {

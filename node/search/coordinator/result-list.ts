@@ -18,7 +18,9 @@ import {
   rerank,
   RERANK_WINDOW,
   SCORE_UNIT,
+  surplusFactor,
   surplusVersions,
+  typedWordsOf,
   withoutDuplicates,
 } from '../../../index/mod.js';
 import type { PeerId } from '../../../protocol/mod.js';
@@ -79,6 +81,8 @@ export class ResultLister {
   readonly pace: Pace;
   private readonly runs: PlanResult[] = [];
   private readonly match: MatchMode | 'auto';
+  /** This is the factor for the scores of one host's surplus results. */
+  private readonly surplus: number;
   /** Caches evidence by corpus and page id. A page that is hidden here or gone has null. */
   private readonly seen = new Map<Retrieval, Map<number, Pick<Candidate, 'evidence' | 'host'> | null>>();
 
@@ -91,6 +95,7 @@ export class ResultLister {
   ) {
     this.pace = retrievals[0].corpus.pace;
     this.match = request.match ?? 'auto';
+    this.surplus = surplusFactor(typedWordsOf(parsed).length);
     for (const retrieval of retrievals) this.seen.set(retrieval, new Map());
   }
 
@@ -197,7 +202,7 @@ export class ResultLister {
     const rescored = await this.pace.step(() => this.rescored(window));
     await this.pace.pause();
     const distinct = withoutDuplicates(this.byVersion(rescored).sort(compareCandidates));
-    const arranged = spreads ? diversifyHosts(distinct) : distinct;
+    const arranged = spreads ? diversifyHosts(distinct, this.surplus) : distinct;
     const best = Math.max(...arranged.map(({ score }) => score));
     return arranged.map((result) => (result.tier === NAMED ? adjusted(result, 'named by the query', best) : result));
   }
@@ -234,6 +239,7 @@ export class ResultLister {
   private otherHosts({ match, found }: FirstStage, window: RankedPage[]): Promise<RankedPage[]> {
     const { tier } = found[RERANK_WINDOW - 1];
     return crowdedOut(window, {
+      spreadsHosts: this.surplus < 1,
       isUnwanted: (result) => this.preferences.weightOf(result.host) < 1 || isStuffed(result),
       elsewhere: async (hosts, k) => {
         const hits = await Promise.all(

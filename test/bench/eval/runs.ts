@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { SIGNAL_NAMES } from '../../../index/mod.js';
+import { RANKING_SIGNALS } from '../../../index/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
 import type { Models } from '../../../node/inference/model-runner.js';
 import type { SearchRequest } from '../../../node/search/coordinator/answer.js';
@@ -37,9 +37,9 @@ export function rankers(node: Node, { brief, models }: Evaluation): Ranker[] {
     (query) => urls(node, query, { meaning: false, rerank: false, ...request }),
   ];
   const ablations = [
-    ranker('first stage alone', { signals: new Set() }),
-    ...SIGNAL_NAMES.filter((name) => name !== 'meaning').map((absent) =>
-      ranker(`without ${absent}`, { signals: new Set(SIGNAL_NAMES.filter((signal) => signal !== absent)) }),
+    ranker('first stage alone', { signals: [] }),
+    ...RANKING_SIGNALS.filter(({ name }) => name !== 'meaning').map((absent) =>
+      ranker(`without ${absent.name}`, { signals: RANKING_SIGNALS.filter((signal) => signal !== absent) }),
     ),
   ];
   const withModels: Ranker[] = [

@@ -43,7 +43,9 @@ function windowOf(text: string, drafts: Draft[]) {
 
 function order(text: string, drafts: Draft[], signals: readonly SignalName[]): number[] {
   const { window, query } = windowOf(text, drafts);
-  return rerank(window, { ...query, signals: new Set(signals) }).map(({ id }) => id);
+  return rerank(window, { ...query, signals: RANKING_SIGNALS.filter(({ name }) => signals.includes(name)) }).map(
+    ({ id }) => id,
+  );
 }
 
 const filler = (count: number) => Array.from({ length: count }, (_, i) => `w${i}`).join(' ');
@@ -69,6 +71,10 @@ describe('a signal reverses what the first stage left in a tie', () => {
     ],
     ['density', 'owl', { text: `owl ${filler(900)} owl` }, { text: `owl ${filler(90)} owl` }],
     ['wording', 'is the owl out', { text: 'out owl the is' }, { text: 'the owl is out' }],
+    ['release notes', 'owl', { url: 'http://a.test/news/2.1.html' }, { url: 'http://a.test/2023-01-05.html' }],
+    ['release notes', 'owl', { url: 'http://a.test/release-15-4/' }, { url: 'http://a.test/2.1/owls.html' }],
+    ['release notes', 'owl', { url: 'http://a.test/v3_7_0' }, { url: 'http://10.0.0.1/' }],
+    ['release notes', 'news', { url: 'http://a.test/2.1' }, { url: 'http://a.test/2.2', title: 'News in 2.2' }],
     ['prior', 'owl', { rank: 0.15 }, { rank: 3 }],
     ['stuffing', 'owl', { text: 'owl nest owl owl egg owl buy an owl owl' }, { text: 'owl' }],
     ['stuffing', 'owl', { text: `${filler(900)} ${'buy your owl from us today '.repeat(20)}` }, { text: 'owl' }],
@@ -89,7 +95,22 @@ test('links count by the share of them that has the words, and not by their numb
     window[id].evidence.counts[0][5] = count;
     window[id].evidence.lengths[5] = length;
   });
-  expect(rerank(window, { ...query, signals: new Set(['link text']) }).map(({ id }) => id)).toEqual([1, 0, 2]);
+  expect(
+    rerank(window, { ...query, signals: RANKING_SIGNALS.filter(({ name }) => name === 'link text') }).map(
+      ({ id }) => id,
+    ),
+  ).toEqual([1, 0, 2]);
+});
+
+test('links that call a page by a compound count for the words of that compound', () => {
+  const text = 'A barnowl is an owl that nests in a barn.';
+  const { window, query } = windowOf('owl', [
+    { text, title: 'Birds' },
+    { text, title: 'Barnowl' },
+  ]);
+  for (const { evidence } of window) evidence.lengths[5] = 4;
+  const signals = RANKING_SIGNALS.filter(({ name }) => name === 'link text');
+  expect(rerank(window, { ...query, signals }).map(({ id }) => id)).toEqual([1, 0]);
 });
 
 test('a page that often names its subject is not stuffed', () => {
@@ -186,7 +207,7 @@ describe('the table of signals', () => {
     const { window, query } = windowOf(TOPIC, [
       { score: 4, title: 'Owls hunt', text: TEXT, rank: 2 },
       { score: 2, ...structured('# farmland', 'voles barley talons pellets') },
-      { score: 1.5, text: `barley ${'owls '.repeat(9)}`, rank: 0.15 },
+      { score: 1.5, url: 'http://a.test/1.2.html', text: `barley ${'owls '.repeat(9)}`, rank: 0.15 },
       { score: 1, text: 'invoice parcel barley' },
     ]);
     for (const id of [0, 3]) window[id].evidence.counts[0][5] = 2;
@@ -213,7 +234,7 @@ describe('the table of signals', () => {
     const { window, query } = variedWindow();
     window[0].evidence.meaning = SCORE_UNIT;
     const before = structuredClone(window);
-    const adjustments = rerank(window, { ...query, signals: new Set([row.name]) }).flatMap((item) => item.adjustments);
+    const adjustments = rerank(window, { ...query, signals: [row] }).flatMap((item) => item.adjustments);
     expect(new Set(adjustments.map(({ name }) => name))).toEqual(new Set([row.name]));
     expect(window).toEqual(before);
     expect(adjustmentReason(row.name)).toBe(row.reason);
@@ -232,10 +253,10 @@ describe('the table of signals', () => {
     const { window, query } = variedWindow();
     expect(rerank(window, query).map(({ score }) => score)).toMatchInlineSnapshot(`
       [
-        4007840905,
-        3507337863,
-        3035208632,
-        1659227476,
+        2636994656,
+        2361614714,
+        1976792466,
+        1160483871,
       ]
     `);
   });

@@ -58,7 +58,7 @@ describe('the honest page stays above', () => {
   ])('%s', async (_, spam) => {
     const { urls } = await nodeWith([HONEST, spam]);
     for (const query of QUERIES) {
-      expect(await urls(query, { signals: new Set() })).toEqual([spam.url, HONEST.url]);
+      expect(await urls(query, { signals: [] })).toEqual([spam.url, HONEST.url]);
       expect(await urls(query)).toEqual([HONEST.url, spam.url]);
     }
   });

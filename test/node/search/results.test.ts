@@ -67,13 +67,14 @@ describe.each(SHAPES)('%o', (shape) => {
     }
   });
 
-  test('one host with hundreds of better matches does not fill the first page, except under site:', async () => {
+  test('one host with hundreds of better matches fills the first page only under site: or for a long query', async () => {
     const big = Array.from({ length: 220 }, (_, i) => page(`http://big.test/p${i}`, `walnut walnut item ${i}`));
     const others = Array.from({ length: 8 }, (_, i) => page(`http://small${i}.test/p`, `a walnut item ${i}`));
     const { find, search } = await swarmWith([...big, ...others], 4, spread(shape));
     const first = await find('walnut');
     expect(first.map((url) => url.includes('big.test'))).toEqual([true, true, true, ...Array(7).fill(false)]);
     expect((await search('walnut', { plan: 'broadcast' })).total).toBe(228);
+    expect((await find('which walnut walnut item')).slice(0, 5).every((url) => url.includes('big.test'))).toBe(true);
     expect((await find('walnut site:big.test')).filter((url) => url.includes('big.test'))).toHaveLength(10);
   });
 
