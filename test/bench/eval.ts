@@ -9,20 +9,26 @@ import { openModels } from './eval/models.js';
 import { benchQuestions } from './eval/questions.js';
 import type { Evaluation } from './eval/runs.js';
 import { benchCost } from './eval/second-stage.js';
-import { withSites } from './eval/sites.js';
+import { type SiteGroup, withSites } from './eval/sites.js';
+import { benchWeights } from './eval/weights.js';
 import { benchLanguages, benchSpelling } from './eval/words.js';
 import { speedQueries } from './web.js';
+
+function benchGroup(group: SiteGroup, evaluation: Evaluation): Promise<void> {
+  return withSites(group, evaluation, async (node) => {
+    await benchKnownItems(node, group, evaluation);
+    await benchQuestions(node, group, evaluation);
+  });
+}
 
 const PARTS: Record<string, (evaluation: Evaluation) => Promise<void>> = {
   questions: (evaluation) => withSites('small', evaluation, (node) => benchQuestions(node, 'small', evaluation)),
   known: (evaluation) => withSites('small', evaluation, (node) => benchKnownItems(node, 'small', evaluation)),
   judged: benchJudged,
-  others: (evaluation) =>
-    withSites('large', evaluation, async (node) => {
-      await benchKnownItems(node, 'large', evaluation);
-      await benchQuestions(node, 'large', evaluation);
-    }),
-  cpu: (evaluation) => benchCpu(evaluation, values.against, values.corpus),
+  others: (evaluation) => benchGroup('others', evaluation),
+  unseen: (evaluation) => benchGroup('unseen', evaluation),
+  cpu: (evaluation) => benchCpu(evaluation, values),
+  weights: benchWeights,
   checks: (evaluation) =>
     withSites('small', evaluation, async (node) => {
       await checkLosses(node);

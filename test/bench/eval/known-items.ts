@@ -4,20 +4,33 @@ import { urls } from '../../support/corpus.js';
 import { mean, printTable, target } from '../figures.js';
 import { knownItems as indexEntries } from '../offline-web/lib/known-items.mjs';
 import { catalogue } from '../offline-web/offline-web.mjs';
-import { knownItems, type SiteSet } from '../web.js';
+import { knownItems } from '../web.js';
 import { DEFAULT_RUN, type Evaluation, MODEL_RUN } from './runs.js';
 import { windowOf } from './second-stage.js';
-import { crawledPages, type LabelledQuery, OTHER_SITES, pageOf, pagesOf, reciprocalRanks, siteOf } from './sites.js';
+import {
+  crawledPages,
+  type LabelledQuery,
+  FURTHER_SITES,
+  pageOf,
+  pagesOf,
+  reciprocalRanks,
+  type SiteGroup,
+  siteOf,
+} from './sites.js';
 
 /** These sites of `large` have a back-of-book index. */
 const INDEXED = ['linux', 'scipy', 'pandas'];
 const ITEMS_A_SITE = 50;
 
-/** Draws entries of the other sites' indexes, and titles that one page alone has, without their numbers and site names. */
-export function otherKnownItems(evaluation: Evaluation): (LabelledQuery & { kind: string })[] {
-  const pages = crawledPages('large', evaluation).map(({ url, title }) => ({
+/**
+ * The known items of `small` are fixed. For the other groups, this draws entries of the sites' indexes, and titles that
+ * one page alone has, without their numbers and site names.
+ */
+export function knownItemsOf(set: SiteGroup, evaluation: Evaluation): (LabelledQuery & { kind?: string })[] {
+  if (set === 'small') return knownItems();
+  const pages = crawledPages(set, evaluation).map(({ url, title }) => ({
     query: title
-      .replace(/ [—|-] [^—|]*$/, '')
+      .replace(/ [—|-] [^—|]*$| \(Java SE.*/, '')
       .replace(/^(Chapter\s)?[\dA-Z]+(\.\d+)*\.\s/, '')
       .replace(/[^\p{L}\p{N}_.']+/gu, ' ')
       .trim(),
@@ -27,13 +40,13 @@ export function otherKnownItems(evaluation: Evaluation): (LabelledQuery & { kind
   const uses = new Map<string, number>();
   for (const { query } of pages) uses.set(query.toLowerCase(), (uses.get(query.toLowerCase()) ?? 0) + 1);
   const random = seededRandom(1);
-  const titles = Object.keys(OTHER_SITES).flatMap((site) => {
+  const titles = Object.keys(FURTHER_SITES[set]).flatMap((site) => {
     const left = pages.filter((page) => page.site === site && page.query && uses.get(page.query.toLowerCase()) === 1);
     return Array.from({ length: ITEMS_A_SITE }, () => left.splice(Math.floor(random() * left.length), 1)).flat();
   });
   const index = { page: '/genindex.html', format: 'sphinx' };
   const sites = catalogue().flatMap((site: { name: string }) =>
-    INDEXED.includes(site.name) ? { ...site, index } : [],
+    INDEXED.includes(site.name) && Object.hasOwn(FURTHER_SITES[set], site.name) ? { ...site, index } : [],
   );
   const crawled = new Set(pages.map(({ site, paths }) => site + paths[0]));
   const entries: LabelledQuery[] = indexEntries(sites, { count: ITEMS_A_SITE * INDEXED.length });
@@ -45,8 +58,8 @@ export function otherKnownItems(evaluation: Evaluation): (LabelledQuery & { kind
   ];
 }
 
-export async function benchKnownItems(node: Node, set: SiteSet, evaluation: Evaluation): Promise<void> {
-  const items: (LabelledQuery & { kind?: string })[] = set === 'small' ? knownItems() : otherKnownItems(evaluation);
+export async function benchKnownItems(node: Node, set: SiteGroup, evaluation: Evaluation): Promise<void> {
+  const items = knownItemsOf(set, evaluation);
   const runs = await reciprocalRanks(node, set, items, evaluation);
   console.log(`MRR@10 on ${items.length} known items of the sites of "${set}"`);
   printTable(

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Node } from '../../../node/assembly/node.js';
 import { mean, printTable, target } from '../figures.js';
-import { linesOf, type SiteSet } from '../web.js';
+import { linesOf } from '../web.js';
 import { DEFAULT_RUN, type Evaluation, MODEL_RUN } from './runs.js';
-import { isInSet, type LabelledQuery, reciprocalRanks } from './sites.js';
+import { groupOf, type LabelledQuery, reciprocalRanks, type SiteGroup } from './sites.js';
 
 const KINDS = ['question', 'error', 'identifier', 'keywords', 'paraphrase'] as const;
 const OWN = fileURLToPath(new URL('questions.jsonl', import.meta.url));
@@ -17,16 +17,16 @@ export interface Question extends LabelledQuery {
   source: 'test data' | 'project';
 }
 
-export function questions(set: SiteSet): Question[] {
+export function questions(set: SiteGroup): Question[] {
   const data = process.env.ROOKERY_TEST_DATA;
   const shared = data && join(data, 'data', 'questions.jsonl');
   const read = (file: string, source: Question['source']): Question[] =>
     linesOf(file).map((line) => ({ ...JSON.parse(line), source }));
   const all = [...(shared && existsSync(shared) ? read(shared, 'test data') : []), ...read(OWN, 'project')];
-  return all.filter((question) => isInSet(question, set));
+  return all.filter((question) => groupOf(question) === set);
 }
 
-export async function benchQuestions(node: Node, set: SiteSet, evaluation: Evaluation): Promise<void> {
+export async function benchQuestions(node: Node, set: SiteGroup, evaluation: Evaluation): Promise<void> {
   const all = questions(set);
   const runs = await reciprocalRanks(node, set, all, evaluation);
   const among = (figures: number[], test: (question: Question) => boolean) => figures.filter((_, i) => test(all[i]));
