@@ -2,7 +2,9 @@
 import type { Daemon, DaemonOptions } from './daemon/daemon.js';
 import type { SettingFlag } from './daemon/settings.js';
 
-export { type CrawlRequest, type JobStatus, SCOPES, type WorkReport } from './crawling/contract.js';
+export type { UrlExplanation } from './api/explain-url.js';
+export { type CrawlRequest, JOB_ACTIONS, type JobAction, type JobStatus, SCOPES, type WorkReport } from './crawling/contract.js';
+export { pagesNow, stateOf } from './crawling/job-state.js';
 export { hasConfig } from './daemon/config-file.js';
 export { defaultFolder, isUnused } from './storage/folder.js';
 export { findNode, hasStopped } from './daemon/run-file.js';

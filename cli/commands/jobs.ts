@@ -1,10 +1,10 @@
-import type { JobStatus } from '../../node/mod.js';
+import { type JobAction, type JobStatus, pagesNow, stateOf } from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
 import { wrongUsage } from '../terminal/failure.js';
-import { accountLines, failureLines, stateOf, topicLines } from '../terminal/job-account.js';
+import { accountLines, failureLines, topicLines } from '../terminal/job-account.js';
 import { figure, print, printJson, printResult, red, table } from '../terminal/output.js';
 
-type JobsVerb = 'list' | 'pause' | 'resume' | 'cancel' | 'work';
+type JobsVerb = 'list' | JobAction | 'work';
 
 export async function jobs(invocation: Invocation, action: JobsVerb = 'list', id?: string): Promise<void> {
   if (action === 'work') {
@@ -20,7 +20,8 @@ export async function jobs(invocation: Invocation, action: JobsVerb = 'list', id
       return printResult(invocation.json, answer, answer.jobs.length > 0 ? jobList(answer.jobs) : [none]);
     }
     const job = await (action === 'list' ? client.job(id) : client.control(id, action));
-    printResult(invocation.json, job, jobList([job]));
+    const cleared = `Job ${job.id} is off the list. "rookery jobs restart ${job.id}" crawls it again.`;
+    printResult(invocation.json, job, action === 'clear' ? [cleared] : jobList([job]));
   });
 }
 
@@ -73,10 +74,17 @@ function jobTable(all: JobStatus[], remark: (job: JobStatus) => string): string[
   const [heading, ...rows] = table([
     ['JOB', 'STATE', 'FOR', 'SHARING', 'PAGES', 'QUEUED', 'FAILED', 'SEEDS'],
     ...all.map((job) => {
-      const { id, owner, sharing, pages, queued, failed, seeds, covers } = job;
+      const { id, owner, sharing, queued, failed, seeds, covers } = job;
       const more = seeds.length > 1 ? ` and ${seeds.length - 1} more` : '';
       const subject = `${seeds[0]?.url ?? covers[0] ?? ''}${more}${remark(job)}`;
-      return [id, stateOf(job), `…${owner.slice(-12)}`, sharing, ...[pages, queued, failed].map(figure), subject];
+      return [
+        id,
+        stateOf(job),
+        `…${owner.slice(-12)}`,
+        sharing,
+        ...[pagesNow(job), queued, failed].map(figure),
+        subject,
+      ];
     }),
   ]);
   return [heading, ...rows.map((row, i) => (all[i].failure ? row.replace('failed', red) : row))];

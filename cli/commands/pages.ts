@@ -1,4 +1,4 @@
-import type { PageLinkInfo } from '../../node/mod.js';
+import type { UrlExplanation } from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
 import { wrongUsage } from '../terminal/failure.js';
 import { clean, count, printResult } from '../terminal/output.js';
@@ -10,16 +10,18 @@ export function why(invocation: Invocation, url: string): Promise<void> {
   return withNode(invocation, 'read', async (client) => {
     const found = await client.why(url);
     const verdict = found.indexed ? `is indexed${found.private ? ', privately' : ''}` : 'is not indexed';
-    show(invocation, found, [`${found.url} ${verdict}.`, found.reason, ...linkLines(found.standing)]);
+    show(invocation, found, [`${found.url} ${verdict}.`, found.reason, ...linkLines(found)]);
   });
 }
 
-function linkLines(links: PageLinkInfo | undefined): string[] {
-  if (links === undefined) return [];
-  const { rank, inLinks, best } = links;
+function linkLines({ standing, counting }: UrlExplanation): string[] {
+  if (standing === undefined) return [];
+  if (counting === 'links' && standing.inLinks === 0) return ['Links to it are still being counted.'];
+  const { rank, inLinks, best } = standing;
   return [
     `Its PageRank is ${rank.toFixed(2)}, from ${count(inLinks, 'in-link')}${best.length > 0 ? '. The best:' : '.'}`,
     ...best.map((link) => `  ${link.rank.toFixed(2)}  ${link.url}`),
+    ...(counting ? ['Links are still being counted, so these figures may change.'] : []),
   ];
 }
 

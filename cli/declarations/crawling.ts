@@ -1,5 +1,5 @@
 import { Argument, type Command } from 'commander';
-import { SCOPES } from '../../node/mod.js';
+import { JOB_ACTIONS, SCOPES } from '../../node/mod.js';
 import { addCommand, choice, collect, setAction, wholeNumber, withSettings } from './declare.js';
 
 export function declareCrawling(program: Command): void {
@@ -34,13 +34,14 @@ export function declareCrawling(program: Command): void {
     .option('--detach', 'leave the job to the running node, and return');
   setAction(withSettings(crawl), async () => (await import('../commands/crawl.js')).crawl);
 
-  const jobs = addCommand(
-    program,
+  const jobs = addCommand(program, 'jobs', 'list or steer crawl jobs, or list what this node does for whom', [
     'jobs',
-    'list, pause, resume or cancel crawl jobs, or list what this node does for whom',
-    ['jobs', 'jobs list 3f9a', 'jobs pause 3f9a', 'jobs work'],
-  )
-    .addArgument(new Argument('[ACTION]').choices(['list', 'pause', 'resume', 'cancel', 'work']))
+    'jobs list 3f9a',
+    'jobs pause 3f9a',
+    'jobs clear 3f9a',
+    'jobs work',
+  ])
+    .addArgument(new Argument('[ACTION]').choices(['list', ...JOB_ACTIONS, 'work']))
     .argument('[ID]', "a job's id, or its first characters");
   setAction(jobs, async () => (await import('../commands/jobs.js')).jobs);
 

@@ -1,11 +1,6 @@
 import type { JobStatus } from '../../node/mod.js';
 import { clean, count as counted, figure, table } from './output.js';
 
-/** A job that has failed is `finished` in the API, where programs wait for that state. */
-export function stateOf({ state, failure }: JobStatus): string {
-  return failure ? 'failed' : state;
-}
-
 export function topicLines({ topic }: JobStatus): string[] {
   if (!topic || topic.judged === 0) return [];
   const { name, judged, onTopic, share } = topic;

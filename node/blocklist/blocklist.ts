@@ -60,6 +60,10 @@ export class Blocklist {
     return stored === undefined ? this.isInRemovedSite(url) : stored.length === 0;
   }
 
+  isInRemovedSite(url: string): boolean {
+    return this.sites.some((site) => siteContains(site, url));
+  }
+
   hides(url: string): boolean {
     return this.isBlocked(hostOf(url)) || this.isRemoved(url);
   }
@@ -120,10 +124,6 @@ export class Blocklist {
     for await (const key of this.store.keys(URL_KEYS)) {
       if (named.has(key.toString()) || covers(key.toString())) await this.store.del(key);
     }
-  }
-
-  private isInRemovedSite(url: string): boolean {
-    return this.sites.some((site) => siteContains(site, url));
   }
 
   private save(): Promise<void> {

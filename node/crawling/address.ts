@@ -76,13 +76,39 @@ export function parseAddress(typed: string): TypedAddress {
 export function parseSite(typed: string): string {
   const text = typed.trim();
   const whole = text.includes('://') ? text : `${/:443(?:\/|$)/.test(text) ? 'https' : 'http'}://${text}`;
-  const url = /\s/.test(text) ? undefined : normaliseUrl(whole);
+  const url = /^[^/]*\s/.test(text.replace(SCHEME, '')) ? undefined : normaliseUrl(whole);
   if (url === undefined) throw refusal(text, portFault(whole) ?? 'is not a host; write it like example.org');
   return rootOf('path', url);
 }
 
 export function parseHost(text: string): string {
   return hostOf(`http://${parseSite(text)}`);
+}
+
+/** Refuses the address of a page or a folder, since whoever typed it may not mean all of its host. */
+export function parseWholeHost(text: string): string {
+  const host = parseHost(text);
+  if (!hasPath(text.trim())) return host;
+  throw refusal(text, `is only a part of its host; block ${host} to block all of it, or remove that part`);
+}
+
+export function hasPath(address: string): boolean {
+  return /^[^/?]*[/?]./.test(address.replace(SCHEME, ''));
+}
+
+/**
+ * Splits a field into addresses. A space may be a part of a path, so it starts another address only before a scheme,
+ * or after an address that ends with its host, a slash or a comma.
+ */
+export function splitAddresses(field: string): string[] {
+  const addresses: string[] = [];
+  for (const [spaced, word] of field.matchAll(/\s*(\S+)/g)) {
+    const last = addresses.pop();
+    if (last === undefined) addresses.push(word);
+    else if (hasPath(last) && !/[/,]$/.test(last) && !SCHEME.test(word)) addresses.push(last + spaced);
+    else addresses.push(last.replace(/,$/, ''), word);
+  }
+  return addresses;
 }
 
 const NOT_A_URL = 'is not an http or https URL; write it like https://example.org/';

@@ -15,7 +15,7 @@ import type { BlockOptions, Removal } from './contract.js';
 import { pages } from './descriptions.js';
 import type { JobRegistry } from './job-registry.js';
 import type { Jobs } from './jobs.js';
-import { parseHost } from './address.js';
+import { parseHost, parseWholeHost } from './address.js';
 import { badRequest } from './request.js';
 
 interface BlockDependencies {
@@ -27,7 +27,7 @@ interface BlockDependencies {
   declined: Pick<DeclinedPartitions, 'rescan'>;
   crawler: Pick<Crawler, 'forget' | 'requeue' | 'resumeRefresh'>;
   registry: Pick<JobRegistry, 'all'>;
-  jobs: Pick<Jobs, 'privateIds' | 'revisit'>;
+  jobs: Pick<Jobs, 'privateIds' | 'revisit' | 'noteRemoved'>;
 }
 
 type UrlTest = (url: string) => boolean;
@@ -50,7 +50,7 @@ export class Blocks {
 
   async add(typed: string[], options: BlockOptions = {}): Promise<Removal> {
     if (typed.length === 0) throw badRequest('name at least one host to block');
-    const hosts = [...new Set(typed.map(parseHost))];
+    const hosts = [...new Set(typed.map(parseWholeHost))];
     return this.mutex.runExclusive(() => this.block(hosts, options));
   }
 
@@ -175,6 +175,8 @@ export class Blocks {
         else if (!forgotten.has(host)) await crawler.forget(host, ids);
         forgotten.add(host);
       }
+      const erased = batch.flatMap(({ header }) => (header.kind === RecordKind.page ? header.url : []));
+      await jobs.noteRemoved(erased, visibility);
       await hidden[visibility].remove(batch);
     }
   }

@@ -3,6 +3,10 @@ import type { BackgroundWork } from '../membership/settling.js';
 
 export const SCOPES = ['path', 'host', 'domain', 'web'] as const satisfies CrawlScope[];
 
+/** `restart` crawls an ended job's seeds again, and `clear` takes a job that has no pages off the list. */
+export const JOB_ACTIONS = ['pause', 'resume', 'cancel', 'restart', 'clear'] as const;
+export type JobAction = (typeof JOB_ACTIONS)[number];
+
 export interface CrawlRequest {
   /** The seeds are URLs as the user typed them. A malformed one is a `bad-request`. */
   seeds: string[];
@@ -87,6 +91,8 @@ export interface JobStatus {
   queued: number;
   skipped: number;
   failed: number;
+  /** `pages` counts what the crawl stored. If this node has since removed or blocked some, this counts the rest. */
+  remaining?: { pages: number; cause: 'removed' | 'blocked' };
   /** What gave no page, by reason, the most frequent first. */
   account: AccountRow[];
   /** Only a job with a topic has this. */
@@ -165,6 +171,12 @@ export interface BlockOptions {
   delete?: boolean;
 }
 
+/** There are more than `pages` unless the count is exact. */
+export interface PageCount {
+  pages: number;
+  isExact: boolean;
+}
+
 /** What `remove` or `block` did. */
 export interface Removal {
   /** `deleted` pages have left the swarm. `hidden` pages stay stored, but this node does not show them. */
@@ -181,8 +193,10 @@ export interface Crawling extends BackgroundWork {
   /** Gives a job's status across the swarm. The id may be cut to a unique prefix. */
   job(id: string): Promise<JobStatus>;
   jobs(): Promise<JobStatus[]>;
-  control(id: string, action: 'pause' | 'resume' | 'cancel'): Promise<JobStatus>;
+  control(id: string, action: JobAction): Promise<JobStatus>;
   why(url: string): Promise<Explanation>;
+  /** Counts the shared and private pages that this node shows of some sites, each written as `host/folder/`. */
+  countPages(sites: string[]): Promise<PageCount>;
   remove(request: RemoveRequest): Promise<Removal>;
   block(hosts: string[], options?: BlockOptions): Promise<Removal>;
   unblock(hosts: string[]): Promise<void>;

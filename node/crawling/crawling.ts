@@ -19,6 +19,7 @@ import { Handover } from './handover.js';
 import { HeaderLookup } from './headers.js';
 import { JobRegistry } from './job-registry.js';
 import { Jobs } from './jobs.js';
+import { countPages } from './page-count.js';
 import { describeWaits, ProgressReports } from './progress.js';
 import { RemovalCheck } from './removal-check.js';
 import { Remover } from './removal.js';
@@ -127,6 +128,7 @@ export async function openCrawling(
     jobs: () => jobs.list(),
     control: (id, action) => jobs.control(id, action),
     why: (url) => why({ ...swarm, fetcher: world.fetcher, headers, registry, statuses, blocklist, jobs }, url),
+    countPages: (sites) => countPages(headers, blocklist, sites),
     remove: (request) => remover.remove(request),
     block: (hosts, options) => blocks.add(hosts, options),
     unblock: (hosts) => blocks.remove(hosts),

@@ -27,6 +27,7 @@ import {
   privateBounds,
   privateId,
   statusOf,
+  totalsOf,
   widen,
 } from './own-job.js';
 import type { ProgressReports } from './progress.js';
@@ -126,6 +127,20 @@ export class JobCoordinator {
       if (to !== JobState.running) await this.poll();
       await this.save();
     });
+  }
+
+  /** Records that some of the job's pages were removed. No more are counted than it has stored. */
+  async noteRemoved(pages: number): Promise<void> {
+    if (pages === 0) return;
+    this.record.removedPages = Math.min(totalsOf(this.record).pages, (this.record.removedPages ?? 0) + pages);
+    await this.save();
+  }
+
+  /** Takes the job off the list. It is cancelled, since a job that has failed would still try its hosts. */
+  async clear(): Promise<void> {
+    await this.transition([JobState.finished], JobState.cancelled);
+    this.record.cleared = true;
+    await this.save();
   }
 
   /** Names removed URLs and sites in the signed job, and has its crawlers ask this node about all others. */

@@ -2,15 +2,17 @@ import { hash } from 'node:crypto';
 import { hostOf, type Job, rootFor } from '../../crawl/mod.js';
 import { JobState, LEASE_PAGES, Refusal } from '../../protocol/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
+import type { Visibility } from '../pages/repository.js';
 import { NodeError } from '../runtime/errors.js';
 import { chunks, groupBy } from '../runtime/grouping.js';
 import { sum, summarise } from './account.js';
 import { parseAddress } from './address.js';
-import type { CrawlRequest, JobStatus } from './contract.js';
+import type { CrawlRequest, JobAction, JobStatus } from './contract.js';
 import { describeScope } from './descriptions.js';
 import { type JobContext, JobCoordinator } from './job-coordinator.js';
 import { jobId, jobOf, type RegisteredJob } from './job-registry.js';
 import { isFull, type JobParts, type OwnJob, privateId, privateScope, totalsOf } from './own-job.js';
+import { boundsOf, countCovered, remainingOfForeign, remainingOfOwn } from './remaining-pages.js';
 import { badRequest, type CheckedRequest, checkRequest, credentialsOf, rootsOf } from './request.js';
 import { topicOf } from './topic.js';
 
@@ -23,7 +25,7 @@ const TRANSITIONS = {
   cancel: { from: [running, paused, finished], to: cancelled },
 };
 
-/** Starts, lists, pauses and cancels jobs for the operator. */
+/** Starts, lists and steers jobs for the operator. */
 export class Jobs {
   private readonly coordinators = new Map<string, JobCoordinator>();
 
@@ -105,10 +107,7 @@ export class Jobs {
   async crawl(typed: CrawlRequest): Promise<JobStatus> {
     const { world, swarm } = this.context;
     const { seeds, ...request } = checkRequest(typed);
-    const blocked = seeds.map(hostOf).find((host) => this.blocklist.isBlocked(host));
-    if (blocked !== undefined) throw new NodeError('blocked', `${blocked} is blocked on this node; unblock it first`);
-    const fault = request.render && (world.renderer ? await world.renderer.fault() : 'this node has no browser');
-    if (fault !== undefined) throw new NodeError('no-browser', `cannot render pages: ${fault}`);
+    await this.checkCanCrawl(seeds, request);
     const credentials = credentialsOf(typed);
     const parts = await this.split(seeds, request, credentials);
     if (typed.publicOnly && parts.private.typed.length > 0) {
@@ -136,34 +135,48 @@ export class Jobs {
       coordinator = new JobCoordinator(this.context, { ...stored, ...parts, state: finished, ...counters });
       this.coordinators.set(id, coordinator);
     }
-    if (coordinator.record.state === finished || coordinator.record.state === cancelled) {
-      const scope = request.scope === 'web' ? 'host' : request.scope;
-      const bounds = { scope, roots: rootsOf({ ...request, scope }, seeds) };
-      await this.blocklist.unhide(seeds, (url) => rootFor(bounds, url) !== undefined);
-    }
-    await coordinator.run(parts);
-    return coordinator.status();
+    await this.run(coordinator, parts);
+    return this.ownStatus(coordinator);
   }
 
   async status(prefix: string): Promise<JobStatus> {
     const found = this.find(prefix);
-    return found instanceof JobCoordinator ? found.status() : this.foreignStatus(found);
+    return found instanceof JobCoordinator ? this.ownStatus(found) : this.foreignStatus(found);
   }
 
-  async list(): Promise<JobStatus[]> {
+  list(): Promise<JobStatus[]> {
+    const own = [...this.coordinators.values()].filter(({ record }) => !record.cleared);
     const foreign = this.context.registry.all().filter(({ id }) => !this.coordinators.has(id));
-    const own = [...this.coordinators.values()].map((coordinator) => coordinator.status());
-    return [...own, ...(await Promise.all(foreign.map((entry) => this.foreignStatus(entry))))];
+    return Promise.all([
+      ...own.map((each) => this.ownStatus(each)),
+      ...foreign.map((each) => this.foreignStatus(each)),
+    ]);
   }
 
-  async control(prefix: string, action: keyof typeof TRANSITIONS): Promise<JobStatus> {
+  async control(prefix: string, action: JobAction): Promise<JobStatus> {
     const coordinator = this.own(prefix);
-    const { id, state } = coordinator.record;
+    const { id, state, request, shared, private: own, topic, removedPages = 0 } = coordinator.record;
     if (action === 'resume' && state === cancelled) {
-      throw new NodeError('job-cancelled', `job ${id} was cancelled; run its command again to start anew`);
+      throw new NodeError('job-cancelled', `job ${id} was cancelled; restart it, or run its command again`);
     }
-    await coordinator.transition(TRANSITIONS[action].from, TRANSITIONS[action].to);
-    return coordinator.status();
+    if (action === 'restart') {
+      await this.checkCanCrawl([...shared.seeds, ...own.seeds], request);
+      await this.run(coordinator, { shared, private: own, topic });
+    } else if (action === 'clear') {
+      if (state === running || state === paused) throw badRequest(`job ${id} has not ended; cancel it first`);
+      if (totalsOf(coordinator.record).pages > removedPages) throw badRequest(`job ${id} has pages; remove them first`);
+      await coordinator.clear();
+    } else await coordinator.transition(TRANSITIONS[action].from, TRANSITIONS[action].to);
+    return this.ownStatus(coordinator);
+  }
+
+  /** Takes these pages off the counts of the jobs that cover them. `visibility` names the only part that has lost them. */
+  async noteRemoved(urls: string[], visibility?: Visibility): Promise<void> {
+    for (const coordinator of urls.length > 0 ? this.coordinators.values() : []) {
+      const { record } = coordinator;
+      const parts = visibility ? [record[visibility]] : [record.shared, record.private];
+      await coordinator.noteRemoved(countCovered(record.request, parts, urls));
+    }
   }
 
   /** Tells this node's jobs of shared URLs and sites that were removed. */
@@ -187,6 +200,31 @@ export class Jobs {
 
   private get records(): OwnJob[] {
     return [...this.coordinators.values()].map(({ record }) => record);
+  }
+
+  private async checkCanCrawl(seeds: string[], { render }: Pick<CheckedRequest, 'render'>): Promise<void> {
+    const { renderer } = this.context.world;
+    const blocked = seeds.map(hostOf).find((host) => this.blocklist.isBlocked(host));
+    if (blocked !== undefined) throw new NodeError('blocked', `${blocked} is blocked on this node; unblock it first`);
+    const fault = render && (renderer ? await renderer.fault() : 'this node has no browser');
+    if (fault !== undefined) throw new NodeError('no-browser', `cannot render pages: ${fault}`);
+  }
+
+  /** A new round brings back what was removed of the job's sites. */
+  private async run(coordinator: JobCoordinator, parts: JobParts): Promise<void> {
+    const { state, request } = coordinator.record;
+    if (state === finished || state === cancelled) {
+      const seeds = [...parts.shared.seeds, ...parts.private.seeds];
+      const bounds = boundsOf(request, seeds);
+      await this.blocklist.unhide(seeds, (url) => rootFor(bounds, url) !== undefined);
+    }
+    await coordinator.run(parts);
+  }
+
+  private async ownStatus(coordinator: JobCoordinator): Promise<JobStatus> {
+    const status = coordinator.status();
+    const remaining = await remainingOfOwn(coordinator.record, status.pages, this.blocklist, this.context.crawler);
+    return { ...status, remaining };
   }
 
   private find(prefix: string): JobCoordinator | RegisteredJob {
@@ -213,7 +251,8 @@ export class Jobs {
     });
     const waiting = reports?.find((report) => report?.waiting)?.waiting?.slice(0, 500);
     const covers = describeScope(jobOf(id, { ...record, removed: [] }, false));
-    return { id, owner, seeds: [], covers, sharing: 'shared', state: record.state, ...summary, waiting };
+    const remaining = remainingOfForeign(record.roots, summary.pages, this.blocklist);
+    return { id, owner, seeds: [], covers, sharing: 'shared', state: record.state, ...summary, waiting, remaining };
   }
 
   /** A seed that needs a password, or whose address is not public, is crawled here alone. */

@@ -39,14 +39,18 @@ export interface OwnJob {
   waiting?: string;
   /** The shared URLs and sites that the operator has removed in this round, oldest first. */
   removed?: string[];
+  /** How many of this round's pages the operator has removed. */
+  removedPages?: number;
+  /** The operator has taken the job off the list. */
+  cleared?: true;
 }
 
 export type JobParts = Pick<OwnJob, 'shared' | 'private' | 'topic'>;
 
 /** Gives the fields to overwrite when a job starts its next round. */
 export function nextRound({ round, pass }: OwnJob): Partial<OwnJob> {
-  const cleared = { leases: {}, totals: {}, unfetched: undefined, waiting: undefined, removed: undefined };
-  return { round: round + 1, pass: pass + 1, ...cleared };
+  const emptied = { leases: {}, totals: {}, unfetched: undefined, waiting: undefined, removed: undefined };
+  return { round: round + 1, pass: pass + 1, ...emptied, removedPages: undefined, cleared: undefined };
 }
 
 export function privateId(id: string): string {

@@ -95,7 +95,11 @@ export class Remover {
     await coordinator.transition([JobState.running, JobState.paused, JobState.finished], JobState.cancelled);
     const answers = [await this.withdrawHere({ job: privateId(id) }, [privateId(id)])];
     if (shared.seeds.length > 0) answers.push(...(await this.withdrawEverywhere({ urls: [], id }, unreachable)));
-    await this.blocklist.hideUrls(answers.flatMap(({ urls }) => urls.filter((url) => url.startsWith('http'))));
+    const hidden = answers.flatMap(({ urls }) => urls.filter((url) => url.startsWith('http')));
+    await this.blocklist.hideUrls(hidden);
+    await coordinator.noteRemoved(Infinity);
+    // Pages are kept only if another job has them too, and they are now hidden from that one as well.
+    if (total(answers, 'kept') > 0) await this.jobs.noteRemoved(hidden);
     return { deleted: total(answers, 'removed'), hidden: total(answers, 'kept') };
   }
 
@@ -168,6 +172,7 @@ export class Remover {
     if ('urls' in selection) await this.blocklist.hideUrls([...local.urls, ...copies]);
     await this.jobs.exclude([...new Set([...withdrawals.flatMap(({ site, urls }) => site ?? urls), ...copies])]);
     const present = held.filter(({ record }) => isPage(record));
+    await this.jobs.noteRemoved(present.flatMap(({ record: { header } }) => (header.imported ? [] : header.url)));
     // The crawler does not know pages that were imported, moved or restored, so they are deleted directly.
     const isImport = ({ header, signer }: SelectedRecord['record']): boolean =>
       header.imported && signer === swarm.self;

@@ -38,7 +38,7 @@ export class Unsharer {
     private readonly shared: PageStore,
     private readonly publisher: Publisher,
     private readonly headers: HeaderLookup,
-    private readonly jobs: Pick<Jobs, 'sharedJobs' | 'exclude'>,
+    private readonly jobs: Pick<Jobs, 'sharedJobs' | 'exclude' | 'noteRemoved'>,
   ) {}
 
   /** Returns undefined if the request is not for a private job, or the swarm has nothing of its sites. */
@@ -163,6 +163,10 @@ export class Unsharer {
     const own = rest.filter(({ header, signer }) => isAlone || (header.imported && signer === self));
     await this.publishDeletions(own.map(({ header }) => header.url));
     const deleted = own.filter(isPage).length;
+    await this.jobs.noteRemoved(
+      rest.flatMap((record) => (isPage(record) ? record.header.url : [])),
+      'shared',
+    );
     counts.found += rest.filter(isPage).length;
     counts.withdrawn += isAlone ? Math.max(deleted, removed) : deleted + removed;
   }

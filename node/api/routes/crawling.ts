@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type JobStatus, type Removal, SCOPES, type WorkReport } from '../../crawling/contract.js';
+import { JOB_ACTIONS, type JobStatus, type Removal, SCOPES, type WorkReport } from '../../crawling/contract.js';
 import { explainUrl, type UrlExplanation } from '../explain-url.js';
 import { route } from '../route.js';
 import { count, list, nonEmptyList, oneOf, strings, wholeNumber } from '../values.js';
@@ -30,7 +30,7 @@ const REMOVE_INPUT = z
   .refine((what) => Object.keys(what).length > 0, 'nothing is named to remove; give URLs, a site or a job');
 
 const HOSTS_INPUT = z.strictObject({ hosts: nonEmptyList });
-export const JOB_ACTION_INPUT = z.object({ id: z.string(), action: oneOf(['pause', 'resume', 'cancel']) });
+export const JOB_ACTION_INPUT = z.object({ id: z.string(), action: oneOf(JOB_ACTIONS) });
 
 const JOB: z.ZodType<JobStatus> = z.object({
   id: z.string(),
@@ -52,6 +52,7 @@ const JOB: z.ZodType<JobStatus> = z.object({
   queued: count,
   skipped: count,
   failed: count,
+  remaining: z.object({ pages: count, cause: z.enum(['removed', 'blocked']) }).optional(),
   account: z.array(
     z.object({
       reason: z.string(),
@@ -79,6 +80,7 @@ const EXPLANATION: z.ZodType<UrlExplanation> = z.object({
   standing: z
     .object({ rank: z.number(), inLinks: count, best: z.array(z.object({ url: z.string(), rank: z.number() })) })
     .optional(),
+  counting: z.enum(['links', 'rank']).optional(),
   private: z.boolean().optional(),
 });
 
@@ -121,7 +123,7 @@ export const CRAWLING_ROUTES = {
     handle: ({ id }, { node }) => node.crawling.job(id),
   }),
   'POST /jobs/:id/:action': route({
-    summary: 'Pauses, resumes or cancels a job',
+    summary: 'Pauses, resumes, cancels or restarts a job, or clears one that has no pages from the list',
     input: JOB_ACTION_INPUT,
     output: JOB,
     handle: ({ id, action }, { node }) => node.crawling.control(id, action),
