@@ -3,7 +3,14 @@ import type { Daemon, DaemonOptions } from './daemon/daemon.js';
 import type { SettingFlag } from './daemon/settings.js';
 
 export type { UrlExplanation } from './api/explain-url.js';
-export { type CrawlRequest, JOB_ACTIONS, type JobAction, type JobStatus, SCOPES, type WorkReport } from './crawling/contract.js';
+export {
+  type CrawlRequest,
+  JOB_ACTIONS,
+  type JobAction,
+  type JobStatus,
+  SCOPES,
+  type WorkReport,
+} from './crawling/contract.js';
 export { pagesNow, stateOf } from './crawling/job-state.js';
 export { hasConfig } from './daemon/config-file.js';
 export { defaultFolder, isUnused } from './storage/folder.js';
@@ -22,6 +29,7 @@ export {
   type ListEntry,
   type PageSection,
 } from './search/coordinator/outline.js';
+export { describeTotal, phasePurpose, shownParts, whyRanked } from './search/coordinator/plain-explanation.js';
 export type { PageLinkInfo } from './search/coordinator/graph.js';
 export type { Quotas } from './runtime/settings.js';
 export type { PeerStatus, Status } from './assembly/status.js';

@@ -1,4 +1,14 @@
-import { type SearchAnswer, type SearchResult, sectionLabel, type SnippetPart, snippetParts } from '../../node/mod.js';
+import {
+  describeTotal,
+  phasePurpose,
+  type SearchAnswer,
+  type SearchResult,
+  sectionLabel,
+  shownParts,
+  type SnippetPart,
+  snippetParts,
+  whyRanked,
+} from '../../node/mod.js';
 import { bold, clean, count, dim, green, table, yellow } from './output.js';
 import { originText, sourceLines } from './source-lines.js';
 import { topicLines } from './topic-lines.js';
@@ -12,10 +22,10 @@ export function answerLines(answer: SearchAnswer, offset: number, topic?: number
   return [
     ...topicLines(answer, topic),
     ...(answer.topics && topic === undefined ? [] : results).flatMap((result, i) => [
-      ...resultLines(result, offset + i + 1),
+      ...resultLines(result, offset + i + 1, answer.query),
       '',
     ]),
-    ...(explain ? [...planLines(explain), ''] : []),
+    ...(explain ? [...planLines(explain), describeTotal(answer, explain.matches), ''] : []),
     summary(answer),
     ...(answer.rerankedBy === undefined ? [] : [dim(`The best results were reordered here by ${answer.rerankedBy}.`)]),
     ...sourceLines(answer),
@@ -34,7 +44,7 @@ export function answerLines(answer: SearchAnswer, offset: number, topic?: number
 export function fusedLines(fused: SearchAnswer, shown: SearchAnswer): string[] {
   if (fused.sources?.every(({ results }) => results === 0)) return sourceLines(fused);
   const lines = fused.results.flatMap((result, i) => {
-    const whole = resultLines(result, i + 1);
+    const whole = resultLines(result, i + 1, fused.query);
     const isShown = shown.results.some(({ url }) => url === result.url);
     return [...(isShown ? [`${whole[0]}${dim(` (${clean(originText(result))})`)}`] : whole), ''];
   });
@@ -96,7 +106,7 @@ export function verificationWarnings({ verification }: SearchAnswer): string[] {
   ].map(clean);
 }
 
-function resultLines(result: SearchResult, rank: number): string[] {
+function resultLines(result: SearchResult, rank: number, query: string): string[] {
   const { title, url, section, forms = [], image, date, explain } = result;
   const marks = [date?.slice(0, 10), result.private && 'private', result.chosen && 'chosen before', originText(result)]
     .filter(Boolean)
@@ -109,7 +119,11 @@ function resultLines(result: SearchResult, rank: number): string[] {
     ...snippetParts(result).flatMap(snippetLines),
     ...forms.map((form) => `${INDENT}${dim('also in')} ${clean(form)}`),
     ...(result.lacks ? [INDENT + dim(`Lacks: ${clean(result.lacks.join(', '))}`)] : []),
-    ...(explain ? scoreLines(result.score, explain).map((line) => INDENT + dim(line)) : []),
+    ...(explain
+      ? [clean(whyRanked(explain, rank, query)), ...scoreLines(result.score, shownParts(explain))].map(
+          (line) => INDENT + dim(line),
+        )
+      : []),
   ];
 }
 
@@ -137,15 +151,19 @@ function scoreLines(total: number, { words, adjustments }: NonNullable<SearchRes
         .map(([field, share]) => `${field} ×${share.count} ${share.score.toFixed(3)}`)
         .join(', '),
     ]),
-    ...adjustments.map(({ name, score }) => [`  (${name})`, score.toFixed(3), '']),
+    ...adjustments.map(({ name, score, reason = '' }) => [`  (${name})`, score.toFixed(3), reason]),
   ]);
 }
 
 export function planLines({ query, steps, phases }: NonNullable<SearchAnswer['explain']>): string[] {
-  const rows = phases.map(({ name, rounds, peers, bytes }) => [name, ...[rounds, peers, bytes].map(String)]);
+  const rows = phases.map(({ name, rounds, peers, bytes }) => [
+    name,
+    ...[rounds, peers, bytes].map(String),
+    phasePurpose(name),
+  ]);
   return [
     `Parsed as: ${clean(query)}`,
     ...steps.map((step) => `  ${clean(step)}`),
-    ...(rows.length > 0 ? table([['PHASE', 'ROUNDS', 'PEERS', 'BYTES'], ...rows]) : ['No peer was asked.']),
+    ...(rows.length > 0 ? table([['PHASE', 'ROUNDS', 'PEERS', 'BYTES', 'TO'], ...rows]) : ['No peer was asked.']),
   ];
 }

@@ -3,7 +3,7 @@ export { detectLanguage } from './detect-language.js';
 export { exactSiteTerms, isOnSite, MAX_SITE_SEGMENTS, UNKNOWN_LANGUAGE } from './filter-terms.js';
 export { primaryLanguage } from './languages.js';
 export { isNearDuplicate, resemblance } from './sketch.js';
-export { asLine, snippet, type Snippet, type SnippetOptions } from './snippet.js';
+export { asLine, snippet, type Snippet, type SnippetOptions, wordRanges } from './snippet.js';
 export { sectionDepth, sectionsWithHeadings, splitSections, type TextSection } from './sections.js';
 export { hasSound } from './sounds.js';
 export { isStopWord } from './stop-words.js';

@@ -90,13 +90,22 @@ export function snippet(text: string, language: string, words: Word[], options: 
   let shown: Omit<Snippet, 'highlights'>;
   if (run !== undefined) shown = joined(text, units.slice(run[0], run[1] + 1));
   else shown = { text: excerpt(text, span, Math.min(room, USUAL_CHARS), options) };
-  const highlights: Range[] = [];
-  for (const match of finder.within(shown.text, 0, shown.text.length)) {
-    const previous = highlights.at(-1);
+  return {
+    text: shown.text,
+    highlights: wordRanges(shown.text, language, words),
+    ...(shown.code && { code: shown.code }),
+  };
+}
+
+/** Returns the range of each of the words in a text, in any of its forms. The ranges ascend and do not overlap. */
+export function wordRanges(text: string, language: string, words: Word[]): Range[] {
+  const ranges: Range[] = [];
+  for (const match of finderOf(words, stemmerOf(language)).within(text, 0, text.length)) {
+    const previous = ranges.at(-1);
     if (previous && match.start <= previous[1]) previous[1] = Math.max(previous[1], match.end);
-    else highlights.push([match.start, match.end]);
+    else ranges.push([match.start, match.end]);
   }
-  return { text: shown.text, highlights, ...(shown.code && { code: shown.code }) };
+  return ranges;
 }
 
 /** Joins sentences by spaces. Code keeps its lines, less the indentation that they all share. */

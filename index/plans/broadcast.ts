@@ -5,7 +5,7 @@ import { RankingMerge } from './ranking-merge.js';
 /** Asks every home partition. A second round goes to the peers that hold more than their share of the top k. */
 export async function broadcast(scatter: Scatter<PageShard>, { query, k }: TopKTask): Promise<PlanResult> {
   const merge = new RankingMerge(scatter, query, k);
-  const steps = [`asked ${PARTITIONS} partitions: ${counted(await merge.open(PartitionSet.ALL), 'hit')}`];
-  if (merge.unfinished) steps.push(`read on where the best hits lie: ${counted(await merge.deepen(), 'hit')}`);
+  const steps = [`asked ${PARTITIONS} partitions: ${counted(await merge.open(PartitionSet.ALL), 'candidate')}`];
+  if (merge.unfinished) steps.push(`asked for more where the best lie: ${counted(await merge.deepen(), 'candidate')}`);
   return { ranking: merge.ranking(true), plan: 'broadcast', steps };
 }

@@ -33,10 +33,10 @@ export async function routed(scatter: Scatter<PageShard>, task: TopKTask): Promi
     const asking = byScore && remaining.length > 1.5 * size ? remaining.slice(0, size) : remaining;
     const [deeper, first] = await Promise.all([merge.deepen(), merge.open(PartitionSet.of(asking.map((p) => p.home)))]);
     asked += asking.length;
-    const found = counted(first + deeper, 'hit');
+    const found = counted(first + deeper, 'candidate');
     steps.push(`asked ${asking.length} of ${counted(remaining.length, 'partition')} in the running: ${found}`);
   }
-  if (merge.unfinished) steps.push(`read on where the best hits lie: ${counted(await merge.deepen(), 'hit')}`);
+  if (merge.unfinished) steps.push(`asked for more where the best lie: ${counted(await merge.deepen(), 'candidate')}`);
   return { kind: 'ranked', ranking: merge.ranking(asked === bounds.length), steps };
 }
 

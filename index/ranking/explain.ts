@@ -8,6 +8,9 @@ const REASONS = new Map<string, string>([
   ['other version', 'another version of the page is shown first'],
   ['cross-encoder', "this node's cross-encoder moved it"],
   ['other form', 'its source, which is folded under it, scored higher'],
+  ['named by the query', 'the query is its address, or the name of its site'],
+  ['related', 'it is like the page that the query names'],
+  ['your host weight', 'you have given its host a weight'],
   ['same host', 'its host has better results'],
 ]);
 

@@ -4,7 +4,7 @@ import type { Searcher } from '../search/searcher.js';
 import { type Click, clickedUrl, type ClickHistory } from './click-history.js';
 
 /** The explanation of a score gives this name to what the clicks added. */
-export const CLICK_ADJUSTMENT = 'your clicks';
+const CLICK_ADJUSTMENT = { name: 'your clicks', reason: 'you chose it for this query, or one like it' };
 /** This many of the best results are reordered, or `MAX_LIMIT` if a click was made further down. */
 const USUAL_DEPTH = 50;
 /** A page gains this share of the best score, times the logarithm of 1 plus its weighted clicks. */
@@ -74,7 +74,7 @@ function raised(results: SearchResult[], weights: Map<string, number>): SearchRe
 
 function withGain(result: SearchResult, score: number): SearchResult {
   const { explain } = result;
-  const adjustments = [...(explain?.adjustments ?? []), { name: CLICK_ADJUSTMENT, score }];
+  const adjustments = [...(explain?.adjustments ?? []), { ...CLICK_ADJUSTMENT, score }];
   return { ...result, chosen: true, ...(explain && { explain: { ...explain, adjustments } }) };
 }
 

@@ -196,7 +196,7 @@ class DaemonSupervisor implements Supervisor {
 
   private serve(run: Run): Node {
     const { node } = (this.run = run);
-    this.app = createApp({ node, token: this.token, ...this.access, supervisor: this });
+    this.app = createApp({ node, token: this.token, ...this.access, supervisor: this, folder: this.folder });
     this.server!.serve(this.app);
     return node;
   }

@@ -38,9 +38,11 @@ export interface AppOptions extends HttpAccess {
   node: Node;
   token: string;
   supervisor: Supervisor;
+  /** The data folder, which the web pages name in the commands that they suggest. */
+  folder?: string;
 }
 
-export function createApp({ node, token, anyHost, sites = [], metricsToken, supervisor }: AppOptions): App {
+export function createApp({ node, token, anyHost, sites = [], metricsToken, supervisor, folder }: AppOptions): App {
   const history = new PageHistory(node);
   const app: App = Object.assign(new Hono<AppEnvironment>(), { history });
   const { log } = node.world;
@@ -97,7 +99,9 @@ export function createApp({ node, token, anyHost, sites = [], metricsToken, supe
     if (c.req.path.startsWith('/api/')) {
       throw new NodeError('not-found', 'there is no such route for this method; docs/api.md lists them');
     }
-    pages ??= import('../web/pages.js').then(({ createWebApp }) => createWebApp({ node, history, token }));
+    pages ??= import('../web/pages.js').then(({ createWebApp }) =>
+      createWebApp({ node, history, token, folder, anyHost }),
+    );
     return (await pages).fetch(c.req.raw, { ...c.env, hasToken: c.get('operator') });
   });
   app.onError((error, c) => {

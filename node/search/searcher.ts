@@ -215,6 +215,7 @@ export class Searcher {
         explain: {
           query: describeQuery(retrieval.query(match === 'all' ? 'all' : 'any')),
           peersAnswered: answered.size,
+          matches: list.matches,
           steps: list.runs.flatMap(({ steps }) => steps),
           phases: [...phases].map((name) => ({
             name,

@@ -10,6 +10,8 @@ export interface Viewer {
   session?: Session;
   /** The name under which the page's script keeps the session's key. It is set if the browser has the cookie. */
   keyName?: string;
+  /** The node's data folder, which commands need. It is kept from visitors who may be on another machine. */
+  folder?: string;
 }
 
 interface WebEnvironment {
@@ -39,6 +41,10 @@ export function isPrefetch(c: WebContext): boolean {
 /** The node speaks plain HTTP, so only a proxy in front of it can say that the browser used TLS. */
 export function isEncrypted(c: WebContext): boolean {
   return c.req.header('x-forwarded-proto') === 'https';
+}
+
+export function isProxied(c: WebContext): boolean {
+  return Object.keys(c.req.header()).some((name) => /^(?:forwarded|via|x-forwarded-.*|x-real-ip)$/.test(name));
 }
 
 /** Trims the values of a form's fields, and drops the fields that were left empty. */

@@ -29,14 +29,15 @@ export function jobAccountView({ state, seeds, failure, limit, account, topic }:
   ${
     hasAccount &&
     state !== 'running' &&
-    html`<ul class="account quiet" aria-label="Left out">
-      ${account.map(
-        ({ count, label, flag, example, detail }) =>
-          html`<li>
-            <b>${figure(count)}</b> ${label}${flag && html` (<code>${withUnbrokenFlags(flag)}</code>)`}
-            ${example && html`<span title="${detail}">${example}</span>`}
-          </li>`,
-      )}
-    </ul>`
+    html`<p class="quiet">Left out, with an example of each:</p>
+      <ul class="account quiet" aria-label="Left out">
+        ${account.map(
+          ({ count, label, flag, example, detail }) =>
+            html`<li>
+              <b>${figure(count)}</b> ${label}${flag && html` (<code>${withUnbrokenFlags(flag)}</code>)`}
+              ${example && html`<span title="${detail}">${example}</span>`}
+            </li>`,
+        )}
+      </ul>`
   }`;
 }

@@ -1,12 +1,17 @@
 import { assetPath } from './assets.js';
 import type { Viewer } from './context.js';
-import { type Html, html, type HtmlPart, sentence } from './markup.js';
+import { type Html, html, type HtmlPart, sentence, withUnbrokenFlags } from './markup.js';
+
+/** Fields elsewhere on a page join the search box's form by this id. */
+export const SEARCH_FORM_ID = 'search';
 
 interface PageFrame {
   title?: string;
   viewer: Viewer;
   /** A search box for the page's header. */
   search?: Html;
+  /** This stands in the header in place of the link to the operator's page. */
+  corner?: Html;
   /** The page's script fetches `path` after `ms` milliseconds, to refresh the parts marked `data-live`. */
   live?: { path: string; ms: number };
   kind?: 'home' | 'wide';
@@ -14,7 +19,10 @@ interface PageFrame {
   withoutScripts?: string;
 }
 
-export function layout({ title, viewer, search, live, kind, withoutScripts }: PageFrame, content: HtmlPart): Html {
+export function layout(
+  { title, viewer, search, corner, live, kind, withoutScripts }: PageFrame,
+  content: HtmlPart,
+): Html {
   return html`<!doctype html>
     <html lang="en">
       <head>
@@ -37,7 +45,7 @@ export function layout({ title, viewer, search, live, kind, withoutScripts }: Pa
         <a class="skip" href="#content">Skip to the content</a>
         <header>
           ${kind !== 'home' && html`<a class="name" href="/">${logo(28)}rookery</a>`} ${search}
-          <a class="corner" href="/operator">${viewer.operator ? 'Operator' : 'Sign in'}</a>
+          ${corner ?? html`<a class="corner" href="/operator">${viewer.operator ? 'Operator' : 'Sign in'}</a>`}
         </header>
         <main id="content">${content}</main>
       </body>
@@ -48,16 +56,18 @@ export function logo(size: number): Html {
   return html`<img src="${assetPath('icon.svg')}" alt="" width="${size}" height="${size}" />`;
 }
 
-/** A search from this box also sends the parameters in `kept`. */
+/**
+ * A search from this box also sends the parameters in `kept`. Without autocomplete, Back does not bring back what was
+ * typed over the values that the results belong to.
+ */
 export function searchBox(query: string, kept: Record<string, string | undefined> = {}, focus = false): Html {
-  return html`<form class="search" role="search" action="/">
+  return html`<form id="${SEARCH_FORM_ID}" class="search" role="search" action="/" autocomplete="off">
     <input
       type="search"
       name="q"
       value="${query}"
       aria-label="Search words"
       dir="auto"
-      autocomplete="off"
       autocapitalize="none"
       spellcheck="false"
       ${focus && 'autofocus'}
@@ -67,13 +77,19 @@ export function searchBox(query: string, kept: Record<string, string | undefined
   </form>`;
 }
 
-export function selectField(label: string, name: string, choices: Record<string, string>, chosen?: string): Html {
+export function selectField(
+  label: string,
+  name: string,
+  choices: Record<string, string>,
+  chosen?: string,
+  attributes?: Html,
+): Html {
   const options = Object.entries(choices).map(
     ([value, text]) => html`<option value="${value}" ${value === chosen && 'selected'}>${text}</option>`,
   );
   return html`<div class="field">
     <label for="${name}">${label}</label>
-    <select id="${name}" name="${name}">
+    <select id="${name}" name="${name}" ${attributes}>
       ${options}
     </select>
   </div>`;
@@ -102,8 +118,16 @@ export function warning(message: string): Html {
   return html`<p class="warning" role="alert">${sentence(message)}</p>`;
 }
 
-export function signInHelp(): Html {
+/** Writes a command that finds this node, whatever its data folder. */
+export function command({ folder }: Viewer, words: string): Html {
+  if (folder === undefined) return html`<code>rookery ${words}</code>`;
+  const quoted = /^[\w./:@-]+$/.test(folder) ? folder : `'${folder.replaceAll("'", `'\\''`)}'`;
+  return html`<code>rookery ${words} ${withUnbrokenFlags('--data')} ${quoted}</code>`;
+}
+
+export function signInHelp(viewer: Viewer): Html {
   return html`<p>On the machine that runs this node, this prints a link that signs you in:</p>
-    <pre><code>rookery status</code></pre>
+    <pre>${command(viewer, 'status')}</pre>
+    ${viewer.folder === undefined && html`<p>If the node was started with <code>--data</code> and a folder, add the same to this command.</p>`}
     <p class="quiet">A link works once, and the browser stays signed in for 30 days.</p>`;
 }

@@ -57,8 +57,9 @@ export function sentence(message: string): string {
   return message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/(?<![./])$/, '.');
 }
 
-/** Keeps each flag and date on one line, since browsers would break it at any hyphen. */
+/** Keeps each flag and date on one line, since browsers would break it at any hyphen. A time is shown to the minute. */
 export function withUnbrokenFlags(message: string): HtmlPart {
   const parts = message.split(/(--[a-z][a-z-]*|\d{4}-\d\d-\d\dT[\d:]{8}Z)/);
-  return parts.map((part, i) => (i % 2 === 0 ? part : html`<span class="unbroken">${part}</span>`));
+  const readable = (part: string): string => part.replace(/T(\d\d:\d\d):\d\dZ$/, ' $1 UTC');
+  return parts.map((part, i) => (i % 2 === 0 ? part : html`<span class="unbroken">${readable(part)}</span>`));
 }

@@ -2,8 +2,9 @@ import { Hono } from 'hono';
 import { headersOf, publicError, statusOf } from '../api/failures.js';
 import { NodeError } from '../runtime/errors.js';
 import { assetPath, ASSETS } from './assets.js';
-import type { Viewer, WebApp } from './context.js';
+import { isProxied, type Viewer, type WebApp } from './context.js';
 import type { PageHistory } from './history.js';
+import { KnownSites } from './known-sites.js';
 import { layout, searchBox, signInHelp, warning } from './layout.js';
 import { type Html, html } from './markup.js';
 import { addOperatorRoutes, type OperatorRouteParts } from './operator-routes.js';
@@ -11,6 +12,7 @@ import { addSearchRoutes, type SearchRouteParts } from './search-routes.js';
 import { addSearchingRoutes, type SearchingRouteParts } from './searching-routes.js';
 import { Sessions } from './sessions.js';
 import { addSignIn } from './sign-in.js';
+import { addSitesRoutes, type SitesRouteParts } from './sites-routes.js';
 
 const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
@@ -26,13 +28,16 @@ const HEADINGS: Record<string, string | undefined> = {
 };
 
 interface WebOptions {
-  node: SearchRouteParts & OperatorRouteParts & SearchingRouteParts;
+  node: SearchRouteParts & OperatorRouteParts & SitesRouteParts & SearchingRouteParts;
   history: PageHistory;
   token: string;
+  folder?: string;
+  /** Whether the node may be reached from other machines. */
+  anyHost: boolean;
 }
 
 /** Builds the app that serves everything a browser loads. */
-export async function createWebApp({ node, history, token }: WebOptions): Promise<WebApp> {
+export async function createWebApp({ node, history, token, folder, anyHost }: WebOptions): Promise<WebApp> {
   const { world, swarm } = node;
   const sessions = await Sessions.load(world, token);
   // Browsers share cookies among a host's ports, so each node needs its own cookie name.
@@ -46,6 +51,10 @@ export async function createWebApp({ node, history, token }: WebOptions): Promis
     return next();
   });
   addSignIn(pages, sessions, cookieName);
+  pages.use((c, next) => {
+    if (c.var.viewer.operator || !(anyHost || isProxied(c))) c.var.viewer.folder = folder;
+    return next();
+  });
 
   for (const { path, type, text } of Object.values(ASSETS)) {
     pages.get(path, (c) => c.body(text, 200, { 'content-type': type, 'cache-control': 'max-age=31536000, immutable' }));
@@ -53,8 +62,10 @@ export async function createWebApp({ node, history, token }: WebOptions): Promis
   pages.get('/favicon.ico', (c) => c.redirect(assetPath('icon.svg')));
   pages.get('/robots.txt', (c) => c.text('User-agent: *\nDisallow: /\n'));
 
-  addSearchRoutes(pages, node);
-  addOperatorRoutes(pages, node, history);
+  const known = new KnownSites(node);
+  addSearchRoutes(pages, node, known);
+  addOperatorRoutes(pages, node);
+  addSitesRoutes(pages, node, history, known);
   addSearchingRoutes(pages, node);
 
   pages.all('*', () => {
@@ -72,6 +83,6 @@ function failurePage({ code, message }: NodeError, viewer: Viewer, query: string
   return layout(
     { title, viewer, search: searchBox(query) },
     html`<h1>${title}</h1>
-      ${warning(message)} ${code === 'unauthorized' && signInHelp()}`,
+      ${warning(message)} ${code === 'unauthorized' && signInHelp(viewer)}`,
   );
 }

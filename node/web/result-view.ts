@@ -1,11 +1,10 @@
-import { adjustmentReason } from '../../index/mod.js';
-import { CLICK_ADJUSTMENT } from '../clicks/click-ranker.js';
 import type { SearchResult } from '../search/coordinator/answer.js';
 import { formLabel, sectionLabel, snippetParts } from '../search/coordinator/result-parts.js';
-import { bar } from './charts.js';
 import { type ClickReporting, reportingLink } from './click-links.js';
 import type { Viewer } from './context.js';
 import { displayUrl, externalLink, type Html, html, type HtmlPart, pathTo, preformatted } from './markup.js';
+import { FIRST_MARK_ID } from './query-marks.js';
+import { scoreView } from './score-view.js';
 import { type SearchForm, searchPath, similarQuery } from './search-form.js';
 import { foreignActions, isForeign, originTags } from './sources-view.js';
 
@@ -32,10 +31,10 @@ export function resultView(result: SearchResult, form: SearchForm, place: Result
     ${section && html`<p class="section" dir="auto">${reportingLink(reporting, click, section.url, sectionLabel(section))}</p>`}
     ${snippetView(result)} ${forms && formsView(forms)} ${result.lacks && lacksView(result.lacks)}
     <div class="actions">
-      ${isForeign(result) ? foreignActions(place.viewer, result, form) : html`<a href="${pathTo('/copy', { url, q: form.q }) + placeInCopy(result)}">Stored copy</a>`}
+      ${isForeign(result) ? foreignActions(place.viewer, result, form) : html`<a href="${copyPath(result, form.q)}">Stored copy</a>`}
       ${host && !isForeign(result) && html`<a href="${searchPath({ q: similarQuery(url) }, {})}">Similar</a>`}
       ${host && form.site === undefined && html`<a href="${searchPath(form, { site: host })}">This site</a>`}
-      ${explain && scoreView(result.score, explain)}
+      ${explain && scoreView(result.score, explain, place.position, form.sort ? `${form.q} sort:${form.sort}` : form.q)}
     </div>
   </li>`;
 }
@@ -58,9 +57,12 @@ function formsView(forms: string[]): Html {
   </p>`;
 }
 
-/** The stored copy has no fragment for a section that is known only by the number of its heading. */
-function placeInCopy({ section }: SearchResult): string {
-  return section === undefined || section.id.startsWith('heading=') ? '' : `#section-${encodeURI(section.id)}`;
+/** Leads to the first of the query's words in the result's section, or else to the section itself. */
+function copyPath({ url, section, highlights }: SearchResult, q: string): string {
+  // The stored copy has no fragment for a section that is known only by the number of its heading.
+  const isLinkable = section !== undefined && !section.id.startsWith('heading=');
+  const fragment = highlights.length === 0 && isLinkable ? `section-${encodeURI(section.id)}` : FIRST_MARK_ID;
+  return `${pathTo('/copy', { url, q, section: section?.id })}#${fragment}`;
 }
 
 /** A picture is only linked. Showing it would tell its host of the search, and proxying it would fetch for anyone. */
@@ -89,40 +91,4 @@ export function highlighted(
     done = end;
   }
   return [...parts, shown(snippet.slice(done))];
-}
-
-function scoreView(total: number, { words, adjustments }: NonNullable<SearchResult['explain']>): Html {
-  const rows = [
-    ...words.map(({ word, score, fields }) => ({
-      name: html`<b>${word}</b>`,
-      cause: Object.entries(fields)
-        .map(([field, { count }]) => `${field} ×${count}`)
-        .join(', '),
-      score,
-    })),
-    ...adjustments.map(({ name, score }) => ({
-      name,
-      cause: name === CLICK_ADJUSTMENT ? 'you chose it for this query, or one like it' : adjustmentReason(name),
-      score,
-    })),
-  ];
-  const most = Math.max(...rows.map(({ score }) => Math.abs(score)));
-  return html`<details>
-    <summary>Why this result</summary>
-    <table class="scores">
-      ${rows.map(
-        ({ name, cause, score }) =>
-          html`<tr>
-            <th scope="row">${name}</th>
-            <td>${cause}</td>
-            <td>${bar(Math.abs(score), most, score < 0 ? 'short' : 'plain')}</td>
-            <td class="number">${score < 0 ? '−' : '+'}${Math.abs(score).toFixed(3)}</td>
-          </tr>`,
-      )}
-      <tr>
-        <th scope="row" colspan="3">Score</th>
-        <td class="number"><b>${total.toFixed(3)}</b></td>
-      </tr>
-    </table>
-  </details>`;
 }

@@ -8,19 +8,14 @@ export const PAGE_SIZE = 10;
 export const LAST_PAGE: number = MAX_RESULTS / PAGE_SIZE;
 export const ANY_LANGUAGE = 'any';
 export const LANGUAGE_CODE = /^[a-z]{2,3}$/;
+const MAX_QUOTED = 100;
 const DAY_MS = 86_400_000;
 const PERIOD_DAYS = { day: 1, week: 7, month: 31, year: 366 };
-
-/** The site goes into the query after `site:`, so it must hold nothing that the query parser would read as syntax. */
-function isSite(text: string): boolean {
-  const url = /^https?:\/\//i.test(text) ? text : `https://${text.replace(/^\*?\./, '')}`;
-  return /^[^\s"“„”＂():/][^\s"“„”＂()]*$/.test(text) && /^https?:\/\/[^/]/i.test(url) && URL.canParse(url);
-}
 
 export const SEARCH_FORM = z.object({
   q: z.string().default(''),
   view: oneOf(VIEWS).optional(),
-  site: z.string().refine(isSite, 'write it like example.org or example.org/docs/').optional(),
+  site: z.string().optional(),
   lang: z.string().regex(LANGUAGE_CODE, 'it must be a language code such as de, or any').optional(),
   type: oneOf(PAGE_TYPES).optional(),
   period: oneOf(['day', 'week', 'month', 'year']).optional(),
@@ -32,6 +27,21 @@ export const SEARCH_FORM = z.object({
 
 /** The parameters of a search, as they appear in the page's URL. */
 export type SearchForm = z.output<typeof SEARCH_FORM>;
+
+/** Says what is wrong with a site, if anything. It goes after `site:`, so nothing in it may read as the query's syntax. */
+export function siteFault(site: string): string | undefined {
+  const text = encodedSite(site);
+  const url = /^https?:\/\//i.test(text) ? text : `https://${text.replace(/^\*?\./, '')}`;
+  if (/^[^\s"“„”＂():/][^\s"“„”＂()]*$/.test(text) && /^https?:\/\/[^/]/i.test(url) && URL.canParse(url))
+    return undefined;
+  return `“${site.slice(0, MAX_QUOTED)}” is not a site; write it like example.org or example.org/docs/`;
+}
+
+/** A folder's name may hold spaces and brackets. */
+function encodedSite(site: string): string {
+  const encoded = (text: string): string => text.replace(/[ ()]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+  return site.replace(/(?<=[^/:])\/.*/, encoded);
+}
 
 /** Links to the same search with some changes. The link leads to the first page unless the changes name another. */
 export function searchPath(form: SearchForm, changes: Partial<SearchForm>): string {
@@ -45,7 +55,13 @@ export function searchPath(form: SearchForm, changes: Partial<SearchForm>): stri
 export function filterText({ site, lang, type, period, sort }: SearchForm, now: number): string {
   // `after:` leaves out the day that it names.
   const after = period && new Date(now - (PERIOD_DAYS[period] + 1) * DAY_MS).toISOString().slice(0, 10);
-  const operators = { site, lang: lang === ANY_LANGUAGE ? undefined : lang, filetype: type, after, sort };
+  const operators = {
+    site: site && encodedSite(site),
+    lang: lang === ANY_LANGUAGE ? undefined : lang,
+    filetype: type,
+    after,
+    sort,
+  };
   return Object.entries(operators)
     .map(([operator, value]) => (value === undefined ? '' : ` ${operator}:${value}`))
     .join('');

@@ -1,7 +1,9 @@
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
+import { catchExpected, headersOf, statusOf } from '../api/failures.js';
 import { parseInput } from '../api/values.js';
 import type { Node } from '../assembly/node.js';
-import type { SearchAnswer } from '../search/coordinator/answer.js';
+import { NodeError } from '../runtime/errors.js';
+import type { SearchAnswer, SearchRequest } from '../search/coordinator/answer.js';
 import type { Asker } from '../search/searcher.js';
 import { assetPath } from './assets.js';
 import type { ClickReporting } from './click-links.js';
@@ -16,6 +18,7 @@ import {
 } from './context.js';
 import { copyPage } from './copy-view.js';
 import { KEY_PARAMETER } from './keyed-links.js';
+import type { KnownSiteParts, KnownSites } from './known-sites.js';
 import { html } from './markup.js';
 import { takeNotice } from './operator-frame.js';
 import {
@@ -27,21 +30,23 @@ import {
   SEARCH_FORM,
   type SearchForm,
   searchPath,
+  siteFault,
   withFilters,
 } from './search-form.js';
-import { homePage, resultsPage, type SearchOutcome } from './search-view.js';
+import { homePage, refusedPage, resultsPage, type SearchOutcome } from './search-view.js';
+import { isForeign } from './sources-view.js';
 
 const LANGUAGE_COOKIE = 'rookery-language';
 const YEAR_SECONDS = 365 * 86_400;
 /** A page never waits for sources. Its script asks again, and each such request waits this long for them. */
 const SOURCES_POLL_MS = 1000;
+const MAX_OFFERED_SITES = 100;
 
-export type SearchRouteParts = Pick<
-  Node,
-  'world' | 'searcher' | 'metasearch' | 'clicks' | 'observer' | 'shared' | 'own'
->;
+type PageAsker = Asker & Pick<SearchRequest, 'local'>;
 
-export function addSearchRoutes(pages: WebApp, node: SearchRouteParts): void {
+export type SearchRouteParts = KnownSiteParts & Pick<Node, 'world' | 'searcher' | 'metasearch' | 'clicks' | 'observer'>;
+
+export function addSearchRoutes(pages: WebApp, node: SearchRouteParts, known: KnownSites): void {
   pages.get('/', async (c) => {
     const { viewer } = c.var;
     const form = parseInput(SEARCH_FORM, filledFields(Object.entries(c.req.query())));
@@ -53,10 +58,29 @@ export function addSearchRoutes(pages: WebApp, node: SearchRouteParts): void {
     // A link on another site is not the user's wish to send a query out.
     if (sources.length === 0 || isFromElsewhere(c) || (form.view ?? 'pages') !== 'pages') form.sources = undefined;
     const continues = c.req.query('continued') !== undefined;
-    const asker = { ...askerOf(c), continues, wait: c.req.query('live') === undefined ? 0 : SOURCES_POLL_MS };
-    const found = await find(node, form, preferredLanguage(c), asker);
+    // Peers and sources see a query, and the Site filter offers private sites, so a search of one stays on this node.
+    const local = viewer.operator && form.site !== undefined && (await known.isPrivate(form.site));
+    if (local) form.sources = undefined;
+    const asker = { ...askerOf(c), local, continues, wait: c.req.query('live') === undefined ? 0 : SOURCES_POLL_MS };
+    const choices = { sites: offeredSites(await known.list(viewer.operator)), preferred: preferredLanguage(c) };
+    const fault = form.site && siteFault(form.site);
+    if (fault) return c.html(refusedPage(viewer, form, { ...choices, siteFault: fault }), 400);
+    const found = await catchExpected(() => find(node, form, choices.preferred, asker));
+    if (found instanceof NodeError) {
+      return c.html(refusedPage(viewer, form, choices, found.message), statusOf(found), headersOf(found));
+    }
+    // This node may hold no page of a site that the swarm has.
+    const sites = offeredSites([...hostsOf(found.answer), ...choices.sites]);
     const reporting = viewer.session && node.clicks.history.learning ? reportingOf(c) : undefined;
-    return c.html(resultsPage(viewer, form, found, { sources, reporting, notice: takeNotice(c) }));
+    return c.html(
+      resultsPage(viewer, form, found, {
+        sources: local ? [] : sources,
+        sites,
+        local,
+        reporting,
+        notice: takeNotice(c),
+      }),
+    );
   });
 
   // The answer has OpenSearch's format for suggestions, so that the browser's address bar can use it too.
@@ -69,7 +93,7 @@ export function addSearchRoutes(pages: WebApp, node: SearchRouteParts): void {
   pages.get('/copy', async (c) => {
     const { viewer } = c.var;
     const page = await node.searcher.page(c.req.query('url') ?? '', askerOf(c));
-    return c.html(copyPage(viewer, page, c.req.query('q') ?? ''));
+    return c.html(copyPage(viewer, page, c.req.query('q') ?? '', c.req.query('section')));
   });
 
   pages.get('/opensearch.xml', async (c) => {
@@ -87,6 +111,14 @@ export function addSearchRoutes(pages: WebApp, node: SearchRouteParts): void {
 `;
     return c.body(description.toString(), 200, { 'content-type': 'application/opensearchdescription+xml' });
   });
+}
+
+function offeredSites(hosts: string[]): string[] {
+  return [...new Set(hosts)].slice(0, MAX_OFFERED_SITES).sort();
+}
+
+function hostsOf({ results }: SearchAnswer): string[] {
+  return results.flatMap((result) => (!isForeign(result) && !result.private && URL.parse(result.url)?.host) || []);
 }
 
 function reportingOf(c: WebContext): ClickReporting {
@@ -110,7 +142,7 @@ async function find(
   node: SearchRouteParts,
   form: SearchForm,
   preferred: string | undefined,
-  asker: Asker,
+  asker: PageAsker,
 ): Promise<SearchOutcome> {
   const applies = preferred !== undefined && form.lang === undefined && !overridesLanguage(form.q);
   if (applies) {
@@ -126,7 +158,7 @@ async function find(
   return { answer, preferred, preference: applies ? 'unmatched' : undefined, empty };
 }
 
-async function search(node: SearchRouteParts, form: SearchForm, asker: Asker): Promise<SearchAnswer> {
+async function search(node: SearchRouteParts, form: SearchForm, asker: PageAsker): Promise<SearchAnswer> {
   const filters = filterText(form, node.world.clock.now());
   const answer = await node.metasearch.search({
     query: withFilters(form.q, filters),
@@ -143,7 +175,10 @@ async function search(node: SearchRouteParts, form: SearchForm, asker: Asker): P
   const [excluded, flags] = [answer.excluded, answer.flags].map((alternatives) =>
     alternatives?.map(({ text, instead }) => ({ text, instead: cut(instead) })),
   );
-  return { ...answer, suggestion: answer.suggestion && cut(answer.suggestion), excluded, flags };
+  // A private site lacks nothing for the partitions that other members hold.
+  const isWhole = asker.local && answer.reindexing === undefined;
+  const coverage = isWhole ? { ...answer.coverage, answered: answer.coverage.of } : answer.coverage;
+  return { ...answer, coverage, suggestion: answer.suggestion && cut(answer.suggestion), excluded, flags };
 }
 
 /** Whether there is nothing at all for this viewer to find. Peers are asked only if this node holds no page. */

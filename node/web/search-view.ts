@@ -1,8 +1,8 @@
-import { FORMATS, PAGE_TYPES } from '../../crawl/mod.js';
 import type { SearchAnswer } from '../search/coordinator/answer.js';
 import type { ClickReporting } from './click-links.js';
 import type { Viewer } from './context.js';
-import { hiddenFields, layout, logo, searchBox, selectField, tabs } from './layout.js';
+import { type FilterChoices, filtersView, isFiltered, languageName } from './filters-view.js';
+import { command, layout, logo, searchBox, tabs, warning } from './layout.js';
 import { count, displayUrl, type Html, html, type HtmlPart, pathTo } from './markup.js';
 import { meaningRemarks } from './meaning-view.js';
 import { partialWarning } from './partial-view.js';
@@ -28,17 +28,6 @@ const VIEW_NOTES: Record<string, string | undefined> = {
 };
 /** A suggestion that ends in a question mark gets no second one. */
 const QUESTION = /[?？؟]\s*$/;
-const TYPES = { '': 'Any type', ...Object.fromEntries(PAGE_TYPES.map((type) => [type, FORMATS[type].label])) };
-const PERIODS = { '': 'Any date', day: 'Past day', week: 'Past week', month: 'Past month', year: 'Past year' };
-const ORDERS = { '': 'Best first', date: 'Newest first' };
-const LANGUAGES =
-  'ar bg bn ca cs da de el en es et eu fa fi fr he hi hr hu is it ja ko lt lv ms nl no pl pt ro ru sk sl sq sr sv ta th tl tr uk ur vi zh';
-const languageNames = new Intl.DisplayNames('en', { type: 'language' });
-const OFFERED_LANGUAGES = Object.fromEntries(
-  LANGUAGES.split(' ')
-    .map((code) => [code, languageName(code)])
-    .sort(([, a], [, b]) => a.localeCompare(b, 'en')),
-) as Record<string, string>;
 
 export interface SearchOutcome {
   answer: SearchAnswer;
@@ -53,6 +42,10 @@ export interface SearchOutcome {
 export interface ResultsExtras {
   /** These name the sources that the viewer may ask. */
   sources: string[];
+  /** The Site filter offers these hosts. */
+  sites: string[];
+  /** Whether the search was kept from peers. Nothing on the page may then send its query to them. */
+  local: boolean;
   reporting?: ClickReporting;
   notice: HtmlPart;
 }
@@ -66,74 +59,54 @@ export function homePage(viewer: Viewer, empty: boolean): Html {
 }
 
 export function resultsPage(viewer: Viewer, form: SearchForm, found: SearchOutcome, extras: ResultsExtras): Html {
-  const { q, page: _, topic: __, ...kept } = form;
-  const { view = 'pages' } = form;
+  const { q, view = 'pages' } = form;
   const [, similarTo] = /^related:"?([^\s"]+)"?$/.exec(q) ?? [];
-  const views = (Object.keys(VIEW_NAMES) as (keyof typeof VIEW_NAMES)[]).map((each) => ({
-    href: searchPath(form, { view: each }),
-    text: VIEW_NAMES[each],
-    current: each === view,
-  }));
   const note = similarTo !== undefined && view === 'pages' ? `Pages like ${displayUrl(similarTo)}.` : VIEW_NOTES[view];
-  return layout(
-    { title: q, viewer, search: searchBox(q, kept) },
-    html`<h1 class="unseen">Results for ${q}</h1>
-      ${
-        found.empty
-          ? [sourcesSwitch(form, extras.sources), emptyIndex(viewer)]
-          : [
-              tabs('Views', views),
-              filters(form, found),
-              sourcesSwitch(form, extras.sources),
-              extras.notice,
-              summary(viewer, form, found.answer),
-              sourceReports(form, found.answer),
-              remarks(form, found),
-              note && found.answer.total > 0 && html`<p class="quiet">${note}</p>`,
-              topicsView(form, found.answer),
-              results(viewer, form, found.answer, extras),
-              paging(form, found.answer),
-            ]
-      }`,
+  return searchPage(
+    viewer,
+    form,
+    found.empty
+      ? [sourcesSwitch(form, extras.sources), emptyIndex(viewer)]
+      : [
+          viewTabs(form),
+          filtersView(form, { sites: extras.sites, preferred: found.preferred }),
+          sourcesSwitch(form, extras.sources),
+          extras.notice,
+          summary(form, found.answer, viewer.operator && !extras.local),
+          extras.local && html`<p class="quiet">This site is private, so the search has not left this node.</p>`,
+          sourceReports(form, found.answer),
+          remarks(form, found),
+          note && found.answer.total > 0 && html`<p class="quiet">${note}</p>`,
+          topicsView(form, found.answer),
+          results(viewer, form, found.answer, extras),
+          paging(form, found.answer),
+        ],
   );
 }
 
-function languageName(code: string): string {
-  return languageNames.of(code) ?? code;
+/** Shows a search that was refused with its whole form, so that it can be corrected. */
+export function refusedPage(viewer: Viewer, form: SearchForm, choices: FilterChoices, message?: string): Html {
+  return searchPage(viewer, form, [viewTabs(form), filtersView(form, choices), message && warning(message)]);
 }
 
-function isFiltered({ site, lang, type, period }: SearchForm): boolean {
-  return (site ?? type ?? period) !== undefined || (lang ?? ANY_LANGUAGE) !== ANY_LANGUAGE;
+function searchPage(viewer: Viewer, { q, view }: SearchForm, content: HtmlPart): Html {
+  return layout(
+    { title: q, viewer, search: searchBox(q, { view }) },
+    html`<h1 class="unseen">Results for ${q}</h1>
+      ${content}`,
+  );
 }
 
-function filters(form: SearchForm, { preferred }: SearchOutcome): Html {
-  const { q, view, sources, site, lang = '', type = '', period = '', sort = '' } = form;
-  const languages = {
-    ...(preferred === undefined
-      ? { '': 'Any language' }
-      : { '': `${languageName(preferred)} (preferred)`, [ANY_LANGUAGE]: 'Any language' }),
-    ...OFFERED_LANGUAGES,
-    ...(lang !== '' && lang !== ANY_LANGUAGE && { [lang]: languageName(lang) }),
-  };
-  const isSet = isFiltered(form) || sort !== '';
-  return html`<details class="filters" ${isSet && 'open'}>
-    <summary>Filters</summary>
-    <form action="/" aria-label="Filters">
-      ${hiddenFields({ q, view, sources })}
-      <div class="field">
-        <label for="site">Site</label>
-        <input id="site" name="site" value="${site}" placeholder="example.org" autocapitalize="none" />
-      </div>
-      ${selectField('Language', 'lang', languages, lang)} ${selectField('Type', 'type', TYPES, type)}
-      ${selectField('Date', 'period', PERIODS, period)} ${selectField('Order', 'sort', ORDERS, sort)}
-      <div class="buttons">
-        <button>Apply</button> ${isSet && html`<a href="${searchPath({ q, view }, {})}">Clear</a>`}
-      </div>
-    </form>
-  </details>`;
+function viewTabs(form: SearchForm): Html {
+  const views = (Object.keys(VIEW_NAMES) as (keyof typeof VIEW_NAMES)[]).map((each) => ({
+    href: searchPath(form, { view: each }),
+    text: VIEW_NAMES[each],
+    current: each === (form.view ?? 'pages'),
+  }));
+  return tabs('Views', views);
 }
 
-function summary({ operator }: Viewer, form: SearchForm, answer: SearchAnswer): Html {
+function summary(form: SearchForm, answer: SearchAnswer, linksToRounds: boolean): Html {
   const { query, total, totalIsExact, cost, explain } = answer;
   const answered = explain?.peersAnswered === cost.peers ? '' : `${explain?.peersAnswered} of `;
   const found = `${totalIsExact ? '' : 'About '}${count(total, form.view === 'images' ? 'picture' : 'page')}`;
@@ -141,7 +114,7 @@ function summary({ operator }: Viewer, form: SearchForm, answer: SearchAnswer): 
   const time = `${cost.ms < 10 ? cost.ms.toFixed(1) : Math.round(cost.ms)} ms`;
   const line = html`${who} in <span class="unbroken">${time}</span>`;
   return html`<p class="summary quiet">
-    ${found} · ${operator ? html`<a href="${pathTo('/operator/query', { q: query })}">${line}</a>` : line}
+    ${found} · ${linksToRounds ? html`<a href="${pathTo('/operator/query', { q: query })}">${line}</a>` : line}
   </p>`;
 }
 
@@ -231,7 +204,7 @@ function emptyIndex(viewer: Viewer): Html {
   return html`<section class="card">
     <h2>No shared page is indexed yet</h2>
     <p>rookery searches the sites that you and your peers add. Start with one that you read often:</p>
-    <pre><code>rookery crawl https://example.org/</code></pre>
+    <pre>${command(viewer, 'crawl https://example.org/')}</pre>
     <p>Or <a href="/operator">sign in</a>, to add sites here and to find your private pages.</p>
   </section>`;
 }

@@ -2,7 +2,7 @@ import type { Click } from '../clicks/click-history.js';
 import { withoutTypedPasswords } from '../crawling/address.js';
 import type { SourceInfo } from '../sources/registry.js';
 import type { FormFields, Viewer } from './context.js';
-import { hiddenFields, operatorForm } from './layout.js';
+import { command, hiddenFields, operatorForm } from './layout.js';
 import { displayUrl, externalLink, figure, type Html, html, preformatted } from './markup.js';
 
 const MAX_CLICKS_SHOWN = 100;
@@ -93,6 +93,6 @@ export function clicksCard(viewer: Viewer, learning: boolean, clicks: Click[]): 
     <ul class="rows">
       ${rows}
     </ul>
-    ${unlisted > 0 && html`<p class="quiet">And ${figure(unlisted)} more, which <code>rookery clicks</code> lists.</p>`}
+    ${unlisted > 0 && html`<p class="quiet">And ${figure(unlisted)} more, which ${command(viewer, 'clicks')} lists.</p>`}
   </section>`;
 }

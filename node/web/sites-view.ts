@@ -5,8 +5,8 @@ import { NodeError } from '../runtime/errors.js';
 import { pagesOverTime } from './charts.js';
 import type { FormFields, Viewer } from './context.js';
 import type { PageCountSample } from './history.js';
-import { jobAccountView } from './job-account-view.js';
-import { hiddenFields, operatorForm, selectField, warning } from './layout.js';
+import { jobView } from './job-view.js';
+import { command, hiddenFields, operatorForm, selectField, warning } from './layout.js';
 import {
   count,
   displayUrl,
@@ -16,7 +16,6 @@ import {
   html,
   type HtmlPart,
   pathTo,
-  shortId,
   withUnbrokenFlags,
 } from './markup.js';
 
@@ -29,11 +28,6 @@ const SCOPE_NAMES = {
   host: 'The whole host',
   domain: 'With subdomains',
   web: 'Wherever links lead',
-};
-const SHARING: Record<JobStatus['sharing'], string> = {
-  shared: 'shared with the swarm',
-  private: 'private to this node',
-  mixed: 'shared, but for non-public addresses',
 };
 
 interface SitesOverview {
@@ -59,7 +53,7 @@ export function sitesView(viewer: Viewer, { self, jobs, samples, blocked, explan
           ${ordered.slice(0, MAX_JOBS_SHOWN).map((job) => jobView(viewer, job, self))}
         </ul>
         ${jobs.length === 0 && html`<p class="quiet">None yet. A site that you add shows its progress here.</p>`}
-        ${more(jobs.length - MAX_JOBS_SHOWN, 'rookery jobs')}
+        ${more(jobs.length - MAX_JOBS_SHOWN, command(viewer, 'jobs'))}
       </section>
     </div>
     <div>
@@ -69,11 +63,18 @@ export function sitesView(viewer: Viewer, { self, jobs, samples, blocked, explan
       </section>
       <section class="card" id="why">
         <h2>Is a page indexed?</h2>
-        <form class="line" action="/operator#why">
+        <form class="line" action="/operator#why" autocomplete="off">
           ${addressInput('url', 'URL to look up', 'https://example.org/page', fields)}
           <button>Look up</button>
         </form>
         ${explanation && explanationView(explanation)}
+      </section>
+      <section class="card" id="remove">
+        <h2>Remove a site</h2>
+        <p class="quiet">Give a host or one of its folders, whether it was crawled or imported. You are asked first.</p>
+        <form class="line" action="/operator/remove">
+          ${addressInput('site', 'Site to remove', 'example.org/old/', fields)}<button>Remove</button>
+        </form>
       </section>
       <section class="card" id="blocked">
         <h2>Blocked hosts</h2>
@@ -81,11 +82,13 @@ export function sitesView(viewer: Viewer, { self, jobs, samples, blocked, explan
           This node neither shows, crawls nor holds them. Pages that no other node has are kept hidden, and come back
           when you unblock their host.
         </p>
-        ${operatorForm(viewer, 'block', html`${addressInput('host', 'Host to block', 'example.org', fields)}<button>Block</button>`, 'line')}
+        <form class="line" action="/operator/block">
+          ${addressInput('host', 'Host to block', 'example.org', fields)}<button>Block</button>
+        </form>
         <ul class="rows">
           ${blocked.slice(0, MAX_BLOCKED_SHOWN).map((host) => blockedView(viewer, host))}
         </ul>
-        ${more(blocked.length - MAX_BLOCKED_SHOWN, 'rookery block')}
+        ${more(blocked.length - MAX_BLOCKED_SHOWN, command(viewer, 'block'))}
       </section>
     </div>
   </div>`;
@@ -147,53 +150,18 @@ function addressInput(name: string, label: string, example: string, fields: Form
   />`;
 }
 
-function more(amount: number, command: string): HtmlPart {
-  return amount > 0 && html`<p class="quiet">And ${figure(amount)} more, which <code>${command}</code> lists.</p>`;
-}
-
-function jobView(viewer: Viewer, job: JobStatus, self: string): Html {
-  const { id, state, seeds, covers, fetched, pages, queued, skipped, failed, waiting } = job;
-  // Only a job's owner knows its seeds.
-  const name = seeds.length === 0 ? (covers[0] ?? id) : displayUrl(seeds[0].url);
-  const tally = Object.entries({ queued, skipped, failed }).filter(([, amount]) => amount > 0);
-  const shownState = job.failure ? 'failed' : state;
-  const control = (action: string, label: string): Html =>
-    html`<button name="action" value="${action}" aria-label="${label} ${name}">${label}</button>`;
-  const controls = html`${hiddenFields({ id })}
-  ${state === 'paused' ? control('resume', 'Resume') : control('pause', 'Pause')} ${control('cancel', 'Cancel')}`;
-  const isOpen = state === 'running' || state === 'paused';
-  return html`<li id="job-${id}">
-    <div class="line">
-      <h3>${name}${seeds.length > 1 && ` and ${figure(seeds.length - 1)} more`}</h3>
-      <span class="tag ${shownState}">${shownState}</span>
-    </div>
-    <progress
-      value="${fetched}"
-      max="${Math.max(1, fetched + queued)}"
-      aria-label="Fetched of ${name}"
-      ${!isOpen && 'hidden'}
-    ></progress>
-    <div class="line">
-      <p>
-        <b>${count(pages, 'page')}</b>${tally.map(([word, amount]) => `, ${figure(amount)} ${word}`).join('')}
-        <span class="quiet"
-          >· ${SHARING[job.sharing]}${job.owner !== self && ` · started by ${shortId(job.owner)}`}</span
-        >
-      </p>
-      ${isOpen && job.owner === self && operatorForm(viewer, 'job', controls, 'buttons')}
-    </div>
-    ${waiting && !job.failure && html`<p class="quiet">Waiting: ${withUnbrokenFlags(waiting)}</p>`}
-    ${jobAccountView(job)}
-  </li>`;
+function more(amount: number, lister: Html): HtmlPart {
+  return amount > 0 && html`<p class="quiet">And ${figure(amount)} more, which ${lister} lists.</p>`;
 }
 
 function blockedView(viewer: Viewer, host: string): Html {
   const button = html`${hiddenFields({ host })}<button aria-label="Unblock ${host}">Unblock</button>`;
-  const erase = html`${hiddenFields({ host })}<button>Delete the hidden pages of ${host} for good</button>`;
+  const erase = html`${hiddenFields({ host })}<button>Delete for good</button>`;
   return html`<li>
     <div class="line"><span>${host}</span>${operatorForm(viewer, 'unblock', button, 'buttons')}</div>
     <details>
       <summary class="quiet">Delete its pages</summary>
+      <p class="quiet">The hidden pages of ${host} will not come back when you unblock it.</p>
       ${operatorForm(viewer, 'erase', erase, 'buttons')}
     </details>
   </li>`;
@@ -201,18 +169,25 @@ function blockedView(viewer: Viewer, host: string): Html {
 
 function explanationView(found: UrlExplanation | NodeError): Html {
   if (found instanceof NodeError) return warning(found.message);
-  const { url, indexed, reason, standing, aliasOf } = found;
+  const { url, indexed, reason, aliasOf } = found;
   return html`<p>
       <span class="tag ${indexed ? 'finished' : 'paused'}">${indexed ? 'indexed' : 'not indexed'}</span>
       ${found.private && html`<span class="tag">private</span>`} ${withUnbrokenFlags(reason)}
     </p>
-    ${indexed && html`<p><a href="${pathTo('/copy', { url })}">Stored copy</a></p>`}
+    ${indexed && html`<p><a href="${pathTo('/copy', { url })}">Stored copy</a> · <a href="${pathTo('/operator/remove', { url })}">Remove this page</a></p>`}
     ${aliasOf && html`<p><a href="${pathTo('/operator', { url: aliasOf })}#why">Look up ${displayUrl(aliasOf)}</a></p>`}
-    ${
-      standing &&
-      html`<p class="quiet">PageRank ${standing.rank.toFixed(2)}, linked from ${count(standing.inLinks, 'page')}.</p>
-        <ul class="quiet">
-          ${standing.best.map((source) => html`<li>${externalLink(source.url, displayUrl(source.url))}</li>`)}
-        </ul>`
-    }`;
+    ${linksView(found)}`;
+}
+
+function linksView({ standing, counting }: UrlExplanation): HtmlPart {
+  if (standing === undefined) return undefined;
+  const { rank, inLinks, best } = standing;
+  if (counting === 'links' && inLinks === 0) return html`<p class="quiet">Links to it are still being counted.</p>`;
+  return html`<p class="quiet">
+      It is linked from ${count(inLinks, 'page')}, and its PageRank is ${rank.toFixed(2)}.
+      ${counting && 'Links are still being counted, so these figures may change.'}
+    </p>
+    <ul class="quiet">
+      ${best.map((source) => html`<li>${externalLink(source.url, displayUrl(source.url))}</li>`)}
+    </ul>`;
 }

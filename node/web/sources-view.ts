@@ -1,20 +1,29 @@
 import type { SearchAnswer, SearchResult } from '../search/coordinator/answer.js';
 import { OWN_LIST } from '../sources/registry.js';
 import type { Viewer } from './context.js';
-import { hiddenFields, operatorForm } from './layout.js';
+import { hiddenFields, operatorForm, SEARCH_FORM_ID } from './layout.js';
 import { count, displayUrl, type Html, html, type HtmlPart, sentence } from './markup.js';
 import { type SearchForm, searchPath } from './search-form.js';
 
 /** `names` are the sources that the viewer may ask. Without any, there is no switch. */
 export function sourcesSwitch(form: SearchForm, names: string[]): HtmlPart {
   if (names.length === 0 || (form.view ?? 'pages') !== 'pages') return undefined;
-  const { page: _, topic: __, sources, ...kept } = form;
-  // It is a form and not a link, so that nothing that follows or preloads links sends the query out.
-  return html`<form class="sources quiet" action="/">
-    ${hiddenFields({ ...kept, sources: sources ? undefined : 'on' })}
-    <button role="switch" aria-checked="${String(sources !== undefined)}">Other engines</button>
+  const { sources } = form;
+  // It is a button and not a link, so that nothing that follows or preloads links sends the query out. Its value comes
+  // before that of the hidden field, and the first one counts.
+  return html`<p class="sources quiet">
+    <button
+      form="${SEARCH_FORM_ID}"
+      name="sources"
+      value="${sources ? '' : 'on'}"
+      role="switch"
+      aria-checked="${String(sources !== undefined)}"
+    >
+      Other engines
+    </button>
+    ${sources && html`<input form="${SEARCH_FORM_ID}" type="hidden" name="sources" value="on" />`}
     ${sources ? 'Your queries also go to' : 'Turn this on to send the query to'} ${names.join(', ')}.
-  </form>`;
+  </p>`;
 }
 
 /** While a source is still being waited for, the page's script follows the link, and shows the fused list. */

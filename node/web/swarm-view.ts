@@ -58,9 +58,10 @@ export function swarmView(
   const state = settled ? 'Settled' : `Waiting for: ${[...pending, ...absent].join(', ') || 'changes just made'}`;
   return html`<section class="card" id="partitions" data-live>
       <h2>Partitions</h2>
-      <p>
-        ${count(pages.swarm, 'shared page')} on ${count(members, 'member')}. ${state}.
-        <span class="quiet">Layout ${layout}${routing && ' with routing'}, ${count(replicas, 'replica')}.</span>
+      <p>${count(pages.swarm, 'shared page')} on ${count(members, 'member')}. ${state}.</p>
+      <p class="quiet">
+        The shared pages are split into ${partitions.length} partitions, and each is kept by up to
+        ${count(replicas, 'member')}. The index has the ${layout} layout${routing && ', with routing'}.
       </p>
       ${
         reindexing &&
@@ -86,7 +87,7 @@ export function swarmView(
           ${peers.map((peer) => memberView(peer, partitions.length, outdated.includes(peer.peerId)))}
         </tbody>
       </table>
-      ${status.suspects.map(suspectView)}
+      ${status.suspects.map((suspect) => suspectView(viewer, suspect))}
     </section>
     <section class="card" id="invite">
       <h2>Invite a friend</h2>
@@ -112,7 +113,7 @@ function memberView(
   const known = (amount: number | undefined): string => (amount === undefined ? '?' : figure(amount));
   return html`<tr>
     <th scope="row">
-      ${name && html`<bdi>${name}</bdi>`} <code title="${peerId}">${shortId(peerId)}</code>
+      ${name && html`<bdi>${name}</bdi>`} <code class="unbroken" title="${peerId}">${shortId(peerId)}</code>
       <span class="quiet">${self && state === 'up' ? 'this node' : state}</span>
       ${outdated && html`<span class="tag paused">must upgrade</span>`}
     </th>

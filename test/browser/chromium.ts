@@ -14,17 +14,21 @@ const MISSING = 'there is no chromium on PATH; install it, or name one in ROOKER
 
 /** Nothing here measures speed; this only ends a wait that would never be over. */
 export const PATIENCE = { timeout: 60_000 };
+/** The browser finds this name on loopback, and no other name at all. */
+export const PUBLIC_NAME = 'search.test';
 export const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
 
 let browser: Promise<Browser> | undefined;
 afterAll(async () => (await browser)?.close());
 
-export function browserTest(name: string, run: () => Promise<void>): void {
+/** `lack` names anything else that the test needs and this machine does not have. */
+export function browserTest(name: string, run: () => Promise<void>, lack?: string): void {
   test(name, { timeout: 600_000 }, ({ skip }) => {
-    if (EXECUTABLE !== undefined) return run();
+    const missing = EXECUTABLE === undefined ? MISSING : lack;
+    if (missing === undefined) return run();
     // The usual reporter shows neither the names of skipped tests nor their reasons.
-    process.stderr.write(`Skipped "${name}": ${MISSING}\n`);
-    return skip(MISSING);
+    process.stderr.write(`Skipped "${name}": ${missing}\n`);
+    return skip(missing);
   });
 }
 
@@ -35,7 +39,11 @@ export function browserTest(name: string, run: () => Promise<void>): void {
 export async function openPage(origins: string[], options: BrowserContextOptions = {}) {
   browser ??= chromium.launch({
     executablePath: EXECUTABLE,
-    args: ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+    args: [
+      '--disable-gpu',
+      '--disable-quic',
+      `--host-resolver-rules=MAP ${PUBLIC_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
+    ],
   });
   const context = await (await browser).newContext({ baseURL: origins[0], ...options });
   context.setDefaultTimeout(PATIENCE.timeout);
@@ -67,7 +75,7 @@ export async function expectUsable(page: Page): Promise<void> {
   const { violations } = await page.evaluate<axe.AxeResults>(
     `axe.run({ resultTypes: ['violations'], preload: false })`,
   );
-  expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`)).toEqual([]);
+  expect(violations.map(({ id, nodes }) => `${page.url()} ${id}: ${nodes[0].html}`)).toEqual([]);
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(page.viewportSize()!.width);
 }
 

@@ -90,7 +90,7 @@ browserTest('from an empty node through a crawl to searching, filtering and pagi
   expect(await page.locator('.summary').innerText()).toMatch(/^27 pages · this node answered alone in [\d.]+ ms$/);
   expect(new Set(await page.locator('mark').allInnerTexts())).toEqual(new Set(['orchard']));
   await page.getByText('Why this result').first().click();
-  expect(await page.getByRole('table').innerText()).toMatch(/orchard\s+body ×1[^]*Score/);
+  expect(await page.getByRole('table').innerText()).toMatch(/orchard: once in its text[^]*Score/);
   await expectUsable(page);
 
   const listed = async (options: string) => {
@@ -198,6 +198,7 @@ browserTest('all of it works without JavaScript', async () => {
   await follow(page, 'Operator');
   await page.getByLabel('Host to block').fill('example.org');
   await press(page, 'Block');
+  await press(page, 'Block example.org');
   await visit(page, '/?q=orchard&site=example.org');
   expect(await mainText(page)).toMatch(/No shared page is indexed yet[^]*sign in/);
   await page.goBack();
@@ -258,7 +259,7 @@ browserTest("the swarm's pictures show its rounds and its losses, and the invita
   await visit(page, '/?q=walnut');
   expect(await mainText(page)).toContain('pages · 1 peer answered in');
   await go(page, () => page.locator('.summary a').click());
-  expect(await page.locator('#rounds').innerText()).toMatch(/[1-9] rounds, 1 peer[^]*statistics\s+1[^]*top-k/);
+  expect(await page.locator('#rounds').innerText()).toMatch(/[1-9] rounds to 1 peer[^]*statistics[a-z ]+\s+1[^]*top-k/);
   await expectUsable(page);
 
   await follow(page, 'Swarm');

@@ -61,7 +61,7 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
           words: z.array(
             z.object({ word: z.string(), score, fields: z.record(z.string(), z.object({ count: z.number(), score })) }),
           ),
-          adjustments: z.array(z.object({ name: z.string(), score })),
+          adjustments: z.array(z.object({ name: z.string(), score, reason: z.string().optional() })),
         })
         .optional(),
     }),
@@ -88,6 +88,7 @@ const SEARCH_ANSWER: z.ZodType<SearchAnswer> = z.object({
     .object({
       query: z.string(),
       peersAnswered: count,
+      matches: count,
       steps: strings,
       phases: z.array(z.object({ name: z.string(), ...traffic })),
     })

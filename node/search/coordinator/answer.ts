@@ -96,8 +96,8 @@ export interface SearchResult {
   topic?: number;
   /** The operator's earlier clicks have raised this result. */
   chosen?: true;
-  /** The score is the sum of its words' scores and its adjustments. */
-  explain?: { words: WordScore[]; adjustments: { name: string; score: number }[] };
+  /** The score is the sum of its words' scores and its adjustments. A `reason` is in words for people. */
+  explain?: { words: WordScore[]; adjustments: { name: string; score: number; reason?: string }[] };
 }
 
 export type ResultPassage = Pick<SearchResult, 'snippet' | 'highlights' | 'code' | 'section'>;
@@ -191,6 +191,8 @@ export interface SearchAnswer extends QueryReading {
     query: string;
     /** Counts the peers that were asked and answered. */
     peersAnswered: number;
+    /** Counts the pages that the words match, before any is left out or added. It is an estimate if `total` is. */
+    matches: number;
     /** Each step describes one round of the query plan. */
     steps: string[];
     phases: { name: string; rounds: number; peers: number; bytes: number }[];

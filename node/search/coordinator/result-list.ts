@@ -59,6 +59,8 @@ export interface ResultList {
   complete: boolean;
   /** This estimates how many more results there are. */
   beyond: number;
+  /** This estimates how many pages the words match. */
+  matches: number;
   runs: PlanResult[];
 }
 
@@ -117,7 +119,8 @@ export class ResultLister {
       if (results.length >= wanted || stage.exhausted || depth === MAX_HITS) {
         const joined = head.filter((result) => !isAmong(stage.found, result)).length;
         const beyond = stage.exhausted ? 0 : Math.max(0, stage.matches - stage.found.length - joined);
-        return { results, complete: stage.exhausted, beyond, runs: this.runs };
+        const matches = stage.exhausted ? stage.found.length : stage.matches;
+        return { results, complete: stage.exhausted, beyond, matches, runs: this.runs };
       }
       depth = Math.min(MAX_HITS, depth * 3);
     }
@@ -149,7 +152,7 @@ export class ResultLister {
       .sort(compareCandidates)
       .slice(0, 2 * RERANK_WINDOW);
     const results = withoutDuplicates(await this.candidates(best));
-    return { results, complete: true, beyond: 0, runs: this.runs };
+    return { results, complete: true, beyond: 0, matches: results.length, runs: this.runs };
   }
 
   /** An order by date cannot rank a page lower for a word that it lacks, so under `auto` those with all words come first. */
@@ -169,7 +172,8 @@ export class ResultLister {
 
   private async top(match: MatchMode, depth: number, tier: number): Promise<FirstStage> {
     const runs = await Promise.all(this.retrievals.map((from) => from.top(match, depth)));
-    this.runs.push({ ...runs[0], steps: stepsOf(this.retrievals, runs) });
+    const aim = `for the best ${depth} pages with ${match} of the words`;
+    this.runs.push({ ...runs[0], steps: stepsOf(this.retrievals, runs).map((step) => `${aim}, ${step}`) });
     const found = runs.flatMap(({ ranking }, i) => ranking.hits.map((hit) => foundIn(this.retrievals[i], hit, tier)));
     return {
       found: found.sort(compareCandidates).slice(0, depth),
@@ -313,7 +317,7 @@ export function idsFrom(retrieval: Retrieval, pages: RetrievedPage[]): PageId[] 
 function stepsOf(retrievals: Retrieval[], [shared, ...own]: PlanResult[]): string[] {
   const ownSteps = own.flatMap(({ ranking: { hits } }, i) => {
     const pages = retrievals[i + 1].corpus.private ? "this node's private pages" : 'the pages that wait to be sent';
-    return hits.length === 0 ? [] : `searched ${pages}: ${counted(hits.length, 'hit')}`;
+    return hits.length === 0 ? [] : `searched ${pages}: ${counted(hits.length, 'candidate')}`;
   });
   const hasOnlyOwn = ownSteps.length > 0 && shared.ranking.hits.length === 0;
   return [...(hasOnlyOwn ? ['searched the shared pages: none matches'] : shared.steps), ...ownSteps];

@@ -1,4 +1,4 @@
-import { explainScore, lackedWords, type PageId, SCORE_UNIT, snippet } from '../../../index/mod.js';
+import { adjustmentReason, explainScore, lackedWords, type PageId, SCORE_UNIT, snippet } from '../../../index/mod.js';
 import { type OpenRecord, type PassageSection, RecordKind } from '../../../protocol/mod.js';
 import { NodeError } from '../../runtime/errors.js';
 import type { Passage } from '../shard-server/passage.js';
@@ -166,7 +166,11 @@ function explanation({ from, evidence, adjustments }: RankedPage): SearchResult[
         fields.map(({ field, count, score: part }) => [field, { count, score: shownScore(part * from.scale) }]),
       ),
     })),
-    adjustments: adjustments.map(({ name, score }) => ({ name, score: shownScore(score) })),
+    adjustments: adjustments.map(({ name, score }) => ({
+      name,
+      score: shownScore(score),
+      reason: adjustmentReason(name),
+    })),
   };
 }
 

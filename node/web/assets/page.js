@@ -136,8 +136,9 @@ function addCompletion(input) {
   input.addEventListener('keydown', (event) => {
     if (list.hidden || event.isComposing || !['ArrowDown', 'ArrowUp', 'Escape'].includes(event.key)) return;
     event.preventDefault();
-    if (event.key === 'Escape') close();
-    else step(event.key === 'ArrowDown' ? 1 : -1);
+    if (event.key !== 'Escape') return step(event.key === 'ArrowDown' ? 1 : -1);
+    input.value = typed;
+    close();
   });
   input.addEventListener('blur', close);
   // The box keeps the focus, or the list would close before the click.
@@ -156,6 +157,18 @@ function addCompletion(input) {
 }
 
 /**
+ * Keeps empty filters out of the address. Back may bring a page out of the browser's cache as it was left, with values
+ * in the form that its results do not belong to, so the form is then reset.
+ * @param {HTMLFormElement} form
+ */
+function keepInStep(form) {
+  form.addEventListener('formdata', ({ formData }) => {
+    for (const name of new Set(formData.keys())) if (formData.get(name) === '') formData.delete(name);
+  });
+  addEventListener('pageshow', ({ persisted }) => persisted && form.reset());
+}
+
+/**
  * Changes only what differs, so that focus and a click under way survive.
  * @param {Element} shown
  * @param {Element} fresh
@@ -164,6 +177,7 @@ function renew(shown, fresh) {
   if (shown.isEqualNode(fresh)) return;
   const isSame = shown.nodeName === fresh.nodeName && shown.nodeType === Node.ELEMENT_NODE;
   if (!isSame || shown.getAttribute('id') !== fresh.getAttribute('id')) return shown.replaceWith(fresh);
+  if (shown instanceof HTMLDetailsElement) fresh.open = shown.open;
   for (const name of shown.getAttributeNames()) if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
   for (const { name, value } of fresh.attributes) shown.setAttribute(name, value);
   const [before, after] = [[...shown.childNodes], [...fresh.childNodes]];
@@ -236,6 +250,7 @@ if (loading !== null) {
 }
 if (document.body.dataset.signedIn !== undefined) followSignOut();
 document.querySelectorAll('.search [name=q]').forEach(addCompletion);
+document.querySelectorAll('form.search').forEach(keepInStep);
 document.querySelectorAll('[data-copy]').forEach(addCopying);
 if (document.body.dataset.source !== undefined) void keepLive();
 for (const type of ['click', 'auxclick']) addEventListener(type, reportClick);

@@ -1,20 +1,15 @@
-import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import type { CrawlRequest } from '../../../node/crawling/contract.js';
+import { noOpenssl, selfSigned } from '../../support/certificate.js';
 import { html, plain, redirect, type Route } from '../../support/site.js';
 import { settle, startSwarm, startTestNode } from '../../support/swarm.js';
 import { crawl, finished, serve, tree, until } from './support.js';
 
-const noOpenssl = spawnSync('openssl', ['version']).status !== 0;
-
 async function serveTls() {
-  const command =
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=own -addext subjectAltName=IP:127.0.0.1';
-  const key = execFileSync('openssl', command.split(' '), { stdio: 'pipe', encoding: 'utf8' });
-  const cert = key.slice(key.indexOf('-----BEGIN CERTIFICATE'));
+  const { key, cert } = selfSigned();
   const server = createServer({ key, cert }, (_, response) => response.end(html('sealed'))).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => server.close().closeAllConnections());

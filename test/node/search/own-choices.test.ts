@@ -34,8 +34,8 @@ test('private hits are explained, and their host is not sent when they crowd the
   await swarm.settle();
   const { explain } = await search('walnut', { private: true, explain: true });
   expect(explain?.steps).toEqual([
-    'searched the shared pages: none matches',
-    "searched this node's private pages: 50 hits",
+    'for the best 50 pages with any of the words, searched the shared pages: none matches',
+    "for the best 50 pages with any of the words, searched this node's private pages: 50 candidates",
   ]);
   expect([wasSent('walnut'), wasSent('big.test')]).toEqual([true, false]);
 });

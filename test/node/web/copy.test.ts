@@ -53,3 +53,25 @@ test('a page without blocks has a paragraph for each line', async () => {
   ]);
   expect(json).not.toHaveProperty('blocks');
 });
+
+test("the query's words are marked in every kind of block, and the first in the result's section is the target", async () => {
+  const { add, call } = await servePages(await startTestNode());
+  await add([copyOf(MANUAL)]);
+  const marks = async (parameters: string) => {
+    const { text } = await call(`/copy?url=https://example.org/kilns&${parameters}`);
+    return Array.from(text.matchAll(/<mark( id="match")?>(.*?)<\/mark>/g), ([, id, word]) => (id ? `#${word}` : word));
+  };
+  expect(await marks('q=firing')).toEqual(['#Fire', 'Firing', 'fire']);
+  expect(await marks('q=firing&section=load')).toEqual(['Fire', '#Firing', 'fire']);
+  expect(await marks('q=slowly&section=load')).toEqual(['#slowly', 'slowly']);
+  expect(await marks('q=kilns+glaze+wait+1063+patience')).toEqual([
+    '#Kilns',
+    'glaze',
+    'wait',
+    '1063',
+    'Patience',
+    'kiln',
+  ]);
+  expect(await marks('q=shel*+-door+site:example.org')).toEqual(['#shelves']);
+  expect(await marks(`q=${'a+'.repeat(5000)}`)).toEqual([]);
+});
