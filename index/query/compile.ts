@@ -3,6 +3,7 @@ import { isStopWord } from '../analysis/stop-words.js';
 import type { PageId } from '../model/partition.js';
 import type { Clause, Query, SearchField, Term, Word } from '../model/query.js';
 import { ANY_STEMMER, PART_WEIGHT, termKey, VARIANT_WEIGHT } from '../model/query.js';
+import type { VocabularyEntry } from '../model/mod.js';
 import { accentedTerms } from './accents.js';
 import { type CompoundSplit, joinedWord, MAX_COMPOUND_QUERY_WORDS } from './compounds.js';
 import { type Framing, FRAMING_WEIGHT, framingOf } from './framing.js';
@@ -24,7 +25,7 @@ export interface CompileOptions {
   /** Maps a bare word to the compounds that it begins or ends, each with its weight. */
   compounds?: ReadonlyMap<string, readonly Word[]>;
   /** The word at this offset of the query is still being typed, and also stands for these longer words. */
-  unfinished?: { start: number; words: readonly string[] };
+  unfinished?: { start: number; words: readonly VocabularyEntry[] };
   synonyms?: readonly SynonymSet[];
   /** These are the pages that each of `parsed.links` stands for, in that order. */
   linked?: readonly PageId[][];
@@ -41,6 +42,7 @@ export interface CompiledQuery extends Query {
 
 /** A query of more words than this is prose, in which a repeated word marks the topic and weighs more. */
 const PROSE_WORDS = 8;
+const MIN_COMPLETION_WEIGHT = 0.02;
 
 interface CompiledExpression {
   all: Clause;
@@ -208,7 +210,7 @@ class QueryCompiler {
     if (!this.excluding && !framing) others.push(...this.variants(typed, field));
     const { unfinished } = this.options;
     if (!this.excluding && !framing && typed.start === unfinished?.start) {
-      others.push(...this.expansions(unfinished.words, VARIANT_WEIGHT, field, termsOf(forms[0])));
+      others.push(...this.expansions(weighCompletions(forms[0], unfinished.words), field, termsOf(forms[0])));
     }
     others.push(...this.synonyms(typed, field));
     const asParts = pieces.length > 0 ? [this.allParts(typed, pieces, field)] : [];
@@ -279,16 +281,17 @@ class QueryCompiler {
   }
 
   private prefix(prefix: string, field?: SearchField): CompiledExpression {
-    const clause = combine('or', this.expansions(this.options.expansions?.get(prefix) ?? [], 1, field));
+    const words = (this.options.expansions?.get(prefix) ?? []).map((text) => ({ text, weight: 1 }));
+    const clause = combine('or', this.expansions(words, field));
     return field ? requirement(clause, [clause]) : { all: clause, any: clause, required: false, requiredWords: [] };
   }
 
   /** Returns a clause for each word that a prefix stands for, without the terms that the query has `already`. */
-  private expansions(texts: readonly string[], weight: number, field?: SearchField, already: Term[] = []): Clause[] {
+  private expansions(words: Pick<Word, 'text' | 'weight'>[], field?: SearchField, already: Term[] = []): Clause[] {
     // Forms of one word share a stem, which must score once.
     const covered = new Map(already.map(({ text, stemmers }) => [text, stemmers]));
     const choices: Clause[] = [];
-    for (const text of texts.slice(0, QUERY_LIMITS.expansions)) {
+    for (const { text, weight } of words.slice(0, QUERY_LIMITS.expansions)) {
       const terms = termsOf(text)
         .map((term) => ({ text: term.text, stemmers: (term.stemmers & ~(covered.get(term.text) ?? 0)) >>> 0 }))
         .filter(({ stemmers }) => stemmers !== 0);
@@ -336,6 +339,19 @@ class QueryCompiler {
     }
     return number;
   }
+}
+
+/**
+ * Weighs the words that an unfinished one may become by how likely each is. At equal weights, the rarest would score
+ * most, and a list of all of them would beat the page about the one that is meant.
+ */
+function weighCompletions(typed: string, words: readonly VocabularyEntry[]): Pick<Word, 'text' | 'weight'>[] {
+  const most = Math.max(...words.map(({ pages }) => pages));
+  const top = words.some(({ word }) => word === typed) ? VARIANT_WEIGHT : 1;
+  return words.map(({ word, pages }) => ({
+    text: word,
+    weight: Math.max(MIN_COMPLETION_WEIGHT, top * (pages / most) ** 2),
+  }));
 }
 
 function isVersion({ forms }: TypedWord): boolean {

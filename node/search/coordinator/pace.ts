@@ -27,7 +27,9 @@ const ORDINARY_UNKNOWN_WORDS = 3;
 const COSTLY_PATIENCE = 4;
 
 /** Tells whether a search may take many times the usual work. It does not parse the query, since that is work too. */
-export function isCostly({ query, offset = 0, limit = 0, view = 'pages' }: SearchRequest): boolean {
+export function isCostly({ query, offset = 0, limit = 0, view = 'pages', typing }: SearchRequest): boolean {
+  // An unfinished word is looked up as a prefix is.
+  if (typing) return true;
   if (query.length > ORDINARY_CHARACTERS || offset + limit > ORDINARY_DEPTH || view !== 'pages') return true;
   return /\S\*|\b(?:link|related):/i.test(query) || query.split(/[\s\p{P}]+/u).length > ORDINARY_WORDS;
 }

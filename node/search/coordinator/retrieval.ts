@@ -39,6 +39,7 @@ import {
   type SynonymSet,
   termKey,
   toImageQuery,
+  type VocabularyEntry,
   weigh,
   type WeightedQuery,
   type Word,
@@ -96,14 +97,18 @@ export class Retrieval {
         site && !isOnSite(site, link.url) ? new Map<PageId, number>() : linkedPages(corpus, plan, link),
       ),
     );
-    const expand = async (prefix: string): Promise<[string, string[]]> => {
+    const startingWith = async (prefix: string): Promise<VocabularyEntry[]> => {
       const found = await (site ? sitePrefixes(corpus, site, prefix) : lookUp([corpus], 'prefixes', { prefix }));
-      return [prefix, found.slice(0, QUERY_LIMITS.expansions).map(({ word }) => word)];
+      return found.slice(0, QUERY_LIMITS.expansions);
     };
+    const expand = async (prefix: string): Promise<[string, string[]]> => [
+      prefix,
+      (await startingWith(prefix)).map(({ word }) => word),
+    ];
     const expansions = new Map(await Promise.all(parsed.prefixes.map(expand)));
     const last = question.typing ? lastWord(parsed.text) : undefined;
     const unfinished =
-      last && last.word.length >= MIN_UNFINISHED_LENGTH ? { ...last, words: (await expand(last.word))[1] } : undefined;
+      last && last.word.length >= MIN_UNFINISHED_LENGTH ? { ...last, words: await startingWith(last.word) } : undefined;
     // Stemming is most of the work of compiling, and its results are cached.
     const forms = [...formsOf(parsed), ...[...expansions.values()].flat()];
     await corpus.pace.inSteps(forms, STEMS_PER_STEP, (some) => some.map(wordOf));
