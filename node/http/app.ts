@@ -12,7 +12,7 @@ import type { Node } from '../assembly/node.js';
 import { NodeError } from '../runtime/errors.js';
 import type { WebApp } from '../web/context.js';
 import { PageHistory } from '../web/history.js';
-import { checkSender, isOperator, offers } from './guards.js';
+import { checkPath, checkSender, isOperator, offers } from './guards.js';
 import { countRequests } from './metrics.js';
 import { addSiteSearch } from './site-search.js';
 import { sendEvents, sendFile, sendJson } from './streaming.js';
@@ -48,10 +48,11 @@ export function createApp({ node, token, anyHost, sites = [], metricsToken, supe
   const { log } = node.world;
 
   app.use((c, next) => {
-    const { outgoing } = c.env;
+    const { incoming, outgoing } = c.env;
     outgoing.setHeader('x-content-type-options', 'nosniff');
     outgoing.setHeader('referrer-policy', 'no-referrer');
     outgoing.setHeader('cache-control', 'no-store');
+    checkPath(incoming.url);
     return next();
   });
   // The counting comes first, so that it sees every request.

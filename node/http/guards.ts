@@ -16,6 +16,13 @@ export function checkSender(host: string | undefined, origin: string | undefined
   }
 }
 
+/** Refuses a path that a proxy may read as another. One that passes on only some paths could be led round otherwise. */
+export function checkPath(target = ''): void {
+  if (/[\\#]|\/(?:\.|%2e){1,2}(?:\/|$)/i.test(target.split('?')[0])) {
+    throw new NodeError('bad-request', 'the path has a dot segment, a backslash or a #; send it in its normal form');
+  }
+}
+
 /** A wrong token is refused even where none is needed, so that nobody mistakes public results for all. */
 export function isOperator(authorization: string | undefined, token: string): boolean {
   if (bearerOf(authorization) === undefined) return false;

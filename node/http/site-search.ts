@@ -50,6 +50,10 @@ export function addSiteSearch(app: App, searcher: Searcher, sites: readonly URL[
     return c.json(await searchSite(searcher, site, { query: q, ...range, ...box, signal: clientGone(c.env.outgoing) }));
   });
 
+  app.all('/site-search/*', () => {
+    throw new NodeError('not-found', 'there is no such route for this method; the script is /site-search/search.js');
+  });
+
   // Any other caller of these two goes on to the guards and the usual routes.
   const callerOf = (c: Context): URL | undefined => siteOf(sites, c.req.header('origin'), c.req.query('from'));
   app.get('/api/v1/search', async (c, next) => {

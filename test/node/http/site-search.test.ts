@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
-import { request } from 'undici';
-import { expect, test } from 'vitest';
+import { Client, request } from 'undici';
+import { expect, onTestFinished, test } from 'vitest';
 import { ROUTES } from '../../../node/api/routes/mod.js';
 import type { Node } from '../../../node/assembly/node.js';
 import { parseSite } from '../../../node/http/site-access.js';
@@ -180,6 +180,26 @@ test('all else stays shut to the site, and all to other origins, behind a proxy 
   expect(gzipSync(script.text).length).toBeLessThan(20_000);
 });
 
+test('no path that a proxy may take for one under /site-search/ leads out of it', async () => {
+  const { url } = await serveApiAt(await startTestNode(), '127.0.0.1:0', { sites: [new URL(SITE)] });
+  const client = new Client(url);
+  onTestFinished(() => client.destroy());
+  const statuses = {
+    // nginx decodes the slashes before it matches a path, and passes it on as it was written.
+    '/x%2f..%2fsite-search%2fa/../api/v1/status': 400,
+    '/site-search/../api/v1/status': 400,
+    '/site-search/%2E%2e/api/v1/status': 400,
+    '/site-search/..\\api/v1/status': 400,
+    '/api/v1/status#%2f..%2f..%2f..%2fsite-search%2f': 400,
+    '/site-search/..%2fapi/v1/status': 404,
+    '/site-search/': 404,
+  };
+  for (const [path, status] of Object.entries(statuses)) {
+    const { statusCode, body } = await client.request({ method: 'GET', path });
+    expect([statusCode, await body.json()], path).toMatchObject([status, { error: {} }]);
+  }
+});
+
 test("an unfinished word finds the site's page, however many commoner words other sites have", async () => {
   const letters = 'bcdfghjklm'.split('');
   const text = letters.flatMap((a) => letters.map((b) => `pra${a}o${b}`)).join(' ');
@@ -188,6 +208,24 @@ test("an unfinished word finds the site's page, however many commoner words othe
   const { urls, call } = await serve(await startTestNode(), [SITE], [...OWN, ...others]);
   expect([await urls('pr'), await urls('pr*')]).toEqual([[OWN[1].url], [OWN[1].url]]);
   expect((await call('/api/v1/suggest', { q: 'pr' })).json.suggestions).toEqual(['prune']);
+});
+
+test('an unfinished word is taken for its likeliest completion, and not for a list of rare ones', async () => {
+  const mentions = ['alder', 'birch', 'cedar'].map((tree) => ({
+    url: `${SITE}/${tree}`,
+    text: `A blueprint of the ${tree}.`,
+  }));
+  const { urls } = await serve(
+    await startTestNode(),
+    [SITE],
+    [
+      ...mentions,
+      { url: `${SITE}/about`, title: 'Blueprints', text: 'A blueprint is a plan. Draw each blueprint once.' },
+      { url: `${SITE}/list`, title: 'List', text: 'blueprintstate blueprintname blueprinterror bluepencil' },
+    ],
+  );
+  const found = await urls('bluep');
+  expect([found[0], found.length]).toEqual([`${SITE}/about`, 5]);
 });
 
 test('sites in folders of one origin are told apart, and an empty one says why it is', async () => {
