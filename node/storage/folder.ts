@@ -1,4 +1,4 @@
-import { mkdir, open, readdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, open, readdir, readFile, rename, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { NodeError } from '../runtime/errors.js';
 
@@ -21,6 +21,7 @@ export async function isUnused(folder: string): Promise<boolean> {
   });
   if (names.includes(FORMAT_FILE)) {
     await readFormat(folder);
+    await checkOwner(folder);
     return false;
   }
   const other = names.find((name) => !IGNORED_FILES.test(name));
@@ -28,6 +29,16 @@ export async function isUnused(folder: string): Promise<boolean> {
   throw new NodeError(
     'foreign-folder',
     `${folder} is no rookery data folder, and holds other files such as ${other}; give --data a new or empty folder`,
+  );
+}
+
+/** Root can open a service's folder, but the service could not open the files that root then leaves in it. */
+async function checkOwner(folder: string): Promise<void> {
+  const { uid } = await stat(join(folder, FORMAT_FILE));
+  if (process.getuid?.() !== 0 || uid === 0) return;
+  throw new NodeError(
+    'bad-folder',
+    `${folder} belongs to another user, whom root's files in it would lock out; run this after sudo -u '#${uid}'`,
   );
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chownSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { request } from 'undici';
 import { expect, test } from 'vitest';
@@ -44,6 +44,17 @@ linuxTest('the installed command runs from any folder with its settings, and uni
   writeFileSync(file, '[Service]\n');
   expectFailure(await rookery(['service', 'uninstall'], options), 1, /did not write/);
 });
+
+test.skipIf(process.getuid?.() !== 0)(
+  "root does not open a service's folder, which would lock the service out",
+  async () => {
+    const data = scratch();
+    writeFileSync(join(data, 'rookery.json'), '{"format":2}');
+    chownSync(join(data, 'rookery.json'), 65_534, 65_534);
+    expectFailure(await rookery(['search', '--data', data, 'walnut']), 1, /another user.*sudo -u '#65534'/);
+    expect(readdirSync(data)).toEqual(['rookery.json']);
+  },
+);
 
 linuxTest('--public-http alone answers on another address and under any name, as a container needs', async () => {
   const data = scratch();
