@@ -19,7 +19,14 @@ export { VERSION } from './runtime/version.js';
 export { NodeError } from './runtime/errors.js';
 export { count, figure } from './runtime/figures.js';
 export { Client } from './http/client.js';
-export { describePlace, type ImportCounts, type ImportOptions, type Place } from './admin/import/events.js';
+export {
+  describePlace,
+  isZim,
+  type ImportCounts,
+  type ImportEvent,
+  type ImportOptions,
+  type Place,
+} from './admin/import/events.js';
 export type { Joined, Joining, Leaving } from './admin/moving/join-leave.js';
 export type { PageCopy, SearchAnswer, SearchRequest, SearchResult } from './search/coordinator/answer.js';
 export {

@@ -77,6 +77,7 @@ const LAYERS: Record<string, string> = {
     clicks sources/engines
     sources
     assembly
+    admin/zim
     admin/import admin/backup admin/doctor admin/models admin/moving admin/upgrade
     admin/export admin
     api

@@ -2,15 +2,23 @@ import { type Command, Option } from 'commander';
 import { addCommand, setAction, withSettings } from './declare.js';
 
 export function declareImportExport(program: Command): void {
-  const importing = addCommand(program, 'import', 'store the pages of JSON Lines, WARC or bookmark files', [
-    'import pages.jsonl more.jsonl.gz',
-    'import --private - < notes.jsonl',
-    'import --publish site.warc.gz',
-    'import bookmarks.html',
-  ])
+  const importing = addCommand(
+    program,
+    'import',
+    'store the pages of ZIM, WARC, WET, WACZ, JSON Lines or bookmark files',
+    [
+      'import wikipedia_en_all_nopic.zim',
+      'import pages.jsonl more.jsonl.gz',
+      'import --private - < notes.jsonl',
+      'import --publish site.warc.gz',
+      'import bookmarks.html',
+    ],
+  )
     .argument('<FILE...>', 'gzipped or not; - is standard input')
     .option('--private', 'keep the pages of JSON Lines on this node')
-    .addOption(new Option('--publish', 'share the pages of WARC and bookmark files').conflicts('private'));
+    .addOption(new Option('--publish', 'share the pages of archives and bookmark files').conflicts('private'))
+    .option('--base-url <URL>', "the address under which a ZIM archive's pages are on the web")
+    .option('--restart', 'read all of a file, even if an interrupted import stored its start');
   setAction(withSettings(importing), async () => (await import('../commands/import.js')).importFiles);
 
   const exporting = addCommand(

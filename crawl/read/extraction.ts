@@ -81,7 +81,7 @@ export function finishExtraction(extraction: Extraction, type: PageType, resourc
     if (unselected?.kind === 'redirect') return unselected;
     return finishExtraction({ ...whole, ...extraction.selected, refresh: undefined }, type, resource);
   }
-  const references = new ReferenceResolver(url, extraction.base);
+  const references = new ReferenceResolver(url, extraction.base ?? resource.linkBase);
   const { text, blocks, unquotable, isCut } = joinBlocks(extraction.blocks, '\n\n');
   const directives = directivesOf(headers['x-robots-tag'], extraction.robots);
   const { noindex, nofollow, noarchive, nosnippet, maxSnippet, unavailableAfter } = directives;

@@ -19,6 +19,8 @@ export interface FetchedResource {
   body: Uint8Array;
   /** This is the time of the fetch, in epoch milliseconds. A date after it is not the page's. */
   fetchedAt?: number;
+  /** Relative links are resolved against this URL, for a copy whose links were rewritten to fit another place. */
+  linkBase?: string;
   /** This is set when the URL was named as a sitemap or feed, whatever type the server gives it. */
   listing?: boolean;
   selectors?: Selectors;

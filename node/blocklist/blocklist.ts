@@ -28,10 +28,14 @@ export class Blocklist {
   /** Single URLs may be many, so they are looked up in the store. */
   private hasUrls = false;
 
-  private constructor(private readonly store: Store) {}
+  /** An interrupted import must not pass over pages that were deleted since, so each removal clears its checkpoints. */
+  private constructor(
+    private readonly store: Store,
+    private readonly importCheckpoints: Store,
+  ) {}
 
   static async open(store: Store): Promise<Blocklist> {
-    const list = new Blocklist(await section(store, 'blocklist'));
+    const list = new Blocklist(await section(store, 'blocklist'), await section(store, 'importCheckpoints'));
     const { blocked, sites } = decodeLists(await list.store.get(LISTS_KEY));
     list.blocked = new Set(blocked);
     list.sites = sites;
@@ -68,9 +72,10 @@ export class Blocklist {
     return this.isBlocked(hostOf(url)) || this.isRemoved(url);
   }
 
-  setBlocked(hosts: string[], blocked: boolean): Promise<void> {
+  async setBlocked(hosts: string[], blocked: boolean): Promise<void> {
     for (const host of hosts) this.blocked[blocked ? 'add' : 'delete'](host);
-    return this.save();
+    await this.save();
+    if (blocked && hosts.length > 0) await this.importCheckpoints.clear();
   }
 
   /** Adds the hosts and sites of another copy of the stored lists. */
@@ -83,6 +88,7 @@ export class Blocklist {
   async hideSite(site: string): Promise<void> {
     this.sites = [...new Set([...this.sites, site])];
     await this.save();
+    await this.importCheckpoints.clear();
     for await (const [key, value] of this.hasUrls ? this.store.iterator(URL_KEYS) : []) {
       if (value.length > 0 && siteContains(site, key.toString())) await this.store.del(key, DURABLY);
     }
@@ -108,6 +114,7 @@ export class Blocklist {
       urls.map((url) => ({ type: 'put', key: Buffer.from(url), value: NOTHING })),
       DURABLY,
     );
+    if (urls.length > 0) await this.importCheckpoints.clear();
   }
 
   /** Stops hiding these URLs, the sites that contain them, and every URL and site that `covers` accepts. */

@@ -115,6 +115,7 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
     models,
     log,
     disk,
+    scratchFolder: folder,
   };
   const { bootstrap } = settings;
   const bootstrapIsOld = bootstrap.join() === saved.bootstrap?.join();

@@ -30,6 +30,8 @@ export interface World {
   /** A search calls this when it pauses in the middle of its work. The node sets it too. */
   noteSearch?: () => void;
   log: Log;
+  /** A file that is needed for a while goes here, on the store's disk. The default is the system's folder for such files. */
+  scratchFolder?: string;
   /** Measures how many bytes the store takes on disk, and how many are still free there. */
   disk: () => Promise<{ used: number; free: number }>;
 }

@@ -50,6 +50,8 @@ const TABLE = {
   counters: { prefix: ['xc'], kind: 'source', owner: 'swarm' },
   /** It holds the pages that the node brought into its swarm and has yet to publish. */
   pendingPages: { prefix: ['dm'], kind: 'source', owner: 'node' },
+  /** It holds how far each interrupted import has come. Without it, an import starts at the beginning of its file. */
+  importCheckpoints: { prefix: ['ic'], kind: 'derived', owner: 'swarm', unsaved: true },
   termPartitions: { prefix: ['t'], kind: 'derived', owner: 'swarm', madeBy: ['analyser', 'scoring', 'index'] },
 
   blocklist: { prefix: ['ch'], kind: 'source', owner: 'node' },

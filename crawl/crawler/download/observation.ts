@@ -200,7 +200,7 @@ export function interpretNotModified(
 }
 
 export async function interpretResponse(
-  request: Pick<FetchedResource, 'url' | 'listing' | 'selectors' | 'extras'>,
+  request: Pick<FetchedResource, 'url' | 'linkBase' | 'listing' | 'selectors' | 'extras'>,
   answer: Exclude<FetchOutcome, { kind: 'refused' }>,
   read: ResourceReader,
   now: number,

@@ -1,5 +1,5 @@
 import { finished } from 'node:stream/promises';
-import { createGunzip } from 'node:zlib';
+import { createGunzip, type Gunzip, type InflateRaw } from 'node:zlib';
 import { fileTypeFromBuffer } from 'file-type';
 import { GET_WHOLE_COPY } from '../../json-lines/batch.js';
 
@@ -21,11 +21,15 @@ export interface SniffedFile {
 
 /** Looks at the start of a file, or at the start of its content if the file is gzipped. */
 export async function sniffFile(file: ByteStream): Promise<SniffedFile> {
-  const outer = await sniff(file);
-  return outer.extension === 'gz' ? sniff(decompress(outer.bytes)) : outer;
+  return unzipped(await sniff(file));
 }
 
-async function sniff(bytes: ByteStream): Promise<SniffedFile> {
+export async function unzipped(file: SniffedFile): Promise<SniffedFile> {
+  return file.extension === 'gz' ? sniff(decompress(file.bytes, createGunzip())) : file;
+}
+
+/** Looks at the start of a file as it is. */
+export async function sniff(bytes: ByteStream): Promise<SniffedFile> {
   const rest = bytes[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
   let failure: Error | undefined;
@@ -43,11 +47,11 @@ async function sniff(bytes: ByteStream): Promise<SniffedFile> {
   return { head: head.subarray(0, HEAD_BYTES), extension: type?.ext, bytes: all() };
 }
 
-/** Yields the content of a gzip file's members. Everything before a fault is yielded before the fault is thrown. */
-async function* decompress(bytes: ByteStream): ByteStream {
+/** Yields the content of a gzip file or a deflate stream. Everything before a fault is yielded before the fault is thrown. */
+export async function* decompress(bytes: ByteStream, gunzip: Gunzip | InflateRaw): ByteStream {
   // The stream is written to directly, because a pipeline that fails discards the good data left in its buffers.
   const output: Buffer[] = [];
-  const gunzip = createGunzip().on('data', (chunk: Buffer) => output.push(chunk));
+  gunzip.on('data', (chunk: Buffer) => output.push(chunk));
   let wake = (): void => {};
   const outcome = finished(gunzip)
     .catch((error: Error) => error)

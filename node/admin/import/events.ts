@@ -1,12 +1,20 @@
 export interface ImportOptions {
   /** Keeps every page on this node. */
   private?: boolean;
-  /** Shares the pages of a WARC or bookmark file, which are private otherwise. */
+  /** Shares the pages of an archive or a bookmark file, which are private otherwise. */
   publish?: boolean;
+  /** The paths of a ZIM archive's pages are put after this URL, whatever the archive says. */
+  baseUrl?: string;
+  /** Reads the whole file, even if an interrupted import has stored its start. */
+  restart?: boolean;
+  /** The node reads the file at this path, and not the one that is sent. That spares it a copy of a ZIM archive. */
+  path?: string;
+  /** Keeps the checkpoints after the end, for a caller that may be interrupted in a later file. */
+  keep?: boolean;
 }
 
-/** A position in the imported file, counted from 1. */
-export type Place = { line: number } | { record: number };
+/** A position in the imported file. Lines and records count from 1, and bytes from 0. */
+export type Place = { line: number } | { record: number } | { byte: number };
 
 export interface ImportCounts {
   /** Counts the pages that are on the disk of every reachable replica. */
@@ -22,7 +30,8 @@ export interface ImportCounts {
 }
 
 export type ImportEvent =
-  | ({ event: 'progress' } & ImportCounts)
+  /** `fraction` says how much of a ZIM archive has been read. */
+  | ({ event: 'progress'; resumed?: number; fraction?: number } & ImportCounts)
   | ({ event: 'refused'; reason: string } & Place)
   /** The page has come in, but without one of its fields. */
   | ({ event: 'warning'; reason: string } & Place)
@@ -34,10 +43,20 @@ export type ImportEvent =
       withdrawn?: number;
       /** Counts the pages with a warning, of which only the first are reported. */
       warnings?: number;
+      /** Counts the lines or records that were passed over, because an interrupted import had stored them. */
+      resumed?: number;
+      /** With `keep`, this names the file's checkpoints, and says whether an earlier import had stored all of the file. */
+      kept?: { id: string; unchanged: boolean };
       /** Says why the import ended before everything was read and stored. */
       stopped?: string;
     } & ImportCounts);
 
 export function describePlace(place: Place): string {
+  if ('byte' in place) return `byte ${place.byte.toLocaleString('en')}`;
   return 'line' in place ? `line ${place.line}` : `record ${place.record}`;
+}
+
+/** Tells whether a file that starts with these bytes is a ZIM archive. */
+export function isZim(head: Buffer): boolean {
+  return head.toString('latin1', 0, 4) === 'ZIM\x04';
 }

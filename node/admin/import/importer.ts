@@ -7,10 +7,12 @@ import type { Write, WriteOutcome } from '../../replication/publisher.js';
 import { batches } from '../../runtime/grouping.js';
 import { type PreparedPage, withoutPasswords } from '../../workers/prepared-page.js';
 import type { ByteStream } from './bytes.js';
+import { Checkpoints } from './checkpoints.js';
 import type { ImportEntry, ImportItem } from './entry.js';
 import { describePlace, type ImportCounts, type ImportEvent, type ImportOptions, type Place } from './events.js';
 import { readFile } from './formats.js';
 import type { LineReader } from './json-lines.js';
+import { SPARE_DISK_BYTES } from './local-file.js';
 import { pacedItems } from './pacing.js';
 
 const BATCH_PAGES = 64;
@@ -30,8 +32,8 @@ const MAX_REPORTED = 1000;
 const MAX_WARNINGS = 20;
 /** A file that starts with this many bad entries is not read further. */
 export const MAX_LEADING_FAULTS = 10_000;
-/** LevelDB needs room to compact. */
-const SPARE_DISK_BYTES = 64 * 1024 * 1024;
+/** A checkpoint costs a flush to disk, so they are made this far apart. */
+const CHECKPOINT_MS = 1000;
 /** The most seeds that a job takes. */
 const JOB_SEEDS = 100_000;
 /** The URLs of this many pages are remembered, as the latest ones may not have reached the store yet. */
@@ -54,7 +56,7 @@ interface ImportWrite {
 
 /**
  * Publishes a file's pages in order, and returns when they are stored, or wait in the outbox for a replica. When `signal`
- * fires, it reads no further.
+ * fires, it reads no further, and the next import of the file goes on from there.
  */
 export async function importFile(
   node: ImportTarget,
@@ -63,18 +65,37 @@ export async function importFile(
   emit: (event: ImportEvent) => void,
   signal?: AbortSignal,
 ): Promise<void> {
-  const run = new Import(node, options.private === true, emit);
+  const { publish = false, baseUrl, path, restart = false, keep = false } = options;
+  const effects = JSON.stringify([options.private === true, publish, baseUrl]);
+  const checkpoints = await Checkpoints.open(node.world, effects, restart);
+  const run = new Import(node, options.private === true, checkpoints, emit);
   const readLines: LineReader<PreparedPage> = (lines) => {
     const homes = node.swarm.roster.placement.partitionsOf(node.swarm.self).encode();
     return node.world.work.readLines({ ...lines, allPrivate: options.private === true, homes });
   };
   try {
-    const entries = readFile(file, node.world, options.publish === true, readLines, signal);
-    const stopped = await run.take(pacedItems(entries, signal));
+    const onProgress = (fraction: number): void => void (run.fraction = fraction);
+    const reading = { world: node.world, publish, baseUrl, path, checkpoints, signal, onProgress };
+    const stopped = await run.take(pacedItems(readFile(file, reading, readLines), signal));
     await node.publisher.sync();
+    await (stopped === undefined ? checkpoints.finish(keep) : run.saveCheckpoint());
+    const kept = keep ? { id: checkpoints.id!, unchanged: checkpoints.isUnchanged } : undefined;
     const jobs = stopped === undefined ? await run.crawlBookmarks() : [];
     const [withdrawn, warnings] = [run.withdrawn || undefined, run.warnings || undefined];
-    emit({ event: 'done', ...run.counts, jobs, withdrawn, warnings, stopped });
+    emit({
+      event: 'done',
+      ...run.counts,
+      jobs,
+      withdrawn,
+      warnings,
+      resumed: checkpoints.passed || undefined,
+      kept,
+      stopped,
+    });
+  } catch (error) {
+    // The store may be closing, and then the checkpoint before this one stands.
+    await run.saveCheckpoint().catch(() => {});
+    throw error;
   } finally {
     run.end();
   }
@@ -84,6 +105,10 @@ class Import {
   readonly counts: ImportCounts = { shared: 0, private: 0, aliases: 0, queued: 0, skipped: 0, refused: 0 };
   withdrawn = 0;
   warnings = 0;
+  fraction?: number;
+  /** Every line or record before this one has been published. */
+  private reached = 0;
+  private checkpointAt = 0;
   /** This says why the rest of the file was not read, if none of its start was of use. */
   private givenUp?: string;
   private readonly recentPages = new Set<string>();
@@ -95,6 +120,7 @@ class Import {
   constructor(
     private readonly node: ImportTarget,
     private readonly allPrivate: boolean,
+    private readonly checkpoints: Checkpoints,
     private emit: (event: ImportEvent) => void,
   ) {
     this.reportAfter({ ...this.counts });
@@ -108,6 +134,8 @@ class Import {
       if (full !== undefined) return `${full}, then ${unread}`;
       if (!(await this.unlessStalled(this.publish(batch))))
         return `${this.noReplica()}; bring a member back, then ${unread}`;
+      this.reached = numberOf(batch.at(-1)!.place);
+      if (this.node.world.clock.now() >= this.checkpointAt) await this.saveCheckpoint();
     }
     if (this.givenUp !== undefined) return this.givenUp;
     const delivered = new Promise<void>((resolve) =>
@@ -115,6 +143,14 @@ class Import {
     );
     if ((await this.unlessStalled(delivered)) || this.node.publisher.searchable) return undefined;
     return `${this.noReplica()}; keep this node running, and they are sent when a member is back`;
+  }
+
+  /** The last record may have a second write that is still to come, so it does not count yet. */
+  async saveCheckpoint(): Promise<void> {
+    if (!this.checkpoints.isDue(this.reached - 1)) return;
+    await this.node.publisher.sync();
+    await this.checkpoints.save(this.reached - 1);
+    this.checkpointAt = this.node.world.clock.now() + CHECKPOINT_MS;
   }
 
   /** Returns the ids of the jobs that it started. */
@@ -225,7 +261,9 @@ class Import {
   }
 
   private refuse(place: Place, reason: string): void {
-    if (++this.counts.refused <= MAX_REPORTED) this.emit({ event: 'refused', ...place, reason });
+    if (++this.counts.refused > MAX_REPORTED) return;
+    this.emit({ event: 'refused', ...place, reason });
+    this.checkpoints.readAgain(numberOf(place));
   }
 
   /** Waits for the step, and returns false if the outbox stops draining first. Slowness is no reason to give up. */
@@ -267,12 +305,18 @@ class Import {
   private reportAfter(last: ImportCounts, silentMs = PROGRESS_MS): void {
     this.cancelReport = this.node.world.clock.after(PROGRESS_MS, () => {
       const isDue = silentMs >= REPEAT_MS || JSON.stringify(last) !== JSON.stringify(this.counts);
-      if (isDue) this.emit({ event: 'progress', ...this.counts });
+      const resumed = this.checkpoints.passed || undefined;
+      if (isDue) this.emit({ event: 'progress', ...this.counts, resumed, fraction: this.fraction });
       // The rest is on disk and can be found here, and its replicas may be away for days.
       if (this.node.publisher.backlog > 0 && this.node.publisher.searchable) this.onDelivered();
       this.reportAfter({ ...this.counts }, isDue ? PROGRESS_MS : silentMs + PROGRESS_MS);
     });
   }
+}
+
+/** Damage at a byte belongs to no line or record. */
+function numberOf(place: Place): number {
+  return 'line' in place ? place.line : 'record' in place ? place.record : 0;
 }
 
 function charactersOf({ write }: ImportWrite): number {

@@ -1,7 +1,9 @@
 import type { LineBatch, LineItem } from '../../json-lines/batch.js';
 import type { ByteStream } from './bytes.js';
+import type { Checkpoints } from './checkpoints.js';
 import { type ImportEntry, SKIPPED } from './entry.js';
 import { type LineFault, type NumberedLines, splitLines } from './lines.js';
+import { awaitedLater, type Reading } from './reading.js';
 
 /** This much is read ahead, which fills the batches of the worker threads. A line counts as a kibibyte at least. */
 const READ_AHEAD_BYTES = 1536 * 1024;
@@ -13,7 +15,7 @@ export type LineReader<AnyPage> = (batch: LineBatch) => Promise<LineItem<AnyPage
 export async function* readJsonLines<AnyPage>(
   file: ByteStream,
   encoding: string,
-  publish: boolean,
+  { publish = false, checkpoints }: Reading,
   readLines: LineReader<AnyPage>,
 ): AsyncGenerator<ImportEntry<AnyPage>> {
   const read = async (part: NumberedLines | LineFault): Promise<[number[], LineItem<AnyPage>[]]> => {
@@ -22,10 +24,14 @@ export async function* readJsonLines<AnyPage>(
     return [numbers, await readLines({ ...lines, publish })];
   };
   let inArchiveList = false;
-  for await (const [numbers, items] of readAhead(splitLines(file, encoding), read)) {
+  for await (const [numbers, items] of readAhead(unstored(splitLines(file, encoding), checkpoints), read)) {
     for (const [i, { lacksText, ...item }] of items.entries()) {
       const place = { line: numbers[i] };
-      if ('ignored' in item) inArchiveList ||= item.ignored === 'archive list';
+      if ('ignored' in item) {
+        if (item.ignored !== 'archive list' || inArchiveList) continue;
+        inArchiveList = true;
+        checkpoints.readAgain(place.line);
+      }
       // The text is optional in such a list, since the archive's WARC files hold the pages themselves.
       else if (inArchiveList && lacksText) yield { place, ...SKIPPED };
       else yield inArchiveList && 'private' in item ? { place, ...item, private: true } : { place, ...item };
@@ -66,8 +72,19 @@ async function* readAhead<Result>(
   }
 }
 
-/** Keeps a rejection from counting as unhandled before the promise is awaited. */
-function awaitedLater<Value>(promise: Promise<Value>): Promise<Value> {
-  promise.catch(() => {});
-  return promise;
+/** Takes the lines out that an interrupted import has stored. */
+async function* unstored(
+  parts: AsyncIterable<NumberedLines | LineFault>,
+  checkpoints: Checkpoints,
+): AsyncGenerator<NumberedLines | LineFault> {
+  for await (const part of parts) {
+    const kept = 'fault' in part ? [] : part.numbers.flatMap((number, i) => (checkpoints.isStored(number) ? [] : i));
+    if ('fault' in part || kept.length === part.numbers.length) yield part;
+    else if (kept.length > 0) {
+      const lines = kept.map((i) => part.bytes.subarray(part.ends[i - 1] ?? 0, part.ends[i]));
+      let end = 0;
+      const ends = lines.map((line) => (end += line.length));
+      yield { ...part, bytes: Buffer.concat(lines), ends, numbers: kept.map((i) => part.numbers[i]) };
+    }
+  }
 }

@@ -22,17 +22,20 @@ export type RecordFault = { number: number; fault: string };
 
 /**
  * Yields the records of a WARC file (ISO 28500). `wanted` sees the start of a large block, and decides whether the rest
- * is kept. After a damaged record, reading resumes at the next line that starts a record.
+ * is kept. After a damaged record, reading resumes at the next line that starts a record. `numbering` counts the records, and may go on from an
+ * earlier file.
  */
 export async function* readRecords(
   file: ByteStream,
   wanted: (start: WarcRecord) => boolean,
+  numbering = { records: 0 },
 ): AsyncGenerator<WarcRecord | RecordFault> {
   const input = new WarcScanner(file);
-  let number = 0;
+  const before = numbering.records;
   await input.toRecord();
   while (!input.exhausted) {
-    const read = await readRecord(input, ++number, wanted);
+    const number = ++numbering.records;
+    const read = await readRecord(input, number, wanted);
     const gap = await input.toRecord();
     // A gzip error is the real cause of any other fault at the end of the file, so only it is reported.
     if (input.exhausted && input.fault !== undefined) {
@@ -47,7 +50,7 @@ export async function* readRecords(
     else yield read;
     if (gap === 'cut' && typeof read !== 'string') yield { number: number + 1, fault: CUT_OFF };
   }
-  if (number === 0) yield { number: 1, fault: input.fault ?? CUT_OFF };
+  if (numbering.records === before) yield { number: ++numbering.records, fault: input.fault ?? CUT_OFF };
 }
 
 async function readRecord(

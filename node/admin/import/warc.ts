@@ -1,6 +1,5 @@
-import { isIP } from 'node:net';
-import { parse as parseHostname } from 'tldts';
 import {
+  FORMATS,
   formatOf,
   interpretResponse,
   maxBytesBeforeSniffing,
@@ -9,62 +8,67 @@ import {
   tooLargeReason,
   wallBehindRedirect,
 } from '../../../crawl/mod.js';
-import type { World } from '../../runtime/world.js';
 import type { ByteStream } from './bytes.js';
 import { type ImportEntry, type ImportItem, SKIPPED } from './entry.js';
 import { decodeBody, type HttpMessage, parseMessage } from './http-message.js';
+import { isPublic } from './public-address.js';
+import { ReadAhead, type Reading } from './reading.js';
 import { readRecords, type RecordFault, type WarcRecord } from './warc-records.js';
+import { pageOfConversion } from './wet.js';
 
-/** This many records are parsed concurrently, which is enough to fill the batches of the worker threads. */
-const READ_AHEAD = 32;
-const READ_AHEAD_BYTES = 4 * 1024 * 1024;
 const MAX_WALLS = 1000;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-
-type WarcContext = Pick<World, 'work' | 'fetcher' | 'clock'>;
+const OTHER_SCHEME = /^(?!https?:)[a-z][a-z\d+.-]*:/i;
+const BAD_TARGET = { fault: 'its WARC-Target-URI is missing, malformed or too long; correct it' };
 
 /** `wallAt` is the URL of a record that holds a wall or a server's error, and so no news of a page. */
 type WarcItem = ImportItem & { wallAt?: string };
-type PendingEntry = { entry: Promise<ImportEntry & WarcItem>; bytes: number };
+type PlacedItem = WarcItem & { place: { record: number } };
 
-/** A response or resource record, with its request record if the archive has one. */
+/** A response, resource or conversion record, with its request record if the archive has one. */
 interface WarcCapture {
   record: WarcRecord;
   request?: WarcRecord;
 }
 
 /** Yields the pages and redirects of a web archive, applying the crawler's own rules on what to index. */
-export async function* readWarc(file: ByteStream, world: WarcContext, publish: boolean): AsyncGenerator<ImportEntry> {
-  const inFlight: PendingEntry[] = [];
+export async function* readWarc(
+  file: ByteStream,
+  reading: Reading,
+  numbering?: { records: number },
+): AsyncGenerator<ImportEntry> {
+  const ahead = new ReadAhead<PlacedItem>();
   const walls = new Set<string>();
-  for await (const capture of captures(file)) {
-    if ('fault' in capture) {
-      inFlight.push({ entry: Promise.resolve({ place: { record: capture.number }, fault: capture.fault }), bytes: 0 });
-    } else {
+  for await (const capture of captures(file, numbering)) {
+    if ('fault' in capture) ahead.add({ place: { record: capture.number }, fault: capture.fault });
+    else if (!reading.checkpoints.isStored(capture.record.number)) {
       const place = { record: capture.record.number };
-      const entry = itemOf(capture, world, publish).then((item) => ({ place, ...item }));
-      // A rejection is thrown when the entry is awaited below, and must not count as unhandled before then.
-      entry.catch(() => {});
-      inFlight.push({ entry, bytes: capture.record.block.length });
+      const item =
+        typeOf(capture.record) === 'conversion' ? convertedItemOf(capture.record, reading) : itemOf(capture, reading);
+      ahead.add(
+        item.then((read) => ({ place, ...read })),
+        capture.record.block.length,
+      );
     }
-    while (inFlight.length > READ_AHEAD || inFlight.reduce((sum, { bytes }) => sum + bytes, 0) > READ_AHEAD_BYTES) {
-      yield await takeFirst(inFlight, walls);
-    }
+    while (ahead.isFull) yield await takeFirst(ahead, walls, reading);
   }
-  while (inFlight.length > 0) yield await takeFirst(inFlight, walls);
+  while (!ahead.isEmpty) yield await takeFirst(ahead, walls, reading);
 }
 
 /**
  * Takes the next entry. A redirect to a wall counts as temporary, so that it replaces no page. An archiver fetches the
  * target soon after the redirect, unless it has done so before, and `walls` remembers those.
  */
-async function takeFirst(inFlight: PendingEntry[], walls: Set<string>): Promise<ImportEntry> {
-  const { wallAt, ...entry } = await inFlight.shift()!.entry;
-  if (wallAt !== undefined && walls.size < MAX_WALLS) walls.add(wallAt);
+async function takeFirst(ahead: ReadAhead<PlacedItem>, walls: Set<string>, reading: Reading): Promise<ImportEntry> {
+  const { wallAt, ...entry } = await ahead.takeFirst();
+  if (wallAt !== undefined && walls.size < MAX_WALLS && !walls.has(wallAt)) {
+    walls.add(wallAt);
+    reading.checkpoints.readAgain(entry.place.record);
+  }
   if (!('alias' in entry)) return entry;
   let { target } = entry.alias;
-  for (const pending of inFlight) {
-    const later = await pending.entry;
+  for (const pending of ahead.entries()) {
+    const later = await pending;
     if ('alias' in later && later.alias.url === target) target = later.alias.target;
     else if ('page' in later && later.page.url === target) return entry;
     else if (later.wallAt === target) return { ...entry, temporary: true };
@@ -74,11 +78,13 @@ async function takeFirst(inFlight: PendingEntry[], walls: Set<string>): Promise<
 }
 
 /** Pairs responses with their requests, which archivers write either just before or just after them. */
-async function* captures(file: ByteStream): AsyncGenerator<WarcCapture | RecordFault> {
+async function* captures(file: ByteStream, numbering?: { records: number }): AsyncGenerator<WarcCapture | RecordFault> {
   let request: WarcRecord | undefined;
   let response: WarcRecord | undefined;
-  for await (const record of readRecords(file, (start) => start.length <= 2 * limitOf(start))) {
-    const type = 'fault' in record ? undefined : record.fields['warc-type']?.toLowerCase();
+  let hasResponses = false;
+  for await (const record of readRecords(file, (start) => start.length <= 2 * limitOf(start), numbering)) {
+    const type = 'fault' in record ? undefined : typeOf(record);
+    hasResponses ||= type === 'response';
     const earlier = response;
     response = undefined;
     if (earlier !== undefined) {
@@ -88,6 +94,8 @@ async function* captures(file: ByteStream): AsyncGenerator<WarcCapture | RecordF
     }
     if ('fault' in record) yield record;
     else if (type === 'request') request = record;
+    // Beside the responses themselves, a conversion would replace a page by its bare text.
+    else if (type === 'conversion' && !hasResponses) yield { record };
     else if (type !== 'response' && type !== 'resource') continue;
     else if (request === undefined || !belongTogether(request, record)) response = record;
     else {
@@ -96,6 +104,10 @@ async function* captures(file: ByteStream): AsyncGenerator<WarcCapture | RecordF
     }
   }
   if (response !== undefined) yield { record: response };
+}
+
+function typeOf({ fields }: WarcRecord): string | undefined {
+  return fields['warc-type']?.toLowerCase();
 }
 
 function belongTogether({ fields: a }: WarcRecord, { fields: b }: WarcRecord): boolean {
@@ -109,9 +121,10 @@ function targetOf({ fields }: WarcRecord): string {
   return utf8(fields['warc-target-uri'] ?? '').replace(/^<(.*)>$/, '$1');
 }
 
-/** A resource record holds a body without HTTP headers, so it is treated as a 200 response. */
-function messageOf({ fields, block }: WarcRecord): HttpMessage {
-  if (fields['warc-type']?.toLowerCase() !== 'resource') return parseMessage(block);
+/** A resource or conversion record holds a body without HTTP headers, so it is treated as a 200 response. */
+function messageOf(record: WarcRecord): HttpMessage {
+  const { fields, block } = record;
+  if (typeOf(record) !== 'resource' && typeOf(record) !== 'conversion') return parseMessage(block);
   return { firstLine: 'HTTP/1.1 200', headers: { 'content-type': fields['content-type'] ?? '' }, body: block };
 }
 
@@ -121,13 +134,25 @@ function limitOf(record: WarcRecord, { headers }: HttpMessage = messageOf(record
   return format === undefined ? 0 : maxBytesBeforeSniffing(format);
 }
 
-async function itemOf({ record, request }: WarcCapture, world: WarcContext, publish: boolean): Promise<WarcItem> {
+async function convertedItemOf(record: WarcRecord, { world, publish }: Reading): Promise<WarcItem> {
+  const target = targetOf(record);
+  if (OTHER_SCHEME.test(target) || !/^(?:text\/plain|$)/i.test(record.fields['content-type'] ?? '')) return SKIPPED;
+  const url = normaliseUrl(target);
+  if (url === undefined) return BAD_TARGET;
+  if (record.length > FORMATS.txt.maxBytes || record.block.length < record.length)
+    return { fault: `${url} is left out, as ${tooLargeReason(FORMATS.txt.maxBytes)}` };
+  const page = pageOfConversion(url, record);
+  if (page === undefined) return SKIPPED;
+  return { page, private: !publish || !(await isPublic(url, world.fetcher, record.fields['warc-ip-address'])) };
+}
+
+async function itemOf({ record, request }: WarcCapture, { world, publish }: Reading): Promise<WarcItem> {
   const target = targetOf(record);
   // Skip the archiver's own logs and DNS records, and responses to methods other than GET.
   const asked = request && parseMessage(request.block);
-  if (/^(?!https?:)[a-z][a-z\d+.-]*:/i.test(target) || /^(?!GET )[A-Z]+ /.test(asked?.firstLine ?? '')) return SKIPPED;
+  if (OTHER_SCHEME.test(target) || /^(?!GET )[A-Z]+ /.test(asked?.firstLine ?? '')) return SKIPPED;
   const url = normaliseUrl(target);
-  if (url === undefined) return { fault: 'its WARC-Target-URI is missing, malformed or too long; correct it' };
+  if (url === undefined) return BAD_TARGET;
   const message = messageOf(record);
   const { headers } = message;
   const status = Number(/^HTTP\/\S+ +(\d{3})/.exec(message.firstLine)?.[1]);
@@ -141,7 +166,8 @@ async function itemOf({ record, request }: WarcCapture, world: WarcContext, publ
 
   const body = location === undefined ? await bodyOf(record, message, limit) : Buffer.alloc(0);
   if (typeof body === 'string') return { fault: `${url} is left out, as ${body}; crawl it, or archive it again` };
-  const isPrivate = !publish || isPersonal(asked, message) || !(await isPublic(url, record, world));
+  const isPrivate =
+    !publish || isPersonal(asked, message) || !(await isPublic(url, world.fetcher, record.fields['warc-ip-address']));
   const answer = { kind: 'response', status, headers: { ...headers }, body, location, private: isPrivate } as const;
   const finding = await interpretResponse({ url }, answer, world.work.read, world.clock.now());
   if (finding.kind === 'wall') return { ...SKIPPED, wallAt: url };
@@ -164,20 +190,6 @@ function isPersonal(request: HttpMessage | undefined, response: HttpMessage): bo
   const { authorization, cookie } = request?.headers ?? {};
   const forOneUser = /\b(?:private|no-store)\b/i.test(response.headers['cache-control'] ?? '');
   return authorization !== undefined || (cookie !== undefined && forOneUser);
-}
-
-/** Judges by the IP address recorded in the archive. DNS is not asked, because its answer may have changed since. */
-async function isPublic(url: string, { fields }: WarcRecord, { fetcher }: WarcContext): Promise<boolean> {
-  const { hostname } = new URL(url);
-  const addresses = [hostname.replace(/^\[|\]$/g, ''), fields['warc-ip-address'] ?? ''].filter((text) => isIP(text));
-  if (addresses.length === 0) {
-    const { isIcann, domain, publicSuffix } = parseHostname(hostname);
-    return isIcann === true && domain !== null && !publicSuffix?.endsWith('arpa');
-  }
-  const places = await Promise.all(
-    addresses.map((ip) => fetcher.resolve(`http://${isIP(ip) === 6 ? `[${ip}]` : ip}/`)),
-  );
-  return places.every((place) => place.kind === 'address' && place.shareable);
 }
 
 function utf8(field: string): string {

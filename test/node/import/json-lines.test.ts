@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { readJsonLines } from '../../../node/admin/import/json-lines.js';
 import { MAX_LINE_BYTES } from '../../../node/admin/import/lines.js';
 import { parseLines } from '../../../node/json-lines/line.js';
-import { read } from './support.js';
+import { read, startReading } from './support.js';
 
 const line = (fields: object) => JSON.stringify({ url: 'https://example.org/', text: 'plain', ...fields });
 const TEXTS = ['<meta charset=koi8-r> ёлка', 'Zoë 🐦 \u2028 北京 \ufffd'];
@@ -111,7 +111,6 @@ test.each([1, 65_536])('zeros after a gzip file are padding, but zeros within it
 
 test.each([
   ['[\n  {\n  }\n]', /one JSON array/],
-  ['PK\x03\x04\n\n1\n2', /zip or WACZ/],
   ['\x28\xb5\x2f\xfd\n1\n2', /zstd -dc/],
   ['\xfd7zXZ\0\n1\n2', /xz -dc/],
   ['BZh91AY\n1\n2', /bzip2 -dc/],
@@ -175,7 +174,7 @@ test('a line is answered while the file pauses after it', async () => {
     yield Buffer.from('junk\n');
     await new Promise(() => {});
   }
-  const entries = readJsonLines(file(), 'UTF-8', false, (batch) => Promise.resolve(parseLines(batch)));
+  const entries = readJsonLines(file(), 'UTF-8', await startReading(), (batch) => Promise.resolve(parseLines(batch)));
   expect((await entries.next()).value).toMatchObject({
     place: { line: 1 },
     fault: expect.stringContaining('not JSON'),

@@ -1,28 +1,57 @@
+import { readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
+import { MemoryLevel } from 'memory-level';
 import { createFetcher } from '../../../crawl/mod.js';
+import { Checkpoints } from '../../../node/admin/import/checkpoints.js';
 import type { ImportEntry } from '../../../node/admin/import/entry.js';
+import { describePlace } from '../../../node/admin/import/events.js';
 import { readFile } from '../../../node/admin/import/formats.js';
+import type { Reading } from '../../../node/admin/import/reading.js';
 import type { LineBatch } from '../../../node/json-lines/batch.js';
 import { parseLines } from '../../../node/json-lines/line.js';
+import type { Store } from '../../../node/runtime/world.js';
 import { inlineWork } from '../../../node/workers/work.js';
 import { systemClock } from '../../../protocol/model/clock.js';
 
 /** The entries of a file that arrives in chunks of the given size. */
 export async function read(
   content: string | Buffer,
-  { chunkBytes = 65_536, publish = false, allowNet = [] as string[] } = {},
+  { chunkBytes = 65_536, publish = false, allowNet = [] as string[], baseUrl = undefined as string | undefined } = {},
 ) {
   const bytes = Buffer.from(content);
   const chunks = [];
   for (let at = 0; at < bytes.length; at += chunkBytes) chunks.push(bytes.subarray(at, at + chunkBytes));
-  const fetcher = createFetcher({ version: '0.0.0', allowNet });
+  const reading = await startReading(allowNet);
   const entries: ImportEntry[] = [];
-  const world = { work: inlineWork, fetcher, clock: systemClock };
   const readLines = (batch: LineBatch) => Promise.resolve(parseLines(batch));
-  for await (const entry of readFile(Readable.from(chunks), world, publish, readLines)) entries.push(entry);
-  await fetcher.close();
+  for await (const entry of readFile(Readable.from(chunks), { ...reading, publish, baseUrl }, readLines))
+    entries.push(entry);
+  await reading.world.fetcher.close();
   return entries;
 }
+
+/** What a reader needs, with no checkpoint of an earlier import. */
+export async function startReading(allowNet: string[] = []): Promise<Reading> {
+  const fetcher = createFetcher({ version: '0.0.0', allowNet });
+  const world = { work: inlineWork, fetcher, clock: systemClock, disk: async () => ({ used: 0, free: Infinity }) };
+  const store = new MemoryLevel({ keyEncoding: 'buffer', valueEncoding: 'buffer' }) as unknown as Store;
+  return { world, checkpoints: await Checkpoints.open({ ...world, store }, '', false) };
+}
+
+/** One of the archives that test/fixtures/archives/make.py wrote with the formats' own tools. */
+export function archive(name: string): Buffer {
+  return readFileSync(new URL(`../../fixtures/archives/${name}`, import.meta.url));
+}
+
+export const pagesIn = (entries: ImportEntry[]) => entries.flatMap((entry) => ('page' in entry ? entry.page : []));
+export const urlsIn = (entries: ImportEntry[]) =>
+  pagesIn(entries)
+    .map(({ url }) => url)
+    .sort();
+export const aliasesIn = (entries: ImportEntry[]) =>
+  Object.fromEntries(entries.flatMap((entry) => ('alias' in entry ? [[entry.alias.url, entry.alias.target]] : [])));
+export const faultsIn = (entries: ImportEntry[]) =>
+  entries.flatMap((entry) => ('fault' in entry ? `${describePlace(entry.place)}: ${entry.fault}` : []));
 
 type Fields = Record<string, string | number>;
 
