@@ -70,6 +70,7 @@ export class HtmlExtractor {
 
   open(name: string, attributes: Attributes): void {
     const parent = this.#state;
+    if (name === 'img') this.#addFormula(attributes);
     const state = this.#stateOf(name, attributes, parent);
     if (!(parent & UNSEEN)) this.#blocks.open(state & UNSEEN ? '' : name, state & UNSEEN ? {} : attributes, state);
     if (name === 'a' && state & (UNSEEN | SPOKEN)) this.#blocks.notePermalink(attributes);
@@ -206,6 +207,12 @@ export class HtmlExtractor {
       this.#isForum ||= FORUM_ENTITY.test(this.#json);
       this.#json = '';
     }
+  }
+
+  /** MediaWiki hides a formula's MathML and shows a picture of it, whose `alt` is its TeX. A sentence needs one of them. */
+  #addFormula({ class: classes, alt }: Attributes): void {
+    if (alt && classes?.includes('mwe-math-fallback-image'))
+      this.text(alt.replace(/^\{\\(?:display|text)style (.*)\}$/s, '$1'));
   }
 
   /** A hidden link is still followed, since menus hide theirs, but it passes no rank. */

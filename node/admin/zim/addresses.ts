@@ -13,7 +13,7 @@ const PLACEHOLDER_DOMAIN = 'zim.invalid';
 /** sotoki names an archive after its site, as in `cooking.stackexchange.com_en_all`. */
 const SITE_IN_NAME = /^(?:kiwix\.)?((?:[a-z\d-]+\.)+[a-z]+)(?:_|$)/;
 /** The replay scripts of zimit, and the response headers that its first version stored, are no pages. */
-const CAPTURE_PATH = /^(?:A\/)?([^/_]+\.[^/]+|localhost)\/([^?]*)(?:\?(.*))?$/s;
+const CAPTURE_PATH = /^(?:A\/)?([^/.]+\.[^/]+|localhost)\/([^?]*)(?:\?(.*))?$/s;
 
 /** What an archive says of itself. A value that it lacks is ''. */
 export interface ArchiveFacts {

@@ -7,12 +7,18 @@ import { rebuildTables, storedTables, type ZimTables } from './tables.js';
 
 /** One pass over the directory sorts this many entries by cluster, in 4 bytes each. */
 const ENTRIES_PER_PASS = 2_000_000;
+/** Pages that repeat a long menu expand some hundredfold, and a bomb over thirty thousandfold. */
+const MAX_EXPANSION = 2000;
+const FREE_BYTES = 256 * 1024 * 1024;
 const MAX_REDIRECTS = 10;
 const MAX_METADATA_BYTES = 4096;
 
 /** A ZIM archive: a directory of entries in the order of their paths, whose contents lie in clusters in any order. */
 export class ZimArchive {
   private opened?: { index: number; cluster: Promise<Cluster> };
+  private unpackable = FREE_BYTES;
+  /** A cluster ends where the next in the file starts, so no two overlap, whatever the table says. */
+  private readonly clusterLimits: Float64Array;
 
   private constructor(
     readonly file: RandomAccessFile,
@@ -20,7 +26,13 @@ export class ZimArchive {
     private readonly tables: ZimTables,
     /** This says where the archive is cut off, or from where on it is overwritten. */
     readonly breakage?: ZimFault,
-  ) {}
+  ) {
+    const starts = tables.clusterStarts;
+    const inOrder = Uint32Array.from(starts.keys()).sort((a, b) => starts[a] - starts[b]);
+    this.clusterLimits = new Float64Array(starts.length);
+    for (const [i, index] of inOrder.entries())
+      this.clusterLimits[index] = Math.min(starts[inOrder[i + 1]] ?? Infinity, file.size);
+  }
 
   static async open(file: RandomAccessFile): Promise<ZimArchive> {
     const header = await readHeader(file);
@@ -75,18 +87,22 @@ export class ZimArchive {
     return undefined;
   }
 
-  /** Writers store the clusters in order. One that is out of order could overlap others, so it gets an empty range. */
   rangeOf(index: number): ClusterRange {
-    const { clusterStarts } = this.tables;
-    const start = Math.min(clusterStarts[index], this.file.size);
-    const next = index + 1 < clusterStarts.length ? clusterStarts[index + 1] : Infinity;
-    return { start, limit: Math.max(start, Math.min(next, this.file.size)) };
+    return { start: Math.min(this.tables.clusterStarts[index], this.file.size), limit: this.clusterLimits[index] };
   }
 
   /** Rejects with a fault if the cluster is damaged. The last one stays open. */
   cluster(index: number): Promise<Cluster> {
-    if (this.opened?.index !== index) this.opened = { index, cluster: openCluster(this.file, this.rangeOf(index)) };
+    if (this.opened?.index !== index) this.opened = { index, cluster: this.unpack(this.rangeOf(index)) };
     return this.opened.cluster;
+  }
+
+  private async unpack(range: ClusterRange): Promise<Cluster> {
+    if (this.unpackable < 0)
+      throw new ZimFault(range.start, `the archive unpacks to more than ${MAX_EXPANSION} times its size`, true);
+    const cluster = await openCluster(this.file, range);
+    this.unpackable += MAX_EXPANSION * (range.limit - range.start) - cluster.unpackedBytes;
+    return cluster;
   }
 
   /** Returns an entry's content, or undefined if it is damaged or over `maxBytes`. */

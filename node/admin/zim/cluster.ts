@@ -6,6 +6,8 @@ import { offsetAt, type RandomAccessFile, ZimFault } from './file.js';
 const COMPRESSIONS: Record<number, Compression | 'none' | undefined> = { 0: 'none', 1: 'none', 4: XZ, 5: ZSTD };
 /** The offsets of an extended cluster have 8 bytes, since it may be larger than 4 GiB. */
 const EXTENDED = 0x10;
+/** Writers count the table towards a cluster's size, so they never reach this. */
+const MAX_BLOBS = 1_000_000;
 
 /** Where a cluster lies in the file. It ends at `limit` or before. */
 export interface ClusterRange {
@@ -15,6 +17,7 @@ export interface ClusterRange {
 
 export interface Cluster {
   blobCount: number;
+  unpackedBytes: number;
   /** Returns a blob, or its size if that is over `maxBytes`. */
   blob(index: number, maxBytes: number): Promise<Buffer | number>;
 }
@@ -34,22 +37,22 @@ export async function openCluster(file: RandomAccessFile, { start, limit }: Clus
     throw new ZimFault(start, 'a cluster is damaged, or has a compression other than xz and zstd');
   const content = compression === 'none' ? undefined : await compression.unpack(file, start + 1, limit);
   const size = content?.length ?? Math.min(limit, file.size) - start - 1;
-  const offsetOf = async (index: number): Promise<number> => {
-    if ((index + 1) * width > size) return Infinity;
-    return content ? offsetAt(content, index * width, width) : file.readOffset(start + 1 + index * width, width);
-  };
-  const first = await offsetOf(0);
-  if (first === 0 || first % width !== 0 || first > size)
-    throw new ZimFault(start, "a cluster's table of blobs is damaged");
-  const blobCount = first / width - 1;
+  // A view of the content would take all of it along to a worker thread, so each part is copied.
+  const read = async (from: number, to: number): Promise<Buffer> =>
+    content ? Buffer.from(content.subarray(from, to)) : file.read(start + 1 + from, to - from);
+  const damaged = new ZimFault(start, "a cluster's table of blobs is damaged");
+  const tableBytes = size < width ? 0 : offsetAt(await read(0, width), 0, width);
+  if (tableBytes === 0 || tableBytes % width !== 0 || tableBytes > Math.min(size, MAX_BLOBS * width)) throw damaged;
+  const table = await read(0, tableBytes);
+  const offsets = Float64Array.from({ length: tableBytes / width }, (_, i) => offsetAt(table, i * width, width));
+  if (offsets.some((offset, i) => offset < offsets[i - 1])) throw damaged;
   return {
-    blobCount,
+    blobCount: offsets.length - 1,
+    unpackedBytes: content?.length ?? 0,
     async blob(index, maxBytes) {
-      const [from, to] = index < blobCount ? [await offsetOf(index), await offsetOf(index + 1)] : [0, 0];
-      if (from < first || to < from || to > size) throw new ZimFault(start, 'a cluster lacks the content of an entry');
-      if (to - from > maxBytes) return to - from;
-      // A view of the cluster would take all of it along to a worker thread.
-      return content ? Buffer.from(content.subarray(from, to)) : file.read(start + 1 + from, to - from);
+      const [from, to = Infinity] = offsets.subarray(index, index + 2);
+      if (to > size) throw new ZimFault(start, 'a cluster lacks the content of an entry');
+      return to - from > maxBytes ? to - from : read(from, to);
     },
   };
 }

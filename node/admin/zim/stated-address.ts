@@ -3,6 +3,9 @@ import { normaliseUrl } from '../../../crawl/mod.js';
 
 // Each of Kiwix's scrapers leaves a page's own address somewhere in its markup.
 
+/** zimit puts its script first in a page's head. */
+const HEAD_LENGTH = 16 * 1024;
+
 /** Returns an attribute of the first tag that `tag` matches. */
 function attribute(html: string, tag: RegExp, name: string): string | undefined {
   const value = new RegExp(`\\s${name}=(?:"([^"]*)"|'([^']*)'|([^\\s>]+))`, 'i').exec(tag.exec(html)?.[0] ?? '');
@@ -24,8 +27,8 @@ export function isWikiPage(html: string): boolean {
 /** Old versions of mwoffliner wrote no canonical link, and linked to the article's revision in a footer. */
 export function wikiAddress(html: string): string | undefined {
   const footer = html.slice(Math.max(0, html.lastIndexOf('<!--htdig_noindex-->')));
-  const revision = attribute(footer, /<a\s(?=[^<>]*\?oldid=)[^<>]*>/, 'href');
-  return canonicalAddress(html) ?? absolute(revision?.split('?oldid=')[0]);
+  const revision = attribute(footer, /<a\s(?=[^<>]*\boldid=)[^<>]*>/, 'href');
+  return canonicalAddress(html) ?? absolute(revision?.replace(/[?&]oldid=.*/, '').replace('?title=', ''));
 }
 
 /** DevDocs ends each page with a link to the page that it was made from. */
@@ -35,7 +38,8 @@ export function attributedAddress(html: string): string | undefined {
 
 /** zimit passes the host, the scheme and the address to the script that replays the page. */
 export function replayedAddress(html: string): string | undefined {
-  return absolute(/getWombatInfo\(\s*current_url,\s*\S+,\s*\S+,\s*(["'])(https?:\S+)\1,/.exec(html)?.[2]);
+  const call = /getWombatInfo\(\s*current_url,(?:\s*[^\s,]+,){2}\s*(["'])(https?:\S+)\1,/;
+  return absolute(call.exec(html.slice(0, HEAD_LENGTH))?.[2]);
 }
 
 /** sotoki links a question's heading to the question. The result is its path in the archive and on the site. */

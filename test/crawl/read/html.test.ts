@@ -18,6 +18,10 @@ describe('text', () => {
     ['<select><option>c<option>d</select>', 'c d'],
     ['<p>a\r\n\tb&nbsp;c &amp; d\x1b[0m</p><pre>e\n\n  f</pre>', 'a b c & d\n\ne\n\n  f'],
     ['<noscript><meta http-equiv=refresh content="0;url=/nojs"></noscript><p>walnut', 'walnut'],
+    [
+      '<p>so <span style="display: none"><math>x</math></span><img class=mwe-math-fallback-image-inline aria-hidden=true alt="{\\displaystyle x^{2}}"> holds',
+      'so x^{2} holds',
+    ],
     ['<ruby>北<rt>bei</rt>京<rt>jing</rt></ruby> long<wbr>word', '北京 longword'],
   ])('of %j', async (html, text) => expect((await pageOf(html)).text).toBe(text));
 

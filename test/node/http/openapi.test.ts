@@ -97,6 +97,7 @@ test('the document describes every route, and real answers fit it', async () => 
     {},
   ];
   await call('POST /import', { private: false }, jsonLines(pages));
+  await call('POST /import/finish', { ids: [] });
   const { id } = (await call('POST /jobs', { seeds: [web.url('/'), web.url('/absent')], depth: 0 })).value;
   await settle(node);
   const plain = operations.filter(

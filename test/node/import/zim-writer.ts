@@ -25,12 +25,12 @@ export function cluster(texts: string[], isExtended = false): Buffer {
   ]);
 }
 
-/** A zstd cluster of a few bytes for each 128 KiB that it unpacks to. */
+/** A zstd cluster of a few bytes for each 128 KiB that it unpacks to. Its one blob is empty. */
 export function zstdBomb(mebibytes: number): Buffer {
   const blocks = Array.from({ length: 8 * mebibytes }, (_, i) =>
     Buffer.of(i === 8 * mebibytes - 1 ? 3 : 2, 0, 0x10, 0x20),
   );
-  return Buffer.concat([Buffer.from('0528b52ffd0058', 'hex'), ...blocks]);
+  return Buffer.concat([Buffer.from('0528b52ffd0058400000', 'hex'), numbers(4, 8, 8), ...blocks]);
 }
 
 /** Lays an archive out as libzim does. Its entries are HTML pages and redirects. */

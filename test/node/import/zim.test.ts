@@ -104,6 +104,16 @@ test('an extended cluster is read', async () => {
   expect(pagesIn(found).map(({ text }) => text)).toEqual(['first', 'second']);
 });
 
+test('clusters may lie in any order', async () => {
+  const file = zimOf([page('first'), page('second')], 1);
+  const table = Number(file.readBigUInt64LE(48));
+  file
+    .subarray(table, table + 16)
+    .reverse()
+    .swap64();
+  expect(pagesIn(await read(file, { baseUrl })).map(({ text }) => text)).toEqual(['second', 'first']);
+});
+
 test('chains of redirects, shared blobs and refreshing pages become aliases, and a loop becomes nothing', async () => {
   const refresh = `<meta http-equiv="refresh" content="0;URL='./page#part'"><a href="./page#part">Part</a>`;
   const file = zim(
@@ -243,6 +253,21 @@ describe('damage', () => {
     expect(urlsIn(entries)).toEqual([`${baseUrl}p0`]);
     expect(faultsIn(entries)).toEqual([
       ...Array.from({ length: 10 }, () => expect.stringContaining('larger than the limit of 64 MiB')),
+      expect.stringContaining('the rest of the archive was not read'),
+    ]);
+  });
+
+  test('many clusters that are each within the limit, and together a bomb, end the import', async () => {
+    const clusters = Array.from({ length: 100 }, () => zstdBomb(60));
+    const entries = await read(
+      zim(
+        clusters,
+        clusters.map((_, i) => ({ path: `p${i}`, cluster: i, blob: 0 })),
+      ),
+      { baseUrl },
+    );
+    expect(faultsIn(entries).slice(-2)).toEqual([
+      expect.stringContaining('more than 2000 times its size'),
       expect.stringContaining('the rest of the archive was not read'),
     ]);
   });
