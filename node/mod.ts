@@ -79,3 +79,4 @@ export async function generateSwarmKey(): Promise<string> {
   return (await import('../protocol/mod.js')).generateSwarmKey();
 }
 export { sectionLabel, type SnippetPart, snippetParts } from './search/coordinator/result-parts.js';
+export { isPlaceholder, PLACEHOLDER_DOMAIN } from './runtime/placeholder-url.js';

@@ -79,7 +79,8 @@ async function* upload(client: Client, file: string, options: ImportOptions): As
   const facts = file === STDIN ? undefined : await stat(file);
   if (facts?.isFile() && isZim(await buffer(createReadStream(file, { end: 3 })))) {
     try {
-      return yield* client.import(Readable.from([]), { ...options, path: resolve(file) }, interruptSignal());
+      yield* client.import(Readable.from([]), { ...options, path: resolve(file) }, interruptSignal());
+      return;
     } catch (error) {
       if (!(error instanceof NodeError) || error.code !== 'bad-file') throw error;
       note(clean(`The node may not read ${file} itself, so it gets a copy for the time of the import.`));

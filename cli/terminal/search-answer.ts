@@ -1,6 +1,8 @@
 import {
   describeTotal,
   phasePurpose,
+  isPlaceholder,
+  PLACEHOLDER_DOMAIN,
   type SearchAnswer,
   type SearchResult,
   sectionLabel,
@@ -27,6 +29,13 @@ export function answerLines(answer: SearchAnswer, offset: number, topic?: number
     ]),
     ...(explain ? [...planLines(explain), describeTotal(answer, explain.matches), ''] : []),
     summary(answer),
+    ...(results.some(({ url }) => isPlaceholder(url))
+      ? [
+          dim(
+            `Pages under ${PLACEHOLDER_DOMAIN} have no site. Their stored copies open from the search page of "rookery start".`,
+          ),
+        ]
+      : []),
     ...(answer.rerankedBy === undefined ? [] : [dim(`The best results were reordered here by ${answer.rerankedBy}.`)]),
     ...sourceLines(answer),
     ...verificationLines(answer),

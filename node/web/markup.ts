@@ -1,4 +1,5 @@
 import { html as escaped, raw } from 'hono/html';
+import { isPlaceholder } from '../runtime/placeholder-url.js';
 
 export { count, figure } from '../runtime/figures.js';
 
@@ -26,7 +27,9 @@ function cleaned(value: unknown): unknown {
 
 /** A peer chooses the URL, and a link with another scheme could run a script. */
 export function externalLink(url: string, content: HtmlPart): Html {
-  return /^https?:\/\//.test(url) ? html`<a href="${url}" rel="noreferrer">${content}</a>` : html`${content}`;
+  return /^https?:\/\//.test(url) && !isPlaceholder(url)
+    ? html`<a href="${url}" rel="noreferrer">${content}</a>`
+    : html`${content}`;
 }
 
 /** Builds a link to one of the node's own pages. Empty parameters are left out. */

@@ -1,3 +1,4 @@
+import { isPlaceholder } from '../runtime/placeholder-url.js';
 import type { SearchResult } from '../search/coordinator/answer.js';
 import { formLabel, sectionLabel, snippetParts } from '../search/coordinator/result-parts.js';
 import { type ClickReporting, reportingLink } from './click-links.js';
@@ -21,17 +22,21 @@ export function resultView(result: SearchResult, form: SearchForm, place: Result
   const host = result.private ? undefined : URL.parse(url)?.host;
   const reporting = isForeign(result) ? undefined : place.reporting;
   const click = { query: form.q, url, position: place.position };
+  const link = (content: string): Html =>
+    isPlaceholder(url) && !isForeign(result)
+      ? html`<a href="${copyPath(result, form.q)}">${content}</a>`
+      : reportingLink(reporting, click, section?.url ?? url, content);
   return html`<li>
-    <h2 dir="auto">${reportingLink(reporting, click, section?.url ?? url, title.trim() || displayUrl(url))}</h2>
+    <h2 dir="auto">${link(title.trim() || displayUrl(url))}</h2>
     <p class="source">
       <cite dir="ltr">${displayUrl(url)}</cite>
       ${date && html`<time>${date.slice(0, 10)}</time>`} ${result.private && html`<span class="tag">private</span>`}
       ${result.chosen && html`<span class="tag">chosen before</span>`} ${originTags(result)}
     </p>
-    ${section && html`<p class="section" dir="auto">${reportingLink(reporting, click, section.url, sectionLabel(section))}</p>`}
-    ${snippetView(result)} ${forms && formsView(forms)} ${result.lacks && lacksView(result.lacks)}
+    ${section && html`<p class="section" dir="auto">${link(sectionLabel(section))}</p>`} ${snippetView(result)}
+    ${forms && formsView(forms)} ${result.lacks && lacksView(result.lacks)}
     <div class="actions">
-      ${isForeign(result) ? foreignActions(place.viewer, result, form) : html`<a href="${copyPath(result, form.q)}">Stored copy</a>`}
+      ${isForeign(result) ? foreignActions(place.viewer, result, form) : html`<a href="${copyPath(result, form.q)}" data-stored-copy>Stored copy</a>`}
       ${host && !isForeign(result) && html`<a href="${searchPath({ q: similarQuery(url) }, {})}">Similar</a>`}
       ${host && form.site === undefined && html`<a href="${searchPath(form, { site: host })}">This site</a>`}
       ${explain && scoreView(result.score, explain, place.position, form.sort ? `${form.q} sort:${form.sort}` : form.q)}

@@ -1,14 +1,15 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
-import type { SearchAnswer } from '../../node/mod.js';
+import { findNode } from '../../node/mod.js';
 import { zimOf } from '../node/import/zim-writer.js';
 import { launch, rookery, rookeryJson, startDaemon } from '../support/cli.js';
 
 const fixture = (name: string) => fileURLToPath(new URL(`../fixtures/archives/${name}`, import.meta.url));
-const PAGES = 6000;
+const PAGES = 4000;
 
 async function scratch(): Promise<{ folder: string; data: string[] }> {
   const folder = await mkdtemp(join(tmpdir(), 'rookery-'));
@@ -41,13 +42,18 @@ test('an import of two files goes on after Ctrl-C, and after the command or the 
   );
   const command = ['import', ...data, fixture('wikipedia.zim'), file];
   let daemon = await startDaemon(data[1]);
-  onTestFinished(async () => void (await daemon.stop('SIGKILL')));
-  const stored = async () => (await rookeryJson<SearchAnswer>(['search', ...data, 'site:zim.invalid'])).total;
+  onTestFinished(async () => {
+    await daemon.stop('SIGKILL');
+  });
+  const stored = async () => {
+    const { client } = (await findNode(data[1]))!;
+    return (await client.search({ query: 'article' })).total;
+  };
 
   for (const [i, victim] of ['Ctrl-C', 'command', 'daemon'].entries()) {
     const running = launch(command);
     await running.printed(/\d+%: [\d,]+ pages? stored/, 'stderr');
-    while ((await stored()) < 300 * (i + 1));
+    while ((await stored()) < 300 * (i + 1)) await delay(200);
     if (victim === 'daemon') await daemon.stop('SIGKILL');
     else running.process.kill(victim === 'command' ? 'SIGKILL' : 'SIGINT');
     expect((await running.exited).code, victim).not.toBe(0);

@@ -3,7 +3,8 @@ import type { FileHandle } from 'node:fs/promises';
 import { formatOf, hostOf, maxBytesBeforeSniffing, tooLargeReason } from '../../../crawl/mod.js';
 import { GET_WHOLE_COPY } from '../../json-lines/batch.js';
 import { chunks } from '../../runtime/grouping.js';
-import { addressInMarkup, type Addressing, chooseAddressing, isPlaceholder, placeholders } from '../zim/addresses.js';
+import { isPlaceholder } from '../../runtime/placeholder-url.js';
+import { addressInMarkup, type Addressing, chooseAddressing, placeholders } from '../zim/addresses.js';
 import { ZimArchive } from '../zim/archive.js';
 import type { Cluster } from '../zim/cluster.js';
 import type { ContentEntry, ZimEntry } from '../zim/entry.js';
@@ -27,7 +28,7 @@ const HTML_START = /^\s*(?:<!--[^]*?-->\s*)?<(?:!doctype\s+html|html|head)\b/i;
 type PendingEntry = [entry: ImportEntry | Promise<ImportEntry>, bytes?: number];
 
 /** Yields an archive's pages in the order of its clusters, then its redirects, and last what is wrong with it as a whole. */
-export async function* readZim(handle: FileHandle, reading: Reading): AsyncGenerator<ImportEntry> {
+export async function* readZim(handle: FileHandle, reading: Reading): AsyncGenerator<ImportEntry, void, void> {
   const file = new RandomAccessFile(handle, (await handle.stat()).size, reading.signal);
   const archive = await ZimArchive.open(file).catch(asFault);
   if (archive instanceof ZimFault) return yield refusal(archive);
@@ -81,7 +82,7 @@ class ZimWalk {
     private readonly reading: Reading,
   ) {}
 
-  async *entries(): AsyncGenerator<PendingEntry> {
+  async *entries(): AsyncGenerator<PendingEntry, void, void> {
     const { archive } = this;
     const counts = new Uint32Array(archive.clusterCount);
     for (let index = 0; index < archive.entryCount; index++) {

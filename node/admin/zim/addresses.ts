@@ -1,4 +1,5 @@
 import { normaliseUrl, originOf } from '../../../crawl/mod.js';
+import { PLACEHOLDER_DOMAIN } from '../../runtime/placeholder-url.js';
 import {
   attributedAddress,
   canonicalAddress,
@@ -8,8 +9,6 @@ import {
   wikiAddress,
 } from './stated-address.js';
 
-/** No host under `.invalid` exists, so such an address is never fetched or shared. */
-const PLACEHOLDER_DOMAIN = 'zim.invalid';
 /** sotoki names an archive after its site, as in `cooking.stackexchange.com_en_all`. */
 const SITE_IN_NAME = /^(?:kiwix\.)?((?:[a-z\d-]+\.)+[a-z]+)(?:_|$)/;
 /** The replay scripts of zimit, and the response headers that its first version stored, are no pages. */
@@ -34,10 +33,6 @@ export interface Addressing {
   mayRepeat?: boolean;
   /** It is true if the paths of pictures are those of the site too. */
   hasRealImages?: boolean;
-}
-
-export function isPlaceholder(url: string): boolean {
-  return originOf(url).endsWith(`.${PLACEHOLDER_DOMAIN}`);
 }
 
 /** Paths are stored unescaped. These characters would change the meaning of a URL, and the URL parser escapes the rest. */

@@ -231,6 +231,19 @@ function reportClick({ target, button }) {
   navigator.sendBeacon('/operator/click', new URLSearchParams(`${fields}&token=${key}`));
 }
 
+/**
+ * With no network, only a site on this machine can be opened, so the title of any other result leads to its stored copy.
+ * @param {MouseEvent & { target: Element }} event
+ */
+function openCopyIfOffline(event) {
+  const link = event.target.closest('h2 a, .section a');
+  const copy = link?.closest('li')?.querySelector('[data-stored-copy]');
+  if (navigator.onLine || !(link instanceof HTMLAnchorElement) || !(copy instanceof HTMLAnchorElement)) return;
+  if (link.origin === location.origin || /^(?:(?:.+\.)?localhost|127[\d.]+|\[::1\])$/.test(link.hostname)) return;
+  event.preventDefault();
+  copy.click();
+}
+
 /** @param {HTMLButtonElement} button */
 function addCopying(button) {
   // Browsers give the clipboard only to localhost and to https.
@@ -254,5 +267,6 @@ document.querySelectorAll('form.search').forEach(keepInStep);
 document.querySelectorAll('[data-copy]').forEach(addCopying);
 if (document.body.dataset.source !== undefined) void keepLive();
 for (const type of ['click', 'auxclick']) addEventListener(type, reportClick);
+addEventListener('click', openCopyIfOffline);
 // If the node does not answer, the link that the script would have followed stays on the page.
 awaitSources().catch(() => {});
