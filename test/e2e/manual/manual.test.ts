@@ -1,9 +1,11 @@
 // Follows the README and each task page as their reader would, with the package that `npm pack` makes.
-import { copyFileSync, mkdtempSync, readFileSync, symlinkSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, symlinkSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { html } from '../../support/site.js';
 import { site } from '../harness.js';
 import { Machine } from './machine.js';
@@ -33,13 +35,14 @@ function follow(name: string, steps: (page: Page) => Promise<void>): void {
 /** Serves what the manual calls example.org. */
 async function exampleSite(): Promise<Record<string, string>> {
   const { origin, host } = await site({
+    '/': html('Home', '/docs/'),
     '/docs/': html('Welcome to the documentation', 'install.html', 'faq.html', '/blog/'),
     '/docs/install.html':
       '<title>Install guide</title><p>This guide shows how to install the program on Linux and macOS.</p>',
     '/docs/faq.html': html('Questions and answers'),
     '/blog/': html('News of the week'),
   });
-  return { 'https://example.org': origin, 'example.org': host };
+  return { 'https://docs.example.org': origin, 'https://example.org': origin, 'example.org': host };
 }
 
 const textAt = async (url: string) => (await fetch(url)).text();
@@ -78,6 +81,33 @@ follow('docs/search-sites.md', async (page) => {
   expect(await node.ended).toBe(0);
 });
 
+follow('docs/search-files.md', async (page) => {
+  const machine = new Machine(installed);
+  const note = join(machine.home, 'notes/garden.md');
+  expect(await machine.run(page.next('rookery folder add'))).toContain(note);
+  const filtered = await machine.run(page.next('site:~/notes'));
+  expect(filtered.match(/Prune the walnut tree.*\n\n1 page/g)).toHaveLength(2);
+  expect(await machine.run(page.next('rookery folder remove'))).toContain('garden.md is indexed');
+  expect(await machine.run('rookery search walnut')).not.toContain('garden.md');
+  expect(existsSync(note)).toBe(true);
+});
+
+follow('docs/search-archives.md', async (page) => {
+  const machine = new Machine(installed);
+  const archives = {
+    'wikipedia.zim': 'wikipedia.zim',
+    'crawl.warc.wet.gz': 'site.warc.wet.gz',
+    'site.wacz': 'site.wacz',
+  };
+  for (const [name, fixture] of Object.entries(archives)) {
+    machine.write(name, readFileSync(new URL(`../../fixtures/archives/${fixture}`, import.meta.url)));
+  }
+  await machine.run(page.next('wikipedia.zim'));
+  expect(await machine.run(page.next('--publish'))).toMatch(
+    /Imported \d+ pages: [1-9]\d* shared with the swarm, 0 private/,
+  );
+});
+
 follow('docs/share.md', async (page) => {
   const examples = await exampleSite();
   const [you, friend] = [new Machine(installed, examples), new Machine(installed, examples)];
@@ -90,6 +120,52 @@ follow('docs/share.md', async (page) => {
   await friend.run(page.next('rookery leave'));
   await you.run(page.next('rookery expel'));
   expect(await you.run('rookery search install guide')).toContain('1.  Install guide');
+});
+
+follow('docs/site-search.md', async (page) => {
+  const machine = new Machine(installed, await exampleSite());
+  await machine.leaveRunning(page.next('--site-search'));
+  const [, script] = /<script src="(.*?)"/.exec(await machine.run(page.next('rookery crawl')))!;
+  expect(await textAt(script)).toContain('data-rookery-search');
+  const origin = machine.localise('https://docs.example.org');
+  const answer = await fetch(new URL('search?q=install', script), { headers: { origin } });
+  expect(answer.headers.get('access-control-allow-origin')).toBe(origin);
+  expect(await answer.text()).toContain(`${origin}/docs/install.html`);
+});
+
+follow('docs/assistant.md', async (page) => {
+  const machine = new Machine(installed, await exampleSite());
+  await machine.run(page.next('rookery crawl'));
+  const [node, rookery] = (await machine.run(page.next('command -v'))).split('\n');
+  const { mcpServers } = JSON.parse(page.block('json')) as {
+    mcpServers: { rookery: { command: string; args: string[] } };
+  };
+  const withPath = { ...mcpServers.rookery, env: machine.env };
+  const withoutPath = { command: node, args: [rookery, ...withPath.args], env: { ...machine.env, PATH: '' } };
+  for (const server of [withPath, withoutPath]) {
+    const assistant = new Client({ name: 'test', version: '0' });
+    onTestFinished(() => assistant.close());
+    await assistant.connect(new StdioClientTransport(server));
+    const answer = await assistant.callTool({ name: 'search', arguments: { query: 'how to install this' } });
+    expect(JSON.stringify(answer.content)).toContain('/docs/install.html');
+  }
+});
+
+follow('docs/run-for-good.md', async (page) => {
+  const machine = new Machine(installed, await exampleSite());
+  const unit = join(machine.home, '.config/systemd/user/rookery.service');
+  expect(await machine.run(page.next('rookery service install'))).toContain('systemctl --user enable rookery');
+  expect(existsSync(unit)).toBe(true);
+  await machine.run(page.next('rookery service uninstall'));
+  expect(existsSync(unit)).toBe(false);
+
+  await machine.run(page.next('--config rookery.toml'));
+  const [, command] = /^ExecStart=(.*)/m.exec(readFileSync(unit, 'utf8'))!;
+  expect(command).toContain(installed.files);
+  await machine.leaveRunning(`cd / && ${command}`, '"event":"ready"');
+  expect(await machine.run('rookery status')).toContain(machine.localise('search box of https://docs.example.org/'));
+  page.setAside('systemctl', 'it needs root and systemd, and would change the machine');
+  expect(read('systemd/rookery.service')).toContain('User=rookery');
 });
 
 follow('docs/upgrade.md', async (page) => {

@@ -1,7 +1,7 @@
 import MarkdownIt from 'markdown-it';
 
-/** Blocks in these languages hold no commands. Any other would let a command into the manual untested. */
-const DATA_LANGUAGES = ['html', 'json', 'toml'];
+/** Blocks in these languages are the contents of files. Any other would let a command into the manual untested. */
+const DATA_LANGUAGES = ['dockerfile', 'html', 'json', 'nginx', 'toml'];
 
 export interface Step {
   /** This is the text of an `sh` block. */
