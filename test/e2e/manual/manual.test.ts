@@ -128,7 +128,7 @@ follow('docs/site-search.md', async (page) => {
   const [, script] = /<script src="(.*?)"/.exec(await machine.run(page.next('rookery crawl')))!;
   expect(await textAt(script)).toContain('data-rookery-search');
   const origin = machine.localise('https://docs.example.org');
-  const answer = await fetch(new URL('search?q=install', script), { headers: { origin } });
+  const answer = await fetch(new URL('/api/v1/search?q=install', script), { headers: { origin } });
   expect(answer.headers.get('access-control-allow-origin')).toBe(origin);
   expect(await answer.text()).toContain(`${origin}/docs/install.html`);
 });
