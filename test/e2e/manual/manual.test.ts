@@ -160,7 +160,8 @@ follow('docs/run-for-good.md', async (page) => {
   expect(existsSync(unit)).toBe(false);
 
   await machine.run(page.next('--config rookery.toml'));
-  const [, command] = /^ExecStart=(.*)/m.exec(readFileSync(unit, 'utf8'))!;
+  // A colon before the command only tells systemd to expand no variables in it.
+  const [, command] = /^ExecStart=:?(.*)/m.exec(readFileSync(unit, 'utf8'))!;
   expect(command).toContain(installed.files);
   await machine.leaveRunning(`cd / && ${command}`, '"event":"ready"');
   expect(await machine.run('rookery status')).toContain(machine.localise('search box of https://docs.example.org/'));
