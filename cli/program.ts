@@ -2,6 +2,7 @@ import { Command, CommanderError, Option } from 'commander';
 import { type SettingFlag, settingFlags, VERSION } from '../node/mod.js';
 import { declareCrawling } from './declarations/crawling.js';
 import { addSharedOptions, collect, examplesText, startsNode } from './declarations/declare.js';
+import { declareFolders } from './declarations/folders.js';
 import { declareImportExport } from './declarations/import-export.js';
 import { declareMaintenance } from './declarations/maintenance.js';
 import { declareMembership } from './declarations/membership.js';
@@ -33,6 +34,7 @@ export async function run(args: string[]): Promise<void> {
   declareModel(program);
   declareSearchAids(program);
   declareCrawling(program);
+  declareFolders(program);
   declareImportExport(program);
   declareMembership(program);
   declareMaintenance(program);

@@ -30,6 +30,7 @@ export {
   FORMATS,
   formatOf,
   maxBytesBeforeSniffing,
+  namedTypeOf,
   PAGE_TYPES,
   type PageType,
   tooLargeReason,

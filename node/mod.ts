@@ -18,6 +18,9 @@ export { findNode, hasStopped } from './daemon/run-file.js';
 export { VERSION } from './runtime/version.js';
 export { NodeError } from './runtime/errors.js';
 export { count, figure } from './runtime/figures.js';
+export { readFileAddress, shownAddress } from './runtime/file-url.js';
+export type { FolderStatus } from './folders/folder-status.js';
+export { describeRemoval, folderSummary } from './folders/folder-summary.js';
 export { Client } from './http/client.js';
 export {
   describePlace,

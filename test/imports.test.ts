@@ -68,7 +68,7 @@ const LAYERS: Record<string, string> = {
     pages
     replication
     term-index blocklist vectors
-    crawling links
+    crawling links folders
     spot-checks
     search/shard-server
     search/coordinator

@@ -1,4 +1,6 @@
-import type { UrlExplanation } from '../../node/mod.js';
+import { existsSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { shownAddress, type UrlExplanation } from '../../node/mod.js';
 import { type Invocation, withNode } from '../client/connect.js';
 import { wrongUsage } from '../terminal/failure.js';
 import { clean, count, printResult } from '../terminal/output.js';
@@ -6,11 +8,15 @@ import { clean, count, printResult } from '../terminal/output.js';
 /** Writes get this long to reach their replicas before a temporary node stops. The rest stay queued on disk. */
 const DELIVERY_MS = 10_000;
 
-export function why(invocation: Invocation, url: string): Promise<void> {
+export function why(invocation: Invocation, typed: string): Promise<void> {
+  // A directory may well be named after a site, as a mirror of it is, so a path that starts like a host is a URL.
+  const isPath =
+    /^\.\.?\//.test(typed) || (!/^[^/]*[.:][^/]*\//.test(typed) && existsSync(typed) && statSync(typed).isFile());
+  const url = isPath ? resolve(typed) : typed;
   return withNode(invocation, 'read', async (client) => {
     const found = await client.why(url);
     const verdict = found.indexed ? `is indexed${found.private ? ', privately' : ''}` : 'is not indexed';
-    show(invocation, found, [`${found.url} ${verdict}.`, found.reason, ...linkLines(found)]);
+    show(invocation, found, [`${shownAddress(found.url)} ${verdict}.`, found.reason, ...linkLines(found)]);
   });
 }
 

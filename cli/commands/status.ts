@@ -1,4 +1,4 @@
-import { NodeError, type PeerStatus, type Status } from '../../node/mod.js';
+import { folderSummary, NodeError, type PeerStatus, type Status } from '../../node/mod.js';
 import { type Invocation, runningNode } from '../client/connect.js';
 import {
   describeMembers,
@@ -93,6 +93,10 @@ function upgradeNotes({ peerId, upgrade }: Partial<Status>): string[] {
   ];
 }
 
+function folderRows({ folders = [] }: Partial<Status>): string[][] {
+  return folders.map((folder, i) => [i === 0 ? 'Folders' : '', `${folder.path}: ${folderSummary(folder)}`]);
+}
+
 function statusRows(found: Status, http: string, signIn: string): string[][] {
   const { pages, partitions, crawler } = found;
   const troubles = [
@@ -123,6 +127,7 @@ function statusRows(found: Status, http: string, signIn: string): string[][] {
       ? [...copyNotes(found), ...repairSteps(found).map((step, i) => [i === 0 ? 'Repair' : '', step])]
       : []),
     ...upgradeNotes(found).map((text, i) => [i === 0 ? 'Upgrade' : '', text]),
+    ...folderRows(found),
     ...meaningRows(found.meaning),
     ['Crawler', crawler.waiting === undefined ? crawling : `${crawling}; ${crawler.waiting}`],
   ];

@@ -47,7 +47,8 @@ export function declareCrawling(program: Command): void {
 
   const why = addCommand(program, 'why', 'say when and by whom a URL was indexed, or what kept it out', [
     'why https://example.org/docs/faq',
-  ]).argument('<URL>');
+    'why ~/notes/plan.md',
+  ]).argument('<URL>', 'a web address, or the path of a file');
   setAction(why, async () => (await import('../commands/pages.js')).why);
 
   const remove = addCommand(

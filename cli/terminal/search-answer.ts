@@ -6,6 +6,7 @@ import {
   type SearchAnswer,
   type SearchResult,
   sectionLabel,
+  shownAddress,
   shownParts,
   type SnippetPart,
   snippetParts,
@@ -122,7 +123,7 @@ function resultLines(result: SearchResult, rank: number, query: string): string[
     .join(', ');
   return [
     `${`${rank}.`.padEnd(INDENT.length - 1)} ${bold(clean(title || url))}`,
-    `${INDENT}${green(clean(section?.url ?? url))}${marks && dim(` (${clean(marks)})`)}`,
+    `${INDENT}${green(clean(shownAddress(section?.url ?? url)))}${marks && dim(` (${clean(marks)})`)}`,
     ...(image === undefined ? [] : [`${INDENT}${dim('image:')} ${clean(image)}`]),
     ...(section === undefined ? [] : [`${INDENT}${dim('§')} ${clean(sectionLabel(section))}`]),
     ...snippetParts(result).flatMap(snippetLines),

@@ -31,7 +31,7 @@ async function read(resource: FetchedResource): Promise<ReadResult | string> {
   const listing = row.mayBeListing && LISTING_ROOTS.get(rootElement(text));
   if (listing) return readXmlListing(text, url, listing);
   const parsed = await runReader(format, row, text, resource);
-  return typeof parsed === 'string' ? parsed : withWalls(parsed, text, resource);
+  return typeof parsed === 'string' || resource.isFile ? parsed : withWalls(parsed, text, resource);
 }
 
 /** The content decides whether a listing is XML, text or in fact an XHTML page, since types are often wrong. */

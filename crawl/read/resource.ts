@@ -23,6 +23,8 @@ export interface FetchedResource {
   linkBase?: string;
   /** This is set when the URL was named as a sitemap or feed, whatever type the server gives it. */
   listing?: boolean;
+  /** A file on the operator's disk is never taken for a wall, whatever it says. */
+  isFile?: boolean;
   selectors?: Selectors;
   /** Asks for the parts of an HTML page that only some jobs need. Each costs one more pass over the markup. */
   extras?: { linkContexts: boolean; forms: boolean };

@@ -13,7 +13,7 @@ import {
   URL_PATH,
 } from '../model/document.js';
 import { mayContainPages, sampleOf } from './containment.js';
-import { addressTerms, languageTerm, pathText, typeTerm } from './filter-terms.js';
+import { addressTerms, indexedPath, languageTerm, pathText, typeTerm } from './filter-terms.js';
 import { imageTexts } from './image-texts.js';
 import { stemmerOf } from './languages.js';
 import { MAX_SECTIONS, sectionMarks, sectionTable } from './section-table.js';
@@ -80,7 +80,7 @@ export function analysePage(document: Document): AnalysedPage {
   for (const heading of document.headings) {
     lengths[HEADINGS] = table.read(heading, lengths[HEADINGS], MAX_HEADING_WORDS, occurrencesByField[HEADINGS]);
   }
-  lengths[URL_PATH] = table.read(pathText(url.pathname + url.search), 0, MAX_LINE_WORDS, occurrencesByField[URL_PATH]);
+  lengths[URL_PATH] = table.read(pathText(indexedPath(url)), 0, MAX_LINE_WORDS, occurrencesByField[URL_PATH]);
   // The rest is read last, so that it has no part in which terms are key terms.
   const topical = table.topical.slice();
   lengths[REST] = readRest(table, document.rest ?? '');

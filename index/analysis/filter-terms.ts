@@ -103,6 +103,11 @@ function siteNames(host: string): string[] {
   return [full, bare, labels.find((label) => !SECTION_LABEL.test(label)) ?? labels[labels.length - 1]];
 }
 
+/** A file is known by its name and its directory's. All files have the words further up, such as `home`, in common. */
+export function indexedPath(url: URL): string {
+  return url.protocol === 'file:' ? pathSegments(url).slice(-2).join('/') : url.pathname + url.search;
+}
+
 /** Returns the text of the URL field. It leaves out extensions such as `.html`, or every page would match "html". */
 export function pathText(path: string): string {
   return unescape(path.replace(/\.(html?|xhtml|shtml|php|aspx?|jsp)(?=$|\?)/i, ''));

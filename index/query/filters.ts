@@ -40,6 +40,11 @@ export function readUrl(text: string): URL | undefined {
   return url;
 }
 
+/** After an operator, an address may also be the URL of a file or folder. */
+function readAddress(text: string): URL | undefined {
+  return (text.startsWith('file:///') && URL.parse(text)) || readUrl(text);
+}
+
 /** Parses a year, month or day such as `2024-03`, and returns its first day and the first day after it. */
 function readPeriod(text: string): [first: number, next: number] | undefined {
   const match = /^([1-9]\d{3})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?$/.exec(text);
@@ -55,7 +60,7 @@ function readPeriod(text: string): [first: number, next: number] | undefined {
 export function readFilter(operator: FilterOperator, value: string): QueryFilter | undefined {
   switch (operator) {
     case 'site': {
-      const site = readUrl(value.replace(/^\*?\./, '').replace(/\/\*$/, ''));
+      const site = readAddress(value.replace(/^\*?\./, '').replace(/\/\*$/, ''));
       if (!site) return undefined;
       checkLimit('QUERY_TOO_DEEP', 'path segments after site:', pathSegments(site).length, MAX_SITE_SEGMENTS);
       return { kind: 'terms', terms: siteTerms(site), isSite: true };
@@ -78,7 +83,7 @@ export function readFilter(operator: FilterOperator, value: string): QueryFilter
     }
     case 'link':
     case 'related': {
-      const url = /[./]/.test(value) ? readUrl(value) : undefined;
+      const url = /[./]/.test(value) ? readAddress(value) : undefined;
       return url && { kind: 'linked', link: { kind: operator, url: url.href } };
     }
   }

@@ -24,3 +24,8 @@ export function adjusted<Item extends Candidate>(candidate: Item, name: string, 
   if (score === candidate.score) return candidate;
   return { ...candidate, score, adjustments: [...candidate.adjustments, { name, score: score - candidate.score }] };
 }
+
+/** Each of the operator's own files is a result of its own. None is lowered or hidden for being like another. */
+export function isFile({ evidence }: Candidate): boolean {
+  return evidence.summary.url.startsWith('file:');
+}

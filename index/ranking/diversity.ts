@@ -1,5 +1,5 @@
 import { isNearDuplicate } from '../analysis/sketch.js';
-import { adjusted, type Candidate, compareCandidates } from './candidate.js';
+import { adjusted, type Candidate, compareCandidates, isFile } from './candidate.js';
 
 /** Within the reranked window, a host's results after this many may count for less. */
 export const HOST_QUOTA = 3;
@@ -15,8 +15,10 @@ export function surplusFactor(typedWords: number): number {
 /** Keeps the first of each group of near-duplicates. `kept` are earlier results, which are compared against too. */
 export function withoutDuplicates<Item extends Candidate>(ordered: readonly Item[], kept: Item[] = []): Item[] {
   const ids = new Set(kept.map(({ id }) => id));
-  const sketches = kept.map(({ evidence }) => evidence.summary.sketch);
-  return ordered.filter(({ id, evidence }) => {
+  const sketches = kept.filter((page) => !isFile(page)).map(({ evidence }) => evidence.summary.sketch);
+  return ordered.filter((page) => {
+    const { id, evidence } = page;
+    if (isFile(page)) return !ids.has(id) && ids.add(id);
     const { sketch } = evidence.summary;
     if (ids.has(id) || sketches.some((other) => isNearDuplicate(other, sketch))) return false;
     ids.add(id);
@@ -31,7 +33,9 @@ export function diversifyHosts<Item extends Candidate>(ordered: readonly Item[],
   const spread = ordered.map((candidate) => {
     const place = (seen.get(candidate.host) ?? 0) + 1;
     seen.set(candidate.host, place);
-    return place > HOST_QUOTA ? adjusted(candidate, 'same host', candidate.score * factor) : candidate;
+    return place > HOST_QUOTA && !isFile(candidate)
+      ? adjusted(candidate, 'same host', candidate.score * factor)
+      : candidate;
   });
   return spread.sort(compareCandidates);
 }

@@ -1,6 +1,6 @@
 import { isContainedIn, mayContainPages } from '../analysis/containment.js';
 import { BODY } from '../model/mod.js';
-import { adjusted, type Candidate, compareCandidates } from './candidate.js';
+import { adjusted, type Candidate, compareCandidates, isFile } from './candidate.js';
 
 /** A form is folded only under a page that has this share of the query's weight that the form has. */
 const MIN_COVERAGE = 2 / 3;
@@ -27,7 +27,7 @@ export function foldForms<Item extends Candidate>(
 
   const paths = new Map(pages.map((page) => [page, segmentsOf(page, 1)]));
   for (const form of ordered) {
-    if (!isForm(form) || shown.get(form.id)?.tier === named) continue;
+    if (!isForm(form) || isFile(form) || shown.get(form.id)?.tier === named) continue;
     const rivals = pages.filter((page) => page.host === form.host && answersAsWell(page, form, multipliers));
     const formPaths = form.evidence.summary.isHtml ? [] : [segmentsOf(form, 1), segmentsOf(form, 2)];
     const original = rivals.find((page) => formPaths.some((path) => isSamePath(paths.get(page)!, path)));

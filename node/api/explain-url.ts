@@ -1,5 +1,6 @@
 import type { Node } from '../assembly/node.js';
 import type { Explanation } from '../crawling/contract.js';
+import { readFileAddress } from '../runtime/file-url.js';
 import type { PageLinkInfo } from '../search/coordinator/graph.js';
 
 export interface UrlExplanation extends Explanation {
@@ -8,11 +9,13 @@ export interface UrlExplanation extends Explanation {
   counting?: 'links' | 'rank';
 }
 
-/** Says why a URL is indexed or not. For an indexed page it adds the PageRank and the best links to it. */
+/** Says why a URL or a file is indexed or not. For an indexed page it adds the PageRank and the best links to it. */
 export async function explainUrl(
-  node: Pick<Node, 'crawling' | 'searcher' | 'observer'>,
+  node: Pick<Node, 'crawling' | 'searcher' | 'observer' | 'folders'>,
   url: string,
 ): Promise<UrlExplanation> {
+  const file = readFileAddress(url.trim());
+  if (file !== undefined) return { ...(await node.folders.explain(file)), private: true };
   const found = await node.crawling.why(url);
   if (!found.indexed) return found;
   // The status is read first, so that links that were counted in between are not taken for final.

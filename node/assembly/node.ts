@@ -5,6 +5,7 @@ import { ClickHistory } from '../clicks/click-history.js';
 import { ClickRanker } from '../clicks/click-ranker.js';
 import type { Crawling } from '../crawling/contract.js';
 import { openCrawling } from '../crawling/crawling.js';
+import { Folders } from '../folders/folders.js';
 import { DEFAULT_PINS, modelId } from '../inference/pins.js';
 import { syncCrawlerRanks } from '../links/crawl-ranks.js';
 import { LinkAnalysis } from '../links/link-analysis.js';
@@ -61,6 +62,7 @@ export interface Node {
   terms: TermPartitions | undefined;
   blocklist: Blocklist;
   crawling: Crawling;
+  folders: Folders;
   links: LinkAnalysis;
   spotChecks: SpotChecker;
   embedding: Embedding;
@@ -95,6 +97,7 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
   const outboxIndex = await OutboxIndex.open(world, swarm.recordSigner);
   const counters = new Counters(await open('counters'));
   const publisher = new Publisher(world, swarm, outbox, outboxIndex, counters, { shared, private: own });
+  const folders = await Folders.open(world, settings, own, publisher);
   const departure = new Departure(world, swarm);
   const pin = (world.models?.pins ?? DEFAULT_PINS).embedder;
   const model = { id: modelId(pin), dimensions: pin.dimensions };
@@ -131,7 +134,7 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
     const stopAll = (...parts: ({ stop(): Promise<void> } | undefined)[]): Promise<PromiseSettledResult<void>[]> =>
       Promise.allSettled(parts.map(async (part) => part?.stop()));
     const outcomes = [
-      ...(await stopAll(links, crawlRanks, reclaiming, embedding)),
+      ...(await stopAll(folders, links, crawlRanks, reclaiming, embedding)),
       ...(await stopAll(spotChecks, crawling, declined, dropped)),
       // The other parts may be waiting for an index, and only stopping its repository ends that wait.
       ...(await stopAll(
@@ -160,11 +163,28 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
     crawlRanks = await syncCrawlerRanks(world, links, crawling);
     spotChecks = await SpotChecker.open(world, settings, { swarm, pages: shared.pages, crawling });
     const shards = { world, swarm, shared, holdings, terms };
-    const asker = { own, outboxIndex, isolation, priority };
+    const asker = { own, outboxIndex, isolation, priority, folders };
     const searcher = await Searcher.open(world.store, { ...shards, world: given }, asker, blocklist);
     const clicks = new ClickRanker(await ClickHistory.open(world), searcher);
-    const metasearch = new Metasearch(world, await SourceRegistry.open(world), clicks, (url) => blocklist.hides(url));
-    const observed = { ...shards, settings, own, crawling, links, spotChecks, publisher, isolation, embedding };
+    const metasearch = new Metasearch(
+      world,
+      await SourceRegistry.open(world),
+      clicks,
+      (url) => blocklist.hides(url),
+      (query) => folders.readQuery(query) !== undefined,
+    );
+    const observed = {
+      ...shards,
+      settings,
+      own,
+      crawling,
+      folders,
+      links,
+      spotChecks,
+      publisher,
+      isolation,
+      embedding,
+    };
     const observer = new SwarmObserver(observed, {
       crawling,
       ...links.work,
@@ -182,10 +202,11 @@ export async function startNode(given: World, settings: NodeSettings): Promise<N
     isolation.start();
     await terms?.follower.start();
     crawling.start();
+    folders.scan();
     spotChecks.start();
     declined.start();
     embedding.start();
-    links.start(() => publisher.backlog > 0 || observed.crawling.busy || own.busy);
+    links.start(() => publisher.backlog > 0 || observed.crawling.busy || own.busy || folders.busy);
     crawlRanks.wake();
     const parts = { bans, departure, repair, blocklist, searcher, clicks, metasearch, observer };
     return { ...observed, ...parts, stop: () => (stopped ??= stop()) };

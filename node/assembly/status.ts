@@ -1,6 +1,8 @@
 import { PARTITIONS, PartitionSet } from '../../index/mod.js';
 import { type Activity, GET_ACTIVITY, isActive, isOutdated, type PeerId, sleep } from '../../protocol/mod.js';
 import type { CrawlerStatus, Crawling } from '../crawling/contract.js';
+import type { FolderStatus } from '../folders/folder-status.js';
+import type { Folders } from '../folders/folders.js';
 import type { LinkAnalysis } from '../links/link-analysis.js';
 import { expulsionNotice } from '../membership/expulsion.js';
 import type { Isolation, Staleness } from '../membership/isolation.js';
@@ -67,6 +69,7 @@ export interface Status {
    */
   repair: { copies: number; pages: number; graceSeconds?: number };
   crawler: CrawlerStatus;
+  folders: FolderStatus[];
   meaning: MeaningStatus;
   /** The pages of these members keep differing from what this node fetches. */
   suspects: SuspectedCrawler[];
@@ -96,6 +99,7 @@ interface ObservedParts extends Pick<LocalShards, 'swarm' | 'shared' | 'holdings
   settings: Pick<NodeSettings, 'graceMs'>;
   own: PageRepository;
   crawling: Pick<Crawling, 'status'>;
+  folders: Pick<Folders, 'status'>;
   links: LinkAnalysis;
   embedding: Embedding;
   spotChecks: Pick<SpotChecker, 'suspects' | 'checked'>;
@@ -243,6 +247,7 @@ export class SwarmObserver {
       ...(stale && { stale }),
       repair: this.repairLeft(found),
       crawler: this.node.crawling.status(),
+      folders: this.node.folders.status(),
       meaning: meaningStatus(this.node, found),
       suspects: this.node.spotChecks.suspects(),
       upgrade: { reindexing: reindexingProgress([shared, own]), outdated: outdatedMembers(swarm) },

@@ -128,8 +128,11 @@ async function checkFreeDisk(world: Pick<World, 'disk'>): Promise<void> {
 }
 
 async function checkRecords({ swarm, shared, own }: Node): Promise<void> {
-  for (const { pages } of [shared, own]) {
-    if (await canBeMoved(pages, swarm.recordSigner)) continue;
+  for (const [visibility, { pages }] of [
+    ['shared', shared],
+    ['private', own],
+  ] as const) {
+    if (await canBeMoved(pages, visibility, swarm.recordSigner)) continue;
     throw new NodeError('damaged-store', 'a stored page is damaged; run "rookery doctor --rebuild", and try again');
   }
 }

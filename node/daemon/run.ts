@@ -121,6 +121,7 @@ async function assemble(options: RunOptions, closers: Closer[]): Promise<Omit<Ru
   const bootstrapIsOld = bootstrap.join() === saved.bootstrap?.join();
   const ownSettings = {
     ...nodeSettings(settings, visitor),
+    dataFolder: folder,
     swarmKey,
     invitedTo: invite?.swarm,
     ticket: invite?.ticket,

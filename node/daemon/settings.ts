@@ -242,6 +242,7 @@ export function nodeSettings(settings: Settings, visitor: boolean): NodeSettings
     access: accessOf(settings),
     name: settings.name ?? '',
     role: settings.client ? 'client' : visitor ? 'visitor' : 'member',
+    watchesFolders: !visitor,
     graceMs: settings.grace * 1000,
     crawlFor,
     renderFor: settings.renderFor,

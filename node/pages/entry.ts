@@ -18,6 +18,8 @@ import {
   tryDecode,
   type Version,
 } from '../../protocol/mod.js';
+import { isFileUrl, readFileAddress } from '../runtime/file-url.js';
+import type { Visibility } from './repository.js';
 
 /** Counters are stored in six bytes. */
 const MAX_COUNTER = 2 ** 47;
@@ -69,21 +71,32 @@ export function isPageId(id: number): boolean {
   return Number.isSafeInteger(id) && id >= 0 && homeOf(id) < PARTITIONS;
 }
 
-/** Decodes a peer's record. It returns undefined unless the record is well formed, signed for this swarm and intact. */
-export function checkRecord(recordSigner: RecordSigner, bytes: Uint8Array): OpenRecord | undefined {
-  const record = checkHeader(recordSigner, bytes);
+/**
+ * Decodes a peer's record. It returns undefined unless the record is well formed, signed for this swarm and intact. Only
+ * a record of the private store may be a file's.
+ */
+export function checkRecord(
+  recordSigner: RecordSigner,
+  bytes: Uint8Array,
+  visibility: Visibility = 'shared',
+): OpenRecord | undefined {
+  const record = checkHeader(recordSigner, bytes, visibility);
   return record !== undefined && isIntact(record) ? record : undefined;
 }
 
 /** Works like `checkRecord` for a record that came without its body. */
-export function checkHeader(recordSigner: RecordSigner, bytes: Uint8Array): OpenRecord | undefined {
+export function checkHeader(
+  recordSigner: RecordSigner,
+  bytes: Uint8Array,
+  visibility: Visibility = 'shared',
+): OpenRecord | undefined {
   const record = tryDecode(() => openRecord(bytes));
   if (record === undefined) return undefined;
   const { url, counter, title, kind, target } = record.header;
   const valid =
     counter <= MAX_COUNTER &&
     title.length <= MAX_TITLE_LENGTH &&
-    normaliseUrl(url) === url &&
+    (visibility === 'private' && isFileUrl(url) ? readFileAddress(url) : normaliseUrl(url)) === url &&
     (kind !== RecordKind.alias || normaliseUrl(target) === target);
   return valid && isAuthentic(recordSigner, record) ? record : undefined;
 }
@@ -98,10 +111,14 @@ function checkDerived(part: Part, bytes: Uint8Array): Entry | undefined {
 }
 
 /** Decodes a peer's entries. It returns undefined if any of them is malformed or forged. */
-export function checkEntries(recordSigner: RecordSigner, { records, profiles, ranks }: Entries): Entry[] | undefined {
+export function checkEntries(
+  recordSigner: RecordSigner,
+  { records, profiles, ranks }: Entries,
+  visibility: Visibility = 'shared',
+): Entry[] | undefined {
   const entries = [
     ...records.map((bytes) => {
-      const record = checkRecord(recordSigner, bytes);
+      const record = checkRecord(recordSigner, bytes, visibility);
       return record && recordEntry(record, bytes);
     }),
     ...profiles.map((bytes) => checkDerived(Part.profile, bytes)),

@@ -25,6 +25,7 @@ import { type Outbox, sizeOf, type UnsignedRecord } from '../pages/outbox.js';
 import type { PageRepository, Visibility } from '../pages/repository.js';
 import { BackgroundTask, Backoff } from '../runtime/background-task.js';
 import { NodeError } from '../runtime/errors.js';
+import { isFileUrl } from '../runtime/file-url.js';
 import type { World } from '../runtime/world.js';
 import type { PreparedPage } from '../workers/prepared-page.js';
 import { deliver, hasReachableHolder, needsSecondCopy } from './delivery.js';
@@ -355,7 +356,7 @@ export class Publisher {
 }
 
 function visibilityOf(url: string, scope: Visibility): Visibility {
-  return hasCredentials(url) ? 'private' : scope;
+  return hasCredentials(url) || isFileUrl(url) ? 'private' : scope;
 }
 
 /** Judges a write that one member has just stored. A gap in the counters is a version that another member wrote. */

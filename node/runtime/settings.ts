@@ -46,6 +46,10 @@ export interface NodeSettings {
   refreshPagesPerDay: number;
   /** At most this many of other members' pages are checked a day, with two fetches each. */
   spotChecksPerDay: number;
+  /** A followed folder that holds this one is read without it. */
+  dataFolder?: string;
+  /** A node that runs for one command watches no folder, and scans them when it is asked. */
+  watchesFolders: boolean;
   /** Link analysis holds about this many bytes of links before it writes them to disk. Only tests change it. */
   linkBufferBytes: number;
   /** Only the simulator sets these, so that one process can run members of different releases. */
@@ -68,6 +72,7 @@ export const DEFAULT_SETTINGS: NodeSettings = {
   peerPagesPerDay: 100_000,
   refreshPagesPerDay: 5000,
   spotChecksPerDay: 200,
+  watchesFolders: true,
   linkBufferBytes: 4 * 1024 ** 2,
   versions: PROGRAM_VERSIONS,
 };

@@ -1,10 +1,12 @@
 import { describeQuery, isOnSite, PARTITIONS, PartitionSet, type PlanName, QueryLimitError } from '../../index/mod.js';
 import { isTooCostly, type Manifest, type OpenRecord, type Server } from '../../protocol/mod.js';
 import type { Blocklist } from '../blocklist/blocklist.js';
+import type { Folders } from '../folders/folders.js';
 import type { Isolation } from '../membership/isolation.js';
 import type { OutboxIndex } from '../pages/outbox-index.js';
 import { type PageRepository, reindexingProgress } from '../pages/repository.js';
 import { NodeError } from '../runtime/errors.js';
+import { readFileAddress } from '../runtime/file-url.js';
 import { type QueueBounds, RequestQueue } from '../runtime/request-queue.js';
 import type { SearchPriority } from '../runtime/search-priority.js';
 import type { Store } from '../runtime/world.js';
@@ -58,6 +60,7 @@ interface AskerParts {
   outboxIndex: OutboxIndex;
   isolation: Pick<Isolation, 'check' | 'staleness'>;
   priority: SearchPriority;
+  folders: Pick<Folders, 'beforeAnswering' | 'readQuery'>;
 }
 
 /** Coordinates the searches of this node's users, and serves its shards to the searches of other members. */
@@ -103,7 +106,24 @@ export class Searcher {
     );
   }
 
-  search(request: SearchRequest): Promise<SearchAnswer> {
+  /** The operator's query stays on this node if it holds the path of a file. */
+  async search(request: SearchRequest): Promise<SearchAnswer> {
+    if (!request.private) return this.searchAsGiven(request);
+    await this.asker.folders.beforeAnswering(request.signal);
+    const ofFiles = this.asker.folders.readQuery(request.query);
+    if (ofFiles === undefined) return this.searchAsGiven(request);
+    const answer = await this.searchAsGiven({
+      ...request,
+      query: ofFiles.query,
+      local: true,
+      plan: undefined,
+      verify: false,
+    });
+    const coverage = { answered: PARTITIONS - this.asker.own.unindexed.size, of: PARTITIONS };
+    return { ...answer, query: request.query, ...(ofFiles.filesOnly && { coverage, stale: undefined }) };
+  }
+
+  private searchAsGiven(request: SearchRequest): Promise<SearchAnswer> {
     const run = (costly: boolean): Promise<SearchAnswer> =>
       this.queued(costly, request, (pace) => this.answer(request, pace));
     return run(isCostly(request) || wantsCrossEncoder(this.node.world.models, request)).catch((error: unknown) => {
@@ -149,7 +169,9 @@ export class Searcher {
     return this.queued(false, options, (pace) => {
       // The private pages come first, so that no peer is asked about one.
       const corpora = this.corpora(options, new ScatterGather(this.node, 'swarm', pace)).toReversed();
-      return storedCopy(corpora, url, (record) => this.hidesRecord(record));
+      const file = readFileAddress(url);
+      const asked = corpora.filter((corpus) => file === undefined || corpus.private);
+      return storedCopy(asked, file ?? url, (record) => this.hidesRecord(record));
     });
   }
 

@@ -32,6 +32,7 @@ export class Metasearch {
     readonly sources: SourceRegistry,
     private readonly swarm: Pick<Searcher, 'search'>,
     private readonly hides: (url: string) => boolean,
+    private readonly holdsPath: (query: string) => boolean,
   ) {
     this.lookups = new SourceLookups(world);
   }
@@ -49,9 +50,14 @@ export class Metasearch {
   private async withSources(request: SearchRequest): Promise<SearchAnswer> {
     const { query, offset = 0, limit = 10, wait = DEFAULT_WAIT_MS } = request;
     const asker = { operator: request.private === true, continues: request.continues === true || offset > 0 };
+    const holdsPath = asker.operator && this.holdsPath(query);
     const asked = this.sourcesFor(request).map((source): AskedSource => {
       const { text, ignored } = outgoingQuery(query, ENGINES[source.kind]);
-      return { name: source.name, ignored, lookup: text === '' ? undefined : this.lookups.of(source, text, asker) };
+      return {
+        name: source.name,
+        ignored,
+        lookup: text === '' || holdsPath ? undefined : this.lookups.of(source, text, asker),
+      };
     });
     const done = new AbortController();
     const finished = Promise.all(asked.flatMap(({ lookup }) => lookup?.finished ?? []));
@@ -64,6 +70,7 @@ export class Metasearch {
     const lists: NamedList[] = [{ name: OWN_LIST, results: own.results }];
     const sources = asked.map(({ name, ignored, lookup }): SourceReport => {
       const report = { name, results: 0, ...(ignored.length > 0 && { ignored }) };
+      if (holdsPath) return { ...report, state: 'skipped', reason: 'the query holds the path of a file' };
       if (lookup === undefined) return { ...report, state: 'skipped', reason: 'the query has no words for it' };
       const { outcome } = lookup;
       if (outcome === undefined) return { ...report, state: 'slow', reason: 'it has not answered yet' };

@@ -71,6 +71,11 @@ const TABLE = {
   /** It holds the digest of the link graph whose ranks the crawler was last given. */
   crawlerRanks: { prefix: ['lf'], kind: 'derived', owner: 'swarm' },
 
+  /** It lists the folders that the node follows. */
+  folders: { prefix: ['f'], kind: 'source', owner: 'node', mirrored: true },
+  /** It records how each of their files was when it was read. The files of a missing folder could not give that again. */
+  folderFiles: { prefix: ['ff'], kind: 'source', owner: 'node' },
+
   hostWeights: { prefix: ['w'], kind: 'source', owner: 'node', mirrored: true },
   synonyms: { prefix: ['y'], kind: 'source', owner: 'node' },
   /** It holds the other engines that a search can ask, with their passwords. */

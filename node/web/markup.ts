@@ -1,4 +1,5 @@
 import { html as escaped, raw } from 'hono/html';
+import { isFileUrl, shownAddress } from '../runtime/file-url.js';
 import { isPlaceholder } from '../runtime/placeholder-url.js';
 
 export { count, figure } from '../runtime/figures.js';
@@ -25,8 +26,11 @@ function cleaned(value: unknown): unknown {
   return typeof value === 'string' ? value.replace(UNSAFE, ' ') : value;
 }
 
+export const OPEN_FILE_PATH = '/operator/file';
+
 /** A peer chooses the URL, and a link with another scheme could run a script. */
 export function externalLink(url: string, content: HtmlPart): Html {
+  if (isFileUrl(url)) return html`<a href="${pathTo(OPEN_FILE_PATH, { url })}">${content}</a>`;
   return /^https?:\/\//.test(url) && !isPlaceholder(url)
     ? html`<a href="${url}" rel="noreferrer">${content}</a>`
     : html`${content}`;
@@ -41,7 +45,7 @@ export function pathTo(path: string, parameters: Record<string, string | number 
 
 /** Formats a URL for display, without scheme or password. The host stays in Punycode, and the path is decoded. */
 export function displayUrl(url: string): string {
-  if (!URL.canParse(url) || !url.startsWith('http')) return url;
+  if (!URL.canParse(url) || !url.startsWith('http')) return shownAddress(url);
   const { host, pathname, search } = new URL(url);
   const rest = pathname === '/' && search === '' ? '' : pathname + search;
   try {

@@ -3,6 +3,7 @@ import { headersOf, publicError, statusOf } from '../api/failures.js';
 import { NodeError } from '../runtime/errors.js';
 import { assetPath, ASSETS } from './assets.js';
 import { isProxied, type Viewer, type WebApp } from './context.js';
+import { addFileRoutes, type FileRouteParts } from './file-routes.js';
 import type { PageHistory } from './history.js';
 import { KnownSites } from './known-sites.js';
 import { layout, searchBox, signInHelp, warning } from './layout.js';
@@ -28,7 +29,7 @@ const HEADINGS: Record<string, string | undefined> = {
 };
 
 interface WebOptions {
-  node: SearchRouteParts & OperatorRouteParts & SitesRouteParts & SearchingRouteParts;
+  node: SearchRouteParts & OperatorRouteParts & SitesRouteParts & SearchingRouteParts & FileRouteParts;
   history: PageHistory;
   token: string;
   folder?: string;
@@ -67,6 +68,7 @@ export async function createWebApp({ node, history, token, folder, anyHost }: We
   addOperatorRoutes(pages, node);
   addSitesRoutes(pages, node, history, known);
   addSearchingRoutes(pages, node);
+  addFileRoutes(pages, node);
 
   pages.all('*', () => {
     throw new NodeError('not-found', 'this node has no such page; check the address, or search');

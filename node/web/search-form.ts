@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { PAGE_TYPES } from '../../crawl/mod.js';
 import { oneOf, wholeNumber } from '../api/values.js';
+import { readFileAddress } from '../runtime/file-url.js';
 import { MAX_RESULTS, VIEWS } from '../search/coordinator/answer.js';
 import { pathTo } from './markup.js';
 
@@ -30,6 +31,7 @@ export type SearchForm = z.output<typeof SEARCH_FORM>;
 
 /** Says what is wrong with a site, if anything. It goes after `site:`, so nothing in it may read as the query's syntax. */
 export function siteFault(site: string): string | undefined {
+  if (isPath(site)) return undefined;
   const text = encodedSite(site);
   const url = /^https?:\/\//i.test(text) ? text : `https://${text.replace(/^\*?\./, '')}`;
   if (/^[^\s"“„”＂():/][^\s"“„”＂()]*$/.test(text) && /^https?:\/\/[^/]/i.test(url) && URL.canParse(url))
@@ -37,10 +39,15 @@ export function siteFault(site: string): string | undefined {
   return `“${site.slice(0, MAX_QUOTED)}” is not a site; write it like example.org or example.org/docs/`;
 }
 
+/** The operator may name one of their own folders in place of a site. */
+function isPath(site: string): boolean {
+  return readFileAddress(site) !== undefined && !/["“„”＂]/.test(site);
+}
+
 /** A folder's name may hold spaces and brackets. */
 function encodedSite(site: string): string {
   const encoded = (text: string): string => text.replace(/[ ()]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
-  return site.replace(/(?<=[^/:])\/.*/, encoded);
+  return isPath(site) ? `"${site}"` : site.replace(/(?<=[^/:])\/.*/, encoded);
 }
 
 /** Links to the same search with some changes. The link leads to the first page unless the changes name another. */

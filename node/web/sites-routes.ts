@@ -2,11 +2,13 @@ import { z } from 'zod';
 import { explainUrl } from '../api/explain-url.js';
 import { catchExpected, statusOf } from '../api/failures.js';
 import { JOB_ACTION_INPUT } from '../api/routes/crawling.js';
+import { FOLDER_PATH } from '../api/routes/folders.js';
 import { oneOf, parseInput, wholeNumber } from '../api/values.js';
 import type { Node } from '../assembly/node.js';
 import { isAmong } from '../blocklist/blocklist.js';
 import { hasPath, parseAddress, parseHost, parseSite, splitAddresses } from '../crawling/address.js';
 import { type JobStatus, SCOPES } from '../crawling/contract.js';
+import { describeRemoval } from '../folders/folder-summary.js';
 import { NodeError } from '../runtime/errors.js';
 import { confirmBlock, confirmJobRemoval, confirmPageRemoval, confirmSiteRemoval } from './confirm-view.js';
 import { filledFields, type FormFields, type WebApp, type WebContext } from './context.js';
@@ -35,7 +37,7 @@ const CRAWL_FORM = z.object({
 const HOST_FORM = z.object({ host: z.string() });
 const REMOVAL_FORM = z.object({ job: z.string().optional(), site: z.string().optional(), url: z.string().optional() });
 
-export type SitesRouteParts = Pick<Node, 'swarm' | 'observer' | 'crawling' | 'searcher' | 'blocklist'>;
+export type SitesRouteParts = Pick<Node, 'swarm' | 'observer' | 'crawling' | 'folders' | 'searcher' | 'blocklist'>;
 
 /** Adds the operator's tab for jobs and blocked hosts, with its forms and the pages that confirm a removal. */
 export function addSitesRoutes(pages: WebApp, node: SitesRouteParts, history: PageHistory, known: KnownSites): void {
@@ -50,8 +52,9 @@ export function addSitesRoutes(pages: WebApp, node: SitesRouteParts, history: Pa
       url === undefined ? undefined : catchExpected(() => explainUrl(node, url)),
     ]);
     const blocked = node.blocklist.blockedHosts();
-    const content = sitesView(viewer, { self: node.swarm.self, jobs, samples, blocked, explanation, fields });
-    const ms = jobs.some(({ state }) => state === 'running') ? BUSY_MS : IDLE_MS;
+    const folders = node.folders.status();
+    const content = sitesView(viewer, { self: node.swarm.self, jobs, folders, samples, blocked, explanation, fields });
+    const ms = jobs.some(({ state }) => state === 'running') || node.folders.busy ? BUSY_MS : IDLE_MS;
     const parts = [failure && warning(failure.message), await followedJob(c, jobs), content];
     return frame(c, PATH, parts, { ms, job: c.req.query('job') });
   }
@@ -119,6 +122,8 @@ export function addSitesRoutes(pages: WebApp, node: SitesRouteParts, history: Pa
   onForm('remove', REMOVAL_FORM, async ({ job, site, url }) => {
     return (await crawling.remove({ job, site, urls: url === undefined ? undefined : [url] })).message;
   });
+  onForm('add-folder', z.object(FOLDER_PATH), async ({ path }) => `Following ${(await node.folders.add(path)).path}.`);
+  onForm('remove-folder', z.object(FOLDER_PATH), async ({ path }) => describeRemoval(await node.folders.remove(path)));
   onForm('block', HOST_FORM, async ({ host }) => (await crawling.block([host])).message);
   onForm('erase', HOST_FORM, async ({ host }) => (await crawling.block([host], { delete: true })).message);
   onForm('unblock', HOST_FORM, async ({ host }) => {

@@ -1,9 +1,12 @@
 import type { UrlExplanation } from '../api/explain-url.js';
 import type { JobStatus } from '../crawling/contract.js';
 import { withoutTypedPasswords } from '../crawling/address.js';
+import type { FolderStatus } from '../folders/folder-status.js';
 import { NodeError } from '../runtime/errors.js';
+import { isFileUrl } from '../runtime/file-url.js';
 import { pagesOverTime } from './charts.js';
 import type { FormFields, Viewer } from './context.js';
+import { foldersCard } from './folders-view.js';
 import type { PageCountSample } from './history.js';
 import { jobView } from './job-view.js';
 import { command, hiddenFields, operatorForm, selectField, warning } from './layout.js';
@@ -33,13 +36,17 @@ const SCOPE_NAMES = {
 interface SitesOverview {
   self: string;
   jobs: JobStatus[];
+  folders: FolderStatus[];
   samples: PageCountSample[];
   blocked: string[];
   explanation?: UrlExplanation | NodeError;
   fields: FormFields;
 }
 
-export function sitesView(viewer: Viewer, { self, jobs, samples, blocked, explanation, fields }: SitesOverview): Html {
+export function sitesView(
+  viewer: Viewer,
+  { self, jobs, folders, samples, blocked, explanation, fields }: SitesOverview,
+): Html {
   const ordered = jobs.toSorted((a, b) => STATE_ORDER.indexOf(a.state) - STATE_ORDER.indexOf(b.state));
   return html`<div class="columns">
     <div>
@@ -55,6 +62,7 @@ export function sitesView(viewer: Viewer, { self, jobs, samples, blocked, explan
         ${jobs.length === 0 && html`<p class="quiet">None yet. A site that you add shows its progress here.</p>`}
         ${more(jobs.length - MAX_JOBS_SHOWN, command(viewer, 'jobs'))}
       </section>
+      ${foldersCard(viewer, folders, fields)}
     </div>
     <div>
       <section class="card" id="growth" data-live>
@@ -170,11 +178,12 @@ function blockedView(viewer: Viewer, host: string): Html {
 function explanationView(found: UrlExplanation | NodeError): Html {
   if (found instanceof NodeError) return warning(found.message);
   const { url, indexed, reason, aliasOf } = found;
+  const removal = html` · <a href="${pathTo('/operator/remove', { url })}">Remove this page</a>`;
   return html`<p>
       <span class="tag ${indexed ? 'finished' : 'paused'}">${indexed ? 'indexed' : 'not indexed'}</span>
       ${found.private && html`<span class="tag">private</span>`} ${withUnbrokenFlags(reason)}
     </p>
-    ${indexed && html`<p><a href="${pathTo('/copy', { url })}">Stored copy</a> · <a href="${pathTo('/operator/remove', { url })}">Remove this page</a></p>`}
+    ${indexed && html`<p><a href="${pathTo('/copy', { url })}">Stored copy</a>${!isFileUrl(url) && removal}</p>`}
     ${aliasOf && html`<p><a href="${pathTo('/operator', { url: aliasOf })}#why">Look up ${displayUrl(aliasOf)}</a></p>`}
     ${linksView(found)}`;
 }

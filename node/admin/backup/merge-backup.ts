@@ -13,15 +13,18 @@ import {
 } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
 import { HiddenPages } from '../../blocklist/hidden-pages.js';
+import type { SavedFolder } from '../../folders/folder-list.js';
 import { checkHeader, checkRecord, type Entry, isNewer, recordEntry } from '../../pages/entry.js';
 import { ENTRY_TABLE } from '../../pages/page-store.js';
 import { VISIBILITIES, type Visibility } from '../../pages/repository.js';
 import { partOf } from '../../pages/stored-entry.js';
 import { type Write, writeOf } from '../../replication/publisher.js';
 import { NodeError } from '../../runtime/errors.js';
+import { isFileUrl } from '../../runtime/file-url.js';
 import { prefixOf } from '../../storage/sections.js';
 import type { Row } from './backup-format.js';
 
+const FOLDERS = prefixOf('folders');
 const BATCH_RECORDS = 256;
 const BATCH_BYTES = 768 * 1024;
 
@@ -55,7 +58,7 @@ export interface Merged {
   failed: number;
 }
 
-type MergeTarget = Pick<Node, 'world' | 'settings' | 'swarm' | 'own' | 'publisher' | 'blocklist'>;
+type MergeTarget = Pick<Node, 'world' | 'settings' | 'swarm' | 'own' | 'publisher' | 'blocklist' | 'folders'>;
 
 type HeldEntry = Entry & { removed: boolean };
 
@@ -71,6 +74,9 @@ export async function mergeBackup(node: MergeTarget, rows: AsyncIterable<Row>): 
   let bytes = 0;
   let source = SOURCES[0];
   for await (const [key, value] of rows) {
+    if (key.subarray(0, FOLDERS.length).equals(FOLDERS)) {
+      merge.folders.set(key.toString('utf8', FOLDERS.length), JSON.parse(value.toString()) as SavedFolder);
+    }
     const from = sourceOf(key);
     if (from === undefined) continue;
     if (from !== source || batch.length === BATCH_RECORDS || bytes + value.length > BATCH_BYTES) {
@@ -84,11 +90,14 @@ export async function mergeBackup(node: MergeTarget, rows: AsyncIterable<Row>): 
   }
   await merge.mergeBatch(batch, source);
   await node.publisher.sync();
+  node.folders.scan();
   return merge.counts;
 }
 
 class BackupMerge {
   readonly counts: Merged = { restored: 0, private: 0, kept: 0, failed: 0 };
+  /** These folders were followed when the backup was made. Their rows come before those of the page stores. */
+  readonly folders = new Map<string, SavedFolder>();
   /** These pages were hidden when the backup was made. Their rows come before those of the page stores. */
   private readonly hiddenIds = { shared: new Set<PageId>(), private: new Set<PageId>() };
 
@@ -104,21 +113,27 @@ class BackupMerge {
     if (kind === 'hidden') return this.mergeHidden(all, visibility, held);
     const signed: Entry[] = [];
     const foreign: OpenRecord[] = [];
+    const files: string[] = [];
     for (const { record, bytes } of all) {
       // The deletion that hid a page must not delete it again.
       if (isRemoval(record) && this.hiddenIds[visibility].has(record.id)) continue;
+      const isFile = isFileUrl(record.header.url);
+      // Only the disk can say that a file has gone.
+      if (isFile && isRemoval(record)) continue;
       const entry = recordEntry(record, bytes);
       // Versions can be compared only within one swarm, and those of private pages only on one node.
       const comparable =
-        checkRecord(swarm.recordSigner, bytes) !== undefined &&
+        checkRecord(swarm.recordSigner, bytes, visibility) !== undefined &&
         (visibility === 'shared' || record.signer === swarm.self);
       const current = held.get(record.id);
       const wanted = comparable ? isNewer(entry, current) : current === undefined;
+      if (isFile && wanted) files.push(record.header.url);
       if (!held.has(record.id)) this.counts.failed += Number(entry.live);
       else if (!wanted || this.node.blocklist.hides(record.header.url)) this.counts.kept += Number(entry.live);
       else if (comparable) signed.push(entry);
       else if (!isRemoval(record)) foreign.push(record);
     }
+    if (files.length > 0) await this.node.folders.adopt(files, this.folders);
     if (visibility === 'shared') await this.replicate(signed);
     else {
       await own.pages.write(signed);
@@ -128,6 +143,8 @@ class BackupMerge {
     const isNew = ({ id }: OpenRecord): boolean => target === 'shared' || !own.pages.version(id, Part.record);
     this.counts.kept += pagesAmong(foreign.filter((record) => !isNew(record)));
     await this.publish(foreign.filter(isNew), target);
+    // A scan may have dropped a row before its page was stored.
+    if (files.length > 0) await this.node.folders.adopt(files, this.folders);
   }
 
   /** A block deletes the pages that it hides, so a deletion does not keep a hidden page from coming back. */

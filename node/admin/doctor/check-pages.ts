@@ -22,7 +22,7 @@ export async function checkPages(
   for (let partition = 0; partition < PARTITIONS; partition++) {
     signal.throwIfAborted();
     try {
-      for (const id of await damagedPages(recordSigner, pages, partition)) damaged.push(nameOf(pages, id));
+      for (const id of await damagedPages(recordSigner, pages, visibility, partition)) damaged.push(nameOf(pages, id));
       if (!(await isConsistent(pages, partition))) miscounted.push(`partition ${partition}`);
     } catch (error) {
       miscounted.push(`partition ${partition} (${causeOf(error)})`);
@@ -41,13 +41,14 @@ export async function checkPages(
 export async function damagedPages(
   recordSigner: RecordSigner,
   pages: PageStore,
+  visibility: Visibility,
   partition: number,
 ): Promise<Set<PageId>> {
   const damaged = new Set<PageId>();
   for (const [i, version] of (await pages.versions(partition)).entries()) {
     const { id, part } = version;
     const bytes = pages.bytes(id, part);
-    const entry = bytes && checkStored(recordSigner, part, bytes);
+    const entry = bytes && checkStored(recordSigner, part, bytes, visibility);
     const valid = (['id', 'counter', 'stamp', 'live', 'graph'] as const).every((key) => entry?.[key] === version[key]);
     // It may have been replaced or handed over since the list was read.
     if (!valid && pages.version(id, part)?.stamp === version.stamp) damaged.add(id);

@@ -1,5 +1,6 @@
 import { PartitionSet } from '../../../index/mod.js';
 import type { Node } from '../../assembly/node.js';
+import { folderSummary } from '../../folders/folder-summary.js';
 import { describeDamage, REPAIR_ADVICE } from '../../storage/inspect-store.js';
 import { monitorOf } from '../../storage/store-monitor.js';
 import { checkIndex, checkTerms } from './check-index.js';
@@ -46,6 +47,9 @@ export async function runChecks(node: Node, openFiles: number, signal: AbortSign
     notes.push(
       `Damaged pages that were set aside and have not come back: ${quarantined}. Restore a backup, or import or crawl them again.`,
     );
+  }
+  for (const folder of node.folders.status().filter(({ state, unread }) => state === 'missing' || unread > 0)) {
+    notes.push(`The folder ${folder.path}: ${folderSummary(folder)}. "rookery folder list" says more.`);
   }
   const links = await checkLinks(swarm);
   const models = await checkModels(world.models);

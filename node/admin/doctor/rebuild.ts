@@ -80,7 +80,10 @@ async function repairPages(store: Store, visibility: Visibility, recordSigner: R
   const quarantine = await section(store, `${visibility}Quarantine`);
   const pages = await PageStore.open(stored);
   for (let partition = 0; partition < PARTITIONS; partition++) {
-    if (!(await isValid(recordSigner, pages, partition)) || (await hasUnlistedEntries(stored, pages, partition))) {
+    if (
+      !(await isValid(recordSigner, pages, visibility, partition)) ||
+      (await hasUnlistedEntries(stored, pages, partition))
+    ) {
       for await (const rows of entriesOf(stored, partition)) {
         const puts = rows.map(([key, value]) => ({ type: 'put' as const, key, value }));
         await quarantine.batch(puts, DURABLY);
@@ -89,7 +92,7 @@ async function repairPages(store: Store, visibility: Visibility, recordSigner: R
     }
     for await (const rows of entriesOf(quarantine, partition)) {
       const valid = rows.flatMap(([key, bytes]) => {
-        const entry = checkStored(recordSigner, partOf(key), bytes);
+        const entry = checkStored(recordSigner, partOf(key), bytes, visibility);
         return entry?.id === readId(key, 1) ? { key, entry } : [];
       });
       await pages.write(valid.map(({ entry }) => entry));
@@ -98,9 +101,17 @@ async function repairPages(store: Store, visibility: Visibility, recordSigner: R
   }
 }
 
-async function isValid(recordSigner: RecordSigner, pages: PageStore, partition: number): Promise<boolean> {
+async function isValid(
+  recordSigner: RecordSigner,
+  pages: PageStore,
+  visibility: Visibility,
+  partition: number,
+): Promise<boolean> {
   try {
-    return (await isConsistent(pages, partition)) && (await damagedPages(recordSigner, pages, partition)).size === 0;
+    return (
+      (await isConsistent(pages, partition)) &&
+      (await damagedPages(recordSigner, pages, visibility, partition)).size === 0
+    );
   } catch {
     return false;
   }

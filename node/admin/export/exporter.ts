@@ -1,9 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { hostOf, PAGE_TYPES } from '../../../crawl/mod.js';
+import { homesOfHost } from '../../../index/mod.js';
 import { RecordKind, unpackContent, unpackLinks } from '../../../protocol/mod.js';
 import type { Node } from '../../assembly/node.js';
 import { HiddenPages } from '../../blocklist/hidden-pages.js';
 import { VISIBILITIES } from '../../pages/repository.js';
+import { isFileUrl } from '../../runtime/file-url.js';
 import { NodeError } from '../../runtime/errors.js';
 import type { JsonLine } from '../../json-lines/line.js';
 import { type ExportOptions, includesPrivate } from './options.js';
@@ -18,12 +20,19 @@ type PrivatePages = Pick<Node, 'own' | 'blocklist'>;
 /** Counts the private pages that an export with these options holds. Aliases are not pages. */
 export async function countPrivatePages(node: PrivatePages, options: ExportOptions): Promise<number> {
   if (!includesPrivate(options)) return 0;
-  if (!node.blocklist.hasBlocks && !node.blocklist.hasRemovals) return node.own.pages.pages;
-  let pages = 0;
-  for await (const { header } of node.own.pages.records()) {
-    if (header.kind === RecordKind.page && !node.blocklist.hides(header.url)) pages++;
+  const { blocklist, own } = node;
+  // The pages of files have no host, and so lie in few partitions.
+  const mayBeLeftOut = blocklist.hasBlocks || blocklist.hasRemovals ? own.pages.occupied : homesOfHost('');
+  let { pages } = own.pages;
+  for await (const { header } of own.pages.records(mayBeLeftOut)) {
+    if (header.kind === RecordKind.page && isLeftOut(node, header.url)) pages--;
   }
   return pages;
+}
+
+/** The pages of followed folders are never exported, since the files themselves are what one would copy. */
+function isLeftOut({ blocklist }: PrivatePages, url: string): boolean {
+  return isFileUrl(url) || blocklist.hides(url);
 }
 
 /** Counts the pages on this node that an export with these options lacks because their hosts are blocked. */
@@ -50,7 +59,7 @@ export async function* exportPages(node: RecordSources & PrivatePages, options: 
   let unreadable = 0;
   async function* write(records: AsyncIterable<ExportedRecord>, isPrivate: boolean): AsyncGenerator<string> {
     for await (const record of records) {
-      if (record.header.kind === RecordKind.removed || node.blocklist.hides(record.header.url)) continue;
+      if (record.header.kind === RecordKind.removed || isLeftOut(node, record.header.url)) continue;
       const line = lineOf(record);
       // Only this node's own unreadable records count, so that a peer cannot make every export fail by publishing one.
       if (line === undefined && record.signer === node.swarm.self) unreadable++;

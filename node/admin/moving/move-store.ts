@@ -18,6 +18,7 @@ import { pinSwarm } from '../../membership/join.js';
 import { checkRecord, recordEntry } from '../../pages/entry.js';
 import { Outbox } from '../../pages/outbox.js';
 import { PageStore } from '../../pages/page-store.js';
+import type { Visibility } from '../../pages/repository.js';
 import { DURABLY, type Store } from '../../runtime/world.js';
 import { eraseSections, section, sectionsWhere } from '../../storage/sections.js';
 import { inBatches, type PendingPage, PendingPages, sharedItems } from './pending-pages.js';
@@ -79,12 +80,16 @@ export async function copyKeptPages(store: Store, signer: Signer, { manifest, sh
 /**
  * Checks every record first: an unreadable one would stop a move half way, and an altered one must not be signed anew.
  */
-export async function canBeMoved(pages: PageStore, recordSigner: RecordSigner): Promise<boolean> {
+export async function canBeMoved(
+  pages: PageStore,
+  visibility: Visibility,
+  recordSigner: RecordSigner,
+): Promise<boolean> {
   for (let partition = 0; partition < PARTITIONS; partition++) {
     for (const { id, part } of await pages.versions(partition)) {
       if (part !== Part.record || pages.version(id, part) === undefined) continue;
       const bytes = pages.bytes(id, part);
-      if (bytes === undefined || checkRecord(recordSigner, bytes) === undefined) return false;
+      if (bytes === undefined || checkRecord(recordSigner, bytes, visibility) === undefined) return false;
     }
   }
   return true;

@@ -2,6 +2,7 @@ import type { ApiRoute } from '../route.js';
 import { BAN_ROUTES } from './bans.js';
 import { CLICK_ROUTES } from './clicks.js';
 import { CRAWLING_ROUTES } from './crawling.js';
+import { FOLDER_ROUTES } from './folders.js';
 import { IMPORT_EXPORT_ROUTES } from './import-export.js';
 import { MEMBERSHIP_ROUTES } from './membership.js';
 import { MODEL_ROUTES } from './models.js';
@@ -21,6 +22,7 @@ const TABLE = {
   ...SYNONYM_ROUTES,
   ...STATUS_ROUTES,
   ...CRAWLING_ROUTES,
+  ...FOLDER_ROUTES,
   ...IMPORT_EXPORT_ROUTES,
   ...MEMBERSHIP_ROUTES,
   ...STORAGE_ROUTES,

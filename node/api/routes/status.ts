@@ -4,6 +4,7 @@ import { type PageRepository, reindexingProgress } from '../../pages/repository.
 import { giveUp } from '../../replication/give-up.js';
 import { route } from '../route.js';
 import { count, oneOf, progress, strings, wholeNumber } from '../values.js';
+import { FOLDER } from './folders.js';
 import { MODEL_STATUS } from './models.js';
 
 const LONGEST_WAIT_MS = 3_600_000;
@@ -39,6 +40,7 @@ const STATUS = z.object({
   repair: z.object({ copies: count, pages: count, graceSeconds: count.optional() }),
   upgrade: z.object({ reindexing: progress.optional(), outdated: strings }),
   suspects: z.array(SUSPECT),
+  folders: z.array(FOLDER),
   meaning: z.object({
     model: MODEL_STATUS,
     crossEncoder: MODEL_STATUS,
@@ -54,8 +56,8 @@ const STATUS = z.object({
   }),
 });
 
-/** Without the token, a status lacks the crawler, the suspects and the count of private pages. */
-const PUBLIC_STATUS = STATUS.partial({ crawler: true, suspects: true }).extend({
+/** Without the token, a status lacks the crawler, the folders, the suspects and the count of private pages. */
+const PUBLIC_STATUS = STATUS.partial({ crawler: true, folders: true, suspects: true }).extend({
   pages: STATUS.shape.pages.partial({ private: true }),
   meaning: STATUS.shape.meaning.partial({ private: true }),
 });
@@ -101,7 +103,17 @@ export const STATUS_ROUTES = {
       const deadline = new AbortController();
       const timer = setTimeout(() => deadline.abort(), timeoutMs);
       signal.addEventListener('abort', () => deadline.abort());
-      return node.observer.wait(until, deadline.signal).finally(() => clearTimeout(timer));
+      try {
+        // Peers hear nothing of the folders, so those are no part of the polls.
+        if (until === 'settled') await node.folders.upToDate(deadline.signal);
+        const isReading = until === 'settled' && node.folders.busy;
+        const status = await node.observer.wait(until, deadline.signal);
+        return isReading
+          ? { ...status, settled: false, reached: false, pending: [...status.pending, 'folders'] }
+          : status;
+      } finally {
+        clearTimeout(timer);
+      }
     },
   }),
   'GET /peers': route({
@@ -132,6 +144,7 @@ function publicPart({ pages, ...status }: Status, shared: PageRepository): z.out
     // The cause may name a file of the operator's.
     linksStalled: undefined,
     crawler: undefined,
+    folders: undefined,
     suspects: undefined,
     meaning: { ...status.meaning, private: undefined },
     pages: { local: pages.local - pages.private, swarm: pages.swarm },

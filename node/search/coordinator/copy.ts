@@ -1,6 +1,7 @@
 import { normaliseUrl } from '../../../crawl/mod.js';
 import { type OpenRecord, RecordKind, unpackContent } from '../../../protocol/mod.js';
 import { NodeError } from '../../runtime/errors.js';
+import { isFileUrl } from '../../runtime/file-url.js';
 import { dateOf } from '../shard-server/server.js';
 import type { PageCopy } from './answer.js';
 import { askHomes, resolve } from './homes.js';
@@ -15,7 +16,7 @@ export async function storedCopy(
   address: string,
   hides: (record: OpenRecord) => boolean,
 ): Promise<PageCopy> {
-  if (normaliseUrl(address) === undefined) {
+  if (!isFileUrl(address) && normaliseUrl(address) === undefined) {
     throw new NodeError('bad-request', 'that is not a web address; give a whole one, such as https://example.org/');
   }
   for (const corpus of corpora) {

@@ -26,6 +26,7 @@ import {
 import { MAX_ALIAS_HOPS } from '../../links/resolve.js';
 import type { Swarm } from '../../membership/swarm.js';
 import { checkHeader, checkRecord, isPageId } from '../../pages/entry.js';
+import { isFileUrl } from '../../runtime/file-url.js';
 import type { Passage } from '../shard-server/passage.js';
 import { MAX_HEADING_LENGTH } from '../shard-server/section-name.js';
 import { MAX_DATE } from '../shard-server/server.js';
@@ -165,7 +166,8 @@ export function askHomes<Shard, Answer>(
 /** Finds the page at an address, following aliases. Both schemes are tried, since people omit the scheme. */
 export async function resolve(homes: Scatter<HomeShard>, address: string): Promise<PageId | undefined> {
   const otherScheme = address.replace(/^https?:/, (scheme) => (scheme === 'http:' ? 'https:' : 'http:'));
-  let ids = [address, otherScheme].flatMap((text) => normaliseUrl(text) ?? []).map(pageId);
+  const urls = isFileUrl(address) ? [address] : [address, otherScheme].flatMap((text) => normaliseUrl(text) ?? []);
+  let ids = urls.map(pageId);
   for (let hops = 0; hops <= MAX_ALIAS_HOPS; hops++) {
     const shown = await askHomes(homes, ids, (home, mine) => home.show(mine, []));
     const record = ids

@@ -338,7 +338,7 @@ function withSites(query: Query, hosts: string[], where: 'on' | 'off'): { query:
   const sites: Word[] = [];
   const onHosts = hosts.map((host): Clause => ({
     kind: 'and',
-    clauses: compileQuery(parseQuery(`site:${host}`), { match: 'all' }).words.map((word) => ({
+    clauses: compileQuery(parseQuery(`site:${host || 'file:///'}`), { match: 'all' }).words.map((word) => ({
       kind: 'word',
       word: words.length + sites.push({ ...word, weight: 0 }) - 1,
     })),
