@@ -18,7 +18,7 @@ import {
 } from './context.js';
 import { copyPage } from './copy-view.js';
 import { KEY_PARAMETER } from './keyed-links.js';
-import type { KnownSiteParts, KnownSites } from './known-sites.js';
+import { type KnownSiteParts, type KnownSites, MAX_KNOWN_SITES } from './known-sites.js';
 import { html } from './markup.js';
 import { takeNotice } from './operator-frame.js';
 import {
@@ -40,7 +40,6 @@ const LANGUAGE_COOKIE = 'rookery-language';
 const YEAR_SECONDS = 365 * 86_400;
 /** A page never waits for sources. Its script asks again, and each such request waits this long for them. */
 const SOURCES_POLL_MS = 1000;
-const MAX_OFFERED_SITES = 100;
 
 type PageAsker = Asker & Pick<SearchRequest, 'local'>;
 
@@ -114,7 +113,7 @@ export function addSearchRoutes(pages: WebApp, node: SearchRouteParts, known: Kn
 }
 
 function offeredSites(hosts: string[]): string[] {
-  return [...new Set(hosts)].slice(0, MAX_OFFERED_SITES).sort();
+  return [...new Set(hosts)].slice(0, MAX_KNOWN_SITES).sort();
 }
 
 function hostsOf({ results }: SearchAnswer): string[] {

@@ -5,7 +5,6 @@ import { JOB_ACTION_INPUT } from '../api/routes/crawling.js';
 import { FOLDER_PATH } from '../api/routes/folders.js';
 import { oneOf, parseInput, wholeNumber } from '../api/values.js';
 import type { Node } from '../assembly/node.js';
-import { isAmong } from '../blocklist/blocklist.js';
 import { hasPath, parseAddress, parseHost, parseSite, splitAddresses } from '../crawling/address.js';
 import { type JobStatus, SCOPES } from '../crawling/contract.js';
 import { describeRemoval } from '../folders/folder-summary.js';
@@ -95,8 +94,7 @@ export function addSitesRoutes(pages: WebApp, node: SitesRouteParts, history: Pa
   askFirst('block', async ({ var: { viewer } }, fields) => {
     const { host: typed } = parseInput(HOST_FORM, fields);
     const host = parseHost(typed);
-    const named = new Set([host]);
-    const covered = new Set([host, ...(await known.list(true)).filter((each) => isAmong(named, each))]);
+    const covered = new Set([host, ...(await known.list(true, host))]);
     const found = await crawling.countPages([...covered].map((each) => `${each}/`));
     return confirmBlock(viewer, host, found, hasPath(typed) ? parseAddress(typed).url : undefined);
   });

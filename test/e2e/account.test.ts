@@ -33,6 +33,9 @@ test('crawl and jobs give the account of a job, and the cause of one that failed
     new RegExp(`${jobs[0].id} +failed .*\n${jobs[1].id} +finished .*--max-pages`),
   );
   expect((await run('jobs', 'list', jobs[1].id)).stdout).toContain(right.stdout.slice(right.stdout.indexOf('\n')));
+  expect((await run('jobs', 'clear', jobs[0].id)).stdout).toContain(`rookery jobs restart ${jobs[0].id}`);
+  await run('block', docs.host);
+  expect((await run('jobs')).stdout).toMatch(new RegExp(`^JOB.*\n${jobs[1].id} +blocked +\\S+ +\\w+ +0 `));
   const hidden = await site({ '/': `<meta name="robots" content="noindex">${html('front')}` });
   hidden.routes['/robots.txt'] = plain(`Sitemap: ${hidden.url('/map.txt')}`);
   hidden.routes['/map.txt'] = plain(`${hidden.url('/a')}\n${hidden.url('/b')}`);

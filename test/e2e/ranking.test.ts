@@ -51,7 +51,7 @@ test('links, views and host weights work from the command line and the API', asy
     weights: [{ host: walks.host, weight: 10 }],
   });
   expect((await rookery(['search', ...at, '--explain', '--limit', '1', 'nest'])).stdout).toMatch(
-    /^1\. +Lane\n[^]*\(your host weight\)/,
+    /^1\. +Lane\n[^]*This is result 1 because[^]*\(your host weight\) .* you have given its host a weight/,
   );
   expect(await urls('nest', {}, other.http)).toEqual(usual);
   expect((await fetch(`${http}/api/v1/weights`)).status).toBe(401);
