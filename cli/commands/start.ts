@@ -59,7 +59,7 @@ async function startupNotes({
     }
   }
   if (settings.publicHttp && settings.http === undefined) {
-    remarks.push('The web page and the API are served on every address of this machine. --http chooses one.');
+    remarks.push('--public-http serves the web page and the API on every address. --http chooses one.');
   }
   const sites = settings.siteSearch.length > 0 ? await describeSiteSearch(client, http) : [];
   return [...remarks, ...describeQuotas(quotas), ...sites];
