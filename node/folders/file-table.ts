@@ -22,16 +22,16 @@ export interface FileRow {
 export class FileTable {
   readonly directories = new Map<string, Map<string, FileRow>>();
   size = 0;
-  private loading: Promise<void> | undefined;
 
-  constructor(
+  private constructor(
     private readonly store: Store,
     private readonly pages: PageStore,
   ) {}
 
-  /** The rows are read on first use, so that a command which needs none does not wait for them. */
-  load(): Promise<void> {
-    return (this.loading ??= this.readRows());
+  static async open(store: Store, pages: PageStore): Promise<FileTable> {
+    const table = new FileTable(store, pages);
+    await table.readRows();
+    return table;
   }
 
   get(url: string): FileRow | undefined {

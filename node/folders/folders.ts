@@ -50,7 +50,7 @@ export class Folders {
     publisher: Publisher,
   ): Promise<Folders> {
     const list = await section(world.store, 'folders');
-    const table = new FileTable(await section(world.store, 'folderFiles'), own.pages);
+    const table = await FileTable.open(await section(world.store, 'folderFiles'), own.pages);
     const indexer = new FileIndexer(world, settings.maxDiskBytes, table, publisher);
     const dataFolder = settings.dataFolder && asDirectory(await realUrlOf(fileUrlOf(settings.dataFolder)));
     const folders = new Folders(world, settings, list, own, { table, indexer, dataFolder });
@@ -85,7 +85,6 @@ export class Folders {
   add(path: string): Promise<FolderStatus> {
     return this.edits.runExclusive(async () => {
       const root = await this.checkedRoot(path);
-      await this.parts.table.load();
       const folder = this.followed.get(root) ?? (await this.begin(root, { mounts: [] }));
       for (const row of folder.scanner.rows()) if (row.problem !== undefined) row.stamp = '';
       folder.scanWhole();
@@ -103,7 +102,6 @@ export class Folders {
         throw new NodeError('not-found', `${path} is not a followed folder; "rookery folder list" names those`);
       }
       const { table, indexer } = this.parts;
-      await table.load();
       const rows = folder.scanner.rows();
       const stopped = folder.stop();
       this.followed.delete(root);
@@ -125,7 +123,6 @@ export class Folders {
   adopt(urls: string[], folders: ReadonlyMap<string, SavedFolder>): Promise<void> {
     return this.edits.runExclusive(async () => {
       const { table } = this.parts;
-      await table.load();
       for (const [root, saved] of folders) {
         if (!this.followed.has(root) && urls.some((url) => url.startsWith(root))) await this.begin(root, saved);
       }
@@ -164,7 +161,6 @@ export class Folders {
   /** Says whether a file is indexed, and if not, what keeps it out. */
   async explain(typed: string): Promise<{ url: string; indexed: boolean; reason: string }> {
     await this.beforeAnswering();
-    await this.parts.table.load();
     const url = this.rootOf(asDirectory(typed)) ? typed : await realUrlOf(typed).catch(() => typed);
     const folder = this.followed.get(this.rootOf(asDirectory(url)) ?? '');
     if (folder === undefined) {
@@ -180,8 +176,7 @@ export class Folders {
     return { url, indexed: hasPage, reason: reason ?? usual };
   }
 
-  async requireIndexed(url: string): Promise<void> {
-    await this.parts.table.load();
+  requireIndexed(url: string): void {
     if (this.rootOf(url) === undefined || this.parts.table.get(url)?.hasPage !== true) {
       throw new NodeError('not-found', 'that is no indexed file of a followed folder; search for it again');
     }
@@ -189,7 +184,7 @@ export class Folders {
 
   /** Returns the bytes of a file that has a page. No other file can be had, whatever the URL says. */
   async readFile(url: string): Promise<Buffer> {
-    await this.requireIndexed(url);
+    this.requireIndexed(url);
     const content = await readOrdinaryFile(url, FORMATS[typeOfFile(url)!].maxBytes).catch(diskFault);
     if (typeof content !== 'string' && 'body' in content) return content.body;
     const cause = typeof content === 'string' ? content : content.tooLarge;

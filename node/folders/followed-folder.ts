@@ -32,7 +32,7 @@ export class FollowedFolder {
     private readonly world: Pick<World, 'clock' | 'log'>,
     readonly root: string,
     saved: SavedFolder,
-    private readonly parts: ScannerParts,
+    parts: ScannerParts,
     isWatched: boolean,
   ) {
     const watches = isWatched ? new DirectoryWatches((...event) => this.noteEvent(...event)) : undefined;
@@ -74,7 +74,6 @@ export class FollowedFolder {
 
   private async step(): Promise<number | undefined> {
     const { watches } = this.scanner;
-    await this.parts.table.load();
     await this.scanChanges();
     const rest = Math.max(watches?.failure ? UNWATCHED_SCAN_MS : WATCHED_SCAN_MS, REST_FACTOR * this.lastScan.ms);
     const isLate = this.world.clock.now() >= this.lastScan.end + rest;

@@ -27,10 +27,10 @@ export type FileRouteParts = Pick<Node, 'folders'>;
 export function addFileRoutes(pages: WebApp, { folders }: FileRouteParts): void {
   const tickets = new LRUCache<string, string>(TICKETS);
 
-  pages.get(OPEN_FILE_PATH, async (c) => {
+  pages.get(OPEN_FILE_PATH, (c) => {
     const address = c.req.query('url') ?? '';
     const url = readFileAddress(address) ?? '';
-    await folders.requireIndexed(url);
+    folders.requireIndexed(url);
     const ticket = randomBytes(24).toString('base64url');
     tickets.set(ticket, url);
     // The link is relative, so that the session's key is not added to it.
