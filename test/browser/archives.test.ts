@@ -19,7 +19,7 @@ browserTest('a result leads to its stored copy if it has no site, or if there is
   await expectUsable(page);
 
   await search(page, 'dusk');
-  const title = 'Why do rooks gather?';
+  const title = 'Why do rooks gather? - Birding Stack Exchange';
   expect(await page.getByRole('link', { name: title }).first().getAttribute('href')).toContain('stackexchange.com');
   // Playwright's own offline mode would cut off the node too.
   await page.evaluate(`Object.defineProperty(navigator, 'onLine', { value: false })`);

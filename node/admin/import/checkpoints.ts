@@ -13,7 +13,7 @@ const MAX_WAITING = 100_000;
 const [FILE, BLOCK] = ['file/', 'block/'];
 
 /** It says that in a file that starts with the blocks of this digest, the entries up to `last` are stored. */
-interface Checkpoint {
+interface ImportCheckpoint {
   digest: string;
   last: number;
   /** These entries were refused, or affect later ones, so they are read again. */
@@ -34,7 +34,7 @@ export class Checkpoints {
   isUnchanged = true;
   private readonly digest = createHash('sha256');
   private block = 0;
-  private expected?: Checkpoint;
+  private expected?: ImportCheckpoint;
   private storedUpTo = 0;
   private readonly exceptions = new Set<number>();
   private newExceptions: number[] = [];
@@ -141,7 +141,7 @@ export class Checkpoints {
     const writes = due.map(({ block, digest, last }): StoreWrite => {
       const except = this.newExceptions.filter((number) => number <= last);
       this.newExceptions = this.newExceptions.filter((number) => number > last);
-      const checkpoint: Checkpoint = { digest, last, except };
+      const checkpoint: ImportCheckpoint = { digest, last, except };
       return { type: 'put', key: blockKey(this.id!, block), value: Buffer.from(JSON.stringify(checkpoint)) };
     });
     const time = Buffer.from(String(this.world.clock.now()));
@@ -157,7 +157,7 @@ export class Checkpoints {
 
   private async expectBlock(): Promise<void> {
     const row = this.restart ? undefined : await this.store.get(blockKey(this.id!, this.block));
-    this.expected = row && (JSON.parse(row.toString()) as Checkpoint);
+    this.expected = row && (JSON.parse(row.toString()) as ImportCheckpoint);
     if (row === undefined && !this.hasEnded) await this.diverge();
   }
 

@@ -6,7 +6,7 @@ import { isZim } from './events.js';
 import { type LineReader, readJsonLines } from './json-lines.js';
 import { copyToDisk, openNamedFile } from './local-file.js';
 import { pacedBytes } from './pacing.js';
-import type { Reading } from './reading.js';
+import type { ReaderContext } from './reader-context.js';
 
 /** Matches the bookmark doctype or its list markup. A web page must not match, or all its links would be crawled. */
 const HTML_BOOKMARKS = /^(?=<)[^]*<!DOCTYPE\s+NETSCAPE-Bookmark-file|^(?=<)(?![^]*<(?:!doctype|html))[^]*<DL><p>/i;
@@ -32,7 +32,7 @@ const UNSUPPORTED_BY_START: [start: RegExp, advice: string][] = [
 /** Yields a file's entries, choosing the reader by content. Archived pages and bookmarks are private unless `publish`. */
 export async function* readFile<AnyPage>(
   sent: ByteStream,
-  reading: Reading,
+  reading: ReaderContext,
   readLines: LineReader<AnyPage>,
 ): AsyncGenerator<ImportEntry<Page | AnyPage>> {
   let handle = reading.path === undefined ? undefined : await openNamedFile(reading.path);
@@ -55,7 +55,7 @@ export async function* readFile<AnyPage>(
 
 async function* readStream<AnyPage>(
   { head, extension = '', bytes: content }: SniffedFile,
-  reading: Reading,
+  reading: ReaderContext,
   readLines: LineReader<AnyPage>,
 ): AsyncGenerator<ImportEntry<Page | AnyPage>> {
   const bytes = pacedBytes(content, reading.signal);

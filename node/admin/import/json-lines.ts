@@ -3,7 +3,7 @@ import type { ByteStream } from './bytes.js';
 import type { Checkpoints } from './checkpoints.js';
 import { type ImportEntry, SKIPPED } from './entry.js';
 import { type LineFault, type NumberedLines, splitLines } from './lines.js';
-import { awaitedLater, type Reading } from './reading.js';
+import { awaitedLater, type ReaderContext } from './reader-context.js';
 
 /** This much is read ahead, which fills the batches of the worker threads. A line counts as a kibibyte at least. */
 const READ_AHEAD_BYTES = 1536 * 1024;
@@ -15,7 +15,7 @@ export type LineReader<AnyPage> = (batch: LineBatch) => Promise<LineItem<AnyPage
 export async function* readJsonLines<AnyPage>(
   file: ByteStream,
   encoding: string,
-  { publish = false, checkpoints }: Reading,
+  { publish = false, checkpoints }: ReaderContext,
   readLines: LineReader<AnyPage>,
 ): AsyncGenerator<ImportEntry<AnyPage>> {
   const read = async (part: NumberedLines | LineFault): Promise<[number[], LineItem<AnyPage>[]]> => {

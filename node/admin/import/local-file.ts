@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { NodeError } from '../../runtime/errors.js';
 import type { ByteStream } from './bytes.js';
-import type { Reading } from './reading.js';
+import type { ReaderContext } from './reader-context.js';
 
 /** LevelDB needs room to compact. */
 export const SPARE_DISK_BYTES: number = 64 * 1024 * 1024;
@@ -19,7 +19,7 @@ export async function openNamedFile(path: string): Promise<FileHandle> {
 }
 
 /** Copies a stream to a file that has no name, and so takes no room once it is closed or the process has ended. */
-export async function copyToDisk(bytes: ByteStream, { world, signal }: Reading): Promise<FileHandle> {
+export async function copyToDisk(bytes: ByteStream, { world, signal }: ReaderContext): Promise<FileHandle> {
   let room = (await world.disk()).free - SPARE_DISK_BYTES;
   const path = join(world.scratchFolder ?? tmpdir(), `import-${randomUUID()}`);
   const handle = await open(path, 'wx+', 0o600);

@@ -2,7 +2,7 @@ import { GET_WHOLE_COPY } from '../../json-lines/batch.js';
 import { type ByteStream, gzipFault, sniffFile } from './bytes.js';
 import type { ImportEntry } from './entry.js';
 import { pacedBytes } from './pacing.js';
-import type { Reading } from './reading.js';
+import type { ReaderContext } from './reader-context.js';
 import { readWarc } from './warc.js';
 import { ZipFault, ZipReader } from './zip-members.js';
 
@@ -17,7 +17,7 @@ const FREE_BYTES = 64 * 1024 * 1024;
  * Yields the pages of the WARC files in a WACZ archive, whose records are numbered through. Its list of pages and its
  * indexes only repeat those. A collection from Browsertrix is a WACZ archive that holds further ones.
  */
-export async function* readWacz(file: ByteStream, reading: Reading): AsyncGenerator<ImportEntry, void, void> {
+export async function* readWacz(file: ByteStream, reading: ReaderContext): AsyncGenerator<ImportEntry, void, void> {
   const zip = new ZipReader(file);
   const numbering = { records: 0 };
   let [warcs, unpacked] = [0, 0];

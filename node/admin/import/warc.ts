@@ -12,7 +12,7 @@ import type { ByteStream } from './bytes.js';
 import { type ImportEntry, type ImportItem, SKIPPED } from './entry.js';
 import { decodeBody, type HttpMessage, parseMessage } from './http-message.js';
 import { isPublic } from './public-address.js';
-import { ReadAhead, type Reading } from './reading.js';
+import { ReadAhead, type ReaderContext } from './reader-context.js';
 import { readRecords, type RecordFault, type WarcRecord } from './warc-records.js';
 import { pageOfConversion } from './wet.js';
 
@@ -34,7 +34,7 @@ interface WarcCapture {
 /** Yields the pages and redirects of a web archive, applying the crawler's own rules on what to index. */
 export async function* readWarc(
   file: ByteStream,
-  reading: Reading,
+  reading: ReaderContext,
   numbering?: { records: number },
 ): AsyncGenerator<ImportEntry> {
   const ahead = new ReadAhead<PlacedItem>();
@@ -59,7 +59,11 @@ export async function* readWarc(
  * Takes the next entry. A redirect to a wall counts as temporary, so that it replaces no page. An archiver fetches the
  * target soon after the redirect, unless it has done so before, and `walls` remembers those.
  */
-async function takeFirst(ahead: ReadAhead<PlacedItem>, walls: Set<string>, reading: Reading): Promise<ImportEntry> {
+async function takeFirst(
+  ahead: ReadAhead<PlacedItem>,
+  walls: Set<string>,
+  reading: ReaderContext,
+): Promise<ImportEntry> {
   const { wallAt, ...entry } = await ahead.takeFirst();
   if (wallAt !== undefined && walls.size < MAX_WALLS && !walls.has(wallAt)) {
     walls.add(wallAt);
@@ -134,7 +138,7 @@ function limitOf(record: WarcRecord, { headers }: HttpMessage = messageOf(record
   return format === undefined ? 0 : maxBytesBeforeSniffing(format);
 }
 
-async function convertedItemOf(record: WarcRecord, { world, publish }: Reading): Promise<WarcItem> {
+async function convertedItemOf(record: WarcRecord, { world, publish }: ReaderContext): Promise<WarcItem> {
   const target = targetOf(record);
   if (OTHER_SCHEME.test(target) || !/^(?:text\/plain|$)/i.test(record.fields['content-type'] ?? '')) return SKIPPED;
   const url = normaliseUrl(target);
@@ -146,7 +150,7 @@ async function convertedItemOf(record: WarcRecord, { world, publish }: Reading):
   return { page, private: !publish || !(await isPublic(url, world.fetcher, record.fields['warc-ip-address'])) };
 }
 
-async function itemOf({ record, request }: WarcCapture, { world, publish }: Reading): Promise<WarcItem> {
+async function itemOf({ record, request }: WarcCapture, { world, publish }: ReaderContext): Promise<WarcItem> {
   const target = targetOf(record);
   // Skip the archiver's own logs and DNS records, and responses to methods other than GET.
   const asked = request && parseMessage(request.block);

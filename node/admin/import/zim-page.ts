@@ -3,7 +3,7 @@ import { type Addressing, escapePath, unescapePath } from '../zim/addresses.js';
 import type { ContentEntry } from '../zim/entry.js';
 import { type ImportItem, SKIPPED } from './entry.js';
 import { isPublic } from './public-address.js';
-import type { Reading } from './reading.js';
+import type { ReaderContext } from './reader-context.js';
 
 /** A page's relative links lead to paths in the archive, so they are first resolved under this stand-in for its root. */
 const ARCHIVE_ROOT = 'https://archive.invalid/';
@@ -18,7 +18,10 @@ export interface ArchivedPage {
 }
 
 /** Reads an archived page as the crawler would read it at its address. */
-export async function pageItem({ url, mediaType, body, links }: ArchivedPage, reading: Reading): Promise<ImportItem> {
+export async function pageItem(
+  { url, mediaType, body, links }: ArchivedPage,
+  reading: ReaderContext,
+): Promise<ImportItem> {
   const { world } = reading;
   const folder = links?.hasOldNamespaces ? `${links.entry.namespace}/` : '';
   const linkBase = links && ARCHIVE_ROOT + folder + escapePath(links.entry.path);
@@ -49,12 +52,12 @@ export async function pageItem({ url, mediaType, body, links }: ArchivedPage, re
   return { page: { ...finding.page, title, links: mapLinks(finding.page, addressOf), images }, private: isPrivate };
 }
 
-export async function aliasItem(url: string, target: string, reading: Reading): Promise<ImportItem> {
+export async function aliasItem(url: string, target: string, reading: ReaderContext): Promise<ImportItem> {
   if (url === target) return SKIPPED;
   return { alias: { url, target }, private: await staysPrivate(url, reading) };
 }
 
-async function staysPrivate(url: string, { publish, world }: Reading): Promise<boolean> {
+async function staysPrivate(url: string, { publish, world }: ReaderContext): Promise<boolean> {
   return !publish || !(await isPublic(url, world.fetcher));
 }
 

@@ -11,7 +11,7 @@ import type { ContentEntry, ZimEntry } from '../zim/entry.js';
 import { asFault, RandomAccessFile, ZimFault } from '../zim/file.js';
 import { surveyArchive } from '../zim/survey.js';
 import { type ImportEntry, type ImportItem, SKIPPED } from './entry.js';
-import { ReadAhead, type Reading } from './reading.js';
+import { ReadAhead, type ReaderContext } from './reader-context.js';
 import { aliasItem, pageItem } from './zim-page.js';
 
 const CONTENT_NAMESPACES = new Set(['C', 'A', 'I']);
@@ -28,7 +28,7 @@ const HTML_START = /^\s*(?:<!--[^]*?-->\s*)?<(?:!doctype\s+html|html|head)\b/i;
 type PendingEntry = [entry: ImportEntry | Promise<ImportEntry>, bytes?: number];
 
 /** Yields an archive's pages in the order of its clusters, then its redirects, and last what is wrong with it as a whole. */
-export async function* readZim(handle: FileHandle, reading: Reading): AsyncGenerator<ImportEntry, void, void> {
+export async function* readZim(handle: FileHandle, reading: ReaderContext): AsyncGenerator<ImportEntry, void, void> {
   const file = new RandomAccessFile(handle, (await handle.stat()).size, reading.signal);
   const archive = await ZimArchive.open(file).catch(asFault);
   if (archive instanceof ZimFault) return yield refusal(archive);
@@ -79,7 +79,7 @@ class ZimWalk {
     private readonly archive: ZimArchive,
     private readonly addressing: Addressing,
     private readonly fallback: Addressing,
-    private readonly reading: Reading,
+    private readonly reading: ReaderContext,
   ) {}
 
   async *entries(): AsyncGenerator<PendingEntry, void, void> {

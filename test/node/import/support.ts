@@ -6,7 +6,7 @@ import { Checkpoints } from '../../../node/admin/import/checkpoints.js';
 import type { ImportEntry } from '../../../node/admin/import/entry.js';
 import { describePlace } from '../../../node/admin/import/events.js';
 import { readFile } from '../../../node/admin/import/formats.js';
-import type { Reading } from '../../../node/admin/import/reading.js';
+import type { ReaderContext } from '../../../node/admin/import/reader-context.js';
 import type { LineBatch } from '../../../node/json-lines/batch.js';
 import { parseLines } from '../../../node/json-lines/line.js';
 import type { Store } from '../../../node/runtime/world.js';
@@ -31,7 +31,7 @@ export async function read(
 }
 
 /** What a reader needs, with no checkpoint of an earlier import. */
-export async function startReading(allowNet: string[] = []): Promise<Reading> {
+export async function startReading(allowNet: string[] = []): Promise<ReaderContext> {
   const fetcher = createFetcher({ version: '0.0.0', allowNet });
   const world = { work: inlineWork, fetcher, clock: systemClock, disk: async () => ({ used: 0, free: Infinity }) };
   const store = new MemoryLevel({ keyEncoding: 'buffer', valueEncoding: 'buffer' }) as unknown as Store;
@@ -89,7 +89,7 @@ export function bookmarkFile(...urls: string[]): string {
     '<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">',
     '<H1>Bookmarks</H1>',
     '<DL><p>',
-    '  <DT><H3>Reading</H3>',
+    '  <DT><H3>ReaderContext</H3>',
     '  <DL><p>',
     ...urls.map((url) => `    <DT><A HREF="${url}" ADD_DATE="1700000000">A page</A>`),
     '  </DL><p>',

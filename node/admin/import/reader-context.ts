@@ -3,7 +3,7 @@ import type { Checkpoints } from './checkpoints.js';
 import type { ImportOptions } from './events.js';
 
 /** This is what the reader of any format is given beside its file. */
-export interface Reading extends Pick<ImportOptions, 'publish' | 'baseUrl' | 'path'> {
+export interface ReaderContext extends Pick<ImportOptions, 'publish' | 'baseUrl' | 'path'> {
   world: Pick<World, 'work' | 'fetcher' | 'clock' | 'disk' | 'scratchFolder'>;
   checkpoints: Checkpoints;
   signal?: AbortSignal;
