@@ -1,12 +1,15 @@
 import { floorLog2 } from '../encoding/bits.js';
 import { type Evidence, type PageSimilarity, SIMILARITY_UNIT } from '../model/mod.js';
 
-/** A page is judged by its own vector with this weight, and by that of its best passage with the rest. */
-const PAGE_SHARE = 0.4;
+/** For a query in prose, a page is judged by its own vector with this weight, and by that of its best passage with the rest. */
+const PAGE_SHARE = 0.5;
 
-/** Returns a page's similarity to the query as a cosine. */
-export function closeness({ page, bestPassage }: PageSimilarity): number {
-  return (PAGE_SHARE * page + (1 - PAGE_SHARE) * bestPassage) / SIMILARITY_UNIT;
+/**
+ * Returns a page's similarity to the query as a cosine. `prose` says how far the query is prose, up to 1. A name or an
+ * identifier seeks one entry of a page, so then only the best passage counts.
+ */
+export function closeness({ page, bestPassage }: PageSimilarity, prose = 1): number {
+  return (bestPassage + PAGE_SHARE * prose * (page - bestPassage)) / SIMILARITY_UNIT;
 }
 
 /**
@@ -18,15 +21,14 @@ export function leastCloseness(pages: number): number {
 }
 
 /**
- * Turns the similarities of a window's pages into scores: each cosine times `unit`, and none below 0. A page with no vectors gets the
- * median, so that it neither gains nor loses by that.
+ * Turns the similarities of a window's pages into scores: each cosine times `best` and `prose`, and none below 0. A page with
+ * no vectors gets the median, so that it neither gains nor loses by that.
  */
-export function meaningScores(similarities: (PageSimilarity | undefined)[], unit: number): number[] {
-  const known = similarities.flatMap((similarity) => (similarity ? closeness(similarity) : [])).sort((a, b) => a - b);
+export function meaningScores(similarities: (PageSimilarity | undefined)[], best: number, prose: number): number[] {
+  const cosines = similarities.map((similarity) => similarity && closeness(similarity, prose));
+  const known = cosines.filter((cosine) => cosine !== undefined).sort((a, b) => a - b);
   const median = known[known.length >> 1];
-  return similarities.map((similarity) =>
-    known.length === 0 ? 0 : unit * ((similarity ? closeness(similarity) : median) - Math.min(0, known[0])),
-  );
+  return cosines.map((cosine = median) => (known.length === 0 ? 0 : best * prose * (cosine - Math.min(0, known[0]))));
 }
 
 export function meaning({ meaning: score = 0 }: Evidence): number {

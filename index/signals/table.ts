@@ -20,14 +20,14 @@ import { wording } from './wording.js';
  * the window. Any change to a row, or to what it measures, must raise `SCORING_VERSION`.
  */
 export const RANKING_SIGNALS = [
-  { name: 'passage', weight: 0.55, unit: 'best', ofPage: passage, reason: 'one passage has the words' },
-  { name: 'coverage', weight: 0.4, unit: 'best', ofPage: coverage, reason: 'one sentence has much of the query' },
-  { name: 'density', weight: 0.5, unit: 'best', ofPage: density, reason: 'much of the page is about the words' },
-  { name: 'wording', weight: 0.3, unit: 'best', ofPage: wording, reason: 'it is worded like the query' },
-  { name: 'proximity', weight: 0.9, unit: 'best', ofPage: proximity, reason: 'the words stand close together' },
-  { name: 'title', weight: 0.3, unit: 'best', ofPage: title, reason: 'the title is much like the query' },
-  { name: 'headings', weight: 0.7, unit: 'best', ofPage: headings, reason: 'a heading is much like the query' },
-  { name: 'link text', weight: 1.5, unit: 'best', ofPage: linkText, reason: 'links call it by these words' },
+  { name: 'passage', weight: 0.5, unit: 'best', ofPage: passage, reason: 'one passage has the words' },
+  { name: 'coverage', weight: 0.45, unit: 'best', ofPage: coverage, reason: 'one sentence has much of the query' },
+  { name: 'density', weight: 0.3, unit: 'best', ofPage: density, reason: 'much of the page is about the words' },
+  { name: 'wording', weight: 0.25, unit: 'best', ofPage: wording, reason: 'it is worded like the query' },
+  { name: 'proximity', weight: 0.95, unit: 'best', ofPage: proximity, reason: 'the words stand close together' },
+  { name: 'title', weight: 0.5, unit: 'best', ofPage: title, reason: 'the title is much like the query' },
+  { name: 'headings', weight: 0.6, unit: 'best', ofPage: headings, reason: 'a heading is much like the query' },
+  { name: 'link text', weight: 1, unit: 'best', ofPage: linkText, reason: 'links call it by these words' },
   { name: 'prior', weight: 0.1, unit: 'own', ofPage: prior, reason: 'its PageRank' },
   {
     name: 'hearsay',
@@ -42,7 +42,7 @@ export const RANKING_SIGNALS = [
   { name: 'neighbours', weight: 0.5, unit: 'one', ofWindow: neighbours, reason: 'how similar pages scored' },
   {
     name: 'meaning',
-    weight: 4,
+    weight: 2.5,
     unit: 'one',
     last: true,
     ofPage: meaning,

@@ -115,7 +115,7 @@ export class MeaningSearch {
     await this.learn(window);
     const best = Math.max(SCORE_UNIT, ...window.map(({ score }) => score));
     const similarities = window.map(({ from, id }) => this.similarity(from, id));
-    meaningScores(similarities, best * this.proseShare).forEach((score, i) => (window[i].evidence.meaning = score));
+    meaningScores(similarities, best, this.proseShare).forEach((score, i) => (window[i].evidence.meaning = score));
   }
 
   private async nearestIn(from: Retrieval, match: MatchMode): Promise<Hit[]> {

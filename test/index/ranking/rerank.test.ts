@@ -253,10 +253,10 @@ describe('the table of signals', () => {
     const { window, query } = variedWindow();
     expect(rerank(window, query).map(({ score }) => score)).toMatchInlineSnapshot(`
       [
-        2636994656,
-        2361614714,
-        1976792466,
-        1160483871,
+        2635179303,
+        2354463987,
+        1972762952,
+        1152365449,
       ]
     `);
   });

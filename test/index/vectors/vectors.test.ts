@@ -6,6 +6,7 @@ import {
   encodeVectors,
   MAX_PASSAGES,
   parseQuery,
+  meaningScores,
   proseShare,
   QueryVector,
   roundQuery,
@@ -102,6 +103,15 @@ test.each([
   ['https://example.org/a', undefined],
 ])('the model reads %s as %s', (query, read) => {
   expect(embeddedQueryText(parseQuery(query))?.text).toBe(read);
+});
+
+test('a name is judged by the closest passage alone, and prose by the whole page too', () => {
+  const pages = [
+    { page: 1000, bestPassage: 6000 },
+    { page: 5000, bestPassage: 5000 },
+  ];
+  const [asName, asProse] = [0.1, 1].map((prose) => meaningScores(pages, 1, prose));
+  expect([asName[0] > asName[1], asProse[0] < asProse[1]]).toEqual([true, true]);
 });
 
 test('meaning weighs most in prose, and least for an identifier', () => {
