@@ -7,8 +7,8 @@ import type { RankedPage } from './result-list.js';
 /** The cross-encoder reorders this many of the best results, whatever part of the list is asked for. */
 export const JUDGED_RESULTS = 10;
 const TOKENS_PER_RESULT = 128;
-/** A lead of 1 in the cross-encoder's logit makes up for this share of the best score. */
-const LOGIT_WEIGHT = 0.02;
+/** A lead of 1 in the logit makes up for this share of the best score. Alone, the cross-encoder ranks worse than the signals do. */
+const LOGIT_WEIGHT = 0.005;
 
 type ShownResult = [RankedPage, ShownPage];
 
