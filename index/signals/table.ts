@@ -28,7 +28,7 @@ export const RANKING_SIGNALS = [
   { name: 'title', weight: 0.5, unit: 'best', ofPage: title, reason: 'the title is much like the query' },
   { name: 'headings', weight: 0.6, unit: 'best', ofPage: headings, reason: 'a heading is much like the query' },
   { name: 'link text', weight: 1, unit: 'best', ofPage: linkText, reason: 'links call it by these words' },
-  { name: 'prior', weight: 0.1, unit: 'own', ofPage: prior, reason: 'its PageRank' },
+  { name: 'prior', weight: 0.1, unit: 'own', ofPage: prior, reason: 'well-linked pages link to it' },
   {
     name: 'hearsay',
     weight: -0.5,
@@ -39,7 +39,7 @@ export const RANKING_SIGNALS = [
   { name: 'release notes', weight: -0.25, unit: 'own', ofPage: releaseNotes, reason: 'it is about one version' },
   { name: 'stuffing', weight: -0.8, unit: 'own', ofPage: stuffing, reason: 'it repeats the words unnaturally' },
   { name: 'feedback', weight: 1.5, unit: 'best', ofWindow: feedback, reason: 'it is like the other best results' },
-  { name: 'neighbours', weight: 0.5, unit: 'one', ofWindow: neighbours, reason: 'how similar pages scored' },
+  { name: 'neighbours', weight: 0.5, unit: 'one', ofWindow: neighbours, reason: 'pages like it scored differently' },
   {
     name: 'meaning',
     weight: 2.5,
