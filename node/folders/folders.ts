@@ -171,7 +171,7 @@ export class Folders {
     const usual = hasPage ? `It is in the followed folder ${shownAddress(folder.root)}.` : 'It waits to be read.';
     const reason =
       (missing && `Its folder is missing: ${missing}.`) ??
-      (problem && `It cannot be read: ${problem}.`) ??
+      (problem && `It cannot be read: ${problem.replace(/\.$/, '')}.`) ??
       (await whyNotSelected(url, folder.root, this.parts.dataFolder));
     return { url, indexed: hasPage, reason: reason ?? usual };
   }

@@ -44,7 +44,7 @@ function folderView(viewer: Viewer, folder: FolderStatus): Html {
       ${operatorForm(viewer, 'remove-folder', button, 'buttons')}
     </div>
     <p class="${state === 'missing' ? 'warning' : 'quiet'}">${sentence(folderSummary(folder).replace(/^m/, 'M'))}</p>
-    ${shown.map((problem) => html`<p class="quiet"><bdi>${problem.path.replace(`${path}/`, '')}</bdi>: ${problem.reason}.</p>`)}
+    ${shown.map((problem) => html`<p class="quiet"><bdi>${problem.path.replace(`${path}/`, '')}</bdi>: ${problem.reason}</p>`)}
     ${unread > shown.length && html`<p class="quiet">And ${figure(unread - shown.length)} more; see ${command(viewer, 'folder list')}.</p>`}
   </li>`;
 }
