@@ -5,6 +5,7 @@ import {
   type SnippetOptions,
   snippetPlace,
   splitSections,
+  titleCompounds,
   withoutSection,
   type Word,
 } from '../../../index/mod.js';
@@ -109,7 +110,8 @@ class Quoter {
     const blocks = peekBlocks(content, stretch);
     const sections = splitSections(content.textBytes, blocks);
     const section = sections.at(index);
-    if (section === undefined) return this.quote(stretch, blocks, { present });
+    const known = { present, compounds: titleCompounds(title, content.language, this.words, places.titlePositions) };
+    if (section === undefined) return this.quote(stretch, blocks, known);
     const { name, headingEnd } = sectionAt(content, title, blocks, section, text);
     // A heading that the result shows is not quoted again, and one with no text of its own leads to what follows it.
     const start = Math.max(stretch.start, section.start, headingEnd);
@@ -118,9 +120,9 @@ class Quoter {
     const passage = this.quote(
       { start, end },
       blocks,
-      isNamedByHeading && headingEnd > 0 ? { isFromStart: true } : { present, weights },
+      isNamedByHeading && headingEnd > 0 ? { ...known, isFromStart: true } : { ...known, weights },
     );
-    if (passage.text === '') return this.quote(stretch, blocks, { present });
+    if (passage.text === '') return this.quote(stretch, blocks, known);
     return { ...passage, ...(name && { section: name }), isUnderMatch: isNamedByHeading && name !== undefined };
   }
 
