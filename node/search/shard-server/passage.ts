@@ -30,6 +30,10 @@ const LEAD_BYTES = 8 * 1024;
 const MIN_SECTION_SHARE = 0.6;
 /** For each section that is wanted, this many are tried, since several may lie under one heading. */
 const TRIES_PER_SECTION = 2;
+/** Matches the dots that lead from an entry to its page number, in a table of contents or an index. */
+const DOT_LEADER = /(?:\. ?){5}\d/;
+/** This many sections with such entries are passed over for the text that they point to. */
+const MAX_LISTINGS = 3;
 
 export interface Passage extends Snippet {
   section?: PassageSection;
@@ -51,7 +55,7 @@ export function passageOf(
   const quoter = new Quoter(content, title, words);
   const isInText = places !== undefined && hasWordsInText(places);
   const passage =
-    places === undefined ? quoter.fromStart(MAX_STRETCH_BYTES) : isInText ? quoter.atBestPlace(places) : undefined;
+    places === undefined ? quoter.fromStart(MAX_STRETCH_BYTES) : isInText ? quoter.pastListings(places) : undefined;
   if (passage !== undefined && (passage.highlights.length > 0 || passage.isUnderMatch)) return passage;
   const elsewhere = isInText && quoter.hasUnquotable ? quoter.fromStart(MAX_SEARCHED_BYTES) : undefined;
   if (elsewhere?.highlights.length) return elsewhere;
@@ -77,10 +81,15 @@ export function passagesOf(
     if (score < MIN_SECTION_SHARE * best.score) break;
     const passage = quoter.atBestPlace(rest);
     const isNew = passage.section !== undefined && passages.every((other) => other.section?.id !== passage.section?.id);
-    if (isNew && (passage.highlights.length > 0 || passage.isUnderMatch)) passages.push(passage);
+    if (isNew && isAnswer(passage)) passages.push(passage);
     rest = withoutSection(rest, section);
   }
   return passages;
+}
+
+/** Tells whether a passage shows the words, and is more than an entry that says where they stand. */
+function isAnswer({ text, highlights, isUnderMatch }: Passage & { isUnderMatch?: boolean }): boolean {
+  return (highlights.length > 0 || isUnderMatch === true) && !DOT_LEADER.test(text);
 }
 
 function hasWordsInText({ positions, textOffsets }: BodyPositions): boolean {
@@ -100,6 +109,22 @@ class Quoter {
     const unquotable = peekUnquotable(content);
     this.hasUnquotable = unquotable.length > 0;
     this.text = new QuotableText(content, unquotable);
+  }
+
+  /** Works like `atBestPlace`, but quotes a table of contents or an index only if nothing else answers well. */
+  pastListings(places: BodyPositions): Passage & { isUnderMatch?: boolean } {
+    const best = this.atBestPlace(places);
+    if (!DOT_LEADER.test(best.text)) return best;
+    const first = snippetPlace(places, this.words);
+    let rest = withoutSection(places, first.section);
+    for (let tries = MAX_LISTINGS; tries > 0 && hasWordsInText(rest); tries--) {
+      const { section, score } = snippetPlace(rest, this.words);
+      if (score < MIN_SECTION_SHARE * first.score) break;
+      const passage = this.atBestPlace(rest);
+      if (isAnswer(passage)) return passage;
+      rest = withoutSection(rest, section);
+    }
+    return best;
   }
 
   /** `isUnderMatch` is true if the passage is the start of a section whose heading has the words. */

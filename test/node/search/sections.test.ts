@@ -41,6 +41,21 @@ const PAGES = [
   made('http://pdf.test/a.pdf', 'Report', ['\f', filler(2), '\f', filler(3), '\f', 'The pyrometer broke.'], {
     type: 'pdf',
   }),
+  made(
+    'http://pdf.test/manual.pdf',
+    'Manual',
+    [
+      '\f',
+      'Pugmill care . . . . . . . . 2 Pugmill parts . . . . . . . . 2 Trimming . . . . . . . . 3',
+      '\f',
+      `${filler(4, 40)} Oil the pugmill weekly. ${filler(5, 40)}`,
+      '\f',
+      filler(6),
+      '\f',
+      'pugmill........2 pugmill, oiling........2',
+    ],
+    { type: 'pdf' },
+  ),
   made('http://menu.test/', 'Slips', [
     'Small. Fast. Reliable.',
     '- Home',
@@ -128,6 +143,12 @@ test('a result in a PDF leads to its page', async () => {
   const result = await first('pyrometer');
   expect(result.section).toEqual({ id: 'page=3', title: 'Page 3', url: 'http://pdf.test/a.pdf#page=3', page: 3 });
   expect(String(await resultView(result, { q: '' }, PLACE))).toContain('href="http://pdf.test/a.pdf#page=3"');
+});
+
+test('a result leads past a table of contents and an index, unless only they have the words', async () => {
+  const result = await first('pugmill');
+  expect([result.section?.page, result.snippet]).toEqual([2, expect.stringContaining('Oil the pugmill weekly.')]);
+  expect((await first('trimming')).snippet).toContain('Trimming');
 });
 
 test('a page that is found without words is shown by its first prose, and not by its menus', async () => {
