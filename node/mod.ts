@@ -17,6 +17,7 @@ export { defaultFolder, isUnused } from './storage/folder.js';
 export { findNode, hasStopped } from './daemon/run-file.js';
 export { VERSION } from './runtime/version.js';
 export { NodeError } from './runtime/errors.js';
+export { shellWord } from './runtime/shell-word.js';
 export { count, figure } from './runtime/figures.js';
 export { readFileAddress, shownAddress } from './runtime/file-url.js';
 export type { FolderStatus } from './folders/folder-status.js';

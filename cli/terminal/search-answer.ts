@@ -6,6 +6,7 @@ import {
   type SearchAnswer,
   type SearchResult,
   sectionLabel,
+  shellWord,
   shownAddress,
   shownParts,
   type SnippetPart,
@@ -71,9 +72,14 @@ function summary({ results, total, totalIsExact, cost, meaning }: SearchAnswer):
   return dim(results.length === 0 ? `${found}, and none this far down the list` : found);
 }
 
+/** Quotes a query if a shell would change it. Without its quotes, `-"word"` would be read as a flag again. */
+function asTyped(query: string): string {
+  return query.split(' ').every((word) => shellWord(word) === word) ? query : shellWord(query);
+}
+
 function readingLines({ query, excluded = [], flags = [], unquoted }: SearchAnswer): string[] {
   const way = (instead: string, otherwise: string): string =>
-    query.length <= MAX_REPEATED_QUERY ? `: ${bold(clean(instead))}` : `, ${clean(otherwise)}.`;
+    query.length <= MAX_REPEATED_QUERY ? `: ${bold(asTyped(clean(instead)))}` : `, ${clean(otherwise)}.`;
   return [
     ...excluded.map(
       ({ text, instead }) =>

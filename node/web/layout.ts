@@ -1,3 +1,4 @@
+import { shellWord } from '../runtime/shell-word.js';
 import { assetPath } from './assets.js';
 import type { Viewer } from './context.js';
 import { type Html, html, type HtmlPart, sentence, withUnbrokenFlags } from './markup.js';
@@ -121,8 +122,7 @@ export function warning(message: string): Html {
 /** Writes a command that finds this node, whatever its data folder. */
 export function command({ folder }: Viewer, words: string): Html {
   if (folder === undefined) return html`<code>rookery ${words}</code>`;
-  const quoted = /^[\w./:@-]+$/.test(folder) ? folder : `'${folder.replaceAll("'", `'\\''`)}'`;
-  return html`<code>rookery ${words} ${withUnbrokenFlags('--data')} ${quoted}</code>`;
+  return html`<code>rookery ${words} ${withUnbrokenFlags('--data')} ${shellWord(folder)}</code>`;
 }
 
 export function signInHelp(viewer: Viewer): Html {

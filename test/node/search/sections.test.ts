@@ -151,6 +151,14 @@ test('a result leads past a table of contents and an index, unless only they hav
   expect((await first('trimming')).snippet).toContain('Trimming');
 });
 
+test.each([
+  ['glaze -melts', 'instead: glaze melts'],
+  ['glaze -"dry day"', `instead: 'glaze "dry day"'`],
+  ["potter's glaze -melts", `instead: 'potter'\\''s glaze melts'`],
+])('the command offers the opposite of %s in a form that a shell passes on whole', async (query, offer) => {
+  expect(answerLines(await search(query), 0).join('\n')).toContain(offer);
+});
+
 test('a page that is found without words is shown by its first prose, and not by its menus', async () => {
   expect((await first('site:menu.test')).snippet).toBe('A slip is clay with enough water in it to be poured.');
 });
