@@ -92,15 +92,18 @@ export class Folders {
     });
   }
 
+  /** Says how one folder stands, and `within` which other followed folder it lies. */
+  async describe(path: string): Promise<{ status: FolderStatus; within?: string }> {
+    const folder = await this.folderAt(path);
+    const outer = this.rootOf(folder.root.slice(0, -1));
+    return { status: folderStatus(folder, this.parts.indexer), within: outer && shownAddress(outer) };
+  }
+
   /** Stops following a folder, and removes its pages unless it lies `within` another. No file is touched. */
   remove(path: string): Promise<FolderRemoval> {
     return this.edits.runExclusive(async () => {
-      const typed = asDirectory(addressOf(path));
-      const root = this.followed.has(typed) ? typed : asDirectory(await realUrlOf(typed).catch(() => typed));
-      const folder = this.followed.get(root);
-      if (folder === undefined) {
-        throw new NodeError('not-found', `${path} is not a followed folder; "rookery folder list" names those`);
-      }
+      const folder = await this.folderAt(path);
+      const { root } = folder;
       const { table, indexer } = this.parts;
       const rows = folder.scanner.rows();
       const stopped = folder.stop();
@@ -199,6 +202,14 @@ export class Folders {
     for (const root of this.followed.keys())
       if (url.startsWith(root) && root.length > (innermost?.length ?? 0)) innermost = root;
     return innermost;
+  }
+
+  private async folderAt(path: string): Promise<FollowedFolder> {
+    const typed = asDirectory(addressOf(path));
+    const folder =
+      this.followed.get(typed) ?? this.followed.get(asDirectory(await realUrlOf(typed).catch(() => typed)));
+    if (folder !== undefined) return folder;
+    throw new NodeError('not-found', `${path} is not a followed folder; "rookery folder list" names those`);
   }
 
   private async checkedRoot(path: string): Promise<string> {

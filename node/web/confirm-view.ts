@@ -1,6 +1,7 @@
 // These pages ask before pages leave the index. Each names what will go, how many pages that is, and the way back.
 import type { JobStatus, PageCount } from '../crawling/contract.js';
 import { pagesNow } from '../crawling/job-state.js';
+import type { FolderStatus } from '../folders/folder-status.js';
 import type { Viewer } from './context.js';
 import { jobName } from './job-view.js';
 import { hiddenFields, operatorForm } from './layout.js';
@@ -38,6 +39,24 @@ export function confirmPageRemoval(viewer: Viewer, url: string): Html {
     html`<p>This takes <b>that one page</b> out of your results, with any exact copies of it.</p>
       <p>To get it back, add its address as a site, or import it again.</p>`,
     confirmation(viewer, 'remove', { url }, 'Remove the page'),
+  );
+}
+
+/** `within` is the followed folder that this one lies in, if there is one. */
+export function confirmFolderRemoval(viewer: Viewer, { path, state, pages }: FolderStatus, within?: string): Html {
+  const loss =
+    within === undefined
+      ? html`This takes <b>${count(pages, 'page')}</b> out of your results.`
+      : html`It lies in <bdi>${within}</bdi>, so its pages stay unless that folder leaves them out.`;
+  const wayBack =
+    state === 'missing'
+      ? html`<p class="warning">The folder is missing, so its pages cannot be read again until it returns.</p>`
+      : html`<p>To get them back, follow the folder again.</p>`;
+  return question(
+    `Stop following ${path}?`,
+    html`<p>${loss} No file is touched.</p>
+      ${wayBack}`,
+    confirmation(viewer, 'remove-folder', { path }, 'Stop following'),
   );
 }
 

@@ -1,12 +1,12 @@
 import type { FolderStatus } from '../folders/folder-status.js';
 import { folderSummary } from '../folders/folder-summary.js';
 import type { FormFields, Viewer } from './context.js';
-import { command, hiddenFields, operatorForm } from './layout.js';
-import { figure, type Html, html, sentence } from './markup.js';
+import { command, operatorForm } from './layout.js';
+import { figure, type Html, html, pathTo, sentence } from './markup.js';
 
 const MAX_PROBLEMS_SHOWN = 5;
 
-/** Lists the followed folders on the operator's page, with the forms that add and remove one. */
+/** Lists the followed folders on the operator's page, with the ways to add and remove one. */
 export function foldersCard(viewer: Viewer, folders: FolderStatus[], fields: FormFields): Html {
   const adding = html`<input
       name="path"
@@ -31,17 +31,15 @@ export function foldersCard(viewer: Viewer, folders: FolderStatus[], fields: For
 function folderView(viewer: Viewer, folder: FolderStatus): Html {
   const { path, state, problems, unread } = folder;
   const shown = problems.slice(0, MAX_PROBLEMS_SHOWN);
-  // The pages of a missing folder cannot be read again, so its button says what is lost.
-  const label = state === 'missing' ? 'Delete the pages of' : 'Stop following';
-  const button = html`${hiddenFields({ path })}<button aria-label="${label} ${path}">
-      ${label.replace(/ of$/, '')}
-    </button>`;
+  const removal = pathTo('/operator/remove-folder', { path });
   return html`<li>
     <div class="line">
       <p>
         <b><bdi>${path}</bdi></b>
       </p>
-      ${operatorForm(viewer, 'remove-folder', button, 'buttons')}
+      <div class="buttons">
+        <a class="button" href="${removal}" aria-label="Stop following ${path}">Stop following</a>
+      </div>
     </div>
     <p class="${state === 'missing' ? 'warning' : 'quiet'}">${sentence(folderSummary(folder).replace(/^m/, 'M'))}</p>
     ${shown.map((problem) => html`<p class="quiet"><bdi>${problem.path.replace(`${path}/`, '')}</bdi>: ${problem.reason}</p>`)}

@@ -9,7 +9,13 @@ import { hasPath, parseAddress, parseHost, parseSite, splitAddresses } from '../
 import { type JobStatus, SCOPES } from '../crawling/contract.js';
 import { describeRemoval } from '../folders/folder-summary.js';
 import { NodeError } from '../runtime/errors.js';
-import { confirmBlock, confirmJobRemoval, confirmPageRemoval, confirmSiteRemoval } from './confirm-view.js';
+import {
+  confirmBlock,
+  confirmFolderRemoval,
+  confirmJobRemoval,
+  confirmPageRemoval,
+  confirmSiteRemoval,
+} from './confirm-view.js';
 import { filledFields, type FormFields, type WebApp, type WebContext } from './context.js';
 import type { PageHistory } from './history.js';
 import { followedJobView } from './job-view.js';
@@ -34,6 +40,7 @@ const CRAWL_FORM = z.object({
   like: z.string().optional(),
 });
 const HOST_FORM = z.object({ host: z.string() });
+const FOLDER_FORM = z.object(FOLDER_PATH);
 const REMOVAL_FORM = z.object({ job: z.string().optional(), site: z.string().optional(), url: z.string().optional() });
 
 export type SitesRouteParts = Pick<Node, 'swarm' | 'observer' | 'crawling' | 'folders' | 'searcher' | 'blocklist'>;
@@ -91,6 +98,10 @@ export function addSitesRoutes(pages: WebApp, node: SitesRouteParts, history: Pa
     const root = parseSite(site);
     return confirmSiteRemoval(viewer, root, await crawling.countPages([root]));
   });
+  askFirst('remove-folder', async ({ var: { viewer } }, fields) => {
+    const { status, within } = await node.folders.describe(parseInput(FOLDER_FORM, fields).path);
+    return confirmFolderRemoval(viewer, status, within);
+  });
   askFirst('block', async ({ var: { viewer } }, fields) => {
     const { host: typed } = parseInput(HOST_FORM, fields);
     const host = parseHost(typed);
@@ -120,8 +131,8 @@ export function addSitesRoutes(pages: WebApp, node: SitesRouteParts, history: Pa
   onForm('remove', REMOVAL_FORM, async ({ job, site, url }) => {
     return (await crawling.remove({ job, site, urls: url === undefined ? undefined : [url] })).message;
   });
-  onForm('add-folder', z.object(FOLDER_PATH), async ({ path }) => `Following ${(await node.folders.add(path)).path}.`);
-  onForm('remove-folder', z.object(FOLDER_PATH), async ({ path }) => describeRemoval(await node.folders.remove(path)));
+  onForm('add-folder', FOLDER_FORM, async ({ path }) => `Following ${(await node.folders.add(path)).path}.`);
+  onForm('remove-folder', FOLDER_FORM, async ({ path }) => describeRemoval(await node.folders.remove(path)));
   onForm('block', HOST_FORM, async ({ host }) => (await crawling.block([host])).message);
   onForm('erase', HOST_FORM, async ({ host }) => (await crawling.block([host], { delete: true })).message);
   onForm('unblock', HOST_FORM, async ({ host }) => {

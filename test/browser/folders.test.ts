@@ -57,7 +57,10 @@ browserTest('the operator follows a folder and opens its files, whose scripts ne
   }
 
   await visit(page, '/operator');
-  await press(page, `Stop following ${folder}`);
+  await page.getByRole('link', { name: `Stop following ${folder}` }).click();
+  await expect.poll(() => mainText(page), PATIENCE).toContain('This takes 3 pages out of your results');
+  expect(node.folders.status()).toMatchObject([{ pages: 3 }]);
+  await press(page, 'Stop following');
   expect(await mainText(page)).toContain('removed 3 pages');
   expect((await get(ticket)).status()).toBe(404);
 });

@@ -1,5 +1,7 @@
+import { renameSync } from 'node:fs';
 import { expect } from 'vitest';
 import { crawl } from '../node/crawling/support.js';
+import { folderOf, follow, PATIENCE } from '../node/folders/support.js';
 import { servePages } from '../support/pages.js';
 import { startSwarm } from '../support/swarm.js';
 import { browserTest, expectUsable, openPage, press, visit } from './chromium.js';
@@ -22,6 +24,14 @@ browserTest('axe finds no violation on any screen, on a phone in the dark or on 
   await node.crawling.control(cleared.id, 'clear');
   await node.crawling.block(['spam.example']);
   const olive = site.url('/olive');
+  const note = `${'a_long_name_with_no_space_'.repeat(4)}.md`;
+  const [folder, gone] = [
+    folderOf({ [note]: '# Pruning\n\norchard', [`${note}.pdf`]: '%PDF-' }),
+    folderOf({ 'a.txt': 'a' }),
+  ];
+  for (const each of [folder, gone]) await follow(node, each);
+  renameSync(gone, `${gone}-away`);
+  await expect.poll(() => node.folders.status().map(({ state }) => state), PATIENCE).toContain('missing');
 
   const refusals = ['/?q=orchard&site=a+b', '/?q=orchard&view=films', '/nothing', '/sign-in?code=used'];
   const forVisitors = ['/', '/operator', '/?q=zzzz&lang=de', '/?q=orchrad', ...refusals];
@@ -34,6 +44,10 @@ browserTest('axe finds no violation on any screen, on a phone in the dark or on 
       (what) => `/operator/remove?${what}`,
     ),
     `/operator/block?host=${olive}`,
+    `/?q=orchard&site=${folder}`,
+    `/copy?q=orchard&url=file://${folder}/${note}`,
+    `/operator?url=${folder}/${note}`,
+    ...[folder, gone].map((path) => `/operator/remove-folder?path=${path}`),
     '/operator/searching',
     '/operator/query?q=orchrad+tree',
     '/operator/swarm',
