@@ -4,6 +4,8 @@ import { DURABLY, type Store } from '../runtime/world.js';
 export interface SavedFolder {
   /** This is the identity of the directory in which documents were last seen. */
   identity?: string;
+  /** If the folder was added by way of a link, this is the URL by which its owner knows it. */
+  alias?: string;
   /** These directories inside the folder were mount points when they were last read. */
   mounts: string[];
 }

@@ -58,6 +58,15 @@ export class FolderScanner {
     readonly watches: DirectoryWatches | undefined,
   ) {}
 
+  get alias(): string | undefined {
+    return this.saved.alias;
+  }
+
+  setAlias(alias: string): Promise<void> {
+    this.saved = { ...this.saved, alias };
+    return this.parts.save(this.root, this.saved);
+  }
+
   knows(directory: string): boolean {
     return this.directories.has(directory);
   }
@@ -218,7 +227,7 @@ export class FolderScanner {
 
   private async remember(directory: string, { identity }: DirectoryListing, isMounted: boolean): Promise<void> {
     const { mounts } = this.saved;
-    if (directory === this.root && identity !== this.saved.identity) this.saved = { identity, mounts };
+    if (directory === this.root && identity !== this.saved.identity) this.saved = { ...this.saved, identity };
     else if (isMounted === mounts.includes(directory)) return;
     else
       this.saved = {

@@ -86,6 +86,8 @@ export class Folders {
     return this.edits.runExclusive(async () => {
       const root = await this.checkedRoot(path);
       const folder = this.followed.get(root) ?? (await this.begin(root, { mounts: [] }));
+      const typed = asDirectory(addressOf(path));
+      if (typed !== root) await folder.scanner.setAlias(typed);
       for (const row of folder.scanner.rows()) if (row.problem !== undefined) row.stamp = '';
       folder.scanWhole();
       return folderStatus(folder, this.parts.indexer);
@@ -158,12 +160,16 @@ export class Folders {
   }
 
   readQuery(query: string): FileQuery | undefined {
-    return readFileQuery(query, [...this.followed.keys()]);
+    const folders = [...this.followed.values()].flatMap(({ root, scanner: { alias } }) =>
+      alias ? [root, alias] : root,
+    );
+    return readFileQuery(query, folders, (url) => this.withoutAlias(url));
   }
 
   /** Says whether a file is indexed, and if not, what keeps it out. */
-  async explain(typed: string): Promise<{ url: string; indexed: boolean; reason: string }> {
+  async explain(address: string): Promise<{ url: string; indexed: boolean; reason: string }> {
     await this.beforeAnswering();
+    const typed = this.withoutAlias(address);
     const url = this.rootOf(asDirectory(typed)) ? typed : await realUrlOf(typed).catch(() => typed);
     const folder = this.followed.get(this.rootOf(asDirectory(url)) ?? '');
     if (folder === undefined) {
@@ -204,8 +210,21 @@ export class Folders {
     return innermost;
   }
 
+  /** Replaces the link by which a folder was added with the folder's own URL, which its pages have. */
+  private withoutAlias(url: string): string {
+    const directory = asDirectory(url);
+    let innermost = { length: this.rootOf(directory)?.length ?? 0, url };
+    for (const { root, scanner } of this.followed.values()) {
+      const { alias = '' } = scanner;
+      if (directory.startsWith(alias) && alias.length > innermost.length) {
+        innermost = { length: alias.length, url: root + url.slice(alias.length) };
+      }
+    }
+    return innermost.url;
+  }
+
   private async folderAt(path: string): Promise<FollowedFolder> {
-    const typed = asDirectory(addressOf(path));
+    const typed = this.withoutAlias(asDirectory(addressOf(path)));
     const folder =
       this.followed.get(typed) ?? this.followed.get(asDirectory(await realUrlOf(typed).catch(() => typed)));
     if (folder !== undefined) return folder;

@@ -120,7 +120,18 @@ export class Searcher {
       verify: false,
     });
     const coverage = { answered: PARTITIONS - this.asker.own.unindexed.size, of: PARTITIONS };
-    return { ...answer, query: request.query, ...(ofFiles.filesOnly && { coverage, stale: undefined }) };
+    const { asTyped } = ofFiles;
+    const [excluded, flags] = [answer.excluded, answer.flags].map((alternatives) =>
+      alternatives?.map(({ text, instead }) => ({ text: asTyped(text), instead: asTyped(instead) })),
+    );
+    return {
+      ...answer,
+      query: request.query,
+      suggestion: answer.suggestion && asTyped(answer.suggestion),
+      excluded,
+      flags,
+      ...(ofFiles.filesOnly && { coverage, stale: undefined }),
+    };
   }
 
   private searchAsGiven(request: SearchRequest): Promise<SearchAnswer> {

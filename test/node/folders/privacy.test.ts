@@ -75,6 +75,8 @@ async function searchAllWays(node: Node, operator: boolean): Promise<unknown[]> 
   for (const query of QUERIES) answers.push(await node.metasearch.search({ query, private: operator, explain: true }));
   for (const view of VIEWS)
     answers.push(await node.metasearch.search({ query: 'walnut', private: operator, view, verify: true }));
+  answers.push(await node.metasearch.search({ query: 'walnut', private: operator, view: 'topics', topic: 1 }));
+  answers.push(await node.metasearch.search({ query: 'car wal', private: operator, typing: true, sections: 3 }));
   for (const text of ['wal', 'json.q', 'qz']) answers.push(await node.searcher.complete(text, { private: operator }));
   return answers;
 }
@@ -106,14 +108,19 @@ test.each(['ifl', 'ifg'] as const)(
     await settle(node);
     await expect.poll(async () => (await node.observer.status()).meaning.private.done, { timeout: 60_000 }).toBe(63);
 
+    await node.clicks.history.setLearning(true);
+    await node.clicks.record({ query: 'walnut', url: PAGES[0].url, position: 2 });
     expect(JSON.stringify(await searchAllWays(node, true))).toMatch(SECRET);
+    // Only the files have the corrected word, and the node offers it without searching for it.
+    expect((await node.metasearch.search({ query: 'wallnutty', private: true })).suggestion).toBe('walnutty');
     const { client } = await serveApi(node);
     const file = join(folder, 'qzvxkdiary/qzvxkmonday.md');
     for (const query of [`qzvxklantern site:${folder}`, `related:${fileUrlOf(file)}`, file, fileUrlOf(file)]) {
       const { results, coverage } = await client.search({ query, verify: true });
       expect([results.length > 0, coverage.answered]).toEqual([true, 256]);
     }
-    await client.search({ query: `walnut -site:${folder}/qzvxkdiary` });
+    for (const query of [`walnut -site:${folder}/qzvxkdiary`, `cannot open "${folder}"`])
+      await client.search({ query });
     expect(await client.why(file)).toMatchObject({ indexed: true, private: true });
     expect(await client.get('/page', { url: fileUrlOf(file) })).toMatchObject({ title: 'Qzvxktitle' });
     await expect(client.get('/page', { url: fileUrlOf(`${file}.txt`) })).rejects.toThrow('no stored copy');
