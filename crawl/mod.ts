@@ -29,6 +29,7 @@ export { EXTRACTOR_VERSION } from './read/extraction.js';
 export {
   FORMATS,
   formatOf,
+  isBinaryFormat,
   maxBytesBeforeSniffing,
   namedTypeOf,
   PAGE_TYPES,
@@ -36,6 +37,7 @@ export {
   tooLargeReason,
 } from './read/formats.js';
 export { sniffWithinLimit } from './read/sniff.js';
+export { datesInAddress } from './read/page-dates.js';
 export type * from './read/page.js';
 export { readResource } from './read/read-resource.js';
 export type * from './read/resource.js';

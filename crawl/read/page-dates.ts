@@ -35,6 +35,12 @@ function dayInPath(path: string): number | undefined {
   return days.find((day) => day !== undefined);
 }
 
+/** A document gets the same dates at any two addresses for which this is the same. */
+export function datesInAddress(url: string): string {
+  const path = new URL(url).pathname;
+  return [dayInPath(path), MONTH_IN_PATH.exec(path)?.[0]].join();
+}
+
 /** Moves a time onto the address's day, if a difference of zones can explain that it lies outside. */
 function onDayOfPath(time: number, day: number): number {
   const moved = withinDay(time, day);

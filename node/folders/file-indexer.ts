@@ -5,6 +5,7 @@ import type { World } from '../runtime/world.js';
 import type { PreparedPage } from '../workers/prepared-page.js';
 import { type FileOutcome, readFilePage } from './file-page.js';
 import type { FileRow, FileTable } from './file-table.js';
+import { ParsedDocuments } from './parsed-documents.js';
 
 /** Each queue has this many files between the disk and the store at most, which bounds the memory that they take. */
 const FILES_AT_ONCE = 16;
@@ -42,6 +43,7 @@ export class FileIndexer {
   private readonly reading = new Set<FileRow>();
   private readonly changes: FileChange[] = [];
   private readonly storing: BackgroundTask;
+  private readonly documents: ParsedDocuments;
 
   constructor(
     private readonly world: Pick<World, 'work' | 'clock' | 'log' | 'disk'>,
@@ -50,6 +52,7 @@ export class FileIndexer {
     private readonly publisher: Pick<Publisher, 'publish'>,
   ) {
     this.storing = new BackgroundTask(world, 'storing the pages of files', () => this.store());
+    this.documents = new ParsedDocuments(table);
   }
 
   get busy(): boolean {
@@ -71,7 +74,9 @@ export class FileIndexer {
   }
 
   remove(rows: FileRow[]): void {
+    this.documents.hold(rows);
     for (const row of rows) {
+      this.documents.forget(row);
       this.table.delete(row);
       for (const { waiting } of Object.values(this.queues)) waiting.delete(row);
       this.changes.push({ row });
@@ -114,8 +119,8 @@ export class FileIndexer {
 
   private async outcomeOf({ url }: FileRow, root: string): Promise<FileOutcome | undefined> {
     if ((await this.world.disk()).used >= this.maxDiskBytes) return { stamp: '', problem: DISK_FULL };
-    const outcome = await readFilePage(this.world, url, root);
-    if (outcome?.stamp) this.parsed++;
+    const outcome = await readFilePage(this.world, url, root, this.documents);
+    if (outcome?.stamp && !outcome.isReused) this.parsed++;
     return outcome;
   }
 
@@ -134,6 +139,7 @@ export class FileIndexer {
       return outcome?.stamp !== '' && this.table.isStored(url) ? [{ kind: 'removed', url }] : [];
     });
     const read = batch.flatMap(({ row, outcome }) => (outcome ? { row, outcome } : []));
+    for (const { row } of read) this.documents.forget(row);
     // The rows go first, so that a crash leaves no page without one.
     await this.table.save(read.map(({ row }) => ({ url: row.url, stamp: '' })));
     await Promise.all(await this.publisher.publish(writes, 'private'));
@@ -141,6 +147,7 @@ export class FileIndexer {
       row.stamp = outcome.stamp;
       row.problem = 'problem' in outcome ? outcome.problem : undefined;
       row.hasPage = this.table.isStored(row.url);
+      if ('page' in outcome) this.documents.add(row, outcome.digest);
     }
     await this.table.save(
       read.map(({ row }) => row),

@@ -1,5 +1,5 @@
 import { pageId } from '../../index/mod.js';
-import { Part } from '../../protocol/mod.js';
+import { type OpenRecord, Part } from '../../protocol/mod.js';
 import type { PageStore } from '../pages/page-store.js';
 import { splitFileUrl } from '../runtime/file-url.js';
 import type { Store } from '../runtime/world.js';
@@ -15,6 +15,8 @@ export interface FileRow {
   stamp: string;
   /** This says why the file could not be read. */
   problem?: string;
+  /** This stands for all that the stored page was parsed from. Only the formats that are slow to parse have one. */
+  digest?: string;
   hasPage: boolean;
 }
 
@@ -62,14 +64,18 @@ export class FileTable {
     return this.pages.version(pageId(url), Part.record)?.live === true;
   }
 
+  recordOf(url: string): OpenRecord | undefined {
+    return this.pages.readableRecord(pageId(url));
+  }
+
   /** Writes rows to the store, and erases those of the `gone` URLs. A crash that loses this only has files parsed again. */
   async save(rows: Omit<FileRow, 'hasPage'>[], gone: string[] = []): Promise<void> {
     await this.store.batch([
       ...gone.map((url) => ({ type: 'del' as const, key: Buffer.from(url) })),
-      ...rows.map(({ url, stamp, problem }) => ({
+      ...rows.map(({ url, stamp, problem, digest }) => ({
         type: 'put' as const,
         key: Buffer.from(url),
-        value: Buffer.from(JSON.stringify({ stamp, problem })),
+        value: Buffer.from(JSON.stringify({ stamp, problem, digest })),
       })),
     ]);
   }
@@ -79,10 +85,10 @@ export class FileTable {
     try {
       for (let some = await stored.nextv(ROWS_AT_ONCE); some.length > 0; some = await stored.nextv(ROWS_AT_ONCE)) {
         for (const [key, value] of some) {
-          const { stamp, problem } = JSON.parse(value.toString()) as FileRow;
+          const { stamp, problem, digest } = JSON.parse(value.toString()) as FileRow;
           const row = this.add(key.toString());
           // A page that a repair of the store has lost is read again.
-          if (row.hasPage || problem !== undefined) Object.assign(row, { stamp, problem });
+          if (row.hasPage || problem !== undefined) Object.assign(row, { stamp, problem, digest });
         }
       }
     } finally {

@@ -131,7 +131,8 @@ export class Folders {
       for (const [root, saved] of folders) {
         if (!this.followed.has(root) && urls.some((url) => url.startsWith(root))) await this.begin(root, saved);
       }
-      const rows = urls.map((url) => Object.assign(table.get(url) ?? table.add(url), { stamp: '', hasPage: true }));
+      const restored = { stamp: '', digest: undefined, hasPage: true };
+      const rows = urls.map((url) => Object.assign(table.get(url) ?? table.add(url), restored));
       await table.save(rows);
     });
   }

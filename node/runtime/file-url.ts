@@ -57,3 +57,7 @@ export function splitFileUrl(url: string): [directory: string, name: string] {
   const end = url.lastIndexOf('/', url.length - 2) + 1;
   return [url.slice(0, end), url.slice(end)];
 }
+
+export function nameOfFile(url: string): string {
+  return unescapeName(splitFileUrl(url)[1]).toString();
+}

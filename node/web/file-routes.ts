@@ -6,7 +6,7 @@ import { decodeBody, FORMATS } from '../../crawl/mod.js';
 import type { Node } from '../assembly/node.js';
 import { typeOfFile } from '../folders/selection.js';
 import { NodeError } from '../runtime/errors.js';
-import { readFileAddress, shownAddress, splitFileUrl, unescapeName } from '../runtime/file-url.js';
+import { nameOfFile, readFileAddress, shownAddress } from '../runtime/file-url.js';
 import type { WebApp } from './context.js';
 import { layout } from './layout.js';
 import { html, OPEN_FILE_PATH } from './markup.js';
@@ -34,7 +34,7 @@ export function addFileRoutes(pages: WebApp, { folders }: FileRouteParts): void 
     const ticket = randomBytes(24).toString('base64url');
     tickets.set(ticket, url);
     // The link is relative, so that the session's key is not added to it.
-    const onward = `../file/${ticket}/${encodeURIComponent(nameOf(url))}${URL.parse(address)?.hash ?? ''}`;
+    const onward = `../file/${ticket}/${encodeURIComponent(nameOfFile(url))}${URL.parse(address)?.hash ?? ''}`;
     const content = html`<meta http-equiv="refresh" content="0; url=${onward}" />
       <h1>Opening a file</h1>
       <p>
@@ -55,10 +55,6 @@ export function addFileRoutes(pages: WebApp, { folders }: FileRouteParts): void 
     c.env.outgoing.writeHead(200, { ...headers, ...closed, 'content-length': body.length }).end(body);
     return RESPONSE_ALREADY_SENT;
   });
-}
-
-function nameOf(url: string): string {
-  return unescapeName(splitFileUrl(url)[1]).toString();
 }
 
 /** A browser shows web pages, texts and PDFs, and saves any other file. The type follows the extension, never the content. */

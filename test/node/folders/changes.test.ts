@@ -3,7 +3,13 @@ import { mkdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import type * as fsPromises from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
+import { pageId } from '../../../index/mod.js';
+import type { Node } from '../../../node/assembly/node.js';
+import { fileUrlOf } from '../../../node/runtime/file-url.js';
 import type { World } from '../../../node/runtime/world.js';
+import { unpackContent, unpackLinks } from '../../../protocol/mod.js';
+import { officeFilesOf } from '../../crawl/read/office-files.js';
+import { pdfOf } from '../../crawl/read/pdf.js';
 import { startTestNode } from '../../support/swarm.js';
 import { expectFound, folderOf, follow, following, found, PATIENCE, write } from './support.js';
 
@@ -86,6 +92,49 @@ test('a restart parses only what changed while the node was off', async () => {
     ['a.txt'],
     2,
   ]);
+});
+
+test('a renamed document is not parsed again, and gets the page that parsing would give', async () => {
+  const office = Object.entries(officeFilesOf('walnut')).map(([type, body]) => [`a.${type}`, body] as const);
+  const documents = {
+    ...Object.fromEntries(office),
+    'b.pdf': pdfOf(['walnut'], 'Oil'),
+    'c.pdf': pdfOf(['walnut '.repeat(40)], ''),
+  };
+  const folder = folderOf({ 'd.pdf': pdfOf(['almond'], 'Nut') });
+  const at = (name: string) => join(folder, name);
+  write(at('old'), documents);
+  let node = await startTestNode();
+  await follow(node, folder);
+  const { parsed } = node.folders;
+  const names = Object.keys(documents).sort();
+  renameSync(at('old'), at('new'));
+  await expectFound(
+    node,
+    folder,
+    names.map((name) => `new/${name}`),
+  );
+  expect(node.folders.parsed).toBe(parsed);
+
+  await node.stop();
+  renameSync(at('new'), at('last'));
+  renameSync(at('last/c.pdf'), at('e.pdf'));
+  // A date in the name becomes the page's, so this file must be parsed. So must the one that takes its name.
+  renameSync(at('d.pdf'), at('x-2020-03-04.pdf'));
+  write(folder, { 'd.pdf': pdfOf(['hazel'], 'Nut') });
+  node = await node.restart();
+  await node.folders.upToDate();
+  expect(node.folders.parsed).toBe(2);
+
+  const fresh = await startTestNode();
+  await follow(fresh, folder);
+  const paths = await found(fresh, folder, 'walnut OR almond OR hazel');
+  const pagesOf = ({ own }: Node) =>
+    paths
+      .map((path) => own.pages.record(pageId(fileUrlOf(at(path))))!)
+      .map((record) => [unpackContent(record), unpackLinks(record)]);
+  expect(paths).toHaveLength(names.length + 2);
+  expect(pagesOf(node)).toEqual(pagesOf(fresh));
 });
 
 test('a file that is edited or deleted while it is parsed ends up as it is on disk', async () => {
