@@ -62,7 +62,7 @@ export class FolderScanner {
     return this.saved.alias;
   }
 
-  setAlias(alias: string): Promise<void> {
+  setAlias(alias: string | undefined): Promise<void> {
     this.saved = { ...this.saved, alias };
     return this.parts.save(this.root, this.saved);
   }

@@ -87,6 +87,8 @@ export class Folders {
       const root = await this.checkedRoot(path);
       const folder = this.followed.get(root) ?? (await this.begin(root, { mounts: [] }));
       const typed = asDirectory(addressOf(path));
+      // A link may have led to another folder before.
+      for (const { scanner } of this.followed.values()) if (scanner.alias === typed) await scanner.setAlias(undefined);
       if (typed !== root) await folder.scanner.setAlias(typed);
       for (const row of folder.scanner.rows()) if (row.problem !== undefined) row.stamp = '';
       folder.scanWhole();

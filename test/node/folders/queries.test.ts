@@ -1,4 +1,4 @@
-import { renameSync, symlinkSync } from 'node:fs';
+import { renameSync, rmSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { expect, test } from 'vitest';
 import { explainUrl } from '../../../node/api/explain-url.js';
@@ -35,9 +35,12 @@ test('a correction and the other readings of a query keep its paths as they were
 test('a folder that was added by way of a link is searched and removed by that name, also once it is missing', async () => {
   const folder = folderOf({ 'a.txt': 'walnut', 'x/b.txt': 'walnut' });
   const link = `${folder}-link`;
-  symlinkSync(folder, link);
   let node = await startTestNode();
-  await follow(node, link);
+  for (const target of [folderOf({}), folder]) {
+    rmSync(link, { force: true });
+    symlinkSync(target, link);
+    await follow(node, link);
+  }
   renameSync(folder, `${folder}-away`);
   node = await node.restart();
   expect(await found(node, folder, `walnut site:${link}`)).toEqual(['a.txt', 'x/b.txt']);
