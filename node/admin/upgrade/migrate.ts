@@ -49,7 +49,7 @@ export async function migrateStore(
       const percent = Math.floor(share * 100);
       const place = `step ${number} of ${steps.length}${percent > 0 ? `, ${percent}%` : ''}`;
       if (percent > shown) log.info({}, `upgrading the data folder: ${step.description} (${place})`);
-      const { writes, next } = await step.batch(store, position.cursor);
+      const { writes, next } = await step.batch(store, position.cursor, folder);
       position = next === undefined ? { finished: number } : { finished: number - 1, cursor: next.cursor };
       await commit(writes, position);
       [share, shown] = [next?.share ?? 1, percent];

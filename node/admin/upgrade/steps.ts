@@ -6,6 +6,7 @@ import { prefixOf, section } from '../../storage/sections.js';
 import { type DataStamp, staleSections, stampWrite } from './derived-data.js';
 import { bytesOfSections } from './disk-room.js';
 import { addChecksums } from './entry-checksums.js';
+import { keepHttpAddress } from './http-address.js';
 
 /** What one call of a step has worked out. The writes and the cursor are stored in one batch. */
 export interface StepBatch {
@@ -21,7 +22,7 @@ export interface MigrationStep {
   description: string;
   /** The free disk space that the step needs, beyond a small reserve. */
   bytesNeeded(store: Store): Promise<number>;
-  batch(store: Store, cursor: string | undefined): Promise<StepBatch>;
+  batch(store: Store, cursor: string | undefined, folder: string): Promise<StepBatch>;
 }
 
 const FORMAT_1_STAMP: DataStamp = { analyser: 1, scoring: 1, index: 1 };
@@ -53,4 +54,9 @@ export const STEPS: readonly MigrationStep[] = [
     bytesNeeded: async (store) => Math.ceil((await bytesOfSections(store, [`${visibility}Pages`])) / 20),
     batch: (store, cursor) => addChecksums(store, visibility, cursor),
   })),
+  {
+    description: 'keeping the address of the web page',
+    bytesNeeded: () => Promise.resolve(0),
+    batch: async (store, _, folder) => ({ writes: await keepHttpAddress(store, folder) }),
+  },
 ];

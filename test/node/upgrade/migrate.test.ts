@@ -3,7 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { migrate } from '../../../node/admin/upgrade/migrate.js';
-import type { MigrationStep } from '../../../node/admin/upgrade/steps.js';
+import { type MigrationStep, STEPS } from '../../../node/admin/upgrade/steps.js';
+import { openSavedState } from '../../../node/daemon/saved-state.js';
 import type { Store } from '../../../node/runtime/world.js';
 import { FORMAT } from '../../../node/storage/folder.js';
 import { prefixOf, sectionsWhere, SECTIONS } from '../../../node/storage/sections.js';
@@ -36,6 +37,7 @@ async function oldFolder(keys = KEYS) {
   const lines: string[] = [];
   const log = { ...failingLog().log, info: (_: object, line: string) => void lines.push(line) };
   return {
+    folder,
     store,
     lines,
     run: (steps: MigrationStep[], free = Infinity) =>
@@ -65,6 +67,20 @@ test.each([false, true])('a migration that dies at any write (applied: %s) goes 
     await run(steps);
     expect([await values(), await format()]).toEqual([KEYS.map(() => '0xy'), FORMAT]);
   }
+});
+
+test.each([
+  [{ publicHttp: true }, '', '127.0.0.1:8090'],
+  [{}, '\ufeffpublic-http = true\r\n', '127.0.0.1:8090'],
+  [{ publicHttp: true, http: '0.0.0.0:80' }, '', '0.0.0.0:80'],
+  [{}, '# public-http = true', undefined],
+])('an upgrade opens no node to the network: %j with the config %j', async (settings, config, http) => {
+  const { folder, store, run } = await oldFolder();
+  await (await openSavedState(store)).save({ settings, port: 4701 });
+  await writeFile(join(folder, 'config.toml'), config);
+  await run([...STEPS]);
+  const saved = await openSavedState(store);
+  expect([saved.settings, saved.port]).toEqual([{ ...settings, http }, 4701]);
 });
 
 test('a step that is added later runs once, and shows its progress', async () => {
