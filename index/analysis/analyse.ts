@@ -74,7 +74,7 @@ export function analysePage(document: Document): AnalysedPage {
     position = table.read(text, first, Math.min(first + MAX_LINE_WORDS, MAX_BODY_WORDS), occurrencesByField[BODY]);
     lengths[BODY] += position - first;
   }
-  splitTitleWords(document.title, table, occurrencesByField[TITLE], occurrencesByField[BODY]);
+  splitTitleWords(document.title, table, occurrencesByField[TITLE]);
   // The words are copied before headings and URL are read, because the vocabulary holds only title and body.
   const { words, wordTerms } = table.vocabulary();
   for (const heading of document.headings) {

@@ -7,5 +7,4 @@ export { asLine, snippet, type Snippet, type SnippetOptions, wordRanges } from '
 export { sectionDepth, sectionsWithHeadings, splitSections, type TextSection } from './sections.js';
 export { hasSound } from './sounds.js';
 export { isStopWord } from './stop-words.js';
-export { titleCompounds } from './title-compounds.js';
 export { MAX_SECTIONS } from './section-table.js';

@@ -3,7 +3,6 @@ import { densestSpan } from './densest-span.js';
 import { stemmerOf } from './languages.js';
 import { endsSentence, isProse, type TextUnit, unitsBetween } from './sentences.js';
 import { isStopWord } from './stop-words.js';
-import type { TitleCompound } from './title-compounds.js';
 import { UnitRuns } from './unit-runs.js';
 import { WordFinder } from './word-finder.js';
 
@@ -48,23 +47,19 @@ export interface SnippetOptions {
   weights?: readonly number[];
   /** This asks for the text's start, wherever the words stand. */
   isFromStart?: boolean;
-  /** These words of the page's title stand for the query's words that are their halves. */
-  compounds?: readonly TitleCompound[];
 }
 
 /** The pages of one answer share their finders, which remember the tokens that they have analysed. */
 const finders = new WeakMap<Word[], WordFinder[]>();
 
 /** Stop words are not found, unless the query has no other words. */
-function finderOf(words: Word[], stemmer: number, compounds: readonly TitleCompound[] = []): WordFinder {
-  if (!finders.has(words)) finders.set(words, []);
-  // A finder that knows one page's compounds is not shared.
-  const byStemmer = compounds.length > 0 ? [] : finders.get(words)!;
+function finderOf(words: Word[], stemmer: number): WordFinder {
+  const byStemmer = finders.get(words) ?? [];
+  finders.set(words, byStemmer);
   const hasOthers = (): boolean => words.some(({ text, weight }) => weight > 0 && !isStopWord(text));
   return (byStemmer[stemmer] ??= new WordFinder(
     hasOthers() ? words.map((word) => (isStopWord(word.text) ? { ...word, weight: 0 } : word)) : words,
     stemmer,
-    compounds,
   ));
 }
 
@@ -78,7 +73,7 @@ export function snippet(text: string, language: string, words: Word[], options: 
   const room = Math.max(0, maxChars - 2 * ELLIPSIS.length);
   const blocks = options.blocks ?? [{ kind: 'paragraph', start: 0, end: text.length }];
   const weights = options.weights ?? words.map(({ weight }) => Math.ceil(100 * weight));
-  const finder = finderOf(words, stemmerOf(language), options.compounds);
+  const finder = finderOf(words, stemmerOf(language));
   const matches = options.isFromStart ? [] : finder.search(text, room, options.present);
   const span = densestSpan(matches, weights, Math.min(room, USUAL_CHARS), SPAN_SLACK);
 
@@ -97,19 +92,15 @@ export function snippet(text: string, language: string, words: Word[], options: 
   else shown = { text: excerpt(text, span, Math.min(room, USUAL_CHARS), options) };
   return {
     text: shown.text,
-    highlights: rangesIn(shown.text, finder),
+    highlights: wordRanges(shown.text, language, words),
     ...(shown.code && { code: shown.code }),
   };
 }
 
 /** Returns the range of each of the words in a text, in any of its forms. The ranges ascend and do not overlap. */
 export function wordRanges(text: string, language: string, words: Word[]): Range[] {
-  return rangesIn(text, finderOf(words, stemmerOf(language)));
-}
-
-function rangesIn(text: string, finder: WordFinder): Range[] {
   const ranges: Range[] = [];
-  for (const match of finder.within(text, 0, text.length)) {
+  for (const match of finderOf(words, stemmerOf(language)).within(text, 0, text.length)) {
     const previous = ranges.at(-1);
     if (previous && match.start <= previous[1]) previous[1] = Math.max(previous[1], match.end);
     else ranges.push([match.start, match.end]);

@@ -37,17 +37,6 @@ export class FieldOccurrences {
     this.terms.push(term);
     this.positions.push(position);
   }
-
-  /** Adds `others` at each position that has `term`. */
-  addBeside(term: number, others: readonly number[]): void {
-    const terms = this.terms.values.slice(0, this.terms.length);
-    const positions = this.positions.values.slice(0, terms.length);
-    this.clear();
-    for (let i = 0; i < terms.length; i++) {
-      this.addOnce(terms[i], positions[i]);
-      if (terms[i] === term) for (const other of others) this.addOnce(other, positions[i]);
-    }
-  }
 }
 
 /** Records how the positions of a page's body relate to its text. */

@@ -7,7 +7,6 @@ import { isAscii } from './fold.js';
 import { JOINING_PUNCTUATION } from './punctuated.js';
 import { cachedStem } from './stemmer.js';
 import { isStopWord } from './stop-words.js';
-import type { TitleCompound } from './title-compounds.js';
 import { MAX_WORD_LENGTH, readToken } from './token.js';
 import { Tokenizer } from './tokenizer.js';
 
@@ -51,7 +50,6 @@ interface WordPattern {
  */
 export class WordFinder {
   private readonly wordOfStem = new Map<string, number>();
-  private readonly wordsOfCompound = new Map<string, number[]>();
   private readonly wordsOfToken = new Map<string, number[]>();
   /** Latin stemmers work on a word's end, so a word that starts unlike all the query's need not be stemmed. */
   private readonly starts: string[] = [];
@@ -60,7 +58,6 @@ export class WordFinder {
   constructor(
     words: Word[],
     private readonly stemmer: number,
-    compounds: readonly TitleCompound[] = [],
   ) {
     const scoring: WordPattern[] = [];
     words.forEach(({ text, terms, weight }, word) => {
@@ -70,12 +67,6 @@ export class WordFinder {
       this.starts.push(...startsOf(text, term.text, stemmer));
       scoring.push({ word, beginning: beginningOf(text, term.text) });
     });
-    for (const { text, word } of compounds) {
-      if (words[word].weight === 0) continue;
-      const term = cachedStem(text, stemmer);
-      this.wordsOfCompound.set(term, [...(this.wordsOfCompound.get(term) ?? []), word]);
-      this.starts.push(...startsOf(text, term, stemmer));
-    }
     const significant = scoring.filter(({ word }) => !isStopWord(words[word].text));
     this.sought = (significant.length > 0 ? significant : scoring)
       .sort((a, b) => words[b.word].weight - words[a.word].weight)
@@ -162,10 +153,8 @@ export class WordFinder {
       words = [];
       for (const form of wordsOfToken(written, readToken(written), this.stemmer)) {
         if (isAscii(form.word) && !this.starts.some((start) => form.word.startsWith(start))) continue;
-        const term = cachedStem(form.word, this.stemmer);
-        for (const word of [this.wordOfStem.get(term), ...(this.wordsOfCompound.get(term) ?? NO_WORDS)]) {
-          if (word !== undefined && !words.includes(word)) words.push(word);
-        }
+        const word = this.wordOfStem.get(cachedStem(form.word, this.stemmer));
+        if (word !== undefined && !words.includes(word)) words.push(word);
       }
       this.wordsOfToken.set(written, words);
     }

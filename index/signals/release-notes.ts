@@ -1,8 +1,9 @@
 import type { Evidence } from '../model/mod.js';
 import { isInTitle, type QueryShares, shareWhere } from './signal.js';
 
-/** Matches a URL whose last segment ends in a version, as `/news/2.1.html` and `/release-15-4` do. A date is no version. */
-const NAMED_BY_VERSION = /(?:\/|[a-z][._-]?)\d{1,3}(?:[._-]\d{1,3}){1,3}(?:\.[a-z]+)*\/?$/i;
+/** Matches a file that is named by a version and no more, as `2.1.html` and `v3_7_0` are, or by a numbered release. */
+const NAMED_BY_VERSION =
+  /\/(?:v?\d{1,3}(?:(?:\.\d{1,3}){1,3}|(?:_\d{1,3}){2,3})(?:\.[a-z]+)*|release[-_]v?\d[^/]*\/?)$/i;
 
 /**
  * Notes on one release mention every subject that changed in it, and explain none. For a page that is named by a version,

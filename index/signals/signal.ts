@@ -1,3 +1,4 @@
+import { placeInTitle } from '../analysis/title-compounds.js';
 import { BODY, type Evidence, TITLE, URL_PATH } from '../model/mod.js';
 import type { Similarities } from './similarity.js';
 
@@ -44,7 +45,7 @@ export function hasOwn({ counts }: Evidence, word: number): boolean {
 
 /** Tells whether a page's title has a word before the name of the site. */
 export function isInTitle({ titlePositions, summary }: Evidence, word: number): boolean {
-  return titlePositions[word][0] < Math.max(1, summary.ownTitleWords);
+  return titlePositions[word].some((position) => placeInTitle(position) < Math.max(1, summary.ownTitleWords));
 }
 
 /** Returns the summed share of those words that pass the test. */

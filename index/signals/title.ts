@@ -1,3 +1,4 @@
+import { placeInTitle } from '../analysis/title-compounds.js';
 import type { Evidence } from '../model/mod.js';
 import { isInTitle, type QueryShares, shareWhere } from './signal.js';
 
@@ -10,7 +11,7 @@ export function title(evidence: Evidence, { withParts, sequence }: QueryShares):
   const length = Math.max(1, summary.ownTitleWords);
   const covered = new Set<number>();
   for (const word of [...sequence, ...withParts.map((part) => part.word)]) {
-    for (const position of titlePositions[word]) if (position < length) covered.add(position);
+    for (const place of titlePositions[word].map(placeInTitle)) if (place < length) covered.add(place);
   }
   const ofTitle = covered.size / length;
   const both = ofTitle * shareWhere(withParts, (word) => isInTitle(evidence, word));

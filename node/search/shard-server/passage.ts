@@ -5,7 +5,6 @@ import {
   type SnippetOptions,
   snippetPlace,
   splitSections,
-  titleCompounds,
   withoutSection,
   type Word,
 } from '../../../index/mod.js';
@@ -135,8 +134,7 @@ class Quoter {
     const blocks = peekBlocks(content, stretch);
     const sections = splitSections(content.textBytes, blocks);
     const section = sections.at(index);
-    const known = { present, compounds: titleCompounds(title, content.language, this.words, places.titlePositions) };
-    if (section === undefined) return this.quote(stretch, blocks, known);
+    if (section === undefined) return this.quote(stretch, blocks, { present });
     const { name, headingEnd } = sectionAt(content, title, blocks, section, text);
     // A heading that the result shows is not quoted again, and one with no text of its own leads to what follows it.
     const start = Math.max(stretch.start, section.start, headingEnd);
@@ -145,9 +143,9 @@ class Quoter {
     const passage = this.quote(
       { start, end },
       blocks,
-      isNamedByHeading && headingEnd > 0 ? { ...known, isFromStart: true } : { ...known, weights },
+      isNamedByHeading && headingEnd > 0 ? { isFromStart: true } : { present, weights },
     );
-    if (passage.text === '') return this.quote(stretch, blocks, known);
+    if (passage.text === '') return this.quote(stretch, blocks, { present });
     return { ...passage, ...(name && { section: name }), isUnderMatch: isNamedByHeading && name !== undefined };
   }
 

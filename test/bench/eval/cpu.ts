@@ -70,8 +70,15 @@ export async function benchCpu({ kept }: Evaluation, { against, corpus, models }
   await Promise.all([ours.stop(), theirs.stop()]);
   console.log('CPU ms for a whole search, through HTTP');
   printTable(rows);
-  target("with no model, a search takes at most 1.5 times the other build's CPU", rows[0].ratio <= 1.5);
-  if (models !== undefined) target('with the model, it takes at most 5 times', rows[0]['its ratio'] <= 5);
+  target(
+    "with no model, a search takes at most 1.5 times the other build's CPU",
+    rows.every(({ ratio }) => ratio <= 1.5),
+  );
+  if (models !== undefined)
+    target(
+      'with the model, it takes at most 5 times',
+      rows.every((row) => row['its ratio'] <= 5),
+    );
 }
 
 /** Embedding all of `large` would take hours, so its passages get random vectors. Queries still go through the model. */

@@ -9,6 +9,14 @@ test("a title's compound counts as its halves only if the page has both, and nei
   expect(inTitle('mat', 'Format', 'A mat for the door.')).toBe(false);
 });
 
+test('the halves are in no phrase, and split no word of the text alone', () => {
+  const handbook = page('The handbook is a book for every hand and notebook. Take note.', {
+    title: 'The handbook today',
+  });
+  const queries = ['"the handbook today"', '"the book"', '"book today"', '"hand book"', 'intitle:note'];
+  expect(queries.filter((query) => finds(query, handbook))).toEqual(['"the handbook today"']);
+});
+
 test('the halves keep each term’s positions ascending, whatever page was analysed before', () => {
   const word = fc.constantFrom(
     'temp',

@@ -135,21 +135,3 @@ test('spelling and completion know words as they are written, and no aliases or 
   expect(correctable(parseQuery('🐢🐢 48,300 ۱۳۹۸ v2.31 turtel')).map(({ word }) => word)).toEqual(['turtel']);
   expect(lastWord("l'éta")).toEqual({ word: 'eta', start: 2, end: 5, joinedFrom: 0 });
 });
-
-describe("a title's compound", () => {
-  const titled = (title: string, text: string) => page(text, { title });
-
-  test('counts as the two words that the text has too', () => {
-    const both = titled('Barnowl boxes', 'The barnowl is an owl that nests in a barn.');
-    expect(finds('intitle:owl intitle:barn', both)).toBe(true);
-    expect(finds('"barnowl boxes" "the barnowl is"', both)).toBe(true);
-  });
-
-  test.each([
-    ['Barnowl', 'The barnowl is an owl.', 'intitle:owl'],
-    ['Therein', 'The rein lies therein.', 'intitle:rein'],
-    ['Boxes', 'The barnowl is an owl that nests in a barn.', 'intitle:owl'],
-  ])('is not made up for %s', (title, text, query) => {
-    expect(finds(query, titled(title, text))).toBe(false);
-  });
-});

@@ -71,29 +71,6 @@ test('a snippet finds a word in another spelling, beside a word that the text la
   expect(highlights.map((range) => snippet.slice(...range))).toEqual(['Élysée']);
 });
 
-test("a snippet finds and marks a word that is half of the title's compound, and of no other word", async () => {
-  const swarm = await SimSwarm.of(1);
-  const [node] = swarm.nodes;
-  const filler = 'Nothing happened on that day. '.repeat(90);
-  const pages = [
-    page(URL, `Take my hand. ${filler}Close the book. ${filler}Staff read handbooks, not notebooks. ${filler}`, {
-      title: 'Handbook',
-    }),
-    page('http://b.test/', 'Guests sign the guestbook and book a room.', { title: 'Guestbook: book a room' }),
-    page('http://c.test/', 'Staff book a room, says the handbook.', { title: 'How to book, from the handbook' }),
-  ];
-  expect(await swarm.run(publish(node, pages))).toEqual([]);
-  await swarm.settle();
-  const marked = async (query: string) => {
-    const [{ snippet, highlights }] = (await swarm.run(node.searcher.search({ query }))).results;
-    return highlights.map((range) => snippet.slice(...range));
-  };
-  expect(await marked('staff book site:a.test')).toEqual(['Staff', 'handbooks']);
-  // These pages never write "guest" or "hand" alone, so their titles are not split.
-  expect(await marked('book site:b.test')).toEqual(['book']);
-  expect(await marked('book site:c.test')).toEqual(['book']);
-});
-
 test('a snippet repeats the title only if nothing after it has the words', async () => {
   const swarm = await SimSwarm.of(1);
   const [node] = swarm.nodes;
