@@ -33,20 +33,23 @@ export class RandomAccessFile {
     private readonly signal?: AbortSignal,
   ) {}
 
-  async read(offset: number, length: number): Promise<Buffer> {
-    this.signal?.throwIfAborted();
-    if (offset >= this.size || length <= 0) return Buffer.alloc(0);
-    const bytes = Buffer.allocUnsafe(Math.min(length, this.size - offset));
-    const { bytesRead } = await this.handle.read(bytes, 0, bytes.length, offset);
-    return bytes.subarray(0, bytesRead);
+  read(offset: number, length: number): Promise<Buffer> {
+    return this.readInto(Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - offset))), offset);
   }
 
-  /** Reads a few bytes through a cache, for the tables and entries that lie side by side. */
+  /**
+   * Reads a few bytes through a cache, for the tables and entries that lie side by side. In a large directory most reads
+   * miss, so a new page takes the memory of the oldest one. The result must be used at once, and not be kept.
+   */
   async readCached(offset: number, length: number): Promise<Buffer> {
     const from = offset % PAGE_BYTES;
     if (from + length > PAGE_BYTES) return this.read(offset, length);
     let page = this.pages.get(offset - from);
-    if (page === undefined) this.pages.set(offset - from, (page = await this.read(offset - from, PAGE_BYTES)));
+    if (page === undefined) {
+      const oldest = this.pages.size === CACHED_PAGES ? this.pages.pop() : undefined;
+      page = await this.readInto(Buffer.from(oldest?.buffer ?? new ArrayBuffer(PAGE_BYTES)), offset - from);
+      this.pages.set(offset - from, page);
+    }
     return page.subarray(from, from + length);
   }
 
@@ -56,10 +59,19 @@ export class RandomAccessFile {
     return bytes.length < width ? Infinity : offsetAt(bytes, 0, width);
   }
 
+  /** Each piece overwrites the one before it. */
   async *pieces(start: number, end: number): AsyncGenerator<Buffer> {
+    let piece: Buffer | undefined;
     for (let at = start; at < Math.min(end, this.size); at += PIECE_BYTES) {
-      yield await this.read(at, Math.min(PIECE_BYTES, end - at));
+      piece ??= Buffer.allocUnsafe(Math.min(PIECE_BYTES, end - at));
+      yield await this.readInto(piece.subarray(0, end - at), at);
     }
+  }
+
+  private async readInto(bytes: Buffer, offset: number): Promise<Buffer> {
+    this.signal?.throwIfAborted();
+    const length = Math.min(bytes.length, this.size - offset);
+    return bytes.subarray(0, length > 0 ? (await this.handle.read(bytes, 0, length, offset)).bytesRead : 0);
   }
 }
 

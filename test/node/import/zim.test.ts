@@ -1,4 +1,6 @@
-import { open } from 'node:fs/promises';
+import { mkdtemp, open, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -151,6 +153,27 @@ test('several passes over the directory find each entry once, with its cluster',
     for await (const [, indexes] of opened.byCluster(counts, hasContent, perPass)) found.push([...indexes]);
     expect(found).toEqual(expected);
   }
+});
+
+test('scattered reads of a file larger than the cache give its bytes, in a fixed set of buffers', async () => {
+  const folder = await mkdtemp(join(tmpdir(), 'rookery-'));
+  onTestFinished(() => rm(folder, { recursive: true, force: true }));
+  const bytes = Buffer.from(Uint32Array.from({ length: 700_001 }, (_, i) => i).buffer);
+  await writeFile(join(folder, 'numbers'), bytes);
+  const handle = await open(join(folder, 'numbers'));
+  onTestFinished(() => handle.close());
+  const file = new RandomAccessFile(handle, bytes.length);
+  const buffers = new Set<ArrayBufferLike>();
+  // The file's last page is short, and its buffer must serve a whole page afterwards.
+  for (const number of Array.from({ length: 600 }, (_, i) => 700_000 - ((i * 123_457) % 700_000))) {
+    const found = await file.readCached(4 * number, 4);
+    expect(found).toEqual(bytes.subarray(4 * number, 4 * number + 4));
+    buffers.add(found.buffer);
+  }
+  expect(buffers.size).toBeLessThanOrEqual(64);
+  const pieces: Buffer[] = [];
+  for await (const piece of file.pieces(3, Infinity)) pieces.push(Buffer.from(piece));
+  expect(Buffer.concat(pieces).equals(bytes.subarray(3))).toBe(true);
 });
 
 describe('damage', () => {
