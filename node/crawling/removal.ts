@@ -15,7 +15,7 @@ import type { Blocklist } from '../blocklist/blocklist.js';
 import type { HiddenPages } from '../blocklist/hidden-pages.js';
 import type { Swarm } from '../membership/swarm.js';
 import type { Publisher, Write } from '../replication/publisher.js';
-import { chunks, groupBy } from '../runtime/grouping.js';
+import { batches, chunks, groupBy } from '../runtime/grouping.js';
 import type { Removal, RemoveRequest } from './contract.js';
 import { pages } from './descriptions.js';
 import type { FoundHeader, HeaderLookup } from './headers.js';
@@ -37,6 +37,18 @@ type RemovalCounts = Omit<Removal, 'message'>;
 interface SelectedRecord {
   record: Pick<OpenRecord, 'header' | 'signer'>;
   private: boolean;
+}
+
+/** A site may have millions of records, so they are read once to count them, and again to delete them. */
+type SelectedRecords = () => AsyncIterable<SelectedRecord>;
+
+interface RecordCounts {
+  records: number;
+  sharedRecords: number;
+  /** These count pages: all of them, those that this node deletes directly, and its imports among those. */
+  pages: number;
+  ownPages: number;
+  importedPages: number;
 }
 
 /** Carries out `remove`. A node deletes only what its own jobs and imports brought, never another node's pages. */
@@ -105,13 +117,12 @@ export class Remover {
 
   private async removeSite(site: string, unreachable: Set<PeerId>): Promise<RemovalCounts> {
     await this.blocklist.hideSite(site);
-    const held: FoundHeader[] = [];
-    for await (const each of this.headers.ofSite(site)) held.push(each);
-    const isShared =
-      held.some((each) => !each.private) || (held.length === 0 && !this.jobs.isInternal(`http://${site}`));
     const partitions = PartitionSet.of(homesOfHost(hostOf(`http://${site}`)));
     const waiting = this.publisher.waitingImports(partitions).filter(({ url }) => siteContains(site, url));
-    return this.erase(this.withWaiting(held, waiting), { site }, isShared ? [{ urls: [], site }] : [], unreachable);
+    const selected: SelectedRecords = () => this.withWaiting(this.headers.ofSite(site), waiting);
+    const counts = await this.noteRemoval(selected);
+    const isShared = counts.sharedRecords > 0 || (counts.records === 0 && !this.jobs.isInternal(`http://${site}`));
+    return this.erase(selected, counts, { site }, isShared ? [{ urls: [], site }] : [], unreachable);
   }
 
   /** An address without a scheme means the page that is stored by either. One with a password means a private page. */
@@ -145,25 +156,52 @@ export class Remover {
     }
     const withdrawals = Array.from(chunks(announced, URLS_AT_ONCE), (chunk) => ({ urls: chunk }));
     const waiting = this.publisher.waitingImports(urls.map((url) => pageId(url)));
-    return this.erase(this.withWaiting(held, waiting), { urls }, withdrawals, unreachable);
+    const selected: SelectedRecords = () => this.withWaiting(held, waiting);
+    return this.erase(selected, await this.noteRemoval(selected), { urls }, withdrawals, unreachable);
   }
 
   /** An import that waits in the outbox takes the place of what the replicas hold for its URL. */
-  private withWaiting(held: FoundHeader[], waiting: PageHeader[]): SelectedRecord[] {
+  private async *withWaiting(
+    held: AsyncIterable<FoundHeader> | FoundHeader[],
+    waiting: PageHeader[],
+  ): AsyncGenerator<SelectedRecord> {
     const urls = new Set(waiting.map(({ url }) => url));
-    return [
-      ...held.filter((each) => each.private || !urls.has(each.record.header.url)),
-      ...waiting.map((header) => ({ record: { header, signer: this.swarm.self }, private: false })),
-    ];
+    for await (const each of held) if (each.private || !urls.has(each.record.header.url)) yield each;
+    for (const header of waiting) yield { record: { header, signer: this.swarm.self }, private: false };
+  }
+
+  /** Counts the records, and tells this node's jobs how many of their pages are among them. */
+  private async noteRemoval(selected: SelectedRecords): Promise<RecordCounts> {
+    const counts = { records: 0, sharedRecords: 0, pages: 0, ownPages: 0, importedPages: 0 };
+    for await (const batch of batches(selected(), URLS_AT_ONCE)) {
+      const present = batch.filter(({ record }) => isPage(record));
+      counts.records += batch.length;
+      counts.sharedRecords += batch.filter((each) => !each.private).length;
+      counts.pages += present.length;
+      counts.ownPages += present.filter((each) => this.isOwn(each)).length;
+      counts.importedPages += present.filter((each) => this.isOwnImport(each)).length;
+      await this.jobs.noteRemoved(present.flatMap(({ record: { header } }) => (header.imported ? [] : header.url)));
+    }
+    return counts;
+  }
+
+  private isOwnImport({ record: { header, signer } }: SelectedRecord): boolean {
+    return header.imported && signer === this.swarm.self;
+  }
+
+  /** The crawler does not know pages that were imported, moved or restored, so they are deleted directly. */
+  private isOwn(each: SelectedRecord): boolean {
+    if (each.record.header.kind === RecordKind.removed) return false;
+    return each.private || this.isOwnImport(each) || this.swarm.roster.all().length === 1;
   }
 
   private async erase(
-    held: SelectedRecord[],
+    selected: SelectedRecords,
+    { pages: present, ownPages, importedPages }: RecordCounts,
     selection: UrlSelection,
     withdrawals: Withdrawal[],
     unreachable: Set<PeerId>,
   ): Promise<RemovalCounts> {
-    const { publisher, swarm } = this;
     const local = await this.withdrawHere(selection, this.jobs.privateIds());
     const shared: Withdrawn[] = [];
     for (const withdrawal of withdrawals) shared.push(...(await this.withdrawEverywhere(withdrawal, unreachable)));
@@ -171,24 +209,15 @@ export class Remover {
     const copies = 'urls' in selection ? shared.flatMap(({ urls }) => urls.filter(isShareable)) : [];
     if ('urls' in selection) await this.blocklist.hideUrls([...local.urls, ...copies]);
     await this.jobs.exclude([...new Set([...withdrawals.flatMap(({ site, urls }) => site ?? urls), ...copies])]);
-    const present = held.filter(({ record }) => isPage(record));
-    await this.jobs.noteRemoved(present.flatMap(({ record: { header } }) => (header.imported ? [] : header.url)));
-    // The crawler does not know pages that were imported, moved or restored, so they are deleted directly.
-    const isImport = ({ header, signer }: SelectedRecord['record']): boolean =>
-      header.imported && signer === swarm.self;
-    const neverShared = swarm.roster.all().length === 1;
-    const own = held.filter(({ record, private: isPrivate }) => {
-      return record.header.kind !== RecordKind.removed && (isPrivate || neverShared || isImport(record));
-    });
-    for (const [isPrivate, share] of groupBy(own, (each) => each.private)) {
-      for (const chunk of chunks(share, URLS_AT_ONCE)) {
-        const writes = chunk.map(({ record }): Write => ({ kind: 'removed', url: record.header.url }));
-        const _outcomes = await publisher.publish(writes, isPrivate ? 'private' : 'shared');
+    for await (const batch of batches(selected(), URLS_AT_ONCE)) {
+      const own = batch.filter((each) => this.isOwn(each));
+      for (const [isPrivate, share] of groupBy(own, (each) => each.private)) {
+        const writes = share.map(({ record }): Write => ({ kind: 'removed', url: record.header.url }));
+        const _outcomes = await this.publisher.publish(writes, isPrivate ? 'private' : 'shared');
       }
     }
-    const ownPages = own.map(({ record }) => record).filter(isPage);
-    const deleted = Math.max(ownPages.length, total([local, ...shared], 'removed') + ownPages.filter(isImport).length);
-    return { deleted, hidden: Math.max(0, present.length - deleted) };
+    const deleted = Math.max(ownPages, total([local, ...shared], 'removed') + importedPages);
+    return { deleted, hidden: Math.max(0, present - deleted) };
   }
 
   private async withdrawEverywhere(withdrawal: Withdrawal, unreachable: Set<PeerId>): Promise<Withdrawn[]> {

@@ -7,6 +7,7 @@ import type { ImportEvent, ImportOptions } from '../../../node/admin/import/even
 import { importFile } from '../../../node/admin/import/importer.js';
 import type { Node } from '../../../node/assembly/node.js';
 import { section } from '../../../node/storage/sections.js';
+import { RecordKind } from '../../../protocol/mod.js';
 import { jsonLines, serveApi } from '../../support/api.js';
 import { settle, startTestNode } from '../../support/swarm.js';
 import { record, response } from './support.js';
@@ -99,6 +100,26 @@ test.each<[string, (node: Node) => Promise<unknown>, ImportOptions]>([
   await change(node);
   expect((await finish(node, LINES, options)).resumed).toBeUndefined();
   expect(await totals(node, 'first')).toEqual([PAGES]);
+});
+
+test('a large site is deleted while it is being read, so that it is never all in memory', async () => {
+  const node = await startTestNode();
+  const pages = Array.from({ length: 600 }, (_, i) => ({ url: url(i), text: 'first', private: i >= 10 }));
+  await finish(node, Buffer.from(jsonLines([...pages, { url: 'https://example.com/', text: 'first' }])));
+  await settle(node);
+  const listed = vi.spyOn(node.own.pages, 'record');
+  const published = vi.spyOn(node.publisher, 'publish');
+  expect(await (await serveApi(node)).client.remove({ site: 'example.org' })).toMatchObject({
+    deleted: 600,
+    hidden: 0,
+  });
+  const [firstDeletion] = published.mock.invocationCallOrder;
+  const readLater = listed.mock.results.filter(
+    ({ value }, i) => listed.mock.invocationCallOrder[i] > firstDeletion && value?.header.kind === RecordKind.page,
+  );
+  expect(readLater.length).toBeGreaterThanOrEqual(90);
+  await settle(node);
+  expect([node.own.pages.pages, node.shared.pages.pages]).toEqual([0, 1]);
 });
 
 test("a resumed import reports the earlier refusals again, and keeps an archive's list private", async () => {
