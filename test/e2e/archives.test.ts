@@ -36,7 +36,7 @@ test('an import of two files goes on after Ctrl-C, and after the command or the 
   await writeFile(
     file,
     zimOf(
-      Array.from({ length: PAGES }, (_, i) => `<html lang="en"><p>article number${i}`),
+      Array.from({ length: PAGES }, (_, i) => `<html lang="en"><p>filler number${i}`),
       50,
     ),
   );
@@ -47,19 +47,25 @@ test('an import of two files goes on after Ctrl-C, and after the command or the 
   });
   const stored = async () => {
     const { client } = (await findNode(data[1]))!;
-    return (await client.search({ query: 'article' })).total;
+    return (await client.search({ query: 'filler' })).total;
   };
 
-  for (const [i, victim] of ['Ctrl-C', 'command', 'daemon'].entries()) {
+  let printed = '';
+  for (const victim of ['Ctrl-C', 'command', 'daemon']) {
     const running = launch(command);
-    await running.printed(/\d+%: [\d,]+ pages? stored/, 'stderr');
-    while ((await stored()) < 300 * (i + 1)) await delay(200);
+    // A pipe gets progress only every two seconds, in which a fast machine stores most of the file.
+    for (const goal = (await stored()) + 300; (await stored()) < goal;) await delay(100);
     if (victim === 'daemon') await daemon.stop('SIGKILL');
     else running.process.kill(victim === 'command' ? 'SIGKILL' : 'SIGINT');
-    expect((await running.exited).code, victim).not.toBe(0);
+    const { code, stderr } = await running.exited;
+    expect(code, victim).not.toBe(0);
+    printed += stderr;
   }
   daemon = await startDaemon(data[1]);
-  const report = await rookeryJson<{ imported: number; resumed: number }>(command);
+  const last = await rookery([...command, '--json']);
+  expect(last.code).toBe(0);
+  expect(printed + last.stderr).toMatch(/\d+%: [\d,]+ pages? stored/);
+  const report = JSON.parse(last.stdout) as { imported: number; resumed: number };
   expect(report.resumed).toBeGreaterThan(500);
   // The first file has six pages and three redirects.
   expect(report.imported + report.resumed).toBe(PAGES + 9);
