@@ -49,12 +49,6 @@ export class KnownSites {
     return hosts;
   }
 
-  /** Whether the value of a Site filter names a host of which this node has private pages and no shared ones. */
-  async isPrivate(site: string): Promise<boolean> {
-    const host = URL.parse(`http://${site.replace(/^(?:https?:\/\/|\*?\.)/i, '')}`)?.host ?? '';
-    return (await this.list(true, host)).length > 0 && (await this.list(false, host)).length === 0;
-  }
-
   private async sample(pages: PageStore, partition: number): Promise<PartitionSample> {
     const samples = this.samples.get(pages) ?? new Map<number, PartitionSample>();
     this.samples.set(pages, samples);

@@ -58,7 +58,7 @@ export function addSearchRoutes(pages: WebApp, node: SearchRouteParts, known: Kn
     if (sources.length === 0 || isFromElsewhere(c) || (form.view ?? 'pages') !== 'pages') form.sources = undefined;
     const continues = c.req.query('continued') !== undefined;
     // Peers and sources see a query, and the Site filter offers private sites, so a search of one stays on this node.
-    const local = viewer.operator && form.site !== undefined && (await known.isPrivate(form.site));
+    const local = viewer.operator && form.site !== undefined && (await isPrivateSite(node, form.site, askerOf(c)));
     if (local) form.sources = undefined;
     const asker = { ...askerOf(c), local, continues, wait: c.req.query('live') === undefined ? 0 : SOURCES_POLL_MS };
     const choices = { sites: offeredSites(await known.list(viewer.operator)), preferred: preferredLanguage(c) };
@@ -110,6 +110,17 @@ export function addSearchRoutes(pages: WebApp, node: SearchRouteParts, known: Kn
 `;
     return c.body(description.toString(), 200, { 'content-type': 'application/opensearchdescription+xml' });
   });
+}
+
+/** Whether a Site filter names a host of which this node has private pages and no shared ones. No peer is asked. */
+async function isPrivateSite({ own, searcher }: SearchRouteParts, site: string, { signal }: Asker): Promise<boolean> {
+  const host = URL.parse(`http://${site.replace(/^(?:https?:\/\/|\*?\.)/i, '')}`)?.host;
+  if (host === undefined || own.pages.pages === 0) return false;
+  const finds = async (withPrivate: boolean): Promise<boolean> => {
+    const request = { query: `site:${host}`, limit: 1, local: true, meaning: false, rerank: false, signal };
+    return (await searcher.search({ ...request, private: withPrivate })).results.length > 0;
+  };
+  return !(await finds(false)) && finds(true);
 }
 
 function offeredSites(hosts: string[]): string[] {

@@ -1,6 +1,6 @@
 import { DomUtils, parseDocument } from 'htmlparser2';
 import { expect, test } from 'vitest';
-import { RANKING_SIGNALS } from '../../../index/mod.js';
+import { homeOf, pageId, RANKING_SIGNALS } from '../../../index/mod.js';
 import { explainUrl } from '../../../node/api/explain-url.js';
 import { whyRanked } from '../../../node/search/coordinator/plain-explanation.js';
 import { AS_OPERATOR } from '../../support/api.js';
@@ -98,4 +98,21 @@ test('a search of a private site that the filter offers is sent to no peer, and 
   expect(text).not.toMatch(/partial|operator\/query/);
   await call('/?q=walnut&site=example.org', AS_OPERATOR.headers);
   expect(['example.org', 'diary.example'].map((host) => sent.join().includes(`site:${host}`))).toEqual([true, false]);
+});
+
+test('a search of a private site stays on the node even if the site is too small to be offered', async () => {
+  const sent: string[] = [];
+  const [node] = await startSwarm(2, { shape: { replicas: 1 }, world: tapped(sent) });
+  const { add, call } = await servePages(node);
+  const diary = 'https://diary.example/';
+  // The list of sites reads only the start of each partition, which these pages fill.
+  const earlier: string[] = [];
+  for (let i = 0; earlier.length < 100; i++) {
+    const id = pageId(`https://site${i}.example/`);
+    if (homeOf(id) === homeOf(pageId(diary)) && id < pageId(diary)) earlier.push(`https://site${i}.example/`);
+  }
+  await add([diary, ...earlier].map((url) => ({ url, title: url, text: `walnut at ${url}`, private: true })));
+  const { text } = await call('/?q=walnut&site=diary.example', AS_OPERATOR.headers);
+  expect(text).toContain(`>${diary}</a>`);
+  expect(sent.join()).not.toContain('diary');
 });
