@@ -7,6 +7,8 @@ import { parseSite } from '../../../node/http/site-access.js';
 import type { SiteAnswer } from '../../../node/search/site-search.js';
 import { jsonLines, serveApiAt } from '../../support/api.js';
 import { startSwarm, startTestNode } from '../../support/swarm.js';
+import { tinyRunner } from '../../support/tiny-model.js';
+import { following, PATIENCE } from '../folders/support.js';
 
 const SITE = 'https://docs.example.org';
 const FROM_SITE = { origin: SITE };
@@ -132,6 +134,40 @@ test.each([
   expect([pots, ...pots.further!].map(({ section }) => section?.url.split('#')[1])).toEqual(['fire', 'cool', 'load']);
   expect(await urls('overni')).toEqual([OWN[0].url]);
   expect(await urls('overni ')).toEqual([]);
+});
+
+test("a search by meaning, beside the operator's files, finds only the site's shared pages", async () => {
+  const { models } = await tinyRunner(['embedder', 'cross-encoder']);
+  const { node, folder } = await following(
+    { 'secret.md': `# Secret\n\nrepair car doctor carsecret [secret](${SITE}/garage)` },
+    { world: (world) => ({ ...world, models }) },
+  );
+  const own = { url: `${SITE}/garage`, text: 'repair car storm' };
+  const others = FOREIGN.map((page, i) => ({ ...page, text: `${i % 2 ? 'doctor' : 'repair car'} ${i}`, title: '' }));
+  const { call } = await serve(node, [SITE], [own, ...others]);
+  const embedded = async () => (await node.searcher.search({ query: 'physician', private: true })).meaning?.embedded;
+  await expect.poll(embedded, PATIENCE).toEqual({ done: others.length + 2, total: others.length + 2 });
+  expect((await node.searcher.search({ query: 'physician', private: true })).total).toBeGreaterThan(1);
+
+  const file = `${folder}/secret.md`;
+  const nothing = [
+    'physician',
+    'secret',
+    'carsec*',
+    file,
+    `file://${file}`,
+    `related:file://${file}`,
+    `doctor site:${folder}`,
+  ];
+  for (const path of SEARCHES) {
+    for (const q of ['mend automobile', ...nothing]) {
+      const { query: _, ...told } = (await call(path, { q }, { ...FROM_SITE, authorization: 'Bearer secret' })).json;
+      const urls = nothing.includes(q) ? [] : [own.url];
+      expect([q, told.total, told.results.map(({ url }) => url)]).toEqual([q, urls.length, urls]);
+      expect(JSON.stringify(told), q).not.toMatch(/secret|embedded|shelf/i);
+    }
+  }
+  expect((await call('/api/v1/suggest', { q: 'cars' })).json).toEqual({ suggestions: [] });
 });
 
 test('all else stays shut to the site, and all to other origins, behind a proxy too', async () => {
