@@ -371,6 +371,11 @@ export class Crawler {
     return this.withdrawal.run(selection, jobs, onPage);
   }
 
+  /** Yields the pages that a withdrawal of this job would remove, or keep for another job. */
+  pagesOf(job: string): AsyncIterable<string> {
+    return this.withdrawal.pagesOf(job);
+  }
+
   /** Withdraws the jobs' claims on a host until their next pass, which fetches and emits its pages anew. */
   forget(host: string, jobs: Set<string>): Promise<void> {
     return this.withdrawal.run({ site: `${host}/` }, jobs, () => {}, true);

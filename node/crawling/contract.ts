@@ -171,7 +171,7 @@ export interface BlockOptions {
   delete?: boolean;
 }
 
-/** There are more than `pages` unless the count is exact. */
+/** There may be more than `pages` unless the count is exact. */
 export interface PageCount {
   pages: number;
   isExact: boolean;
@@ -197,6 +197,8 @@ export interface Crawling extends BackgroundWork {
   why(url: string): Promise<Explanation>;
   /** Counts the shared and private pages that this node shows of some sites, each written as `host/folder/`. */
   countPages(sites: string[]): Promise<PageCount>;
+  /** Counts the pages that a removal of one of this node's jobs would take. The job's own counts cover only its last round. */
+  countJobPages(id: string): Promise<PageCount>;
   remove(request: RemoveRequest): Promise<Removal>;
   block(hosts: string[], options?: BlockOptions): Promise<Removal>;
   unblock(hosts: string[]): Promise<void>;

@@ -5,6 +5,7 @@ import {
   type OpenRecord,
   type PageHeader,
   type PeerId,
+  PREVIEW_WITHDRAWAL,
   RecordKind,
   unanswered,
   WITHDRAW,
@@ -16,13 +17,14 @@ import type { HiddenPages } from '../blocklist/hidden-pages.js';
 import type { Swarm } from '../membership/swarm.js';
 import type { Publisher, Write } from '../replication/publisher.js';
 import { batches, chunks, groupBy } from '../runtime/grouping.js';
-import type { Removal, RemoveRequest } from './contract.js';
+import type { PageCount, Removal, RemoveRequest } from './contract.js';
 import { pages } from './descriptions.js';
 import type { FoundHeader, HeaderLookup } from './headers.js';
 import type { JobRegistry } from './job-registry.js';
 import type { Jobs } from './jobs.js';
 import { broughtOnlyBy } from './orphans.js';
 import { privateId } from './own-job.js';
+import { MAX_COUNTED } from './page-count.js';
 import { parseAddress, parseSite } from './address.js';
 import { badRequest } from './request.js';
 import { isShareable } from './routing.js';
@@ -75,6 +77,22 @@ export class Remover {
         orphans,
       );
     });
+    swarm.rpc.handle(PREVIEW_WITHDRAWAL, async ({ id = '' }, from) => {
+      if (registry.get(id)?.owner !== from) return { removed: 0, kept: 0, urls: [] };
+      const orphans = swarm.roster.get(from) && broughtOnlyBy(swarm, headers, registry.all(), from, { urls: [], id });
+      return this.previewHere(id, orphans);
+    });
+  }
+
+  async countJobPages(prefix: string): Promise<PageCount> {
+    const { id, shared } = this.jobs.own(prefix).record;
+    const unreachable = new Set<PeerId>();
+    const answers = [await this.previewHere(privateId(id))];
+    if (shared.seeds.length > 0)
+      answers.push(...(await this.withdrawEverywhere({ urls: [], id }, unreachable, PREVIEW_WITHDRAWAL)));
+    const gone = answers.flatMap(({ urls }) => urls.filter((url) => this.blocklist.isRemoved(url)));
+    const isExact = unreachable.size === 0 && answers.every(({ removed }) => removed < MAX_COUNTED);
+    return { pages: Math.max(0, total(answers, 'removed') - gone.length), isExact };
   }
 
   async remove({ urls = [], site, job }: RemoveRequest): Promise<Removal> {
@@ -220,12 +238,16 @@ export class Remover {
     return { deleted, hidden: Math.max(0, present - deleted) };
   }
 
-  private async withdrawEverywhere(withdrawal: Withdrawal, unreachable: Set<PeerId>): Promise<Withdrawn[]> {
+  private async withdrawEverywhere(
+    withdrawal: Withdrawal,
+    unreachable: Set<PeerId>,
+    method = WITHDRAW,
+  ): Promise<Withdrawn[]> {
     const { rpc, roster, self } = this.swarm;
     const answers = [...new Set([self, ...roster.active().map(({ id }) => id)])].map(async (peer) => {
       const options = { timeoutMs: TIMEOUT_MS };
       const answer =
-        !rpc.health.isFailing(peer) && (await rpc.call(peer, WITHDRAW, withdrawal, options).catch(unanswered));
+        !rpc.health.isFailing(peer) && (await rpc.call(peer, method, withdrawal, options).catch(unanswered));
       if (!answer) unreachable.add(peer);
       return answer || [];
     });
@@ -238,21 +260,12 @@ export class Remover {
     jobs: string[],
     orphans?: AsyncIterable<OpenRecord>,
   ): Promise<Withdrawn> {
-    const result: Withdrawn = { removed: 0, kept: 0, urls: [] };
-    const reported = new Set<PageId>();
-    let bytes = 0;
-    const report = (url: string, outcome: 'removed' | 'kept'): void => {
-      result[outcome]++;
-      reported.add(pageId(url));
-      if (result.urls.length < MAX_REPORTED_URLS && (bytes += url.length + 4) < MAX_REPORTED_BYTES)
-        result.urls.push(url);
-    };
+    const { result, reported, report } = startReport();
     if (jobs.length > 0) await this.crawler.withdraw(selection, new Set(jobs), report);
     let deleted = false;
     for await (const record of orphans ?? []) {
       const { url } = record.header;
-      const state = this.crawler.explain(url, false)?.state;
-      if (reported.has(record.id) || state === 'indexed' || state === 'alias' || state === 'redirect') continue;
+      if (reported.has(record.id) || this.hasHistory(url)) continue;
       const _outcomes = await this.publisher.publish([{ kind: 'removed', url }], 'shared');
       if (isPage(record)) report(url, 'removed');
       deleted = true;
@@ -260,6 +273,42 @@ export class Remover {
     if (deleted) await this.publisher.sync();
     return result;
   }
+
+  /** Reports the pages that `withdrawHere` would take of a job, as far as they are counted. */
+  private async previewHere(job: string, orphans?: AsyncIterable<OpenRecord>): Promise<Withdrawn> {
+    const { result, reported, report } = startReport();
+    for await (const url of this.crawler.pagesOf(job)) {
+      report(url, 'removed');
+      if (result.removed === MAX_COUNTED) return result;
+    }
+    for await (const record of orphans ?? []) {
+      const { url } = record.header;
+      if (isPage(record) && !reported.has(record.id) && !this.hasHistory(url)) report(url, 'removed');
+      if (result.removed === MAX_COUNTED) break;
+    }
+    return result;
+  }
+
+  private hasHistory(url: string): boolean {
+    const state = this.crawler.explain(url, false)?.state;
+    return state === 'indexed' || state === 'alias' || state === 'redirect';
+  }
+}
+
+function startReport(): {
+  result: Withdrawn;
+  reported: Set<PageId>;
+  report: (url: string, outcome: 'removed' | 'kept') => void;
+} {
+  const result: Withdrawn = { removed: 0, kept: 0, urls: [] };
+  const reported = new Set<PageId>();
+  let bytes = 0;
+  const report = (url: string, outcome: 'removed' | 'kept'): void => {
+    result[outcome]++;
+    reported.add(pageId(url));
+    if (result.urls.length < MAX_REPORTED_URLS && (bytes += url.length + 4) < MAX_REPORTED_BYTES) result.urls.push(url);
+  };
+  return { result, reported, report };
 }
 
 function isPage({ header }: Pick<OpenRecord, 'header'>): boolean {

@@ -1,6 +1,5 @@
 // These pages ask before pages leave the index. Each names what will go, how many pages that is, and the way back.
 import type { JobStatus, PageCount } from '../crawling/contract.js';
-import { pagesNow } from '../crawling/job-state.js';
 import type { FolderStatus } from '../folders/folder-status.js';
 import type { Viewer } from './context.js';
 import { jobName } from './job-view.js';
@@ -9,8 +8,8 @@ import { count, displayUrl, type Html, html, type HtmlPart, pathTo } from './mar
 
 const DELETION = 'Those that only this node brought are deleted, also from the swarm. The others are hidden here.';
 
-export function confirmJobRemoval(viewer: Viewer, job: JobStatus): Html {
-  const pages = count(pagesNow(job), 'page');
+export function confirmJobRemoval(viewer: Viewer, job: JobStatus, found: PageCount): Html {
+  const pages = describe(found);
   return question(
     `Remove ${jobName(job)}?`,
     html`<p>This takes <b>${pages}</b> out of your results. ${DELETION}</p>
@@ -80,7 +79,7 @@ export function confirmBlock(viewer: Viewer, host: string, found: PageCount, url
 }
 
 function describe({ pages, isExact }: PageCount): string {
-  return `${isExact ? '' : 'more than '}${count(pages, 'page')}`;
+  return `${isExact ? '' : 'at least '}${count(pages, 'page')}`;
 }
 
 function confirmation(viewer: Viewer, action: string, fields: Record<string, string>, label: string): Html {

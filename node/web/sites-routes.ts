@@ -93,7 +93,7 @@ export function addSitesRoutes(pages: WebApp, node: SitesRouteParts, history: Pa
 
   askFirst('remove', async ({ var: { viewer } }, fields) => {
     const { job, site = '', url } = parseInput(REMOVAL_FORM, fields);
-    if (job !== undefined) return confirmJobRemoval(viewer, await crawling.job(job));
+    if (job !== undefined) return confirmJobRemoval(viewer, await crawling.job(job), await crawling.countJobPages(job));
     if (url !== undefined) return confirmPageRemoval(viewer, (await crawling.why(url)).url);
     const root = parseSite(site);
     return confirmSiteRemoval(viewer, root, await crawling.countPages([root]));

@@ -61,3 +61,5 @@ export const CHECK_REMOVED: Method<RemovalQuestion, RemovalAnswer> = {
   request: RemovalQuestion,
   response: RemovalAnswer,
 };
+/** Asks which pages a withdrawal of one of the caller's jobs would take. All count as `removed`, and none is touched. */
+export const PREVIEW_WITHDRAWAL: Method<Withdrawal, Withdrawn> = { id: 50, request: Withdrawal, response: Withdrawn };

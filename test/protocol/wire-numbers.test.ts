@@ -36,6 +36,7 @@ test('methods keep their ids', () => {
     OFFER_HOSTS: 47,
     TAKE_HOST: 48,
     CHECK_REMOVED: 49,
+    PREVIEW_WITHDRAWAL: 50,
     GET_SNIPPETS: 60,
     REQUEST_EPOCH: 62,
     FINISH_EPOCH: 67,

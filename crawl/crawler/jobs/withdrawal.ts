@@ -39,7 +39,10 @@ export class ClaimWithdrawal {
       for (const keyspace of keyspaces) {
         const named = 'urls' in selection ? selection.urls.filter((url) => hostOf(url) === host) : undefined;
         for await (const url of named ?? records.urls(keyspace, host)) {
-          if ('job' in selection && !claimOf(records.url(keyspace, url), selection.job)) continue;
+          const claim = 'job' in selection ? claimOf(records.url(keyspace, url), selection.job) : undefined;
+          if ('job' in selection && !claim) continue;
+          // Another job's page is not this job's for having waited in its queue.
+          const isOnlyQueued = claim !== undefined && claim.counted === undefined;
           if ('site' in selection && !siteContains(selection.site, url)) continue;
           const { outcome, emitted } = records.url(keyspace, url);
           // The duplicates of a named page are withdrawn too, or one of them would take its place.
@@ -47,7 +50,7 @@ export class ClaimWithdrawal {
           for (const each of new Set([url, ...(isNamedPage ? duplicates.members(keyspace, url, outcome.group) : [])])) {
             const result = this.recorder.withdraw(keyspace, each, (job) => jobs.has(job));
             if (temporary) this.backdate(keyspace, each);
-            if (result) onPage(each, result);
+            if (result === 'removed' || (result === 'kept' && !isOnlyQueued)) onPage(each, result);
             await this.results.waitForCapacity();
           }
         }
@@ -57,6 +60,20 @@ export class ClaimWithdrawal {
     for await (const host of hosts)
       if (records.hasHost(host)) await this.scheduler.withHostLocked(host, () => fromHost(host));
     await records.store.sync();
+  }
+
+  /** Yields the pages that a withdrawal of this job would report. Any of its rounds may have reached them. */
+  async *pagesOf(id: string): AsyncGenerator<string> {
+    const { records } = this;
+    const job = records.job(id);
+    if (job === undefined) return;
+    const keyspace = keyspaceOf(job);
+    for await (const host of records.store.scan(KEYS.work(id, ''))) {
+      for await (const url of records.hasHost(host) ? records.urls(keyspace, host) : []) {
+        const record = records.url(keyspace, url);
+        if (record.emitted === AS_PAGE && claimOf(record, id)?.counted !== undefined) yield url;
+      }
+    }
   }
 
   /** Rounds count from 1, so a claim that was withdrawn in round 0 keeps no round away. */

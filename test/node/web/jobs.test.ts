@@ -6,8 +6,8 @@ import { catalogue, itemsOf, SEARCH_BOX } from '../../crawl/crawler/catalogues.j
 import { aboutBees, aboutTides } from '../../crawl/crawler/topic-sites.js';
 import { servePages, TOKEN } from '../../support/pages.js';
 import { html, plain } from '../../support/site.js';
-import { startTestNode, type TestNodeOptions } from '../../support/swarm.js';
-import { finished, serve, tree } from '../crawling/support.js';
+import { startSwarm, startTestNode, type TestNodeOptions } from '../../support/swarm.js';
+import { crawl, finished, serve, tree } from '../crawling/support.js';
 
 /** Signs in, and adds sites through the form as an operator does. */
 async function operator(options?: TestNodeOptions) {
@@ -73,6 +73,36 @@ test('a failed job that met more than its seed lists the rest', async () => {
   site.routes['/robots.txt'] = plain(`Sitemap: ${site.url('/map.txt')}`);
   site.routes['/map.txt'] = plain(`${site.url('/a')}\n${site.url('/b')}`);
   expect(await add(site.url('/'))).toMatch(/ failed 0 pages.*marked noindex.*2 not found/);
+});
+
+test.each([false, true])('a job is removed with as many pages as were named first (private: %s)', async (kept) => {
+  const [node] = await startSwarm(2);
+  const { call } = await servePages(node);
+  const named = async (job: string) => {
+    const { text } = await call(`/operator/remove?job=${job}`, { authorization: `Bearer ${TOKEN}` });
+    return /Remove ([\w ]+ pages?)</.exec(text)?.[1];
+  };
+  const [hazel, alder] = [await serve(tree('hazel', 7)), await serve(tree('alder', 3))];
+  const whole = await crawl(node, { seeds: [hazel.url('/'), alder.url('/')], private: kept });
+  const front = await crawl(node, { seeds: [hazel.url('/')], maxPages: 3, private: kept });
+  // The smaller job covers these pages, but has only queued them.
+  await node.crawling.remove({ urls: ['/p5', '/p6'].map((path) => hazel.url(path)) });
+  expect(await named(front.id)).toBe('3 pages');
+  // A block only hides its pages, and a removal takes those too.
+  await node.crawling.block([alder.host]);
+  expect(await named(whole.id)).toBe('8 pages');
+  await node.crawling.unblock([alder.host]);
+  expect(await node.crawling.remove({ job: front.id })).toMatchObject({ deleted: 0, hidden: 3 });
+  expect(await named(whole.id)).toBe('5 pages');
+
+  // A later round that reaches fewer pages leaves the earlier ones in the index.
+  const birch = await serve(tree('birch', 5));
+  const { id } = await crawl(node, { seeds: [birch.url('/')], private: kept });
+  birch.routes['/'] = html('birch without links');
+  await node.crawling.control(id, 'restart');
+  await finished(node, id);
+  expect(await named(id)).toBe('5 pages');
+  expect(await node.crawling.remove({ job: id })).toMatchObject({ deleted: 5, hidden: 0 });
 });
 
 test('the form names a port that is out of range', async () => {
