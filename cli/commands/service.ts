@@ -4,7 +4,6 @@ import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { findNode, NodeError, startFlags } from '../../node/mod.js';
 import type { Invocation } from '../client/connect.js';
-import { launchd } from '../service/launchd.js';
 import { type ServicePlatform, WRITTEN_BY } from '../service/platform.js';
 import { systemd } from '../service/systemd.js';
 import { clean, printResult, table } from '../terminal/output.js';
@@ -13,7 +12,7 @@ const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
 
 /** Writes or deletes the file with which the system runs the node. It runs none of the system's commands itself. */
 export async function service(invocation: Invocation, action: 'install' | 'uninstall'): Promise<void> {
-  const platform = thisPlatform();
+  const platform = await thisPlatform();
   try {
     const earlier = await readFile(platform.file, 'utf8').catch((error: NodeJS.ErrnoException) => {
       if (error.code !== 'ENOENT') throw error;
@@ -29,8 +28,8 @@ export async function service(invocation: Invocation, action: 'install' | 'unins
   }
 }
 
-function thisPlatform(): ServicePlatform {
-  if (process.platform === 'darwin') return launchd(homedir());
+async function thisPlatform(): Promise<ServicePlatform> {
+  if (process.platform === 'darwin') return (await import('../service/launchd.js')).launchd(homedir());
   if (process.platform === 'linux') return systemd(homedir(), process.env.XDG_CONFIG_HOME);
   throw new NodeError('bad-request', 'a service needs systemd or launchd; have this system run "rookery start" itself');
 }
