@@ -131,3 +131,13 @@ export function signInHelp(viewer: Viewer): Html {
     ${viewer.folder === undefined && html`<p>If the node was started with <code>--data</code> and a folder, add the same to this command.</p>`}
     <p class="quiet">A link works once, and the browser stays signed in for 30 days.</p>`;
 }
+
+const FAILURE_HEADINGS: Record<string, string | undefined> = {
+  unauthorized: 'Sign in',
+  'not-found': 'Not found',
+  busy: 'The node is busy',
+};
+
+export function failureHeading(code: string): string {
+  return FAILURE_HEADINGS[code] ?? 'That did not work';
+}

@@ -6,7 +6,7 @@ import { isProxied, type Viewer, type WebApp } from './context.js';
 import { addFileRoutes, type FileRouteParts } from './file-routes.js';
 import type { PageHistory } from './history.js';
 import { KnownSites } from './known-sites.js';
-import { layout, searchBox, signInHelp, warning } from './layout.js';
+import { failureHeading, layout, searchBox, signInHelp, warning } from './layout.js';
 import { type Html, html } from './markup.js';
 import { addOperatorRoutes, type OperatorRouteParts } from './operator-routes.js';
 import { addSearchRoutes, type SearchRouteParts } from './search-routes.js';
@@ -21,12 +21,6 @@ const CONTENT_SECURITY_POLICY = [
   "base-uri 'none'",
   "frame-ancestors 'none'",
 ].join('; ');
-
-const HEADINGS: Record<string, string | undefined> = {
-  unauthorized: 'Sign in',
-  'not-found': 'Not found',
-  busy: 'The node is busy',
-};
 
 interface WebOptions {
   node: SearchRouteParts & OperatorRouteParts & SitesRouteParts & SearchingRouteParts & FileRouteParts;
@@ -81,7 +75,7 @@ export async function createWebApp({ node, history, token, folder, anyHost }: We
 }
 
 function failurePage({ code, message }: NodeError, viewer: Viewer, query: string): Html {
-  const title = HEADINGS[code] ?? 'That did not work';
+  const title = failureHeading(code);
   return layout(
     { title, viewer, search: searchBox(query) },
     html`<h1>${title}</h1>

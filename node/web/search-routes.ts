@@ -66,7 +66,7 @@ export function addSearchRoutes(pages: WebApp, node: SearchRouteParts, known: Kn
     if (fault) return c.html(refusedPage(viewer, form, { ...choices, siteFault: fault }), 400);
     const found = await catchExpected(() => find(node, form, choices.preferred, asker));
     if (found instanceof NodeError) {
-      return c.html(refusedPage(viewer, form, choices, found.message), statusOf(found), headersOf(found));
+      return c.html(refusedPage(viewer, form, choices, found), statusOf(found), headersOf(found));
     }
     // This node may hold no page of a site that the swarm has.
     const sites = offeredSites([...hostsOf(found.answer), ...choices.sites]);

@@ -1,8 +1,9 @@
+import type { NodeError } from '../runtime/errors.js';
 import type { SearchAnswer } from '../search/coordinator/answer.js';
 import type { ClickReporting } from './click-links.js';
 import type { Viewer } from './context.js';
 import { type FilterChoices, filtersView, isFiltered, languageName } from './filters-view.js';
-import { command, layout, logo, searchBox, tabs, warning } from './layout.js';
+import { command, failureHeading, layout, logo, searchBox, tabs, warning } from './layout.js';
 import { count, displayUrl, type Html, html, type HtmlPart, pathTo } from './markup.js';
 import { meaningRemarks } from './meaning-view.js';
 import { partialWarning } from './partial-view.js';
@@ -85,8 +86,12 @@ export function resultsPage(viewer: Viewer, form: SearchForm, found: SearchOutco
 }
 
 /** Shows a search that was refused with its whole form, so that it can be corrected. */
-export function refusedPage(viewer: Viewer, form: SearchForm, choices: FilterChoices, message?: string): Html {
-  return searchPage(viewer, form, [viewTabs(form), filtersView(form, choices), message && warning(message)]);
+export function refusedPage(viewer: Viewer, form: SearchForm, choices: FilterChoices, failure?: NodeError): Html {
+  const cause =
+    failure &&
+    html`<h2>${failureHeading(failure.code)}</h2>
+      ${warning(failure.message)}`;
+  return searchPage(viewer, form, [viewTabs(form), filtersView(form, choices), cause]);
 }
 
 function searchPage(viewer: Viewer, { q, view }: SearchForm, content: HtmlPart): Html {
