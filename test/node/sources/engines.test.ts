@@ -28,7 +28,8 @@ test('a real searx and a second swarm are fused with the own results', async ({ 
   );
   await upstream.load(
     jsonLines([
-      { url: 'https://trees.example/walnut', ...everywhere },
+      // searx reads these pages through YaCy's API, and unlike SearXNG it needs a date for each.
+      { url: 'https://trees.example/walnut', ...everywhere, date: '2020-01-01' },
       { url: 'https://cake.example/', title: 'Cake', text: 'Bake a cake with coffee and walnut.', date: '2024-03-01' },
     ]),
   );
