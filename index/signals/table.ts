@@ -49,6 +49,3 @@ export const RANKING_SIGNALS = [
     reason: 'it is close to the query in meaning',
   },
 ] as const satisfies readonly RankingSignal[];
-
-export type SignalName = (typeof RANKING_SIGNALS)[number]['name'];
-export const SIGNAL_NAMES: readonly SignalName[] = RANKING_SIGNALS.map(({ name }) => name);

@@ -2,20 +2,15 @@ import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { Document } from '../../../index/model/document.js';
-import {
-  adjustmentReason,
-  RANKING_SIGNALS,
-  type Candidate,
-  rerank,
-  SCORE_UNIT,
-  type SignalName,
-  SIGNAL_NAMES,
-} from '../../../index/mod.js';
+import { adjustmentReason, RANKING_SIGNALS, type Candidate, rerank, SCORE_UNIT } from '../../../index/mod.js';
 import { similarities } from '../../../index/signals/similarity.js';
 import { seededRandom } from '../../sim/random.js';
 import { randomWords } from '../../support/corpus.js';
 import { structured } from '../../support/structured.js';
 import { compile, page, positionsOf, termIn } from '../analysis/pages.js';
+
+type SignalName = (typeof RANKING_SIGNALS)[number]['name'];
+const SIGNAL_NAMES = RANKING_SIGNALS.map(({ name }) => name);
 
 type Draft = Partial<Document> & { score?: number; rank?: number; tier?: number };
 
