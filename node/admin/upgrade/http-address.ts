@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { decodeBuffer } from 'encoding-sniffer';
 import type { Store, StoreWrite } from '../../runtime/world.js';
 import { readIfPresent } from '../../storage/checked-file.js';
 import { prefixOf } from '../../storage/sections.js';
@@ -17,7 +18,8 @@ export async function keepHttpAddress(store: Store, folder: string): Promise<Sto
   if (stored === undefined) return [];
   const remembered = JSON.parse(stored.toString()) as RememberedInFormat1;
   const { http, publicHttp, config = join(folder, 'config.toml') } = remembered.settings;
-  const isConfigured = /^[\s"']*public-http[\s"']*=\s*true/m.test(String(await readIfPresent(config)));
+  const text = decodeBuffer((await readIfPresent(config)) ?? Buffer.alloc(0), { transportLayerEncodingLabel: 'utf-8' });
+  const isConfigured = /^[\s"']*public-http[\s"']*=\s*true/m.test(text);
   if (http !== undefined || !(publicHttp || isConfigured)) return [];
   remembered.settings.http = '127.0.0.1:8090';
   return [{ type: 'put', key, value: Buffer.from(JSON.stringify(remembered)) }];

@@ -73,6 +73,7 @@ test.each([
   [{ publicHttp: true }, '', '127.0.0.1:8090'],
   [{}, '\ufeffpublic-http = true\r\n', '127.0.0.1:8090'],
   [{ publicHttp: true, http: '0.0.0.0:80' }, '', '0.0.0.0:80'],
+  [{}, Buffer.from('\ufeffpublic-http = true', 'utf16le'), '127.0.0.1:8090'],
   [{}, '# public-http = true', undefined],
 ])('an upgrade opens no node to the network: %j with the config %j', async (settings, config, http) => {
   const { folder, store, run } = await oldFolder();
