@@ -1,4 +1,5 @@
 export * from './analysis/mod.js';
+export { grownBytes } from './encoding/growth.js';
 export { pack, unpack, type Packer, type Unpacker } from './encoding/packing.js';
 export * from './encoding/varint-lists.js';
 export * from './links/mod.js';

@@ -16,20 +16,37 @@ export interface LogContents {
   damagedAt?: number;
 }
 
+export interface CheckedLog extends Pick<LogContents, 'damagedAt'> {
+  batches: SequenceRange[];
+}
+
+/** These are the sequence numbers of the first and the last write in a record of a write-ahead log. */
+interface SequenceRange {
+  first: number;
+  last: number;
+}
+
 export function readLog(bytes: Buffer): LogContents {
   const log: LogContents = { records: [] };
-  Array.from(readInto(log, bytes));
+  Array.from(scan(bytes, log, (fragments) => log.records.push(Buffer.concat(fragments))));
   return log;
 }
 
-/** Works like `readLog`, and lets other work run meanwhile. */
-export async function readLogInTurns(bytes: Buffer): Promise<LogContents> {
-  const log: LogContents = { records: [] };
-  for (const _ of readInto(log, bytes)) await nextTurn();
+/** Checks a write-ahead log without copying its records, and lets other work run meanwhile. */
+export async function checkLog(bytes: Buffer): Promise<CheckedLog> {
+  const log: CheckedLog = { batches: [] };
+  const onRecord = (fragments: Buffer[]): unknown =>
+    log.batches.push(sequencesOf(Buffer.concat(fragments, BATCH_HEADER_BYTES)));
+  for (const _ of scan(bytes, log, onRecord)) await nextTurn();
   return log;
 }
 
-function* readInto(log: LogContents, bytes: Buffer): Generator<void> {
+/** Hands over the fragments of each intact record, and notes the first damage in `log`. It pauses after each turn's work. */
+function* scan(
+  bytes: Buffer,
+  log: Pick<LogContents, 'damagedAt'>,
+  onRecord: (fragments: Buffer[]) => void,
+): Generator<void> {
   let paused = 0;
   let fragments: Buffer[] | undefined;
   for (let at = 0; at + HEADER_BYTES <= bytes.length;) {
@@ -51,7 +68,7 @@ function* readInto(log: LogContents, bytes: Buffer): Generator<void> {
     if (begins) fragments = [];
     fragments?.push(bytes.subarray(at + HEADER_BYTES, end));
     if (fragments !== undefined && (type === FULL || type === LAST)) {
-      log.records.push(type === FULL ? fragments[0] : Buffer.concat(fragments));
+      onRecord(fragments);
       fragments = undefined;
     }
     // The end of a block is padded if no header fits there.
@@ -59,8 +76,7 @@ function* readInto(log: LogContents, bytes: Buffer): Generator<void> {
   }
 }
 
-/** Returns the sequence numbers of the first and the last write in a record of a write-ahead log. */
-export function sequencesOf(batch: Buffer): { first: number; last: number } {
+function sequencesOf(batch: Buffer): SequenceRange {
   const first = Number(batch.readBigUInt64LE(0));
   return { first, last: first + batch.readUInt32LE(8) - 1 };
 }

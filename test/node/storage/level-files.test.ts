@@ -1,10 +1,11 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Level } from 'level';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { crc32c } from '../../../node/storage/crc32c.js';
-import { readLog, readLogInTurns, writesOfBatch } from '../../../node/storage/level-log.js';
+import { FileBuffer } from '../../../node/storage/file-buffer.js';
+import { checkLog, readLog, writesOfBatch } from '../../../node/storage/level-log.js';
 import { isIntactTable, writesOfTable } from '../../../node/storage/level-table.js';
 import { seededRandom } from '../../sim/random.js';
 
@@ -59,6 +60,27 @@ test('a flipped bit in a log is noticed, also in its last record, and costs one 
   }
 });
 
+test('the check of a log gives the number of every write, also in a record that spans blocks', async () => {
+  const batches = ROWS.map((_, i) => ({ first: i + 1, last: i + 1 }));
+  expect(await checkLog(log)).toEqual({ batches });
+  expect((await checkLog(flipped(log, 80))).damagedAt).toBe(0);
+});
+
+test('files that are checked one after another share their memory, and each has only its own bytes', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'rookery-level-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const buffer = new FileBuffer();
+  const memories = new Set();
+  for (const [name, bytes] of Object.entries({ log, short: table.subarray(0, 99), empty: Buffer.alloc(0), table })) {
+    writeFileSync(join(folder, name), bytes);
+    const read = (await buffer.read(join(folder, name)))!;
+    expect(read.equals(bytes), name).toBe(true);
+    memories.add(read.buffer);
+  }
+  expect(memories.size).toBe(1);
+  expect(await buffer.read(join(folder, 'missing'))).toBeUndefined();
+});
+
 test('a log that a crash has cut short, or left with unwritten sectors at its end, is not damaged', () => {
   for (let length = 0; length < log.length; length += 509) {
     expect(readLog(log.subarray(0, length)).damagedAt).toBeUndefined();
@@ -92,6 +114,6 @@ test('other work runs while a large table or log is checked', async () => {
   setImmediate(() => order.push('other'));
   order.push(await isIntactTable(large.table));
   setImmediate(() => order.push('other'));
-  order.push((await readLogInTurns(large.log)).records.length);
+  order.push((await checkLog(large.log)).batches.length);
   expect(order).toEqual(['other', true, 'other', 30]);
 });
