@@ -2,7 +2,7 @@ import { FIELDS, REST } from './document.js';
 import type { PageId } from './partition.js';
 
 /** Raise this with any change that alters a score. Scores of different versions cannot be compared. */
-export const SCORING_VERSION = 2;
+export const SCORING_VERSION = 3;
 
 /** These are the parameters of fielded BM25, in the order of `FIELDS`. */
 const FIELD_WEIGHTS: readonly number[] = [4, 8, 4, 1, 0.025, 32];

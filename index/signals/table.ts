@@ -1,8 +1,10 @@
 import { anchorsOnly } from './anchors-only.js';
 import { coverage } from './coverage.js';
+import { definition } from './definition.js';
 import { density } from './density.js';
 import { feedback } from './feedback.js';
 import { headings } from './headings.js';
+import { length } from './length.js';
 import { linkText } from './link-text.js';
 import { meaning } from './meaning.js';
 import { neighbours } from './neighbours.js';
@@ -27,8 +29,10 @@ export const RANKING_SIGNALS = [
   { name: 'proximity', weight: 0.95, unit: 'best', ofPage: proximity, reason: 'the words stand close together' },
   { name: 'title', weight: 0.5, unit: 'best', ofPage: title, reason: 'the title is much like the query' },
   { name: 'headings', weight: 0.6, unit: 'best', ofPage: headings, reason: 'a heading is much like the query' },
+  { name: 'definition', weight: 0.25, unit: 'best', ofPage: definition, reason: 'it defines the words' },
   { name: 'link text', weight: 1, unit: 'best', ofPage: linkText, reason: 'links call it by these words' },
   { name: 'prior', weight: 0.1, unit: 'own', ofPage: prior, reason: 'well-linked pages link to it' },
+  { name: 'length', weight: -0.1, unit: 'own', ofPage: length, reason: 'it is very long' },
   {
     name: 'hearsay',
     weight: -0.5,

@@ -55,6 +55,9 @@ describe('a signal reverses what the first stage left in a tie', () => {
     ['headings', 'max_files', structured('# max files', 'max_files'), structured('# max_files')],
     ['headings', 'barn owl', structured('# Barn', '# Owl'), structured('# Nests', '# Barn owl')],
     ['headings', 'hoot', structured(': hoot(a, b)'), structured(': hoot(a, b) {hoot}')],
+    ['definition', 'hoot', structured(': call(hoot, b) {call}'), structured(': hoot {hoot}')],
+    ['definition', 'barn owl', structured('# Barn owl'), structured(': barn owl')],
+    ['length', 'where do barn owls nest', { text: filler(30_000) }, { text: filler(3000) }],
     ['passage', 'barn owl', structured('# A', 'barn', '# B', 'owl'), structured('# A', 'barn owl', '# B')],
     ['passage', 'barn owl', structured('## Barn', '## B', 'owl'), structured('## Barn', '### B', 'owl')],
     ['passage', 'barn owl', { text: `barn ${filler(900)} owl` }, { text: `${filler(900)} barn owl` }],
@@ -81,6 +84,10 @@ describe('a signal reverses what the first stage left in a tie', () => {
     expect(order(query, [worse, better], [])).toEqual([0, 1]);
     expect(order(query, [worse, better], [signal])).toEqual([1, 0]);
   });
+});
+
+test('a very long page loses nothing for one word, which may name one of its entries', () => {
+  expect(order('owl', [{ text: `owl ${filler(30_000)}` }, { text: 'owl' }], ['length'])).toEqual([0, 1]);
 });
 
 test('links count by the share of them that has the words, and not by their number', () => {
@@ -204,7 +211,7 @@ describe('the table of signals', () => {
   function variedWindow() {
     const { window, query } = windowOf(TOPIC, [
       { score: 4, title: 'Owls hunt', text: TEXT, rank: 2 },
-      { score: 2, ...structured('# farmland', 'voles barley talons pellets') },
+      { score: 2, ...structured('# farmland', ': voles', 'barley talons pellets') },
       { score: 1.5, url: 'http://a.test/1.2.html', text: `barley ${'owls '.repeat(9)}`, rank: 0.15 },
       { score: 1, text: 'invoice parcel barley' },
     ]);
@@ -213,7 +220,7 @@ describe('the table of signals', () => {
   }
 
   test('has a row for the function of each file in its folder', async () => {
-    const shared = ['mod.ts', 'signal.ts', 'similarity.ts', 'table.ts'];
+    const shared = ['heading-matches.ts', 'mod.ts', 'signal.ts', 'similarity.ts', 'table.ts'];
     const files = readdirSync(new URL('../../../index/signals/', import.meta.url)).filter(
       (file) => !shared.includes(file),
     );
@@ -251,10 +258,10 @@ describe('the table of signals', () => {
     const { window, query } = variedWindow();
     expect(rerank(window, query).map(({ score }) => score)).toMatchInlineSnapshot(`
       [
-        2635179303,
-        2354463987,
-        1972762952,
-        1152365449,
+        2644006805,
+        2369487505,
+        1976013972,
+        1160892251,
       ]
     `);
   });
