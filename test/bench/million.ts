@@ -8,6 +8,7 @@
 // - `--keep FOLDER` keeps the imports, indexes and figures, so that parts can be run again. Two processes may share it
 //   if they run different parts or corpora. Delete a corpus's folder there to have it imported again.
 // - `--release FOLDER` is a built checkout of the last release, which is otherwise built from git's history.
+// - `--models FOLDER` is a data folder with the embedding model, which the part `vectors` needs.
 // - `--sites LIST` crawls only these sites of `small`.
 // Corpora are cached in `$ROOKERY_BENCH_CACHE`, by default ~/.cache/rookery-bench. `npm run bench:corpus -- 20000
 // FOLDER` only writes one. million/corpus.ts says how pages are made up, and million/queries.ts how queries are.
@@ -53,6 +54,7 @@ import { benchRepair } from './million/repair.js';
 import { attempt, isMade, Run } from './million/run.js';
 import { benchSearches } from './million/searches.js';
 import { printFigures } from './million/table.js';
+import { benchVectors } from './million/vectors.js';
 import { benchWrites } from './million/writes.js';
 import { scratchFolder } from './processes.js';
 
@@ -61,6 +63,7 @@ const { values, positionals } = parseArgs({
     pages: { type: 'string', default: 'large,100000,1000000' },
     keep: { type: 'string' },
     release: { type: 'string' },
+    models: { type: 'string' },
     sites: { type: 'string' },
   },
   allowPositionals: true,
@@ -78,6 +81,7 @@ const PARTS: Record<string, (run: Run) => Promise<unknown>> = {
   release: () => forEach(real, (corpus) => importedByRelease(corpus, values.release)),
   'first-stage': (run) => forEach(corpora, (corpus) => benchFirstStage(run, corpus)),
   search: (run) => benchSearches(run, corpora, values.release),
+  vectors: (run) => forEach(made.slice(-1), (corpus) => benchVectors(run, corpus, values.models)),
   write: (run) => forEach(made, (corpus) => benchWrites(run, corpus)),
   repair: (run) => forEach(made, (corpus) => benchRepair(run, corpus)),
   crawl: (run) => benchCrawl(run, values.sites),
@@ -86,7 +90,7 @@ const PARTS: Record<string, (run: Run) => Promise<unknown>> = {
 };
 const isCorpus = (name: string) => (isMade(name) ? Number(name) >= QUERIED_PAGES : /^(small|large)$/.test(name));
 if (!positionals.every((part) => Object.hasOwn(PARTS, part)) || !corpora.every(isCorpus)) {
-  console.error(`usage: npm run bench:million -- [PART...] [--pages LIST] [--keep FOLDER] [--release BUILT-CHECKOUT] [--sites LIST]
+  console.error(`usage: npm run bench:million -- [PART...] [--pages LIST] [--keep FOLDER] [--release BUILT-CHECKOUT] [--models FOLDER] [--sites LIST]
 The parts are ${Object.keys(PARTS).join(', ')}. --pages takes small, large and numbers from ${QUERIED_PAGES} up.`);
   process.exit(2);
 }

@@ -62,7 +62,7 @@ export async function withCopy<Result>(data: string, use: (copy: string) => Prom
   }
 }
 
-function copyFolder(from: string, to: string): void {
+export function copyFolder(from: string, to: string): void {
   mkdirSync(to, { recursive: true, mode: 0o700 });
   for (const entry of readdirSync(from, { withFileTypes: true })) {
     const copy = entry.isDirectory() ? copyFolder : entry.name.endsWith('.ldb') ? linkSync : copyFileSync;

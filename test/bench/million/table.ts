@@ -48,6 +48,7 @@ export function rowsOf(figures: Figures): Row[] {
   for (const corpus of made) against(corpus, 'link analysis, CPU s', 'import, CPU s', 'the import', { most: 0.5 });
   growth('start-up ms');
   row(`${most}: search, peak MB`, of(most, 'search, peak MB'), undefined, { most: 300 });
+  row(`${most}: search by meaning, peak MB`, of(most, 'search by meaning, peak MB'), undefined, { most: 400 });
   for (const name of ['import, peak MB', 'link analysis, peak MB', 'one more page, peak MB'])
     row(`${most}: ${name}`, of(most, name), undefined, { most: 600 });
 
