@@ -90,6 +90,10 @@ test('a very long page loses nothing for one word, which may name one of its ent
   expect(order('owl', [{ text: `owl ${filler(30_000)}` }, { text: 'owl' }], ['length'])).toEqual([0, 1]);
 });
 
+test('a page of ordinary length loses nothing for its length', () => {
+  expect(order(TOPIC, [{ text: filler(5000) }, { text: 'owls' }], ['length'])).toEqual([0, 1]);
+});
+
 test('links count by the share of them that has the words, and not by their number', () => {
   const { window, query } = windowOf('owl', [{ text: 'owl' }, { text: 'owl' }, { text: 'crow' }]);
   [
@@ -216,6 +220,7 @@ describe('the table of signals', () => {
       { score: 1, text: 'invoice parcel barley' },
     ]);
     for (const id of [0, 3]) window[id].evidence.counts[0][5] = 2;
+    window[3].evidence.lengths[3] = 30_000;
     return { window, query };
   }
 
@@ -258,10 +263,10 @@ describe('the table of signals', () => {
     const { window, query } = variedWindow();
     expect(rerank(window, query).map(({ score }) => score)).toMatchInlineSnapshot(`
       [
-        2644006805,
-        2369487505,
-        1976013972,
-        1160892251,
+        2644738714,
+        2122410853,
+        1653788162,
+        797563972,
       ]
     `);
   });
