@@ -1,8 +1,11 @@
 import { Session } from 'node:inspector';
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
-/** On a machine with much memory, V8 would let the heap grow to four times what is live before it collects. */
-const GROWTH_PERCENT = 80;
+/**
+ * On a machine with much memory, V8 would let the heap grow to four times what is live before it collects. The buffers that
+ * have left the index's cache wait for the same collection.
+ */
+const GROWTH_PERCENT = 50;
 const CHECK_EVERY_MS = 10_000;
 /** A node counts as idle if its event loop was busy for less than this share of the time. */
 const IDLE_UTILIZATION = 0.02;

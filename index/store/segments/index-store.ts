@@ -6,7 +6,7 @@ export type IndexStore = AbstractLevel<string | Buffer | Uint8Array, Buffer, Buf
 export interface IndexOptions {
   /** The index is `full` once its memory buffer holds this many bytes. The default is 32 MiB. */
   bufferBytes?: number;
-  /** This limits all the index's caches together. The default is 48 MiB. */
+  /** This limits all the index's caches together. The default is 32 MiB. */
   cacheBytes?: number;
   /** A request is refused past this much work, counted in postings. The default is 400 million. */
   maxWork?: number;

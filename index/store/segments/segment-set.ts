@@ -16,7 +16,7 @@ import type { Segment } from './segment.js';
 import { readColumns, type SegmentStorage, StoredSegment } from './stored-segment.js';
 
 const DEFAULT_BUFFER_BYTES = 32 * 2 ** 20;
-const DEFAULT_CACHE_BYTES = 48 * 2 ** 20;
+const DEFAULT_CACHE_BYTES = 32 * 2 ** 20;
 /** A merge of fewer bytes frees too little to be worth a compaction. A later, larger one reclaims its space. */
 const RECLAIM_BYTES = 2 ** 20;
 const PARTS: readonly IndexedPart[] = [OWN_PART, ANCHOR_PART];
