@@ -1,5 +1,4 @@
 export * from './analysis/mod.js';
-export { grownBytes } from './encoding/growth.js';
 export { pack, unpack, type Packer, type Unpacker } from './encoding/packing.js';
 export * from './encoding/varint-lists.js';
 export * from './links/mod.js';

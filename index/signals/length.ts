@@ -3,7 +3,7 @@ import type { QueryShares } from './signal.js';
 
 /** The measure starts from 0 at the first length, in words, and is a half at the second. */
 const [LONG_WORDS, HALF_WORDS] = [5000, 20_000];
-/** The measure is 0 for one word, which may name any entry of a long reference, and is full from this many words on. */
+/** Length counts in full for a query of this many words, and not at all for one word, which may name any entry of a reference. */
 const SENTENCE_WORDS = 5;
 
 /** Measures, from 0 to 1, how likely a page is to have a sentence's words close together only because it is very long. */

@@ -1,5 +1,3 @@
-/** Checking this many bytes takes about two milliseconds, after which a running node must let searches in. */
-export const CHECKED_PER_TURN: number = 1024 * 1024;
 const POLYNOMIAL = 0x82f63b78;
 const MASK_DELTA = 0xa282ead8;
 

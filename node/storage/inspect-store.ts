@@ -2,9 +2,8 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { NodeError } from '../runtime/errors.js';
 import { count } from '../runtime/figures.js';
-import { ifMissing } from './checked-file.js';
+import { ifMissing, readIfPresent } from './checked-file.js';
 import type { StoreCheckpoint } from './checkpoint.js';
-import { FileBuffer } from './file-buffer.js';
 import { readFormat } from './folder.js';
 import { readIdentity } from './identity.js';
 import { checkLog } from './level-log.js';
@@ -15,9 +14,6 @@ export const STORE_FOLDER = 'store';
 export const REPAIR_ADVICE =
   'run "rookery doctor --repair", which keeps the damaged files, saves what can be read and says what was lost';
 const SHOWN_DAMAGE = 3;
-
-/** It reads a file of the store. The bytes are valid until its next call. */
-type ReadFile = (name: string) => Promise<Buffer | undefined>;
 
 export interface Inspection extends Pick<StoreCheckpoint, 'sequence' | 'checked'> {
   /** Each item names a file and what is wrong with it. */
@@ -53,9 +49,7 @@ export async function inspectStore(folder: string, checkpoint: StoreCheckpoint |
   const names = await storeFiles(folder);
   if (names.length === 0)
     return { damage: ['store/ is missing or empty'], complete: false, files: [], sequence: 0, checked: {} };
-  const buffer = new FileBuffer();
-  const read: ReadFile = (name) => buffer.read(join(path, name));
-  const { manifest, damage: ofManifest } = await findManifest(read, names);
+  const { manifest, damage: ofManifest } = await findManifest(path, names);
   // The manifest of a store that was stopped cleanly can be done without.
   const closed = checkpoint?.closed && new Map(Object.entries(checkpoint.closed));
   const listed = manifest && filesOf(manifest);
@@ -73,13 +67,14 @@ export async function inspectStore(folder: string, checkpoint: StoreCheckpoint |
     const stamp = `${file?.size} ${file?.ctimeMs}`;
     const size = expected?.get(name) ?? file?.size;
     if (file?.size !== size) ofData.push(`store/${name} has ${file?.size ?? 0} bytes of ${size}`);
-    else if (checkpoint?.checked[name] === stamp || (await isIntactFile(read, name))) checked[name] = stamp;
+    else if (checkpoint?.checked[name] === stamp || (await isIntactTable(join(path, name)).catch(ifMissing)))
+      checked[name] = stamp;
     else ofData.push(`store/${name} fails its checksums`);
   }
 
   const known = checkpoint?.sequence ?? 0;
   const logs = names.filter((name) => name.endsWith('.log') && parseInt(name) >= (manifest?.log ?? 0));
-  const { last, skipped } = await inspectLogs(read, logs, known, ofData);
+  const { last, skipped } = await inspectLogs(path, logs, known, ofData);
   const sequence = Math.max(last, manifest?.sequence ?? 0);
   const sizesHold = closed !== undefined && (await hasFiles(path, closed));
   const lacking = skipped + (manifest !== undefined && !isStale ? Math.max(0, known - sequence) : 0);
@@ -101,12 +96,12 @@ export function damagedStore(folder: string, damage: string[]): NodeError {
   return new NodeError('damaged-store', `${problem}; ${REPAIR_ADVICE}`);
 }
 
-async function findManifest(read: ReadFile, names: string[]): Promise<{ manifest?: LevelManifest; damage: string[] }> {
-  const current = (await read('CURRENT'))?.toString();
+async function findManifest(path: string, names: string[]): Promise<{ manifest?: LevelManifest; damage: string[] }> {
+  const current = (await readIfPresent(join(path, 'CURRENT')))?.toString();
   const named = /^(MANIFEST-\d+)\n$/.exec(current ?? '')?.[1];
   const damage = named === undefined ? [`store/CURRENT is ${current === undefined ? 'missing' : 'unreadable'}`] : [];
   const name = named ?? names.findLast((file) => file.startsWith('MANIFEST-')) ?? 'MANIFEST';
-  const bytes = await read(name);
+  const bytes = await readIfPresent(join(path, name));
   const manifest = bytes && readManifest(bytes);
   if (manifest === undefined) damage.push(`store/${name} is ${bytes ? 'cut off or altered' : 'missing'}`);
   return { manifest, damage };
@@ -129,21 +124,16 @@ async function hasFiles(path: string, sizes: Map<string, number>): Promise<boole
   return (await Promise.all(found)).every(Boolean);
 }
 
-async function isIntactFile(read: ReadFile, name: string): Promise<boolean> {
-  const bytes = await read(name);
-  return bytes !== undefined && isIntactTable(bytes);
-}
-
 /** Returns the last sequence number in the logs, and how many of the writes up to `known` they skip. */
 async function inspectLogs(
-  read: ReadFile,
+  path: string,
   logs: string[],
   known: number,
   damage: string[],
 ): Promise<{ last: number; skipped: number }> {
   let [last, skipped] = [0, 0];
   for (const name of logs.toSorted((a, b) => parseInt(a) - parseInt(b))) {
-    const bytes = await read(name);
+    const bytes = await readIfPresent(join(path, name));
     const { batches, damagedAt } = bytes === undefined ? { batches: [], damagedAt: 0 } : await checkLog(bytes);
     if (damagedAt !== undefined) damage.push(`store/${name} fails its checksum at byte ${damagedAt}`);
     for (const batch of batches) {

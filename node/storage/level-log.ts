@@ -1,8 +1,10 @@
 // Reads LevelDB's write-ahead logs and manifests, which share the format in its doc/log_format.md.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { CHECKED_PER_TURN, crc32c, findEnd, masked } from './crc32c.js';
+import { crc32c, findEnd, masked } from './crc32c.js';
 import { LevelReader, type LevelWrite } from './level-bytes.js';
 
+/** Checking this many bytes takes about two milliseconds, after which a running node must let searches in. */
+const CHECKED_PER_TURN = 1024 * 1024;
 const BLOCK_BYTES = 32 * 1024;
 const HEADER_BYTES = 7;
 const SECTOR_BYTES = 512;
@@ -28,7 +30,9 @@ interface SequenceRange {
 
 export function readLog(bytes: Buffer): LogContents {
   const log: LogContents = { records: [] };
-  Array.from(scan(bytes, log, (fragments) => log.records.push(Buffer.concat(fragments))));
+  const onRecord = (fragments: Buffer[]): unknown =>
+    log.records.push(fragments.length === 1 ? fragments[0] : Buffer.concat(fragments));
+  Array.from(scan(bytes, log, onRecord));
   return log;
 }
 

@@ -2,9 +2,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Level } from 'level';
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { crc32c } from '../../../node/storage/crc32c.js';
-import { FileBuffer } from '../../../node/storage/file-buffer.js';
 import { checkLog, readLog, writesOfBatch } from '../../../node/storage/level-log.js';
 import { isIntactTable, writesOfTable } from '../../../node/storage/level-table.js';
 import { seededRandom } from '../../sim/random.js';
@@ -39,6 +38,14 @@ const asRows = (writes: Iterable<{ key: Buffer; value?: Buffer }>) =>
   [...writes].map(({ key, value }) => [String(key), String(value)]);
 const rowsOfLog = (bytes: Buffer) => readLog(bytes).records.flatMap((batch) => asRows(writesOfBatch(batch)));
 
+const scratch = mkdtempSync(join(tmpdir(), 'rookery-level-'));
+afterAll(() => rmSync(scratch, { recursive: true }));
+
+function isIntact(bytes: Buffer) {
+  writeFileSync(join(scratch, 'table.ldb'), bytes);
+  return isIntactTable(join(scratch, 'table.ldb'));
+}
+
 function flipped(bytes: Buffer, bit: number) {
   const copy = Buffer.from(bytes);
   copy[bit >> 3] ^= 1 << (bit & 7);
@@ -66,21 +73,6 @@ test('the check of a log gives the number of every write, also in a record that 
   expect((await checkLog(flipped(log, 80))).damagedAt).toBe(0);
 });
 
-test('files that are checked one after another share their memory, and each has only its own bytes', async () => {
-  const folder = mkdtempSync(join(tmpdir(), 'rookery-level-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  const buffer = new FileBuffer();
-  const memories = new Set();
-  for (const [name, bytes] of Object.entries({ log, short: table.subarray(0, 99), empty: Buffer.alloc(0), table })) {
-    writeFileSync(join(folder, name), bytes);
-    const read = (await buffer.read(join(folder, name)))!;
-    expect(read.equals(bytes), name).toBe(true);
-    memories.add(read.buffer);
-  }
-  expect(memories.size).toBe(1);
-  expect(await buffer.read(join(folder, 'missing'))).toBeUndefined();
-});
-
 test('a log that a crash has cut short, or left with unwritten sectors at its end, is not damaged', () => {
   for (let length = 0; length < log.length; length += 509) {
     expect(readLog(log.subarray(0, length)).damagedAt).toBeUndefined();
@@ -89,14 +81,26 @@ test('a log that a crash has cut short, or left with unwritten sectors at its en
 });
 
 test('a flipped bit in a table is noticed, and what is read of the table is never altered', async () => {
-  expect([await isIntactTable(table), asRows(writesOfTable(table))]).toEqual([true, ROWS]);
+  expect([await isIntact(table), asRows(writesOfTable(table))]).toEqual([true, ROWS]);
   const written = new Map(ROWS as [string, string][]);
   // The footer's padding is never read.
   for (let bit = 0; bit < 8 * (table.length - 40); bit += bit > 8 * (table.length - 400) ? 13 : 4099) {
     const rows = asRows(writesOfTable(flipped(table, bit)));
-    expect(await isIntactTable(flipped(table, bit)), `bit ${bit}`).toBe(false);
+    expect(await isIntact(flipped(table, bit)), `bit ${bit}`).toBe(false);
     expect(rows.length).toBeGreaterThan(ROWS.length / 2);
     expect(rows.every(([key, value]) => written.get(key) === value)).toBe(true);
+  }
+});
+
+test('a table of many pieces is checked to its end, also where one block is longer than a piece', async () => {
+  const rows = Array.from({ length: 300 }, (_, i) => [`key${100 + i}`, 'x'.repeat(i === 150 ? 600_000 : 3000)]);
+  const { table: large } = await filesOf(rows);
+  expect(await isIntact(large)).toBe(true);
+  for (let byte = 0; byte < large.length - 40; byte += 37_001)
+    expect(await isIntact(flipped(large, 8 * byte)), `byte ${byte}`).toBe(false);
+  for (const length of [0, 20, 48, large.length >> 1, large.length - 1]) {
+    expect(await isIntact(large.subarray(0, length)), `the first ${length} bytes`).toBe(false);
+    expect(await isIntact(large.subarray(large.length - length)), `the last ${length} bytes`).toBe(false);
   }
 });
 
@@ -112,7 +116,7 @@ test('other work runs while a large table or log is checked', async () => {
   const large = await filesOf(Array.from({ length: 30 }, (_, i) => [`key${i}`, 'x'.repeat(100_000)]));
   const order: unknown[] = [];
   setImmediate(() => order.push('other'));
-  order.push(await isIntactTable(large.table));
+  order.push(await isIntact(large.table));
   setImmediate(() => order.push('other'));
   order.push((await checkLog(large.log)).batches.length);
   expect(order).toEqual(['other', true, 'other', 30]);
