@@ -30,6 +30,8 @@
 // - While writing, the same queries run in a new process, with one page put into the index before each and a flush
 //   every 400 pages. That is a node at 20 pages and 20 searches a second.
 // - A whole search is timed by an HTTP client, for 500 queries of each set after 500 that are not timed.
+// - A search by meaning is the same, with the real model and four made-up vectors for each page. Its peak includes the
+//   searches that are not timed.
 // - An import is the daemon's CPU time until the pages can be found. The file goes in as its first tenth, the middle
 //   and the last tenth, and each is indexed before the next.
 // - Link analysis is the daemon's CPU time from then until it has settled. It includes indexing the anchors.

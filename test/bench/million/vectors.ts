@@ -15,7 +15,7 @@ import { corpusFiles } from './corpus-files.js';
 import { imported } from './import.js';
 import { madeOnce } from './made-once.js';
 import { MATCHES, readQueries } from './queries.js';
-import { copyFolder, type Run } from './run.js';
+import { copyFolder, type Run, withCopy } from './run.js';
 import { QUIET_QUERIES, warmUp } from './searches.js';
 
 const MODEL = { id: modelId(DEFAULT_PINS.embedder), dimensions: DEFAULT_PINS.embedder.dimensions };
@@ -25,12 +25,18 @@ const CODES = 4;
 /** Measures whole searches by words and by meaning, with the model of the data folder `models` and made-up page vectors. */
 export async function benchVectors(run: Run, corpus: string, models?: string): Promise<void> {
   if (models === undefined) return console.error('Search by meaning was not measured. Name a folder with --models.');
-  const data = await madeOnce(join(run.folder, corpus, 'with-vectors'), async (draft) => {
+  const data = await madeOnce(join(run.folder, corpus, `vectors-${MODEL.id}`), async (draft) => {
     copyFolder(await imported(run, corpus), draft);
     cpSync(join(models, 'models', 'embedder'), join(draft, 'models', 'embedder'), { recursive: true });
     await addVectors(draft);
   });
+  await withCopy(data, (copy) => measureSearches(run, corpus, copy));
+}
+
+async function measureSearches(run: Run, corpus: string, data: string): Promise<void> {
   const queries = readQueries((await corpusFiles(corpus)).queries);
+  // The first start reads all the tables of a copy, as it does after any change to them from outside.
+  await (await daemon([], data)).stop();
   const node = await daemon([], data);
   try {
     await waitUntil(node, 'settled');
