@@ -10,7 +10,7 @@ import { groupOf, type LabelledQuery, reciprocalRanks, type SiteGroup } from './
 const KINDS = ['question', 'error', 'identifier', 'keywords', 'paraphrase'] as const;
 const OWN = fileURLToPath(new URL('questions.jsonl', import.meta.url));
 
-/** All questions are model-labelled. Those that are held out had no part in choosing a signal or a weight. */
+/** All questions are model-labelled. Those that are held out have no part in the fit of the weights. */
 export interface Question extends LabelledQuery {
   kind: (typeof KINDS)[number];
   heldOut?: true;
